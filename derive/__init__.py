@@ -1,0 +1,17 @@
+"""Check matrix derivations for all sizes, and generate solvers from them."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that a command which needs neither SymPy nor NumPy starts quickly.
+_HOMES = {
+    "InputError": "derive.terms",
+    "prove": "derive.proof.prove",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'derive' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

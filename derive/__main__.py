@@ -1,0 +1,3 @@
+from derive.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Deciding claims, and building checked derivations from them."""

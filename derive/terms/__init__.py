@@ -1,0 +1,21 @@
+"""Immutable typed expressions, their shapes, and statements about them."""
+
+from derive.terms.errors import InputError, LimitError, ShapeError, Span
+from derive.terms.sizes import ONE, SCALAR, Shape, Size
+from derive.terms.statement import Relation, Statement
+from derive.terms.term import Op, Term
+
+__all__ = [
+    "ONE",
+    "SCALAR",
+    "InputError",
+    "LimitError",
+    "Op",
+    "Relation",
+    "Shape",
+    "ShapeError",
+    "Size",
+    "Span",
+    "Statement",
+    "Term",
+]

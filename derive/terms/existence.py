@@ -1,0 +1,74 @@
+"""What must hold for a term, as it was written, to have a value."""
+
+from fractions import Fraction
+
+from derive.terms.binding import bound_by, free_symbols, substitute
+from derive.terms.statement import Statement, full_column_rank, nonnegative, positive
+from derive.terms.term import Op, Term
+
+
+def constant_value(term: Term) -> Fraction | None:
+    """The value of a term made of numbers, signs, sums, products and quotients."""
+    if term.op is Op.NUMBER:
+        return term.data
+    if term.op not in (Op.NEG, Op.ADD, Op.MUL, Op.DIV):
+        return None
+    values = [value for argument in term.args if (value := constant_value(argument)) is not None]
+    if len(values) < len(term.args):
+        return None
+    if term.op is Op.DIV:
+        return values[0] / values[1] if values[1] else None
+    total = -values[0] if term.op is Op.NEG else values[0]
+    for value in values[1:]:
+        total = total * value if term.op is Op.MUL else total + value
+    return total
+
+
+def is_count(term: Term) -> bool:
+    """Whether the term is a size, and so a whole number that is not negative, for all sizes."""
+    if term.op is not Op.SIZE:
+        return False
+    multiples = [k for _, k in term.data.multiples]
+    return min(multiples) > 0 and term.data.constant + sum(multiples) >= 0
+
+
+def _needs(term: Term) -> list[Statement]:
+    match term:
+        case Term(Op.INVERSE, [argument]) | Term(Op.DIV, [_, argument]):
+            return [full_column_rank(argument)]
+        case Term(Op.LOG, [argument]) | Term(Op.DENSITY, [_, _, argument]):
+            return [positive(argument)]
+        case Term(Op.NORMAL, [_, spread]):
+            return [nonnegative(spread)]
+        case Term(Op.POWER, [base, exponent]) if not is_count(exponent):
+            value = constant_value(exponent)
+            if value is not None and value.denominator == 1:
+                return [full_column_rank(base)] if value < 0 else []
+            return [nonnegative(base) if value is not None and value > 0 else positive(base)]
+    return []
+
+
+def conditions(*terms: Term) -> list[Statement]:
+    """Every inverse, quotient, root and logarithm in the terms exists. Inner ones come first.
+
+    A condition with an index holds for each value of it. One on the variable of an optimum only bounds its domain.
+    """
+    done: dict[Term, list[Statement]] = {}
+
+    def visit(term: Term) -> list[Statement]:
+        if term not in done:
+            inner = [condition for argument in term.args for condition in visit(argument)]
+            if term.op is Op.DERIVATIVE and term.args[1] != term.args[2]:
+                at_point = {term.args[1]: term.args[2]}
+                inner = [c.map(lambda side: substitute(side, at_point)) for c in visit(term.args[0])]
+                inner = visit(term.args[2]) + inner
+            elif term.op is Op.OPTIMUM:
+                inner = [c for c in inner if not any(mentions(c, variable) for variable in bound_by(term))]
+            done[term] = list(dict.fromkeys(inner + _needs(term)))
+        return done[term]
+
+    return list(dict.fromkeys(condition for term in terms for condition in visit(term)))
+
+
+def mentions(statement: Statement, symbol: Term) -> bool:
+    return any(symbol in free_symbols(side) for side in statement.sides)

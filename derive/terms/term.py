@@ -1,0 +1,128 @@
+"""The expression tree. Terms keep the form and the order in which they were written; `build` makes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any
+
+from derive.terms.errors import Span
+from derive.terms.sizes import Shape
+
+
+class Op(Enum):
+    """What a node means. All entries are real."""
+
+    NUMBER = auto()  # data: a Fraction
+    PI = auto()
+    SYMBOL = auto()  # data: its name, spelled as SymPy would: X, lambda, beta_hat, x_0, sigma^2
+    SIZE = auto()  # data: a Size, used as a number
+    IDENTITY = auto()
+    ZERO = auto()
+    ONES = auto()
+    UNIT = auto()  # data: the name of an index i; the unit vector e_i. Outside a sum, it stands for any i
+    NAMED = auto()  # (body, *arguments), data: a name. Means its body; shows as the name, or name(arguments)
+
+    ADD = auto()
+    NEG = auto()
+    MUL = auto()  # any run of factors whose product is 1×1 is a scalar, and commutes with the rest
+    DIV = auto()  # (numerator, scalar)
+    TRANSPOSE = auto()
+    INVERSE = auto()
+    PINV = auto()
+    POWER = auto()  # (base, exponent). A matrix takes whole numbers, and halves if it is semidefinite
+    BLOCK = auto()  # the blocks row by row; data: how many make a row
+    DIAG = auto()  # a vector as a diagonal matrix
+    DIAGONAL = auto()  # the diagonal of a square matrix, as a vector
+    HADAMARD = auto()
+    ENTRY = auto()  # (vector, unit): the entry y_i, the same as e_iᵀy
+    ROW = auto()  # (matrix, unit): row i as a column vector x_i, the same as Xᵀe_i
+
+    TRACE = auto()
+    DET = auto()
+    RANK = auto()
+    NORM = auto()  # data: "2" (Frobenius, for a matrix), "1" or "inf" (of a vector), or "spectral"
+    LOG = auto()
+    EXP = auto()
+    ABS = auto()
+    SIGN = auto()
+    LARGER = auto()  # the larger of two scalars
+
+    SUM = auto()  # (body, unit): over every value of the unit's index
+    PRODUCT = auto()  # (scalar body, unit)
+    DERIVATIVE = auto()  # (f, variable, point): the variable is bound in f; see `build.derivative` for the layout
+    OPTIMUM = auto()  # (f, variable or TUPLE, *CONSTRAINT); data: "argmin", "argmax", "min" or "max"
+    CONSTRAINT = auto()  # (left, right), data: a Relation
+    TUPLE = auto()  # several unknowns, or their values
+
+    EXPECTATION = auto()  # over every random symbol
+    COVARIANCE = auto()  # (a, b): E[(a − Ea)(b − Eb)ᵀ]
+    NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
+    DENSITY = auto()  # (x, mean, covariance): the Gaussian density
+
+
+class Term:
+    """An immutable node. Equality is structural and ignores `span`."""
+
+    __slots__ = ("_hash", "args", "data", "op", "shape", "span")
+    __match_args__ = ("op", "args", "data")
+
+    op: Op
+    args: tuple[Term, ...]
+    shape: Shape
+    data: Any
+    span: Span | None
+    _hash: int
+
+    def __init__(
+        self, op: Op, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
+    ) -> None:
+        fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span}
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+        object.__setattr__(self, "_hash", hash((op, args, shape, data)))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("terms are immutable")
+
+    def __reduce__(self) -> tuple[type[Term], tuple[Any, ...]]:
+        return Term, (self.op, self.args, self.shape, self.data, self.span)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Term)
+            and self._hash == other._hash
+            and (self.op, self.data, self.shape, self.args) == (other.op, other.data, other.shape, other.args)
+        )
+
+    def __repr__(self) -> str:
+        if not self.args:
+            return str(self.data) if self.data is not None else f"{self.op.name.lower()}[{self.shape}]"
+        label = self.op.name.lower() + (f"[{self.data}]" if self.data is not None else "")
+        return f"{label}({', '.join(map(repr, self.args))})"
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.shape.is_scalar
+
+    def at(self, span: Span | None) -> Term:
+        """The same term, remembering where it was written."""
+        return Term(self.op, self.args, self.shape, self.data, span)
+
+    def with_args(self, *args: Term) -> Term:
+        """The same node over other arguments of the same shapes."""
+        return Term(self.op, args, self.shape, self.data, self.span)
+
+    def walk(self) -> Iterator[Term]:
+        """Each distinct subterm once, parents first and left to right."""
+        seen = set()
+        pending = [self]
+        while pending:
+            term = pending.pop()
+            if term not in seen:
+                seen.add(term)
+                yield term
+                pending.extend(reversed(term.args))

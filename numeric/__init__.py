@@ -1,0 +1,1 @@
+"""Least-squares solvers, generated from checked derivations."""
