@@ -1,0 +1,69 @@
+"""Run-time guards for what a derivation assumed of a square matrix. Each allows for rounding, in any units."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.sparse.linalg import splu
+
+from numeric.routines.checks import EPSILON, Matrix, matrix, real_array, vector
+
+
+def as_matrix(square: Matrix) -> Matrix:
+    """A diagonal that was given as a vector, as a sparse matrix."""
+    return sparse.diags_array(square, format="csr") if square.ndim == 1 else square
+
+
+def symmetric(name: str, value: Any, diagonal: bool = False) -> Matrix:
+    """The symmetric part, which is all that a quadratic form sees. With diagonal=True, a vector passes as it is."""
+    array = value if sparse.issparse(value) else real_array(name, value)
+    if diagonal and array.ndim == 1:
+        return vector(name, array)
+    array = matrix(name, array)
+    if array.shape[0] != array.shape[1]:
+        raise ValueError(f"{name} must be square, but its shape is {array.shape}")
+    skew = array.T - array
+    if abs(skew).max() == 0:
+        return array
+    # A computed inverse is symmetric only to its condition number times the rounding unit.
+    if abs(skew).max() > EPSILON**0.5 * abs(array).max():
+        raise ValueError(f"{name} must be symmetric, but differs from its transpose by {abs(skew).max():.3g}")
+    return array / 2 + array.T / 2
+
+
+def definite(name: str, value: Any, diagonal: bool = False) -> Matrix:
+    array = symmetric(name, value, diagonal)
+    if not has_positive_pivots(array, allowance=0.0):
+        raise ValueError(f"{name} must be positive definite, but has an eigenvalue that is not above 0 within rounding")
+    return array
+
+
+def semidefinite(name: str, value: Any, diagonal: bool = False) -> Matrix:
+    array = symmetric(name, value, diagonal)
+    if not has_positive_pivots(array, allowance=64 * EPSILON * min(array.shape[0], 10_000)):
+        raise ValueError(f"{name} must be positive semidefinite, but has a negative eigenvalue")
+    return array
+
+
+def has_positive_pivots(square: Matrix, allowance: float) -> bool:
+    """Whether Cholesky succeeds once each diagonal entry has grown by this share of itself."""
+    if square.ndim == 1:
+        return bool((square >= 0).all() if allowance else (square > 0).all())
+    entries = square.diagonal()
+    # An entry that should be 0 carries the rounding of its neighbours.
+    largest = entries.max() if entries.max() > 0 else abs(square).max() or 1.0
+    shift = allowance * np.where(entries > allowance * largest, entries, largest)
+    shifted = square + as_matrix(shift)
+    if not sparse.issparse(shifted):
+        return lapack.dpotrf(shifted, overwrite_a=True)[1] == 0
+    return symmetric_lu(shifted) is not None
+
+
+def symmetric_lu(square: Matrix) -> Any:
+    """SuperLU's LDLᵀ of a sparse matrix, in an order that keeps it sparse. None unless every pivot is positive."""
+    try:
+        lu = splu(square.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+    except RuntimeError:  # A pivot is exactly 0.
+        return None
+    return lu if np.array_equal(lu.perm_r, lu.perm_c) and (lu.U.diagonal() > 0).all() else None
