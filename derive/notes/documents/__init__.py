@@ -1,0 +1,1 @@
+"""Files become prose and formulas. Every token remembers where it was written."""

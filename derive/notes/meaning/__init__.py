@@ -1,0 +1,1 @@
+"""What each formula says in its context, and whether that is so."""
