@@ -25,6 +25,7 @@ MAX_INPUTS = 1000
 _DIRECTIVE = re.compile(r"\s*derive:\s*(\w*)")
 _DIRECTIVE_IN_FORMULA = re.compile(r"%(?=\s*derive:)([^\n]*)")
 _DEFINITION = re.compile("(?:{})(?![a-zA-Z])".format("|".join(map(re.escape, DEFINERS))))
+_TEX_COMMENT = re.compile(r"(?<!\\)%.*")
 _QUOTE_MARKS = re.compile(r"^(?: *>)+", re.MULTILINE)
 _OPENS_DISPLAY = re.compile(rf"\s*(?:\\begin\{{(?:{MATH_ENVIRONMENTS})\*?\}}|\\\[)")
 _CLOSES_DISPLAY = re.compile(rf"(?:\\end\{{(?:{MATH_ENVIRONMENTS})\*?\}}|\\\])\s*$")
@@ -38,6 +39,7 @@ class Scanner:
         self.parents = (*parents, source.path)
         self.blocks = markdown.blocks(source) if syntax is MARKDOWN else []
         self.text = _without_quote_marks(source.text, self.blocks)
+        self.uncommented = _TEX_COMMENT.sub(_blank, self.text) if syntax is TEX else self.text
         self.unclosed: set[str] = set()  # closers known to occur nowhere further on
 
     def run(self) -> None:
@@ -94,10 +96,11 @@ class Scanner:
     def _closer(self, opener: re.Match[str], construct: Construct) -> re.Match[str] | None:
         pattern = construct.closer.replace("NAME", re.escape(opener[1])) if opener.groups() else construct.closer
         start = opener.end()
+        text = self.uncommented if construct.action in ("inline", "display", "environment") else self.text
         if construct.within_paragraph:
-            closer = re.compile(pattern).search(self.text, start, start + MAX_FORMULA_CHARACTERS)
+            closer = re.compile(pattern).search(text, start, start + MAX_FORMULA_CHARACTERS)
             return None if closer is None or PARAGRAPH_END.search(self.text, start, closer.start()) else closer
-        closer = None if pattern in self.unclosed else re.compile(pattern).search(self.text, start)
+        closer = None if pattern in self.unclosed else re.compile(pattern).search(text, start)
         if closer is None:
             self.unclosed.add(pattern)
         return closer
@@ -192,12 +195,16 @@ def _is_tex_file(path: Path) -> bool:
         return False
 
 
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
 def _without_quote_marks(text: str, blocks: list[markdown.Block]) -> str:
     """The > of a block quote is not a relation. It becomes a space, so that places stay as they are."""
     parts, at = [], 0
     for block in blocks:
         if block.kind == "quote" and block.start >= at:
-            quoted = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), text[block.start : block.end])
+            quoted = _QUOTE_MARKS.sub(_blank, text[block.start : block.end])
             parts += [text[at : block.start], quoted]
             at = block.end
     return "".join([*parts, text[at:]])

@@ -31,10 +31,11 @@ RELATIONS = {
     }.items()
     for spelling in spellings.split()
 }
-_ARROWS = set(
+_ARROW_SPELLINGS = (
     r"\Rightarrow \Longrightarrow \implies \iff \Leftrightarrow \Longleftrightarrow \therefore \longrightarrow "
-    r"\rightarrow \leftrightarrow \to \leadsto ⇒ ⟹ ⇔ ⟺ ∴ →".split()
+    r"\rightarrow \leftrightarrow \to \leadsto ⇒ ⟹ ⇔ ⟺ ∴ →"
 )
+_ARROWS = set(_ARROW_SPELLINGS.split())
 _PROSE_SIGNS = {r"\forall": "for all", "∀": "for all", r"\because": "since", "∵": "since", r"\exists": "for some"}
 _OPERATORS = {"+", "-", "−", "–", r"\times", r"\cdot", "×", "·", r"\pm"}
 _OPENERS, _CLOSERS = {"(", "[", r"\{", r"\langle"}, {")", "]", r"\}", r"\rangle"}
@@ -125,12 +126,16 @@ def _joined(rows: list[list[Token]]) -> list[list[Token]]:
 def _goes_on(above: list[Token], row: list[Token]) -> bool:
     last, first = _solid(above)[-1], _solid(row)[0]
     if first in RELATIONS:
-        return False
+        return last == first
     if last in _OPERATORS or last in RELATIONS:
         return True
-    if _depths([*above, row[0]._replace(text=" ")], brackets=True)[-1] > 0:
-        return not _has_relation(row)
+    if _is_open(above):
+        return not (_has_relation(row) and _is_open(above + row))
     return first in _OPERATORS and (first not in "-−–" or not _has_relation(row))
+
+
+def _is_open(tokens: list[Token]) -> bool:
+    return _depths([*tokens, tokens[0]._replace(text=" ")], brackets=True)[-1] > 0
 
 
 def _clauses(row: list[Token], joint: Joint) -> list[Chain]:

@@ -37,7 +37,12 @@ _RENAMED = {
     **dict.fromkeys([*_commands(", ; : > space enspace thinspace"), "$"], " "),
     **dict.fromkeys(_commands("qquad"), r"\quad"),
     **dict.fromkeys([*_commands("coloneqq coloneq triangleq doteq defeq"), "≔", "≜", "≝"], ":="),
-    **{r"\eqqcolon": "=:", r"\lt": "<", r"\gt": ">", "＝": "=", "，": ",", "。": "."},
+    r"\eqqcolon": "=:",
+    r"\lt": "<",
+    r"\gt": ">",
+    "＝": "=",
+    "，": ",",
+    "。": ".",
 }
 _LAYOUTS = re.compile(rf"(?:{MATH_ENVIRONMENTS}|subequations)\*?")
 _WITH_COLUMNS = re.compile("aligned?at|alignat|IEEE|array")
