@@ -1,0 +1,11 @@
+"""Exact evaluation, counterexamples and witnesses. It shares no logic with the prover.
+
+Every search is seeded, and every budget counts work, so a result is the same on every machine.
+"""
+
+from derive.exact.evaluation import evaluate, holds
+from derive.exact.refutation import Counterexample, Trials, refute
+from derive.exact.values import Value, Values
+from derive.exact.witnesses import Witness, witness
+
+__all__ = ["Counterexample", "Trials", "Value", "Values", "Witness", "evaluate", "holds", "refute", "witness"]

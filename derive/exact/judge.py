@@ -1,0 +1,159 @@
+"""Whether a statement is true at a point, and which values show that it is not."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from flint import fmpq_mat
+
+from derive.exact import arithmetic as ar
+from derive.exact import linear, moments
+from derive.exact.arithmetic import Matrix
+from derive.exact.functions import rational_near
+from derive.exact.limits import Declined, NoValue
+from derive.exact.optima import Program
+from derive.exact.order import Truth, compare
+from derive.exact.point import Point
+from derive.exact.rivals import better_than
+from derive.exact.structure import indices, plain
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.existence import conditions
+from derive.terms.statement import ORDERS
+
+_CLOSURE = {Relation.GREATER: Relation.AT_LEAST, Relation.LESS: Relation.AT_MOST}
+_SPECIAL = (Op.OPTIMUM, Op.TUPLE, Op.NORMAL)
+Sides = dict[str, list[Matrix]]  # one matrix under each label, or one for each of several unknowns
+
+
+class Finding(NamedTuple):
+    truth: Truth
+    sides: Sides
+    where: Point  # holds the values of the free indices
+
+
+def is_true(point: Point, statement: Statement) -> bool:
+    """Whether the statement is shown to hold. A hypothesis counts as met only then."""
+    try:
+        if statement.left.op in _SPECIAL or statement.right.op in _SPECIAL:
+            return examine(point, statement).truth is Truth.TRUE
+        return point.satisfies(statement) is Truth.TRUE
+    except NoValue:
+        return False
+
+
+def examine(point: Point, statement: Statement) -> Finding:
+    """The least true finding over all values of the free indices. Raises NoValue if there is none to give."""
+    least = Finding(Truth.TRUE, {}, point)
+    for inner in point.each_index(indices(statement)):
+        truth, sides = _examine(inner, statement)
+        if truth < least.truth:
+            least = Finding(truth, sides, inner)
+        if truth is Truth.FALSE:
+            break
+    return least
+
+
+def _examine(point: Point, statement: Statement) -> tuple[Truth, Sides]:
+    if statement.relation is Relation.DISTRIBUTED:
+        return _distribution(point, statement)
+    left, right = statement.oriented().sides
+    if statement.relation is Relation.EQUAL:
+        for claimed, optimum in ((left, right), (right, left)):
+            if _is_optimal_point(optimum) and (values := _parts_if_any(point, claimed)):
+                return _optimal_point(Program(point, optimum), values)
+    try:
+        return _comparison(point, statement)
+    except NoValue:
+        if found := _beaten_value(point, statement.oriented()):
+            return Truth.FALSE, found
+        raise
+
+
+def _is_optimal_point(term: Term) -> bool:
+    return term.op is Op.OPTIMUM and term.data.startswith("arg")
+
+
+def _parts_if_any(point: Point, term: Term) -> list[Matrix]:
+    with suppress(NoValue):
+        return point.parts(term)
+    return []
+
+
+def _comparison(point: Point, statement: Statement) -> tuple[Truth, Sides]:
+    left, right = point.parts(statement.left), point.parts(statement.right)
+    if len(left) != len(right) or (len(left) > 1 and statement.relation is not Relation.EQUAL):
+        raise Declined("the unknowns do not pair up")
+    if statement.relation in ORDERS:
+        point.budget.spend(left[0].nrows() ** 4 // 2000)
+    truth = min(compare(a, statement.relation, b) for a, b in zip(left, right, strict=True))
+    return truth, {"left side": left, "right side": right}
+
+
+def _optimal_point(program: Program, claimed: list[Matrix]) -> tuple[Truth, Sides]:
+    if [linear.shape(part) for part in claimed] != program.shapes:
+        raise Declined("the unknowns do not pair up")
+    if broken := _broken_constraint(program, claimed):
+        return Truth.FALSE, {"the claimed point": claimed} | broken
+    there = program.objective(claimed)
+    entries = [entry for part in claimed for entry in part.entries()]
+    with suppress(NoValue):
+        vector = ar.rational(ar.from_entries(len(entries), 1, entries))
+        if program.minimisers(program.constraints).nearest(vector) == vector and program.admits(claimed):
+            return Truth.TRUE, {}
+    near = linear.column(rational_near(entry, 2**100) for entry in entries)
+    if rival := better_than(program, there, near):
+        sides = {"the claimed point": claimed, "objective there": [there], "a better point": list(rival)}
+        return Truth.FALSE, sides | {"objective at the better point": [program.objective(rival)]}
+    return Truth.CLOSE, {}
+
+
+def _broken_constraint(program: Program, claimed: list[Matrix]) -> Sides | None:
+    """A constraint that fails, or a bound of the domain that is passed. A point on its edge is left undecided."""
+    existence = [c.map(plain) for c in conditions(program.optimum.args[0])]
+    bounds = [b for b in (*program.domain, *existence) if b.relation in ORDERS]
+    closed = [Statement(b.left, _CLOSURE.get(b.relation, b.relation), b.right) for b in bounds]
+    for restriction in (*program.constraints, *closed):
+        with suppress(NoValue):
+            found = examine(program.at(claimed), restriction)
+            if found.truth is Truth.FALSE:
+                return {f"{label} of a constraint that it breaks": side for label, side in found.sides.items()}
+    return None
+
+
+def _beaten_value(point: Point, statement: Statement) -> Sides | None:
+    """min f = v, min f ≥ v and their mirrors for max are false if some point does better than v."""
+    readings = [(statement.left, "min", statement.right), (statement.right, "max", statement.left)]
+    if statement.relation is Relation.EQUAL:
+        readings += [(statement.left, "max", statement.right), (statement.right, "min", statement.left)]
+    for optimum, kind, claimed in readings:
+        if optimum.op is Op.OPTIMUM and optimum.data == kind and statement.relation is not Relation.UNEQUAL:
+            program, bar = Program(point, optimum), point.value(claimed)
+            if rival := better_than(program, bar, program.origin):
+                sides = {"the claimed value": [bar], "a better point": list(rival)}
+                return sides | {"objective at the better point": [program.objective(rival)]}
+    return None
+
+
+def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
+    term, (mean, spread) = statement.left, statement.right.args
+    if any(law.source == statement for law in point.model.laws.values()):
+        return _can_occur(point.value(term), point.value(mean), point.value(spread)), {}
+    if point.model.is_random(mean, spread) or not point.model.is_random(term):
+        raise Declined("it is not clear what the distribution is conditional on")
+    truth = Truth.TRUE
+    for name, moment, claimed in (("mean", build.expectation, mean), ("covariance", build.covariance, spread)):
+        found, wanted = point.value(plain(moment(term))), point.value(claimed)
+        truth = min(truth, compare(found, Relation.EQUAL, wanted))
+        if truth is Truth.FALSE:
+            return truth, {name: [found], f"claimed {name}": [wanted]}
+    if moments.degree_in_noise(term, point.model.laws_behind([term])) > 1:
+        raise Declined("the mean and covariance agree, but it may not be Gaussian")
+    return truth, {}
+
+
+def _can_occur(outcome: Matrix, mean: Matrix, spread: Matrix) -> Truth:
+    """A singular Gaussian takes only values whose offset from the mean lies in the range of its covariance."""
+    if compare(spread, Relation.GREATER, fmpq_mat(*linear.shape(spread))) is Truth.TRUE:
+        return Truth.TRUE
+    if linear.solve(ar.rational(spread), ar.rational(outcome - mean)) is None:
+        raise Declined("the value cannot occur under its distribution")
+    return Truth.TRUE

@@ -1,0 +1,98 @@
+"""The search for an exact counterexample to a claim."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from flint import ctx
+
+from derive.exact.draws import GENERIC, SPARSE
+from derive.exact.judge import Finding, Sides, examine
+from derive.exact.limits import PRECISION, Budget, NoValue, OutOfWork
+from derive.exact.order import Truth
+from derive.exact.point import Point
+from derive.exact.problem import Example, Problem
+from derive.exact.sampler import Sampler
+from derive.exact.shrink import Shrinker
+from derive.exact.structure import indices, plain
+from derive.exact.values import DIGITS, Value, Values, of_point, shown
+from derive.terms import Statement
+
+# Each trial's range of sizes, its entries, and its share of special matrices. The lengths share no factor.
+_RANGES = ((2, 3), (2, 4), (2, 5), (1, 2), (2, 3), (2, 6), (1, 3), (2, 4), (2, 2), (1, 1), (3, 5))
+_STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (GENERIC, 0.0), (SPARSE, 0.3), (GENERIC, 0.8), (GENERIC, 0.4), (SPARSE, 0.8))
+WORK_TO_START, WORK_PER_TRIAL, WORK_TO_SHRINK, WORK_TO_CONFIRM = 30_000, 1_000, 40_000, 1_000_000
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    values: Values  # sizes, symbols, and free indices counted from 1
+    sides: dict[str, Value]  # what differs there, by label
+
+
+@dataclass(frozen=True)
+class Trials:
+    counterexample: Counterexample | None
+    held: int  # trials in which the hypotheses were met, and the claim had a value and was not false
+    largest: int  # the largest size among those
+
+
+def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200, *, shrink: bool = True) -> Trials:
+    """Try the claim at points where every fact holds and everything written exists."""
+    claim = claim.map(plain)
+    problem = Problem(facts, claim.sides)
+    sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
+    held = largest = 0
+    with ctx.workprec(PRECISION), suppress(OutOfWork):
+        for turn in range(4 * trials + 20):
+            if held == trials:
+                break
+            with suppress(NoValue):
+                sizes = sampler.sizing.draw(sampler.random, *_RANGES[turn % len(_RANGES)])
+                found = None if sizes is None else sampler.sample(sizes, sampler.draws(*_STYLES[turn % len(_STYLES)]))
+                if found is None:
+                    continue
+                point, example = found
+                if examine(point, claim).truth is not Truth.FALSE:
+                    held += 1
+                    largest = max(largest, *(size.value(example.sizes) for size in problem.dimensions))
+                elif confirmed := _confirmed(problem, claim, example):
+                    smaller = shrink and _confirmed(problem, claim, _shrunk(sampler, claim, example))
+                    return Trials(smaller or confirmed, held, largest)
+    return Trials(None, held, largest)
+
+
+def _shrunk(sampler: Sampler, claim: Statement, example: Example) -> Example:
+    def refutes(point: Point) -> bool:
+        return examine(point, claim).truth is Truth.FALSE
+
+    sampler.budget.left = WORK_TO_SHRINK
+    with suppress(NoValue, OutOfWork):
+        return Shrinker(sampler, example, refutes).run()
+    return example
+
+
+def _confirmed(problem: Problem, claim: Statement, example: Example) -> Counterexample | None:
+    """The one place that makes a counterexample. It starts from the bare values, whatever built them."""
+    with suppress(NoValue, OutOfWork):
+        point = problem.point(example, Budget(WORK_TO_CONFIRM))
+        if problem.is_met(point) and (finding := examine(point, claim)).truth is Truth.FALSE:
+            return Counterexample(of_point(point, problem.symbols) | _places(claim, finding), _sides(finding.sides))
+    return None
+
+
+def _places(claim: Statement, finding: Finding) -> Values:
+    return {unit.data: finding.where.value(unit).entries().index(1) + 1 for unit in indices(claim)}
+
+
+def _sides(sides: Sides) -> dict[str, Value]:
+    """Irrational values get as many digits as it takes to tell them apart."""
+
+    def written(digits: int) -> dict[str, Value]:
+        lists = {label: [shown(part, digits=digits) for part in parts] for label, parts in sides.items()}
+        return {label: parts if len(parts) > 1 else parts[0] for label, parts in lists.items()}
+
+    def variety(digits: int) -> int:
+        return len(set(map(str, written(digits).values())))
+
+    return written(next(digits for digits in (DIGITS, 12, 24, 48) if variety(digits) == variety(48)))

@@ -1,0 +1,108 @@
+"""Choosing sizes that the hypotheses leave room for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+
+from derive.exact.judge import is_true
+from derive.exact.limits import Budget
+from derive.exact.problem import Problem, Sizes
+from derive.exact.structure import is_zero, rank_limits
+from derive.terms import Op, Relation, Size, Statement, Term
+from derive.terms.binding import size_names
+
+_REPAIRS = 30
+
+
+class Demand:
+    """A test on sizes, with the names that it reads and the numbers near which it may change."""
+
+    def __init__(self, names: Sequence[str], landmarks: Sequence[int], test: Callable[[Sizes], bool]) -> None:
+        self.names, self.landmarks, self.test = names, landmarks, test
+
+
+def at_least_zero(size: Size) -> Demand:
+    return Demand(size.names, [abs(size.constant)], lambda sizes: size.value(sizes) >= 0)
+
+
+class Sizing:
+    def __init__(self, problem: Problem, budget: Budget, is_bare: bool = False) -> None:
+        self.problem, self.budget = problem, budget
+        on_sizes = [h for h in problem.hypotheses if not problem.needs_of(h)]
+        self.stated = [
+            at_least_zero(size - 1) for size in problem.dimensions if size.constant < 0 or len(size.names) > 1
+        ]
+        self.stated += [self._fact(h) for h in on_sizes if h in problem.facts]
+        room = dict.fromkeys(size for hypothesis in problem.hypotheses for size in _room_needed(hypothesis))
+        self.demands = (
+            self.stated
+            if is_bare
+            else [*self.stated, *map(at_least_zero, room), *(self._fact(h) for h in on_sizes if h not in problem.facts)]
+        )
+
+    def _fact(self, fact: Statement) -> Demand:
+        numbers = [node.data for side in fact.sides for node in side.walk() if node.op is Op.NUMBER]
+        landmarks = [abs(int(number)) for number in numbers]
+        return Demand(size_names(fact.sides), landmarks, lambda s: is_true(self.problem.origin(s, self.budget), fact))
+
+    def allows(self, sizes: Sizes) -> bool:
+        return all(demand.test(sizes) for demand in self.demands)
+
+    def leaves_open(self, zero: Size) -> bool:
+        """Whether the facts that speak of sizes alone allow this size not to be zero."""
+        if not self.stated:
+            return True
+        nonzero = Demand(zero.names, [abs(zero.constant)], lambda sizes: zero.value(sizes) != 0)
+        start = dict.fromkeys(self.problem.size_names, 2)
+        return Sizing(self.problem, Budget(10**6), is_bare=True).repair(start, Random(0), 2, [nonzero]) is not None
+
+    def draw(self, random: Random, least: int, most: int, extra: Sequence[Demand] = ()) -> Sizes | None:
+        """Sizes in the range where the hypotheses allow it, distinct as far as it goes, with one at its top."""
+        names = self.problem.size_names
+        pool = [most, *random.sample(range(least, most), most - least)]
+        values = [pool[k % len(pool)] for k in range(len(names))]
+        random.shuffle(values)
+        return self.repair(dict(zip(names, values, strict=True)), random, least, extra)
+
+    def repair(self, sizes: dict[str, int], random: Random, least: int, extra: Sequence[Demand] = ()) -> Sizes | None:
+        demands = [*self.demands, *extra]
+        for _ in range(_REPAIRS):
+            self.budget.spend(1 + len(demands))
+            failed = next((demand for demand in demands if not demand.test(sizes)), None)
+            if failed is None:
+                return sizes
+            if not failed.names:
+                return None
+            jump = {**sizes, random.choice(failed.names): random.randint(1, 6)}
+            sizes = next(filter(failed.test, self._changes(sizes, failed, random, least)), jump)
+        return None
+
+    def _changes(self, sizes: dict[str, int], failed: Demand, random: Random, least: int) -> Iterator[dict[str, int]]:
+        """A swap, which keeps sizes distinct; then one size changed, within the usual range and past it."""
+        name, other = random.choice(failed.names), random.choice(failed.names)
+        yield {**sizes, name: sizes[other], other: sizes[name]}
+        usual = random.sample(range(least, 7), 7 - least)
+        far = [mark + step for mark in failed.landmarks for step in (0, 1, 2, 3) if mark + step > 6]
+        for value in (*usual, *random.sample(far, len(far)), *range(7, 13), *range(1, least)):
+            self.budget.spend(1)
+            yield {**sizes, name: value}
+
+
+def _room_needed(hypothesis: Statement) -> Iterator[Size]:
+    """Sizes that must not be negative: a matrix of rank r factors through no size below r."""
+    oriented = hypothesis.oriented()
+    for term, other in (oriented.sides, oriented.sides[::-1]):
+        rank = None
+        if oriented.relation is Relation.EQUAL and term.op is Op.RANK:
+            term, rank = term.args[0], _as_size(other)
+        elif (oriented.relation is Relation.EQUAL and other.op is Op.IDENTITY) or (
+            oriented.relation is Relation.GREATER and is_zero(other)
+        ):
+            rank = term.shape.rows
+        if rank is not None:
+            yield from (limit - rank for limit in sorted(rank_limits(term)) if limit != rank)
+
+
+def _as_size(term: Term) -> Size | None:
+    if term.op is Op.NUMBER and term.data.denominator == 1:
+        return Size.of(int(term.data))
+    return term.data if term.op is Op.SIZE else None
