@@ -1,8 +1,16 @@
 """One summand of a least-squares objective, as a generated solver states it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from numeric.routines.checks import Array, Matrix
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.checks import Array, Matrix, require_finite
+from numeric.routines.guards import as_matrix
+from numeric.routines.terms import IdentityTerm, Term
+from numeric.routines.weights import DiagonalWeight, balanced_weight, dense, root_factors, scaled_rows
+from numeric.routines.words import power_above
 
 
 class Block(NamedTuple):
@@ -14,3 +22,49 @@ class Block(NamedTuple):
     weight: Matrix = None  # W, semidefinite, or its diagonal.
     covariance: Matrix = None  # W⁻¹, definite, or its diagonal.
     name: str = "the matrix"  # What to call F if it holds NaN or inf.
+
+
+def as_columns(array: Matrix, sides: int) -> Array:
+    array = dense(array)
+    return np.broadcast_to(array.reshape(len(array), -1), (len(array), sides))
+
+
+def block_term(block: Block, shape: tuple[int, int]) -> Term:
+    """The block, ready for an unknown of this shape."""
+    if not 0 <= block.scale < np.inf:
+        raise ValueError(f"the factor on the term in {block.name} must be finite and not negative: it is {block.scale}")
+    matrix, scale = block.matrix, float(block.scale)
+    height = shape[0] if matrix is None else matrix.shape[0]
+    target = None if block.target is None else as_columns(block.target, shape[1])
+    middle = block.weight if block.covariance is None else block.covariance
+    weight, factors = (None, None) if middle is None else balanced_weight(middle, block.covariance is not None)
+    if not 2.0**-100 < scale < 2.0**100:
+        half = root_factors(scale) if scale else 0.0
+        factors, scale = half * (np.ones((height, 1)) if factors is None else factors), scale and scale / half / half
+    if matrix is None and (weight is None or isinstance(weight, DiagonalWeight)):
+        ones = np.ones((height, 1))
+        return IdentityTerm(target, scale, weight or DiagonalWeight([ones]), ones if factors is None else factors)
+    matrix = as_matrix(np.ones(height)) if matrix is None else matrix
+    return Term(
+        sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix, target, scale, weight, factors, block.name
+    )
+
+
+def stacked_rows(parts: list[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    return sparse.vstack(parts, format="csr") if any(map(sparse.issparse, parts)) else np.concatenate(parts)
+
+
+def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> Term:
+    """All the constraints as one term, with rows of like size."""
+    terms = [block_term(block, shape) for block in constraints]
+    parts = [term.matrix[:] for term in terms]
+    for term, part in zip(terms, parts, strict=True):
+        require_finite(term.name, part)
+    matrix = stacked_rows(parts)
+    target = np.concatenate(
+        [np.zeros((term.height, shape[1])) if term.target is None else term.target for term in terms]
+    )
+    factors = 1 / power_above(dense(abs(matrix).max(axis=1)).reshape(-1, 1))
+    return Term(scaled_rows(matrix, factors), factors * target)

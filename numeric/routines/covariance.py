@@ -6,10 +6,22 @@ import numpy as np
 
 from numeric.routines.blocks import Block
 from numeric.routines.checks import Array
-from numeric.routines.least_squares import least_squares
+from numeric.routines.least_squares import solve_blocks, unknown_shape
+from numeric.routines.problem import UnboundedError
 
 
 def inverse_gram(blocks: Sequence[Block], damping: float = 0.0, scale: float = 1.0) -> Array:
-    """scale · (Σ c FᵀWF + damping I)⁻¹."""
-    p = next(block.matrix.shape[1] for block in blocks if block.matrix is not None)
-    return least_squares([block._replace(target=None) for block in blocks], damping, scale * np.eye(p))
+    """scale · (Σ c FᵀWF + damping·I)⁻¹. Each column is a solve that is refined against the data."""
+    blocks = [block._replace(target=None) for block in blocks]
+    names = " and ".join(dict.fromkeys(block.name for block in blocks))
+    singular = ValueError(f"the columns of {names} are dependent, so the covariance does not exist")
+    width = unknown_shape(blocks, None)[0]
+    if not damping and sum(width if block.matrix is None else block.matrix.shape[0] for block in blocks) < width:
+        raise singular
+    try:
+        inverse, _, rank = solve_blocks(blocks, damping, scale * np.eye(width), (), wants_minimum=False)
+    except UnboundedError:
+        raise singular from None
+    if rank is not None:
+        raise singular
+    return np.triu(inverse) + np.triu(inverse, 1).T

@@ -1,54 +1,90 @@
-"""Least squares in several unknowns at once."""
+"""Least squares in several unknowns at once.
+
+A block's matrix is then a tuple, with an entry for each unknown: a matrix, a vector for one column, a number c for
+c times the identity, or None where that unknown is absent.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from numeric.routines.blocks import Block
-from numeric.routines.checks import Array
-from numeric.routines.least_squares import _dense, least_squares_minimum
+from numeric.routines.blocks import Block, as_columns
+from numeric.routines.checks import Array, Matrix
+from numeric.routines.least_squares import least_squares, least_squares_minimum
 
 
-def _joined(block: Block, sizes: Sequence[int]) -> Block:
+class SideBySide:
+    """Dense matrices as one, joined only for the rows that are asked for."""
+
+    def __init__(self, parts: list[Array]) -> None:
+        self.parts, self.shape = parts, (len(parts[0]), sum(part.shape[1] for part in parts))
+
+    def __getitem__(self, rows: slice) -> Array:
+        return np.concatenate([part[rows] for part in self.parts], axis=1)
+
+
+def column_group(entry: Any, size: int) -> Matrix:
+    if entry is None or np.ndim(entry) == 2:
+        return entry
+    return entry[:, None] if np.ndim(entry) == 1 else entry * sparse.eye_array(size, format="csr")
+
+
+def joined_block(block: Block, sizes: Sequence[int]) -> Block:
+    groups = [column_group(entry, size) for entry, size in zip(block.matrix, sizes, strict=True)]
+    present = [group for group in groups if group is not None]
+    height = present[0].shape[0]
+    if any(group is not None and group.shape != (height, size) for group, size in zip(groups, sizes, strict=True)):
+        raise ValueError(f"sizes do not match in the term with {block.name}")
+    # Zeros are stored only where they take no more room than the data.
+    if any(map(sparse.issparse, present)) or sum(sizes) > 4 * sum(group.shape[1] for group in present):
+        parts = [
+            sparse.csr_array((height, size) if group is None else group)
+            for group, size in zip(groups, sizes, strict=True)
+        ]
+        return block._replace(matrix=sparse.hstack(parts, format="csr"))
     parts = [
-        None if F is None else F * np.eye(p) if np.ndim(F) == 0 else F[:, None] if F.ndim == 1 else _dense(F)
-        for F, p in zip(block.matrix, sizes, strict=True)
+        np.broadcast_to(0.0, (height, size)) if group is None else group
+        for group, size in zip(groups, sizes, strict=True)
     ]
-    n = next(len(F) for F in parts if F is not None)
-    filled = [np.zeros((n, p)) if F is None else F for F, p in zip(parts, sizes, strict=True)]
-    return block._replace(matrix=np.hstack(filled))
+    return block._replace(matrix=SideBySide(parts))
 
 
-def joint_least_squares_minimum(
-    blocks: Sequence[Block],
-    sizes: Sequence[int],
-    damping: Sequence[float] | None = None,
-    tilt: Sequence[Array | None] | None = None,
-    constraints: Sequence[Block] = (),
-) -> tuple[tuple[Array, ...], Any]:
-    """The minimisers, and the minimum."""
+def joined_arguments(
+    blocks: Sequence[Block], sizes: Sequence[int], damping: Any, tilt: Any, constraints: Sequence[Block]
+) -> tuple[list[Block], Any, Array | None, list[Block]]:
+    """The arguments of `least_squares` for the unknowns one above another."""
     stacked = None
-    if tilt is not None:
-        shape = next(np.shape(t)[1:] for t in tilt if t is not None)
-        stacked = np.concatenate(
-            [np.zeros((p, *shape)) if t is None else np.atleast_1d(t) for t, p in zip(tilt, sizes, strict=True)]
-        )
-    w, minimum = least_squares_minimum(
-        [_joined(block, sizes) for block in blocks],
-        np.repeat(damping or [0.0] * len(sizes), sizes),
-        stacked,
-        [_joined(block, sizes) for block in constraints],
-    )
-    return tuple(np.split(w, np.cumsum(sizes)[:-1])), minimum
+    if tilt is not None and any(part is not None for part in tilt):
+        tilts = [
+            np.zeros(size) if part is None else np.atleast_1d(part) for part, size in zip(tilt, sizes, strict=True)
+        ]
+        sides = max(part.shape[1:] for part in tilts)
+        stacked = np.concatenate([as_columns(part, *sides) if sides else part for part in tilts])
+    blocks, constraints = ([joined_block(block, sizes) for block in group] for group in (blocks, constraints))
+    return blocks, 0.0 if damping is None else np.repeat(damping, sizes), stacked, constraints
 
 
 def joint_least_squares(
     blocks: Sequence[Block],
     sizes: Sequence[int],
     damping: Sequence[float] | None = None,
-    tilt: Sequence[Array | None] | None = None,
+    tilt: Sequence[Any] | None = None,
     constraints: Sequence[Block] = (),
 ) -> tuple[Array, ...]:
-    """The minimisers."""
-    return joint_least_squares_minimum(blocks, sizes, damping, tilt, constraints)[0]
+    """As `least_squares`, with a size, a damping and a tilt for each unknown."""
+    point = least_squares(*joined_arguments(blocks, sizes, damping, tilt, constraints))
+    return tuple(np.split(point, np.cumsum(sizes)[:-1]))
+
+
+def joint_least_squares_minimum(
+    blocks: Sequence[Block],
+    sizes: Sequence[int],
+    damping: Sequence[float] | None = None,
+    tilt: Sequence[Any] | None = None,
+    constraints: Sequence[Block] = (),
+) -> tuple[tuple[Array, ...], Any]:
+    """The minimisers, and the minimum."""
+    point, minimum = least_squares_minimum(*joined_arguments(blocks, sizes, damping, tilt, constraints))
+    return tuple(np.split(point, np.cumsum(sizes)[:-1])), minimum

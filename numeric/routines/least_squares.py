@@ -1,57 +1,73 @@
-"""Stacked least squares."""
+"""Stacked least squares: the exact minimiser for the numbers as given, rounded."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
 
-from numeric.routines.blocks import Block
-from numeric.routines.checks import Array, require_finite, warn
-
-
-def _dense(a: Any) -> Array:
-    return a.toarray() if sparse.issparse(a) else np.diag(a) if a.ndim == 1 else a
+from numeric.routines.blocks import Block, as_columns, block_term, constraint_term
+from numeric.routines.checks import Array, warn
+from numeric.routines.dual import solve_dual, suits_dual
+from numeric.routines.primal import Answer, solve_primal
+from numeric.routines.problem import Problem
 
 
-def _normal(blocks: Sequence[Block], damping: Any, p: int) -> tuple[Array, list[tuple[Array, Array, Any]]]:
-    parts = []
+def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...]:
+    widths = {block.matrix.shape[1] for block in blocks if block.matrix is not None}
     for block in blocks:
-        F = np.eye(p) if block.matrix is None else _dense(block.matrix)
-        require_finite(block.name, F)
-        W = np.eye(len(F)) if block.weight is None else _dense(block.weight)
-        W = W if block.covariance is None else linalg.inv(_dense(block.covariance))
-        parts.append((F, block.scale * W, block.target))
-    return sum(F.T @ W @ F for F, W, _ in parts) + damping * np.eye(p), parts
+        heights = {array.shape[0] for array in (block.target, block.weight, block.covariance) if array is not None}
+        if block.matrix is None:
+            widths |= heights
+        elif heights - {block.matrix.shape[0]}:
+            raise ValueError(f"sizes do not match: {block.name} has {block.matrix.shape[0]} rows, unlike its target")
+    widths |= set() if tilt is None else {tilt.shape[0]}
+    sides = {array.shape[1:] for array in (tilt, *(block.target for block in blocks)) if array is not None} - {()}
+    if len(widths) != 1 or len(sides) > 1:
+        raise ValueError("sizes do not match: the arguments do not agree on the shape of the unknown")
+    return widths.pop(), *(sides.pop() if sides else ())
 
 
-def least_squares_minimum(
-    blocks: Sequence[Block], damping: Any = 0.0, tilt: Array | None = None, constraints: Sequence[Block] = ()
-) -> tuple[Array, Any]:
-    """The minimiser of Σ blocks + damping‖w‖² − 2 tiltᵀw, and the minimum."""
-    every = [*blocks, *constraints]
-    sizes = [b.matrix.shape[1] for b in every if b.matrix is not None]
-    sizes += [a.shape[0] for b in every for a in (b.target, b.weight, b.covariance) if a is not None]
-    p = sizes[0] if sizes else np.shape(tilt)[0]
-    G, parts = _normal(blocks, damping, p)
-    sides = [F.T @ W @ b for F, W, b in parts if b is not None] + ([] if tilt is None else [tilt])
-    shape = max([a.shape[1:] for a in [*sides, *(c.target for c in constraints)] if a is not None], default=())
-    h = sum(sides, np.zeros((p, *shape)))
-    for c in constraints:
-        C = _dense(c.matrix)
-        C = np.hstack([C, np.zeros((len(C), len(G) - p))])
-        G = np.block([[G, C.T], [C, np.zeros((len(C), len(C)))]])
-        h = np.concatenate([h, np.zeros((len(C), *shape)) if c.target is None else c.target])
-    w = np.linalg.lstsq(G, h)[0][:p]
-    gaps = [(F @ w - (0 if b is None else b), W) for F, W, b in parts]
-    return w, sum((r * (W @ r)).sum(axis=0) for r, W in gaps) + (damping * w.T**2).T.sum(axis=0)
+def solve_blocks(
+    blocks: Sequence[Block], damping: Any, tilt: Array | None, constraints: Sequence[Block], wants_minimum: bool
+) -> Answer:
+    """The whole route: state the problem, solve it on its smaller side, and shape the answer as the targets are."""
+    given = unknown_shape([*blocks, *constraints], tilt)
+    shape, damping = (given[0], given[1] if given[1:] else 1), np.full(given[0], damping, dtype=float)
+    if not (np.isfinite(damping).all() and damping.min() >= 0):
+        raise ValueError("the factor on the squared norm must be finite and not negative")
+    with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
+        terms = [block_term(block, shape) for block in blocks]
+        penalty = [block_term(Block(None, weight=damping), shape)] if damping.any() or not terms else []
+        tilt = None if tilt is None else as_columns(tilt, shape[1])
+        constraint = constraint_term(constraints, shape) if constraints else None
+        problem = Problem(terms + penalty, shape, tilt, constraint, wants_minimum)
+        wide = suits_dual(problem, terms, damping)
+        point, minimum, rank = solve_dual(problem, terms, damping) if wide else solve_primal(problem)
+    if not np.isfinite(point).all() or (wants_minimum and not np.isfinite(minimum).all()):
+        raise ValueError("the answer is beyond the range of float64; rescale the data")
+    return Answer(point.reshape(given) + 0.0, minimum if given[1:] else minimum.item(), rank)
+
+
+def warn_unless_unique(answer: Answer) -> Answer:
+    if answer.rank is not None:
+        counts = f"rank {answer.rank} with {len(answer.point)} unknowns"
+        warn(f"the minimiser is not unique ({counts}); this is the one of least norm")
+    return answer
 
 
 def least_squares(
     blocks: Sequence[Block], damping: Any = 0.0, tilt: Array | None = None, constraints: Sequence[Block] = ()
 ) -> Array:
-    """Minimise Σ blocks + damping‖w‖² − 2 tiltᵀw."""
-    return least_squares_minimum(blocks, damping, tilt, constraints)[0]
+    """Minimise Σ blocks + damping‖w‖² − 2 tiltᵀw subject to the constraints. Damping may differ by unknown."""
+    return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, wants_minimum=False)).point
+
+
+def least_squares_minimum(
+    blocks: Sequence[Block], damping: Any = 0.0, tilt: Array | None = None, constraints: Sequence[Block] = ()
+) -> tuple[Array, Any]:
+    """As `least_squares`, with the objective at the exact minimiser, which rounding w would spoil."""
+    point, minimum, _ = warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, wants_minimum=True))
+    return point, minimum
 
 
 def noise_variance(minimum: Any, count: float) -> Any:

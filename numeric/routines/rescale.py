@@ -1,0 +1,64 @@
+"""Exact rescaling by powers of two, for data whose squares would overflow or underflow."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.checks import Array
+from numeric.routines.problem import Problem
+from numeric.routines.terms import Term
+from numeric.routines.words import exponent_of, shifted
+
+SAFE_EXPONENT = 150  # Products of several numbers within 2^±150, and their rounding errors, stay in range.
+
+
+class Rescaled(NamedTuple):
+    """A problem whose unknown is the caller's times 2^(columns − targets), and whose objective is over 4^targets."""
+
+    problem: Problem
+    columns: Array
+    targets: Array
+
+
+def in_safe_range(sizes: Array) -> bool:
+    return bool(((sizes > 2.0**-SAFE_EXPONENT) & (sizes < 2.0**SAFE_EXPONENT)).all())
+
+
+def rescale(problem: Problem) -> Rescaled:
+    """Bring each column and each right-hand side near 1. If they all lie in the safe range, nothing is copied."""
+    found = [term.exponents() for term in problem.terms]
+    columns = np.max([columns for columns, _ in found], axis=0)
+    filled = np.isfinite(columns)
+    columns[~filled] = np.floor(np.median(columns[filled])) if filled.any() else 0
+    pulls = [np.broadcast_to(targets, problem.shape[1:]) for _, targets in found]
+    if problem.tilt is not None:
+        pulls.append((exponent_of(problem.tilt) - columns[:, None]).max(axis=0))
+    if problem.constraint is not None and problem.constraint.target is not None:
+        pulls.append(demands(problem.constraint, columns))
+    targets = np.max(pulls, axis=0)
+    targets[~np.isfinite(targets)] = 0
+    lifts = faint_lifts(np.array([max((own - columns).max(), (pull - targets).max()) for own, pull in found]))
+    if max(np.abs(columns).max(), np.abs(targets).max()) < SAFE_EXPONENT and not lifts.any():
+        return Rescaled(problem, np.zeros_like(columns), np.zeros_like(targets))
+    terms = [term.rescaled(columns, targets, lift) for term, lift in zip(problem.terms, lifts, strict=True)]
+    tilt = None if problem.tilt is None else shifted(problem.tilt, -columns[:, None] - targets)
+    # The constraint keeps the caller's columns, in which its rank is plain.
+    constraint = problem.constraint and problem.constraint.rescaled(np.zeros_like(columns), targets, 0)
+    return Rescaled(problem._replace(terms=terms, tilt=tilt, constraint=constraint), columns, targets)
+
+
+def demands(constraint: Term, columns: Array) -> Array:
+    """The exponent of the least that the scaled unknowns must reach to meet the constraint."""
+    entries, reach = sparse.coo_array(constraint.matrix[:]), np.full(constraint.height, -np.inf)
+    np.maximum.at(reach, entries.row, exponent_of(entries.data) - columns[entries.col])
+    rows = np.isfinite(reach)
+    return (exponent_of(constraint.target[rows]) - reach[rows, None]).max(axis=0, initial=-np.inf)
+
+
+def faint_lifts(exponents: Array) -> Array:
+    """A term that is 2^-150 of the one above it only breaks ties, and so does one that would underflow: lift it."""
+    order = [i for i in np.argsort(-exponents) if np.isfinite(exponents[i])]
+    lifts = np.zeros(len(exponents))
+    lifts[order[1:]] = np.cumsum(np.maximum(-np.diff(exponents[order]) - SAFE_EXPONENT, 0))
+    return lifts

@@ -1,0 +1,105 @@
+"""Problems that are singular to working precision: rank-deficient ones, and those with terms of very unlike weight.
+
+Take the terms from the heaviest down. Each claims the directions that it can tell apart, and hands on those that it
+cannot see. In that basis a heavy term has no rounding errors to spill over a light one. A constraint is the heaviest
+term of all. What is left at the foot of the stairs is the null space, where the least norm decides.
+"""
+
+import numpy as np
+
+from numeric.routines.checks import Array, warn
+from numeric.routines.problem import Problem, Solution, UnboundedError
+from numeric.routines.subspace import Restricted, combination, solve_restricted, split_basis
+from numeric.routines.terms import Term, column_dots
+from numeric.routines.weights import dense
+from numeric.routines.words import Words, exponent_of, shifted
+
+
+def heaviest_first(terms: list[Term], units: Array) -> list[Term]:
+    """By mean share of the columns that each touches. A diagonal term comes last: scaling alone copes with it."""
+
+    def lightness(term: Term) -> tuple[bool, float]:
+        shares = (term.sizes * units[:, 0])[term.sizes > 0]
+        diagonal = np.count_nonzero(term.root, axis=1).max(initial=0) <= 1
+        return bool(diagonal), -np.log2(shares).mean() if shares.size else np.inf
+
+    return sorted((tier for term in terms for tier in term.tiers()), key=lightness)
+
+
+def moving_costs(terms: list[Term], units: Array, exponents: Array) -> Array:
+    """The exponent of what each scaled unknown costs in these terms, or failing that, far less, in the norm."""
+    in_terms = np.max([exponent_of(term.sizes) for term in terms] + [-exponents - 10_000], axis=0)
+    return in_terms + exponent_of(units[:, 0])
+
+
+def feasible_set(problem: Problem, units: Array, exponents: Array) -> tuple[Words, Words]:
+    """A point and a basis, in scaled units, for all that meets the constraint."""
+    width, sides = problem.shape
+    if (constraint := problem.constraint) is None:
+        return [np.zeros(problem.shape)], [np.eye(width)]
+    # Work in the constraint's own units, in which its rank is plain; `change` leads from those to the objective's.
+    own, targets = (np.where(np.isfinite(found), found, 0) for found in constraint.exponents())
+    constraint, ones = constraint.rescaled(own, targets, 0), np.ones((width, 1))
+    change = (exponents - own)[:, None] + 1 - exponent_of(units)
+    costs = moving_costs(problem.terms, units, exponents) + change[:, 0]
+    rounding = Problem([constraint], problem.shape).rounding
+    seen, unseen, _ = split_basis(constraint, ones, [np.eye(width)], costs, rounding)
+    fit = Restricted(constraint, ones, [], seen)
+    origin = fit.point(solve_restricted([fit], [], sides, rounding, wants_minimum=True).point)
+    heights = (exponent_of(unseen[0]) + change).max(axis=0)
+    return [shifted(word, change + targets) for word in origin], [shifted(word, change - heights) for word in unseen]
+
+
+def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solution:
+    """A minimiser and the null space. The problem's unknowns are the caller's times 2^exponents."""
+    origin, free = feasible_set(problem, units, exponents)
+    terms, stairs, exact = heaviest_first(problem.terms, units), [], True
+    basis = [np.zeros((len(units), 0))] * 2
+    for i, term in enumerate(terms):
+        if free[0].size:
+            split = split_basis(term, units, free, moving_costs(terms[i + 1 :], units, exponents), problem.rounding)
+            seen = [*split.seen, np.zeros_like(split.seen[0])]
+            basis = [np.hstack(pair) for pair in zip(basis, seen, strict=False)]
+            free, exact = split.unseen, exact and split.exact
+        stairs.append(Restricted(term, units, origin, basis))
+    tilt = [] if problem.tilt is None else combination([word.T for word in basis], [units * problem.tilt])
+    v, minimum = solve_restricted(stairs, tilt, problem.shape[1], problem.rounding, problem.wants_minimum)
+    ranks = np.diff([0, *(len(stair.sizes) for stair in stairs)])
+    views = [(stair.term, stair.point(v), int(rank)) for stair, rank in zip(stairs, ranks, strict=True)]
+    point = views[-1][1]
+    if problem.tilt is not None:
+        minimum = minimum - 2 * column_dots(units * problem.tilt, origin[0])
+        require_bounded(units * problem.tilt, free, point[0] / units, problem.rounding)
+    if not free[0].size:
+        if not exact and not any(term.transposed for term in terms):
+            warn("columns that are dependent to within rounding were taken to be exactly dependent")
+        return Solution(point, minimum, views)
+    return Solution(point, minimum, views, [units * word for word in free], len(units) - free[0].shape[1])
+
+
+def require_bounded(tilt: Array, null: Words, point: Array, rounding: float) -> None:
+    if null[0].size:
+        slopes = combination([word.T for word in null], [tilt])[0]
+        if (np.abs(slopes) > 8 * rounding * np.abs(null[0].T) @ (np.abs(tilt) + np.abs(point).max(axis=0))).any():
+            raise UnboundedError("there is no minimum: the linear term falls without bound where the quadratic is flat")
+
+
+def require_consistent(constraint: Term, point: Array) -> None:
+    if constraint.target is not None:
+        matrix, target = constraint.matrix[:], constraint.target
+        gross = abs(matrix) @ np.abs(point) + np.abs(target)
+        if (np.abs(dense(matrix @ point) - target) > 2.0**-40 * gross + 2.0**-80 * gross.max(axis=0)).any():
+            raise ValueError("the constraints contradict one another: no point meets them all")
+
+
+def least_norm(point: Words, null: Words, exponents: Array) -> Array:
+    """The point of least norm in point + span(null), once each row is divided by 2^exponent: the caller's units."""
+    answer, rows = shifted(point[0], -exponents), np.flatnonzero(null[0].any(axis=1))
+    change, first = -exponents[rows], -exponents[rows, :1]
+    heights, lengths = (exponent_of(point[0][rows]) + change).max(axis=0), (exponent_of(null[0][rows]) + first).max(0)
+    origin = [shifted(word[rows], change - heights) for word in point]
+    basis = [shifted(word[rows], first - lengths) for word in null]
+    norm = Restricted(Term(np.eye(len(rows)), None), np.ones((len(rows), 1)), origin, basis)
+    rounding = Problem([norm.term], basis[0].shape).rounding
+    answer[rows] = shifted(norm.point(solve_restricted([norm], [], answer.shape[1], rounding).point)[0], heights)
+    return answer

@@ -1,0 +1,129 @@
+"""Least squares on a subspace, and the directions in a subspace that a term cannot see."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from numeric.routines.checks import EPSILON, Array
+from numeric.routines.cholesky import triangular_factor
+from numeric.routines.precise import precise_product
+from numeric.routines.problem import Factor
+from numeric.routines.qr import gram_root
+from numeric.routines.refine import Refined, refine
+from numeric.routines.terms import Term
+from numeric.routines.words import MOST_BITS, Words, add_up, exponent_of, power_above, word_count
+
+
+def combination(basis: Words, x: Words, bits: float = MOST_BITS) -> Words:
+    """basis · x, where both are in words."""
+    if not basis[0].size:
+        return [np.zeros((len(basis[0]), x[0].shape[1]))]
+    return add_up([*precise_product(basis[0], x, bits), *(word @ x[0] for word in basis[1:])], word_count(bits))
+
+
+def picked(basis: Words, columns: Array) -> Words:
+    return [word[:, columns] for word in basis]
+
+
+class Restricted:
+    """A term as a function of v, where w = units ∘ (origin + basis·v). It ignores what v has beyond the basis."""
+
+    def __init__(self, term: Term, units: Array, origin: Words, basis: Words) -> None:
+        self.term, self.units, self.origin, self.basis = term, units, origin, basis
+        self.height, self.separable, self.transposed = term.height, term.separable, term.transposed
+        self.root = (term.root * units.T) @ basis[0]
+        self.sizes = np.maximum(term.sizes * units[:, 0] @ np.abs(basis[0]), np.abs(self.root).max(axis=0, initial=0))
+
+    def point(self, v: Words, bits: float = MOST_BITS) -> Words:
+        moved = combination(self.basis, [word[: len(self.sizes)] for word in v], bits)
+        return [self.units * word for word in add_up([*self.origin, *moved], word_count(bits))]
+
+    def descent(self, v: Words, bits: float) -> tuple[Words, Array]:
+        bits = min(bits + 12, MOST_BITS)  # The origin may cancel.
+        words, value = self.term.descent(self.point(v, bits), bits)
+        words = combination([word.T for word in self.basis], [self.units * word for word in add_up(words)], bits)
+        return [np.pad(word, ((0, len(v[0]) - len(word)), (0, 0))) for word in words], value
+
+
+def stacked_qr(terms: Sequence[Term | Restricted], units: Array, rounding: float) -> Factor:
+    """The QR factor of the terms' roots, one above another."""
+    width = len(units)
+    roots = [np.pad(term.root, ((0, 0), (0, width - term.root.shape[1]))) * units.T for term in terms]
+    upper = gram_root([np.concatenate([*roots, np.zeros((width + 1, width))][: len(roots) + 1])])
+    return triangular_factor(np.asfortranarray(upper), units, rounding, squared=False)
+
+
+def solve_restricted(
+    terms: Sequence[Restricted], tilt: Words, sides: int, rounding: float, wants_minimum: bool = False
+) -> Refined:
+    """Minimise over v. Each term sees at least as much of v as the one before, and the last sees all."""
+    width = len(terms[-1].sizes)
+    start = np.zeros((width, sides))
+    if not width:
+        return Refined([start], sum((term.descent([start], MOST_BITS)[1] for term in terms), np.zeros(sides)))
+    sizes = np.max([np.pad(term.sizes, (0, width - len(term.sizes))) for term in terms], axis=0)
+    factor = stacked_qr(terms, 1 / power_above(sizes)[:, None], rounding)
+    levels = sorted({0, *(len(term.sizes) for term in terms)} - {width})
+    factor = factor._replace(rate=1.0) if len(levels) > 1 else factor
+    return refine(terms, tilt, factor, start, np.zeros(sides), wants_minimum, levels)
+
+
+class Split(NamedTuple):
+    """A basis, as directions that a term tells apart and directions that it cannot see."""
+
+    seen: Words
+    unseen: Words
+    exact: bool  # False if the term sees the latter at the level of rounding.
+
+
+def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: float) -> Split:
+    """Rank is decided by pivoted QR after scaling. `costs` are exponents: what moving each unknown costs later on."""
+    whole = Restricted(term, units, [], basis)
+    scales = 1 / power_above(whole.sizes)
+    upper, order = linalg.qr(np.pad(whole.root * scales, ((0, 1), (0, 0))), mode="r", pivoting=True)
+    rank = np.count_nonzero(np.abs(upper.diagonal()) > rounding)
+    if rank in (0, len(order)):
+        return Split(picked(basis, order[:rank]), picked(basis, order[rank:]), exact=True)
+    basis = [word * scales for word in basis]
+    mix, misfit = dependencies(term, units, basis, order, rank, rounding)
+    if exchange(mix[0].copy(), order, (exponent_of(basis[0]) + costs[:, None]).max(axis=0)):
+        mix, misfit = dependencies(term, units, basis, order, rank, rounding)
+    seen, others = picked(basis, order[:rank]), picked(basis, order[rank:])
+    unseen = add_up([*others, *combination(seen, mix)])
+    real = np.abs(unseen[0]) > 16 * EPSILON * np.abs(seen[0]) @ np.abs(mix[0])  # The rest has cancelled.
+    seen, unseen = unit_columns(seen), unit_columns([word * real for word in unseen[:2]])
+    return Split(seen, unseen, exact=misfit < EPSILON / 256)
+
+
+def unit_columns(basis: Words) -> Words:
+    scales = power_above(np.abs(basis[0]).max(axis=0))
+    return [word / scales for word in basis]
+
+
+def dependencies(
+    term: Term, units: Array, basis: Words, order: Array, rank: int, rounding: float
+) -> tuple[Words, float]:
+    """The mix of the first `rank` directions that cancels each of the others, and the most that is left over."""
+    regression = Restricted(term.untargeted(), units, picked(basis, order[rank:]), picked(basis, order[:rank]))
+    mix, minimum = solve_restricted([regression], [], len(order) - rank, rounding)
+    misfit = np.sqrt(np.abs(minimum))
+    # Noise on an unrelated column would count for much, were that column in far smaller units.
+    real = np.abs(mix[0]) > 16 * np.clip(misfit, 2.0**-92, EPSILON)
+    return [word * real for word in mix], float(misfit.max())
+
+
+def exchange(mix: Array, order: Array, costs: Array) -> bool:
+    """Swap cheap dependent directions for costly basic ones, in `order`; or the null basis would be all but parallel."""
+    rank = len(mix)
+    for swaps in range(len(order)):
+        gains = exponent_of(mix * (np.abs(mix) > 2.0**-30)) + costs[order[:rank], None] - costs[order[rank:]]
+        i, j = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[i, j] <= 8:
+            return swaps > 0
+        pivot, row, column = mix[i, j], mix[i].copy(), mix[:, j].copy()
+        mix -= np.outer(column / pivot, row)
+        mix[i], mix[:, j], mix[i, j] = -row / pivot, column / pivot, 1 / pivot
+        order[[i, rank + j]] = order[[rank + j, i]]
+    return True
