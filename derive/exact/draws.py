@@ -6,12 +6,12 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from derive.exact.linear import column, diagonal_matrix, identity
+from derive.exact.linear import column, diagonal_matrix, identity, reflected
 
 GENERIC = (1, 2, 3, 4, 5, -1, -2, -3, -4, 0)
 SPARSE = (0, 0, 1, 1, -1)
 TINY = (0, 0, 0, 1, 1, 1, 1, 2, -1)
-_SCALES = (fmpq(1, 2), fmpq(1, 3), fmpq(1, 10), fmpq(1, 100), fmpq(2), fmpq(10), fmpq(100))
+_SCALES = (fmpq(1, 2), fmpq(1, 3), fmpq(1, 10), fmpq(1, 1000), fmpq(2), fmpq(10), fmpq(1000))
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,13 @@ class Draws:
         for j, i in enumerate(self.random.sample(range(rows), cols)):
             matrix[i, j] = -1 if self.random.choice(self.entries) < 0 else 1
         for _ in range(self.random.choice((1, 2) if self.entries == GENERIC else (0, 0, 1))):
-            normal = column(self.random.choices((0, 1, 1, -1, 2, -2), k=rows))
-            if normal:
-                matrix -= normal * (normal.transpose() * matrix) * 2 / (normal.transpose() * normal)[0, 0]
+            matrix = reflected(matrix, column(self.random.choices((0, 1, 1, -1, 2, -2), k=rows)))
         return matrix
 
-    def similar(self, matrix: fmpq_mat) -> fmpq_mat:
+    def similar(self, matrix: fmpq_mat, *, orthogonally: bool = False) -> fmpq_mat:
         """The same map in another basis, orthonormal or not."""
         order = matrix.nrows()
-        if self.chance(0.5):
+        if orthogonally or self.chance(0.5):
             frame = self.orthonormal(order, order)
         else:
             frame = (identity(order) + self.triangle(order)) * (identity(order) + self.triangle(order).transpose())
@@ -111,10 +109,6 @@ class Draws:
         period = self.random.choice((2, 2, 3, order))
         shift = [[int(j == i + 1 and j % period > 0) for j in range(order)] for i in range(order)]
         return self.similar(fmpq_mat(shift))
-
-    def quarter_turn(self, order: int) -> fmpq_mat:
-        """Its square is −I if the order is even."""
-        return self.similar(fmpq_mat([[(j - i) * (i // 2 == j // 2) for j in range(order)] for i in range(order)]))
 
     def special(self, rows: int, cols: int) -> fmpq_mat:
         choose = self.random.choices
@@ -133,7 +127,6 @@ class Draws:
                 lambda: self.with_eigenvalues(rows, 1, 0),
                 lambda: self.with_eigenvalues(rows, 1, -1),
                 lambda: self.nilpotent(rows),
-                lambda: self.quarter_turn(rows),
                 lambda: self.semidefinite(rows, self.random.randint(1, rows)),
                 lambda: diagonal_matrix(choose(self.entries, k=rows)),
                 lambda: identity(rows) * self.random.choice((1, 1, -1, 2)),

@@ -8,9 +8,9 @@ from derive.exact.judge import examine
 from derive.exact.limits import PRECISION, Budget, Declined, NoValue, OutOfWork
 from derive.exact.order import Truth
 from derive.exact.problem import Problem
-from derive.exact.structure import plain
+from derive.exact.structure import parts_like, plain
 from derive.exact.values import Value, chosen_indices, shown, to_example
-from derive.terms import InputError, LimitError, Op, Statement, Term, build
+from derive.terms import InputError, LimitError, Statement, Term
 from derive.terms.existence import conditions
 
 WORK = 1_000_000
@@ -31,8 +31,7 @@ def evaluate(term: Term, values: Mapping[str, Value], facts: Sequence[Statement]
         with ctx.workprec(PRECISION):
             point = problem.point(to_example(problem, values), Budget(WORK))
             found = point.inside(chosen_indices(point, [term], values)).parts(term)
-            is_point = term.op is Op.OPTIMUM and term.data.startswith("arg")
-            parts = list(map(shown, found, build.parts(term.args[1] if is_point else term)))
+            parts = list(map(shown, found, parts_like(term)))
     except NoValue as cause:
         raise (LimitError if isinstance(cause, Declined) else InputError)(f"there is no exact value: {cause}") from None
     except OutOfWork:

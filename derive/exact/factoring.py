@@ -1,8 +1,9 @@
 """Rational solutions of the nonlinear equations that hypotheses most often hold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import isqrt
+from random import Random
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 
@@ -16,22 +17,37 @@ from derive.exact.order import Truth, definite
 _ABOVE, _BELOW = 7, 5  # coefficients in the numerator and the denominator of a fitted rational function
 
 
-def gram_factor(product: fmpq_mat, weight: fmpq_mat | None, rows: int, draws: Draws) -> fmpq_mat:
-    """A random F with so many rows and FᵀWF equal to the product."""
+def gram_factor(product: fmpq_mat, rows: int, draws: Draws) -> fmpq_mat:
+    """A random F with so many rows and FᵀF equal to the product."""
     root = _root(product, rows)
-    factor = draws.orthonormal(rows, root.nrows()) * root
-    return factor if weight is None else linear.pseudoinverse(_root(weight, rows, exactly=True)) * factor
+    return draws.orthonormal(rows, root.nrows()) * root
 
 
-def _root(matrix: fmpq_mat, most: int, *, exactly: bool = False) -> fmpq_mat:
+def whitener(weight: fmpq_mat) -> fmpq_mat:
+    """An F with FᵀWF = I."""
+    return linear.pseudoinverse(_root(weight, weight.nrows()))
+
+
+def complement(normals: Sequence[fmpq_mat], rows: int) -> fmpq_mat:
+    """Orthonormal columns that are orthogonal to the given ones, as far as reflections keep them rational."""
+    frame = linear.identity(rows)
+    for entries in (entries for normal in normals for entries in normal.transpose().tolist()):
+        vector = frame.transpose() * linear.column(entries)
+        length = square_root(vector.transpose() * vector)
+        if vector and type(length) is fmpq_mat and frame.ncols() > 1:
+            mirror = vector - linear.basis_matrix(frame.ncols(), 1, 0) * length
+            rest = linear.reflected(frame.transpose(), mirror).tolist()[1:]
+            frame = linear.from_columns(rest, rows)
+    return frame
+
+
+def _root(matrix: fmpq_mat, most: int) -> fmpq_mat:
     """An R with at most so many rows and RᵀR equal to the matrix."""
     if definite(matrix, strictly=False) is not Truth.TRUE:
         raise Declined("only a semidefinite matrix is a Gram matrix")
     rows = [(vector * length).entries() for d, vector in linear.squares(matrix) for length in _as_squares(d)]
     if len(rows) <= most:
-        return linear.from_columns(
-            rows + [[fmpq(0)] * matrix.nrows()] * (most - len(rows)) * exactly, matrix.nrows()
-        ).transpose()
+        return linear.from_columns(rows, matrix.nrows()).transpose()
     if matrix.nrows() > most:
         raise Declined("no rational factor was found")
     return ar.rational(square_root(matrix))
@@ -48,15 +64,30 @@ def _greedy(whole: int) -> list[int]:
     return [isqrt(whole), *_greedy(whole - isqrt(whole) ** 2)] if whole else []
 
 
-def rational_zeros(residuals: Callable[[fmpq], list[fmpq]]) -> list[fmpq]:
-    """Candidate zeros of a rational function of one variable, from a fit of p(t) = r(t)·q(t) at enough points."""
+def numerator(function: Callable[[fmpq], fmpq]) -> fmpq_poly:
+    """The numerator p of a rational function f, from a fit of p(t) = f(t)·q(t) at enough points."""
     rows = []
     for t in map(fmpq, range(1, _ABOVE + _BELOW + 2)):
         with suppress(NoValue):
-            mixed = sum((entry * (k + 1) for k, entry in enumerate(residuals(t))), fmpq(0))
-            rows.append([t**k for k in range(_ABOVE)] + [-mixed * t**k for k in range(_BELOW)])
-    fits = linear.solve(fmpq_mat(rows), fmpq_mat(len(rows), 1)) if rows else None
-    if fits is None or not fits.free:
-        return []
-    numerator = fmpq_poly(fits.directions.transpose().tolist()[0][:_ABOVE])
-    return [root for root, _ in numerator.roots()] if numerator else [fmpq(1)]
+            value = function(t)
+            rows.append([t**k for k in range(_ABOVE)] + [-value * t**k for k in range(_BELOW)])
+    fits = linear.null_space(fmpq_mat(rows)) if rows else []
+    if not fits or not any(fits[0].entries()[:_ABOVE]):
+        raise Declined("the equation is not a rational function of low degree")
+    return fmpq_poly(fits[0].entries()[:_ABOVE])
+
+
+def annihilated_by(polynomial: fmpq_poly, order: int, random: Random) -> fmpq_mat:
+    """A matrix with p(A) = 0: companion matrices of divisors of p, down the diagonal."""
+    divisors = [factor**k for factor, times in polynomial.factor()[1] for k in range(1, times + 1)]
+    matrix, start = fmpq_mat(order, order), 0
+    while start < order:
+        if not (fitting := [divisor for divisor in divisors if divisor.degree() <= order - start]):
+            raise Declined("no rational matrix of this size has that polynomial")
+        *lower, leading = random.choice(fitting).coeffs()
+        for k, coefficient in enumerate(lower):
+            matrix[start + k, start + len(lower) - 1] = -coefficient / leading
+            if k:
+                matrix[start + k, start + k - 1] = 1
+        start += len(lower)
+    return matrix

@@ -1,13 +1,13 @@
 """Solving an equation for a symbol that occurs once, by undoing the operations around it."""
 
-from derive.exact.structure import factors, free, indices, plain
+from derive.exact.structure import both_ways, factors, free, indices, plain
 from derive.terms import Op, Statement, Term, build
 from derive.terms.existence import constant_value
 
 
 def isolate(symbol: Term, equation: Statement) -> Term | None:
     """A term for the symbol. It is only a proposal: it may not exist, or may not solve the equation."""
-    for side, value in (equation.sides, equation.sides[::-1]):
+    for side, value in both_ways(equation):
         if symbol in free(side) and symbol not in free(value) and not indices(equation):
             found = _undo(symbol, side, value)
             return found and plain(found)

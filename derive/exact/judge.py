@@ -1,5 +1,6 @@
 """Whether a statement is true at a point, and which values show that it is not."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,14 +15,23 @@ from derive.exact.optima import Program
 from derive.exact.order import Truth, compare
 from derive.exact.point import Point
 from derive.exact.rivals import better_than
-from derive.exact.structure import indices, plain
+from derive.exact.structure import both_ways, indices, is_optimal_point, parts_like, plain
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.existence import conditions
 from derive.terms.statement import ORDERS
 
 _CLOSURE = {Relation.GREATER: Relation.AT_LEAST, Relation.LESS: Relation.AT_MOST}
 _SPECIAL = (Op.OPTIMUM, Op.TUPLE, Op.NORMAL)
-Sides = dict[str, list[Matrix]]  # one matrix under each label, or one for each of several unknowns
+
+
+class Side(NamedTuple):
+    """One matrix, or one for each of several unknowns, and a term with the shape of each."""
+
+    values: Sequence[Matrix]
+    like: Sequence[Term]
+
+
+Sides = dict[str, Side]
 
 
 class Finding(NamedTuple):
@@ -55,10 +65,9 @@ def examine(point: Point, statement: Statement) -> Finding:
 def _examine(point: Point, statement: Statement) -> tuple[Truth, Sides]:
     if statement.relation is Relation.DISTRIBUTED:
         return _distribution(point, statement)
-    left, right = statement.oriented().sides
     if statement.relation is Relation.EQUAL:
-        for claimed, optimum in ((left, right), (right, left)):
-            if _is_optimal_point(optimum) and (values := _parts_if_any(point, claimed)):
+        for claimed, optimum in both_ways(statement):
+            if is_optimal_point(optimum) and (values := _parts_if_any(point, claimed)):
                 return _optimal_point(Program(point, optimum), values)
     try:
         return _comparison(point, statement)
@@ -66,10 +75,6 @@ def _examine(point: Point, statement: Statement) -> tuple[Truth, Sides]:
         if found := _beaten_value(point, statement.oriented()):
             return Truth.FALSE, found
         raise
-
-
-def _is_optimal_point(term: Term) -> bool:
-    return term.op is Op.OPTIMUM and term.data.startswith("arg")
 
 
 def _parts_if_any(point: Point, term: Term) -> list[Matrix]:
@@ -85,14 +90,16 @@ def _comparison(point: Point, statement: Statement) -> tuple[Truth, Sides]:
     if statement.relation in ORDERS:
         point.budget.spend(left[0].nrows() ** 4 // 2000)
     truth = min(compare(a, statement.relation, b) for a, b in zip(left, right, strict=True))
-    return truth, {"left side": left, "right side": right}
+    like = parts_like(statement.left)
+    return truth, {"left side": Side(left, like), "right side": Side(right, like)}
 
 
 def _optimal_point(program: Program, claimed: list[Matrix]) -> tuple[Truth, Sides]:
     if [linear.shape(part) for part in claimed] != program.shapes:
         raise Declined("the unknowns do not pair up")
+    sides = {"the claimed point": Side(claimed, program.variables)}
     if broken := _broken_constraint(program, claimed):
-        return Truth.FALSE, {"the claimed point": claimed} | broken
+        return Truth.FALSE, sides | broken
     there = program.objective(claimed)
     entries = [entry for part in claimed for entry in part.entries()]
     with suppress(NoValue):
@@ -100,10 +107,20 @@ def _optimal_point(program: Program, claimed: list[Matrix]) -> tuple[Truth, Side
         if program.minimisers(program.constraints).nearest(vector) == vector and program.admits(claimed):
             return Truth.TRUE, {}
     near = linear.column(rational_near(entry, 2**100) for entry in entries)
-    if rival := better_than(program, there, near):
-        sides = {"the claimed point": claimed, "objective there": [there], "a better point": list(rival)}
-        return Truth.FALSE, sides | {"objective at the better point": [program.objective(rival)]}
+    if rival := _rival(program, "objective there", there, near):
+        return Truth.FALSE, sides | rival
     return Truth.CLOSE, {}
+
+
+def _rival(program: Program, label: str, bar: Matrix, near: fmpq_mat) -> Sides | None:
+    better, objective = better_than(program, bar, near), program.optimum.args[:1]
+    if better is None:
+        return None
+    return {
+        label: Side([bar], objective),
+        "a better point": Side(better, program.variables),
+        "objective at the better point": Side([program.objective(better)], objective),
+    }
 
 
 def _broken_constraint(program: Program, claimed: list[Matrix]) -> Sides | None:
@@ -126,16 +143,14 @@ def _beaten_value(point: Point, statement: Statement) -> Sides | None:
         readings += [(statement.left, "max", statement.right), (statement.right, "min", statement.left)]
     for optimum, kind, claimed in readings:
         if optimum.op is Op.OPTIMUM and optimum.data == kind and statement.relation is not Relation.UNEQUAL:
-            program, bar = Program(point, optimum), point.value(claimed)
-            if rival := better_than(program, bar, program.origin):
-                sides = {"the claimed value": [bar], "a better point": list(rival)}
-                return sides | {"objective at the better point": [program.objective(rival)]}
+            program = Program(point, optimum)
+            return _rival(program, "the claimed value", point.value(claimed), program.origin)
     return None
 
 
 def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
     term, (mean, spread) = statement.left, statement.right.args
-    if any(law.source == statement for law in point.model.laws.values()):
+    if statement in point.model.sources:
         return _can_occur(point.value(term), point.value(mean), point.value(spread)), {}
     if point.model.is_random(mean, spread) or not point.model.is_random(term):
         raise Declined("it is not clear what the distribution is conditional on")
@@ -144,7 +159,7 @@ def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
         found, wanted = point.value(plain(moment(term))), point.value(claimed)
         truth = min(truth, compare(found, Relation.EQUAL, wanted))
         if truth is Truth.FALSE:
-            return truth, {name: [found], f"claimed {name}": [wanted]}
+            return truth, {name: Side([found], [claimed]), f"claimed {name}": Side([wanted], [claimed])}
     if moments.degree_in_noise(term, point.model.laws_behind([term])) > 1:
         raise Declined("the mean and covariance agree, but it may not be Gaussian")
     return truth, {}

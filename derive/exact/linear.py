@@ -37,8 +37,19 @@ def reshape(matrix: fmpq_mat, rows: int, cols: int) -> fmpq_mat:
     return fmpq_mat(rows, cols, matrix.entries())
 
 
-def from_columns(columns: Sequence[Sequence[int | fmpq]], rows: int) -> fmpq_mat:
-    return fmpq_mat(len(columns), rows, [entry for entries in columns for entry in entries]).transpose()
+def from_columns(lines: Sequence[Sequence[int | fmpq]], rows: int) -> fmpq_mat:
+    return fmpq_mat(len(lines), rows, [entry for entries in lines for entry in entries]).transpose()
+
+
+def columns(matrix: fmpq_mat) -> list[fmpq_mat]:
+    return [column(entries) for entries in matrix.transpose().tolist()]
+
+
+def reflected(matrix: fmpq_mat, normal: fmpq_mat) -> fmpq_mat:
+    """Householder's (I − 2vvᵀ/vᵀv)·A, or A if v is zero."""
+    if not normal:
+        return matrix
+    return matrix - normal * (normal.transpose() * matrix) * 2 / (normal.transpose() * normal)[0, 0]
 
 
 def is_symmetric(matrix: fmpq_mat) -> bool:
@@ -80,10 +91,15 @@ def solve(matrix: fmpq_mat, right: fmpq_mat) -> Solutions | None:
     return Solutions(particular, fmpq_mat(unknowns, len(free), directions), free)
 
 
+def null_space(matrix: fmpq_mat) -> list[fmpq_mat]:
+    found = solve(matrix, fmpq_mat(matrix.nrows(), 1))
+    return columns(found.directions) if found else []
+
+
 def pseudoinverse(matrix: fmpq_mat) -> fmpq_mat:
     """From a rank factorisation A = CR, A⁺ = Rᵀ(CᵀARᵀ)⁻¹Cᵀ."""
-    pivots, columns = _echelon(matrix), matrix.transpose().tolist()
-    c_t = from_columns([columns[k] for k in pivots], matrix.nrows()).transpose()
+    pivots, lines = _echelon(matrix), matrix.transpose().tolist()
+    c_t = from_columns([lines[k] for k in pivots], matrix.nrows()).transpose()
     r_t = from_columns(list(pivots.values()), matrix.ncols())
     return r_t * (c_t * matrix * r_t).inv() * c_t
 

@@ -19,9 +19,9 @@ from flint import fmpq, fmpq_mat, fmpq_poly
 
 from derive.exact import arithmetic as ar
 from derive.exact.arithmetic import Matrix
+from derive.exact.laws import Laws
 from derive.exact.limits import Budget, Declined, Undefined
 from derive.exact.linear import squares
-from derive.exact.model import Law
 from derive.exact.order import Truth, definite
 from derive.exact.structure import degree
 from derive.terms import Term
@@ -43,7 +43,7 @@ def covariance(point: Point, left: Term, right: Term) -> Matrix:
     return ar.total(ar.multiply(ar.times(weight, ar.subtract(a, left_mean)), b) for weight, a, b in samples)
 
 
-def degree_in_noise(term: Term, laws: dict[Term, Law]) -> int:
+def degree_in_noise(term: Term, laws: Laws) -> int:
     degrees: dict[Term, int] = {}
 
     def of(part: Term) -> int:
@@ -62,6 +62,8 @@ def degree_in_noise(term: Term, laws: dict[Term, Law]) -> int:
 def _nodes(point: Point, terms: Sequence[Term]) -> list[tuple[fmpq, Point]]:
     """Weights, and points with the noise set, that average the product of the terms exactly."""
     laws = point.model.laws_behind(terms)
+    if point.model.is_truncated():
+        raise Declined("an inequality restricts a random symbol")
     needed = sum(degree_in_noise(term, laws) for term in terms)
     if needed > HIGHEST_DEGREE:
         raise Declined(f"it takes a moment of degree above {HIGHEST_DEGREE}")

@@ -1,52 +1,47 @@
 """Proposals for the value of one symbol. None is trusted: the sampler checks each against the hypotheses."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from flint import fmpq, fmpq_mat
 
 from derive.exact import arithmetic as ar
-from derive.exact import linear
+from derive.exact import factoring, linear
 from derive.exact.draws import Draws
-from derive.exact.factoring import gram_factor, rational_zeros
 from derive.exact.functions import rational_near
 from derive.exact.limits import Declined
-from derive.exact.linear import basis_matrix, column, reshape
 from derive.exact.optima import Program
-from derive.exact.plan import Step
 from derive.exact.point import Point
-from derive.exact.structure import degree, difference, free, plain, symbols_in
-from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.statement import is_diagonal, symmetric
+from derive.exact.slot import Slot
+from derive.exact.step import Step
+from derive.exact.structure import degree, difference, free, symbols_in, uses
+from derive.terms import Op, Relation, Statement, Term
 
 Move = Callable[[], fmpq_mat | Term]
 
 
-class Builder:
-    """Builds values for the symbol of a step, at a point where the earlier symbols are set."""
-
+class Builder(Slot):
     def __init__(self, step: Step, point: Point, draws: Draws, earlier: Sequence[Term]) -> None:
-        self.step, self.point, self.draws, self.earlier = step, point, draws, earlier
-        self.rows, self.cols = point.shape(step.symbol)
-        self.choose = draws.random.choice
+        super().__init__(step, point, draws)
+        self.earlier, self.choose = earlier, draws.random.choice
 
     def moves(self, old: fmpq_mat | Term | None = None) -> Iterator[Move]:
         """The likeliest first. With an old value, start from that."""
         step = self.step
         if isinstance(old, fmpq_mat):
             yield lambda: old
-        if step.definitions:
+        if step.definitions and not (step.curved and self.draws.chance(0.5)):
             yield lambda: self.choose(step.definitions)
-            return
+            if not step.curved:
+                return
         if isinstance(old, fmpq_mat) and step.linear:
-            yield lambda: self.fitted(old)
+            yield partial(self.fitted, old)
         if step.optimum:
-            yield self.optimal
+            yield partial(self.optimal, *step.optimum)
         elif step.grams:
-            yield from (self.from_gram, self.from_gram, self.related)
+            yield from (self.from_gram, self.from_gram, self.related, self.on_a_line)
         elif step.curved:
-            yield from (self.related, self.on_a_line) * 2
-            yield from [self.related] * 12
+            yield from (self.related, self.on_a_line, self.related, self.from_polynomial) * 3
         else:
             yield from self._moves_without_curves()
 
@@ -54,207 +49,138 @@ class Builder:
         step = self.step
         if step.bounds and self.draws.chance(self.draws.wildness / 2):
             yield self.within_bound
-        yield self.ordinary
+        yield self.related if self.draws.chance(self.draws.wildness / 6) else self.scaled
         if step.law:
-            yield self.outcome
-        for turn in range(3):
+            yield partial(self.outcome, *step.law.args)
+        for factor in (4, 64, 4096):
             if step.ranks:
-                yield from (self.ordinary, self.of_needed_rank)
+                yield from (self.scaled, self.of_needed_rank)
             if step.bounds:
                 yield self.within_bound
-                yield partial(self.scaled, fmpq(1, 4 ** (turn + 1) ** 2))
-                yield partial(self.scaled, fmpq(4 ** (turn + 1) ** 2))
-            yield self.ordinary if turn < 2 else self.related
+                yield from (partial(self.scaled, scale) for scale in (fmpq(1, factor), fmpq(factor)))
+            yield self.scaled
+        yield self.related
 
-    def drawn(self) -> fmpq_mat:
-        """A value with the symmetry, sign and rank that are asked for."""
-        step, draws, full = self.step, self.draws, min(self.rows, self.cols)
-        self.point.budget.spend(4 + self.rows * self.cols * (1 + full // 20) // 2)
-        rank = None if step.rank is None else self.count(step.rank, full)
-        if step.sign and rank is None:
-            rank = full if step.is_strict or not draws.chance(draws.wildness + 0.15) else draws.random.randrange(full)
-        if step.is_diagonal or (step.is_symmetric and not step.sign and rank is not None):
-            entries = self._eigenvalues(rank)
-            return linear.diagonal_matrix(entries) if step.is_diagonal else draws.spectral(entries)
-        if step.sign:
-            return draws.semidefinite(full, rank or 0) * step.sign
-        if rank is not None:
-            return draws.of_rank(self.rows, self.cols, rank)
-        return draws.symmetric(full) if step.is_symmetric else draws.matrix(self.rows, self.cols)
-
-    def _eigenvalues(self, rank: int | None) -> list[fmpq]:
-        if rank is None:
-            return self.draws.matrix(self.rows, 1).entries()
-        entries = [
-            self.draws.positive() * (self.step.sign or self.choose((1, -1))) * (k < rank) for k in range(self.rows)
-        ]
-        return self.draws.random.sample(entries, self.rows)
-
-    def count(self, term: Term, most: int) -> int:
-        number = ar.rational(self.point.value(term))[0, 0]
-        if number.q != 1 or not 0 <= number <= most:
-            raise Declined("no matrix has that rank")
-        return int(number.p)
-
-    def ordinary(self) -> fmpq_mat:
-        if self.draws.chance(self.draws.wildness / 6):
-            return self.related()
-        return self.fitted(self.drawn())
-
-    def scaled(self, factor: fmpq) -> fmpq_mat:
+    def scaled(self, factor: fmpq | int = 1) -> fmpq_mat:
         return self.fitted(self.drawn() * factor)
+
+    def known(self, rows: int, cols: int) -> list[fmpq_mat]:
+        values = (self.point.known[symbol] for symbol in self.earlier)
+        return [value for value in values if type(value) is fmpq_mat and linear.shape(value) == (rows, cols)]
 
     def related(self) -> fmpq_mat:
         """A matrix of a special kind, or one made from an earlier symbol: a tie, a transpose, an inverse."""
-        values = [value for symbol in self.earlier if type(value := self.point.known[symbol]) is fmpq_mat]
-        same = [value for value in values if linear.shape(value) == (self.rows, self.cols)]
-        turned = [value for value in values if linear.shape(value) == (self.cols, self.rows)]
-        self.point.budget.spend(10 + self.rows * self.cols * (1 + min(self.rows, self.cols) // 5))
-        if same and self.draws.chance(0.25):
-            return self.fitted(self.choose((fmpq_mat, fmpq_mat, fmpq_mat.__neg__, self.signs))(self.choose(same)))
+        same, turned = self.known(self.rows, self.cols), self.known(self.cols, self.rows)
+        self.point.budget.spend(10 + self.rows * self.cols * (1 + min(self.rows, self.cols) ** 2 // 10))
+        if same and self.draws.chance(0.3):
+            twin = self.choose(same)
+            kin = [twin, twin, -twin, self.signs(twin), self.draws.orthonormal(self.rows, self.rows) * twin]
+            if self.rows == self.cols:
+                kin += [linear.identity(self.rows) - twin, twin * twin]
+            return self.fitted(self.choose(kin))
         if turned and self.draws.chance(0.3):
             return self.fitted(self.choose((fmpq_mat.transpose, linear.pseudoinverse))(self.choose(turned)))
-        if self.rows == self.cols and self.step.curved and self.draws.chance(0.4):
-            return self.fitted(self.projector())
         return self.fitted(self.draws.special(self.rows, self.cols))
-
-    def projector(self) -> fmpq_mat:
-        rank = self.draws.random.randint(1, max(self.rows - 1, 1))
-        rank = rank if self.step.rank is None else self.count(self.step.rank, self.rows)
-        eigenvalues = [fmpq(int(k < rank)) for k in range(self.rows)]
-        return (
-            self.draws.spectral(eigenvalues)
-            if self.step.is_symmetric
-            else self.draws.similar(linear.diagonal_matrix(eigenvalues))
-        )
 
     def signs(self, matrix: fmpq_mat) -> fmpq_mat:
         """A subgradient of the 1-norm."""
         entries = [ar.sign(entry) or fmpq(self.draws.random.randint(-2, 2), 2) for entry in matrix.entries()]
         return fmpq_mat(matrix.nrows(), matrix.ncols(), entries)
 
-    def outcome(self) -> fmpq_mat:
-        assert self.step.law is not None
-        mean, spread = (ar.rational(self.point.value(term)) for term in self.step.law.args)
-        return self.fitted(mean + spread * self.drawn())
+    def outcome(self, mean: Term, spread: Term) -> fmpq_mat:
+        """A value that a singular Gaussian can take."""
+        return self.fitted(ar.rational(self.point.value(mean) + self.point.value(spread) * self.drawn()))
 
-    def optimal(self) -> fmpq_mat:
-        assert self.step.optimum is not None
-        program, part = Program(self.point, self.step.optimum[0]), self.step.optimum[1]
-        best = program.minimisers(program.constraints)
+    def optimal(self, optimum: Term, part: int) -> fmpq_mat:
+        program = Program(self.point, optimum)
         anywhere = self.draws.dense(program.length, 1) if len(program.variables) == 1 else program.origin
-        return program.split(best.nearest(anywhere))[part]
+        return program.split(program.minimisers(program.constraints).nearest(anywhere))[part]
 
     def from_gram(self) -> fmpq_mat:
         factor, middle, product = self.choose(self.step.grams)
-        wanted, (rows, cols) = ar.rational(self.point.value(product)), self.point.shape(factor)
-        self.point.budget.spend(20 + rows * cols * (1 + cols))
-        if wanted.nrows() != cols:  # a Frobenius norm
-            return self.reaching(factor, reshape(gram_factor(wanted, None, rows * cols, self.draws), rows, cols))
-        weight = None if middle is None else ar.rational(self.point.value(middle))
-        return self.reaching(factor, gram_factor(wanted, weight, rows, self.draws))
+        rows, cols = self.point.shape(factor)
+
+        def target(point: Point) -> fmpq_mat:
+            point.budget.spend(20 + rows * cols * (1 + cols) + rows**2)
+            wanted = ar.rational(point.value(product))
+            if wanted.nrows() != cols:  # a Frobenius norm
+                return linear.reshape(factoring.gram_factor(wanted, rows * cols, self.draws), rows, cols)
+            if middle is not None:
+                frame = factoring.whitener(ar.rational(point.value(middle)))
+            else:
+                frame = factoring.complement(self._normals(rows), rows)
+            return frame * factoring.gram_factor(wanted, frame.ncols(), self.draws)
+
+        return self.reaching(factor, target)
+
+    def _normals(self, rows: int) -> list[fmpq_mat]:
+        """What the linear equations most likely ask the symbol to be orthogonal to."""
+        values = [self.point.known[symbol] for symbol in symbols_in(self.step.linear) if symbol in self.earlier]
+        values += [linear.column([1] * rows)] if uses(self.step.linear, Op.ONES) else []
+        return [value for value in values if type(value) is fmpq_mat and value.nrows() == rows > value.ncols()]
 
     def of_needed_rank(self) -> fmpq_mat:
         matrix, rank = self.choose(self.step.ranks)
         rows, cols = self.point.shape(matrix)
-        needed = self.count(rank, min(rows, cols))
         if degree(matrix, {self.step.symbol: 1}) == 1:
-            return self.reaching(matrix, self.draws.of_rank(rows, cols, needed))
-        return self.fitted(self.draws.of_rank(self.rows, self.cols, needed))
+            return self.reaching(matrix, lambda _: self.draws.of_rank(rows, cols, self.count(rank, min(rows, cols))))
+        return self.fitted(self.draws.of_rank(self.rows, self.cols, self.count(rank, min(self.rows, self.cols))))
 
     def within_bound(self) -> fmpq_mat:
         """Choose the slack of an inequality, and solve for the symbol."""
         bound = self.choose(self.step.bounds)
         if bound.right.op is Op.NORM and self.step.symbol not in free(bound.left):
-            return self._within_norm(bound)
-        order = self.point.shape(bound.left)[0]
-        is_tight = bound.relation is Relation.AT_LEAST and self.draws.chance(0.5)
-        slack = self.draws.semidefinite(order, self.draws.random.randrange(order) if is_tight else order)
-        if order == 1 and self.draws.chance(0.5):
-            slack /= self.choose((2, 8, 100))
+            return self.reaching(bound.right.args[0], partial(self._within_norm, bound))
+        if bound.right.op is Op.RANK:
+            return self.fitted(self.draws.low_rank(self.rows, self.cols))
+        order, scale = self.point.shape(bound.left)[0], self.choose((1, 1, 1, 2, 8, 1000))
+
+        def slack(point: Point) -> fmpq_mat:
+            point.budget.spend(4 + order**2 * (1 + order // 50))
+            is_tight = bound.relation is Relation.AT_LEAST and self.draws.chance(0.4)
+            return self.draws.semidefinite(order, self.draws.random.randrange(order) if is_tight else order) / scale
+
         return self.reaching(difference(bound), slack)
 
-    def _within_norm(self, bound: Statement) -> fmpq_mat:
+    def _within_norm(self, bound: Statement, point: Point) -> fmpq_mat:
         """For ‖v‖ ≤ a. A bound on the largest entry is met with the signs of an earlier vector, as the lasso needs."""
-        vector, radius = bound.right.args[0], rational_near(self.point.value(bound.left)[0, 0], 1000)
-        guides = [self.point.known[symbol] for symbol in self.earlier if symbol.shape == vector.shape]
-        shape = self.point.shape(vector)
+        shape, radius = point.shape(bound.right.args[0]), rational_near(point.value(bound.left)[0, 0], 10**6)
         if bound.right.data == "inf":
-            direction = self.signs(ar.rational(self.choose(guides)) if guides else self.draws.dense(*shape))
+            direction = self.signs(self.choose(self.known(*shape) or [self.draws.dense(*shape)]))
         else:
             direction = self.draws.orthonormal(*shape)
         is_tight = bound.relation is Relation.AT_LEAST and self.draws.chance(0.7)
-        return self.reaching(vector, direction * radius / (1 if is_tight else self.choose((2, 5))))
+        return direction * radius / (1 if is_tight else self.choose((2, 5)))
+
+    def _residual(self) -> Term:
+        equations = [e for e in self.step.curved if not uses(e.sides, Op.TUPLE, Op.OPTIMUM)]
+        if not equations:
+            raise Declined("no equation has a residual")
+        self.point.budget.spend(100)
+        return difference(self.choose(equations))
 
     def on_a_line(self) -> fmpq_mat:
         """Scale a value, or change one entry, to a rational solution of a nonlinear equation."""
-        equation, start = self.choose(self.step.curved), self.drawn()
-        if any(side.op in (Op.TUPLE, Op.OPTIMUM) for side in equation.sides) or (
-            not equation.left.is_scalar and start.nrows() > 1
-        ):
-            return self.related()
-        place = self.draws.random.randrange(self.rows * self.cols)
-        direction = basis_matrix(
-            self.rows, self.cols, place - place % self.cols + place // self.cols if self.step.is_shaped else place
-        )
+        residual, start = self._residual(), self.drawn()
+        if not residual.is_scalar and self.rows * self.cols > 1:
+            return self.from_polynomial()
+        row, col = self.draws.random.randrange(self.rows), self.draws.random.randrange(self.cols)
+        direction = linear.basis_matrix(self.rows, self.cols, row * self.cols + (row if self.step.is_shaped else col))
         if self.rows * self.cols == 1 or self.draws.chance(0.3):
             start, direction = start * 0, start or direction
-        zeros = rational_zeros(lambda t: self.entries([difference(equation)], start + direction * t))
-        zeros = [t for t in zeros if ar.sign((start + direction * t)[0, 0]) != -self.step.sign] or zeros
-        if not zeros:
+        numerator = factoring.numerator(lambda t: sum(self.entries([residual], start + direction * t), fmpq(0)))
+        found = [start + direction * root for root, _ in numerator.roots()]
+        if not (found := [value for value in found if value[0, 0] * self.step.sign >= 0]):
             raise Declined("no rational solution lies on the line")
-        return start + direction * self.choose(zeros)
+        return self.choose(found)
 
-    def entries(self, terms: Sequence[Term], value: fmpq_mat) -> list[fmpq]:
-        """The entries of the terms with the symbol at a value, for every value of their free indices."""
-        point = self.point.extended(self.step.symbol, value)
-        values = (inner.value(term) for term in terms for inner in point.each_index(symbols_in([term], Op.UNIT)))
-        return [entry for matrix in values for entry in ar.rational(matrix).entries()]
-
-    def solutions(self, residuals: Sequence[Term], wanted: Sequence[fmpq] = ()) -> linear.Solutions:
-        """Where affine residuals vanish, but for the first entries, which take the wanted values."""
-        symbol, count = self.step.symbol, self.rows * self.cols
-        if self.step.is_shaped:
-            residuals = [*residuals, difference((is_diagonal if self.step.is_diagonal else symmetric)(symbol))]
-        offset = column(self.entries(residuals, fmpq_mat(self.rows, self.cols)))
-        self.point.budget.spend(10 + count * offset.nrows() * (1 + min(count, offset.nrows()) // 10) // 3)
-        probes = (column(self.entries(residuals, basis_matrix(self.rows, self.cols, k))) for k in range(count))
-        slopes = linear.from_columns([(probe - offset).entries() for probe in probes], offset.nrows())
-        found = linear.solve(slopes, column([*wanted, *[0] * (offset.nrows() - len(wanted))]) - offset)
-        if found is None:
-            raise Declined("the linear hypotheses have no solution")
-        return found
-
-    @cached_property
-    def plane(self) -> linear.Solutions | None:
-        try:
-            return self.solutions(self.step.linear)
-        except Declined:
-            return None
-
-    def fitted(self, value: fmpq_mat) -> fmpq_mat:
-        """The value, moved as need be to meet the linear equations."""
-        if not self.step.linear:
-            return value
-        if self.plane is None:
-            raise Declined("the linear hypotheses have no solution")
-        return self._moved(value, self.plane)
-
-    def reaching(self, term: Term, wanted: fmpq_mat) -> fmpq_mat:
-        """A value of the symbol at which a term takes the wanted value."""
-        symbol = self.step.symbol
-        if term is symbol or term is plain(build.transpose(symbol)):
-            return self.fitted(wanted if term is symbol else wanted.transpose())
-        if degree(term, {symbol: 1}) != 1:
+    def from_polynomial(self) -> fmpq_mat:
+        """For p(A) = 0, as for a projector: read p from multiples of I, and build A from its factors."""
+        residual, unit = self._residual(), linear.identity(self.rows)
+        if self.rows != self.cols:
             return self.related()
-        copies = sum(1 for _ in self.point.each_index(symbols_in([term], Op.UNIT)))
-        return self._moved(self.drawn(), self.solutions([term, *self.step.linear], wanted.entries() * copies))
-
-    def _moved(self, value: fmpq_mat, plane: linear.Solutions) -> fmpq_mat:
-        """Keeping free entries keeps numbers small; the nearest solution is likelier to stay definite."""
-        vector = reshape(value, self.rows * self.cols, 1)
-        is_nearest = bool(self.step.sign or self.step.bounds) and self.draws.chance(0.7)
-        self.point.budget.spend(4 + vector.nrows() ** 2 // (2 if is_nearest else 20))
-        return reshape(
-            plane.nearest(vector) if is_nearest else plane.sharing_free_entries(vector), self.rows, self.cols
-        )
+        polynomial = factoring.numerator(lambda t: self.entries([residual], unit * t)[0])
+        blocks = factoring.annihilated_by(polynomial, self.rows, self.draws.random)
+        if self.step.is_diagonal or (self.step.linear and self.draws.chance(0.5)):
+            return self.fitted(blocks)
+        return self.fitted(self.draws.similar(blocks, orthogonally=self.step.is_symmetric))

@@ -16,7 +16,7 @@ from derive.exact.limits import Declined, Undefined
 from derive.exact.linear import Solutions, basis_matrix, column
 from derive.exact.objective import PENALTY, essence
 from derive.exact.order import Truth, definite
-from derive.exact.structure import degree, difference, free, indices, symbols_in
+from derive.exact.structure import degree, difference, free, indices, is_optimal_point, symbols_in
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.binding import bound_by
 
@@ -119,7 +119,7 @@ def value(point: Point, optimum: Term) -> list[Matrix]:
     values = program.split(best.particular)
     if not program.admits(values):
         raise Declined("the optimum lies on the boundary of its domain")
-    if not optimum.data.startswith("arg"):
+    if not is_optimal_point(optimum):
         if ar.level(found := program.at(values).value(optimum.args[0])):
             raise Declined("it differentiates an optimal value")
         return [found]

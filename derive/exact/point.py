@@ -16,7 +16,7 @@ from derive.exact.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined
 from derive.exact.linear import basis_matrix, identity
 from derive.exact.model import Model
 from derive.exact.order import Truth, compare
-from derive.exact.structure import MOMENTS, factors, free, growth, indices
+from derive.exact.structure import MOMENTS, factors, free, growth, indices, plain
 from derive.terms import Op, Statement, Term, build
 
 SMALL = 12  # Up to this size all operations cost about the same.
@@ -40,9 +40,16 @@ class Point:
         self.depth = 0  # how many derivatives enclose this point
         self.is_noise = False
 
-    def extended(self, symbol: Term, value: Matrix) -> Point:
-        """A copy in which one more symbol has a value."""
-        return Point(self.sizes, self.model, self.budget, {**self.known, symbol: value}, self.is_large)
+    def with_symbol(self, symbol: Term, setting: Matrix | Term) -> Point:
+        """A copy in which one more symbol has a value, or stands for a term."""
+        known = {**self.known, symbol: self.value(setting) if isinstance(setting, Term) else setting}
+        # Remember what a ball would blur: if s is t^(1/k) then s^k is t, and if s is exp t then log s is t.
+        match setting:
+            case Term(Op.POWER, [base, Term(Op.NUMBER, _, exponent)]) if exponent.numerator == 1:
+                known[plain(build.power(symbol, exponent.denominator))] = self.value(base)
+            case Term(Op.EXP, [argument]):
+                known[plain(build.log(symbol))] = self.value(argument)
+        return Point(self.sizes, self.model, self.budget, known, self.is_large)
 
     def inside(self, values: dict[Term, Matrix]) -> Point:
         inner = Point(self.sizes, self.model, self.budget, values, self.is_large)

@@ -31,7 +31,8 @@ class Problem:
         self.model = Model(self.facts)
         sides = [side for fact in self.facts for side in fact.sides]
         everything = [*sides, *self.terms]
-        hypotheses = [*self.facts, *(condition.map(plain) for condition in conditions(*everything))]
+        hypotheses = [reading for fact in self.facts for reading in self.model.readings(fact)]
+        hypotheses += [condition.map(plain) for condition in conditions(*everything)]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))
@@ -50,7 +51,7 @@ class Problem:
         return symbols_in([*terms, *self.model.parameters] if uses(terms, *MOMENTS) else terms)
 
     def needs_of(self, statement: Statement) -> list[Term]:
-        is_derived = statement.relation is Relation.DISTRIBUTED and statement in self.model.consequences
+        is_derived = statement.relation is Relation.DISTRIBUTED and statement not in self.model.sources
         return self.needs([*statement.sides, *(self.model.parameters if is_derived else ())])
 
     def origin(self, sizes: Sizes, budget: Budget) -> Point:
@@ -61,7 +62,7 @@ class Problem:
         """A fresh point, with nothing remembered from the construction of the example."""
         point = self.origin(example.sizes, budget)
         for symbol, setting in example.settings.items():
-            point.known[symbol] = point.value(setting) if isinstance(setting, Term) else setting
+            point = point.with_symbol(symbol, setting)
         return point
 
     def is_met(self, point: Point, hypotheses: Iterable[Statement] | None = None) -> bool:

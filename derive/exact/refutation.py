@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
 from flint import ctx
 
@@ -39,8 +41,8 @@ class Trials:
 
 def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200, *, shrink: bool = True) -> Trials:
     """Try the claim at points where every fact holds and everything written exists."""
-    claim = claim.map(plain)
     problem = Problem(facts, claim.sides)
+    claims = problem.model.readings(claim.map(plain))
     sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
     held = largest = 0
     with ctx.workprec(PRECISION), suppress(OutOfWork):
@@ -53,31 +55,34 @@ def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200,
                 if found is None:
                     continue
                 point, example = found
-                if examine(point, claim).truth is not Truth.FALSE:
+                if not _refutes(claims, point):
                     held += 1
                     largest = max(largest, *(size.value(example.sizes) for size in problem.dimensions))
-                elif confirmed := _confirmed(problem, claim, example):
-                    smaller = shrink and _confirmed(problem, claim, _shrunk(sampler, claim, example))
+                elif confirmed := _confirmed(problem, claims, example):
+                    smaller = shrink and _confirmed(problem, claims, _shrunk(sampler, claims, example))
                     return Trials(smaller or confirmed, held, largest)
     return Trials(None, held, largest)
 
 
-def _shrunk(sampler: Sampler, claim: Statement, example: Example) -> Example:
-    def refutes(point: Point) -> bool:
-        return examine(point, claim).truth is Truth.FALSE
+def _refutes(claims: Sequence[Statement], point: Point) -> bool:
+    return all(examine(point, claim).truth is Truth.FALSE for claim in claims)
 
+
+def _shrunk(sampler: Sampler, claims: Sequence[Statement], example: Example) -> Example:
     sampler.budget.left = WORK_TO_SHRINK
     with suppress(NoValue, OutOfWork):
-        return Shrinker(sampler, example, refutes).run()
+        return Shrinker(sampler, example, partial(_refutes, claims)).run()
     return example
 
 
-def _confirmed(problem: Problem, claim: Statement, example: Example) -> Counterexample | None:
+def _confirmed(problem: Problem, claims: Sequence[Statement], example: Example) -> Counterexample | None:
     """The one place that makes a counterexample. It starts from the bare values, whatever built them."""
     with suppress(NoValue, OutOfWork):
         point = problem.point(example, Budget(WORK_TO_CONFIRM))
-        if problem.is_met(point) and (finding := examine(point, claim)).truth is Truth.FALSE:
-            return Counterexample(of_point(point, problem.symbols) | _places(claim, finding), _sides(finding.sides))
+        if problem.is_met(point) and _refutes(claims, point):
+            finding = examine(point, claims[-1])
+            values = of_point(point, problem.symbols) | _places(claims[-1], finding)
+            return Counterexample(values, _sides(finding.sides))
     return None
 
 
@@ -89,7 +94,7 @@ def _sides(sides: Sides) -> dict[str, Value]:
     """Irrational values get as many digits as it takes to tell them apart."""
 
     def written(digits: int) -> dict[str, Value]:
-        lists = {label: [shown(part, digits=digits) for part in parts] for label, parts in sides.items()}
+        lists = {label: [*map(shown, *side, repeat(digits))] for label, side in sides.items()}
         return {label: parts if len(parts) > 1 else parts[0] for label, parts in lists.items()}
 
     def variety(digits: int) -> int:

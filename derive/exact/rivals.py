@@ -31,7 +31,7 @@ def _candidates(program: Program, near: fmpq_mat) -> Iterator[fmpq_mat]:
     except NoValue:
         plane = program.plane([])
     start, frame = plane.nearest(near), plane.directions
-    axes = [linear.column(entries) for entries in frame.transpose().tolist()]
+    axes = linear.columns(frame)
     with suppress(NoValue):
         yield (best := program.minimisers(restrictions).nearest(near))
         yield from (start + (best - start) * step for step in _STEPS[1:5])
@@ -49,8 +49,7 @@ def _slopes_without_end(program: Program, frame: fmpq_mat) -> Iterator[fmpq_mat]
         curvature = frame.transpose() * program.quadratic[0] * frame
         if (direction := linear.downhill(curvature)) is not None:
             yield frame * direction
-        elif flat := linear.solve(curvature, fmpq_mat(frame.ncols(), 1)):
-            yield from (frame * linear.column(entries) for entries in flat.directions.transpose().tolist())
+        yield from (frame * flat for flat in linear.null_space(curvature))
 
 
 def _rotations(program: Program, near: fmpq_mat) -> Iterator[fmpq_mat]:

@@ -10,10 +10,11 @@ from derive.exact.draws import Draws
 from derive.exact.judge import is_true
 from derive.exact.limits import Budget, NoValue
 from derive.exact.moves import Builder
-from derive.exact.plan import Planner, Step
+from derive.exact.plan import Planner
 from derive.exact.point import Point
 from derive.exact.problem import Example, Problem, Settings, Sizes
 from derive.exact.sizing import Sizing
+from derive.exact.step import Step
 from derive.terms import Relation, Statement, Term
 from derive.terms.binding import size_names
 
@@ -74,8 +75,7 @@ def _take(
             with suppress(NoValue):
                 point.budget.spend(4)
                 setting = move()
-                value = point.value(setting) if isinstance(setting, Term) else setting
-                candidate = point.extended(step.symbol, value)
+                candidate = point.with_symbol(step.symbol, setting)
                 if all(is_true(candidate, check) for check in step.checks):
                     return candidate, setting
     return None

@@ -6,7 +6,7 @@ from random import Random
 from derive.exact.judge import is_true
 from derive.exact.limits import Budget
 from derive.exact.problem import Problem, Sizes
-from derive.exact.structure import is_zero, rank_limits
+from derive.exact.structure import both_ways, is_zero, rank_limits
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names
 
@@ -90,13 +90,12 @@ class Sizing:
 def _room_needed(hypothesis: Statement) -> Iterator[Size]:
     """Sizes that must not be negative: a matrix of rank r factors through no size below r."""
     oriented = hypothesis.oriented()
-    for term, other in (oriented.sides, oriented.sides[::-1]):
+    is_equation = oriented.relation is Relation.EQUAL
+    for term, other in both_ways(oriented):
         rank = None
-        if oriented.relation is Relation.EQUAL and term.op is Op.RANK:
+        if is_equation and term.op is Op.RANK:
             term, rank = term.args[0], _as_size(other)
-        elif (oriented.relation is Relation.EQUAL and other.op is Op.IDENTITY) or (
-            oriented.relation is Relation.GREATER and is_zero(other)
-        ):
+        elif other.op is Op.IDENTITY if is_equation else oriented.relation is Relation.GREATER and is_zero(other):
             rank = term.shape.rows
         if rank is not None:
             yield from (limit - rank for limit in sorted(rank_limits(term)) if limit != rank)

@@ -55,6 +55,19 @@ def factors(product: Term) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     return tuple(f for f in grouped if f.is_scalar), tuple(f for f in grouped if not f.is_scalar)
 
 
+def both_ways(statement: Statement) -> tuple[tuple[Term, Term], ...]:
+    return statement.sides, (statement.right, statement.left)
+
+
+def is_optimal_point(term: Term) -> bool:
+    return term.op is Op.OPTIMUM and term.data.startswith("arg")
+
+
+def parts_like(term: Term) -> tuple[Term, ...]:
+    """A term with the shape of each part of the value. Only several unknowns have more than one part."""
+    return build.parts(term.args[1] if is_optimal_point(term) else term)
+
+
 def difference(statement: Statement) -> Term:
     return plain(build.sub(statement.left, statement.right))
 
@@ -127,7 +140,7 @@ def _under_binder(term: Term, degrees: Mapping[Term, int], noise: bool) -> int |
     )
     if not is_affine or degree(objective, joint, noise=noise) not in (0, 1, 2):
         return None
-    return 1 if term.data.startswith("arg") else 2
+    return 1 if is_optimal_point(term) else 2
 
 
 @_remembered

@@ -28,13 +28,12 @@ def number(real: Real, digits: int = DIGITS) -> int | Fraction | str:
     return "≈ 0" if real.contains(0) else f"≈ {arb(real).str(digits, radius=False)}"
 
 
-def shown(matrix: Matrix, like: Term | None = None, digits: int = DIGITS) -> Value:
+def shown(matrix: Matrix, like: Term, digits: int = DIGITS) -> Value:
     """A number, a list or a list of rows, as the shape of the term has it. An n×n matrix stays one at n = 1."""
     rows = [[number(entry, digits) for entry in row] for row in matrix.tolist()]
-    is_column = matrix.ncols() == 1 if like is None else like.shape.cols == ONE
-    if not is_column:
+    if like.shape.cols != ONE:
         return rows
-    return rows[0][0] if (len(rows) == 1 if like is None else like.is_scalar) else [row[0] for row in rows]
+    return rows[0][0] if like.is_scalar else [row[0] for row in rows]
 
 
 def of_point(point: Point, symbols: Iterable[Term]) -> Values:

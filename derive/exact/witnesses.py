@@ -9,6 +9,7 @@ from flint import ctx, fmpq_mat
 from derive.exact import linear
 from derive.exact.draws import GENERIC, SPARSE, TINY
 from derive.exact.limits import PRECISION, Budget, NoValue, OutOfWork
+from derive.exact.point import SMALL
 from derive.exact.problem import Example, Problem, Sizes
 from derive.exact.sampler import Sampler
 from derive.exact.sizing import Demand
@@ -28,6 +29,9 @@ class Witness:
 def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
     """An example in which the statements hold and the terms exist, with distinct sizes of at least 2 if it can."""
     problem = Problem(statements, terms)
+    # Any value will do for a symbol of which nothing is asked, so a large one is left out.
+    asked = {symbol for hypothesis in problem.hypotheses for symbol in problem.needs_of(hypothesis)}
+    problem.symbols = [s for s in problem.symbols if s in asked or max(size.constant for size in s.shape) <= SMALL]
     sampler = Sampler(problem, Budget(WORK + WORK_PER_HYPOTHESIS * len(problem.hypotheses)))
     found: list[Example] = []
     with ctx.workprec(PRECISION):
@@ -85,10 +89,8 @@ def _forced(sampler: Sampler, found: Sequence[Example]) -> Iterator[Size]:
     """Sizes that are zero in every example, but need not be by the facts on sizes alone."""
     names = [name for name in sampler.problem.size_names if name in sampler.restricted]
     table = fmpq_mat([[1, *(example.sizes[name] for name in names[::-1])] for example in found])
-    relations = linear.solve(table, fmpq_mat(len(found), 1))
-    assert relations is not None
-    for entries in relations.directions.transpose().tolist():
-        constant, *multiples = map(int, linear.column(entries).numer_denom()[0].entries())
+    for vector in linear.null_space(table):
+        constant, *multiples = map(int, vector.numer_denom()[0].entries())
         relation = sum((Size.of(name) * k for name, k in zip(names[::-1], multiples, strict=True)), Size.of(constant))
         if sampler.sizing.leaves_open(relation):
             yield relation

@@ -1,0 +1,104 @@
+"""The values that one symbol can take: its own kind of matrix, moved to meet the equations that are linear in it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from flint import fmpq, fmpq_mat
+
+from derive.exact import arithmetic as ar
+from derive.exact import linear
+from derive.exact.draws import Draws
+from derive.exact.limits import Declined
+from derive.exact.linear import Solutions, basis_matrix, column, reshape
+from derive.exact.point import Point
+from derive.exact.step import Step
+from derive.exact.structure import degree, difference, plain, symbols_in
+from derive.terms import Op, Term, build
+from derive.terms.statement import is_diagonal, symmetric
+
+
+class Slot:
+    """The symbol of a step, at a point where the earlier symbols are set."""
+
+    def __init__(self, step: Step, point: Point, draws: Draws) -> None:
+        self.step, self.point, self.draws = step, point, draws
+        self.rows, self.cols = point.shape(step.symbol)
+
+    def drawn(self) -> fmpq_mat:
+        """A value with the symmetry, sign and rank that are asked for."""
+        step, draws, full = self.step, self.draws, min(self.rows, self.cols)
+        self.point.budget.spend(4 + self.rows * self.cols * (1 + full // 50) // 2)
+        rank = None if step.rank is None else self.count(step.rank, full)
+        if step.sign and rank is None:
+            rank = full if step.is_strict or not draws.chance(draws.wildness + 0.15) else draws.random.randrange(full)
+        if step.is_diagonal:
+            return linear.diagonal_matrix(self._eigenvalues(rank))
+        if step.sign:
+            return draws.semidefinite(full, rank or 0) * step.sign
+        if step.is_symmetric:
+            return draws.symmetric(full) if rank is None else draws.spectral(self._eigenvalues(rank))
+        return draws.matrix(self.rows, self.cols) if rank is None else draws.of_rank(self.rows, self.cols, rank)
+
+    def _eigenvalues(self, rank: int | None) -> list[fmpq]:
+        if rank is None:
+            return self.draws.matrix(self.rows, 1).entries()
+        signs = [self.step.sign or self.draws.random.choice((1, -1)) for _ in range(rank)] + [0] * (self.rows - rank)
+        return [self.draws.positive() * sign for sign in self.draws.random.sample(signs, self.rows)]
+
+    def count(self, term: Term, most: int) -> int:
+        number = ar.rational(self.point.value(term))[0, 0]
+        if number.q != 1 or not 0 <= number <= most:
+            raise Declined("no matrix has that rank")
+        return int(number.p)
+
+    def entries(self, terms: Sequence[Term], value: fmpq_mat) -> list[fmpq]:
+        """The entries of the terms with the symbol at a value, for every value of their free indices."""
+        point = self.point.with_symbol(self.step.symbol, value)
+        values = (inner.value(term) for term in terms for inner in _each_index(point, term))
+        return [entry for matrix in values for entry in ar.rational(matrix).entries()]
+
+    def fitted(self, value: fmpq_mat) -> fmpq_mat:
+        """The value, moved as need be to meet the linear equations."""
+        return self._moved(value, self._plane) if self.step.linear else value
+
+    def reaching(self, term: Term, target: Callable[[Point], fmpq_mat]) -> fmpq_mat:
+        """A value of the symbol at which a term meets its target, for each value of its free indices."""
+        symbol = self.step.symbol
+        if term is symbol:
+            return self.fitted(target(self.point))
+        if term is plain(build.transpose(symbol)):
+            return self.fitted(target(self.point).transpose())
+        if degree(term, {symbol: 1}) != 1:
+            raise Declined("the term is not linear in the symbol")
+        wanted = [entry for inner in _each_index(self.point, term) for entry in target(inner).entries()]
+        return self._moved(self.drawn(), self._solutions([term, *self.step.linear], wanted))
+
+    @cached_property
+    def _plane(self) -> Solutions | None:
+        return self._solutions(self.step.linear, [])
+
+    def _solutions(self, residuals: Sequence[Term], wanted: Sequence[fmpq]) -> Solutions | None:
+        """Where the first entries of affine residuals take the wanted values, and the rest vanish."""
+        symbol, count = self.step.symbol, self.rows * self.cols
+        if self.step.is_shaped:
+            residuals = [*residuals, difference((is_diagonal if self.step.is_diagonal else symmetric)(symbol))]
+        offset = column(self.entries(residuals, fmpq_mat(self.rows, self.cols)))
+        height = offset.nrows()
+        self.point.budget.spend(10 + count * (count // 20 + height * (2 + min(count, height) // 10) // 3))
+        probes = (column(self.entries(residuals, basis_matrix(self.rows, self.cols, k))) for k in range(count))
+        slopes = linear.from_columns([(probe - offset).entries() for probe in probes], height)
+        return linear.solve(slopes, column([*wanted, *[0] * (height - len(wanted))]) - offset)
+
+    def _moved(self, value: fmpq_mat, plane: Solutions | None) -> fmpq_mat:
+        """Keeping the free entries keeps numbers small; the nearest solution is likelier to stay definite."""
+        if plane is None:
+            raise Declined("the linear hypotheses have no solution")
+        vector = reshape(value, self.rows * self.cols, 1)
+        is_nearest = bool(self.step.sign or self.step.bounds) and self.draws.chance(0.7)
+        self.point.budget.spend(4 + vector.nrows() ** 2 // (2 if is_nearest else 20))
+        moved = plane.nearest(vector) if is_nearest else plane.sharing_free_entries(vector)
+        return self.point.measured(reshape(moved, self.rows, self.cols))
+
+
+def _each_index(point: Point, term: Term) -> Iterator[Point]:
+    return point.each_index(symbols_in([term], Op.UNIT))
