@@ -5,7 +5,13 @@ from typing import Any
 
 # Loaded on first use, so that a command which needs neither SymPy nor NumPy starts quickly.
 _HOMES = {
+    "Derivation": "derive.proof.derivation",
     "InputError": "derive.terms",
+    "Optimisation": "derive.proof.optimisation",
+    "StepError": "derive.proof.step",
+    "generate": "derive.codegen",
+    "maximize": "derive.proof.optimize",
+    "minimize": "derive.proof.optimize",
     "prove": "derive.proof.prove",
 }
 __all__ = list(_HOMES)

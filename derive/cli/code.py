@@ -1,0 +1,43 @@
+"""derive code: the solver of a derivation, and its tests."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from derive.cli.terminal import progress, say
+from derive.terms import InputError
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="solver.py", help="Write the solver here.")]
+
+
+def code(
+    target: Annotated[str, typer.Argument(metavar="NAME | SCRIPT.py")],
+    output: Output = None,
+    tests: Annotated[
+        Path | None, typer.Option(metavar="test_solver.py", help="Write property tests of that file here.")
+    ] = None,
+    textbook: Annotated[bool, typer.Option("--textbook", help="The formula as it was derived, for teaching.")] = False,
+) -> None:
+    """Print a derivation's solver as a standalone module."""
+    from derive import library
+    from derive.codegen import generate
+    from derive.codegen.files import write_generated
+
+    if tests and not output:
+        raise InputError("--tests needs the solver in a file; add -o solver.py")
+    with progress(f"{target}: checking each step"):
+        derivation = library.load(target)
+        source = generate(derivation, textbook)
+    if not output:
+        typer.echo(source, nl=False)
+        return
+    files = [(output, source)]
+    if tests:
+        from derive.audit import pytest_source
+
+        against = Path(target) if target.endswith(".py") else target
+        files.append((tests, pytest_source(derivation, against, output, tests)))
+    write_generated(files)
+    for path, _ in files:
+        say(f"wrote {path}")

@@ -1,0 +1,89 @@
+"""derive run: derive, verify, generate and property-test."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from derive.cli.terminal import mark, progress, say, say_json
+
+if TYPE_CHECKING:
+    from derive.proof.derivation import Derivation
+
+
+def run(
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME | SCRIPT.py]...", help="The whole library if left out.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one array, with an object for each derivation.")
+    ] = False,
+) -> None:
+    """Run derivations: check each step, generate the solver, and property-test it."""
+    from derive import library
+
+    targets = targets or library.names()
+    for target in targets:
+        library.path_of(target)
+    results = [result for target in targets for result in _run_script(target, quiet=as_json)]
+    failed = [result["name"] for result in results if not result["passed"]]
+    if as_json:
+        say_json(results)
+    elif failed:
+        say(f"{len(failed)} of {len(results)} failed: {', '.join(failed)}", verdict="refuted")
+    else:
+        say(_tally(results), verdict="proved")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
+    from derive import StepError, library
+    from derive.cli.report import failure_json, show_derivation, show_failure
+
+    try:
+        with progress(f"{target}: checking each step"):
+            derivations = library.load_all(target)
+    except StepError as error:
+        if not quiet:
+            show_derivation(error.derivation, finished=False)
+            show_failure(error)
+            say()
+        return [{"name": target, "passed": False, **failure_json(error)}]
+    labels = {name: f"{target} ({name})" if len(derivations) > 1 else target for name in derivations}
+    return [{"name": labels[name], **_test(target, derivation, quiet)} for name, derivation in derivations.items()]
+
+
+def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
+    from derive.audit import check_module
+    from derive.cli.report import derivation_json, show_derivation
+    from derive.codegen import compiled
+
+    if not quiet:
+        show_derivation(derivation)
+    reports = []
+    if derivation.functions:
+        with progress(f"{target}: generating the code and testing it"):
+            reports = check_module(derivation, compiled(derivation))
+    if not quiet:
+        if derivation.functions:
+            say(f"{mark('proved')} generated {', '.join(derivation.functions)}", verdict="proved", indent=2)
+        for report in reports:
+            verdict = "proved" if report.passed else "refuted"
+            say(f"{mark(verdict)} {report.summary}", verdict=verdict, indent=2)
+            if not report.passed:
+                say("\n".join(report.lines()), indent=8)
+        say()
+    return {
+        "passed": all(report.passed for report in reports),
+        **derivation_json(derivation),
+        "functions": derivation.functions,
+        "tests": [report.as_json() for report in reports],
+    }
+
+
+def _tally(results: list[dict[str, Any]]) -> str:
+    verdicts = [step["verdict"] for result in results for step in result["steps"]]
+    proved, tested = verdicts.count("proved"), sum(len(result["tests"]) for result in results)
+    unproved = f", {len(verdicts) - proved} cited or resting on a citation" if proved < len(verdicts) else ""
+    return f"Steps: {proved} proved{unproved}. Functions that passed their property tests: {tested}."

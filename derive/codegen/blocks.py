@@ -1,0 +1,118 @@
+"""The blocks c‖Fz − b‖²_M that the least-squares routines take, as terms and as code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from derive.codegen.expressions import call, is_matrix
+from derive.codegen.lines import quoted
+from derive.proof.propose.algebra import Algebra
+from derive.proof.propose.factoring import factored
+from derive.proof.propose.layout import Affine, Layout
+from derive.proof.propose.products import Scale, Sum
+from derive.proof.propose.squares import Square, peel
+from derive.terms import ONE, SCALAR, Op, Term, build
+from derive.terms.statement import equal, nonnegative
+
+if TYPE_CHECKING:
+    from derive.codegen.production import Production
+
+_ONE = build.number(1)
+
+
+class Part(NamedTuple):
+    design: tuple[Term | None, ...]  # F, for each unknown; None where it is absent
+    target: Term | None = None
+    scale: Term = _ONE
+    middle: Term | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.scale == _ONE and self.middle is None
+
+    @property
+    def bare_design(self) -> Term | None:
+        """The symbol, if F is just one matrix of the data or its transpose."""
+        first = self.design[0]
+        if first is None or len(self.design) > 1 or not is_matrix(first.shape):
+            return None
+        first = first.args[0] if first.op is Op.TRANSPOSE else first
+        return first if first.op is Op.SYMBOL else None
+
+
+def part_of(layout: Layout, row: Affine, square: Square | None = None) -> Part:
+    """A square, or without one a constraint. In ‖αΓx‖² the scalar moves into the block's scale."""
+    scale = square.scale if square else Scale()
+    if square and len(row.products) == 1:
+        inner = row.products[0].scale
+        scale, row = scale * inner**2, row.times(inner**-1)
+    design = (row.coefficients.get(unknown) for unknown in layout.oriented)
+    return Part(
+        tuple(factored(layout.algebra, value).term() if value else None for value in design),
+        row.target.term() if row.target else None,
+        scale.term(),
+        square.middle if square else None,
+    )
+
+
+def grams(algebra: Algebra, matrix: Term) -> tuple[list[Part], Term | None] | None:
+    """The matrix as Σ cFᵀMF + λI, if the kernel confirms that, and that no c, M or λ is negative."""
+    parts, damping = [], Sum(SCALAR)
+    for scale, word in algebra.expand(matrix, lambda term: term.op in (Op.ADD, Op.NAMED)).products:
+        middle, design = peel(algebra, word)
+        signs = [scale.term(), *([build.mul(*middle)] if middle else [])]
+        if not all(algebra.holds(nonnegative(term)) for term in signs):
+            return None
+        if word:
+            factor = build.mul(*design) if design else build.identity(matrix.shape.rows)
+            parts.append(Part((factor,), None, scale.term(), build.mul(*middle) if middle else None))
+        else:
+            damping += Sum.identity(SCALAR).times(scale)
+    identity = build.identity(matrix.shape.rows)
+    rebuilt = build.add(build.mul(damping.term(), identity), *(pulled_back(part, 0, [identity]) for part in parts))
+    return (parts, damping.term() if damping else None) if algebra.holds(equal(matrix, rebuilt)) else None
+
+
+def residual(part: Part, values: Sequence[Term]) -> Term:
+    terms = [build.mul(factor, value) for factor, value in zip(part.design, values, strict=True) if factor]
+    return build.add(*terms, *([build.neg(part.target)] if part.target else []))
+
+
+def pulled_back(part: Part, position: int, values: Sequence[Term]) -> Term:
+    """cFᵀM(Fz − b): the block's share in the normal equations of one unknown."""
+    factor, middle = part.design[position], [part.middle] if part.middle else []
+    assert factor is not None
+    return build.mul(part.scale, build.transpose(factor), build.mul(*middle, residual(part, values)))
+
+
+def part_code(printer: Production, part: Part) -> str:
+    designs = [_design_code(printer, factor, alone=len(part.design) == 1) for factor in part.design]
+    arguments = [designs[0] if len(designs) == 1 else f"({', '.join(designs)})"]
+    if part.target:
+        arguments.append(target_code(printer, part.target))
+    if part.scale != _ONE:
+        arguments.append(f"scale={printer.text(part.scale)}")
+    if part.middle:
+        keyword, middle = (
+            ("covariance", part.middle.args[0]) if part.middle.op is Op.INVERSE else ("weight", part.middle)
+        )
+        arguments.append(f"{keyword}={printer.square(middle).text}")
+    if part.bare_design:
+        arguments.append(f"name={quoted(printer.names.of(part.bare_design))}")
+    return call("Block", *arguments).text
+
+
+def target_code(printer: Production, target: Term) -> str:
+    """A dense array with a row for each equation; 1-D if there is one right-hand side."""
+    if target.is_scalar:
+        return printer.square(target).text
+    return printer.text(target) if target.shape.cols == ONE else printer.dense(target).text
+
+
+def _design_code(printer: Production, factor: Term | None, alone: bool) -> str:
+    if factor is None or (alone and factor.op is Op.IDENTITY):
+        return "None"
+    if not alone and (scale := printer.algebra.expand(factor).multiple_of_identity):
+        return f"{scale.number}.0" if not scale.powers and scale.number.denominator == 1 else printer.text(scale.term())
+    return printer.text(factor) if not alone and factor.shape.cols == ONE else printer.two_dimensional(factor).text

@@ -1,0 +1,223 @@
+"""Terms as NumPy expressions, as directly as NumPy allows. A row and a column are both 1-D arrays."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from derive.codegen.names import Names
+from derive.notation import unicode
+from derive.proof.propose.algebra import whole_exponent
+from derive.terms import ONE, InputError, Op, Shape, Term, build
+from derive.terms.existence import constant_value
+
+_FUNCTIONS = {Op.LOG: "np.log", Op.EXP: "np.exp", Op.ABS: "abs", Op.SIGN: "np.sign", Op.LARGER: "np.maximum"}
+_DENSE_FUNCTIONS = {Op.DET: "np.linalg.det", Op.RANK: "np.linalg.matrix_rank"}
+_ORDERS = {"2": "", "1": ", 1", "inf": ", np.inf", "spectral": ", 2"}
+
+
+class Binding(IntEnum):
+    SUM = 1
+    PRODUCT = 2
+    SIGN = 3
+    POWER = 4
+    ATOM = 5
+
+
+class Code(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+
+    def within(self, binding: Binding) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+    def attribute(self, suffix: str) -> "Code":
+        return Code(self.within(Binding.ATOM) + suffix)
+
+    def times(self, operator: str, other: "Code") -> "Code":
+        return Code(f"{self.within(Binding.PRODUCT)} {operator} {other.within(Binding.SIGN)}", Binding.PRODUCT)
+
+
+def call(function: str, *arguments: Code | str) -> Code:
+    return Code(f"{function}({', '.join(a if isinstance(a, str) else a.text for a in arguments)})")
+
+
+def is_matrix(shape: Shape) -> bool:
+    return ONE not in shape
+
+
+class Printer:
+    """The textbook form: inverses and identities are built, and a defined name becomes a variable."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.definitions: dict[str, str] = {}  # the variables that the printed expressions need, in order
+        self.whole_vectors = False  # print yᵢ as y, for a condition that must hold for every i
+
+    def text(self, term: Term) -> str:
+        return self.code(term).text
+
+    def code(self, term: Term) -> Code:
+        match term:
+            case Term(Op.NUMBER, _, value):
+                binding = Binding.PRODUCT if value.denominator > 1 else Binding.SIGN if value < 0 else Binding.ATOM
+                return Code(str(value).replace("/", " / "), binding)
+            case Term(Op.PI):
+                return Code("np.pi")
+            case Term(Op.SYMBOL):
+                return self.symbol(term)
+            case Term(Op.SIZE, _, size):
+                text = self.names.size(size)
+                return Code(text, Binding.ATOM if text.isidentifier() else Binding.SUM)
+            case Term(Op.NAMED, [body, *arguments]):
+                return self.code(body) if arguments else self.named(term)
+            case Term(Op.ADD, parts):
+                return self.total(parts)
+            case Term(Op.NEG, [argument]):
+                inner = self.code(argument)
+                return Code(f"-{inner.within(Binding.PRODUCT)}", min(max(inner.binding, Binding.PRODUCT), Binding.SIGN))
+            case Term(Op.MUL):
+                return self.product(term)
+            case Term(Op.DIV | Op.HADAMARD, [left, right]):
+                return self.code(left).times("/" if term.op is Op.DIV else "*", self.code(right))
+            case Term(Op.TRANSPOSE, [argument]):
+                return self.code(argument).attribute(".T") if is_matrix(term.shape) else self.code(argument)
+            case Term(Op.POWER):
+                return self.power(term)
+            case Term(op, arguments) if op in _FUNCTIONS:
+                return call(_FUNCTIONS[op], *map(self.code, arguments))
+            case Term(Op.ENTRY | Op.ROW | Op.UNIT | Op.SUM | Op.PRODUCT):
+                return self.indexed(term)
+        return self.matrix_operation(term)
+
+    def matrix_operation(self, term: Term) -> Code:
+        match term:
+            case Term(Op.IDENTITY | Op.ONES) if term.is_scalar:
+                return Code("1")
+            case Term(Op.IDENTITY):
+                return call("np.eye", self.names.size(term.shape.rows))
+            case Term(Op.ZERO | Op.ONES):
+                return call("np.zeros" if term.op is Op.ZERO else "np.ones", self.dimensions(term.shape))
+            case Term(Op.INVERSE, [argument]) if term.is_scalar:
+                return Code("1").times("/", self.code(argument))
+            case Term(Op.INVERSE, [argument]):
+                return call("np.linalg.inv", self.code(argument))
+            case Term(Op.PINV, [argument]):
+                return self.flattened(call("np.linalg.pinv", self.dense(argument)), term.shape)
+            case Term(Op.TRACE | Op.DET | Op.DIAG | Op.DIAGONAL, [argument]) if argument.is_scalar:
+                return self.code(argument)
+            case Term(Op.TRACE | Op.DIAGONAL, [argument]):
+                return self.code(argument).attribute(".trace()" if term.op is Op.TRACE else ".diagonal()")
+            case Term(Op.DIAG, [argument]):
+                return call("np.diag", self.code(argument))
+            case Term(op, [argument]) if op in _DENSE_FUNCTIONS:
+                return call(_DENSE_FUNCTIONS[op], self.dense(argument))
+            case Term(Op.NORM, [argument], kind):
+                inside = (
+                    self.dense(argument) if kind == "spectral" or is_matrix(argument.shape) else self.code(argument)
+                )
+                return (
+                    call("abs", inside) if argument.is_scalar else call("np.linalg.norm", inside.text + _ORDERS[kind])
+                )
+            case Term(Op.BLOCK) if not is_matrix(term.shape):
+                return call("np.hstack", f"[{', '.join(map(self.text, term.args))}]")
+            case Term(Op.BLOCK):
+                return self.block(
+                    [", ".join(self.two_dimensional(b).text for b in row) for row in build.block_rows(term)]
+                )
+        raise InputError(f"{unicode(term)} cannot be printed as code; export the side that is worked out", term.span)
+
+    def symbol(self, term: Term) -> Code:
+        return Code(self.names.of(term))
+
+    def named(self, term: Term) -> Code:
+        self.definitions.setdefault(self.names.of(term), self.text(term.args[0]))
+        return Code(self.names.of(term))
+
+    def block(self, rows: Sequence[str]) -> Code:
+        return call("np.block", f"[{', '.join(f'[{row}]' for row in rows)}]")
+
+    def dense(self, term: Term) -> Code:
+        return self.two_dimensional(term)
+
+    def dimensions(self, shape: Shape) -> str:
+        sizes = [self.names.size(size) for size in shape if size != ONE]
+        return sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
+
+    def two_dimensional(self, term: Term) -> Code:
+        if term.is_scalar:
+            return call("np.array", f"[[{self.text(term)}]]", "dtype=float")
+        suffix = "" if is_matrix(term.shape) else "[:, None]" if term.shape.cols == ONE else "[None, :]"
+        return self.code(term).attribute(suffix) if suffix else self.code(term)
+
+    def flattened(self, array: Code, shape: Shape) -> Code:
+        """The value of a term, from its 2-D array."""
+        return array if is_matrix(shape) else array.attribute(".item()" if shape.is_scalar else ".ravel()")
+
+    def total(self, parts: Sequence[Term]) -> Code:
+        return joined([(part.op is Op.NEG, self.code(part.args[0] if part.op is Op.NEG else part)) for part in parts])
+
+    def product(self, term: Term) -> Code:
+        factors = build.group_scalars(self.factors(term))
+        scalars, word = [f for f in factors if f.is_scalar], [f for f in factors if not f.is_scalar]
+        above = [f.args[0] if f.op is Op.DIV else f for f in scalars]
+        codes = [self.code(f) for f in above if constant_value(f) != 1] + ([self.chain(word)] if word else [])
+        result = codes[0] if codes else Code("1")
+        for factor in codes[1:]:
+            result = result.times("*", factor)
+        for fraction in (f for f in scalars if f.op is Op.DIV):
+            result = result.times("/", self.code(fraction.args[1]))
+        return result
+
+    def factors(self, term: Term) -> list[Term]:
+        nested = (
+            self.factors(f) if f.op is Op.MUL and not f.is_scalar else [f] for f in build.group_scalars(term.args)
+        )
+        return [factor for group in nested for factor in group]
+
+    def chain(self, word: Sequence[Term]) -> Code:
+        """A product of matrices and vectors. Where a column meets a row, it is an outer product."""
+        if cut := next((k for k in range(1, len(word)) if word[k].shape.rows == ONE), 0):
+            return call("np.outer", self.chain(word[:cut]), self.chain(word[cut:]))
+        return self.matrix_product(word)
+
+    def matrix_product(self, word: Sequence[Term]) -> Code:
+        result = self.code(word[0])
+        for factor in word[1:]:
+            result = result.times("@", self.code(factor))
+        return result
+
+    def power(self, term: Term) -> Code:
+        base, exponent = term.args
+        whole = whole_exponent(term)
+        if whole == 2 and base.op is Op.NORM and base.data == "2" and not base.args[0].is_scalar:
+            return self.raised(self.code(base.args[0]), Code("2")).attribute(".sum()")
+        if term.is_scalar:
+            is_root = constant_value(exponent) == 0.5
+            return call("np.sqrt", self.code(base)) if is_root else self.raised(self.code(base), self.code(exponent))
+        function = "np.linalg.matrix_power" if whole is not None or exponent.op is Op.SIZE else "semidefinite_power"
+        return call(function, self.dense(base), self.code(exponent))
+
+    def raised(self, base: Code, exponent: Code) -> Code:
+        simple = all(side.text.replace(".", "_").isidentifier() or side.text.isdigit() for side in (base, exponent))
+        return Code(
+            ("**" if simple else " ** ").join([base.within(Binding.ATOM), exponent.within(Binding.SIGN)]), Binding.POWER
+        )
+
+    def indexed(self, term: Term) -> Code:
+        if term.op is Op.UNIT:
+            return call("np.eye", "1", self.names.size(term.shape.rows), self.names.of(term)).attribute("[0]")
+        inside, index = term.args
+        if term.op is Op.ENTRY and self.whole_vectors:
+            return self.code(inside)
+        if term.op in (Op.ENTRY, Op.ROW):
+            return (self.code(inside) if term.op is Op.ENTRY else self.dense(inside)).attribute(
+                f"[{self.names.of(index)}]"
+            )
+        loop = f"{self.text(inside)} for {self.names.of(index)} in range({self.names.size(index.shape.rows)})"
+        return call("sum", loop) if term.op is Op.SUM else call("np.prod", f"[{loop}]")
+
+
+def joined(parts: Sequence[tuple[bool, Code]]) -> Code:
+    """A sum of parts, each with whether it is subtracted."""
+    text = " ".join(f"{'-' if negative else '+'} {part.within(Binding.PRODUCT)}" for negative, part in parts)
+    return Code(text[2:] if text.startswith("+") else f"-{text[2:]}", Binding.SUM)

@@ -1,0 +1,151 @@
+"""The head of a generated function: each argument is checked, sizes are read off, and conditions become guards."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from derive.codegen.expressions import Binding, Printer, is_matrix
+from derive.codegen.lines import Line, code, quoted
+from derive.codegen.names import Names
+from derive.codegen.production import Production
+from derive.notation import unicode
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.terms.binding import free_symbols
+from derive.terms.statement import nonnegative, positive, symmetric
+
+_OPERATORS = {Relation.GREATER: ">", Relation.AT_LEAST: ">=", Relation.UNEQUAL: "!="}
+# The routines find a lack of rank themselves, and nothing can be told about a distribution from one sample.
+_UNGUARDED = (Op.RANK, Op.NORMAL, Op.EXPECTATION, Op.COVARIANCE, Op.DERIVATIVE, Op.OPTIMUM, Op.DENSITY)
+
+Axis = tuple[Term, int]
+
+
+class Inputs:
+    def __init__(self, symbols: Sequence[Term], assumed: Sequence[Statement], printer: Production) -> None:
+        self.symbols, self.printer, self.names = symbols, printer, printer.names
+        self.guards = [c.oriented() for c in dict.fromkeys(assumed) if _can_guard(c, symbols)]
+        self.checks = {symbol: self._check(symbol) for symbol in symbols}
+        printer.diagonals = {
+            s for s, check in self.checks.items() if check in ("symmetric", "semidefinite", "definite")
+        }
+
+    def _check(self, symbol: Term) -> str:
+        """The strongest check that the guards ask of this argument. It takes their place."""
+        if symbol.op is Op.SIZE:
+            return "whole_number"
+        if not symbol.shape.is_square:
+            return "matrix" if is_matrix(symbol.shape) else "vector"
+        mirrored = Statement(build.transpose(symbol), Relation.EQUAL, symbol)
+        own = [positive(symbol), nonnegative(symbol), symmetric(symbol), mirrored]
+        checks = (
+            ["positive", "nonnegative"] if symbol.is_scalar else ["definite", "semidefinite", "symmetric", "symmetric"]
+        )
+        found = next((check for check, guard in zip(checks, own, strict=False) if guard in self.guards), None)
+        self.guards = [guard for guard in self.guards if guard not in own]
+        return found or ("scalar" if symbol.is_scalar else "matrix")
+
+    def lines(self, marks: tuple[int, ...], many: Sequence[Term] = (), unscanned: Collection[Term] = ()) -> list[Line]:
+        """Call this once the body is printed, so that it is known which sizes are needed."""
+        lines = []
+        for symbol, check in self.checks.items():
+            name = self.names.of(symbol)
+            option = ", diagonal=True" if symbol in self.printer.diagonals else ", many=True" if symbol in many else ""
+            option = ", scan=False" if check == "matrix" and symbol in unscanned else option
+            assumes = check in ("positive", "nonnegative", "definite", "semidefinite", "symmetric")
+            lines += code(f"{name} = {check}({quoted(name)}, {name}{option})", marks if assumes else ())
+        if len(many) > 1:
+            names = list(map(self.names.of, many))
+            lines += code(f"{', '.join(names)} = same_columns({', '.join(f'{name}={name}' for name in names)})")
+        guards = [line for guard in self.guards for line in code(self._guard(guard), marks)]
+        return [*lines, *size_lines(self.symbols, self.names, checked=True), *guards]
+
+    def _guard(self, guard: Statement) -> str:
+        printer, is_zero = self.printer, guard.right == build.zero(guard.right.shape)
+        arguments = (self.names.of(s) for side in guard.sides for s in free_symbols(side) if s.op is Op.SYMBOL)
+        message = quoted(f"{', '.join(dict.fromkeys(arguments)) or 'the sizes'} must satisfy {unicode(guard)}")
+        if guard.relation in (Relation.GREATER, Relation.AT_LEAST) and not guard.left.is_scalar:
+            difference = guard.left if is_zero else build.sub(*guard.sides)
+            check = "definite" if guard.relation is Relation.GREATER else "semidefinite"
+            return f"{check}({quoted(unicode(difference))}, {printer.text(difference)})"
+        indices = dict.fromkeys(s for side in guard.sides for s in free_symbols(side) if s.op is Op.UNIT)
+        nodes = {node.op for side in guard.sides for node in side.walk()}
+        printer.whole_vectors = len(indices) == 1 and not nodes & {Op.ROW, Op.SUM, Op.PRODUCT}
+        test = _comparison(printer, guard)
+        if indices and not printer.whole_vectors:
+            loops = (f" for {self.names.of(i)} in range({self.names.size(i.shape.rows)})" for i in indices)
+            test = f"all({test}{''.join(loops)})"
+        printer.whole_vectors = False
+        return f"require({test}, {message})"
+
+
+def _comparison(printer: Printer, guard: Statement) -> str:
+    left, right = guard.sides
+    if guard.relation is Relation.EQUAL:
+        if right == build.zero(right.shape) and (sized := _magnitude(printer, left)):
+            return f"agree({printer.text(left)}, 0.0, {sized})"
+        return f"agree({printer.text(left)}, {printer.text(right)})"
+    if not left.is_scalar:
+        return f"abs({printer.text(build.sub(left, right))}).max() > 0"
+    return f"{printer.code(left).within(Binding.SUM)} {_OPERATORS[guard.relation]} {printer.text(right)}"
+
+
+def _magnitude(printer: Printer, term: Term) -> str:
+    """How large the rounding error of a term that should be zero can be, over the rounding unit."""
+    if term.op not in (Op.MUL, Op.ADD):
+        return ""
+    return (" * " if term.op is Op.MUL else " + ").join(f"np.abs({printer.text(part)}).max()" for part in term.args)
+
+
+def _can_guard(condition: Statement, symbols: Collection[Term]) -> bool:
+    if any(node.op in _UNGUARDED for side in condition.sides for node in side.walk()):
+        return False
+    sizes = {name for s in symbols for size in ((s.data,) if s.op is Op.SIZE else s.shape) for name in size.names}
+    used = {name for side in condition.sides for node in side.walk() if node.op is Op.SIZE for name in node.data.names}
+    free = [symbol for side in condition.sides for symbol in free_symbols(side) if symbol.op is not Op.UNIT]
+    return used <= sizes and all(symbol in symbols for symbol in free)
+
+
+def size_lines(symbols: Sequence[Term], names: Names, checked: bool) -> list[Line]:
+    """Read the sizes that the code uses from the arrays and, if `checked`, see that all arrays agree on them."""
+    axes: dict[Size, list[Axis]] = {}
+    for symbol in symbols:
+        for axis, size in enumerate(size for size in symbol.shape if size != ONE):
+            axes.setdefault(size, []).append((symbol, axis))
+    known = {str(symbol.data) for symbol in symbols if symbol.op is Op.SIZE}
+    sources: dict[Size, str] = {}
+    for size in sorted(axes, key=lambda size: size != Size.of(size.names[0]) if size.names else True):
+        if len(size.names) == 1 and size.names[0] not in known:
+            known.add(size.names[0])
+            sources[size] = size.names[0]
+    derived = [size for size in axes if size not in sources and checked and set(size.names) <= known]
+    tests = [line for size in derived for line in _size_tests(size, axes[size], names)]
+    lines = []
+    for size, places in axes.items():
+        read = _read(places, names, checked and len(places) > 1)
+        if sources.get(size) in names.sizes_used:
+            lines += code(f"{names.size_name(sources[size])} = {_solved(size, read)}")
+        elif checked and len(places) > 1 and size not in derived:
+            lines += code(read)
+    return lines + tests
+
+
+def _read(places: Sequence[Axis], names: Names, compare: bool) -> str:
+    if compare:
+        return f"same_size({', '.join(f'({quoted(names.of(s))}, {names.of(s)}, {axis})' for s, axis in places)})"
+    symbol, axis = places[0]
+    return f"{names.of(symbol)}.shape[{axis}]"
+
+
+def _solved(size: Size, read: str) -> str:
+    """n, from an axis whose length is kn + c."""
+    shifted = f"{read} {'-' if size.constant > 0 else '+'} {abs(size.constant)}" if size.constant else read
+    multiple = size.multiples[0][1]
+    return shifted if multiple == 1 else f"({shifted}) // {multiple}"
+
+
+def _size_tests(size: Size, places: Sequence[Axis], names: Names) -> Iterator[Line]:
+    for symbol, axis in places:
+        name = names.of(symbol)
+        what = ("rows", "columns")[axis] if is_matrix(symbol.shape) else "entries"
+        index = -1 if axis else 0
+        yield from code(
+            f"require({name}.shape[{index}] == {names.size(size)}, {quoted(f'{name} must have {size} {what}')})"
+        )

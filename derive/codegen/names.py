@@ -1,0 +1,49 @@
+"""The Python names inside one generated function."""
+
+from collections.abc import Collection, Iterable
+
+from derive.codegen.inline import routine_homes
+from derive.proof.functions import Parameter, python_name
+from derive.terms import Op, Size, Term
+
+_BUILT_IN = ("np", "sparse", "linalg", "abs", "all", "float", "int", "len", "range", "sum", "partial")
+
+
+class Names:
+    """A symbol whose name the code needs for something else gains an underscore."""
+
+    def __init__(self, parameters: Iterable[Parameter], functions: Collection[str]) -> None:
+        self._taken = {*_BUILT_IN, *functions, *routine_homes()}
+        self._names: dict[object, str] = {}
+        self.sizes_used: set[str] = set()
+        for name, symbol in parameters:
+            self._names[_key(symbol)] = self.fresh(name)
+
+    def fresh(self, wanted: str) -> str:
+        name = python_name(wanted, self._taken)
+        self._taken.add(name)
+        return name
+
+    def of(self, symbol: Term) -> str:
+        return self._named(_key(symbol), str(symbol.data))
+
+    def size_name(self, name: str) -> str:
+        return self._named(Size.of(name), name)
+
+    def size(self, size: Size) -> str:
+        self.sizes_used.update(size.names)
+        parts = [(k, self.size_name(name)) for name, k in size.multiples]
+        texts = [(k, name if abs(k) == 1 else f"{abs(k)} * {name}") for k, name in parts]
+        if size.constant or not texts:
+            texts.append((size.constant, str(abs(size.constant))))
+        texts.sort(key=lambda text: text[0] < 0)
+        return " ".join(f"{'-' if k < 0 else '+'} {text}" for k, text in texts).removeprefix("+ ")
+
+    def _named(self, key: object, wanted: str) -> str:
+        if key not in self._names:
+            self._names[key] = self.fresh(wanted)
+        return self._names[key]
+
+
+def _key(symbol: Term) -> object:
+    return symbol.data if symbol.op is Op.SIZE else symbol

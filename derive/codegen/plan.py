@@ -1,0 +1,207 @@
+"""The functions of a derivation, as lines that remember the steps that justify them."""
+
+import inspect
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, get_args, get_origin, get_type_hints
+
+from derive.codegen.expressions import Printer, call, is_matrix
+from derive.codegen.inline import routine_homes
+from derive.codegen.inputs import Inputs, size_lines
+from derive.codegen.lines import Line, code, comment, docstring, numbers
+from derive.codegen.names import Names
+from derive.codegen.production import Production
+from derive.codegen.solver import SolverBody
+from derive.notation import unicode
+from derive.proof.derivation import Derivation
+from derive.proof.functions import Export, Parameter, Routine
+from derive.proof.optimisation import Optimisation
+from derive.proof.propose.algebra import Algebra
+from derive.terms import InputError, Op, Statement, Term
+from derive.terms.binding import unfold
+from derive.terms.existence import conditions
+from derive.terms.statement import equal, nonnegative, positive
+
+ARRAY = "NDArray[np.float64]"
+
+
+def plan(derivation: Derivation, textbook: bool) -> list[list[Line]]:
+    """`solve` comes first."""
+    solvers = [problem for problem in derivation.problems if problem.function]
+    functions = {str(p.function): (_textbook_solver if textbook else _solver)(p) for p in solvers}
+    functions |= {routine.name: _routine(derivation, routine) for routine in derivation.routines}
+    functions |= {export.name: _export(derivation, export, textbook) for export in derivation.exports}
+    if not functions:
+        raise InputError(f"{derivation.title} has no code: it solves no problem and exports no formula")
+    return [functions[name] for name in sorted(functions, key=lambda name: name != "solve")]
+
+
+def _solver(problem: Optimisation) -> list[Line]:
+    if not all("optimal" in part.done for part in problem.parts):
+        raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
+    printer = Production(Names(problem.parameters, problem.derivation.functions), problem.analysis.algebra)
+    body = SolverBody(problem, printer)
+    inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
+    inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}
+    lines, many = body.lines(), body.right_hand_sides
+    head = inputs.lines(numbers(part.done["optimal"] for part in problem.parts), many, body.unscanned)
+    notes = [f"{' and '.join(map(printer.names.of, many))} may hold many right-hand sides as columns."] if many else []
+    if diagonals := [printer.names.of(s) for s in inputs.symbols if s in {*printer.diagonals, *body.weights}]:
+        notes.append(f"{' and '.join(diagonals)} may be given as a diagonal.")
+    if body.quadratic:
+        notes.append("Where the solution is not unique, this returns the one of least norm, and warns.")
+    return _solver_head(problem, printer.names, notes) + head + lines
+
+
+def _textbook_solver(problem: Optimisation) -> list[Line]:
+    if not problem.solution:
+        raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
+    printer = Printer(Names(problem.parameters, problem.derivation.functions))
+    lines = []
+    for part in problem.parts:
+        step = part.done.get("closed form") or part.done["stationary"]
+        lines += comment(f"Step {step.number}: {step.statement}", (step.number,))
+        for unknown, formula in part.assignments:
+            lines += _assigned(printer, f"{printer.names.of(unknown)} = ", formula, (step.number,))
+    lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}")
+    notes = ["This is the formula as it was derived, for teaching: it checks nothing, and can lose digits."]
+    return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
+
+
+def _solver_head(problem: Optimisation, names: Names, notes: Sequence[str]) -> list[Line]:
+    results = [_result_type(unknown) for unknown in problem.unknowns]
+    returns = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
+    task = f"{problem.verb} {unicode(problem.objective)}"
+    task += f" over {' and '.join(map(unicode, problem.unknowns))}"
+    task += f", subject to {' and '.join(map(unicode, problem.constraints))}." if problem.constraints else "."
+    formulas = [unicode(equal(u, value)) for part in problem.parts for u, value in part.assignments]
+    used = (node for part in problem.parts for _, value in part.assignments for node in value.walk())
+    where = [unicode(equal(node, node.args[0])) for node in dict.fromkeys(used) if node.op is Op.NAMED]
+    answer = f"The solution is {' and '.join(formulas)}" if formulas else ""
+    answer += f", where {' and '.join(where)}" if where else ""
+    answer += (
+        f", provided that {' and '.join(map(unicode, problem.conditions))}" if answer and problem.conditions else ""
+    )
+    paragraphs = [task, f"{answer}." if answer else "", " ".join([_shapes(problem.parameters, names), *notes])]
+    return _signature(str(problem.function), _typed(problem.parameters, names), returns) + docstring(paragraphs)
+
+
+def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line]:
+    names, marks = Names(export.parameters, derivation.functions), (export.step.number,)
+    assumed = [*_relaxed_facts(derivation), *export.step.given, *conditions(export.formula)]
+    printer = Printer(names) if textbook else Production(names, Algebra(assumed))
+    hints = _callback_hints(derivation, export)
+    inputs = (
+        Inputs(_symbols(export.parameters), assumed, printer) if isinstance(printer, Production) and not hints else None
+    )
+    body = comment(f"Step {export.step.number}: {export.step.statement}", marks)
+    body += _assigned(printer, "return ", export.formula, marks)
+    parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
+    if hints:
+        parameters = [f"{names.of(s)}: {hint}" for (_, s), hint in zip(export.parameters, hints[:-1], strict=True)]
+        head, returns = size_lines(_symbols(export.parameters), names, checked=False), hints[-1]
+    else:
+        head = inputs.lines(marks) if inputs else _conversions(export.parameters, names)
+    trust = "" if export.step.verdict == "proved" else "This rests on a cited theorem, which is tested but not proved."
+    about = docstring([f"{export.about.rstrip('.')}: {unicode(unfold(export.formula))}.", trust])
+    return _signature(export.name, parameters, returns) + about + head + body
+
+
+def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
+    function = _look_up(routine)
+    printer = Production(Names(routine.parameters, derivation.functions), Algebra(derivation.facts))
+    inputs, hints = Inputs(_symbols(routine.parameters), derivation.facts, printer), get_type_hints(function)
+    for argument, name in zip(routine.arguments, inspect.signature(function).parameters, strict=False):
+        if inputs.checks.get(argument) == "matrix" and _hint(hints.get(name)) == ARRAY:
+            inputs.checks[argument] = "dense_matrix"
+    keywords = (f"{key}={_passed(printer, value)}" for key, value in routine.keywords.items())
+    marks = numbers(value.step for value in routine.keywords.values() if isinstance(value, Export))
+    body = code(f"return {call(routine.routine, *map(printer.code, routine.arguments), *keywords).text}", marks)
+    if marks:
+        steps = f"step{'s' * (len(marks) > 1)} {' and '.join(map(str, marks))}"
+        body = (
+            comment(f"The routine applies the formula{'s' * (len(marks) > 1)} of {steps}, printed below.", marks) + body
+        )
+    signature = _signature(routine.name, _typed(routine.parameters, printer.names), _hint(hints.get("return")))
+    return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + inputs.lines(()) + body
+
+
+def _passed(printer: Printer, value: Export | Term) -> str:
+    if isinstance(value, Term):
+        return printer.text(value)
+    fixed = [f"{name}={printer.names.of(symbol)}" for name, symbol in value.fixed_parameters]
+    return call("partial", value.name, *fixed).text if fixed else value.name
+
+
+def _look_up(routine: Routine) -> Any:
+    if routine.routine not in routine_homes():
+        raise InputError(f"numeric.routines has no routine called {routine.routine!r}")
+    function = getattr(import_module(routine_homes()[routine.routine]), routine.routine)
+    try:
+        inspect.signature(function).bind(*routine.arguments, **routine.keywords)
+    except TypeError as error:
+        raise InputError(f"cannot call {routine.routine}: {error}") from None
+    return function
+
+
+def _callback_hints(derivation: Derivation, export: Export) -> list[str]:
+    """The types with which a routine calls this formula, and then that of its result. Empty if none calls it."""
+    for routine in derivation.routines:
+        for key, value in routine.keywords.items():
+            if isinstance(value, Export) and value.name == export.name:
+                passed, result = get_args(get_type_hints(_look_up(routine))[key])
+                if len(passed) + value.fixed != len(export.parameters):
+                    raise InputError(f"{routine.routine} calls {export.name} with {len(passed)} arguments")
+                return [*map(_hint, passed), *(_result_type(s) for _, s in value.fixed_parameters), _hint(result)]
+    return []
+
+
+def _hint(hint: Any) -> str:
+    if get_origin(hint) is tuple:
+        return f"tuple[{', '.join(map(_hint, get_args(hint)))}]"
+    return "float" if hint is float else ARRAY if "float64" in str(hint) else "Any"
+
+
+def _relaxed_facts(derivation: Derivation) -> list[Statement]:
+    """A fitted variance is 0 on an exact fit, and a formula that exists there should accept it."""
+    unknowns = [unknown for problem in derivation.problems for unknown in problem.unknowns if unknown.is_scalar]
+    relaxed = {positive(unknown): nonnegative(unknown) for unknown in unknowns}
+    return [relaxed.get(fact, fact) for fact in derivation.facts]
+
+
+def _assigned(printer: Printer, head: str, formula: Term, marks: tuple[int, ...]) -> list[Line]:
+    """The statement, after the definitions that it is the first to need."""
+    before = len(printer.definitions)
+    formula = formula.args[0] if formula.op is Op.NAMED else formula
+    last = head + printer.text(formula)
+    texts = [f"{name} = {value}" for name, value in list(printer.definitions.items())[before:]]
+    return [line for text in (*texts, last) for line in code(text, marks)]
+
+
+def _conversions(parameters: Sequence[Parameter], names: Names) -> list[Line]:
+    arrays = [symbol for symbol in _symbols(parameters) if not symbol.is_scalar]
+    flat = {symbol: "" if is_matrix(symbol.shape) else ".ravel()" for symbol in arrays}
+    lines = [line for s in arrays for line in code(f"{names.of(s)} = np.asarray({names.of(s)}, dtype=float){flat[s]}")]
+    return lines + size_lines(_symbols(parameters), names, checked=False)
+
+
+def _signature(name: str, parameters: Sequence[str], returns: str) -> list[Line]:
+    return code(f"def {name}({', '.join(parameters)}) -> {returns}:", indent="")
+
+
+def _typed(parameters: Sequence[Parameter], names: Names) -> list[str]:
+    kinds = ("int" if s.op is Op.SIZE else "float" if s.is_scalar else "ArrayLike" for s in _symbols(parameters))
+    return [f"{names.of(symbol)}: {kind}" for symbol, kind in zip(_symbols(parameters), kinds, strict=True)]
+
+
+def _result_type(term: Term) -> str:
+    return "float" if term.is_scalar else ARRAY
+
+
+def _shapes(parameters: Sequence[Parameter], names: Names) -> str:
+    shapes = [f"{names.of(symbol)} is {symbol.shape}" for symbol in _symbols(parameters) if not symbol.is_scalar]
+    return ", ".join(shapes) + "." if shapes else ""
+
+
+def _symbols(parameters: Sequence[Parameter]) -> list[Term]:
+    return [parameter.symbol for parameter in parameters]

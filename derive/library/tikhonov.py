@@ -1,0 +1,43 @@
+"""Tikhonov regularisation: any penalty matrix, with least squares and ridge as special cases."""
+
+from sympy import Eq, MatrixSymbol, Symbol, ZeroMatrix, symbols
+
+import derive
+
+n, p, k = symbols("n p k", integer=True, positive=True)
+A, b, x = MatrixSymbol("A", n, p), MatrixSymbol("b", n, 1), MatrixSymbol("x", p, 1)
+Gamma = MatrixSymbol("Gamma", k, p)
+
+d = derive.Derivation(
+    "Tikhonov regularisation",
+    about="""We solve Ax ≈ b while keeping Γx small. The matrix Γ says what a plausible x looks like:
+    a multiple of the identity asks for a short x, and a difference operator for a smooth one.""",
+    given=[A, b, Gamma],
+)
+loss = (A * x - b).T * (A * x - b) + (Gamma * x).T * (Gamma * x)
+G = A.T * A + Gamma.T * Gamma
+fit = d.minimize("||A x - b||^2 + ||Gamma x||^2", over=x)
+
+fit.gradient(loss.diff(x), "Each term is a least-squares problem, and contributes that problem's gradient.")
+fit.stationary(Eq(G * x, A.T * b), "Set the gradient to zero, and collect x on the left.")
+fit.optimal("The cross terms cancel, and two squared lengths are left. So every solution is a global minimum.")
+
+regular = "rank(A'A + Gamma'Gamma) = p"
+fit.unique(
+    "The minimum is unique if no h ≠ 0 has both Ah = 0 and Γh = 0, that is, if AᵀA + ΓᵀΓ is invertible.", given=regular
+)
+fit.closed_form(G.I * A.T * b, "Multiply the equation by that inverse.", given=regular)
+
+solution, alpha = G.I * A.T * b, Symbol("alpha", real=True)
+d.step(
+    (solution, (A.T * A).I * A.T * b),
+    "With no penalty, this is least squares.",
+    given=Eq(Gamma, ZeroMatrix(k, p), evaluate=False),
+)
+d.step(
+    "(A'A + (alpha I)'(alpha I))^{-1} A'b = (A'A + alpha^2 I)^{-1} A'b",
+    "With Γ = αI, it is ridge regression with λ = α².",
+    given=alpha,
+)
+
+d.slip(Eq(x, G * A.T * b), "The inverse is left out.", given=Eq(G * x, A.T * b))

@@ -1,0 +1,247 @@
+"""A derivation: the object that a script adds steps to. A step is accepted only after it is checked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from derive.exact import refute
+from derive.notation import Formula, unicode
+from derive.proof.decide import decide, follows
+from derive.proof.functions import Export, Parameter, Routine, function_name, parameters_of
+from derive.proof.optimisation import Optimisation
+from derive.proof.step import Role, Slip, Step, StepError
+from derive.proof.verdict import Verdict
+from derive.proof.vocabulary import Claim, Vocabulary, listed
+from derive.terms import InputError, Op, ShapeError, Statement, Term
+from derive.terms.binding import unfold
+from derive.terms.existence import conditions
+from derive.terms.statement import equal
+
+Formulas = Formula | Sequence[Formula]
+Hypotheses = Formula | Step | Sequence[Formula | Step]
+
+
+class Derivation:
+    """`given` declares symbols and states what holds throughout. Its order is the order of a solver's parameters."""
+
+    def __init__(self, title: str, about: str = "", given: Formulas = ()) -> None:
+        self.title = str(title)
+        self.about = " ".join(str(about).split())
+        self.vocabulary = Vocabulary(listed(given))
+        self.steps: list[Step] = []
+        self.slips: list[Slip] = []
+        self.problems: list[Optimisation] = []
+        self.exports: list[Export] = []
+        self.routines: list[Routine] = []
+
+    def define(self, name: str, formula: Formula) -> Any:
+        """Name a formula. Later steps show the name; the result stands for it in SymPy expressions."""
+        return self.vocabulary.define(name, formula)
+
+    def step(self, claim: Claim, reason: str, given: Hypotheses = (), using: Step | Sequence[Step] = ()) -> Step:
+        """Prove a claim. `given` holds for this step alone, and `using` lists the cited steps that it may rest on."""
+        claims, hypotheses = self._read(claim, given)
+        return self.establish(claims, reason, hypotheses, using=listed(using))
+
+    def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Step:
+        """Take a theorem on trust. It is tested on exact examples, and is never shown as proved."""
+        claims, hypotheses = self._read(claim, given)
+        facts, held = [*self.facts, *hypotheses], []
+        for statement in claims:
+            trials = refute(statement, facts)
+            if trials.counterexample:
+                raise self._stop(decide(statement, facts))
+            if not trials.held:
+                raise self._stop(Verdict("unknown", statement, "a cited claim needs a test, and no example was found"))
+            held.append(trials.held)
+        checked = f"cited from {source}; not proved, but it holds in {min(held)} exact trials"
+        needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
+        return self._record(Step(len(self.steps) + 1, claims, reason, "cited", checked, hypotheses, needed))
+
+    def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
+        """Record a common mistake. It must be refuted."""
+        try:
+            claims, hypotheses = self.vocabulary.claims(claim, _unpacked(given))
+        except ShapeError as error:
+            verdict, hypotheses = Verdict("refuted", None, str(error)), ()
+        else:
+            verdicts = [decide(statement, [*self.facts, *hypotheses]) for statement in claims]
+            verdict = next((v for v in verdicts if v.verdict == "refuted"), verdicts[0])
+        if verdict.verdict != "refuted":
+            raise StepError(f"a slip must be refuted, but this one is {verdict.verdict}", verdict, self)
+        self.slips.append(Slip(about, verdict, hypotheses))
+        return self.slips[-1]
+
+    def minimize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        """State a problem. The result's methods add the steps; `options` are `name`, `function` and `parameters`."""
+        self.problems.append(Optimisation(self, "min", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    def export(self, name: str, formula: Formula | Step, about: str, parameters: Formulas = ()) -> Export:
+        """Have a formula of a checked step printed as a function. A step stands for its last side."""
+        if isinstance(formula, Step):
+            term, step = formula.claims[-1].right, formula
+        else:
+            (term,) = self.vocabulary.terms([formula])
+            step = self._step_that_has(term)
+        order = parameters_of([term], self.vocabulary.declared, self.vocabulary.terms(listed(parameters)))
+        self.exports.append(Export(function_name(name, self.functions), term, order, about, step))
+        return self.exports[-1]
+
+    def routine(
+        self, name: str, routine: str, arguments: Sequence[Formula], about: str, /, **keywords: Export | Formula
+    ) -> Routine:
+        """Have a function call a routine of `numeric.routines`, with exported formulas as its callbacks."""
+        terms = self.vocabulary.terms(listed(arguments))
+        passed = {k: v if isinstance(v, Export) else self.vocabulary.terms([v])[0] for k, v in keywords.items()}
+        exports = [value for value in passed.values() if isinstance(value, Export)]
+        values = [*terms, *(value for value in passed.values() if isinstance(value, Term))]
+        values += [parameter.symbol for export in exports for parameter in export.fixed_parameters]
+        stated = list(dict.fromkeys(values)) if all(value.op is Op.SYMBOL for value in values) else []
+        order = parameters_of(values, self.vocabulary.declared, stated)
+        self.routines.append(Routine(function_name(name, self.functions), routine, terms, passed, order, about))
+        return self.routines[-1]
+
+    def establish(
+        self,
+        claims: Sequence[Statement],
+        reason: str,
+        given: Sequence[Statement] = (),
+        *,
+        role: Role = "",
+        using: Sequence[Step] = (),
+    ) -> Step:
+        """`step`, for claims that are already read."""
+        given = tuple(dict.fromkeys(hypothesis for hypothesis in given if hypothesis not in self.facts))
+        borrowed = [step for step in using if step.verdict != "proved"]
+        proofs = self.check(claims, [*given, *self._borrow(borrowed, given)], borrowed)
+        cited = tuple(sorted({number for step in borrowed for number in step.rests_on or (step.number,)}))
+        checked = "; ".join(dict.fromkeys(proof.reason.rstrip(".") for proof in proofs))
+        if cited:
+            checked = f"rests on cited step {' and '.join(map(str, cited))}; {checked}"
+        needed = [c for source in (*proofs, *borrowed) for c in source.conditions]
+        step = Step(
+            len(self.steps) + 1,
+            tuple(claims),
+            " ".join(str(reason).split()),
+            "conditional" if cited else "proved",
+            checked,
+            given,
+            tuple(dict.fromkeys(needed)),
+            rests_on=cited,
+            role=role,
+            proofs=proofs,
+        )
+        return self._record(step)
+
+    def check(
+        self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = ()
+    ) -> tuple[Verdict, ...]:
+        """Prove claims for the next step, without recording them."""
+        proofs: list[Verdict] = []
+        for claim in claims:
+            verdict = decide(claim, [*self.facts, *given], [*self.lemmas, *_proofs(using), *proofs])
+            if verdict.verdict != "proved":
+                raise self._stop(verdict)
+            proofs.append(verdict)
+        return tuple(proofs)
+
+    @property
+    def facts(self) -> list[Statement]:
+        return self.scope.facts
+
+    @property
+    def scope(self) -> Any:
+        return self.vocabulary.scope
+
+    @property
+    def lemmas(self) -> list[Verdict]:
+        return _proofs([step for step in self.steps if step.verdict == "proved"])
+
+    @property
+    def functions(self) -> list[str]:
+        """The names of the functions that the generated module will have."""
+        solvers = [problem.function for problem in self.problems if problem.function]
+        return [*solvers, *(routine.name for routine in self.routines), *(export.name for export in self.exports)]
+
+    @property
+    def problem(self) -> Optimisation | None:
+        """The problem that `solve` solves."""
+        return min(self.problems, key=lambda problem: problem.function != "solve", default=None)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The parameters of `solve`."""
+        functions: list[Routine | Export] = [*self.routines, *self.exports]
+        if solve := next((function for function in functions if function.name == "solve"), None):
+            return solve.parameters
+        return self.problem.parameters if self.problem else ()
+
+    @property
+    def solution(self) -> Any:
+        """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
+        if self.problem is None or not self.problem.solution:
+            raise InputError(f"{self.title} derives no closed form")
+        values = tuple(self.vocabulary.to_sympy(unfold(value)) for value in self.problem.solution)
+        return values if len(values) > 1 else values[0]
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        """What must hold for the solution, and is not ensured by what is given."""
+        if self.problem:
+            return self.problem.conditions
+        return tuple(dict.fromkeys(condition for step in self.steps for condition in step.conditions))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *map(str, self.steps)])
+
+    def _read(self, claim: Claim, given: Hypotheses) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
+        try:
+            return self.vocabulary.claims(claim, _unpacked(given))
+        except ShapeError as error:
+            raise self._stop(Verdict("refuted", None, str(error))) from None
+
+    def _borrow(self, steps: Sequence[Step], given: Sequence[Statement]) -> list[Statement]:
+        """The claims of cited steps, provided that their own hypotheses hold here."""
+        for step in steps:
+            for hypothesis in step.given:
+                if hypothesis not in given and not follows(hypothesis, [*self.facts, *given], self.lemmas):
+                    raise InputError(f"step {step.number} needs {unicode(hypothesis)}; add that to `given`")
+        return [claim for step in steps for claim in step.claims]
+
+    def _record(self, step: Step) -> Step:
+        shown = {name for earlier in self.steps for name in earlier.definitions}
+        self.steps.append(step.introducing(shown))
+        return self.steps[-1]
+
+    def _stop(self, verdict: Verdict) -> StepError:
+        outcome = "is false" if verdict.verdict == "refuted" else "could not be proved"
+        return StepError(f"step {len(self.steps) + 1} {outcome}", verdict, self)
+
+    def _step_that_has(self, term: Term) -> Step:
+        """The last step in which the term appears, or else the last with a side that is equal to it."""
+        sides = [(step, side) for step in reversed(self.steps) for side in _sides(step.claims)]
+        plain = unfold(term)
+        same = (step for step, side in sides if plain in unfold(side).walk())
+        alike = (step for step, side in sides if side.shape == term.shape and follows(equal(term, side), self.facts))
+        if found := next(same, None) or next(alike, None):
+            return found
+        raise InputError(f"{unicode(term)} appears in no step; derive it before exporting it")
+
+
+def _sides(claims: Sequence[Statement]) -> list[Term]:
+    return [side for claim in claims for side in claim.sides]
+
+
+def _proofs(steps: Sequence[Step]) -> list[Verdict]:
+    return [proof for step in steps for proof in step.proofs]
+
+
+def _unpacked(given: Hypotheses) -> list[Formula]:
+    """An earlier step among the hypotheses stands for its claims."""
+    return [part for item in listed(given) for part in (item.claims if isinstance(item, Step) else [item])]

@@ -1,0 +1,69 @@
+"""Taking out common factors, so that XᵀX − Xᵀ11ᵀX/n reads Xᵀ(I − 11ᵀ/n)X."""
+
+import itertools
+from collections.abc import Iterator
+
+from derive.proof.propose.algebra import Algebra
+from derive.proof.propose.products import Product, Scale, Sum, Word
+from derive.terms import ONE, Op, Shape
+
+
+def spellings(algebra: Algebra, product: Product, shape: Shape) -> Iterator[Product]:
+    """The product, and in a vector or a scalar each way to write its scalars uᵀv back into the word: (1ᵀy)x = x1ᵀy."""
+    yield product
+    runs = [atom for atom, k in product.scale.powers if atom.op is Op.MUL for _ in range(min(k, 3))]
+    if ONE not in shape or not 0 < len(runs) <= 2:
+        return
+    scale = product.scale
+    for run in runs:
+        scale /= Scale.of(run)
+    for order in itertools.permutations(runs):
+        for words in itertools.product(*((run.args, algebra.flip(run.args)) for run in order)):
+            tail: Word = sum(words, ())
+            yield Product(scale, product.word + tail if shape.cols == ONE else tail + product.word)
+
+
+def factored(algebra: Algebra, total: Sum) -> Sum:
+    """Products that start and end alike are joined, and then a factor that all of them start or end with."""
+    joined, pending = Sum(total.shape), list(total.products)
+    while pending:
+        group, members = _alike(algebra, total.shape, pending, 1, 1)
+        joined += group
+        pending = [product for product in pending if product not in members]
+    for left, right in ((1, 0), (0, 1)):
+        if len(joined.products) > 1:
+            group, members = _alike(algebra, total.shape, list(joined.products), left, right)
+            if len(members) == len(joined.products):
+                return group
+    return joined
+
+
+def bracketed(algebra: Algebra, total: Sum) -> Sum:
+    """The sum as one product, with a scale that all its terms share outside the bracket."""
+    total = factored(algebra, total)
+    if len(total.products) < 2:
+        return total
+    scales = [product.scale for product in total.products]
+    shared = tuple(power for power in scales[0].powers if all(power in scale.powers for scale in scales))
+    same_number = len({abs(scale.number) for scale in scales}) == 1
+    common = Scale(abs(scales[0].number), shared) if same_number else Scale(powers=shared)
+    common = -common if all(scale.number < 0 for scale in scales) else common
+    return Sum.letter(total.times(common**-1).term()).times(common)
+
+
+def _alike(algebra: Algebra, shape: Shape, products: list[Product], left: int, right: int) -> tuple[Sum, list[Product]]:
+    """The first product joined with those that share its `left` first and `right` last letters, and which they are."""
+
+    def by_ends(product: Product) -> dict[tuple[Word, Word], Product]:
+        spelled = (s for s in spellings(algebra, product, shape) if len(s.word) >= left + right)
+        split = ((scale, word, len(word) - right) for scale, word in spelled)
+        return {(word[:left], word[end:]): algebra.product(scale, word[left:end]) for scale, word, end in split}
+
+    middles = {product: by_ends(product) for product in products}
+    for head, tail in middles[products[0]]:
+        members = [product for product in products if (head, tail) in middles[product]]
+        if len(members) > 1:
+            inner = Shape(head[0].shape.cols if head else shape.rows, tail[0].shape.rows if tail else shape.cols)
+            middle = bracketed(algebra, Sum.of(inner, (middles[member][head, tail] for member in members)))
+            return algebra.multiply(*map(Sum.letter, head), middle, *map(Sum.letter, tail)), members
+    return Sum(shape, (products[0],)), products[:1]
