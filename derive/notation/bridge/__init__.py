@@ -1,0 +1,1 @@
+"""SymPy in and out. This package alone imports SymPy."""

@@ -1,0 +1,191 @@
+"""Sums, powers, transposes, bars and blocks."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from derive.notation.meaning import constants, indices, symbols
+from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.names import SQUARED, Name
+from derive.notation.printing.text import unicode
+from derive.notation.syntax import Kind, Node, cover, unbracketed
+from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.terms.existence import constant_value, is_count
+
+_NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
+_NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
+
+
+def group(reader: Reader, node: Node) -> Term:
+    if len(node.args) > 1:
+        raise InputError("a list is not a value; for a block matrix write [A, B; C, D]")
+    return reader.term(node.args[0])
+
+
+def add(reader: Reader, node: Node) -> Term:
+    indices.check_sums_are_closed(node)
+    terms = []
+    for place, summand in enumerate(node.args):
+        if wider := _widened(reader, summand, node.args[place + 1 :] if summand.kind is Kind.DERIVATIVE else ()):
+            terms.append(reader.term(wider))
+            break
+        terms.append(constants.operand(reader, summand))
+    terms = reader.alike(*terms)
+    for term in terms:
+        if term.shape != terms[0].shape:
+            raise ShapeError(f"cannot add {terms[0].shape} and {term.shape}{hint(terms[0], term)}", term.span)
+    return build.add(*terms)
+
+
+def _widened(reader: Reader, summand: Node, rest: tuple[Node, ...]) -> Node | None:
+    """∇f + g is (∇f) + g, unless only ∇(f + g) fits."""
+    if not rest or not summand.data.is_open or not reader.choose(("wide", summand), (False, 0), (True, 0.5)):
+        return None
+    whole = Node(Kind.ADD, (summand.args[0], *rest), span=cover(summand.args[0], rest[-1]))
+    reading = f"the derivative applies to all of {whole.text}"
+    return replace(summand, args=(whole, *summand.args[1:]), span=cover(summand, whole), reading=reading)
+
+
+def hint(first: Term, second: Term) -> str:
+    """The likely move, where two terms should have the same shape."""
+    if first.shape == second.shape.T:
+        return "; is a transpose missing?"
+    for number, other in ((first, second), (second, first)):
+        if number.is_scalar and (other.shape.is_square or is_column(other)):
+            number = number.args[0] if number.op is Op.NEG else number
+            filled = build.ones(other.shape.rows) if is_column(other) else build.identity(other.shape.rows)
+            if not number.args:
+                meant = filled if number == build.number(1) else build.mul(number, filled)
+                return f"; did you mean {unicode(meant)}?"
+    return ""
+
+
+def fraction(reader: Reader, node: Node) -> Term:
+    return divide(reader.term(node.args[0]), reader.term(node.args[1]))
+
+
+def divide(numerator: Term, denominator: Term) -> Term:
+    if not denominator.is_scalar:
+        raise InputError(f"cannot divide by what is {denominator.shape}; use an inverse", denominator.span)
+    return build.div(numerator, denominator)
+
+
+def transpose(reader: Reader, node: Node) -> Term:
+    inner = node.args[0]
+    if exponent := _exponent_like_a_transpose(reader, node):
+        return power(
+            reader, replace(node, kind=Kind.POWER, args=(inner.args[0] if node.data == "-t" else inner, exponent))
+        )
+    term = constants.factor(reader, inner, likely_filled=True)
+    is_plain = inner.kind in (Kind.NAME, Kind.NUMBER)
+    if node.data == "'" and is_plain and (term.is_scalar or term.op is Op.IDENTITY):
+        raise InputError(f"the prime on {inner.text} is no transpose; if this is another symbol, declare it")
+    return build.transpose(term)
+
+
+def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
+    """In γᵗ, and in Aᵗ where t is a number, t is an exponent."""
+    letter = node.data.lstrip("-")
+    base = unbracketed(node.args[0].args[0] if node.data == "-t" else node.args[0])
+    if letter not in ("t", "T") or base.is_number(1) or base.is_number(0):
+        return None
+    is_number = letter in reader.sizes or indices.is_scalar(reader, letter) or letter in reader.bound
+    is_plain = not any(each.kind in (Kind.TRANSPOSE, Kind.FUNCTION) for each in base.walk())
+    if (letter == "T" and not is_number) or not is_plain:
+        return None
+    term = reader.term(base)
+    if not (term.is_scalar or (letter == "t" and is_number and is_matrix(term) and term.shape.is_square)):
+        return None
+    reader.note(f"in {node.text}, {letter} is an exponent")
+    exponent = Node(Kind.NAME, data=Name(letter), span=node.span)
+    return Node(Kind.NEG, (exponent,), span=node.span) if node.data == "-t" else exponent
+
+
+def power(reader: Reader, node: Node) -> Term:
+    base_node, exponent_node = node.args
+    exponent = scalar(reader.term(exponent_node), "an exponent")
+    value = constant_value(exponent)
+    if _is_exponential(reader, base_node, value):
+        return build.exp(exponent)
+    exponent = exponent if value is None else build.number(value).at(exponent.span)
+    name = reader.survey.name_of(base_node)
+    if name and name + SQUARED in reader.survey.variances and value is not None and value % 2 == 0:
+        variance = symbols.lookup(reader, name + SQUARED)
+        return variance if value == 2 else _raised(reader, variance, build.number(value / 2))
+    base = reader.term(base_node)
+    if base_node.kind is Kind.NORM and base.op is Op.POWER and value == 2:
+        return base.args[0]  # a weighted norm is a root
+    return _raised(reader, base, exponent)
+
+
+def _is_exponential(reader: Reader, base: Node, value: Fraction | None) -> bool:
+    if constants.is_euler(reader, base):
+        return value != 2 or reader.term(base).op is Op.EXP
+    return reader.survey.name_of(base) == "e" and value is None and not reader.term(base).is_scalar
+
+
+def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
+    value = constant_value(exponent)
+    if value == -1:
+        return build.inverse(reader.square(base))
+    if is_column(base) or is_row(base):
+        raise InputError("a vector has no powers; for its squared length write \\|v\\|^2", base.span)
+    is_allowed = is_count(exponent) if value is None else value.denominator <= 2
+    if not (base.is_scalar or is_allowed or reader.is_draft):
+        raise InputError("a matrix takes only whole powers and halves; declare a letter as k ∈ ℕ", exponent.span)
+    return build.power(reader.square(base), exponent)
+
+
+def root(reader: Reader, term: Term) -> Term:
+    return _raised(reader, term, build.number(Fraction(1, 2)))
+
+
+def bars(reader: Reader, node: Node) -> Term:
+    term = reader.term(node.args[0])
+    if term.is_scalar:
+        return build.absolute(term)
+    if is_matrix(term):
+        return build.det(reader.square(term))
+    reader.note(f"{node.text} is the length of a vector")
+    return build.norm(term)
+
+
+def norm(reader: Reader, node: Node) -> Term:
+    term = reader.term(node.args[0])
+    label = repr(node.args[1]) if len(node.args) > 1 else ""
+    if label and label not in _NORMS:
+        return _weighted_norm(reader, term, node.args[1])
+    kind = _NORMS.get(label, "")
+    if kind in ("1", "inf"):
+        if is_matrix(term):
+            raise InputError(f"the {label}-norm is in the notation only for a vector, and this is {term.shape}")
+        return build.norm(build.transpose(term) if is_row(term) else term, kind)
+    if not is_matrix(term) or kind == "F":
+        return build.norm(term)
+    reader.note(
+        f"{node.text} is the spectral norm; write _F for Frobenius" if kind else f"{node.text} is the Frobenius norm"
+    )
+    return build.norm(term, "spectral" if kind else "2")
+
+
+def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
+    """‖x‖_W is the root of xᵀWx."""
+    if not any(name.is_capital for name in weight_node.names()) or not is_column(term):
+        raise InputError("the norms are 1, 2, ∞, F, and a vector's weighted by a matrix", weight_node.span)
+    weight = reader.square(reader.term(weight_node))
+    if not is_matrix(weight):
+        raise InputError("the weight of a norm is a square matrix", weight_node.span)
+    reader.fit(weight.shape.rows, term.shape.rows)
+    term, weight = reader.now(term), reader.now(weight)
+    return build.sqrt(build.mul(build.transpose(term), weight, term))
+
+
+def block(reader: Reader, node: Node) -> Term:
+    entries = [constants.operand(reader, entry) for entry in node.args]
+    rows = [entries[start : start + node.data] for start in range(0, len(entries), node.data)]
+    for row in rows:
+        for entry, top in zip(row, rows[0], strict=True):
+            reader.fit(entry.shape.rows, row[0].shape.rows)
+            reader.fit(entry.shape.cols, top.shape.cols)
+    heights, widths = [row[0].shape.rows for row in rows], [top.shape.cols for top in rows[0]]
+    reader.unifier.partitions = [*reader.unifier.partitions[-20:], *(p for p in (heights, widths) if len(p) > 1)]
+    return build.block([[reader.now(entry) for entry in row] for row in rows]) if len(entries) > 1 else entries[0]

@@ -1,0 +1,162 @@
+"""Derivatives, evaluation bars and optima."""
+
+from derive.notation.meaning import constants, functions, statements, symbols
+from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.meaning.survey import ORDERS
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.terms.binding import free_symbols, substitute
+
+_USUAL_VARIABLES = ("w", "x", "theta", "beta")
+
+
+def derivative(reader: Reader, node: Node) -> Term:
+    operand, *below = node.args
+    transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
+    variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
+    function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
+    if node.data.order == 2:
+        return _second(reader, function, variables, transposed, point)
+    return _laid_out(reader, function, variables[0], point, is_transposed=any(transposed))
+
+
+def _names(term: Term) -> set[str]:
+    return {symbol.data for symbol in free_symbols(term)}
+
+
+def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) -> tuple[Term, list[Term], Term | None]:
+    """∇f(a), and ∂f(ŵ)/∂w, mean the derivative of f at that point."""
+    function = reader.term(operand)
+    defined = functions.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
+    parameters = symbols.parameters_of(reader, defined) if defined else []
+    is_implied = not variables
+    variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function)]
+    inner = variables[-1]
+    while inner.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE):
+        inner = inner.args[0]
+    _check_depends(reader, function, inner)
+    places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
+    if not (defined and places and operand.kind is Kind.CALL):
+        return function, variables, None
+    arguments = list(function.args[1:])
+    if not is_implied and any(inner.data in _names(argument) for argument in arguments):
+        return function, variables, None
+    point, arguments[places[0]] = arguments[places[0]], inner
+    return symbols.apply(reader, defined, arguments), variables, point
+
+
+def _usual_variable(reader: Reader, function: Term) -> Term:
+    candidates = [name for name in _USUAL_VARIABLES if name in _names(function)]
+    if len(candidates) != 1:
+        raise InputError("say which variable this derivative is by, as in \\nabla_w")
+    reader.note(f"∇ is with respect to {candidates[0]}")
+    return symbols.lookup(reader, candidates[0])
+
+
+def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
+    """A symbol is a constant. In ∂L/∂w it was surely meant as a function, and the derivative 0 would be a misreading."""
+    while function.op in (Op.ENTRY, Op.ROW):
+        function = function.args[0]
+    for symbol in free_symbols(function):
+        name = Name.of(symbol.data)
+        looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))
+        is_undefined = looks_like_a_function and not reader.survey.is_declared(symbol.data)
+        if symbol.data != variable.data and (function.op is Op.SYMBOL or is_undefined):
+            raise InputError(f"{symbol.data} is not a known function; define it, as in {symbol.data} := ...")
+
+
+def _by(reader: Reader, function: Term, variable: Term, point: Term | None = None) -> Term:
+    """The derivative in the layout of `build.derivative`."""
+    function, variable = reader.now(function), reader.now(variable)
+    if variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE) and function.is_scalar:
+        whole = _by(reader, function, variable.args[0], point)
+        return Term(variable.op, (whole, *variable.args[1:]), variable.shape)
+    if variable.op is Op.POWER and variable.is_scalar and variable.args[1] == build.number(2) and point is None:
+        root = variable.args[0]  # d/d(σ²) = 1/(2σ) · d/dσ
+        return build.div(_by(reader, function, root), build.mul(build.number(2), root))
+    if variable.op is not Op.SYMBOL:
+        raise InputError("can only differentiate by a symbol, or a scalar by an entry", variable.span)
+    if not (function.is_scalar or variable.is_scalar or (is_column(function) and is_column(variable))):
+        raise InputError(f"the derivative of {function.shape} by {variable.shape} is outside the notation")
+    return build.derivative(function, variable, point and reader.alike(point, variable)[0])
+
+
+def _laid_out(reader: Reader, function: Term, variable: Term, point: Term | None, *, is_transposed: bool) -> Term:
+    layout = reader.scope.layout
+    if is_row(function) and is_column(variable):
+        return build.transpose(_by(reader, build.transpose(function), variable, point))
+    term = _by(reader, function, variable, point)
+    if variable.is_scalar or (is_transposed and not function.is_scalar):
+        return term
+    if is_transposed:
+        return build.transpose(term)
+    if is_matrix(variable) and layout != "numerator":
+        return term
+    kind = "gradient" if function.is_scalar else "Jacobian"
+    first = layout == ("numerator" if function.is_scalar else "denominator")
+    if reader.choose(("layout", kind), (first, 0), (not first, 2.2)):
+        reader.note("a gradient is laid out as a row" if function.is_scalar else "a Jacobian has a row for each input")
+        return build.transpose(term)
+    reader.note("" if function.is_scalar else "a Jacobian has a row for each output")
+    return term
+
+
+def _second(reader: Reader, function: Term, variables: list[Term], transposed: list[bool], point: Term | None) -> Term:
+    """∂²f/∂a∂bᵀ has a row for each entry of a."""
+    rows, columns = variables[::-1] if transposed == [True, False] else (variables[0], variables[-1])
+    if point is not None and rows != columns:
+        raise InputError("write a mixed derivative at a point with an evaluation bar")
+    if not (rows.is_scalar and columns.is_scalar):
+        scalar(function, "a Hessian")
+    return _by(reader, _by(reader, function, rows), columns, point)
+
+
+def evaluated(reader: Reader, node: Node) -> Term:
+    term, values = reader.term(node.args[0]), {}
+    for limit in node.args[1:]:
+        if limit.kind is Kind.CHAIN and [sign.text for sign in limit.data] == ["="]:
+            variable, value = reader.term(limit.args[0]), constants.operand(reader, limit.args[1])
+        elif limit.kind is not Kind.CHAIN and term.op is Op.DERIVATIVE:
+            variable, value = term.args[1], constants.operand(reader, limit)
+        else:
+            raise InputError("an evaluation bar takes values, as in |_{w = a}", limit.span)
+        variable, value = reader.alike(variable, value)
+        if variable.op is not Op.SYMBOL:
+            raise InputError("only a symbol can be given a value", variable.span)
+        if variable.shape != value.shape:
+            raise ShapeError(f"{variable.data} is {variable.shape}, and this is {value.shape}", value.span)
+        values[variable] = value
+    return term if reader.is_draft else substitute(term, values)
+
+
+def optimum(reader: Reader, node: Node) -> Term:
+    objective_node, *limits = node.args
+    variables = [reader.term(each) for limit in limits for each in _variables_in(reader, limit, objective_node)]
+    objective = reader.term(objective_node)
+    constraints = [
+        statement.as_constraint()
+        for limit in limits
+        if limit.kind is Kind.CHAIN
+        for statement in statements.chain(reader, limit, role="constraint")
+    ]
+    if not variables:
+        constrained = {symbol.data: symbol for each in constraints for symbol in free_symbols(each)}
+        if len(constrained) != 1:
+            raise InputError(f"say which variable this is over, as in {node.data}_w")
+        variables = list(constrained.values())
+    for variable in variables:
+        if variable.op is not Op.SYMBOL:
+            raise InputError(f"{node.data} is over symbols, and this is not one", variable.span)
+        _check_depends(reader, objective, variable)
+    unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
+    return build.optimum(node.data, objective, unknowns, *constraints)
+
+
+def _variables_in(reader: Reader, limit: Node, objective: Node) -> tuple[Node, ...]:
+    """Under min, w ∈ ℝᵖ and s > 0 name their variables. After "subject to" they do not."""
+    if limit.kind is not Kind.CHAIN:
+        return limit.args if limit.kind is Kind.GROUP else (limit,)
+    is_under = bool(limit.span and objective.span and limit.span.start < objective.span.start)
+    names = is_under and limit.data[0].text in ("∈", *ORDERS) and reader.survey.name_of(limit.args[0])
+    return limit.args[:1] if names else ()

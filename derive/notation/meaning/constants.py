@@ -1,0 +1,75 @@
+"""π and e, and the constants that take their size from context: I, 0 and 1."""
+
+from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.sizes import label_sizes
+from derive.notation.meaning.survey import FILLED, Use
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.terms import ONE, InputError, Shape, Size, Term, build
+
+
+def constant(reader: Reader, node: Node) -> Term | None:
+    name: Name = node.data
+    survey = reader.survey
+    if name.text in survey.shapes or name.text in reader.scope.symbols or survey.is_defined(name.text):
+        return None
+    if name.text == "pi" and not survey.is_declared("pi") and Use.TRANSPOSED not in survey.uses["pi"]:
+        return build.PI
+    if is_euler(reader, node) and Use.EULER in survey.uses["e"]:
+        return build.exp(build.number(1))
+    if name.letter not in FILLED or (name.marks and name.letter == "I"):
+        return None
+    sizes = label_sizes(name.labels[0]) if len(name.labels) == 1 else None
+    if name.marks or (name.labels and not sizes):
+        raise InputError(f"the subscript of {name.letter} must be its size; declare this if it is another symbol")
+    return _identity(reader, node, sizes) if name.letter == "I" else _filled(reader, node, sizes)
+
+
+def is_euler(reader: Reader, node: Node) -> bool:
+    if node.kind is not Kind.NAME or node.data.text != "e" or node.data.font == "bold":
+        return False
+    return not reader.survey.is_known("e") and Use.TRANSPOSED not in reader.survey.uses["e"]
+
+
+def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
+    if sizes and sizes[0] != sizes[-1]:
+        raise InputError("an identity matrix is square")
+    if sizes:
+        order = sizes[0]
+    else:
+        order = reader.size(("identity", node)) if reader.choose(node, (True, 0), (False, 4)) else ONE
+    return build.number(1) if order == ONE else build.identity(order)
+
+
+def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
+    """Zeros or ones: a vector, unless only a matrix fits."""
+    is_zero = is_bare_zero(node) or (node.kind is Kind.NAME and node.data.letter == "0")
+    if sizes:
+        shape = Shape.of(*sizes)
+    else:
+        has_columns = reader.choose(("columns", node), (False, 0), (True, 2))
+        shape = Shape(reader.size(("rows", node)), reader.size(("columns", node)) if has_columns else ONE)
+    if shape.is_scalar:
+        return build.number(int(not is_zero))
+    return build.zero(shape) if is_zero else build.ones(*shape)
+
+
+def is_bare_zero(node: Node) -> bool:
+    return node.is_number(0) or (node.kind is Kind.NAME and node.data.text == "0")
+
+
+def operand(reader: Reader, node: Node) -> Term:
+    """A summand, a side or a block. There a zero has whatever shape is needed."""
+    inner = unbracketed(node)
+    if not is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner):
+        return reader.term(node)
+    shape = Shape(*(reader.size(("zero", node, axis), may_be_one=True) for axis in (0, 1)))
+    return reader.now(build.zero(shape)).at(node.span)
+
+
+def factor(reader: Reader, node: Node, *, likely_filled: bool) -> Term:
+    """A factor. A plain 1 or 0 may be a vector, as in wᵀ1 and 1ᵀx."""
+    if not (node.is_number(0) or (node.is_number(1) and likely_filled)):
+        return reader.term(node)
+    is_filled = reader.choose(node, *([(True, 0), (False, 1)] if node.data else [(False, 0), (True, 1)]))
+    return _filled(reader, node, None).at(node.span) if is_filled else reader.term(node)

@@ -1,0 +1,211 @@
+"""Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
+
+from derive.notation.meaning import symbols
+from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.meaning.sizes import written_size
+from derive.notation.meaning.survey import FILLED, Use
+from derive.notation.names import GREEK, Name
+from derive.notation.printing.text import show_name
+from derive.notation.scope import Family
+from derive.notation.syntax import Kind, Node
+from derive.terms import InputError, Op, Term, build
+from derive.terms.binding import free_symbols, substitute
+
+ALL = ":"  # X_{i,:} is a row, and X_{:,j} a column
+_SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row vectors": "row i of {}"}
+
+
+def indexed(reader: Reader, node: Node) -> Term:
+    """A sum or a product over an index."""
+    length = written_size(node.args[1]) if len(node.args) > 1 else reader.size(("range", node))
+    outside, unit = reader.bound, build.unit(node.data, length)
+    reader.bound = {**outside, node.data: unit}
+    body = reader.term(node.args[0])
+    reader.bound = outside
+    if node.kind is Kind.SUM:
+        return build.summation(body, unit)
+    return build.product(scalar(body, "a product over an index"), unit)
+
+
+def _unit(reader: Reader, index: str) -> Term:
+    return reader.bound.get(index) or build.unit(index, reader.size(("index", reader.clause, index)))
+
+
+def _letters(reader: Reader, label: str) -> list[str]:
+    """The indices that make up a label, if it is made of nothing else."""
+    letters = list(label.replace(",", ""))
+    is_index = set(letters) - {ALL} and set(letters) <= {*reader.survey.indices, ALL}
+    return letters if is_index and len(letters) <= 2 else []
+
+
+def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
+    others = tuple(label for label in name.labels if not _letters(reader, label))
+    for label in others:
+        is_word = label.isalpha() and len(label) > 2
+        if not is_word and set(label) & set(reader.bound):
+            raise InputError(f"an index must stand alone in a subscript, and {label} does not")
+    return name._replace(labels=others), [letter for label in name.labels for letter in _letters(reader, label)]
+
+
+def member(reader: Reader, node: Node) -> Term | None:
+    """The entry, row or column that a name with an index stands for; None if the subscript is only a label."""
+    name: Name = node.data
+    if not name.labels or name.letter in FILLED:
+        return None
+    stem, letters = _split(reader, name)
+    if not letters:
+        return None
+    if defined := indexed_definition(reader, stem):
+        return _defined_member(reader, name, defined, letters)
+    is_bound = any(letter in reader.bound for letter in letters)
+    if not is_bound and not _is_free_member(reader, name, stem, letters):
+        return None
+    if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
+        raise InputError("a sum over a family of matrices is outside the notation")
+    if len(letters) == 1:
+        return _single(reader, name, stem, letters[0])
+    if stem.text == "delta" and not reader.survey.is_known("Delta"):
+        first, second = reader.alike(*(_unit(reader, letter) for letter in letters[:2]))
+        return build.mul(build.transpose(first), second)
+    return _select(reader, _matrix_of(reader, stem), letters)
+
+
+def _is_declared_matrix(reader: Reader, key: str) -> bool:
+    return key in reader.scope.declared and is_matrix(reader.scope.symbols[key])
+
+
+def _is_free_member(reader: Reader, name: Name, stem: Name, letters: list[str]) -> bool:
+    survey = reader.survey
+    if name.text in survey.shapes or _is_declared_matrix(reader, name.text):
+        return False
+    if stem.text in reader.scope.families or Use.INDEXED in survey.uses[stem.text] or ALL in letters:
+        return True
+    if name.text in reader.scope.symbols or is_scalar(reader, stem.text):
+        return False
+    has_parent = any(survey.is_known(key) or key in survey.mentioned for key in (stem.text, _capital(stem).text))
+    return has_parent or (not name.is_capital and set(letters) <= reader.scope.indices)
+
+
+def is_scalar(reader: Reader, key: str) -> bool:
+    symbol, survey = reader.scope.symbols.get(key), reader.survey
+    shape = survey.shapes.get(key, symbol.shape if symbol else None)
+    return shape.is_scalar if shape else key in survey.bounded and Use.SQUARE not in survey.uses[key]
+
+
+def _capital(stem: Name) -> Name:
+    return stem._replace(letter=stem.letter[0].upper() + stem.letter[1:])
+
+
+def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]]:
+    survey = reader.survey
+    small, capital = survey.key(stem), _capital(stem).text
+    if is_scalar(reader, small) or small in reader.sizes or f"{small}^2" in survey.variances:
+        small += "_all"
+    lines = [(Family(capital, "rows"), 0.0), (Family(capital, "columns"), 1.2), (Family(capital, "row vectors"), 2.0)]
+    if stem.is_capital:
+        return lines
+    has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
+    looks_long = Use.TRANSPOSED in survey.uses[name.text]
+    is_sample = stem.letter in ("x", "phi") and (has_capital or not has_small)
+    if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
+        return [lines[0], (Family(small, "entries"), 1), *lines[1:]]
+    may_be_long = has_capital or not has_small or stem.letter == "x"
+    return [(Family(small, "entries"), 0), *((family, cost + 1) for family, cost in lines if may_be_long)]
+
+
+def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
+    if _is_unit_vector(reader, name, stem):
+        return _unit(reader, index)
+    family = reader.scope.families.get(stem.text)
+    if family is None:
+        reader.survey.uses[stem.text].add(Use.INDEXED)
+        family = reader.choose(("family", stem.text), *_options(reader, name, stem))
+    parent = symbols.lookup(reader, family.parent)
+    if parent.is_scalar or (family.part == "entries" and is_matrix(parent)):
+        raise InputError(f"{family.parent} is {parent.shape}, so it has no entry {index}")
+    reader.families.setdefault(stem.text, family)
+    if is_matrix(parent):
+        reader.note(f"{show_name(stem.text + '_i')} is {_SAYS[family.part].format(show_name(family.parent))}")
+    is_across = family.part == "columns" if is_matrix(parent) else is_row(parent)
+    line = _row(reader, build.transpose(parent) if is_across else parent, index)
+    return build.transpose(line) if family.part == "row vectors" else line
+
+
+def _is_unit_vector(reader: Reader, name: Name, stem: Name) -> bool:
+    survey = reader.survey
+    if stem.text != "e" or "e" in reader.scope.families:
+        return False
+    is_likely = bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
+    is_likely = is_likely and not survey.is_known("e") and "e" not in survey.mentioned
+    is_unit = reader.choose(("family", "unit"), (is_likely, 0), (not is_likely, 0.9))
+    reader.note("eᵢ is the unit vector" if is_unit else "")
+    return is_unit
+
+
+def _matrix_of(reader: Reader, stem: Name) -> Term:
+    family = reader.scope.families.get(stem.text)
+    if family is None or family.part == "entries":
+        return symbols.lookup(reader, _capital(stem).text)
+    parent = symbols.lookup(reader, family.parent)
+    return build.transpose(parent) if family.part == "columns" and not stem.is_capital else parent
+
+
+def _row(reader: Reader, term: Term, index: str) -> Term:
+    unit = _unit(reader, index)
+    if not reader.fit(term.shape.rows, unit.shape.rows):
+        lengths = f"{reader.now(unit).shape.rows} values, and there are {reader.now(term).shape.rows} here"
+        raise InputError(f"the index {index} has {lengths}; an index must run over all of them")
+    return build.row(reader.now(term), reader.now(unit))
+
+
+def _select(reader: Reader, term: Term, letters: list[str]) -> Term:
+    if len(letters) == 1 and not term.is_scalar:
+        return _row(reader, build.transpose(term) if is_row(term) else term, letters[0])
+    if len(letters) != 2 or not (is_matrix(term) or (is_column(term) and ALL in letters[1:])):
+        raise InputError(f"these indices do not select from what is {term.shape}")
+    row, column = letters
+    if row == ALL:
+        return _row(reader, build.transpose(term), column)
+    line = _row(reader, term, row)
+    return build.transpose(line) if column == ALL else _row(reader, line, column)
+
+
+def subscript(reader: Reader, node: Node) -> Term:
+    """(Xw)_i or [AB]_{ij}."""
+    if not (letters := _letters(reader, node.data)):
+        raise InputError("only an index, such as i or ij, may be the subscript of a bracket")
+    return _select(reader, reader.term(node.args[0]), letters)
+
+
+def indexed_definition(reader: Reader, stem: Name) -> str | None:
+    """The name under which `r_i := ...` is kept."""
+    keys = (f"{stem.text}_{index}" for index in sorted(reader.survey.indices))
+    return next((key for key in keys if reader.survey.is_defined(key)), None)
+
+
+def _defined_member(reader: Reader, name: Name, key: str, letters: list[str]) -> Term:
+    if len(letters) != 1:
+        raise InputError(f"{key} is defined with one index")
+    defined, unit = symbols.definition(reader, key), _unit(reader, letters[0])
+    own = [each for each in free_symbols(defined) if each.op is Op.UNIT and each.data == key[-1]]
+    if not own and key != name.text:
+        raise InputError(f"{key} is defined without its index, so it says nothing of {name.text}")
+    if own and not reader.fit_shapes(reader.known(own[0]).shape, unit.shape):
+        raise InputError(f"the index of {key} has {own[0].shape.rows} values; an index must run over all of them")
+    if reader.is_draft and own:
+        return Term(Op.NAMED, (unit,), defined.shape, name.text)
+    return build.named(name.text, substitute(defined.args[0], {own[0]: unit})) if own else defined
+
+
+def check_sums_are_closed(node: Node) -> None:
+    """In Σᵢ yᵢ − xᵢᵀw the second term is outside the sum, which is never what was meant."""
+    closed: set[str] = set()
+    for summand in node.args:
+        inner = {each.data for each in summand.walk() if each.kind in (Kind.SUM, Kind.PROD)}
+        if closed - inner:
+            for index in (closed - inner) & {label for name in summand.names() for label in name.labels}:
+                raise InputError(f"{index} is used outside its sum; put brackets around what is summed", summand.span)
+        while summand.kind in (Kind.NEG, Kind.PRODUCT):
+            summand = summand.args[-1]
+        if summand.kind in (Kind.SUM, Kind.PROD):
+            closed.add(summand.data)

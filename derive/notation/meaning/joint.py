@@ -1,0 +1,120 @@
+"""Reading the given and the formulas together: survey, search, name the sizes, build the terms, grow the scope."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+from derive.notation.limits import check_extent
+from derive.notation.meaning import algebra, calculus, functions, growth, indices, products, statements, symbols
+from derive.notation.meaning.naming import Naming
+from derive.notation.meaning.reader import Choices, Meanings, Reader
+from derive.notation.meaning.search import Outcome, search
+from derive.notation.meaning.survey import Survey
+from derive.notation.scope import Reading, Scope
+from derive.notation.syntax import Kind, Node, clauses
+from derive.terms import InputError, ShapeError, Size, Statement, Term, build
+
+Item = Term | tuple[Statement, ...]
+
+
+def _misplaced(reader: Reader, node: Node) -> Term:
+    raise InputError("expected an expression here")
+
+
+_MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
+    Kind.NUMBER: lambda reader, node: build.number(node.data),
+    Kind.NAME: symbols.name,
+    Kind.TERM: symbols.given_term,
+    Kind.GROUP: algebra.group,
+    Kind.ADD: algebra.add,
+    Kind.NEG: lambda reader, node: build.neg(reader.term(node.args[0])),
+    Kind.PRODUCT: products.product,
+    Kind.FRACTION: algebra.fraction,
+    Kind.POWER: algebra.power,
+    Kind.TRANSPOSE: algebra.transpose,
+    Kind.SUBSCRIPT: indices.subscript,
+    Kind.BARS: algebra.bars,
+    Kind.NORM: algebra.norm,
+    Kind.BLOCK: algebra.block,
+    Kind.FUNCTION: functions.function,
+    Kind.CALL: functions.call,
+    Kind.GIVEN: functions.conditioned,
+    Kind.SUM: indices.indexed,
+    Kind.PROD: indices.indexed,
+    Kind.DERIVATIVE: calculus.derivative,
+    Kind.AT: calculus.evaluated,
+    Kind.OPTIMUM: calculus.optimum,
+}
+
+
+def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> Reading:
+    given = [clause for tree in given for clause in clauses(tree)]
+    survey = Survey(formulas, given, scope)
+    scope = survey.scope = growth.make_room(scope, survey)
+
+    def attempt(choices: Choices) -> tuple[Reader, InputError | None]:
+        draft = Reader(_MEANINGS, survey, scope, choices)
+        try:
+            growth.fit_redeclared(draft)
+            _read_all(draft, formulas, given)
+        except InputError as error:
+            return draft, error
+        return draft, None
+
+    outcome = search(attempt)
+    naming = Naming(outcome.draft)
+    solved = naming.solve(strict=outcome.error is None)
+    resized = {name: solved["invented", name] for name in scope.invented if solved["invented", name] != Size.of(name)}
+    grown = growth.with_sizes(scope, survey, naming, resized)
+    reader, items, facts = _final(outcome, grown, solved, [_resized(tree, resized) for tree in formulas], given)
+    inferred = growth.finish(grown, reader, facts, naming.guesses)
+    return Reading(items, grown, inferred, resized)
+
+
+def _resized(tree: Node, sizes: Mapping[str, Size]) -> Node:
+    return replace(tree, data=growth.resize(tree.data, sizes)) if tree.kind is Kind.TERM and sizes else tree
+
+
+def _final(
+    outcome: Outcome, scope: Scope, solved: Mapping[Hashable, Size], formulas: Sequence[Node], given: Sequence[Node]
+) -> tuple[Reader, list[Item], list[Statement]]:
+    """If no draft fits, this pass fails where the best one did, and can name the sizes in its message."""
+    reader = Reader(_MEANINGS, outcome.draft.survey, scope, outcome.draft.choices, solved)
+    try:
+        items, facts = _read_all(reader, formulas, given)
+    except ShapeError as error:
+        if outcome.error is not None and outcome.is_certain and not reader.is_in_given:
+            raise
+        move = "" if reader.is_in_given or "?" in error.message else "; declare the shapes of the symbols"
+        raise InputError(error.message + move, error.span) from None
+    if outcome.error is not None:
+        raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)
+    for item in (*items, tuple(facts)):
+        for term in [item] if isinstance(item, Term) else (side for each in item for side in each.sides):
+            check_extent(term)
+    return reader, items, facts
+
+
+def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -> tuple[list[Item], list[Statement]]:
+    facts = []
+    for clause in given:
+        if clause.kind is not Kind.CHAIN:
+            raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
+        reader.clause = clause
+        facts += statements.chain(reader, clause, "given")
+    reader.is_in_given = False
+    return [_read_formula(reader, formula) for formula in formulas], facts
+
+
+def _read_formula(reader: Reader, formula: Node) -> Item:
+    reader.clause = formula
+    if formula.kind not in (Kind.CHAIN, Kind.LIST):
+        return reader.term(formula)
+    found = []
+    for clause in clauses(formula):
+        if clause.kind is not Kind.CHAIN:
+            raise InputError("a list is not a formula; give one at a time, or put values in brackets", clause.span)
+        reader.clause = clause
+        if not (stated := statements.chain(reader, clause, "claim")):
+            raise InputError("a shape is not a claim; it belongs with what is given", clause.span)
+        found += stated
+    return tuple(found)

@@ -1,0 +1,143 @@
+"""Products: factors side by side, dots, slashes and ⊙."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from derive.notation.meaning import algebra, constants
+from derive.notation.meaning.reader import Reader, is_column, is_row
+from derive.notation.meaning.survey import Use
+from derive.notation.printing.text import unicode
+from derive.notation.syntax import Kind, Node, cover
+from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.terms.binding import free_symbols
+
+_SIDE_BY_SIDE = ("", " ")
+_FUNCTION_LETTERS = {*"fghpqFJLP", "ell", "phi", "psi", "sigma"}
+_DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters it cannot be told
+
+
+def product(reader: Reader, node: Node) -> Term:
+    runs = _runs(reader, node)
+    result: Term | None = None
+    factors: list[Term] = []
+    for join, nodes, joins in runs:
+        is_juxtaposed = len(nodes) > 1
+        terms = [constants.factor(reader, each, likely_filled=is_juxtaposed and join != "/") for each in nodes]
+        if join == "⊙":
+            result, factors = _entrywise(reader, result, factors), terms
+        elif join == "/":
+            count = _denominator_length(reader, nodes, joins, terms)
+            factors = [algebra.divide(multiply(reader, factors), multiply(reader, terms[:count])), *terms[count:]]
+        elif join and _are_vectors(reader, factors, terms):
+            factors = [_dot(reader, join, multiply(reader, factors), multiply(reader, terms))]
+        else:
+            factors += terms
+    return _entrywise(reader, result, factors)
+
+
+def _runs(reader: Reader, node: Node) -> list[tuple[str, list[Node], list[str]]]:
+    """The factors that stand side by side, each run with the sign before it."""
+    runs: list[tuple[str, list[Node], list[str]]] = []
+    for factor, join in zip(node.args, node.data, strict=True):
+        if not runs or join not in _SIDE_BY_SIDE:
+            runs.append((join, [factor], [join]))
+        elif not _is_argument(reader, runs[-1][1][-1], factor):
+            runs[-1][1].append(factor)
+            runs[-1][2].append(join)
+    return runs
+
+
+def _is_argument(reader: Reader, head: Node, factor: Node) -> bool:
+    """MSE(w) only recalls that MSE depends on w. Any other f(x) is a function that was never defined."""
+    bracket = factor
+    while bracket.kind in (Kind.POWER, Kind.TRANSPOSE):
+        bracket = bracket.args[0]
+    if head.kind is not Kind.NAME or bracket.kind is not Kind.GROUP or bracket.data != "(":
+        return False
+    survey, inner = reader.survey, bracket.args[0]
+    key = survey.key(head.data)
+    is_bare = bracket is factor and (inner.kind is Kind.NUMBER or survey.name_of(inner) is not None)
+    if is_bare and survey.is_defined(key):
+        depends_on = {symbol.data for symbol in free_symbols(reader.term(head))}
+        if survey.name_of(inner) in depends_on and reader.term(head).is_scalar:
+            return True
+    is_open = not survey.is_declared(key) and key not in reader.sizes and Use.TRANSPOSED not in survey.uses[key]
+    looks_applied = head.data.letter in _FUNCTION_LETTERS or head.data.is_word or head.data.font == "cal"
+    is_matrix_product = head.data.letter in "FP" and any(name.is_capital for name in inner.names())
+    if is_bare or (is_open and looks_applied and not is_matrix_product):
+        move = f"define it, as in {head.text}(x) := ..., or write {head.text} \\cdot ( for a product"
+        raise InputError(f"{head.text} is not a known function; {move}", cover(head, bracket))
+    return False
+
+
+def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], terms: list[Term]) -> int:
+    """How many of the factors after a slash are below the line."""
+    if is_row(terms[0]):
+        return next((place + 1 for place, term in enumerate(terms) if is_column(term)), len(terms))
+    count = 1
+    while count < len(terms) and not joins[count] and terms[count].is_scalar and (letter := _letter(nodes[count])):
+        if nodes[0].kind is Kind.NUMBER and letter not in {*_DIVISORS, *reader.sizes, "√"}:
+            raise InputError("it is unclear whether this is above or below the line; add brackets", nodes[count].span)
+        count += 1
+    if count > 1 or (len(terms) > 1 and terms[1].is_scalar and _letter(nodes[1])):
+        below = cover(nodes[0], nodes[count - 1])
+        reader.note(f"the denominator after the slash is {below.text[below.start : below.end]}" if below else "")
+    return count
+
+
+def _letter(node: Node) -> str:
+    node = node.args[0] if node.kind is Kind.POWER else node
+    return node.data.letter if node.kind is Kind.NAME else "√" if node.data == "sqrt" else ""
+
+
+def _are_vectors(reader: Reader, left: list[Term], right: list[Term]) -> bool:
+    last = next((term for term in reversed(left[-20:]) if not term.is_scalar), None)
+    if last is None or not is_column(last) or all(term.is_scalar for term in right):
+        return False
+    return is_column(multiply(reader, right)) and is_column(multiply(reader, left))
+
+
+def _dot(reader: Reader, join: str, left: Term, right: Term) -> Term:
+    if join != "·":
+        raise InputError(f"{join} between two vectors is ambiguous; write a^T b, a b^T or a \\odot b", right.span)
+    return multiply(reader, [build.transpose(left), right])
+
+
+def _entrywise(reader: Reader, before: Term | None, factors: list[Term]) -> Term:
+    term = multiply(reader, factors)
+    if before is None:
+        return term
+    before, term = reader.alike(before, term)
+    if before.shape != term.shape and Op.MUL in (before.op, term.op):
+        raise InputError(f"the sides of ⊙ are {before.shape} and {term.shape}; add brackets to say what it joins")
+    return build.hadamard(before, term)
+
+
+def multiply(reader: Reader, factors: Sequence[Term]) -> Term:
+    """A run from a row to a column is a scalar, and the other factors meet across it."""
+    chain: list[Term] = []
+    row: int | None = None
+    for factor in (factor for factor in factors if not factor.is_scalar):
+        chain.append(factor)
+        if is_row(factor):
+            row = len(chain) - 1
+        elif is_column(factor) and row is not None:
+            _meet(reader, chain[row:])
+            chain, row = chain[:row], None
+    _meet(reader, chain)
+    return build.mul(*map(reader.now, factors))
+
+
+def _meet(reader: Reader, chain: list[Term]) -> None:
+    for left, right in pairwise(chain):
+        if not reader.fit(left.shape.cols, right.shape.rows):
+            move = "" if reader.is_draft else _suggestion(left, right)
+            raise ShapeError(f"cannot multiply {left.shape} by {right.shape}{move}", right.span)
+
+
+def _suggestion(left: Term, right: Term) -> str:
+    for term, fits in ((left, left.shape.rows == right.shape.rows), (right, left.shape.cols == right.shape.cols)):
+        meant = unicode(term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)) if fits else ""
+        if 0 < len(meant) < 40:
+            return f"; did you mean {meant}?"
+    return "; are they in the wrong order?" if right.shape.cols == left.shape.rows else ""

@@ -1,0 +1,171 @@
+"""What a name means: a symbol, a size, a constant or a definition."""
+
+from derive.notation.limits import check_extent
+from derive.notation.meaning import constants, indices
+from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.survey import Use
+from derive.notation.names import SQUARED, Name
+from derive.notation.syntax import Node
+from derive.terms import ONE, InputError, Op, Shape, ShapeError, Term, build
+from derive.terms.binding import substitute
+
+_VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
+_SOMETIMES_VECTORS = {*"BCDEFGRTUVWZ", "Theta"}
+_SOMETIMES_SCALARS = {*"CLNT"}
+
+
+def name(reader: Reader, node: Node) -> Term:
+    written: Name = node.data
+    key = reader.survey.key(written)
+    if term := constants.constant(reader, node) or indices.member(reader, node):
+        return term
+    if key in reader.sizes and _is_size(reader, node, key):
+        reader.numbers.add(key)
+        return build.size(key)
+    if key + SQUARED in reader.survey.variances and not reader.survey.is_defined(key):
+        return build.sqrt(lookup(reader, key + SQUARED))
+    _check_is_symbol(reader, written, key)
+    return lookup(reader, key)
+
+
+def _is_size(reader: Reader, node: Node, key: str) -> bool:
+    """A letter may name both a size and a matrix, as K does in K ∈ ℝᴷˣᴷ."""
+    survey = reader.survey
+    symbol = reader.scope.symbols.get(key)
+    shape = survey.shapes.get(key, symbol.shape if symbol else None)
+    if node.data.font in ("bold", "cal") or survey.is_defined(key):
+        return False
+    if (shape.is_scalar if shape else Use.TRANSPOSED not in survey.uses[key]) or survey.fonts.get(key):
+        return True
+    return reader.choose(("size", node), (False, 0), (True, 1))
+
+
+def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
+    if key in reader.bound:
+        raise InputError(f"{key} is the index of a sum here, and can only be a subscript")
+    if reader.survey.is_known(key):
+        return
+    if written.is_word and written.letter.islower():
+        raise InputError(f"{key} is not a known word; if it is a symbol declare it, and if a product add spaces")
+    if indices.indexed_definition(reader, written):
+        raise InputError(f"only the entries of {key} are defined; define {key} itself")
+
+
+def lookup(reader: Reader, key: str) -> Term:
+    """The definition or the symbol of this name. A new symbol gets the shape that its letter and its use allow."""
+    survey = reader.survey
+    if survey.is_defined(key):
+        return definition(reader, key)
+    if key in survey.shapes:
+        term = build.symbol(key, *survey.shapes[key])
+    elif key in reader.scope.symbols:
+        term = reader.known(reader.scope.symbols[key])
+    else:
+        rows, cols = reader.choose(("symbol", key), *_kinds(key, survey.uses[key]))
+        term = build.symbol(key, reader.size((key, 0)) if rows else ONE, reader.size((key, 1)) if cols else ONE)
+    reader.symbols.setdefault(key, term)
+    return reader.now(term)
+
+
+_SCALAR, _VECTOR, _ROW, _MATRIX = (False, False), (True, False), (False, True), (True, True)
+_Options = list[tuple[tuple[bool, bool], float]]
+
+
+def _kinds(key: str, uses: set[Use]) -> _Options:
+    """Whether the symbol has several rows and several columns: the reasonable answers, each with its cost."""
+    written = Name.of(key)
+    if key.endswith(SQUARED):
+        return [(_SCALAR, 0)]
+    if written.is_word:
+        return [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
+    if written.is_capital:
+        return _capital_kinds(written.letter, uses)
+    if Use.TRANSPOSED in uses:
+        return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
+    is_vector_letter = written.letter in _VECTOR_LETTERS
+    if uses & {Use.SCALAR, Use.SQUARE, Use.SQUARED, Use.ORDERED} and Use.INDEXED not in uses:
+        return [(_SCALAR, 0), (_VECTOR, 2)]
+    if Use.AFTER_MATRIX in uses and is_vector_letter and written.letter not in ("a", "b"):
+        return [(_VECTOR, 0)]
+    if is_vector_letter or Use.INDEXED in uses:
+        return [(_VECTOR, 0), (_SCALAR, 1), (_ROW, 4)]
+    return [(_SCALAR, 0), (_VECTOR, 1)]
+
+
+def _capital_kinds(letter: str, uses: set[Use]) -> _Options:
+    """A capital is a matrix. It is a scalar only where it stands as one, and is never treated as a matrix."""
+    kinds: _Options = [(_MATRIX, 0)]
+    if Use.SQUARE in uses and Use.SCALAR not in uses:
+        return kinds
+    if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED}:
+        kinds.append((_VECTOR, 0.9 if letter == "Y" else 2))
+    if Use.TRANSPOSED in uses:
+        return kinds
+    if Use.SCALAR in uses or (Use.ORDERED in uses and letter in _SOMETIMES_SCALARS):
+        return [(_SCALAR, 0), *((kind, cost + 2) for kind, cost in kinds)]
+    is_possible = uses & {Use.ALONE, Use.ORDERED} or letter == "N"
+    return [*kinds, (_SCALAR, 2.5)] if is_possible else kinds
+
+
+def definition(reader: Reader, key: str) -> Term:
+    """Definitions are read when first needed, so their order does not matter."""
+    if key not in reader.survey.definitions:
+        return reader.now(reader.known(reader.scope.definitions[key]))
+    if key in reader.defining:
+        raise InputError(f"{key} is defined in terms of itself; give the new value a new name")
+    if key not in reader.definitions:
+        start = len(reader.consulted)
+        reader.definitions[key] = _define(reader, key)
+        reader.rests_on[key] = list(dict.fromkeys(reader.consulted[start:]))
+    reader.consulted += reader.rests_on[key]
+    return reader.now(reader.definitions[key])
+
+
+def _define(reader: Reader, key: str) -> Term:
+    head, parameter_nodes, body_node = reader.survey.definitions[key]
+    outside = reader.clause, reader.bound
+    reader.clause, reader.bound = head, {}
+    reader.defining.append(key)
+    parameters = [reader.term(parameter) for parameter in parameter_nodes]
+    for parameter in parameters:
+        if parameter.op is not Op.SYMBOL or parameters.count(parameter) > 1:
+            raise InputError("the arguments of a function that is being defined are distinct symbols", parameter.span)
+    declared = reader.survey.shapes.get(key)
+    body = constants.operand(reader, body_node) if declared else reader.term(body_node)
+    if declared and not reader.fit_shapes(declared, body.shape):
+        raise ShapeError(f"{key} is declared as {declared}, but this is {reader.now(body).shape}", body_node.span)
+    reader.defining.pop()
+    reader.clause, reader.bound = outside
+    term = build.named(key, reader.now(body), *parameters)
+    return term if reader.is_draft else check_extent(term)
+
+
+def parameters_of(reader: Reader, function: Term) -> list[Term]:
+    return [reader.now(reader.known(parameter)) for parameter in function.args[1:]]
+
+
+def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
+    parameters = parameters_of(reader, function)
+    if len(arguments) != len(parameters):
+        raise InputError(f"{function.data} is defined with {len(parameters)} arguments, and here has {len(arguments)}")
+    for parameter, argument in zip(parameters, arguments, strict=True):
+        if not reader.fit_shapes(parameter.shape, argument.shape):
+            needed: Shape = reader.now(parameter).shape
+            raise ShapeError(f"{function.data} takes {needed} here, not {argument.shape}", argument.span)
+    if reader.is_draft:
+        return Term(Op.NAMED, (function.args[0], *arguments), function.shape, function.data)
+    body = substitute(function.args[0], dict(zip(parameters, arguments, strict=True)))
+    return check_extent(build.named(function.data, body, *arguments))
+
+
+def given_term(reader: Reader, node: Node) -> Term:
+    """A term that came as one, or from SymPy. Its symbols must agree with the scope."""
+    term: Term = node.data
+    if term.op is Op.SYMBOL and term.is_scalar and term.data in reader.sizes:
+        return build.size(term.data)
+    for symbol in term.walk():
+        if symbol.op is Op.SYMBOL and (symbol is term or not reader.survey.is_defined(symbol.data)):
+            known = lookup(reader, symbol.data)
+            if not reader.fit_shapes(known.shape, reader.known(symbol).shape):
+                raise InputError(f"{symbol.data} is {symbol.shape} here and {known.shape} elsewhere; rename one")
+    return lookup(reader, term.data) if term.op is Op.SYMBOL else reader.known(term)

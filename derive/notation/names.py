@@ -1,0 +1,58 @@
+"""How symbols are named: a letter or a word, then its accents, then its labels, as in beta_hat_ols or sigma_n^2."""
+
+from typing import NamedTuple
+
+_LOWER = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi"
+    " psi omega"
+)
+_SMALL = dict(zip(_LOWER.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
+_CAPITALS = ("gamma", "delta", "theta", "lambda", "xi", "pi", "sigma", "upsilon", "phi", "psi", "omega")
+GREEK = {**_SMALL, **{name.title(): _SMALL[name].upper() for name in _CAPITALS}, "ell": "ℓ"}
+del GREEK["omicron"]
+
+# Each accent with its combining character. A star and a prime stand beside the letter.
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
+MARKS = (*ACCENTS, "star", "prime")
+SQUARED = "^2"
+
+SUPERSCRIPTS = dict(zip("0123456789+-()=Tnmpkdijt", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾⁼ᵀⁿᵐᵖᵏᵈⁱʲᵗ", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+-()=aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+
+
+class Name(NamedTuple):
+    """A symbol as it was written. `text` is the name that terms know it by."""
+
+    letter: str  # X, beta, RSS
+    marks: tuple[str, ...] = ()  # hat, star
+    labels: tuple[str, ...] = ()  # 0, ij, t+1, ols
+    font: str = ""  # "", bold, cal, blackboard or upright
+
+    @property
+    def text(self) -> str:
+        return "_".join((self.letter, *self.marks, *self.labels))
+
+    @property
+    def is_capital(self) -> bool:
+        return self.letter[0].isupper() and not self.is_word
+
+    @property
+    def is_word(self) -> bool:
+        return len(self.letter) > 1 and self.letter not in GREEK
+
+    def marked(self, mark: str) -> "Name":
+        return self._replace(marks=tuple(sorted((*self.marks, mark), key=lambda each: each not in ACCENTS)))
+
+    def labelled(self, label: str) -> "Name":
+        return self.marked(label) if label in MARKS else self._replace(labels=(*self.labels, label))
+
+    @staticmethod
+    def of(text: str) -> "Name":
+        """The parts of a name that does not end in ^2."""
+        letter, *parts = text.split("_")
+        if not letter or not all(parts):
+            return Name(text)
+        name = Name(letter)
+        for part in parts:
+            name = name.labelled(part)
+        return name

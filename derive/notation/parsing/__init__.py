@@ -1,0 +1,1 @@
+"""From text to a syntax tree: characters, tokens, then recursive descent."""

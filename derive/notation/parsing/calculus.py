@@ -1,0 +1,252 @@
+"""Operators that bind a variable: derivatives, sums over an index, and optima."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from derive.notation.parsing import functions, relations, scripts
+from derive.notation.parsing.spellings import RELATIONS
+from derive.notation.parsing.tokens import Token
+from derive.notation.syntax import Derivative, Kind, Node
+
+if TYPE_CHECKING:
+    from derive.notation.parsing.expressions import Parser
+
+_OPTIMA = ("min", "max", "arg", "argmin", "argmax")
+_INDICES = ("ij", "klnmt")  # the letters that a bare Σ may run over, the likelier first
+
+
+def operator(parser: Parser) -> Node | None:
+    token = parser.peek()
+    if parser.sees("∇"):
+        return _gradient(parser)
+    if parser.sees("frac") and parser.sees("{", ahead=1) and _is_leibniz(parser):
+        return _leibniz(parser)
+    if parser.sees("∂") or _is_typed_derivative(parser):
+        return _slashed(parser)
+    if parser.sees("∑", "∏") or (parser.sees_name("Sigma", "Pi") and _is_big_letter(parser)):
+        return _indexed(parser)
+    if parser.sees("underset") or (token.kind == "function" and token.text in _OPTIMA):
+        return _optimum(parser)
+    return None
+
+
+def _order(parser: Parser) -> int:
+    if not parser.accept("^"):
+        return 1
+    power = scripts.exponent(parser)
+    if not power.is_number(2):
+        raise parser.error("only first and second derivatives are in the notation", power)
+    return 2
+
+
+def _gradient(parser: Parser) -> Node:
+    token, order = parser.advance(), _order(parser)
+    variables = [parser.argument()] if parser.accept("_") else []
+    order = max(order, _order(parser))
+    return _with_operand(parser, token, variables, order)
+
+
+def _with_operand(parser: Parser, token: Token, variables: list[Node], order: int) -> Node:
+    """The operand is the product that follows. But in ∇f(x)ᵀh and ∇²f(x) h it is only f(x)."""
+    first = parser.atom() if not parser.sees("-") else None
+    if first is not None and first.kind is Kind.NAME:
+        first = scripts.attach(parser, first, names_only=True)
+    is_function = first is not None and (
+        first.kind is Kind.CALL or (first.kind is Kind.NAME and first.data.text in parser.vocabulary.functions)
+    )
+    is_bracket = first is not None and first.kind is Kind.GROUP and first.data in ("[", "\\{")
+    is_scripted = parser.sees("^", "'", ".T")
+    ends = (is_function and (order == 2 or not variables or scripts.sees_transpose(parser))) or (
+        is_bracket and not is_scripted
+    )
+    if first is None:
+        operand = parser.signed()
+    else:
+        operand = first if ends else parser.product(scripts.attach(parser, first))
+    is_open = not ends and operand.kind is not Kind.GROUP
+    return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, is_open))
+
+
+def _is_d(parser: Parser, ahead: int = 0) -> bool:
+    return parser.sees("∂", ahead=ahead) or parser.sees_name("d", ahead=ahead)
+
+
+def _is_leibniz(parser: Parser) -> bool:
+    """Whether a fraction has a d above, and a d and a variable below."""
+    if not _is_d(parser, 2):
+        return False
+    start = parser.place
+    parser.advance()
+    scripts.raw(parser)
+    below = parser.sees("{") and _is_d(parser, 1) and not parser.sees("}", "+", "-", "^", "_", "'", ahead=2)
+    parser.place = start
+    return below
+
+
+def _leibniz(parser: Parser) -> Node:
+    token, opener = parser.advance(), parser.advance()
+    with parser.nested("{"):
+        parser.advance()
+        order = _order(parser)
+        operand = None if parser.sees("}") else parser.expression()
+        parser.close(opener, "}")
+        opener = parser.advance()
+        variables = _variables(parser, order)
+        parser.close(opener, "}")
+    return _finished(parser, token, operand, variables, order)
+
+
+def _is_typed_derivative(parser: Parser) -> bool:
+    """d/dw or df/dw, where d names nothing else."""
+    if not parser.sees_name("d") or ("d" in parser.vocabulary.names and parser.peek().font != "upright"):
+        return False
+    slash = 1 if parser.sees("/", ahead=1) else 2 if parser.peek(1).kind == "name" else 0
+    return bool(slash) and parser.sees("/", ahead=slash) and parser.sees_name("d", ahead=slash + 1)
+
+
+def _slashed(parser: Parser) -> Node:
+    token = parser.advance()
+    if parser.accept("_"):
+        return _with_operand(parser, token, [parser.argument()], 1)
+    order = _order(parser)
+    operand = None if parser.sees("/") else parser.product(until=("/",))
+    if not (parser.accept("/") and _is_d(parser)):
+        raise parser.error("differentials are outside the notation; write a derivative, ∂f/∂x", token)
+    return _finished(parser, token, operand, _variables(parser, order), order)
+
+
+def _finished(parser: Parser, token: Token, operand: Node | None, variables: list[Node], order: int) -> Node:
+    if operand is None:
+        return _with_operand(parser, token, variables, order)
+    return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, False))
+
+
+def _variables(parser: Parser, order: int) -> list[Node]:
+    variables = []
+    while _is_d(parser) and len(variables) < order:
+        parser.advance()
+        order_below = _order(parser)
+        variable = scripts.attach(parser, parser.atom(), calls=False)
+        if order == 2 and not variables and not _is_d(parser) and order_below == 1:
+            if variable.kind is not Kind.POWER or not variable.args[1].is_number(2):
+                raise parser.error("a second derivative needs two variables below, or a square", variable)
+            variable = variable.args[0]
+        variables.append(variable)
+    return variables
+
+
+def evaluation(parser: Parser, operand: Node) -> Node:
+    """The bar in ∇f|_{w = a}."""
+    parser.advance()
+    parser.expect("_")
+    return parser.node(Kind.AT, operand, operand, *_limits(parser))
+
+
+def _is_big_letter(parser: Parser) -> bool:
+    """Whether Σ or Π stands for a sum or a product: by its limits, or, typed as Σ, by an index after it."""
+    if parser.sees("_", ahead=1) and parser.sees("{", ahead=2) and parser.sees("=", ahead=4):
+        return True
+    token = parser.peek()
+    if parser.text[token.start] != "Σ" or "Sigma" in parser.vocabulary.names or parser.sees("^", "'", ahead=1):
+        return False
+    following = parser.tokens[parser.place + 1 : parser.place + 40]
+    near = "".join(each.text for each in takewhile(lambda each: each.text not in RELATIONS, following))
+    return bool(re.match(r"[^-+]*?(\(.*)?_\{?[ij]", near))
+
+
+def _indexed(parser: Parser) -> Node:
+    token = parser.advance()
+    kind = Kind.SUM if token.text in ("∑", "Sigma") else Kind.PROD
+    indices: list[str] = []
+    first = last = None
+    while script := parser.accept("_", "^"):
+        if script.text == "^" and last is None:
+            last = scripts.exponent(parser)
+        elif script.text == "_" and not indices:
+            indices, first = _lower_limit(parser)
+        else:
+            raise parser.error("this limit is given twice", script)
+    body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
+    if first is not None and not first.is_number(1):
+        raise parser.error("an index must start at 1, and run over all of its values", first)
+    for index in reversed(indices or [_implied_index(parser, token, body)]):
+        body = parser.node(kind, token, body, *([last] if last else []), data=index)
+    return body
+
+
+def _lower_limit(parser: Parser) -> tuple[list[str], Node | None]:
+    opener = parser.accept("{")
+    indices = []
+    while parser.peek().kind == "name" and (opener or not indices):
+        indices += parser.advance().text
+        if opener:
+            parser.accept(",")
+    first = parser.expression() if opener and parser.accept("=") else None
+    if not 0 < len(indices) <= 3 or (opener and not parser.accept("}")):
+        raise parser.error("an index must run over all of its values, as in \\sum_{i=1}^n")
+    return indices, first
+
+
+def _implied_index(parser: Parser, token: Token, body: Node) -> str:
+    labels = [label for name in body.names() for label in name.labels if len(label.replace(",", "")) <= 2]
+    labels += [node.data for node in body.walk() if node.kind is Kind.SUBSCRIPT]
+    bound = {node.data for node in body.walk() if node.kind in (Kind.SUM, Kind.PROD)}
+    for letters in _INDICES:
+        if found := (set("".join(labels)) - bound) & set(letters):
+            if len(found) == 1:
+                return found.pop()
+            break
+    raise parser.error("say which index this runs over, as in \\sum_i", token)
+
+
+def _limits(parser: Parser) -> list[Node]:
+    """What stands under min: variables and constraints, as in w, b or w ∈ ℝᵖ or w : Cw = d."""
+    if not (opener := parser.accept("{")):
+        return [parser.atom()]
+    with parser.nested("limits"):
+        items = [relations.chain(parser)]
+        while parser.accept(",", ":", ";", "|", "s.t.", "\\\\"):
+            items.append(relations.chain(parser))
+    parser.close(opener, "}")
+    return items
+
+
+def _optimum(parser: Parser) -> Node:
+    token = parser.peek()
+    kind, limits, braces = "", [], 0
+    while not kind.endswith(("min", "max")):
+        if parser.accept("underset") or (kind == "arg" and parser.accept("_")):
+            limits += _limits(parser)
+        elif parser.accept("{"):
+            braces += 1
+        elif parser.peek().kind == "function" and parser.peek().text in _OPTIMA:
+            kind += parser.advance().text
+        else:
+            raise parser.error("expected min, max, argmin or argmax here")
+    for _ in range(braces):
+        parser.expect("}")
+    if kind not in _OPTIMA:
+        raise parser.error("expected min, max, argmin or argmax here", token)
+    if parser.accept("_"):
+        limits += _limits(parser)
+    if not limits and kind in ("min", "max") and parser.sees("(", "\\{", "["):
+        return parser.node(Kind.FUNCTION, token, *functions.arguments(parser), data=kind)
+    objective = parser.expression()
+    node = parser.node(Kind.OPTIMUM, token, objective, *limits, *_constraints(parser), data=kind)
+    is_unclear = objective.kind is Kind.ADD and objective.args[0].kind is Kind.GROUP
+    return replace(node, reading=f"{kind} applies to all of {objective.text}") if is_unclear else node
+
+
+def _constraints(parser: Parser) -> list[Node]:
+    if parser.sees(",") and parser.sees("s.t.", ahead=1):
+        parser.advance()
+    constraints: list[Node] = []
+    while parser.accept(*((",", "and") if constraints else ("s.t.",))):
+        constraints.append(relations.chain(parser, one_equation=True))
+        if constraints[-1].kind is not Kind.CHAIN:
+            raise parser.error("a constraint needs a relation, such as Cw = d", constraints[-1])
+    return constraints

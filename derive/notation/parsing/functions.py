@@ -1,0 +1,119 @@
+"""Built-in functions, and calls of defined ones."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from derive.notation.parsing import scripts
+from derive.notation.parsing.cursor import CLOSERS
+from derive.notation.parsing.tokens import Token
+from derive.notation.syntax import Kind, Node
+
+if TYPE_CHECKING:
+    from derive.notation.parsing.expressions import Parser
+
+_BRACKETS = ("(", "[", "\\{")
+_MOMENTS = ("E", "Cov", "Var")
+
+
+def starts_function(parser: Parser) -> bool:
+    return _function_name(parser) is not None
+
+
+def _function_name(parser: Parser) -> str | None:
+    """E, V and N are functions in a special font, or before a bracket where they name nothing else."""
+    token = parser.peek()
+    if token.kind == "function":
+        return token.text
+    if not parser.sees_name("E", "N", "V"):
+        return None
+    is_special = token.font in ("blackboard", "cal", "upright")
+    is_free = token.text not in parser.vocabulary.names
+    if token.text == "N":
+        has_two = parser.sees("(", ahead=1) and any(each.text == "," for each in parser.inside(2))
+        return "N" if has_two or (is_special and parser.sees("(", "_", ahead=1)) else None
+    if token.text == "V":
+        return "Var" if token.font == "blackboard" else None
+    is_applied = parser.sees(*_BRACKETS, ahead=1) or (token.font == "upright" and parser.sees("_", ahead=1))
+    return "E" if token.font == "blackboard" or (is_applied and (is_free or is_special)) else None
+
+
+def function(parser: Parser) -> Node | None:
+    name = _function_name(parser)
+    if name is None:
+        return None
+    token = parser.advance()
+    over = _subscript(parser, name)
+    power = scripts.exponent(parser) if parser.accept("^") else None
+    if power is not None and not power.is_number(2):
+        raise parser.error("put this power after the function's argument, or inside it", power)
+    node = _applied(parser, token, name)
+    if over:
+        node = replace(node, reading=f"{node.text} is taken over every random symbol")
+    return parser.node(Kind.POWER, token, node, power) if power else node
+
+
+def _subscript(parser: Parser, name: str) -> str:
+    if not parser.accept("_"):
+        return ""
+    token, label = parser.peek(), scripts.label(parser)
+    if name == "N" or (name, label) == ("log", "e"):
+        return ""
+    if name not in _MOMENTS:
+        raise parser.error(f"{name} takes no subscript" + ("; it is the natural logarithm" * (name == "log")), token)
+    return label
+
+
+def _applied(parser: Parser, token: Token, name: str) -> Node:
+    if parser.sees("{") and (name in ("abs", "sqrt") or parser.sees(*_BRACKETS, ahead=1)):
+        return parser.node(Kind.FUNCTION, token, parser.atom(), data=name)
+    if not parser.sees(*_BRACKETS):
+        first = parser.signed_factor()
+        is_closed = first.kind in (Kind.BARS, Kind.FUNCTION, Kind.FRACTION, Kind.GROUP) and name not in ("tr", "E")
+        return parser.node(Kind.FUNCTION, token, first if is_closed else parser.run(first), data=name)
+    opener = parser.peek()
+    items = arguments(parser, given=name in _MOMENTS)
+    group = parser.node(Kind.GROUP, opener, *items, data=opener.text)
+    if len(items) == 1 and opener.text == "(" and _reaches_further(parser, name, group):
+        node = parser.node(Kind.FUNCTION, token, parser.run(scripts.attach(parser, group)), data=name)
+        return replace(node, reading=f"in {node.text}, {name} applies to all that follows it")
+    return parser.node(Kind.FUNCTION, token, *([group] if len(items) == 1 else items), data=name)
+
+
+def _reaches_further(parser: Parser, name: str, group: Node) -> bool:
+    """Whether the bracket only starts the operand, as in tr (XᵀX)⁻¹, E (y − a)² or E (x − μ)(x − μ)ᵀ."""
+    inner = group.args[0].kind
+    if name not in ("tr", "E") or inner not in (Kind.ADD, Kind.PRODUCT):
+        return False
+    if inner is Kind.ADD and group.span and parser.text[group.span.end :].lstrip().startswith(group.text):
+        return True
+    reaches = scripts.sees_transpose(parser) or scripts.superscript_ahead(parser) == {"tr": "-1", "E": "2"}[name]
+    return reaches and (name == "tr" or inner is Kind.ADD)
+
+
+def arguments(parser: Parser, *, given: bool = False) -> list[Node]:
+    """A bracketed list. A bar or a semicolon is a comma, except that in a moment a bar starts the conditions."""
+    opener = parser.advance()
+    with parser.nested("arguments"):
+        items = [parser.expression()]
+        conditions: list[Node] = []
+        while separator := parser.accept(",", ";", "|"):
+            is_condition = bool(conditions) or (given and separator.text != ",")
+            (conditions if is_condition else items).append(parser.expression())
+    if conditions:
+        items[-1] = parser.node(Kind.GIVEN, items[-1], items[-1], *conditions)
+    parser.close(opener, CLOSERS[opener.text])
+    return items
+
+
+def call(parser: Parser, name: Node) -> Node | None:
+    """J(θ) is a call if J is a known function, or if the bracket holds a list. Otherwise it is left as a product."""
+    if not parser.sees("("):
+        return None
+    separators = [token.text for token in parser.inside(1) if token.kind == "sign" and token.text in (",", ";", "|")]
+    is_list = len(separators) % 2 == 1 or any(separator != "|" for separator in separators)
+    stems = {name.data.text, name.data.text.replace("_prime", "")}
+    if not is_list and not stems & parser.vocabulary.functions:
+        return None
+    return parser.node(Kind.CALL, name, name, *arguments(parser))

@@ -1,0 +1,36 @@
+"""The parser's front door."""
+
+import re
+
+from derive.notation.names import GREEK
+from derive.notation.parsing import relations
+from derive.notation.parsing.expressions import Parser
+from derive.notation.parsing.words import Vocabulary
+from derive.notation.syntax import Kind, Node, application, clauses, symbol_name
+from derive.terms import InputError
+
+# A run of letters that is defined or given a shape is one name: LL(w) := ..., Xtest: m x p.
+_INTRODUCED = re.compile(r"\s*([A-Za-z]{2,})\s*(?:\([^()]*\)\s*)?(?::|\\coloneqq|\\triangleq|≔)")
+
+
+def parse_text(text: str, vocabulary: Vocabulary) -> Node:
+    if (word := _INTRODUCED.match(text[:200])) and word[1] not in GREEK:
+        vocabulary = Vocabulary(vocabulary.names | {word[1]}, vocabulary.functions)
+    parser = Parser(text, vocabulary)
+    if parser.peek().kind == "stop":
+        raise InputError("the formula is empty")
+    return relations.formula(parser)
+
+
+def learn(vocabulary: Vocabulary, given: Node) -> None:
+    """Add the names that a given introduces."""
+    for clause in clauses(given):
+        if clause.kind is not Kind.CHAIN:
+            continue
+        subject = clause.args[-1 if clause.data[-1].text == "=:" else 0]
+        defines = any(sign.text in (":=", "=:", "≡") for sign in clause.data)
+        if defines and (call := application(subject)):
+            vocabulary.functions.add(call[0].data.text)
+            subject = call[0]
+        if name := symbol_name(subject):
+            vocabulary.names.add(name)

@@ -1,0 +1,253 @@
+"""What stands on and after an operand: accents, subscripts, powers, transposes and arguments."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from derive.notation.limits import MAX_NESTING, too_deep
+from derive.notation.names import GREEK, Name
+from derive.notation.parsing import functions, relations
+from derive.notation.parsing.spellings import LABEL_WORDS, RELATIONS
+from derive.notation.parsing.tokens import Token
+from derive.notation.syntax import Kind, Node
+
+if TYPE_CHECKING:
+    from derive.notation.parsing.expressions import Parser
+
+_TRANSPOSES = {"T": "T", "⊤": "T", "H": "T", "tr": "T", "t": "t", "'": "'"}
+_ITERATION = re.compile(r"\(([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})\)")
+_LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T"}
+
+
+def attach(parser: Parser, node: Node, *, names_only: bool = False, calls: bool = True) -> Node:
+    """The operand with all that follows it and binds more tightly than a product, or only with the rest of its name."""
+    for _ in range(MAX_NESTING):
+        if names_only and (node.kind is not Kind.NAME or parser.sees("^", "**", "'", ".T")):
+            return node
+        longer = _next(parser, node)
+        if longer is None and calls and node.kind is Kind.NAME:
+            longer = functions.call(parser, node)
+        if longer is None:
+            return node
+        if node.kind is Kind.GROUP and node.data == "{":
+            longer = replace(longer, reading=f"in {longer.text}, the braces are read as brackets")
+        node = longer
+    raise too_deep(node.span)
+
+
+def _next(parser: Parser, node: Node) -> Node | None:
+    if parser.accept("_"):
+        return _subscripted(parser, node, label(parser))
+    if parser.accept("^"):
+        return _superscripted(parser, node)
+    if parser.accept("**"):
+        with parser.nested():
+            return parser.node(Kind.POWER, node, node, parser.signed_factor())
+    if sign := parser.accept("'", ".T", "⊤", "†"):
+        return _with_sign(parser, node, sign.text.lstrip("."))
+    if node.kind is not Kind.NAME:
+        return None
+    if parser.sees("*") and not parser.peek().gap and _is_star(parser, node.data):
+        parser.advance()
+        return _renamed(parser, node, node.data.marked("star"))
+    return _numbered(parser, node)
+
+
+def _is_star(parser: Parser, name: Name) -> bool:
+    """Whether the * in w* marks the name, and is no sign of multiplication."""
+    after = parser.peek(1)
+    if after.gap and (after.text == "-" or name.marked("star").text in parser.vocabulary.names):
+        return True
+    closers = (")", "]", "}", ",", ";", ":", "+", "/", "·", "'", "^", "_", parser.open[-1][:1])
+    return after.kind == "stop" or (parser.sees(*RELATIONS, *closers, ahead=1) and after.text not in ("(", "[", "{"))
+
+
+def _renamed(parser: Parser, node: Node, name: Name) -> Node:
+    return parser.node(Kind.NAME, node, data=name)
+
+
+def _numbered(parser: Parser, node: Node) -> Node | None:
+    """At a shell, x0 is x_0 and sigma2 is σ²."""
+    token, name = parser.peek(), node.data
+    is_typed = node.text.isalpha() and node.span is not None and node.span.end == token.start
+    if token.kind != "number" or not is_typed or not token.text.isdigit() or token.font != name.font:
+        return None
+    known = parser.vocabulary.names
+    if name.text + token.text in known:
+        return _renamed(parser, node, Name(name.text + parser.advance().text))
+    if name.text == "sigma" and token.text == "2":
+        return parser.node(Kind.POWER, node, node, parser.number())
+    numbered = name.labelled(token.text)
+    if token.text == "1" and name.text in known and numbered.text not in known:
+        return None
+    parser.advance()
+    return _renamed(parser, node, numbered)
+
+
+def raw(parser: Parser) -> list[Token]:
+    """The tokens of a script, unread and without braces."""
+    if not parser.sees("{"):
+        if parser.peek().kind == "stop" or parser.sees("}", ")", "]", "_", "^", *RELATIONS):
+            raise parser.error("a subscript or a superscript is missing here")
+        return [parser.advance()]
+    opener, tokens, depth = parser.advance(), [], 1
+    while depth:
+        if parser.peek().kind == "stop":
+            parser.close(opener, "}")
+        depth += parser.sees("{") - parser.sees("}")
+        is_brace = parser.sees("{", "}")
+        token = parser.advance()
+        tokens += [] if is_brace else [token]
+    return tokens
+
+
+def raw_ahead(parser: Parser) -> str:
+    start = parser.place
+    text = "".join(token.text for token in raw(parser))
+    parser.place = start
+    return text
+
+
+def label(parser: Parser) -> str:
+    tokens = raw(parser)
+    if not tokens:
+        raise parser.error("this subscript is empty", parser.tokens[parser.place - 1])
+    return "".join(_spelled(parser, token) for token in tokens)
+
+
+def _spelled(parser: Parser, token: Token) -> str:
+    written = parser.text[token.start : token.end].rstrip("}")
+    return written if written.isalpha() and written.isascii() else _LABELS.get(token.text, token.text)
+
+
+def _subscripted(parser: Parser, node: Node, text: str) -> Node:
+    if node.kind is Kind.NAME:
+        return _renamed(parser, node, node.data.labelled(text))
+    if node.kind in (Kind.POWER, Kind.TRANSPOSE) and node.args[0].kind is Kind.NAME:  # σ^2_n is σ_n^2
+        base = _subscripted(parser, node.args[0], text)
+        reading = f"{base.text} is read with the subscript first" if base.data.is_capital else ""
+        return parser.node(node.kind, node, base, *node.args[1:], data=node.data, reading=reading)
+    if text == "+":
+        return parser.node(Kind.FUNCTION, node, node, parser.node(Kind.NUMBER, node, data=Fraction(0)), data="max")
+    return parser.node(Kind.SUBSCRIPT, node, node, data=text)
+
+
+def _superscripted(parser: Parser, node: Node) -> Node:
+    start = parser.place
+    tokens = raised(parser)
+    text = "".join(token.text for token in tokens)
+    is_euler = node.kind is Kind.NAME and node.data.text == "e" and "e" not in parser.vocabulary.names
+    if text in ("+", "†", "*") or (text in _TRANSPOSES and not (is_euler and text == "t")):
+        return _with_sign(parser, node, text)
+    if text[:1] == "-" and text[1:] in _TRANSPOSES and not is_euler:
+        inverse = parser.node(Kind.FUNCTION, node, node, data="inv")
+        return parser.node(Kind.TRANSPOSE, node, inverse, data="-t" if text == "-t" else "T")
+    if len(tokens) == 2 and tokens[0].text in ("*", "+", "†") and tokens[1].text in _TRANSPOSES:
+        return _with_sign(parser, _with_sign(parser, node, tokens[0].text), tokens[1].text)
+    if node.kind is Kind.NAME and not is_euler and (name := _labelled_above(node.data, tokens, text)):
+        return _renamed(parser, node, name)
+    parser.place = start
+    return parser.node(Kind.POWER, node, node, exponent(parser))
+
+
+def raised(parser: Parser) -> list[Token]:
+    """A superscript's tokens. A shell has ^-T and ^(i) where LaTeX has braces."""
+    if parser.sees("(") and parser.sees(")", ahead=2) and parser.peek(1).text in ("i", "j"):
+        return [parser.advance() for _ in range(3)]
+    return [parser.advance(), *raw(parser)] if parser.sees("-") else raw(parser)
+
+
+def superscript_ahead(parser: Parser) -> str:
+    """The text of the superscript that comes next, if one does."""
+    start = parser.place
+    text = "".join(token.text for token in raised(parser)) if parser.accept("^") else ""
+    parser.place = start
+    return text
+
+
+def sees_transpose(parser: Parser) -> bool:
+    return parser.sees("'", ".T") or superscript_ahead(parser) in _TRANSPOSES
+
+
+def _labelled_above(name: Name, tokens: list[Token], text: str) -> Name | None:
+    """x^{(i)} is x_i, and w^{ridge} is w_ridge."""
+    if _ITERATION.fullmatch(text):
+        return name._replace(labels=(text[1:-1], *name.labels))
+    is_word = len(tokens) == 1 and len(text) > 1 and text.isalpha() and text not in GREEK
+    return name.labelled(text) if is_word or text in LABEL_WORDS else None
+
+
+def exponent(parser: Parser) -> Node:
+    with parser.nested():
+        if sign := parser.accept("-"):
+            return parser.node(Kind.NEG, sign, exponent(parser))
+        is_bare = not parser.sees("{")
+        power = parser.atom()
+        if is_bare and power.kind is Kind.NUMBER and parser.sees("^") and parser.peek(1).kind == "number":
+            parser.advance()
+            return parser.node(Kind.POWER, power, power, exponent(parser))
+        return power
+
+
+def _with_sign(parser: Parser, node: Node, sign: str) -> Node:
+    if sign in ("+", "†"):
+        if node.kind is Kind.NAME and sign == "+" and f"{node.data.text}_+" in parser.vocabulary.names:
+            return _renamed(parser, node, node.data.labelled("+"))
+        return parser.node(Kind.FUNCTION, node, node, data="pinv")
+    if sign == "*":
+        if node.kind is not Kind.NAME:
+            raise parser.error("a star may only mark a symbol; for a transpose write ^T", node)
+        return _renamed(parser, node, node.data.marked("star"))
+    if sign == "'" and node.kind is Kind.NAME:
+        primed = node.data.marked("prime")
+        is_declared = parser.sees("∈", ":", ":=") and relations.starts_clause(parser, node)
+        if is_declared or primed.text in parser.vocabulary.names or node.data.text in parser.vocabulary.functions:
+            return _renamed(parser, node, primed)
+    return parser.node(Kind.TRANSPOSE, node, node, data=_TRANSPOSES[sign])
+
+
+def accented(parser: Parser) -> Node:
+    accent = parser.advance()
+    return _with_accent(parser, accent, parser.argument())
+
+
+def _with_accent(parser: Parser, accent: Token, node: Node) -> Node:
+    if node.kind is Kind.NAME:
+        name = node.data._replace(font="bold") if accent.text == "vec" else node.data.marked(accent.text)
+        return parser.node(Kind.NAME, accent, data=name)
+    if accent.text == "vec" and node.kind is Kind.NUMBER and node.data in (0, 1):
+        return parser.node(Kind.NAME, accent, data=Name(str(node.data), font="bold"))
+    is_variance = node.kind is Kind.POWER and node.args[1].is_number(2) and accent.text != "bar"
+    if is_variance or node.kind is Kind.TRANSPOSE:
+        return parser.node(
+            node.kind, accent, _with_accent(parser, accent, node.args[0]), *node.args[1:], data=node.data
+        )
+    raise parser.error("an accent may only stand on one symbol; define a name for the whole", node)
+
+
+def norm(parser: Parser, opener: Token, inner: Node) -> Node:
+    """A norm with its subscript, which may come after its power."""
+    power = exponent(parser) if parser.sees("^") and _subscript_follows(parser) and parser.advance() else None
+    node = parser.node(Kind.NORM, opener, inner, *([_norm_kind(parser)] if parser.accept("_") else []))
+    return parser.node(Kind.POWER, opener, node, power) if power else node
+
+
+def _subscript_follows(parser: Parser) -> bool:
+    start = parser.place
+    parser.advance()
+    raw(parser)
+    follows, parser.place = parser.sees("_"), start
+    return follows
+
+
+def _norm_kind(parser: Parser) -> Node:
+    start, first = parser.place, parser.peek()
+    text = label(parser)
+    if text in ("infty", "inf", "F", "fro", "Fro", "op", "ell2", "ell1", "ast", "max"):
+        return parser.node(Kind.NAME, first, data=Name(text))
+    parser.place = start
+    with parser.nested():
+        return parser.argument()

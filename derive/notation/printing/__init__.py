@@ -1,0 +1,1 @@
+"""Terms as people write them, in Unicode and in LaTeX."""

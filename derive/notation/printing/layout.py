@@ -1,0 +1,333 @@
+"""What both printers share: the order of the parts, and where brackets and sizes are needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import IntEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+from derive.notation.names import GREEK, SQUARED, Name
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+
+
+class Level(IntEnum):
+    """How tightly a piece holds together."""
+
+    OPTIMUM = 0  # takes all that follows it
+    SUM = 1
+    OPERATOR = 2  # takes the product that follows it: ∑, ∇
+    QUOTIENT = 3  # with a slash
+    PRODUCT = 4
+    SCRIPTED = 5  # has a superscript, or could be thought to share one: tr(A)
+    ATOM = 6
+
+
+class Piece(NamedTuple):
+    text: str
+    level: Level
+
+
+_FUNCTIONS = {Op.TRACE: "tr", Op.DET: "det", Op.RANK: "rank", Op.DIAG: "diag", Op.DIAGONAL: "diag"}
+_FUNCTIONS |= {Op.LOG: "log", Op.EXP: "exp", Op.SIGN: "sign", Op.LARGER: "max", Op.NORMAL: "N"}
+_SCRIPTS = {Op.TRANSPOSE: "T", Op.INVERSE: "-1", Op.PINV: "+"}
+_LOEWNER = {Relation.GREATER: "≻", Relation.AT_LEAST: "⪰", Relation.LESS: "≺", Relation.AT_MOST: "⪯"}
+
+
+class Printer(ABC):
+    def __init__(self, formula: Term | Statement) -> None:
+        self.formula = formula
+        terms = formula.sides if isinstance(formula, Statement) else (formula,)
+        self.names = {node.data for term in terms for node in term.walk() if node.op in (Op.SYMBOL, Op.NAMED)}
+        self.shows_sizes = isinstance(formula, Statement) and not any(map(_has_anchor, terms))
+
+    @abstractmethod
+    def sign(self, text: str) -> str: ...
+    @abstractmethod
+    def name(self, name: str) -> str: ...
+    @abstractmethod
+    def word(self, word: str) -> str: ...
+    @abstractmethod
+    def enclose(self, text: str, brackets: str = "()") -> str: ...
+    @abstractmethod
+    def below(self, text: str) -> str: ...
+    @abstractmethod
+    def above(self, text: str) -> str: ...
+    @abstractmethod
+    def join(self, factors: Sequence[str]) -> str: ...
+    @abstractmethod
+    def quotient(self, numerator: Piece, denominator: Piece) -> Piece: ...
+    @abstractmethod
+    def root(self, radicand: Piece) -> Piece: ...
+    @abstractmethod
+    def matrix(self, rows: list[list[str]]) -> str: ...
+    @abstractmethod
+    def partial(self, variable: Piece) -> str: ...
+    @abstractmethod
+    def limits(self, index: str, length: str, is_implied: bool) -> str: ...
+
+    def show(self) -> str:
+        formula = self.formula
+        return self.statement(formula) if isinstance(formula, Statement) else self.free(formula)
+
+    def statement(self, statement: Statement) -> str:
+        left, right = statement.sides
+        sign = (
+            statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
+        )
+        is_constrained = left.op is Op.OPTIMUM and len(left.args) > 2
+        shown = self.enclose(self.free(left)) if is_constrained else self.free(left)
+        return f"{shown} {self.sign(sign)} {self.free(right)}"
+
+    def free(self, term: Term) -> str:
+        """A term in a place that gives a zero its shape."""
+        return "0" if term.op is Op.ZERO else self.piece(term).text
+
+    def at(self, level: Level, term: Term) -> str:
+        return self.held(level, self.piece(term))
+
+    def held(self, level: Level, piece: Piece) -> str:
+        return piece.text if piece.level >= level else self.enclose(piece.text)
+
+    def closed(self, term: Term) -> str:
+        """An argument whose shape cannot be told from outside: tr(Iₙ)."""
+        outside, self.shows_sizes = self.shows_sizes, not _has_anchor(term)
+        text, self.shows_sizes = self.piece(term).text, outside
+        return text
+
+    def piece(self, term: Term) -> Piece:
+        if term.op in _FUNCTIONS:
+            show = self.free if term.op is Op.NORMAL else self.closed
+            return self.applied(_FUNCTIONS[term.op], ", ".join(map(show, term.args)))
+        if term.op in _SCRIPTS:
+            return self.scripted(term.args[0], _SCRIPTS[term.op])
+        return getattr(self, f"_{term.op.name.lower()}")(term)
+
+    def applied(self, word: str, arguments: str, brackets: str = "()") -> Piece:
+        return Piece(self.word(word) + self.enclose(arguments, brackets), Level.PRODUCT)
+
+    def scripted(self, base: Term, script: str) -> Piece:
+        return Piece(self.at(Level.ATOM, base) + self.above(self.sign(script)), Level.SCRIPTED)
+
+    def size(self, size: Size) -> str:
+        parts = [(k, (str(abs(k)) if abs(k) != 1 else "") + self.name(name)) for name, k in size.multiples]
+        parts += [(size.constant, str(abs(size.constant)))] if size.constant or not parts else []
+        parts.sort(key=lambda part: part[0] < 0)
+        return " ".join(f"{self.sign('-' if k < 0 else '+')} {text}" for k, text in parts).removeprefix("+ ")
+
+    def sized(self, text: str, *sizes: Size) -> Piece:
+        label = self.sign("×").join(self.size(size).replace(" ", "") for size in sizes)
+        return Piece(text + (self.below(label) if sizes else ""), Level.ATOM)
+
+    def symbol(self, name: str) -> Piece:
+        is_raised = name.endswith(SQUARED) or {"star", "prime"} & {*Name.of(name).marks} or name.endswith("′")
+        return Piece(self.name(name), Level.SCRIPTED if is_raised and self.stacks_badly(name) else Level.ATOM)
+
+    def stacks_badly(self, name: str) -> bool:
+        return True
+
+    def _number(self, term: Term) -> Piece:
+        value: Fraction = term.data
+        if value < 0:
+            return Piece(self.sign("-") + self._number(build.number(-value)).text, Level.SUM)
+        if value.denominator == 1:
+            return Piece(str(value), Level.ATOM)
+        return self.quotient(Piece(str(value.numerator), Level.ATOM), Piece(str(value.denominator), Level.ATOM))
+
+    def _pi(self, term: Term) -> Piece:
+        return self.symbol("pi")
+
+    def _symbol(self, term: Term) -> Piece:
+        return self.symbol(term.data)
+
+    def _size(self, term: Term) -> Piece:
+        text = self.size(term.data)
+        is_name = term.data == Size.of(next(iter(term.data.names), ""))
+        return Piece(text, Level.ATOM if is_name else Level.SUM)
+
+    def _identity(self, term: Term) -> Piece:
+        return self.sized("I", *term.shape[: self.shows_sizes]) if not term.is_scalar else Piece("1", Level.ATOM)
+
+    def _zero(self, term: Term) -> Piece:
+        return self.sized("0", *term.shape[: 1 if term.shape.cols == ONE else 2])
+
+    def _ones(self, term: Term) -> Piece:
+        count = 2 if term.shape.cols != ONE else int(self.shows_sizes or term.is_scalar)
+        return self.sized(self.sign("ones"), *term.shape[:count])
+
+    def _unit(self, term: Term) -> Piece:
+        return Piece(self.sign("unit") + self.below(self.name(term.data)), Level.ATOM)
+
+    def _named(self, term: Term) -> Piece:
+        name = self.symbol(term.data)
+        if len(term.args) == 1:
+            return name
+        return Piece(name.text + self.enclose(", ".join(map(self.free, term.args[1:]))), Level.ATOM)
+
+    def _add(self, term: Term) -> Piece:
+        texts = []
+        for place, summand in enumerate(term.args):
+            if place and (negated := _negated(summand)):
+                texts.append(f"{self.sign('-')} {self.at(Level.OPERATOR, negated)}")
+                continue
+            text = "0" if summand.op is Op.ZERO else self.at(Level.SUM, summand)
+            texts.append(text if not place else f"+ {self.enclose(text) if text[0] == self.sign('-') else text}")
+        return Piece(" ".join(texts), Level.SUM)
+
+    def _neg(self, term: Term) -> Piece:
+        return Piece(self.sign("-") + self.at(Level.OPERATOR, term.args[0]), Level.SUM)
+
+    def _mul(self, term: Term) -> Piece:
+        if negated := _negated(term):
+            return self._neg(build.neg(negated))
+        factors = _factors(term)
+        outside = self.shows_sizes
+        self.shows_sizes |= _loses_a_size(factors)
+        pieces, self.shows_sizes = [self.piece(factor) for factor in factors], outside
+        is_open = factors[-1].op in (Op.SUM, Op.PRODUCT)
+        texts = [
+            self.enclose(piece.text) if factor.op is Op.MUL else self.held(Level.PRODUCT, piece)
+            for factor, piece in zip(factors, pieces, strict=True)
+        ]
+        texts[-1] = pieces[-1].text if is_open else texts[-1]
+        return Piece(self.join(texts), Level.OPERATOR if is_open else Level.PRODUCT)
+
+    def _div(self, term: Term) -> Piece:
+        return self.quotient(*map(self.piece, term.args))
+
+    def _power(self, term: Term) -> Piece:
+        base, exponent = term.args
+        value = exponent.data if exponent.op is Op.NUMBER else None
+        if value == Fraction(1, 2) and base.is_scalar:
+            return self.root(self.piece(base))
+        if base.op is Op.SYMBOL and base.data.endswith(SQUARED) and value is not None and value.denominator == 1:
+            return Piece(self.name(base.data.removesuffix(SQUARED)) + self.above(str(2 * value)), Level.SCRIPTED)
+        text = self.piece(exponent).text if value is None else str(value)
+        text = f"({text})" if text in ("T", "H") else text
+        shown = self.enclose(self.free(base)) if base.op is Op.SYMBOL and base.data == "e" and value != 2 else ""
+        return Piece((shown or self.at(Level.ATOM, base)) + self.above(text), Level.SCRIPTED)
+
+    def _block(self, term: Term) -> Piece:
+        rows = [[self.free(b) if b.op is Op.ZERO else self.closed(b) for b in row] for row in build.block_rows(term)]
+        return Piece(self.matrix(rows), Level.ATOM)
+
+    def _hadamard(self, term: Term) -> Piece:
+        return Piece(f" {self.sign('⊙')} ".join(self.at(Level.SCRIPTED, part) for part in term.args), Level.OPERATOR)
+
+    def _entry(self, term: Term) -> Piece:
+        vector, unit = term.args
+        if vector.op is not Op.ROW:
+            return self.indexed(vector, unit.data)
+        return self.indexed(vector.args[0], vector.args[1].data + unit.data)
+
+    def _row(self, term: Term) -> Piece:
+        matrix, unit = term.args
+        if matrix.op is Op.TRANSPOSE:
+            return self.indexed(matrix.args[0], f":,{unit.data}")
+        small = matrix.data[0].lower() + matrix.data[1:] if matrix.op is Op.SYMBOL else ""
+        is_free = small not in self.names and small != "e" and (small[:1] == small or small in GREEK)
+        if small and is_free:
+            return self.symbol(f"{small}_{unit.data}")
+        return Piece(self.indexed(matrix, f"{unit.data},:").text + self.above(self.sign("T")), Level.SCRIPTED)
+
+    def indexed(self, term: Term, label: str) -> Piece:
+        is_name = term.op is Op.SYMBOL or (term.op is Op.NAMED and len(term.args) == 1)
+        if is_name and not Name.of(term.data).labels and not term.data.endswith(SQUARED):
+            return self.symbol(f"{term.data}_{label}")
+        return Piece(self.enclose(self.closed(term)) + self.below(label), Level.ATOM)
+
+    def _norm(self, term: Term) -> Piece:
+        is_matrix = ONE not in term.args[0].shape
+        label = {"2": "F" * is_matrix, "1": "1", "inf": self.sign("∞"), "spectral": "2"}[term.data]
+        return Piece(self.enclose(self.closed(term.args[0]), "‖‖") + (label and self.below(label)), Level.ATOM)
+
+    def _abs(self, term: Term) -> Piece:
+        return Piece(self.enclose(self.closed(term.args[0]), "||"), Level.ATOM)
+
+    def _sum(self, term: Term) -> Piece:
+        body, unit = term.args
+        is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
+        limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
+        has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in _factors(body)[1:])
+        shown = self.at(Level.ATOM if has_product or body.op is Op.HADAMARD else Level.OPERATOR, body)
+        return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)
+
+    _product = _sum
+
+    def _derivative(self, term: Term) -> Piece:
+        function, variable, point = term.args
+        shown = self.piece(variable)
+        is_hessian = function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable)
+        if is_hessian and function.args[0].is_scalar and not variable.is_scalar:
+            function, operator = function.args[0], self.sign("∇") + self.above("2") + self.below(shown.text)
+        elif function.is_scalar and not variable.is_scalar:
+            operator = self.sign("∇") + self.below(shown.text)
+        else:
+            operator = self.partial(shown)
+        operand = self.piece(function)
+        is_plain = function.op in _FUNCTIONS or operand.level > Level.PRODUCT
+        text = f"{operator} {operand.text if is_plain else self.enclose(operand.text)}"
+        if point != variable:
+            text += self.sign("at") + self.below(f"{shown.text} = {self.free(point)}")
+        return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
+
+    def _optimum(self, term: Term) -> Piece:
+        objective, variables, *constraints = term.args
+        over = ", ".join(map(self.free, build.parts(variables)))
+        text = f"{self.word(term.data)}{self.below(over)} {self.at(Level.SUM, objective)}"
+        subject_to = f" {self.sign('s.t.')} {', '.join(map(self.free, constraints))}" if constraints else ""
+        return Piece(text + subject_to, Level.OPTIMUM)
+
+    def _constraint(self, term: Term) -> Piece:
+        return Piece(self.statement(Statement.from_constraint(term)), Level.OPTIMUM)
+
+    def _tuple(self, term: Term) -> Piece:
+        return Piece(self.enclose(", ".join(map(self.free, term.args))), Level.ATOM)
+
+    def _expectation(self, term: Term) -> Piece:
+        return self.applied("E", self.piece(term.args[0]).text, "[]")
+
+    def _covariance(self, term: Term) -> Piece:
+        parts = dict.fromkeys(term.args)
+        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(map(self.closed, parts)))
+
+    def _density(self, term: Term) -> Piece:
+        return self.applied("N", "{}; {}, {}".format(*map(self.free, term.args)))
+
+
+def _has_anchor(term: Term) -> bool:
+    """Whether a symbol in the term tells its shape."""
+    if term.op in (Op.SYMBOL, Op.NAMED, Op.DERIVATIVE, Op.ROW):
+        return not term.is_scalar
+    return any(_has_anchor(argument) for argument in term.args if not argument.is_scalar)
+
+
+def _loses_a_size(factors: list[Term]) -> bool:
+    """Whether two constants meet along a size that nothing shows, as in 1ᵀ1."""
+    long = [factor for factor in factors if not factor.is_scalar]
+    pairs = zip(long, long[1:], strict=False)
+    return any(left.shape.cols != ONE and not _has_anchor(left) and not _has_anchor(right) for left, right in pairs)
+
+
+def _negated(term: Term) -> Term | None:
+    """The term without its leading minus sign, if it has one."""
+    if term.op is Op.NEG:
+        return term.args[0]
+    if term.op is Op.NUMBER and term.data < 0:
+        return build.number(-term.data)
+    if term.op is Op.MUL and (first := _negated(term.args[0])):
+        rest = term.args[1:] if first == build.number(1) else (first, *term.args[1:])
+        return term.with_args(*rest) if len(rest) > 1 else rest[0]
+    return None
+
+
+def _factors(term: Term) -> list[Term]:
+    """The factors of nested products. An inner product keeps its brackets among other vectors and matrices."""
+    if term.op is not Op.MUL:
+        return [term]
+    is_alone = sum(not factor.is_scalar or factor.op is Op.MUL for factor in term.args) == 1
+    factors = []
+    for factor in term.args:
+        inner = _factors(factor)
+        is_run = factor.is_scalar and not all(each.is_scalar for each in inner)
+        factors += [factor] if (is_run and not is_alone) or _negated(factor) else inner
+    return factors
