@@ -1,22 +1,15 @@
 """The answer to a claim."""
 
 from dataclasses import dataclass, field
-from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal
 
+from derive.exact import Value, Values
+from derive.notation import describe, unicode
+from derive.proof.argument import argument, certificate_data
+from derive.proof.attempt import Proof
+from derive.proof.repairs import Repair, find_repair
 from derive.terms import Statement
-
-# A size or a scalar is a number, a vector a list, a matrix a list of rows. An irrational value is shown as text.
-Number = int | Fraction | str
-Value = Number | list[Number] | list[list[Number]]
-
-
-@dataclass(frozen=True)
-class Repair:
-    """A small edit that makes a refuted claim provable."""
-
-    says: str  # "holds with 2λw", "holds if A is symmetric"
-    statement: Statement | None  # the claim after the edit
 
 
 @dataclass(frozen=True)
@@ -24,14 +17,40 @@ class Verdict:
     verdict: Literal["proved", "refuted", "unknown"]
     statement: Statement | None  # what was checked; None if its shapes do not fit
     reason: str  # one sentence: how it was checked, why it fails, or what was tried
+    facts: tuple[Statement, ...] = ()  # what was given
     inferred: tuple[str, ...] = ()  # shapes and readings that the input left open
 
     conditions: tuple[Statement, ...] = ()  # what must exist, beyond what is given
-    argument: tuple[str, ...] = ()  # the proof, a sentence a line
-    rules: tuple[str, ...] = ()  # the names of the rules that the proof rests on
-    used: tuple[Statement, ...] = ()  # the hypotheses that it rests on
-    certificate: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    premises: tuple[Statement, ...] = ()  # every hypothesis and condition that the proof rests on, through lemmas too
+    rules: tuple[str, ...] = ()  # the names of the rules that it rests on, through lemmas too
+    proofs: tuple[Proof, ...] = field(default=(), repr=False, compare=False)  # one for each link of a chain
 
-    counterexample: dict[str, Value] | None = None  # by symbol name, sizes included
+    counterexample: Values | None = None  # by symbol name, sizes included
     sides: dict[str, Value] = field(default_factory=dict)  # what differs there, by label: "left side", ...
-    repair: Repair | None = None
+
+    @property
+    def used(self) -> tuple[Statement, ...]:
+        """The given facts that the proof rests on."""
+        return tuple(fact for fact in self.facts if fact in self.premises)
+
+    @cached_property
+    def argument(self) -> tuple[str, ...]:
+        """The proof, a sentence a line."""
+        return tuple(line for proof in self.proofs for line in argument(proof, self.facts))
+
+    @property
+    def certificate(self) -> list[dict[str, Any]]:
+        """All that the kernel checked, as plain data."""
+        return [certificate_data(proof) for proof in self.proofs]
+
+    @cached_property
+    def repair(self) -> Repair | None:
+        """A small edit that makes a refuted claim provable. It is searched for when first asked for."""
+        if self.statement is None or self.counterexample is None:
+            return None
+        return find_repair(self.statement, self.facts, self.counterexample)
+
+    def __repr__(self) -> str:
+        claim = f" {unicode(self.statement)}" if self.statement else ""
+        where = f", where {' and '.join(map(describe, self.conditions))}" if self.conditions else ""
+        return f"<{self.verdict}:{claim}{where}. {self.reason}>"

@@ -1,0 +1,182 @@
+"""Terms become polynomials, and statements become facts about polynomials."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from itertools import count
+from typing import NamedTuple
+
+from derive.kernel.algebra import FUNCTIONS, Algebra, sole_letter
+from derive.kernel.polynomial import Polynomial, total
+from derive.kernel.sums import summed
+from derive.terms import ONE, Op, Relation, Shape, ShapeError, Size, Statement, Term, build
+from derive.terms.binding import free_symbols, fresh
+from derive.terms.existence import constant_value
+
+
+class Kind(Enum):
+    ZERO = "is zero"
+    SEMIDEFINITE = "is symmetric and positive semidefinite"
+    DEFINITE = "is symmetric and positive definite"
+    INJECTIVE = "has independent columns"
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    value: Polynomial
+
+    @property
+    def is_evident(self) -> bool:
+        """Whether it holds of a plain number, or of a number times the identity."""
+        if (number := self.value.constant) is None or self.kind is Kind.ZERO:
+            return self.kind is Kind.ZERO and not self.value
+        holds = {Kind.SEMIDEFINITE: number >= 0, Kind.DEFINITE: number > 0, Kind.INJECTIVE: number != 0}
+        return self.value.shape.is_square and holds[self.kind]
+
+
+class Unreadable(Exception):
+    """The statement is not about the value of one matrix."""
+
+
+class Reader:
+    """Reads terms, with some of their symbols, indices and sizes standing for others."""
+
+    def __init__(
+        self, algebra: Algebra, values: Mapping[Term, Polynomial] | None = None, sizes: Mapping[str, Size] | None = None
+    ) -> None:
+        self.algebra, self.values, self.sizes = algebra, values or {}, sizes or {}
+        self.known = dict(self.values)
+        for symbol, value in self.values.items():
+            if self.shape(symbol) != value.shape or (symbol.op is Op.UNIT and not _is_unit(value)):
+                raise ShapeError(f"{symbol.data} cannot stand for this value")
+
+    def __call__(self, term: Term) -> Polynomial:
+        if term not in self.known:
+            self.known[term] = self._read(term)
+        return self.known[term]
+
+    def fact(self, statement: Statement) -> Fact:
+        statement = statement.oriented()
+        for rank, size in (statement.sides, statement.sides[::-1]):
+            if statement.relation is Relation.EQUAL and rank.op is Op.RANK:
+                matrix = rank.args[0]
+                if size == build.size(matrix.shape.cols):
+                    return Fact(Kind.INJECTIVE, self(matrix))
+                if size == build.size(matrix.shape.rows):
+                    return Fact(Kind.INJECTIVE, self(matrix).T)
+        difference = self(statement.left) - self(statement.right)
+        match statement.relation:
+            case Relation.EQUAL:
+                return Fact(Kind.ZERO, difference)
+            case Relation.AT_LEAST:
+                return Fact(Kind.SEMIDEFINITE, difference)
+            case Relation.GREATER:
+                return Fact(Kind.DEFINITE, difference)
+            case Relation.UNEQUAL if difference.shape.cols == ONE:
+                return Fact(Kind.INJECTIVE, difference)
+            case Relation.UNEQUAL:
+                return Fact(Kind.DEFINITE, self.algebra.squared_norm(difference))
+        raise Unreadable
+
+    def shape(self, term: Term) -> Shape:
+        return Shape(*(size.replace(self.sizes) for size in term.shape)) if self.sizes else term.shape
+
+    def _read(self, term: Term) -> Polynomial:
+        algebra, shape = self.algebra, self.shape(term)
+        match term:
+            case Term(Op.NUMBER, _, value):
+                return Polynomial.scalar(value)
+            case Term(Op.SYMBOL | Op.PI, _, name):
+                return algebra.letter(term.op, shape, name, symmetric=term in algebra.symmetric)
+            case Term(Op.SIZE, _, size):
+                return algebra.size(size.replace(self.sizes))
+            case Term(Op.IDENTITY):
+                return Polynomial.identity(shape.rows)
+            case Term(Op.ZERO):
+                return Polynomial(shape)
+            case Term(Op.ONES):
+                return algebra.ones(shape.rows) * algebra.ones(shape.cols).T
+            case Term(Op.UNIT, _, name):
+                return algebra.unit(name, shape.rows)
+            case Term(Op.NAMED, [body, *_]):
+                return self(body)
+            case Term(Op.ADD, parts):
+                algebra.spend(sum(len(self(part)) for part in parts) // 8)
+                return total(shape, map(self, parts))
+            case Term(Op.NEG, [value]):
+                return -self(value)
+            case Term(Op.MUL, factors):
+                return algebra.product(*map(self, build.group_scalars(factors)))
+            case Term(Op.DIV, [numerator, denominator]):
+                return algebra.product(self(numerator), algebra.pinv(self(denominator)))
+            case Term(Op.TRANSPOSE, [value]):
+                return self(value).T
+            case Term(Op.INVERSE, [value]):
+                return algebra.pinv(self(value))
+            case Term(Op.ENTRY | Op.ROW, [value, index]):
+                return algebra.product(self(value).T, self(index))
+            case Term(Op.TRACE, [value]):
+                return algebra.trace(self(value))
+            case Term(Op.RANK, [value]):
+                return algebra.trace(algebra.product(algebra.pinv(self(value)), self(value)))
+            case Term(Op.POWER, [Term(Op.NORM, [value], "2"), exponent]) if constant_value(exponent) == 2:
+                return algebra.squared_norm(self(value))
+            case Term(op, args, data) if op in FUNCTIONS:
+                return algebra.apply(op, *map(self, args), data=data)
+            case Term(Op.BLOCK):
+                return self._blocks(term)
+            case Term(Op.SUM, [body, index]):
+                return self._sum(term, body, index)
+            case Term(Op.DIAGONAL | Op.HADAMARD):
+                return self(_entry_by_entry(term))
+            case Term(Op.TUPLE | Op.NORMAL) | Term(Op.OPTIMUM, _, "argmin" | "argmax"):
+                raise Unreadable
+        # Anything else is some value, of which nothing is known.
+        return algebra.letter(term.op, shape, term, tuple(map(self, free_symbols(term))))
+
+    def _blocks(self, term: Term) -> Polynomial:
+        rows, embedding = build.block_rows(term), self.algebra.embedding
+        heights, widths = [self.shape(row[0]).rows for row in rows], [self.shape(block).cols for block in rows[0]]
+        placed = (
+            self.algebra.product(embedding(heights, i), self(block), embedding(widths, j).T)
+            for i, row in enumerate(rows)
+            for j, block in enumerate(row)
+        )
+        return total(self.shape(term), placed)
+
+    def _sum(self, term: Term, body: Term, index: Term) -> Polynomial:
+        """The index takes the first name that is not in use, so that equal sums come out equal."""
+        taken = {letter.data for symbol in free_symbols(term) for letter in self(symbol).indices}
+        unit = self.algebra.unit(
+            next(name for k in count() if (name := bound_name(k)) not in taken), self.shape(index).rows
+        )
+        inner = Reader(self.algebra, {**self.values, index: unit}, self.sizes)(body)
+        return inner if unit.is_scalar else summed(self.algebra, inner, unit.letters[0])
+
+
+def _is_unit(value: Polynomial) -> bool:
+    return value.constant == 1 or ((letter := sole_letter(value)) is not None and letter.op is Op.UNIT)
+
+
+def bound_name(depth: int) -> str:
+    return f"#{depth}"
+
+
+def _entry_by_entry(term: Term) -> Term:
+    i = fresh(build.unit("i", term.shape.rows), [term])
+    if term.op is Op.DIAGONAL:
+        return build.summation(build.mul(i, build.mul(build.transpose(i), term.args[0], i)), i)
+    j = fresh(build.unit("j", term.shape.cols), [term])
+    entries = (build.mul(build.transpose(i), factor, j) for factor in term.args)
+    return build.summation(build.summation(build.mul(*entries, i, build.transpose(j)), j), i)
+
+
+def symmetric_symbols(hypotheses: Iterable[Statement]) -> dict[Term, Statement]:
+    """The symbols that a hypothesis plainly makes symmetric: A = Aᵀ, A ⪰ 0 or A ≻ 0."""
+    found: dict[Term, Statement] = {}
+    for hypothesis in hypotheses:
+        for symbol, other in (hypothesis.sides, hypothesis.sides[::-1]):
+            is_transpose = hypothesis.relation is Relation.EQUAL and other == build.transpose(symbol)
+            is_signed = hypothesis.oriented().relation in (Relation.GREATER, Relation.AT_LEAST) and other.op is Op.ZERO
+            if symbol.op is Op.SYMBOL and not symbol.is_scalar and (is_transpose or is_signed):
+                found.setdefault(symbol, hypothesis)
+    return found

@@ -1,0 +1,125 @@
+"""From a claim to a verdict: try to refute it, then to prove it, then say what was tried."""
+
+from collections.abc import Sequence
+
+from derive.exact import Trials, refute, witness
+from derive.proof.attempt import Failure, Proof, attempt
+from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_gaussian_noise, with_needs
+from derive.proof.verdict import Verdict
+from derive.rules.moments import MOMENTS, laws, varying
+from derive.terms import Op, Relation, Statement
+from derive.terms.binding import free_symbols
+from derive.terms.optimum import Optimum
+
+_FIRST_TRIALS, _ALL_TRIALS = 8, 200
+_BUDGET_WITHOUT_LEMMAS = 40_000
+
+_Lemmas = dict[Statement, tuple[Verdict, frozenset[Statement]]]  # each with the hypotheses here that it rests on
+
+
+def decide(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> Verdict:
+    """`lemmas` are earlier verdicts. Those that were proved from what holds here too may be used."""
+    facts, examples = tuple(facts), with_gaussian_noise(facts)
+    if (trials := refute(claim, examples, _FIRST_TRIALS)).counterexample:
+        return _refuted(claim, facts, trials)
+    proof, usable = _search(claim, facts, lemmas)
+    if isinstance(proof, Proof) and (example := witness([*examples, *needs(claim)], claim.sides)):
+        return _proved(claim, facts, proof, usable, example.forced)
+    if (trials := refute(claim, examples, _ALL_TRIALS)).counterexample:
+        return _refuted(claim, facts, trials)
+    return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
+
+
+def follows(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> bool:
+    """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
+    return isinstance(_search(claim, tuple(facts), lemmas)[0], Proof)
+
+
+def _search(
+    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict]
+) -> tuple[Proof | Failure, _Lemmas]:
+    hypotheses = with_needs(facts, claim)
+    if not lemmas:
+        return attempt(claim, hypotheses), {}
+    if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
+        return proof, {}
+    usable = _usable(lemmas, claim, facts, hypotheses)
+    if usable and isinstance(helped := attempt(claim, (*hypotheses, *usable)), Proof):
+        return helped, usable
+    return attempt(claim, hypotheses) if proof is Failure.BUDGET else proof, {}
+
+
+def _usable(
+    lemmas: Sequence[Verdict], claim: Statement, facts: tuple[Statement, ...], hypotheses: tuple[Statement, ...]
+) -> _Lemmas:
+    known = {symbol for statement in (claim, *facts) for side in statement.sides for symbol in free_symbols(side)}
+    usable: _Lemmas = {}
+    for lemma in lemmas:
+        statement = lemma.statement
+        if lemma.verdict != "proved" or statement is None or statement in hypotheses:
+            continue
+        if all(known.issuperset(free_symbols(side)) for side in statement.sides) and _fits(
+            lemma, statement, claim, facts
+        ):
+            grounds = [ensured_by(premise, hypotheses) for premise in (*lemma.premises, *needs(statement))]
+            if None not in grounds:
+                usable[statement] = lemma, frozenset().union(*filter(None, grounds))
+    return usable
+
+
+def _fits(lemma: Verdict, statement: Statement, claim: Statement, facts: tuple[Statement, ...]) -> bool:
+    """Hypotheses say what is random and where a variable ranges. A lemma must read the same here, and change neither."""
+    nodes, wanted = ([node for side in s.sides for node in side.walk()] for s in (statement, claim))
+    random = laws(facts)
+    if any(node.op in (*MOMENTS, Op.NORMAL) for node in nodes) and laws(lemma.facts) != random:
+        return False
+    if laws([statement]):
+        return False
+    is_about_noise = statement.relation is Relation.EQUAL and any(random.keys() & varying(s) for s in statement.sides)
+    if is_about_noise and any(node.op in (*MOMENTS, Op.NORMAL) for node in wanted):
+        return False
+    optima = [Optimum.of(node) for node in nodes if node.op is Op.OPTIMUM]
+    if any(set(optimum.bounds(lemma.facts)) != set(optimum.bounds(facts)) for optimum in optima):
+        return False
+    others = [node for fact in facts for side in fact.sides for node in side.walk()]
+    return not any(Optimum.of(node).bounds([statement]) for node in wanted + others if node.op is Op.OPTIMUM)
+
+
+def _proved(
+    claim: Statement, facts: tuple[Statement, ...], proof: Proof, usable: _Lemmas, forced: tuple[str, ...]
+) -> Verdict:
+    hypotheses = with_needs(facts, claim)
+    lemmas = [usable[statement] for statement in usable if statement in proof.theorem.hypotheses]
+    rests_on = proof.theorem.hypotheses.union(*(grounds for _, grounds in lemmas))
+    rules = [rule.name for rule in proof.theorem.rules] + [name for lemma, _ in lemmas for name in lemma.rules]
+    reason = "The kernel checked it for all sizes."
+    if forced:
+        reason = f"The kernel checked it, but every example found that meets the hypotheses has {' and '.join(forced)}."
+    return Verdict(
+        "proved",
+        claim,
+        reason,
+        facts,
+        conditions=open_conditions(claim, facts),
+        premises=tuple(hypothesis for hypothesis in hypotheses if hypothesis in rests_on),
+        rules=tuple(dict.fromkeys(rules)),
+        proofs=(proof,),
+    )
+
+
+def _refuted(claim: Statement, facts: tuple[Statement, ...], trials: Trials) -> Verdict:
+    assert trials.counterexample is not None
+    reason = "It fails in exact arithmetic, at values that satisfy everything given."
+    return Verdict(
+        "refuted", claim, reason, facts, counterexample=trials.counterexample.values, sides=trials.counterexample.sides
+    )
+
+
+def _what_was_tried(proof: Proof | Failure, trials: Trials) -> str:
+    if isinstance(proof, Proof):
+        return (
+            "It follows from the hypotheses, but no example was found that meets them all: they may be contradictory."
+        )
+    if not trials.held:
+        return f"No exact trial could be made that meets the hypotheses and gives both sides a value; {proof.value}."
+    return f"It holds in {trials.held} exact trials up to size {trials.largest}; {proof.value}."

@@ -1,0 +1,52 @@
+"""What a proof may assume: the facts, and that all that was written exists."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from derive.proof.attempt import Proof, attempt
+from derive.rules.moments import laws
+from derive.terms import Relation, Statement, build
+from derive.terms.existence import conditions
+from derive.terms.optimum import optimum_claim
+
+_CONDITION_BUDGET = 20_000
+
+
+def needs(statement: Statement) -> list[Statement]:
+    """What must exist for the statement to mean something. That includes the objective at a claimed optimum."""
+    found = conditions(*statement.sides)
+    if claim := optimum_claim(statement):
+        problem, point = claim
+        found += [need.map(problem.at(point)) for need in problem.existence]
+    return list(dict.fromkeys(found))
+
+
+def with_needs(facts: Sequence[Statement], *claims: Statement) -> tuple[Statement, ...]:
+    return tuple(dict.fromkeys([*facts, *(need for statement in (*facts, *claims) for need in needs(statement))]))
+
+
+@lru_cache(maxsize=4096)
+def ensured_by(condition: Statement, hypotheses: tuple[Statement, ...]) -> frozenset[Statement] | None:
+    """The hypotheses that ensure the condition, if a short search shows that some do."""
+    if condition in hypotheses:
+        return frozenset([condition])
+    proof = attempt(condition, hypotheses, _CONDITION_BUDGET)
+    return proof.theorem.hypotheses if isinstance(proof, Proof) else None
+
+
+def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[Statement, ...]:
+    """Those of the claim's needs that neither the facts nor the earlier ones ensure."""
+    known, found = with_needs(facts), []
+    for need in needs(claim):
+        if ensured_by(need, (*known, *found)) is None:
+            found.append(need)
+    return tuple(found)
+
+
+def with_gaussian_noise(facts: Sequence[Statement]) -> list[Statement]:
+    """An example needs a distribution, so a symbol of which only moments are given gets a Gaussian one."""
+    loose = {x: law for x, law in laws(facts).items() if not law.is_gaussian}
+    spreads = {x: law.covariance or build.identity(x.shape.rows) for x, law in loose.items()}
+    stated = {fact for law in loose.values() for fact in law.stated_in}
+    gaussians = [Statement(x, Relation.DISTRIBUTED, build.normal(law.mean, spreads[x])) for x, law in loose.items()]
+    return [fact for fact in facts if fact not in stated] + gaussians

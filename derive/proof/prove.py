@@ -1,0 +1,41 @@
+"""`derive.prove`: from a formula as it was written to a verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.notation import Formula, read
+from derive.proof.decide import decide
+from derive.proof.verdict import Verdict
+from derive.terms import InputError, ShapeError, Term
+
+
+def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
+    """Prove the claim for all sizes, or refute it by an exact example, or say what was tried.
+
+    A chain a = b = c gets the verdict of its first refuted link, or else of its first undecided one.
+    """
+    try:
+        reading = read([claim], given if isinstance(given, list | tuple) else [given])
+    except ShapeError as error:
+        return Verdict("refuted", None, f"The shapes do not fit: {error}")
+    (links,) = reading.items
+    if isinstance(links, Term):
+        raise InputError("a claim needs a relation, such as = or ⪰, between two sides", links.span)
+    verdicts: list[Verdict] = []
+    for link in links:
+        verdicts.append(decide(link, reading.scope.facts))
+        if verdicts[-1].verdict == "refuted":
+            break
+    return replace(_of_chain(verdicts), inferred=tuple(reading.scope.inferred))
+
+
+def _of_chain(verdicts: list[Verdict]) -> Verdict:
+    for wanted in ("refuted", "unknown"):
+        if found := [verdict for verdict in verdicts if verdict.verdict == wanted]:
+            return found[0]
+
+    def gathered(name: str) -> tuple:
+        return tuple(dict.fromkeys(item for verdict in verdicts for item in getattr(verdict, name)))
+
+    merged = {name: gathered(name) for name in ("conditions", "premises", "rules")}
+    return replace(verdicts[-1], proofs=tuple(proof for verdict in verdicts for proof in verdict.proofs), **merged)

@@ -1,0 +1,117 @@
+"""Polynomials and steps as terms again, for people to read. Nothing rests on this."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from itertools import groupby
+
+from derive.kernel.algebra import Algebra, OutOfBudget, value_of
+from derive.kernel.certificate import Applied
+from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word
+from derive.search.words import is_open, sign_parts
+from derive.terms import Op, Relation, Shape, Statement, Term
+from derive.terms import build as b
+from derive.terms.binding import resize, substitute, transform
+from derive.terms.statement import full_column_rank
+
+_RELATIONS = {Kind.ZERO: Relation.EQUAL, Kind.SEMIDEFINITE: Relation.AT_LEAST, Kind.DEFINITE: Relation.GREATER}
+_INDICES = "ijklm"
+
+
+class Speller:
+    """Prefers the spellings in which the values were written."""
+
+    def __init__(self, algebra: Algebra, written: Iterable[Statement]) -> None:
+        self.algebra, self.written = algebra, dict[Polynomial, Term]()
+        reader = Reader(algebra)
+        for side in (side for statement in written for side in statement.sides):
+            with suppress(Unreadable, OutOfBudget):
+                reader(side)
+        for term, value in reader.known.items():
+            if value.constant is None and (value not in self.written or term.op is Op.NAMED):
+                self.written[value] = term
+
+    def __call__(self, value: Polynomial) -> Term:
+        return self.written.get(value) or self.expanded(value)
+
+    def expanded(self, value: Polynomial) -> Term:
+        ordered = sorted(value, key=lambda pair: (pair[1] < 0, -pair[0].length, pair[0]))
+        parts = [self._monomial(monomial, coefficient, value.shape) for monomial, coefficient in ordered]
+        return b.add(*parts) if parts else b.zero(value.shape)
+
+    def fact(self, fact: Fact) -> Statement:
+        if fact.kind is Kind.INJECTIVE:
+            return full_column_rank(self(fact.value))
+        left, right = sign_parts(fact.value)
+        if not left and fact.kind is Kind.ZERO:
+            left, right = right, left
+        return Statement(self.expanded(left), _RELATIONS[fact.kind], self.expanded(right))
+
+    def conclusion(self, step: Applied, spelled: dict[str, Term] | None = None) -> Statement:
+        """The rule's conclusion at the step's values, some of which may be spelled already."""
+        reader = step.rule.reader(self.algebra, step.values)
+        values = {resize(x, reader.sizes): (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
+        return step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), values), _tidy))
+
+    def _monomial(self, monomial: Monomial, coefficient: Rational, shape: Shape) -> Term:
+        size = abs(Fraction(coefficient))
+        above = [b.number(size.numerator)] if size.numerator != 1 else []
+        below = [b.number(size.denominator)] if size.denominator != 1 else []
+        for atom, repeats in groupby(reversed(monomial.atoms)):
+            is_below = atom.word[0].op is Op.PINV and atom.word[0].shape.is_scalar
+            base, times = self(atom.word[0].args[0]) if is_below else self._atom(atom), len(list(repeats))
+            (below if is_below else above).append(b.power(base, times) if times > 1 else base)
+        scalars = [b.div(b.mul(*above or [b.number(1)]), b.mul(*below))] if below else above
+        word = self._word(monomial.word) or ([] if shape.is_scalar else [b.identity(shape.rows)])
+        product = b.mul(*(scalars + word) or [b.number(1)])
+        return b.neg(product) if coefficient < 0 else product
+
+    def _atom(self, atom: Atom) -> Term:
+        product = b.mul(*self._word(atom.word))
+        return product if is_open(atom) or atom.word[0].shape.is_scalar else b.trace(product)
+
+    def _word(self, word: Word) -> list[Term]:
+        return [b.transpose(self._letter(x.T)) if x.is_transpose else self._letter(x) for x in word]
+
+    def _letter(self, letter: Letter) -> Term:
+        if written := self.written.get(value_of(letter)):
+            return written
+        args = tuple(map(self, letter.args))
+        match letter.op:
+            case Op.SIZE:
+                return b.size(letter.data)
+            case Op.UNIT if letter.data.startswith("#"):
+                return b.unit(_INDICES[int(letter.data[1:]) % len(_INDICES)], letter.shape.rows)
+            case Op.PINV if letter.shape.is_square:
+                return b.inverse(args[0])
+            case Op.SUM:
+                return b.summation(args[0], self._letter(letter.data))
+            case Op.BLOCK:
+                *halves, half = letter.data
+                zeros = b.zero(Shape(halves[1 - half], halves[half]))
+                return b.block([[zeros], [b.identity(halves[1])]] if half else [[b.identity(halves[0])], [zeros]])
+        return letter.data if isinstance(letter.data, Term) else Term(letter.op, args, letter.shape, letter.data)
+
+
+def _tidy(term: Term) -> Term:
+    """Without the factors I and 1, and the transposes and traces of scalars, that a rule's general form leaves."""
+    match term:
+        case Term(Op.MUL, factors):
+            flat = [part for factor in factors for part in (factor.args if factor.op is Op.MUL else [factor])]
+            kept = [factor for factor in flat if factor.op is not Op.IDENTITY and factor != b.number(1)]
+            is_whole = (kept and not all(factor.is_scalar for factor in kept)) or term.is_scalar
+            if len(kept) == 2 and kept[0] == kept[1] and kept[0].is_scalar and is_whole:
+                return b.power(kept[0], 2)
+            return b.mul(*(kept if is_whole else [*kept, b.identity(term.shape.rows)]) or [b.number(1)])
+        case Term(Op.ADD, parts):
+            return b.add(*(inner for part in parts for inner in (part.args if part.op is Op.ADD else [part])))
+        case Term(Op.IDENTITY) if term.is_scalar:
+            return b.number(1)
+        case Term(Op.TRANSPOSE | Op.TRACE | Op.DET, [value]) if value.is_scalar:
+            return value
+        case Term(Op.TRANSPOSE, [Term(Op.IDENTITY) as value]) | Term(Op.TRANSPOSE, [Term(Op.TRANSPOSE, [value])]):
+            return value
+        case Term(Op.LOG, [Term(Op.ABS, [value])]):
+            return b.log(value)
+    return term

@@ -1,0 +1,148 @@
+"""Relations of logarithms, exponentials, powers, absolute values and norms."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+from math import isqrt
+
+from derive.kernel.algebra import sole_letter, value_of
+from derive.kernel.normal_form import Kind
+from derive.kernel.polynomial import Letter, Polynomial
+from derive.proof.tactics.workspace import Workspace
+from derive.rules import l1, logarithms
+from derive.search.factoring import factors
+from derive.search.words import atoms_of, single
+from derive.terms import Op, Size
+
+HALF = Polynomial.scalar(Fraction(1, 2))
+_MINUS_ONE = Polynomial.scalar(-1)
+_LARGEST_PRIME = 1000
+
+
+def reduce_arguments(space: Workspace, letter: Letter) -> None:
+    if (args := tuple(map(space.reduce, letter.args))) != letter.args:
+        space.learn(space.congruent(letter, *args))
+
+
+def _two_factors(space: Workspace, value: Polynomial) -> dict[str, Polynomial] | None:
+    head, *rest = factors(value)
+    return {"a": head, "b": space.algebra.product(*rest)} if rest else None
+
+
+def describe_logarithm(space: Workspace, letter: Letter) -> None:
+    (value,) = letter.args
+    inner = sole_letter(value)
+    if (number := value.constant) is not None and number < 0:
+        space.learn(space.use(logarithms.LOG_SIGN, a=value))
+    elif number and number.denominator > 1:
+        space.learn(space.use(logarithms.LOG_PRODUCT, a=value, b=Polynomial.scalar(number.denominator)))
+    elif number and (prime := next((p for p in range(2, _LARGEST_PRIME) if p < number and number % p == 0), 0)):
+        space.learn(space.use(logarithms.LOG_PRODUCT, a=Polynomial.scalar(prime), b=value * Fraction(1, prime)))
+    elif inner is not None and inner.op is Op.EXP:
+        space.learn(space.use(logarithms.LOG_EXP, a=inner.args[0]))
+    elif inner is not None and inner.op is Op.POWER:
+        base, exponent = inner.args
+        space.learn(space.use(logarithms.LOG_POWER, a=base, b=exponent))
+    elif parts := _two_factors(space, value):
+        space.learn(space.use(logarithms.LOG_PRODUCT, **parts))
+    elif reciprocals := [x for atom in atoms_of(value) if (x := atom.word[0]).op is Op.PINV and x.shape.is_scalar]:
+        space.learn(space.use(logarithms.LOG_PRODUCT, a=value, b=reciprocals[0].args[0]))
+
+
+def describe_power(space: Workspace, letter: Letter) -> None:
+    base, exponent = letter.args
+    if exponent == HALF:
+        space.learn(space.use(logarithms.ROOT_SQUARED, A=base))
+        if (simpler := _root(space, base)) != value_of(letter):
+            space.learn(space.use(logarithms.ROOT_UNIQUE, A=value_of(letter), B=simpler))
+    elif (count := _count(exponent)) and count.constant > 0:
+        for rule in logarithms.NEXT_POWER:
+            space.learn(space.use(rule, A=base, k=count - 1))
+
+
+def _count(exponent: Polynomial) -> Size | None:
+    """The exponent as a size, if it is a sum of sizes and whole numbers."""
+    count = Size()
+    for monomial, coefficient in exponent:
+        letters = list(monomial.letters())
+        if coefficient < 0 or coefficient.denominator > 1 or len(letters) > 1 or any(x.op != Op.SIZE for x in letters):
+            return None
+        count += Size.of(letters[0].data if letters else 1) * int(coefficient)
+    return count
+
+
+def _root(space: Workspace, value: Polynomial) -> Polynomial:
+    """A guess at the root of the value, in the roots of its factors."""
+    algebra = space.algebra
+    if (letter := sole_letter(value)) is not None and letter.op is Op.PINV:
+        return algebra.pinv(algebra.power(letter.args[0], HALF))
+    if (number := value.constant) is not None and number > 0:
+        whole = number.numerator * number.denominator
+        square = max(k for k in (*range(1, _LARGEST_PRIME), isqrt(whole)) if whole % (k * k) == 0)
+        rest = algebra.power(Polynomial.scalar(whole // square**2), HALF)
+        return rest * Fraction(square, number.denominator) * Polynomial.identity(value.shape.rows)
+    if value.is_scalar:
+        roots = [Polynomial.scalar()]
+        for factor, times in Counter(factors(value)).items():
+            roots += [algebra.apply(Op.ABS, factor)] * (times // 2) + [algebra.power(factor, HALF)] * (times % 2)
+        return algebra.product(*roots)
+    scalar, rest = value.split()
+    word = rest.lead.word
+    if len(rest) == 1 and word and word == word[: len(word) // 2] * 2:
+        return algebra.power(scalar, HALF) * Polynomial.spelled(word[: len(word) // 2])
+    return algebra.power(scalar, HALF) * algebra.power(rest, HALF)
+
+
+def describe_absolute(space: Workspace, letter: Letter) -> None:
+    """Of |a| and of sign a."""
+    (value,) = letter.args
+    is_sign = letter.op is Op.SIGN
+    of_positive, of_product = (l1.SIGN_POSITIVE, l1.SIGN_PRODUCT) if is_sign else (l1.ABS_POSITIVE, l1.ABS_PRODUCT)
+    if space.learn(space.use(of_positive, a=value)):
+        return
+    if space.learn(space.use(of_positive, a=-value)):
+        space.learn(space.use(of_product, a=_MINUS_ONE, b=value))
+    elif parts := _two_factors(space, value):
+        space.learn(space.use(of_product, **parts))
+    else:
+        space.learn(space.use(l1.SIGN_ABS if is_sign else l1.ABS_SQUARED, a=value))
+        if (inner := sole_letter(value)) is not None and inner.op is Op.PINV:
+            space.learn(space.use(of_product, a=value, b=inner.args[0]))
+
+
+def describe_larger(space: Workspace, letter: Letter) -> None:
+    for rule in l1.LARGER:
+        space.learn(space.use(rule, a=letter.args[0], b=letter.args[1]))
+
+
+def describe_norm(space: Workspace, letter: Letter) -> None:
+    (value,) = letter.args
+    scalar, rest = value.split()
+    if rest.terms[rest.lead] < 0:
+        scalar, rest = -scalar, -rest
+    if scalar.constant != 1:
+        space.learn(space.use(l1.NORM_MULTIPLE[letter.data], a=scalar, u=rest, X=rest))
+    elif letter.data == "1" and (unit := sole_letter(value)) is not None and unit.op is Op.UNIT:
+        space.learn(space.use(l1.L1_UNIT, i=value))
+    elif letter.data == "1" and space.letters(Op.SUM):
+        space.learn(space.use(l1.L1_SUM, u=value))
+
+
+def merge_exponentials(space: Workspace, value: Polynomial) -> None:
+    for monomial in value.terms:
+        exponents = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is Op.EXP]
+        for left, right in combinations(exponents, 2):
+            space.learn(space.use(logarithms.EXP_SUM, a=left, b=right))
+    for letter in (letter for letter in space.letters(Op.EXP) if not space.generations[letter]):
+        if len(space.letters(Op.EXP)) > 1:
+            space.learn(space.use(logarithms.EXP_SUM, a=letter.args[0], b=-letter.args[0]))
+
+
+def take_logarithms(space: Workspace) -> None:
+    """An equation between products says something about the logarithms of their factors."""
+    for step, lead in list(space.equations.equations.values()) if space.letters(Op.LOG) else ():
+        if step.value.is_scalar and any(letter.op in (Op.DET, Op.POWER, Op.EXP) for letter in lead.letters()):
+            product = single(lead, step.value.shape)
+            if not any(letter.op is Op.LOG for letter in step.value.letters):
+                space.learn(space.restate(space.show(Kind.INJECTIVE, product - step.value), product))
+                space.meet(space.algebra.apply(Op.LOG, product))

@@ -1,0 +1,217 @@
+"""Showing that a scalar or a matrix is semidefinite, or definite."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
+from derive.kernel.algebra import sole_letter, value_of
+from derive.kernel.certificate import Step
+from derive.kernel.normal_form import Fact, Kind
+from derive.kernel.polynomial import Letter, Monomial, Polynomial
+from derive.proof.tactics import inverses
+from derive.proof.tactics.bounds import bounds
+from derive.proof.tactics.workspace import Workspace, first, sign_kind
+from derive.rules import definiteness as rules
+from derive.rules import l1, logarithms
+from derive.search.factoring import factors
+from derive.search.squares import Piece, Squares, frames
+from derive.search.words import common_frames, ratio, sign_parts
+from derive.terms import Op, Size
+
+
+def known(space: Workspace, fact: Fact) -> Step | None:
+    is_strict, value = fact.kind is Kind.DEFINITE, space.reduce(fact.value)
+    if value.constant is not None:
+        return space.restate(space.show(fact.kind, value), fact.value)
+    for step in space.facts(fact.kind):
+        if step.value.shape == value.shape and (factor := ratio(value, space.reduce(step.value)) or 0) > 0:
+            scaled = space.use(rules.MULTIPLE[is_strict], a=Polynomial.scalar(factor), A=step.value)
+            return space.restate(scaled, fact.value)
+    return None
+
+
+def by_monomial(space: Workspace, fact: Fact) -> Step | None:
+    """From the signs of its factors, its letters and the centre of its word."""
+    is_strict, value = fact.kind is Kind.DEFINITE, fact.value
+    if len(value) > 1:
+        return None
+    if (letter := sole_letter(value)) is not None:
+        return _of_letter(space, letter, is_strict)
+    ((monomial, coefficient),) = value
+    with space.limited(space.effort if space.depth < 3 else 1):
+        if not value.is_scalar and (coefficient != 1 or monomial.atoms):
+            return space.use(rules.MULTIPLE[is_strict], **dict(zip("aA", value.split(), strict=True)))
+        if coefficient == 1 and len(monomial.atoms) <= 1:
+            pieces = (
+                Piece(Polynomial.scalar(), Polynomial.spelled(f.centre, f.order), outer, f.against)
+                for f in reversed(list(frames(monomial, value.shape)))
+                if (outer := Polynomial.spelled(f.outer, f.order)).constant is None or f.against
+            )
+            return first(_of_piece(space, piece, is_strict) for piece in pieces)
+        return by_scalar_factors(space, fact)
+
+
+def by_scalar_factors(space: Workspace, fact: Fact) -> Step | None:
+    is_strict, value = fact.kind is Kind.DEFINITE, fact.value
+    head, *rest = factors(value) if value.is_scalar else [value]
+    if not rest:
+        return None
+    if head in rest:
+        rest.remove(head)
+        return space.use(rules.GRAM[is_strict], X=head, G=space.algebra.product(Polynomial.scalar(), *rest))
+    product = space.algebra.product(*rest)
+    if head.constant == -1 and len(rest) > 1:
+        head, product = -rest[0], space.algebra.product(*rest[1:])
+    attempts = (space.use(rules.MULTIPLE[is_strict], a=head * sign, A=product * sign) for sign in (1, -1))
+    return first(attempts)
+
+
+def _of_letter(space: Workspace, letter: Letter, is_strict: bool) -> Step | None:
+    value, args = value_of(letter), letter.args
+    match letter.op:
+        case Op.PINV if value.shape.is_square:
+            return space.restate(space.use(rules.INVERSE[is_strict], A=args[0]), value)
+        case Op.DET:
+            return space.use(rules.DETERMINANT[is_strict], A=args[0])
+        case Op.ABS:
+            return space.use(l1.ABS_SIGN[is_strict], a=args[0])
+        case Op.NORM:
+            return space.use(l1.NORM_SIGN[letter.data][is_strict], u=args[0], X=args[0])
+        case Op.POWER if args[1].constant == 0.5:
+            return space.use(logarithms.ROOT_SIGN[is_strict], A=args[0])
+        case Op.POWER if value.is_scalar:
+            space.use(logarithms.POWER_POSITIVE, a=args[0], b=args[1])
+        case Op.EXP:
+            space.use(logarithms.EXP_POSITIVE, a=args[0])
+        case Op.PI:
+            space.use(rules.PI_POSITIVE)
+        case Op.SIZE if space.use(rules.SIZE, n=Size.of(letter.data)):
+            space.use(rules.SUM.strict, A=Polynomial.scalar(), B=value - Polynomial.scalar())
+        case _:
+            return None
+    return space.show(Kind.DEFINITE, value) if is_strict else space.use(rules.WEAKEN, A=value)
+
+
+def _of_piece(space: Workspace, piece: Piece, is_strict: bool) -> Step | None:
+    if piece.outer.constant == 1:
+        step = space.show(sign_kind(is_strict), piece.inner)
+    else:
+        step = space.use(rules.GRAM[is_strict], X=piece.outer, G=piece.inner)
+    if step and piece.against is not None:
+        step = space.use(rules.TRACE[is_strict], A=step.value, B=piece.against)
+    if step and piece.scale.constant != 1:
+        step = space.use(rules.MULTIPLE[is_strict], a=piece.scale, A=step.value)
+    return step
+
+
+class _Knowledge:
+    """The workspace, as the search for a sum of squares sees it."""
+
+    def __init__(self, space: Workspace) -> None:
+        self.space, self.algebra, self.reduce = space, space.algebra, space.reduce
+
+    def is_semidefinite(self, value: Polynomial) -> bool:
+        with self.space.limited(0):
+            return self.space.show(Kind.SEMIDEFINITE, value) is not None
+
+    def is_definite(self, value: Polynomial) -> bool:
+        with self.space.limited(0):
+            return self.space.show(Kind.DEFINITE, value) is not None
+
+    def reciprocal(self, value: Polynomial) -> Polynomial:
+        return self.algebra.pinv(value)
+
+    def bounds(self, value: Polynomial, bad: Monomial) -> Sequence[Polynomial]:
+        with self.space.limited(min(1, self.space.effort - 1)):
+            return list(dict.fromkeys(step.value for step in bounds(self.space, value, bad) if step and step.value))
+
+
+def by_squares(space: Workspace, fact: Fact) -> Step | None:
+    is_strict, value = fact.kind is Kind.DEFINITE, fact.value
+    if space.reduce(value - value.T):
+        return None
+    knowledge = _Knowledge(space)
+    searches = [(Squares(knowledge, False), value), (Squares(knowledge, True), space.reduce(value))]
+    for moves in range(space.effort + 1):
+        for search, start in searches:
+            for pieces in search.decompose(start, moves):
+                with space.limited(1):
+                    if step := space.restate(_of_sum(space, pieces, is_strict), value):
+                        return step
+    return None
+
+
+def _of_sum(space: Workspace, pieces: list[Piece], is_strict: bool) -> Step | None:
+    def add(total: Step | None, piece: Piece) -> Step | None:
+        step = _of_piece(space, piece, False)
+        return total and step and space.use(rules.SUM[is_strict], A=total.value, B=step.value)
+
+    for k, piece in enumerate(pieces):
+        if start := _of_piece(space, piece, is_strict):
+            return reduce(add, pieces[:k] + pieces[k + 1 :], start)
+    return None
+
+
+def by_invertibility(space: Workspace, fact: Fact) -> Step | None:
+    """What is semidefinite is definite if it is known to be invertible."""
+    if space.keep(inverses.known(space, Fact(Kind.INJECTIVE, fact.value))):
+        return space.use(rules.STRENGTHEN, A=fact.value)
+    return None
+
+
+def by_projection(space: Workspace, fact: Fact) -> Step | None:
+    """P = PᵀP."""
+    value = fact.value
+    if value.is_scalar or len(value) > 4 or space.reduce(value.T * value - value):
+        return None
+    return space.restate(space.use(rules.GRAM.weak, X=value, G=Polynomial.identity(value.shape.rows)), value)
+
+
+def by_congruence(space: Workspace, fact: Fact) -> Step | None:
+    """Take off a frame that all monomials share, or clear an inverse from both sides."""
+    is_strict, value = fact.kind is Kind.DEFINITE, fact.value
+    if space.effort < 2:
+        return None
+    with space.limited(space.effort - 1):
+        for piece in _congruent_pieces(space, value):
+            if step := space.restate(_of_piece(space, piece, is_strict), value):
+                return step
+    return None
+
+
+def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[Piece]:
+    one, unit = Polynomial.scalar(), Polynomial.identity(value.shape.rows)
+    for inner, outer, is_traced in common_frames(value):
+        yield Piece(one, inner, outer, Polynomial.identity(outer.shape.cols) if is_traced else None)
+    for letter in reversed(value.letters):
+        if (
+            letter.op is Op.PINV
+            and letter.shape in (value.shape, one.shape)
+            and space.show(Kind.INJECTIVE, *letter.args)
+        ):
+            (cleared,), inverse = letter.args, value_of(letter)
+            if cleared.is_scalar:
+                yield Piece(inverse, space.reduce(cleared * value), unit)
+            yield Piece(one, space.reduce(cleared.T * value * cleared), inverse * unit)
+
+
+def by_monotony(space: Workspace, fact: Fact) -> Step | None:
+    """Compare the squares of the two sides, or their logarithms."""
+    is_strict, value = fact.kind is Kind.DEFINITE, fact.value
+    larger, smaller = sign_parts(value)
+    if not value.is_scalar or not smaller or space.effort < 2:
+        return None
+    ops = {letter.op for letter in value.letters}
+    with space.limited(space.effort - 1):
+        by_logarithms = ops & {Op.EXP, Op.POWER} and len(value) == 2
+        step = space.use(logarithms.LOGS_ORDER[is_strict], a=larger, b=smaller) if by_logarithms else None
+        if not step and ops & {Op.POWER, Op.ABS, Op.NORM}:
+            step = space.use(rules.SQUARES[is_strict], a=larger, b=smaller)
+    return step
+
+
+def consequences(space: Workspace, step: Step) -> None:
+    value = step.value
+    if not value.is_scalar and value != value.T:
+        space.learn(space.use(rules.SYMMETRIC, A=value))
+    if Fact(Kind.SEMIDEFINITE, -value) in space.known:
+        space.learn(space.use(rules.SQUEEZE, A=value, B=value * 0))

@@ -1,0 +1,161 @@
+"""What is known while one goal is being proved, and the few operations from which all tactics are made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from derive.kernel.algebra import Algebra, value_of
+from derive.kernel.certificate import Applied, Combined, Congruent, Row, Rule, Step
+from derive.kernel.normal_form import Fact, Kind
+from derive.kernel.polynomial import Letter, Polynomial
+from derive.search.completion import Completion
+from derive.terms import Op, Size, Term
+
+_DEEPEST_GOAL = 14
+_LAST_GENERATION = 10  # a letter's relations bring in other letters, and theirs yet others
+
+
+class Tactics(NamedTuple):
+    goals: Mapping[Kind, Sequence[Callable[[Workspace, Fact], Step | None]]]  # each tries to show a fact
+    letters: Mapping[Op, Sequence[Callable[[Workspace, Letter], None]]]  # each learns relations of a letter
+    consequences: Callable[[Workspace, Step], None]  # of a fact that is not an equation
+
+
+class Workspace:
+    def __init__(self, algebra: Algebra, tactics: Tactics, written: Mapping[Term, Polynomial]) -> None:
+        self.algebra, self.tactics, self.written = algebra, tactics, written
+        self.equations = Completion(algebra)
+        self.known: dict[Fact, Step] = {}  # what tactics look through
+        self.supposed: list[Fact] = []
+        self.generations: dict[Letter, int] = {}
+        self.depth = 0
+        self.effort = 0  # how many moves a search for a sum of squares may make
+        self._generation = 0
+        self._shown: dict[Fact, Step] = {}
+        self._failed: dict[Fact, int] = {}
+        self._instances: dict[object, tuple[list[Fact], Fact]] = {}
+
+    def show(self, kind: Kind, value: Polynomial) -> Step | None:
+        fact = Fact(kind, value)
+        if fact in self._shown:
+            return self._shown[fact]
+        if value.constant is not None:
+            return Step(fact) if fact.is_evident else None
+        if self._failed.get(fact, -1) >= self.effort or self.depth > _DEEPEST_GOAL:
+            return None
+        self._failed[fact] = 1 << 10  # while it is being tried, so that no proof goes in a circle
+        self.algebra.spend(10)
+        self.meet(value)
+        self.depth += 1
+        step = first(tactic(self, fact) for tactic in self.tactics.goals[kind])
+        self.depth -= 1
+        self._failed[fact] = self.effort
+        return self.keep(step)
+
+    def keep(self, step: Step | None) -> Step | None:
+        """Remember a step, so that `show` finds it."""
+        return step and self._shown.setdefault(step.fact, step)
+
+    @contextmanager
+    def limited(self, effort: int) -> Iterator[None]:
+        before, self.effort = self.effort, min(self.effort, effort)
+        yield
+        self.effort = before
+
+    def use(self, rule: Rule, **values: Polynomial | Size) -> Step | None:
+        """The rule's conclusion at these values, if what it needs can be shown."""
+        key = (rule, *values.items())
+        if key not in self._instances:
+            self.algebra.spend(30)
+            reader = rule.reader(self.algebra, values)
+            self._instances[key] = [reader.fact(need) for need in rule.needs], reader.fact(rule.gives)
+        needs, gives = self._instances[key]
+        if gives in self._shown:
+            return self._shown[gives]
+        premises = []
+        for need in needs:
+            if not (premise := self.show(*need)):
+                return None
+            premises.append(premise)
+        return self.keep(Applied(gives, premises, rule, values))
+
+    def learn(self, step: Step | None) -> bool:
+        """Add a fact to those that tactics look through. Whether there was one."""
+        if step and step.fact not in self.known:
+            self.known[step.fact] = step
+            self.keep(step)
+            if step.fact.kind is Kind.ZERO:
+                self.equations.add(Row(step))
+                self.meet(step.value)
+            else:
+                self.tactics.consequences(self, step)
+        return step is not None
+
+    def assume(self, steps: Sequence[Step]) -> None:
+        """Learn hypotheses. Equations come last, since their letters may need the others to exist."""
+        for step in steps:
+            self.keep(step)
+        for step in sorted(steps, key=lambda step: step.fact.kind is Kind.ZERO):
+            self.learn(step)
+
+    def facts(self, *kinds: Kind) -> list[Step]:
+        return [step for fact, step in self.known.items() if fact.kind in kinds]
+
+    def letters(self, *ops: Op) -> list[Letter]:
+        return [letter for letter in self.generations if letter.op in ops]
+
+    def meet(self, value: Polynomial) -> None:
+        """Learn the relations of the letters that are new."""
+        for letter in value.letters:
+            if letter not in self.generations:
+                self.generations[letter] = self._generation
+                for arg in letter.args:
+                    self.meet(arg)
+                self._describe(letter)
+
+    def review(self) -> None:
+        """Try again what failed, now that more is known."""
+        self._failed.clear()
+        for letter in list(self.generations):
+            self._describe(letter)
+
+    def _describe(self, letter: Letter) -> None:
+        if self.generations[letter] <= _LAST_GENERATION:
+            outer = self._generation, self.depth
+            self._generation, self.depth = self.generations[letter] + 1, min(self.depth, 4)
+            with self.limited(2):
+                for describe in self.tactics.letters.get(letter.op, ()):
+                    describe(self, letter)
+            self._generation, self.depth = outer
+
+    def reduce(self, value: Polynomial) -> Polynomial:
+        self.meet(value)
+        return self.equations(value)
+
+    def restate(self, step: Step | None, value: Polynomial) -> Step | None:
+        """The step's fact about a value that the equations make equal to its own."""
+        if step and step.value != value:
+            self.meet(step.value - value)
+        return self.keep(self.equations.restate(step, value))
+
+    def congruent(self, letter: Letter, *args: Polynomial) -> Step | None:
+        """That the letter equals the same function of other arguments."""
+        premises = [self.show(Kind.ZERO, old - new) for old, new in zip(letter.args, args, strict=True)]
+        difference = value_of(letter) - self.algebra.apply(letter.op, *args, data=letter.data)
+        shown = [premise for premise in premises if premise]
+        return Congruent(Fact(Kind.ZERO, difference), shown, letter) if shown == premises else None
+
+    def multiple(self, step: Step, left: Polynomial, right: Polynomial) -> Step:
+        """left · F · right is zero, since F is."""
+        row = Row(step, left, right)
+        return Combined(Fact(Kind.ZERO, row.value(self.algebra)), [row])
+
+
+def first(attempts: Iterable[Step | None]) -> Step | None:
+    return next(filter(None, attempts), None)
+
+
+def sign_kind(is_strict: bool) -> Kind:
+    return Kind.DEFINITE if is_strict else Kind.SEMIDEFINITE

@@ -1,0 +1,115 @@
+"""Signs of scalars and of symmetric matrices. A scalar is the case n = 1."""
+
+from typing import NamedTuple
+
+from derive.kernel.certificate import Rule
+from derive.rules.symbols import A, B, G, I_n, X, Y, a, at_least, b, n, one, u, v
+from derive.terms import Statement, Term
+from derive.terms.build import PI, add, det, inverse, mul, norm, pinv, power, squared_norm, sub, trace, transpose
+from derive.terms.statement import equal, nonnegative, positive, symmetric
+from derive.terms.statement import full_column_rank as independent
+
+
+class SignRules(NamedTuple):
+    """A rule for ⪰ and its twin for ≻. Index it by whether the sign is strict."""
+
+    weak: Rule
+    strict: Rule
+
+
+def signs(name: str, term: Term, says: str, weak: list[Statement], strict: list[Statement]) -> SignRules:
+    return SignRules(Rule(name, nonnegative(term), says, weak), Rule(name, positive(term), says, strict))
+
+
+def _keeps_sign(name: str, term: Term, says: str, *parts: Term) -> SignRules:
+    return signs(name, term, says, list(map(nonnegative, parts)), list(map(positive, parts)))
+
+
+SUM = signs(
+    "definite-sum",
+    add(A, B),
+    "A sum of semidefinite terms is semidefinite, and definite if one of them is.",
+    weak=[nonnegative(A), nonnegative(B)],
+    strict=[positive(A), nonnegative(B)],
+)
+GRAM = signs(
+    "gram",
+    mul(transpose(X), G, X),
+    "XᵀGX is semidefinite if G is, and definite if G is and X has independent columns.",
+    weak=[nonnegative(G)],
+    strict=[positive(G), independent(X)],
+)
+MULTIPLE = _keeps_sign("positive-multiple", mul(a, A), "A positive multiple keeps its sign.", a, A)
+INVERSE = _keeps_sign("definite-inverse", pinv(A), "The inverse of what is positive definite is so too.", A)
+TRACE = _keeps_sign("definite-trace", trace(mul(A, B)), "tr(AB) is not negative for semidefinite A and B.", A, B)
+DETERMINANT = _keeps_sign("definite-determinant", det(A), "A definite matrix has a positive determinant.", A)
+WEAKEN = Rule("weaken", nonnegative(A), "What is definite is semidefinite.", needs=[positive(A)])
+STRENGTHEN = Rule(
+    "strengthen", positive(A), "What is semidefinite and invertible is definite.", [nonnegative(A), independent(A)]
+)
+SYMMETRIC = Rule(
+    "semidefinite-symmetric",
+    symmetric(A),
+    "Semidefinite includes symmetric.",
+    needs=[nonnegative(A)],
+)
+SQUEEZE = Rule("squeeze", equal(A, B), "Both orders together give equality.", [at_least(A, B), at_least(B, A)])
+SIZE = Rule("size", at_least(n, one), "A size is at least 1.")
+PI_POSITIVE = Rule("pi", positive(PI), "π is positive.")
+
+SCHUR = Rule(
+    "schur-complement",
+    at_least(G, mul(G, X, pinv(A), transpose(X), G)),
+    "A Schur complement of a semidefinite matrix is semidefinite.",
+    needs=[nonnegative(G), at_least(A, mul(transpose(X), G, X))],
+)
+INVERSE_ORDER = Rule(
+    "inverse-order",
+    at_least(inverse(B), inverse(A)),
+    "Inverting reverses the order of definite matrices.",
+    needs=[positive(B), at_least(A, B)],
+)
+DETERMINANT_ORDER = Rule(
+    "determinant-order",
+    at_least(det(A), det(B)),
+    "The determinant keeps the order of semidefinite matrices.",
+    needs=[nonnegative(B), at_least(A, B)],
+)
+TRACE_BOUND = Rule(
+    "trace-bound",
+    at_least(mul(trace(A), I_n), A),
+    "No eigenvalue of a semidefinite matrix exceeds its trace.",
+    needs=[nonnegative(A)],
+)
+SPECTRAL_BOUND = Rule(
+    "spectral-norm",
+    at_least(mul(power(norm(X, "spectral"), 2), I_n), mul(transpose(X), X)),
+    "‖Xv‖ ≤ ‖X‖₂‖v‖.",
+)
+CAUCHY_SCHWARZ = Rule(
+    "cauchy-schwarz",
+    at_least(mul(squared_norm(X), squared_norm(Y)), power(trace(mul(transpose(X), Y)), 2)),
+    "The Cauchy–Schwarz inequality.",
+)
+WEIGHTED_CAUCHY_SCHWARZ = Rule(
+    "cauchy-schwarz",
+    at_least(mul(transpose(u), A, u, transpose(v), A, v), power(mul(transpose(u), A, v), 2)),
+    "The Cauchy–Schwarz inequality.",
+    needs=[nonnegative(A)],
+)
+SQUARES = signs(
+    "squares-order",
+    sub(a, b),
+    "Of two numbers, the one that is not negative and has the larger square is the larger.",
+    weak=[nonnegative(a), nonnegative(sub(power(a, 2), power(b, 2)))],
+    strict=[nonnegative(a), positive(sub(power(a, 2), power(b, 2)))],
+)
+SQUARE_INCREASING = Rule(
+    "squares-order",
+    at_least(power(a, 2), power(b, 2)),
+    "Squaring keeps the order of numbers that are not negative.",
+    needs=[nonnegative(b), at_least(a, b)],
+)
+INNER_PRODUCT_BOUND = Rule(
+    "cauchy-schwarz", at_least(mul(norm(X), norm(Y)), trace(mul(transpose(X), Y))), "The Cauchy–Schwarz inequality."
+)

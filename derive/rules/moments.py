@@ -1,0 +1,160 @@
+"""Moments of random vectors. A symbol is a constant unless a hypothesis gives its distribution or its mean."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple
+
+from derive.rules.differentials import NotDifferentiable, differential
+from derive.terms import Op, Relation, Statement, Term
+from derive.terms import build as b
+from derive.terms.binding import free_symbols, fresh, substitute
+from derive.terms.existence import constant_value
+
+MAX_DEGREE = 6
+MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
+_LINEAR = {Op.ADD, Op.NEG, Op.TRANSPOSE, Op.BLOCK, Op.TRACE, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.SUM}
+
+
+class UnknownMoment(Exception):
+    """The hypotheses do not fix this moment, or it is not that of a polynomial."""
+
+
+class Law(NamedTuple):
+    mean: Term
+    covariance: Term | None
+    is_gaussian: bool  # and so independent of the other Gaussians, given its mean
+    stated_in: tuple[Statement, ...]
+
+
+def laws(hypotheses: Iterable[Statement]) -> dict[Term, Law]:
+    hypotheses = list(hypotheses)
+    found: dict[Term, Law] = {}
+    spreads = {(h.left.args, h.left.op): h for h in hypotheses if h.relation is Relation.EQUAL}
+    for hypothesis in hypotheses:
+        match hypothesis.left, hypothesis.relation:
+            case Term(Op.SYMBOL) as x, Relation.DISTRIBUTED if x not in found or not found[x].is_gaussian:
+                mean, covariance = hypothesis.right.args
+                found[x] = Law(mean, covariance, True, (hypothesis,))
+            case Term(Op.ENTRY, [Term(Op.SYMBOL) as x, i]), Relation.DISTRIBUTED if x not in found:
+                mean, variances = (b.summation(b.mul(entry, i), i) for entry in hypothesis.right.args)
+                found[x] = Law(mean, b.diag(variances), True, (hypothesis,))
+            case Term(Op.EXPECTATION, [Term(Op.SYMBOL) as x]), Relation.EQUAL if x not in found:
+                spread = spreads.get(((x, x), Op.COVARIANCE))
+                stated_in = (hypothesis, spread) if spread else (hypothesis,)
+                found[x] = Law(hypothesis.right, spread.right if spread else None, False, stated_in)
+    return found
+
+
+def varying(term: Term) -> set[Term]:
+    """The symbols on which the value depends, other than through a moment."""
+    if term.op in MOMENTS:
+        return set()
+    if not any(node.op in MOMENTS for node in term.walk()):
+        return set(free_symbols(term))
+    return set().union(*map(varying, term.args)).intersection(free_symbols(term))
+
+
+class Noise:
+    """Writes terms in noises of mean zero, and takes expectations over them."""
+
+    def __init__(self, hypotheses: Iterable[Statement]) -> None:
+        hypotheses = list(hypotheses)
+        self.laws = laws(hypotheses)
+        self.used: list[Statement] = []
+        self._unclear = self._tied_to_noise(hypotheses)
+
+    def _tied_to_noise(self, hypotheses: list[Statement]) -> set[Term]:
+        """Symbols without a law that may be random all the same, as ŵ is in XᵀXŵ = Xᵀy."""
+        tied: set[Term] = set()
+        for hypothesis in hypotheses:
+            symbols = varying(hypothesis.left) | varying(hypothesis.right)
+            if hypothesis.relation is Relation.EQUAL and symbols & self.laws.keys():
+                tied |= symbols
+            for side in hypothesis.sides if hypothesis.relation is not Relation.DISTRIBUTED else ():
+                for moment in (node for node in side.walk() if node.op in MOMENTS):
+                    tied |= set() if self.laws.keys() & free_symbols(moment) else set(free_symbols(moment))
+            if hypothesis.relation is Relation.DISTRIBUTED and not self.laws.keys() & varying(hypothesis.left):
+                tied |= varying(hypothesis.left)
+        return {symbol for symbol in tied if symbol.op is Op.SYMBOL and symbol not in self.laws}
+
+    def centred(self, term: Term) -> tuple[Term, list[Term]]:
+        """The term, in which each random symbol now stands for its own noise, and those symbols."""
+        noises: list[Term] = []
+
+        def value(x: Term, above: tuple[Term, ...]) -> Term:
+            law = self.laws[x]
+            if x in above or (law.covariance and self.laws.keys() & free_symbols(law.covariance)):
+                raise UnknownMoment
+            noises.append(x)
+            self.used += law.stated_in
+            return b.add(with_means(law.mean, (*above, x)), x)
+
+        def with_means(node: Term, above: tuple[Term, ...]) -> Term:
+            if self._unclear.intersection(free_symbols(node)) or any(part.op in MOMENTS for part in node.walk()):
+                raise UnknownMoment
+            return substitute(node, {x: value(x, above) for x in free_symbols(node) if x in self.laws})
+
+        if not self.laws:
+            raise UnknownMoment
+        return with_means(term, ()), list(dict.fromkeys(noises))
+
+    def expectation(self, term: Term) -> Term:
+        """For Gaussian noise with covariance Σ, E f = Σₖ Δᵏf(0) / (2ᵏk!), where Δf = Σᵢ d²f[eᵢ, Σeᵢ]."""
+        term, noises = self.centred(term)
+        loose = [x for x in noises if not self.laws[x].is_gaussian]
+        if any(degree(term, {x}) > 1 + (self.laws[x].covariance is not None) for x in loose):
+            raise UnknownMoment
+        for x, y in combinations(noises, 2):
+            if (x in loose or y in loose) and degree(term, {x, y}) > 1:
+                raise UnknownMoment
+        for x in noises:
+            parts = [term]
+            for k in range(1, degree(term, {x}) // 2 + 1):
+                parts.append(b.mul(b.number(Fraction(1, 2 * k)), _laplacian(parts[-1], x, self.laws[x].covariance)))
+            term = substitute(b.add(*parts), {x: b.zero(x.shape)})
+        return term
+
+    def covariance(self, left: Term, right: Term) -> Term:
+        left, right = (b.sub(side, self.expectation(side)) for side in (left, right))
+        return self.expectation(b.mul(left, b.transpose(right)))
+
+
+def _laplacian(term: Term, x: Term, covariance: Term | None) -> Term:
+    if covariance is None:
+        raise UnknownMoment
+    i = fresh(b.unit("i", x.shape.rows), [term, covariance])
+    try:
+        return b.summation(differential(differential(term, x, i, []), x, b.mul(covariance, i), []), i)
+    except NotDifferentiable:
+        raise UnknownMoment from None
+
+
+def degree(term: Term, symbols: set[Term]) -> int:
+    """A bound on the degree of the term, as a polynomial in the symbols."""
+    done: dict[Term, int] = {}
+
+    def visit(node: Term) -> int:
+        if node not in done:
+            done[node] = measure(node) if symbols.intersection(free_symbols(node)) else 0
+        return done[node]
+
+    def measure(node: Term) -> int:
+        match node:
+            case Term(Op.SYMBOL):
+                return 1
+            case Term(op, args) if op in _LINEAR:
+                return max(map(visit, args))
+            case Term(Op.MUL | Op.HADAMARD, factors):
+                return sum(map(visit, factors))
+            case Term(Op.DIV, [f, g]) if not visit(g):
+                return visit(f)
+            case Term(Op.POWER, [Term(Op.NORM, [f], "2"), k]) if constant_value(k) == 2:
+                return 2 * visit(f)
+            case Term(Op.POWER, [f, k]) if (power := constant_value(k)) in range(MAX_DEGREE + 1):
+                return int(power or 0) * visit(f)
+        raise UnknownMoment
+
+    if visit(term) > MAX_DEGREE:
+        raise UnknownMoment
+    return visit(term)

@@ -1,0 +1,31 @@
+"""Blocks, diagonal matrices, unit vectors and the vector of ones."""
+
+from derive.kernel.certificate import Rule
+from derive.rules.symbols import A, I_m, I_n, all_ones, e_i, n, one, u, v, vanishes
+from derive.terms import Shape, Size
+from derive.terms.build import add, block, diag, diagonal, identity, mul, ones, row, trace, transpose, zero
+from derive.terms.statement import equal
+
+_both = Size.of("m") + Size.of("n")
+_top, _bottom = block([[I_m], [zero(Shape.of("n", "m"))]]), block([[zero(Shape.of("m", "n"))], [I_n]])
+
+BLOCKS = [
+    Rule("blocks", statement, "Block matrices multiply block by block.")
+    for statement in (
+        equal(mul(transpose(_top), _top), I_m),
+        equal(mul(transpose(_bottom), _bottom), I_n),
+        vanishes(mul(transpose(_top), _bottom)),
+        equal(add(mul(_top, transpose(_top)), mul(_bottom, transpose(_bottom))), identity(_both)),
+    )
+]
+BLOCKS_OF_ONES = Rule("blocks", equal(ones(_both), block([[ones("m")], [all_ones]])), "Ones stack to ones.")
+ONES = Rule("ones", equal(mul(transpose(all_ones), all_ones), n), "1ᵀ1 = n.")
+UNIT = Rule("unit", equal(row(e_i, e_i), one), "A unit vector has length 1.")
+UNIT_ONES = Rule("ones", equal(row(all_ones, e_i), one), "Each entry of the vector of ones is 1.")
+
+_SAYS = "A diagonal matrix multiplies entry by entry."
+DIAG_EXCHANGE = Rule("diagonal", equal(mul(diag(u), v), mul(diag(v), u)), _SAYS)
+DIAG_PRODUCT = Rule("diagonal", equal(diag(mul(diag(u), v)), mul(diag(u), diag(v))), _SAYS)
+DIAG_COMMUTE = Rule("diagonal", equal(mul(diag(u), diag(v)), mul(diag(v), diag(u))), _SAYS)
+DIAG_UNIT = Rule("diagonal", equal(mul(diag(u), e_i), mul(row(u, e_i), e_i)), _SAYS)
+DIAG_TRACE = Rule("diagonal", equal(trace(mul(diag(u), A)), mul(transpose(u), diagonal(A))), _SAYS)

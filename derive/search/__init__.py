@@ -1,0 +1,1 @@
+"""Finds certificates for polynomial identities. Never trusted: the kernel checks what it finds."""
