@@ -1,0 +1,72 @@
+"""What the iterations and paths need to know about the columns of X, dense or sparse."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from numeric.routines.checks import Array, Matrix, require_finite
+from numeric.routines.precise import Sliced, longest_sums
+from numeric.routines.words import Words, add_up
+
+Indices = NDArray[np.intp]
+
+
+class ConvergenceError(ValueError):
+    """An iteration could not reach an accurate answer."""
+
+
+def column_lengths(X: Matrix) -> Array:
+    if sparse.issparse(X):
+        return np.sqrt(X.power(2).sum(axis=0))
+    return np.sqrt(np.vecdot(X.T, X.T) if X.flags.f_contiguous else np.einsum("ij,ij->j", X, X))
+
+
+def dense_column(X: Matrix, j: int) -> Array:
+    return X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j]
+
+
+def dense_gram(X: Matrix) -> Array:
+    return (X.T @ X).toarray(order="C") if sparse.issparse(X) else X.T @ X
+
+
+class PreciseColumns:
+    """Products with A and Aᵀ in twice the working precision, whatever the units of each column."""
+
+    def __init__(self, A: Matrix, lengths: Array) -> None:
+        A = sparse.csr_array(A) if sparse.issparse(A) else A
+        self.sliced = Sliced(A, lengths, longest_sums(A), bits=48)
+
+    def subtract(self, w: Array, target: Words) -> Words:
+        """target − Aw, in two words."""
+        return add_up([*target, *(-piece[:, 0] for piece in self.sliced.times([w[:, None]]))], 2)
+
+    def correlate(self, residual: Words) -> Words:
+        """Aᵀ·residual, in two words."""
+        return add_up([piece[:, 0] for piece in self.sliced.transposed_times([r[:, None] for r in residual])], 2)
+
+
+class MildUnits:
+    """X and y divided by powers of two, where that is needed to keep their squares within range."""
+
+    def __init__(self, X: Matrix, y: Array) -> None:
+        self.X, self.x_unit = sparse.csc_array(X) if sparse.issparse(X) else X, 1.0
+        with np.errstate(over="ignore"):
+            self.lengths = column_lengths(self.X)
+        if not 2.0**-100 < self.lengths.max() < 2.0**100:
+            require_finite("X", X)
+            self.x_unit = self._unit(abs(X).max())
+            self.X = self.X / self.x_unit
+            self.lengths = column_lengths(self.X)
+        short = np.flatnonzero(self.lengths < 2.0**-300)
+        if short.size and abs(self.X[:, short]).max():
+            raise ValueError("the columns of X differ in scale by more than 1e60; rescale them")
+        self.y_unit = self._unit(linalg.norm(y))
+        self.y = y / self.y_unit
+
+    @staticmethod
+    def _unit(size: float) -> float:
+        return float(np.ldexp(1.0, np.frexp(size)[1] - 1))
+
+    def coefficients(self, w: Array) -> Array:
+        """Back in the caller's units."""
+        return w * self.y_unit / self.x_unit

@@ -1,0 +1,103 @@
+"""Gradient descent on ‖y − Xw‖² + damping·‖w‖², with a safe step and a number of steps that is known to suffice."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from numeric.routines.checks import EPSILON, Array, Matrix, warn
+from numeric.routines.columns import ConvergenceError, PreciseColumns, column_lengths
+from numeric.routines.words import add_up
+
+Gradient = Callable[[Matrix, Array, Array], Array]
+MOST_STEPS = 200_000
+# One run of descent shrinks every error by this factor, so two runs reach full accuracy.
+SHRINKAGE = 1e-10
+TOO_SLOW = (
+    f"gradient descent would not converge in {MOST_STEPS:,} steps, as X is too ill-conditioned; "
+    "centre its columns, add a penalty, or use a direct solver"
+)
+
+
+def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float = 0.0) -> Array:
+    """The least-norm minimiser, or a ConvergenceError.
+
+    A small gradient does not show that w is accurate. But the error obeys e ← e − η·gradient(X, 0, e) whatever y is,
+    so running that recursion on a random e shows how many steps every error needs.
+    """
+    with np.errstate(over="ignore"):
+        lengths = np.hypot(column_lengths(X), np.sqrt(damping))
+    empty = lengths == 0
+    if not (lengths.max() < 1e100 and lengths[~empty].min(initial=1) > 1e-100) or abs(X[:, empty]).sum():
+        raise ValueError("gradient descent needs the columns of X to have lengths between 1e-100 and 1e100")
+    lengths[empty] = lengths.max() or 1.0
+    zero = np.zeros_like(y)
+
+    def curvature(e: Array) -> Array:
+        return gradient(X, zero, e)
+
+    probe = np.random.default_rng(0).standard_normal(len(lengths)) / lengths
+    # A step for each coordinate is descent in units that give the columns equal length. It is quicker, but finds the
+    # least norm in those units, so it is used only if the minimiser is unique: that is, if the whole probe vanishes.
+    step = safe_step(curvature, probe, lengths)
+    count, left = steps_to_shrink(curvature, probe, step, lambda e: lengths * e)
+    if not count:
+        step = safe_step(curvature, probe, np.ones_like(lengths))
+        count, left = steps_to_shrink(curvature, probe, step, lambda e: X @ e)
+    if not count:
+        raise ConvergenceError(TOO_SLOW)
+
+    precise = PreciseColumns(X, lengths)
+
+    def precise_gradient(target: Array, w: Array) -> Array:
+        return -2 * add_up([*precise.correlate(precise.subtract(w, [target])), -damping * w], 2)[0]
+
+    def refined(target: Array, w: Array) -> Array:
+        slope = precise_gradient(target, w)
+        return w + run_descent(lambda change: slope + curvature(change), step, count)
+
+    w = refined(y, run_descent(lambda w: gradient(X, y, w), step, count))
+    rounding = 64 * EPSILON * (np.abs(lengths * w).sum() + np.sqrt(len(y)) * np.abs(y).max())
+    if not np.abs(precise_gradient(y, w) / lengths).max() <= rounding:
+        raise ConvergenceError(TOO_SLOW)
+    if (size := np.linalg.norm(lengths * left)) > 1e-6:
+        # What is left of the probe must be in the null space of X, and not merely too slow to see.
+        if np.linalg.norm(X @ refined(zero, left)) > 8 * EPSILON * size:
+            raise ConvergenceError(TOO_SLOW)
+        if not damping:
+            warn("the columns of X are dependent, so the minimiser is not unique; returning the one of least norm")
+    return w
+
+
+def safe_step(curvature: Callable[[Array], Array], probe: Array, units: Array) -> Array:
+    """1.5/L in these units, with the largest curvature L from power iteration. Any step below 2/L converges."""
+    v = probe * units / np.linalg.norm(probe * units)
+    for _ in range(50):
+        v = curvature(v / units) / units
+        largest = np.linalg.norm(v / (peak := np.abs(v).max() or 1.0)) * peak or 1.0
+        v /= largest
+    return 1.5 / largest / units**2
+
+
+def steps_to_shrink(
+    curvature: Callable[[Array], Array], error: Array, step: Array, measured: Callable[[Array], Array]
+) -> tuple[int, Array]:
+    """How many steps shrink the measured error enough, or 0 if that is too many; and the error then left."""
+    size = np.linalg.norm(measured(error))
+    goal = SHRINKAGE * min(float(size), 1.0)
+    for count in range(20, MOST_STEPS + 1, 20):
+        for _ in range(20):
+            error = error - step * curvature(error)
+        size, before = np.linalg.norm(measured(error)), size
+        if size <= goal:
+            return count, error
+        # The quick components die first, so the rate only ever slows: if this one is too slow, so are the rest.
+        if not (size < before and size * (size / before) ** ((MOST_STEPS - count) / 20) <= goal):
+            break
+    return 0, error
+
+
+def run_descent(gradient: Callable[[Array], Array], step: Array, count: int) -> Array:
+    w = np.zeros_like(step)
+    for _ in range(count):
+        w -= step * gradient(w)
+    return w

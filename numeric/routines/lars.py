@@ -1,0 +1,146 @@
+"""The whole lasso path, by least angle regression with the lasso modification."""
+
+import copy
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.routines.active_set import ActiveSet, Direction
+from numeric.routines.blocks import Block
+from numeric.routines.checks import EPSILON, Array, Matrix, warn
+from numeric.routines.columns import ConvergenceError, Indices, MildUnits, PreciseColumns
+from numeric.routines.lasso_finish import finish_exactly, is_new_face
+from numeric.routines.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
+from numeric.routines.least_squares import least_squares
+from numeric.routines.words import add_up
+
+# Events this close, relatively, happen at one knot.
+SAME_KNOT = 8 * EPSILON
+
+
+class Entries(NamedTuple):
+    """Inactive columns, with sign·cⱼ − α = rise − α·fall along a segment. One joins where that passes 0."""
+
+    columns: Indices
+    signs: Array
+    rise: Array
+    fall: Array
+
+
+class Segment:
+    """The path below the knot `top`, for as long as the active set holds: w(α) = base − α·d, with AᵀAd = signs.
+
+    Each segment is solved afresh from the data, so errors do not build up along the path.
+    """
+
+    def __init__(self, active: ActiveSet, y: Array, top: float) -> None:
+        self.active, self.top = active, top
+        self.base = active.fit(y, np.zeros(len(active.index)))
+        self.slope = active.fit(np.zeros_like(y), active.signs)  # Its coefficients are −d, and its residual is Ad.
+        # A coefficient reaches 0 on the way exactly if it would have the wrong sign at α = 0.
+        deficit = -active.signs * self.base.w
+        self.exits = self._knots(deficit, active.signs * self.slope.w, deficit > active.doubt(self.base))
+        self.entries = self._entries(self.exits.max(initial=0))
+        rising = self.entries.rise > 4 * self.base.noise * active.lengths[self.entries.columns]
+        self.joins = self._knots(self.entries.rise, self.entries.fall, rising)
+
+    def _knots(self, rise: Array, fall: Array, happens: NDArray[np.bool_]) -> Array:
+        """Where each rise − α·fall passes 0: at the top if it already has, and 0 if it never does."""
+        knots = np.divide(rise, fall, out=np.full(len(rise), np.inf), where=fall > 0)
+        return np.where(happens, np.where(knots >= self.top * (1 - SAME_KNOT), self.top, knots), 0.0)
+
+    def _entries(self, lowest: float) -> Entries:
+        """Screen all columns in working precision, then compute precisely those that may join next."""
+        X, lengths = self.active.X, self.active.lengths
+        # The correlations are c(α) = e + αa.
+        (e, e_error), (a, a_error) = (fit.rough_correlations(X, lengths) for fit in (self.base, self.slope))
+        inactive = np.ones(len(e), dtype=bool)
+        inactive[self.active.index] = False
+        surely = self._knots(np.abs(e) - e_error, 1 - np.sign(e) * a + a_error, inactive & (np.abs(e) > e_error))
+        # At α = 0 every column is at the bound, so the last segment is probed at its middle.
+        alpha = max(lowest, surely.max()) or min(self.top / 2, np.finfo(float).max)
+        possible = np.abs(e + alpha * a) + e_error + alpha * a_error >= alpha * (1 - TIED)
+        if not (lowest or surely.any()):
+            possible |= np.abs(e) + e_error > 8 * self.base.noise * lengths
+        near = np.flatnonzero(inactive & possible & (lengths > 0))
+        if not near.size:
+            return Entries(near, np.empty(0), np.empty(0), np.empty(0))
+        columns = PreciseColumns(X[:, near], lengths[near])
+        e = columns.correlate(self.base.residual)[0]
+        e[np.abs(e) <= 4 * self.base.noise * lengths[near]] = 0
+        signs = np.copysign(1, np.where(e, e, a[near]))
+        fall = -signs * add_up([*columns.correlate(self.slope.residual), -signs], 2)[0]
+        return Entries(near, signs, np.abs(e), fall)
+
+    def at(self, alpha: float) -> Array:
+        """The coefficients, with exact zeros."""
+        active, change = self.active, alpha * self.slope.w
+        values = self.base.w + change
+        noise = SAME_KNOT * np.abs(change) + active.doubt(self.base) + alpha * active.doubt(self.slope)
+        w = np.zeros(len(active.lengths))
+        w[active.index] = np.where(active.signs * values > noise, values, 0.0)
+        return w
+
+    def least_norm_at(self, alpha: float) -> tuple[Array, bool]:
+        index, signs, rise, fall = self.entries
+        at_bound = np.abs(rise - alpha * fall) <= TIED * alpha if alpha else (rise == 0) & (np.abs(fall) <= TIED)
+        return share_among_ties(self.active, self.at(alpha), index[at_bound], signs[at_bound])
+
+
+def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Array]:
+    """The knots, falling from ‖Xᵀy‖∞ to 0, and the lasso's coefficients at each, by row. Between them w is linear."""
+    units = MildUnits(X, y)
+    rows: dict[float, tuple[Array, bool]] = {}
+    size = 0
+    for segment, bottom in lars_segments(ActiveSet(units.X, units.lengths, direction), units.y):
+        # Of the two segments that meet at a knot, the one with fewer columns is the better conditioned.
+        if len(segment.active.index) < size:
+            rows[segment.top] = segment.least_norm_at(segment.top)
+        if bottom < segment.top:
+            rows[bottom] = segment.least_norm_at(bottom)
+        size = len(segment.active.index)
+    if any(many for _, many in rows.values()):
+        warn(TIED_COLUMNS)
+    knots = np.array(list(rows)) * units.x_unit * units.y_unit
+    return knots, units.coefficients(np.array([w for w, _ in rows.values()]))
+
+
+def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Array:
+    """The least-norm minimiser of ½‖y − Xw‖² + α‖w‖₁: follow the path down to α, then check the conditions there."""
+    if alpha == 0:
+        return least_squares([Block(X, y, name="X")])
+    units = MildUnits(X, y)
+    alpha = min(alpha / units.x_unit / units.y_unit, 2.0**200)
+    segments = lars_segments(ActiveSet(units.X, units.lengths, direction), units.y)
+    segment = next(segment for segment, bottom in segments if bottom <= alpha * (1 + 8 * SAME_KNOT))
+    return units.coefficients(finish_exactly(segment.active, units.y, alpha, segment.at(alpha)))
+
+
+def lars_segments(active: ActiveSet, y: Array) -> Iterator[tuple[Segment, float]]:
+    """Each segment with the knot that ends it, down to 0.
+
+    Tied events are taken one at a time, in segments of length 0. Taking the lowest column first is Murty's rule,
+    which cannot cycle.
+    """
+    top = np.inf
+    seen: set[bytes] = set()
+    while is_new_face(active, seen):
+        segment = Segment(active, y, top)
+        knots = np.concatenate([segment.exits, segment.joins])
+        columns = np.concatenate([active.index, segment.entries.columns])
+        after = copy.copy(active)
+        for event in np.lexsort((columns, -knots))[: np.count_nonzero(knots)]:
+            entry = event - len(active.index)
+            if entry < 0:
+                after.remove(event)
+            elif not after.add(columns[event], segment.entries.signs[entry]):
+                continue  # It is in the span of the active columns to within rounding, and ties with them.
+            top, active = float(knots[event]), after
+            yield segment, top
+            break
+        else:
+            yield segment, 0.0
+            return
+    raise ConvergenceError("the lasso path could not be followed: X is too nearly rank deficient")

@@ -1,0 +1,116 @@
+"""The lasso by coordinate descent on working sets."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from numeric.routines.active_set import ActiveSet
+from numeric.routines.blocks import Block
+from numeric.routines.checks import Array, Matrix
+from numeric.routines.columns import Indices, MildUnits, dense_gram
+from numeric.routines.lasso_finish import finish_exactly
+from numeric.routines.least_squares import least_squares
+
+CoordinateUpdate = Callable[[float, float, float], float]
+DualityGap = Callable[[Matrix, Array, Array, Array, float], float]
+# Past these counts the exact finish takes over, from wherever descent has got to.
+MOST_WORKING_SETS, MOST_SWEEPS = 40, 30
+
+
+def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateUpdate, gap: DualityGap) -> Array:
+    """The least-norm minimiser of ½‖y − Xw‖² + α‖w‖₁.
+
+    Descent finds nearly the right columns. It cannot be trusted for their coefficients: where two columns are nearly
+    equal, the duality gap is small far from the minimiser. So the answer comes from an exact finish.
+    """
+    if alpha == 0:
+        return least_squares([Block(X, y, name="X")])
+    units = MildUnits(X, y)
+    X, y, lengths = units.X, units.y, units.lengths
+    alpha = min(alpha / units.x_unit / units.y_unit, 2.0**200)
+    w, c = np.zeros(X.shape[1]), X.T @ y
+    level = np.abs(c).max() / 4
+    for _ in range(MOST_WORKING_SETS):
+        # A small α is approached by degrees, which keeps the columns in use few enough to be independent.
+        level = max(alpha, level / 4)
+        working = working_set(c, w, level, lengths)
+        if working.size:
+            w[working], residual = descend_coordinates(X[:, working], y, w[working], level, update, gap)
+            c = X.T @ residual
+        elif level == alpha:
+            break
+    return units.coefficients(finish_exactly(start_from(X, lengths, w), y, alpha, w))
+
+
+def working_set(c: Array, w: Array, alpha: float, lengths: Array) -> Indices:
+    """The columns in use and those nearest to joining them; or none, if no column breaks |cⱼ| ≤ α."""
+    slack = np.divide(alpha - np.abs(c), lengths, out=np.full(len(w), np.inf), where=lengths > 0)
+    if (np.abs(c) <= alpha * (1 + 1e-5)).all():
+        return np.empty(0, np.intp)
+    slack[w != 0] = -np.inf
+    count = min(3 * np.count_nonzero(w) // 2 + 80, np.count_nonzero(lengths))
+    return np.sort(np.argpartition(slack, count - 1)[:count])
+
+
+def descend_coordinates(
+    X: Matrix, y: Array, w: Array, alpha: float, update: CoordinateUpdate, gap: DualityGap
+) -> tuple[Array, Array]:
+    """Sweep over these columns until the duality gap is small. Returns w and its residual."""
+    gram, start = dense_gram(X), X.T @ y
+    for sweep in range(MOST_SWEEPS):
+        if (sweep + 1) % (1 + np.count_nonzero(w) ** 2 // 400_000) == 0:  # As often as costs no more than the sweeps.
+            w = leap_on_face(gram, start, w, alpha)
+        residual, c = y - X @ w, start - gram @ w
+        # The residual, shrunk until ‖Xᵀθ‖∞ ≤ α, is a point of the dual problem.
+        theta = residual * (alpha / max(alpha, np.abs(c).max()))
+        if gap(X, y, w, theta, alpha) <= 1e-6 * alpha * np.abs(w).sum():
+            return w, residual
+        w = sweep_coordinates(gram, c, w, alpha, update)
+    return w, y - X @ w
+
+
+def sweep_coordinates(gram: Array, c: Array, w: Array, alpha: float, update: CoordinateUpdate) -> Array:
+    """Minimise over each coordinate in turn, keeping the correlations c = Xᵀ(y − Xw) up to date."""
+    values, squares = w.tolist(), gram.diagonal().tolist()
+    for j, old in enumerate(values):
+        correlation = c.item(j)
+        if old or abs(correlation) > alpha:
+            values[j] = new = float(update(correlation + squares[j] * old, squares[j], alpha))
+            c = blas.daxpy(gram[j], c, len(values), old - new)
+    return np.array(values)
+
+
+def leap_on_face(gram: Array, start: Array, w: Array, alpha: float) -> Array:
+    """Newton steps with the signs of w held, which spare correlated columns thousands of sweeps.
+
+    Each step is bent to stay on the face: coefficients stop at 0, and it ends where that gives the least cost.
+    """
+    for _ in range(MOST_SWEEPS):
+        used = np.flatnonzero(w)
+        if not used.size:
+            break
+        G, now = gram[used][:, used], w[used]
+        slope = start[used] - G @ now - alpha * np.sign(now)
+        # A little damping lets the step exist where the columns are dependent.
+        _, step, failed = lapack.dposv(G + np.diag(1e-10 * G.diagonal()), slope)
+        if failed:
+            break
+        crossing = (now + step) * now < 0
+        stops = np.divide(-now, step, out=np.full(len(now), np.inf), where=crossing)
+        shares = np.append(np.sort(stops[crossing])[2 ** np.arange(int(crossing.sum()).bit_length()) - 1], 1.0)
+        moves = np.where(stops <= shares[:, None], -now, shares[:, None] * step)
+        w[used] += moves[np.argmin(np.vecdot(moves, moves @ G / 2 - slope))]
+        if not crossing.any():
+            break
+    return w
+
+
+def start_from(X: Matrix, lengths: Array, w: Array) -> ActiveSet:
+    """The columns that w uses, largest first. Those that depend on earlier ones are set to 0 in w."""
+    used = np.flatnonzero(w)
+    used = used[np.argsort(-np.abs(w[used]) * lengths[used])]
+    active = ActiveSet(X, lengths)
+    active.reset(used, np.sign(w[used]))
+    w[np.setdiff1d(used, active.index)] = 0
+    return active

@@ -1,0 +1,54 @@
+"""A singular value decomposition that keeps its small values, whatever the units of the columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from numeric.routines.checks import EPSILON, Array
+from numeric.routines.columns import ConvergenceError
+from numeric.routines.precise import precise_product
+from numeric.routines.words import MOST_BITS
+
+
+class SingularTriple(NamedTuple):
+    """X = U·diag(s)·Vᵀ with s > 0 falling. Values past `rank` are no more than the rounding of X."""
+
+    U: Array
+    s: Array
+    V: Array
+    rank: int
+
+
+def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
+    """`lengths` are those of the columns of X. The rank is decided after dividing by them."""
+    wide = X.shape[0] < X.shape[1]
+    A = X.T if wide else X
+    squares, right = np.linalg.eigh(A.T @ A)
+    rank = len(squares)
+    if squares[0] > 1e-3 * squares[-1]:
+        s, right = np.sqrt(squares[::-1]), right[:, ::-1]
+        left = A @ (right / s)
+    else:
+        bits = 14.0  # What the product below loses to cancellation: the logarithm of the condition number.
+        if squares[0] <= 1e-8 * squares[-1]:
+            _, s, right = jacobi_svd(A)
+            bits = min(np.log2(s[0] / s[-1]) + 4, MOST_BITS) if s[-1] else MOST_BITS
+            scaled = np.linalg.svd(X / np.where(lengths, lengths, 1), compute_uv=False)
+            rank = int(np.count_nonzero(scaled > 8 * EPSILON * scaled[0]))
+        # A·right, computed precisely, has nearly orthogonal columns. Jacobi's method keeps every digit of those.
+        left, s, turn = jacobi_svd(precise_product(A, [right], bits)[0])
+        right = right @ turn
+    rank = min(rank, int(np.count_nonzero(s)))
+    count = max(rank, int(np.count_nonzero(s > 2.0**-90 * s[0])))
+    U, V = (right, left) if wide else (left, right)
+    return SingularTriple(U[:, :count], s[:count], V[:, :count], rank)
+
+
+def jacobi_svd(A: Array) -> tuple[Array, Array, Array]:
+    """U, s and V of a tall A. Taking the large rows first keeps the small ones accurate."""
+    order = np.argsort(-np.abs(A).max(axis=1))
+    s, U, V, work, _, failed = lapack.dgejsv(A[order], joba=0, jobr=0, jobp=0)
+    if failed:
+        raise ConvergenceError("the singular value decomposition of X did not converge")
+    return U[np.argsort(order)], s * (work[0] / work[1]), V
