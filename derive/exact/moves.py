@@ -32,7 +32,7 @@ class Builder(Slot):
             yield lambda: old
         if step.definitions and not (step.curved and self.draws.chance(0.5)):
             yield lambda: self.choose(step.definitions)
-            if not step.curved:
+            if not (step.curved or uses(step.definitions, Op.INVERSE)):
                 return
         if isinstance(old, fmpq_mat) and step.linear:
             yield partial(self.fitted, old)

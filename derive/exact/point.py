@@ -42,7 +42,8 @@ class Point:
 
     def with_symbol(self, symbol: Term, setting: Matrix | Term) -> Point:
         """A copy in which one more symbol has a value, or stands for a term."""
-        known = {**self.known, symbol: self.value(setting) if isinstance(setting, Term) else setting}
+        value = self.value(setting) if isinstance(setting, Term) else setting
+        known = {**self.known, symbol: value}
         # Remember what a ball would blur: if s is t^(1/k) then s^k is t, and if s is exp t then log s is t.
         match setting:
             case Term(Op.POWER, [base, Term(Op.NUMBER, _, exponent)]) if exponent.numerator == 1:

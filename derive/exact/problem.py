@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq_mat
 
+from derive.exact.blockwise import block_by_block
 from derive.exact.judge import is_true
 from derive.exact.limits import Budget
 from derive.exact.model import Model
@@ -32,6 +33,7 @@ class Problem:
         sides = [side for fact in self.facts for side in fact.sides]
         everything = [*sides, *self.terms]
         hypotheses = [reading for fact in self.facts for reading in self.model.readings(fact)]
+        hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
         hypotheses += [condition.map(plain) for condition in conditions(*everything)]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()

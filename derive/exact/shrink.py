@@ -73,6 +73,7 @@ class Shrinker:
 
     def _try(self, symbol: Term, value: fmpq_mat) -> bool:
         old = self.best.settings[symbol]
+        self.sampler.budget.spend(value.nrows() * value.ncols())
         if isinstance(old, Term) or clutter(value) >= clutter(old):
             return False
         sampler, settings = self.sampler, {**self.best.settings, symbol: value}
@@ -83,7 +84,9 @@ class Shrinker:
         return found is not None and self._offer(found[0], Example(self.best.sizes, others | found[1]))
 
     def _clutter(self, point: Point) -> int:
-        return sum(clutter(point.known[symbol]) for symbol in self.sampler.problem.symbols)
+        values = [point.known[symbol] for symbol in self.sampler.problem.symbols]
+        point.budget.spend(sum(value.nrows() * value.ncols() for value in values))
+        return sum(map(clutter, values))
 
 
 def clutter(matrix: fmpq_mat) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
 from derive.exact.judge import is_true
 from derive.exact.limits import Budget
@@ -13,47 +14,43 @@ from derive.terms.binding import size_names
 _REPAIRS = 30
 
 
-class Demand:
+class Demand(NamedTuple):
     """A test on sizes, with the names that it reads and the numbers near which it may change."""
 
-    def __init__(self, names: Sequence[str], landmarks: Sequence[int], test: Callable[[Sizes], bool]) -> None:
-        self.names, self.landmarks, self.test = names, landmarks, test
+    names: Sequence[str]
+    landmarks: Sequence[int]
+    test: Callable[[Sizes], bool]
 
 
 def at_least_zero(size: Size) -> Demand:
     return Demand(size.names, [abs(size.constant)], lambda sizes: size.value(sizes) >= 0)
 
 
+def not_zero(size: Size) -> Demand:
+    return Demand(size.names, [abs(size.constant)], lambda sizes: size.value(sizes) != 0)
+
+
 class Sizing:
-    def __init__(self, problem: Problem, budget: Budget, is_bare: bool = False) -> None:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
         self.problem, self.budget = problem, budget
-        on_sizes = [h for h in problem.hypotheses if not problem.needs_of(h)]
-        self.stated = [
-            at_least_zero(size - 1) for size in problem.dimensions if size.constant < 0 or len(size.names) > 1
-        ]
-        self.stated += [self._fact(h) for h in on_sizes if h in problem.facts]
+        on_sizes = [hypothesis for hypothesis in problem.hypotheses if not problem.needs_of(hypothesis)]
+        differences = [size for size in problem.dimensions if size.constant < 0 or len(size.names) > 1]
+        self.stated = [*(at_least_zero(size - 1) for size in differences), *map(self._fact, on_sizes)]
         room = dict.fromkeys(size for hypothesis in problem.hypotheses for size in _room_needed(hypothesis))
-        self.demands = (
-            self.stated
-            if is_bare
-            else [*self.stated, *map(at_least_zero, room), *(self._fact(h) for h in on_sizes if h not in problem.facts)]
-        )
+        self.demands = [*self.stated, *map(at_least_zero, room)]
 
     def _fact(self, fact: Statement) -> Demand:
         numbers = [node.data for side in fact.sides for node in side.walk() if node.op is Op.NUMBER]
         landmarks = [abs(int(number)) for number in numbers]
         return Demand(size_names(fact.sides), landmarks, lambda s: is_true(self.problem.origin(s, self.budget), fact))
 
-    def allows(self, sizes: Sizes) -> bool:
-        return all(demand.test(sizes) for demand in self.demands)
+    def allows(self, sizes: Sizes, extra: Sequence[Demand] = ()) -> bool:
+        return all(size >= 1 for size in sizes.values()) and all(d.test(sizes) for d in (*self.demands, *extra))
 
     def leaves_open(self, zero: Size) -> bool:
         """Whether the facts that speak of sizes alone allow this size not to be zero."""
-        if not self.stated:
-            return True
-        nonzero = Demand(zero.names, [abs(zero.constant)], lambda sizes: zero.value(sizes) != 0)
         start = dict.fromkeys(self.problem.size_names, 2)
-        return Sizing(self.problem, Budget(10**6), is_bare=True).repair(start, Random(0), 2, [nonzero]) is not None
+        return self._repaired(start, Random(0), 2, [*self.stated, not_zero(zero)]) is not None
 
     def draw(self, random: Random, least: int, most: int, extra: Sequence[Demand] = ()) -> Sizes | None:
         """Sizes in the range where the hypotheses allow it, distinct as far as it goes, with one at its top."""
@@ -61,10 +58,9 @@ class Sizing:
         pool = [most, *random.sample(range(least, most), most - least)]
         values = [pool[k % len(pool)] for k in range(len(names))]
         random.shuffle(values)
-        return self.repair(dict(zip(names, values, strict=True)), random, least, extra)
+        return self._repaired(dict(zip(names, values, strict=True)), random, least, [*self.demands, *extra])
 
-    def repair(self, sizes: dict[str, int], random: Random, least: int, extra: Sequence[Demand] = ()) -> Sizes | None:
-        demands = [*self.demands, *extra]
+    def _repaired(self, sizes: dict[str, int], random: Random, least: int, demands: Sequence[Demand]) -> Sizes | None:
         for _ in range(_REPAIRS):
             self.budget.spend(1 + len(demands))
             failed = next((demand for demand in demands if not demand.test(sizes)), None)
