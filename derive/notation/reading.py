@@ -5,9 +5,11 @@ from typing import Any
 
 from derive.notation.meaning.joint import read_trees
 from derive.notation.parsing.parse import learn, parse_text
+from derive.notation.parsing.words import Vocabulary
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, relate
 from derive.terms import InputError, Op, Relation, Statement, Term
+from derive.terms.binding import size_names
 
 Formula = Any  # str | Node | Term | Statement | a SymPy object; SymPy is not imported to say so
 
@@ -23,50 +25,65 @@ def read(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scop
     A ShapeError means that one of `formulas` fits no reasonable shapes. Any other fault is a plain InputError.
     """
     scope = scope.copy() if scope else Scope()
-    given, formulas = ([each] if isinstance(each, str) else list(each) for each in (given, formulas))
-    trees, assumed = _convert([*given, *formulas], scope)
-    vocabulary = scope.vocabulary()
-    for tree in trees.values():
-        vocabulary.names.update(_symbol_names(tree))
-    for _ in range(2 if len(given) > 1 else 1):  # a given may use a name that a later one introduces
-        before = len(vocabulary.names) + len(vocabulary.functions)
-        for place, formula in enumerate(given):
-            if isinstance(formula, str):
-                trees[place] = parse_text(formula, vocabulary)
-            learn(vocabulary, trees[place])
-        if len(vocabulary.names) + len(vocabulary.functions) == before:
-            break
-    for place, formula in enumerate(formulas, len(given)):
-        if isinstance(formula, str):
-            trees[place] = parse_text(formula, vocabulary)
-    ordered = [trees[place] for place in sorted(trees)]
-    return read_trees(ordered[len(given) :], [*ordered[: len(given)], *assumed], scope)
-
-
-def _symbol_names(tree: Node) -> list[str]:
-    terms = (term for node in tree.walk() if node.kind is Kind.TERM for term in node.data.walk())
-    return [term.data for term in terms if term.op is Op.SYMBOL]
-
-
-def _convert(formulas: list[Formula], scope: Scope) -> tuple[dict[int, Node], list[Node]]:
-    """Trees for all that is not text, by place, and what SymPy's symbols assume."""
-    trees: dict[int, Node] = {}
     assumed: list[Node] = []
-    for place, formula in enumerate(formulas):
-        if isinstance(formula, Node):
-            trees[place] = formula
-        elif isinstance(formula, Term):
-            trees[place] = _leaf(formula)
-        elif isinstance(formula, Statement):
-            trees[place] = _statement(formula)
-        elif type(formula).__module__.startswith(("sympy", "derive.notation")) or isinstance(formula, int):
-            from derive.notation.bridge.from_sympy import convert
+    trees = [_tree(formula, scope, assumed) for formula in _listed(formulas)]
+    facts = [_tree(fact, scope, assumed) for fact in _listed(given) if not _is_true(fact)]
+    if len(facts) < len(_listed(given)) and not any(symbol.is_Symbol for symbol in scope.originals.values()):
+        raise InputError("SymPy turned a given into True before it could be read; give the symbol itself, or a string")
+    vocabulary = scope.vocabulary()
+    vocabulary.names.update(name for tree in (*trees, *facts) if isinstance(tree, Node) for name in _names(tree))
+    parsed = [_as_given(fact) for fact in _parse_given(facts, vocabulary)]
+    trees = [parse_text(tree, vocabulary) if isinstance(tree, str) else tree for tree in trees]
+    return read_trees(trees, [*parsed, *assumed], scope)
 
-            trees[place], assumptions = convert(formula, scope)
-            assumed += assumptions
-        elif not isinstance(formula, str):
-            raise InputError(f"a formula is a string or a SymPy object, not a {type(formula).__name__}")
-    return trees, assumed
+
+def _listed(formulas: Sequence[Formula]) -> list[Formula]:
+    return [formulas] if isinstance(formulas, str) else list(formulas)
+
+
+def _is_true(formula: Formula) -> bool:
+    """λ > 0 is simply True in SymPy if λ is a positive symbol. Then the symbol itself brings the fact."""
+    return formula is True or type(formula).__name__ == "BooleanTrue"
+
+
+def _parse_given(given: list[Node | str], vocabulary: Vocabulary) -> list[Node]:
+    """Twice if need be, since one given may use a name that a later one introduces."""
+    trees: list[Node] = []
+    for _ in range(2):
+        before, trees = (len(vocabulary.names), len(vocabulary.functions)), []
+        for each in given:
+            trees.append(parse_text(each, vocabulary) if isinstance(each, str) else each)
+            learn(vocabulary, trees[-1])
+        if len(given) == 1 or before == (len(vocabulary.names), len(vocabulary.functions)):
+            break
+    return trees
+
+
+def _as_given(tree: Node) -> Node:
+    """A symbol that comes with its shape, as SymPy's do, declares itself."""
+    if tree.kind is Kind.TERM and tree.data.op is Op.SYMBOL:
+        return relate(tree, "is", Node(Kind.PROPERTY, data=("real",)))
+    return tree
+
+
+def _names(tree: Node) -> list[str]:
+    terms = [node.data for node in tree.walk() if node.kind is Kind.TERM]
+    return [*(part.data for term in terms for part in term.walk() if part.op is Op.SYMBOL), *size_names(terms)]
+
+
+def _tree(formula: Formula, scope: Scope, assumed: list[Node]) -> Any:
+    """The tree of all but text, which waits until the names are known. What SymPy's symbols assume is collected."""
+    if isinstance(formula, str | Node):
+        return formula
+    if isinstance(formula, Term | Statement):
+        return _leaf(formula) if isinstance(formula, Term) else _statement(formula)
+    if not isinstance(formula, int) and not any(kind.__module__.startswith("sympy") for kind in type(formula).__mro__):
+        raise InputError(f"a formula is a string or a SymPy object, not a {type(formula).__name__}")
+    from derive.notation.bridge.from_sympy import convert
+
+    tree, assumptions = convert(formula, scope)
+    assumed += assumptions
+    return tree
 
 
 def _leaf(term: Term) -> Node:

@@ -79,7 +79,13 @@ def transpose(reader: Reader, node: Node) -> Term:
     is_plain = inner.kind in (Kind.NAME, Kind.NUMBER)
     if node.data == "'" and is_plain and (term.is_scalar or term.op is Op.IDENTITY):
         raise InputError(f"the prime on {inner.text} is no transpose; if this is another symbol, declare it")
-    return build.transpose(term)
+    return transposed(term)
+
+
+def transposed(term: Term) -> Term:
+    """X_{i,:}ᵀ is x_i itself."""
+    is_line = term.op is Op.TRANSPOSE and term.args[0].op is Op.ROW
+    return term.args[0] if is_line else build.transpose(term)
 
 
 def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:

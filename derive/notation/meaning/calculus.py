@@ -55,7 +55,7 @@ def _usual_variable(reader: Reader, function: Term) -> Term:
 
 
 def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
-    """A symbol is a constant. In ∂L/∂w it was surely meant as a function, and the derivative 0 would be a misreading."""
+    """A symbol is a constant. In ∂L/∂w it was meant as a function, and the derivative 0 would be a misreading."""
     while function.op in (Op.ENTRY, Op.ROW):
         function = function.args[0]
     for symbol in free_symbols(function):

@@ -18,7 +18,7 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "inv": lambda reader, term: build.inverse(reader.square(term)),
     "sqrt": algebra.root,
     "pinv": lambda _, term: build.pinv(term),
-    "transpose": lambda _, term: build.transpose(term),
+    "transpose": lambda _, term: algebra.transposed(term),
     "rank": lambda _, term: build.rank(term),
     "log": lambda _, term: build.log(scalar(term, "a logarithm")),
     "exp": lambda _, term: build.exp(scalar(term, "an exponential")),

@@ -20,6 +20,7 @@ _RELATIONS = {relation.value: relation for relation in Relation} | {
     "≺": Relation.LESS,
     "⪯": Relation.AT_MOST,
 }
+_ENDS = {"(": ">", "[": "≥", ")": "<", "]": "≤"}
 _MOVES = {
     ":=": "a definition belongs with what is given",
     "=:": "a definition belongs with what is given",
@@ -190,9 +191,8 @@ def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Stateme
             raise InputError("an order between the entries of matrices is outside the notation", space.span)
         signs = "≥>" if space.data[0] == "R" else "⪰≻"
         return _ordered(reader, term, Sign(signs[space.data.endswith("++")], space.span), zero, role)
-    signs = {"(": ">", "[": "≥", ")": "<", "]": "≤"}
     ends = [(bracket, end) for bracket, end in zip(space.data, space.args, strict=True) if repr(end) != "infty"]
-    return [Statement(term, Relation(signs[bracket]), reader.term(end)) for bracket, end in ends]
+    return [Statement(term, Relation(_ENDS[bracket]), reader.term(end)) for bracket, end in ends]
 
 
 def _has(reader: Reader, term: Term, name: str, role: Role) -> list[Statement]:

@@ -1,4 +1,4 @@
-"""One pass over the given and the formulas, before any shapes: what is declared, what is defined, how names are used."""
+"""One pass over the text before any shapes: what is declared, what is defined, how names are used."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -121,10 +121,10 @@ class Survey:
         """The name of a symbol. σ² becomes one here, unless σ is declared already."""
         name = self.name_of(node)
         if name and name.endswith(SQUARED) and name not in self.variances:
-            if self.is_declared(name.removesuffix(SQUARED)):
+            if node.kind is not Kind.TERM and self.is_declared(name.removesuffix(SQUARED)):
                 return None
             self.variances.add(name)
-            self.squares.add(name)
+            self.squares |= {name} if node.kind is not Kind.TERM else set()
         return name
 
     def _is_member(self, name: Name) -> bool:

@@ -52,21 +52,15 @@ def _gradient(parser: Parser) -> Node:
 
 def _with_operand(parser: Parser, token: Token, variables: list[Node], order: int) -> Node:
     """The operand is the product that follows. But in ∇f(x)ᵀh and ∇²f(x) h it is only f(x)."""
-    first = parser.atom() if not parser.sees("-") else None
-    if first is not None and first.kind is Kind.NAME:
-        first = scripts.attach(parser, first, names_only=True)
-    is_function = first is not None and (
-        first.kind is Kind.CALL or (first.kind is Kind.NAME and first.data.text in parser.vocabulary.functions)
-    )
-    is_bracket = first is not None and first.kind is Kind.GROUP and first.data in ("[", "\\{")
-    is_scripted = parser.sees("^", "'", ".T")
-    ends = (is_function and (order == 2 or not variables or scripts.sees_transpose(parser))) or (
-        is_bracket and not is_scripted
-    )
-    if first is None:
-        operand = parser.signed()
+    if parser.sees("-"):
+        return parser.node(Kind.DERIVATIVE, token, parser.signed(), *variables, data=Derivative(order, True))
+    first = scripts.attach(parser, parser.atom(), names_only=True)
+    is_named = first.kind is Kind.NAME and first.data.text in parser.vocabulary.functions
+    if first.kind is Kind.CALL or is_named:
+        ends = order == 2 or not variables or scripts.sees_transpose(parser)
     else:
-        operand = first if ends else parser.product(scripts.attach(parser, first))
+        ends = first.kind is Kind.GROUP and first.data in ("[", "\\{") and not parser.sees("^", "'", ".T")
+    operand = first if ends else parser.product(scripts.attach(parser, first))
     is_open = not ends and operand.kind is not Kind.GROUP
     return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, is_open))
 
@@ -126,7 +120,7 @@ def _finished(parser: Parser, token: Token, operand: Node | None, variables: lis
 
 
 def _variables(parser: Parser, order: int) -> list[Node]:
-    variables = []
+    variables: list[Node] = []
     while _is_d(parser) and len(variables) < order:
         parser.advance()
         order_below = _order(parser)
@@ -180,7 +174,7 @@ def _indexed(parser: Parser) -> Node:
 
 def _lower_limit(parser: Parser) -> tuple[list[str], Node | None]:
     opener = parser.accept("{")
-    indices = []
+    indices: list[str] = []
     while parser.peek().kind == "name" and (opener or not indices):
         indices += parser.advance().text
         if opener:

@@ -75,7 +75,7 @@ def _spelling(character: str) -> str:
         return character
     if character in _PLAIN or character in _LETTERS:
         return _PLAIN.get(character, _LETTERS.get(character, ""))
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if len(marks) == 1 and marks[0] in _MARKS:
         return f"\\{_MARKS[marks[0]]}{{{_spelling(letter)}}}"
     plain = unicodedata.normalize("NFKC", character).replace("ς", "σ")

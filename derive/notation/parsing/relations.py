@@ -70,7 +70,8 @@ def starts_clause(parser: Parser, node: Node) -> bool:
 
 def chain(parser: Parser, *, one_equation: bool = False) -> Node:
     """Members with relation signs between them, or else one expression."""
-    members, signs = [parser.expression()], []
+    members = [parser.expression()]
+    signs: list[Sign] = []
     while not (one_equation and signs and parser.sees("=")) and (sign := _sign(parser)):
         signs.append(sign)
         members.append(_member(parser, sign))

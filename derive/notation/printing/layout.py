@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notation.names import GREEK, SQUARED, Name
@@ -119,7 +120,7 @@ class Printer(ABC):
         return Piece(text + (self.below(label) if sizes else ""), Level.ATOM)
 
     def symbol(self, name: str) -> Piece:
-        is_raised = name.endswith(SQUARED) or {"star", "prime"} & {*Name.of(name).marks} or name.endswith("′")
+        is_raised = name.endswith((SQUARED, "′")) or {"star", "prime"} & {*Name.of(name).marks}
         return Piece(self.name(name), Level.SCRIPTED if is_raised and self.stacks_badly(name) else Level.ATOM)
 
     def stacks_badly(self, name: str) -> bool:
@@ -304,7 +305,7 @@ def _has_anchor(term: Term) -> bool:
 def _loses_a_size(factors: list[Term]) -> bool:
     """Whether two constants meet along a size that nothing shows, as in 1ᵀ1."""
     long = [factor for factor in factors if not factor.is_scalar]
-    pairs = zip(long, long[1:], strict=False)
+    pairs = pairwise(long)
     return any(left.shape.cols != ONE and not _has_anchor(left) and not _has_anchor(right) for left, right in pairs)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from derive.notation.names import ACCENTS, GREEK, SQUARED, Name
 from derive.notation.printing.layout import Level, Piece, Printer
@@ -83,7 +84,7 @@ class _Latex(Printer):
         return _WORDS.get(word, f"\\mathrm{{{word}}}")
 
     def enclose(self, text: str, brackets: str = "()") -> str:
-        opener, closer = _BRACKETS.get(brackets, brackets)
+        opener, closer = _BRACKETS.get(brackets, (brackets[0], brackets[1]))
         if _TALL.search(text):
             return f"\\left{opener.strip()} {text} \\right{closer.strip()}"
         return opener + text + closer
@@ -96,7 +97,7 @@ class _Latex(Printer):
 
     def join(self, factors: Sequence[str]) -> str:
         text = factors[0]
-        for before, factor in zip(factors, factors[1:], strict=False):
+        for before, factor in pairwise(factors):
             is_mixed_number = before[-1].isdigit() and factor.startswith(r"\frac")
             if factor[0].isdigit() or before == "1" or is_mixed_number:
                 text += r" \cdot"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
 from derive.notation.parsing.words import is_product, label_length
@@ -92,8 +93,8 @@ class _Unicode(Printer):
 
     def join(self, factors: Sequence[str]) -> str:
         text = factors[0]
-        for before, factor in zip(factors, factors[1:], strict=False):
-            if factor[0].isdecimal() or factor[0] in _HALVES.values() or before == "1":
+        for before, factor in pairwise(factors):
+            if factor[0] in "0123456789" or factor[0] in _HALVES.values() or before == "1":
                 text += "·"
             elif _needs_space(text[-20:], before, factor):
                 text += " "
