@@ -14,10 +14,10 @@ def bandwidth(gram: Matrix) -> int:
     return int((np.maximum.reduceat(gram.indices, gram.indptr[filled]) - filled).max(initial=0)) if gram.nnz else 0
 
 
-def banded_cholesky(gram: Matrix, width: int, units: Array, rounding: float) -> Factor | None:
+def banded_cholesky(gram: Matrix, height: int, units: Array, rounding: float, floor: float) -> Factor | None:
     size, scales = gram.shape[0], units[:, 0]
-    band = np.zeros((width + 1, size), order="F")
-    for offset in range(width + 1):
+    band = np.zeros((height, size), order="F")
+    for offset in range(height):
         band[offset, : size - offset] = scales[offset:] * gram.diagonal(offset) * scales[: size - offset]
     lower, failed = lapack.dpbtrf(band, lower=True, overwrite_ab=True)
-    return None if failed else probed_factor(lambda b: lapack.dpbtrs(lower, b, lower=True)[0], units, rounding)
+    return None if failed else probed_factor(lambda b: lapack.dpbtrs(lower, b, lower=True)[0], units, rounding, floor)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from numeric.routines.arrays import dense, row_maxima, scaled_rows, stacked_rows
 from numeric.routines.checks import Array, Matrix, require_finite
-from numeric.routines.guards import as_matrix
-from numeric.routines.terms import IdentityTerm, Term
-from numeric.routines.weights import DiagonalWeight, balanced_weight, dense, root_factors, scaled_rows
+from numeric.routines.sparse_term import IdentityTerm, term_class
+from numeric.routines.terms import Term
+from numeric.routines.weights import DiagonalWeight, balanced_weight, root_factors
 from numeric.routines.words import power_above
 
 
@@ -41,19 +42,22 @@ def block_term(block: Block, shape: tuple[int, int]) -> Term:
     if not 2.0**-100 < scale < 2.0**100:
         half = root_factors(scale) if scale else 0.0
         factors, scale = half * (np.ones((height, 1)) if factors is None else factors), scale and scale / half / half
-    if matrix is None and (weight is None or isinstance(weight, DiagonalWeight)):
-        ones = np.ones((height, 1))
-        return IdentityTerm(target, scale, weight or DiagonalWeight([ones]), ones if factors is None else factors)
-    matrix = as_matrix(np.ones(height)) if matrix is None else matrix
-    return Term(
-        sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix, target, scale, weight, factors, block.name
-    )
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    if is_identity(matrix) and (weight is None or isinstance(weight, DiagonalWeight)):
+        return IdentityTerm(height, target, scale, weight, factors)
+    matrix = sparse.eye_array(height, format="csr") if matrix is None else matrix
+    return term_class(matrix)(matrix, target, scale, weight, factors, block.name)
 
 
-def stacked_rows(parts: list[Matrix]) -> Matrix:
-    if len(parts) == 1:
-        return parts[0]
-    return sparse.vstack(parts, format="csr") if any(map(sparse.issparse, parts)) else np.concatenate(parts)
+def is_identity(matrix: Matrix) -> bool:
+    if not sparse.issparse(matrix) or not matrix.nnz == matrix.shape[0] == matrix.shape[1]:
+        return matrix is None
+    return bool((matrix.diagonal() == 1).all())
+
+
+def damping_term(damping: Array, shape: tuple[int, int]) -> Term:
+    uniform = damping.min() == damping.max()
+    return block_term(Block(None, scale=damping[0]) if uniform else Block(None, weight=damping), shape)
 
 
 def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> Term:
@@ -66,5 +70,5 @@ def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> Ter
     target = np.concatenate(
         [np.zeros((term.height, shape[1])) if term.target is None else term.target for term in terms]
     )
-    factors = 1 / power_above(dense(abs(matrix).max(axis=1)).reshape(-1, 1))
-    return Term(scaled_rows(matrix, factors), factors * target)
+    factors = 1 / power_above(row_maxima(matrix))
+    return term_class(matrix)(scaled_rows(matrix, factors), factors * target)

@@ -5,20 +5,31 @@ on the smaller side. A column that has no damping, such as an intercept, becomes
 """
 
 import logging
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.blocks import stacked_rows
-from numeric.routines.checks import EPSILON, Array, Matrix
-from numeric.routines.precise import precise_product
+from numeric.routines.arrays import dense, row_maxima, stacked_rows, transposed
+from numeric.routines.checks import Array, Matrix
+from numeric.routines.precise import Slicer, precise_product
 from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import Problem
-from numeric.routines.refine import total_descent
+from numeric.routines.problem import Problem, Solution
 from numeric.routines.routes import FEW_UNKNOWNS, minimise
-from numeric.routines.terms import IdentityTerm, Term
-from numeric.routines.weights import DiagonalWeight, dense, root_factors
-from numeric.routines.words import MOST_BITS, Words, add_up, entrywise_product, negated, reciprocal, shifted
+from numeric.routines.sparse_term import IdentityTerm, SparseTerm, term_class
+from numeric.routines.terms import Term
+from numeric.routines.weights import DiagonalWeight, root_factors
+from numeric.routines.words import (
+    MOST_BITS,
+    Words,
+    add_up,
+    entrywise_product,
+    negated,
+    power_above,
+    reciprocal,
+    shifted,
+)
 
 
 def suits_dual(problem: Problem, terms: list[Term], damping: Array) -> bool:
@@ -47,59 +58,88 @@ def single_term(terms: list[Term], sides: int) -> Term:
         weights.append([word[rows] for word in entrywise_product([term.scale], words)[:2]])
     weight = DiagonalWeight([np.concatenate(word) for word in zip(*weights, strict=True)])
     name = " or ".join(dict.fromkeys(term.name for term in terms))
-    return Term(stacked_rows(parts), np.concatenate(targets), weight=weight, name=name)
+    matrix = stacked_rows(parts)
+    return term_class(matrix)(matrix, np.concatenate(targets), weight=weight, name=name)
 
 
-def dual_problem(data: Term, damping: Array) -> Problem:
-    free, strength = (damping == 0) & damping.any(), damping.max()
-    columns = Term(transposed(data.matrix[:, ~free] if free.any() else data.matrix), None, name=data.name)
+def dual_problem(data: Term, strength: float, free: Array) -> tuple[Problem, float]:
+    """The problem in u, and the root of the λ that it has."""
+    matrix = transposed(data.matrix[:, ~free] if free.any() else data.matrix)
+    columns = (SparseTerm if sparse.issparse(matrix) else RememberingTerm)(matrix, None, name=data.name)
     columns.transposed = True
     inverse = reciprocal(data.weight.words)
     rows = root_factors(inverse[0])
-    inverse = [word / rows / rows for word in inverse]
+    weight = DiagonalWeight([word / rows / rows for word in inverse])
     if strength:
-        rows, strength = rows * (half := root_factors(strength)), strength / half / half
+        half = root_factors(strength)
+        scale = strength / half / half
     else:  # The least-norm solution is the limit as λ → 0, and this λ is 0 to every digit.
-        largest = max(data.matrix.max(), -data.matrix.min())
-        rows, strength = np.maximum(rows / rows.max() * root_factors(largest) ** 2 * 2.0**-140, 2.0**-1074), 1.0
-    terms = [columns, IdentityTerm(None, strength, DiagonalWeight(inverse), rows)]
-    constraint = Term(transposed(data.matrix[:, free]), None, name=data.name) if free.any() else None
-    return Problem(terms, data.target.shape, data.target, constraint)
+        sizes = row_maxima(data.matrix) / rows
+        half, scale = power_above(max(sizes[sizes > 0].min(initial=2.0**1000) * 2.0**-140, 2.0**-1074)), 1.0
+    constraint = Term(dense(data.matrix[:, free]).T, None, name=data.name) if free.any() else None
+    terms = [columns, IdentityTerm(data.height, None, scale, weight, half * rows)]
+    return Problem(terms, data.target.shape, data.target, constraint), half * scale**0.5
 
 
-def transposed(matrix: Matrix) -> Matrix:
-    return matrix.T.tocsr() if sparse.issparse(matrix) else matrix.T
+class RememberingTerm(Term):
+    """Keeps the residual of its last pass, which in the dual is all but the answer."""
+
+    def residuals(self, x: Words, slicer: Slicer) -> Iterator[tuple[list[Matrix], Words, Any]]:
+        self.last_point, self.last_residuals = x, []
+        for slices, residual, weight in super().residuals(x, slicer):
+            self.last_residuals.append(residual)
+            yield slices, residual, weight
+
+
+def fitted(term: Term, u: Words, exponents: Array) -> Words:
+    """Aᵀu · 2^exponents, precise enough for what cancels in it."""
+    if isinstance(term, RememberingTerm) and term.factors is None and len(u) < 3 and hasattr(term, "last_point"):
+        chunks, since = term.last_residuals, [term.matrix @ add_up([*u, *negated(term.last_point)])[0]]
+    else:
+        chunks, since = [r for _, r, _ in term.residuals(u, term.slicer(u[0].shape[1], MOST_BITS))], []
+    words = [-np.concatenate(word) for word in zip(*chunks, strict=True)]
+    return [shifted(word, exponents - term.lift) for word in words + since]
+
+
+def too_graded(views: list[tuple[Term, Words, int]]) -> bool:
+    """Whether columns that decide the answer are so faint that a λ which stands in for 0 might rival them."""
+    tiers = [term.tier_exponents.max() for term, _, rank in views if rank and len(views) > 1]
+    return bool(tiers) and max(tiers) - min(tiers) > 80
 
 
 def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
-    data = single_term(terms, problem.shape[1])
+    data, strength = single_term(terms, problem.shape[1]), damping.max()
     if not data.height:
         return solve_primal(problem)
-    solution, rescaled = minimise(dual_problem(data, damping))
+    free = damping < strength
+    dual, root = dual_problem(data, strength, free)
+    solution, rescaled = minimise(dual)
     views = [view for view in solution.views if view[0].transposed]
-    scaled = add_up([word for term, u, _ in views for word in fitted(term, u)])
-    free = (damping == 0) & damping.any()
-    point, rank = [np.zeros(problem.shape) for _ in scaled], None
-    for word, part in zip(point, scaled, strict=True):
-        word[~free] = shifted(part, rescaled.targets)
+    if solution.rank is not None or too_graded(views):
+        return solve_primal(problem)
+    words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
+    point, rank = np.zeros(problem.shape), None if strength else sum(added for _, _, added in views)
+    point[~free] = words[0]
     if free.any():
-        left = add_up([data.target, *negated(precise_product(data.matrix, point))])[0]
+        left = add_up([data.target, *negated(precise_product(data.matrix[:, ~free], words))])[0]
         rest = Term(dense(data.matrix[:, free]), left, weight=data.weight)
-        point[0][free], _, rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
-        rank = rank if rank is None else int(rank) + int(np.count_nonzero(~free))
-    elif not damping.any():
-        rank = sum(added for _, _, added in views)
+        point[free], _, rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
+        rank = rank if rank is None else int(rank) + len(words[0])
     minimum = np.zeros(problem.shape[1])
-    if problem.wants_minimum and (damping.any() or rank != data.height):
-        minimum = total_descent(problem.terms, [], point, MOST_BITS)[1]
-        if not damping.any():
-            minimum[minimum <= (EPSILON / 256) ** 2 * (data.weight.words[0] * data.target**2).sum(axis=0)] = 0
-    return Answer(point[0], minimum, rank)
+    if problem.wants_minimum and rank != data.height:
+        dependent = sum(added for _, _, added in views) + free.sum() < data.height
+        rounding = dependent * 2.0**-70 * np.abs(data.weight.whitened(data.target)).max(axis=0)
+        minimum = residual_sum(solution, rescaled.targets, root, rounding) + np.square(strength**0.5 * words[0]).sum(
+            axis=0
+        )
+    return Answer(point, minimum, rank)
 
 
-def fitted(term: Term, u: Words) -> Words:
-    """Aᵀu, precise enough for what cancels in it."""
-    bits = 16 if len(u) < 3 else MOST_BITS
-    chunks = [residual for _, residual, _ in term.residuals(u, bits)]
-    return [-np.sqrt(term.scale) * np.concatenate(word) for word in zip(*chunks, strict=True)]
+def residual_sum(solution: Solution, exponents: Array, root: float, rounding: Array) -> Array:
+    """rᵀWr, from r = λW⁻¹u. Subtracting Aw from b would cancel."""
+    views = [(term, u) for term, u, _ in solution.views if not term.transposed]
+    norm = sum(term.descent(u, 0)[1] for term, u in views) ** 0.5
+    mantissa, exponent = np.frexp(root)
+    norm = shifted(mantissa * norm, exponents + exponent + views[0][0].lift)
+    return np.where(norm > rounding, norm, 0.0) ** 2

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.blocks import Block, as_columns, block_term, constraint_term
+from numeric.routines.blocks import Block, as_columns, block_term, constraint_term, damping_term
 from numeric.routines.checks import Array, warn
 from numeric.routines.dual import solve_dual, suits_dual
 from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import Problem
+from numeric.routines.problem import OUT_OF_RANGE, Problem
 
 
 def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...]:
@@ -37,14 +37,14 @@ def solve_blocks(
         raise ValueError("the factor on the squared norm must be finite and not negative")
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
         terms = [block_term(block, shape) for block in blocks]
-        penalty = [block_term(Block(None, weight=damping), shape)] if damping.any() or not terms else []
+        penalty = [damping_term(damping, shape)] if damping.any() or not terms else []
         tilt = None if tilt is None else as_columns(tilt, shape[1])
         constraint = constraint_term(constraints, shape) if constraints else None
         problem = Problem(terms + penalty, shape, tilt, constraint, wants_minimum)
         wide = suits_dual(problem, terms, damping)
         point, minimum, rank = solve_dual(problem, terms, damping) if wide else solve_primal(problem)
     if not np.isfinite(point).all() or (wants_minimum and not np.isfinite(minimum).all()):
-        raise ValueError("the answer is beyond the range of float64; rescale the data")
+        raise ValueError(OUT_OF_RANGE)
     return Answer(point.reshape(given) + 0.0, minimum if given[1:] else minimum.item(), rank)
 
 

@@ -5,21 +5,18 @@ all, in whatever order BLAS adds, because the grids are set from bounds on whole
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
+from numeric.routines.arrays import CACHED_ENTRIES, row_maxima, row_ranges
 from numeric.routines.checks import Array, Matrix
 from numeric.routines.words import MOST_BITS, Words, add_up, negated, power_above, word_count
 
 SLICE_BITS = 26  # Two slices multiply and add within 53 bits.
 ROUNDER = 1.5 * 2.0 ** (52 - SLICE_BITS)  # (x + ROUNDER·c) − ROUNDER·c rounds x to a multiple of c/2²⁶.
-CACHED_ENTRIES = 2**17
-
-
-def row_ranges(count: int, step: int) -> Iterator[slice]:
-    return (slice(start, start + step) for start in range(0, count, step))
+Cuts = tuple[Words, Words]  # The slices of a vector, and what is left of it before the first and after each.
 
 
 def longest_sums(matrix: Matrix) -> tuple[int, int]:
@@ -29,53 +26,56 @@ def longest_sums(matrix: Matrix) -> tuple[int, int]:
     return int(np.diff(matrix.indptr).max(initial=1)), int(np.bincount(matrix.indices).max(initial=1))
 
 
-class Sliced:
-    """A matrix as a sum of slices, enough of them that products gain `bits` of precision.
+class Slicer:
+    """Cuts a matrix, or chunk after chunk of its rows, into enough slices that products gain `bits` of precision.
 
-    `norms` bound the norms of its columns, which may run on past these rows: `lengths` are their longest sums.
+    `norms` bound the norms of the matrix's columns, and `lengths` are its longest sums.
     """
 
-    def __init__(self, matrix: Matrix, norms: Array, lengths: tuple[int, int], bits: float) -> None:
+    def __init__(self, norms: Array, lengths: tuple[int, int], rows: int, bits: float) -> None:
         self.bounds = np.where(norms > 0, power_above(norms), 0.0)
-        self.row_sum, self.column_sum = float(lengths[0]), math.sqrt(min(lengths[1], matrix.shape[0]))
+        self.row_sum, self.column_sum = float(lengths[0]), math.sqrt(min(lengths[1], rows))
         gain = max(SLICE_BITS - math.log2(max(lengths[0], math.sqrt(lengths[1]))), 4)
         self.depth, self.count = max(math.ceil(bits / gain), 1), word_count(bits)
-        if sparse.issparse(matrix):
-            cuts = self.cut(matrix.data, ROUNDER * self.bounds[matrix.indices])
-            self.slices = [sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape) for data in cuts]
-        else:
-            self.slices = self.cut(matrix, ROUNDER * self.bounds)
+        self.buffers: list[Array] = []
 
-    def cut(self, rest: Array, rounder: Array) -> list[Array]:
-        slices = []
-        for _ in range(self.depth):
-            head = rest + rounder
+    def slices(self, matrix: Matrix) -> list[Matrix]:
+        """Matrices that add up to this one. They last until the next call."""
+        if not sparse.issparse(matrix):
+            return self.cut(matrix, self.bounds)
+        self.buffers = []
+        cuts = self.cut(matrix.data, self.bounds.take(matrix.indices))
+        return [sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape) for data in cuts]
+
+    def cut(self, rest: Array, bounds: Array) -> list[Array]:
+        if not self.buffers or self.buffers[0].shape != rest.shape:  # Full arrays add faster than broadcast ones.
+            finer = shrinkage(self.column_sum)
+            self.rounders = [np.full_like(rest, ROUNDER * finer**level * bounds) for level in range(self.depth)]
+            self.buffers = [np.empty_like(rest) for _ in range(self.depth + 1)]
+        for head, rounder in zip(self.buffers, self.rounders, strict=False):
+            np.add(rest, rounder, out=head)
             head -= rounder
-            rest, rounder = rest - head, rounder * shrinkage(self.column_sum)
-            slices.append(head)
-        return [*slices, rest]
+            rest = np.subtract(rest, head, out=self.buffers[-1])
+        return self.buffers
 
-    def times(self, x: Words) -> Words:
-        """Pieces that add up to Ax."""
+    def for_matrix(self, x: Words) -> Cuts:
+        """x, cut for a product with the matrix."""
         bounds = self.bounds[:, None]
         total = power_above(self.row_sum * np.abs(bounds * x[0]).max(axis=0))
-        return self.products(self.slices, x, total / np.where(bounds > 0, bounds, np.inf), self.row_sum)
+        return self.vector_cuts(x, total / np.where(bounds > 0, bounds, np.inf), self.row_sum)
 
-    def transposed_times(self, x: Words) -> Words:
-        """Pieces that add up to Aᵀx."""
-        norm = power_above(self.column_sum * np.abs(x[0]).max(axis=0))
-        return self.products([part.T for part in self.slices], x, norm, self.column_sum)
+    def for_transpose(self, x: Words) -> Cuts:
+        """x, cut for a product with the transpose."""
+        return self.vector_cuts(x, power_above(self.column_sum * np.abs(x[0]).max(axis=0)), self.column_sum)
 
-    def products(self, slices: list[Matrix], x: Words, bound: Array, growth: float) -> Words:
-        """Exact products of the leading slices, and one rounded piece for all that is small."""
-        pieces, small, rounder = [], slices[-1] @ x[0], ROUNDER * bound
+    def vector_cuts(self, x: Words, bound: Array, growth: float) -> Cuts:
+        heads, tails, rounder = [], [x[0]], ROUNDER * bound
         for remaining in reversed(range(self.depth)):
-            head = (x[0] + rounder) - rounder
-            x = add_up([x[0] - head, *x[1:]], self.count if remaining else 1)
-            pieces += [part @ head for part in slices[: remaining + 1]]
-            small += slices[remaining] @ x[0]
+            heads.append((x[0] + rounder) - rounder)
+            x = add_up([x[0] - heads[-1], *x[1:]], self.count if remaining else 1)
+            tails.append(x[0])
             rounder = rounder * shrinkage(growth)
-        return [*pieces, small]
+        return heads, tails
 
 
 def shrinkage(growth: float) -> float:
@@ -83,17 +83,25 @@ def shrinkage(growth: float) -> float:
     return 2.0 ** (math.ceil(math.log2(growth)) - SLICE_BITS)
 
 
+def sliced_product(slices: list[Matrix], x: Cuts) -> Words:
+    """Pieces of the product: an exact one for each pair of leading slices, and a rounded one for all that is small."""
+    heads, tails = x
+    small = slices[0] @ tails[-1]
+    for part, tail in zip(slices[1:], tails[-2::-1], strict=True):
+        small += part @ tail
+    return [*(slices[i] @ heads[level - i] for level in range(len(heads)) for i in range(level + 1)), small]
+
+
 def precise_product(matrix: Matrix, x: Words, bits: float = MOST_BITS) -> Words:
     """Ax, with `bits` more precision than float64. x has a column for each right-hand side."""
     if sparse.issparse(matrix):
-        parts = [sparse.csr_array(matrix)]
+        parts = [matrix := sparse.csr_array(matrix)]
     else:
-        parts = [matrix[rows] for rows in row_ranges(len(matrix), max(CACHED_ENTRIES // matrix.shape[1], 64))]
-    results = []
-    for part in parts:
-        lengths, largest = longest_sums(part), abs(part).max(axis=0)
-        norms = math.sqrt(lengths[1]) * (largest.toarray().ravel() if sparse.issparse(largest) else largest)
-        results.append(add_up(Sliced(part, norms, lengths, bits).times(x), word_count(bits)))
+        parts = [matrix[rows] for rows in row_ranges(len(matrix), max(CACHED_ENTRIES // matrix.shape[1], 16))]
+    # No sum runs down a column here, so the largest entry is bound enough.
+    slicer = Slicer(row_maxima(matrix.T)[:, 0], (longest_sums(matrix)[0], 1), 1, bits)
+    cuts = slicer.for_matrix(x)
+    results = [add_up(sliced_product(slicer.slices(part), cuts), slicer.count) for part in parts]
     return [np.concatenate(word) for word in zip(*results, strict=True)]
 
 

@@ -7,6 +7,8 @@ from numeric.routines.checks import EPSILON, Array
 from numeric.routines.terms import Term
 from numeric.routines.words import Words
 
+OUT_OF_RANGE = "the answer, or a number on the way to it, is beyond the range of float64; rescale the data"
+
 
 class Problem(NamedTuple):
     """Minimise Σ terms − 2 tiltᵀw subject to the constraint, for each right-hand side."""
@@ -20,8 +22,11 @@ class Problem(NamedTuple):
     @property
     def rounding(self) -> float:
         """How far rounding may move a factorisation, relative to a column's size. Rank is decided at this level."""
-        rows = sum(term.height for term in self.terms)
-        return 4 * EPSILON * (rows**0.5 + min(rows, self.shape[0], 1000))
+        return self.rounding_within(min(sum(term.height for term in self.terms), self.shape[0], 1000))
+
+    def rounding_within(self, band: int) -> float:
+        """The same, where the factorisation's own sums are no longer than this."""
+        return 4 * EPSILON * (sum(term.lengths[1] for term in self.terms) ** 0.5 + band)
 
 
 class Factor(NamedTuple):
@@ -39,6 +44,11 @@ class Solution(NamedTuple):
     views: list[tuple[Term, Words, int]]  # Each term, the point as that term sees it, and the rank that it adds.
     null: Any = None  # Words: a basis of the directions in which the objective is flat, if it has any.
     rank: int | str | None = None  # Given only if it is not full.
+
+
+def whole_views(problem: Problem, point: Words) -> list[tuple[Term, Words, int]]:
+    """Where all terms see the same point."""
+    return [(term, point, 0 if i else problem.shape[0]) for i, term in enumerate(problem.terms)]
 
 
 class UnboundedError(ValueError):

@@ -8,12 +8,10 @@ from scipy.linalg import lapack
 from numeric.routines.checks import Array
 
 
-def gram_root(parts: Iterable[Array]) -> Array:
-    """R with RᵀR = AᵀA and no more rows than columns, from A's rows a few at a time."""
-    root = None
+def qr_triangle(parts: Iterable[Array], width: int) -> Array:
+    """The square R of A = QR, from A's rows a few at a time."""
+    upper = np.zeros((width, width), order="F")
     for part in parts:
-        root = part if root is None else np.concatenate([root, part])
-        if root.shape[0] > (width := root.shape[1]):
-            root = np.triu(lapack.dgeqrt(min(width, 32), root)[0][:width])
-    assert root is not None
-    return root
+        if len(part):
+            upper = lapack.dtpqrt(0, min(width, 16 if width < 256 else 32), upper, part, overwrite_a=True)[0]
+    return upper

@@ -38,8 +38,11 @@ def rescale(problem: Problem) -> Rescaled:
         pulls.append(demands(problem.constraint, columns))
     targets = np.max(pulls, axis=0)
     targets[~np.isfinite(targets)] = 0
-    lifts = faint_lifts(np.array([max((own - columns).max(), (pull - targets).max()) for own, pull in found]))
-    if max(np.abs(columns).max(), np.abs(targets).max()) < SAFE_EXPONENT and not lifts.any():
+    heights = np.array([max((own - columns).max(), (pull - targets).max()) for own, pull in found])
+    # Against a tilt, a faint term does more than break ties. The dual's answer does not depend on that part.
+    liftable = problem.tilt is None or any(term.transposed for term in problem.terms)
+    lifts = faint_lifts(heights) * liftable
+    if np.abs(np.concatenate([columns, targets, heights[np.isfinite(heights)]])).max() < SAFE_EXPONENT:
         return Rescaled(problem, np.zeros_like(columns), np.zeros_like(targets))
     terms = [term.rescaled(columns, targets, lift) for term, lift in zip(problem.terms, lifts, strict=True)]
     tilt = None if problem.tilt is None else shifted(problem.tilt, -columns[:, None] - targets)
@@ -57,8 +60,9 @@ def demands(constraint: Term, columns: Array) -> Array:
 
 
 def faint_lifts(exponents: Array) -> Array:
-    """A term that is 2^-150 of the one above it only breaks ties, and so does one that would underflow: lift it."""
-    order = [i for i in np.argsort(-exponents) if np.isfinite(exponents[i])]
-    lifts = np.zeros(len(exponents))
-    lifts[order[1:]] = np.cumsum(np.maximum(-np.diff(exponents[order]) - SAFE_EXPONENT, 0))
+    """A term that would underflow beside the others only breaks their ties, and does that as well when lifted."""
+    lifts, lift, above = np.zeros(len(exponents)), 0.0, 0.0
+    for i in np.argsort(-exponents)[: np.count_nonzero(np.isfinite(exponents))]:
+        lifts[i] = lift = max(lift, min(-2 * SAFE_EXPONENT, above - 100) - exponents[i])
+        above = exponents[i] + lift
     return lifts

@@ -5,19 +5,20 @@ import logging
 import numpy as np
 from scipy import sparse
 
+from numeric.routines.arrays import column_dots, dense
 from numeric.routines.banded import banded_cholesky, bandwidth
 from numeric.routines.checks import Array, Matrix
 from numeric.routines.cholesky import dense_cholesky
 from numeric.routines.guards import as_matrix
-from numeric.routines.problem import Factor, Problem, Solution
-from numeric.routines.refine import refine
+from numeric.routines.problem import Factor, Problem, Solution, whole_views
+from numeric.routines.refine import Goal, refine
 from numeric.routines.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
 from numeric.routines.saddle import solve_by_saddle
 from numeric.routines.sparse_cholesky import sparse_cholesky
+from numeric.routines.sparse_term import IdentityTerm
 from numeric.routines.staircase import solve_by_staircase
 from numeric.routines.subspace import stacked_qr
-from numeric.routines.terms import Moments, column_dots
-from numeric.routines.weights import dense
+from numeric.routines.terms import Moments
 from numeric.routines.words import power_above
 
 FEW_UNKNOWNS = 1500  # Up to here a dense triangle costs little, whatever the data are.
@@ -36,9 +37,9 @@ def is_large_and_sparse(problem: Problem) -> bool:
 def total_moments(problem: Problem) -> Moments:
     """The terms' moments, added up. The Gram matrix is None where it would fill in far beyond the data."""
     pull = np.zeros(problem.shape) if problem.tilt is None else problem.tilt
-    if problem.shape[0] > 4 * FEW_UNKNOWNS and is_large_and_sparse(problem):
-        if sum(term.fill for term in problem.terms) > problem.shape[0] ** 2 / 2:
-            return Moments(None, pull, 0.0)
+    width = problem.shape[0]
+    if width > 4 * FEW_UNKNOWNS and sum(t.fill for t in problem.terms) > width**2 / 2 and is_large_and_sparse(problem):
+        return Moments(None, pull, 0.0)
     grams, pulls, values = zip(*(term.moments() for term in problem.terms), strict=True)
     if full := [gram for gram in grams if gram.ndim == 2 and not sparse.issparse(gram)]:
         total = full[0]
@@ -48,13 +49,21 @@ def total_moments(problem: Problem) -> Moments:
             elif gram is not total:
                 total += dense(gram)
     else:
-        total = sum((as_matrix(gram).T for gram in grams[1:]), as_matrix(grams[0]).T).tocsr()
+        # Each is symmetric, so the transpose of a CSC array is the same matrix as a CSR array.
+        rowwise = [as_matrix(gram) if gram.ndim == 1 or gram.format == "csr" else gram.T for gram in grams]
+        total = sum(rowwise[1:], rowwise[0])
     return Moments(total, sum(pulls, pull), sum(values))
 
 
 def column_sizes(problem: Problem, gram: Matrix) -> Array:
     sizes = np.sqrt(sum(term.sizes**2 for term in problem.terms))
     return sizes if gram is None else np.maximum(sizes, np.sqrt(np.abs(gram.diagonal())))
+
+
+def eigenvalue_floor(problem: Problem, units: Array) -> float:
+    """What the identity terms alone ensure of the scaled Gram matrix."""
+    floors = [(term.sizes * units[:, 0]).min() ** 2 for term in problem.terms if isinstance(term, IdentityTerm)]
+    return max(floors, default=0.0)
 
 
 def choose_factor(problem: Problem, gram: Matrix, units: Array) -> tuple[Factor | None, str]:
@@ -64,49 +73,55 @@ def choose_factor(problem: Problem, gram: Matrix, units: Array) -> tuple[Factor 
         return None, "there are constraints"
     if gram is None:
         return None, "the Gram matrix would fill in"
-    if sparse.issparse(gram) and ((band := bandwidth(gram)) + 1) * width <= min(8 * gram.nnz, width**2 / 2):
-        factor, reason = banded_cholesky(gram, band, units, rounding), "banded Cholesky: the band is narrow"
+    if sparse.issparse(gram) and (band := bandwidth(gram) + 1) * width <= min(8 * gram.nnz, width**2 / 2):
+        factor = banded_cholesky(gram, band, units, problem.rounding_within(band), eigenvalue_floor(problem, units))
+        reason = "banded Cholesky: the band is narrow"
     elif sparse.issparse(gram) and width > FEW_UNKNOWNS and gram.nnz < width**2 / 100:
-        factor, reason = sparse_cholesky(gram, units, rounding), "sparse Cholesky: the Gram matrix is sparse"
+        factor = sparse_cholesky(gram, units, rounding, eigenvalue_floor(problem, units))
+        reason = "sparse Cholesky: the Gram matrix is sparse"
     else:
         factor, reason = dense_cholesky(dense(gram), units, rounding), "Cholesky: the data are well conditioned"
     if factor is not None and factor.rate < 2.0**-5:
         return factor, reason
     if is_large_and_sparse(problem):
         return None, "the Gram matrix is too ill-conditioned, and a dense triangle too large"
-    if (factor := stacked_qr(problem.terms, units, rounding)).rate < 1:
+    factor = stacked_qr(problem.terms, units, rounding * max(term.blur for term in problem.terms))
+    if factor.rate < 1:
         return factor, "QR: the Gram matrix is too ill-conditioned"
     return None, "the data are singular to working precision"
 
 
-def survey(problem: Problem) -> tuple[Rescaled, Moments]:
+def survey(problem: Problem) -> tuple[Rescaled, Moments, Array]:
     """The moments show NaN, overflow and underflow at no cost. Only then are the data looked at again."""
     moments = total_moments(problem)
     sizes = column_sizes(problem, moments.gram)
     pulls = np.maximum(np.sqrt(np.abs(moments.value)), np.abs(moments.pull / sizes[:, None]).max(axis=0))
     faintest = min((term.sizes / sizes).max() for term in problem.terms)
     if in_safe_range(sizes) and in_safe_range(pulls) and faintest > 2.0**-SAFE_EXPONENT and not problem.constraint:
-        return Rescaled(problem, np.zeros(len(sizes)), np.zeros(len(pulls))), moments
-    rescaled = rescale(problem)
-    return rescaled, moments if rescaled.problem is problem else total_moments(rescaled.problem)
+        return Rescaled(problem, np.zeros(len(sizes)), np.zeros(len(pulls))), moments, sizes
+    if (rescaled := rescale(problem)).problem is not problem:
+        moments = total_moments(rescaled.problem)
+    return rescaled, moments, column_sizes(rescaled.problem, moments.gram)
+
+
+def solve_by_factor(problem: Problem, factor: Factor, moments: Moments) -> Solution:
+    start = factor.units * factor.solve(factor.units * moments.pull)
+    residual = np.sqrt(np.abs(moments.value - column_dots(moments.pull, start)))
+    goal = Goal(problem.terms, factor, problem.shape[1], problem.wants_minimum)
+    point, minimum = refine(problem.terms, [] if problem.tilt is None else [problem.tilt], goal, start, residual)
+    return Solution(point, minimum, whole_views(problem, point))
 
 
 def minimise(problem: Problem) -> tuple[Solution, Rescaled]:
     """Solve the problem, in the units of the rescaled one that comes back with the solution."""
-    rescaled, (gram, pull, value) = survey(problem)
-    problem = rescaled.problem
-    units = 1 / power_above(column_sizes(problem, gram))[:, None]
-    factor, reason = choose_factor(problem, gram, units)
-    if factor is None:
-        last_resort = solve_by_saddle if is_large_and_sparse(problem) else solve_by_staircase
-        logging.getLogger("numeric").debug("%s: %s", last_resort.__name__.removeprefix("solve_by_"), reason)
-        return last_resort(problem, units, rescaled.columns), rescaled
-    logging.getLogger("numeric").debug(reason)
-    start = units * factor.solve(units * pull)
-    residual = np.sqrt(np.abs(value - column_dots(pull, start)))
-    tilt = [] if problem.tilt is None else [problem.tilt]
-    point, minimum = refine(problem.terms, tilt, factor, start, residual, problem.wants_minimum)
-    ranks = [problem.shape[0]] + [0] * (len(problem.terms) - 1)
-    return Solution(
-        point, minimum, [(term, point, rank) for term, rank in zip(problem.terms, ranks, strict=True)]
-    ), rescaled
+    rescaled, moments, sizes = survey(problem)
+    problem, units, log = rescaled.problem, 1 / power_above(sizes)[:, None], logging.getLogger("numeric").debug
+    factor, reason = choose_factor(problem, moments.gram, units)
+    if factor is not None:
+        log(reason)
+        return solve_by_factor(problem, factor, moments), rescaled
+    if is_large_and_sparse(problem):
+        log(f"saddle point: {reason}")
+        return solve_by_saddle(problem, units, rescaled.columns), rescaled
+    log(f"staircase: {reason}")
+    return solve_by_staircase(problem, units, rescaled.columns), rescaled

@@ -11,13 +11,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from numeric.routines.arrays import column_dots, row_maxima, scaled_rows
 from numeric.routines.checks import Array, Matrix
 from numeric.routines.guards import as_matrix
 from numeric.routines.precise import corrected, precise_product
-from numeric.routines.problem import Problem, Solution
+from numeric.routines.problem import Problem, Solution, whole_views
 from numeric.routines.refine import EXACT_FIT, report_digits, total_descent
-from numeric.routines.terms import IdentityTerm, Term, column_dots
-from numeric.routines.weights import DiagonalWeight, FullWeight, dense, scaled_rows
+from numeric.routines.sparse_term import IdentityTerm
+from numeric.routines.terms import Term
+from numeric.routines.weights import FullWeight
 from numeric.routines.words import MOST_BITS, Words, add_up, negated, power_above, shifted
 
 
@@ -56,7 +58,7 @@ class Saddle:
         self.rows, self.targets = sparse.csr_array((0, self.width)), np.zeros((0, problem.shape[1]))
         if (constraint := problem.constraint) is not None:
             rows = sparse.csr_array(constraint.matrix[:]) @ as_matrix(shifted(units[:, 0], -exponents))
-            factors = 1 / power_above(dense(abs(rows).max(axis=1)).reshape(-1, 1))
+            factors = 1 / power_above(row_maxima(rows))
             self.rows = scaled_rows(rows, factors)
             self.targets = factors * (np.zeros(problem.shape[1]) if constraint.target is None else constraint.target)
 
@@ -79,7 +81,7 @@ class Saddle:
         return [self.units * word for word in x], error
 
     def nullity(self, solve: Callable[[Array], Array], alpha: float, probes: int) -> tuple[int, bool]:
-        """The dimension of the null space, and whether it was counted and not estimated. α²(G + α²I)⁻¹ projects on it."""
+        """The null space's dimension, and whether that is a count or an estimate. α²(G + α²I)⁻¹ projects on it."""
         start = np.linalg.qr(np.random.default_rng(0).standard_normal((self.width, probes)))[0]
         blank = np.zeros((len(self.targets), probes))
         once = alpha**2 * solve(np.concatenate([start, blank]))[: self.width]
@@ -103,7 +105,7 @@ def solve_by_saddle(problem: Problem, units: Array, exponents: Array) -> Solutio
         floor = max(EXACT_FIT, 4 * error) * np.linalg.norm(point[0] / units, axis=0)
         minimum = np.where(minimum <= floor**2, 0, minimum)
         minimum = minimum if problem.tilt is None else minimum - 2 * column_dots(problem.tilt, point[0])
-    return Solution(point, minimum, [(term, point, 0) for term in terms], rank=rank)
+    return Solution(point, minimum, whole_views(problem, point), rank=rank)
 
 
 def all_separable(terms: list[Term]) -> bool:
@@ -116,7 +118,7 @@ def vanishing_damping(saddle: Saddle, exponents: Array) -> tuple[Words, float, i
     norm = shifted(np.ones_like(saddle.units), (exponents.min() - exponents)[:, None])
     norm = norm / (norm * saddle.units).max()
     for alpha in (2.0**-36, 2.0**-40) if all_separable(terms) else (2.0**-20, 2.0**-22):
-        damped = [*terms, IdentityTerm(None, 1.0, DiagonalWeight([np.ones_like(norm)]), alpha * norm)]
+        damped = [*terms, IdentityTerm(saddle.width, None, 1.0, factors=alpha * norm)]
         point, error = saddle.refined(damped, saddle_inverse(damped, saddle.units, saddle.rows, alpha / 64))
         points.append(point)
         errors.append(error)

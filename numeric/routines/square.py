@@ -9,11 +9,11 @@ from scipy.linalg import lapack
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
+from numeric.routines.arrays import dense, row_maxima, scaled_rows
 from numeric.routines.checks import EPSILON, Array, Matrix, matrix
 from numeric.routines.guards import as_matrix
 from numeric.routines.precise import precise_solve
 from numeric.routines.refine import report_digits
-from numeric.routines.weights import dense, scaled_rows
 from numeric.routines.words import power_above
 
 
@@ -35,7 +35,7 @@ def balanced_lu(A: Matrix, name: str) -> BalancedLU:
         raise ValueError(f"{name} must be square, but its shape is {square.shape}")
     scales = []
     for _ in ("rows", "columns"):
-        scales.append(1 / power_above(dense(abs(square).max(axis=1)).reshape(-1, 1)))
+        scales.append(1 / power_above(row_maxima(square)))
         square = scaled_rows(square, scales[-1]).T
     singular = ValueError(f"{name} is singular to working precision")
     if sparse.issparse(square):

@@ -7,11 +7,12 @@ term of all. What is left at the foot of the stairs is the null space, where the
 
 import numpy as np
 
+from numeric.routines.arrays import column_dots, dense
 from numeric.routines.checks import Array, warn
 from numeric.routines.problem import Problem, Solution, UnboundedError
+from numeric.routines.sparse_term import IdentityTerm
 from numeric.routines.subspace import Restricted, combination, solve_restricted, split_basis
-from numeric.routines.terms import Term, column_dots
-from numeric.routines.weights import dense
+from numeric.routines.terms import Term
 from numeric.routines.words import Words, exponent_of, shifted
 
 
@@ -69,7 +70,7 @@ def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solu
     point = views[-1][1]
     if problem.tilt is not None:
         minimum = minimum - 2 * column_dots(units * problem.tilt, origin[0])
-        require_bounded(units * problem.tilt, free, point[0] / units, problem.rounding)
+        require_bounded(problem, units, free, point[0])
     if not free[0].size:
         if not exact and not any(term.transposed for term in terms):
             warn("columns that are dependent to within rounding were taken to be exactly dependent")
@@ -77,11 +78,15 @@ def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solu
     return Solution(point, minimum, views, [units * word for word in free], len(units) - free[0].shape[1])
 
 
-def require_bounded(tilt: Array, null: Words, point: Array, rounding: float) -> None:
-    if null[0].size:
-        slopes = combination([word.T for word in null], [tilt])[0]
-        if (np.abs(slopes) > 8 * rounding * np.abs(null[0].T) @ (np.abs(tilt) + np.abs(point).max(axis=0))).any():
-            raise UnboundedError("there is no minimum: the linear term falls without bound where the quadratic is flat")
+def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -> None:
+    if problem.tilt is None or not null[0].size:
+        return
+    gross = np.abs(tilt := units * problem.tilt)
+    if all(term.target is None for term in problem.terms):  # The tilt may be a product Gw, rounded.
+        gross = gross + units * sum(term.sizes for term in problem.terms)[:, None] * np.abs(point / units).max(axis=0)
+    slopes = combination([word.T for word in null], [tilt])[0]
+    if (np.abs(slopes) > 8 * problem.rounding * np.abs(null[0].T) @ gross).any():
+        raise UnboundedError("there is no minimum: the linear term falls without bound where the quadratic is flat")
 
 
 def require_consistent(constraint: Term, point: Array) -> None:
@@ -96,10 +101,16 @@ def least_norm(point: Words, null: Words, exponents: Array) -> Array:
     """The point of least norm in point + span(null), once each row is divided by 2^exponent: the caller's units."""
     answer, rows = shifted(point[0], -exponents), np.flatnonzero(null[0].any(axis=1))
     change, first = -exponents[rows], -exponents[rows, :1]
-    heights, lengths = (exponent_of(point[0][rows]) + change).max(axis=0), (exponent_of(null[0][rows]) + first).max(0)
-    origin = [shifted(word[rows], change - heights) for word in point]
-    basis = [shifted(word[rows], first - lengths) for word in null]
-    norm = Restricted(Term(np.eye(len(rows)), None), np.ones((len(rows), 1)), origin, basis)
-    rounding = Problem([norm.term], basis[0].shape).rounding
-    answer[rows] = shifted(norm.point(solve_restricted([norm], [], answer.shape[1], rounding).point)[0], heights)
+    lengths = (exponent_of(null[0][rows]) + first).max(axis=0)
+    basis, point = [shifted(word[rows], first - lengths) for word in null], [word[rows] for word in point]
+    norm = IdentityTerm(len(rows), None, 1.0)
+    rounding = Problem([norm], basis[0].shape).rounding
+    for _ in range(32):
+        heights = (exponent_of(point[0]) + change).max(axis=0)
+        origin = [shifted(word, change - heights) for word in point]
+        flat = Restricted(norm, np.ones((len(rows), 1)), origin, basis)
+        point, change = flat.point(solve_restricted([flat], [], answer.shape[1], rounding).point), heights
+        if (np.abs(origin[0]) <= 2.0**12 * np.abs(point[0])).all():  # Otherwise some digits have cancelled.
+            break
+    answer[rows] = shifted(point[0], change)
     return answer

@@ -10,8 +10,8 @@ from numeric.routines.checks import EPSILON, Array
 from numeric.routines.cholesky import triangular_factor
 from numeric.routines.precise import precise_product
 from numeric.routines.problem import Factor
-from numeric.routines.qr import gram_root
-from numeric.routines.refine import Refined, refine
+from numeric.routines.qr import qr_triangle
+from numeric.routines.refine import Goal, Refined, refine
 from numeric.routines.terms import Term
 from numeric.routines.words import MOST_BITS, Words, add_up, exponent_of, power_above, word_count
 
@@ -51,8 +51,7 @@ def stacked_qr(terms: Sequence[Term | Restricted], units: Array, rounding: float
     """The QR factor of the terms' roots, one above another."""
     width = len(units)
     roots = [np.pad(term.root, ((0, 0), (0, width - term.root.shape[1]))) * units.T for term in terms]
-    upper = gram_root([np.concatenate([*roots, np.zeros((width + 1, width))][: len(roots) + 1])])
-    return triangular_factor(np.asfortranarray(upper), units, rounding, squared=False)
+    return triangular_factor(qr_triangle(roots, width), units, rounding, squared=False)
 
 
 def solve_restricted(
@@ -66,8 +65,7 @@ def solve_restricted(
     sizes = np.max([np.pad(term.sizes, (0, width - len(term.sizes))) for term in terms], axis=0)
     factor = stacked_qr(terms, 1 / power_above(sizes)[:, None], rounding)
     levels = sorted({0, *(len(term.sizes) for term in terms)} - {width})
-    factor = factor._replace(rate=1.0) if len(levels) > 1 else factor
-    return refine(terms, tilt, factor, start, np.zeros(sides), wants_minimum, levels)
+    return refine(terms, tilt, Goal(terms, factor, sides, wants_minimum, levels), start, np.zeros(sides))
 
 
 class Split(NamedTuple):
@@ -80,10 +78,11 @@ class Split(NamedTuple):
 
 def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: float) -> Split:
     """Rank is decided by pivoted QR after scaling. `costs` are exponents: what moving each unknown costs later on."""
+    term = term.bare()
     whole = Restricted(term, units, [], basis)
     scales = 1 / power_above(whole.sizes)
     upper, order = linalg.qr(np.pad(whole.root * scales, ((0, 1), (0, 0))), mode="r", pivoting=True)
-    rank = np.count_nonzero(np.abs(upper.diagonal()) > rounding)
+    rank = np.count_nonzero(np.abs(upper.diagonal()) > rounding * term.blur)
     if rank in (0, len(order)):
         return Split(picked(basis, order[:rank]), picked(basis, order[rank:]), exact=True)
     basis = [word * scales for word in basis]
@@ -106,8 +105,10 @@ def dependencies(
     term: Term, units: Array, basis: Words, order: Array, rank: int, rounding: float
 ) -> tuple[Words, float]:
     """The mix of the first `rank` directions that cancels each of the others, and the most that is left over."""
-    regression = Restricted(term.untargeted(), units, picked(basis, order[rank:]), picked(basis, order[:rank]))
-    mix, minimum = solve_restricted([regression], [], len(order) - rank, rounding)
+    regression = Restricted(term, units, picked(basis, order[rank:]), picked(basis, order[:rank]))
+    # Where it costs little, go on to the last word: a lighter term may be ill-conditioned on what is left.
+    sides = len(order) - rank
+    mix, minimum = solve_restricted([regression], [], sides, rounding, term.height * len(order) * sides < 1e6)
     misfit = np.sqrt(np.abs(minimum))
     # Noise on an unrelated column would count for much, were that column in far smaller units.
     real = np.abs(mix[0]) > 16 * np.clip(misfit, 2.0**-92, EPSILON)
@@ -115,7 +116,7 @@ def dependencies(
 
 
 def exchange(mix: Array, order: Array, costs: Array) -> bool:
-    """Swap cheap dependent directions for costly basic ones, in `order`; or the null basis would be all but parallel."""
+    """Swap cheap dependent directions for costly basic ones in `order`, lest the null basis be all but parallel."""
     rank = len(mix)
     for swaps in range(len(order)):
         gains = exponent_of(mix * (np.abs(mix) > 2.0**-30)) + costs[order[:rank], None] - costs[order[rank:]]

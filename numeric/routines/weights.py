@@ -7,18 +7,11 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg import lapack
 
+from numeric.routines.arrays import dense, scaled_rows
 from numeric.routines.checks import EPSILON, Array, Matrix
-from numeric.routines.guards import as_matrix, symmetric_lu
+from numeric.routines.guards import symmetric_lu
 from numeric.routines.precise import precise_product, precise_solve
 from numeric.routines.words import Words, entrywise_product, reciprocal, word_count
-
-
-def dense(array: Matrix) -> Array:
-    return array.toarray() if sparse.issparse(array) else array
-
-
-def scaled_rows(array: Matrix, factors: Array) -> Matrix:
-    return as_matrix(factors[:, 0]) @ array if sparse.issparse(array) else factors * array
 
 
 def root_factors(diagonal: Any) -> Any:
@@ -57,6 +50,15 @@ class FullWeight:
         factor, order, rank, _ = lapack.dpstrf(dense(self.square), tol=16 * EPSILON * self.square.shape[0])
         return np.triu(factor)[:rank, np.argsort(order)]
 
+    @property
+    def definite(self) -> bool:
+        return len(self.root) == self.square.shape[0]
+
+    @property
+    def condition(self) -> float:
+        """About that of the root, without its null space."""
+        return 4 / np.abs(self.root[-1]).max() if len(self.root) else 1.0
+
     def whitened(self, array: Matrix) -> Array:
         return self.root @ array
 
@@ -70,9 +72,17 @@ class FullWeight:
 class InverseWeight:
     """W = Σ⁻¹ for a definite Σ, applied by solves that are refined against Σ as given."""
 
+    definite = True
+
     def __init__(self, square: Matrix) -> None:
         self.square = square
         self.factor = symmetric_lu(square) if sparse.issparse(square) else linalg.cholesky(square, lower=True)
+
+    @cached_property
+    def condition(self) -> float:
+        """About that of Σ's root, by a step of inverse iteration."""
+        probe = self.times(np.random.default_rng(0).standard_normal((self.square.shape[0], 1)))
+        return float(np.sqrt(abs(self.square).sum(axis=0).max() * np.linalg.norm(probe)))
 
     def whitened(self, array: Matrix) -> Array:
         if not sparse.issparse(self.square):

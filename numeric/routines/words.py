@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.routines.arrays import CACHED_ENTRIES, row_ranges
 from numeric.routines.checks import Array
 
 Words = list[Array]  # Largest first, so that the first word is the value, rounded.
@@ -46,6 +47,13 @@ def accumulate(words: Words, pieces: Iterable[Array], count: int) -> Words:
 
 def add_up(pieces: Words, count: int = 3) -> Words:
     """The sum of the pieces, in at most `count` words."""
+    if pieces[0].size > CACHED_ENTRIES and len(pieces[0]) > 1 < len(pieces):
+        step = max(CACHED_ENTRIES // 8 * len(pieces[0]) // pieces[0].size, 1)
+        words = [np.empty(pieces[0].shape) for _ in pieces[:count]]
+        for rows in row_ranges(len(pieces[0]), step):
+            for word, part in zip(words, add_up([piece[rows] for piece in pieces], count), strict=True):
+                word[rows] = part
+        return words
     words = accumulate([], pieces, count)
     for _ in range(count - 1 if len(pieces) > 2 else 0):  # After cancellation a later word may be the largest.
         for i in reversed(range(len(words) - 1)):

@@ -1,0 +1,44 @@
+"""Small operations that treat dense and sparse matrices alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.checks import Array, Matrix
+
+CACHED_ENTRIES = 2**17  # A chunk of this size, and a few more like it, stay in the processor's cache.
+
+
+def row_ranges(count: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def dense(array: Matrix) -> Array:
+    return array.toarray() if sparse.issparse(array) else array
+
+
+def transposed(array: Matrix) -> Matrix:
+    return array.T.tocsr() if sparse.issparse(array) else array.T
+
+
+def scaled_rows(array: Matrix, factors: Array) -> Matrix:
+    return sparse.diags_array(factors[:, 0], format="csr") @ array if sparse.issparse(array) else factors * array
+
+
+def stacked_rows(parts: list[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    return np.concatenate(parts)
+
+
+def row_maxima(array: Matrix) -> Array:
+    """The largest magnitude in each row, as a column."""
+    return np.maximum(dense(array.max(axis=1)), -dense(array.min(axis=1))).reshape(-1, 1)
+
+
+def column_dots(a: Array, b: Array) -> Array:
+    """aᵀb for each column, laid out so that NumPy adds in pairs."""
+    return np.multiply(a.T, b.T, order="C").sum(axis=1)
