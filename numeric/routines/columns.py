@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from numeric.routines.checks import Array, Matrix, require_finite
-from numeric.routines.precise import Sliced, longest_sums
-from numeric.routines.words import Words, add_up
+from numeric.routines.precise import precise_product
+from numeric.routines.words import Words, add_up, power_above
 
 Indices = NDArray[np.intp]
 
@@ -33,16 +33,18 @@ class PreciseColumns:
     """Products with A and Aᵀ in twice the working precision, whatever the units of each column."""
 
     def __init__(self, A: Matrix, lengths: Array) -> None:
-        A = sparse.csr_array(A) if sparse.issparse(A) else A
-        self.sliced = Sliced(A, lengths, longest_sums(A), bits=48)
+        self.units = power_above(lengths)
+        self.A = A @ sparse.diags_array(1 / self.units) if sparse.issparse(A) else A / self.units
 
     def subtract(self, w: Array, target: Words) -> Words:
         """target − Aw, in two words."""
-        return add_up([*target, *(-piece[:, 0] for piece in self.sliced.times([w[:, None]]))], 2)
+        product = precise_product(self.A, [(w * self.units)[:, None]], bits=48)
+        return add_up([*target, *(-word[:, 0] for word in product)], 2)
 
     def correlate(self, residual: Words) -> Words:
         """Aᵀ·residual, in two words."""
-        return add_up([piece[:, 0] for piece in self.sliced.transposed_times([r[:, None] for r in residual])], 2)
+        product = precise_product(self.A.T, [word[:, None] for word in residual], bits=48)
+        return [word[:, 0] * self.units for word in product]
 
 
 class MildUnits:
