@@ -39,6 +39,7 @@ class Kind(Enum):
     SET = auto()  # (*sizes) or (low, high); data: R, R+, R++, S, S+, S++, N, or an interval's brackets such as "(]"
     PROPERTY = auto()  # data: a tuple such as ("symmetric", "invertible")
     CHAIN = auto()  # (*members); data: a Sign between each two
+    EVERY = auto()  # (*names and CHAINs): what follows ∀, as the last clause of a LIST
     LIST = auto()  # (*clauses): what commas, semicolons or "and" separate
 
 

@@ -10,7 +10,7 @@ from derive.notation.meaning.reader import Choices, Meanings, Reader
 from derive.notation.meaning.search import Outcome, search
 from derive.notation.meaning.survey import Survey
 from derive.notation.scope import Reading, Scope
-from derive.notation.syntax import Kind, Node, clauses
+from derive.notation.syntax import Kind, Node, clauses, symbol_name
 from derive.terms import InputError, ShapeError, Size, Statement, Term, build
 
 Item = Term | tuple[Statement, ...]
@@ -47,7 +47,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 
 
 def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> Reading:
-    given = [clause for tree in given for clause in clauses(tree)]
+    formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
     survey = Survey(formulas, given, scope)
     scope = survey.scope = growth.make_room(scope, survey)
 
@@ -68,6 +68,23 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) ->
     reader, items, facts = _final(outcome, grown, solved, [_resized(tree, resized) for tree in formulas], given)
     inferred = growth.finish(grown, reader, facts, naming.guesses)
     return Reading(items, grown, inferred, resized)
+
+
+def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
+    """A claim is about all values anyway, so its ∀ only brings hypotheses. A given can range only over an index."""
+    for every in (clause for clause in given if clause.kind is Kind.EVERY):
+        if any(symbol_name(part) not in scope.indices for part in every.args):
+            raise InputError("a given cannot hold for all values of a symbol; state it as A ⪰ 0 or A = B", every.span)
+    given, plain = [clause for clause in given if clause.kind is not Kind.EVERY], []
+    for formula in formulas:
+        *stated, last = clauses(formula)
+        if last.kind is Kind.EVERY:
+            hypotheses = [part for part in last.args if not symbol_name(part)]
+            if hypotheses and len(formulas) > 1:
+                raise InputError("state what follows ∀ as given", last.span)
+            given, formula = given + hypotheses, replace(formula, args=tuple(stated))
+        plain.append(formula)
+    return plain, given
 
 
 def _resized(tree: Node, sizes: Mapping[str, Size]) -> Node:

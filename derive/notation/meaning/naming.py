@@ -3,13 +3,18 @@
 from collections.abc import Hashable, Iterator
 from itertools import count
 
-from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.reader import Reader, is_matrix
 from derive.notation.meaning.sizes import UNKNOWN
+from derive.notation.meaning.survey import Use
 from derive.notation.names import Name
 from derive.terms import ONE, InputError, Size, Term
 
-_SAMPLES, _FEATURES = "nNm", "pdDkK"
+_SAMPLES, _FEATURES = "nNmM", "pdDkK"
 _DESIGNS = ("X", "Phi")
+
+
+def _precedence(symbol: Term) -> tuple[bool, bool]:
+    return Name.of(symbol.data).letter not in _DESIGNS, not is_matrix(symbol)
 
 
 class Naming:
@@ -24,6 +29,8 @@ class Naming:
             name
             for name, symbol in symbols.items()
             if symbol.is_scalar and name not in survey.shapes and name not in scope.declared
+            if name in "nN" or Use.BEFORE_MATRIX not in survey.uses[name]
+            if name not in survey.bounded
         }
         self.taken = {*survey.sizes, *survey.indices, *scope.definitions, *survey.definitions, *symbols}
         self.taken -= self.countable - survey.sizes - survey.indices
@@ -34,11 +41,10 @@ class Naming:
         draft, unifier = self.draft, self.draft.unifier
         for name in sorted(draft.scope.invented):
             self._name(draft.size(("invented", name)), name)
-        symbols = sorted(draft.symbols.values(), key=lambda symbol: Name.of(symbol.data).letter not in _DESIGNS)
-        for symbol in symbols:
+        for symbol in sorted(draft.symbols.values(), key=_precedence):
             for size, letters in zip(symbol.shape, self._letters(draft.now(symbol)), strict=True):
                 self._name(size, *letters)
-        for size in unifier.unknowns.values():
+        for size in list(unifier.unknowns.values()):
             for unknown in self._unnamed(size):
                 self.names[unknown] = ONE if unknown in unifier.may_be_one else self._loose(strict)
         return {key: unifier.resolve(size).replace(self.names) for key, size in unifier.unknowns.items()}
@@ -51,7 +57,7 @@ class Naming:
         if Name.of(symbol.data).letter in _DESIGNS:
             return self._used_first(_SAMPLES), self._used_first(_FEATURES)
         if symbol.shape.is_square or symbol.shape.cols == ONE:
-            return self._used_first("nN" if self.invented else "nNdp"), ""
+            return self._used_first("nN" if self.invented else _SAMPLES + _FEATURES), ""
         return ("m", "n") if not self.invented else ("", "")
 
     def _used_first(self, letters: str) -> str:
@@ -75,7 +81,7 @@ class Naming:
         used = draft.numbers | (self.countable & {*self.invented})
         every = {*draft.survey.sizes, *self.invented}
         if not every:
-            self._name(draft.size("loose"), *self._used_first("nNdpmk"))
+            self._name(draft.size("loose"), *self._used_first(_SAMPLES + _FEATURES))
             every = {*self.invented}
         if len(used or every) > 1 and strict:
             raise InputError(

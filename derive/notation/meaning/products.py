@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from derive.notation.meaning import algebra, constants
+from derive.notation.meaning import algebra, constants, neighbours
 from derive.notation.meaning.reader import Reader, is_column, is_row
-from derive.notation.meaning.survey import Use
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover
 from derive.terms import InputError, Op, ShapeError, Term, build
-from derive.terms.binding import free_symbols
 
 _SIDE_BY_SIDE = ("", " ")
-_FUNCTION_LETTERS = {*"fghpqFJLP", "ell", "phi", "psi", "sigma"}
 _DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters it cannot be told
 
 
@@ -41,33 +38,11 @@ def _runs(reader: Reader, node: Node) -> list[tuple[str, list[Node], list[str]]]
     for factor, join in zip(node.args, node.data, strict=True):
         if not runs or join not in _SIDE_BY_SIDE:
             runs.append((join, [factor], [join]))
-        elif not _is_argument(reader, runs[-1][1][-1], factor):
+        elif not neighbours.is_reminder(reader, runs[-1][1][-1], factor):
+            neighbours.check_is_product(reader, runs[-1][1][-1], factor)
             runs[-1][1].append(factor)
             runs[-1][2].append(join)
     return runs
-
-
-def _is_argument(reader: Reader, head: Node, factor: Node) -> bool:
-    """MSE(w) only recalls that MSE depends on w. Any other f(x) is a function that was never defined."""
-    bracket = factor
-    while bracket.kind in (Kind.POWER, Kind.TRANSPOSE):
-        bracket = bracket.args[0]
-    if head.kind is not Kind.NAME or bracket.kind is not Kind.GROUP or bracket.data != "(":
-        return False
-    survey, inner = reader.survey, bracket.args[0]
-    key = survey.key(head.data)
-    is_bare = bracket is factor and (inner.kind is Kind.NUMBER or survey.name_of(inner) is not None)
-    if is_bare and survey.is_defined(key):
-        depends_on = {symbol.data for symbol in free_symbols(reader.term(head))}
-        if survey.name_of(inner) in depends_on and reader.term(head).is_scalar:
-            return True
-    is_open = not survey.is_declared(key) and key not in reader.sizes and Use.TRANSPOSED not in survey.uses[key]
-    looks_applied = head.data.letter in _FUNCTION_LETTERS or head.data.is_word or head.data.font == "cal"
-    is_matrix_product = head.data.letter in "FP" and any(name.is_capital for name in inner.names())
-    if is_bare or (is_open and looks_applied and not is_matrix_product):
-        move = f"define it, as in {head.text}(x) := ..., or write {head.text} \\cdot ( for a product"
-        raise InputError(f"{head.text} is not a known function; {move}", cover(head, bracket))
-    return False
 
 
 def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], terms: list[Term]) -> int:
@@ -77,6 +52,7 @@ def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], ter
     count = 1
     while count < len(terms) and not joins[count] and terms[count].is_scalar and (letter := _letter(nodes[count])):
         if nodes[0].kind is Kind.NUMBER and letter not in {*_DIVISORS, *reader.sizes, "√"}:
+            reader.suspects = []  # other shapes would only hide the doubt
             raise InputError("it is unclear whether this is above or below the line; add brackets", nodes[count].span)
         count += 1
     if count > 1 or (len(terms) > 1 and terms[1].is_scalar and _letter(nodes[1])):

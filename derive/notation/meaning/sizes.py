@@ -105,7 +105,8 @@ class Unifier:
 
     def _may_take(self, name: str, value: Size) -> bool:
         if value.multiples:
-            return all(k > 0 for _, k in value.multiples)
+            is_written = not self._unknowns_in(value)
+            return (any if is_written else all)(k > 0 for _, k in value.multiples)
         return value.constant > 1 or (value == ONE and name in self.may_be_one)
 
     def _unify_blocks(self, left: Size, right: Size) -> None:

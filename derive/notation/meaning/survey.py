@@ -25,6 +25,9 @@ class Use(Enum):
     SQUARED = auto()
     ORDERED = auto()  # beside < or >
     AFTER_MATRIX = auto()
+    BEFORE_MATRIX = auto()
+    PAIRED = auto()  # in ax or xy, where both cannot be vectors
+    COUNTING = auto()  # the exponent of a matrix
     ALONE = auto()  # a whole summand, side or variable
     INDEXED = auto()  # with a sum's index on it
     EULER = auto()  # raised to a power that no vector or residual would be
@@ -68,6 +71,10 @@ class Survey:
             self._sizes_and_variables(node)
         for node in nodes:
             self._evidence(node)
+        self.sizes |= {name for name in "km" if Use.COUNTING in self.uses[name] and not self.is_known(name)}
+        self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
+            node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes
+        )
         self.mentioned = {self.key(node.data) for node in nodes if node.kind is Kind.NAME}
 
     def key(self, name: Name) -> str:
@@ -225,6 +232,8 @@ class Survey:
         exponent = unbracketed(exponent)
         is_inverse = exponent.kind is Kind.NEG and exponent.args[0].is_number(1)
         self._note(Use.SQUARE if is_inverse else Use.SQUARED, base)
+        if base.kind is not Kind.BARS and all(name.is_capital for name in base.names()) and base.names():
+            self._note(Use.COUNTING, exponent)
         if not exponent.is_number(2):
             self._note(Use.EULER, base)
 
@@ -235,6 +244,11 @@ class Survey:
                 self._note(Use.SCALAR, factor)
             elif letter.kind is Kind.NAME and letter.data.is_capital and letter.data.text not in self.sizes | {"I"}:
                 self._note(Use.AFTER_MATRIX, factor)
+            elif before.kind is factor.kind is Kind.NAME and join in ("", " "):
+                if factor.data.is_capital:
+                    self._note(Use.BEFORE_MATRIX, before)
+                elif {before.data.text, factor.data.text} <= set("abxyz"):
+                    self._note(Use.PAIRED, before, factor)
 
     def _indexed(self, node: Node) -> None:
         for name in node.args[0].names():

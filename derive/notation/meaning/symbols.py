@@ -47,6 +47,8 @@ def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
         return
     if written.is_word and written.letter.islower():
         raise InputError(f"{key} is not a known word; if it is a symbol declare it, and if a product add spaces")
+    if key == "E" and reader.survey.is_random:
+        raise InputError("write an expectation with brackets, E[x], or declare E if it is a matrix")
     if indices.indexed_definition(reader, written):
         raise InputError(f"only the entries of {key} are defined; define {key} itself")
 
@@ -87,6 +89,8 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
         return [(_SCALAR, 0), (_VECTOR, 2)]
     if Use.AFTER_MATRIX in uses and is_vector_letter and written.letter not in ("a", "b"):
         return [(_VECTOR, 0)]
+    if Use.PAIRED in uses and not uses & {Use.INDEXED, Use.AFTER_MATRIX}:
+        return [(_SCALAR, 0), (_VECTOR, 1)]
     if is_vector_letter or Use.INDEXED in uses:
         return [(_VECTOR, 0), (_SCALAR, 1), (_ROW, 4)]
     return [(_SCALAR, 0), (_VECTOR, 1)]

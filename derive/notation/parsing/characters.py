@@ -5,6 +5,7 @@ from itertools import groupby
 
 from derive.notation.names import ACCENTS, GREEK, SUBSCRIPTS, SUPERSCRIPTS
 
+JOINER = "\u200b"  # ends a command without counting as a space
 _SAME = {
     "-": "−–—‐‑﹣－",
     "'": "′’ʹ´",
@@ -30,7 +31,7 @@ _SAME = {
     "": "\u200b\u200c\u200d\u2060\u2061\u2062\ufeff\u00ad",
 }
 _PLAIN = {character: plain for plain, characters in _SAME.items() for character in characters}
-_LETTERS = {character: f"\\{name} " for name, character in GREEK.items() if name != "Sigma"}  # Σ may be a sum
+_LETTERS = {character: f"\\{name}{JOINER}" for name, character in GREEK.items() if name != "Sigma"}  # Σ may be a sum
 _MARKS = {mark: name for name, mark in ACCENTS.items()} | {"\u0305": "bar", "\u20d7": "vec"}
 _RAISED = {raised: plain for plain, raised in SUPERSCRIPTS.items()} | {"ᐟ": "/", "ˣ": "×", "ᴺ": "N", "ᴴ": "H"}
 _LOWERED = {lowered: plain for plain, lowered in SUBSCRIPTS.items()}

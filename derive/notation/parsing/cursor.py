@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from derive.notation.limits import MAX_NESTING, too_deep
+from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token, tokenize
 from derive.notation.parsing.words import Vocabulary
 from derive.notation.syntax import Kind, Node
@@ -57,6 +59,18 @@ class Cursor:
         if token.kind == "number" and len(token.text) > 1 and token.text[:2].isdigit():
             rest = token._replace(text=token.text[1:], start=token.start + 1, gap=0)
             self.tokens[self.place : self.place + 1] = [token._replace(text=token.text[0], end=rest.start), rest]
+
+    def find_angles(self, *, after_operand: bool) -> None:
+        """Respell <a, b> as an inner product. After an operand it must not be two orders, as in 0 < a, b > c."""
+        if not self.sees("<"):
+            return
+        signs = (token for token in self.inside(1) if token.kind == "sign" and token.text in (",", *RELATIONS))
+        found = list(islice(signs, 2))
+        if [token.text for token in found] != [",", ">"]:
+            return
+        end = self.tokens.index(found[1], self.place)
+        if not after_operand or self.tokens[end + 1].kind == "stop" or self.tokens[end + 1].text in (*"+)", *RELATIONS):
+            self.tokens[self.place], self.tokens[end] = self.peek()._replace(text="⟨"), found[1]._replace(text="⟩")
 
     def inside(self, ahead: int = 0) -> Iterator[Token]:
         """The tokens from here to the end of the innermost bracket, without those in deeper brackets."""

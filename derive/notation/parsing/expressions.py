@@ -73,6 +73,7 @@ class Parser(Cursor):
             return False
         if self.sees("|", "‖"):
             return self.opens_bars()
+        self.find_angles(after_operand=True)
         if self.sees("{") and self.sees(*RELATIONS, ahead=1):
             return False
         return token.kind in ("name", "number", "function", "accent", "begin") or self.sees(*_STARTS)
@@ -98,6 +99,7 @@ class Parser(Cursor):
         return scripts.attach(self, self.atom())
 
     def atom(self) -> Node:
+        self.find_angles(after_operand=False)
         token = self.peek()
         with self.nested():
             if operator := calculus.operator(self) or functions.function(self):

@@ -111,8 +111,8 @@ def call(parser: Parser, name: Node) -> Node | None:
     """J(θ) is a call if J is a known function, or if the bracket holds a list. Otherwise it is left as a product."""
     if not parser.sees("("):
         return None
-    separators = [token.text for token in parser.inside(1) if token.kind == "sign" and token.text in (",", ";", "|")]
-    is_list = len(separators) % 2 == 1 or any(separator != "|" for separator in separators)
+    signs = "".join(token.text if token.kind == "sign" else " " for token in parser.inside(1))
+    is_list = "," in signs or ";" in signs or (signs.count("|") % 2 == 1 and "|_" not in signs)
     stems = {name.data.text, name.data.text.replace("_prime", "")}
     if not is_list and not stems & parser.vocabulary.functions:
         return None

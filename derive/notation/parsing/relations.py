@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from derive.notation.names import Name
 from derive.notation.parsing import scripts
 from derive.notation.parsing.spellings import RELATIONS
-from derive.notation.syntax import Kind, Node, Sign, cover, symbol_name
+from derive.notation.syntax import Kind, Node, Sign, clauses, cover, symbol_name
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
 
-_SEPARATORS = (",", ";", "and", "\\\\", "∀")
+_SEPARATORS = (",", ";", "and", "\\\\")
 _CONES = {"": "", "+": "+", "≥0": "+", "0+": "+", "++": "++", ">0": "++", "+ast": "++"}
 _DEFINING = re.compile(r"def\.?|Delta|triangle")
 
@@ -29,6 +29,9 @@ def formula(parser: Parser) -> Node:
         is_separated = parser.peek().gap == 2
         while parser.accept(*_SEPARATORS) or (parser.peek(1).kind == "stop" and parser.accept(".")):
             is_separated = True
+        if quantifier := parser.accept("∀"):
+            with parser.nested():
+                found.append(parser.node(Kind.EVERY, quantifier, *clauses(formula(parser))))
         if parser.peek().kind == "stop":
             return found[0] if len(found) == 1 else parser.node(Kind.LIST, first, *found)
         if not is_separated:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TRANSPOSES = {"T": "T", "⊤": "T", "H": "T", "tr": "T", "t": "t", "'": "'"}
 _ITERATION = re.compile(r"\(([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})\)")
-_LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T"}
+_LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
 
 def attach(parser: Parser, node: Node, *, names_only: bool = False, calls: bool = True) -> Node:
@@ -119,8 +119,9 @@ def label(parser: Parser) -> str:
 
 
 def _spelled(parser: Parser, token: Token) -> str:
-    written = parser.text[token.start : token.end].rstrip("}")
-    return written if written.isalpha() and written.isascii() else _LABELS.get(token.text, token.text)
+    """A word in a subscript is only a label, even if it spells a function."""
+    words = re.findall("[A-Za-z]+", parser.text[token.start : token.end])
+    return words[-1] if words and token.kind in ("function", "property") else _LABELS.get(token.text, token.text)
 
 
 def _subscripted(parser: Parser, node: Node, text: str) -> Node:

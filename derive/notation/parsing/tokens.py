@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from derive.notation.limits import MAX_LENGTH
 from derive.notation.parsing import spellings, words
-from derive.notation.parsing.characters import respell
+from derive.notation.parsing.characters import JOINER, respell
 from derive.terms import InputError, LimitError, Span
 
 _PIECE = re.compile(
@@ -44,6 +44,7 @@ class _Scanner:
         self.tokens: list[Token] = []
         self.start = self.place = self.gap = 0
         self.font = self.side = ""
+        self.lead: int | None = None  # where the font or \left before the next token starts
         self.font_once: str | None = None  # after \mathbf with no braces
         self.braces: list[tuple[str, bool]] = []  # for each open brace: the font outside, and whether it is a token
 
@@ -64,8 +65,9 @@ class _Scanner:
     def emit(self, kind: str, text: str, font: str | None = None) -> None:
         if font is None:
             font = self.font if self.font_once is None else self.font_once
-        self.tokens.append(Token(kind, text, *self.span()[1:], font, self.gap, self.side))
-        self.gap, self.side = 0, ""
+        _, start, end = self.span()
+        self.tokens.append(Token(kind, text, start if self.lead is None else self.lead, end, font, self.gap, self.side))
+        self.gap, self.side, self.lead = 0, "", None
         self.font_once = self.font_once if kind == "accent" else None
 
     def space(self, width: int) -> None:
@@ -93,6 +95,8 @@ class _Scanner:
             self.close_brace()
         elif text == "~" and not _RANDOM.match(self.text, self.place):
             self.space(1)  # LaTeX's tie
+        elif text == JOINER:
+            pass
         elif text == "Σ":
             self.emit("name", "Sigma")
         elif text in ("<", ">") and self.side:
@@ -142,6 +146,7 @@ class _Scanner:
             self.font = spellings.FONT_SWITCHES[name]
         elif name in spellings.SIDES:
             self.side = "" if self.take(_NULL_DELIMITER) else spellings.SIDES[name]
+            self.lead = self.span().start if self.side else None
         elif name in spellings.WIDE_SPACES:
             self.space(2)
         elif name in spellings.IGNORED or (name in spellings.IGNORED_WITH_ARGUMENT and self.take(_ARGUMENT)):
@@ -155,6 +160,7 @@ class _Scanner:
 
     def set_font(self, font: str) -> None:
         """A font's braces do not group: \\mathbf{bc}^T is b cᵀ. They stay where a command needs an argument."""
+        self.lead = self.span().start if self.lead is None else self.lead
         font = self.font if self.font == "bold" or not font else font
         if not self.take(_BRACE):
             self.font_once = font
@@ -178,15 +184,15 @@ class _Scanner:
         elif self.font_once is not None or (self.follows("^") and run[0] in "Tt" and run not in spellings.GREEK):
             self.place = self.start + 1
             self.emit("name", run[0])
-        elif run in self.known or not self.phrase():
+        elif not self.phrase(longer_than=len(run) if run in self.known else 0):
             for word in words.split(run, self.known, upright=self.font == "upright"):
                 self.place = self.start + len(word)
                 self.word(word)
                 self.start = self.place
 
-    def phrase(self) -> bool:
+    def phrase(self, longer_than: int) -> bool:
         for kind, meaning, pattern in spellings.PHRASES:
-            if found := pattern.match(self.text, self.start):
+            if (found := pattern.match(self.text, self.start)) and len(found[0]) > longer_than:
                 self.place = found.end()
                 self.emit(kind, meaning)
                 return True

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
-from derive.notation.names import GREEK, SQUARED, Name
+from derive.notation.names import SQUARED, Name
+from derive.notation.printing.structure import factors_of, loses_a_size, tells_its_shape, without_minus
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 
 
@@ -39,7 +39,7 @@ class Printer(ABC):
         self.formula = formula
         terms = formula.sides if isinstance(formula, Statement) else (formula,)
         self.names = {node.data for term in terms for node in term.walk() if node.op in (Op.SYMBOL, Op.NAMED)}
-        self.shows_sizes = isinstance(formula, Statement) and not any(map(_has_anchor, terms))
+        self.shows_sizes = not tells_its_shape(*terms)
 
     @abstractmethod
     def sign(self, text: str) -> str: ...
@@ -91,7 +91,7 @@ class Printer(ABC):
 
     def closed(self, term: Term) -> str:
         """An argument whose shape cannot be told from outside: tr(Iₙ)."""
-        outside, self.shows_sizes = self.shows_sizes, not _has_anchor(term)
+        outside, self.shows_sizes = self.shows_sizes, not tells_its_shape(term)
         text, self.shows_sizes = self.piece(term).text, outside
         return text
 
@@ -107,7 +107,8 @@ class Printer(ABC):
         return Piece(self.word(word) + self.enclose(arguments, brackets), Level.PRODUCT)
 
     def scripted(self, base: Term, script: str) -> Piece:
-        return Piece(self.at(Level.ATOM, base) + self.above(self.sign(script)), Level.SCRIPTED)
+        shown = self.enclose(self.free(base)) if base.op is Op.NUMBER and script == "T" else self.at(Level.ATOM, base)
+        return Piece(shown + self.above(self.sign(script)), Level.SCRIPTED)
 
     def size(self, size: Size) -> str:
         parts = [(k, (str(abs(k)) if abs(k) != 1 else "") + self.name(name)) for name, k in size.multiples]
@@ -167,7 +168,7 @@ class Printer(ABC):
     def _add(self, term: Term) -> Piece:
         texts = []
         for place, summand in enumerate(term.args):
-            if place and (negated := _negated(summand)):
+            if place and (negated := without_minus(summand)):
                 texts.append(f"{self.sign('-')} {self.at(Level.OPERATOR, negated)}")
                 continue
             text = "0" if summand.op is Op.ZERO else self.at(Level.SUM, summand)
@@ -178,11 +179,11 @@ class Printer(ABC):
         return Piece(self.sign("-") + self.at(Level.OPERATOR, term.args[0]), Level.SUM)
 
     def _mul(self, term: Term) -> Piece:
-        if negated := _negated(term):
+        if negated := without_minus(term):
             return self._neg(build.neg(negated))
-        factors = _factors(term)
+        factors = factors_of(term)
         outside = self.shows_sizes
-        self.shows_sizes |= _loses_a_size(factors)
+        self.shows_sizes = (outside and not term.is_scalar) or loses_a_size(factors)
         pieces, self.shows_sizes = [self.piece(factor) for factor in factors], outside
         is_open = factors[-1].op in (Op.SUM, Op.PRODUCT)
         texts = [
@@ -225,7 +226,7 @@ class Printer(ABC):
         if matrix.op is Op.TRANSPOSE:
             return self.indexed(matrix.args[0], f":,{unit.data}")
         small = matrix.data[0].lower() + matrix.data[1:] if matrix.op is Op.SYMBOL else ""
-        is_free = small not in self.names and small != "e" and (small[:1] == small or small in GREEK)
+        is_free = small not in self.names and small != "e" and (small[:1] == small or small == "phi")
         if small and is_free:
             return self.symbol(f"{small}_{unit.data}")
         return Piece(self.indexed(matrix, f"{unit.data},:").text + self.above(self.sign("T")), Level.SCRIPTED)
@@ -239,7 +240,9 @@ class Printer(ABC):
     def _norm(self, term: Term) -> Piece:
         is_matrix = ONE not in term.args[0].shape
         label = {"2": "F" * is_matrix, "1": "1", "inf": self.sign("∞"), "spectral": "2"}[term.data]
-        return Piece(self.enclose(self.closed(term.args[0]), "‖‖") + (label and self.below(label)), Level.ATOM)
+        inner = self.closed(term.args[0])
+        inner = self.enclose(inner) if inner.isdigit() else inner
+        return Piece(self.enclose(inner, "‖‖") + (label and self.below(label)), Level.ATOM)
 
     def _abs(self, term: Term) -> Piece:
         return Piece(self.enclose(self.closed(term.args[0]), "||"), Level.ATOM)
@@ -248,7 +251,7 @@ class Printer(ABC):
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
         limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
-        has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in _factors(body)[1:])
+        has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in factors_of(body)[1:])
         shown = self.at(Level.ATOM if has_product or body.op is Op.HADAMARD else Level.OPERATOR, body)
         return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)
 
@@ -293,42 +296,3 @@ class Printer(ABC):
 
     def _density(self, term: Term) -> Piece:
         return self.applied("N", "{}; {}, {}".format(*map(self.free, term.args)))
-
-
-def _has_anchor(term: Term) -> bool:
-    """Whether a symbol in the term tells its shape."""
-    if term.op in (Op.SYMBOL, Op.NAMED, Op.DERIVATIVE, Op.ROW):
-        return not term.is_scalar
-    return any(_has_anchor(argument) for argument in term.args if not argument.is_scalar)
-
-
-def _loses_a_size(factors: list[Term]) -> bool:
-    """Whether two constants meet along a size that nothing shows, as in 1ᵀ1."""
-    long = [factor for factor in factors if not factor.is_scalar]
-    pairs = pairwise(long)
-    return any(left.shape.cols != ONE and not _has_anchor(left) and not _has_anchor(right) for left, right in pairs)
-
-
-def _negated(term: Term) -> Term | None:
-    """The term without its leading minus sign, if it has one."""
-    if term.op is Op.NEG:
-        return term.args[0]
-    if term.op is Op.NUMBER and term.data < 0:
-        return build.number(-term.data)
-    if term.op is Op.MUL and (first := _negated(term.args[0])):
-        rest = term.args[1:] if first == build.number(1) else (first, *term.args[1:])
-        return term.with_args(*rest) if len(rest) > 1 else rest[0]
-    return None
-
-
-def _factors(term: Term) -> list[Term]:
-    """The factors of nested products. An inner product keeps its brackets among other vectors and matrices."""
-    if term.op is not Op.MUL:
-        return [term]
-    is_alone = sum(not factor.is_scalar or factor.op is Op.MUL for factor in term.args) == 1
-    factors = []
-    for factor in term.args:
-        inner = _factors(factor)
-        is_run = factor.is_scalar and not all(each.is_scalar for each in inner)
-        factors += [factor] if (is_run and not is_alone) or _negated(factor) else inner
-    return factors

@@ -1,0 +1,68 @@
+"""Two things side by side are not always a product: f(x), dX, Δw and A*A are refused, not misread."""
+
+from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.survey import Use
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, cover
+from derive.terms import InputError
+from derive.terms.binding import free_symbols
+
+_FUNCTION_LETTERS = {*"fghopqFJLOP", "ell", "phi", "psi", "sigma", "kappa"}
+
+
+def _unscripted(node: Node) -> Node:
+    while node.kind in (Kind.POWER, Kind.TRANSPOSE):
+        node = node.args[0]
+    return node
+
+
+def _is_bracket(node: Node) -> bool:
+    return node.kind is Kind.GROUP and node.data in ("(", "[")
+
+
+def is_reminder(reader: Reader, head: Node, bracket: Node) -> bool:
+    """Where MSE is defined without arguments, MSE(w) only recalls that it depends on w."""
+    survey = reader.survey
+    if head.kind is not Kind.NAME or not _is_bracket(bracket) or not survey.is_defined(survey.key(head.data)):
+        return False
+    argument = survey.name_of(bracket)
+    return argument is not None and any(symbol.data == argument for symbol in free_symbols(reader.term(head)))
+
+
+def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
+    if head.kind is Kind.NAME and (doubt := _doubt(reader, head, factor)):
+        reader.suspects = []
+        raise InputError(doubt, cover(head, factor))
+
+
+def _doubt(reader: Reader, head: Node, factor: Node) -> str:
+    survey, inner = reader.survey, _unscripted(factor)
+    name: Name = head.data
+    key = survey.key(name)
+    is_open = not survey.is_declared(key) and key not in reader.sizes
+    is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
+    is_bracketed_symbol = _is_bracket(factor) and (factor.args[0].kind is Kind.NUMBER or survey.name_of(factor))
+    if is_bracketed_symbol or (_is_bracket(inner) and is_vague and _looks_applied(name, inner)):
+        move = f"define it, as in {head.text}(x) := ..., or write \\cdot for a product"
+        return f"{head.text} is not a known function; {move}"
+    is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
+    if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):
+        return "differentials are outside the notation; write a derivative, or declare d if it is a symbol"
+    if key in ("delta", "Delta") and is_open and is_letter:
+        return f"give an increment a name of its own, such as h, or declare {head.text} if it is a factor"
+    if is_letter and _is_adjoint(reader, name, inner.data):
+        return "write ^T for a transpose, or declare the starred matrix if it is another one"
+    return ""
+
+
+def _looks_applied(name: Name, bracket: Node) -> bool:
+    if name.letter in ("F", "P") and any(each.is_capital for each in bracket.names()):
+        return False
+    return (
+        name.letter in _FUNCTION_LETTERS or name.is_word or name.font == "cal" or bool({"max", "min"} & {*name.labels})
+    )
+
+
+def _is_adjoint(reader: Reader, left: Name, right: Name) -> bool:
+    plain, starred = sorted((left, right), key=lambda name: len(name.marks))
+    return plain.is_capital and plain.marked("star").text == starred.text and not reader.survey.is_known(starred.text)
