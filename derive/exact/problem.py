@@ -39,7 +39,7 @@ class Problem:
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))
         self.symbols = symbols_in([*self.terms, *sides])
-        self.size_names = size_names([*self.terms, *sides])
+        self.size_names = size_names([*self.symbols, *self.terms, *sides])
         nodes = {node: None for term in everything for node in term.walk()}
         self.dimensions: list[Size] = list(dict.fromkeys(size for node in nodes for size in node.shape))
         self.has_roots = any(map(_may_be_root, nodes))

@@ -23,7 +23,7 @@ from derive.terms import Statement
 # Each trial's range of sizes, its entries, and its share of special matrices. The lengths share no factor.
 _RANGES = ((2, 3), (2, 4), (2, 5), (1, 2), (2, 3), (2, 6), (1, 3), (2, 4), (2, 2), (1, 1), (3, 5))
 _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (GENERIC, 0.0), (SPARSE, 0.3), (GENERIC, 0.8), (GENERIC, 0.4), (SPARSE, 0.8))
-WORK_TO_START, WORK_PER_TRIAL, WORK_TO_SHRINK, WORK_TO_CONFIRM = 30_000, 1_000, 40_000, 1_000_000
+WORK_TO_START, WORK_PER_TRIAL, WORK_TO_CONFIRM = 30_000, 1_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _refutes(claims: Sequence[Statement], point: Point) -> bool:
 
 
 def _shrunk(sampler: Sampler, claims: Sequence[Statement], example: Example) -> Example:
-    sampler.budget.left = WORK_TO_SHRINK
+    sampler.budget.left = WORK_TO_CONFIRM
     with suppress(NoValue, OutOfWork):
         return Shrinker(sampler, example, partial(_refutes, claims)).run()
     return example

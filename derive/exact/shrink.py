@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import combinations, cycle, islice
+from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
@@ -10,10 +12,24 @@ from derive.exact.limits import NoValue, OutOfWork
 from derive.exact.point import Point
 from derive.exact.problem import Example, Settings, Sizes
 from derive.exact.sampler import Sampler, follow
-from derive.terms import Term
+from derive.terms import ONE, Term
 
-_STYLES = ((TINY, 0.0), (TINY, 0.0), (GENERIC, 0.0), (TINY, 0.5), (SPARSE, 0.0), (GENERIC, 0.8))
-_SIMPLE = (0, 1, 2, -1, 3, 4)
+WORK_ON_SIZES, WORK_ON_ENTRIES = 60_000, 25_000
+_STYLES = ((TINY, 0.0), (GENERIC, 0.0), (TINY, 0.5), (TINY, 0.0), (SPARSE, 0.3), (GENERIC, 0.8))
+_SIMPLE = (0, 1, 2, -1, 3, 4, fmpq(1, 2))
+
+
+class Bulk(NamedTuple):
+    """Less is better, field by field. A zero matrix shows little, so sizes of 2 are preferred to one."""
+
+    excess: int
+    has_zero_matrix: bool
+    size: int
+    clutter: int
+
+
+def _excess(sizes: Sizes) -> int:
+    return sum(max(size - 2, 0) for size in sizes.values())
 
 
 class Shrinker:
@@ -21,75 +37,86 @@ class Shrinker:
 
     def __init__(self, sampler: Sampler, example: Example, refutes: Callable[[Point], bool]) -> None:
         self.sampler, self.best, self.refutes = sampler, example, refutes
-        self.clutter = self._clutter(sampler.problem.point(example, sampler.budget))
+        self.bulk = self._bulk(example)
 
     def run(self) -> Example:
-        with suppress(OutOfWork):
-            self._shrink_sizes()
-            self._resample(self.best.sizes, tries=8, is_enough=False)
-            for _ in range(4):
-                if not sum(self._simplify(symbol) for symbol in list(self.best.settings)):
-                    break
+        for work, stage in ((WORK_ON_SIZES, self._shrink_sizes), (WORK_ON_ENTRIES, self._shrink_entries)):
+            self.sampler.budget.left = work
+            with suppress(OutOfWork, NoValue):
+                stage()
         return self.best
 
     def _shrink_sizes(self) -> None:
-        for cap in range(1, min(max(self.best.sizes.values(), default=0), 7)):
-            capped = {name: min(size, cap) for name, size in self.best.sizes.items()}
-            if self._resample(capped, tries=18):
-                break
-        for name in [*self.best.sizes] * 2:
-            smaller = ({**self.best.sizes, name: size} for size in range(1, min(self.best.sizes[name], 7)))
-            next((sizes for sizes in smaller if self._resample(sizes, tries=12)), None)
+        tried: list[Sizes] = []
+        while sizes := next((s for s in self._promising_sizes() if s not in tried), None):
+            tried.append(sizes)
+            any(self._resample(sizes, tries=18))
 
-    def _resample(self, sizes: Sizes, tries: int, is_enough: bool = True) -> bool:
-        """Look for a counterexample of these sizes; unless one is enough, for a simpler one than the best."""
-        if not self.sampler.sizing.allows(sizes):
-            return False
-        for turn in range(tries):
-            found = self.sampler.sample(sizes, self.sampler.draws(*_STYLES[turn % len(_STYLES)]), tries=1)
-            if found and self._offer(*found, is_smaller=is_enough) and is_enough:
-                return True
-        return False
+    def _promising_sizes(self) -> list[Sizes]:
+        """All sizes capped or lowered together, or one or two of them changed; the smallest first."""
+        now, names = self.best.sizes, list(self.best.sizes)
+        choices: list[Sizes] = [{name: min(now[name], cap) for name in names} for cap in range(1, 7)]
+        choices += [{name: max(now[name] - step, 1) for name in names} for step in range(1, 6)]
+        choices += [{**now, name: size} for name in names for size in range(1, min(now[name] + 2, 7))]
+        choices += [{**now, a: now[a] - 1, b: now[b] - 1} for a, b in combinations(names, 2)]
+        hopes = [(Bulk(_excess(sizes), False, sum(sizes.values()), self.bulk.clutter), sizes) for sizes in choices]
+        hopes.sort(key=lambda hope: hope[0])
+        return [sizes for hope, sizes in hopes if hope < self.bulk and self.sampler.sizing.allows(sizes)]
 
-    def _offer(self, point: Point, example: Example, is_smaller: bool = False) -> bool:
+    def _resample(self, sizes: Sizes, tries: int) -> Iterator[bool]:
+        """For each fresh sample, whether it is a better counterexample that has no zero matrix."""
+        for style in islice(cycle(_STYLES), tries):
+            found = self.sampler.sample(sizes, self.sampler.draws(*style), tries=1)
+            yield found is not None and self._offer(*found) and not self.bulk.has_zero_matrix
+
+    def _offer(self, point: Point, example: Example) -> bool:
         with suppress(NoValue):
-            clutter = self._clutter(self.sampler.problem.point(example, self.sampler.budget))
-            if (is_smaller or clutter < self.clutter) and self.refutes(point):
-                self.best, self.clutter = example, clutter
+            if (bulk := self._bulk(example)) < self.bulk and self.refutes(point):
+                self.best, self.bulk = example, bulk
                 return True
         return False
 
-    def _simplify(self, symbol: Term) -> bool:
+    def _shrink_entries(self) -> None:
+        list(self._resample(self.best.sizes, tries=8))
+        before = None
+        while before != self.bulk:
+            before = self.bulk
+            for symbol in list(self.best.settings):
+                self._simplify(symbol)
+
+    def _simplify(self, symbol: Term) -> None:
         """Try simpler values for one symbol. The symbols that are built from it follow."""
-        before, value = self.clutter, self.best.settings[symbol]
+        value = self.best.settings[symbol]
         if isinstance(value, Term):
-            return False
+            return
         for whole in _simpler_matrices(value):
             self._try(symbol, whole)
         for i, j in ((i, j) for i in range(value.nrows()) for j in range(value.ncols())):
             if isinstance(current := self.best.settings[symbol], fmpq_mat):
-                next((edit for edit in _simpler_entries(current, i, j) if self._try(symbol, edit)), None)
-        return self.clutter < before
+                any(self._try(symbol, edit) for edit in _simpler_entries(current, i, j))
 
     def _try(self, symbol: Term, value: fmpq_mat) -> bool:
-        old = self.best.settings[symbol]
-        self.sampler.budget.spend(value.nrows() * value.ncols())
-        if isinstance(old, Term) or clutter(value) >= clutter(old):
+        sampler, old = self.sampler, self.best.settings[symbol]
+        sampler.budget.spend(value.nrows() * value.ncols())
+        if isinstance(old, Term) or _clutter(value) >= _clutter(old):
             return False
-        sampler, settings = self.sampler, {**self.best.settings, symbol: value}
+        settings = {**self.best.settings, symbol: value}
         group = next(group for group in sampler.groups if symbol in group.symbols)
         others: Settings = {s: setting for s, setting in settings.items() if s not in group.symbols}
         start = sampler.problem.point(Example(self.best.sizes, others), sampler.budget)
         found = follow(group.plan_behind(settings), start, sampler.draws(TINY, 0), settings)
         return found is not None and self._offer(found[0], Example(self.best.sizes, others | found[1]))
 
-    def _clutter(self, point: Point) -> int:
-        values = [point.known[symbol] for symbol in self.sampler.problem.symbols]
-        point.budget.spend(sum(value.nrows() * value.ncols() for value in values))
-        return sum(map(clutter, values))
+    def _bulk(self, example: Example) -> Bulk:
+        point = self.sampler.problem.point(example, self.sampler.budget)
+        values = {symbol: point.known[symbol] for symbol in example.settings}
+        point.budget.spend(sum(value.nrows() * value.ncols() for value in values.values()))
+        matrices = [value for symbol, value in values.items() if ONE not in symbol.shape and type(value) is fmpq_mat]
+        clutter = sum(map(_clutter, values.values()))
+        return Bulk(_excess(example.sizes), not all(matrices), sum(example.sizes.values()), clutter)
 
 
-def clutter(matrix: fmpq_mat) -> int:
+def _clutter(matrix: fmpq_mat) -> int:
     """How hard a matrix is to read. All zeros would be easiest, but shows least, so it ranks after a 1 or a 2."""
     if type(matrix) is not fmpq_mat:
         return 40 * matrix.nrows() * matrix.ncols()
@@ -105,6 +132,7 @@ def _simpler_matrices(matrix: fmpq_mat) -> Iterator[fmpq_mat]:
     rows, cols = matrix.nrows(), matrix.ncols()
     if rows * cols > 1:
         yield fmpq_mat([[int(i == j) for j in range(cols)] for i in range(rows)])
+        yield fmpq_mat([[matrix[i, j] if max(i, j) < 3 else int(i == j) for j in range(cols)] for i in range(rows)])
         yield -matrix
         yield fmpq_mat(matrix.numer_denom()[0])
         yield fmpq_mat(rows, cols, [(entry > 0) - (entry < 0) for entry in matrix.entries()])
@@ -113,7 +141,7 @@ def _simpler_matrices(matrix: fmpq_mat) -> Iterator[fmpq_mat]:
 def _simpler_entries(matrix: fmpq_mat, i: int, j: int) -> Iterator[fmpq_mat]:
     """The matrix with one entry changed, and with its mirror image changed too."""
     is_mirrored = i != j and matrix.nrows() == matrix.ncols() and matrix[i, j] == matrix[j, i]
-    for entry in (*_SIMPLE, fmpq(1, 2)):
+    for entry in _SIMPLE if matrix[i, j] or not matrix else ():
         edit = fmpq_mat(matrix)
         edit[i, j] = entry
         if is_mirrored:
