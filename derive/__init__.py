@@ -14,6 +14,12 @@ _HOMES = {
     "minimize": "derive.proof.optimize",
     "prove": "derive.proof.prove",
 }
+# What SymPy lacks, or gets wrong, for use in scripts.
+_SYMBOLIC = (
+    "Argmax Argmin AtLeast Covariance Density Distributed Equal Expectation Gradient Greater Hessian Norm Normal Pinv"
+    " Rank Scalar SquaredNorm SumOver"
+)
+_HOMES |= dict.fromkeys(_SYMBOLIC.split(), "derive.notation.symbolic")
 __all__ = list(_HOMES)
 
 

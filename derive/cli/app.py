@@ -4,6 +4,11 @@ import sys
 
 import typer
 
+import derive
+from derive.cli.code import code
+from derive.cli.list import list_library
+from derive.cli.run import run
+from derive.cli.solve import solve
 from derive.cli.terminal import say
 from derive.terms import InputError
 
@@ -11,8 +16,14 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 
 @app.callback()
-def derive() -> None:
+def commands() -> None:
     """Check matrix derivations for all sizes, and generate solvers from them."""
+
+
+app.command()(run)
+app.command("list")(list_library)
+app.command()(code)
+app.command()(solve)
 
 
 def main() -> None:
@@ -21,3 +32,6 @@ def main() -> None:
     except InputError as error:
         say(f"error: {error}", verdict="refuted", error=True)
         sys.exit(2)
+    except derive.StepError as error:
+        say(str(error), verdict=error.verdict.verdict, error=True)
+        sys.exit(1)

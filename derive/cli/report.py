@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from derive.cli.terminal import mark, say
-from derive.notation import unicode
+from derive.notation import describe, unicode
 from derive.proof.derivation import Derivation
 from derive.proof.optimisation import Optimisation
 from derive.proof.step import Step, StepError
@@ -19,7 +19,7 @@ def show_derivation(derivation: Derivation, finished: bool = True) -> None:
     say(derivation.title, bold=True)
     _prose(derivation.about, 2)
     shapes = [f"{unicode(s)} is {s.shape}" for s in derivation.scope.symbols.values() if not s.is_scalar]
-    _labelled("Given", [*shapes, *map(unicode, derivation.facts)], 2)
+    _labelled("Given", [*shapes, *map(describe, derivation.facts)], 2)
     _labelled("Read as", derivation.scope.inferred, 2)
     for problem in derivation.problems:
         say(_task(problem), indent=2)
@@ -39,7 +39,7 @@ def show_derivation(derivation: Derivation, finished: bool = True) -> None:
 
 def show_conditions(derivation: Derivation) -> None:
     if derivation.problem and derivation.conditions:
-        _labelled("The closed form needs", map(unicode, derivation.conditions), 2)
+        _labelled("The closed form needs", map(describe, derivation.conditions), 2)
 
 
 def show_failure(error: StepError) -> None:
@@ -54,8 +54,8 @@ def _show_step(step: Step) -> None:
     colour = "proved" if step.verdict == "proved" else "unknown"
     say(f"{mark(step.verdict)} {step.number:>2}  {step.statement}{label}", verdict=colour, indent=2)
     _labelled("where", (unicode(_definition(name)) for name in step.definitions), 8)
-    _labelled("if", map(unicode, step.given), 8)
-    _labelled("provided that", map(unicode, step.conditions), 8)
+    _labelled("if", map(describe, step.given), 8)
+    _labelled("provided that", map(describe, step.conditions), 8)
     _prose(step.reason, 8)
     if step.verdict != "proved":
         _prose(f"({step.checked})", 8)
@@ -88,7 +88,7 @@ def derivation_json(derivation: Derivation) -> dict[str, Any]:
         "inferred": list(derivation.scope.inferred),
         "steps": [_step_json(step) for step in derivation.steps],
         "solution": {unknown.data: unicode(unfold(value)) for unknown, value in solution},
-        "conditions": list(map(unicode, derivation.conditions)),
+        "conditions": list(map(describe, derivation.conditions)),
     }
 
 
@@ -119,7 +119,7 @@ def _step_json(step: Step) -> dict[str, Any]:
         "reason": step.reason,
         "checked": step.checked,
         "definitions": [unicode(_definition(name)) for name in step.definitions],
-        "given": list(map(unicode, step.given)),
-        "conditions": list(map(unicode, step.conditions)),
+        "given": list(map(describe, step.given)),
+        "conditions": list(map(describe, step.conditions)),
         "rests_on": list(step.rests_on),
     }

@@ -11,7 +11,7 @@ from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.factoring import factored
 from derive.proof.propose.layout import Affine, Layout
 from derive.proof.propose.products import Scale, Sum
-from derive.proof.propose.squares import Square, peel
+from derive.proof.propose.squares import Square, is_diagonal, peel
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
 
@@ -94,10 +94,7 @@ def part_code(printer: Production, part: Part) -> str:
     if part.scale != _ONE:
         arguments.append(f"scale={printer.text(part.scale)}")
     if part.middle:
-        keyword, middle = (
-            ("covariance", part.middle.args[0]) if part.middle.op is Op.INVERSE else ("weight", part.middle)
-        )
-        arguments.append(f"{keyword}={printer.square(middle).text}")
+        arguments.append(_middle_code(printer, part.middle))
     if part.bare_design:
         arguments.append(f"name={quoted(printer.names.of(part.bare_design))}")
     return call("Block", *arguments).text
@@ -108,6 +105,16 @@ def target_code(printer: Production, target: Term) -> str:
     if target.is_scalar:
         return printer.square(target).text
     return printer.text(target) if target.shape.cols == ONE else printer.dense(target).text
+
+
+def _middle_code(printer: Production, middle: Term) -> str:
+    """A weight or, for an inverse, a covariance. Diagonal factors are multiplied entry by entry."""
+    factors = middle.args if middle.op is Op.MUL and all(map(is_diagonal, middle.args)) else (middle,)
+    codes = [(f.op is Op.INVERSE, printer.square(f.args[0] if f.op is Op.INVERSE else f)) for f in factors]
+    (is_covariance, value), *others = sorted(codes, key=lambda code: code[0])
+    for inverted, factor in others:
+        value = value.times("*" if inverted == is_covariance else "/", factor)
+    return f"{'covariance' if is_covariance else 'weight'}={value.text}"
 
 
 def _design_code(printer: Production, factor: Term | None, alone: bool) -> str:

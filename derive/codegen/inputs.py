@@ -55,7 +55,7 @@ class Inputs:
             names = list(map(self.names.of, many))
             lines += code(f"{', '.join(names)} = same_columns({', '.join(f'{name}={name}' for name in names)})")
         guards = [line for guard in self.guards for line in code(self._guard(guard), marks)]
-        return [*lines, *size_lines(self.symbols, self.names, checked=True), *guards]
+        return [*lines, *size_lines(self.symbols, self.names, checked=True, square=self.printer.diagonals), *guards]
 
     def _guard(self, guard: Statement) -> str:
         printer, is_zero = self.printer, guard.right == build.zero(guard.right.shape)
@@ -103,11 +103,12 @@ def _can_guard(condition: Statement, symbols: Collection[Term]) -> bool:
     return used <= sizes and all(symbol in symbols for symbol in free)
 
 
-def size_lines(symbols: Sequence[Term], names: Names, checked: bool) -> list[Line]:
+def size_lines(symbols: Sequence[Term], names: Names, checked: bool, square: Collection[Term] = ()) -> list[Line]:
     """Read the sizes that the code uses from the arrays and, if `checked`, see that all arrays agree on them."""
     axes: dict[Size, list[Axis]] = {}
     for symbol in symbols:
-        for axis, size in enumerate(size for size in symbol.shape if size != ONE):
+        sizes = [size for size in symbol.shape if size != ONE]
+        for axis, size in enumerate(sizes[:1] if symbol in square else sizes):
             axes.setdefault(size, []).append((symbol, axis))
     known = {str(symbol.data) for symbol in symbols if symbol.op is Op.SIZE}
     sources: dict[Size, str] = {}

@@ -108,7 +108,11 @@ def _border(steps: QuadraticSteps, unknown: Term) -> Term | None:
     if not quadratic.multipliers:
         return None
     row = quadratic.system[unknown]
-    terms = [build.mul(row.coefficients[m].term(), m) for m in quadratic.multipliers if m in row.coefficients]
+    terms = [
+        build.mul(row.coefficients[m].term(), quadratic.full.oriented[m])
+        for m in quadratic.multipliers
+        if m in row.coefficients
+    ]
     return build.add(*terms) if terms else build.zero(row.target.shape)
 
 

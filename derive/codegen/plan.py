@@ -1,9 +1,12 @@
 """The functions of a derivation, as lines that remember the steps that justify them."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from derive.codegen.expressions import Printer, call, is_matrix
 from derive.codegen.inline import routine_homes
@@ -12,7 +15,7 @@ from derive.codegen.lines import Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import SolverBody
-from derive.notation import unicode
+from derive.notation import describe, unicode
 from derive.proof.derivation import Derivation
 from derive.proof.functions import Export, Parameter, Routine
 from derive.proof.optimisation import Optimisation
@@ -71,19 +74,25 @@ def _textbook_solver(problem: Optimisation) -> list[Line]:
 def _solver_head(problem: Optimisation, names: Names, notes: Sequence[str]) -> list[Line]:
     results = [_result_type(unknown) for unknown in problem.unknowns]
     returns = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
-    task = f"{problem.verb} {unicode(problem.objective)}"
-    task += f" over {' and '.join(map(unicode, problem.unknowns))}"
-    task += f", subject to {' and '.join(map(unicode, problem.constraints))}." if problem.constraints else "."
-    formulas = [unicode(equal(u, value)) for part in problem.parts for u, value in part.assignments]
-    used = (node for part in problem.parts for _, value in part.assignments for node in value.walk())
-    where = [unicode(equal(node, node.args[0])) for node in dict.fromkeys(used) if node.op is Op.NAMED]
-    answer = f"The solution is {' and '.join(formulas)}" if formulas else ""
-    answer += f", where {' and '.join(where)}" if where else ""
-    answer += (
-        f", provided that {' and '.join(map(unicode, problem.conditions))}" if answer and problem.conditions else ""
-    )
-    paragraphs = [task, f"{answer}." if answer else "", " ".join([_shapes(problem.parameters, names), *notes])]
+    task = f"{problem.verb} {unicode(problem.objective)} over {_and(map(unicode, problem.unknowns))}"
+    task += f", subject to {_and(map(unicode, problem.constraints))}." if problem.constraints else "."
+    paragraphs = [task, _answer(problem), " ".join([_shapes(problem.parameters, names), *notes])]
     return _signature(str(problem.function), _typed(problem.parameters, names), returns) + docstring(paragraphs)
+
+
+def _answer(problem: Optimisation) -> str:
+    assignments = [assignment for part in problem.parts for assignment in part.assignments]
+    if not assignments:
+        return ""
+    nodes = dict.fromkeys(node for _, formula in assignments for node in formula.walk())
+    where = _and(unicode(equal(node, node.args[0])) for node in nodes if node.op is Op.NAMED)
+    start = f"If {_and(map(describe, problem.conditions))}, the" if problem.conditions else "The"
+    formulas = _and(unicode(equal(*assignment)) for assignment in assignments)
+    return f"{start} solution is {formulas}{f', where {where}' if where else ''}."
+
+
+def _and(items: Iterable[str]) -> str:
+    return " and ".join(items)
 
 
 def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line]:
@@ -114,6 +123,8 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
     for argument, name in zip(routine.arguments, inspect.signature(function).parameters, strict=False):
         if inputs.checks.get(argument) == "matrix" and _hint(hints.get(name)) == ARRAY:
             inputs.checks[argument] = "dense_matrix"
+        elif hints.get(name) == ArrayLike:  # The routine checks it.
+            inputs.checks.pop(argument, None)
     keywords = (f"{key}={_passed(printer, value)}" for key, value in routine.keywords.items())
     marks = numbers(value.step for value in routine.keywords.values() if isinstance(value, Export))
     body = code(f"return {call(routine.routine, *map(printer.code, routine.arguments), *keywords).text}", marks)
@@ -159,7 +170,7 @@ def _callback_hints(derivation: Derivation, export: Export) -> list[str]:
 def _hint(hint: Any) -> str:
     if get_origin(hint) is tuple:
         return f"tuple[{', '.join(map(_hint, get_args(hint)))}]"
-    return "float" if hint is float else ARRAY if "float64" in str(hint) else "Any"
+    return "float" if hint is float else ARRAY if hint == NDArray[np.float64] else "Any"
 
 
 def _relaxed_facts(derivation: Derivation) -> list[Statement]:

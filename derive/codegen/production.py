@@ -27,6 +27,8 @@ class Production(Printer):
         return call("block_matrix", f"[{', '.join(f'[{row}]' for row in rows)}]")
 
     def dense(self, term: Term) -> Code:
+        if term.op is Op.IDENTITY:
+            return super().matrix_operation(term)
         return call("as_dense", self.code(term)) if is_matrix(term.shape) else self.two_dimensional(term)
 
     def code(self, term: Term) -> Code:
@@ -50,7 +52,7 @@ class Production(Printer):
     def square(self, term: Term) -> Code:
         """For a routine that takes a matrix or its diagonal."""
         if term.is_scalar:
-            return call("np.full", "1", self.code(term), "dtype=float")
+            return call("np.array", f"[{self.text(term)}]", "dtype=float")
         if term.op is Op.DIAG:
             return self.code(term.args[0])
         return super().symbol(term) if term.op is Op.SYMBOL else self.code(term)

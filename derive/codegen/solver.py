@@ -155,7 +155,7 @@ class SolverBody:
         return (name if self.variance and not self.noise else self._shaped(unknown, name)).text
 
     def _noise_from_minimum(self) -> tuple[Term, Term] | None:
-        """The variance as a quotient whose numerator is the blocks' minimum, plus any constant. The kernel confirms it."""
+        """The variance as a quotient, with the blocks' minimum and any constant on top. The kernel confirms it."""
         if not (self.variance and self.quadratic and isinstance(self.lowered, Stacked)) or any(self.lowered.tilt):
             return None
         variance, quadratic, algebra = self.variance.variance, self.quadratic.quadratic, self.printer.algebra

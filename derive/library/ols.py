@@ -2,19 +2,19 @@
 
 from sympy import Eq, MatrixSymbol, symbols
 
-import derive
+from derive import Derivation, Rank, SquaredNorm
 
 n, p = symbols("n p", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)
 
-d = derive.Derivation(
+d = Derivation(
     "Least squares",
     about="""Each row of X describes one sample, and y holds the responses. We look for the weights w
     whose predictions Xw come closest to y, as measured by the sum of the squared errors.""",
     given=[X, y],
 )
 loss = (y - X * w).T * (y - X * w)
-fit = d.minimize("||y - X w||^2", over=w)
+fit = d.minimize(SquaredNorm(y - X * w), over=w)
 
 d.step(("f(w)", loss, "y'y - 2 w'X'y + w'X'X w"), "Multiply out. The two cross terms are the same number.")
 fit.gradient(loss.diff(w), "The linear term gives −2Xᵀy. The quadratic term gives 2XᵀXw, as XᵀX is symmetric.")
@@ -24,7 +24,7 @@ fit.optimal(
     is left. So every solution is a global minimum, whatever the rank of X."""
 )
 
-independent = "rank(X) = p"
+independent = Eq(Rank(X), p)
 fit.unique("If the columns of X are independent, Xh is zero only for h = 0: there is one minimum.", given=independent)
 fit.closed_form((X.T * X).I * X.T * y, "Then XᵀX is invertible, and the normal equations give w.", given=independent)
 

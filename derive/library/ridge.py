@@ -2,13 +2,13 @@
 
 from sympy import Eq, Identity, MatrixSymbol, Symbol, symbols
 
-import derive
+from derive import Derivation
 
 n, p, k = symbols("n p k", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)
 lam = Symbol("lambda", nonnegative=True)
 
-d = derive.Derivation(
+d = Derivation(
     "Ridge regression",
     about="""Least squares, with a price λ on the squared length of w. The penalty shrinks the weights,
     and gives one answer even when the columns of X are collinear or outnumber the rows.""",

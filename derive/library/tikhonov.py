@@ -2,13 +2,13 @@
 
 from sympy import Eq, MatrixSymbol, Symbol, ZeroMatrix, symbols
 
-import derive
+from derive import Derivation, Equal, Rank
 
 n, p, k = symbols("n p k", integer=True, positive=True)
 A, b, x = MatrixSymbol("A", n, p), MatrixSymbol("b", n, 1), MatrixSymbol("x", p, 1)
 Gamma = MatrixSymbol("Gamma", k, p)
 
-d = derive.Derivation(
+d = Derivation(
     "Tikhonov regularisation",
     about="""We solve Ax ≈ b while keeping Γx small. The matrix Γ says what a plausible x looks like:
     a multiple of the identity asks for a short x, and a difference operator for a smooth one.""",
@@ -22,7 +22,7 @@ fit.gradient(loss.diff(x), "Each term is a least-squares problem, and contribute
 fit.stationary(Eq(G * x, A.T * b), "Set the gradient to zero, and collect x on the left.")
 fit.optimal("The cross terms cancel, and two squared lengths are left. So every solution is a global minimum.")
 
-regular = "rank(A'A + Gamma'Gamma) = p"
+regular = Eq(Rank(G), p)
 fit.unique(
     "The minimum is unique if no h ≠ 0 has both Ah = 0 and Γh = 0, that is, if AᵀA + ΓᵀΓ is invertible.", given=regular
 )
@@ -32,7 +32,7 @@ solution, alpha = G.I * A.T * b, Symbol("alpha", real=True)
 d.step(
     (solution, (A.T * A).I * A.T * b),
     "With no penalty, this is least squares.",
-    given=Eq(Gamma, ZeroMatrix(k, p), evaluate=False),
+    given=Equal(Gamma, ZeroMatrix(k, p)),
 )
 d.step(
     "(A'A + (alpha I)'(alpha I))^{-1} A'b = (A'A + alpha^2 I)^{-1} A'b",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from derive.exact import refute
-from derive.notation import Formula, unicode
+from derive.notation import Formula, Scope, describe, to_sympy, unicode
 from derive.proof.decide import decide, follows
 from derive.proof.functions import Export, Parameter, Routine, function_name, parameters_of
 from derive.proof.optimisation import Optimisation
@@ -156,7 +156,7 @@ class Derivation:
         return self.scope.facts
 
     @property
-    def scope(self) -> Any:
+    def scope(self) -> Scope:
         return self.vocabulary.scope
 
     @property
@@ -187,7 +187,7 @@ class Derivation:
         """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
         if self.problem is None or not self.problem.solution:
             raise InputError(f"{self.title} derives no closed form")
-        values = tuple(self.vocabulary.to_sympy(unfold(value)) for value in self.problem.solution)
+        values = tuple(to_sympy(unfold(value), self.scope) for value in self.problem.solution)
         return values if len(values) > 1 else values[0]
 
     @property
@@ -211,7 +211,7 @@ class Derivation:
         for step in steps:
             for hypothesis in step.given:
                 if hypothesis not in given and not follows(hypothesis, [*self.facts, *given], self.lemmas):
-                    raise InputError(f"step {step.number} needs {unicode(hypothesis)}; add that to `given`")
+                    raise InputError(f"step {step.number} needs that {describe(hypothesis)}; add that to `given`")
         return [claim for step in steps for claim in step.claims]
 
     def _record(self, step: Step) -> Step:

@@ -41,7 +41,7 @@ class ProblemSteps:
 
     def vanishing(self) -> list[Statement]:
         """That the gradients of the gradient step are zero."""
-        return [equal(claim.left, build.zero(claim.left.shape)) for claim in self.done["gradient"].claims]
+        return [equal(claim.right, build.zero(claim.right.shape)) for claim in self.done["gradient"].claims]
 
     def never_better(self, excess: Term) -> Statement:
         """That a change of the objective by this much is no improvement."""

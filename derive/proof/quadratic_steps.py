@@ -69,7 +69,7 @@ class QuadraticSteps(ProblemSteps):
 
     def optimal(self, reason: str) -> Step:
         given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.convexity]
-        forms = [build.sub(self._moved, self.problem.working), *self.curvature.excess(self._changes)]
+        forms = [self._difference, *self.curvature.excess(self._changes)]
         claims = [*(equal(*pair) for pair in pairwise(forms)), self.never_better(forms[-1])]
         change = " and ".join(map(unicode, self._changes.values()))
         allowed = " that keeps the constraints" if self.quadratic.constraints else ""
@@ -93,7 +93,9 @@ class QuadraticSteps(ProblemSteps):
         given = [*self.convexity, *(given or self._regularity)]
         if len(changes) == 1 and not self.quadratic.constraints:
             worse = Relation.GREATER if self.problem.sense == "min" else Relation.LESS
-            return [Statement(self._moved, worse, self.problem.working)], [*self.equations, nonzero(changes[0]), *given]
+            excess = self.curvature.excess(self._changes)[-1]
+            claims = [equal(self._difference, excess), Statement(excess, worse, build.number(0))]
+            return claims, [*self.equations, nonzero(changes[0]), *given]
         level = equal(self.curvature.excess(self._changes)[-1], build.number(0))
         still = [equal(change, build.zero(change.shape)) for change in changes]
         return still, [level, *self.quadratic.unmoved(self._changes), *given]
@@ -136,8 +138,10 @@ class QuadraticSteps(ProblemSteps):
         return {u: build.symbol(words.reserve(f"h_{u.data}", f"e_{u.data}"), *u.shape) for u in self.unknowns}
 
     @property
-    def _moved(self) -> Term:
-        return self.problem.at({unknown: build.add(unknown, change) for unknown, change in self._changes.items()})
+    def _difference(self) -> Term:
+        """f(w + h) − f(w)."""
+        moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
+        return build.sub(self.problem.at(moved), self.problem.working)
 
     @property
     def _regularity(self) -> list[Statement]:

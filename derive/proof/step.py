@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import traceback
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from derive.notation import latex, unicode
+from derive.proof.counterexample import show_values
 from derive.proof.verdict import Verdict
 from derive.terms import Op, Statement, Term
 
@@ -91,22 +93,16 @@ class StepError(Exception):
         lines = [unicode(verdict.statement)] if verdict.statement else []
         lines.append(verdict.reason)
         if verdict.counterexample:
-            lines.append(
-                "counterexample: " + ", ".join(f"{k} = {_plain(v)}" for k, v in verdict.counterexample.items())
-            )
-        lines += [f"{label}: {_plain(value)}" for label, value in verdict.sides.items()]
+            lines.append(show_values(verdict.counterexample, verdict.sides))
         return [*lines, f"repair: {verdict.repair.says}"] if verdict.repair else lines
 
     def __str__(self) -> str:
         return "\n  ".join([self.headline, *self.details()])
 
 
-def _plain(value: object) -> str:
-    return f"[{', '.join(map(_plain, value))}]" if isinstance(value, list) else str(value)
-
-
 def _script_line() -> tuple[str, int]:
     """The innermost caller outside this package. A command has no line to point at."""
     package = Path(__file__).parent
-    frame = next(f for f in reversed(traceback.extract_stack()) if package not in Path(f.filename).parents)
+    frames = (frame for frame in reversed(traceback.extract_stack()) if frame.filename != functools.__file__)
+    frame = next(frame for frame in frames if package not in Path(frame.filename).parents)
     return ("", 0) if Path(frame.filename).parent == package.with_name("cli") else (frame.filename, frame.lineno or 0)

@@ -42,9 +42,12 @@ class Vocabulary:
         return list(read([], self._given).scope.symbols)
 
     def learn(self, formulas: Sequence[Formula], given: Sequence[Formula] = ()) -> list[Any]:
-        """Read formulas and keep their symbols. The first ones are read with `given`, so that they settle its shapes."""
+        """Read formulas and keep their symbols. The first are read with `given`, so that they settle its shapes."""
         reading = read(formulas, [*self._given, *given] if self._scope is None else given, self._scope)
         self._scope = reading.scope
+        # A later formula must not merge two sizes that earlier steps held apart.
+        self._scope.sizes |= self._scope.invented
+        self._scope.invented = set()
         return reading.items
 
     def terms(self, formulas: Sequence[Formula]) -> tuple[Term, ...]:
@@ -96,10 +99,7 @@ class Vocabulary:
     def define(self, name: str, formula: Formula) -> Any:
         body = expression(self.learn([formula])[0])
         self.name(name, body)
-        return to_sympy(build.symbol(name, *body.shape))
-
-    def to_sympy(self, term: Term) -> Any:
-        return to_sympy(term)
+        return to_sympy(build.symbol(name, *body.shape), self.scope)
 
     def is_free(self, name: str) -> bool:
         scope = self.scope

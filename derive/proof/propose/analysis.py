@@ -17,7 +17,7 @@ from derive.terms.statement import positive
 
 
 class Analysis:
-    """The objective is free of index sums and densities. One unknown may be a variance; the rest enter quadratically."""
+    """The objective is free of index sums and densities. One unknown may be a variance; the rest are quadratic."""
 
     def __init__(
         self,

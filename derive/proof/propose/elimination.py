@@ -10,7 +10,7 @@ from derive.proof.propose.layout import Affine, Layout, joined
 from derive.proof.propose.products import Product, Sum
 from derive.proof.propose.quadratic import Namer, Quadratic
 from derive.terms import InputError, Op, Shape, Statement, Term, build
-from derive.terms.binding import free_symbols, transform
+from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, full_column_rank
 
@@ -113,19 +113,17 @@ def cancelled(layout: Layout, row: Affine) -> Affine:
 
 def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot], name: Namer) -> ClosedForm:
     layout = quadratic.full
-    values: dict[Term, Sum] = {}
-    shown: dict[Term, Sum] = {}
-    for pivot in reversed(pivots):
-        values[pivot[0]] = _value(layout, pivot, values)
-        symbols = {u: value if u in quadratic.multipliers else Sum.letter(u) for u, value in shown.items()}
-        shown[pivot[0]] = _value(layout, pivot, symbols)
+    known: dict[Term, Sum] = {}  # a multiplier's value, or an unknown's symbol
+    values: dict[Term, Term] = {}
     names: dict[Term, Term] = {}
-
-    def finished(value: Sum) -> Term:
-        return transform(value.term(), lambda node: _named(node, names, name) if len(pivots) > 1 else node)
-
-    lines = tuple(equal(u, finished(value)) for u, value in shown.items() if u in quadratic.unknowns)
-    return ClosedForm({unknown: finished(value) for unknown, value in values.items()}, lines)
+    shown = []
+    for pivot in reversed(pivots):
+        unknown, value = pivot[0], _value(layout, pivot, known)
+        formula = transform(value.term(), lambda node: _named(node, names, name) if len(pivots) > 1 else node)
+        values[unknown] = substitute(formula, values)
+        known[unknown] = value if unknown in quadratic.multipliers else Sum.letter(unknown)
+        shown += [] if unknown in quadratic.multipliers else [equal(unknown, formula)]
+    return ClosedForm(values, tuple(shown))
 
 
 def _value(layout: Layout, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.proof.propose.algebra import Algebra, involves, involving
 from derive.proof.propose.factoring import bracketed, factored
@@ -17,6 +17,7 @@ from derive.terms.statement import equal
 class Affine:
     coefficients: Mapping[Term, Sum]  # by unknown; none is zero
     target: Sum
+    turned: bool = False  # it was written as the transpose of this
 
     @staticmethod
     def of(coefficients: Mapping[Term, Sum], target: Sum) -> Affine:
@@ -29,7 +30,8 @@ class Affine:
         return Affine.of(coefficients, self.target - other.target)
 
     def times(self, factor: Scale) -> Affine:
-        return Affine({u: value.times(factor) for u, value in self.coefficients.items()}, self.target.times(factor))
+        coefficients = {unknown: value.times(factor) for unknown, value in self.coefficients.items()}
+        return Affine(coefficients, self.target.times(factor), self.turned)
 
     @property
     def products(self) -> list[Product]:
@@ -80,7 +82,11 @@ class Layout:
         return Affine.of(coefficients, target)
 
     def either_way(self, term: Term) -> Affine | None:
-        return self.affine(term) or self.affine(build.transpose(term))
+        return self.affine(term) or self.turned(term)
+
+    def turned(self, term: Term) -> Affine | None:
+        found = self.affine(build.transpose(term))
+        return found and replace(found, turned=not term.is_scalar)
 
     def _isolate(self, product: Product) -> tuple[Term, Product] | None:
         """In (uᵀw)v the unknown hides in a scalar: its coefficient is vuᵀ."""
@@ -99,23 +105,28 @@ class Layout:
 
     def premultiplied(self, factor: Sum, row: Affine) -> Affine:
         coefficients = {u: self.algebra.multiply(factor, value) for u, value in row.coefficients.items()}
-        return Affine.of(coefficients, self.algebra.multiply(factor, row.target))
+        return replace(Affine.of(coefficients, self.algebra.multiply(factor, row.target)), turned=row.turned)
 
-    def linear_part(self, row: Affine, values: Mapping[Term, Term] | None = None, turned: bool = False) -> Sum:
-        """Σⱼ AⱼZⱼ or its transpose, with each coefficient in one piece, at the unknowns or at other values."""
+    def linear_part(self, row: Affine, values: Mapping[Term, Term] | None = None) -> Sum:
+        """Σⱼ AⱼZⱼ the way round that it was written, at the unknowns or at other values."""
         algebra = self.algebra
-        total = Sum(row.target.shape.T if turned else row.target.shape)
+        total = Sum(self.target(row).shape)
         for unknown, coefficient in row.coefficients.items():
             value = self.turn(unknown, Sum.letter((values or {}).get(unknown, unknown)))
-            if turned:
+            if row.turned:
                 total += algebra.multiply(algebra.transpose(value), bracketed(algebra, algebra.transpose(coefficient)))
             else:
                 total += algebra.multiply(bracketed(algebra, coefficient), value)
         return total
 
-    def equation(self, row: Affine, turned: bool = False) -> Statement:
-        target = self.algebra.transpose(row.target) if turned else row.target
-        return equal(self.linear_part(row, turned=turned).term(), factored(self.algebra, target).term())
+    def target(self, row: Affine) -> Sum:
+        return self.algebra.transpose(row.target) if row.turned else row.target
+
+    def value(self, row: Affine) -> Term:
+        return (self.linear_part(row) - self.target(row)).term()
+
+    def equation(self, row: Affine) -> Statement:
+        return equal(self.linear_part(row).term(), factored(self.algebra, self.target(row)).term())
 
     def matrix(self, rows: Sequence[Affine], unknowns: Sequence[Term]) -> Term:
         """The coefficients as one matrix."""

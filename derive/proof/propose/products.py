@@ -123,11 +123,11 @@ class Sum:
     def multiple_of_identity(self) -> Scale | None:
         return self.products[0].scale if len(self.products) == 1 and not self.products[0].word else None
 
-    def term(self) -> Term:
-        """As a term, which starts with a plus sign if any product has one."""
+    def term(self, keep_order: bool = False) -> Term:
+        """As a term. Unless the order is kept, it starts with a plus sign if any product has one."""
         if not self.products:
             return build.zero(self.shape)
-        first = next((product for product in self.products if product.scale.number > 0), self.products[0])
+        first = next((product for product in self.products if keep_order or product.scale.number > 0), self.products[0])
         ordered = [first, *(product for product in self.products if product is not first)]
         unit = () if self.shape.is_scalar else (build.identity(self.shape.rows),)
         return build.add(*(scale.term(word or unit) for scale, word in ordered))

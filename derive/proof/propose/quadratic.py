@@ -35,12 +35,15 @@ class Quadratic:
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
         self.joined = self._join(name) if len(unknowns) == 1 and len(constraints) > 1 else None
         self.bordered = [self.joined] if self.joined else self.limits
-        shapes = [limit.target.shape for limit in self.bordered]
-        names = ["nu"] if len(shapes) == 1 else [f"nu_{k + 1}" for k in range(len(shapes))]
-        self.multipliers = tuple(
-            build.symbol(name(n, n.replace("nu", "eta")), *s) for n, s in zip(names, shapes, strict=True)
-        )
-        self.full = Layout(algebra, {**self.layout.oriented, **{m: m for m in self.multipliers}})
+        multipliers = dict(self._multiplier(limit, name) for limit in self.bordered)
+        self.multipliers = tuple(multipliers)
+        self.full = Layout(algebra, {**self.layout.oriented, **multipliers})
+
+    def _multiplier(self, limit: Affine, name: Namer) -> tuple[Term, Term]:
+        """A symbol of the constraint's shape, and how it is oriented."""
+        names = ["nu", "eta"] if len(self.bordered) == 1 else [f"nu_{k + 1}" for k in range(len(self.bordered))]
+        symbol = build.symbol(name(*names), *self.layout.target(limit).shape)
+        return symbol, build.transpose(symbol) if limit.turned else symbol
 
     def _arrange(self) -> tuple[Layout, Scale, list[Affine], list[Affine], Squares | None]:
         """The first layout in which the objective is made of squares, or else the first that fits at all."""
@@ -61,7 +64,7 @@ class Quadratic:
         gradients = {unknown: gradient(self.algebra, objective, unknown) for unknown in self.unknowns}
         fitting = []
         for layout in Layout.choices(self.algebra, self.unknowns):
-            rows = [layout.affine(layout.turn(u, value).term()) for u, value in gradients.items()]
+            rows = [layout.affine(layout.turn(u, value).term(keep_order=True)) for u, value in gradients.items()]
             limits = [layout.either_way(build.sub(*constraint.sides)) for constraint in constraints]
             if all(rows) and all(limits):
                 fitting.append((layout, list(filter(None, rows)), list(filter(None, limits))))
@@ -112,13 +115,15 @@ class Quadratic:
         """The multipliers are scaled so that no factor is left over in the equations."""
         total = Sum.letter(function)
         for multiplier, limit in zip(self.multipliers, self.bordered, strict=True):
-            miss = Sum.letter((self.layout.linear_part(limit) - limit.target).term())
+            miss = Sum.letter(self.layout.value(limit))
             paired = self.algebra.multiply(self.algebra.transpose(Sum.letter(multiplier)), miss)
             total += self.algebra.trace(paired).times(self.factor)
         return total.term()
 
     def gradient(self, unknown: Term) -> Term:
-        return factored(self.algebra, gradient(self.algebra, self.lagrangian(self.objective), unknown)).term()
+        return factored(self.algebra, gradient(self.algebra, self.lagrangian(self.objective), unknown)).term(
+            keep_order=True
+        )
 
     @property
     def system(self) -> dict[Term, Affine]:
@@ -127,12 +132,12 @@ class Quadratic:
         for unknown, row in zip(self.unknowns, self.rows, strict=True):
             pairs = zip(self.multipliers, self.bordered, strict=True)
             border = {m: self.algebra.transpose(c.coefficients[unknown]) for m, c in pairs if unknown in c.coefficients}
-            system[unknown] = Affine({**row.coefficients, **border}, row.target)
+            system[unknown] = Affine({**row.coefficients, **border}, row.target, self.layout.is_transposed(unknown))
         return system | dict(zip(self.multipliers, self.bordered, strict=True))
 
     @property
     def equations(self) -> tuple[Statement, ...]:
-        return tuple(self.full.equation(self.system[u], self.layout.is_transposed(u)) for u in self.unknowns)
+        return tuple(self.full.equation(self.system[u]) for u in self.unknowns)
 
     def unmoved(self, changes: dict[Term, Term]) -> tuple[Statement, ...]:
         """That a change keeps the constraints."""

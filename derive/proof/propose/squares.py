@@ -28,7 +28,7 @@ class Square:
         if self.middle is None:
             value = build.power(inside, 2) if inside.is_scalar else build.squared_norm(inside)
         else:
-            value = form(inside, self.middle)
+            value = form(inside, self.middle, self.residual.turned)
         return Sum.letter(value).times(self.scale)
 
 
@@ -41,15 +41,16 @@ class Squares:
 
     def value(self, layout: Layout) -> Term:
         """Σ squares."""
-        inside = ((layout.linear_part(s.residual) - s.residual.target).term() for s in self.squares)
+        inside = (layout.value(square.residual) for square in self.squares)
         return sum(map(Square.of, self.squares, inside), Sum(SCALAR)).term()
 
 
-def form(inside: Term, middle: Term) -> Term:
-    """hᵀMh, or its trace for a matrix h."""
+def form(inside: Term, middle: Term, turned: bool = False) -> Term:
+    """hᵀMh or, turned, hMhᵀ; its trace for a matrix h."""
     if inside.is_scalar:
         return build.mul(middle, build.power(inside, 2))
-    value = build.mul(build.transpose(inside), middle, inside)
+    flipped = inside.args[0] if inside.op is Op.TRANSPOSE else build.transpose(inside)
+    value = build.mul(inside, middle, flipped) if turned else build.mul(flipped, middle, inside)
     return value if value.is_scalar else build.trace(value)
 
 
@@ -84,37 +85,43 @@ def find_squares(layout: Layout, objective: Term, factor: Scale) -> Squares | No
 
 
 def _square(layout: Layout, scale: Scale) -> Square | None:
-    algebra, unknowns = layout.algebra, layout.oriented
-    (atom, k), *others = (power for power in scale.powers if involves(power[0], unknowns))
+    (atom, k), *others = (power for power in scale.powers if involves(power[0], layout.oriented))
     if others:
         return None
     scale /= Scale.of(atom) ** k
-    for residual, middle in [((atom,), ())] if k == 2 else _residuals(algebra, cycle(atom), list(unknowns)):
-        if found := layout.affine(build.mul(*residual)):
+    for found, middle in [(layout.affine(atom), ())] if k == 2 else _residuals(layout, cycle(atom)):
+        if found:
             return _symmetrised(layout, Square(scale, _signed(found), build.mul(*middle) if middle else None))
     return None
 
 
-def _residuals(algebra: Algebra, word: Word, unknowns: Sequence[Term]) -> Iterator[tuple[Word, Word]]:
+def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word]]:
     """Each way to read the cyclic word as RᵀMR."""
-    first, last = (k for k, letter in enumerate(word) if involves(letter, unknowns))
+    algebra = layout.algebra
+    first, last = (k for k, letter in enumerate(word) if involves(letter, layout.oriented))
     if algebra.flip(word[first : first + 1]) != word[last : last + 1]:
         return
     inner, before = peel(algebra, word[first + 1 : last])
     outer, after = peel(algebra, word[last + 1 :] + word[:first])
     residual = (*before, word[last], *algebra.flip(after))
+    if word[last].op is Op.TRANSPOSE:
+        residual, inner, outer = algebra.flip(residual), outer, inner
     if not outer:
-        yield residual, inner
+        yield layout.affine(build.mul(*residual)), inner
     if not inner:
-        yield algebra.flip(residual), outer
+        yield layout.turned(build.mul(*residual)), outer
 
 
 def peel(algebra: Algebra, word: Word) -> tuple[Word, Word]:
-    """M and the longest F for which the word is FᵀMF."""
-    k = 0
-    while 2 * k + 1 < len(word) and algebra.flip(word[k : k + 1]) == (word[-k - 1],):
-        k += 1
-    return word[k : len(word) - k], word[len(word) - k :]
+    """M and the longest F for which the word is FᵀMF. Diagonal weights stay in M."""
+    factor: Word = ()
+    while len(word) > 1 and algebra.flip(word[:1]) == word[-1:] and not all(map(is_diagonal, word)):
+        word, factor = word[1:-1], (word[-1], *factor)
+    return word, factor
+
+
+def is_diagonal(letter: Term) -> bool:
+    return (letter.args[0] if letter.op is Op.INVERSE else letter).op is Op.DIAG
 
 
 def _signed(residual: Affine) -> Affine:
@@ -145,7 +152,7 @@ def _complete(algebra: Algebra, squares: list[Square], tilt: Sum) -> tuple[list[
             rest = [Product(scale / weight, word[len(prefix) :]) for scale, word in matching]
             if rest and not any(k < 0 for product in rest for _, k in product.scale.powers):
                 target = square.residual.target + Sum.of(square.residual.target.shape, rest)
-                square = replace(square, residual=Affine(square.residual.coefficients, target))
+                square = replace(square, residual=replace(square.residual, target=target))
                 tilt -= Sum(tilt.shape, matching)
         completed.append(square)
     return completed, tilt

@@ -118,8 +118,8 @@ class _Stacker:
         """The diagonal matrix of a product of scalars that hold no unknown."""
         algebra, length = self.algebra, self.index.shape.rows
         total = Sum.identity(Shape(length, length))
-        for atom, k in powers:
-            if k and involves(atom, self.unknowns):
+        for atom, k in (power for power in powers if power[1]):
+            if involves(atom, self.unknowns):
                 raise _Unstackable
             factor = Sum.letter(build.diag(self.rows(atom).term()))
             total = algebra.multiply(total, *[factor if k > 0 else algebra.inverse(factor)] * abs(k))

@@ -1,0 +1,233 @@
+"""Objectives from many fields, each against an exact solve that knows it only as a Python function."""
+
+import inspect
+from fractions import Fraction
+from typing import NamedTuple
+
+import flint
+import numpy as np
+import pytest
+
+import derive
+from derive.codegen import compiled
+from derive.exact import evaluate
+
+SIZES = {"n": 7, "p": 3, "k": 2, "m": 4}
+
+
+def sq(r):
+    return np.sum(r * r)
+
+
+def inv(matrix):
+    inverse = flint.fmpq_mat([[flint.fmpq(v.numerator, v.denominator) for v in row] for row in matrix]).inv()
+    return np.array([[Fraction(int(v.p), int(v.q)) for v in row] for row in inverse.tolist()])
+
+
+class Case(NamedTuple):
+    objective: str
+    over: str
+    given: str  # separated by semicolons
+    value: object  # the objective as a function of the unknowns and the data, by name
+    subject_to: str = ""
+    misses: object = None  # the constraints, as a function that must be zero
+    sign: int = 1
+
+
+# fmt: off
+CASES = {
+    "mean squared ridge": Case(
+        r"\frac{1}{n} \|Xw - y\|^2 + \frac{\alpha}{2} w^T w", "w", "X: n x p; y: n; alpha > 0",
+        lambda w, X, y, alpha: sq(X @ w - y) / 7 + alpha / 2 * sq(w)),
+    "expanded least squares": Case(
+        "w'X'X w - 2 y'X w + y'y", "w", "X: n x p; y: n", lambda w, X, y: sq(y - X @ w)),
+    "Kalman update": Case(
+        "(z - H x)' R^{-1} (z - H x) + (x - m)' P^{-1} (x - m)", "x",
+        r"H: k x p; z: k; m: p; R: k x k; P: p x p; R \succ 0; P \succ 0",
+        lambda x, H, z, m, R, P: (z - H @ x) @ inv(R) @ (z - H @ x) + (x - m) @ inv(P) @ (x - m)),
+    "Hodrick-Prescott": Case(
+        r"\|y - \tau\|^2 + \lambda \|D \tau\|^2", r"\tau", r"y: n; D \in \R^{(n-2) \times n}; lambda > 0",
+        lambda tau, y, D, lambda_: sq(y - tau) + lambda_ * sq(D @ tau)),
+    "minimum variance": Case(
+        r"w' \Sigma w", "w", r"\Sigma: p x p; \Sigma \succ 0", lambda w, Sigma: w @ Sigma @ w,
+        r"\mathbf{1}' w = 1", lambda w: [sum(w) - 1]),
+    "Markowitz": Case(
+        r"\frac{1}{2} w' \Sigma w", "w", r"\Sigma: p x p; \Sigma \succ 0; \mu: p; r \in \R",
+        lambda w, Sigma: w @ Sigma @ w,
+        r"\mu' w = r; \mathbf{1}' w = 1", lambda w, mu, r: [mu @ w - r, sum(w) - 1]),
+    "mean-variance utility": Case(
+        r"\mu' w - \frac{\gamma}{2} w' \Sigma w", "w", r"\Sigma: p x p; \Sigma \succ 0; \mu: p; \gamma > 0",
+        lambda w, Sigma, mu, gamma: mu @ w - gamma / 2 * w @ Sigma @ w,
+        r"w' \mathbf{1} = 1", lambda w: [sum(w) - 1], sign=-1),
+    "two-stage least squares": Case(
+        r"(y - X b)' Z (Z'Z)^{-1} Z' (y - X b)", "b", "X: n x p; Z: n x m; y: n",
+        lambda b, X, Z, y: (y - X @ b) @ Z @ inv(Z.T @ Z) @ Z.T @ (y - X @ b)),
+    "GMM": Case(
+        r"(Z'y - Z'X b)' W (Z'y - Z'X b)", "b", r"X: n x p; Z: n x m; y: n; W: m x m; W \succeq 0",
+        lambda b, X, Z, y, W: (y - X @ b) @ Z @ W @ Z.T @ (y - X @ b)),
+    "graph smoothing": Case(
+        r"\|x - y\|^2 + \gamma x' L x", "x", r"y: n; L: n x n; L \succeq 0; \gamma > 0",
+        lambda x, y, L, gamma: sq(x - y) + gamma * x @ L @ x),
+    "proximal step": Case(
+        r"g'x + \frac{1}{2t} \|x - v\|^2", "x", "g: p; v: p; t > 0", lambda x, g, v, t: g @ x + sq(x - v) / (2 * t)),
+    "ADMM step": Case(
+        r"\frac12 \|Ax - b\|^2 + u'(x - z) + \frac{\rho}{2} \|x - z\|^2", "x", "A: n x p; b: n; u: p; z: p; rho > 0",
+        lambda x, A, b, u, z, rho: sq(A @ x - b) / 2 + u @ (x - z) + rho / 2 * sq(x - z)),
+    "least norm": Case("||x||^2", "x", "A: k x m; b: k", lambda x: sq(x), "A x = b", lambda x, A, b: A @ x - b),
+    "projection on a plane": Case(
+        "||x - v||^2", "x", r"a: p; v: p; c \in \R", lambda x, v: sq(x - v), "a'x = c", lambda x, a, c: [a @ x - c]),
+    "definite only on the null space": Case(
+        "||D x||^2", "x", r"D \in \R^{(n-2) \times n}; S: p x n; d: p", lambda x, D: sq(D @ x),
+        "S x = d", lambda x, S, d: S @ x - d),
+    "equality-constrained QP": Case(
+        r"\frac12 x'Q x + c'x", "x", "Q: m x m; Q = Q'; c: m; A: k x m; b: k", lambda x, Q, c: x @ Q @ x / 2 + c @ x,
+        "A x = b", lambda x, A, b: A @ x - b),
+    "LQR step": Case(
+        "u'R u + x'Q x", "x, u", r"A: p x p; B: p x k; x_0: p; Q: p x p; R: k x k; Q \succeq 0; R \succ 0",
+        lambda x, u, Q, R: u @ R @ u + x @ Q @ x, "x = A x_0 + B u", lambda x, u, A, B, x_0: x - A @ x_0 - B @ u),
+    "LQR step, substituted": Case(
+        "u'R u + (A x + B u)' P (A x + B u)", "u", r"A: p x p; B: p x k; x: p; P: p x p; R: k x k; P ⪰ 0; R ≻ 0",
+        lambda u, A, B, x, P, R: u @ R @ u + (A @ x + B @ u) @ P @ (A @ x + B @ u)),
+    "left factor": Case(
+        r"\|R - U V^T\|_F^2 + \lambda \|U\|_F^2", "U", "R: n x m; V: m x k; lambda > 0",
+        lambda U, R, V, lambda_: sq(R - U @ V.T) + lambda_ * sq(U)),
+    "right factor": Case(
+        r"\|R - U V^T\|_F^2 + \lambda \operatorname{tr}(V^T V)", "V", "R: n x m; U: n x k; lambda > 0",
+        lambda V, R, U, lambda_: sq(R - U @ V.T) + lambda_ * sq(V)),
+    "rank-one factor": Case(r"\|A - u v^T\|_F^2", "u", "A: n x m; v: m; u: n", lambda u, A, v: sq(A - np.outer(u, v))),
+    "Kalman gain": Case(
+        r"\operatorname{tr}((I - K H) P (I - K H)^T + K R K^T)", "K", r"H: k x p; P: p x p; R: k x k; P ≻ 0; R ≻ 0",
+        lambda K, H, P, R: np.trace(P - 2 * K @ H @ P + K @ H @ P @ H.T @ K.T + K @ R @ K.T)),
+    "secant update": Case(
+        r"\|B - A\|_F^2", "B", "A: m x p; s: p; y: m", lambda B, A: sq(B - A), "B s = y", lambda B, s, y: B @ s - y),
+    "many outputs with intercepts": Case(
+        r"\|Y - X B - \mathbf{1} c^T\|_F^2", "B, c", "X: n x p; Y: n x k; c: k", lambda B, c, X, Y: sq(Y - X @ B - c)),
+    "two groups of regressors": Case(
+        "||y - X a - Z b||^2 + lambda ||b||^2", "a, b", "X: n x p; Z: n x k; y: n; lambda > 0",
+        lambda a, b, X, Z, y, lambda_: sq(y - X @ a - Z @ b) + lambda_ * sq(b)),
+    "weighted, with an intercept": Case(
+        r"(y - b \mathbf{1} - X w)' W (y - b \mathbf{1} - X w)", "b, w", r"X: n x p; y: n; W: n x n; W ≻ 0; b \in \R",
+        lambda b, w, X, y, W: (y - b - X @ w) @ W @ (y - b - X @ w)),
+    "cross term": Case(
+        "x'A x + 2 x'B z + z'C z - 2 c'x", "x, z", "A: p x p; B: p x k; C: k x k; c: p; A = A'; C = C'",
+        lambda x, z, A, B, C, c: x @ A @ x + 2 * x @ B @ z + z @ C @ z - 2 * c @ x),
+    "non-symmetric form": Case("x'A x - b'x", "x", "A: p x p; b: p", lambda x, A, b: x @ A @ x - b @ x),
+    "non-symmetric weight": Case(
+        "(y - X w)' W (y - X w)", "w", "X: n x p; y: n; W: n x n", lambda w, X, y, W: (y - X @ w) @ W @ (y - X @ w)),
+    "non-symmetric inverse": Case(
+        "(y - X w)' V^{-1} (y - X w)", "w", "X: n x p; y: n; V: n x n",
+        lambda w, X, y, V: (y - X @ w) @ inv(V) @ (y - X @ w)),
+    "negative ridge": Case(
+        "||y - X w||^2 - c ||w||^2", "w", "X: n x p; y: n; c > 0", lambda w, X, y, c: sq(y - X @ w) - c * sq(w)),
+    "hidden in a scalar": Case(
+        "(u'X w - c)^2 + ||w||^2", "w", r"X: n x p; u: n; c \in \R", lambda w, X, u, c: (u @ X @ w - c) ** 2 + sq(w)),
+    "line search": Case(
+        r"\frac12 (x + t d)' A (x + t d) - b'(x + t d)", "t", r"A: p x p; A ≻ 0; x: p; d: p; b: p; t \in \R",
+        lambda t, A, x, d, b: (x + t * d) @ A @ (x + t * d) / 2 - b @ (x + t * d)),
+    "best multiple of a matrix": Case(
+        r"\|A - t B\|_F^2", "t", r"A: n x p; B: n x p; t \in \R", lambda t, A, B: sq(A - t * B)),
+    "parabola": Case(
+        "a x^2 + b x + c", "x", r"a > 0; b \in \R; c \in \R; x \in \R", lambda x, a, b: a * x * x + b * x),
+    "kernel ridge": Case(
+        "||y - K c||^2 + lambda c'K c", "c", "K: n x n; K ≻ 0; y: n; lambda > 0",
+        lambda c, K, y, lambda_: sq(y - K @ c) + lambda_ * c @ K @ c),
+    "sums over samples and coordinates": Case(
+        r"\sum_{i=1}^n (y_i - x_i^T w)^2 + \lambda \sum_{j=1}^p w_j^2", "w", "X: n x p; y: n; w: p; lambda > 0",
+        lambda w, X, y, lambda_: sum((y[i] - X[i] @ w) ** 2 for i in range(7)) + lambda_ * sum(v**2 for v in w)),
+    "nested sums": Case(
+        r"\sum_{i=1}^n (y_i - b - \sum_{j=1}^p X_{ij} w_j)^2", "w, b", r"X: n x p; y: n; w: p; b \in \R",
+        lambda w, b, X, y: sum((y[i] - b - sum(X[i, j] * w[j] for j in range(3))) ** 2 for i in range(7))),
+    "weighted mean": Case(
+        r"\sum_{i=1}^n v_i (x_i - \mu)^2", r"\mu", r"x: n; v: n; v_i > 0; \mu \in \R",
+        lambda mu, x, v: sum(v[i] * (x[i] - mu) ** 2 for i in range(7))),
+    "known error bars": Case(
+        r"\sum_{i=1}^n \frac{(y_i - x_i^T w)^2}{v_i^2}", "w", "X: n x p; y: n; v: n; w: p",
+        lambda w, X, y, v: sum((y[i] - X[i] @ w) ** 2 / v[i] ** 2 for i in range(7))),
+    "simple regression": Case(
+        r"\frac{1}{n} \sum_{i=1}^n (y_i - a x_i - b)^2", "a, b", r"x: n; y: n; a \in \R; b \in \R",
+        lambda a, b, x, y: sum((y[i] - a * x[i] - b) ** 2 for i in range(7))),
+    "centroid": Case(
+        r"\sum_{i=1}^n \|x_i - \mu\|^2", r"\mu", r"X: n x p; \mu: p", lambda mu, X: sum(sq(x - mu) for x in X)),
+    "Mahalanobis centroid": Case(
+        r"\sum_{i=1}^n (x_i - \mu)^T S^{-1} (x_i - \mu)", r"\mu", r"X: n x p; \mu: p; S: p x p; S ≻ 0",
+        lambda mu, X, S: sum((x - mu) @ inv(S) @ (x - mu) for x in X)),
+    "posterior mode": Case(
+        r"\mathcal{N}(y; X w, s I) \mathcal{N}(w; m, P)", "w", "X: n x p; y: n; m: p; P: p x p; P ≻ 0; s > 0",
+        lambda w, X, y, m, P, s: -sq(y - X @ w) / s - (w - m) @ inv(P) @ (w - m), sign=-1),
+}
+# fmt: on
+
+
+def split(text):
+    return [part.strip() for part in text.split(";") if part.strip()]
+
+
+def dimensions(symbol):
+    return tuple(size.value(SIZES) for size in symbol.shape if size.value(SIZES) != 1)
+
+
+def sample(derivation):
+    """Small exact data. A square matrix has a dominant diagonal, and is symmetric unless its symmetry is unknown."""
+    random, data = np.random.default_rng(1), {}
+    restricted = {node for fact in derivation.facts for node in fact.left.walk()}
+    for name, symbol in derivation.parameters:
+        value = random.integers(-4, 5, dimensions(symbol))
+        if symbol.is_scalar:
+            value = Fraction(3, 4)
+        elif symbol.shape.is_square:
+            value = value + value.T * (symbol in restricted) + 40 * np.eye(len(value), dtype=int)
+        elif name == "v":
+            value = abs(value) + 1
+        data[name] = np.vectorize(lambda v: Fraction(v) + 0, otypes=[object])(np.asarray(value).astype(object))[()]
+    return data
+
+
+def exact_optimum(case, unknowns, data):
+    """A quadratic is known by its values at 0, ±eᵢ and eᵢ + eⱼ. Those give its optimality equations exactly."""
+    shapes = {unknown.data: dimensions(unknown) for unknown in unknowns}
+    ends = np.cumsum([int(np.prod(shape)) for shape in shapes.values()])
+
+    def unpacked(z):
+        parts = zip(shapes.items(), np.split(z, ends)[:-1], strict=True)
+        return {name: part.reshape(shape)[()] for (name, shape), part in parts}
+
+    def at(function, z):
+        values = data | unpacked(z)
+        return function(*(values[name] for name in inspect.signature(function).parameters))
+
+    units = np.eye(ends[-1], dtype=int).astype(object) * Fraction(1)
+    f0, f = at(case.value, 0 * units[0]), [at(case.value, e) for e in units]
+    system = np.array(
+        [
+            [at(case.value, a + b) - fa - fb + f0 for b, fb in zip(units, f, strict=True)]
+            for a, fa in zip(units, f, strict=True)
+        ]
+    )
+    right = np.array([(at(case.value, -e) - fe) / 2 for e, fe in zip(units, f, strict=True)])
+    if case.misses:
+        c0 = np.array(at(case.misses, 0 * units[0]))
+        C = np.array([np.array(at(case.misses, e)) - c0 for e in units]).T
+        system, right = np.block([[system, C.T], [C, 0 * C @ C.T]]), np.concatenate([right, -c0])
+    return list(unpacked(inv(system) @ right).values())
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_formula_and_both_forms_of_the_code_give_the_exact_optimum(name):
+    case = CASES[name]
+    optimise = derive.minimize if case.sign > 0 else derive.maximize
+    derivation = optimise(case.objective, case.over, split(case.given), split(case.subject_to))
+    assert {step.verdict for step in derivation.steps} == {"proved"}
+    data = sample(derivation)
+    expected = exact_optimum(case, derivation.problem.unknowns, data)
+
+    values = SIZES | {symbol.data: np.asarray(data[name]).tolist() for name, symbol in derivation.parameters}
+    for formula, exact in zip(derivation.problem.solution, expected, strict=True):
+        assert evaluate(formula, values) == np.asarray(exact).tolist()
+
+    floats = {name: np.asarray(value, dtype=float)[()] for name, value in data.items()}
+    for textbook, tolerance in ((False, 1e-13), (True, 1e-9)):
+        answer = compiled(derivation, textbook).solve(**floats)
+        for got, exact in zip(answer if len(expected) > 1 else [answer], expected, strict=True):
+            exact = np.asarray(exact, dtype=float)
+            assert np.shape(got) == exact.shape
+            assert np.abs(got - exact).max() <= tolerance * np.abs(exact).max()
