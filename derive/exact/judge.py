@@ -15,9 +15,9 @@ from derive.exact.optima import Program
 from derive.exact.order import Truth, compare
 from derive.exact.point import Point
 from derive.exact.rivals import better_than
-from derive.exact.structure import both_ways, indices, is_optimal_point, parts_like, plain
+from derive.exact.structure import both_ways, indices, parts_like, plain
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.existence import conditions
+from derive.terms.optimum import is_optimiser
 from derive.terms.statement import ORDERS
 
 _CLOSURE = {Relation.GREATER: Relation.AT_LEAST, Relation.LESS: Relation.AT_MOST}
@@ -67,7 +67,7 @@ def _examine(point: Point, statement: Statement) -> tuple[Truth, Sides]:
         return _distribution(point, statement)
     if statement.relation is Relation.EQUAL:
         for claimed, optimum in both_ways(statement):
-            if is_optimal_point(optimum) and (values := _parts_if_any(point, claimed)):
+            if is_optimiser(optimum) and (values := _parts_if_any(point, claimed)):
                 return _optimal_point(Program(point, optimum), values)
     try:
         return _comparison(point, statement)
@@ -125,8 +125,8 @@ def _rival(program: Program, label: str, bar: Matrix, near: fmpq_mat) -> Sides |
 
 def _broken_constraint(program: Program, claimed: list[Matrix]) -> Sides | None:
     """A constraint that fails, or a bound of the domain that is passed. A point on its edge is left undecided."""
-    existence = [c.map(plain) for c in conditions(program.optimum.args[0])]
-    bounds = [b for b in (*program.domain, *existence) if b.relation in ORDERS]
+    existence = [condition.map(plain) for condition in program.parts.existence if condition.relation in ORDERS]
+    bounds = [*program.parts.bounds(program.domain), *existence]
     closed = [Statement(b.left, _CLOSURE.get(b.relation, b.relation), b.right) for b in bounds]
     for restriction in (*program.constraints, *closed):
         with suppress(NoValue):

@@ -50,14 +50,18 @@ class Model:
                 raise Declined("a distribution depends on the variable of a derivative or an optimum")
 
     def domain(self, optimum: Term) -> list[Statement]:
-        """The facts on the variables of an optimum, but for those that say how the data came about."""
+        """The facts on the variables of an optimum, which a better point must meet.
+
+        Left out are those that pick one point, such as w = X⁺y or ∇f = 0, or say how the data came about.
+        """
         variables = set(bound_by(optimum))
         return [
             fact
             for fact in self.facts
             if not variables.isdisjoint(symbols_in(fact.sides))
             and fact.relation is not Relation.DISTRIBUTED
-            and not uses(fact.sides, Op.OPTIMUM, *MOMENTS)
+            and not uses(fact.sides, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS)
+            and not (fact.relation is Relation.EQUAL and fact.left in variables and fact.left not in free(fact.right))
             and not self._generates_data(fact, variables)
         ]
 

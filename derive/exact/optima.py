@@ -16,9 +16,9 @@ from derive.exact.limits import Declined, Undefined
 from derive.exact.linear import Solutions, basis_matrix, column
 from derive.exact.objective import PENALTY, essence
 from derive.exact.order import Truth, definite
-from derive.exact.structure import degree, difference, free, indices, is_optimal_point, symbols_in
+from derive.exact.structure import degree, difference, free, indices, symbols_in
 from derive.terms import Op, Relation, Statement, Term
-from derive.terms.binding import bound_by
+from derive.terms.optimum import Optimum, is_optimiser
 
 if TYPE_CHECKING:
     from derive.exact.point import Point
@@ -31,9 +31,9 @@ class Program:
         point.model.check_binding(optimum)
         if symbols_in(optimum.args[2:], Op.UNIT):
             raise Declined("a constraint has a free index")
-        self.point, self.optimum, self.variables = point, optimum, bound_by(optimum)
-        self.sense = 1 if optimum.data.endswith("min") else -1
-        self.constraints = [Statement.from_constraint(constraint) for constraint in optimum.args[2:]]
+        self.point, self.optimum, self.parts = point, optimum, Optimum.of(optimum)
+        self.variables, self.constraints = self.parts.variables, self.parts.constraints
+        self.sense = 1 if self.parts.is_minimum else -1
         self.domain = point.model.domain(optimum)
         self.shapes = [point.shape(variable) for variable in self.variables]
         self.length = sum(rows * cols for rows, cols in self.shapes)
@@ -119,7 +119,7 @@ def value(point: Point, optimum: Term) -> list[Matrix]:
     values = program.split(best.particular)
     if not program.admits(values):
         raise Declined("the optimum lies on the boundary of its domain")
-    if not is_optimal_point(optimum):
+    if not is_optimiser(optimum):
         if ar.level(found := program.at(values).value(optimum.args[0])):
             raise Declined("it differentiates an optimal value")
         return [found]

@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 class Problem:
-    def __init__(self, facts: Sequence[Statement], terms: Sequence[Term]) -> None:
+    def __init__(self, facts: Sequence[Statement], terms: Sequence[Term], needs: Sequence[Statement] = ()) -> None:
         self.facts = list(dict.fromkeys(fact.map(plain) for fact in facts))
         self.terms = [plain(term) for term in terms]
         self.model = Model(self.facts)
@@ -34,7 +34,7 @@ class Problem:
         everything = [*sides, *self.terms]
         hypotheses = [reading for fact in self.facts for reading in self.model.readings(fact)]
         hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
-        hypotheses += [condition.map(plain) for condition in conditions(*everything)]
+        hypotheses += [condition.map(plain) for condition in (*conditions(*everything), *needs)]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))

@@ -19,6 +19,7 @@ from derive.exact.shrink import Shrinker
 from derive.exact.structure import indices, plain
 from derive.exact.values import DIGITS, Value, Values, of_point, shown
 from derive.terms import Statement
+from derive.terms.optimum import optimum_claim
 
 # Each trial's range of sizes, its entries, and its share of special matrices. The lengths share no factor.
 _RANGES = ((2, 3), (2, 4), (2, 5), (1, 2), (2, 3), (2, 6), (1, 3), (2, 4), (2, 2), (1, 1), (3, 5))
@@ -40,8 +41,20 @@ class Trials:
 
 
 def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200, *, shrink: bool = True) -> Trials:
-    """Try the claim at points where every fact holds and everything written exists."""
-    problem = Problem(facts, claim.sides)
+    """Try the claim at points where every fact holds and everything written exists.
+
+    That includes the objective at a claimed optimum, unless no point is found at which it does.
+    """
+    if (claimed := optimum_claim(claim)) and claimed[0].existence:
+        optimum, point = claimed
+        found = _run(claim, facts, [need.map(optimum.at(point)) for need in optimum.existence], trials, shrink)
+        if found.held or found.counterexample:
+            return found
+    return _run(claim, facts, [], trials, shrink)
+
+
+def _run(claim: Statement, facts: Sequence[Statement], needs: Sequence[Statement], trials: int, shrink: bool) -> Trials:
+    problem = Problem(facts, claim.sides, needs)
     claims = problem.model.readings(claim.map(plain))
     sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
     held = largest = 0

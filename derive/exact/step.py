@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive.exact.isolate import isolate
-from derive.exact.structure import both_ways, degree, difference, factors, free, is_optimal_point, is_zero, plain, uses
+from derive.exact.structure import both_ways, degree, difference, factors, free, is_zero, plain, uses
 from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.optimum import is_optimiser
 from derive.terms.statement import ORDERS, is_diagonal, symmetric
 
 
@@ -72,7 +73,7 @@ class Step:
             self.rank = other
         elif side.op is Op.RANK and is_fixed:
             self.ranks.append((side.args[0], other))
-        elif is_optimal_point(side) and self.symbol in build.parts(other):
+        elif is_optimiser(side) and self.symbol in build.parts(other):
             self.optimum = side, build.parts(other).index(self.symbol)
         else:
             return False

@@ -6,6 +6,7 @@ from functools import lru_cache
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import bound_by, free_symbols, transform
 from derive.terms.existence import constant_value
+from derive.terms.optimum import is_optimiser
 
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 _LINEAR = (Op.ADD, Op.NEG, Op.TRANSPOSE, Op.BLOCK, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.TRACE, Op.SUM, Op.TUPLE)
@@ -59,13 +60,9 @@ def both_ways(statement: Statement) -> tuple[tuple[Term, Term], ...]:
     return statement.sides, (statement.right, statement.left)
 
 
-def is_optimal_point(term: Term) -> bool:
-    return term.op is Op.OPTIMUM and term.data.startswith("arg")
-
-
 def parts_like(term: Term) -> tuple[Term, ...]:
     """A term with the shape of each part of the value. Only several unknowns have more than one part."""
-    return build.parts(term.args[1] if is_optimal_point(term) else term)
+    return build.parts(term.args[1] if is_optimiser(term) else term)
 
 
 def difference(statement: Statement) -> Term:
@@ -140,7 +137,7 @@ def _under_binder(term: Term, degrees: Mapping[Term, int], noise: bool) -> int |
     )
     if not is_affine or degree(objective, joint, noise=noise) not in (0, 1, 2):
         return None
-    return 1 if is_optimal_point(term) else 2
+    return 1 if is_optimiser(term) else 2
 
 
 @_remembered
