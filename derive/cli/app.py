@@ -5,8 +5,10 @@ import sys
 import typer
 
 import derive
+from derive.cli.check import check
 from derive.cli.code import code
 from derive.cli.list import list_library
+from derive.cli.prove import prove
 from derive.cli.run import run
 from derive.cli.solve import solve
 from derive.cli.terminal import say
@@ -24,6 +26,8 @@ app.command()(run)
 app.command("list")(list_library)
 app.command()(code)
 app.command()(solve)
+app.command()(prove)
+app.command()(check)
 
 
 def main() -> None:

@@ -1,0 +1,107 @@
+"""`derive check`: the verdicts on a document, laid out as a compiler would."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from derive.cli.terminal import progress, say, say_json
+from derive.terms import Span
+
+if TYPE_CHECKING:
+    from derive.notes.documents.source import Place
+    from derive.notes.finding import Finding
+
+
+def check(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER ...", readable=False)],
+    given: Annotated[list[str] | None, typer.Option(help="A shape or hypothesis for every file. Repeatable.")] = None,
+    macros: Annotated[list[Path] | None, typer.Option(help="A file of LaTeX macros. Repeatable.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if a statement is unknown or unread.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show proved and assumed statements too.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one array, an object for each statement.")] = False,
+) -> None:
+    """Check the mathematics in Markdown, Quarto, R Markdown, text, LaTeX and notebooks."""
+    from derive.notes.check import Checker
+
+    checker = Checker(given or (), macros or ())
+    findings: list[Finding] = []
+    checked = failed = 0
+    for entry in checker.open(paths):
+        if isinstance(entry, Exception):
+            failed += 1
+            say(f"error: {entry}", verdict="refuted", error=True)
+            continue
+        path, document = entry
+        with progress(f"checking {path}"):
+            found = checker.check(document)
+        checked += 1
+        findings += found
+        if not as_json:
+            _show_file(path, found, verbose)
+    counts = Counter(finding.verdict for finding in findings)
+    if as_json:
+        say_json([finding.as_json() for finding in findings])
+    else:
+        _show_counts(counts, checked, failed)
+    undecided = strict and (counts["unknown"] or counts["unread"])
+    raise typer.Exit(2 if failed else 1 if counts["refuted"] else 3 if undecided else 0)
+
+
+def _show_file(path: Path, findings: list[Finding], verbose: bool) -> None:
+    for finding in findings:
+        if finding.verdict == "refuted":
+            _show_refutation(finding)
+        elif verbose or finding.verdict not in ("proved", "assumed"):
+            _show_headline(finding)
+            say(_shortened(finding.text), indent=4)
+            if verbose and finding.outcome.conditions:
+                say(f"provided that {'; '.join(finding.outcome.conditions)}", indent=4)
+    proved = (finding.outcome for finding in findings if finding.verdict == "proved")
+    if inferred := dict.fromkeys(shape for outcome in proved for shape in outcome.inferred):
+        say(f"{path}: note: the proofs assume that {'; '.join(inferred)}")
+
+
+def _show_headline(finding: Finding) -> None:
+    say(f"{finding.place}: {finding.verdict}: {finding.outcome.reason}", verdict=finding.verdict)
+
+
+def _show_refutation(finding: Finding) -> None:
+    from derive.proof.counterexample import show_values
+
+    outcome = finding.outcome
+    _show_headline(finding)
+    _show_source(outcome.culprit or finding.extent)
+    if outcome.checked:
+        say(f"read as: {outcome.checked}", indent=4)
+    if outcome.inferred:
+        say(f"with: {'; '.join(outcome.inferred)}", indent=4)
+    if outcome.counterexample is not None:
+        say("counterexample:", indent=4)
+        say(show_values(outcome.counterexample, outcome.sides), indent=6)
+    if outcome.repair:
+        say(f"repair: {outcome.repair}", indent=4, bold=True)
+    say()
+
+
+def _show_source(place: Place) -> None:
+    code, carets = Span(place.source.text, place.start, place.end).caret(width=160).split("\n")
+    say(f"{place.line:>5} | {code}\n      | {carets}")
+
+
+def _shortened(text: str, width: int = 116) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def _show_counts(counts: Counter, checked: int, failed: int) -> None:
+    from derive.notes.finding import VERDICTS
+
+    def counted(number: int, noun: str) -> str:
+        return f"{number} {noun}{'' if number == 1 else 's'}"
+
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
+    unopened = f"; {counted(failed, 'file')} could not be checked" if failed else ""
+    say(f"{counted(counts.total(), 'statement')} in {counted(checked, 'file')}: {tally}{unopened}", bold=True)

@@ -1,0 +1,195 @@
+"""Reasons not to call a false line refuted: what the author may mean, or may have said in words."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from derive.exact import refute
+from derive.notation import describe, unicode
+from derive.notation.names import Name
+from derive.notes.meaning.knowledge import Knowledge, Role
+from derive.notes.meaning.lines import Line
+from derive.notes.meaning.posing import Problem, pose, symbols_of
+from derive.notes.meaning.prose import Cue
+from derive.notes.meaning.trees import is_estimate
+from derive.notes.meaning.trial import Result, attempt, sides_of
+from derive.proof.hypotheses import with_gaussian_noise
+from derive.terms import ONE, InputError, Op, Relation, Statement, Term, build
+from derive.terms import statement as say
+
+_TRIALS = 30
+_BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
+_SIDES = re.compile(r"the left side is")
+
+
+@dataclass(frozen=True)
+class Case:
+    result: Result
+    problem: Problem
+    line: Line
+    knowledge: Knowledge
+    earlier: frozenset[str]  # the names in earlier members of the chain
+
+    @property
+    def symbols(self) -> dict[str, Term]:
+        return symbols_of(*self.problem.claim.sides)
+
+    def survives(self, *guesses: Statement) -> bool:
+        facts = with_gaussian_noise([*self.problem.facts, *self.problem.equations, *guesses])
+        trials = refute(self.problem.claim, facts, _TRIALS, shrink=False)
+        return trials.counterexample is None and trials.held > 0
+
+
+def gained(problem: Problem) -> list[Term]:
+    """The symbols that only the right side has, and that no equation or law accounts for."""
+    tied = [fact for fact in problem.facts if len(symbols_of(*fact.sides)) > 1 or fact.relation is Relation.DISTRIBUTED]
+    accounted = symbols_of(*sides_of((*tied, *problem.equations)), *([] if problem.equations else [problem.claim.left]))
+    own = problem.claim.sides if problem.equations else [problem.claim.right]
+    return [symbol for name, symbol in symbols_of(*own).items() if name not in accounted]
+
+
+def _new_symbols(case: Case) -> str | None:
+    new = [symbol for symbol in gained(case.problem) if symbol.data not in case.earlier]
+    return f"it is false for an arbitrary {unicode(new[0])}; how is {unicode(new[0])} defined?" if new else None
+
+
+def _undefined_symbols(case: Case) -> str | None:
+    """A symbol that vanishes from one side may have been replaced by a meaning that was not read."""
+    left, right = (symbols_of(side) for side in case.problem.claim.sides)
+    solved_for = symbols_of(*sides_of(case.problem.equations))
+    for name, symbol in case.symbols.items():
+        has_a_meaning = name in case.knowledge.opaque or is_estimate(name) or Name.of(name).is_word
+        if has_a_meaning and name not in solved_for and not (name in left and name in right):
+            return f"it is false for an arbitrary {unicode(symbol)}; how is {unicode(symbol)} defined?"
+    return None
+
+
+def _parts(case: Case) -> str | None:
+    for name, symbol in case.symbols.items():
+        written = Name.of(name)
+        if written.labels and not is_estimate(name) and written.letter in case.symbols:
+            return f"it is false unless {unicode(symbol)} is tied to {unicode(case.symbols[written.letter])}; is it?"
+    return None
+
+
+def _guessed_sizes(case: Case) -> str | None:
+    nodes = (node for side in case.problem.claim.sides for node in side.walk() if node.op is Op.SIZE)
+    guessed = {name for node in nodes for name in node.data.names} & case.problem.scope.invented - set("nNm")
+    return f"it is false if {min(guessed)} is the size that was inferred; what are the shapes?" if guessed else None
+
+
+def _scalars(case: Case) -> str | None:
+    known = case.knowledge.matrices | set(case.knowledge.shapes)
+    arrays = [name for name, symbol in case.symbols.items() if not symbol.is_scalar]
+    has_entries = any(node.op is Op.UNIT for side in case.problem.claim.sides for node in side.walk())
+    if arrays and known.isdisjoint(arrays) and not has_entries:
+        return f"it is false if {unicode(case.symbols[arrays[0]])} is not a scalar; is it one?"
+    return None
+
+
+def _randomness(case: Case) -> str | None:
+    laws = {entry.subject for entry in case.result.question.context(case.knowledge)[0] if entry.role is Role.LAW}
+    return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?" * (len(laws) > 1)
+
+
+def _squares(case: Case) -> list[Term]:
+    """The matrices that are square by their use elsewhere, and not only by a transpose lost in this line."""
+    squares = [each for each in case.symbols.values() if each.shape.is_square and not each.is_scalar]
+    question = case.result.question
+    for side in (question.left, question.right) if squares else ():
+        try:
+            alone = pose(replace(question, left=side, right=side, sign="="), case.knowledge).scope.symbols
+        except InputError:
+            continue
+        squares = [each for each in squares if alone.get(each.data, each).shape.is_square]
+    return squares
+
+
+def _properties(case: Case) -> str | None:
+    squares = [] if re.search(_GENERAL, case.line.nearby) else _squares(case)
+    scalars = [each for each in case.symbols.values() if each.is_scalar]
+    for adjective, guess, symbols in (
+        ("symmetric", say.symmetric, squares),
+        ("positive", say.positive, scalars),
+        ("positive definite", say.positive, squares + scalars),
+    ):
+        open_ = [each for each in symbols if guess(each) not in case.problem.facts]
+        if open_ and case.survives(*map(guess, open_)):
+            needed = next(([each] for each in open_[: len(open_) > 1 and None] if case.survives(guess(each))), open_)
+            names = " and ".join(map(unicode, needed))
+            return f"it is false in general; {'are' if needed[1:] else 'is'} {names} {adjective}?"
+    return None
+
+
+def _gram(term: Term) -> Statement:
+    return say.equal(build.mul(build.transpose(term), term), build.identity(term.shape.cols))
+
+
+def _centred(term: Term) -> Statement:
+    total = build.mul(build.ones(1, term.shape.rows), term)
+    return say.equal(total, build.zero(total.shape))
+
+
+def _is_square(term: Term) -> bool:
+    return term.shape.is_square
+
+
+_GENERAL = r"not (?:necessarily |be |assumed )*symmetric|non-?symmetric|asymmetric|(?:general|arbitrary) (?:square )?matri"
+# Words near the line, with what they may say of a symbol, and of which symbols.
+_HINTS: list[tuple[str, Callable[[Term], Statement], Callable[[Term], bool]]] = [
+    (r"symmetr", say.symmetric, _is_square),
+    (r"orthonormal|orthogonal(?! (?:to|proj))|unitary|unit (?:vector|norm|length)|normali[sz]ed", _gram, lambda _: True),
+    (r"diagonal", say.is_diagonal, _is_square),
+    (r"idempot|projection|projector", lambda term: say.equal(build.power(term, 2), term), _is_square),
+    (r"cent(?:e?red|e?ring)|standardi[sz]|demean|mean[- ]zero|zero[- ]mean", _centred, lambda term: term.shape.rows != ONE),
+]
+
+
+def _hinted(case: Case) -> Iterator[list[Statement]]:
+    arrays = [each for each in case.symbols.values() if not each.is_scalar]
+    for words, guess, applies in _HINTS:
+        if re.search(words, case.line.nearby, re.IGNORECASE) and not re.search(_GENERAL, case.line.nearby):
+            guesses = [guess(each) for each in arrays if applies(each)]
+            yield from ([each] for each in guesses)
+            yield from [guesses] * (len(guesses) > 1)
+
+
+def _words(case: Case) -> str | None:
+    guesses = next((guesses for guesses in _hinted(case) if case.survives(*guesses)), None)
+    return guesses and f"it is false in general; is it meant that {' and '.join(map(describe, guesses))}?"
+
+
+def _lapsed(case: Case) -> str | None:
+    """The hypothesis of an earlier sentence, or the earlier meaning of a name, may still be in the author's mind."""
+    question = case.result.question
+    entries, reached = question.context(case.knowledge)
+    older = [entry.replaces for entry in entries if entry.replaces and entry.replaces.section == case.knowledge.section]
+    for entry in (*older, *(each for each in case.knowledge.lapsed if each.about <= reached)):
+        is_fact = entry.role in (Role.FACT, Role.LAW)
+        other = replace(question, hypotheses=(entry.tree,)) if is_fact else replace(question, instead=(entry,))
+        if attempt(replace(other, optional=True), case.knowledge).is_proved and entry.place:
+            return f"it is false unless line {entry.place.line} still applies; does it?"
+    return None
+
+
+_DOUBTS = (_new_symbols, _undefined_symbols, _parts, _guessed_sizes, _scalars, _randomness, _properties, _words, _lapsed)
+
+
+def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str] = frozenset()) -> str | None:
+    """The question to ask instead of refuting, if there is one."""
+    if result.problem is None:
+        return _shape_doubt(result, knowledge)
+    if line.says(Cue.UNREAD_CONDITION):
+        return "it is false in general; does it rest on the condition that the sentence puts in words?"
+    case = Case(result, result.problem, line, knowledge, earlier)
+    return next((question for each in _DOUBTS if (question := each(case))), None)
+
+
+def _shape_doubt(result: Result, knowledge: Knowledge) -> str | None:
+    if _BROADCAST.search(result.reason):
+        return f"{result.reason}; is the scalar added to each entry?"
+    left, right = (knowledge.names(side) for side in (result.question.left, result.question.right))
+    unseen = (left | right) - knowledge.matrices - set(knowledge.shapes) - set(knowledge.meanings)
+    if unseen >= left | right or (_SIDES.search(result.reason) and (left ^ right) & knowledge.opaque):
+        return f"{result.reason}; what are the shapes?"
+    return None

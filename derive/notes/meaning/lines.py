@@ -1,0 +1,103 @@
+"""A chain in its context: its members parsed with the names known so far, and the cues of the words around it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from derive.notation.names import Name
+from derive.notation.parsing.parse import parse_text
+from derive.notation.parsing.words import Vocabulary
+from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notes.documents.source import Place, Source
+from derive.notes.documents.tokens import Token, owners, spell
+from derive.notes.equations.chains import Chain
+from derive.notes.meaning.knowledge import Knowledge
+from derive.notes.meaning.prose import Cue
+from derive.notes.meaning.trees import head_of, rewritten, summands
+from derive.terms import InputError, Span
+
+_CONSTANT = re.compile(r"\s*[-+]\s*(?:\\\w+\s*\{\s*)?\(?(?:[Cc]onst|cst|terms)[^{}]*\}?(?:\(.*\))?\s*$")
+_LISTED_DATA = re.compile(r"(?:;|\||\\mid)[^()|;]*(?:\\[lc]?dots|\.\.\.)[^()|;]*?(?=(?:\\right\s*)?\))")
+_WORD = re.compile(r"([A-Z][a-z]{2,}|[a-z]{4,}|[A-Z]{2,})\s*(?:_\S+\s*)?(\(.*\))?")
+_CONSTANT_LETTERS = ("C", "c", "k", "K")
+_DENSITIES = ("p", "P", "q")
+
+
+@dataclass(frozen=True)
+class Line:
+    chain: Chain
+    formula: int  # its place among the items of the document
+    source: Source
+    is_display: bool
+    cues: Cue
+    nearby: str  # the words of this sentence and of the one before
+
+    def place(self, first: Token, last: Token | None = None) -> Place:
+        return Place(self.source, first.start, max(first.end, (last or first).end))
+
+    def says(self, cue: Cue) -> bool:
+        return bool(self.cues & cue)
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    tokens: list[Token]
+    text: str
+    tree: Node | None
+    error: InputError | None = None
+    is_loose: bool = False  # it ended in "+ const"
+
+    def extent(self, span: Span | None) -> tuple[Token, Token] | None:
+        """The first and last tokens of a span, if it lies in this member."""
+        if span is None or span.text is not self.text or not self.tokens:
+            return None
+        written = owners(self.tokens)
+        last = len(written) - 1
+        return written[min(span.start, last)], written[min(max(span.start, span.end - 1), last)]
+
+
+def parse(text: str, knowledge: Knowledge) -> Node:
+    names = {*knowledge.words, *knowledge.shapes, *knowledge.meanings, *knowledge.used}
+    return parse_text(text, Vocabulary(names, knowledge.functions))
+
+
+def member(tokens: list[Token], knowledge: Knowledge) -> Member:
+    written = spell(tokens)
+    text = _LISTED_DATA.sub(lambda dots: " " * len(dots[0]), _CONSTANT.sub("", written))
+    try:
+        tree = rewritten(parse(text, knowledge), lambda node: _call(node, knowledge))
+    except InputError as error:
+        return Member(tokens, text, None, error)
+    *rest, last = summands(tree)
+    name = symbol_name(last)
+    if rest and name in _CONSTANT_LETTERS and name not in {*knowledge.used, *knowledge.shapes, *knowledge.names(*rest)}:
+        if any(node.kind in (Kind.NUMBER, Kind.FUNCTION) for each in rest for node in each.walk()):
+            return Member(tokens, text, replace(tree, args=tuple(rest)) if rest[1:] else rest[0], is_loose=True)
+    return Member(tokens, text, tree, is_loose=len(text) < len(written))
+
+
+def learn_word(text: str, knowledge: Knowledge) -> None:
+    """On the left of =, SSR is a name, unless it may be a product of known symbols."""
+    found = _WORD.fullmatch(text.strip())
+    if found and (len(found[1]) > 2 or found[2]) and not found[1].startswith(("Var", "Cov")):
+        is_product = set(found[1]) <= {*knowledge.used, *knowledge.shapes} or found[1] in "ABCD XYZ UDV"
+        if not is_product:
+            knowledge.words.add(found[1])
+
+
+def _call(node: Node, knowledge: Knowledge) -> Node:
+    """p(y | β) and p(β | y) are two functions, and L(β) is L(β; X, y) with its data left out."""
+    head = head_of(node)
+    if head is None or not head.parameters:
+        return node
+    name: Name = head.name
+    if name.text in _DENSITIES and (node.kind is Kind.CALL or name.text == "p"):
+        name = name.labelled("of" + head.parameters[0].names()[0].letter)
+    elif node.kind is not Kind.CALL:
+        return node
+    arguments = head.parameters
+    known = knowledge.meanings.get(name.text)
+    defined = head_of(known.tree.args[0]) if known else None
+    if defined and len(defined.parameters) > len(arguments):
+        if [*map(symbol_name, arguments[1:])] == [*map(symbol_name, defined.parameters[1 : len(arguments)])]:
+            arguments += defined.parameters[len(arguments) :]
+    return Node(Kind.CALL, (replace(node.args[0], data=name), *arguments), span=node.span)

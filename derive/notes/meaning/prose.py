@@ -1,0 +1,129 @@
+"""Sentences, and what their words say about the formulas in them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Flag, auto
+
+from derive.notes.documents.document import MARK, Document, Formula, Heading
+
+_MAX_SENTENCE = 4000
+
+
+class Cue(Flag):
+    NONE = 0
+    DEFINES = auto()  # "let", "where", "is defined as"
+    SUPPOSES = auto()  # a hypothesis that stays in force
+    IF = auto()  # a hypothesis for this sentence alone
+    ZERO = auto()  # a gradient is set to zero
+    OPTIMUM = auto()  # a minimiser is meant
+    THEREFORE = auto()
+    SAME = auto()  # the same quantity in another form
+    CHANGED = auto()  # another quantity, perhaps under an old name
+    CONSTANTS = auto()  # constants are dropped
+    DENIED = auto()  # the formula is shown as a mistake, or as a question
+    CONSTRAINED = auto()
+    UPDATE = auto()
+    FOR = auto()  # "For Γ = αI, …"
+    MINIMISES = auto()  # an objective follows
+    UNREAD_CONDITION = auto()  # the sentence has an "if" that no formula or known phrase accounts for
+    THEOREM = auto()
+    RECALLED = auto()  # a result from elsewhere, or a special case
+
+
+_ZERO = r"(?:zero|nought|\$?(?:\\\w+ ?\{?)?0\}?\$?)(?![\w.]\d)"
+_PATTERNS = {
+    Cue.DEFINES: r"let(?!'s| us)|letting|defin\w+|denot\w+|where|put|call(?:ed|ing)?|introduc\w+|abbreviat\w+"
+    r"|^\W*(?:write|writing|set|with)",
+    Cue.SUPPOSES: r"assum\w+|suppos\w+|let(?!'s| us)|such that|s\.t|subject to|models?|constraints?|requir\w+|where"
+    r"|^\W*(?:given|consider|with)|solve|system|decomposition|factori[sz]ation|must|want|needs?|conditions?|imposing",
+    Cue.IF: r"(?:if|when)(?! (?:we|you|one)\b)|iff|whenever|unless|provided|in (?:the|this) (?:special )?case|means|example|e\.g"
+    r"|say|i\.e|otherwise|until",
+    Cue.FOR: r"for(?=\W*$)|(?:taking|choosing|setting|with)(?=\W*$)",
+    Cue.MINIMISES: r"m(?:in|ax)imi[sz]\w+[^⟦.]{0,40}$",
+    Cue.ZERO: rf"(?:set|sett|equat|put|putt|mak|forc)(?:s|e|es|ing|ed)?\b.{{0,120}}?(?:to|equals?|with|=) *{_ZERO}"
+    rf"|(?:gradient|derivative|partial)s?\b.{{0,80}}?(?:vanish\w*|(?:is|are|be|equals?|to) {_ZERO})"
+    r"|first[- ]order (?:\w+ )?conditions?|FOCs?|stationar\w+|critical points?|normal equations?|score equations?"
+    r"|optimality conditions?",
+    Cue.OPTIMUM: r"m(?:in|ax)im(?:i[sz]\w+|um|al)|optim\w+|solutions?|solving|solves?|closed[- ]form|estimat\w+|MLEs?|MAP"
+    r"|best",
+    Cue.THEREFORE: r"therefore|thus|hence|so|then|gives?|giving|yield\w*|impl(?:y|ies|ying)|obtain\w*|get|find|follows"
+    r"|rearrang\w+|solving|leads?|becomes?|simplif\w+|multiplying|dividing|equivalently|finally|arrive|have|^\W*or",
+    Cue.SAME: r"same|equivalent\w*|re-?writ\w+|written|expand\w*|expansion|multipl\w+ (?:\w+ )?out|develop\w+|simplif\w+"
+    r"|(?:matrix|vector\w*|compact) (?:form|notation)|vectori[sz]\w+|compactly|becomes?|substitut\w+|express\w*|then",
+    Cue.CHANGED: r"now|new|instead|redefin\w+|modif\w+|add(?:ing|ed)?|another|different|alternative\w*|second|replac\w+"
+    r"|penal\w+|regulari[sz]\w+|weighted|similarly|consider",
+    Cue.CONSTANTS: r"constants?|drop\w*|ignor\w+|omit\w*|discard\w*|neglect\w*|up to|irrelevant|convenien\w+|proportional"
+    r"|(?:not|n't) (?:depend|affect|change|matter|involve)\w*|independent of|scal(?:e|ed|ing)|rid of|remov\w+",
+    Cue.DENIED: r"(?:not|n't|never) (?:\w+ ){0,2}(?:true|hold|case|follow|imply|mean|valid|correct|have|write|say|conclude)"
+    r"|cannot|wrong\w*|incorrect\w*|false|mistake\w*|erroneous\w*|tempt\w+|fails?|naive\w*|disprove|whether|pitfall"
+    r"|might (?:think|expect|guess|hope)|contradiction",
+    Cue.CONSTRAINED: r"subject to|s\.t|constrain\w+|restrict\w+",
+    Cue.UPDATE: r"updat\w+|iterat\w+|repeat\w*|descent|step size|learning rate",
+    Cue.RECALLED: r"recall|remember|compar\w+|contrast|unlike|reduces?|recover\w*|special case|similar|previous\w*"
+    r"|earlier|usual|familiar|whereas|limit",
+}
+_CUES = {cue: re.compile(rf"(?<![\w\\])(?:{words})(?!\w)", re.I | re.S) for cue, words in _PATTERNS.items()}
+# These speak of the next formula only. The others colour a whole sentence.
+NEAR = Cue.DEFINES | Cue.SUPPOSES | Cue.IF | Cue.FOR | Cue.THEREFORE
+
+_BREAK = re.compile(r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!。][*_)\"]*\s|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧")
+_THEOREM = re.compile(
+    r"\\begin\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|\{#(?:thm|lem|prp|cor)-"
+    r"|^\W*(?:\\textbf\W*|⟦\d+⟧\W*)?(?:Theorem|Lemma|Proposition|Corollary|Claim)\b[^.:*\n]{0,60}(?:[.:*]|$)"
+)
+_PROOF = re.compile(r"\\end\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|^\W*(?:\\\w+\W*|⟦\d+⟧\W*)?[Pp]roof\b")
+
+
+def cues(words: str) -> Cue:
+    found = Cue.NONE
+    for cue, pattern in _CUES.items():
+        if pattern.search(words):
+            found |= cue
+    return found
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str  # with a mark for each item
+
+    @property
+    def items(self) -> list[int]:
+        return [int(number) for number in MARK.findall(self.text)]
+
+    @property
+    def opens_theorem(self) -> bool:
+        return bool(_THEOREM.search(self.text))
+
+    @property
+    def closes_theorem(self) -> bool:
+        return bool(_PROOF.search(self.text))
+
+
+def sentences(document: Document) -> Iterator[Sentence]:
+    """A sentence runs on through its displays, whatever blank lines surround them."""
+    prose, start = document.prose, 0
+    for found in _BREAK.finditer(prose):
+        end = _end_at(found, prose, document)
+        if end is None and found.end() - start > _MAX_SENTENCE:
+            end = found.end()
+        if end is not None and prose[start:end].strip():
+            yield Sentence(" ".join(prose[start:end].split()))
+            start = end
+    yield Sentence(" ".join(prose[start:].split()))
+
+
+def _end_at(found: re.Match[str], prose: str, document: Document) -> int | None:
+    following = prose[found.end() : found.end() + 40].lstrip()
+    if found[1] is not None:
+        item = document.items[int(found[1])]
+        if isinstance(item, Heading):
+            return found.start()
+        is_display = isinstance(item, Formula) and item.display
+        return found.end() if is_display and re.match(r"\W*?[A-Z⟦]", following) and following[0] != "," else None
+    if found[0].isspace():
+        mark = MARK.match(following)
+        item = document.items[int(mark[1])] if mark else None
+        if (isinstance(item, Formula) and item.display) or following[:1].islower():
+            return None
+    return found.end()

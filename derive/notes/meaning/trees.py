@@ -1,0 +1,100 @@
+"""Questions about syntax trees and about names, which need no shapes."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from derive.notation.names import SQUARED, Name
+from derive.notation.syntax import Kind, Node, application, relate, symbol_name, unbracketed
+
+ZERO = Node(Kind.NUMBER, data=Fraction(0))
+CONSTANTS = frozenset({"I", "0", "1", "pi"})
+_MOMENTS = ("E", "Cov", "Var")
+_ESTIMATE_LABEL = re.compile(r"[A-Za-z]{2,}")
+
+
+class Head(NamedTuple):
+    """What a definition can define: a name, or a name with its parameters."""
+
+    tree: Node
+    name: Name
+    parameters: tuple[Node, ...] = ()
+    is_logged: bool = False  # it is its logarithm that the text defines
+
+
+def head_of(tree: Node) -> Head | None:
+    tree = unbracketed(tree)
+    if (call := application(tree)) and all(symbol_name(argument) for argument in call[1]):
+        return Head(tree, call[0].data, call[1])
+    if symbol_name(tree) and tree.names()[0].letter not in CONSTANTS:
+        return Head(tree, tree.names()[0])
+    return None
+
+
+def family(text: str) -> str:
+    """What β, β̂, β* and β_OLS share. β₀ is of another family."""
+    name = Name.of(text.removesuffix(SQUARED))
+    marks = tuple(mark for mark in name.marks if mark not in ("hat", "star"))
+    return Name(name.letter, marks, tuple(label for label in name.labels if not _ESTIMATE_LABEL.fullmatch(label))).text
+
+
+def is_estimate(text: str) -> bool:
+    return family(text) != text.removesuffix(SQUARED)
+
+
+def is_zero(tree: Node) -> bool:
+    tree = unbracketed(tree)
+    return tree.is_number(0) or (tree.kind is Kind.NAME and tree.data.letter == "0")
+
+
+def is_constant(tree: Node) -> bool:
+    return all(name.letter in CONSTANTS for name in tree.names())
+
+
+def has(tree: Node, *kinds: Kind) -> bool:
+    return any(node.kind in kinds for node in tree.walk())
+
+
+def has_moment(tree: Node) -> bool:
+    return any(node.kind is Kind.FUNCTION and node.data in _MOMENTS for node in tree.walk())
+
+
+def is_optimiser(tree: Node) -> bool:
+    tree = unbracketed(tree)
+    return tree.kind is Kind.OPTIMUM and tree.data.startswith("arg")
+
+
+def variables_of(binder: Node) -> list[Node]:
+    """The variables written under a derivative or an optimum. A constraint such as w ∈ ℝᵖ names one too."""
+    below = (each.args[0] if each.kind in (Kind.CHAIN, Kind.TRANSPOSE) else each for each in binder.args[1:])
+    flat = (item for each in below for item in (each.args if each.kind is Kind.GROUP else [each]))
+    return [each for each in flat if symbol_name(each)]
+
+
+def bound_variables(tree: Node) -> Iterator[Node]:
+    for node in tree.walk():
+        if node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM):
+            yield from variables_of(node)
+        elif node.kind is Kind.CHAIN and node.data[0].text == ":=" and (head := head_of(node.args[0])):
+            yield from head.parameters
+
+
+def summands(tree: Node) -> tuple[Node, ...]:
+    tree = unbracketed(tree)
+    return tree.args if tree.kind is Kind.ADD else (tree,)
+
+
+def rewritten(tree: Node, change: Callable[[Node], Node]) -> Node:
+    """Apply `change` to every node, children first."""
+    return change(replace(tree, args=tuple(rewritten(child, change) for child in tree.args)) if tree.args else tree)
+
+
+def symbol(text: str) -> Node:
+    node = Node(Kind.NAME, data=Name.of(text.removesuffix(SQUARED)))
+    return Node(Kind.POWER, (node, Node(Kind.NUMBER, data=Fraction(2)))) if text.endswith(SQUARED) else node
+
+
+def with_property(tree: Node, name: str) -> Node:
+    return relate(tree, "is", Node(Kind.PROPERTY, data=(name,)))

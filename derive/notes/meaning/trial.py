@@ -1,0 +1,166 @@
+"""Trying a question under each reasonable reading."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from derive.notation.syntax import Kind, Node
+from derive.notes.meaning import trees
+from derive.notes.meaning.knowledge import Filter, Knowledge, Role
+from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
+from derive.proof.decide import decide, follows
+from derive.proof.verdict import Verdict
+from derive.terms import InputError, Op, Relation, ShapeError, Statement, build
+from derive.terms.binding import substitute
+from derive.terms.statement import equal
+
+Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    question: Question
+    reason: str = ""
+    problem: Problem | None = None
+    verdict: Verdict | None = None
+    error: InputError | None = None
+
+    @property
+    def is_proved(self) -> bool:
+        return self.status == "proved"
+
+    @property
+    def is_false(self) -> bool:
+        return self.status in ("refuted", "misshapen")
+
+    def but(self, status: Status, reason: str) -> "Result":
+        return replace(self, status=status, reason=reason)
+
+
+def examine(question: Question, knowledge: Knowledge) -> Result:
+    """Proved if some reading is, and false only if the reading that grants the most is false."""
+    results = []
+    for reading in _readings(question, knowledge):
+        results.append(result := attempt(reading, knowledge))
+        if result.is_proved and not (reading.optional and _is_vacuous(result)):
+            return result
+        if result.is_proved:
+            results.pop()
+        elif result.is_false and reading.optional and len(results) == 1 and not trees.has(question.left, Kind.DERIVATIVE):
+            break
+    fullest = max(results, key=lambda result: (result.status != "unread", result.question.optional), default=result)
+    if fullest.status == "refuted" and (other := _in_another_layout(fullest, knowledge)):
+        return other
+    return _without_declarations(fullest, knowledge) if fullest.status in ("misshapen", "unread") else fullest
+
+
+def _posed(question: Question, knowledge: Knowledge) -> Result:
+    try:
+        return Result("unknown", question, problem=pose(question, knowledge))
+    except ShapeError as error:
+        return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
+    except InputError as error:
+        return Result("unread", question, error.message, error=error)
+
+
+def attempt(question: Question, knowledge: Knowledge) -> Result:
+    posed = _posed(question, knowledge)
+    if (problem := posed.problem) is None:
+        return posed
+    verdict = decide(problem.claim, (*problem.facts, *problem.equations))
+    if verdict.verdict != "proved" and (solves := _as_a_solution(problem, verdict)):
+        return Result(solves.verdict, question, "it solves the equation" * (solves.verdict == "proved"), problem, solves)
+    reason = verdict.reason[0].lower() + verdict.reason[1:].removesuffix(".") if verdict.verdict == "unknown" else ""
+    return Result(verdict.verdict, question, reason, problem, verdict)
+
+
+def _readings(question: Question, knowledge: Knowledge) -> list[Question]:
+    """With and without premises and values. The one that is likelier to succeed comes first."""
+    optional = [entry for entry in question.context(knowledge)[0] if entry.optional]
+    if question.goals or not question.optional:
+        return [question]
+    plain = replace(question, optional=False)
+    if not optional:
+        return [plain]
+    usable = Filter(knowledge.section, question.is_random, optional=False)
+    left, right = (knowledge.context(knowledge.names(side), usable)[1] for side in (question.left, question.right))
+    is_needed = any(entry.role is not Role.FACT and entry.subject in left ^ right for entry in optional)
+    return [question, plain] if is_needed or question.is_random else [plain, question]
+
+
+def _is_vacuous(result: Result) -> bool:
+    """Under y = Xw both sides of a wrong gradient vanish, which shows nothing."""
+    question, problem = result.question, result.problem
+    if problem is None or question.goals or question.sign != "=" or not trees.has(question.left, Kind.DERIVATIVE):
+        return False
+    side = problem.claim.left
+    return not trees.is_zero(question.right) and follows(equal(side, build.zero(side.shape)), problem.facts)
+
+
+def _as_a_solution(problem: Problem, verdict: Verdict) -> Verdict | None:
+    """Where there are many solutions, "ŵ = X⁺y" offers one. And what does not solve the equation is wrong."""
+    unknown, formula = problem.claim.sides
+    if len(problem.equations) != 1 or problem.claim.relation is not Relation.EQUAL or unknown.op is not Op.SYMBOL:
+        return None
+    (equation,) = problem.equations
+    if unknown.data in symbols_of(formula) or unknown.data not in symbols_of(*equation.sides):
+        return None
+    facts = [fact for fact in problem.facts if unknown.data not in symbols_of(*fact.sides)]
+    solves = decide(equation.map(partial(substitute, values={unknown: formula})), facts)
+    return solves if solves.verdict == "proved" or (solves.verdict, verdict.verdict) == ("refuted", "unknown") else None
+
+
+def _in_another_layout(result: Result, knowledge: Knowledge) -> Result | None:
+    """Shapes tell a row gradient from a column, but not a square Jacobian from its transpose."""
+    question = result.question
+    nodes = (node for side in (question.left, question.right) for node in side.walk())
+    if not any(node.kind is Kind.DERIVATIVE for node in nodes) or not _has_square_derivative(result.problem):
+        return None
+    is_nabla = question.left.text.lstrip().startswith((r"\nabla", "∇"))
+    for layout in ("denominator",) if is_nabla else ("denominator", "numerator"):
+        if (other := attempt(replace(question, layout=layout), knowledge)).is_proved:
+            return other.but("proved", f"in the {layout} layout")
+    return None
+
+
+def _has_square_derivative(problem: Problem | None) -> bool:
+    nodes = (node for side in problem.claim.sides for node in side.walk()) if problem else ()
+    return any(node.op is Op.DERIVATIVE and node.shape.is_square and not node.is_scalar for node in nodes)
+
+
+def _without_declarations(result: Result, knowledge: Knowledge) -> Result:
+    """Authors reuse letters, and write p here and p + 1 there. That alone refutes nothing."""
+    declared = [entry for entry in result.question.context(knowledge)[0] if entry.role is Role.SHAPE]
+    if not declared and not knowledge.families:
+        return result
+    loose = attempt(replace(result.question, declared=False), knowledge)
+    if loose.problem is None:
+        return loose if loose.status == "unread" else result
+    if result.status == "unread":
+        return loose
+    current = {entry.subject for entry in declared if entry.section == knowledge.section or entry.place is None}
+    if loose.is_false or current & _collapsed(declared, loose.problem):
+        return result
+    return loose.but("unknown", f"{result.reason}; do the shapes declared above still hold?")
+
+
+def _collapsed(declared: list, problem: Problem) -> set[str]:
+    """The symbols that fit only by being square, or by shrinking to a scalar."""
+    oblong = {entry.subject for entry in declared if len({repr(size) for size in entry.body.args} | {"1"}) > 1}
+    square = {entry.subject for entry in declared if len(entry.body.args) == 2 and len({*map(repr, entry.body.args)}) == 1}
+    symbols = problem.scope.symbols
+    return {name for name in oblong if name in symbols and (symbols[name].is_scalar if name in square else symbols[name].shape.is_square)}
+
+
+def reading_of(tree: Node, knowledge: Knowledge, *, optional: bool = False, hypotheses: tuple[Node, ...] = (), is_random: bool = False) -> Result:
+    """Whether an expression has a meaning here, with the declared shapes or without. Nothing is decided."""
+    subject = Node(Kind.FUNCTION, (tree,), "E") if is_random else tree
+    question = Question(subject, "=", subject, optional=optional, hypotheses=hypotheses)
+    result = _posed(question, knowledge)
+    loose = result if result.problem else _posed(replace(question, declared=False), knowledge)
+    return loose
+
+
+def sides_of(statements: tuple[Statement, ...]) -> list:
+    return [side for statement in statements for side in statement.sides]
