@@ -24,6 +24,7 @@ class Algebra:
     def __init__(self, symmetric: Mapping[Term, Statement], budget: int) -> None:
         self.symmetric = symmetric  # symbols read as their own transposes, and the hypotheses that say so
         self.budget = budget  # products of monomials still allowed
+        self.sums: dict[tuple[Polynomial, Letter], None] = {}  # each body and index, as hints for the search
         self._letters: dict[Any, Polynomial] = {}
 
     def spend(self, work: int) -> None:

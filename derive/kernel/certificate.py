@@ -63,7 +63,7 @@ class Given(Step):
 
 
 class Row(NamedTuple):
-    """factor · left · op(F) · right, where `source` shows that F is zero. For a trace, factor · left · tr(right · F)."""
+    """factor · left · op(F) · right, where `source` shows that F is zero; or factor · left · tr(right · F)."""
 
     source: Step
     left: Polynomial = Polynomial.scalar()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -144,13 +145,18 @@ class Reader:
         return total(self.shape(term), placed)
 
     def _sum(self, term: Term, body: Term, index: Term) -> Polynomial:
-        """The index takes the first name that is not in use, so that equal sums come out equal."""
+        """The index is renamed by how deep the sums that use it go, so that equal sums come out equal."""
         taken = {letter.data for symbol in free_symbols(term) for letter in self(symbol).indices}
-        unit = self.algebra.unit(
-            next(name for k in count() if (name := bound_name(k)) not in taken), self.shape(index).rows
-        )
+        name = next(name for depth in count(_depth(term)) if (name := bound_name(depth)) not in taken)
+        unit = self.algebra.unit(name, self.shape(index).rows)
         inner = Reader(self.algebra, {**self.values, index: unit}, self.sizes)(body)
         return inner if unit.is_scalar else summed(self.algebra, inner, unit.letters[0])
+
+
+@lru_cache(maxsize=1 << 12)
+def _depth(total: Term) -> int:
+    body, index = total.args
+    return max((1 + _depth(s) for s in body.walk() if s.op is Op.SUM and index in free_symbols(s)), default=0)
 
 
 def _is_unit(value: Polynomial) -> bool:

@@ -111,8 +111,9 @@ class Polynomial:
         return Polynomial(shape, [(Monomial.of(word), 1)])
 
     @cached_property
-    def key(self) -> tuple[Shape, tuple[tuple[Monomial, Rational], ...]]:
-        return self.shape, tuple(sorted(self.terms.items(), reverse=True))
+    def key(self) -> list[tuple[Monomial, Rational]]:
+        """Orders polynomials, so that one of several equivalent forms can be chosen."""
+        return sorted(self.terms.items(), reverse=True)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.terms))

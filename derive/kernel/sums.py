@@ -7,6 +7,7 @@ from derive.terms import Op, Shape
 
 def summed(algebra: Algebra, body: Polynomial, e: Letter) -> Polynomial:
     algebra.spend(4 * len(body))
+    algebra.sums.setdefault((body, e))
     parts = []
     for monomial, coefficient in body:
         varying = [atom for atom in monomial.atoms if _depends(atom.word, e) and atom.word != (e.T, e)]

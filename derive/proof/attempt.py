@@ -13,10 +13,10 @@ from derive.rules import expansions, optima, substitution
 from derive.search.completion import Contradiction
 from derive.terms import Statement
 
-BUDGET = 300_000  # products of monomials in all
+BUDGET = 220_000  # products of monomials in all
 
 # Each is applied once, in this order, unless it is one of those that repeat.
-_REFORMULATIONS = (
+REFORMULATIONS = (
     substitution.UNFOLD,
     substitution.ASSUMPTION,
     substitution.PARTS,
@@ -57,7 +57,7 @@ def attempt(claim: Statement, hypotheses: Sequence[Statement], budget: int = BUD
     algebras: list[Algebra] = []
 
     def certify(sequent: Sequent, stage: int) -> Certificate:
-        for position, rule in enumerate(_REFORMULATIONS[stage:], stage):
+        for position, rule in enumerate(REFORMULATIONS[stage:], stage):
             if parts := rule.apply(sequent):
                 return Reformulated(rule, [certify(part, position + (rule not in _REPEATED)) for part in parts])
         algebras.append(Algebra(symmetric_symbols(sequent.hypotheses), algebras[-1].budget if algebras else budget))

@@ -68,7 +68,7 @@ def _usable(
 
 
 def _fits(lemma: Verdict, statement: Statement, claim: Statement, facts: tuple[Statement, ...]) -> bool:
-    """Hypotheses say what is random and where a variable ranges. A lemma must read the same here, and change neither."""
+    """Hypotheses say what is random and where a variable ranges. A lemma must agree, and change neither."""
     nodes, wanted = ([node for side in s.sides for node in side.walk()] for s in (statement, claim))
     random = laws(facts)
     if any(node.op in (*MOMENTS, Op.NORMAL) for node in nodes) and laws(lemma.facts) != random:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from derive.terms import Op, Relation, ShapeError, Statement, Term
@@ -40,15 +41,22 @@ class Stock(NamedTuple):
 _Changes = Iterator[tuple[str, Term]]
 
 
-def edits(claim: Statement, facts: Sequence[Statement]) -> Iterator[Edit]:
-    stock = _stock(claim, facts)
-    places = [*_places(claim.right, None, lambda new: Statement(claim.left, claim.relation, new))]
-    places += _places(claim.left, None, lambda new: Statement(new, claim.relation, claim.right))
+def right_edits(claim: Statement, facts: Sequence[Statement]) -> Iterator[Edit]:
     if claim.relation in ORDERS:
         weaker = {Relation.GREATER: Relation.AT_LEAST, Relation.LESS: Relation.AT_MOST}.get(claim.relation)
         if weaker:
             yield Edit(Statement(claim.left, weaker, claim.right), "it can be an equality", None, None)
         yield Edit(Statement(claim.right, claim.relation, claim.left), "the order is reversed", None, None)
+    yield from _edits(list(_places(claim.right, None, lambda new: replace(claim, right=new))), _stock(claim, facts))
+
+
+def left_edits(claim: Statement, facts: Sequence[Statement]) -> Iterator[Edit]:
+    """The left side is usually what the claim is about, so a slip there is less likely."""
+    if claim.relation is Relation.EQUAL:
+        yield from _edits(list(_places(claim.left, None, lambda new: replace(claim, left=new))), _stock(claim, facts))
+
+
+def _edits(places: list[Place], stock: Stock) -> Iterator[Edit]:
     for changes in (_numbers, _operations, _orders, _scalar_factors, _symbols, _matrix_factors):
         for place in places:
             for cause, new in changes(place, stock):
@@ -102,7 +110,8 @@ def _numbers(place: Place, _: Stock) -> _Changes:
         yield "a sign is wrong", term.args[0] if term.op is Op.NEG else b.neg(term)
         yield "a factor ½ is missing", _times(b.div(b.number(1), b.number(2)), term)
     if term.op is Op.NUMBER:
-        yield from (("", b.number(k)) for k in (term.data + 1, term.data - 1, 1, 2, 4) if k > 0)
+        numbers = (term.data + 1, term.data - 1, 1, 2, 4)
+        yield from (("", b.number(k)) for k in numbers if k > (place.parent is Op.MUL))
 
 
 def _operations(place: Place, _: Stock) -> _Changes:
@@ -114,9 +123,9 @@ def _operations(place: Place, _: Stock) -> _Changes:
     if term.shape.is_square and is_plain:
         if term.op is Op.TRANSPOSE:
             yield "a transpose stands for an inverse", b.inverse(term.args[0])
-        elif not term.is_scalar:
+        elif not term.is_scalar and place.parent is not Op.TRANSPOSE:
             yield "a transpose is missing", b.transpose(term)
-        if term.op is not Op.INVERSE:
+        if term.op is not Op.INVERSE and all(node.op is not Op.PINV for node in term.walk()):
             yield "an inverse is missing", b.div(b.number(1), term) if term.is_scalar else b.inverse(term)
         if term.op is not Op.POWER:
             yield "a square is missing", b.power(term, 2)

@@ -8,15 +8,18 @@ from itertools import combinations, islice
 from derive.exact import Values, holds, refute, witness
 from derive.notation import describe, unicode
 from derive.proof.attempt import Proof, attempt
-from derive.proof.edits import Edit, edits
+from derive.proof.edits import Edit, left_edits, right_edits
 from derive.proof.hypotheses import needs, with_gaussian_noise, with_needs
-from derive.terms import Op, Size, Statement, Term
+from derive.proof.simplify import simplified
+from derive.rules.moments import MOMENTS
+from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, resize, unfold
 from derive.terms.statement import equal, full_column_rank, positive, symmetric
 
 _MOST_NODES = 200
 _MOST_EDITS, _MOST_SCREENED, _MOST_PROOFS = 400, 60, 4
+_LONGEST_VALUE = 80
 _TRIALS = 6
 _BUDGET = 60_000
 
@@ -28,14 +31,21 @@ class Repair:
     facts: tuple[Statement, ...]  # from which it is proved
 
 
-def find_repair(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> Repair | None:
+def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> tuple[Repair, ...]:
+    """At most one edit, and at most one further hypothesis."""
     if sum(1 for side in claim.sides for _ in side.walk()) > _MOST_NODES:
-        return None
-    for candidates in (_edited(claim, facts, counterexample), _restricted(claim, facts)):
-        likely = (c for c in islice(candidates, _MOST_SCREENED) if _survives_trials(c))
-        if repair := next(filter(_is_proved, islice(likely, _MOST_PROOFS)), None):
-            return repair
-    return None
+        return ()
+    edit = _first_proved(_edited(right_edits(claim, facts), facts, counterexample))
+    hypothesis = _first_proved(_restricted(claim, facts))
+    if not edit and not hypothesis:
+        edit = _first_proved(_completed(claim, facts))
+        edit = edit or _first_proved(_edited(left_edits(claim, facts), facts, counterexample))
+    return tuple(repair for repair in (edit, hypothesis) if repair)
+
+
+def _first_proved(candidates: Iterator[Repair]) -> Repair | None:
+    likely = filter(_survives_trials, islice(candidates, _MOST_SCREENED))
+    return next(filter(_is_proved, islice(likely, _MOST_PROOFS)), None)
 
 
 def _survives_trials(repair: Repair) -> bool:
@@ -51,13 +61,27 @@ def _is_proved(repair: Repair) -> bool:
     return example is not None and not example.forced
 
 
-def _edited(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> Iterator[Repair]:
-    seen, examples = {claim}, with_gaussian_noise(facts)
-    for edit in islice(edits(claim, facts), _MOST_EDITS):
+def _edited(edits: Iterator[Edit], facts: tuple[Statement, ...], counterexample: Values) -> Iterator[Repair]:
+    seen, examples = set(), with_gaussian_noise(facts)
+    for edit in islice(edits, _MOST_EDITS):
         is_new = edit.claim not in seen and unfold(edit.claim.left) != unfold(edit.claim.right)
         seen.add(edit.claim)
         if is_new and holds(edit.claim, counterexample, examples) is not False:
             yield Repair(_says(edit), edit.claim, facts)
+
+
+def _completed(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repair]:
+    """Where the two sides differ by little, that difference; and for a derivative or a moment, its value."""
+    if claim.relation is not Relation.EQUAL:
+        return
+    gap = simplified(b.sub(*claim.sides), with_needs(facts, claim), _BUDGET)
+    if gap and gap.op is not Op.ADD and claim.right != b.zero(gap.shape):
+        total = b.add(*(claim.right.args if claim.right.op is Op.ADD else [claim.right]), gap)
+        yield Repair(f"a term is missing: holds with {unicode(total)} on the right", equal(claim.left, total), facts)
+    if any(node.op in (Op.DERIVATIVE, *MOMENTS) for node in claim.left.walk()):
+        value = simplified(claim.left, with_needs(facts, claim), _BUDGET)
+        if value and len(unicode(value)) < _LONGEST_VALUE:
+            yield Repair(f"holds with {unicode(value)} on the right", equal(claim.left, value), facts)
 
 
 def _says(edit: Edit) -> str:
@@ -68,7 +92,8 @@ def _says(edit: Edit) -> str:
 
 
 def _restricted(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repair]:
-    symbols = list(dict.fromkeys(s for side in claim.sides for s in free_symbols(side) if s.op is Op.SYMBOL))
+    sides = (side for statement in (claim, *facts) for side in statement.sides)
+    symbols = list(dict.fromkeys(s for side in sides for s in free_symbols(side) if s.op is Op.SYMBOL))
     for says, more in _hypotheses(symbols):
         if not set(more) <= set(facts):
             yield Repair(f"holds if {says}", claim, (*facts, *more))
@@ -76,7 +101,7 @@ def _restricted(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repa
         rows, cols = symbol.shape
         if rows != cols and rows.names and len(cols.names) == 1 and cols == Size.of(cols.names[0]):
             square, *given = (s.map(partial(resize, sizes={cols.names[0]: rows})) for s in (claim, *facts))
-            yield Repair(f"holds only for square {unicode(symbol)}, not for {rows} ≠ {cols}", square, tuple(given))
+            yield Repair(f"holds only for square {unicode(symbol)}, where {rows} = {cols}", square, tuple(given))
 
 
 def _hypotheses(symbols: Sequence[Term]) -> Iterator[tuple[str, list[Statement]]]:

@@ -52,7 +52,8 @@ class Speller:
         """The rule's conclusion at the step's values, some of which may be spelled already."""
         reader = step.rule.reader(self.algebra, step.values)
         values = {resize(x, reader.sizes): (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
-        return step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), values), _tidy))
+        gives = step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), values), _tidy))
+        return gives.map(lambda side: transform(side, _as_inverse)) if step.rule.needs else gives
 
     def _monomial(self, monomial: Monomial, coefficient: Rational, shape: Shape) -> Term:
         size = abs(Fraction(coefficient))
@@ -92,6 +93,10 @@ class Speller:
                 zeros = b.zero(Shape(halves[1 - half], halves[half]))
                 return b.block([[zeros], [b.identity(halves[1])]] if half else [[b.identity(halves[0])], [zeros]])
         return letter.data if isinstance(letter.data, Term) else Term(letter.op, args, letter.shape, letter.data)
+
+
+def _as_inverse(term: Term) -> Term:
+    return b.inverse(*term.args) if term.op is Op.PINV and term.shape.is_square else term
 
 
 def _tidy(term: Term) -> Term:

@@ -8,7 +8,7 @@ from derive.exact import Value, Values
 from derive.notation import describe, unicode
 from derive.proof.argument import argument, certificate_data
 from derive.proof.attempt import Proof
-from derive.proof.repairs import Repair, find_repair
+from derive.proof.repairs import Repair, find_repairs
 from derive.terms import Statement
 
 
@@ -44,11 +44,15 @@ class Verdict:
         return [certificate_data(proof) for proof in self.proofs]
 
     @cached_property
-    def repair(self) -> Repair | None:
-        """A small edit that makes a refuted claim provable. It is searched for when first asked for."""
+    def repairs(self) -> tuple[Repair, ...]:
+        """Small changes that make a refuted claim provable, likeliest first. They are searched for on first use."""
         if self.statement is None or self.counterexample is None:
-            return None
-        return find_repair(self.statement, self.facts, self.counterexample)
+            return ()
+        return find_repairs(self.statement, self.facts, self.counterexample)
+
+    @property
+    def repair(self) -> Repair | None:
+        return next(iter(self.repairs), None)
 
     def __repr__(self) -> str:
         claim = f" {unicode(self.statement)}" if self.statement else ""

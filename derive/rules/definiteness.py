@@ -5,7 +5,7 @@ from typing import NamedTuple
 from derive.kernel.certificate import Rule
 from derive.rules.symbols import A, B, G, I_n, X, Y, a, at_least, b, n, one, u, v
 from derive.terms import Statement, Term
-from derive.terms.build import PI, add, det, inverse, mul, norm, pinv, power, squared_norm, sub, trace, transpose
+from derive.terms.build import PI, add, block, det, inverse, mul, norm, pinv, power, squared_norm, sub, trace, transpose
 from derive.terms.statement import equal, nonnegative, positive, symmetric
 from derive.terms.statement import full_column_rank as independent
 
@@ -57,11 +57,33 @@ SQUEEZE = Rule("squeeze", equal(A, B), "Both orders together give equality.", [a
 SIZE = Rule("size", at_least(n, one), "A size is at least 1.")
 PI_POSITIVE = Rule("pi", positive(PI), "π is positive.")
 
-SCHUR = Rule(
+_gram = mul(transpose(X), G, X)
+SCHUR = signs(
     "schur-complement",
-    at_least(G, mul(G, X, pinv(A), transpose(X), G)),
-    "A Schur complement of a semidefinite matrix is semidefinite.",
-    needs=[nonnegative(G), at_least(A, mul(transpose(X), G, X))],
+    sub(G, mul(G, X, pinv(A), transpose(X), G)),
+    "A Schur complement has the sign of its matrix.",
+    weak=[nonnegative(G), at_least(A, _gram)],
+    strict=[positive(G), positive(sub(A, _gram))],
+)
+BLOCKS = [
+    signs(
+        "schur-complement",
+        block([[G, X], [transpose(X), A]]),
+        "A block matrix has the sign of the Schur complement of a definite block.",
+        weak=[positive(pivot), nonnegative(complement)],
+        strict=[positive(pivot), positive(complement)],
+    )
+    for pivot, complement in (
+        (G, sub(A, mul(transpose(X), inverse(G), X))),
+        (A, sub(G, mul(X, inverse(A), transpose(X)))),
+    )
+]
+COMMUTING = signs(
+    "commuting-product",
+    mul(A, B),
+    "A product of commuting semidefinite matrices is semidefinite.",
+    weak=[equal(mul(A, B), mul(B, A)), nonnegative(A), nonnegative(B)],
+    strict=[equal(mul(A, B), mul(B, A)), positive(A), positive(B)],
 )
 INVERSE_ORDER = Rule(
     "inverse-order",

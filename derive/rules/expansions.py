@@ -14,7 +14,7 @@ from derive.terms.binding import bound_by, free_symbols, substitute
 from derive.terms.existence import constant_value
 from derive.terms.statement import equal, positive
 
-# Takes a node whose arguments are expanded already. Adds what it needs to the first list and what it uses to the second.
+# Takes a node whose arguments are expanded. Adds what it needs to the first list, and what it uses to the second.
 _Expand = Callable[[Term, Sequent, frozenset[Term], list[Statement], list[Statement]], Term]
 
 

@@ -71,14 +71,11 @@ class Completion(Rewriting):
             remainder, rows = self.reduce(spelled := Polynomial.spelled(word))
             if rows:
                 self.add(Row(Combined(Fact(Kind.ZERO, spelled - remainder), rows), op="trace"))
-        # An equation that leads with …uvᵀ… meets the atom vᵀ…w when it is multiplied by the rest of the atom.
-        for step, lead in list(self.equations.values()) if is_open(atom) else ():
-            if (row := first_row(lead.word)) and (step, atom) not in self._studied:
+        for step, lead in list(self.equations.values()):
+            if lead.word and (step, atom) not in self._studied:
                 self._studied.add((step, atom))
-                tail = lead.word[row:]
-                for word in (atom.word, flip(atom.word)):
-                    if word[: len(tail)] == tail:
-                        self.add(Row(step, right=Polynomial.spelled(word[len(tail) :])))
+                for row in _meetings(step, lead, atom):
+                    self.add(row)
 
     def _reduced(self, rows: Sequence[Row]) -> Step | None:
         parts = [row.value(self.algebra) for row in rows]
@@ -108,6 +105,19 @@ class Completion(Rewriting):
                 yield Row(equation.step, atoms, Polynomial.spelled(after), "trace")
             else:
                 yield Row(equation.step, atoms * Polynomial.spelled(before), Polynomial.spelled(after))
+
+
+def _meetings(step: Step, lead: Monomial, atom: Atom) -> Iterator[Row]:
+    """Multiples of an equation in whose leading monomial the atom comes about."""
+    for word in spellings(atom) if lead.atoms else ():
+        if word[: lead.length] == lead.word:
+            yield Row(step, right=Polynomial.spelled(word[lead.length :]), op="trace")
+    # …uvᵀ… meets the atom vᵀ…w when it is multiplied by the rest of the atom.
+    if is_open(atom) and (row := first_row(lead.word)):
+        tail = lead.word[row:]
+        for word in (atom.word, flip(atom.word)):
+            if word[: len(tail)] == tail:
+                yield Row(step, right=Polynomial.spelled(word[len(tail) :]))
 
 
 def _overlaps(first: Equation, second: Equation) -> Iterator[tuple[bool, _Overlap]]:

@@ -44,6 +44,9 @@ class Rewriting:
     def remove(self, equation: Equation) -> None:
         del self.equations[equation.step]
         self._by_lead[equation.lead.word or equation.lead.atoms[0]].remove(equation)
+        self._moves = {
+            key: move for key, move in self._moves.items() if not move or move[0].source is not equation.step
+        }
 
     def reduce(self, value: Polynomial) -> Reduction:
         terms, pending = dict(value.terms), sorted(value.terms)

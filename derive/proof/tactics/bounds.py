@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 from derive.kernel.algebra import sole_letter, value_of
 from derive.kernel.certificate import Step
@@ -25,13 +25,23 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
         if len(step.value) > 1 or sole_letter(step.value) is None:
             yield step
             yield from _monotone_images(space, step.value)
+    for one, other in combinations(space.facts(Kind.SEMIDEFINITE), 2):
+        if one.value.shape == other.value.shape and len(one.value) + len(other.value) > 2:
+            yield _strongest(space, rules.COMMUTING, A=one.value, B=other.value)
     yield from _written_squares(space)
-    yield from _projections(space, value, bad)
+    yield from _of_centres(space, value, bad)
     for letter in value.letters:
         yield from _of_letter(space, letter, value)
     if value.is_scalar:
         yield from _of_logarithms(space, value)
         yield from _cauchy_schwarz(space, bad)
+
+
+def _strongest(space: Workspace, twins: rules.SignRules, **values: Polynomial) -> Step | None:
+    """The weak bound. The strict one is shown too, where it holds, in case the goal is strict."""
+    if weak := space.use(twins.weak, **values):
+        space.use(twins.strict, **values)
+    return weak
 
 
 def _monotone_images(space: Workspace, value: Polynomial) -> _Steps:
@@ -72,13 +82,20 @@ def _written_grams(space: Workspace, factors: list[Polynomial | None]) -> _Steps
             return
 
 
-def _projections(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
-    """P and I − P, where P stands at the centre of the monomial and is a projection."""
+def _of_centres(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
+    """Bounds on what stands at the centre of the monomial: its trace, and I if it is a projection."""
     for frame in frames(bad, value.shape):
         centre = Polynomial.spelled(frame.centre, frame.order)
-        if frame.centre and not centre.is_scalar and not space.reduce(centre.T * centre - centre):
-            yield space.show(Kind.SEMIDEFINITE, centre)
-            yield space.show(Kind.SEMIDEFINITE, Polynomial.identity(frame.order) - centre)
+        if frame.centre and not centre.is_scalar:
+            yield from _of_projection(space, centre)
+            if space.algebra.trace(centre).lead.atoms[0] in atoms_of(value):
+                yield space.use(rules.TRACE_BOUND, A=centre)
+
+
+def _of_projection(space: Workspace, value: Polynomial) -> _Steps:
+    if not space.reduce(value.T * value - value):
+        yield space.show(Kind.SEMIDEFINITE, value)
+        yield space.show(Kind.SEMIDEFINITE, Polynomial.identity(value.shape.rows) - value)
 
 
 def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
@@ -90,6 +107,9 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
             yield from _schur_complements(space, inverted)
             for other in (other for other in peers if other.shape == letter.shape and not other.shape.is_scalar):
                 yield space.use(rules.INVERSE_ORDER, A=inverted, B=other.args[0])
+        case Op.PINV, [matrix]:
+            yield from _of_projection(space, value_of(letter) * matrix)
+            yield from _of_projection(space, matrix * value_of(letter))
         case Op.DET, [matrix]:
             for other in (other.args[0] for other in peers if other.args[0].shape == matrix.shape):
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other)
@@ -101,17 +121,21 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
             yield space.use(rules.SPECTRAL_BOUND, X=matrix)
         case Op.NORM, [vector]:
             yield from _of_norm(space, vector, letter.data, value)
-        case Op.SYMBOL, _ if letter.shape.is_square and value.is_scalar and not letter.shape.is_scalar:
-            yield space.use(rules.TRACE_BOUND, A=value_of(letter))
 
 
 def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
     for monomial, coefficient in inverted:
         for frame in frames(monomial, inverted.shape):
-            if frame.against is None:
-                inner = Polynomial.scalar(coefficient, frame.atoms) * Polynomial.spelled(frame.centre, frame.order)
-                if len(frame.centre) <= 1:
-                    yield space.use(rules.SCHUR, G=inner, X=Polynomial.spelled(frame.outer, frame.order), A=inverted)
+            inner = Polynomial.scalar(coefficient, frame.atoms) * Polynomial.spelled(frame.centre, frame.order)
+            if frame.against is not None or len(frame.centre) > 1:
+                continue
+            yield (
+                bound := _strongest(
+                    space, rules.SCHUR, G=inner, X=Polynomial.spelled(frame.outer, frame.order), A=inverted
+                )
+            )
+            if bound and frame.centre and space.show(Kind.INJECTIVE, inner):
+                yield _strongest(space, rules.GRAM, X=space.algebra.pinv(inner), G=bound.value)
 
 
 def _of_norm(space: Workspace, vector: Polynomial, kind: str, value: Polynomial) -> _Steps:
@@ -143,8 +167,7 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
         ):
             factors = (space.algebra.power(a, Polynomial.scalar(k)) for a, k in zip(args, powers, strict=True))
             t = space.algebra.product(*factors)
-            space.use(logarithms.LOG_BOUND.strict, a=t)
-            yield space.use(logarithms.LOG_BOUND.weak, a=t)
+            yield _strongest(space, logarithms.LOG_BOUND, a=t)
     matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is Op.DET]
     for matrix in matrices:
         yield space.use(logarithms.LOG_DET_BOUND, A=matrix, B=Polynomial.identity(matrix.shape.rows))

@@ -6,6 +6,7 @@ from itertools import combinations, islice
 from derive.kernel.algebra import sole_letter
 from derive.kernel.normal_form import Kind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.proof.tactics.structure import blocks
 from derive.proof.tactics.workspace import Workspace
 from derive.rules import determinants as rules
 from derive.search.words import left_factors, right_factors, single
@@ -21,8 +22,8 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
         space.learn(space.use(rules.SMALL[order.constant], A=value))
     if _factor(space, value):
         return
-    if embeddings := [x for x in value.letters if x.op is Op.BLOCK and x.shape.rows == order]:
-        _eliminate(space, value, embeddings[0])
+    if halves := blocks(space, value):
+        _eliminate(space, value, *halves)
         return
     unit = Polynomial.identity(order)
     if value.terms.get(unit.lead) == 1:
@@ -32,6 +33,7 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
         for pivot in _parts(space, value):
             if pivot != unit and space.show(Kind.INJECTIVE, pivot):
                 space.learn(space.use(rules.PRODUCT, A=pivot, B=unit + space.algebra.pinv(pivot) * (value - pivot)))
+        _conjugate(space, value)
     for kernel in (x for step in space.facts(Kind.INJECTIVE) if (x := step.value).shape.rows == order):
         if not space.reduce(value * kernel):
             space.learn(space.use(rules.SINGULAR, A=value, V=kernel))
@@ -54,6 +56,17 @@ def _factor(space: Workspace, value: Polynomial) -> bool:
     return False
 
 
+def _conjugate(space: Workspace, value: Polynomial) -> None:
+    """Similar matrices have one determinant: RV = (RVR⁻¹)R."""
+    last = Polynomial.spelled(value.lead.word[-1:], value.shape.rows)
+    if value.lead.length > 2 and last.shape.is_square and space.show(Kind.INJECTIVE, last):
+        similar = space.reduce(last * value * space.algebra.pinv(last))
+        if similar.lead.length < value.lead.length:
+            space.learn(space.use(rules.PRODUCT, A=last, B=value))
+            space.learn(space.use(rules.PRODUCT, A=similar, B=last))
+            space.meet(space.algebra.pinv(space.algebra.apply(Op.DET, last)))
+
+
 def _parts(space: Workspace, value: Polynomial) -> Iterator[Polynomial]:
     """Single monomials of the value, and sums of several whose inverse is in the problem."""
     yield from (single(monomial, value.shape) * coefficient for monomial, coefficient in value)
@@ -63,9 +76,8 @@ def _parts(space: Workspace, value: Polynomial) -> Iterator[Polynomial]:
                 yield Polynomial(value.shape, [(m, c) for m, c in value if m in part.terms])
 
 
-def _eliminate(space: Workspace, value: Polynomial, embedding: Letter) -> None:
+def _eliminate(space: Workspace, value: Polynomial, top: Polynomial, bottom: Polynomial) -> None:
     """Block elimination: the matrix is a unit triangular one times a triangular one."""
-    top, bottom = (space.algebra.embedding(list(embedding.data[:2]), half) for half in (0, 1))
 
     def block(rows: Polynomial, cols: Polynomial) -> Polynomial:
         return space.reduce(rows.T * value * cols)

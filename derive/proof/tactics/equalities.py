@@ -8,6 +8,8 @@ from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Polynomial, Word, flip
 from derive.proof.tactics.workspace import Workspace, first
 from derive.rules import inverses, logarithms
+from derive.search.factoring import factors
+from derive.search.squares import frames
 from derive.search.words import atoms_of, coefficient_of, left_factors, right_factors, sign_parts, single
 from derive.terms import Op
 
@@ -75,7 +77,7 @@ def cancel_factors(space: Workspace) -> None:
     """Bring in the inverses that cancel a factor of a known equation, and cancel XᵀX·R = 0 to XR = 0."""
     for step in [*space.facts(Kind.ZERO), *space.equations.equations]:
         value = step.value
-        if not value:
+        if value.constant is not None:
             continue
         _invert(space, coefficient_of(value.lead.word, value) if not value.is_scalar else value.split()[0])
         if value.is_scalar:
@@ -103,6 +105,12 @@ def _invert(space: Workspace, value: Polynomial) -> None:
 
 
 def _cancel_scalar(space: Workspace, value: Polynomial) -> None:
+    for factor in factors(value) if len(value) > 1 and len(value.lead.atoms) > 1 else ():
+        _invert(space, factor)
+    for frame in frames(value.lead, value.shape) if len(value) == 1 else ():
+        if frame.outer and len(frame.centre) <= 1:
+            inner = Polynomial.spelled(frame.centre, frame.order)
+            space.learn(space.use(inverses.GRAM_ZERO, G=inner, X=Polynomial.spelled(frame.outer)))
     for atom in value.lead.atoms if len(value.lead.atoms) > 1 else ():
         if not atom.rank:
             _invert(space, Polynomial.scalar(1, [atom]))

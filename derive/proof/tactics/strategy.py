@@ -1,6 +1,6 @@
 """The order in which tactics are tried."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from derive.kernel.algebra import Algebra
@@ -32,7 +32,7 @@ def _consequences(space: Workspace, step: Step) -> None:
             inverses.consequences(space, step)
 
 
-_SIGNS = [signs.known, signs.by_monomial, structure.by_entries]
+_SIGNS = [signs.known, signs.by_monomial, structure.by_entries, structure.by_blocks]
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
 TACTICS = Tactics(
     goals={
@@ -49,7 +49,7 @@ TACTICS = Tactics(
         ],
     },
     letters={
-        Op.PINV: [inverses.describe_inverse],
+        Op.PINV: [inverses.describe_inverse, structure.invert_diagonal],
         Op.DET: [functions.reduce_arguments, determinants.describe_determinant],
         Op.LOG: [functions.reduce_arguments, functions.describe_logarithm],
         Op.EXP: [functions.reduce_arguments],
@@ -74,9 +74,22 @@ def derive(sequent: Sequent, algebra: Algebra) -> Derived | None:
     goal = reader.fact(sequent.goal)
     if goal.is_evident:
         return Derived(algebra, Step(goal))
-    givens = [step for hypothesis in _relevant(sequent) for step in _instances(hypothesis, sequent.goal, reader)]
-    step = _prove(goal, givens, algebra, reader.known)
+    step = _prove(goal, _givens(sequent, reader), reader)
     return step and Derived(algebra, step)
+
+
+def remainder(sequent: Sequent, reader: Reader) -> Polynomial:
+    """What is left of the difference of the goal's sides after a short completion."""
+    value = reader.fact(sequent.goal).value
+    space = Workspace(value, reader, TACTICS)
+    _assume(space, _givens(sequent, reader))
+    space.meet(value)
+    space.equations.advance(_FIRST_WORK)
+    return space.reduce(value)
+
+
+def _givens(sequent: Sequent, reader: Reader) -> list[Given]:
+    return [step for hypothesis in _relevant(sequent) for step in _instances(hypothesis, sequent.goal, reader)]
 
 
 def _symbols(statement: Statement) -> set[Term]:
@@ -110,17 +123,28 @@ def _instances(hypothesis: Statement, goal: Statement, reader: Reader) -> Iterat
             return
 
 
-def _prove(goal: Fact, givens: Sequence[Step], algebra: Algebra, written: Mapping[Term, Polynomial]) -> Step | None:
-    space = Workspace(algebra, TACTICS, written)
+def _assume(space: Workspace, steps: Sequence[Step]) -> None:
+    """Equations come last, since their letters may need the other hypotheses to exist."""
+    for step in steps:
+        space.keep(step)
+    for step in sorted(steps, key=lambda step: step.fact.kind is Kind.ZERO):
+        if step.fact.kind is Kind.ZERO:
+            structure.split_equation(space, step)
+        else:
+            space.learn(step)
+
+
+def _prove(goal: Fact, givens: Sequence[Step], reader: Reader) -> Step | None:
+    space = Workspace(goal.value, reader, TACTICS)
     space.supposed = [step.fact for step in givens if isinstance(step, Supposed)]
-    space.assume(givens)
+    _assume(space, givens)
     for round_ in range(_ROUNDS):
         space.effort = min(round_ + 1, _MOST_MOVES)
         if step := _attempt(space, goal):
             return step
         before = len(space.known), list(space.equations.equations)
-        _enrich(space, goal.value)
-        if round_ == 1 and (step := _by_cases(space, goal, givens)):
+        _enrich(space, goal.value, is_first=not round_)
+        if round_ == _round_for_cases(space) and (step := _by_cases(space, goal, givens, reader)):
             return step
         space.equations.advance(_FIRST_WORK << round_, goal.value if goal.kind is Kind.ZERO else None)
         if goal.kind is Kind.ZERO and (step := space.equations.vanishes(goal.value)):
@@ -140,25 +164,30 @@ def _attempt(space: Workspace, goal: Fact) -> Step | None:
     return first(tactic(space, goal.value) for tactic in tactics)
 
 
-def _enrich(space: Workspace, goal: Polynomial) -> None:
+def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
     """Learn what the goal's remainder and the equations suggest."""
     with space.limited(1):
         structure.sum_equations(space)
+        structure.simplify_sums(space, space.sums)
         determinants.of_equations(space)
         equalities.cancel_factors(space)
-        if space.effort > 1:
+        for step in space.facts(Kind.DEFINITE, Kind.SEMIDEFINITE):
+            if isinstance(step, Given):
+                structure.sign_of_blocks(space, step)
+        if not is_first:
             equalities.invert_known(space)
-        for study in (
-            equalities.study_atoms,
-            structure.exchange_diagonals,
-            functions.merge_exponentials,
-            *([determinants.multiply_out] if space.effort > 1 else []),
-        ):
+            determinants.multiply_out(space, space.reduce(goal))
+        for study in (equalities.study_atoms, structure.exchange_diagonals, functions.merge_exponentials):
             study(space, space.reduce(goal))
         functions.take_logarithms(space)
 
 
-def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Step]) -> Step | None:
+def _round_for_cases(space: Workspace) -> int:
+    """An absolute value has bounds that are worth trying first. A sign and a maximum have none."""
+    return 0 if any(x.op in (Op.SIGN, Op.LARGER) for x in _nested_letters(space.reduce(space.goal))) else 1
+
+
+def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Step], reader: Reader) -> Step | None:
     """Split on the sign of what the innermost |·|, sign or max in the goal leaves open."""
     undecided = space.reduce(goal.value)
     kinks = [x for x in _nested_letters(undecided) if x.op in (Op.ABS, Op.SIGN, Op.LARGER)]
@@ -168,9 +197,7 @@ def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Step]) -> Step | No
     scalar = kink.args[0] - kink.args[1] if kink.op is Op.LARGER else kink.args[0]
     branches = []
     for case in sign_cases(scalar):
-        if case in space.supposed or not (
-            step := _prove(goal, [*givens, Supposed(case)], space.algebra, space.written)
-        ):
+        if case in space.supposed or not (step := _prove(goal, [*givens, Supposed(case)], reader)):
             return None
         branches.append(step)
     return Cases(goal, branches, scalar)

@@ -1,12 +1,17 @@
 """Relations of blocks, diagonal matrices, unit vectors and index sums."""
 
+from collections.abc import Iterable
+from itertools import permutations
+
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Step, Summed
+from derive.kernel.certificate import Given, Step, Summed
 from derive.kernel.normal_form import Fact, Kind, bound_name
 from derive.kernel.polynomial import Letter, Polynomial, first_row
 from derive.kernel.sums import summed
-from derive.proof.tactics.workspace import Workspace
+from derive.proof.tactics.workspace import Workspace, first
+from derive.rules import definiteness
 from derive.rules import structure as rules
+from derive.rules.inverses import LEFT_INVERSE, RIGHT_FACTOR
 from derive.search.words import atoms_of, is_open, spellings
 from derive.terms import ONE, Op
 
@@ -29,10 +34,10 @@ def describe_unit(space: Workspace, letter: Letter) -> None:
     unit = value_of(letter)
     space.learn(space.use(rules.UNIT, i=unit))
     for other in (other for other in space.letters(Op.ONES, Op.DIAG) if other.shape.rows == letter.shape.rows):
-        is_ones = other.op is Op.ONES
-        space.learn(
-            space.use(rules.UNIT_ONES, i=unit) if is_ones else space.use(rules.DIAG_UNIT, u=other.args[0], i=unit)
-        )
+        if other.op is Op.ONES:
+            space.learn(space.use(rules.UNIT_ONES, i=unit))
+        elif letter in space.goal.indices or all(x.op is Op.SYMBOL for x in other.args[0].letters):
+            space.learn(space.use(rules.DIAG_UNIT, u=other.args[0], i=unit))
 
 
 def describe_diagonal(space: Workspace, letter: Letter) -> None:
@@ -45,9 +50,71 @@ def describe_diagonal(space: Workspace, letter: Letter) -> None:
 
 
 def describe_sum(space: Workspace, letter: Letter) -> None:
-    (body,) = letter.args
+    _simplify_sum(space, letter.args[0], letter.data)
+
+
+def simplify_sums(space: Workspace, sums: Iterable[tuple[Polynomial, Letter]]) -> None:
+    for body, index in sums:
+        if any(index in letter.indices and letter != index for letter in body.letters):
+            _simplify_sum(space, body, index)
+
+
+def _simplify_sum(space: Workspace, body: Polynomial, index: Letter) -> None:
     if change := body - space.reduce(body):
-        space.learn(sum_over(space, space.show(Kind.ZERO, change), letter.data))
+        space.learn(sum_over(space, space.show(Kind.ZERO, change), index))
+
+
+def invert_diagonal(space: Workspace, letter: Letter) -> None:
+    """The inverse of a diagonal matrix is that of the reciprocals."""
+    inverted = sole_letter(letter.args[0])
+    found = entry(space, inverted.args[0]) if inverted is not None and inverted.op is Op.DIAG else None
+    if found and space.algebra.pinv(found[0]).letters[0] in space.generations:
+        space.learn(sum_over(space, space.use(LEFT_INVERSE, X=found[0]), found[1], as_diagonal=True))
+
+
+def row_blocks(space: Workspace, value: Polynomial) -> tuple[Polynomial, ...]:
+    """The two embeddings that part the rows of a block matrix, if it is one."""
+    for letter in value.letters:
+        if letter.op is Op.BLOCK and letter.shape.rows == value.shape.rows:
+            return tuple(space.algebra.embedding(list(letter.data[:2]), half) for half in (0, 1))
+    return ()
+
+
+def blocks(space: Workspace, value: Polynomial) -> tuple[Polynomial, ...]:
+    return row_blocks(space, value) if value.shape.is_square else ()
+
+
+def split_equation(space: Workspace, step: Step) -> None:
+    """Learn an equation between block matrices block by block."""
+    parts = [space.multiple(step, rows.T, _ONE) for rows in row_blocks(space, step.value)]
+    for part in parts or [space.multiple(step, _ONE, cols) for cols in row_blocks(space, step.value.T)]:
+        if reduced := space.restate(part, space.reduce(part.value)):
+            split_equation(space, reduced)
+    space.learn(step)
+
+
+def by_blocks(space: Workspace, fact: Fact) -> Step | None:
+    """A block matrix has the sign of the Schur complement of a definite block."""
+    if not (halves := blocks(space, fact.value)):
+        return None
+    first_block, corner, _, last = (space.reduce(i.T * fact.value * j) for i in halves for j in halves)
+    is_strict = fact.kind is Kind.DEFINITE
+    attempts = (space.use(rule[is_strict], G=first_block, X=corner, A=last) for rule in definiteness.BLOCKS)
+    return space.restate(first(attempts), fact.value)
+
+
+def sign_of_blocks(space: Workspace, step: Step) -> None:
+    """The diagonal blocks of a semidefinite matrix, and their Schur complements, have its sign."""
+    halves, rule = blocks(space, step.value), definiteness.GRAM[step.fact.kind is Kind.DEFINITE]
+    for one, other in permutations(halves, 2):
+        pivot = space.reduce(one.T * step.value * one)
+        space.learn(space.restate(space.use(rule, X=one, G=step.value), pivot))
+        if space.show(Kind.INJECTIVE, pivot):
+            frame = other - one * space.algebra.pinv(pivot) * space.reduce(one.T * step.value * other)
+            space.restate(space.show(Kind.INJECTIVE, other.T * other), other.T * frame)
+            space.use(RIGHT_FACTOR, X=other.T, Z=frame)
+            complement = space.use(rule, X=frame, G=step.value)
+            space.learn(complement and space.restate(complement, space.reduce(complement.value)))
 
 
 def sum_over(space: Workspace, step: Step | None, index: Letter, as_diagonal: bool = False) -> Step | None:
@@ -86,7 +153,7 @@ def by_entries(space: Workspace, fact: Fact) -> Step | None:
 
 def sum_equations(space: Workspace) -> None:
     """What holds for each index, said of whole vectors and matrices."""
-    for step in [step for step in space.facts(Kind.ZERO) if step.value.indices]:
+    for step in [step for step in space.facts(Kind.ZERO) if isinstance(step, Given)]:
         for index in sorted(step.value.indices):
             shape = step.value.shape
             if shape.cols == ONE:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from derive.kernel.algebra import Algebra, value_of
+from derive.kernel.algebra import value_of
 from derive.kernel.certificate import Applied, Combined, Congruent, Row, Rule, Step
-from derive.kernel.normal_form import Fact, Kind
+from derive.kernel.normal_form import Fact, Kind, Reader
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.search.completion import Completion
-from derive.terms import Op, Size, Term
+from derive.terms import Op, Size
 
 _DEEPEST_GOAL = 14
 _LAST_GENERATION = 10  # a letter's relations bring in other letters, and theirs yet others
@@ -24,9 +24,11 @@ class Tactics(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, algebra: Algebra, tactics: Tactics, written: Mapping[Term, Polynomial]) -> None:
-        self.algebra, self.tactics, self.written = algebra, tactics, written
-        self.equations = Completion(algebra)
+    def __init__(self, goal: Polynomial, reader: Reader, tactics: Tactics) -> None:
+        self.goal, self.algebra, self.tactics = goal, reader.algebra, tactics
+        self.written = reader.known  # the terms of the problem, with their values
+        self.sums = list(self.algebra.sums)
+        self.equations = Completion(self.algebra)
         self.known: dict[Fact, Step] = {}  # what tactics look through
         self.supposed: list[Fact] = []
         self.generations: dict[Letter, int] = {}
@@ -92,13 +94,6 @@ class Workspace:
             else:
                 self.tactics.consequences(self, step)
         return step is not None
-
-    def assume(self, steps: Sequence[Step]) -> None:
-        """Learn hypotheses. Equations come last, since their letters may need the others to exist."""
-        for step in steps:
-            self.keep(step)
-        for step in sorted(steps, key=lambda step: step.fact.kind is Kind.ZERO):
-            self.learn(step)
 
     def facts(self, *kinds: Kind) -> list[Step]:
         return [step for fact, step in self.known.items() if fact.kind in kinds]
