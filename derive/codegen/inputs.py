@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from derive.codegen.expressions import Binding, Printer, is_matrix
+from derive.codegen.expressions import Printer, is_matrix
 from derive.codegen.lines import Line, code, quoted
 from derive.codegen.names import Names
 from derive.codegen.production import Production
@@ -84,7 +84,10 @@ def _comparison(printer: Printer, guard: Statement) -> str:
         return f"agree({printer.text(left)}, {printer.text(right)})"
     if not left.is_scalar:
         return f"abs({printer.text(build.sub(left, right))}).max() > 0"
-    return f"{printer.code(left).within(Binding.SUM)} {_OPERATORS[guard.relation]} {printer.text(right)}"
+    operator = _OPERATORS[guard.relation]
+    if not free_symbols(left):
+        left, operator, right = right, operator.replace(">", "<"), left
+    return f"{printer.text(left)} {operator} {printer.text(right)}"
 
 
 def _magnitude(printer: Printer, term: Term) -> str:

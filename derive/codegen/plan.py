@@ -60,13 +60,14 @@ def _textbook_solver(problem: Optimisation) -> list[Line]:
     if not problem.solution:
         raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
     printer = Printer(Names(problem.parameters, problem.derivation.functions))
-    lines = []
+    lines, several = [], len(problem.unknowns) > 1
     for part in problem.parts:
         step = part.done.get("closed form") or part.done["stationary"]
-        lines += comment(f"Step {step.number}: {step.statement}", (step.number,))
+        marks = (step.number,)
+        lines += comment(f"Step {step.number}: {step.statement}", marks)
         for unknown, formula in part.assignments:
-            lines += _assigned(printer, f"{printer.names.of(unknown)} = ", formula, (step.number,))
-    lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}")
+            lines += _assigned(printer, f"{printer.names.of(unknown)} = " if several else "return ", formula, marks)
+    lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}") if several else []
     notes = ["This is the formula as it was derived, for teaching: it checks nothing, and can lose digits."]
     return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
 

@@ -29,9 +29,8 @@ class SolverBody:
 
     def lines(self) -> list[Line]:
         lines = self._solve(self.quadratic) if self.quadratic else []
-        if self.variance:
-            lines += self._variance(self.variance)
-        elif len(self.problem.unknowns) == 1:
+        lines += self._variance(self.variance) if self.variance else []
+        if len(self.problem.unknowns) == 1:
             return lines
         return lines + code("return " + ", ".join(map(self._returned, self.problem.unknowns)), lines[-1].steps)
 
@@ -195,7 +194,8 @@ class SolverBody:
         value = call("np.reciprocal", value) if variance.exponent > 0 else value
         if (k := abs(variance.exponent)) > 1:
             value = call("np.sqrt", value) if k == 2 else call("np.power", value, f"1 / {k}")
-        return lines + code(f"{self.names.of(variance.symbol)} = {value.text}", marks)
+        head = f"{self.names.of(variance.symbol)} =" if self.quadratic else "return"
+        return lines + code(f"{head} {value.text}", marks)
 
 
 _MINIMUM = build.symbol("minimum ")  # The space keeps it apart from any symbol of the user's.

@@ -10,7 +10,7 @@ from derive.notation import Formula, Scope, describe, to_sympy, unicode
 from derive.proof.decide import decide, follows
 from derive.proof.functions import Export, Parameter, Routine, function_name, parameters_of
 from derive.proof.optimisation import Optimisation
-from derive.proof.step import Role, Slip, Step, StepError
+from derive.proof.step import Narrower, Role, Slip, Step, StepError
 from derive.proof.verdict import Verdict
 from derive.proof.vocabulary import Claim, Vocabulary, listed
 from derive.terms import InputError, Op, ShapeError, Statement, Term
@@ -115,11 +115,12 @@ class Derivation:
         *,
         role: Role = "",
         using: Sequence[Step] = (),
+        only: Narrower = None,
     ) -> Step:
         """`step`, for claims that are already read."""
         given = tuple(dict.fromkeys(hypothesis for hypothesis in given if hypothesis not in self.facts))
         borrowed = [step for step in using if step.verdict != "proved"]
-        proofs = self.check(claims, [*given, *self._borrow(borrowed, given)], borrowed)
+        proofs = self.check(claims, [*given, *self._borrow(borrowed, given)], borrowed, only)
         cited = tuple(sorted({number for step in borrowed for number in step.rests_on or (step.number,)}))
         checked = "; ".join(dict.fromkeys(proof.reason.rstrip(".") for proof in proofs))
         if cited:
@@ -140,12 +141,13 @@ class Derivation:
         return self._record(step)
 
     def check(
-        self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = ()
+        self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = (), only: Narrower = None
     ) -> tuple[Verdict, ...]:
         """Prove claims for the next step, without recording them."""
         proofs: list[Verdict] = []
         for claim in claims:
-            verdict = decide(claim, [*self.facts, *given], [*self.lemmas, *_proofs(using), *proofs])
+            hypotheses = [fact for fact in given if fact in (only or {}).get(claim, given)]
+            verdict = decide(claim, [*self.facts, *hypotheses], [*self.lemmas, *_proofs(using), *proofs])
             if verdict.verdict != "proved":
                 raise self._stop(verdict)
             proofs.append(verdict)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from derive.proof.step import Role, Step
+from derive.proof.step import Narrower, Role, Step
 from derive.terms import InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
@@ -30,8 +30,15 @@ class ProblemSteps:
         self.assignments: list[tuple[Term, Term]] = []  # the closed form; a formula may use the unknowns before it
         self.conditions: tuple[Statement, ...] = ()  # for the closed form
 
-    def add(self, role: Role, claims: Sequence[Statement], reason: str, given: Sequence[Statement] = ()) -> Step:
-        self.done[role] = self.derivation.establish(claims, reason, given, role=role)
+    def add(
+        self,
+        role: Role,
+        claims: Sequence[Statement],
+        reason: str,
+        given: Sequence[Statement] = (),
+        only: Narrower = None,
+    ) -> Step:
+        self.done[role] = self.derivation.establish(claims, reason, given, role=role, only=only)
         return self.done[role]
 
     def paired(self, lefts: Sequence[Term], formulas: Sequence[Term]) -> list[Statement]:

@@ -13,8 +13,9 @@ from derive.proof.decide import follows
 from derive.proof.problem_steps import ProblemSteps, resolved
 from derive.proof.propose.algebra import involves
 from derive.proof.propose.curvature import Curvature
-from derive.proof.propose.elimination import ClosedForm
+from derive.proof.propose.elimination import ClosedForm, closed_forms
 from derive.proof.step import Step
+from derive.proof.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.existence import conditions
@@ -28,24 +29,36 @@ class QuadraticSteps(ProblemSteps):
     def __init__(self, problem: Optimisation, curvature: Curvature) -> None:
         super().__init__(problem, curvature.quadratic.unknowns, curvature.conditions)
         self.curvature, self.quadratic = curvature, curvature.quadratic
-        self.proposal = problem.analysis.closed_form
+        self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
+        self.proposal = next(self._proposals)
 
     def finish(self) -> None:
         if "optimal" not in self.done:
             self.optimal("")
-        if "unique" not in self.done and self.proposal.unique:
-            claims, given = self._uniqueness(())
-            if all(follows(claim, [*self.derivation.facts, *given], self.derivation.lemmas) for claim in claims):
-                self.unique("", ())
-        if "closed form" not in self.done:
+        if not self.assignments and len(self.proposal.values) > 1 and not self._is_provable(self.proposal):
+            self.proposal = next(self._proposals, self.proposal)
+        if "unique" not in self.done and self.proposal.unique and self._follow(*self._uniqueness(())):
+            self.unique("", ())
+        if list(self.proposal.shown) == self.equations:
+            self.assignments = [claim.sides for claim in self.proposal.shown]
+        elif not self.assignments:
             self.closed_form(None, "", ())
+
+    def _is_provable(self, found: ClosedForm) -> bool:
+        return self._follow(found.shown, self.equations) and self._follow(self._met_by(found), ())
+
+    def _follow(self, claims: Sequence[Statement], given: Sequence[Statement]) -> bool:
+        return all(follows(claim, [*self.derivation.facts, *given]) for claim in claims)
+
+    def _met_by(self, found: ClosedForm) -> list[Statement]:
+        return [equation.map(lambda side: substitute(side, found.values)) for equation in self.equations]
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         quadratic, function = self.quadratic, self.problem.working
         default = "Differentiate term by term."
         if quadratic.joined:
-            self.derivation.check(quadratic.constraints, quadratic.feasible)
             self.add("rewrite", quadratic.feasible, "Stack the constraints into one.", quadratic.constraints)
+            self._converse(quadratic.constraints, quadratic.feasible)
         if quadratic.constraints:
             name = self.derivation.vocabulary.reserve("L", "Lambda")
             function = build.named(name, quadratic.lagrangian(function))
@@ -79,7 +92,7 @@ class QuadraticSteps(ProblemSteps):
             f"{'negative' if self.problem.sense == 'min' else 'positive'}: every solution is a global "
             f"{self.problem.goal}."
         )
-        return self.add("optimal", claims, reason or default, given)
+        return self.add("optimal", claims, reason or default, given, {claims[-1]: self.convexity})
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
         if "optimal" not in self.done:
@@ -106,18 +119,25 @@ class QuadraticSteps(ProblemSteps):
         if formulas:
             shown = self._in_order(self.paired(self.unknowns, formulas))
             found = ClosedForm(found.values | resolved([claim.sides for claim in shown]), tuple(shown))
-        met = [equation.map(lambda side: substitute(side, found.values)) for equation in equations]
+        met = self._met_by(found)
         if found.unique:
             step = self.add("closed form", found.shown, reason or self._how_solved, [*equations, *given])
-            proofs = self.derivation.check(met, given)
+            proofs = self._converse(met, given)
             self.conditions = (*given, *step.conditions, *(c for proof in proofs for c in proof.conditions))
         else:
             self.conditions = (*given, *(claim for claim in met if not follows(claim, self.derivation.facts)))
-            default = "The equations have many solutions. The pseudoinverse gives the one of least norm."
+            default = "The equations have many solutions, and the pseudoinverse picks one of them."
             step = self.add("closed form", equations, reason or default, [*found.shown, *self.conditions])
         explicit = all(claim.left in self.unknowns for claim in found.shown)
         self.assignments = [c.sides for c in found.shown] if explicit else [(u, found.values[u]) for u in self.unknowns]
         return step
+
+    def _converse(self, claims: Sequence[Statement], given: Sequence[Statement]) -> tuple[Verdict, ...]:
+        """The other half of the last step, which stands or falls with it."""
+        step = self.derivation.steps.pop()
+        proofs = self.derivation.check(claims, given)
+        self.derivation.steps.append(step)
+        return proofs
 
     def _in_order(self, claims: Sequence[Statement]) -> list[Statement]:
         """Each formula after those of the unknowns that it uses."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from derive.proof.derivation import Derivation
 
 Role = Literal["", "rewrite", "gradient", "stationary", "optimal", "unique", "closed form"]
+# For some claims of a step, the few of its hypotheses that they need.
+Narrower = Mapping[Statement, Sequence[Statement]] | None
 
 
 @dataclass(frozen=True)

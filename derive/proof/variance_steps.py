@@ -54,7 +54,10 @@ class VarianceSteps(ProblemSteps):
         if len(self.problem.parts) > 1:
             default += " The best value of the rest did not depend on it, so together they are the global "
             default += f"{self.problem.goal}."
-        return self.add("optimal", [*claims, self.never_better(excess)], reason or default, given)
+        sign = self.never_better(excess)
+        return self.add(
+            "optimal", [*claims, sign], reason or default, given, {sign: [positive(other), *self.convexity]}
+        )
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         claims = self.paired(self.unknowns, formulas or [self.variance.root(self.variance.best.term())])

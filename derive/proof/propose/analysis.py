@@ -1,12 +1,10 @@
 """Everything proposed for one optimisation problem, worked out when it is first needed."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from derive.notation import unicode
 from derive.proof.propose.algebra import Algebra, involves
 from derive.proof.propose.curvature import Curvature, curvature_of
-from derive.proof.propose.elimination import ClosedForm, closed_form
 from derive.proof.propose.gradients import degree
 from derive.proof.propose.likelihood import Variance, scale_unknowns
 from derive.proof.propose.quadratic import Namer, Quadratic
@@ -33,7 +31,6 @@ class Analysis:
             names = " and ".join(map(unicode, scales))
             raise InputError(f"there is no closed form for two unknown variances, {names}", objective.span)
         others = [unknown for unknown in unknowns if unknown not in scales]
-        self._name = name
         self.algebra = Algebra(facts, others)
         _check_free(facts, constraints, others, scales)
         self.quadratic = Quadratic(self.algebra, objective, sign, others, constraints, name) if others else None
@@ -41,11 +38,6 @@ class Analysis:
         if self.quadratic and scales:
             _check_separate(self.quadratic, scales[0])
         self.curvature: Curvature | None = curvature_of(self.quadratic) if self.quadratic else None
-
-    @cached_property
-    def closed_form(self) -> ClosedForm:
-        assert self.curvature is not None
-        return closed_form(self.curvature.quadratic, self.curvature.projector is None, self._name)
 
 
 def _check_free(

@@ -11,6 +11,7 @@ from derive.proof.propose.products import Scale, Sum
 from derive.proof.propose.quadratic import Quadratic
 from derive.proof.propose.squares import Square, Squares, form, summands
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
+from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive
 
 
@@ -60,6 +61,9 @@ def _as_a_whole(quadratic: Quadratic) -> Curvature:
     if _never_positive(algebra, hessian):
         raise _no_optimum(quadratic, quadratic.unknowns, curved=True)
     if not quadratic.constraints:
+        if not free_symbols(hessian) and not witness([nonnegative(hessian)]):
+            why = f"the matrix {unicode(hessian)} of the quadratic terms is indefinite"
+            raise InputError(f"there is only a saddle point: {why}", quadratic.objective.span)
         return Curvature(quadratic, None, (nonnegative(hessian),))
     limits = layout.matrix(quadratic.bordered, quadratic.unknowns)
     projector = build.sub(build.identity(hessian.shape.rows), build.mul(build.pinv(limits), limits))

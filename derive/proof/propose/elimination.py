@@ -1,6 +1,6 @@
 """Closed forms, by eliminating one unknown at a time as a person would."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from derive.exact import witness
@@ -15,6 +15,7 @@ from derive.terms.existence import conditions
 from derive.terms.statement import equal, full_column_rank
 
 Pivot = tuple[Term, Sum, Affine]  # an unknown, the inverse of its coefficient, and the rest of its equation
+_MOST_INVERSES = 2  # With more of them nested, one block matrix is easier to read.
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,22 @@ class ClosedForm:
     unique: bool = True
 
 
-def closed_form(quadratic: Quadratic, convex: bool, name: Namer) -> ClosedForm:
-    """By elimination where the objective is convex everywhere, and else from the whole system at once."""
-    if convex and (pivots := _eliminate(quadratic)):
+def closed_forms(quadratic: Quadratic, convex: bool, name: Namer) -> Iterator[ClosedForm]:
+    """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
+    pivots = _eliminate(quadratic) if convex else None
+    if pivots and sum(_inverts_something(inverse) for _, inverse, _ in pivots) <= _MOST_INVERSES:
         found = _substitute_back(quadratic, pivots, name)
         if _can_exist(quadratic, list(found.values.values())):
-            return found
+            yield found
+    yield _at_once(quadratic)
+
+
+def _inverts_something(inverse: Sum) -> bool:
+    scale = inverse.multiple_of_identity
+    return scale is None or bool(scale.powers)
+
+
+def _at_once(quadratic: Quadratic) -> ClosedForm:
     system = quadratic.system
     matrix = quadratic.full.matrix(list(system.values()), list(system))
     regular = _can_exist(quadratic, [build.inverse(matrix)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.products import Product, Scale, Sum, Word
-from derive.terms import ONE, Op, Shape
+from derive.terms import ONE, SCALAR, Op, Shape
 
 
 def spellings(algebra: Algebra, product: Product, shape: Shape) -> Iterator[Product]:
@@ -43,6 +43,11 @@ def bracketed(algebra: Algebra, total: Sum) -> Sum:
     total = factored(algebra, total)
     if len(total.products) < 2:
         return total
+    if not total.shape.is_scalar and not any(product.word for product in total.products):
+        number = Sum(SCALAR, total.products)
+        opened = algebra.expand(number.term(), lambda term: term.op is Op.ADD)
+        shortest = min(number, opened or number, key=lambda each: len(each.products))
+        return Sum(total.shape, bracketed(algebra, shortest).products)
     scales = [product.scale for product in total.products]
     shared = tuple(power for power in scales[0].powers if all(power in scale.powers for scale in scales))
     same_number = len({abs(scale.number) for scale in scales}) == 1

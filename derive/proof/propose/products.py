@@ -10,6 +10,7 @@ from typing import NamedTuple
 from derive.terms import Op, Shape, Term, build
 
 Word = tuple[Term, ...]  # matrices to multiply; the empty word is the identity
+_FIRST = {Op.PI: 0, Op.SIZE: 1, Op.SYMBOL: 2, Op.ADD: 3}
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ class Scale:
         return Scale(abs(self.number), self.powers)
 
     def term(self, word: Word = ()) -> Term:
-        """The scale times the word. Plain symbols come before compound atoms: 2nλ‖w‖²."""
+        """The scale times the word. Plain symbols come before compound atoms: 2nλ(1 − α)‖w‖²."""
         if self.number < 0:
             return build.neg((-self).term(word))
-        powers = sorted(self.powers, key=lambda power: (bool(power[0].args), power[0].op is not Op.SIZE))
+        powers = sorted(self.powers, key=lambda power: _FIRST.get(power[0].op, len(_FIRST)))
         above = _factors(self.number.numerator, [(atom, k) for atom, k in powers if k > 0])
         below = _factors(self.number.denominator, [(atom, -k) for atom, k in powers if k < 0])
         if not below:
