@@ -9,6 +9,8 @@ _HOMES = {
     "InputError": "derive.terms",
     "Optimisation": "derive.proof.optimisation",
     "StepError": "derive.proof.step",
+    "assert_solves": "derive.testing",
+    "audit_solver": "derive.testing",
     "generate": "derive.codegen",
     "maximize": "derive.proof.optimize",
     "minimize": "derive.proof.optimize",

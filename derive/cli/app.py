@@ -5,6 +5,7 @@ import sys
 import typer
 
 import derive
+from derive.cli.audit import audit
 from derive.cli.check import check
 from derive.cli.code import code
 from derive.cli.list import list_library
@@ -28,6 +29,7 @@ app.command()(code)
 app.command()(solve)
 app.command()(prove)
 app.command()(check)
+app.command()(audit)
 
 
 def main() -> None:

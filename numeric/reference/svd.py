@@ -15,7 +15,13 @@ def least_squares(A: ArrayLike, b: ArrayLike, rank: int | None = None) -> Array:
     return (Vt[:rank].T / s[:rank]) @ (U[:, :rank].T @ np.asarray(b, dtype=float))
 
 
-def quadratic(H: Array, g: Array, C: Array, d: Array, rank: int | None = None) -> Array:
-    """The least-norm minimiser of ½xᵀHx − gᵀx subject to Cx = d. `rank` is that of the Lagrange system."""
+def quadratic(H: Array, g: Array, C: Array, d: Array, rank: int) -> tuple[Array, float]:
+    """The least-norm minimiser of ½xᵀHx − gᵀx subject to Cx = d, and the condition number of its Lagrange system.
+
+    `rank` is that of the system: the rank of H stacked on C, plus that of C.
+    """
     system = np.block([[H, C.T], [C, np.zeros((len(C), len(C)))]])
-    return least_squares(system, np.concatenate([g, d]), rank)[: len(H)]
+    s = np.linalg.svd(system, compute_uv=False)[:rank]
+    if rank and not s[-1]:
+        return np.full(len(H), np.nan), np.inf
+    return least_squares(system, np.concatenate([g, d]), rank)[: len(H)], float(s[0] / s[-1]) if rank else 1.0

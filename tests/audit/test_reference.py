@@ -48,7 +48,9 @@ def test_the_exact_and_the_floating_solves_agree(seed):
     C, d = rng.standard_normal((1, 5)), rng.standard_normal(1)
     assert svd.least_squares(X, y) == pytest.approx(rounded(least_squares(X, y)).ravel())
     constrained = rounded(least_squares(X, y, constraint=(C, d))).ravel()
-    assert svd.quadratic(X.T @ X, X.T @ y, C, d) == pytest.approx(constrained, abs=1e-8)
+    assert svd.quadratic(X.T @ X, X.T @ y, C, d, np.linalg.matrix_rank(np.vstack([X, C])) + 1)[0] == pytest.approx(
+        constrained, abs=1e-8
+    )
 
 
 def test_leave_one_out_of_a_mean():

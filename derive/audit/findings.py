@@ -1,0 +1,107 @@
+"""From failed trials to findings: one for each kind of fault, with its smallest example."""
+
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from derive.audit.calling import returned_text, shape_text
+from derive.audit.case import Array
+from derive.audit.drawing import Drawer
+from derive.audit.judging import Fault, Judge, Trial
+from derive.audit.kinds import BADLY_SCALED, INTEGERS
+from derive.audit.neighbours import Neighbours
+from derive.audit.report import Finding, digits_of
+from derive.audit.shrinking import pasteable, shrink
+
+_BREAKDOWNS = (Fault.RAISES, Fault.EXITS, Fault.SHAPE, Fault.NOT_FINITE)
+_SYMPTOMS = (Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.NOT_LEAST, Fault.NO_WARNING)
+
+
+class Diagnosis:
+    def __init__(self, judge: Judge, drawer: Drawer, trials: Sequence[Trial], against: str) -> None:
+        self.judge, self.drawer, self.trials, self.against = judge, drawer, trials, against
+        self.easy = [t for t in trials if t.truth.is_easy and t.case.kind not in (BADLY_SCALED, INTEGERS)]
+
+    def findings(self) -> list[Finding]:
+        faults = {trial.fault for trial in self.trials}
+        errors = [trial.error for trial in self.easy if trial.answer is not None]
+        is_wrong = Fault.WRONG in faults or (Fault.DIGITS in faults and median(errors or [0]) > 1e-2)
+        found = [self._wrong_formula()] if is_wrong else []
+        # Digits are beside the point until the function gives the right answer on easy data.
+        is_working = not is_wrong and not any(trial.fault in _BREAKDOWNS for trial in self.easy)
+        for fault in Fault:
+            if fault is Fault.CHANGES and any(trial.outcome.changed for trial in self.trials):
+                found.append(self._finding(fault, lambda trial: bool(trial.outcome.changed)))
+            elif fault in faults and fault is not Fault.WRONG and (is_working or fault not in _SYMPTOMS):
+                found.append(self._finding(fault, _has(fault)))
+        return found
+
+    def _smallest(self, fails: Callable[[Trial], bool]) -> tuple[Trial, int]:
+        failed = list(filter(fails, self.trials))
+        start = min(failed, key=lambda trial: (trial.case.kind == BADLY_SCALED, trial.case.entries))
+        return shrink(start, fails, self.judge, self.drawer), len(failed)
+
+    def _neighbour(self) -> str:
+        return Neighbours(self.drawer).named([t for t in self.easy if t.outcome.error is None], self.against)
+
+    def _wrong_formula(self) -> Finding:
+        is_gross = any(trial.fault is Fault.WRONG for trial in self.trials)
+        trial, _ = self._smallest(lambda t: t.fault is Fault.WRONG if is_gross else _is_off(t))
+        count, neighbour = sum(map(_is_off, self.easy)), self._neighbour()
+        says = f"it is off on {count} of {len(self.easy)} well-conditioned inputs, where rounding cannot be the cause"
+        return Finding(
+            Fault.WRONG, f"{says}. It {neighbour}." if neighbour else f"{says}.", self.example(trial), neighbour
+        )
+
+    def _finding(self, fault: Fault, fails: Callable[[Trial], bool]) -> Finding:
+        trial, count = self._smallest(fails)
+        if fault is Fault.DIGITS and any(t.answer is not None for t in filter(fails, self.trials)):
+            trial = (
+                trial if trial.answer is not None else self._smallest(lambda t: fails(t) and t.answer is not None)[0]
+            )
+        neighbour = self._neighbour() if fault is Fault.SHAPE else ""
+        says = f"on {count} of {len(self.trials)} inputs, {self._says(fault, trial)}."
+        return Finding(fault, f"{says} It {neighbour}." if neighbour else says, self.example(trial), neighbour)
+
+    def _says(self, fault: Fault, trial: Trial) -> str:
+        outcome, shapes = trial.outcome, trial.truth.shapes
+        peer = "a generated solver must" if self.judge.is_exacting else "the conditioning allows"
+        return {
+            Fault.RAISES: f"it raises {_error_text(outcome.error)}",
+            Fault.EXITS: "it calls exit",
+            Fault.SHAPE: f"it returns {returned_text(outcome.returned, len(shapes))} where {shape_text(shapes)} is due",
+            Fault.NOT_FINITE: "it returns NaN or inf",
+            Fault.CHANGES: f"it writes to {' and '.join(outcome.changed)}",
+            Fault.OVERFLOW: "it fails on integers but not on the same numbers as floats; convert to float first",
+            Fault.DIGITS: f"it keeps fewer digits than {peer}. The formula is right",
+            Fault.NOT_OPTIMAL: "the minimiser is not unique, and it returns a point that is none of them",
+            Fault.NOT_LEAST: "the minimiser is not unique, and it does not return the one of least norm",
+            Fault.NO_WARNING: "the optimum is not unique or not attained, and it gives no warning",
+        }[fault]
+
+    def example(self, trial: Trial) -> str:
+        lines = pasteable(trial.case, self.judge.subject)
+        if trial.outcome.error is not None:
+            lines.append(f"# raises {_error_text(trial.outcome.error)}")
+        elif trial.answer is not None and trial.fault:
+            lines.append(f"# gives {_values_text(trial.answer)}")
+        if trial.fault and (parts := trial.truth.parts()):
+            lines.append(f"# exact {_values_text(parts)}")
+        if trial.fault is Fault.DIGITS and trial.answer is not None:
+            lines.append(f"# {digits_of(trial.error)} digits kept, of the {digits_of(trial.allowed)} needed")
+        return "\n".join(lines)
+
+
+def _has(fault: Fault) -> Callable[[Trial], bool]:
+    return lambda trial: trial.fault is fault
+
+
+def _is_off(trial: Trial) -> bool:
+    return trial.fault in (Fault.WRONG, Fault.DIGITS) and trial.truth.is_easy and trial.error > 1e-3
+
+
+def _error_text(error: BaseException | None) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:200].rstrip(":. ")
+
+
+def _values_text(parts: Sequence[Array]) -> str:
+    return ", ".join(str(part.tolist()) for part in parts)

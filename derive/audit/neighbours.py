@@ -1,0 +1,164 @@
+"""The neighbouring problem that a wrong function does solve, found by trying small edits of the right one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from derive.audit.calling import arrays_in, has_shapes
+from derive.audit.case import Array, Case, Sizes
+from derive.audit.drawing import Drawer
+from derive.audit.judging import Trial, truth_at
+from derive.audit.kinds import TALL
+from derive.audit.truth import Truth, flat
+from derive.notation import unicode
+from derive.terms import ONE, Term
+
+Change = Callable[[Array, Sizes], Any]
+
+
+class Edit(NamedTuple):
+    """A change to the data before the exact solve, or to the function's answer, that might make the two agree."""
+
+    says: str = ""
+    data: Callable[[Case], Case] = lambda case: case
+    answer: Callable[[list[Array], Sizes], list[Array]] = lambda parts, sizes: parts
+
+
+class Neighbours:
+    def __init__(self, drawer: Drawer) -> None:
+        self.contract, self.design = drawer.contract, drawer.design
+        self.samples, self.features = drawer.samples, drawer.features
+        self.counts = [size for size in dict.fromkeys([self.samples, self.features]) if size.names]
+        self.truths: dict[tuple[str, str, Case], Truth | None] = {}
+
+    def named(self, trials: Sequence[Trial], against: str) -> str:
+        """ "matches ridge with λ·n", or nothing. Simpler edits are tried first."""
+        trials = sorted(trials, key=lambda trial: (trial.fault is None, trial.case.kind != TALL))[:12]
+        intercepts, inputs, outputs = [Edit(), *self._intercepts()], list(self._inputs()), list(self._outputs())
+        for intercept, (edit, output) in product(intercepts, _pairs(inputs, outputs)):
+            if (intercept.says or edit.says or output.says) and self._matches(trials, intercept, edit, output):
+                matches = f"matches {against} with {edit.says}" if edit.says else ""
+                return ", and ".join(filter(None, [intercept.says, matches, output.says]))
+        return ""
+
+    def _matches(self, trials: Sequence[Trial], intercept: Edit, edit: Edit, output: Edit) -> bool:
+        """Loosely enough for a solver that stops early, and on enough cases that no coincidence passes."""
+        errors = []
+        for trial in trials:
+            if (truth := self._truth(trial.case, intercept, edit)) is None or not truth.is_easy:
+                continue
+            if (parts := arrays_in(trial.outcome.returned, len(truth.shapes))) is None:
+                return False
+            with np.errstate(all="ignore"):
+                parts = output.answer(intercept.answer(parts, trial.case.sizes), trial.case.sizes)
+            if not has_shapes(parts, truth.shapes) or not np.isfinite(flat(parts)).all():
+                return False
+            errors.append(truth.errors(parts).max())
+            if errors[-1] > min(0.03, trial.error / 3 if trial.fault and trial.error > 1e-2 else 1):
+                return False
+        return len(errors) >= 3 and np.median(errors) <= min(1e-3, np.median([t.error for t in trials]) / 10 + 1e-12)
+
+    def _truth(self, case: Case, intercept: Edit, edit: Edit) -> Truth | None:
+        key = (intercept.says, edit.says, case)
+        if key not in self.truths:
+            try:
+                with np.errstate(all="raise"):
+                    self.truths[key] = truth_at(self.contract, intercept.data(edit.data(case)).data)
+            except (FloatingPointError, np.linalg.LinAlgError):
+                self.truths[key] = None
+        return self.truths[key]
+
+    def _multiples(self) -> Iterator[tuple[str, Callable[[Sizes], float]]]:
+        """Patterns such as "{}·n", each with its factor."""
+        yield from [("2{}", lambda _: 2), ("{}/2", lambda _: 0.5), ("−{}", lambda _: -1)]
+        yield from [
+            ("4{}", lambda _: 4),
+            ("{}/4", lambda _: 0.25),
+            ("√2·{}", lambda _: 2**0.5),
+            ("{}/√2", lambda _: 0.5**0.5),
+        ]
+        patterns = [("{}·#", 1, 1), ("{}/#", 1, -1), ("{}·2#", 2, 1), ("{}/(2#)", 0.5, -1), ("{}·#/2", 0.5, 1)]
+        for size, (pattern, k, power) in product(self.counts, [*patterns, ("2{}/#", 2, -1), ("{}·√#", 1, 0.5)]):
+            yield pattern.replace("#", str(size)), _power_of(size, k, power)
+
+    def _inputs(self) -> Iterator[Edit]:
+        for symbol in sorted(self.contract.symbols, key=lambda symbol: (not symbol.is_scalar, symbol == self.design)):
+            name = unicode(symbol)
+            changes: dict[str, Change] = {"{} = 0": lambda a, _: 0 * a}
+            if ONE not in symbol.shape and symbol.shape.is_square:
+                changes |= {"{}ᵀ": lambda a, _: a.T, "{}⁻¹": lambda a, _: np.linalg.inv(a), "{}²": lambda a, _: a @ a}
+                changes |= {
+                    "{} = I": lambda a, _: np.eye(len(a)),
+                    "the diagonal of {}": lambda a, _: np.diag(np.diag(a)),
+                }
+            elif symbol.is_scalar or len(self.contract.symbols) > 2:
+                changes |= {"{}²": lambda a, _: a**2, "√{}": lambda a, _: np.sqrt(a), "1/{}": lambda a, _: 1 / a}
+                changes |= {"{} = 1": lambda a, _: np.ones_like(a)}
+            # A multiple of a target only multiplies the answer, and is better told that way.
+            if symbol.is_scalar or (symbol != self.design and symbol.shape.rows != self.samples):
+                changes = {pattern: _times(factor, 1) for pattern, factor in self._multiples()} | changes
+            yield from (Edit(pattern.format(name), _on_symbol(symbol, change)) for pattern, change in changes.items())
+
+    def _outputs(self) -> Iterator[Edit]:
+        results, n, p = self.contract.results, self.samples, self.features
+        for place, result in enumerate(results):
+            name = unicode(result) if self.contract.objective else "value"
+            if result.is_scalar and n.names and n != p:
+                for count in (n - p, n - 1, n - p - 1):
+                    says = f"divides by {str(count).replace('−', ' − ')} where {name} divides by {n}"
+                    yield Edit(says, answer=_on_part(place, _times(_ratio(count, n), 1)))
+                yield Edit(f"returns √{name} for {name}", answer=_on_part(place, lambda a, _: a**2))
+                yield Edit(f"returns the square of {name}", answer=_on_part(place, lambda a, _: np.sqrt(a)))
+            for pattern, factor in self._multiples():
+                yield Edit(f"returns {pattern.format(name)} for {name}", answer=_on_part(place, _times(factor, -1)))
+            if ONE not in result.shape:
+                yield Edit(f"returns the transpose of {name}", answer=_on_part(place, lambda a, _: a.T))
+        if len(results) == 2:
+            yield Edit("returns its results in the other order", answer=lambda parts, _: parts[::-1])
+
+    def _intercepts(self) -> Iterator[Edit]:
+        """An unpenalised intercept gives the slopes of the centred data."""
+        if not self.samples.names or self.samples == self.features:
+            return
+
+        def centred(case: Case) -> Case:
+            axes = {s: [size for size in s.shape if size != ONE] for s in case.arrays}
+            along = {s: sizes.index(self.samples) for s, sizes in axes.items() if sizes.count(self.samples) == 1}
+            return case.with_arrays(
+                {s: case.arrays[s] - case.arrays[s].mean(k, keepdims=True) for s, k in along.items()}
+            )
+
+        yield Edit("fits an intercept", centred)
+        for end, kept in (("first", slice(1, None)), ("last", slice(-1))):
+            trimmed = _on_part(0, _sliced(kept))
+            yield Edit(f"fits an intercept, which it returns {end}", centred, trimmed)
+
+
+def _pairs(inputs: Sequence[Edit], outputs: Sequence[Edit]) -> Iterator[tuple[Edit, Edit]]:
+    return chain([(Edit(), Edit())], product([Edit()], outputs), product(inputs, [Edit()]))
+
+
+def _power_of(size: Any, multiple: float, power: float) -> Callable[[Sizes], float]:
+    return lambda sizes: multiple * size.value(sizes) ** power
+
+
+def _ratio(above: Any, below: Any) -> Callable[[Sizes], float]:
+    return lambda sizes: above.value(sizes) / below.value(sizes)
+
+
+def _times(factor: Callable[[Sizes], float], power: int) -> Change:
+    return lambda array, sizes: array * float(factor(sizes)) ** power
+
+
+def _sliced(kept: slice) -> Change:
+    return lambda array, _: array[kept] if array.ndim else array
+
+
+def _on_symbol(symbol: Term, change: Change) -> Callable[[Case], Case]:
+    return lambda case: case.with_arrays({symbol: change(case.arrays[symbol], case.sizes)})
+
+
+def _on_part(place: int, change: Change) -> Callable[[list[Array], Sizes], list[Array]]:
+    return lambda parts, sizes: [np.asarray(change(a, sizes)) if k == place else a for k, a in enumerate(parts)]

@@ -1,0 +1,124 @@
+"""The exact problem behind a derivation, found by evaluating its objective as it was written.
+
+Nothing here reads the derivation's steps, its solution or the generator's plan.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import islice
+
+from flint import arb, ctx, fmpq, fmpq_mat
+
+from derive.audit.case import Data, matrix_shape, rational
+from derive.audit.quadratic import NotQuadratic, Quadratic, Vector
+from derive.exact.limits import PRECISION
+from derive.exact.objective import PENALTY, essence
+from derive.exact.structure import factors, free, plain, uses
+from derive.proof.optimisation import Optimisation
+from derive.terms import Op, Relation, Term, build
+from derive.terms.binding import substitute, transform
+from numeric.reference.rational import NoSolution
+
+
+class Objective:
+    """`cost` is to be minimised. It is quadratic in `linear`, but for a 1-norm; `scale` is a variance or its like."""
+
+    def __init__(self, problem: Optimisation) -> None:
+        self.unknowns = problem.unknowns
+        written = plain(problem.objective)
+        if self._is_exponential(written):
+            written = self._logarithm(written)
+        written = transform(written, lambda node: self._logarithm(node.args[0]) if node.op is Op.LOG else node)
+        varying = essence(build.optimum("argmin", written, build.together(*self.unknowns)))[0]
+        if PENALTY in free(varying):
+            varying = substitute(varying, {PENALTY: build.norm(self.unknowns[0], "1")})
+        self.cost = plain(varying if problem.sense == "min" else build.neg(varying))
+        logs = [node for node in self.cost.walk() if node.op is Op.LOG and self._varies(node)]
+        self.scale = next((u for u in self.unknowns if u.is_scalar and any(u in free(log) for log in logs)), None)
+        self.linear = [unknown for unknown in self.unknowns if unknown != self.scale]
+        self.algebraic = plain(transform(self.cost, lambda node: build.number(0) if node in logs else node))
+        self.logarithmic = plain(_logarithmic_part(self.cost, logs))
+        self.is_kinked = uses([self.cost], Op.ABS) or any(node.data == "1" for node in self.cost.walk())
+        if any(constraint.relation is not Relation.EQUAL for constraint in problem.constraints):
+            raise NotQuadratic
+        self.residuals = [plain(build.sub(*constraint.sides)) for constraint in problem.constraints]
+
+    def _varies(self, term: Term) -> bool:
+        return not free(term).isdisjoint(self.unknowns)
+
+    def _is_exponential(self, term: Term) -> bool:
+        is_product = term.op in (Op.MUL, Op.DIV, Op.PRODUCT) and any(map(self._is_exponential, term.args))
+        return self._varies(term) and (is_product or term.op in (Op.EXP, Op.DENSITY))
+
+    def _logarithm(self, term: Term) -> Term:
+        """log(term) up to a constant, with no exponential left inside a logarithm."""
+        if not self._is_exponential(term):
+            return build.log(term)
+        match term:
+            case Term(Op.EXP, [argument]):
+                return argument
+            case Term(Op.DENSITY, [point, mean, spread]):
+                offset = build.sub(point, mean)
+                distance = build.mul(build.transpose(offset), build.inverse(spread), offset)
+                return build.mul(build.number(Fraction(-1, 2)), build.add(build.log(build.det(spread)), distance))
+            case Term(Op.DIV, [above, below]):
+                return build.sub(self._logarithm(above), self._logarithm(below))
+            case Term(Op.PRODUCT, [body, index]):
+                return build.summation(self._logarithm(body), index)
+        return build.add(*map(self._logarithm, factors(term)[0]))
+
+    def evaluator(self, data: Data) -> Callable[..., list[fmpq]]:
+        """The entries of terms at (z, s): z stacks the linear unknowns, and s is the scale."""
+        point, shapes = data.point(), [matrix_shape(unknown, data.sizes) for unknown in self.linear]
+
+        def entries(terms: Sequence[Term], z: Vector, s: fmpq | int = 1) -> list[fmpq]:
+            rest = iter(z)
+            values = [fmpq_mat(rows, cols, list(islice(rest, rows * cols))) for rows, cols in shapes]
+            known = dict(zip(self.linear, values, strict=True))
+            inner = point.inside(known | ({self.scale: fmpq_mat(1, 1, [s])} if self.scale else {}))
+            with ctx.workprec(PRECISION):
+                found = [at.value(term) for term in terms for at in inner.each_index(_indices(term))]
+            return [rational(entry) for matrix in found for entry in matrix.entries()]
+
+        return entries
+
+    def count(self, data: Data) -> int:
+        return sum(rows * cols for rows, cols in (matrix_shape(unknown, data.sizes) for unknown in self.linear))
+
+    def quadratic(self, data: Data) -> Quadratic:
+        """The problem in z. The scale only multiplies it, so 1 will do for that."""
+        at = self.evaluator(data)
+        count, kinked = self.count(data), self.is_kinked
+        return Quadratic.read(count, lambda z: at([self.algebraic], z)[0], lambda z: at(self.residuals, z), kinked)
+
+    def best_scale(self, data: Data, z: Vector) -> fmpq:
+        """The cost is A·sᵏ + μ·log s + constant. Its values at s = 1, 2, 4 give A, k and μ; it is least at sᵏ = −μ/kA."""
+        at, elsewhere = self.evaluator(data), [entry + fmpq(1, j + 7) for j, entry in enumerate(z)]
+        one, two, four = (at([self.algebraic], elsewhere, s)[0] for s in (1, 2, 4))
+        if one == two:
+            raise NoSolution("the cost does not depend on the scale")
+        growth = (four - two) / (two - one)
+        k = next((k for k in (-2, -1, 1, 2) if abs(growth - fmpq(2) ** k) < fmpq(1, 2**100)), None)
+        if k is None:
+            raise NotQuadratic
+        A = (at([self.algebraic], z, 2)[0] - at([self.algebraic], z, 1)[0]) / (fmpq(2) ** k - 1)
+        with ctx.workprec(PRECISION):
+            mu = (at([self.logarithmic], z, 2)[0] - at([self.logarithmic], z, 1)[0]) / arb(2).log()
+            if not (mu * k < 0 and (A > 0 or (A == 0 and k < 0))):
+                raise NoSolution("the scale has no best value")
+            return rational((-mu / (k * A)) ** arb(fmpq(1, k))) if A else fmpq(0)
+
+
+def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:
+    """The summands that hold one of these logarithms. Subtracting the others instead would cancel digits."""
+    if not any(node in logs for node in term.walk()):
+        return build.zero(term.shape)
+    parts = [
+        _logarithmic_part(part, logs) if term.op is Op.ADD or any(node in logs for node in part.walk()) else part
+        for part in term.args
+    ]
+    return term if term in logs else term.with_args(*parts)
+
+
+def _indices(term: Term) -> list[Term]:
+    return [symbol for symbol in free(term) if symbol.op is Op.UNIT]

@@ -1,0 +1,105 @@
+"""What the routines that follow a penalty must return. At each of its values, the objective gives the answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq_mat
+
+from derive.audit.case import Array, Data
+from derive.audit.contracts import Contract
+from derive.audit.objective import Objective
+from derive.audit.quadratic import Quadratic
+from derive.audit.truth import Truth, gauge, size_of
+from derive.proof.derivation import Derivation
+from derive.proof.functions import Routine
+from derive.proof.optimisation import Optimisation
+from derive.terms import InputError, build
+from derive.terms.statement import nonnegative
+from numeric.reference.rational import exact, leave_one_out, number
+
+
+class Path(Contract):
+    is_exacting = True
+
+    def __init__(self, derivation: Derivation, problem: Optimisation, routine: Routine) -> None:
+        self.along, self.arguments = Objective(problem), routine.arguments
+        super().__init__(routine.name, routine.parameters, [self.along.cost], derivation.facts)
+        swept = [symbol for _, symbol in problem.parameters if symbol not in self.symbols]
+        if len(swept) != 1 or not swept[0].is_scalar:
+            raise InputError(f"{routine.name} must take all of the objective's data but for one scalar, the penalty")
+        self.penalty = swept[0]
+
+    def model_at(self, data: Data, penalty: object) -> Quadratic:
+        return self.along.quadratic(data.with_values({self.penalty: exact(penalty)}))
+
+
+class LeaveOneOutPath(Path):
+    """For each penalty given, a row of coefficients and the error found by fitting again without each sample."""
+
+    def __init__(self, derivation: Derivation, problem: Optimisation, routine: Routine) -> None:
+        super().__init__(derivation, problem, routine)
+        penalties = self.arguments[2]
+        self.hypotheses.append(nonnegative(build.row(penalties, build.unit("i", penalties.shape.rows))))
+
+    def truth(self, data: Data) -> Truth:
+        X, y, penalties = map(data.value, self.arguments)
+        models = [self.model_at(data, penalty) for penalty in penalties.entries()]
+        groups = [model.minimiser.entries() for model in models]
+        groups += [[leave_one_out(X, y, penalty)] for penalty in penalties.entries()]
+        entries, ends = [entry for group in groups for entry in group], np.cumsum(list(map(len, groups)))
+        sizes = [size_of(group) or 1.0 for group in groups]
+        gauges = [
+            gauge(len(entries), range(end - len(g), end), s) for g, end, s in zip(groups, ends, sizes, strict=True)
+        ]
+        return Truth(
+            entries,
+            [(len(models), X.ncols()), (len(models),)],
+            np.array(gauges),
+            max(model.condition for model in models),
+            max(model.sensitivity(size) for model, size in zip(models, sizes, strict=False)),
+            all(model.is_unique for model in models),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knots(Truth):
+    """The function chooses the knots, so its rows are held to the optimality conditions at them and between them."""
+
+    smooth: Quadratic  # the problem at a penalty of 1
+
+    def errors(self, answer: Sequence[Array]) -> Array:
+        knots, rows = answer
+        if len(knots) != len(rows) or not len(knots) or knots[-1] != 0 or (np.diff(knots) >= 0).any() or rows[0].any():
+            return np.array([np.inf])
+        points = [*zip(knots, rows, strict=True), *zip(_halfway(knots), _halfway(rows), strict=True)]
+        misses = [self._at(knot).violation(row, by_column=True) for knot, row in points]
+        return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
+
+    def _at(self, knot: float) -> Quadratic:
+        model = self.smooth
+        alphas = [alpha * number(knot) for alpha in model.alphas]
+        return Quadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
+
+    def parts(self) -> list[Array]:
+        return []
+
+
+class KnottedPath(Path):
+    """Knots that fall from the least penalty at which 0 is optimal to 0, and a row of coefficients at each."""
+
+    def truth(self, data: Data) -> Truth:
+        model = self.model_at(data, 1)
+        top = max(abs(g) / alpha for g, alpha in zip(model.g.entries(), model.alphas, strict=True))
+        size = float(model.lengths.max() * np.sqrt(2 * abs(float(model.constant)))) or 1.0
+        unpenalised = Quadratic(model.H, model.g, [], model.constant, model.C, fmpq_mat(0, 1))
+        shapes = [(None,), (None, model.H.nrows())]
+        return Knots([top], shapes, np.array([[1 / size]]), unpenalised.condition, 1.0, smooth=model)
+
+
+def _halfway(values: Array) -> Array:
+    return (values[1:] + values[:-1]) / 2
+
+
+# By the routine that a derivation hands its formulas to. Any other routine returns the optimum.
+PATHS = {"ridge_path": LeaveOneOutPath, "lars_path": KnottedPath}

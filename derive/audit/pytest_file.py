@@ -1,0 +1,109 @@
+"""The text of a pytest file for a generated module."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from derive.audit.calling import Subject
+from derive.audit.drawing import Drawer
+from derive.audit.engine import EXACT_SOLVE, UNCHANGED, contract_for, roles
+from derive.audit.judging import truth_at
+from derive.audit.kinds import KINDS, TALL
+from derive.audit.properties import NEARBY, ORDER, SCALING, SVD, Properties
+from derive.audit.shrinking import pasteable
+from derive.proof.derivation import Derivation
+from derive.terms import InputError
+
+# The textbook formula squares the condition number, so half of the digits are all that it can promise.
+TEXTBOOK_DIGITS = 7
+
+_HEAD = '''\
+"""Property tests of a generated solver, written by `derive code --tests`. Run them with pytest.
+
+Seeded inputs of these kinds are solved exactly, from the derivation's objective:
+{kinds}.
+"""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import derive
+
+HERE = Path(__file__).resolve().parent
+solver = runpy.run_path(str(HERE / {solver!r}))
+DERIVATION = {against}
+'''
+_FIXTURE = """
+
+@pytest.fixture(scope="module")
+def {role}_report():
+    return derive.audit_solver(solver["{role}"], DERIVATION, role="{role}", {standard})
+"""
+_TEST = '''
+
+def test_{role}_{name}({role}_report):
+    """{says}"""
+    {role}_report.require("{check}")
+'''
+_CHECKS = {
+    EXACT_SOLVE: ("matches_exact_arithmetic", "To the digits that the conditioning of each input allows."),
+    SVD: ("matches_an_svd_solve", "A second reference, in floating point."),
+    NEARBY: ("has_no_better_point_nearby", "By the objective itself, evaluated exactly."),
+    SCALING: ("follows_a_change_of_units", "For each rescaling of the data that the formulas allow."),
+    ORDER: ("ignores_the_order_of_rows", "Shuffling samples changes nothing; shuffling features only reorders."),
+    UNCHANGED: ("leaves_its_input_alone", "In either memory order."),
+}
+_EXAMPLE = '''
+
+def test_{role}_on_a_small_example():
+    """The expected values are those of an exact rational solve, rounded."""
+    {role} = solver["{role}"]
+{setup}
+    {results} = {call}
+{asserts}
+'''
+
+
+def pytest_source(
+    derivation: Derivation, against: str | Path, solver_path: Path, tests_path: Path, textbook: bool = False
+) -> str:
+    """`against` is the library name or the script. Files are found from the test file's own place."""
+    if not roles(derivation):
+        raise InputError(f"{derivation.title} has no solver to test")
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(Path(path).resolve(), Path(tests_path).resolve().parent)).as_posix()
+
+    source = f"HERE / {relative(against)!r}" if isinstance(against, Path) else repr(against)
+    kinds = ", ".join(KINDS).replace(" mixed", "\nmixed")
+    text = _HEAD.format(kinds=kinds, solver=relative(solver_path), against=source)
+    standard = f"digits={TEXTBOOK_DIGITS}" if textbook else "generated=True"
+    for role in roles(derivation):
+        text += _example(derivation, role) + _FIXTURE.format(role=role, standard=standard)
+        for check in (EXACT_SOLVE, *Properties(contract_for(derivation, role)).checks(), UNCHANGED):
+            name, says = _CHECKS[check]
+            text += _TEST.format(role=role, name=name, says=says, check=check)
+    return text
+
+
+def _example(derivation: Derivation, role: str) -> str:
+    contract = contract_for(derivation, role)
+    cases = sorted(Drawer(contract).examples(TALL, 10), key=lambda case: abs(case.entries - 14))
+    for case in cases:
+        if (truth := truth_at(contract, case.data)) and truth.is_easy and truth.values.any() and truth.parts():
+            names = [f"found_{k + 1}" for k in range(len(truth.shapes))] if len(truth.shapes) > 1 else ["found"]
+            *setup, call = pasteable(case, Subject(lambda *_: None, contract.parameters, role))
+            close = f"rtol=1e-9, atol={1e-12 * np.abs(truth.values).max():.0e}, strict=True"
+            asserts = [
+                f"    expected = {part.tolist()}\n    np.testing.assert_allclose({name}, expected, {close})"
+                for name, part in zip(names, truth.parts(), strict=True)
+            ]
+            indented = "\n".join(f"    {line}" for line in setup)
+            return _EXAMPLE.format(
+                role=role, setup=indented, results=", ".join(names), call=call, asserts="\n".join(asserts)
+            )
+    return ""

@@ -1,0 +1,134 @@
+"""An optimisation problem at given data, as exact matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from derive.audit.case import Array
+from numeric.reference import lasso, svd
+from numeric.reference.rational import exact, identity, least_norm, null_space, part, quadratic, rounded, stacked
+
+Vector = Sequence[fmpq | int]
+
+
+class NotQuadratic(ValueError):
+    """The function is not of the form that it was read as."""
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """Minimise ½zᵀHz − gᵀz + Σ αⱼ|zⱼ| + constant, subject to Cz = d."""
+
+    H: fmpq_mat
+    g: fmpq_mat
+    alphas: list[fmpq]
+    constant: fmpq
+    C: fmpq_mat
+    d: fmpq_mat
+
+    @staticmethod
+    def read(count: int, f: Callable[[Vector], fmpq], c: Callable[[Vector], Vector], kinked: bool) -> Quadratic:
+        """From values of the objective f and the constraints' residuals c, at multiples and sums of unit vectors."""
+
+        def at(*places: int, times: int = 1) -> list[int]:
+            return [times * (j in places) for j in range(count)]
+
+        constant, axes = f(at()), range(count)
+        ahead, behind = ([f(at(j, times=times)) - constant for j in axes] for times in (1, -1))
+        g = [(behind[j] - ahead[j]) / 2 for j in axes]
+        # f(teⱼ) − f(0) = ½Hⱼⱼt² − gⱼt + αⱼ|t|, so a third value tells the kink from the curvature.
+        diagonal = [f(at(j, times=2)) - constant - 2 * ahead[j] if kinked else ahead[j] + behind[j] for j in axes]
+        H = fmpq_mat(count, count, [diagonal[i] * (i == j) for i in axes for j in axes])
+        for i, j in combinations(axes, 2):
+            H[i, j] = H[j, i] = f(at(i, j)) - constant - ahead[i] - ahead[j]
+        d = -exact(c(at()))
+        C = fmpq_mat(count, d.nrows(), [v for j in axes for v in (exact(c(at(j))) + d).entries()]).transpose()
+        model = Quadratic(H, exact(g), [(ahead[j] + behind[j] - diagonal[j]) / 2 for j in axes], constant, C, d)
+        elsewhere = [(-1) ** j * (j + 3) for j in axes]
+        slack = (abs(constant) + sum(map(abs, ahead + behind))) / 2**120  # for irrational coefficients
+        is_same = abs(f(elsewhere) - model.value(exact(elsewhere))) <= slack
+        if not is_same or (any(model.alphas) and d.nrows()):
+            raise NotQuadratic
+        return model
+
+    def value(self, z: fmpq_mat) -> fmpq:
+        kinks = sum(alpha * abs(entry) for alpha, entry in zip(self.alphas, z.entries(), strict=True))
+        return (z.transpose() * (self.H * z / 2 - self.g))[0, 0] + kinks + self.constant
+
+    @cached_property
+    def minimiser(self) -> fmpq_mat:
+        """The one of least norm. Raises NoSolution."""
+        if any(self.alphas):
+            return lasso.penalised(self.H, self.g, self.alphas)
+        return quadratic(self.H, self.g, self.C, self.d)
+
+    @cached_property
+    def free(self) -> fmpq_mat:
+        """Columns that span the directions in which a minimiser could lie, beside the one found."""
+        if not any(self.alphas):
+            return null_space(self.C)
+        count = self.H.nrows()
+        return part(identity(count), range(count), lasso.tied(self.H, self.g, self.alphas, self.minimiser))
+
+    @cached_property
+    def is_unique(self) -> bool:
+        return (self.free.transpose() * self.H * self.free).rank() == self.free.ncols()
+
+    @cached_property
+    def curvature(self) -> float:
+        return float(np.linalg.norm(rounded(self.H), 2))
+
+    @cached_property
+    def condition(self) -> float:
+        """√(‖H‖·‖H⁺‖) in the free directions: for least squares, the condition number of X."""
+        N = self.free
+        if not (reduced := N.transpose() * self.H * N).rank():
+            return 1.0
+        inverse = N * least_norm(reduced * reduced, reduced * N.transpose())
+        return max(1.0, float(np.sqrt(self.curvature) * np.sqrt(np.linalg.norm(rounded(inverse), 2))))
+
+    def sensitivity(self, scale: float) -> float:
+        """κ + κ²·‖r‖/(‖X‖·‖w‖), the condition of a least-squares problem, for a minimiser of the size `scale`."""
+        residual = np.sqrt(2 * abs(float(self.value(self.minimiser))) / (self.curvature or 1))
+        return float(self.condition + self.condition**2 * residual / scale)
+
+    def violation(self, z: Array, by_column: bool = False) -> float:
+        """How far z is from meeting the optimality conditions, relative to the rounding in them.
+
+        `by_column` holds each coordinate to its own scale, and counts only an exact 0 as 0.
+        """
+        g, alphas, lengths = rounded(self.g)[:, 0], np.array(self.alphas, dtype=float), self.lengths
+        c = rounded(self.g - self.H * exact(z))[:, 0]
+        at_zero = np.maximum(np.abs(c) - alphas, 0)
+        misses = np.where(z == 0, at_zero, np.abs(c - alphas * np.sign(z)))
+        if not by_column:
+            misses = np.minimum(misses, at_zero + lengths**2 * np.abs(z))
+            lengths, g = np.full_like(g, lengths.max()), np.full_like(g, np.abs(g).max())
+        scales = lengths * (lengths @ np.abs(z) + np.sqrt(2 * abs(float(self.constant)))) + np.abs(g)
+        if self.C.nrows():
+            C, d = rounded(self.C), rounded(self.d)[:, 0]
+            misses = np.abs(np.append(c - C.T @ svd.least_squares(C.T, c, self.C.rank()), C @ z - d))
+            scales = np.append(scales, np.full_like(d, np.abs(C).max() * np.abs(z).sum() + np.abs(d).max()))
+        return float((misses / np.where(scales, scales, 1)).max())
+
+    @cached_property
+    def lengths(self) -> Array:
+        """For least squares, those of the columns of X, but for a common factor."""
+        return np.sqrt(np.abs(rounded(self.H).diagonal()))
+
+    def by_svd(self) -> tuple[Array, float]:
+        """The minimiser in floating point, given which coordinates the 1-norm sets to 0; and that system's condition."""
+        H, g, C, d, count = self.H / exact(self.curvature or 1)[0, 0], self.g, self.C, self.d, self.H.nrows()
+        if any(self.alphas):
+            z = self.minimiser.entries()
+            g -= exact([alpha * ((value > 0) - (value < 0)) for alpha, value in zip(self.alphas, z, strict=True)])
+            C = part(identity(count), [j for j in range(count) if not z[j]], range(count))
+            d = fmpq_mat(C.nrows(), 1)
+        rank = stacked(H, C).rank() + C.rank()
+        return svd.quadratic(rounded(H), rounded(g)[:, 0] / (self.curvature or 1), rounded(C), rounded(d)[:, 0], rank)
