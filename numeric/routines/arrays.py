@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from numeric.routines.checks import Array, Matrix
 
-CACHED_ENTRIES = 2**17  # A chunk of this size, and a few more like it, stay in the processor's cache.
+Integers = NDArray[np.integer]
+CACHED_ENTRIES = 2**18  # A chunk of this size, and a few more like it, stay in the processor's cache.
 
 
 def row_ranges(count: int, step: int) -> Iterator[slice]:

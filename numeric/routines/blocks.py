@@ -1,6 +1,6 @@
 """One summand of a least-squares objective, as a generated solver states it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,9 @@ class Block(NamedTuple):
     weight: Matrix = None  # W, semidefinite, or its diagonal.
     covariance: Matrix = None  # W⁻¹, definite, or its diagonal.
     name: str = "the matrix"  # What to call F if it holds NaN or inf.
+
+
+MakeTerm = Callable[[Block, tuple[int, int]], Term]  # The way in for data that are held elsewhere.
 
 
 def as_columns(array: Matrix, sides: int) -> Array:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from numeric.routines.blocks import Block
+from numeric.routines.blocks import Block, MakeTerm, block_term
 from numeric.routines.checks import Array
 from numeric.routines.least_squares import solve_blocks, unknown_shape
 from numeric.routines.problem import UnboundedError
 
 
-def inverse_gram(blocks: Sequence[Block], damping: float = 0.0, scale: float = 1.0) -> Array:
+def inverse_gram(
+    blocks: Sequence[Block], damping: float = 0.0, scale: float = 1.0, make_term: MakeTerm = block_term
+) -> Array:
     """scale · (Σ c FᵀWF + damping·I)⁻¹. Each column is a solve that is refined against the data."""
     blocks = [block._replace(target=None) for block in blocks]
     names = " and ".join(dict.fromkeys(block.name for block in blocks))
@@ -19,7 +21,7 @@ def inverse_gram(blocks: Sequence[Block], damping: float = 0.0, scale: float = 1
     if not damping and sum(width if block.matrix is None else block.matrix.shape[0] for block in blocks) < width:
         raise singular
     try:
-        inverse, _, rank = solve_blocks(blocks, damping, scale * np.eye(width), (), wants_minimum=False)
+        inverse, _, rank = solve_blocks(blocks, damping, scale * np.eye(width), (), make_term)
     except UnboundedError:
         raise singular from None
     if rank is not None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from numeric.routines.arrays import dense, row_maxima, stacked_rows, transposed
@@ -37,10 +38,10 @@ def suits_dual(problem: Problem, terms: list[Term], damping: Array) -> bool:
     rows = sum(term.height for term in terms)
     if not terms or len(damping) <= max(rows, 64) or problem.tilt is not None or problem.constraint is not None:
         return False
-    if not all(term.separable for term in terms) or len(np.unique(damping[damping > 0])) > 1:
+    if not all(term.separable and term.resident for term in terms) or len(np.unique(damping[damping > 0])) > 1:
         return False
     if damping.any():
-        return np.count_nonzero(damping == 0) <= rows / 2
+        return bool(np.count_nonzero(damping == 0) <= rows / 2)
     return rows <= FEW_UNKNOWNS or not any(sparse.issparse(term.matrix) for term in terms)
 
 
@@ -62,7 +63,7 @@ def single_term(terms: list[Term], sides: int) -> Term:
     return term_class(matrix)(matrix, np.concatenate(targets), weight=weight, name=name)
 
 
-def dual_problem(data: Term, strength: float, free: Array) -> tuple[Problem, float]:
+def dual_problem(data: Term, strength: float, free: NDArray[np.bool]) -> tuple[Problem, float]:
     """The problem in u, and the root of the λ that it has."""
     matrix = transposed(data.matrix[:, ~free] if free.any() else data.matrix)
     columns = (SparseTerm if sparse.issparse(matrix) else RememberingTerm)(matrix, None, name=data.name)
@@ -77,7 +78,7 @@ def dual_problem(data: Term, strength: float, free: Array) -> tuple[Problem, flo
         sizes = row_maxima(data.matrix) / rows
         half, scale = power_above(max(sizes[sizes > 0].min(initial=2.0**1000) * 2.0**-140, 2.0**-1074)), 1.0
     constraint = Term(dense(data.matrix[:, free]).T, None, name=data.name) if free.any() else None
-    terms = [columns, IdentityTerm(data.height, None, scale, weight, half * rows)]
+    terms: list[Term] = [columns, IdentityTerm(data.height, None, scale, weight, half * rows)]
     return Problem(terms, data.target.shape, data.target, constraint), half * scale**0.5
 
 
@@ -124,8 +125,8 @@ def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
     if free.any():
         left = add_up([data.target, *negated(precise_product(data.matrix[:, ~free], words))])[0]
         rest = Term(dense(data.matrix[:, free]), left, weight=data.weight)
-        point[free], _, rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
-        rank = rank if rank is None else int(rank) + len(words[0])
+        point[free], _, free_rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
+        rank = None if free_rank is None else int(free_rank) + len(words[0])
     minimum = np.zeros(problem.shape[1])
     if problem.wants_minimum and rank != data.height:
         dependent = sum(added for _, _, added in views) + free.sum() < data.height

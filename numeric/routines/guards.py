@@ -41,9 +41,13 @@ def definite(name: str, value: Any, diagonal: bool = False) -> Matrix:
 
 def semidefinite(name: str, value: Any, diagonal: bool = False) -> Matrix:
     array = symmetric(name, value, diagonal)
-    if not has_positive_pivots(array, allowance=64 * EPSILON * min(array.shape[0], 10_000)):
+    if not is_semidefinite(array):
         raise ValueError(f"{name} must be positive semidefinite, but has a negative eigenvalue")
     return array
+
+
+def is_semidefinite(square: Matrix) -> bool:
+    return has_positive_pivots(square, allowance=64 * EPSILON * min(square.shape[0], 10_000))
 
 
 def has_positive_pivots(square: Matrix, allowance: float) -> bool:

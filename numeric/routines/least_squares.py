@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.blocks import Block, as_columns, block_term, constraint_term, damping_term
+from numeric.routines.blocks import Block, MakeTerm, as_columns, block_term, constraint_term, damping_term
 from numeric.routines.checks import Array, warn
 from numeric.routines.dual import solve_dual, suits_dual
 from numeric.routines.primal import Answer, solve_primal
@@ -28,7 +28,12 @@ def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...
 
 
 def solve_blocks(
-    blocks: Sequence[Block], damping: Any, tilt: Array | None, constraints: Sequence[Block], wants_minimum: bool
+    blocks: Sequence[Block],
+    damping: Any,
+    tilt: Array | None,
+    constraints: Sequence[Block],
+    make_term: MakeTerm,
+    wants_minimum: bool = False,
 ) -> Answer:
     """The whole route: state the problem, solve it on its smaller side, and shape the answer as the targets are."""
     given = unknown_shape([*blocks, *constraints], tilt)
@@ -36,7 +41,7 @@ def solve_blocks(
     if not (np.isfinite(damping).all() and damping.min() >= 0):
         raise ValueError("the factor on the squared norm must be finite and not negative")
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
-        terms = [block_term(block, shape) for block in blocks]
+        terms = [make_term(block, shape) for block in blocks]
         penalty = [damping_term(damping, shape)] if damping.any() or not terms else []
         tilt = None if tilt is None else as_columns(tilt, shape[1])
         constraint = constraint_term(constraints, shape) if constraints else None
@@ -56,18 +61,25 @@ def warn_unless_unique(answer: Answer) -> Answer:
 
 
 def least_squares(
-    blocks: Sequence[Block], damping: Any = 0.0, tilt: Array | None = None, constraints: Sequence[Block] = ()
+    blocks: Sequence[Block],
+    damping: Any = 0.0,
+    tilt: Array | None = None,
+    constraints: Sequence[Block] = (),
+    make_term: MakeTerm = block_term,
 ) -> Array:
     """Minimise Σ blocks + damping‖w‖² − 2 tiltᵀw subject to the constraints. Damping may differ by unknown."""
-    return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, wants_minimum=False)).point
+    return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, make_term)).point
 
 
 def least_squares_minimum(
-    blocks: Sequence[Block], damping: Any = 0.0, tilt: Array | None = None, constraints: Sequence[Block] = ()
+    blocks: Sequence[Block],
+    damping: Any = 0.0,
+    tilt: Array | None = None,
+    constraints: Sequence[Block] = (),
+    make_term: MakeTerm = block_term,
 ) -> tuple[Array, Any]:
     """As `least_squares`, with the objective at the exact minimiser, which rounding w would spoil."""
-    point, minimum, _ = warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, wants_minimum=True))
-    return point, minimum
+    return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, make_term, wants_minimum=True))[:2]
 
 
 def noise_variance(minimum: Any, count: float) -> Any:

@@ -113,15 +113,16 @@ def precise_residual(A: Matrix, x: Array, b: Array) -> Array:
 
 def corrected(correction: Callable[[Words], Array], start: Array, bits: float) -> tuple[Words, float]:
     """Add corrections until they are `bits` below rounding or stop shrinking. Also gives the last one's share."""
-    x, best, patience = [start], np.inf, 2
+    x, best, patience = [start], np.full(start.shape[1], np.inf), 3
     while patience:
         step = correction(x)
-        x = add_up([*x, step])
-        share = float((np.abs(step).max(axis=0) / np.maximum(np.abs(x[0]).max(axis=0), 2.0**-1000)).max())
-        if share <= 2.0 ** -(53 + bits):
+        x, length = add_up([*x, step]), np.abs(step).max(axis=0)
+        shares = length / np.maximum(np.abs(x[0]).max(axis=0), 2.0**-1000)
+        if not (unfinished := shares > 2.0 ** -(53 + bits)).any():
             break
-        best, patience = (share, 2) if share < best / 2 else (best, patience - 1)
-    return x, share
+        patience = 3 if (unfinished & (length < best / 2)).any() else patience - 1
+        best = np.minimum(best, length)
+    return x, float(shares.max())
 
 
 def precise_solve(square: Matrix, solve: Callable[[Array], Array], b: Words, bits: float) -> tuple[Words, float]:

@@ -1,6 +1,6 @@
 """Solve for the unknowns themselves, and return to the caller's units."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numeric.routines.checks import Array
 from numeric.routines.problem import Problem
@@ -11,7 +11,7 @@ from numeric.routines.words import shifted
 
 class Answer(NamedTuple):
     point: Array
-    minimum: Array
+    minimum: Any
     rank: int | str | None  # Given only if it is not full.
 
 

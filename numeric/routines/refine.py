@@ -81,7 +81,9 @@ class Goal:
 def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual: Array) -> Refined:
     """Correct `start`, where the residual has about this norm, until the goal is met or the steps stop shrinking."""
     x, units, needed = [start], goal.factor.units, goal.aim(start, residual)
-    bits, patience = 0.0, PATIENCE
+    if goal.factor.rate * goal.factor.inverse_norm > 1:  # One pass cannot be enough, so the first may be rough.
+        needed /= 2
+    bits, patience = -1.0, PATIENCE
     for _ in range(MOST_PASSES):
         if needed > bits:
             bits, best = needed + 1, np.full((2, start.shape[1]), np.inf)

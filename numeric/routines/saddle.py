@@ -40,11 +40,14 @@ def saddle_inverse(terms: list[Term], units: Array, constraint: Matrix, alpha: f
             covariances.append(sparse.csr_array(weight.square))
     covariances += [sparse.csr_array((0, 0)), 2.0**-20 * as_matrix(np.ones(constraint.shape[0] + 1))[1:, 1:]]
     stack = sparse.vstack([*rows, constraint])
-    lu = splu(sparse.block_array([[alpha * sparse.block_diag(covariances), stack], [stack.T, -middle]], format="csc"))
+    system = sparse.block_array([[alpha * sparse.block_diag(covariances), stack], [stack.T, -middle]], format="csr")
+    # A dense row, such as an intercept's or a sum's, would fill all that it eliminates. Made faint, it pivots last.
+    faint = np.where(np.diff(system.indptr) > 8 * system.shape[0] ** 0.5, 2.0**-200, 1.0)[:, None]
+    lu = splu(scaled_rows(system, faint).tocsc())
     height, width = stack.shape[0] - constraint.shape[0], len(units)
 
     def solve(b: Array) -> Array:
-        found = lu.solve(np.concatenate([np.zeros((height, b.shape[1])), b[width:], -b[:width] / alpha]))
+        found = lu.solve(faint * np.concatenate([np.zeros((height, b.shape[1])), b[width:], -b[:width] / alpha]))
         return np.concatenate([found[-width:], -alpha * found[height:-width]])
 
     return solve

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, column_dots, row_ranges
+from numeric.routines.arrays import CACHED_ENTRIES, Integers, column_dots, row_ranges
 from numeric.routines.checks import Array, Matrix
 from numeric.routines.terms import Moments, Term
 from numeric.routines.weights import InverseWeight
@@ -35,7 +35,7 @@ class SparseTerm(Term):
         np.maximum.at(columns, entries.col, exponent_of(entries.data) + rows[entries.row, 0])
         return columns
 
-    def shifted_matrix(self, rows: Array, columns: Array) -> Matrix:
+    def shifted_matrix(self, rows: Integers, columns: Integers) -> Matrix:
         entries = self.matrix.tocoo()
         data = np.ldexp(entries.data, rows[entries.row, 0] - columns[entries.col])
         return sparse.csr_array((data, (entries.row, entries.col)), entries.shape)
@@ -44,7 +44,7 @@ class SparseTerm(Term):
     def windows(self) -> list[tuple[slice, slice]]:
         """Runs of rows, each with the run of columns that it touches. Along a band, each such block fits the cache."""
         starts, found = self.matrix.indptr, []
-        for rows in row_ranges(self.height, CACHED_ENTRIES // 8):
+        for rows in row_ranges(self.height, CACHED_ENTRIES // 16):
             touched = self.matrix.indices[starts[rows.start] : starts[min(rows.stop, self.height)]]
             found.append((rows, slice(int(touched.min()), int(touched.max()) + 1) if touched.size else slice(0, 1)))
         narrow = sum(columns.stop - columns.start for _, columns in found) < 2 * (self.height + self.width)
@@ -75,7 +75,7 @@ class IdentityTerm(SparseTerm):
         self.norms, self.lengths = np.broadcast_to(norms, (size, 1))[:, 0], (1, 1)
 
     @cached_property
-    def matrix(self) -> Matrix:  # type: ignore[override]
+    def matrix(self) -> Matrix:
         return sparse.eye_array(self.width, format="csr")
 
     def like(self, matrix: Matrix, target: Any, scale: float, weight: Any, factors: Any) -> Term:

@@ -46,7 +46,7 @@ def balanced_lu(A: Matrix, name: str) -> BalancedLU:
         solve, pivots, swaps = lu.solve, lu.U.diagonal(), transpositions(lu.perm_r) + transpositions(lu.perm_c)
     else:
         packed, order, _ = lapack.dgetrf(square)
-        pivots, swaps = packed.diagonal(), np.count_nonzero(order != np.arange(size))
+        pivots, swaps = packed.diagonal(), int(np.count_nonzero(order != np.arange(size)))
 
         def solve(b: Array) -> Array:
             return lapack.dgetrs(packed, order, b)[0]

@@ -83,7 +83,9 @@ def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -
         return
     gross = np.abs(tilt := units * problem.tilt)
     if all(term.target is None for term in problem.terms):  # The tilt may be a product Gw, rounded.
-        gross = gross + units * sum(term.sizes for term in problem.terms)[:, None] * np.abs(point / units).max(axis=0)
+        gross = gross + units * np.sum([term.sizes for term in problem.terms], axis=0)[:, None] * np.abs(
+            point / units
+        ).max(axis=0)
     slopes = combination([word.T for word in null], [tilt])[0]
     if (np.abs(slopes) > 8 * problem.rounding * np.abs(null[0].T) @ gross).any():
         raise UnboundedError("there is no minimum: the linear term falls without bound where the quadratic is flat")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from numeric.routines.arrays import Integers
 from numeric.routines.checks import EPSILON, Array
 from numeric.routines.cholesky import triangular_factor
 from numeric.routines.precise import precise_product
@@ -23,7 +24,7 @@ def combination(basis: Words, x: Words, bits: float = MOST_BITS) -> Words:
     return add_up([*precise_product(basis[0], x, bits), *(word @ x[0] for word in basis[1:])], word_count(bits))
 
 
-def picked(basis: Words, columns: Array) -> Words:
+def picked(basis: Words, columns: Integers) -> Words:
     return [word[:, columns] for word in basis]
 
 
@@ -82,7 +83,7 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     whole = Restricted(term, units, [], basis)
     scales = 1 / power_above(whole.sizes)
     upper, order = linalg.qr(np.pad(whole.root * scales, ((0, 1), (0, 0))), mode="r", pivoting=True)
-    rank = np.count_nonzero(np.abs(upper.diagonal()) > rounding * term.blur)
+    rank = int(np.count_nonzero(np.abs(upper.diagonal()) > rounding * term.blur))
     if rank in (0, len(order)):
         return Split(picked(basis, order[:rank]), picked(basis, order[rank:]), exact=True)
     basis = [word * scales for word in basis]
@@ -102,7 +103,7 @@ def unit_columns(basis: Words) -> Words:
 
 
 def dependencies(
-    term: Term, units: Array, basis: Words, order: Array, rank: int, rounding: float
+    term: Term, units: Array, basis: Words, order: Integers, rank: int, rounding: float
 ) -> tuple[Words, float]:
     """The mix of the first `rank` directions that cancels each of the others, and the most that is left over."""
     regression = Restricted(term, units, picked(basis, order[rank:]), picked(basis, order[:rank]))
@@ -115,7 +116,7 @@ def dependencies(
     return [word * real for word in mix], float(misfit.max())
 
 
-def exchange(mix: Array, order: Array, costs: Array) -> bool:
+def exchange(mix: Array, order: Integers, costs: Array) -> bool:
     """Swap cheap dependent directions for costly basic ones in `order`, lest the null basis be all but parallel."""
     rank = len(mix)
     for swaps in range(len(order)):

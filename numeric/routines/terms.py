@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, column_dots, dense, row_maxima, row_ranges, scaled_rows
+from numeric.routines.arrays import CACHED_ENTRIES, Integers, column_dots, dense, row_maxima, row_ranges, scaled_rows
 from numeric.routines.checks import Array, Matrix, require_finite
 from numeric.routines.precise import Slicer, longest_sums, sliced_product
 from numeric.routines.qr import qr_triangle
@@ -26,6 +26,8 @@ class Moments(NamedTuple):
 
 class Term:
     """scale · rᵀWr, where r = factors ∘ (target − matrix·w). The factors are powers of two or 0, so they are exact."""
+
+    resident = True  # Whether the whole matrix is at hand, to be transposed.
 
     def __init__(
         self, matrix: Matrix, target: Any, scale: float = 1.0, weight: Any = None, factors: Any = None, name: str = ""
@@ -55,7 +57,7 @@ class Term:
     @property
     def bulk(self) -> int:
         """Rows enough for a matrix-matrix product to run at full speed."""
-        return max(2 * CACHED_ENTRIES // self.width, 8 * self.width)
+        return max(CACHED_ENTRIES // self.width, 8 * self.width)
 
     def step(self, sides: int) -> int:
         """Rows that fit the cache, together with the vectors that go with them."""
@@ -83,7 +85,8 @@ class Term:
 
     def moments(self) -> Moments:
         gram: Matrix = None
-        pull = value = 0.0
+        pull: Any = 0.0
+        value: Any = 0.0
         for part, target, weight in self.chunks(self.bulk):
             if isinstance(weight, DiagonalWeight):  # A product of a matrix with itself costs half.
                 part, target, weight = weight.whitened(part), None if target is None else weight.whitened(target), None
@@ -151,7 +154,7 @@ class Term:
         term.tier_exponents, term.lift = self.tier_exponents, lift
         return term
 
-    def shifted_matrix(self, rows: Array, columns: Array) -> Matrix:
+    def shifted_matrix(self, rows: Integers, columns: Integers) -> Matrix:
         return np.ldexp(self.matrix[:], rows - columns)
 
     @cached_property

@@ -48,7 +48,7 @@ def accumulate(words: Words, pieces: Iterable[Array], count: int) -> Words:
 def add_up(pieces: Words, count: int = 3) -> Words:
     """The sum of the pieces, in at most `count` words."""
     if pieces[0].size > CACHED_ENTRIES and len(pieces[0]) > 1 < len(pieces):
-        step = max(CACHED_ENTRIES // 8 * len(pieces[0]) // pieces[0].size, 1)
+        step = max(CACHED_ENTRIES // 16 * len(pieces[0]) // pieces[0].size, 1)
         words = [np.empty(pieces[0].shape) for _ in pieces[:count]]
         for rows in row_ranges(len(pieces[0]), step):
             for word, part in zip(words, add_up([piece[rows] for piece in pieces], count), strict=True):
