@@ -37,7 +37,7 @@ def code(
         from derive.audit import pytest_source
 
         against = Path(target) if target.endswith(".py") else target
-        files.append((tests, pytest_source(derivation, against, output, tests)))
+        files.append((tests, pytest_source(derivation, against, output, tests, textbook=textbook)))
     write_generated(files)
     for path, _ in files:
         say(f"wrote {path}")

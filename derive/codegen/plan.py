@@ -26,13 +26,16 @@ from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonnegative, positive
 
 ARRAY = "NDArray[np.float64]"
+# These find NaN and inf in their first argument themselves, at no cost.
+_SCANNING = ("coordinate_descent", "lars_path", "lars_solve", "ridge_path")
 
 
 def plan(derivation: Derivation, textbook: bool) -> list[list[Line]]:
-    """`solve` comes first."""
+    """`solve` comes first. A routine has no textbook form, so there it is left out unless it is `solve` itself."""
     solvers = [problem for problem in derivation.problems if problem.function]
+    routines = [routine for routine in derivation.routines if not textbook or routine.name == "solve"]
     functions = {str(p.function): (_textbook_solver if textbook else _solver)(p) for p in solvers}
-    functions |= {routine.name: _routine(derivation, routine) for routine in derivation.routines}
+    functions |= {routine.name: _routine(derivation, routine) for routine in routines}
     functions |= {export.name: _export(derivation, export, textbook) for export in derivation.exports}
     if not functions:
         raise InputError(f"{derivation.title} has no code: it solves no problem and exports no formula")
@@ -134,8 +137,9 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
         body = (
             comment(f"The routine applies the formula{'s' * (len(marks) > 1)} of {steps}, printed below.", marks) + body
         )
+    head = inputs.lines((), unscanned=routine.arguments[:1] if routine.routine in _SCANNING else ())
     signature = _signature(routine.name, _typed(routine.parameters, printer.names), _hint(hints.get("return")))
-    return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + inputs.lines(()) + body
+    return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + head + body
 
 
 def _passed(printer: Printer, value: Export | Term) -> str:

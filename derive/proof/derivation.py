@@ -13,8 +13,8 @@ from derive.proof.optimisation import Optimisation
 from derive.proof.step import Narrower, Role, Slip, Step, StepError
 from derive.proof.verdict import Verdict
 from derive.proof.vocabulary import Claim, Vocabulary, listed
-from derive.terms import InputError, Op, ShapeError, Statement, Term
-from derive.terms.binding import unfold
+from derive.terms import InputError, Op, ShapeError, Statement, Term, build
+from derive.terms.binding import transform, unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal
 
@@ -125,7 +125,7 @@ class Derivation:
         checked = "; ".join(dict.fromkeys(proof.reason.rstrip(".") for proof in proofs))
         if cited:
             checked = f"rests on cited step {' and '.join(map(str, cited))}; {checked}"
-        needed = [c for source in (*proofs, *borrowed) for c in source.conditions]
+        needed = [c for proof in proofs for c in proof.conditions] + [c for step in borrowed for c in step.conditions]
         step = Step(
             len(self.steps) + 1,
             tuple(claims),
@@ -189,7 +189,7 @@ class Derivation:
         """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
         if self.problem is None or not self.problem.solution:
             raise InputError(f"{self.title} derives no closed form")
-        values = tuple(to_sympy(unfold(value), self.scope) for value in self.problem.solution)
+        values = tuple(to_sympy(transform(unfold(value), _as_trace), self.scope) for value in self.problem.solution)
         return values if len(values) > 1 else values[0]
 
     @property
@@ -234,6 +234,14 @@ class Derivation:
         if found := next(same, None) or next(alike, None):
             return found
         raise InputError(f"{unicode(term)} appears in no step; derive it before exporting it")
+
+
+def _as_trace(term: Term) -> Term:
+    """‖r‖² as tr(rᵀr), which SymPy can evaluate."""
+    match term:
+        case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), Term(Op.NUMBER, _, 2)]):
+            return build.trace(build.mul(build.transpose(inside), inside))
+    return term
 
 
 def _sides(claims: Sequence[Statement]) -> list[Term]:

@@ -37,7 +37,7 @@ def path(X: ArrayLike, y: ArrayLike, lambdas: ArrayLike) -> tuple[NDArray[np.flo
 
     X is n×p, y is n×1, lambdas is k×1.
     """
-    X = matrix("X", X)
+    X = matrix("X", X, scan=False)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))
     # The routine applies the formulas of steps 7 and 8, printed below.
