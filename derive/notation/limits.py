@@ -10,7 +10,7 @@ MAX_DIGITS = 100  # in a number, and in the power of ten after its e
 MAX_POWER = 10_000  # an exponent, or the product of those on top of one another
 MAX_SIZE = 1_000_000_000  # a size that is written as a number
 MAX_NODES = 100_000  # in a term with every definition written out
-MAX_DEPTH = 150  # of that term
+MAX_DEPTH = 120  # of that term
 
 
 def too_deep(span: Span | None) -> LimitError:

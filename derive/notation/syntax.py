@@ -53,6 +53,7 @@ class Sign(NamedTuple):
 class Derivative(NamedTuple):
     order: int  # 1 or 2
     is_open: bool  # no bracket or numerator says where the operand ends
+    is_nabla: bool = False  # ∇ of a vector is the transposed Jacobian
 
 
 @dataclass(frozen=True, eq=False, repr=False)

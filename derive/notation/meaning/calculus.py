@@ -18,7 +18,13 @@ def derivative(reader: Reader, node: Node) -> Term:
     function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
     if node.data.order == 2:
         return _second(reader, function, variables, transposed, point)
-    return _laid_out(reader, function, variables[0], point, is_transposed=any(transposed))
+    if is_row(function) and is_column(variables[0]):
+        return build.transpose(_by(reader, build.transpose(function), variables[0], point))
+    term = _by(reader, function, variables[0], point)
+    if variables[0].is_scalar or (any(transposed) and not function.is_scalar):
+        return term
+    is_turned = any(transposed) or _is_turned(reader, function, variables[0], is_nabla=node.data.is_nabla)
+    return build.transpose(term) if is_turned else term
 
 
 def _names(term: Term) -> set[str]:
@@ -33,7 +39,7 @@ def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) ->
     is_implied = not variables
     variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function)]
     inner = variables[-1]
-    while inner.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE):
+    while inner.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, Op.POWER):
         inner = inner.args[0]
     _check_depends(reader, function, inner)
     places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
@@ -82,24 +88,21 @@ def _by(reader: Reader, function: Term, variable: Term, point: Term | None = Non
     return build.derivative(function, variable, point and reader.alike(point, variable)[0])
 
 
-def _laid_out(reader: Reader, function: Term, variable: Term, point: Term | None, *, is_transposed: bool) -> Term:
+def _is_turned(reader: Reader, function: Term, variable: Term, *, is_nabla: bool) -> bool:
+    """Whether the layout is the transpose of ours: a gradient as a row, or a Jacobian with a row for each input."""
     layout = reader.scope.layout
-    if is_row(function) and is_column(variable):
-        return build.transpose(_by(reader, build.transpose(function), variable, point))
-    term = _by(reader, function, variable, point)
-    if variable.is_scalar or (is_transposed and not function.is_scalar):
-        return term
-    if is_transposed:
-        return build.transpose(term)
     if is_matrix(variable) and layout != "numerator":
-        return term
-    kind = "gradient" if function.is_scalar else "Jacobian"
-    first = layout == ("numerator" if function.is_scalar else "denominator")
-    if reader.choose(("layout", kind), (first, 0), (not first, 2.2)):
-        reader.note("a gradient is laid out as a row" if function.is_scalar else "a Jacobian has a row for each input")
-        return build.transpose(term)
-    reader.note("" if function.is_scalar else "a Jacobian has a row for each output")
-    return term
+        return False
+    if function.is_scalar:
+        first = layout == "numerator"
+    else:
+        first = layout == "denominator" or (is_nabla and layout == "gradient" and function.op is not Op.DERIVATIVE)
+    is_turned = reader.choose(("layout", function.is_scalar, first), (first, 0), (not first, 2.2))
+    if not function.is_scalar:
+        reader.note(f"a Jacobian has a row for each {'input' if is_turned else 'output'}")
+    elif is_turned:
+        reader.note("a gradient is laid out as the transpose of its variable")
+    return is_turned
 
 
 def _second(reader: Reader, function: Term, variables: list[Term], transposed: list[bool], point: Term | None) -> Term:

@@ -71,5 +71,5 @@ def factor(reader: Reader, node: Node, *, likely_filled: bool) -> Term:
     """A factor. A plain 1 or 0 may be a vector, as in wᵀ1 and 1ᵀx."""
     if not (node.is_number(0) or (node.is_number(1) and likely_filled)):
         return reader.term(node)
-    is_filled = reader.choose(node, *([(True, 0), (False, 1)] if node.data else [(False, 0), (True, 1)]))
+    is_filled = reader.choose(node, *([(True, 0), (False, 3)] if node.data else [(False, 0), (True, 1)]))
     return _filled(reader, node, None).at(node.span) if is_filled else reader.term(node)

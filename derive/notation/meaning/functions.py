@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
+from derive.notation.limits import MAX_NODES
 from derive.notation.meaning import algebra, constants, symbols
 from derive.notation.meaning.products import multiply
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.syntax import Kind, Node, product, unbracketed
-from derive.terms import ONE, InputError, Op, Shape, Term, build
+from derive.terms import ONE, InputError, LimitError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
@@ -74,6 +75,8 @@ def _unary(reader: Reader, node: Node) -> Term:
 
 def _diag(reader: Reader, node: Node, terms: list[Term]) -> Term:
     """A vector as a matrix, a matrix's diagonal, or blocks down a diagonal."""
+    if len(terms) ** 2 > MAX_NODES:
+        raise LimitError(f"written out, this has more than {MAX_NODES:,} parts; split it into steps")
     if len(terms) > 1:
         rows = [
             [term if j == k else build.zero(Shape(term.shape.rows, other.shape.cols)) for j, other in enumerate(terms)]

@@ -61,7 +61,10 @@ def member(reader: Reader, node: Node) -> Term | None:
     if not is_bound and not _is_free_member(reader, name, stem, letters):
         return None
     if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
-        raise InputError("a sum over a family of matrices is outside the notation")
+        raise InputError("a family of matrices is outside the notation")
+    has_parent = reader.survey.is_known(stem.text) or stem.text in reader.survey.mentioned
+    if len(letters) == 1 and stem.is_capital and stem.letter not in ("X", "Y", "Z") and not has_parent:
+        raise InputError(f"a family of matrices is outside the notation; if these are rows, declare {stem.text}")
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
     if stem.text == "delta" and not reader.survey.is_known("Delta"):
@@ -108,7 +111,7 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
     looks_long = Use.TRANSPOSED in survey.uses[name.text]
     is_sample = stem.letter in ("x", "phi") and (has_capital or not has_small)
     if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
-        return [lines[0], (Family(small, "entries"), 1), *lines[1:]]
+        return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
     may_be_long = has_capital or not has_small or stem.letter == "x"
     return [(Family(small, "entries"), 0), *((family, cost + 1) for family, cost in lines if may_be_long)]
 

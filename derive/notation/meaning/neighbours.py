@@ -41,6 +41,8 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     key = survey.key(name)
     is_open = not survey.is_declared(key) and key not in reader.sizes
     is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
+    if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
+        return "write a variance as Var(x), or declare V if it is a matrix"
     is_bracketed_symbol = _is_bracket(factor) and (factor.args[0].kind is Kind.NUMBER or survey.name_of(factor))
     if is_bracketed_symbol or (_is_bracket(inner) and is_vague and _looks_applied(name, inner)):
         move = f"define it, as in {head.text}(x) := ..., or write \\cdot for a product"

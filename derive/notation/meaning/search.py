@@ -7,7 +7,8 @@ from derive.notation.meaning.reader import Choices, Reader
 from derive.terms import InputError, LimitError, ShapeError
 
 MAX_ATTEMPTS = 400
-MAX_WORK = 40_000  # nodes read, over all attempts
+MAX_WORK = 30_000  # nodes read, over all attempts
+MAX_SUSPECTS = 30  # choices that are reconsidered after one failure
 _CAREFUL_ATTEMPTS = 100  # after these the search follows progress, not cost
 _FAR_REACHING = ("family", "layout")  # choices that can fit where they are made, and fail elsewhere
 
@@ -40,22 +41,23 @@ def search(attempt: Callable[[Choices], tuple[Reader, InputError | None]]) -> Ou
         if isinstance(error, LimitError):
             raise error
         work += draft.progress + len(draft.consulted)
-        failures.append(Outcome(draft, error, candidate.is_certain and isinstance(error, ShapeError)))
-        for cost, choices in _amendments(draft):
+        suspects = _suspects(draft)
+        is_certain = candidate.is_certain and isinstance(error, ShapeError) and len(suspects) <= MAX_SUSPECTS
+        failures.append(Outcome(draft, error, is_certain))
+        for cost, choices in _amendments(draft, suspects[:MAX_SUSPECTS]):
             if (key := frozenset(choices.items())) not in seen:
                 seen.add(key)
-                pending.append(_Candidate(candidate.cost + cost, draft.progress, choices, failures[-1].is_certain))
+                pending.append(_Candidate(candidate.cost + cost, draft.progress, choices, is_certain))
     furthest = max(failures, key=lambda failure: failure.draft.progress)
     return furthest._replace(is_certain=furthest.is_certain and not pending)
 
 
-def _amendments(draft: Reader) -> list[tuple[float, Choices]]:
-    """Each change of one choice that the failure may rest on."""
+def _suspects(draft: Reader) -> list[Hashable]:
+    """The choices that the failure may rest on and that are not amended yet, the latest first."""
     far = [key for key in draft.costs if isinstance(key, tuple) and key[0] in _FAR_REACHING]
-    suspects = [key for key in dict.fromkeys([*reversed(draft.suspects or ()), *far]) if key not in draft.choices]
-    return [
-        (cost, {**draft.choices, key: option})
-        for key in suspects[:MAX_ATTEMPTS]
-        for option, cost in enumerate(draft.costs[key])
-        if option
-    ]
+    return [key for key in dict.fromkeys([*reversed(draft.suspects or ()), *far]) if key not in draft.choices]
+
+
+def _amendments(draft: Reader, suspects: list[Hashable]) -> list[tuple[float, Choices]]:
+    options = ((key, option, cost) for key in suspects for option, cost in enumerate(draft.costs[key]) if option)
+    return [(cost, {**draft.choices, key: option}) for key, option, cost in options]

@@ -72,7 +72,7 @@ def chain(reader: Reader, node: Node, role: Role) -> list[Statement]:
                 found += [each for name in member.data for each in _has(reader, reader.now(left), name, role)]
             elif sign.text == "~":
                 found.append(_distributed(reader, left, unbracketed(member)))
-            elif not (role == "given" and _defines(reader, before, member)):
+            elif not (role == "given" and _defines(reader, before if sign.text == "=:" else member)):
                 right = _side(reader, member)
                 found += _related(reader, left, sign, right, role)
                 left = right
@@ -85,8 +85,8 @@ def _defined_head(reader: Reader, node: Node, role: Role) -> Node:
     return next(heads, node) if role == "given" else node
 
 
-def _defines(reader: Reader, left: Node, right: Node) -> bool:
-    return any(each.body is left or each.body is right for each in reader.survey.definitions.values())
+def _defines(reader: Reader, body: Node) -> bool:
+    return any(each.body is body for each in reader.survey.definitions.values())
 
 
 def _side(reader: Reader, node: Node) -> Term:
@@ -162,17 +162,22 @@ def _distributed(reader: Reader, left: Term, right: Node) -> Statement:
     left, normal = reader.alike(left, functions.gaussian(reader, right.args))
     if not any(each.op is Op.UNIT for each in free_symbols(left)):
         return Statement(left, Relation.DISTRIBUTED, normal.at(right.span))
-    if left.op is not Op.ENTRY or not normal.is_scalar or any(each.op is Op.UNIT for each in free_symbols(normal)):
+    if left.op is not Op.ENTRY or left.args[0].op is Op.ROW or not normal.is_scalar:
         raise InputError("give the distribution of the whole vector, as in y ~ N(Xw, σ²I)", left.span)
     reader.note(f"the entries that are drawn from {right.text} are independent")
-    vector, (mean, variance) = reader.now(left.args[0]), normal.args
-    mean = (
-        build.zero(vector.shape)
-        if constants.is_bare_zero(right.args[0])
-        else build.mul(mean, build.ones(*vector.shape))
-    )
-    whole = build.normal(mean, build.mul(variance, build.identity(vector.shape.rows)))
-    return Statement(vector, Relation.DISTRIBUTED, whole)
+    (vector, unit), (mean, variance) = map(reader.now, left.args), normal.args
+    if unit in free_symbols(variance):
+        spread = build.diag(_stacked(variance, unit))
+    else:
+        spread = build.mul(variance, build.identity(unit.shape.rows))
+    return Statement(vector, Relation.DISTRIBUTED, build.normal(_stacked(mean, unit), spread))
+
+
+def _stacked(entry: Term, unit: Term) -> Term:
+    """The vector with this entry at each index."""
+    if unit in free_symbols(entry):
+        return build.summation(build.mul(entry, unit), unit)
+    return build.zero(unit.shape) if entry == build.number(0) else build.mul(entry, build.ones(*unit.shape))
 
 
 def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Statement]:

@@ -22,7 +22,7 @@ class Use(Enum):
     TRANSPOSED = auto()  # or in a norm, or in bold
     SQUARE = auto()  # inverted, in a trace or a determinant, or definite
     SCALAR = auto()  # in a denominator, an exponent or a logarithm
-    SQUARED = auto()
+    SQUARED = auto()  # or between bars
     ORDERED = auto()  # beside < or >
     AFTER_MATRIX = auto()
     BEFORE_MATRIX = auto()
@@ -64,6 +64,7 @@ class Survey:
         self.fonts, self.aliases = dict(scope.fonts), dict(scope.aliases)
         self.uses: dict[str, set[Use]] = defaultdict(set)
         nodes = [node for tree in (*given, *formulas) for node in tree.walk()]
+        self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
         self.indices |= {node.data for node in nodes if node.kind in (Kind.SUM, Kind.PROD)}
         for clause in given:
             self._given(clause)
@@ -99,6 +100,7 @@ class Survey:
         if clause.kind is not Kind.CHAIN:
             return
         for left, sign, right in links(clause):
+            left = left.args[0] if left.kind is Kind.GIVEN else left
             if sign.text in ("~", "="):
                 self.tied.update(name for side in (left, right) if (name := self.name_of(side)))
                 self.tied.update(name.text for name in left.names() if sign.text == "~")
@@ -212,6 +214,8 @@ class Survey:
                 self._note(Use.TRANSPOSED, node.args[0])
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
                 self._note(_ARGUMENT_USES[node.data], *node.args)
+            case Kind.BARS:
+                self._note(Use.SQUARED, node.args[0])
             case Kind.FRACTION:
                 self._note(Use.SCALAR, node.args[1])
             case Kind.POWER:
@@ -247,7 +251,7 @@ class Survey:
             elif before.kind is factor.kind is Kind.NAME and join in ("", " "):
                 if factor.data.is_capital:
                     self._note(Use.BEFORE_MATRIX, before)
-                elif {before.data.text, factor.data.text} <= set("abxyz"):
+                elif not self.has_capitals and {before.data.text, factor.data.text} <= set("abxyz"):
                     self._note(Use.PAIRED, before, factor)
 
     def _indexed(self, node: Node) -> None:

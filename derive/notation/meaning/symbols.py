@@ -92,7 +92,7 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
     if Use.PAIRED in uses and not uses & {Use.INDEXED, Use.AFTER_MATRIX}:
         return [(_SCALAR, 0), (_VECTOR, 1)]
     if is_vector_letter or Use.INDEXED in uses:
-        return [(_VECTOR, 0), (_SCALAR, 1), (_ROW, 4)]
+        return [(_VECTOR, 0), (_SCALAR, 1 if written.letter in "uvwxyz" else 0.9), (_ROW, 4)]
     return [(_SCALAR, 0), (_VECTOR, 1)]
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from derive.notation.parsing import functions, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Derivative, Kind, Node
+from derive.notation.syntax import Derivative, Kind, Node, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -52,8 +52,9 @@ def _gradient(parser: Parser) -> Node:
 
 def _with_operand(parser: Parser, token: Token, variables: list[Node], order: int) -> Node:
     """The operand is the product that follows. But in ∇f(x)ᵀh and ∇²f(x) h it is only f(x)."""
+    is_nabla = token.text == "∇"
     if parser.sees("-"):
-        return parser.node(Kind.DERIVATIVE, token, parser.signed(), *variables, data=Derivative(order, True))
+        return parser.node(Kind.DERIVATIVE, token, parser.signed(), *variables, data=Derivative(order, True, is_nabla))
     first = scripts.attach(parser, parser.atom(), names_only=True)
     is_named = first.kind is Kind.NAME and first.data.text in parser.vocabulary.functions
     if first.kind is Kind.CALL or is_named:
@@ -62,7 +63,7 @@ def _with_operand(parser: Parser, token: Token, variables: list[Node], order: in
         ends = first.kind is Kind.GROUP and first.data in ("[", "\\{") and not parser.sees("^", "'", ".T")
     operand = first if ends else parser.product(scripts.attach(parser, first))
     is_open = not ends and operand.kind is not Kind.GROUP
-    return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, is_open))
+    return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, is_open, is_nabla))
 
 
 def _is_d(parser: Parser, ahead: int = 0) -> bool:
@@ -165,11 +166,20 @@ def _indexed(parser: Parser) -> Node:
         else:
             raise parser.error("this limit is given twice", script)
     body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
+    if first is not None and first.is_number(0) and (count := last and _one_more(last)):
+        first, last = None, count
     if first is not None and not first.is_number(1):
         raise parser.error("an index must start at 1, and run over all of its values", first)
     for index in reversed(indices or [_implied_index(parser, token, body)]):
         body = parser.node(kind, token, body, *([last] if last else []), data=index)
     return body
+
+
+def _one_more(last: Node) -> Node | None:
+    """The n of n − 1."""
+    last = unbracketed(last)
+    is_one_less = last.kind is Kind.ADD and len(last.args) == 2 and repr(last.args[1]) == "neg(1)"
+    return last.args[0] if is_one_less else None
 
 
 def _lower_limit(parser: Parser) -> tuple[list[str], Node | None]:

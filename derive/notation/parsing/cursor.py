@@ -69,7 +69,9 @@ class Cursor:
         if [token.text for token in found] != [",", ">"]:
             return
         end = self.tokens.index(found[1], self.place)
-        if not after_operand or self.tokens[end + 1].kind == "stop" or self.tokens[end + 1].text in (*"+)", *RELATIONS):
+        before, after = self.tokens[self.place - 1], self.tokens[end + 1]
+        is_tight = not (self.peek(1).gap or found[1].gap or "0" in (before.text, after.text))
+        if not after_operand or is_tight or after.kind == "stop" or after.text in (")", *RELATIONS):
             self.tokens[self.place], self.tokens[end] = self.peek()._replace(text="⟨"), found[1]._replace(text="⟩")
 
     def inside(self, ahead: int = 0) -> Iterator[Token]:

@@ -87,10 +87,13 @@ class Parser(Cursor):
             return False
         if token.text == "‖":
             return True
-        if self.open[-1] == "||":
-            return not self.sees("_", ahead=1)
-        bars = sum(each.kind == "sign" and each.text == "|" for each in self.inside())
-        return not self.sees("_", ahead=1) and (self.open[-1] not in ("arguments", "limits") or bars % 2 == 0)
+        if self.sees("_", ahead=1) or relations.conditions_follow(self):
+            return False
+        if self.open[-1] in ("arguments", "limits"):
+            if sum(each.kind == "sign" and each.text == "|" for each in self.inside()) % 2:
+                return False
+            self.open[-1] += " with paired bars"
+        return True
 
     def bar(self) -> str:
         return "||" if self.sees("|") and self.sees("|", ahead=1) and not self.peek(1).gap else self.peek().text

@@ -87,7 +87,7 @@ def _reaches_further(parser: Parser, name: str, group: Node) -> bool:
     if name not in ("tr", "E") or inner not in (Kind.ADD, Kind.PRODUCT):
         return False
     if inner is Kind.ADD and group.span and parser.text[group.span.end :].lstrip().startswith(group.text):
-        return True
+        return parser.text[group.span.end :].lstrip()[len(group.text) :][:1] in ("^", "'", "ᵀ", "′")
     reaches = scripts.sees_transpose(parser) or scripts.superscript_ahead(parser) == {"tr": "-1", "E": "2"}[name]
     return reaches and (name == "tr" or inner is Kind.ADD)
 

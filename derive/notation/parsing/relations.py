@@ -66,6 +66,13 @@ def clause_follows(parser: Parser) -> bool:
     return any(token.text in RELATIONS or token.kind == "property" for token in ahead)
 
 
+def conditions_follow(parser: Parser) -> bool:
+    """Whether this bar is the one in y | X ~ N(Xw, Σ)."""
+    if parser.open[-1] or not parser.sees("|"):
+        return False
+    return next((token.text for token in parser.inside(1) if token.text in ("|", *RELATIONS)), "") == "~"
+
+
 def starts_clause(parser: Parser, node: Node) -> bool:
     before = [token for token in parser.tokens[: parser.place] if node.span and token.end <= node.span.start]
     return not before or before[-1].text in _SEPARATORS
@@ -74,6 +81,10 @@ def starts_clause(parser: Parser, node: Node) -> bool:
 def chain(parser: Parser, *, one_equation: bool = False) -> Node:
     """Members with relation signs between them, or else one expression."""
     members = [parser.expression()]
+    if conditions_follow(parser):
+        while parser.accept("|", ","):
+            members.append(parser.expression())
+        members = [parser.node(Kind.GIVEN, members[0], *members)]
     signs: list[Sign] = []
     while not (one_equation and signs and parser.sees("=")) and (sign := _sign(parser)):
         signs.append(sign)
@@ -94,7 +105,7 @@ def _sign(parser: Parser) -> Sign | None:
     if parser.sees(":") and parser.sees("=", ahead=1):
         parser.place += 2
         return Sign(":=", parser.span(token))
-    if parser.sees(":", "is") and parser.open[-1] != "limits":
+    if parser.sees(":", "is") and not parser.open[-1].startswith("limits"):
         parser.advance()
         return Sign("is" if parser.peek().kind == "property" else "∈", parser.span(token))
     if token.kind == "property":
@@ -150,7 +161,8 @@ def _space(parser: Parser) -> Node:
         if script.text == "_" or scripts.raw_ahead(parser) in ("+", "++"):
             cone += scripts.label(parser)
         elif opener := parser.accept("{"):
-            sizes += _sizes(parser)
+            with parser.nested("sizes"):
+                sizes += _sizes(parser)
             parser.close(opener, "}")
         else:
             sizes += _sizes(parser, is_bare=True)
@@ -169,7 +181,8 @@ def _sizes(parser: Parser, *, is_bare: bool = False) -> list[Node]:
         parser.close(opener, ")")
         return sizes
     sizes = [_size(parser, is_bare=is_bare)]
-    while _is_times(parser.peek().text) and len(sizes) < 2:
+    is_braced = parser.open[-1] == "sizes"
+    while _is_times(parser.peek().text, *"," * is_braced) and len(sizes) < 2:
         parser.advance()
         sizes.append(_size(parser, is_bare=is_bare))
     return sizes

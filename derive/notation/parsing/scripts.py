@@ -12,7 +12,7 @@ from derive.notation.names import GREEK, Name
 from derive.notation.parsing import functions, relations
 from derive.notation.parsing.spellings import LABEL_WORDS, RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node
+from derive.notation.syntax import Kind, Node, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -190,7 +190,7 @@ def exponent(parser: Parser) -> Node:
         if is_bare and power.kind is Kind.NUMBER and parser.sees("^") and parser.peek(1).kind == "number":
             parser.advance()
             return parser.node(Kind.POWER, power, power, exponent(parser))
-        return power
+        return unbracketed(power)
 
 
 def _with_sign(parser: Parser, node: Node, sign: str) -> Node:

@@ -59,7 +59,7 @@ class _Scanner:
             else:
                 {"command": self.command, "run": self.letters, "sign": self.sign}[kind](piece[kind])
         if any(not is_token for _, is_token in self.braces):
-            raise self.error("a { is never closed; add the }")
+            raise InputError("a { is never closed; add the }", Span(self.source, len(self.source), len(self.source)))
         return [*self.tokens, Token("stop", "", len(self.source), len(self.source))]
 
     def emit(self, kind: str, text: str, font: str | None = None) -> None:

@@ -103,8 +103,8 @@ class Printer(ABC):
             return self.scripted(term.args[0], _SCRIPTS[term.op])
         return getattr(self, f"_{term.op.name.lower()}")(term)
 
-    def applied(self, word: str, arguments: str, brackets: str = "()") -> Piece:
-        return Piece(self.word(word) + self.enclose(arguments, brackets), Level.PRODUCT)
+    def applied(self, word: str, arguments: str) -> Piece:
+        return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT)
 
     def scripted(self, base: Term, script: str) -> Piece:
         shown = self.enclose(self.free(base)) if base.op is Op.NUMBER and script == "T" else self.at(Level.ATOM, base)
@@ -205,8 +205,9 @@ class Printer(ABC):
             return Piece(self.name(base.data.removesuffix(SQUARED)) + self.above(str(2 * value)), Level.SCRIPTED)
         text = self.piece(exponent).text if value is None else str(value)
         text = f"({text})" if text in ("T", "H") else text
-        shown = self.enclose(self.free(base)) if base.op is Op.SYMBOL and base.data == "e" and value != 2 else ""
-        return Piece((shown or self.at(Level.ATOM, base)) + self.above(text), Level.SCRIPTED)
+        is_unambiguous = base.op in (Op.TRACE, Op.DET) and value != -1
+        shown = self.at(Level.PRODUCT if is_unambiguous else Level.ATOM, base)
+        return Piece(shown + self.above(text), Level.SCRIPTED)
 
     def _block(self, term: Term) -> Piece:
         rows = [[self.free(b) if b.op is Op.ZERO else self.closed(b) for b in row] for row in build.block_rows(term)]
@@ -288,7 +289,7 @@ class Printer(ABC):
         return Piece(self.enclose(", ".join(map(self.free, term.args))), Level.ATOM)
 
     def _expectation(self, term: Term) -> Piece:
-        return self.applied("E", self.piece(term.args[0]).text, "[]")
+        return Piece(self.word("E") + self.enclose(self.piece(term.args[0]).text, "[]"), Level.ATOM)
 
     def _covariance(self, term: Term) -> Piece:
         parts = dict.fromkeys(term.args)
