@@ -1,5 +1,6 @@
 """The `derive` command. Each command's module imports what it needs only when it runs, so start-up is quick."""
 
+import re
 import sys
 
 import typer
@@ -32,9 +33,14 @@ app.command()(check)
 app.command()(audit)
 
 
+def _shielded(argument: str) -> str:
+    """A formula may start with a minus sign. A space before it keeps it from being taken for an option."""
+    return f" {argument}" if re.match(r"-(?!-|o|[a-z]?$)", argument) else argument
+
+
 def main() -> None:
     try:
-        app(prog_name="derive")
+        app(args=list(map(_shielded, sys.argv[1:])), prog_name="derive")
     except InputError as error:
         say(f"error: {error}", verdict="refuted", error=True)
         sys.exit(2)

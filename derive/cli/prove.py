@@ -34,7 +34,7 @@ def _show(verdict: Verdict) -> None:
     from derive.notation import describe, unicode
     from derive.proof.counterexample import show_values
 
-    claim = f": {unicode(verdict.statement)}" if verdict.statement else ""
+    claim = f": {' and '.join(map(unicode, verdict.claims))}" if verdict.claims else ""
     say(f"{mark(verdict.verdict)} {verdict.verdict}{claim}", verdict=verdict.verdict, bold=True)
     if verdict.inferred:
         say(f"Read with: {'; '.join(verdict.inferred)}.", indent=2)
@@ -54,8 +54,8 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
 
     return {
         "verdict": verdict.verdict,
-        "statement": verdict.statement and unicode(verdict.statement),
-        "latex": verdict.statement and latex(verdict.statement),
+        "statement": " and ".join(map(unicode, verdict.claims)) or None,
+        "latex": r",\quad ".join(map(latex, verdict.claims)) or None,
         "reason": verdict.reason,
         "inferred": verdict.inferred,
         "conditions": list(map(describe, verdict.conditions)),

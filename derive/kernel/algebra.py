@@ -111,7 +111,7 @@ class Algebra:
             case Op.NORM if data == "2":
                 return self.power(self.squared_norm(value), Polynomial.scalar(Fraction(1, 2)))
             case Op.ABS if constant is not None:
-                return Polynomial.scalar(abs(constant))
+                return Polynomial.scalar(max(constant, -constant))
             case Op.SIGN if constant is not None:
                 return Polynomial.scalar((constant > 0) - (constant < 0))
             case Op.LOG if constant == 1:

@@ -182,8 +182,8 @@ class Polynomial:
         shared = list(self.lead.atoms)
         for monomial in self.terms:
             shared = without(shared, without(shared, monomial.atoms))
-        size = abs(self.terms[self.lead])
-        rest = [(Monomial.of(m.word, without(m.atoms, shared)), Fraction(c, size)) for m, c in self]
+        size = abs(Fraction(self.terms[self.lead]))
+        rest = [(Monomial.of(m.word, without(m.atoms, shared)), c / size) for m, c in self]
         return Polynomial.scalar(size, shared), Polynomial(self.shape, rest)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from derive.kernel.algebra import sole_letter
 from derive.kernel.certificate import (
     Applied,
     Cases,
@@ -16,14 +17,23 @@ from derive.kernel.certificate import (
     in_order,
 )
 from derive.kernel.normal_form import Kind, Reader
+from derive.kernel.polynomial import Polynomial
 from derive.notation import describe, unicode
 from derive.proof.attempt import Proof
 from derive.proof.spelling import Speller
-from derive.rules import definiteness, inverses
-from derive.terms import Relation, Statement, Term, build
+from derive.rules import definiteness, expansions, inverses, optima, structure, substitution
+from derive.search.words import ratio
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.statement import equal
 
 _LONGEST_FORMULA = 150
-_MOST_INSTANCES, _MOST_EQUATIONS = 3, 3
+_MOST_INSTANCES, _MOST_EQUATIONS = 3, 4
+_NAMES = "MNGFTZ"
+_SIGNS = {
+    Kind.DEFINITE: ("positive definite", "positive"),
+    Kind.SEMIDEFINITE: ("positive semidefinite", "not negative"),
+}
+_CANCELLING = (inverses.LEFT_INVERSE, inverses.RIGHT_INVERSE)
 _BUILDING_SIGNS = {*definiteness.SUM, *definiteness.GRAM, *definiteness.MULTIPLE, *definiteness.TRACE}
 # What a reader takes for granted.
 _UNSAID = {
@@ -36,77 +46,111 @@ _UNSAID = {
     inverses.MULTIPLE,
     inverses.PRODUCT,
     inverses.SCALAR_FACTOR,
+    *_CANCELLING,
+    substitution.PARTS,
+    expansions.EVEN_NORM,
 }
-_QUIET_REFORMULATIONS = {"parts", "even-norm"}
 
 
 def argument(proof: Proof, facts: Sequence[Statement]) -> list[str]:
     theorem = proof.theorem
-    used = [describe(h) for h in (*facts, *(h for h in proof.hypotheses if h not in facts)) if h in theorem.hypotheses]
-    lines = [f"Uses: {'; '.join(used)}."] if used else []
+    used = [describe(fact) for fact in facts if fact in theorem.hypotheses]
+    lines = [f"Given: {'; '.join(used)}."] if used else []
     sequent = Sequent.of(theorem.claim, proof.hypotheses)
-    lines += _explain(sequent, proof.certificate, [theorem.claim, *facts], is_main=True)
+    lines += _explain(sequent, proof.certificate, [theorem.claim, *facts], "The difference of the two sides")
     return list(dict.fromkeys(lines))
 
 
-def _explain(sequent: Sequent, certificate: Certificate, written: list[Statement], is_main: bool) -> Iterator[str]:
+def _explain(sequent: Sequent, certificate: Certificate, written: list[Statement], subject: str) -> Iterator[str]:
+    """`subject` names what the goal's difference is to the reader. A side goal has none, and is only mentioned."""
     if isinstance(certificate, Derived):
-        yield from _explain_steps(
-            sequent.goal, certificate, Speller(certificate.algebra, [*written, sequent.goal]), is_main
-        )
-        return
-    parts = certificate.rule.apply(sequent) or ()
-    name = certificate.rule.name
-    if name not in _QUIET_REFORMULATIONS and (parts[0].goal != sequent.goal or name == "first-order"):
-        yield certificate.rule.says
-    for position, (part, proof) in enumerate(zip(parts, certificate.parts, strict=True)):
-        if name != "assumption":
-            yield from _explain(part, proof, written, is_main and (not position or name in ("parts", "gaussian")))
-
-
-def _explain_steps(goal: Statement, derived: Derived, spell: Speller, is_main: bool) -> Iterator[str]:
-    last, steps = derived.step, in_order(derived.step)
-    if not is_main:
-        if isinstance(last, Combined | Applied) and (text := _short(goal)):
+        if subject:
+            yield from _Telling(sequent.goal, certificate, [*written, sequent.goal], subject).lines()
+        elif isinstance(certificate.step, Combined | Applied) and (text := _short(sequent.goal)):
             yield f"Also {text}."
         return
-    if len(steps) == 1 and not isinstance(last, Given | Applied):
-        common = _short(spell.expanded(Reader(derived.algebra)(goal.left))) if goal.relation is Relation.EQUAL else ""
-        yield f"Both sides expand to {common}." if common else "Multiplied out, the two sides cancel term by term."
-        return
-    yield from _rules(steps, spell)
-    if isinstance(last, Cases):
-        yield f"Take the cases in which {unicode(spell(last.scalar))} is positive, zero and negative; it holds in each."
-    elif last.fact.kind is Kind.ZERO:
-        yield from _equations(last, spell)
-    elif last.fact.kind is not Kind.INJECTIVE:
-        sign = {Kind.DEFINITE: "positive", Kind.SEMIDEFINITE: "not negative"}[last.fact.kind]
-        if not last.value.is_scalar:
-            sign = "positive definite" if last.fact.kind is Kind.DEFINITE else "positive semidefinite"
-        form = _short(_plainly_signed(last, spell)) or "a sum of squares"
-        yield f"The difference of the two sides is {form}, which is {sign}."
+    rule, parts = certificate.rule, certificate.rule.apply(sequent) or ()
+    if rule not in _UNSAID and (parts[0].goal != sequent.goal or rule is optima.USE_OPTIMA):
+        yield rule.says
+    if rule is optima.GLOBAL_OPTIMUM:
+        subject = "The amount by which the other point is worse"
+    for position, (part, proof) in enumerate(zip(parts, certificate.parts, strict=True)):
+        is_main = not position or rule in (substitution.PARTS, expansions.GAUSSIAN)
+        if rule is not substitution.ASSUMPTION:
+            yield from _explain(part, proof, written, subject if is_main else "")
 
 
-def _rules(steps: list[Step], spell: Speller) -> Iterator[str]:
-    """Each rule once, with a few of its instances."""
-    instances: dict[str, list[str]] = {}
-    for step in steps:
-        if isinstance(step, Applied) and step.rule not in _UNSAID:
-            is_informative = step.rule.name not in ("blocks", "square")
-            instances.setdefault(step.rule.says, []).append(_short(spell.conclusion(step)) if is_informative else "")
-    for says, texts in instances.items():
-        shown = list(dict.fromkeys(filter(None, texts)))[:_MOST_INSTANCES]
-        yield f"{says} Here {'; '.join(shown)}." if shown else says
+class _Telling:
+    """The steps for one goal."""
 
+    def __init__(self, goal: Statement, derived: Derived, written: list[Statement], subject: str) -> None:
+        self.goal, self.last, self.subject = goal, derived.step, subject
+        self.steps, self.spell = in_order(derived.step), Speller(derived.algebra, written)
+        self.taken = {
+            node.data for s in written for side in s.sides for node in side.walk() if isinstance(node.data, str)
+        }
 
-def _equations(last: Step, spell: Speller) -> Iterator[str]:
-    """The equations that the search had to combine from several others, and the end."""
-    derived = [s for s in dict.fromkeys(last.sources) if isinstance(s, Combined) and len(set(s.sources)) > 1]
-    texts = [text for step in derived if step.value != last.value and (text := _short(spell.fact(step.fact)))]
-    if texts:
-        yield f"Multiplying and combining these gives {'; '.join(texts[:_MOST_EQUATIONS])}."
-    if isinstance(last, Combined):
-        yield "With these, the difference of the two sides reduces to 0."
+    def lines(self) -> Iterator[str]:
+        last, spell = self.last, self.spell
+        if type(last) is Step:
+            is_equation = self.goal.relation is Relation.EQUAL
+            common = _short(spell.expanded(Reader(spell.algebra)(self.goal.left))) if is_equation else ""
+            yield f"Both sides expand to {common}." if common else f"{self.subject} is {unicode(spell(last.value))}."
+            return
+        yield from self._inverses()
+        yield from self._rules()
+        if isinstance(last, Cases):
+            yield f"Take the cases in which {unicode(spell(last.scalar))} is positive, zero and negative."
+        elif last.fact.kind is Kind.ZERO and isinstance(last, Combined):
+            yield from self._equations()
+        elif last.fact.kind in _SIGNS:
+            form = _short(_plainly_signed(last, spell)) or "a sum of squares"
+            yield f"{self.subject} is {form}, which is {_SIGNS[last.fact.kind][last.value.is_scalar]}."
+
+    def _inverses(self) -> Iterator[str]:
+        """Long inverses get short names."""
+        spell, names = self.spell, (name for name in _NAMES if name not in self.taken)
+        uses = (s for s in self.steps if isinstance(s, Applied) and s.rule in _CANCELLING)
+        values = [value for step in uses for value in step.values.values() if isinstance(value, Polynomial)]
+        turned = (v.T if v.shape.is_square and v not in spell.written and v.T in spell.written else v for v in values)
+        relations, definitions = [], []
+        for value in (value for value in dict.fromkeys(turned) if not value.is_scalar):
+            inverse, inverted = spell.algebra.pinv(value), spell(value)
+            is_long = len(value) > 1 and sole_letter(inverse) is not None and spell(inverse).op is not Op.NAMED
+            if is_long and (name := next(names, "")):
+                definitions.append(unicode(spell.abbreviate(inverse, name)))
+            relations.append(unicode(equal(build.mul(spell(inverse), inverted), build.identity(value.shape.cols))))
+        if definitions:
+            yield f"Write {' and '.join(definitions)}."
+        if relations:
+            yield f"An inverse cancels what it inverts: {'; '.join(relations)}."
+
+    def _rules(self) -> Iterator[str]:
+        """Each rule once, with a few of its instances."""
+        instances: dict[str, list[str]] = {}
+        for step in self.steps:
+            is_turning = (
+                isinstance(step, Applied) and step.rule is inverses.SQUARE and isinstance(step.sources[0], Given)
+            )
+            if isinstance(step, Applied) and step.rule not in _UNSAID and not is_turning:
+                text = "" if step.rule in structure.BLOCKS else _short(self.spell.conclusion(step))
+                instances.setdefault(step.rule.says, []).append(text)
+        for says, texts in instances.items():
+            shown = list(dict.fromkeys(filter(None, texts)))[:_MOST_INSTANCES]
+            yield f"{says} Here {'; '.join(shown)}." if shown else says
+
+    def _equations(self) -> Iterator[str]:
+        """The equations that the search had to combine from several others, and the end."""
+        found: dict[Polynomial, str] = {}
+        for step in self.steps[:-1]:
+            is_combined = isinstance(step, Combined) and step.fact.kind is Kind.ZERO and len(set(step.sources)) > 1
+            is_plain = all(letter.op in (Op.SYMBOL, Op.PINV, Op.SIZE) for letter in step.value.letters)
+            if is_combined and is_plain and not any(ratio(step.value, old) for old in (self.last.value, *found)):
+                found[step.value] = _short(self.spell.fact(step.fact))
+        if texts := list(filter(None, found.values()))[-_MOST_EQUATIONS:]:
+            yield f"Multiplying and combining these gives {'; '.join(texts)}."
+        difference = _short(self.spell.expanded(self.last.value))
+        yield f"{self.subject}{f' is {difference}, which' if difference else ''} reduces to 0 with these."
 
 
 def _plainly_signed(step: Step, spell: Speller) -> Term:

@@ -9,7 +9,7 @@ from derive.proof.verdict import Verdict
 from derive.rules.moments import MOMENTS, laws, varying
 from derive.terms import Op, Relation, Statement
 from derive.terms.binding import free_symbols
-from derive.terms.optimum import Optimum
+from derive.terms.optimum import Optimum, optimum_claim
 
 _FIRST_TRIALS, _ALL_TRIALS = 8, 200
 _BUDGET_WITHOUT_LEMMAS = 40_000
@@ -93,6 +93,8 @@ def _proved(
     rests_on = proof.theorem.hypotheses.union(*(grounds for _, grounds in lemmas))
     rules = [rule.name for rule in proof.theorem.rules] + [name for lemma, _ in lemmas for name in lemma.rules]
     reason = "The kernel checked it for all sizes."
+    if optimum_claim(claim):
+        reason += " The point is an optimum; the claim does not say that it is the only one."
     if forced:
         reason = f"The kernel checked it, but every example found that meets the hypotheses has {' and '.join(forced)}."
     return Verdict(

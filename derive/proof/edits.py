@@ -127,7 +127,7 @@ def _operations(place: Place, _: Stock) -> _Changes:
             yield "a transpose is missing", b.transpose(term)
         if term.op is not Op.INVERSE and all(node.op is not Op.PINV for node in term.walk()):
             yield "an inverse is missing", b.div(b.number(1), term) if term.is_scalar else b.inverse(term)
-        if term.op is not Op.POWER:
+        if term.op is not Op.POWER and (term.is_scalar or term.op in (Op.SYMBOL, Op.INVERSE)):
             yield "a square is missing", b.power(term, 2)
 
 

@@ -36,7 +36,7 @@ def ensured_by(condition: Statement, hypotheses: tuple[Statement, ...]) -> froze
 
 def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[Statement, ...]:
     """Those of the claim's needs that neither the facts nor the earlier ones ensure."""
-    known, found = with_needs(facts), []
+    known, found = with_needs(facts), list[Statement]()
     for need in needs(claim):
         if ensured_by(need, (*known, *found)) is None:
             found.append(need)

@@ -1,12 +1,16 @@
 """`derive.prove`: from a formula as it was written to a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 from derive.notation import Formula, read
 from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
 from derive.terms import InputError, ShapeError, Term
+
+Item = TypeVar("Item")
 
 
 def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
@@ -33,9 +37,14 @@ def _of_chain(verdicts: list[Verdict]) -> Verdict:
     for wanted in ("refuted", "unknown"):
         if found := [verdict for verdict in verdicts if verdict.verdict == wanted]:
             return found[0]
+    return replace(
+        verdicts[-1],
+        conditions=_each_once(verdict.conditions for verdict in verdicts),
+        premises=_each_once(verdict.premises for verdict in verdicts),
+        rules=_each_once(verdict.rules for verdict in verdicts),
+        proofs=tuple(proof for verdict in verdicts for proof in verdict.proofs),
+    )
 
-    def gathered(name: str) -> tuple:
-        return tuple(dict.fromkeys(item for verdict in verdicts for item in getattr(verdict, name)))
 
-    merged = {name: gathered(name) for name in ("conditions", "premises", "rules")}
-    return replace(verdicts[-1], proofs=tuple(proof for verdict in verdicts for proof in verdict.proofs), **merged)
+def _each_once(groups: Iterable[Iterable[Item]]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))

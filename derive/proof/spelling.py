@@ -13,7 +13,7 @@ from derive.search.words import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, substitute, transform
-from derive.terms.statement import full_column_rank
+from derive.terms.statement import equal, full_column_rank
 
 _RELATIONS = {Kind.ZERO: Relation.EQUAL, Kind.SEMIDEFINITE: Relation.AT_LEAST, Kind.DEFINITE: Relation.GREATER}
 _INDICES = "ijklm"
@@ -32,6 +32,13 @@ class Speller:
             if value.constant is None and (value not in self.written or term.op is Op.NAMED):
                 self.written[value] = term
 
+    def abbreviate(self, value: Polynomial, name: str) -> Statement:
+        """From now on, spell the value with this name. Returns the definition."""
+        definition = equal(b.symbol(name, *value.shape), self(value))
+        self.written.pop(value.T, None)
+        self.written[value] = definition.left
+        return definition
+
     def __call__(self, value: Polynomial) -> Term:
         return self.written.get(value) or self.expanded(value)
 
@@ -43,7 +50,8 @@ class Speller:
     def fact(self, fact: Fact) -> Statement:
         if fact.kind is Kind.INJECTIVE:
             return full_column_rank(self(fact.value))
-        left, right = sign_parts(fact.value)
+        upright = min(fact.value, fact.value.T, key=lambda value: repr(self.expanded(value)).count("transpose"))
+        left, right = sign_parts(upright)
         if not left and fact.kind is Kind.ZERO:
             left, right = right, left
         return Statement(self.expanded(left), _RELATIONS[fact.kind], self.expanded(right))
@@ -51,9 +59,11 @@ class Speller:
     def conclusion(self, step: Applied, spelled: dict[str, Term] | None = None) -> Statement:
         """The rule's conclusion at the step's values, some of which may be spelled already."""
         reader = step.rule.reader(self.algebra, step.values)
-        values = {resize(x, reader.sizes): (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
-        gives = step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), values), _tidy))
-        return gives.map(lambda side: transform(side, _as_inverse)) if step.rule.needs else gives
+        values = {x: (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
+        inverses = (node for side in step.rule.gives.sides for node in side.walk() if node.op is Op.PINV)
+        values |= {node: self(reader(node)) for node in inverses if reader(node) in self.written}
+        sized = {resize(pattern, reader.sizes): value for pattern, value in values.items()}
+        return step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), sized), _tidy))
 
     def _monomial(self, monomial: Monomial, coefficient: Rational, shape: Shape) -> Term:
         size = abs(Fraction(coefficient))
@@ -73,7 +83,10 @@ class Speller:
         return product if is_open(atom) or atom.word[0].shape.is_scalar else b.trace(product)
 
     def _word(self, word: Word) -> list[Term]:
-        return [b.transpose(self._letter(x.T)) if x.is_transpose else self._letter(x) for x in word]
+        def is_turned(letter: Letter) -> bool:
+            return value_of(letter) not in self.written and (letter.is_transpose or value_of(letter.T) in self.written)
+
+        return [b.transpose(self._letter(x.T)) if is_turned(x) else self._letter(x) for x in word]
 
     def _letter(self, letter: Letter) -> Term:
         if written := self.written.get(value_of(letter)):
@@ -95,19 +108,23 @@ class Speller:
         return letter.data if isinstance(letter.data, Term) else Term(letter.op, args, letter.shape, letter.data)
 
 
-def _as_inverse(term: Term) -> Term:
-    return b.inverse(*term.args) if term.op is Op.PINV and term.shape.is_square else term
-
-
 def _tidy(term: Term) -> Term:
     """Without the factors I and 1, and the transposes and traces of scalars, that a rule's general form leaves."""
     match term:
         case Term(Op.MUL, factors):
             flat = [part for factor in factors for part in (factor.args if factor.op is Op.MUL else [factor])]
             kept = [factor for factor in flat if factor.op is not Op.IDENTITY and factor != b.number(1)]
+            kept.sort(key=lambda factor: not factor.is_scalar)
             is_whole = (kept and not all(factor.is_scalar for factor in kept)) or term.is_scalar
             if len(kept) == 2 and kept[0] == kept[1] and kept[0].is_scalar and is_whole:
                 return b.power(kept[0], 2)
+            if (
+                len(factors) == 3
+                and factors[1].op is Op.IDENTITY
+                and factors[0] == b.transpose(factors[2])
+                and term.is_scalar
+            ):
+                return b.squared_norm(factors[2])
             return b.mul(*(kept if is_whole else [*kept, b.identity(term.shape.rows)]) or [b.number(1)])
         case Term(Op.ADD, parts):
             return b.add(*(inner for part in parts for inner in (part.args if part.op is Op.ADD else [part])))

@@ -33,6 +33,11 @@ class Verdict:
         """The given facts that the proof rests on."""
         return tuple(fact for fact in self.facts if fact in self.premises)
 
+    @property
+    def claims(self) -> tuple[Statement, ...]:
+        """What the verdict is about: every link of a proved chain, or else the one statement."""
+        return tuple(proof.theorem.claim for proof in self.proofs) or ((self.statement,) if self.statement else ())
+
     @cached_property
     def argument(self) -> tuple[str, ...]:
         """The proof, a sentence a line."""

@@ -39,6 +39,12 @@ GRAM = signs(
     weak=[nonnegative(G)],
     strict=[positive(G), independent(X)],
 )
+TRACED_GRAM = Rule(
+    "gram",
+    positive(trace(mul(transpose(X), G, X))),
+    "tr(XᵀGX) is positive if G is definite and X is not zero.",
+    needs=[positive(G), positive(squared_norm(X))],
+)
 MULTIPLE = _keeps_sign("positive-multiple", mul(a, A), "A positive multiple keeps its sign.", a, A)
 INVERSE = _keeps_sign("definite-inverse", pinv(A), "The inverse of what is positive definite is so too.", A)
 TRACE = _keeps_sign("definite-trace", trace(mul(A, B)), "tr(AB) is not negative for semidefinite A and B.", A, B)

@@ -148,7 +148,7 @@ def _use_optima(sequent: Sequent) -> list[Sequent] | None:
 
 
 GLOBAL_OPTIMUM = Reformulation(
-    "optimum", _global_optimum, "Compare the objective there with its value at any other point."
+    "optimum", _global_optimum, "Compare the objective at this point with its value at any other, a step h away."
 )
 SAME_OPTIMA = Reformulation("same-optima", _same_optima, "The two objectives rank any two points alike.")
 NAME_OPTIMUM = Reformulation("attained", _name_optimum, "The optimum is attained; give the point a name.")

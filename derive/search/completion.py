@@ -25,7 +25,7 @@ class Completion(Rewriting):
         super().__init__(algebra)
         self._overlaps: list[tuple[int, int, bool, _Overlap]] = []
         self._tickets = count()
-        self._studied: set[tuple[Step, Atom]] = set()
+        self._studied: set[tuple[Step, Atom, tuple[Atom, ...]]] = set()
 
     def add(self, *rows: Row) -> bool:
         """Take in the sum of some rows, with its transpose. Whether it was news."""
@@ -65,17 +65,18 @@ class Completion(Rewriting):
     def is_complete(self) -> bool:
         return not self._overlaps
 
-    def study(self, atom: Atom) -> None:
-        """Add what reduction alone misses about an atom."""
-        for word in spellings(atom):
-            remainder, rows = self.reduce(spelled := Polynomial.spelled(word))
-            if rows:
-                self.add(Row(Combined(Fact(Kind.ZERO, spelled - remainder), rows), op="trace"))
-        for step, lead in list(self.equations.values()):
-            if lead.word and (step, atom) not in self._studied:
-                self._studied.add((step, atom))
-                for row in _meetings(step, lead, atom):
-                    self.add(row)
+    def study(self, atoms: tuple[Atom, ...]) -> None:
+        """Add what reduction alone misses about a product of atoms."""
+        for atom in dict.fromkeys(atoms):
+            for word in spellings(atom):
+                remainder, rows = self.reduce(spelled := Polynomial.spelled(word))
+                if rows:
+                    self.add(Row(Combined(Fact(Kind.ZERO, spelled - remainder), rows), op="trace"))
+            for step, lead in list(self.equations.values()) if spellings(atom) else ():
+                if lead.word and (step, atom, atoms) not in self._studied:
+                    self._studied.add((step, atom, atoms))
+                    for row in _meetings(step, lead, atom, without(atoms, [atom, *lead.atoms])):
+                        self.add(row)
 
     def _reduced(self, rows: Sequence[Row]) -> Step | None:
         parts = [row.value(self.algebra) for row in rows]
@@ -107,11 +108,11 @@ class Completion(Rewriting):
                 yield Row(equation.step, atoms * Polynomial.spelled(before), Polynomial.spelled(after))
 
 
-def _meetings(step: Step, lead: Monomial, atom: Atom) -> Iterator[Row]:
+def _meetings(step: Step, lead: Monomial, atom: Atom, beside: list[Atom]) -> Iterator[Row]:
     """Multiples of an equation in whose leading monomial the atom comes about."""
     for word in spellings(atom) if lead.atoms else ():
         if word[: lead.length] == lead.word:
-            yield Row(step, right=Polynomial.spelled(word[lead.length :]), op="trace")
+            yield Row(step, Polynomial.scalar(1, beside), Polynomial.spelled(word[lead.length :]), "trace")
     # …uvᵀ… meets the atom vᵀ…w when it is multiplied by the rest of the atom.
     if is_open(atom) and (row := first_row(lead.word)):
         tail = lead.word[row:]

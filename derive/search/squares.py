@@ -94,10 +94,10 @@ class Squares:
                 yield [Piece(Polynomial.scalar(c), single(m, value.shape), unit) for m, c in form]
         if not moves or not (bad := self._bad(value)):
             return
-        worst, options = max(bad), {}
+        worst, options = max(bad), dict[Polynomial, Piece]()
         for piece in self._moves(value, worst):
             rest = value - self._value(piece)
-            if abs(rest.terms.get(worst, 0)) < abs(value.terms[worst]):
+            if rest.terms.get(worst, 0) ** 2 < value.terms[worst] ** 2:
                 options.setdefault(rest, piece)
         for rest in sorted(options, key=lambda rest: (len(self._bad(rest)), len(rest)))[:_WIDTH]:
             for pieces in self.decompose(rest, moves - 1):

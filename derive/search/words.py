@@ -76,22 +76,25 @@ def common_frames(value: Polynomial) -> Iterator[tuple[Polynomial, Polynomial, b
         ]
         yield from ((inner, word, False) for inner, word in reversed(ways))
         return
-    carriers = [m.atoms and max(m.atoms, key=lambda atom: len(atom.word)) for m in value.terms]
-    if not all(atom and spellings(atom) for atom in carriers):
+    if not all(m.atoms and spellings(_longest(m)) for m in value.terms):
         return
-    for spelling in spellings(carriers[0]) if carriers[0] else ():
-        for depth in range(len(spelling) // 2, -1, -1):
+    carrier = _longest(value.lead)
+    for spelling in spellings(carrier):
+        for depth in range(len(spelling) // 2, -1 if spelling == carrier.word else 0, -1):
             if (inner := _inside(value, spelling[len(spelling) - depth :], spelling[0].shape.rows)) is not None:
                 outer = Polynomial.spelled(spelling[len(spelling) - depth :], inner.shape.rows)
                 yield (inner + inner.T) * Fraction(1, 2), outer, outer.shape.cols != SCALAR.cols
-                return
+
+
+def _longest(monomial: Monomial) -> Atom:
+    return max(monomial.atoms, key=lambda atom: len(atom.word))
 
 
 def _inside(value: Polynomial, outer: Word, order: Size) -> Polynomial | None:
     order, depth = outer[0].shape.rows if outer else order, len(outer)
     terms = []
     for monomial, coefficient in value:
-        atom = max(monomial.atoms, key=lambda atom: len(atom.word))
+        atom = _longest(monomial)
         centres = (
             word[depth : len(word) - depth]
             for word in spellings(atom)

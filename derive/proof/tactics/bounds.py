@@ -111,8 +111,8 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
             yield from _of_projection(space, value_of(letter) * matrix)
             yield from _of_projection(space, matrix * value_of(letter))
         case Op.DET, [matrix]:
-            for other in (other.args[0] for other in peers if other.args[0].shape == matrix.shape):
-                yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other)
+            for other in (other for other in peers if other.args[0].shape == matrix.shape):
+                yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
         case Op.ABS, [scalar]:
             yield from (space.use(l1.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
         case Op.EXP, _:

@@ -29,7 +29,8 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
     if value.terms.get(unit.lead) == 1:
         for left, right in (*islice(right_factors(value - unit), 1), *islice(left_factors(value - unit), 1)):
             space.learn(space.use(rules.SYLVESTER, X=left, V=right))
-    if len(value) > 1 and space.generations[letter] <= _LAST_TO_PIVOT:
+    generation = space.generations[letter]
+    if len(value) > 1 and (not generation or (generation <= _LAST_TO_PIVOT and space.reduce(value) == value)):
         for pivot in _parts(space, value):
             if pivot != unit and space.show(Kind.INJECTIVE, pivot):
                 space.learn(space.use(rules.PRODUCT, A=pivot, B=unit + space.algebra.pinv(pivot) * (value - pivot)))

@@ -10,7 +10,7 @@ from derive.proof.tactics.workspace import Workspace, first
 from derive.rules import inverses, logarithms
 from derive.search.factoring import factors
 from derive.search.squares import frames
-from derive.search.words import atoms_of, coefficient_of, left_factors, right_factors, sign_parts, single
+from derive.search.words import coefficient_of, left_factors, right_factors, sign_parts
 from derive.terms import Op
 
 _ONE = Polynomial.scalar()
@@ -68,9 +68,9 @@ def by_monotony(space: Workspace, value: Polynomial) -> Step | None:
 
 
 def study_atoms(space: Workspace, value: Polynomial) -> None:
-    leads = [single(lead, step.value.shape) for step, lead in space.equations.equations.values() if lead.atoms]
-    for atom in dict.fromkeys(atom for part in (value, *leads) for atom in atoms_of(part)):
-        space.equations.study(atom)
+    leads = [lead for _, lead in space.equations.equations.values()]
+    for atoms in dict.fromkeys(monomial.atoms for monomial in (*value.terms, *space.goal.terms, *leads)):
+        space.equations.study(atoms)
 
 
 def cancel_factors(space: Workspace) -> None:

@@ -1,7 +1,6 @@
 """Showing that a scalar or a matrix is semidefinite, or definite."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 from derive.kernel.algebra import sole_letter, value_of
 from derive.kernel.certificate import Step
@@ -12,10 +11,13 @@ from derive.proof.tactics.bounds import bounds
 from derive.proof.tactics.workspace import Workspace, first, sign_kind
 from derive.rules import definiteness as rules
 from derive.rules import l1, logarithms
+from derive.rules.inverses import GRAM_ZERO
 from derive.search.factoring import factors
 from derive.search.squares import Piece, Squares, frames
 from derive.search.words import common_frames, ratio, sign_parts
 from derive.terms import Op, Size
+
+_CANCELLING = 500  # work enough to cancel a scalar factor
 
 
 def known(space: Workspace, fact: Fact) -> Step | None:
@@ -92,6 +94,10 @@ def _of_letter(space: Workspace, letter: Letter, is_strict: bool) -> Step | None
 
 
 def _of_piece(space: Workspace, piece: Piece, is_strict: bool) -> Step | None:
+    if is_strict and piece.against is not None and piece.against.constant == 1 and piece.outer.constant is None:
+        step = space.use(rules.TRACED_GRAM, X=piece.outer, G=piece.inner)
+        if step := step and space.use(rules.MULTIPLE.strict, a=piece.scale, A=step.value):
+            return step
     if piece.outer.constant == 1:
         step = space.show(sign_kind(is_strict), piece.inner)
     else:
@@ -141,13 +147,12 @@ def by_squares(space: Workspace, fact: Fact) -> Step | None:
 
 
 def _of_sum(space: Workspace, pieces: list[Piece], is_strict: bool) -> Step | None:
-    def add(total: Step | None, piece: Piece) -> Step | None:
-        step = _of_piece(space, piece, False)
-        return total and step and space.use(rules.SUM[is_strict], A=total.value, B=step.value)
-
     for k, piece in enumerate(pieces):
-        if start := _of_piece(space, piece, is_strict):
-            return reduce(add, pieces[:k] + pieces[k + 1 :], start)
+        if total := _of_piece(space, piece, is_strict):
+            for other in pieces[:k] + pieces[k + 1 :]:
+                step = _of_piece(space, other, False)
+                total = total and step and space.use(rules.SUM[is_strict], A=total.value, B=step.value)
+            return total
     return None
 
 
@@ -207,6 +212,21 @@ def by_monotony(space: Workspace, fact: Fact) -> Step | None:
         if not step and ops & {Op.POWER, Op.ABS, Op.NORM}:
             step = space.use(rules.SQUARES[is_strict], a=larger, b=smaller)
     return step
+
+
+def split_zero_sum(space: Workspace, zero: Step) -> None:
+    """Where semidefinite pieces sum to zero, each is zero."""
+    for value in (zero.value, -zero.value):
+        pieces = next(filter(None, Squares(_Knowledge(space), False).decompose(value, 2)), [])
+        for k, piece in enumerate(pieces):
+            others = pieces[:k] + pieces[k + 1 :]
+            part, rest = _of_piece(space, piece, False), _of_sum(space, others, False)
+            if part and (not others or space.restate(rest, -part.value)):
+                space.learn(space.use(rules.SQUEEZE, A=part.value, B=part.value * 0))
+                if space.show(Kind.INJECTIVE, piece.scale):
+                    space.meet(space.algebra.pinv(piece.scale))
+                    space.equations.advance(_CANCELLING)
+                space.learn(space.use(GRAM_ZERO, G=piece.inner, X=piece.outer))
 
 
 def consequences(space: Workspace, step: Step) -> None:

@@ -75,7 +75,7 @@ def derive(sequent: Sequent, algebra: Algebra) -> Derived | None:
     if goal.is_evident:
         return Derived(algebra, Step(goal))
     step = _prove(goal, _givens(sequent, reader), reader)
-    return step and Derived(algebra, step)
+    return Derived(algebra, step) if step else None
 
 
 def remainder(sequent: Sequent, reader: Reader) -> Polynomial:
@@ -176,6 +176,9 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
                 structure.sign_of_blocks(space, step)
         if not is_first:
             equalities.invert_known(space)
+            for step in space.facts(Kind.ZERO):
+                if isinstance(step, Given) and step.value.is_scalar and step.value.constant is None:
+                    signs.split_zero_sum(space, step)
             determinants.multiply_out(space, space.reduce(goal))
         for study in (equalities.study_atoms, structure.exchange_diagonals, functions.merge_exponentials):
             study(space, space.reduce(goal))

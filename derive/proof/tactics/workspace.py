@@ -104,7 +104,7 @@ class Workspace:
     def meet(self, value: Polynomial) -> None:
         """Learn the relations of the letters that are new."""
         for letter in value.letters:
-            if letter not in self.generations:
+            if self._generation < self.generations.get(letter, self._generation + 1):
                 self.generations[letter] = self._generation
                 for arg in letter.args:
                     self.meet(arg)

@@ -1,0 +1,111 @@
+"""The trusted rules, held against exact evaluation, which shares no logic with them."""
+
+from collections.abc import Iterable, Mapping
+from random import Random
+
+import pytest
+
+from derive.exact import refute
+from derive.kernel.certificate import Rule, Sequent
+from derive.notation import read
+from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, structure
+from derive.terms import SCALAR, Shape, build
+from derive.terms.binding import unfold
+from derive.terms.existence import conditions
+from derive.terms.sizes import ONE
+from derive.terms.statement import equal
+from tests.soundness.generators import SYMBOLS, N, Terms
+
+
+def rules_in(value):
+    if isinstance(value, Rule):
+        yield value
+    elif isinstance(value, Iterable) and not isinstance(value, str | type):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from rules_in(item)
+
+
+MODULES = (definiteness, determinants, inverses, l1, logarithms, structure)
+RULES = list(
+    dict.fromkeys(
+        rule
+        for module in MODULES
+        for rule in rules_in([getattr(module, name) for name in dir(module) if name.isupper()])
+    )
+)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_rule_holds_in_exact_trials(rule):
+    trials = refute(rule.gives, rule.needs, 60)
+    assert trials.counterexample is None
+    assert trials.held
+
+
+@pytest.mark.parametrize(
+    "rule", [rule for rule in RULES if rule is not logarithms.LOG_SIGN], ids=lambda rule: rule.name
+)
+def test_what_a_rule_writes_exists_under_its_needs(rule):
+    """The kernel gives a value even to what does not exist, and no rule may say anything of that value."""
+    stated = conditions(*(side for need in rule.needs for side in need.sides))
+    for condition in conditions(*rule.gives.sides):
+        assert condition in stated or refute(condition, rule.needs, 30).counterexample is None
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [inverses.LEFT_INVERSE, definiteness.GRAM.strict, definiteness.SCHUR.weak, l1.ABS_POSITIVE, inverses.GRAM_ZERO],
+)
+def test_the_trials_notice_a_missing_need(rule):
+    assert refute(rule.gives, rule.needs[1:], 60).counterexample
+
+
+def expanded(rule, term, facts=()):
+    """The term after the rule, with what that needs; or None, if the rule leaves it."""
+    parts = rule.apply(Sequent.of(equal(term, build.zero(term.shape)), facts))
+    return parts and (parts[0].goal.left, [part.goal for part in parts[1:]])
+
+
+def test_derivatives_agree_with_dual_numbers():
+    checked = 0
+    for seed in range(250):
+        random = Random(seed)
+        variable = random.choice(SYMBOLS)
+        shape = Shape(N, ONE) if variable.shape.cols == ONE and random.random() < 0.3 else SCALAR
+        term = build.derivative(unfold(Terms(random, 0.15, [*SYMBOLS, *[variable] * 6]).term(shape, 3)), variable)
+        if found := expanded(expansions.DERIVATIVE, term):
+            trials = refute(equal(term, found[0]), found[1], 4, shrink=False)
+            assert trials.counterexample is None, term
+            checked += trials.held > 0
+    assert checked > 100
+
+
+def test_moments_agree_with_cubature():
+    scope = read([], ["u: n", "v: n", "A: n x n", "w: p", "X: n x p", "u ~ N(v, A)", "w ~ N(X^T u, I)"]).scope
+    random_symbols = [scope.symbols["u"], scope.symbols["w"]]
+    checked = 0
+    for seed in range(150):
+        body = unfold(Terms(Random(seed), 0, SYMBOLS + random_symbols * 6).term(SCALAR, 3))
+        for term in (build.expectation(body), build.covariance(random_symbols[0], body)):
+            if found := expanded(expansions.MOMENTS, term, scope.facts):
+                trials = refute(equal(term, found[0]), scope.facts, 2, shrink=False)
+                assert trials.counterexample is None, term
+                checked += trials.held > 0
+    assert checked > 100
+
+
+@pytest.mark.parametrize(
+    ("rule", "formula"),
+    [
+        (expansions.DENSITY, r"\mathcal{N}(y; \mu, \Sigma)"),
+        (expansions.PRODUCT, r"\prod_{i=1}^n y_i"),
+        (expansions.PRODUCT, r"\prod_{i=1}^n \exp(y_i)"),
+        (expansions.EVEN_NORM, r"\|y\|^6"),
+    ],
+)
+def test_expansions_keep_the_value(rule, formula):
+    (term,) = read([formula], ["y: n"]).items
+    value, needs = expanded(rule, term)
+    trials = refute(equal(term, value), needs, 30)
+    assert trials.counterexample is None
+    assert trials.held
