@@ -40,6 +40,10 @@ class Name(NamedTuple):
     def is_word(self) -> bool:
         return len(self.letter) > 1 and self.letter not in GREEK
 
+    @property
+    def capitalised(self) -> "Name":
+        return self._replace(letter=self.letter[0].upper() + self.letter[1:])
+
     def marked(self, mark: str) -> "Name":
         return self._replace(marks=tuple(sorted((*self.marks, mark), key=lambda each: each not in ACCENTS)))
 

@@ -83,6 +83,10 @@ SHAPES = [
     ("xy = yx", "x 1×1, y 1×1"),
     ("A(ax + by)", "A m×n, a 1×1, x n×1, b 1×1, y n×1"),
     ("y - X w - b 1", "y n×1, X n×p, w p×1, b 1×1"),
+    ("(s + t)'(s - t)", "s n×1, t n×1"),
+    ("(As)(At)^T", "A m×n, s n×1, t n×1"),
+    ("Ac = cA", "A m×n, c 1×1"),
+    (r"\arg\min_{w_j} \|r - x_j w_j\|^2 = x_j'r", "w_j 1×1, r n×1, x_j n×1"),
     ("Y - XW", "Y n×m, X n×p, W p×m"),
     (r"Y - X\beta", "Y n×1, X n×p, beta p×1"),
     (r"K\alpha = y", "K m×n, alpha n×1, y m×1"),
@@ -116,6 +120,8 @@ ILL_SHAPED = [
     (DATA, r"\nabla_X tr(X'X) = 2X'", "the left side is n×p"),
     (DATA, r"\sum_{i=1}^n x_i x_i^T = XX^T", "the left side is p×p"),
     ("", r"X'X + \lambda", "did you mean λI_p?"),
+    ("", "A^2 - 1", "did you mean I"),
+    ("I: p x p, X: n x p", "XX' + I", "cannot add n×n and p×p"),
     ("", "Ax = xA", "cannot multiply"),
     ("", "x x' = x'x", "the left side is n×n and the right side is 1×1"),
 ]
@@ -130,6 +136,9 @@ UNREAD = [
     ("", "d(X^{-1}) = -X^{-1} dX X^{-1}", "differentials"),
     ("", r"(w + \Delta w)'w", "increment"),
     ("", "A^*A = I", "for a transpose"),
+    ("", "e^{A + B} = e^A e^B", "only for a scalar"),
+    ("", r"\exp(M + N)", "only for a scalar"),
+    ("", r"\log(AB) = \log A + \log B", "only for a scalar"),
     ("", "lamda w", "not a known word"),
     ("", r"1/2\lambda w'w", "above or below the line"),
     ("", r"\sum_i y_i - x_i^T w", "outside its sum"),
@@ -214,6 +223,15 @@ def test_applying_a_definition_substitutes():
 def test_an_indexed_definition_takes_any_index():
     named, written = read([r"\sum_k r_k", r"\sum_k (y_k - x_k'w)"], ["r_i := y_i - x_i'w"]).items
     assert unfold(named) == written
+
+
+def test_a_definition_with_two_indices():
+    named, written = read([r"\sum_k h_{kk}", r"\sum_k x_k'x_k"], ["h_{ij} := x_i'x_j"]).items
+    assert unfold(named) == written
+
+
+def test_a_positive_capital_between_vectors_is_a_matrix():
+    assert not read(["x'Lx"], ["L > 0"]).scope.symbols["L"].is_scalar
 
 
 def test_definitions_come_in_any_order():

@@ -1,8 +1,8 @@
 """Derivatives, evaluation bars and optima."""
 
 from derive.notation.meaning import constants, functions, statements, symbols
+from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
-from derive.notation.meaning.survey import ORDERS
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import InputError, Op, ShapeError, Term, build

@@ -1,8 +1,9 @@
 """π and e, and the constants that take their size from context: I, 0 and 1."""
 
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.sizes import label_sizes
-from derive.notation.meaning.survey import FILLED, Use
+from derive.notation.meaning.survey import FILLED
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import ONE, InputError, Shape, Size, Term, build
@@ -34,9 +35,8 @@ def is_euler(reader: Reader, node: Node) -> bool:
 def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     if sizes and sizes[0] != sizes[-1]:
         raise InputError("an identity matrix is square")
-    if sizes:
-        order = sizes[0]
-    else:
+    order = sizes[0] if sizes else reader.survey.identity
+    if order is None:
         order = reader.size(("identity", node)) if reader.choose(node, (True, 0), (False, 4)) else ONE
     return build.number(1) if order == ONE else build.identity(order)
 

@@ -1,9 +1,10 @@
 """Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
 
 from derive.notation.meaning import symbols
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.meaning.sizes import written_size
-from derive.notation.meaning.survey import FILLED, Use
+from derive.notation.meaning.survey import FILLED
 from derive.notation.names import GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
@@ -55,7 +56,7 @@ def member(reader: Reader, node: Node) -> Term | None:
     stem, letters = _split(reader, name)
     if not letters:
         return None
-    if defined := indexed_definition(reader, stem):
+    if defined := indexed_definition(reader, stem, len(letters)):
         return _defined_member(reader, name, defined, letters)
     is_bound = any(letter in reader.bound for letter in letters)
     if not is_bound and not _is_free_member(reader, name, stem, letters):
@@ -85,8 +86,8 @@ def _is_free_member(reader: Reader, name: Name, stem: Name, letters: list[str]) 
         return True
     if name.text in reader.scope.symbols or is_scalar(reader, stem.text):
         return False
-    has_parent = any(survey.is_known(key) or key in survey.mentioned for key in (stem.text, _capital(stem).text))
-    return has_parent or (not name.is_capital and set(letters) <= reader.scope.indices)
+    has_parent = any(survey.is_known(key) or key in survey.mentioned for key in (stem.text, stem.capitalised.text))
+    return has_parent or (survey.has_families and not name.is_capital and set(letters) <= reader.scope.indices)
 
 
 def is_scalar(reader: Reader, key: str) -> bool:
@@ -95,13 +96,9 @@ def is_scalar(reader: Reader, key: str) -> bool:
     return shape.is_scalar if shape else key in survey.bounded and Use.SQUARE not in survey.uses[key]
 
 
-def _capital(stem: Name) -> Name:
-    return stem._replace(letter=stem.letter[0].upper() + stem.letter[1:])
-
-
 def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]]:
     survey = reader.survey
-    small, capital = survey.key(stem), _capital(stem).text
+    small, capital = survey.key(stem), stem.capitalised.text
     if is_scalar(reader, small) or small in reader.sizes or f"{small}^2" in survey.variances:
         small += "_all"
     lines = [(Family(capital, "rows"), 0.0), (Family(capital, "columns"), 1.2), (Family(capital, "row vectors"), 2.0)]
@@ -148,7 +145,7 @@ def _is_unit_vector(reader: Reader, name: Name, stem: Name) -> bool:
 def _matrix_of(reader: Reader, stem: Name) -> Term:
     family = reader.scope.families.get(stem.text)
     if family is None or family.part == "entries":
-        return symbols.lookup(reader, _capital(stem).text)
+        return symbols.lookup(reader, stem.capitalised.text)
     parent = symbols.lookup(reader, family.parent)
     return build.transpose(parent) if family.part == "columns" and not stem.is_capital else parent
 
@@ -180,24 +177,28 @@ def subscript(reader: Reader, node: Node) -> Term:
     return _select(reader, reader.term(node.args[0]), letters)
 
 
-def indexed_definition(reader: Reader, stem: Name) -> str | None:
-    """The name under which `r_i := ...` is kept."""
-    keys = (f"{stem.text}_{index}" for index in sorted(reader.survey.indices))
-    return next((key for key in keys if reader.survey.is_defined(key)), None)
+def indexed_definition(reader: Reader, stem: Name, count: int = 1) -> str | None:
+    """The name under which `r_i := ...` or `h_{ii} := ...` is kept."""
+    for key in (*reader.survey.definitions, *reader.scope.definitions):
+        label = key.removeprefix(f"{stem.text}_")
+        if label != key and len(_letters(reader, label)) == count and reader.survey.is_defined(key):
+            return key
+    return None
 
 
 def _defined_member(reader: Reader, name: Name, key: str, letters: list[str]) -> Term:
-    if len(letters) != 1:
-        raise InputError(f"{key} is defined with one index")
-    defined, unit = symbols.definition(reader, key), _unit(reader, letters[0])
-    own = [each for each in free_symbols(defined) if each.op is Op.UNIT and each.data == key[-1]]
-    if not own and key != name.text:
-        raise InputError(f"{key} is defined without its index, so it says nothing of {name.text}")
-    if own and not reader.fit_shapes(reader.known(own[0]).shape, unit.shape):
-        raise InputError(f"the index of {key} has {own[0].shape.rows} values; an index must run over all of them")
-    if reader.is_draft and own:
-        return Term(Op.NAMED, (unit,), defined.shape, name.text)
-    return build.named(name.text, substitute(defined.args[0], {own[0]: unit})) if own else defined
+    key = name.text if reader.survey.is_defined(name.text) else key
+    defined, renamed = symbols.definition(reader, key), dict(zip(_split(reader, Name.of(key))[1], letters, strict=True))
+    own = [each for each in free_symbols(defined) if each.op is Op.UNIT and each.data in renamed]
+    is_general = len(own) >= len(renamed) and set(renamed.values()) == set(letters)
+    if key != name.text and not is_general:
+        raise InputError(f"the definition of {key} says nothing of {name.text}")
+    units = {each: _unit(reader, renamed[each.data]) for each in own}
+    if not all(reader.fit_shapes(reader.known(each).shape, unit.shape) for each, unit in units.items()):
+        raise InputError(f"an index of {key} has other values here; an index must run over all of them")
+    if reader.is_draft:
+        return Term(Op.NAMED, (build.together(*units.values()),), defined.shape, name.text) if units else defined
+    return build.named(name.text, substitute(defined.args[0], units))
 
 
 def check_sums_are_closed(node: Node) -> None:

@@ -118,6 +118,8 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
             raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
         reader.clause = clause
         facts += statements.chain(reader, clause, "given")
+    for name in reader.survey.definitions:
+        symbols.definition(reader, name)
     reader.is_in_given = False
     return [_read_formula(reader, formula) for formula in formulas], facts
 

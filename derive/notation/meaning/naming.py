@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator
 from itertools import count
 
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_matrix
 from derive.notation.meaning.sizes import UNKNOWN
-from derive.notation.meaning.survey import Use
 from derive.notation.names import Name
 from derive.terms import ONE, InputError, Size, Term
 

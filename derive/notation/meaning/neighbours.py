@@ -1,7 +1,7 @@
 """Two things side by side are not always a product: f(x), dX, Δw and A*A are refused, not misread."""
 
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader
-from derive.notation.meaning.survey import Use
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, cover
 from derive.terms import InputError

@@ -1,10 +1,9 @@
-"""One pass over the text before any shapes: what is declared, what is defined, how names are used."""
+"""One pass over the text before any shapes: what is declared, and what is defined."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
+from derive.notation.meaning.evidence import ORDERS, Evidence, Use
 from derive.notation.meaning.sizes import label_sizes, written_size
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Scope
@@ -12,42 +11,14 @@ from derive.notation.syntax import Kind, Node, application, links, symbol_name, 
 from derive.terms import SCALAR, InputError, Op, Shape, Size, Term
 from derive.terms.binding import size_names
 
-ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
+_INDEXED = (Kind.SUM, Kind.PROD)
 FILLED = ("I", "0", "1")  # the letters whose subscript is a size
-
-
-class Use(Enum):
-    """Evidence of what an undeclared symbol is."""
-
-    TRANSPOSED = auto()  # or in a norm, or in bold
-    SQUARE = auto()  # inverted, in a trace or a determinant, or definite
-    SCALAR = auto()  # in a denominator, an exponent or a logarithm
-    SQUARED = auto()  # or between bars
-    ORDERED = auto()  # beside < or >
-    AFTER_MATRIX = auto()
-    BEFORE_MATRIX = auto()
-    PAIRED = auto()  # in ax or xy, where both cannot be vectors
-    COUNTING = auto()  # the exponent of a matrix
-    ALONE = auto()  # a whole summand, side or variable
-    INDEXED = auto()  # with a sum's index on it
-    EULER = auto()  # raised to a power that no vector or residual would be
 
 
 class Definition(NamedTuple):
     head: Node
     parameters: tuple[Node, ...]
     body: Node
-
-
-_ARGUMENT_USES = {
-    **dict.fromkeys(("inv", "tr", "det", "logdet", "rank", "pinv"), Use.SQUARE),
-    **dict.fromkeys(("log", "exp", "abs", "sign", "max", "min"), Use.SCALAR),
-    **dict.fromkeys(("transpose", "norm", "inner"), Use.TRANSPOSED),
-    **dict.fromkeys(("E", "Cov", "Var"), Use.ALONE),
-    "sqrt": Use.SQUARED,
-}
-_PROPERTY_USES = {"scalar": Use.SCALAR, "vector": Use.TRANSPOSED, "real": Use.ALONE, "nonzero": Use.ALONE}
-_PROPERTY_USES |= dict.fromkeys(("positive", "nonnegative"), Use.ORDERED)
 
 
 class Survey:
@@ -62,16 +33,17 @@ class Survey:
         self.variances = {name for name in (*scope.symbols, *scope.definitions) if name.endswith(SQUARED)}
         self.sizes, self.indices = set(scope.sizes), set(scope.indices)
         self.fonts, self.aliases = dict(scope.fonts), dict(scope.aliases)
-        self.uses: dict[str, set[Use]] = defaultdict(set)
         nodes = [node for tree in (*given, *formulas) for node in tree.walk()]
-        self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
-        self.indices |= {node.data for node in nodes if node.kind in (Kind.SUM, Kind.PROD)}
+        self.written = {node.data.text for node in nodes if node.kind is Kind.NAME}
+        # In one claim with no sum, x_i is a symbol of its own unless X is there too.
+        self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
+        self.identity: Size | None = None  # the declared size of I
+        self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
         for clause in given:
             self._given(clause)
         for node in nodes:
             self._sizes_and_variables(node)
-        for node in nodes:
-            self._evidence(node)
+        self.uses = Evidence(nodes, self.key, self.sizes).uses
         self.sizes |= {name for name in "km" if Use.COUNTING in self.uses[name] and not self.is_known(name)}
         self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
             node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes
@@ -137,7 +109,8 @@ class Survey:
         return name
 
     def _is_member(self, name: Name) -> bool:
-        return any(set(label) - {","} <= self.indices for label in name.labels)
+        stem = name._replace(labels=tuple(label for label in name.labels if not set(label) <= {*self.indices, ","}))
+        return stem != name and (self.has_families or bool({stem.text, stem.capitalised.text} & self.written))
 
     def _introduce(self, node: Node, shape: Shape | None) -> None:
         """A letter that has another shape or a definition in another font is another name."""
@@ -169,6 +142,7 @@ class Survey:
         shape = space_shape(space)
         if subject.kind is Kind.NAME:
             is_matrix = not shape.is_scalar and Size.of(1) not in shape
+            self.identity = shape.rows if subject.data.text == "I" else self.identity
             if subject.data.letter == "I" or (self._is_member(subject.data) and not is_matrix):
                 return
         self._introduce(subject, shape)
@@ -179,7 +153,7 @@ class Survey:
     def _sizes_and_variables(self, node: Node) -> None:
         if node.kind is Kind.SET:
             self.sizes.update(name for size in space_shape(node) for name in size.names)
-        elif node.kind in (Kind.SUM, Kind.PROD) and len(node.args) > 1:
+        elif node.kind in _INDEXED and len(node.args) > 1:
             self.sizes.update(written_size(node.args[1]).names)
         elif node.kind is Kind.NAME and node.data.letter in FILLED and node.data.labels:
             self.sizes.update(name for size in label_sizes(node.data.labels[0]) or () for name in size.names)
@@ -198,82 +172,6 @@ class Survey:
             if symbol.op is Op.SYMBOL and symbol.data not in self.scope.symbols and not self.is_defined(symbol.data):
                 self.shapes.setdefault(symbol.data, symbol.shape)
                 self.variances |= {symbol.data} if symbol.data.endswith(SQUARED) else set()
-
-    def _note(self, use: Use, *nodes: Node) -> None:
-        for node in map(unbracketed, nodes):
-            if node.kind is Kind.NAME:
-                self.uses[self.key(node.data)].add(use)
-            elif node.kind is Kind.NEG or (use is Use.SCALAR and _is_monomial(node)):
-                self._note(use, *node.args)
-
-    def _evidence(self, node: Node) -> None:
-        match node.kind:
-            case Kind.NAME if node.data.font == "bold":
-                self._note(Use.TRANSPOSED, node)
-            case Kind.TRANSPOSE | Kind.NORM if node.data != "t":
-                self._note(Use.TRANSPOSED, node.args[0])
-            case Kind.FUNCTION if node.data in _ARGUMENT_USES:
-                self._note(_ARGUMENT_USES[node.data], *node.args)
-            case Kind.BARS:
-                self._note(Use.SQUARED, node.args[0])
-            case Kind.FRACTION:
-                self._note(Use.SCALAR, node.args[1])
-            case Kind.POWER:
-                self._power(*node.args)
-            case Kind.PRODUCT:
-                self._product(node)
-            case Kind.ADD:
-                self._note(Use.ALONE, *node.args)
-            case Kind.DERIVATIVE | Kind.OPTIMUM:
-                self._note(Use.ALONE, *node.args[1:])
-            case Kind.SUM | Kind.PROD:
-                self._indexed(node)
-            case Kind.CHAIN:
-                self._chain(node)
-
-    def _power(self, base: Node, exponent: Node) -> None:
-        self._note(Use.SCALAR, exponent)
-        exponent = unbracketed(exponent)
-        is_inverse = exponent.kind is Kind.NEG and exponent.args[0].is_number(1)
-        self._note(Use.SQUARE if is_inverse else Use.SQUARED, base)
-        if base.kind is not Kind.BARS and all(name.is_capital for name in base.names()) and base.names():
-            self._note(Use.COUNTING, exponent)
-        if not exponent.is_number(2):
-            self._note(Use.EULER, base)
-
-    def _product(self, node: Node) -> None:
-        for before, join, factor in zip(node.args, node.data[1:], node.args[1:], strict=False):
-            letter = before.args[0] if before.kind is Kind.TRANSPOSE else before
-            if join == "/":
-                self._note(Use.SCALAR, factor)
-            elif letter.kind is Kind.NAME and letter.data.is_capital and letter.data.text not in self.sizes | {"I"}:
-                self._note(Use.AFTER_MATRIX, factor)
-            elif before.kind is factor.kind is Kind.NAME and join in ("", " "):
-                if factor.data.is_capital:
-                    self._note(Use.BEFORE_MATRIX, before)
-                elif not self.has_capitals and {before.data.text, factor.data.text} <= set("abxyz"):
-                    self._note(Use.PAIRED, before, factor)
-
-    def _indexed(self, node: Node) -> None:
-        for name in node.args[0].names():
-            if node.data in name.labels:
-                parent = name._replace(labels=tuple(label for label in name.labels if label != node.data))
-                self.uses[parent.text].add(Use.INDEXED)
-
-    def _chain(self, node: Node) -> None:
-        for left, sign, right in links(node):
-            self._note(Use.ALONE, left, right)
-            if sign.text in ORDERS:
-                self._note(Use.ORDERED if sign.text in "<≤>≥" else Use.SQUARE, left, right)
-            elif right.kind is Kind.PROPERTY:
-                for each in right.data:
-                    self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)
-
-
-def _is_monomial(node: Node) -> bool:
-    """Such as 2Nσ², where each letter is a scalar if the whole is."""
-    plain = (Kind.NAME, Kind.NUMBER, Kind.POWER)
-    return node.kind in (Kind.PRODUCT, Kind.POWER, Kind.FRACTION) and all(part.kind in plain for part in node.args)
 
 
 def space_shape(space: Node) -> Shape:

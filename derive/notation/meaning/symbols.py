@@ -2,8 +2,8 @@
 
 from derive.notation.limits import check_extent
 from derive.notation.meaning import constants, indices
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader
-from derive.notation.meaning.survey import Use
 from derive.notation.names import SQUARED, Name
 from derive.notation.syntax import Node
 from derive.terms import ONE, InputError, Op, Shape, ShapeError, Term, build
@@ -11,7 +11,8 @@ from derive.terms.binding import substitute
 
 _VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
 _SOMETIMES_VECTORS = {*"BCDEFGRTUVWZ", "Theta"}
-_SOMETIMES_SCALARS = {*"CLNT"}
+_SOMETIMES_SCALARS = {*"CDEFJKLMNRSTZ"}
+_OFTEN_SCALARS = {*"CLNT"}
 
 
 def name(reader: Reader, node: Node) -> Term:
@@ -91,21 +92,24 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
         return [(_VECTOR, 0)]
     if Use.PAIRED in uses and not uses & {Use.INDEXED, Use.AFTER_MATRIX}:
         return [(_SCALAR, 0), (_VECTOR, 1)]
-    if is_vector_letter or Use.INDEXED in uses:
+    is_operand = Use.AFTER_MATRIX in uses and written.letter in (*"cdmpst", "alpha", "gamma")
+    if is_vector_letter or is_operand or uses & {Use.INDEXED, Use.LONG}:
         return [(_VECTOR, 0), (_SCALAR, 1 if written.letter in "uvwxyz" else 0.9), (_ROW, 4)]
     return [(_SCALAR, 0), (_VECTOR, 1)]
 
 
 def _capital_kinds(letter: str, uses: set[Use]) -> _Options:
-    """A capital is a matrix. It is a scalar only where it stands as one, and is never treated as a matrix."""
+    """A capital is a matrix. Some may be scalars where they stand as such, but never A or B: e^A is no number."""
     kinds: _Options = [(_MATRIX, 0)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
     if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED}:
         kinds.append((_VECTOR, 0.9 if letter == "Y" else 2))
-    if Use.TRANSPOSED in uses:
+    if Use.DRAWN in uses and Use.TRANSPOSED not in uses:
+        return [*kinds, (_SCALAR, 2.5)]
+    if uses & {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.EXPONENTIATED} or letter not in _SOMETIMES_SCALARS:
         return kinds
-    if Use.SCALAR in uses or (Use.ORDERED in uses and letter in _SOMETIMES_SCALARS):
+    if Use.SCALAR in uses or (Use.ORDERED in uses and letter in _OFTEN_SCALARS):
         return [(_SCALAR, 0), *((kind, cost + 2) for kind, cost in kinds)]
     is_possible = uses & {Use.ALONE, Use.ORDERED} or letter == "N"
     return [*kinds, (_SCALAR, 2.5)] if is_possible else kinds

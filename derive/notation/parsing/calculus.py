@@ -145,8 +145,8 @@ def _is_big_letter(parser: Parser) -> bool:
     """Whether Σ or Π stands for a sum or a product: by its limits, or, typed as Σ, by an index after it."""
     if parser.sees("_", ahead=1) and parser.sees("{", ahead=2) and parser.sees("=", ahead=4):
         return True
-    token = parser.peek()
-    if parser.text[token.start] != "Σ" or "Sigma" in parser.vocabulary.names or parser.sees("^", "'", ahead=1):
+    token, is_named = parser.peek(), any(name.startswith("Sigma") for name in parser.vocabulary.names)
+    if parser.text[token.start] != "Σ" or is_named or parser.sees("^", "'", ahead=1):
         return False
     following = parser.tokens[parser.place + 1 : parser.place + 40]
     near = "".join(each.text for each in takewhile(lambda each: each.text not in RELATIONS, following))

@@ -6,7 +6,7 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.notation.names import SQUARED, Name
+from derive.notation.names import GREEK, SQUARED, Name
 from derive.notation.printing.structure import factors_of, loses_a_size, tells_its_shape, without_minus
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 
@@ -227,7 +227,8 @@ class Printer(ABC):
         if matrix.op is Op.TRANSPOSE:
             return self.indexed(matrix.args[0], f":,{unit.data}")
         small = matrix.data[0].lower() + matrix.data[1:] if matrix.op is Op.SYMBOL else ""
-        is_free = small not in self.names and small != "e" and (small[:1] == small or small == "phi")
+        is_invented = small in GREEK and matrix.data not in GREEK  # the matrix whose rows are μᵢ
+        is_free = small not in self.names and small != "e" and (small[:1] == small or small == "phi" or is_invented)
         if small and is_free:
             return self.symbol(f"{small}_{unit.data}")
         return Piece(self.indexed(matrix, f"{unit.data},:").text + self.above(self.sign("T")), Level.SCRIPTED)
