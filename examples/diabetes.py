@@ -29,6 +29,6 @@ for name, fitted, error, shrunk in zip(
 print("* more than two standard errors from zero\n")
 
 print(f"Maximum likelihood: σ² = {sigma2:.1f}; the fit explains {1 - sigma2 / y.var():.1%} of the variance.")
-print(f"Ridge: the leave-one-out error is least, {left_out[best]:.1f}, at λ = {lambdas[best]:.2f}.")
+print(f"Ridge on the centred data: the leave-one-out error is least, {left_out[best]:.1f}, at λ = {lambdas[best]:.2f}.")
 correlation = np.corrcoef(standardised[:, 4], standardised[:, 5])[0, 1]
 print(f"s1 and s2 have a correlation of {correlation:.2f}: their errors are large, and ridge shrinks them most.")

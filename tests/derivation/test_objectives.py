@@ -1,15 +1,21 @@
 """Objectives from many fields, each against an exact solve that knows it only as a Python function."""
 
 import inspect
+import re
+import subprocess
+import sys
 from fractions import Fraction
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import flint
 import numpy as np
 import pytest
+from scipy import sparse
 
 import derive
-from derive.codegen import compiled
+from derive.codegen import compiled, shipped
 from derive.exact import evaluate
 
 SIZES = {"n": 7, "p": 3, "k": 2, "m": 4}
@@ -211,23 +217,116 @@ def exact_optimum(case, unknowns, data):
     return list(unpacked(inv(system) @ right).values())
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_formula_and_both_forms_of_the_code_give_the_exact_optimum(name):
+@cache
+def derived(name):
     case = CASES[name]
     optimise = derive.minimize if case.sign > 0 else derive.maximize
     derivation = optimise(case.objective, case.over, split(case.given), split(case.subject_to))
+    return derivation, compiled(derivation).solve
+
+
+def floats(data):
+    return {name: np.asarray(value, dtype=float)[()] for name, value in data.items()}
+
+
+def assert_close(answer, expected, tolerance=1e-13):
+    parts = [each if isinstance(each, tuple) else (each,) for each in (answer, expected)]
+    for got, exact in zip(*parts, strict=True):
+        exact = np.asarray(exact, dtype=float)
+        assert np.shape(got) == exact.shape
+        assert np.abs(got - exact).max() <= tolerance * np.abs(exact).max()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_formula_and_both_forms_of_the_code_give_the_exact_optimum(name):
+    derivation, solve = derived(name)
     assert {step.verdict for step in derivation.steps} == {"proved"}
     data = sample(derivation)
-    expected = exact_optimum(case, derivation.problem.unknowns, data)
-
+    expected = tuple(exact_optimum(CASES[name], derivation.problem.unknowns, data))
     values = SIZES | {symbol.data: np.asarray(data[name]).tolist() for name, symbol in derivation.parameters}
     for formula, exact in zip(derivation.problem.solution, expected, strict=True):
         assert evaluate(formula, values) == np.asarray(exact).tolist()
+    assert_close(solve(**floats(data)), expected)
+    assert_close(compiled(derivation, textbook=True).solve(**floats(data)), expected, 1e-9)
 
-    floats = {name: np.asarray(value, dtype=float)[()] for name, value in data.items()}
-    for textbook, tolerance in ((False, 1e-13), (True, 1e-9)):
-        answer = compiled(derivation, textbook).solve(**floats)
-        for got, exact in zip(answer if len(expected) > 1 else [answer], expected, strict=True):
-            exact = np.asarray(exact, dtype=float)
-            assert np.shape(got) == exact.shape
-            assert np.abs(got - exact).max() <= tolerance * np.abs(exact).max()
+
+@pytest.mark.parametrize("name", CASES)
+def test_sparse_matrices_diagonals_and_many_right_hand_sides_change_nothing(name):
+    derivation, solve = derived(name)
+    data, notes = floats(sample(derivation)), " ".join(solve.__doc__.split())
+    as_sparse = {name: sparse.csr_matrix(value) for name, value in data.items() if np.ndim(value) == 2}
+    assert_close(solve(**data | as_sparse), solve(**data), 1e-12)
+
+    if found := re.search(r"(\w+( and \w+)*) may be given as a diagonal", notes):
+        diagonals = {name: np.diag(data[name]) for name in found[1].split(" and ")}
+        full = {name: np.diag(diagonal) for name, diagonal in diagonals.items()}
+        assert_close(solve(**data | diagonals), solve(**data | full), 1e-12)
+
+    found = re.search(r"(\w+( and \w+)*) may hold many", notes)
+    for side in found[1].split(" and ") if found else ():
+        other = 2 * data[side] + 1
+        both = solve(**data | {side: np.column_stack([data[side], other])})
+        last = tuple(part[..., 1] for part in both) if isinstance(both, tuple) else both[..., 1]
+        assert_close(last, solve(**data | {side: other}), 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "closed_form"),
+    [
+        ("mean squared ridge", "w = (XᵀX + (nα/2)I)⁻¹Xᵀy"),
+        ("Hodrick-Prescott", "τ = (I + λDᵀD)⁻¹y"),
+        ("minimum variance", "w = (1/(𝟏ᵀΣ⁻¹𝟏))Σ⁻¹𝟏"),
+        ("least norm", "x = Aᵀ(AAᵀ)⁻¹b"),
+        ("proximal step", "x = v − tg"),
+        ("LQR step", "u = −(R + BᵀQB)⁻¹BᵀQAx₀,   x = Ax₀ + Bu"),
+        ("left factor", "U = RV(VᵀV + λI)⁻¹"),
+        ("Kalman gain", "K = PHᵀ(HPHᵀ + R)⁻¹"),
+        ("kernel ridge", "c = (K + λI)⁻¹y"),
+        ("non-symmetric form", "x = (A + Aᵀ)⁻¹b"),
+        ("nested sums", "w = (XᵀCX)⁻¹XᵀCy,   b = 𝟏ᵀ(y − Xw)/n"),
+        ("simple regression", "a = xᵀCy/(xᵀCx),   b = 𝟏ᵀ(y − ax)/n"),
+    ],
+)
+def test_the_solution_is_in_its_textbook_form(name, closed_form):
+    assert closed_form in [step.statement for step in derived(name)[0].steps]
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "value"),
+    [
+        ("mean squared ridge", "alpha", -1.0),
+        ("Kalman update", "R", [[1.0, 2.0], [2.0, 1.0]]),
+        ("GMM", "W", np.triu(np.ones((4, 4)))),
+        ("non-symmetric form", "A", -np.eye(3)),
+        ("non-symmetric weight", "W", np.diag([1.0] * 6 + [-1.0])),
+        ("negative ridge", "c", 1e6),
+        ("equality-constrained QP", "Q", -np.eye(4)),
+        ("weighted mean", "v", [1.0] * 6 + [-1.0]),
+        ("known error bars", "v", [1.0] * 6 + [0.0]),
+        ("Hodrick-Prescott", "D", np.eye(7)),
+        ("two groups of regressors", "Z", np.full((7, 2), np.nan)),
+        ("left factor", "V", np.full((4, 2), np.inf)),
+        ("least norm", "b", [1.0, 2.0, 3.0]),
+    ],
+)
+def test_what_the_derivation_assumes_is_guarded_by_name(name, argument, value):
+    derivation, solve = derived(name)
+    with pytest.raises(ValueError, match=argument):
+        solve(**floats(sample(derivation)) | {argument: value})
+
+
+def test_an_indefinite_hessian_is_accepted_where_the_constraints_make_it_definite():
+    A = np.eye(4)[:2]
+    x = derived("equality-constrained QP")[1](Q=np.diag([-1.0, 0.0, 2.0, 4.0]), c=np.ones(4), A=A, b=[5.0, 6.0])
+    assert x == pytest.approx([5, 6, -1 / 2, -1 / 4])
+
+
+def test_every_generated_solver_is_clean(tmp_path):
+    for k, name in enumerate(CASES):
+        for textbook in (False, True):
+            source = derive.generate(derived(name)[0], textbook) if textbook or not k else shipped(derived(name)[0], {})
+            (tmp_path / f"solver_{k}_{textbook}.py").write_text(source, encoding="utf-8")
+    for rules in (["--isolated"], ["--config", str(Path(__file__).parents[2] / "pyproject.toml")]):
+        command = [sys.executable, "-m", "ruff", "check", "--no-cache", *rules, str(tmp_path)]
+        report = subprocess.run(command, capture_output=True, text=True, check=False, cwd=Path(__file__).parents[2])
+        assert report.returncode == 0, report.stdout
