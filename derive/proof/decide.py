@@ -27,6 +27,8 @@ def decide(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[V
         return _proved(claim, facts, proof, usable, example.forced)
     if (trials := refute(claim, examples, _ALL_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
+    if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for side in claim.sides for node in side.walk()):
+        return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
 

@@ -22,6 +22,9 @@ def differential(term: Term, variable: Term, change: Term, needs: list[Statement
     The indices of the change must be ones that the term does not bind.
     """
 
+    if any(node.op in (Op.EXPECTATION, Op.COVARIANCE) for node in term.walk()):
+        raise NotDifferentiable  # a moment may depend on the variable through a distribution
+
     @cache
     def d(node: Term) -> Term:
         if variable not in free_symbols(node):
@@ -53,6 +56,8 @@ def _differential(term: Term, d: Callable[[Term], Term], needs: list[Statement])
             return b.div(d(f), f)
         case Term(Op.EXP, [f]):
             return b.mul(term, d(f))
+        case Term(Op.DET, [Term(Op.MUL, factors) as f]) if all(factor.shape == f.shape for factor in factors):
+            return d(b.mul(*map(b.det, factors)))
         case Term(Op.DET, [f]):
             needs.append(full_column_rank(f))
             return b.mul(term, b.trace(b.mul(b.inverse(f), d(f))))

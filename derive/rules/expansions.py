@@ -1,7 +1,7 @@
 """Rules that write derivatives, moments, densities and products out in the kernel's operations."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, partial
 
@@ -14,47 +14,58 @@ from derive.terms.binding import bound_by, free_symbols, substitute
 from derive.terms.existence import constant_value
 from derive.terms.statement import equal, positive
 
-# Takes a node whose arguments are expanded. Adds what it needs to the first list, and what it uses to the second.
-_Expand = Callable[[Term, Sequent, frozenset[Term], list[Statement], list[Statement]], Term]
+
+@dataclass
+class _Expansion:
+    """Of one statement."""
+
+    sequent: Sequent
+    needs: list[Statement] = field(default_factory=list)  # what must be proved for it to be right
+    uses: list[Statement] = field(default_factory=list)  # the hypotheses that it rests on
+    bound: frozenset[Term] = frozenset()  # the variables bound around the node at hand
 
 
-def _expand(ops: tuple[Op, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
-    def expanded(statement: Statement) -> tuple[Statement, list[Statement], list[Statement]]:
-        needs: list[Statement] = []
-        uses: list[Statement] = []
+_Expand = Callable[[Term, _Expansion], Term]  # takes a node whose arguments are expanded
 
-        @cache
-        def visit(node: Term, bound: frozenset[Term]) -> Term:
-            if not node.args or node.op is Op.OPTIMUM:
-                return node
-            before = len(needs)
-            inner = node.with_args(*(visit(arg, bound.union(bound_by(node))) for arg in node.args))
-            if node.op is Op.DERIVATIVE:
-                at_point = partial(substitute, values={inner.args[1]: inner.args[2]})
-                needs.extend([need.map(at_point) for need in needs[before:]])
-            try:
-                return expand(inner, sequent, bound, needs, uses) if node.op in ops else inner
-            except (NotDifferentiable, UnknownMoment):
-                return inner
 
-        return statement.map(lambda side: visit(side, frozenset())), needs, uses
+def _expanded(statement: Statement, ops: tuple[Op, ...], expand: _Expand, record: _Expansion) -> Statement:
+    @cache
+    def visit(node: Term, bound: frozenset[Term]) -> Term:
+        if not node.args or node.op is Op.OPTIMUM:
+            return node
+        before = len(record.needs)
+        inner = node.with_args(*(visit(arg, bound.union(bound_by(node))) for arg in node.args))
+        if node.op is Op.DERIVATIVE:
+            at_point = partial(substitute, values={inner.args[1]: inner.args[2]})
+            record.needs += [need.map(at_point) for need in record.needs[before:]]
+        try:
+            return expand(inner, replace(record, bound=bound)) if node.op in ops else inner
+        except (NotDifferentiable, UnknownMoment):
+            return inner
 
+    return statement.map(lambda side: visit(side, frozenset()))
+
+
+def _expand_all(ops: tuple[Op, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
+    """What the goal's expansion needs becomes further goals. A hypothesis is expanded only if its needs are known."""
     hypotheses = dict(sequent.hypotheses)
     for hypothesis in sequent.hypotheses:
-        changed, needs, uses = expanded(hypothesis)
-        if changed != hypothesis and hypothesis not in uses and all(need in hypotheses for need in needs):
-            hypotheses.setdefault(
-                changed, sequent.origins([hypothesis, *uses]).union(*map(hypotheses.__getitem__, needs))
-            )
+        changed = _expanded(hypothesis, ops, expand, record := _Expansion(sequent))
+        if changed != hypothesis and hypothesis not in record.uses and set(record.needs) <= sequent.hypotheses.keys():
             del hypotheses[hypothesis]
-    goal, needs, uses = expanded(sequent.goal)
+            hypotheses.setdefault(changed, sequent.origins([hypothesis, *record.uses, *record.needs]))
+    goal = _expanded(sequent.goal, ops, expand, record := _Expansion(sequent))
     if goal == sequent.goal and hypotheses == sequent.hypotheses:
         return None
-    main = replace(sequent.aimed_at(goal, uses), hypotheses=hypotheses)
-    return [main, *(replace(main, goal=need) for need in dict.fromkeys(needs))]
+    main = replace(sequent.aimed_at(goal, record.uses), hypotheses=hypotheses)
+    return [main, *(replace(main, goal=need) for need in dict.fromkeys(record.needs))]
 
 
-def _density(term: Term, *_: object) -> Term:
+def _expansion(name: str, ops: tuple[Op, ...], expand: _Expand, says: str) -> Reformulation:
+    return Reformulation(name, partial(_expand_all, ops, expand), says)
+
+
+def _density(term: Term, _: _Expansion) -> Term:
     point, mean, spread = term.args
     offset = b.sub(point, mean)
     constant = b.mul(b.size(point.shape.rows), b.log(b.mul(b.number(2), b.PI)))
@@ -62,28 +73,24 @@ def _density(term: Term, *_: object) -> Term:
     return b.exp(b.mul(b.number(Fraction(-1, 2)), b.add(constant, b.log(b.det(spread)), distance)))
 
 
-def _product(term: Term, _: Sequent, __: frozenset[Term], needs: list[Statement], ___: object) -> Term:
+def _product(term: Term, record: _Expansion) -> Term:
     factor, index = term.args
     if factor.op is not Op.EXP:
-        needs.append(positive(factor))
+        record.needs.append(positive(factor))
     return b.exp(b.summation(factor.args[0] if factor.op is Op.EXP else b.log(factor), index))
 
 
-def _derivative(term: Term, _: Sequent, __: frozenset[Term], needs: list[Statement], ___: object) -> Term:
-    return derivative(term, needs)
-
-
-def _moment(term: Term, sequent: Sequent, bound: frozenset[Term], _: object, uses: list[Statement]) -> Term:
-    noise = Noise(sequent.hypotheses)
+def _moment(term: Term, record: _Expansion) -> Term:
+    noise = Noise(record.sequent.hypotheses)
     value = noise.expectation(*term.args) if term.op is Op.EXPECTATION else noise.covariance(*term.args)
     # A law that mentions a bound variable could mean that variable, or the symbol of the same name outside.
-    if any(bound.intersection(free_symbols(side)) for law in noise.used for side in law.sides):
+    if any(record.bound.intersection(free_symbols(side)) for law in noise.used for side in law.sides):
         raise UnknownMoment
-    uses += noise.used
+    record.uses.extend(noise.used)
     return value
 
 
-def _even_norm(term: Term, *_: object) -> Term:
+def _even_norm(term: Term, _: _Expansion) -> Term:
     base, exponent = term.args
     k = constant_value(exponent)
     if base.op is Op.NORM and k is not None and k > 2 and k % 2 == 0:
@@ -106,23 +113,21 @@ def _gaussian(sequent: Sequent) -> list[Sequent] | None:
     return [sequent.aimed_at(equal(*pair), noise.used) for pair in zip(moments, goal.right.args, strict=True)]
 
 
-DENSITY = Reformulation("density", partial(_expand, (Op.DENSITY,), _density), "Write out the Gaussian density.")
-PRODUCT = Reformulation(
-    "product",
-    partial(_expand, (Op.PRODUCT,), _product),
-    "A product of positive factors is the exponential of the sum of their logarithms.",
+DENSITY = _expansion("density", (Op.DENSITY,), _density, "Write out the Gaussian density.")
+PRODUCT = _expansion(
+    "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )
-EVEN_NORM = Reformulation(
-    "even-norm", partial(_expand, (Op.POWER,), _even_norm), "An even power of a norm is a power of its square."
-)
-DERIVATIVE = Reformulation(
+EVEN_NORM = _expansion("even-norm", (Op.POWER,), _even_norm, "An even power of a norm is a power of its square.")
+DERIVATIVE = _expansion(
     "differential",
-    partial(_expand, (Op.DERIVATIVE,), _derivative),
+    (Op.DERIVATIVE,),
+    lambda term, record: derivative(term, record.needs),
     "Differentiate, by the rules for sums, products and compositions.",
 )
-MOMENTS = Reformulation(
+MOMENTS = _expansion(
     "moments",
-    partial(_expand, (Op.EXPECTATION, Op.COVARIANCE), _moment),
+    (Op.EXPECTATION, Op.COVARIANCE),
+    _moment,
     "Write each random vector as its mean plus noise, and take expectations term by term.",
 )
 GAUSSIAN = Reformulation(

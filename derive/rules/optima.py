@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from derive.kernel.certificate import Reformulation, Sequent
+from derive.rules.moments import MOMENTS, laws
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, transform
@@ -30,14 +31,22 @@ def _allowed(problem: Optimum, sequent: Sequent, point: tuple[Term, ...]) -> lis
     return list(dict.fromkeys(restriction.map(problem.at(point)) for restriction in restrictions))
 
 
-def _is_restricted_by_index(problem: Optimum, sequent: Sequent) -> bool:
-    """A hypothesis holds for every index, so a restriction at the goal's one index must not become a hypothesis."""
+def _is_unclear(problem: Optimum, sequent: Sequent) -> bool:
+    """Whether putting a value for the variables could change the meaning.
+
+    A hypothesis holds for every index, so a restriction at the goal's one index must not become one. And a moment may
+    depend on the variables through a distribution.
+    """
     indices = [s for side in sequent.goal.sides for s in free_symbols(side) if s.op is Op.UNIT]
-    return any(mentions(r, index) for r in _allowed(problem, sequent, problem.variables) for index in indices)
+    if any(mentions(r, index) for r in _allowed(problem, sequent, problem.variables) for index in indices):
+        return True
+    stated = [statement for law in laws(sequent.hypotheses).values() for statement in law.stated_in]
+    has_moments = any(node.op in MOMENTS for node in problem.objective.walk())
+    return has_moments and any(mentions(statement, x) for statement in stated for x in problem.variables)
 
 
 def _global_optimum(sequent: Sequent) -> list[Sequent] | None:
-    if not (claim := optimum_claim(sequent.goal)) or _is_restricted_by_index(claim[0], sequent):
+    if not (claim := optimum_claim(sequent.goal)) or _is_unclear(claim[0], sequent):
         return None
     problem, point = claim
     bounds = problem.bounds(sequent.hypotheses)
@@ -57,7 +66,7 @@ def _same_optima(sequent: Sequent) -> list[Sequent] | None:
     first, second = map(Optimum.of, sequent.goal.sides)
     if [x.shape for x in first.variables] != [x.shape for x in second.variables]:
         return None
-    if any(_is_restricted_by_index(problem, sequent) for problem in (first, second)):
+    if any(_is_unclear(problem, sequent) for problem in (first, second)):
         return None
     both = _fresh(first.variables * 2, sequent)
     u, v = both[: len(first.variables)], both[len(first.variables) :]
@@ -131,7 +140,7 @@ def _is_multiple(term: Term, variables: set[Term]) -> bool:
 def _use_optima(sequent: Sequent) -> list[Sequent] | None:
     known = sequent
     for hypothesis in sequent.hypotheses:
-        if not (claim := optimum_claim(hypothesis)):
+        if not (claim := optimum_claim(hypothesis)) or _is_unclear(claim[0], sequent):
             continue
         problem, point = claim
         restrictions, variables = _allowed(problem, sequent, problem.variables), set(problem.variables)

@@ -1,9 +1,11 @@
 """Determinants are taken apart into those of factors, and det(A + UV) is brought to det A · det(I + A⁻¹UV)."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations, islice
 
 from derive.kernel.algebra import sole_letter
+from derive.kernel.certificate import Given
 from derive.kernel.normal_form import Kind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.proof.tactics.structure import blocks
@@ -34,7 +36,7 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
         for pivot in _parts(space, value):
             if pivot != unit and space.show(Kind.INJECTIVE, pivot):
                 space.learn(space.use(rules.PRODUCT, A=pivot, B=unit + space.algebra.pinv(pivot) * (value - pivot)))
-        _conjugate(space, value)
+    _conjugate(space, value)
     for kernel in (x for step in space.facts(Kind.INJECTIVE) if (x := step.value).shape.rows == order):
         if not space.reduce(value * kernel):
             space.learn(space.use(rules.SINGULAR, A=value, V=kernel))
@@ -106,8 +108,13 @@ def multiply_out(space: Workspace, value: Polynomial) -> None:
 
 
 def of_equations(space: Workspace) -> None:
-    """QᵀQ = I says something about det Q."""
-    for step in space.facts(Kind.ZERO) if space.letters(Op.DET) else ():
+    """QᵀQ = I says something about det Q, and XᵀX = VDVᵀ about det(XᵀX + λI)."""
+    asked = [letter for letter in space.letters(Op.DET) if not space.generations[letter]]
+    for step in space.facts(Kind.ZERO) if asked else ():
         value = step.value
-        if not step.sources and value.shape.is_square and len(value) in (1, 2):
+        if isinstance(step, Given) and value.shape.is_square and len(value) in (1, 2):
             space.meet(space.algebra.apply(Op.DET, single(value.lead, value.shape)))
+            shorter = min(value.terms)
+            for letter in (letter for letter in asked if letter.args[0].shape == value.shape and shorter.word):
+                share = Fraction(letter.args[0].terms.get(shorter, 0), value.terms[shorter])
+                space.learn(space.congruent(letter, letter.args[0] - value * share))

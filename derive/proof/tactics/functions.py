@@ -12,7 +12,8 @@ from derive.proof.tactics.workspace import Workspace
 from derive.rules import l1, logarithms
 from derive.search.factoring import factors
 from derive.search.words import atoms_of, single
-from derive.terms import Op, Size
+from derive.terms import Op, Size, build
+from derive.terms.existence import is_count
 
 HALF = Polynomial.scalar(Fraction(1, 2))
 _MINUS_ONE = Polynomial.scalar(-1)
@@ -55,20 +56,21 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         space.learn(space.use(logarithms.ROOT_SQUARED, A=base))
         if (simpler := _root(space, base)) != value_of(letter):
             space.learn(space.use(logarithms.ROOT_UNIQUE, A=value_of(letter), B=simpler))
-    elif (count := _count(exponent)) and count.constant > 0:
-        for rule in logarithms.NEXT_POWER:
-            space.learn(space.use(rule, A=base, k=count - 1))
+    elif (size := _as_size(exponent)) and size.constant:
+        # Step towards the exponent without a constant: from k + 1 down to k, or from k − 1 up to k.
+        lower = size - 1 if size.constant > 0 else size
+        for rule in logarithms.NEXT_POWER if is_count(build.size(lower)) else ():
+            space.learn(space.use(rule, A=base, k=lower))
 
 
-def _count(exponent: Polynomial) -> Size | None:
-    """The exponent as a size, if it is a sum of sizes and whole numbers."""
-    count = Size()
+def _as_size(exponent: Polynomial) -> Size | None:
+    size = Size()
     for monomial, coefficient in exponent:
         letters = list(monomial.letters())
-        if coefficient < 0 or coefficient.denominator > 1 or len(letters) > 1 or any(x.op != Op.SIZE for x in letters):
+        if coefficient.denominator > 1 or len(letters) > 1 or any(x.op is not Op.SIZE for x in letters):
             return None
-        count += Size.of(letters[0].data if letters else 1) * int(coefficient)
-    return count
+        size += Size.of(letters[0].data if letters else 1) * int(coefficient)
+    return size
 
 
 def _root(space: Workspace, value: Polynomial) -> Polynomial:
