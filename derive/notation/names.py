@@ -15,6 +15,7 @@ del GREEK["omicron"]
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
 MARKS = (*ACCENTS, "star", "prime")
 SQUARED = "^2"
+FAMILY = "_all"  # ends the name of the vector of all λᵢ, where λ itself is a scalar
 
 SUPERSCRIPTS = dict(zip("0123456789+-()=Tnmpkdijt", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾⁼ᵀⁿᵐᵖᵏᵈⁱʲᵗ", strict=True))
 SUBSCRIPTS = dict(zip("0123456789+-()=aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))

@@ -61,6 +61,7 @@ GROUPING = [
     ("-x^2", "neg(power(x, 2))"),
     ("x^2y", "product(power(x, 2), y)"),
     ("K_kH_k", "product(K_k, H_k)"),
+    ("x_iyz_j", "product(x_i, y, z_j)"),
     ("x_iy_i", "product(x_i, y_i)"),
     (r"\sigma^2_n", "power(sigma_n, 2)"),
     (r"\log 2\pi + 1", "add(log(product(2, pi)), 1)"),

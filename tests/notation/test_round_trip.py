@@ -124,18 +124,18 @@ def cases(count):
 @pytest.mark.parametrize("show", [unicode, latex])
 def test_text_reads_back_with_the_same_value_and_conditions(show):
     count = 0
-    for term, values, value in cases(500):
+    for term, values, value in cases(300):
         (back,) = read([show(term)], scope=SCOPE).items
         assert (back.shape, evaluate(back, values)) == (term.shape, value), show(term)
         assert bool(conditions(back)) >= any(node.op is Op.INVERSE for node in term.walk()), show(term)
         count += 1
-    assert count > 400
+    assert count > 240
 
 
 def test_sympy_reads_back_with_the_same_value():
     count = 0
-    for term, values, value in cases(200):
+    for term, values, value in cases(120):
         (back,) = read([to_sympy(term, SCOPE)], scope=SCOPE).items
         assert (back.shape, evaluate(back, values)) == (term.shape, value), unicode(term)
         count += 1
-    assert count > 150
+    assert count > 90

@@ -51,6 +51,12 @@ def test_a_declaration_names_invented_sizes():
     assert str(reading.scope.facts[0].left.shape) == "N×1"
 
 
+def test_a_statement_from_before_follows_its_sizes():
+    scope = grown("X w = y")
+    (item,) = read([scope.facts[0]], ["X: N x D"], scope).items
+    assert str(item[0].left.shape) == "N×1"
+
+
 def test_a_number_that_turns_out_to_be_a_size():
     scope = grown("c = 1/N", "y: N")
     assert "N" not in scope.symbols

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from derive.notation.limits import MAX_NODES
-from derive.notation.meaning import algebra, constants, symbols
+from derive.notation.meaning import algebra, constants, neighbours, symbols
 from derive.notation.meaning.products import multiply
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.syntax import Kind, Node, product, unbracketed
@@ -133,4 +133,4 @@ def call(reader: Reader, node: Node) -> Term:
         variable = scalar(symbols.parameters_of(reader, defined)[0], "the prime of a function")
         inner = reduce(build.derivative, [variable] * (order - 1), defined)
         return build.derivative(inner, variable, scalar(reader.term(argument_nodes[0]), "the prime of a function"))
-    raise InputError(f"{head.text} is not a known function; define it, as in {head.text}(x) := ...", head.span)
+    raise InputError(neighbours.undefined(head.data), head.span)

@@ -1,17 +1,20 @@
 """Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
 
+import re
+
 from derive.notation.meaning import symbols
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.meaning.sizes import written_size
 from derive.notation.meaning.survey import FILLED
-from derive.notation.names import GREEK, Name
+from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
 from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import free_symbols, substitute
 
+_INDEX_AND_NUMBER = re.compile("([a-z]),?([0-9]+)|([0-9]+),?([a-z])")
 ALL = ":"  # X_{i,:} is a row, and X_{:,j} a column
 _SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row vectors": "row i of {}"}
 
@@ -39,11 +42,26 @@ def _letters(reader: Reader, label: str) -> list[str]:
     return letters if is_index and len(letters) <= 2 else []
 
 
+def _numbered_column(reader: Reader, name: Name) -> Name:
+    """Where there is no X, x_{i1} is entry i of a vector x_1."""
+    found = _INDEX_AND_NUMBER.fullmatch(name.labels[-1])
+    survey, matrix = reader.survey, name._replace(labels=()).capitalised.text
+    if not found or not survey.has_families or survey.is_known(matrix) or matrix in survey.mentioned:
+        return name
+    index, number = found[1] or found[4], found[2] or found[3]
+    return name._replace(labels=(*name.labels[:-1], number, index)) if index in survey.indices else name
+
+
 def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
     others = tuple(label for label in name.labels if not _letters(reader, label))
+    survey = reader.survey
+    running = {*reader.bound, *("ij" if survey.has_families and not survey.is_declared(name.text) else "")}
+    running |= {
+        letter for key in reader.defining for label in Name.of(key).labels for letter in _letters(reader, label)
+    }
     for label in others:
         is_word = label.isalpha() and len(label) > 2
-        if not is_word and set(label) & set(reader.bound):
+        if not is_word and label not in GREEK and set(label) & running:
             raise InputError(f"an index must stand alone in a subscript, and {label} does not")
     return name._replace(labels=others), [letter for label in name.labels for letter in _letters(reader, label)]
 
@@ -53,7 +71,7 @@ def member(reader: Reader, node: Node) -> Term | None:
     name: Name = node.data
     if not name.labels or name.letter in FILLED:
         return None
-    stem, letters = _split(reader, name)
+    stem, letters = _split(reader, _numbered_column(reader, name))
     if not letters:
         return None
     if defined := indexed_definition(reader, stem, len(letters)):
@@ -100,17 +118,19 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
     survey = reader.survey
     small, capital = survey.key(stem), stem.capitalised.text
     if is_scalar(reader, small) or small in reader.sizes or f"{small}^2" in survey.variances:
-        small += "_all"
+        small += FAMILY
     lines = [(Family(capital, "rows"), 0.0), (Family(capital, "columns"), 1.2), (Family(capital, "row vectors"), 2.0)]
     if stem.is_capital:
         return lines
     has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
     looks_long = Use.TRANSPOSED in survey.uses[name.text]
-    is_sample = stem.letter in ("x", "phi") and (has_capital or not has_small)
+    is_sample = stem.letter in ("x", "phi") and (has_capital or not (has_small or stem.labels))
     if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
         return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
     may_be_long = has_capital or not has_small or stem.letter == "x"
-    return [(Family(small, "entries"), 0), *((family, cost + 1) for family, cost in lines if may_be_long)]
+    is_apart = has_small and not survey.is_known(small) and stem.letter in ("lambda", "sigma", "alpha")
+    others = [(family, cost + 1) for family, cost in lines if may_be_long]
+    return [(Family(small, "entries"), 0), *others, *[(Family(small + FAMILY, "entries"), 1.0)] * is_apart]
 
 
 def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:

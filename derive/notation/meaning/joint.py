@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive.notation.limits import check_extent
 from derive.notation.meaning import algebra, calculus, functions, growth, indices, products, statements, symbols
 from derive.notation.meaning.naming import Naming
-from derive.notation.meaning.reader import Choices, Meanings, Reader
+from derive.notation.meaning.reader import Choices, Meanings, Reader, changed_sizes
 from derive.notation.meaning.search import Outcome, search
 from derive.notation.meaning.survey import Survey
 from derive.notation.scope import Reading, Scope
@@ -63,9 +63,9 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) ->
     outcome = search(attempt)
     naming = Naming(outcome.draft)
     solved = naming.solve(strict=outcome.error is None)
-    resized = {name: solved["invented", name] for name in scope.invented if solved["invented", name] != Size.of(name)}
+    resized = changed_sizes(solved)
     grown = growth.with_sizes(scope, survey, naming, resized)
-    reader, items, facts = _final(outcome, grown, solved, [_resized(tree, resized) for tree in formulas], given)
+    reader, items, facts = _final(outcome, grown, solved, formulas, given)
     inferred = growth.finish(grown, reader, facts, naming.guesses)
     return Reading(items, grown, inferred, resized)
 
@@ -85,10 +85,6 @@ def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Sco
             given, formula = given + hypotheses, replace(formula, args=tuple(stated))
         plain.append(formula)
     return plain, given
-
-
-def _resized(tree: Node, sizes: Mapping[str, Size]) -> Node:
-    return replace(tree, data=growth.resize(tree.data, sizes)) if tree.kind is Kind.TERM and sizes else tree
 
 
 def _final(

@@ -3,6 +3,7 @@
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader
 from derive.notation.names import Name
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, cover
 from derive.terms import InputError
 from derive.terms.binding import free_symbols
@@ -30,9 +31,32 @@ def is_reminder(reader: Reader, head: Node, bracket: Node) -> bool:
 
 
 def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
-    if head.kind is Kind.NAME and (doubt := _doubt(reader, head, factor)):
+    doubt = _doubt(reader, head, factor) if head.kind is Kind.NAME else _scripted_doubt(reader, head, factor)
+    if doubt:
         reader.suspects = []
         raise InputError(doubt, cover(head, factor))
+
+
+def undefined(name: Name) -> str:
+    shown = show_name(name.text)
+    return f"{shown} is not a known function; define it, as in {shown}(x) := ..."
+
+
+def _holds_one_symbol(reader: Reader, factor: Node) -> bool:
+    return _is_bracket(factor) and (factor.args[0].kind is Kind.NUMBER or bool(reader.survey.name_of(factor)))
+
+
+def _scripted_doubt(reader: Reader, head: Node, factor: Node) -> str:
+    """f′(x), g²(x) and φᵀ(x)."""
+    base = _unscripted(head)
+    if base.kind is not Kind.NAME or not _is_bracket(factor):
+        return ""
+    name, key = base.data, reader.survey.key(base.data)
+    if reader.survey.is_declared(key) or key in reader.sizes or name.letter == "sigma":
+        return ""
+    is_derivative = head.data == "'" and name.letter in ("f", "g", "h", "ell", "J", "L", "F")
+    is_applied = _holds_one_symbol(reader, factor) and (is_derivative or not name.is_capital)
+    return undefined(name) if is_applied or name.is_word or (is_derivative and name.letter == "f") else ""
 
 
 def _doubt(reader: Reader, head: Node, factor: Node) -> str:
@@ -43,10 +67,8 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
     if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
         return "write a variance as Var(x), or declare V if it is a matrix"
-    is_bracketed_symbol = _is_bracket(factor) and (factor.args[0].kind is Kind.NUMBER or survey.name_of(factor))
-    if is_bracketed_symbol or (_is_bracket(inner) and is_vague and _looks_applied(name, inner)):
-        move = f"define it, as in {head.text}(x) := ..., or write \\cdot for a product"
-        return f"{head.text} is not a known function; {move}"
+    if _holds_one_symbol(reader, factor) or (_is_bracket(inner) and is_vague and _looks_applied(name, inner)):
+        return f"{undefined(name)}, or write \\cdot for a product"
     is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
     if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):
         return "differentials are outside the notation; write a derivative, or declare d if it is a symbol"

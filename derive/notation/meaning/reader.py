@@ -34,6 +34,7 @@ class Reader:
         self.meanings, self.survey, self.scope, self.choices, self.solved = meanings, survey, scope, choices, solved
         self.is_draft = solved is None
         self.sizes = survey.sizes if self.is_draft else scope.sizes
+        self.resized = changed_sizes(solved or {})
         self.unifier = Unifier()
 
         self.symbols: dict[str, Term] = {}
@@ -122,6 +123,12 @@ class Reader:
     def square(self, term: Term) -> Term:
         self.fit(*term.shape)
         return self.now(term)
+
+
+def changed_sizes(solved: Mapping[Hashable, Size]) -> dict[str, Size]:
+    """The invented sizes of the old scope that are now called otherwise."""
+    invented = {key[1]: size for key, size in solved.items() if isinstance(key, tuple) and key[0] == "invented"}
+    return {name: size for name, size in invented.items() if size != Size.of(name)}
 
 
 def is_column(term: Term) -> bool:

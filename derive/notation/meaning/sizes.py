@@ -42,6 +42,7 @@ def _linear(node: Node) -> Size:
 def label_sizes(label: str) -> list[Size] | None:
     """The sizes in the subscript of I_n, 1_{D+1} or 0_{n×p}."""
     sizes = []
+    label = ",".join(label) if len(label) == 2 and label.isalpha() else label
     for text in re.split("(?<=.)[×x,](?=.)", label.replace("(", "").replace(")", "")):
         summands = [_SUMMAND.fullmatch(part) for part in re.findall("[-+]?[^-+]+|.", text)]
         total = Size()

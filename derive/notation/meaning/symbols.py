@@ -7,7 +7,7 @@ from derive.notation.meaning.reader import Reader
 from derive.notation.names import SQUARED, Name
 from derive.notation.syntax import Node
 from derive.terms import ONE, InputError, Op, Shape, ShapeError, Term, build
-from derive.terms.binding import substitute
+from derive.terms.binding import resize, substitute
 
 _VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
 _SOMETIMES_VECTORS = {*"BCDEFGRTUVWZ", "Theta"}
@@ -44,6 +44,8 @@ def _is_size(reader: Reader, node: Node, key: str) -> bool:
 def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
     if key in reader.bound:
         raise InputError(f"{key} is the index of a sum here, and can only be a subscript")
+    if written.font == "blackboard" and written.letter in ("R", "N", "S", "C", "Z"):
+        raise InputError("a set is not a value; it may only follow ∈")
     if reader.survey.is_known(key):
         return
     if written.is_word and written.letter.islower():
@@ -64,8 +66,8 @@ def lookup(reader: Reader, key: str) -> Term:
     elif key in reader.scope.symbols:
         term = reader.known(reader.scope.symbols[key])
     else:
-        rows, cols = reader.choose(("symbol", key), *_kinds(key, survey.uses[key]))
-        term = build.symbol(key, reader.size((key, 0)) if rows else ONE, reader.size((key, 1)) if cols else ONE)
+        kind = reader.choose(("symbol", key), *_kinds(key, survey.uses[key]))
+        term = build.symbol(key, *(reader.size((axis, key)) if is_long else ONE for axis, is_long in enumerate(kind)))
     reader.symbols.setdefault(key, term)
     return reader.now(term)
 
@@ -82,7 +84,7 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
     if written.is_word:
         return [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
     if written.is_capital:
-        return _capital_kinds(written.letter, uses)
+        return _capital_kinds(written, uses)
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
     is_vector_letter = written.letter in _VECTOR_LETTERS
@@ -98,20 +100,21 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
     return [(_SCALAR, 0), (_VECTOR, 1)]
 
 
-def _capital_kinds(letter: str, uses: set[Use]) -> _Options:
+def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
     """A capital is a matrix. Some may be scalars where they stand as such, but never A or B: e^A is no number."""
+    letter = name.letter
     kinds: _Options = [(_MATRIX, 0)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
     if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED}:
         kinds.append((_VECTOR, 0.9 if letter == "Y" else 2))
-    if Use.DRAWN in uses and Use.TRANSPOSED not in uses:
+    if (Use.DRAWN in uses or "bar" in name.marks) and Use.TRANSPOSED not in uses:
         return [*kinds, (_SCALAR, 2.5)]
     if uses & {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.EXPONENTIATED} or letter not in _SOMETIMES_SCALARS:
         return kinds
     if Use.SCALAR in uses or (Use.ORDERED in uses and letter in _OFTEN_SCALARS):
         return [(_SCALAR, 0), *((kind, cost + 2) for kind, cost in kinds)]
-    is_possible = uses & {Use.ALONE, Use.ORDERED} or letter == "N"
+    is_possible = uses & {Use.ALONE, Use.ORDERED} or letter in ("N", "R")
     return [*kinds, (_SCALAR, 2.5)] if is_possible else kinds
 
 
@@ -168,7 +171,7 @@ def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
 
 def given_term(reader: Reader, node: Node) -> Term:
     """A term that came as one, or from SymPy. Its symbols must agree with the scope."""
-    term: Term = node.data
+    term: Term = resize(node.data, reader.resized) if reader.resized else node.data
     if term.op is Op.SYMBOL and term.is_scalar and term.data in reader.sizes:
         return build.size(term.data)
     for symbol in term.walk():

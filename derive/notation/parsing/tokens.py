@@ -45,6 +45,7 @@ class _Scanner:
         self.start = self.place = self.gap = 0
         self.font = self.side = ""
         self.lead: int | None = None  # where the font or \left before the next token starts
+        self.font_depth = 0  # how many braces were open once the font was set
         self.font_once: str | None = None  # after \mathbf with no braces
         self.braces: list[tuple[str, bool]] = []  # for each open brace: the font outside, and whether it is a token
 
@@ -55,7 +56,7 @@ class _Scanner:
             if kind == "space":
                 self.space(1)
             elif kind == "number":
-                self.emit("number", piece[kind])
+                self.number(piece[kind])
             else:
                 {"command": self.command, "run": self.letters, "sign": self.sign}[kind](piece[kind])
         if any(not is_token for _, is_token in self.braces):
@@ -69,6 +70,11 @@ class _Scanner:
         self.tokens.append(Token(kind, text, start if self.lead is None else self.lead, end, font, self.gap, self.side))
         self.gap, self.side, self.lead = 0, "", None
         self.font_once = self.font_once if kind == "accent" else None
+
+    def number(self, text: str) -> None:
+        """In \\mathbf{X^{-1}} the 1 is bold only by the way, and is no vector."""
+        is_inner = self.font_once is None and (len(self.braces) > self.font_depth or self.follows("^", "_"))
+        self.emit("number", text, "" if is_inner else None)
 
     def space(self, width: int) -> None:
         self.gap = max(self.gap, width)
@@ -117,6 +123,7 @@ class _Scanner:
         if not self.braces:
             raise self.error("this } closes nothing; remove it, or add the {")
         self.font, is_token = self.braces.pop()
+        self.font_depth = min(self.font_depth, len(self.braces))
         if is_token:
             self.emit("sign", "}")
         elif self.tokens:
@@ -143,7 +150,7 @@ class _Scanner:
 
     def layout(self, name: str) -> None:
         if name in spellings.FONT_SWITCHES:
-            self.font = spellings.FONT_SWITCHES[name]
+            self.font, self.font_depth = spellings.FONT_SWITCHES[name], len(self.braces)
         elif name in spellings.SIDES:
             self.side = "" if self.take(_NULL_DELIMITER) else spellings.SIDES[name]
             self.lead = self.span().start if self.side else None
@@ -167,6 +174,7 @@ class _Scanner:
             return
         is_argument = self.follows("^", "_", "frac", "√") or (bool(self.tokens) and self.tokens[-1].kind == "accent")
         self.open_brace(font, is_token=is_argument)
+        self.font_depth = len(self.braces)
 
     def environment(self, command: str) -> None:
         name = found[1].rstrip("*") if (found := self.take(_ARGUMENT)) else ""
@@ -179,13 +187,14 @@ class _Scanner:
     def letters(self, run: str) -> None:
         if self.follows("_") and not self.gap:
             stem = self.tokens[-2].text if len(self.tokens) > 1 else ""
-            self.place = self.start + words.label_length(run, self.known, stem)
+            is_last = not self.text.startswith("_", self.place)
+            self.place = self.start + words.label_length(run, self.known, stem, is_last=is_last)
             self.emit("name", self.text[self.start : self.place])
         elif self.font_once is not None or (self.follows("^") and run[0] in "Tt" and run not in spellings.GREEK):
             self.place = self.start + 1
             self.emit("name", run[0])
         elif not self.phrase(longer_than=len(run) if run in self.known else 0):
-            for word in words.split(run, self.known, upright=self.font == "upright"):
+            for word in words.split(run, self.known, upright=self.font in ("upright", "cal")):
                 self.place = self.start + len(word)
                 self.word(word)
                 self.start = self.place

@@ -39,11 +39,11 @@ def is_product(run: str) -> bool:
     return not is_phrase and len(split(run, (), upright=False)) == len(run)
 
 
-def label_length(run: str, known: Collection[str], stem: str) -> int:
+def label_length(run: str, known: Collection[str], stem: str, *, is_last: bool = True) -> int:
     """How much of a run after a bare _ is the subscript: all of it in w_ols, and one letter in x_iw."""
     if run in MARKS or run in GREEK or run in LABEL_WORDS or f"{stem}_{run}" in known:
         return len(run)
-    is_word = _looks_like_a_word(run) or (len(run) > 3 and run.islower())
+    is_word = is_last and (_looks_like_a_word(run) or (len(run) > 3 and run.islower()))
     return len(run) if is_word and not all(letter in known for letter in run[1:]) else 1
 
 

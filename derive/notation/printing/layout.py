@@ -6,7 +6,7 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.notation.names import GREEK, SQUARED, Name
+from derive.notation.names import FAMILY, GREEK, SQUARED, Name
 from derive.notation.printing.structure import factors_of, loses_a_size, tells_its_shape, without_minus
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 
@@ -235,8 +235,9 @@ class Printer(ABC):
 
     def indexed(self, term: Term, label: str) -> Piece:
         is_name = term.op is Op.SYMBOL or (term.op is Op.NAMED and len(term.args) == 1)
-        if is_name and not Name.of(term.data).labels and not term.data.endswith(SQUARED):
-            return self.symbol(f"{term.data}_{label}")
+        name = term.data.removesuffix(FAMILY) if is_name else SQUARED
+        if not Name.of(name).labels and not name.endswith(SQUARED):
+            return self.symbol(f"{name}_{label}")
         return Piece(self.enclose(self.closed(term)) + self.below(label), Level.ATOM)
 
     def _norm(self, term: Term) -> Piece:

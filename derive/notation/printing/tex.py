@@ -26,7 +26,7 @@ _SIGNS = {
     "∇": r"\nabla",
     "ones": r"\mathbf{1}",
     "unit": r"\mathbf{e}",
-    "at": r" \Big\vert",
+    "at": r" \Big|",
     "s.t.": r"\quad \text{subject to} \quad",
 }
 _WORDS = {"E": r"\mathbb{E}", "N": r"\mathcal{N}", "argmin": r"\arg\min", "argmax": r"\arg\max"}
