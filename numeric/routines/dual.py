@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from numeric.routines.arrays import dense, row_maxima, stacked_rows, transposed
-from numeric.routines.checks import Array, Matrix
+from numeric.routines.arrays import column_dots, dense, row_maxima, stacked_rows, transposed
+from numeric.routines.checks import EPSILON, Array, Matrix
 from numeric.routines.precise import Slicer, precise_product
 from numeric.routines.primal import Answer, solve_primal
 from numeric.routines.problem import Problem, Solution
-from numeric.routines.routes import FEW_UNKNOWNS, minimise
+from numeric.routines.routes import minimise
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm, term_class
 from numeric.routines.terms import Term
 from numeric.routines.weights import DiagonalWeight, root_factors
@@ -40,9 +40,7 @@ def suits_dual(problem: Problem, terms: list[Term], damping: Array) -> bool:
         return False
     if not all(term.separable and term.resident for term in terms) or len(np.unique(damping[damping > 0])) > 1:
         return False
-    if damping.any():
-        return bool(np.count_nonzero(damping == 0) <= rows / 2)
-    return rows <= FEW_UNKNOWNS or not any(sparse.issparse(term.matrix) for term in terms)
+    return not damping.any() or bool(np.count_nonzero(damping == 0) <= rows / 2)
 
 
 def single_term(terms: list[Term], sides: int) -> Term:
@@ -117,10 +115,11 @@ def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
     dual, root = dual_problem(data, strength, free)
     solution, rescaled = minimise(dual)
     views = [view for view in solution.views if view[0].transposed]
-    if solution.rank is not None or too_graded(views):
+    if too_graded(views):
         return solve_primal(problem)
     words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
-    point, rank = np.zeros(problem.shape), None if strength else sum(added for _, _, added in views)
+    row_rank = sum(added for _, _, added in views) if solution.rank is None else solution.rank
+    point, rank = np.zeros(problem.shape), None if strength else row_rank
     point[~free] = words[0]
     if free.any():
         left = add_up([data.target, *negated(precise_product(data.matrix[:, ~free], words))])[0]
@@ -129,18 +128,20 @@ def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
         rank = None if free_rank is None else int(free_rank) + len(words[0])
     minimum = np.zeros(problem.shape[1])
     if problem.wants_minimum and rank != data.height:
-        dependent = sum(added for _, _, added in views) + free.sum() < data.height
-        rounding = dependent * 2.0**-70 * np.abs(data.weight.whitened(data.target)).max(axis=0)
-        minimum = residual_sum(solution, rescaled.targets, root, rounding) + np.square(strength**0.5 * words[0]).sum(
-            axis=0
-        )
+        if solution.rank is None:
+            minimum = residual_sum(solution, rescaled.targets, root)
+        else:  # The sparse route has left out the part of u that holds the residual.
+            minimum = data.descent([point], MOST_BITS)[1]
+        if row_rank != data.height - free.sum():  # Dependent rows that agree leave only our own rounding.
+            share = 2.0**-70 if solution.rank is None else 4 * EPSILON
+            minimum[minimum <= share**2 * column_dots(data.target, data.weight.times(data.target))] = 0
+        minimum += np.square(strength**0.5 * words[0]).sum(axis=0)
     return Answer(point, minimum, rank)
 
 
-def residual_sum(solution: Solution, exponents: Array, root: float, rounding: Array) -> Array:
+def residual_sum(solution: Solution, exponents: Array, root: float) -> Array:
     """rᵀWr, from r = λW⁻¹u. Subtracting Aw from b would cancel."""
     views = [(term, u) for term, u, _ in solution.views if not term.transposed]
-    norm = sum(term.descent(u, 0)[1] for term, u in views) ** 0.5
+    norm = np.sqrt(sum(term.descent(u, 0)[1] for term, u in views))
     mantissa, exponent = np.frexp(root)
-    norm = shifted(mantissa * norm, exponents + exponent + views[0][0].lift)
-    return np.where(norm > rounding, norm, 0.0) ** 2
+    return shifted(mantissa * norm, exponents + exponent + views[0][0].lift) ** 2

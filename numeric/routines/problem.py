@@ -7,6 +7,7 @@ from numeric.routines.checks import EPSILON, Array
 from numeric.routines.terms import Term
 from numeric.routines.words import Words
 
+NO_MINIMUM = "there is no minimum: the linear term falls without bound where the quadratic is flat"
 OUT_OF_RANGE = "the answer, or a number on the way to it, is beyond the range of float64; rescale the data"
 
 

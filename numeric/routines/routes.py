@@ -10,12 +10,12 @@ from numeric.routines.banded import banded_cholesky, bandwidth
 from numeric.routines.checks import Array, Matrix
 from numeric.routines.cholesky import dense_cholesky
 from numeric.routines.guards import as_matrix
+from numeric.routines.large_sparse import solve_large_sparse
 from numeric.routines.problem import Factor, Problem, Solution, whole_views
 from numeric.routines.refine import Goal, refine
 from numeric.routines.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
-from numeric.routines.saddle import solve_by_saddle
 from numeric.routines.sparse_cholesky import sparse_cholesky
-from numeric.routines.sparse_term import IdentityTerm
+from numeric.routines.sparse_term import IdentityTerm, SparseTerm
 from numeric.routines.staircase import solve_by_staircase
 from numeric.routines.subspace import stacked_qr
 from numeric.routines.terms import Moments
@@ -27,7 +27,9 @@ FEW_UNKNOWNS = 1500  # Up to here a dense triangle costs little, whatever the da
 def is_large_and_sparse(problem: Problem) -> bool:
     """Whether a dense triangle would far outweigh the data."""
     width = problem.shape[0]
-    if width <= FEW_UNKNOWNS or not any(sparse.issparse(term.matrix) for term in problem.terms):
+    if width <= FEW_UNKNOWNS or not all(term.resident for term in problem.terms):
+        return False
+    if not any(isinstance(term, SparseTerm) for term in problem.terms):
         return False
     squares = [term.weight.square.size for term in problem.terms if not term.separable]
     entries = [term.matrix.nnz if sparse.issparse(term.matrix) else term.height * width for term in problem.terms]
@@ -122,6 +124,6 @@ def minimise(problem: Problem) -> tuple[Solution, Rescaled]:
         return solve_by_factor(problem, factor, moments), rescaled
     if is_large_and_sparse(problem):
         log(f"saddle point: {reason}")
-        return solve_by_saddle(problem, units, rescaled.columns), rescaled
+        return solve_large_sparse(problem, units, rescaled.columns, moments.gram is not None), rescaled
     log(f"staircase: {reason}")
     return solve_by_staircase(problem, units, rescaled.columns), rescaled

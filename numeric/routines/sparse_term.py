@@ -84,6 +84,10 @@ class IdentityTerm(SparseTerm):
         return term
 
     @property
+    def is_uniform(self) -> bool:
+        return bool(np.ptp(self.norms) == 0)
+
+    @property
     def fill(self) -> float:
         return self.width
 

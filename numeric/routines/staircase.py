@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.routines.arrays import column_dots, dense
 from numeric.routines.checks import Array, warn
-from numeric.routines.problem import Problem, Solution, UnboundedError
+from numeric.routines.problem import NO_MINIMUM, Problem, Solution, UnboundedError
 from numeric.routines.sparse_term import IdentityTerm
 from numeric.routines.subspace import Restricted, combination, solve_restricted, split_basis
 from numeric.routines.terms import Term
@@ -88,7 +88,7 @@ def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -
         ).max(axis=0)
     slopes = combination([word.T for word in null], [tilt])[0]
     if (np.abs(slopes) > 8 * problem.rounding * np.abs(null[0].T) @ gross).any():
-        raise UnboundedError("there is no minimum: the linear term falls without bound where the quadratic is flat")
+        raise UnboundedError(NO_MINIMUM)
 
 
 def require_consistent(constraint: Term, point: Array) -> None:

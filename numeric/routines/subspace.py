@@ -113,6 +113,9 @@ def dependencies(
     misfit = np.sqrt(np.abs(minimum))
     # Noise on an unrelated column would count for much, were that column in far smaller units.
     real = np.abs(mix[0]) > 16 * np.clip(misfit, 2.0**-92, EPSILON)
+    for level in (2.0**-20, 2.0**-32, 2.0**-44):  # Nearly parallel columns take larger noise, which cancels.
+        small = np.abs(mix[0]) < level
+        real &= ~(small & (np.linalg.norm(regression.root @ (small * mix[0]), axis=0) <= 16 * misfit))
     return [word * real for word in mix], float(misfit.max())
 
 

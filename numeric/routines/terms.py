@@ -180,10 +180,13 @@ class Term:
         """How many times the usual rounding error its root may have."""
         return 1.0 if self.separable else self.weight.condition
 
-    def bare(self) -> "Term":
-        """A term with the same null space: no target, and no full weight unless that is singular."""
-        if not self.separable and self.weight.definite:
-            return self.like(self.matrix, None, self.scale, None, self.factors)
+    def untargeted(self) -> "Term":
         term = copy.copy(self)
         term.target = None
         return term
+
+    def bare(self) -> "Term":
+        """A term with the same null space: no target, and no full weight unless that is singular."""
+        if self.separable or not self.weight.definite:
+            return self.untargeted()
+        return self.like(self.matrix, None, self.scale, None, self.factors)
