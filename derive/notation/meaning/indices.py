@@ -77,6 +77,8 @@ def member(reader: Reader, node: Node) -> Term | None:
     if defined := indexed_definition(reader, stem, len(letters)):
         return _defined_member(reader, name, defined, letters)
     is_bound = any(letter in reader.bound for letter in letters)
+    if len(letters) == 1 and _is_unit_vector(reader, name, stem, is_bound=is_bound):
+        return _unit(reader, letters[0])
     if not is_bound and not _is_free_member(reader, name, stem, letters):
         return None
     if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
@@ -134,8 +136,6 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
 
 
 def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
-    if _is_unit_vector(reader, name, stem):
-        return _unit(reader, index)
     family = reader.scope.families.get(stem.text)
     if family is None:
         reader.survey.uses[stem.text].add(Use.INDEXED)
@@ -151,13 +151,14 @@ def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
     return build.transpose(line) if family.part == "row vectors" else line
 
 
-def _is_unit_vector(reader: Reader, name: Name, stem: Name) -> bool:
+def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -> bool:
+    """e_i is the unit vector, unless it is a residual: a scalar, or in a sum such as Σxᵢeᵢ."""
     survey = reader.survey
-    if stem.text != "e" or "e" in reader.scope.families:
+    if stem.text != "e" or "e" in reader.scope.families or survey.is_known(name.text):
         return False
-    is_likely = bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
+    is_likely = not is_bound or bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
     is_likely = is_likely and not survey.is_known("e") and "e" not in survey.mentioned
-    is_unit = reader.choose(("family", "unit"), (is_likely, 0), (not is_likely, 0.9))
+    is_unit = reader.choose(("family", "unit"), (is_likely, 0), (not is_likely, 0.8))
     reader.note("eᵢ is the unit vector" if is_unit else "")
     return is_unit
 

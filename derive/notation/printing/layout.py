@@ -202,7 +202,8 @@ class Printer(ABC):
         if value == Fraction(1, 2) and base.is_scalar:
             return self.root(self.piece(base))
         if base.op is Op.SYMBOL and base.data.endswith(SQUARED) and value is not None and value.denominator == 1:
-            return Piece(self.name(base.data.removesuffix(SQUARED)) + self.above(str(2 * value)), Level.SCRIPTED)
+            root = self.symbol(base.data.removesuffix(SQUARED))
+            return Piece(self.held(Level.ATOM, root) + self.above(str(2 * value)), Level.SCRIPTED)
         text = self.piece(exponent).text if value is None else str(value)
         text = f"({text})" if text in ("T", "H") else text
         is_unambiguous = base.op in (Op.TRACE, Op.DET) and value != -1
@@ -236,7 +237,7 @@ class Printer(ABC):
     def indexed(self, term: Term, label: str) -> Piece:
         is_name = term.op is Op.SYMBOL or (term.op is Op.NAMED and len(term.args) == 1)
         name = term.data.removesuffix(FAMILY) if is_name else SQUARED
-        if not Name.of(name).labels and not name.endswith(SQUARED):
+        if not Name.of(name).labels and not name.endswith((SQUARED, "′")):
             return self.symbol(f"{name}_{label}")
         return Piece(self.enclose(self.closed(term)) + self.below(label), Level.ATOM)
 
