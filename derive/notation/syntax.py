@@ -23,7 +23,7 @@ class Kind(Enum):
     PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/" or "⊙"
     FRACTION = auto()  # (numerator, denominator)
     POWER = auto()  # (base, exponent)
-    TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t" or "'"
+    TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "⊤" or "'"
     SUBSCRIPT = auto()  # (operand); data: the label
     BARS = auto()  # (operand): an absolute value or a determinant
     NORM = auto()  # (operand) or (operand, subscript)

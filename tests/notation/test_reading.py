@@ -44,7 +44,13 @@ MEANINGS = [
     ("X: n x p, Z: n x (n-p)", "Z'Z = I", "ZᵀZ = I"),
     (r"\sigma^2 > 0", r"\sigma^4 + \sigma", "σ⁴ + √(σ²)"),
     (r"\sigma > 0", r"\frac{\partial \sigma}{\partial \sigma^2}", "(∂/∂σ σ)/(2σ)"),
+    (SQUARE, r"A(x) = A^{-1T} x + A^{\dagger\dagger} x", "Ax = (A⁻¹)ᵀx + (A⁺)⁺x"),
+    (SQUARE, r"A - \mathbb{1} - \mathrm{Id} = O", "A − I − I = 0"),
+    (SQUARE + " ¦ t > 0", "(tA)^t", "(tA)ᵀ"),
+    (SQUARE + " ¦ s := x'x", "s^t", "sᵀ"),
     # Derivatives and optima.
+    ("a, x: n", r"\partial a / \partial x", "∂/∂x a"),
+    ("", r"{\arg\min}_x x'x", "argmin_x xᵀx"),
     (DATA, r"\nabla_w \|Xw\|^2 + w'w = 0", "∇_w (‖Xw‖² + wᵀw) = 0"),
     (DATA, r"\nabla_w \|Xw\|^2 + w = 0", "∇_w ‖Xw‖² + w = 0"),
     (DATA, r"\frac{\partial\, y'Xw}{\partial w} = y'X", "(∇_w (yᵀXw))ᵀ = yᵀX"),
@@ -74,6 +80,7 @@ MEANINGS = [
     ("", r"\sum_i (Y_i - \bar Y)^2", "∑ᵢ (Yᵢ − Ȳ)²"),
     ("", r"\mathbf{(X^TX)^{-1} X^T 1}", "(XᵀX)⁻¹Xᵀ𝟏"),
     # Randomness.
+    (r"x \sim N(x \mid \mu, \Sigma)", "V[x]", "Cov(x)"),
     ("x ~ N(mu, Sigma)", r"E(x - \mu)(x - \mu)^T = Var(x)", "E[(x − μ)(x − μ)ᵀ] = Cov(x)"),
     (r"y \mid X \sim N(Xw, I)", "E[y | X] = Xw", "E[y] = Xw"),
 ]
@@ -151,6 +158,8 @@ UNREAD = [
     ("", r"\mathbb{R}^n", "a set is not a value"),
     ("d_i := x_{i+1} - x_i", r"\sum_i d_i", "must stand alone"),
     ("X: n x p", r"\sum_i x_{i1}", "must stand alone"),
+    (r"X: T x K, c \in \R", "c^T", "T is also a number"),
+    ("y: n, x: n, y = Ax", r"\partial y / \partial x = A", "y is not a known function"),
     ("", "lamda w", "not a known word"),
     ("", r"1/2\lambda w'w", "above or below the line"),
     ("", r"\sum_i y_i - x_i^T w", "outside its sum"),

@@ -89,7 +89,7 @@ def transposed(term: Term) -> Term:
 
 
 def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
-    """In γᵗ, and in Aᵗ where t is a number, t is an exponent."""
+    """In γᵗ, and in Aᵗ where t is a size, t is an exponent."""
     letter = node.data.lstrip("-")
     base = unbracketed(node.args[0].args[0] if node.data == "-t" else node.args[0])
     if letter not in ("t", "T") or base.is_number(1) or base.is_number(0):
@@ -99,7 +99,14 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
     if (letter == "T" and not is_number) or not is_plain:
         return None
     term = reader.term(base)
-    if not (term.is_scalar or (letter == "t" and is_number and is_matrix(term) and term.shape.is_square)):
+    if letter == "T":
+        if term.is_scalar and term.op is not Op.NAMED:
+            raise InputError("T is also a number here; write ^\\top for a transpose, or ^{(T)} for a power")
+        return None
+    is_power = (
+        (is_number or term.op is not Op.NAMED) if term.is_scalar else "t" in reader.sizes and term.shape.is_square
+    )
+    if not is_power:
         return None
     reader.note(f"in {node.text}, {letter} is an exponent")
     exponent = Node(Kind.NAME, data=Name(letter), span=node.span)

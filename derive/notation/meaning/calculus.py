@@ -68,7 +68,9 @@ def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
         name = Name.of(symbol.data)
         looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))
         is_undefined = looks_like_a_function and not reader.survey.is_declared(symbol.data)
-        if symbol.data != variable.data and (function.op is Op.SYMBOL or is_undefined):
+        is_constant = symbol.data in reader.survey.shapes and symbol.data not in reader.survey.tied
+        is_bare = function.op is Op.SYMBOL and not (is_constant and name.letter in (*"abcd", *"ABCD"))
+        if symbol.data != variable.data and (is_bare or is_undefined):
             raise InputError(f"{symbol.data} is not a known function; define it, as in {symbol.data} := ...")
 
 

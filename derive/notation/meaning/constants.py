@@ -18,6 +18,8 @@ def constant(reader: Reader, node: Node) -> Term | None:
         return build.PI
     if is_euler(reader, node) and Use.EULER in survey.uses["e"]:
         return build.exp(build.number(1))
+    if name.text == "Id":
+        return _identity(reader, node, None)
     if name.letter not in FILLED or (name.marks and name.letter == "I"):
         return None
     sizes = label_sizes(name.labels[0]) if len(name.labels) == 1 else None
@@ -48,6 +50,11 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
         shape = Shape.of(*sizes)
     else:
         has_columns = reader.choose(("columns", node), (False, 0), (True, 2))
+        if has_columns and not is_zero and node.kind is Kind.NAME:
+            is_identity = node.data.font == "blackboard"
+            reader.note(f"{node.text} is {'the identity' if is_identity else 'a matrix of ones'}")
+            if is_identity:
+                return build.identity(reader.size(("rows", node)))
         shape = Shape(reader.size(("rows", node)), reader.size(("columns", node)) if has_columns else ONE)
     if shape.is_scalar:
         return build.number(int(not is_zero))
@@ -58,10 +65,17 @@ def is_bare_zero(node: Node) -> bool:
     return node.is_number(0) or (node.kind is Kind.NAME and node.data.text == "0")
 
 
+def _is_big_zero(reader: Reader, node: Node) -> bool:
+    """An undeclared O is the zero matrix."""
+    is_zero = reader.survey.name_of(node) == "O" and not reader.survey.is_known("O")
+    reader.note("O is the zero matrix" if is_zero else "")
+    return is_zero
+
+
 def operand(reader: Reader, node: Node) -> Term:
     """A summand, a side or a block. There a zero has whatever shape is needed."""
     inner = unbracketed(node)
-    if not is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner):
+    if not (is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner) or _is_big_zero(reader, inner)):
         return reader.term(node)
     shape = Shape(*(reader.size(("zero", node, axis), may_be_one=True) for axis in (0, 1)))
     return reader.now(build.zero(shape)).at(node.span)

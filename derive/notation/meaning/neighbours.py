@@ -5,7 +5,7 @@ from derive.notation.meaning.reader import Reader
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, cover
-from derive.terms import InputError
+from derive.terms import ONE, InputError
 from derive.terms.binding import free_symbols
 
 _FUNCTION_LETTERS = {*"fghopqFJLOP", "ell", "phi", "psi", "sigma", "kappa"}
@@ -67,7 +67,10 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
     if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
         return "write a variance as Var(x), or declare V if it is a matrix"
-    if _holds_one_symbol(reader, factor) or (_is_bracket(inner) and is_vague and _looks_applied(name, inner)):
+    is_matrix = key in survey.shapes and ONE not in survey.shapes[key]
+    if (_holds_one_symbol(reader, factor) and not is_matrix) or (
+        _is_bracket(inner) and is_vague and _looks_applied(name, inner)
+    ):
         return f"{undefined(name)}, or write \\cdot for a product"
     is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
     if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):

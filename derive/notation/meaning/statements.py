@@ -1,6 +1,7 @@
 """Chains of relations, sets and properties, as statements."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 from derive.notation.meaning import algebra, constants, functions
@@ -157,6 +158,8 @@ def _any_entry(vector: Term, beside: Term) -> Term:
 
 
 def _distributed(reader: Reader, left: Term, right: Node) -> Statement:
+    is_repeated = len(right.args) == 3 and reader.survey.name_of(right.args[0]) == left.data  # x ~ N(x | μ, Σ)
+    right = replace(right, args=right.args[1:]) if is_repeated and left.op is Op.SYMBOL else right
     if right.kind is not Kind.FUNCTION or right.data != "N" or len(right.args) != 2:
         raise InputError("the only distribution in the notation is N(mean, covariance)", right.span)
     left, normal = reader.alike(left, functions.gaussian(reader, right.args))

@@ -50,6 +50,8 @@ def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
         return
     if written.is_word and written.letter.islower():
         raise InputError(f"{key} is not a known word; if it is a symbol declare it, and if a product add spaces")
+    if key == "O":
+        raise InputError("write 0 for the zero matrix, or declare O if it is another")
     if key == "E" and reader.survey.is_random:
         raise InputError("write an expectation with brackets, E[x], or declare E if it is a matrix")
     if indices.indexed_definition(reader, written):

@@ -20,7 +20,6 @@ _INDICES = ("ij", "klnmt")  # the letters that a bare Σ may run over, the likel
 
 
 def operator(parser: Parser) -> Node | None:
-    token = parser.peek()
     if parser.sees("∇"):
         return _gradient(parser)
     if parser.sees("frac") and parser.sees("{", ahead=1) and _is_leibniz(parser):
@@ -29,6 +28,8 @@ def operator(parser: Parser) -> Node | None:
         return _slashed(parser)
     if parser.sees("∑", "∏") or (parser.sees_name("Sigma", "Pi") and _is_big_letter(parser)):
         return _indexed(parser)
+    is_braced = parser.sees("{") and parser.sees("}", ahead=3 if parser.peek(1).text == "arg" else 2)
+    token = parser.peek(is_braced)
     if parser.sees("underset") or (token.kind == "function" and token.text in _OPTIMA):
         return _optimum(parser)
     return None

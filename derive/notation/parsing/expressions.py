@@ -136,7 +136,7 @@ class Parser(Cursor):
             raise LimitError(f"a number may have {MAX_DIGITS} digits", self.span(token))
         is_filled = token.font in ("bold", "blackboard") or self.sees("_")
         if token.text in ("0", "1") and is_filled:
-            return self.node(Kind.NAME, token, data=Name(token.text, font="bold"))
+            return self.node(Kind.NAME, token, data=Name(token.text, font=token.font or "bold"))
         return self.node(Kind.NUMBER, token, data=Fraction(token.text))
 
     def split_ones(self) -> None:

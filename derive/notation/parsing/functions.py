@@ -34,7 +34,7 @@ def _function_name(parser: Parser) -> str | None:
         has_two = parser.sees("(", ahead=1) and any(each.text == "," for each in parser.inside(2))
         return "N" if has_two or (is_special and parser.sees("(", "_", ahead=1)) else None
     if token.text == "V":
-        return "Var" if token.font == "blackboard" else None
+        return "Var" if token.font == "blackboard" or (is_free and parser.sees("[", ahead=1)) else None
     is_applied = parser.sees(*_BRACKETS, ahead=1) or (token.font == "upright" and parser.sees("_", ahead=1))
     return "E" if token.font == "blackboard" or (is_applied and (is_free or is_special)) else None
 

@@ -17,7 +17,8 @@ from derive.notation.syntax import Kind, Node, unbracketed
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
 
-_TRANSPOSES = {"T": "T", "⊤": "T", "H": "T", "tr": "T", "t": "t", "'": "'"}
+_TRANSPOSES = {"T": "T", "⊤": "⊤", "H": "⊤", "tr": "⊤", "t": "t", "'": "'"}
+_STACKED = re.compile("[T⊤'†+*]|-1")  # A^{-1T} and x^{*T}
 _ITERATION = re.compile(r"\(([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})\)")
 _LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
@@ -145,9 +146,12 @@ def _superscripted(parser: Parser, node: Node) -> Node:
         return _with_sign(parser, node, text)
     if text[:1] == "-" and text[1:] in _TRANSPOSES and not is_euler:
         inverse = parser.node(Kind.FUNCTION, node, node, data="inv")
-        return parser.node(Kind.TRANSPOSE, node, inverse, data="-t" if text == "-t" else "T")
-    if len(tokens) == 2 and tokens[0].text in ("*", "+", "†") and tokens[1].text in _TRANSPOSES:
-        return _with_sign(parser, _with_sign(parser, node, tokens[0].text), tokens[1].text)
+        return parser.node(Kind.TRANSPOSE, node, inverse, data="-t" if text == "-t" else "⊤")
+    signs = _STACKED.findall(text)
+    if 1 < len(signs) <= 3 and "".join(signs) == text and not is_euler and set(signs) & set("T⊤'†"):
+        for sign in signs:
+            node = _with_sign(parser, node, sign)
+        return node
     if node.kind is Kind.NAME and not is_euler and (name := _labelled_above(node.data, tokens, text)):
         return _renamed(parser, node, name)
     parser.place = start
@@ -198,6 +202,8 @@ def _with_sign(parser: Parser, node: Node, sign: str) -> Node:
         if node.kind is Kind.NAME and sign == "+" and f"{node.data.text}_+" in parser.vocabulary.names:
             return _renamed(parser, node, node.data.labelled("+"))
         return parser.node(Kind.FUNCTION, node, node, data="pinv")
+    if sign == "-1":
+        return parser.node(Kind.FUNCTION, node, node, data="inv")
     if sign == "*":
         if node.kind is not Kind.NAME:
             raise parser.error("a star may only mark a symbol; for a transpose write ^T", node)

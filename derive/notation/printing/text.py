@@ -89,7 +89,7 @@ class _Unicode(Printer):
             and not re.search("[a-z]{2}|.T|T.|^-?t", plain)
         ):
             return "".join(SUPERSCRIPTS[each] for each in plain)
-        return f"^{text}" if len(text) == 1 else f"^({text})"
+        return f"^{text}" if len(text) == 1 or text in ("(T)", "(H)") else f"^({text})"
 
     def join(self, factors: Sequence[str]) -> str:
         text = factors[0]
