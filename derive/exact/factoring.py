@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from math import isqrt
 from random import Random
 
@@ -75,6 +76,12 @@ def numerator(function: Callable[[fmpq], fmpq]) -> fmpq_poly:
     if not fits or not any(fits[0].entries()[:_ABOVE]):
         raise Declined("the equation is not a rational function of low degree")
     return fmpq_poly(fits[0].entries()[:_ABOVE])
+
+
+def rational_squares(polynomial: fmpq_poly) -> list[Fraction]:
+    """Each c > 0 for which t² − c is a factor."""
+    factors = [factor for factor, _ in polynomial.factor()[1] if factor.degree() == 2 and not factor[1]]
+    return [Fraction(int(c.p), int(c.q)) for factor in factors if (c := -factor[0] / factor[2]) > 0]
 
 
 def annihilated_by(polynomial: fmpq_poly, order: int, random: Random) -> fmpq_mat:

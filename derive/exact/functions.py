@@ -129,16 +129,16 @@ def square_root(a: Matrix) -> Matrix:
 
 
 def norm(a: Matrix, kind: str) -> Matrix:
-    rows, cols = primal(a).nrows(), primal(a).ncols()
-    if kind == "2" or (kind == "spectral" and min(rows, cols) == 1):
-        return square_root(ar.inner(a, a))
-    if kind == "spectral":
-        return square_root(largest_eigenvalue_of_gram(a))
-    entries = [absolute(ar.multiply(basis_matrix(1, rows, k), a)) for k in range(rows)]
+    if kind in ("2", "spectral"):
+        return square_root(squared_norm(a, kind))
+    length = primal(a).nrows()
+    entries = [absolute(ar.multiply(basis_matrix(1, length, k), a)) for k in range(length)]
     return ar.total(entries) if kind == "1" else reduce(larger, entries)
 
 
-def largest_eigenvalue_of_gram(a: Matrix) -> Matrix:
+def squared_norm(a: Matrix, kind: str) -> Matrix:
+    if kind == "2" or 1 in (primal(a).nrows(), primal(a).ncols()):
+        return ar.inner(a, a)
     return reduce(larger, map(scalar, _eigenvalues(ar.rational(a).transpose() * a)))
 
 

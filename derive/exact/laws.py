@@ -72,7 +72,7 @@ def _followers(equations: Sequence[Statement], laws: Laws) -> Iterator[tuple[Ter
         vector = _vector_of_entries(fact)
         readings = ((vector, _collected(fact.right, fact)),) if vector else () if indices(fact) else both_ways(fact)
         for symbol, body in readings:
-            is_open = symbol not in laws or (symbol is not fact.right and _is_declared_too(symbol, body, laws))
+            is_open = symbol not in laws or _is_declared_too(symbol, body, laws)
             if symbol.op is Op.SYMBOL and is_open and symbol not in (*fixed, *free(body)):
                 yield symbol, Law(body, None, None if vector else fact)
     for fact in equations:

@@ -14,8 +14,8 @@ from derive.exact.optima import Program
 from derive.exact.point import Point
 from derive.exact.slot import Slot
 from derive.exact.step import Step
-from derive.exact.structure import degree, difference, free, symbols_in, uses
-from derive.terms import Op, Relation, Statement, Term
+from derive.exact.structure import degree, difference, free, plain, symbols_in, uses
+from derive.terms import Op, Relation, Statement, Term, build
 
 Move = Callable[[], fmpq_mat | Term]
 
@@ -159,27 +159,31 @@ class Builder(Slot):
         self.point.budget.spend(100)
         return difference(self.choose(equations))
 
-    def on_a_line(self) -> fmpq_mat:
-        """Scale a value, or change one entry, to a rational solution of a nonlinear equation."""
-        residual, start = self._residual(), self.drawn()
+    def on_a_line(self) -> fmpq_mat | Term:
+        """Scale a value, or change one entry, to solve a nonlinear equation: by a rational, or for σ by a root."""
+        symbol, residual, start = self.step.symbol, self._residual(), self.drawn()
         if not residual.is_scalar and self.rows * self.cols > 1:
             return self.from_polynomial()
         row, col = self.draws.random.randrange(self.rows), self.draws.random.randrange(self.cols)
         direction = linear.basis_matrix(self.rows, self.cols, row * self.cols + (row if self.step.is_shaped else col))
         if self.rows * self.cols == 1 or self.draws.chance(0.3):
-            start, direction = start * 0, start or direction
-        numerator = factoring.numerator(lambda t: sum(self.entries([residual], start + direction * t), fmpq(0)))
+            start, direction = start * 0, start if start and self.rows * self.cols > 1 else direction
+        numerator = factoring.numerator(
+            lambda t: sum(self.entries([residual], {symbol: start + direction * t}), fmpq(0))
+        )
         found = [start + direction * root for root, _ in numerator.roots()]
-        if not (found := [value for value in found if value[0, 0] * self.step.sign >= 0]):
-            raise Declined("no rational solution lies on the line")
-        return self.choose(found)
+        if found := [value for value in found if value[0, 0] * self.step.sign >= 0]:
+            return self.choose(found)
+        if symbol.is_scalar and (squares := factoring.rational_squares(numerator)):
+            return plain(build.sqrt(build.number(self.choose(squares))))
+        raise Declined("no rational solution lies on the line")
 
     def from_polynomial(self) -> fmpq_mat:
         """For p(A) = 0, as for a projector: read p from multiples of I, and build A from its factors."""
         residual, unit = self._residual(), linear.identity(self.rows)
         if self.rows != self.cols:
             return self.related()
-        polynomial = factoring.numerator(lambda t: self.entries([residual], unit * t)[0])
+        polynomial = factoring.numerator(lambda t: self.entries([residual], {self.step.symbol: unit * t})[0])
         blocks = factoring.annihilated_by(polynomial, self.rows, self.draws.random)
         if self.step.is_diagonal or (self.step.linear and self.draws.chance(0.5)):
             return self.fitted(blocks)

@@ -115,6 +115,8 @@ class Program:
 def value(point: Point, optimum: Term) -> list[Matrix]:
     """The optimal value, or the unique optimal point with a matrix for each unknown."""
     program = Program(point, optimum)
+    if program.domain and not point.bound.isdisjoint(free(optimum)):
+        raise Declined("an optimum over a bounded domain is not a polynomial in the variables around it")
     best = program.minimisers(program.constraints)
     values = program.split(best.particular)
     if not program.admits(values):

@@ -1,11 +1,12 @@
 """An order in which to set the symbols. Each hypothesis falls to the last of its symbols, which is built to meet it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from derive.exact.problem import Problem
 from derive.exact.step import Step, step_for
-from derive.exact.structure import both_ways
+from derive.exact.structure import both_ways, degree, free
 from derive.terms import Op, Relation, Statement, Term
 
 
@@ -29,7 +30,10 @@ class Planner:
             for check in step.checks:
                 del pending[check]
             steps.append(step)
-        return steps[::-1]
+        steps.reverse()
+        if noise and random.random() < 0.6:
+            return [_looking_ahead(step, steps[k + 1 :]) for k, step in enumerate(steps)]
+        return steps
 
     def _option(self, symbol: Term, pending: dict[Statement, frozenset[Term]], guides: list[Statement]) -> Step:
         checks = tuple(hypothesis for hypothesis, needs in pending.items() if symbol in needs)
@@ -39,7 +43,8 @@ class Planner:
         """Only what involves other symbols counts, since the rest must be met in any order."""
         shared = step_for(step.symbol, tuple(check for check in step.checks if len(self.needs[check]) > 1))
         equations = [c for c in shared.checks if c.relation is Relation.EQUAL and c.left.op is not Op.RANK]
-        cost = 6.0 * len(shared.curved) + 2 * len(shared.grams) + 0.2 * len(shared.bounds)
+        is_root = step.symbol.is_scalar and len(equations) == 1 and equations[0].left.is_scalar
+        cost = (0.0 if is_root else 6.0) * len(shared.curved) + 2 * len(shared.grams) + 0.2 * len(shared.bounds)
         cost += sum(0.3 for c in shared.checks if c.relation is Relation.DISTRIBUTED and c.left is not step.symbol)
         cost += sum(9 for g in guides if step.symbol in self.needs[g] and step.symbol not in _optimal_parts(g))
         if equations:
@@ -48,6 +53,20 @@ class Planner:
             cost += 0.8 * bool(step.sign) + 0.4 * step.is_symmetric + 2 * step.is_diagonal + 0.5 * bool(step.rank)
             cost += sum(3 for e in equations if _freedom(e.left) > _freedom(step.symbol))
         return cost
+
+
+def _looking_ahead(step: Step, later: Sequence[Step]) -> Step:
+    """The step, asked also to keep solvable the later equations that are jointly linear in it and the later symbols."""
+    unknowns = dict.fromkeys((step.symbol, *(other.symbol for other in later)), 1)
+    pending = [residual for other in later for residual in other.linear if degree(residual, unknowns) == 1]
+    joined = [step.symbol]
+    ahead: list[Term] = []
+    while linked := [
+        residual for residual in pending if residual not in ahead and not free(residual).isdisjoint(joined)
+    ]:
+        ahead += linked
+        joined = [unknown for unknown in unknowns if any(unknown in free(residual) for residual in ahead)]
+    return replace(step, linear=[*step.linear, *ahead], partners=joined[1:]) if ahead else step
 
 
 def _freedom(term: Term) -> int:

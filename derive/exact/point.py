@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import product
 from math import prod
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from derive.exact import arithmetic as ar
 from derive.exact import functions, moments, optima
@@ -150,16 +150,18 @@ def _product(point: Point, term: Term) -> Matrix:
 
 def _power(point: Point, term: Term) -> Matrix:
     base, exponent = term.args[0], point.value(term.args[1])
-    if base.op is Op.NORM and type(exponent) is fmpq_mat and base.data in ("2", "spectral"):
+    is_whole = type(exponent) is fmpq_mat and exponent[0, 0].q == 1
+    if base.op is Op.NORM and base.data in ("2", "spectral") and is_whole:
         # A squared norm is rational, and has a derivative at zero.
-        inner = point.value(base.args[0])
-        is_sum = base.data == "2" or min(point.shape(base.args[0])) == 1
-        return functions.power(
-            ar.inner(inner, inner) if is_sum else functions.largest_eigenvalue_of_gram(inner), exponent / 2
-        )
-    if not base.is_scalar and not (type(exponent) is fmpq_mat and exponent[0, 0].q == 1):
+        return functions.power(functions.squared_norm(point.value(base.args[0]), base.data), exponent / 2)
+    value = point.value(base)
+    if base.op is Op.SYMBOL and type(value) is arb_mat and is_whole and exponent[0, 0].p % 2 == 0:
+        square = point.known.get(plain(build.power(base, 2)))  # rational, if the symbol was set to a square root
+        if square is not None:
+            return functions.power(square, exponent / 2)
+    if not (is_whole or base.is_scalar):
         point.budget.spend(20 * point.shape(base)[0] ** 2)
-    return functions.power(point.value(base), exponent)
+    return functions.power(value, exponent)
 
 
 def _over_index(point: Point, term: Term) -> Iterator[Matrix]:

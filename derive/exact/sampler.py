@@ -89,7 +89,6 @@ class Sampler:
         involved = set(problem.needs([*problem.terms, *problem.model.parameters]))
         self.active = [group for group in self.groups if not involved.isdisjoint(group.symbols)]
         self.idle = [group for group in self.groups if involved.isdisjoint(group.symbols)]
-        self.restricted = size_names(side for hypothesis in problem.hypotheses for side in hypothesis.sides)
 
     def draws(self, entries: tuple[int, ...], wildness: float) -> Draws:
         has_grams = any(step.grams for group in self.groups for plan in group.plans for step in plan)

@@ -47,10 +47,9 @@ class Sizing:
     def allows(self, sizes: Sizes, extra: Sequence[Demand] = ()) -> bool:
         return all(size >= 1 for size in sizes.values()) and all(d.test(sizes) for d in (*self.demands, *extra))
 
-    def leaves_open(self, zero: Size) -> bool:
-        """Whether the facts that speak of sizes alone allow this size not to be zero."""
-        start = dict.fromkeys(self.problem.size_names, 2)
-        return self._repaired(start, Random(0), 2, [*self.stated, not_zero(zero)]) is not None
+    def leaves_open(self, zero: Size, demands: Sequence[Demand], start: Sizes) -> bool:
+        """Whether sizes that meet the demands, as those of `start` do, can make this one other than zero."""
+        return self._repaired(dict(start), Random(0), 2, [*demands, not_zero(zero)]) is not None
 
     def draw(self, random: Random, least: int, most: int, extra: Sequence[Demand] = ()) -> Sizes | None:
         """Sizes in the range where the hypotheses allow it, distinct as far as it goes, with one at its top."""

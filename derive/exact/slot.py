@@ -1,7 +1,7 @@
 """The values that one symbol can take: its own kind of matrix, moved to meet the equations that are linear in it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
 
 from flint import fmpq, fmpq_mat
 
@@ -12,7 +12,7 @@ from derive.exact.limits import Declined
 from derive.exact.linear import Solutions, basis_matrix, column, reshape
 from derive.exact.point import Point
 from derive.exact.step import Step
-from derive.exact.structure import degree, difference, plain, symbols_in
+from derive.exact.structure import MOMENTS, degree, difference, plain, symbols_in, uses
 from derive.terms import Op, Term, build
 from derive.terms.statement import is_diagonal, symmetric
 
@@ -51,11 +51,13 @@ class Slot:
             raise Declined("no matrix has that rank")
         return int(number.p)
 
-    def entries(self, terms: Sequence[Term], value: fmpq_mat) -> list[fmpq]:
-        """The entries of the terms with the symbol at a value, for every value of their free indices."""
-        point = self.point.with_symbol(self.step.symbol, value)
-        values = (inner.value(term) for term in terms for inner in _each_index(point, term))
-        return [entry for matrix in values for entry in ar.rational(matrix).entries()]
+    def entries(self, terms: Sequence[Term], values: Mapping[Term, fmpq_mat]) -> list[fmpq]:
+        """The entries of the terms with some more symbols set, for every value of their free indices."""
+        point = self.point.inside(dict(values))  # so that what does not depend on them is computed once
+        if uses(terms, Op.OPTIMUM, *MOMENTS):  # which depend on more symbols than they mention
+            point = reduce(lambda outer, pair: outer.with_symbol(*pair), values.items(), self.point)
+        found = (inner.value(term) for term in terms for inner in _each_index(point, term))
+        return [entry for matrix in found for entry in ar.rational(matrix).entries()]
 
     def fitted(self, value: fmpq_mat) -> fmpq_mat:
         """The value, moved as need be to meet the linear equations."""
@@ -79,15 +81,27 @@ class Slot:
 
     def _solutions(self, residuals: Sequence[Term], wanted: Sequence[fmpq]) -> Solutions | None:
         """Where the first entries of affine residuals take the wanted values, and the rest vanish."""
-        symbol, count = self.step.symbol, self.rows * self.cols
+        symbol, partners = self.step.symbol, self.step.partners
         if self.step.is_shaped:
             residuals = [*residuals, difference((is_diagonal if self.step.is_diagonal else symmetric)(symbol))]
-        offset = column(self.entries(residuals, fmpq_mat(self.rows, self.cols)))
+        zeros = {unknown: fmpq_mat(*self.point.shape(unknown)) for unknown in (symbol, *partners)}
+        offset = column(self.entries(residuals, zeros))
         height = offset.nrows()
-        self.point.budget.spend(10 + count * (count // 20 + height * (2 + min(count, height) // 10) // 3))
-        probes = (column(self.entries(residuals, basis_matrix(self.rows, self.cols, k))) for k in range(count))
-        slopes = linear.from_columns([(probe - offset).entries() for probe in probes], height)
-        return linear.solve(slopes, column([*wanted, *[0] * (height - len(wanted))]) - offset)
+
+        def slopes(unknowns: Sequence[Term]) -> fmpq_mat:
+            places = [(u, k) for u in unknowns for k in range(zeros[u].nrows() * zeros[u].ncols())]
+            count = len(places)
+            self.point.budget.spend(10 + count * (count // 20 + height * (2 + min(count, height) // 10) // 3))
+            probes = (self.entries(residuals, zeros | {u: basis_matrix(*linear.shape(zeros[u]), k)}) for u, k in places)
+            return linear.from_columns([(column(probe) - offset).entries() for probe in probes], height)
+
+        matrix, right = slopes([symbol]), column([*wanted, *[0] * (height - len(wanted))]) - offset
+        if partners:
+            # The partners can mend whatever lies in the span of their slopes; the rest falls to this symbol.
+            self.point.budget.spend(height**2 // 2)
+            rest = linear.from_columns([v.entries() for v in linear.null_space(slopes(partners).transpose())], height)
+            matrix, right = rest.transpose() * matrix, rest.transpose() * right
+        return linear.solve(matrix, right)
 
     def _moved(self, value: fmpq_mat, plane: Solutions | None) -> fmpq_mat:
         """Keeping the free entries keeps numbers small; the nearest solution is likelier to stay definite."""

@@ -36,6 +36,7 @@ class Step:
     # What has to be solved for.
     definitions: list[Term] = field(default_factory=list)
     linear: list[Term] = field(default_factory=list)  # residuals that are affine in the symbol
+    partners: list[Term] = field(default_factory=list)  # later symbols in those residuals, which are affine in them too
     grams: list[Gram] = field(default_factory=list)
     curved: list[Statement] = field(default_factory=list)  # the other equations
     ranks: list[tuple[Term, Term]] = field(default_factory=list)  # a matrix that depends on the symbol, and its rank

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, cycle
+from functools import partial
+from itertools import chain, combinations, cycle
 
 from flint import ctx, fmpq_mat
 
@@ -16,6 +17,7 @@ from derive.exact.sampler import Sampler
 from derive.exact.sizing import Demand, at_least_zero, not_zero
 from derive.exact.values import Values, of_point
 from derive.terms import Size, Statement, Term
+from derive.terms.binding import size_names
 
 WORK, WORK_PER_HYPOTHESIS, WORK_TO_CONFIRM = 120_000, 4_000, 1_000_000
 _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (TINY, 0.0), (GENERIC, 0.5), (SPARSE, 0.8))
@@ -33,78 +35,87 @@ def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witn
     # Any value will do for a symbol of which nothing is asked, so a large one is left out.
     asked = {symbol for hypothesis in problem.hypotheses for symbol in problem.needs_of(hypothesis)}
     problem.symbols = [s for s in problem.symbols if s in asked or max(size.constant for size in s.shape) <= SMALL]
-    sampler = Sampler(problem, Budget(WORK + WORK_PER_HYPOTHESIS * len(problem.hypotheses)))
-    found: list[Example] = []
+    explorer = Explorer(Sampler(problem, Budget(WORK + WORK_PER_HYPOTHESIS * len(problem.hypotheses))))
     with ctx.workprec(PRECISION):
-        with suppress(NoValue, OutOfWork):
-            _explore(sampler, found)
-        sampler.budget.left = WORK_TO_CONFIRM
-        for example in sorted(found, key=lambda example: _plainness(example.sizes)):
+        with suppress(OutOfWork, NoValue):
+            explorer.explore()
+        explorer.sampler.budget.left = WORK_TO_CONFIRM
+        for example in sorted(explorer.examples, key=lambda example: _plainness(example.sizes)):
             with suppress(NoValue, OutOfWork):
-                point = problem.point(example, sampler.budget)
+                point = problem.point(example, explorer.sampler.budget)
                 if problem.is_met(point):
-                    return Witness(of_point(point, problem.symbols), tuple(map(_equation, _forced(sampler, found))))
+                    return Witness(of_point(point, problem.symbols), tuple(map(_equation, explorer.forced())))
     return None
+
+
+class Explorer:
+    """Finds one example, then tries to break each equation between sizes that all examples so far share."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self.sampler, self.sizing = sampler, sampler.sizing
+        restricted = size_names(side for hypothesis in sampler.problem.hypotheses for side in hypothesis.sides)
+        self.names = [name for name in sampler.problem.size_names if name in restricted]
+        self.examples: list[Example] = []
+        self.unbroken: dict[Size, bool] = {}  # and whether examples that keep the equation are easy to find
+        self.is_finished = False
+
+    def explore(self) -> None:
+        widest = min(max(len(self.sampler.problem.size_names) + 1, 3), 6)
+        ranges = [(2, widest)] * 6 + [(2, 3), (2, 4), (2, 2), (2, 6)] * 10
+        if not self._search(self._drawn(ranges + [(1, 2), (1, 1), (1, 4), (2, 3), (2, 4)] * 30)):
+            return
+        # Much holds at size 1 alone, and an example there would hide an equation that all other sizes need.
+        floors = [at_least_zero(Size.of(name) - 2) for name, size in self.examples[0].sizes.items() if size > 1]
+        while relation := next((zero for zero in self._shared() if zero not in self.unbroken), None):
+            last, demands = self.examples[-1].sizes, [not_zero(relation), *floors]
+            near = [sizes for sizes in _neighbours(last, relation.names) if self.sizing.allows(sizes, demands)]
+            far = self._drawn([(2, 3), (2, 4), (2, 5), (2, 4), (2, 6)] * 5, demands)
+            if not self._search(chain(near, far, near * 3)):
+                self.unbroken[relation] = self._search([last] * 4) and self._search([last] * 4)
+        self.is_finished = True
+
+    def forced(self) -> list[Size]:
+        """Sizes that must be zero. Where any example is a matter of luck, failing to find another shows nothing."""
+        pairs = [Size.of(a) - Size.of(b) for a, b in combinations(self.names, 2)]
+        shared = self._shared() if self.is_finished else [*self.unbroken, *pairs]
+        zeros = [zero for zero in dict.fromkeys(shared) if not any(zero.value(e.sizes) for e in self.examples)]
+        is_open = partial(self.sizing.leaves_open, start=self.examples[0].sizes)
+        needed = [zero for zero in zeros if self.unbroken.get(zero) or not is_open(zero, self.sizing.demands)]
+        return [zero for zero in needed if is_open(zero, self.sizing.stated)]
+
+    def _shared(self) -> list[Size]:
+        """A basis for the sizes that are zero in every example."""
+        names = self.names[::-1]
+        table = fmpq_mat([[1, *(example.sizes[name] for name in names)] for example in self.examples])
+        rows = ([*map(int, vector.numer_denom()[0].entries())] for vector in linear.null_space(table))
+        return [sum(map(Size.__mul__, map(Size.of, names), multiples), Size.of(c)) for c, *multiples in rows]
+
+    def _drawn(self, ranges: Sequence[tuple[int, int]], extra: Sequence[Demand] = ()) -> Iterator[Sizes]:
+        misses = 0
+        for least, most in ranges:
+            sizes = self.sizing.draw(self.sampler.random, least, most, extra)
+            misses = misses + 1 if sizes is None else 0
+            if misses == 6:
+                return
+            if sizes is not None:
+                yield sizes
+
+    def _search(self, choices: Iterable[Sizes]) -> bool:
+        for sizes, style in zip(choices, cycle(_STYLES)):
+            if found := self.sampler.sample(sizes, self.sampler.draws(*style)):
+                self.examples.append(found[1])
+                return True
+        return False
 
 
 def _plainness(sizes: Sizes) -> tuple[int, int]:
     return sum(size == 1 for size in sizes.values()), -len(set(sizes.values()))
 
 
-def _explore(sampler: Sampler, found: list[Example]) -> None:
-    """Find one example, then try to break each equation between sizes that all examples so far share."""
-    widest = min(max(len(sampler.problem.size_names) + 1, 3), 6)
-    ranges = [(2, widest)] * 6 + [(2, 3), (2, 4), (2, 2), (2, 6)] * 10 + [(1, 2), (1, 1), (1, 4), (2, 3), (2, 4)] * 30
-    first = _search(sampler, _drawn(sampler, ranges))
-    if first is None:
-        return
-    found.append(first)
-    # Much holds at size 1 alone, and an example there would hide an equation that all other sizes need.
-    floors = [at_least_zero(Size.of(name) - 2) for name, size in first.sizes.items() if size > 1]
-    settled: list[Size] = []
-    while relation := next((r for r in _forced(sampler, found) if r not in settled), None):
-        demands = [not_zero(relation), *floors]
-        near = [s for s in _neighbours(found[-1].sizes, relation.names) if sampler.sizing.allows(s, demands)]
-        far = _drawn(sampler, [(2, 3), (2, 4), (2, 5), (2, 4), (2, 6)] * 5, demands)
-        if other := _search(sampler, chain(near, far, near * 3)):
-            found.append(other)
-        else:
-            settled.append(relation)
-
-
 def _neighbours(sizes: Sizes, names: Sequence[str]) -> Iterator[Sizes]:
     yield from ({**sizes, name: sizes[name] + step} for step in (1, -1, 2) for name in names)
     yield {name: size + 1 for name, size in sizes.items()}
     yield from ({**sizes, name: square} for square in (4, 9, 16) for name in names)  # where √n is rational
-
-
-def _drawn(sampler: Sampler, ranges: Sequence[tuple[int, int]], extra: Sequence[Demand] = ()) -> Iterator[Sizes]:
-    misses = 0
-    for least, most in ranges:
-        sizes = sampler.sizing.draw(sampler.random, least, most, extra)
-        misses = misses + 1 if sizes is None else 0
-        if misses == 6:
-            return
-        if sizes is not None:
-            yield sizes
-
-
-def _search(sampler: Sampler, choices: Iterable[Sizes]) -> Example | None:
-    for sizes, style in zip(choices, cycle(_STYLES)):
-        if found := sampler.sample(sizes, sampler.draws(*style)):
-            return found[1]
-    return None
-
-
-def _forced(sampler: Sampler, found: Sequence[Example]) -> Iterator[Size]:
-    """Sizes that are zero in every example, but need not be by the facts on sizes alone."""
-    names = [name for name in sampler.problem.size_names if name in sampler.restricted]
-    table = fmpq_mat([[1, *(example.sizes[name] for name in names[::-1])] for example in found])
-    for vector in linear.null_space(table):
-        constant, *multiples = map(int, vector.numer_denom()[0].entries())
-        relation = sum((Size.of(name) * k for name, k in zip(names[::-1], multiples, strict=True)), Size.of(constant))
-        if sampler.sizing.leaves_open(relation):
-            yield relation
 
 
 def _equation(zero: Size) -> str:
