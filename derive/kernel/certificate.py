@@ -132,6 +132,11 @@ class Cases(Inferred):
     scalar: Polynomial
 
 
+@dataclass(frozen=True, eq=False)
+class Absurd(Inferred):
+    """The premise is plainly false, so this case does not arise."""
+
+
 @dataclass(frozen=True)
 class Sequent:
     """A goal under hypotheses. Each of them remembers the original hypotheses that it comes from."""

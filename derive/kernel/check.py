@@ -5,6 +5,7 @@ from dataclasses import InitVar, dataclass
 
 from derive.kernel.algebra import FUNCTIONS, Algebra, value_of
 from derive.kernel.certificate import (
+    Absurd,
     Applied,
     Cases,
     Certificate,
@@ -102,6 +103,8 @@ def _follows(step: Step, sequent: Sequent, algebra: Algebra) -> bool:
             return allowed and step.fact == (premise.fact.kind, summed(algebra, body, index))
         case Cases(_, _, scalar):
             return scalar.is_scalar and premises == [step.fact] * 3
+        case Absurd(_, [premise]):
+            return premise.value.constant is not None and not premise.fact.is_evident
         case Supposed():
             return True
     return step.fact.is_evident

@@ -88,7 +88,7 @@ class Polynomial:
         total: dict[Monomial, Rational] = {}
         for monomial, coefficient in terms:
             total[monomial] = total.get(monomial, 0) + coefficient
-        self.shape = shape
+        self.shape, self.is_scalar = shape, shape.is_scalar
         # Whole numbers are kept as ints, which are many times quicker than Fractions.
         self.terms = {m: c.numerator if c.denominator == 1 else c for m, c in total.items() if c}
 
@@ -150,10 +150,6 @@ class Polynomial:
     @cached_property
     def T(self) -> Polynomial:
         return Polynomial(self.shape.T, [(m._replace(word=flip(m.word)), c) for m, c in self])
-
-    @cached_property
-    def is_scalar(self) -> bool:
-        return self.shape.is_scalar
 
     @property
     def lead(self) -> Monomial:

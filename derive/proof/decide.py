@@ -1,10 +1,12 @@
 """From a claim to a verdict: try to refute it, then to prove it, then say what was tried."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from derive.exact import Trials, refute, witness
 from derive.proof.attempt import Failure, Proof, attempt
-from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_gaussian_noise, with_needs
+from derive.proof.dependents import with_dependents
+from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_needs
 from derive.proof.verdict import Verdict
 from derive.rules.moments import MOMENTS, laws, varying
 from derive.terms import Op, Relation, Statement
@@ -19,13 +21,17 @@ _Lemmas = dict[Statement, tuple[Verdict, frozenset[Statement]]]  # each with the
 
 def decide(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> Verdict:
     """`lemmas` are earlier verdicts. Those that were proved from what holds here too may be used."""
-    facts, examples = tuple(facts), with_gaussian_noise(facts)
-    if (trials := refute(claim, examples, _FIRST_TRIALS)).counterexample:
+    claim, notes = with_dependents(claim, facts)
+    return replace(_decide(claim, tuple(facts), lemmas), inferred=notes)
+
+
+def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict]) -> Verdict:
+    if (trials := refute(claim, facts, _FIRST_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
     proof, usable = _search(claim, facts, lemmas)
-    if isinstance(proof, Proof) and (example := witness([*examples, *needs(claim)], claim.sides)):
+    if isinstance(proof, Proof) and (example := witness([*facts, *needs(claim)], claim.sides)):
         return _proved(claim, facts, proof, usable, example.forced)
-    if (trials := refute(claim, examples, _ALL_TRIALS)).counterexample:
+    if (trials := refute(claim, facts, _ALL_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
     if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for side in claim.sides for node in side.walk()):
         return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
@@ -34,7 +40,7 @@ def decide(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[V
 
 def follows(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> bool:
     """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
-    return isinstance(_search(claim, tuple(facts), lemmas)[0], Proof)
+    return isinstance(_search(with_dependents(claim, facts)[0], tuple(facts), lemmas)[0], Proof)
 
 
 def _search(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from derive.proof.attempt import Proof, attempt
-from derive.rules.moments import laws
-from derive.terms import Relation, Statement, build
+from derive.terms import Statement
 from derive.terms.existence import conditions
 from derive.terms.optimum import optimum_claim
 
@@ -41,12 +40,3 @@ def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[State
         if ensured_by(need, (*known, *found)) is None:
             found.append(need)
     return tuple(found)
-
-
-def with_gaussian_noise(facts: Sequence[Statement]) -> list[Statement]:
-    """An example needs a distribution, so a symbol of which only moments are given gets a Gaussian one."""
-    loose = {x: law for x, law in laws(facts).items() if not law.is_gaussian}
-    spreads = {x: law.covariance or build.identity(x.shape.rows) for x, law in loose.items()}
-    stated = {fact for law in loose.values() for fact in law.stated_in}
-    gaussians = [Statement(x, Relation.DISTRIBUTED, build.normal(law.mean, spreads[x])) for x, law in loose.items()]
-    return [fact for fact in facts if fact not in stated] + gaussians

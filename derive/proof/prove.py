@@ -5,11 +5,10 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from derive.notation import Formula, read, unicode
+from derive.notation import Formula, read
 from derive.proof.decide import decide
-from derive.proof.dependents import has_idle_binder, with_dependents
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, ShapeError, Statement, Term
+from derive.terms import InputError, ShapeError, Term
 
 Item = TypeVar("Item")
 
@@ -28,23 +27,11 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
         raise InputError("a claim needs a relation, such as = or ⪰, between two sides", links.span)
     verdicts: list[Verdict] = []
     for link in links:
-        verdicts.append(_decide_any_reading(link, reading.scope.facts))
+        verdicts.append(decide(link, reading.scope.facts))
         if verdicts[-1].verdict == "refuted":
             break
     verdict = _of_chain(verdicts)
     return replace(verdict, inferred=(*reading.scope.inferred, *verdict.inferred))
-
-
-def _decide_any_reading(claim: Statement, facts: Sequence[Statement]) -> Verdict:
-    """Given r = y − Xw, the r in ∇_w may move with w or be held fixed. Only what fails both ways is refuted."""
-    moving, definitions = with_dependents(claim, facts)
-    if not definitions:
-        return decide(claim, facts)
-    names = ", ".join(unicode(fact.left) for fact in definitions)
-    verdicts = [replace(decide(moving, facts), inferred=(f"{names} moves with the variable",))]
-    if verdicts[0].verdict != "proved" and not has_idle_binder(claim):
-        verdicts.append(replace(decide(claim, facts), inferred=(f"{names} is held fixed",)))
-    return min(reversed(verdicts), key=lambda verdict: ("proved", "unknown", "refuted").index(verdict.verdict))
 
 
 def _of_chain(verdicts: list[Verdict]) -> Verdict:

@@ -9,7 +9,7 @@ from derive.exact import Values, holds, refute, witness
 from derive.notation import describe, unicode
 from derive.proof.attempt import Proof, attempt
 from derive.proof.edits import Edit, left_edits, right_edits
-from derive.proof.hypotheses import needs, with_gaussian_noise, with_needs
+from derive.proof.hypotheses import needs, with_needs
 from derive.proof.simplify import simplified
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Size, Statement, Term
@@ -49,7 +49,7 @@ def _first_proved(candidates: Iterator[Repair]) -> Repair | None:
 
 
 def _survives_trials(repair: Repair) -> bool:
-    trials = refute(repair.statement, with_gaussian_noise(repair.facts), _TRIALS, shrink=False)
+    trials = refute(repair.statement, repair.facts, _TRIALS, shrink=False)
     return trials.counterexample is None and trials.held > 0
 
 
@@ -57,16 +57,16 @@ def _is_proved(repair: Repair) -> bool:
     claim, facts = repair.statement, repair.facts
     if not isinstance(attempt(claim, with_needs(facts, claim), _BUDGET), Proof):
         return False
-    example = witness([*with_gaussian_noise(facts), *needs(claim)], claim.sides)
+    example = witness([*facts, *needs(claim)], claim.sides)
     return example is not None and not example.forced
 
 
 def _edited(edits: Iterator[Edit], facts: tuple[Statement, ...], counterexample: Values) -> Iterator[Repair]:
-    seen, examples = set(), with_gaussian_noise(facts)
+    seen = set()
     for edit in islice(edits, _MOST_EDITS):
         is_new = edit.claim not in seen and unfold(edit.claim.left) != unfold(edit.claim.right)
         seen.add(edit.claim)
-        if is_new and holds(edit.claim, counterexample, examples) is not False:
+        if is_new and holds(edit.claim, counterexample, facts) is not False:
             yield Repair(_says(edit), edit.claim, facts)
 
 

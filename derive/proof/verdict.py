@@ -63,3 +63,8 @@ class Verdict:
         claim = f" {unicode(self.statement)}" if self.statement else ""
         where = f", where {' and '.join(map(describe, self.conditions))}" if self.conditions else ""
         return f"<{self.verdict}:{claim}{where}. {self.reason}>"
+
+    def _repr_markdown_(self) -> str:
+        from derive.proof.display.markdown import of_verdict
+
+        return of_verdict(self)

@@ -55,6 +55,11 @@ def varying(term: Term) -> set[Term]:
     return set().union(*map(varying, term.args)).intersection(free_symbols(term))
 
 
+def _can_tie(hypothesis: Statement) -> bool:
+    """That something is not zero, or has full rank, holds almost surely and so says nothing of a distribution."""
+    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not Op.RANK
+
+
 class Noise:
     """Writes terms in noises of mean zero, and takes expectations over them."""
 
@@ -65,18 +70,28 @@ class Noise:
         self._unclear = self._tied_to_noise(hypotheses)
 
     def _tied_to_noise(self, hypotheses: list[Statement]) -> set[Term]:
-        """Symbols without a law that may be random all the same, as ŵ is in XᵀXŵ = Xᵀy."""
+        """Symbols whose law the hypotheses leave unclear.
+
+        Without a law, ŵ is random all the same in XᵀXŵ = Xᵀy. With laws, x and z are not independent in x + z = 0.
+        """
+        stated = {hypothesis for law in self.laws.values() for hypothesis in law.stated_in}
         tied: set[Term] = set()
-        for hypothesis in hypotheses:
-            symbols = varying(hypothesis.left) | varying(hypothesis.right)
-            if hypothesis.relation is Relation.EQUAL and symbols & self.laws.keys():
-                tied |= symbols
-            for side in hypothesis.sides if hypothesis.relation is not Relation.DISTRIBUTED else ():
-                for moment in (node for node in side.walk() if node.op in MOMENTS):
-                    tied |= set() if self.laws.keys() & free_symbols(moment) else set(free_symbols(moment))
-            if hypothesis.relation is Relation.DISTRIBUTED and not self.laws.keys() & varying(hypothesis.left):
-                tied |= varying(hypothesis.left)
-        return {symbol for symbol in tied if symbol.op is Op.SYMBOL and symbol not in self.laws}
+        groups = []
+        for hypothesis in (h for h in hypotheses if h not in stated and _can_tie(h)):
+            sides = hypothesis.sides[:1] if hypothesis.relation is Relation.DISTRIBUTED else hypothesis.sides
+            moments = [node for side in sides for node in side.walk() if node.op in MOMENTS]
+            group = {
+                x for side in (*map(varying, sides), *map(free_symbols, moments)) for x in side if x.op is Op.SYMBOL
+            }
+            random = group & self.laws.keys()
+            if hypothesis.relation is Relation.DISTRIBUTED and len(random) == 1:
+                continue
+            if len(random) > 1 or (not random and (moments or hypothesis.relation is Relation.DISTRIBUTED)):
+                tied |= group
+            groups.append(group)
+        while more := {x for g in groups if g & (tied | self.laws.keys()) for x in g} - tied - self.laws.keys():
+            tied |= more
+        return tied
 
     def centred(self, term: Term) -> tuple[Term, list[Term]]:
         """The term, in which each random symbol now stands for its own noise, and those symbols."""

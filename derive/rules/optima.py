@@ -31,18 +31,32 @@ def _allowed(problem: Optimum, sequent: Sequent, point: tuple[Term, ...]) -> lis
     return list(dict.fromkeys(restriction.map(problem.at(point)) for restriction in restrictions))
 
 
+def _indices(statement: Statement) -> set[Term]:
+    return {symbol for side in statement.sides for symbol in free_symbols(side) if symbol.op is Op.UNIT}
+
+
 def _is_unclear(problem: Optimum, sequent: Sequent) -> bool:
     """Whether putting a value for the variables could change the meaning.
 
     A hypothesis holds for every index, so a restriction at the goal's one index must not become one. And a moment may
     depend on the variables through a distribution.
     """
-    indices = [s for side in sequent.goal.sides for s in free_symbols(side) if s.op is Op.UNIT]
-    if any(mentions(r, index) for r in _allowed(problem, sequent, problem.variables) for index in indices):
+    if any(_indices(r) & _indices(sequent.goal) for r in _allowed(problem, sequent, problem.variables)):
         return True
     stated = [statement for law in laws(sequent.hypotheses).values() for statement in law.stated_in]
     has_moments = any(node.op in MOMENTS for node in problem.objective.walk())
     return has_moments and any(mentions(statement, x) for statement in stated for x in problem.variables)
+
+
+def _restrictions(problem: Optimum, sequent: Sequent) -> list[Statement]:
+    """Hypotheses that may be meant as constraints, such as 1ᵀw = 1. A point that meets them is optimal either way."""
+
+    def is_plain(hypothesis: Statement) -> bool:
+        is_definition = hypothesis.relation is Relation.EQUAL and hypothesis.left.op in (Op.SYMBOL, Op.ENTRY)
+        ops = {node.op for side in hypothesis.sides for node in side.walk()}
+        return not is_definition and ops.isdisjoint({Op.NORMAL, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS})
+
+    return [h for h in sequent.hypotheses if any(mentions(h, x) for x in problem.variables) and is_plain(h)]
 
 
 def _global_optimum(sequent: Sequent) -> list[Sequent] | None:
@@ -57,7 +71,8 @@ def _global_optimum(sequent: Sequent) -> list[Sequent] | None:
         for k, x in enumerate(problem.variables)
     )
     best = sequent.aimed_at(_no_worse(problem, point, rival), bounds).assuming(_allowed(problem, sequent, rival))
-    return [best, *(sequent.aimed_at(need) for need in _allowed(problem, sequent, point))]
+    needs = _allowed(problem, sequent, point) + [h.map(problem.at(point)) for h in _restrictions(problem, sequent)]
+    return [best, *(sequent.aimed_at(need) for need in dict.fromkeys(needs))]
 
 
 def _same_optima(sequent: Sequent) -> list[Sequent] | None:
@@ -66,7 +81,7 @@ def _same_optima(sequent: Sequent) -> list[Sequent] | None:
     first, second = map(Optimum.of, sequent.goal.sides)
     if [x.shape for x in first.variables] != [x.shape for x in second.variables]:
         return None
-    if any(_is_unclear(problem, sequent) for problem in (first, second)):
+    if _indices(sequent.goal) or any(_is_unclear(problem, sequent) for problem in (first, second)):
         return None
     both = _fresh(first.variables * 2, sequent)
     u, v = both[: len(first.variables)], both[len(first.variables) :]

@@ -17,7 +17,7 @@ _Overlap = tuple[Word, Equation, Word, Word, Equation, Word]
 
 
 class Contradiction(Exception):
-    """The equations reduce a number that is not zero to zero."""
+    """The equations make a number zero that is not. The argument is the step that says so."""
 
 
 class Completion(Rewriting):
@@ -40,7 +40,7 @@ class Completion(Rewriting):
                 pending.append([Row(step, op="trace")])
                 continue
             if value.constant is not None:
-                raise Contradiction
+                raise Contradiction(step)
             new = Equation(step, value.lead)
             self.algebra.spend(len(self.equations))
             for old in [old for old in self.equations.values() if _occurs(new.lead, old.lead)]:

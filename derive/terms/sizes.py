@@ -71,7 +71,7 @@ class Shape(NamedTuple):
 
     @property
     def is_scalar(self) -> bool:
-        return self.rows == ONE and self.cols == ONE
+        return self == SCALAR
 
     @property
     def is_square(self) -> bool:

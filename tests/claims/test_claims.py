@@ -7,7 +7,7 @@ from derive.exact import holds
 from tests.claims.cases import cases
 
 
-@pytest.mark.parametrize(("label", "claim", "given"), cases(), ids=[case.claim[:60] for case in cases()])
+@pytest.mark.parametrize(("label", "claim", "given"), list(cases()), ids=[case.claim[:60] for case in cases()])
 def test_verdict(label, claim, given):
     result = derive.prove(claim, given)
     assert result.verdict == {"true": "proved", "false": "refuted", "open": "unknown"}[label]

@@ -15,13 +15,20 @@ def statements(claims, given):
 @pytest.mark.parametrize(
     ("claim", "given"),
     [
-        ("(A - A)^{-1} A = (A - A)^{-1} B", []),
-        ("A = B", ["A: n x n", "A A' = -I"]),
-        ("a = 2", ["a > 0", "a < 0"]),
         ("A A B = B B A B", ["ABA = BAB"]),
         ("E[x x'] = E[x] E[x]'", ["x: n"]),
         ("E[v] = v", ["X: n x p", "v: p", "y ~ N(0, I)", "X'X v = X'y"]),
         ("E[v] = v", ["X: n x p", "y ~ N(0, I)", r"v = \arg\min_w \|y - Xw\|^2 + \|w\|_1"]),
+        ("E[v] = v", ["X: n x p", "v: n", "b: p", "y ~ N(0, I)", "X'X b = X'y", "v - X b = 0"]),
+        ("Cov(z) = 0", ["x: n", "z: n", "x ~ N(0, I)", "||z - x||^2 <= 1"]),
+        ("Cov(z) = 0", ["x: n", "z: n", "x ~ N(0, I)", "Cov(x, z) = I"]),
+        ("Cov(x, z) = 0", ["x: n", "z: n", "x ~ N(0, I)", "z ~ N(0, I)", "x + z = 0"]),
+        (r"\nabla_m E[x' x] = 0", ["m: n", "x ~ N(m, I)"]),
+        (r"\nabla_x y'y = 0", ["A: n x p", "y = Ax"]),
+        (r"\nabla_w ||y - Xw||^2 = 0", ["X: n x p", r"y = Xw + \epsilon"]),
+        (r"\arg\min_t (t - y_i)^2 = \arg\min_t (t - y_j)^2", ["y: n", r"t \in \R"]),
+        (r"\arg\min_w w' S w = 0", ["S > 0", r"\mathbf{1}' w = 1"]),
+        (r"\arg\min_s s^2 = 0", [r"s \in \R", r"s \neq 0"]),
         ("E[y] = y", ["y: n", r"\mu: n", r"\epsilon = y - \mu", r"\epsilon ~ N(0, I)"]),
         ("E[x' x x' x] = n (n + 2)", ["x: n", "E[x] = 0", "Cov(x) = I"]),
         ("Cov(x, z) = 0", ["x: n", "z: n", "E[x] = 0", "E[z] = 0", "Cov(x) = I", "Cov(z) = I"]),
@@ -32,11 +39,24 @@ def statements(claims, given):
         ("s = -1", [r"s \in \R", r"s = \arg\min_{t : t \geq 0} (t + 1)^2"]),
         (r"\frac{d}{dt} |t| = \operatorname{sign}(t)", [r"t \in \R", "t = 0"]),
         (r"\nabla_A \operatorname{tr}(AB) = B", ["A = A'"]),
+    ],
+)
+def test_no_proof_exists_even_without_refutation(claim, given):
+    (statement,), facts = statements([claim], given)
+    assert not follows(statement, facts)
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("(A - A)^{-1} A = (A - A)^{-1} B", []),
+        ("A = B", ["A: n x n", "A A' = -I"]),
+        ("a = 2", ["a > 0", "a < 0"]),
         (r"\log(a^2) = 2 \log|a| + \log(-1)", [r"a \in \R"]),
     ],
 )
-def test_never_proved(claim, given):
-    assert derive.prove(claim, given).verdict != "proved"
+def test_what_cannot_be_met_proves_nothing(claim, given):
+    assert derive.prove(claim, given).verdict == "unknown"
 
 
 def test_contradictory_hypotheses_are_named():

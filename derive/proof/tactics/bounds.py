@@ -30,11 +30,18 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
             yield _strongest(space, rules.COMMUTING, A=one.value, B=other.value)
     yield from _written_squares(space)
     yield from _of_centres(space, value, bad)
-    for letter in value.letters:
+    kinks = space.stated(Op.ABS, Op.SIGN, Op.NORM)
+    if space.supposed:  # a case has settled some of them
+        kinks = [letter for letter in kinks if space.reduce(value_of(letter)) == value_of(letter)]
+    for letter in dict.fromkeys([*value.letters, *kinks]):
         yield from _of_letter(space, letter, value)
     if value.is_scalar:
         yield from _of_logarithms(space, value)
         yield from _cauchy_schwarz(space, bad)
+        sizes = [letter.args[0] for letter in kinks if letter.op is Op.ABS]
+        for atom in (atom for atom in bad.atoms if len(bad.atoms) == 2 and Polynomial.scalar(1, [atom]) in sizes):
+            one, other = Polynomial.scalar(1, [atom]), Polynomial.scalar(1, without(bad.atoms, [atom]))
+            yield from (space.use(rule, a=one, b=other) for rule in l1.PRODUCT_BOUNDS)
 
 
 def _strongest(space: Workspace, twins: rules.SignRules, **values: Polynomial) -> Step | None:
@@ -115,6 +122,8 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
         case Op.ABS, [scalar]:
             yield from (space.use(l1.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
+        case Op.SIGN, [scalar]:
+            yield from (space.use(rule, a=scalar) for rule in l1.SIGN_BOUNDS)
         case Op.EXP, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
         case Op.NORM, [matrix] if letter.data == "spectral":
@@ -139,14 +148,14 @@ def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
 
 
 def _of_norm(space: Workspace, vector: Polynomial, kind: str, value: Polynomial) -> _Steps:
-    for other in (other for other in space.letters(Op.NORM) if other.args[0].shape == vector.shape):
+    for other in (other for other in space.stated(Op.NORM) if other.args[0].shape == vector.shape):
         for sign in (1, -1):
             if {kind, other.data} == {"1", "inf"}:
                 dual, primal = (vector, other.args[0]) if kind == "inf" else (other.args[0], vector)
                 yield space.use(l1.HOLDER, u=dual * sign, v=primal)
             elif other.data == kind and other in value.letters and other.args[0] != vector:
                 yield space.use(l1.TRIANGLE[kind], u=vector - other.args[0] * sign, v=other.args[0] * sign)
-    for unit in space.letters(Op.UNIT) if kind == "inf" else ():
+    for unit in space.stated(Op.UNIT) if kind == "inf" else ():
         if unit.shape == vector.shape:
             yield space.use(l1.ENTRY_BOUND, u=vector, i=value_of(unit))
 

@@ -14,7 +14,7 @@ from derive.rules import determinants as rules
 from derive.search.words import left_factors, right_factors, single
 from derive.terms import Op
 
-_LAST_TO_PIVOT = 2  # generation: pivoting on what a pivot gave would never end
+_LAST_TO_PIVOT = 3  # generation: pivoting on what a pivot gave would never end
 
 
 def describe_determinant(space: Workspace, letter: Letter) -> None:
@@ -109,7 +109,7 @@ def multiply_out(space: Workspace, value: Polynomial) -> None:
 
 def of_equations(space: Workspace) -> None:
     """QᵀQ = I says something about det Q, and XᵀX = VDVᵀ about det(XᵀX + λI)."""
-    asked = [letter for letter in space.letters(Op.DET) if not space.generations[letter]]
+    asked = space.stated(Op.DET)
     for step in space.facts(Kind.ZERO) if asked else ():
         value = step.value
         if isinstance(step, Given) and value.shape.is_square and len(value) in (1, 2):

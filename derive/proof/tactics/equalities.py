@@ -1,12 +1,10 @@
 """Ways to an equation that completion does not find by itself."""
 
-from collections.abc import Iterator
-
 from derive.kernel.algebra import value_of
 from derive.kernel.certificate import Combined, Row, Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Polynomial, Word, flip
-from derive.proof.tactics.workspace import Workspace, first
+from derive.proof.tactics.workspace import Workspace
 from derive.rules import inverses, logarithms
 from derive.search.factoring import factors
 from derive.search.squares import frames
@@ -14,7 +12,7 @@ from derive.search.words import coefficient_of, left_factors, right_factors, sig
 from derive.terms import Op
 
 _ONE = Polynomial.scalar()
-_MOST_TERMS = 60
+_MOST_TERMS, _MOST_SIDE_TERMS = 60, 12
 
 
 def by_reduction(space: Workspace, fact: Fact) -> Step | None:
@@ -55,16 +53,18 @@ def by_norm(space: Workspace, value: Polynomial) -> Step | None:
 def by_monotony(space: Workspace, value: Polynomial) -> Step | None:
     """Positive sides are equal if their logarithms are, or their squares."""
 
-    def attempts() -> Iterator[Step | None]:
-        for form in dict.fromkeys([value, space.reduce(value)]):
-            left, right = sign_parts(form)
-            ops = {letter.op for letter in form.letters}
-            if left and right and len(form) < 12 and ops & {Op.POWER, Op.ABS} and value.shape.is_square:
-                yield space.restate(space.use(logarithms.ROOT_UNIQUE, A=left, B=right), value)
-            if left and right and len(form) < 12 and ops & {Op.POWER, Op.EXP, Op.DET} and value.is_scalar:
-                yield space.restate(space.use(logarithms.LOGS_EQUAL, a=left, b=right), value)
-
-    return first(attempts())
+    for form in (form for form in dict.fromkeys([value, space.reduce(value)]) if len(form) < _MOST_SIDE_TERMS):
+        (left, right), ops = sign_parts(form), {letter.op for letter in form.letters}
+        if not left or not right or not value.shape.is_square:
+            continue
+        step = (
+            space.use(logarithms.ROOT_UNIQUE, A=left, B=right) if ops & {Op.POWER, Op.ABS} or len(form) == 2 else None
+        )
+        if not step and value.is_scalar and ops & {Op.POWER, Op.EXP, Op.DET}:
+            step = space.use(logarithms.LOGS_EQUAL, a=left, b=right)
+        if step:
+            return space.restate(step, value)
+    return None
 
 
 def study_atoms(space: Workspace, value: Polynomial) -> None:
@@ -100,8 +100,9 @@ def cancel_factors(space: Workspace) -> None:
 
 
 def _invert(space: Workspace, value: Polynomial) -> None:
-    if value.constant is None and space.show(Kind.INJECTIVE, value):
-        space.meet(space.algebra.pinv(value))
+    with space.limited(0):
+        if value.constant is None and space.show(Kind.INJECTIVE, value):
+            space.meet(space.algebra.pinv(value))
 
 
 def _cancel_scalar(space: Workspace, value: Polynomial) -> None:

@@ -8,10 +8,11 @@ from math import isqrt
 from derive.kernel.algebra import sole_letter, value_of
 from derive.kernel.normal_form import Kind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.proof.tactics.structure import is_bound
 from derive.proof.tactics.workspace import Workspace
 from derive.rules import l1, logarithms
 from derive.search.factoring import factors
-from derive.search.words import atoms_of, single
+from derive.search.words import atoms_of, coefficient_of, single
 from derive.terms import Op, Size, build
 from derive.terms.existence import is_count
 
@@ -124,10 +125,17 @@ def describe_norm(space: Workspace, letter: Letter) -> None:
         scalar, rest = -scalar, -rest
     if scalar.constant != 1:
         space.learn(space.use(l1.NORM_MULTIPLE[letter.data], a=scalar, u=rest, X=rest))
-    elif letter.data == "1" and (unit := sole_letter(value)) is not None and unit.op is Op.UNIT:
-        space.learn(space.use(l1.L1_UNIT, i=value))
-    elif letter.data == "1" and space.letters(Op.SUM):
-        space.learn(space.use(l1.L1_SUM, u=value))
+    elif letter.data == "1":
+        _describe_l1(space, value)
+
+
+def _describe_l1(space: Workspace, vector: Polynomial) -> None:
+    units = [monomial.word for monomial in vector.terms if monomial.length == 1 and monomial.word[0].op is Op.UNIT]
+    if units:
+        unit, step = Polynomial.spelled(units[0]), coefficient_of(units[0], vector)
+        space.learn(space.use(l1.L1_STEP, u=vector - step * unit, a=step, i=unit))
+    elif any(is_bound(unit) for unit in space.stated(Op.UNIT)):
+        space.learn(space.use(l1.L1_SUM, u=vector))
 
 
 def merge_exponentials(space: Workspace, value: Polynomial) -> None:
@@ -135,9 +143,8 @@ def merge_exponentials(space: Workspace, value: Polynomial) -> None:
         exponents = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is Op.EXP]
         for left, right in combinations(exponents, 2):
             space.learn(space.use(logarithms.EXP_SUM, a=left, b=right))
-    for letter in (letter for letter in space.letters(Op.EXP) if not space.generations[letter]):
-        if len(space.letters(Op.EXP)) > 1:
-            space.learn(space.use(logarithms.EXP_SUM, a=letter.args[0], b=-letter.args[0]))
+    for letter in space.stated(Op.EXP) if len(space.letters(Op.EXP)) > 1 else ():
+        space.learn(space.use(logarithms.EXP_SUM, a=letter.args[0], b=-letter.args[0]))
 
 
 def take_logarithms(space: Workspace) -> None:

@@ -157,9 +157,13 @@ def _of_sum(space: Workspace, pieces: list[Piece], is_strict: bool) -> Step | No
 
 
 def by_invertibility(space: Workspace, fact: Fact) -> Step | None:
-    """What is semidefinite is definite if it is known to be invertible."""
+    """What is semidefinite is definite if it is known to be invertible, or is the Gram matrix of what is."""
     if space.keep(inverses.known(space, Fact(Kind.INJECTIVE, fact.value))):
         return space.use(rules.STRENGTHEN, A=fact.value)
+    for factor in (step.value for step in space.facts(Kind.INJECTIVE) if len(step.value) > 1 and space.depth < 4):
+        if factor.shape.cols == fact.value.shape.cols and not space.reduce(factor.T * factor - fact.value):
+            gram = space.use(rules.GRAM.strict, X=factor, G=Polynomial.identity(factor.shape.rows))
+            return space.restate(gram, fact.value)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.certificate import Cases, Derived, Given, Sequent, Step, Supposed
+from derive.kernel.certificate import Absurd, Cases, Derived, Given, Sequent, Step, Supposed
 from derive.kernel.check import sign_cases
 from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable, bound_name
 from derive.kernel.polynomial import Letter, Polynomial
@@ -12,6 +12,7 @@ from derive.proof.tactics import determinants, equalities, functions, inverses, 
 from derive.proof.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.inverses import DEFINITE
+from derive.search.completion import Contradiction
 from derive.terms import Op, Statement, Term
 from derive.terms.binding import free_symbols
 
@@ -32,7 +33,7 @@ def _consequences(space: Workspace, step: Step) -> None:
             inverses.consequences(space, step)
 
 
-_SIGNS = [signs.known, signs.by_monomial, structure.by_entries, structure.by_blocks]
+_SIGNS = [signs.known, signs.by_monomial, structure.by_entries, structure.by_blocks, structure.by_largest_entry]
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
 TACTICS = Tactics(
     goals={
@@ -83,7 +84,6 @@ def remainder(sequent: Sequent, reader: Reader) -> Polynomial:
     value = reader.fact(sequent.goal).value
     space = Workspace(value, reader, TACTICS)
     _assume(space, _givens(sequent, reader))
-    space.meet(value)
     space.equations.advance(_FIRST_WORK)
     return space.reduce(value)
 
@@ -132,6 +132,8 @@ def _assume(space: Workspace, steps: Sequence[Step]) -> None:
             structure.split_equation(space, step)
         else:
             space.learn(step)
+            space.meet(step.value)
+    space.begin()
 
 
 def _prove(goal: Fact, givens: Sequence[Step], reader: Reader) -> Step | None:
@@ -143,9 +145,9 @@ def _prove(goal: Fact, givens: Sequence[Step], reader: Reader) -> Step | None:
         if step := _attempt(space, goal):
             return step
         before = len(space.known), list(space.equations.equations)
-        _enrich(space, goal.value, is_first=not round_)
         if round_ == _round_for_cases(space) and (step := _by_cases(space, goal, givens, reader)):
             return step
+        _enrich(space, goal.value, is_first=not round_)
         space.equations.advance(_FIRST_WORK << round_, goal.value if goal.kind is Kind.ZERO else None)
         if goal.kind is Kind.ZERO and (step := space.equations.vanishes(goal.value)):
             return step
@@ -187,7 +189,8 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
 
 def _round_for_cases(space: Workspace) -> int:
     """An absolute value has bounds that are worth trying first. A sign and a maximum have none."""
-    return 0 if any(x.op in (Op.SIGN, Op.LARGER) for x in _nested_letters(space.reduce(space.goal))) else 1
+    ops = {letter.op for letter in _nested_letters(space.reduce(space.goal))}
+    return 0 if space.supposed or ops & {Op.SIGN, Op.LARGER} else 1
 
 
 def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Step], reader: Reader) -> Step | None:
@@ -200,7 +203,11 @@ def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Step], reader: Read
     scalar = kink.args[0] - kink.args[1] if kink.op is Op.LARGER else kink.args[0]
     branches = []
     for case in sign_cases(scalar):
-        if case in space.supposed or not (step := _prove(goal, [*givens, Supposed(case)], reader)):
+        try:
+            step = None if case in space.supposed else _prove(goal, [*givens, Supposed(case)], reader)
+        except Contradiction as contradiction:
+            step = Absurd(goal, contradiction.args)
+        if not step:
             return None
         branches.append(step)
     return Cases(goal, branches, scalar)

@@ -9,13 +9,17 @@ from derive.kernel.normal_form import Fact, Kind, bound_name
 from derive.kernel.polynomial import Letter, Polynomial, first_row
 from derive.kernel.sums import summed
 from derive.proof.tactics.workspace import Workspace, first
-from derive.rules import definiteness
+from derive.rules import definiteness, l1
 from derive.rules import structure as rules
 from derive.rules.inverses import LEFT_INVERSE, RIGHT_FACTOR
 from derive.search.words import atoms_of, is_open, spellings
 from derive.terms import ONE, Op
 
 _ONE = Polynomial.scalar()
+
+
+def is_bound(unit: Letter) -> bool:
+    return unit.data.startswith(bound_name(0)[0])
 
 
 def describe_block(space: Workspace, letter: Letter) -> None:
@@ -51,6 +55,8 @@ def describe_diagonal(space: Workspace, letter: Letter) -> None:
 
 def describe_sum(space: Workspace, letter: Letter) -> None:
     _simplify_sum(space, letter.args[0], letter.data)
+    if letter.is_column and (found := entry(space, value_of(letter))):
+        _simplify_sum(space, *found)
 
 
 def simplify_sums(space: Workspace, sums: Iterable[tuple[Polynomial, Letter]]) -> None:
@@ -151,6 +157,20 @@ def by_entries(space: Workspace, fact: Fact) -> Step | None:
     return None
 
 
+def by_largest_entry(space: Workspace, fact: Fact) -> Step | None:
+    """a ≥ ‖u‖∞, from a ≥ ±uᵢ."""
+    for letter in fact.value.letters if fact.kind is Kind.SEMIDEFINITE and fact.value.is_scalar else ():
+        if (letter.op, letter.data) == (Op.NORM, "inf") and letter not in (
+            bound := fact.value + value_of(letter)
+        ).letters:
+            if not (found := entry(space, letter.args[0])):
+                continue
+            for side in (bound - found[0], bound + found[0]):
+                sum_over(space, space.show(fact.kind, side), found[1], as_diagonal=True)
+            return space.use(l1.LARGEST_ENTRY, a=bound, u=letter.args[0])
+    return None
+
+
 def sum_equations(space: Workspace) -> None:
     """What holds for each index, said of whole vectors and matrices."""
     for step in [step for step in space.facts(Kind.ZERO) if isinstance(step, Given)]:
@@ -160,7 +180,7 @@ def sum_equations(space: Workspace) -> None:
                 space.learn(sum_over(space, space.multiple(step, _ONE, value_of(index.T)), index))
             if shape.is_scalar and space.letters(Op.DIAG):
                 space.learn(sum_over(space, step, index, as_diagonal=True))
-            if shape.cols != ONE:
+            if shape.cols != ONE or shape.is_scalar:
                 space.learn(sum_over(space, step, index))
 
 

@@ -101,6 +101,15 @@ class Workspace:
     def letters(self, *ops: Op) -> list[Letter]:
         return [letter for letter in self.generations if letter.op in ops]
 
+    def stated(self, *ops: Op) -> list[Letter]:
+        """Those of the goal and the hypotheses."""
+        return [letter for letter in self.letters(*ops) if not self.generations[letter]]
+
+    def begin(self) -> None:
+        """Meet the goal, after the hypotheses. Every letter from here on is the search's own."""
+        self.meet(self.goal)
+        self._generation = 1
+
     def meet(self, value: Polynomial) -> None:
         """Learn the relations of the letters that are new."""
         for letter in value.letters:
