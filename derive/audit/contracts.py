@@ -59,6 +59,9 @@ class Optimum(Contract):
 
     def truth(self, data: Data) -> Truth:
         objective, shapes = self.objective, [array_shape(unknown, data.sizes) for unknown in self.results]
+        if not objective.linear:
+            best = objective.best_scale(data, [])
+            return Truth([best], shapes, np.array([[1 / (float(best) or 1)]]), 1.0, 1.0, is_attained=best != 0)
         model = objective.quadratic(data)
         entries = model.minimiser.entries()
         size = size_of(entries) or size_of(model.g.entries()) / (model.curvature or 1) or 1.0

@@ -37,6 +37,8 @@ class Drawer:
         shape = self.design.shape if self.design else None
         self.is_turned = shape is not None and shape.rows in shared and shape.cols not in shared
         self.samples, self.features = (shape.T if self.is_turned else shape) if shape else (ONE, ONE)
+        # Tall constraints would contradict each other.
+        self.is_constraint = self.design is not None and self.design not in free(contract.terms[0])
 
     def _design(self) -> Term | None:
         """The matrix that is made hard: the first that multiplies an unknown, with no form imposed if there is one."""
@@ -89,8 +91,9 @@ class Drawer:
         for attempt in range(200):
             sizes = {name: int(rng.integers(1, 4 + attempt // 20)) for name in self.names}
             if attempt < 100:
-                p = int(rng.integers(3, 7) if kind == WIDE else rng.integers(1 if kind == TALL else 2, 5))
-                n = int(rng.integers(1, p) if kind == WIDE else p + rng.choice([2, 3, 4, 5, 7, 12]))
+                is_wide = kind == WIDE or self.is_constraint
+                p = int(rng.integers(3, 7) if is_wide else rng.integers(1 if kind == TALL else 2, 5))
+                n = int(rng.integers(1, p) if is_wide else p + rng.choice([2, 2, 3, 4, 5, 7, 12, 30]))
                 sizes |= dict.fromkeys(self.samples.names, n) | dict.fromkeys(self.features.names, p)
             is_shaped = all(size.value(sizes) >= 1 for size in self.dimensions)
             if is_shaped and not Case(kind, sizes, {}).data.broken(rules):

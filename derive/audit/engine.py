@@ -114,12 +114,11 @@ def _audit(
         Check(EXACT_SOLVE, len(trials), not any(trial.fault for trial in trials)),
         Check(UNCHANGED, len(trials), not any(trial.outcome.changed for trial in trials)),
     ]
+    judged = [t for t in trials if t.allowed < HOPELESS and t.fault is not Fault.OVERFLOW]
     for check, holds in Properties(contract).checks().items():
-        verdicts = {
-            k: holds(judge.subject, t, t.answer) for k, t in enumerate(trials) if t.answer and t.allowed < HOPELESS
-        }
-        broken = [trials[k] for k, verdict in verdicts.items() if verdict is False]
-        if ran := sum(verdict is not None for verdict in verdicts.values()):
+        verdicts = [(trial, holds(judge.subject, trial, trial.answer)) for trial in judged if trial.answer]
+        broken = [trial for trial, verdict in verdicts if verdict is False]
+        if ran := sum(verdict is not None for _, verdict in verdicts):
             checks.insert(-1, Check(check, ran, not broken))
         if broken and not findings:
             example = diagnosis.example(min(broken, key=lambda trial: trial.case.entries))
@@ -145,20 +144,24 @@ def _digits(trials: Sequence[Trial]) -> list[Digits]:
     return [
         Digits(t.case.kind, t.truth.condition, digits_of(t.error), digits_of(t.allowed) if t.allowed < HOPELESS else 0)
         for t in trials
-        if t.truth.is_unique and t.answer is not None
+        if t.truth.is_unique and t.answer is not None and t.fault is not Fault.OVERFLOW
     ]
 
 
 def _notes(trials: Sequence[Trial], standard: Standard) -> list[str]:
     fine = [trial for trial in trials if not trial.fault]
     many = [trial for trial in fine if not trial.truth.is_unique]
+    least = max(1e3 * FULL, standard.precision)
     counts = {
-        "it prints on {} inputs": sum(trial.outcome.printed for trial in trials),
-        "the minimiser is not unique on {} inputs where it returns the one of least norm": sum(
-            trial.error <= max(1e3 * FULL, standard.precision) for trial in many
+        "it prints on {} of the inputs": sum(trial.outcome.printed for trial in trials),
+        "on {} of the inputs it returns the least in norm of many minimisers": sum(t.error <= least for t in many),
+        "on {} of the inputs it returns another of many minimisers": sum(
+            t.answer is not None and t.error > least for t in many if standard.precision <= STABLE
         ),
-        "it declines {} inputs that are ill-conditioned or have no one answer": sum(t.answer is None for t in fine),
-        "{} inputs are too ill-conditioned for any digit to be asked": sum(
+        "on {} of the inputs, ill-conditioned or with no one answer, it gives none": sum(
+            t.answer is None for t in fine
+        ),
+        "on {} of the inputs the conditioning leaves no digit to ask for": sum(
             t.truth.is_unique and t.answer is not None and t.allowed >= HOPELESS for t in fine
         ),
     }

@@ -6,14 +6,14 @@ from statistics import median
 from derive.audit.calling import returned_text, shape_text
 from derive.audit.case import Array
 from derive.audit.drawing import Drawer
-from derive.audit.judging import Fault, Judge, Trial
+from derive.audit.judging import HOPELESS, Fault, Judge, Trial
 from derive.audit.kinds import BADLY_SCALED, INTEGERS
 from derive.audit.neighbours import Neighbours
 from derive.audit.report import Finding, digits_of
 from derive.audit.shrinking import pasteable, shrink
 
 _BREAKDOWNS = (Fault.RAISES, Fault.EXITS, Fault.SHAPE, Fault.NOT_FINITE)
-_SYMPTOMS = (Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.NOT_LEAST, Fault.NO_WARNING)
+_SYMPTOMS = (Fault.OVERFLOW, Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.NOT_LEAST, Fault.NO_WARNING)
 
 
 class Diagnosis:
@@ -23,9 +23,10 @@ class Diagnosis:
 
     def findings(self) -> list[Finding]:
         faults = {trial.fault for trial in self.trials}
-        errors = [trial.error for trial in self.easy if trial.answer is not None]
-        is_wrong = Fault.WRONG in faults or (Fault.DIGITS in faults and median(errors or [0]) > 1e-2)
-        found = [self._wrong_formula()] if is_wrong else []
+        neighbour = self._neighbour(_is_off)
+        # An iteration that stops early is off too, but seldom by much, and it solves no neighbouring problem.
+        is_wrong = Fault.WRONG in faults or bool(neighbour) or (Fault.DIGITS in faults and self._usual_error() > 1e-2)
+        found = [self._wrong_formula(neighbour)] if is_wrong else []
         # Digits are beside the point until the function gives the right answer on easy data.
         is_working = not is_wrong and not any(trial.fault in _BREAKDOWNS for trial in self.easy)
         for fault in Fault:
@@ -35,36 +36,46 @@ class Diagnosis:
                 found.append(self._finding(fault, _has(fault)))
         return found
 
-    def _smallest(self, fails: Callable[[Trial], bool]) -> tuple[Trial, int]:
-        failed = list(filter(fails, self.trials))
-        start = min(failed, key=lambda trial: (trial.case.kind == BADLY_SCALED, trial.case.entries))
-        return shrink(start, fails, self.judge, self.drawer), len(failed)
+    def _usual_error(self) -> float:
+        return median([trial.error for trial in self.easy if trial.answer is not None] or [0])
 
-    def _neighbour(self) -> str:
-        return Neighbours(self.drawer).named([t for t in self.easy if t.outcome.error is None], self.against)
+    def _smallest(self, fails: Callable[[Trial], bool]) -> Trial:
+        """Shrinking would drift to the edge of a fault, so an example that is far off is kept far off."""
+        margins = [trial.error / trial.allowed for trial in self.trials if fails(trial) and trial.allowed < HOPELESS]
+        margin = min(max(margins, default=0), 300)
 
-    def _wrong_formula(self) -> Finding:
+        def fails_clearly(trial: Trial) -> bool:
+            is_clear = not margin or (trial.allowed < HOPELESS and trial.error / trial.allowed >= margin)
+            return fails(trial) and (is_clear or trial.fault is not Fault.DIGITS)
+
+        start = min(filter(fails_clearly, self.trials), key=lambda t: (t.case.kind == BADLY_SCALED, t.case.entries))
+        return shrink(start, fails_clearly, self.judge, self.drawer)
+
+    def _neighbour(self, fails: Callable[[Trial], bool]) -> str:
+        return Neighbours(self.drawer).named(list(filter(fails, self.easy)), self.against)
+
+    def _wrong_formula(self, neighbour: str) -> Finding:
         is_gross = any(trial.fault is Fault.WRONG for trial in self.trials)
-        trial, _ = self._smallest(lambda t: t.fault is Fault.WRONG if is_gross else _is_off(t))
-        count, neighbour = sum(map(_is_off, self.easy)), self._neighbour()
-        says = f"it is off on {count} of {len(self.easy)} well-conditioned inputs, where rounding cannot be the cause"
-        return Finding(
-            Fault.WRONG, f"{says}. It {neighbour}." if neighbour else f"{says}.", self.example(trial), neighbour
-        )
+        trial = self._smallest(_has(Fault.WRONG) if is_gross else _is_off)
+        kinds = [trial.case.kind for trial in self.easy if _is_off(trial)]
+        says = f"it is off on {len(kinds)} of {len(self.easy)} well-conditioned inputs"
+        says += f", all of them {kinds[0]}." if len(set(kinds)) == 1 else "."
+        says += f" There it {neighbour}." if neighbour else ""
+        return Finding(Fault.WRONG, says, self.example(trial), neighbour)
 
     def _finding(self, fault: Fault, fails: Callable[[Trial], bool]) -> Finding:
-        trial, count = self._smallest(fails)
-        if fault is Fault.DIGITS and any(t.answer is not None for t in filter(fails, self.trials)):
-            trial = (
-                trial if trial.answer is not None else self._smallest(lambda t: fails(t) and t.answer is not None)[0]
-            )
-        neighbour = self._neighbour() if fault is Fault.SHAPE else ""
-        says = f"on {count} of {len(self.trials)} inputs, {self._says(fault, trial)}."
+        trial, neighbour = self._smallest(fails), self._neighbour(fails) if fault is Fault.SHAPE else ""
+        says = f"on {sum(map(fails, self.trials))} of {len(self.trials)} inputs, {self._says(fault, trial)}."
         return Finding(fault, f"{says} It {neighbour}." if neighbour else says, self.example(trial), neighbour)
+
+    def _about_digits(self) -> str:
+        owed = "a generated solver must" if self.judge.is_exacting else "the conditioning allows"
+        digits = int(digits_of(self._usual_error()))
+        cause = "so the formula is right" if digits >= 10 else "as after an early stop, or in single precision"
+        return f"it keeps fewer digits than {owed}. On well-conditioned data it usually has {digits}, {cause}"
 
     def _says(self, fault: Fault, trial: Trial) -> str:
         outcome, shapes = trial.outcome, trial.truth.shapes
-        peer = "a generated solver must" if self.judge.is_exacting else "the conditioning allows"
         return {
             Fault.RAISES: f"it raises {_error_text(outcome.error)}",
             Fault.EXITS: "it calls exit",
@@ -72,7 +83,7 @@ class Diagnosis:
             Fault.NOT_FINITE: "it returns NaN or inf",
             Fault.CHANGES: f"it writes to {' and '.join(outcome.changed)}",
             Fault.OVERFLOW: "it fails on integers but not on the same numbers as floats; convert to float first",
-            Fault.DIGITS: f"it keeps fewer digits than {peer}. The formula is right",
+            Fault.DIGITS: self._about_digits(),
             Fault.NOT_OPTIMAL: "the minimiser is not unique, and it returns a point that is none of them",
             Fault.NOT_LEAST: "the minimiser is not unique, and it does not return the one of least norm",
             Fault.NO_WARNING: "the optimum is not unique or not attained, and it gives no warning",

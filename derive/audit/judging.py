@@ -123,6 +123,8 @@ class Judge:
             return errors[0], allowed[0], Fault.NO_WARNING if is_silent else None
         worst = np.argmax(np.where(failed, errors, -1))
         is_wrong = truth.is_easy and errors[worst] > GROSS and case.kind != BADLY_SCALED
+        if is_wrong and truth.model and any(truth.model.alphas):  # With a 1-norm, far points can be nearly optimal.
+            is_wrong = truth.model.violation(flat(answer)[truth.places]) > 0.01
         return errors[worst], allowed[worst], Fault.WRONG if is_wrong else Fault.DIGITS
 
     def _choice(
@@ -130,13 +132,10 @@ class Judge:
     ) -> tuple[float, float, Fault | None]:
         """Where there are many minimisers, any will do; but a generated solver owes the least, and a warning."""
         error, model = float(truth.errors(answer).max()), truth.model
-        is_held = model is not None and self.standard.precision <= STABLE
-        if (
-            model
-            and is_held
-            and model.violation(flat(answer)[truth.places]) > (FULL if self.standard.is_generated else STABLE)
-        ):
-            return error, np.inf, Fault.NOT_OPTIMAL
+        if model and self.standard.precision <= STABLE:
+            violation = model.violation(flat(answer)[truth.places])
+            if violation > (FULL if self.standard.is_generated else STABLE):
+                return error, np.inf, Fault.NOT_OPTIMAL if violation > 1e-4 else Fault.DIGITS
         if not self._must_answer(case, truth):
             return error, np.inf, None
         allowed = max(FULL, STABLE * truth.sensitivity)
@@ -153,13 +152,9 @@ class Judge:
             return np.where(is_singular, np.inf, np.full(len(truth.gauges), FULL))
         least = np.full(len(truth.gauges), truth.sensitivity)
         measured = self._magnification(case, truth, entrywise=False) if closely else least
-        # A solver that is told to keep fewer digits is still held to them on easy data.
         allowed = self.standard.precision * np.maximum(least, measured)
-        return (
-            np.minimum(allowed, np.maximum(GROSS, allowed * STABLE / self.standard.precision))
-            if truth.is_easy
-            else allowed
-        )
+        # However few digits are asked for, a gross error on easy data is a fault.
+        return np.minimum(allowed, GROSS) if truth.is_easy and (measured <= 1e4).all() else allowed
 
     def _magnification(self, case: Case, truth: Truth, entrywise: bool) -> Array:
         """How much the exact answer moves, for its size, when the data are nudged at random."""

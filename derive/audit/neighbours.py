@@ -35,7 +35,9 @@ class Neighbours:
 
     def named(self, trials: Sequence[Trial], against: str) -> str:
         """ "matches ridge with λ·n", or nothing. Simpler edits are tried first."""
-        trials = sorted(trials, key=lambda trial: (trial.fault is None, trial.case.kind != TALL))[:12]
+        if len(trials) < 3:
+            return ""
+        trials = sorted(trials, key=lambda trial: trial.case.kind != TALL)[:12]
         intercepts, inputs, outputs = [Edit(), *self._intercepts()], list(self._inputs()), list(self._outputs())
         for intercept, (edit, output) in product(intercepts, _pairs(inputs, outputs)):
             if (intercept.says or edit.says or output.says) and self._matches(trials, intercept, edit, output):

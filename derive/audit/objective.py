@@ -92,7 +92,7 @@ class Objective:
         return Quadratic.read(count, lambda z: at([self.algebraic], z)[0], lambda z: at(self.residuals, z), kinked)
 
     def best_scale(self, data: Data, z: Vector) -> fmpq:
-        """The cost is A·sᵏ + μ·log s + constant. Its values at s = 1, 2, 4 give A, k and μ; it is least at sᵏ = −μ/kA."""
+        """The cost A·sᵏ + μ·log s + constant is least at sᵏ = −μ/kA. Its values at s = 1, 2, 4 give A, k and μ."""
         at, elsewhere = self.evaluator(data), [entry + fmpq(1, j + 7) for j, entry in enumerate(z)]
         one, two, four = (at([self.algebraic], elsewhere, s)[0] for s in (1, 2, 4))
         if one == two:

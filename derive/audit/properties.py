@@ -27,9 +27,10 @@ class Properties:
 
     def checks(self) -> dict[str, Property]:
         """Those that the contract has."""
+        has_model = self.contract.objective and self.contract.objective.linear
         every: list[tuple[str, Property, object]] = [
-            (SVD, self.agrees_with_svd, self.contract.objective),
-            (NEARBY, self.is_locally_best, self.contract.objective),
+            (SVD, self.agrees_with_svd, has_model),
+            (NEARBY, self.is_locally_best, has_model),
             (SCALING, self.follows_scaling, self.scalings),
             (ORDER, self.ignores_order, self.shuffled),
         ]

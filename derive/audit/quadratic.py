@@ -123,7 +123,7 @@ class Quadratic:
         return np.sqrt(np.abs(rounded(self.H).diagonal()))
 
     def by_svd(self) -> tuple[Array, float]:
-        """The minimiser in floating point, given which coordinates the 1-norm sets to 0; and that system's condition."""
+        """The minimiser in floating point, given the zeros that a 1-norm causes; and that system's condition."""
         H, g, C, d, count = self.H / exact(self.curvature or 1)[0, 0], self.g, self.C, self.d, self.H.nrows()
         if any(self.alphas):
             z = self.minimiser.entries()

@@ -5,7 +5,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
-from numeric.reference.rational import NoSolution, exact, identity, least_norm, number, part
+from numeric.reference.rational import NoSolution, exact, identity, is_semidefinite, least_norm, number, part
 
 
 def lasso(X: Any, y: Any, alpha: Any) -> fmpq_mat:
@@ -15,11 +15,13 @@ def lasso(X: Any, y: Any, alpha: Any) -> fmpq_mat:
 
 
 def penalised(H: fmpq_mat, g: fmpq_mat, alphas: Sequence[fmpq]) -> fmpq_mat:
-    """The least-norm minimiser, for a semidefinite H.
+    """The least-norm minimiser.
 
     It is the limit of the minimisers with ε‖w‖² added, so a small ε shows its signs. The answer is returned only
     once it meets the optimality conditions exactly.
     """
+    if min(alphas) < 0 or not is_semidefinite(H):
+        raise NoSolution("the objective is not convex")
     scale = min((H[j, j] for j in range(H.nrows()) if H[j, j]), default=fmpq(1))
     for bits in (300, 1200):
         signs = _signs(H + scale / 2**bits * identity(H.nrows()), g, alphas)
