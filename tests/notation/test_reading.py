@@ -79,6 +79,8 @@ MEANINGS = [
     ("", r"\sum_i \lambda_i / (\lambda_i + \lambda)", "∑ᵢ λᵢ/(λᵢ + λ)"),
     ("", r"\sum_i (Y_i - \bar Y)^2", "∑ᵢ (Yᵢ − Ȳ)²"),
     ("", r"\mathbf{(X^TX)^{-1} X^T 1}", "(XᵀX)⁻¹Xᵀ𝟏"),
+    ("", r"\delta_{ij} - (A'A)_{ij}", "eᵢᵀeⱼ − (AᵀA)ᵢⱼ"),
+    ("", "t't - t_j", "tᵀt − tⱼ"),
     # Randomness.
     (r"x \sim N(x \mid \mu, \Sigma)", "V[x]", "Cov(x)"),
     ("x ~ N(mu, Sigma)", r"E(x - \mu)(x - \mu)^T = Var(x)", "E[(x − μ)(x − μ)ᵀ] = Cov(x)"),

@@ -19,7 +19,7 @@ class Use(Enum):
     AFTER_MATRIX = auto()
     BEFORE_MATRIX = auto()
     DRAWN = auto()  # from a distribution
-    LONG = auto()  # a summand of what is transposed or in a norm
+    LONG = auto()  # a summand of what is transposed or in a norm, or the t of a t_i
     EXPONENTIATED = auto()
     PAIRED = auto()  # in ax or xy, where both cannot be vectors
     COUNTING = auto()  # the exponent of a matrix
@@ -55,6 +55,8 @@ class Evidence:
                 self._note(use, *node.args)
 
     def _evidence(self, node: Node) -> None:
+        if node.kind is Kind.NAME and node.data.labels[-1:] in (("i",), ("j",)):
+            self.uses[node.data._replace(labels=node.data.labels[:-1]).text].add(Use.LONG)
         match node.kind:
             case Kind.NAME if node.data.font == "bold":
                 self._note(Use.TRANSPOSED, node)

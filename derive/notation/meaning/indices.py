@@ -54,11 +54,10 @@ def _numbered_column(reader: Reader, name: Name) -> Name:
 
 def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
     others = tuple(label for label in name.labels if not _letters(reader, label))
-    survey = reader.survey
-    running = {*reader.bound, *("ij" if survey.has_families and not survey.is_declared(name.text) else "")}
-    running |= {
-        letter for key in reader.defining for label in Name.of(key).labels for letter in _letters(reader, label)
-    }
+    heads = [label for key in reader.defining for label in Name.of(key).labels]
+    running = {*reader.bound, *(letter for label in heads for letter in _letters(reader, label))}
+    if reader.survey.has_families and not reader.survey.is_declared(name.text):
+        running |= {"i", "j"}
     for label in others:
         is_word = label.isalpha() and len(label) > 2
         if not is_word and label not in GREEK and set(label) & running:
@@ -79,6 +78,9 @@ def member(reader: Reader, node: Node) -> Term | None:
     is_bound = any(letter in reader.bound for letter in letters)
     if len(letters) == 1 and _is_unit_vector(reader, name, stem, is_bound=is_bound):
         return _unit(reader, letters[0])
+    if stem.text == "delta" and len(letters) == 2 and not any(map(reader.survey.is_known, ("Delta", name.text))):
+        first, second = reader.alike(*(_unit(reader, letter) for letter in letters))
+        return build.mul(build.transpose(first), second)  # Kronecker's delta
     if not is_bound and not _is_free_member(reader, name, stem, letters):
         return None
     if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
@@ -88,9 +90,6 @@ def member(reader: Reader, node: Node) -> Term | None:
         raise InputError(f"a family of matrices is outside the notation; if these are rows, declare {stem.text}")
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
-    if stem.text == "delta" and not reader.survey.is_known("Delta"):
-        first, second = reader.alike(*(_unit(reader, letter) for letter in letters[:2]))
-        return build.mul(build.transpose(first), second)
     return _select(reader, _matrix_of(reader, stem), letters)
 
 
@@ -138,7 +137,6 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
 def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
     family = reader.scope.families.get(stem.text)
     if family is None:
-        reader.survey.uses[stem.text].add(Use.INDEXED)
         family = reader.choose(("family", stem.text), *_options(reader, name, stem))
     parent = symbols.lookup(reader, family.parent)
     if parent.is_scalar or (family.part == "entries" and is_matrix(parent)):

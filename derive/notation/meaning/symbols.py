@@ -108,7 +108,7 @@ def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
     kinds: _Options = [(_MATRIX, 0)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
-    if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED}:
+    if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED, Use.LONG}:
         kinds.append((_VECTOR, 0.9 if letter == "Y" else 2))
     if (Use.DRAWN in uses or "bar" in name.marks) and Use.TRANSPOSED not in uses:
         return [*kinds, (_SCALAR, 2.5)]
