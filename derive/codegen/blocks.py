@@ -11,7 +11,7 @@ from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.factoring import factored
 from derive.proof.propose.layout import Affine, Layout
 from derive.proof.propose.products import Scale, Sum
-from derive.proof.propose.squares import Square, is_diagonal, peel
+from derive.proof.propose.squares import Square, is_diagonal, peel, signed
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
 
@@ -43,7 +43,7 @@ class Part(NamedTuple):
 
 def part_of(layout: Layout, row: Affine, square: Square | None = None) -> Part:
     """A square, or without one a constraint. In ‖αΓx‖² the scalar moves into the block's scale."""
-    scale = square.scale if square else Scale()
+    scale, row = (square.scale, row) if square else (Scale(), signed(row))
     if square and len(row.products) == 1:
         inner = row.products[0].scale
         scale, row = scale * inner**2, row.times(inner**-1)

@@ -1,4 +1,7 @@
-"""Writing generated files without ever replacing someone's own work."""
+"""Writing generated files without ever replacing someone's own work.
+
+Each file carries a digest of its own bytes, by which it is known again.
+"""
 
 import hashlib
 import os
@@ -7,20 +10,28 @@ from pathlib import Path
 
 from derive.terms import InputError
 
-_STAMP = "\n\n# matrix-derive replaces this file only while it is unedited: "
+_NOTICE, _BLANK = b"matrix-derive replaces this file only while it is unedited: ", b"0" * 16
+# A file has this near its end, where its format allows a remark. The digest takes the place of the zeros.
+STAMP = (_NOTICE + _BLANK).decode()
 
 
 def write_generated(files: Sequence[tuple[Path, str]]) -> None:
-    """Write all of the files or none. Each ends in a digest of its text, by which it is known again."""
+    """Python files, each with the stamp as a last comment."""
     if len({path.resolve() for path, _ in files}) < len(files):
         raise InputError(f"{files[0][0]} cannot be both the solver and its tests")
+    write_stamped([(path, f"{text}\n\n# {STAMP}\n".encode()) for path, text in files])
+
+
+def write_stamped(files: Sequence[tuple[Path, bytes]]) -> None:
+    """Write all of the files or none."""
     drafts: dict[Path, Path] = {}
     try:
-        for path, text in files:
-            _check_replaceable(path)
+        for path, content in files:
+            check_replaceable(path)
             draft = path.resolve().with_name(f".{path.name}.{os.getpid()}.tmp")
-            drafts[draft] = path.resolve()
-            draft.write_text(f"{text}{_STAMP}{_digest(text)}\n", encoding="utf-8")
+            with draft.open("xb") as file:
+                drafts[draft] = path.resolve()
+                file.write(_signed(content))
         for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -30,17 +41,22 @@ def write_generated(files: Sequence[tuple[Path, str]]) -> None:
             draft.unlink()
 
 
-def _check_replaceable(path: Path) -> None:
-    if not path.exists():
+def check_replaceable(path: Path) -> None:
+    if not os.path.lexists(path):
         return
     if not path.is_file():
-        raise InputError(f"{path} is not a regular file; name a Python file to write")
-    text, stamp, digest = path.read_text(encoding="utf-8", errors="replace").rpartition(_STAMP)
-    if not stamp:
+        raise InputError(f"{path} is not a regular file; remove it, or choose another name")
+    content = path.read_bytes()
+    if _NOTICE not in content:
         raise InputError(f"{path} exists, and derive did not write it; remove it, or choose another name")
-    if digest.strip() != _digest(text):
+    if _signed(content) != content:
         raise InputError(f"{path} has been edited since derive wrote it; remove it, or choose another name")
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def _signed(content: bytes) -> bytes:
+    """With the digest of all else in its place. Git may change the ends of lines, and that is no edit."""
+    before, notice, after = content.rpartition(_NOTICE)
+    assert notice, "a generated file needs a stamp"
+    rest = after[len(_BLANK) :]
+    digest = hashlib.sha256((before + rest).replace(b"\r\n", b"\n")).hexdigest()[: len(_BLANK)]
+    return before + notice + digest.encode() + rest

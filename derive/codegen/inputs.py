@@ -80,10 +80,10 @@ def _comparison(printer: Printer, guard: Statement) -> str:
     left, right = guard.sides
     if guard.relation is Relation.EQUAL:
         if right == build.zero(right.shape) and (sized := _magnitude(printer, left)):
-            return f"agree({printer.text(left)}, 0.0, {sized})"
+            return f"agree({printer.text(left)}, {printer.text(right)}, {sized})"
         return f"agree({printer.text(left)}, {printer.text(right)})"
     if not left.is_scalar:
-        return f"abs({printer.text(build.sub(left, right))}).max() > 0"
+        return f"largest_entry({printer.text(build.sub(left, right))}) > 0"
     operator = _OPERATORS[guard.relation]
     if not free_symbols(left):
         left, operator, right = right, operator.replace(">", "<"), left
@@ -94,7 +94,7 @@ def _magnitude(printer: Printer, term: Term) -> str:
     """How large the rounding error of a term that should be zero can be, over the rounding unit."""
     if term.op not in (Op.MUL, Op.ADD):
         return ""
-    return (" * " if term.op is Op.MUL else " + ").join(f"np.abs({printer.text(part)}).max()" for part in term.args)
+    return (" * " if term.op is Op.MUL else " + ").join(f"largest_entry({printer.text(part)})" for part in term.args)
 
 
 def _can_guard(condition: Statement, symbols: Collection[Term]) -> bool:

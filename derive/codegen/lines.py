@@ -67,8 +67,9 @@ def _broken(text: str, indent: str) -> list[str]:
     start, end = max(pairs, key=lambda pair: pair[1] - pair[0])
     inside, deeper = text[start:end], indent + INDENT
     items = [item.removeprefix(", ").rstrip(",") for item in _split(inside, (",",))]
-    is_call = start > 1 and text[start - 2] not in " ([=" and text[start - 1] == "("
-    comma = "," if (len(items) > 1 or is_call or inside.endswith(",")) and " for " not in inside else ""
+    follows_name = start > 1 and text[start - 2] not in " ([="
+    is_sequence = follows_name == (text[start - 1] == "(")  # a call or a list, not a grouping or a subscript
+    comma = "," if (len(items) > 1 or is_sequence or inside.endswith(",")) and " for " not in inside else ""
     lines = [
         line for item in items if item for part in _operands(item + comma, deeper) for line in _broken(part, deeper)
     ]

@@ -202,6 +202,11 @@ class Derivation:
     def __repr__(self) -> str:
         return "\n".join([self.title, *map(str, self.steps)])
 
+    def _repr_markdown_(self) -> str:
+        from derive.proof.display.markdown import of_derivation
+
+        return of_derivation(self)
+
     def _read(self, claim: Claim, given: Hypotheses) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
         try:
             return self.vocabulary.claims(claim, _unpacked(given))

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from derive.notation import Formula, unicode
-from derive.proof.decide import follows
 from derive.proof.functions import function_name, parameters_of
 from derive.proof.problem_steps import resolved
 from derive.proof.propose.algebra import Algebra
@@ -18,7 +17,7 @@ from derive.proof.quadratic_steps import QuadraticSteps
 from derive.proof.step import Step
 from derive.proof.variance_steps import VarianceSteps
 from derive.proof.vocabulary import Claim, listed
-from derive.terms import InputError, Statement, Term, build
+from derive.terms import InputError, Op, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.existence import conditions, mentions
 from derive.terms.statement import equal, positive
@@ -68,8 +67,11 @@ class Optimisation:
             reason = reason or f"Take the logarithm. It is increasing, so the {self.goal} stays where it is."
         else:
             self.working = build.named(self.named.data, after, *self.unknowns)
-        reason = reason or "Write the objective with matrices, term by term."
-        self.rewritten = self.derivation.establish([equal(before, after)], reason, role="rewrite")
+        has_sum = any(n.op is Op.SUM for term in (before, *self._plain_sides) for n in term.walk())
+        reason = reason or ("Write each sum with matrices." if has_sum else "Expand the logarithm.")
+        sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
+        claims = [equal(before, after), *sums] if before != after or not sums else sums
+        self.rewritten = self.derivation.establish(claims, reason, role="rewrite")
         return self.rewritten
 
     def gradient(self, formula: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
@@ -127,12 +129,13 @@ class Optimisation:
 
     @cached_property
     def analysis(self) -> Analysis:
-        if not self.rewritten and self._proposed_form != self.objective:
+        constraints = [constraint.map(self._plain_sides.__getitem__) for constraint in self.constraints]
+        if not self.rewritten and (self._proposed_form, *constraints) != (self.objective, *self.constraints):
             self.rewrite()
         words, body = self.derivation.vocabulary, self.working.args[0]
         words.assume([positive(scale) for scale in scale_unknowns(body, self.unknowns)])
         facts = [*self.derivation.facts, *self._existence]
-        return Analysis(body, 1 if self.sense == "min" else -1, self.unknowns, self.constraints, facts, words.reserve)
+        return Analysis(body, 1 if self.sense == "min" else -1, self.unknowns, constraints, facts, words.reserve)
 
     @cached_property
     def parts(self) -> list[QuadraticSteps | VarianceSteps]:
@@ -155,6 +158,12 @@ class Optimisation:
         objective = build.log(self.objective) if self._is_density else self.objective
         return without_sums(algebra, with_logs_expanded(algebra, objective, self.unknowns), self.unknowns)
 
+    @cached_property
+    def _plain_sides(self) -> dict[Term, Term]:
+        """Each side of a constraint, without index sums."""
+        algebra = Algebra(self.derivation.facts, self.unknowns)
+        return {side: without_sums(algebra, side, self.unknowns) for c in self.constraints for side in c.sides}
+
     @property
     def _existence(self) -> list[Statement]:
         """Conditions on the data alone. Those on an unknown only bound its domain."""
@@ -164,7 +173,7 @@ class Optimisation:
     def _pruned(self, needed: Sequence[Statement]) -> tuple[Statement, ...]:
         kept: list[Statement] = []
         for condition in dict.fromkeys(needed):
-            if not follows(condition, [*self.derivation.facts, *kept]):
+            if not Algebra([*self.derivation.facts, *kept]).holds(condition):
                 kept.append(condition)
         return tuple(kept)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -11,15 +12,15 @@ from typing import TYPE_CHECKING
 from derive.notation import unicode
 from derive.proof.decide import follows
 from derive.proof.problem_steps import ProblemSteps, resolved
-from derive.proof.propose.algebra import involves
+from derive.proof.propose.algebra import Algebra, involves
 from derive.proof.propose.curvature import Curvature
 from derive.proof.propose.elimination import ClosedForm, closed_forms
-from derive.proof.step import Step
+from derive.proof.step import Step, StepError
 from derive.proof.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.existence import conditions
-from derive.terms.statement import equal, nonzero
+from derive.terms.statement import equal, full_column_rank, nonzero
 
 if TYPE_CHECKING:
     from derive.proof.optimisation import Optimisation
@@ -27,38 +28,31 @@ if TYPE_CHECKING:
 
 class QuadraticSteps(ProblemSteps):
     def __init__(self, problem: Optimisation, curvature: Curvature) -> None:
-        super().__init__(problem, curvature.quadratic.unknowns, curvature.conditions)
         self.curvature, self.quadratic = curvature, curvature.quadratic
+        super().__init__(problem, self.quadratic.unknowns, self._spelled(curvature.conditions))
         self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
         self.proposal = next(self._proposals)
 
     def finish(self) -> None:
         if "optimal" not in self.done:
             self.optimal("")
-        if not self.assignments and len(self.proposal.values) > 1 and not self._is_provable(self.proposal):
-            self.proposal = next(self._proposals, self.proposal)
-        if "unique" not in self.done and self.proposal.unique and self._follow(*self._uniqueness(())):
-            self.unique("", ())
         if list(self.proposal.shown) == self.equations:
             self.assignments = [claim.sides for claim in self.proposal.shown]
         elif not self.assignments:
             self.closed_form(None, "", ())
-
-    def _is_provable(self, found: ClosedForm) -> bool:
-        return self._follow(found.shown, self.equations) and self._follow(self._met_by(found), ())
-
-    def _follow(self, claims: Sequence[Statement], given: Sequence[Statement]) -> bool:
-        return all(follows(claim, [*self.derivation.facts, *given]) for claim in claims)
-
-    def _met_by(self, found: ClosedForm) -> list[Statement]:
-        return [equation.map(lambda side: substitute(side, found.values)) for equation in self.equations]
+        if "unique" not in self.done and self.proposal.unique:
+            claims, given = self._uniqueness(())
+            if all(follows(claim, [*self.derivation.facts, *given]) for claim in claims):
+                with suppress(StepError):  # The closed form has shown that the equations have one solution.
+                    self.unique("", ())
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         quadratic, function = self.quadratic, self.problem.working
         default = "Differentiate term by term."
         if quadratic.joined:
-            self.add("rewrite", quadratic.feasible, "Stack the constraints into one.", quadratic.constraints)
-            self._converse(quadratic.constraints, quadratic.feasible)
+            stacked = self._spelled(quadratic.feasible)
+            self.add("rewrite", stacked, "Stack the constraints into one.", quadratic.constraints)
+            self._converse(quadratic.constraints, stacked)
         if quadratic.constraints:
             name = self.derivation.vocabulary.reserve("L", "Lambda")
             function = build.named(name, quadratic.lagrangian(function))
@@ -81,7 +75,7 @@ class QuadraticSteps(ProblemSteps):
         return [*step.claims, *self.quadratic.feasible]
 
     def optimal(self, reason: str) -> Step:
-        given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.convexity]
+        given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.curvature.conditions]
         forms = [self._difference, *self.curvature.excess(self._changes)]
         claims = [*(equal(*pair) for pair in pairwise(forms)), self.never_better(forms[-1])]
         change = " and ".join(map(unicode, self._changes.values()))
@@ -92,18 +86,19 @@ class QuadraticSteps(ProblemSteps):
             f"{'negative' if self.problem.sense == 'min' else 'positive'}: every solution is a global "
             f"{self.problem.goal}."
         )
-        return self.add("optimal", claims, reason or default, given, {claims[-1]: self.convexity})
+        return self.add("optimal", claims, reason or default, given, {claims[-1]: self.curvature.conditions})
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
         if "optimal" not in self.done:
             self.optimal("")
         claims, hypotheses = self._uniqueness(given)
-        default = f"The difference is zero only if nothing moves, so the {self.problem.goal} is unique."
+        default = f"The difference in step {self.done['optimal'].number} is zero only if nothing moves: "
+        default += f"the {self.problem.goal} is unique."
         return self.add("unique", claims, reason or default, hypotheses)
 
     def _uniqueness(self, given: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
         changes = list(self._changes.values())
-        given = [*self.convexity, *(given or self._regularity)]
+        given = [*self.curvature.conditions, *(given or self._regularity)]
         if len(changes) == 1 and not self.quadratic.constraints:
             worse = Relation.GREATER if self.problem.sense == "min" else Relation.LESS
             excess = self.curvature.excess(self._changes)[-1]
@@ -114,23 +109,67 @@ class QuadraticSteps(ProblemSteps):
         return still, [level, *self.quadratic.unmoved(self._changes), *given]
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
-        """Both ways are checked: the formula solves the equations, and nothing else does."""
-        equations, found = self.equations, self.proposal
         if formulas:
             shown = self._in_order(self.paired(self.unknowns, formulas))
-            found = ClosedForm(found.values | resolved([claim.sides for claim in shown]), tuple(shown))
-        met = self._met_by(found)
-        if found.unique:
-            step = self.add("closed form", found.shown, reason or self._how_solved, [*equations, *given])
-            proofs = self._converse(met, given)
-            self.conditions = (*given, *step.conditions, *(c for proof in proofs for c in proof.conditions))
-        else:
-            self.conditions = (*given, *(claim for claim in met if not follows(claim, self.derivation.facts)))
-            default = "The equations have many solutions, and the pseudoinverse picks one of them."
-            step = self.add("closed form", equations, reason or default, [*found.shown, *self.conditions])
-        explicit = all(claim.left in self.unknowns for claim in found.shown)
-        self.assignments = [c.sides for c in found.shown] if explicit else [(u, found.values[u]) for u in self.unknowns]
+            values = {u: substitute(value, self.quadratic.meanings) for u, value in self.proposal.values.items()}
+            found = ClosedForm(values | resolved([claim.sides for claim in shown]), tuple(shown))
+            return self._solved_by(found, self._spelled(self.equations), reason, given)
+        if not self.proposal.unique:
+            return self._one_of_many(reason, given)
+        if self.proposal.system:
+            return self._solved_at_once(self.proposal.system, reason, given)
+        try:
+            return self._solved_by(self.proposal, self.equations, reason, given)
+        except StepError:
+            if len(self.proposal.values) == 1:
+                raise
+        self.proposal = next(self._proposals)
+        return self.closed_form(None, reason, given)
+
+    def _solved_by(
+        self, found: ClosedForm, equations: Sequence[Statement], reason: str, given: Sequence[Statement]
+    ) -> Step:
+        """Both ways are checked: the formulas solve the equations, and nothing else does."""
+        default = f"Solve the equation for {self._names}."
+        if len(found.values) > 1:
+            default = "Eliminate one unknown at a time, and substitute back. This is the only solution."
+        step = self.add("closed form", found.shown, reason or default, [*equations, *given])
+        proofs = self._converse([_at(equation, found.values) for equation in equations], given)
+        self._keep(found.shown, [*given, *step.conditions, *(c for proof in proofs for c in proof.conditions)])
         return step
+
+    def _solved_at_once(self, system: Statement, reason: str, given: Sequence[Statement]) -> Step:
+        """Kz = g is the equations, block by block. z = K⁻¹g is then proved for any K."""
+        equations = self.equations
+        self.add("rewrite", [system], "Write the equations as one system.", equations)
+        self._converse(equations, [system])
+        names = (*system.left.args, system.right)
+        matrix, z, target = (build.symbol(name.data, *name.shape) for name in names)
+        general, formula = equal(build.mul(matrix, z), target), build.mul(build.inverse(matrix), target)
+        step = self.add("closed form", [equal(z, formula)], reason or "This is its only solution.", [general])
+        self._converse([_at(general, {z: formula})], ())
+        self._keep(self._values, [*given, full_column_rank(names[0].args[0])])
+        return step
+
+    def _one_of_many(self, reason: str, given: Sequence[Statement]) -> Step:
+        found, equations = self.proposal, list(dict.fromkeys(self.equations))
+        met = (_at(equation, found.values) for equation in equations)
+        needed = [*given, *(claim for claim in met if not follows(claim, self.derivation.facts))]
+        default = "The equations have many solutions, and the pseudoinverse picks one of them."
+        step = self.add("closed form", equations, reason or default, [*found.shown, *needed])
+        self._keep(self._values, needed)
+        return step
+
+    @property
+    def _values(self) -> list[Statement]:
+        return [equal(unknown, self.proposal.values[unknown]) for unknown in self.unknowns]
+
+    def _keep(self, solution: Sequence[Statement], needed: Sequence[Statement]) -> None:
+        self.assignments, self.conditions = [claim.sides for claim in self._spelled(solution)], self._spelled(needed)
+
+    def _spelled(self, statements: Sequence[Statement]) -> tuple[Statement, ...]:
+        """With the stacked constraints in place of their symbols."""
+        return tuple(_at(statement, self.quadratic.meanings) for statement in statements)
 
     def _converse(self, claims: Sequence[Statement], given: Sequence[Statement]) -> tuple[Verdict, ...]:
         """The other half of the last step, which stands or falls with it."""
@@ -155,7 +194,9 @@ class QuadraticSteps(ProblemSteps):
         if len(self.unknowns) == 1:
             letters = ("h", "delta", "e") if self.unknowns[0].shape.cols == ONE else ("H", "Delta", "E")
             return {u: build.symbol(words.unused(*letters), *u.shape) for u in self.unknowns}
-        return {u: build.symbol(words.reserve(f"h_{u.data}", f"e_{u.data}"), *u.shape) for u in self.unknowns}
+        plain = all(u.data.isalpha() for u in self.unknowns)
+        labels = {u: u.data if plain else k + 1 for k, u in enumerate(self.unknowns)}
+        return {u: build.symbol(words.reserve(f"h_{label}", f"e_{label}"), *u.shape) for u, label in labels.items()}
 
     @property
     def _difference(self) -> Term:
@@ -165,16 +206,12 @@ class QuadraticSteps(ProblemSteps):
 
     @property
     def _regularity(self) -> list[Statement]:
-        return [c for c in conditions(*self.proposal.values.values()) if not follows(c, self.derivation.facts)]
+        return [c for c in conditions(*self.proposal.values.values()) if not Algebra(self.derivation.facts).holds(c)]
 
     @property
     def _names(self) -> str:
         return " and ".join(map(unicode, self.unknowns))
 
-    @property
-    def _how_solved(self) -> str:
-        if len(self.proposal.values) == 1:
-            return f"Solve the equation for {self._names}."
-        if self.proposal.shown[0].left not in self.unknowns:
-            return "Write the equations as one system, and solve it."
-        return "Eliminate one unknown at a time, and substitute back."
+
+def _at(statement: Statement, values: Mapping[Term, Term]) -> Statement:
+    return statement.map(lambda side: substitute(side, values))

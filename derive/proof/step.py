@@ -56,6 +56,11 @@ class Step:
     def __str__(self) -> str:
         return f"{self.number}. {self.statement}    {self.reason}"
 
+    def _repr_markdown_(self) -> str:
+        from derive.proof.display.markdown import of_step
+
+        return of_step(self)
+
 
 @dataclass(frozen=True)
 class Slip:

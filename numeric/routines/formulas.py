@@ -23,7 +23,11 @@ def whole_number(name: str, value: Any) -> int:
 
 def agree(left: Matrix, right: Matrix, magnitude: float = 0.0) -> bool:
     """Whether two sides of a hypothesis are equal, but for the rounding of their size or of this magnitude."""
-    return bool(np.abs(left - right).max() <= EPSILON**0.5 * max(np.abs(left).max(), np.abs(right).max(), magnitude))
+    return largest_entry(left - right) <= EPSILON**0.5 * max(largest_entry(left), largest_entry(right), magnitude)
+
+
+def largest_entry(array: Matrix) -> float:
+    return float(np.abs(array.tocsr().data if sparse.issparse(array) else array).max(initial=0.0))
 
 
 def as_dense(array: Matrix) -> Array:

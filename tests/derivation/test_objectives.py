@@ -157,6 +157,18 @@ CASES = {
     "Mahalanobis centroid": Case(
         r"\sum_{i=1}^n (x_i - \mu)^T S^{-1} (x_i - \mu)", r"\mu", r"X: n x p; \mu: p; S: p x p; S ≻ 0",
         lambda mu, X, S: sum((x - mu) @ inv(S) @ (x - mu) for x in X)),
+    "quadratic regression": Case(
+        r"\sum_i (y_i - a - b x_i - c x_i^2)^2", "a, b, c", r"x: n; y: n; a \in \R; b \in \R; c \in \R",
+        lambda a, b, c, x, y: sq(y - a - b * x - c * x * x)),
+    "synthetic control": Case(
+        r"\|y - X w - b \mathbf{1}\|^2", "w, b", r"X: n x p; y: n; w: p; b \in \R", lambda w, b, X, y: sq(y - X @ w - b),
+        r"\sum_j w_j = 1", lambda w: [sum(w) - 1]),
+    "Bellman residual": Case(
+        r"\|A w - r - \gamma B w\|^2", "w", r"A: n x p; B: n x p; r: n; \gamma > 0",
+        lambda w, A, B, r, gamma: sq(A @ w - r - gamma * B @ w)),
+    "whitened residual": Case(
+        r"\|W^{1/2} (y - X w)\|^2", "w", "X: n x p; y: n; W: n x n; W ≻ 0",
+        lambda w, X, y, W: (y - X @ w) @ W @ (y - X @ w)),
     "posterior mode": Case(
         r"\mathcal{N}(y; X w, s I) \mathcal{N}(w; m, P)", "w", "X: n x p; y: n; m: p; P: p x p; P ≻ 0; s > 0",
         lambda w, X, y, m, P, s: -sq(y - X @ w) / s - (w - m) @ inv(P) @ (w - m), sign=-1),
@@ -276,6 +288,7 @@ def test_sparse_matrices_diagonals_and_many_right_hand_sides_change_nothing(name
         ("mean squared ridge", "w = (XᵀX + (nα/2)I)⁻¹Xᵀy"),
         ("Hodrick-Prescott", "τ = (I + λDᵀD)⁻¹y"),
         ("minimum variance", "w = (1/(𝟏ᵀΣ⁻¹𝟏))Σ⁻¹𝟏"),
+        ("Markowitz", "w = Σ⁻¹Cᵀ(CΣ⁻¹Cᵀ)⁻¹d"),
         ("least norm", "x = Aᵀ(AAᵀ)⁻¹b"),
         ("proximal step", "x = v − tg"),
         ("LQR step", "u = −(R + BᵀQB)⁻¹BᵀQAx₀,   x = Ax₀ + Bu"),
@@ -319,6 +332,18 @@ def test_an_indefinite_hessian_is_accepted_where_the_constraints_make_it_definit
     A = np.eye(4)[:2]
     x = derived("equality-constrained QP")[1](Q=np.diag([-1.0, 0.0, 2.0, 4.0]), c=np.ones(4), A=A, b=[5.0, 6.0])
     assert x == pytest.approx([5, 6, -1 / 2, -1 / 4])
+
+
+def test_a_hypothesis_on_the_data_is_tested_at_run_time():
+    solve = compiled(derive.minimize("||y - Q w||^2", "w", ["Q: n x p", "Q'Q = I", "Q'y != 0"])).solve
+    assert solve([[0.6], [0.8]], [5.0, 5.0]) == pytest.approx([7])
+    with pytest.raises(ValueError, match="Q must satisfy QᵀQ = I"):
+        solve([[0.6], [0.9]], [5.0, 5.0])
+
+
+def test_two_stage_least_squares_never_forms_the_gram_matrix_of_its_instruments():
+    solve = derived("two-stage least squares")[1]
+    assert solve([[0.0], [1.0]], [[-1.5, -1.5], [-2.3, -2.3000044]], [1.0, 3.0]) == pytest.approx([3], rel=1e-9)
 
 
 def test_every_generated_solver_is_clean(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 
-from derive.proof.decide import follows
+from derive.proof.hypotheses import ensured_by, with_needs
 from derive.proof.propose.products import Product, Scale, Sum, Word
 from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols
@@ -32,12 +32,10 @@ class Algebra:
     def __init__(self, facts: Sequence[Statement], unknowns: Collection[Term] = ()) -> None:
         self.facts = tuple(facts)
         self.unknowns = unknowns
-        self._known: dict[Statement, bool] = {}
 
     def holds(self, claim: Statement) -> bool:
-        if claim not in self._known:
-            self._known[claim] = follows(claim, self.facts)
-        return self._known[claim]
+        """Whether the kernel accepts a proof that a short search finds."""
+        return ensured_by(claim, with_needs(self.facts, claim)) is not None
 
     def is_symmetric(self, term: Term) -> bool:
         if term.op in (Op.INVERSE, Op.PINV, Op.POWER):
@@ -67,12 +65,15 @@ class Algebra:
         return Sum.of(shape, (self.product(a.scale * b.scale, a.word + b.word) for a, b in pairs))
 
     def product(self, scale: Scale, letters: Word) -> Product:
-        """Cancel each inverse beside its matrix, and move each run from a row to a column into the scale."""
+        """Cancel inverses, join square roots, and move each run from a row to a column into the scale."""
         word: list[Term] = []
         for letter in letters:
             if word and (_inverts(word[-1], letter) or _inverts(letter, word[-1])):
                 word.pop()
                 continue
+            if word and word[-1] == letter and letter.op is Op.POWER and constant_value(letter.args[1]) in (0.5, -0.5):
+                root = word.pop()
+                letter = root.args[0] if constant_value(root.args[1]) == 0.5 else build.inverse(root.args[0])
             word.append(letter)
             rows = [k for k, factor in enumerate(word) if factor.shape.rows == ONE]
             if letter.shape.cols == ONE and rows:

@@ -15,7 +15,6 @@ from derive.terms.existence import conditions
 from derive.terms.statement import equal, full_column_rank
 
 Pivot = tuple[Term, Sum, Affine]  # an unknown, the inverse of its coefficient, and the rest of its equation
-_MOST_INVERSES = 2  # With more of them nested, one block matrix is easier to read.
 
 
 @dataclass(frozen=True)
@@ -23,34 +22,42 @@ class ClosedForm:
     values: dict[Term, Term]  # each unknown and multiplier, in terms of the data
     shown: tuple[Statement, ...]  # the same, where a later line may use an earlier unknown
     unique: bool = True
+    system: Statement | None = None  # Kz = g, with a name for each part, if it is solved as a whole
 
 
 def closed_forms(quadratic: Quadratic, convex: bool, name: Namer) -> Iterator[ClosedForm]:
     """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
     pivots = _eliminate(quadratic) if convex else None
-    if pivots and sum(_inverts_something(inverse) for _, inverse, _ in pivots) <= _MOST_INVERSES:
+    if pivots and _is_readable(quadratic, pivots):
         found = _substitute_back(quadratic, pivots, name)
         if _can_exist(quadratic, list(found.values.values())):
             yield found
-    yield _at_once(quadratic)
+    yield _at_once(quadratic, name)
 
 
-def _inverts_something(inverse: Sum) -> bool:
-    scale = inverse.multiple_of_identity
-    return scale is None or bool(scale.powers)
+def _is_readable(quadratic: Quadratic, pivots: Sequence[Pivot]) -> bool:
+    """With three unknowns, or three inverses, nested in one another, one block matrix is easier to read."""
+    divisors = {unknown: inverse.term() for unknown, inverse, _ in pivots if inverse.products[0].factors}
+    unknowns = [unknown for unknown in divisors if unknown in quadratic.unknowns]
+    return len(unknowns) <= 2 and sum(bool(free_symbols(divisor)) for divisor in divisors.values()) <= 2
 
 
-def _at_once(quadratic: Quadratic) -> ClosedForm:
+def _at_once(quadratic: Quadratic, name: Namer) -> ClosedForm:
     system = quadratic.system
     matrix = quadratic.full.matrix(list(system.values()), list(system))
     regular = _can_exist(quadratic, [build.inverse(matrix)])
     if not regular and (not quadratic.squares or quadratic.squares.tilt):
         why = f"{unicode(matrix)} is singular, so the objective is linear along some direction"
         raise InputError(f"there is no optimum in general: {why}", quadratic.objective.span)
-    inverse = build.inverse(matrix) if regular else build.pinv(matrix)
-    whole = build.mul(inverse, quadratic.full.targets(list(system.values())))
-    shown = equal(quadratic.full.stacked({u: u for u in system}), whole)
-    return ClosedForm({u: _part(quadratic.full, u, whole) for u in system}, (shown,), regular)
+    z, target = quadratic.full.stacked({u: u for u in system}), quadratic.full.targets(list(system.values()))
+    named = None
+    if regular:
+        matrix, z, target = (
+            build.named(name(*n), part) for n, part in zip(("KMA", "zvx", "grb"), (matrix, z, target), strict=True)
+        )
+        named = equal(build.mul(matrix, z), target)
+    whole = build.mul(build.inverse(matrix) if regular else build.pinv(matrix), target)
+    return ClosedForm({u: _part(quadratic.full, u, whole) for u in system}, (equal(z, whole),), regular, named)
 
 
 def _can_exist(quadratic: Quadratic, terms: Sequence[Term]) -> bool:

@@ -38,6 +38,17 @@ def factored(algebra: Algebra, total: Sum) -> Sum:
     return joined
 
 
+def by_residual(algebra: Algebra, total: Sum) -> Sum:
+    """Products that end in the same bracket are joined: Aᵀr − γBᵀr = (Aᵀ − γBᵀ)r."""
+    joined, pending = Sum(total.shape), list(total.products)
+    while pending:
+        has_bracket = pending[0].word and pending[0].word[-1].op is Op.ADD
+        members = [p for p in pending if p.word[-1:] == pending[0].word[-1:]] if has_bracket else pending[:1]
+        joined += factored(algebra, Sum(total.shape, tuple(members)))
+        pending = [product for product in pending if product not in members]
+    return joined
+
+
 def bracketed(algebra: Algebra, total: Sum) -> Sum:
     """The sum as one product, with a scale that all its terms share outside the bracket."""
     total = factored(algebra, total)
@@ -52,7 +63,8 @@ def bracketed(algebra: Algebra, total: Sum) -> Sum:
     shared = tuple(power for power in scales[0].powers if all(power in scale.powers for scale in scales))
     same_number = len({abs(scale.number) for scale in scales}) == 1
     common = Scale(abs(scales[0].number), shared) if same_number else Scale(powers=shared)
-    common = -common if all(scale.number < 0 for scale in scales) else common
+    starts_with_minus_identity = not total.shape.is_scalar and not total.products[0].word and scales[0].number < 0
+    common = -common if starts_with_minus_identity or all(scale.number < 0 for scale in scales) else common
     return Sum.letter(total.times(common**-1).term()).times(common)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from derive.notation import unicode
 from derive.proof.propose.algebra import Algebra, involves
-from derive.proof.propose.factoring import factored
+from derive.proof.propose.factoring import by_residual, factored
 from derive.proof.propose.gradients import degree, gradient
 from derive.proof.propose.layout import Affine, Layout
 from derive.proof.propose.products import Scale, Sum
@@ -33,6 +33,7 @@ class Quadratic:
         for constraint in constraints:
             _check_linear(constraint, unknowns)
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
+        self.meanings: dict[Term, Term] = {}  # of the symbols that stand for stacked constraints
         self.joined = self._join(name) if len(unknowns) == 1 and len(constraints) > 1 else None
         self.bordered = [self.joined] if self.joined else self.limits
         multipliers = dict(self._multiplier(limit, name) for limit in self.bordered)
@@ -61,7 +62,7 @@ class Quadratic:
     def _layouts(
         self, objective: Term, constraints: Sequence[Statement]
     ) -> list[tuple[Layout, list[Affine], list[Affine]]]:
-        gradients = {unknown: gradient(self.algebra, objective, unknown) for unknown in self.unknowns}
+        gradients = {u: by_residual(self.algebra, gradient(self.algebra, objective, u)) for u in self.unknowns}
         fitting = []
         for layout in Layout.choices(self.algebra, self.unknowns):
             rows = [layout.affine(layout.turn(u, value).term(keep_order=True)) for u, value in gradients.items()]
@@ -99,12 +100,17 @@ class Quadratic:
         return Scale(self.sign * abs(lead.number), tuple(powers))
 
     def _join(self, name: Namer) -> Affine:
-        """Several constraints on one unknown as one, Cw = d."""
-        matrix = build.named(name("C", "G", "E"), self.layout.matrix(self.limits, self.unknowns))
+        """Several constraints on one unknown as one, Cw = d. The steps after this one hold for any C and d."""
+        matrix = self._symbol_for(name("C", "G", "E"), self.layout.matrix(self.limits, self.unknowns))
         target = self.layout.targets(self.limits)
         zero = not any(limit.target for limit in self.limits)
-        right = Sum(target.shape) if zero else Sum.letter(build.named(name("d", "c", "e"), target))
-        return Affine({self.unknowns[0]: Sum.letter(matrix)}, right)
+        right = Sum(target.shape) if zero else self._symbol_for(name("d", "c", "e"), target)
+        return Affine({self.unknowns[0]: matrix}, right)
+
+    def _symbol_for(self, name: str, body: Term) -> Sum:
+        symbol = build.symbol(name, *body.shape)
+        self.meanings[symbol] = build.named(name, body)
+        return Sum.letter(symbol)
 
     @property
     def feasible(self) -> tuple[Statement, ...]:

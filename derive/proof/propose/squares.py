@@ -91,7 +91,8 @@ def _square(layout: Layout, scale: Scale) -> Square | None:
     scale /= Scale.of(atom) ** k
     for found, middle in [(layout.affine(atom), ())] if k == 2 else _residuals(layout, cycle(atom)):
         if found:
-            return _symmetrised(layout, Square(scale, _signed(found), build.mul(*middle) if middle else None))
+            square = Square(scale, signed(found), build.mul(*middle) if middle else None)
+            return _symmetrised(layout, _projected(layout, square))
     return None
 
 
@@ -124,10 +125,22 @@ def is_diagonal(letter: Term) -> bool:
     return (letter.args[0] if letter.op is Op.INVERSE else letter).op is Op.DIAG
 
 
-def _signed(residual: Affine) -> Affine:
+def signed(residual: Affine) -> Affine:
     """y − Xw has the same square as Xw − y."""
     negative = residual.coefficients and residual.products[0].scale.number < 0
     return residual.times(Scale.of(-1)) if negative else residual
+
+
+def _projected(layout: Layout, square: Square) -> Square:
+    """rᵀZ(ZᵀZ)⁻¹Zᵀr is the squared length of the projection of r, which can be found without forming ZᵀZ."""
+    if square.middle is None or square.middle.op is not Op.INVERSE:
+        return square
+    algebra = layout.algebra
+    inner, factor = peel(algebra, cycle(square.middle.args[0]))
+    if inner or not all(product.word[: len(factor)] == algebra.flip(factor) for product in square.residual.products):
+        return square
+    projection = algebra.multiply(*map(Sum.letter, factor), Sum.letter(square.middle))
+    return Square(square.scale, layout.premultiplied(projection, square.residual), None)
 
 
 def _symmetrised(layout: Layout, square: Square) -> Square:
