@@ -9,6 +9,7 @@ import derive
 from derive.cli.audit import audit
 from derive.cli.check import check
 from derive.cli.code import code
+from derive.cli.lesson import lesson
 from derive.cli.list import list_library
 from derive.cli.prove import prove
 from derive.cli.run import run
@@ -31,6 +32,7 @@ app.command()(solve)
 app.command()(prove)
 app.command()(check)
 app.command()(audit)
+app.command()(lesson)
 
 
 def _shielded(argument: str) -> str:

@@ -1,0 +1,42 @@
+"""derive lesson: the proof beside the code, as pages to teach from."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from derive.cli.terminal import progress, say
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "md"
+    LATEX = "tex"
+    NOTEBOOK = "ipynb"
+
+
+def lesson(
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME | SCRIPT.py]...", help="The whole library if left out.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="Write the lessons here.")] = Path(
+        "site"
+    ),
+    formats: Annotated[
+        list[Format] | None, typer.Option("--format", help="HTML if left out. Repeat it to build several at once.")
+    ] = None,
+) -> None:
+    """Build lessons: the proof beside the code, a worked example, a slip, the tests and plots."""
+    from derive import library
+    from derive.lessons.book import build
+
+    suffixes = [chosen.value for chosen in dict.fromkeys(formats or [Format.HTML])]
+    with progress("checking each step, testing the code and typesetting"):
+        book = build(targets or library.names(), output, suffixes)
+    for page in book.pages:
+        say(f"wrote {page}")
+    failures = [f"{each.name}: {failure}" for each in book.lessons for failure in each.failures]
+    for failure in failures:
+        say(failure, verdict="refuted", error=True)
+    raise typer.Exit(1 if failures else 0)

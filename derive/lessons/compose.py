@@ -1,0 +1,71 @@
+"""From a checked derivation to a lesson, section by section."""
+
+from derive.audit import check_module
+from derive.lessons import evidence
+from derive.lessons.example import worked_example
+from derive.lessons.model import Block, Lesson, Section
+from derive.lessons.plots import accuracy_plots, teaching_plots
+from derive.lessons.programs import Programs
+from derive.lessons.proof import proof
+from derive.lessons.slips import slips
+from derive.notation import unicode
+from derive.proof.derivation import Derivation
+from derive.proof.display.passages import setting
+from derive.proof.display.text import Display, formula, in_words, listed, paragraph
+from derive.terms.statement import equal
+
+
+def compose(name: str, derivation: Derivation) -> Lesson:
+    programs = Programs(derivation)
+    example = worked_example(derivation, programs)
+    tests, failures = _tests(derivation, programs)
+    differences = [*programs.differences(), *accuracy_plots(derivation, programs)]
+    sections = [
+        Section("problem", "The problem", [*setting(derivation), *_answer(derivation)]),
+        Section(
+            "proof",
+            "The proof and the code" if programs.lines else "The proof",
+            [proof(derivation, programs.listings())],
+        ),
+        Section("example", "A worked example", example.blocks),
+        Section("picture", "In a picture", teaching_plots(derivation, programs)),
+        Section("slip", "A common slip", slips(derivation)),
+        Section("forms", "Why the two forms differ" if programs.textbook_lines else "Formula and routine", differences),
+        Section("tests", "What the tests found", tests),
+    ]
+    failures += [] if example.agrees else ["the code does not reproduce the worked example"]
+    about = derivation.about or _outline(derivation)
+    return Lesson(name, derivation.title, about, tuple(s for s in sections if s.blocks), tuple(failures))
+
+
+def _outline(derivation: Derivation) -> str:
+    """For a script that has no prose of its own."""
+    if (problem := derivation.problem) is None:
+        return f"We show that {derivation.steps[-1].statement}."
+    unknowns = " and ".join(map(unicode, problem.unknowns))
+    size = "small" if problem.sense == "min" else "large"
+    aim = f"We look for the {unknowns} for which {unicode(problem.objective)} is as {size} as it can be"
+    aim += ", within the constraints." if problem.constraints else "."
+    if not any(step.role == "optimal" for step in derivation.steps):
+        return aim
+    return f"{aim} Setting the gradient to zero gives the candidates, and we then show that no other point does better."
+
+
+def _answer(derivation: Derivation) -> list[Block]:
+    problem = derivation.problem
+    if problem is None or not problem.solution:
+        return []
+    formulas = tuple(formula(equal(*pair)) for part in problem.parts for pair in part.assignments)
+    needs = listed(map(in_words, problem.conditions))
+    lead = paragraph("We will find that, if ", *needs, ",") if needs else paragraph("We will find that")
+    names = dict.fromkeys(name for step in derivation.steps for name in step.definitions)
+    used = [n for n in names if any(n in value.walk() for part in problem.parts for _, value in part.assignments)]
+    where = listed((formula(equal(name, name.args[0])),) for name in used)
+    return [lead, Display(formulas), *([paragraph("where ", *where, ".")] if where else [])]
+
+
+def _tests(derivation: Derivation, programs: Programs) -> tuple[list[Block], list[str]]:
+    if not programs.lines:
+        return evidence.of_steps(derivation)
+    reports = check_module(derivation, programs.production)
+    return evidence.of_reports(reports), [report.summary for report in reports if not report.passed]

@@ -1,0 +1,58 @@
+"""What the property tests ran, and what they found."""
+
+from collections.abc import Sequence
+
+from derive.audit import Report
+from derive.exact import refute
+from derive.lessons.model import Block, Table
+from derive.proof.derivation import Derivation
+from derive.proof.display.text import Code, Reference, listed, paragraph
+
+_TRIALS = 12
+_CHECKS = {
+    "exact solve": "It agrees with the answer in exact arithmetic",
+    "SVD solve": "It agrees with an independent solve by the SVD",
+    "no nearby point is better": "No nearby point is better",
+    "scaling": "Rescaling the data rescales the answer as it should",
+    "row order": "The order of rows and columns makes no difference",
+    "input unchanged": "It leaves its input unchanged",
+}
+
+
+def of_reports(reports: Sequence[Report]) -> list[Block]:
+    start = paragraph(
+        "A proof covers the formula, and not its rounding. So the production code is also run on seeded data."
+    )
+    return [start, *(block for report in reports for block in _of_report(report))]
+
+
+def _of_report(report: Report) -> list[Block]:
+    outcome = report.summary.removeprefix(report.name)
+    kinds = listed((kind,) for kind in report.kinds)
+    blocks: list[Block] = [
+        paragraph(Code(report.name), f"{outcome}.", *((" The kinds are: ", *kinds, ".") if kinds else ()))
+    ]
+    rows = tuple(
+        ((_CHECKS.get(check.name, check.name),), (str(check.cases),), ("passed" if check.passed else "FAILED",))
+        for check in report.checks
+    )
+    blocks += [Table(("Property", "Inputs", "Result"), rows)] if rows else []
+    blocks += [paragraph(f"Fault ({finding.kind}): {finding.says}") for finding in report.findings]
+    return blocks + ([paragraph(" ".join(f"{n[0].upper()}{n[1:]}." for n in report.notes))] if report.notes else [])
+
+
+def of_steps(derivation: Derivation) -> tuple[list[Block], list[str]]:
+    """For a derivation with no code: each step is tried at exact values. Also the failures."""
+    rows, failures = [], []
+    for step in derivation.steps:
+        facts = [*derivation.facts, *step.given]
+        trials = [refute(claim, facts, _TRIALS, shrink=False) for claim in step.claims]
+        held, failed = min(trial.held for trial in trials), any(trial.counterexample for trial in trials)
+        result = "FAILED" if failed else "held" if held else "no trial could be made"
+        rows.append(((Reference(step.number),), (str(held),), (str(max(t.largest for t in trials)),), (result,)))
+        failures += [f"step {step.number} fails an exact trial"] * failed
+    start = paragraph(
+        "There is no generated code to test. Instead each step is tried on seeded matrices that meet its hypotheses, "
+        "by an exact evaluator that shares no logic with the prover."
+    )
+    return [start, Table(("Step", "Trials", "Largest size", "Result"), tuple(rows))], failures

@@ -1,0 +1,168 @@
+"""A small example, worked in exact numbers and then given to the generated code."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from derive.audit.case import Case
+from derive.audit.contracts import Optimum
+from derive.audit.judging import truth_at
+from derive.audit.quadratic import NotQuadratic
+from derive.exact import Value, Values, evaluate, holds
+from derive.lessons.comparison import compared
+from derive.lessons.friendly import friendly
+from derive.lessons.model import Block
+from derive.lessons.programs import Programs, solver_of
+from derive.proof.derivation import Derivation
+from derive.proof.display.passages import symbols_of
+from derive.proof.display.text import Display, Reference, assignments, formula, has_value, paragraph
+from derive.proof.optimisation import Optimisation
+from derive.proof.step import Step
+from derive.terms import InputError, Op, Relation, Statement, Term, build
+from derive.terms.existence import conditions
+
+
+class Example(NamedTuple):
+    blocks: list[Block]
+    agrees: bool = True  # whether the code returned the exact answer
+
+
+def worked_example(derivation: Derivation, programs: Programs) -> Example:
+    """The problem if there is one, or else an exported formula, or else a late step."""
+
+    def attempts() -> Iterator[Example | None]:
+        if derivation.problem:
+            yield _of_problem(derivation.problem, programs)
+        for export in derivation.exports:
+            yield _of_step(derivation, export.step, programs)
+        for step in sorted(derivation.steps, key=lambda step: (len(step.given), -step.number))[:4]:
+            yield _of_step(derivation, step, programs)
+
+    nothing = Example(
+        [paragraph("No example small enough to follow by hand was found for these sizes and hypotheses.")]
+    )
+    return next(filter(None, attempts()), nothing)
+
+
+def _of_problem(problem: Optimisation, programs: Programs) -> Example | None:
+    derivation, data = problem.derivation, [symbol for _, symbol in problem.parameters]
+    stated = [*derivation.facts, *problem.conditions]
+    about_data = [h for h in stated if set(symbols_of(h.sides)) <= set(data) and h.relation is not Relation.DISTRIBUTED]
+
+    def answers(values: Values) -> list[Value]:
+        solution = _solution(problem, values)
+        point = values | {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
+        return [*solution, *(evaluate(term, point) for term in _residuals(problem))]
+
+    if (values := friendly([problem.unknowns[0], *data], about_data, answers)) is None:
+        return None
+    solution = _solution(problem, values)
+    found = {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
+    blocks: list[Block] = [paragraph("Take"), assignments({str(s.data): evaluate(s, values) for s in data})]
+    blocks += [*_towards_solution(problem, values), assignments(found)]
+    if at_optimum := _valued([*_residuals(problem), problem.working], values | found):
+        blocks += [paragraph(f"At this {problem.goal},"), at_optimum]
+    if function := solver_of(problem):
+        return Example(*compared(blocks, programs.production, *function, values, solution))
+    return Example(blocks)
+
+
+def _solution(problem: Optimisation, values: Values) -> list[Value]:
+    """By the derived formula, or where there is none by the exact solve that the property tests use."""
+    if problem.solution:
+        return [evaluate(value, values) for value in problem.solution]
+    sizes = {name: value for name, value in values.items() if isinstance(value, int)}
+    case = Case(
+        "", sizes, {s: np.array(values[s.data], dtype=float) for _, s in problem.parameters if s.op is Op.SYMBOL}
+    )
+    with suppress(NotQuadratic):
+        truth = truth_at(Optimum(problem.derivation, problem, "", problem.parameters), case.data)
+        if truth and truth.is_unique:
+            exact = iter([Fraction(int(entry.p), int(entry.q)) for entry in truth.entries])
+            return [np.reshape([next(exact) for _ in part.flat], part.shape).tolist() for part in truth.parts()]
+    raise InputError("there is no one solution")
+
+
+def _towards_solution(problem: Optimisation, values: Values) -> list[Block]:
+    first = problem.parts[0].done if problem.solution else {}
+    if "stationary" not in first:
+        return [paragraph(f"The {problem.goal} is at")]
+    step = first["stationary"]
+    sides = [side for claim in step.claims for side in claim.sides]
+    known = _valued([part for side in sides for part in _known_parts(side, values)], values)
+    if not known:
+        return [paragraph("Then ", Reference(step.number), " gives")]
+    return [paragraph("Equation ", Reference(step.number), " needs"), known, paragraph("and the solution is")]
+
+
+def _known_parts(term: Term, values: Values) -> Iterator[Term]:
+    """The largest parts that are computed from the data alone."""
+
+    def is_known(part: Term) -> bool:
+        return all(symbol.data in values for symbol in symbols_of([part]))
+
+    if is_known(term):
+        yield from [term] if _is_computed(term) else []
+    elif term.op is Op.MUL:
+        for known, run_of in groupby(term.args, is_known):
+            factors = list(run_of)
+            parts = [build.mul(*factors)] if known else factors
+            yield from (found for part in parts for found in _known_parts(part, values))
+    elif term.op is not Op.NAMED:
+        yield from (found for part in term.args for found in _known_parts(part, values))
+
+
+def _is_computed(term: Term) -> bool:
+    return _is_computed(term.args[0]) if term.op in (Op.TRANSPOSE, Op.NEG) else bool(term.args and symbols_of([term]))
+
+
+def _residuals(problem: Optimisation) -> list[Term]:
+    """The differences whose size the objective measures."""
+    nodes = (node for node in problem.working.walk() if node.op is Op.ADD and not node.is_scalar)
+    return [node for node in nodes if set(symbols_of([node])) & set(problem.unknowns)][:1]
+
+
+def _valued(terms: Sequence[Term], values: Values, facts: Sequence[Statement] = ()) -> Display | None:
+    shown = []
+    for term in dict.fromkeys(terms):
+        with suppress(InputError):
+            shown.append(has_value(formula(term), evaluate(term, values, facts)))
+    return Display(tuple(shown)) if shown else None
+
+
+def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example | None:
+    export = next((export for export in derivation.exports if export.step is step), None)
+    sides = list(dict.fromkeys(side for claim in step.claims for side in claim.sides))
+    terms = [*sides, *([export.formula] if export else [])]
+    hypotheses = _bearing_on(terms, [*derivation.facts, *step.given, *conditions(*terms)])
+
+    def answers(values: Values) -> list[Value]:
+        return [evaluate(side, values, hypotheses) for side in sides]
+
+    if (values := friendly([sides[-1], *terms], hypotheses, answers)) is None:
+        return None
+    if not all(holds(claim, values, hypotheses) for claim in step.claims):
+        return None
+    noise = [h.left for h in hypotheses if h.relation is Relation.DISTRIBUTED]
+    symbols = [s for s in symbols_of([*terms, *(side for h in hypotheses for side in h.sides)]) if s not in noise]
+    blocks: list[Block] = [paragraph("To see ", Reference(step.number), " in numbers, take")]
+    blocks.append(assignments({s.data: values[s.data] for s in symbols if s.data in values} or values))
+    if both := _valued([side for side in terms if _is_computed(side)], values, hypotheses):
+        blocks += [paragraph("Worked out separately, the sides are"), both]
+    if export is None:
+        return Example(blocks)
+    exact = evaluate(export.formula, values, hypotheses)
+    return Example(*compared(blocks, programs.production, export.name, export.parameters, values, [exact]))
+
+
+def _bearing_on(terms: Sequence[Term], hypotheses: Sequence[Statement]) -> list[Statement]:
+    """Those that share symbols with the terms, directly or through one another."""
+    symbols, kept = set(symbols_of(terms)), list[Statement]()
+    for _ in hypotheses:
+        kept = [h for h in hypotheses if not symbols_of(h.sides) or symbols & set(symbols_of(h.sides))]
+        symbols |= {symbol for hypothesis in kept for symbol in symbols_of(hypothesis.sides)}
+    return list(dict.fromkeys(kept))

@@ -1,0 +1,96 @@
+"""What a lesson holds, whatever its format. It is plain data, so that it can pass between processes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from derive.proof.display.passages import Passage
+from derive.proof.display.text import Display, Paragraph, Text
+
+
+class CodeLine(NamedTuple):
+    number: int
+    text: str
+    steps: tuple[int, ...]  # those that justify it
+
+
+@dataclass(frozen=True)
+class Listing:
+    title: str
+    lines: tuple[CodeLine, ...]
+    module: str  # the same functions with their imports, to be run
+
+    def excerpt(self, step: int) -> list[CodeLine]:
+        """The statements that a step justifies."""
+        return [line for line in self.lines if step in line.steps and not line.text.lstrip().startswith("#")]
+
+
+@dataclass(frozen=True)
+class Proof:
+    steps: tuple[Passage, ...]
+    arguments: dict[int, tuple[str, ...]]  # by step: the kernel's argument, a sentence a line
+    listings: tuple[Listing, ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of the generated code, what it returned, and a statement that holds it to the exact answer."""
+
+    source: str
+    output: str
+    assertion: str
+
+
+@dataclass(frozen=True)
+class Table:
+    head: tuple[str, ...]
+    rows: tuple[tuple[Text, ...], ...]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    style: Literal["line", "dashed", "dots", "joined dots", "faint", "mark", "arrow", "region"] = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Without labels for its axes it is a diagram, and each series is named where it ends."""
+
+    name: str
+    caption: Text
+    description: str  # what it shows, for a reader who cannot see it
+    series: tuple[Series, ...]
+    x_label: str = ""
+    y_label: str = ""
+    x_scale: Literal["linear", "log"] = "linear"
+    y_limits: tuple[float, float] | None = None
+
+
+Block = Paragraph | Display | Proof | Call | Table | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    title: str
+    about: str
+    sections: tuple[Section, ...]
+    failures: tuple[str, ...]  # tests that the code did not pass
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [block for block in self.blocks if isinstance(block, Plot)]

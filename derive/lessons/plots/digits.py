@@ -1,0 +1,92 @@
+"""Digits kept against condition number, for the two forms of the code."""
+
+from collections.abc import Iterator
+from types import ModuleType
+
+import numpy as np
+
+from derive.audit.case import Array, Case
+from derive.audit.judging import truth_at
+from derive.audit.report import digits_of
+from derive.audit.truth import Truth
+from derive.lessons.model import Plot, Series
+from derive.lessons.plots.specimen import Specimen, arguments
+from derive.lessons.programs import Programs, run
+from derive.proof.derivation import Derivation
+from derive.proof.optimisation import Optimisation
+from derive.terms import Term
+
+_SAMPLES, _COLUMNS, _WORST = 12, 4, 12
+
+
+def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
+    problem = next((problem for problem in derivation.problems if problem.function), None)
+    if problem is None or programs.textbook is None or (specimen := Specimen(problem)).design is None:
+        return
+    reach = 0.5 if specimen.design.shape.is_square else 1.0  # A square design is made as a Gram matrix.
+    powers = _weakening(specimen, 3 * reach)
+    cases = [_hard(specimen, exponent * reach, powers) for exponent in np.arange(0, _WORST + 0.1, 0.75)]
+    truths = [(case, truth) for case in cases if (truth := truth_at(specimen.contract, case.data)) and truth.is_unique]
+    truths.sort(key=lambda pair: pair[1].condition)
+    conditions = [truth.condition for _, truth in truths]
+    if len(truths) < len(cases) / 2 or conditions[-1] < 1e4:
+        return
+    forms = {"production form": programs.production, "textbook form": programs.textbook}
+    kept = {label: [_digits(problem, module, *pair) for pair in truths] for label, module in forms.items()}
+    middle = int(np.abs(np.log10(conditions) - 6).argmin())
+    production, textbook = (digits[middle] for digits in kept.values())
+    says = (
+        (
+            f"At a condition number of {conditions[middle]:.0e} the textbook form keeps {int(textbook)} digits, "
+            f"and the production form {int(production)}."
+        )
+        .replace("e+0", "e")
+        .replace("e+", "e")
+    )
+    yield Plot(
+        "digits",
+        ("Correct digits against the exact solution, as the problem grows harder. ", says),
+        f"Digits kept by the two forms against the condition number. {says}",
+        tuple(Series(label, conditions, digits, "joined dots") for label, digits in kept.items()),
+        "condition number",
+        "digits kept",
+        "log",
+        (-0.5, 16.9),
+    )
+
+
+def _hard(specimen: Specimen, exponent: float, powers: dict[Term, int]) -> Case:
+    """The design has the condition number 10^exponent, and other data shrink with powers of it."""
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.normal(size=(rows, _COLUMNS)))[0] for rows in (_SAMPLES, _COLUMNS))
+    case = specimen.case(left * np.logspace(0, -exponent, _COLUMNS) @ right.T, noise=1e-3)
+    return case.with_arrays({s: case.arrays[s] * 10.0 ** (-power * exponent) for s, power in powers.items()})
+
+
+def _weakening(specimen: Specimen, exponent: float) -> dict[Term, int]:
+    """A fixed penalty would cure the design. Find the powers with which the other data leave the problem hard."""
+
+    def hardness(powers: dict[Term, int]) -> float:
+        truth = truth_at(specimen.contract, _hard(specimen, exponent, powers).data)
+        return truth.condition if truth else 0.0
+
+    powers: dict[Term, int] = {}
+    for symbol in (
+        s for s in specimen.contract.symbols if (s != specimen.design and s.shape.cols.names) or s.is_scalar
+    ):
+        so_far = hardness(powers)
+        tried = {power: hardness(powers | {symbol: power}) for power in (1, 2, -2)}
+        target = 10.0 ** (exponent * (1 + specimen.design.shape.is_square))
+        best = min(tried, key=lambda power: abs(np.log10(max(tried[power], 1) / target)) + abs(power) / 10)
+        powers |= {symbol: best} if so_far < target / 30 and tried[best] > 3 * so_far else {}
+    return powers
+
+
+def _digits(problem: Optimisation, module: ModuleType, case: Case, truth: Truth) -> float:
+    """Code that gives up keeps none."""
+    try:
+        result = run(module, str(problem.function), problem.parameters, arguments(problem, case))
+    except ValueError:
+        return 0.0
+    parts: list[Array] = list(result) if len(problem.unknowns) > 1 else [result]
+    return digits_of(float(truth.errors(parts)[0])) if np.isfinite(parts[0]).all() else 0.0

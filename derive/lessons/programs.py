@@ -1,0 +1,155 @@
+"""The generated code of a derivation in its two forms, and why they differ."""
+
+import ast
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import groupby
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from derive.codegen import Line, compiled, generate, listing, shipped
+from derive.codegen.inline import names_used
+from derive.lessons.model import CodeLine, Listing
+from derive.proof.derivation import Derivation
+from derive.proof.display.text import Code, Paragraph, listed, paragraph
+from derive.proof.functions import Parameter
+from derive.proof.optimisation import Optimisation
+from derive.terms import InputError, Op, Term
+from derive.terms.binding import unfold
+
+_METHODS = {
+    "least_squares": "The production form inverts nothing. It takes the squares of the objective as they were written, "
+    "factors them, and refines the answer against the original data with residuals in extra precision.",
+    "solve_definite": "The production form factors the matrix where the formula inverts it, and refines the answer.",
+    "inverse_gram": "Where an inverse is itself the answer, the production form takes it from a factor of the data.",
+}
+
+
+class Programs:
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation = derivation
+        self.lines = listing(derivation) if derivation.functions else []
+        self.textbook_lines = self._textbook_lines()
+
+    @cached_property
+    def production(self) -> ModuleType:
+        """It imports its routines, as the solvers in `numeric` do."""
+        module = ModuleType("solver")
+        exec(compile(self._source, "<generated solver>", "exec"), vars(module))
+        return module
+
+    @cached_property
+    def textbook(self) -> ModuleType | None:
+        return compiled(self.derivation, textbook=True) if self.textbook_lines else None
+
+    @cached_property
+    def _source(self) -> str:
+        return shipped(self.derivation, {})
+
+    def _textbook_lines(self) -> list[Line]:
+        """None where `solve` is an iteration, or has no closed form. Callbacks that read the same are shown once."""
+        if self.lines and all(routine.name != "solve" for routine in self.derivation.routines):
+            with suppress(InputError):
+                same = _functions(self.lines)
+                own = [f for f in _functions(listing(self.derivation, textbook=True)) if f not in same]
+                return [line for function in own for line in function]
+        return []
+
+    def listings(self) -> tuple[Listing, ...]:
+        if not self.textbook_lines:
+            return (Listing("The code", _numbered(self.lines), self._source),) if self.lines else ()
+        return (
+            Listing("Textbook form", _numbered(self.textbook_lines), generate(self.derivation, textbook=True)),
+            Listing("Production form", _numbered(self.lines), self._source),
+        )
+
+    def differences(self) -> list[Paragraph]:
+        if not self.textbook_lines:
+            return self._iteration()
+        used = set(names_used(ast.parse(self._source)))
+        methods = [says for key, says in _METHODS.items() if any(key in name for name in used)]
+        guards = "It checks its input, and names the argument at fault."
+        if any(problem.function for problem in self.derivation.problems):
+            guards += " Where the solution is not unique, it returns the one of least norm and warns."
+        methods = methods or ["The production form computes the same value."]
+        return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
+
+    def _textbook_faults(self) -> Paragraph:
+        formulas = [value for problem in self.derivation.problems if problem.function for value in problem.solution]
+        formulas += [export.formula for export in self.derivation.exports]
+        inverted = [node.args[0] for term in formulas for node in unfold(term).walk() if node.op is Op.INVERSE]
+        start = "The textbook form is the formula as it was derived. It is exact on paper, but it checks nothing"
+        if gram := next((node for matrix in inverted for node in matrix.walk() if _is_gram(node)), None):
+            cost = ". That squares the condition number, so rounding costs twice as many digits as it need."
+            return paragraph(start, ", and it forms ", gram, cost)
+        is_inverting = any(not matrix.is_scalar for matrix in inverted)
+        return paragraph(start, ", and it forms an inverse, which may not exist." if is_inverting else ".")
+
+    def _iteration(self) -> list[Paragraph]:
+        routine = next((routine for routine in self.derivation.routines if routine.name == "solve"), None)
+        callbacks = listed((Code(export.name),) for export in self.derivation.exports)
+        if routine is None or not callbacks:
+            return []
+        return [
+            paragraph(
+                "The solver is an iteration, so it has one form. The textbook part is ",
+                *callbacks,
+                ", printed just as derived. The production part is the routine ",
+                Code(routine.routine),
+                ", which supplies what a formula leaves open: where to start, when to stop, and how to keep "
+                "rounding errors small.",
+            )
+        ]
+
+
+def run(module: ModuleType, name: str, parameters: Sequence[Parameter], values: Mapping[Term, Any]) -> Any:
+    """Call a generated function. Its warnings are not the reader's concern."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        return getattr(module, name)(*(values[symbol] for _, symbol in parameters))
+
+
+def solver_of(problem: Optimisation) -> tuple[str, Sequence[Parameter]] | None:
+    """The generated function that solves the problem, and its parameters."""
+    if problem.function:
+        return problem.function, problem.parameters
+    same = (r for r in problem.derivation.routines if set(r.parameters) == set(problem.parameters))
+    return next(((routine.name, routine.parameters) for routine in same), None)
+
+
+def _is_gram(term: Term) -> bool:
+    if term.op is not Op.MUL or term.is_scalar:
+        return False
+    ends = term.args[0], term.args[-1]
+    return any(one.op is Op.TRANSPOSE and one.args[0] == other for one, other in (ends, ends[::-1]))
+
+
+def _functions(lines: Sequence[Line]) -> list[list[Line]]:
+    functions: list[list[Line]] = []
+    for line in lines:
+        if line.text.startswith("def "):
+            functions.append([])
+        functions[-1] += [line] if line.text else []
+    return functions
+
+
+def _numbered(lines: Sequence[Line]) -> tuple[CodeLine, ...]:
+    """Without docstrings, which say what the lesson says, and with each comment on one line for the page to wrap."""
+    spaced = [line for function in _functions(lines) for line in (Line(""), *_shortened(function))][1:]
+    return tuple(CodeLine(number, *line) for number, line in enumerate(spaced, 1))
+
+
+def _shortened(function: Sequence[Line]) -> Iterator[Line]:
+    (definition,) = ast.parse("\n".join(line.text for line in function)).body
+    assert isinstance(definition, ast.FunctionDef)
+    about = definition.body[0]
+    kept = [*function[: about.lineno - 1], *function[about.end_lineno :]]
+    for (is_comment, steps), group in groupby(kept, lambda line: (line.text.lstrip().startswith("#"), line.steps)):
+        first, *rest = group
+        if is_comment:
+            first, rest = Line(" ".join([first.text, *(line.text.lstrip()[2:] for line in rest)]), steps), []
+        yield from (first, *rest)

@@ -1,0 +1,42 @@
+"""HTML. A page holds its own styles, script, formulas and plots, so it works alone and offline."""
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from urllib.parse import quote
+
+from jinja2 import Environment
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from derive.lessons.model import Lesson, Plot
+from derive.lessons.render import CONTENTS, File, Neighbours, templates
+from derive.lessons.render.charts import drawn
+from derive.lessons.render.typeset import Typesetter
+from derive.proof.display.text import tidy
+
+
+def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+    page = _templates().get_template("lesson.html").render(lesson=lesson, around=around, typeset=Typesetter())
+    return [(f"{lesson.name}.html", page.encode())]
+
+
+def contents_file(lessons: Sequence[Lesson]) -> File:
+    return f"{CONTENTS}.html", _templates().get_template("contents.html").render(lessons=lessons).encode()
+
+
+@cache
+def _templates() -> Environment:
+    environment = templates(autoescape=True, finalize=lambda value: tidy(value) if type(value) is str else value)
+    environment.filters |= {"python": _coloured, "picture": _picture, "link": lambda name: f"{quote(name)}.html"}
+    return environment
+
+
+def _coloured(source: str) -> Markup:
+    return Markup(highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip("\n"))
+
+
+def _picture(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn(plot, "svg")).decode()

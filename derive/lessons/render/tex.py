@@ -1,0 +1,64 @@
+"""LaTeX for pdflatex. Each lesson is a document, and the contents file is the whole book."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from jinja2 import Environment
+
+from derive.lessons.model import Lesson
+from derive.lessons.render import CONTENTS, File, Neighbours, figure_path, templates
+from derive.lessons.render.charts import drawn
+from derive.lessons.render.tex_text import escaped, typewritten
+from derive.proof.display import breaks
+from derive.proof.display.text import Code, Display, Inline, Math, Reference
+
+
+def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+    figures = [(figure_path(lesson.name, plot, "pdf"), drawn(plot, "pdf")) for plot in lesson.plots]
+    return [_document(lesson.name, [lesson]), *figures]
+
+
+def contents_file(lessons: Sequence[Lesson]) -> File:
+    return _document(CONTENTS, lessons)
+
+
+def _document(name: str, lessons: Sequence[Lesson]) -> File:
+    return f"{name}.tex", _templates().get_template("lessons.tex").render(lessons=lessons).encode()
+
+
+@cache
+def _templates() -> Environment:
+    marks = {
+        "block_start_string": "<%",
+        "block_end_string": "%>",
+        "comment_start_string": "<#",
+        "comment_end_string": "#>",
+    }
+    environment = templates(variable_start_string="<<", variable_end_string=">>", **marks)
+    environment.filters |= {"tex": escaped, "code": typewritten, "text": _text, "display": _display}
+    environment.globals["figure_path"] = figure_path
+    return environment
+
+
+def _text(parts: Iterable[Inline]) -> str:
+    return "".join(map(_inline, parts))
+
+
+def _inline(part: Inline) -> str:
+    match part:
+        case Math(latex):
+            return f"${latex}$"
+        case Code(text):
+            return rf"\texttt{{{typewritten(text)}}}"
+        case Reference(number):
+            return f"({number})"
+    return escaped(part)
+
+
+def _display(display: Display) -> str:
+    """TeX breaks the line between links if it can, and else between the pieces of one."""
+
+    def pieces(link: str) -> str:
+        return r"\worse".join(rf"\piece{{{breaks.continued(piece)}}}" for piece in breaks.pieces(link))
+
+    return ",\\apart\n".join("\\better\n".join(map(pieces, breaks.links(item.latex))) for item in display.formulas)

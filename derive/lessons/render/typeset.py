@@ -1,0 +1,66 @@
+"""Formulas as inline SVG, in pieces between which a line may break. A page holds each glyph's outline once."""
+
+import re
+import xml.etree.ElementTree as ET
+from functools import cache
+from typing import NamedTuple
+
+import ziamath
+from markupsafe import Markup
+
+from derive.proof.display import breaks
+from derive.proof.display.text import Math
+
+_EM = 100  # units to an em
+_SCALE = 1.08  # of the formulas' font to the text's
+_LEAST = 0.72  # A piece shrinks this far to fit before it scrolls.
+# What ziamath would set otherwise than TeX does.
+_RESPELLED = (
+    (r"\\mathbf\{1\}", "𝟏"),
+    (r"(?<!\\left)\\lVert |(?<!\\right)\\rVert", r"\\text{‖}"),
+    (r"(?<!\\left)\\lvert |(?<!\\right)\\rvert", r"\\text{|}"),
+    (r"\\nabla", r"\\text{∇}"),
+    (r"-(?=\S)", r"\\text{−}"),
+    (r"\^\{\\top\}", r"^{\\mathsf{T}}"),
+)
+
+
+class _Drawing(NamedTuple):
+    svg: str
+    glyphs: dict[str, str]
+
+
+class Typesetter:
+    """One for each page."""
+
+    def __init__(self) -> None:
+        self._glyphs: dict[str, str] = {}
+
+    def __call__(self, formula: Math, is_display: bool = False) -> Markup:
+        links = ["<wbr>".join(self._svg(p, is_display) for p in breaks.pieces(k)) for k in breaks.links(formula.latex)]
+        body = Markup("".join(f'<span class="link">{link}</span>' for link in links))
+        return Markup('<span class="math" role="img" aria-label="{}">{}</span>').format(formula.text, body)
+
+    def _svg(self, piece: str, is_display: bool) -> str:
+        drawing = _drawn(breaks.continued(piece), is_display)
+        self._glyphs |= drawing.glyphs
+        return drawing.svg
+
+    def outlines(self) -> Markup:
+        return Markup(f'<svg class="outlines" aria-hidden="true">{"".join(self._glyphs.values())}</svg>')
+
+
+@cache
+def _drawn(latex: str, is_display: bool) -> _Drawing:
+    for pattern, spelling in _RESPELLED:
+        latex = re.sub(pattern, spelling, latex)
+    svg = ziamath.Latex(latex, size=_EM, inline=not is_display, margin=1).svgxml()
+    glyphs = {symbol.attrib["id"]: _markup(symbol) for symbol in svg.findall("symbol")}
+    _, top, width, height = (float(number) * _SCALE / _EM for number in svg.attrib["viewBox"].split())
+    style = f"width:{width:.3f}em;--least:{width * _LEAST:.2f}em;vertical-align:{-top - height:.3f}em"
+    body = "".join(_markup(part) for part in svg if part.tag != "symbol").replace(' fill="black"', "")
+    return _Drawing(f'<svg viewBox="{svg.attrib["viewBox"]}" style="{style}" aria-hidden="true">{body}</svg>', glyphs)
+
+
+def _markup(element: ET.Element) -> str:
+    return ET.tostring(element, encoding="unicode").replace("STIXTwoMathRegular_", "g")
