@@ -11,7 +11,7 @@ from derive.notes.meaning.knowledge import Entry, Goal, Slip
 from derive.notes.meaning.links import Link
 from derive.notes.meaning.posing import Question
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trial import Result, attempt, examine
+from derive.notes.meaning.trial import Result, examine, would_follow
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,11 @@ def question_of(link: Link, left: Node | None = None) -> Question:
 def establish(link: Link, question: Question, *, as_identity: bool = True) -> Standing:
     """As an identity, or else as a consequence of what its unknowns satisfy."""
     is_about_unknowns = not (question.is_random or link.run.derivative or (link.run.head and link.run.head.parameters))
-    is_about_unknowns |= not question.is_random and any(map(trees.is_estimate, link.knowledge.names(question.left))) and not link.run.derivative
+    is_about_unknowns |= (
+        not question.is_random
+        and any(map(trees.is_estimate, link.knowledge.names(question.left)))
+        and not link.run.derivative
+    )
     found = list(goals.candidates(question, link.line, link.knowledge)) if is_about_unknowns else []
     if found:  # an older value of the unknown must not stand in for the goal
         question = replace(question, unknowns=found[0].unknowns)
@@ -43,7 +47,9 @@ def establish(link: Link, question: Question, *, as_identity: bool = True) -> St
             is_overruled = found[0].is_firm and candidate.goals[0].section != found[0].goals[0].section
             return standings[0] if is_overruled and standings[0].result.is_false else standings[-1]
     if standings[0].result.status == "unread" and identity:
-        return Standing(identity.but("unknown", standings[0].result.reason) if identity.status == "refuted" else identity)
+        return Standing(
+            identity.but("unknown", standings[0].result.reason) if identity.status == "refuted" else identity
+        )
     return standings[0]
 
 
@@ -87,7 +93,6 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
     slip = Slip(link.place, relate(question.left, question.sign, question.right), entry, goal)
     if origin := _carried_from(link, result):
         knowledge.slips.append(replace(slip, place=origin.place))
-        is_sure = origin.equation is not None
         reason = f"it is false, but follows from line {origin.place.line}, which is refuted"
         return link.outcome(result, "carried", reason)
     earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
@@ -106,7 +111,7 @@ def _carried_from(link: Link, result: Result) -> Slip | None:
             return Slip(link.run.slipped[1], member.tree)
     reached = question.context(knowledge)[1]
     for slip in reversed(knowledge.slips):
-        if (believing := _believing(slip, question, reached, link)) and attempt(believing, knowledge).is_proved:
+        if (believing := _believing(slip, question, reached, link)) and would_follow(believing, knowledge):
             return slip
     return None
 
@@ -118,8 +123,13 @@ def _believing(slip: Slip, question: Question, reached: set[str], link: Link) ->
     if slip.goal and question.goals:
         others = tuple(goal for goal in question.goals[1:] if repr(goal.variable) != repr(slip.goal.variable))
         return replace(question, goals=(slip.goal, *others))
-    if slip.entry and question.goals and any(goal.group == (slip.entry.subject, goal.section) for goal in question.goals):
+    if (
+        slip.entry
+        and question.goals
+        and any(goal.group == (slip.entry.subject, goal.section) for goal in question.goals)
+    ):
         return replace(question, goals=tuple(replace(goal, tree=slip.entry.body) for goal in question.goals))
-    if link.knowledge.variables(slip.equation) <= reached and not trees.has(slip.equation, Kind.OPTIMUM):
+    is_recent = slip in list(link.knowledge.slips)[-2:] and not trees.has(slip.equation, Kind.OPTIMUM, Kind.DERIVATIVE)
+    if is_recent and link.knowledge.variables(slip.equation) <= reached:
         return replace(question, hypotheses=(slip.equation,), optional=True)
     return None

@@ -9,18 +9,27 @@ from derive.notes.meaning.lines import Line
 from derive.notes.meaning.prose import NEAR, Cue, Sentence, cues
 
 _SIZE = re.compile(r"\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?(?: ?(?:\\times|×) ?\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?)?")
-_SIZE_CONTEXT = re.compile(r"(?:length|size|dimensions?|by|rows,? and|of|an?|the|has|with|mean|rank)[ -]$")
+_SIZE_PRECEDES = re.compile(r"(?:(?:length|size|dimensions?|rank) |⟧[ -](?:by|x|×)[ -])$")
 _SIZE_FOLLOWS = re.compile(r"[ -](?:dimensional|by\b|vector|rows|columns|entries|elements|components|length|×|x )")
 _CONJUNCTION = re.compile(r"[\s,;]*(?:and|or|as well as)?[\s,]*")
-_AFTERTHOUGHT = re.compile(r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which)\b")
-_CONDITION = re.compile(r"\b(?:if|when(?:ever)?|provided|in the (?:special )?case|assuming|under)\b(?! (?:we|you|one|I|it)\b)[^,⟦]*(?:,|$|then)", re.I)
+_AFTERTHOUGHT = re.compile(
+    r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which)\b"
+)
+_RETRACTION = re.compile(
+    r"\b(?:this|that|it|which) (?:is|does|was|would be|looks) ?(?:n't|not) (?:\w+ )?(?:work|right|correct|true|hold)|\b(?:this|that|which) is (?:\w+ )?(?:wrong|false|incorrect|a mistake|nonsense)",
+    re.I,
+)
+_CONDITION = re.compile(
+    r"\b(?:if|when(?:ever)?|provided|in the (?:special )?case|assuming|under)\b(?! (?:we|you|one|I|it)\b)[^,⟦]*(?:,|$|then)",
+    re.I,
+)
 
 
 class Passage:
     """One sentence, with the chains of its formulas."""
 
-    def __init__(self, sentence: Sentence, before: str, document: Document) -> None:
-        self.sentence, self.before = sentence, before
+    def __init__(self, sentence: Sentence, before: str, after: str, document: Document) -> None:
+        self.sentence, self.before, self.after = sentence, before, after
         items = ((k, document.items[k]) for k in sentence.items)
         self.formulas = {k: item for k, item in items if isinstance(item, Formula)}
         self.chains = {k: chains(formula.tokens) for k, formula in self.formulas.items()}
@@ -46,8 +55,11 @@ class Passage:
             if self._is_statement(k) or not _SIZE.fullmatch(written):
                 return mark[0] if k in self.chains else ""
             is_size = r"\times" in written or "×" in written or written == "0" or _SIZE_FOLLOWS.match(text, mark.end())
-            is_size = is_size or (re.search(r"(?:length|size|dimensions?|by|rank)[ -]$", text[: mark.start()]) and len(written) < 6 and not written.isupper() | (written in "NDMK" and False))
-            return f"‹{written}›" if is_size or re.search(r"(?:length|size|dimension) $", text[: mark.start()]) else mark[0]
+            return (
+                f"‹{written}›"
+                if is_size or _SIZE_PRECEDES.search(text[max(0, mark.start() - 12) : mark.start()])
+                else mark[0]
+            )
 
         return MARK.sub(shown, text)
 
@@ -55,10 +67,20 @@ class Passage:
         """In reading order, except that "where H = …" comes before the formula that uses H."""
         found = list(self._lines(has_condition))
         main = max((k for k, (_, is_afterthought) in enumerate(found) if not is_afterthought), default=len(found))
-        heads = {line.chain.texts[0] for line, _ in found[: main + 1] if line.chain.signs and line.chain.signs[0].text == "="}
+        heads = {
+            line.chain.texts[0] for line, _ in found[: main + 1] if line.chain.signs and line.chain.signs[0].text == "="
+        }
         after = [line for line, _ in found[main + 1 :]]
-        early = [line for line in after if line.chain.signs and not any(head and head in "".join(line.chain.texts) for head in heads)]
-        return [*early, *(line for line, _ in found[: main + 1]), *(line for line in after if not any(line is each for each in early))]
+        early = [
+            line
+            for line in after
+            if line.chain.signs and not any(head and head in "".join(line.chain.texts) for head in heads)
+        ]
+        return [
+            *early,
+            *(line for line, _ in found[: main + 1]),
+            *(line for line in after if not any(line is each for each in early)),
+        ]
 
     def _lines(self, has_condition: bool) -> Iterator[tuple[Line, bool]]:
         near, is_afterthought, seen = Cue.NONE, False, False
@@ -67,7 +89,12 @@ class Passage:
             if not self._is_statement(k):
                 lead = self.sentence.text.partition(f"⟦{k}⟧")[0]
                 if self.chains[k]:
-                    yield Line(self.chains[k][0], k, formula.place.source, False, cues(lead[-50:]) & Cue.MINIMISES, nearby), is_afterthought
+                    yield (
+                        Line(
+                            self.chains[k][0], k, formula.place.source, False, cues(lead[-50:]) & Cue.MINIMISES, nearby
+                        ),
+                        is_afterthought,
+                    )
                 continue
             lead, _, trail = self.words.partition(f"⟦{k}⟧")
             if len(re.findall(r"[A-Za-z]{2,}", lead)) < 1 and not seen:
@@ -76,6 +103,8 @@ class Passage:
             if not (seen and _CONJUNCTION.fullmatch(gap)):
                 near, is_afterthought = cues(gap) & NEAR, seen and bool(_AFTERTHOUGHT.match(gap))
             wide = cues(lead) & ~NEAR | cues(trail) & (Cue.DENIED | Cue.CONSTANTS | Cue.CONSTRAINED)
+            if "⟦" not in trail and _RETRACTION.search(self.after[:120]):
+                wide |= Cue.DENIED
             if _CONDITION.search(self.words) and not has_condition:
                 wide |= Cue.UNREAD_CONDITION
             seen = True
@@ -91,10 +120,20 @@ class Passage:
                 own, is_later = cues(chain.words) & NEAR, position > 0 and bool(_AFTERTHOUGHT.match(chain.words))
             elif chain.joint == "arrow":
                 own = Cue.THEREFORE
-            elif chain.joint == "row":
-                own = near & ~Cue.IF if near & (Cue.DEFINES | Cue.SUPPOSES) and False else near
+            if chain.joint != "arrow" and found[position + 1 : position + 2] and found[position + 1].joint == "arrow":
+                own |= Cue.DEFINES  # "f(x) = eˣ → f′(x) = eˣ"
             shared = _shared(found, position)
-            yield Line(shared, k, formula.place.source, formula.display, own | wide, f"{nearby} {chain.words} {chain.remarks}"), is_later
+            yield (
+                Line(
+                    shared,
+                    k,
+                    formula.place.source,
+                    formula.display,
+                    own | wide,
+                    f"{nearby} {chain.words} {chain.remarks}",
+                ),
+                is_later,
+            )
 
 
 def _shared(found: list[Chain], position: int) -> Chain:

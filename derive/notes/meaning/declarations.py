@@ -9,16 +9,18 @@ from derive.notation import Family
 # In the text that is searched, a formula stands as ⟦k⟧ if it may be a subject, and as ‹its LaTeX› if it is a size.
 _SUBJECT = r"⟦\d+⟧"
 _SUBJECTS = rf"{_SUBJECT}(?:(?:, | and |, and ){_SUBJECT})*"
-_SIZE = r"(?:‹[^›]*›|\b[A-Za-z]\b|\b\d+\b|\(\w ?[-+] ?\d\))"
+_SIZE = r"(?:‹[^›]*›|\b[b-zB-Z]\b|\b\d+\b|\(\w ?[-+] ?\d\))"
 _TIMES = r"(?:\\times|×)"
 _NOUN = r"(?:matri(?:x|ces)|vectors?|scalars?|numbers?|constants?|parameter)"
 _VERB = r"(?:is|are|be|being|has|have|having|denotes?|represents?|as|of|with)"
-_WORD = r"(?:(?!(?:is|are|be|of|to|for|that|then|where|the|an?|with|we|in|by|from|on|if|as|times)\b)[\w*-]+|‹[^›]*›|×|by|of(?= ‹))"
+_STOP_WORDS = re.compile(
+    r".*(?:[⟧.;:]|\b(?:is|are|be|of(?! ‹)|to|for|that|then|where|the|an?|with|we|in|from|on|if|as)\b)"
+)
 _AFTER = re.compile(
-    rf"({_SUBJECTS})(?: \([^()]*\))?(?:,? (?:to |must |also |which |will )?{_VERB}|,? (?=an? |the ‹)|:)"
+    rf"({_SUBJECTS})(?: \([^()]*\))?(,? (?:to |must |also |which |will )?{_VERB}\b|,? (?=an? |the ‹)|:)"
     r"((?:(?!, (?:and|the|then|we|so|it|let)\b| and (?:let|that|the|an?)\b|\b(?:then|where|such|if|so|whose|when|because|since|for)\b)[^⟦.;:])*)"
 )
-_BEFORE = re.compile(rf"((?:{_WORD}[ ,-]+){{0,7}}(?:{_NOUN}|symmetric|invertible|definite|general|arbitrary))[*_]* ({_SUBJECTS})")
+_BEFORE = re.compile(rf"\b(?:{_NOUN}|symmetric|invertible|definite|general|arbitrary)[*_]* (?=({_SUBJECTS}))")
 
 _SHAPES = [
     re.compile(pattern)
@@ -48,7 +50,9 @@ _PROPERTIES = {
     "positive": r"positive(?: *$| (?:real |\w+ )?(?:scalar|constant|number|parameter))",
     "scalar": r"^(?: an?| some)?(?: \w+)? scalars? *$",
 }
-_DENIAL = re.compile(r"\b(?:not|no|never|n't|nor|may|might|whether|unless|almost|nearly|block)\b|\bnon-?(?=sym|inv|sq|diag)")
+_DENIAL = re.compile(
+    r"\b(?:not|no|never|n't|nor|may|might|whether|unless|almost|nearly|block)\b|\bnon-?(?=sym|inv|sq|diag)"
+)
 _FRESH = re.compile(r"\b(?:any|arbitrary|general|generic)\b")
 _PART = re.compile(r"(?:of|to|by|with|times|than|from|on|in|about|minus|plus) (?:the )?$")
 _LINES = re.compile(r"\b(rows?|columns?)\b(?! (?:vector|rank|space|of (?:ones|1)))")
@@ -73,8 +77,8 @@ class Law(NamedTuple):
 
 
 def declarations(text: str) -> Iterator[Declaration]:
-    described = [(found[1], found[2], found.start()) for found in _AFTER.finditer(text) if not _is_part(text, found)]
-    described += [(found[2], found[1], found.start()) for found in _BEFORE.finditer(text)]
+    described = [_described(found) for found in _AFTER.finditer(text) if not _is_about_another(text, found)]
+    described += [(found[1], _phrase_before(text, found.end()), found.start()) for found in _BEFORE.finditer(text)]
     for subjects, words, start in described:
         is_denied = _DENIAL.search(words) or re.search(r"\b(?:not|whether)\b[^,]*$", text[max(0, start - 25) : start])
         properties = () if is_denied else tuple(name for name, says in _PROPERTIES.items() if re.search(says, words))
@@ -83,15 +87,33 @@ def declarations(text: str) -> Iterator[Declaration]:
             yield from (Declaration(int(k), sizes, properties, is_fresh, start) for k in re.findall(r"\d+", subjects))
 
 
-def _is_part(text: str, found: re.Match[str]) -> bool:
-    """In "the inverse of A is symmetric" the subject is not A."""
+def _phrase_before(text: str, end: int) -> str:
+    """ "symmetric n × n matrix", without what leads up to it."""
+    return _STOP_WORDS.sub("", text[max(0, end - 100) : end], count=1)
+
+
+def _described(found: re.Match[str]) -> tuple[str, str, int]:
+    subjects, verb, words = found.groups()
+    if re.search(r"\b(?:is|has|denotes|represents)$", verb) or re.match(
+        r" *(?:an?|the) (?!.*(?:matrices|vectors))", words
+    ):
+        subjects = subjects[subjects.rindex("⟦") :]
+    if re.search(r"\b(?:has|have|having|with|of)$", verb):  # "x has covariance matrix Σ" describes Σ
+        words = "" if re.search(_NOUN, words) else words
+    return subjects, words, found.start()
+
+
+def _is_about_another(text: str, found: re.Match[str]) -> bool:
+    """ "The inverse of A is symmetric" is not about A, and "P is idempotent if …" only explains a word."""
+    if re.match(r"if|when", text[found.end() :]):
+        return True
     before = text[max(0, found.start() - 12) : found.start()]
     return bool(_PART.search(before)) and not re.search(r"(?:^|, )[Ww]ith $", before)
 
 
 def _sizes(words: str) -> tuple[str, ...]:
     found = next((found for pattern in _SHAPES if (found := pattern.search(words))), None)
-    if found is None or (found[1] in ("a", "A") and not found[2]):
+    if found is None:
         return ()
     sizes = [_balanced(size.strip("‹› ")) for size in found.groups() if size]
     return ("1", *sizes) if len(sizes) == 1 and "row vector" in words else tuple(sizes)
@@ -102,7 +124,7 @@ def _balanced(size: str) -> str:
 
 
 def family_in(text: str, indexed: list[str], matrices: list[str]) -> tuple[str, Family] | None:
-    """"X has rows xᵢᵀ", or "the xᵢ are the columns of X"."""
+    """ "X has rows xᵢᵀ", or "the xᵢ are the columns of X"."""
     parts = {word.removesuffix("s") for word in _LINES.findall(text)}
     if len(parts) != 1 or not indexed or len(set(matrices)) != 1:
         return None
@@ -113,7 +135,7 @@ def family_in(text: str, indexed: list[str], matrices: list[str]) -> tuple[str, 
 
 
 def law_in(text: str) -> Law | None:
-    """"The noise ε is Gaussian, with mean zero and covariance σ²I"."""
+    """ "The noise ε is Gaussian, with mean zero and covariance σ²I"."""
     mean, spread = _MEAN.search(text), _SPREAD.search(text)
     if not (mean and spread):
         return None

@@ -31,7 +31,9 @@ def named(link: Link, head: Head) -> Outcome:
     if link.sign.text == ":=" or _is_special_case(link, key):
         return define(link, head)
     question = question_of(link, link.run.first.tree)
-    has_meaning = (known is not None and not known.provisional and known.role is not Role.RESPONSE) or "bar" in head.name.marks
+    has_meaning = (
+        known is not None and not known.provisional and known.role is not Role.RESPONSE
+    ) or "bar" in head.name.marks
     if not has_meaning and (head.parameters or not any(goals.candidates(question, link.line, knowledge))):
         return define(link, head)
     standing = establish(link, question, as_identity=has_meaning)
@@ -41,13 +43,19 @@ def named(link: Link, head: Head) -> Outcome:
     if result.is_proved:
         _restate(link, head, known)
         return link.outcome(result)
+    if link.local_special_case:
+        return link.outcome(result, "unknown") if result.status != "refuted" else conclude(link, result)
     if known is None or _is_redefinition(link, known, result):
         return define(link, head)
     if result.status == "unknown" and not known.optional and head.parameters:
         define(link, head)
     elif result.status == "refuted" and _may_be_rescaled(link, head, result):
         define(link, head)
-        return link.outcome(result, "unknown", f"it is a multiple of line {known.place.line if known.place else 0}; is it a new definition?")
+        return link.outcome(
+            result,
+            "unknown",
+            f"it is a multiple of line {known.place.line if known.place else 0}; is it a new definition?",
+        )
     return conclude(link, result, entry=replace(known, tree=relate(head.tree, ":=", body), replaces=None))
 
 
@@ -56,23 +64,43 @@ def _is_special_case(link: Link, key: str) -> bool:
     assert link.right.tree is not None
     is_bare = not link.line.is_display and len(link.line.chain.signs) == 1
     if trees.is_constant(link.right.tree) and not trees.has(link.right.tree, Kind.BLOCK):
-        return is_bare and not (link.line.says(Cue.THEREFORE) and key in link.knowledge.meanings)
+        known = link.knowledge.meanings.get(key)
+        return is_bare and not (link.line.says(Cue.THEREFORE) and known and not trees.is_constant(known.body))
     return is_bare and link.line.says(Cue.IF | Cue.FOR) and key in link.knowledge.used
 
 
 def _solution(link: Link, head: Head, standing: Standing) -> Outcome:
     result, candidate = standing.result, standing.candidate
     assert candidate is not None and link.right.tree is not None
-    value = Entry(Role.VALUE, relate(head.tree, ":=", link.right.tree), frozenset([link.knowledge.key(head.name)]), link.place, True)
+    value = Entry(
+        Role.VALUE,
+        relate(head.tree, ":=", link.right.tree),
+        frozenset([link.knowledge.key(head.name)]),
+        link.place,
+        True,
+    )
     is_claim = candidate.is_firm or link.run.optimum is not None
-    if not is_claim and result.problem and link.line.says(Cue.OPTIMUM | Cue.THEREFORE) and not candidate.goals[0].is_weak:
-        wanted = {name for name, each in symbols_of(*sides_of(result.problem.equations)).items() if not name.startswith("sigma")}
+    if (
+        not is_claim
+        and result.problem
+        and link.line.says(Cue.OPTIMUM | Cue.THEREFORE)
+        and not candidate.goals[0].is_weak
+    ):
+        wanted = {
+            name
+            for name, each in symbols_of(*sides_of(result.problem.equations)).items()
+            if not name.startswith("sigma")
+        }
         is_claim = candidate.is_latest and wanted <= set(symbols_of(*result.problem.claim.sides))
     is_claim = is_claim or (result.status == "misshapen" and is_estimate(value.subject) and link.line.says(Cue.OPTIMUM))
     if not (result.is_proved or is_claim) or (result.problem and not result.is_proved and gained(result.problem)):
         return define(link, head)
     outcome = conclude(link, result, entry=value)
-    if outcome.verdict in ("proved", "unknown") and not link.local_special_case and not _is_circular(value, link.knowledge):
+    if (
+        outcome.verdict in ("proved", "unknown")
+        and not link.local_special_case
+        and not _is_circular(value, link.knowledge)
+    ):
         link.knowledge.add(value)
     return outcome
 
@@ -88,7 +116,7 @@ def _restate(link: Link, head: Head, known: Entry | None) -> None:
 
 
 def _mentions_parameters(body: Node, head: Head, knowledge: Knowledge) -> bool:
-    reached = knowledge.context(knowledge.names(body), Filter(knowledge.section, optional=False))[1]
+    reached = knowledge.context(knowledge.names(body), Filter(optional=False))[1]
     return not reached.isdisjoint(knowledge.names(*head.parameters))
 
 
@@ -107,18 +135,31 @@ def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
     if line.says(Cue.DEFINES) or (line.says(Cue.CHANGED | Cue.RECALLED) and not line.says(Cue.SAME)):
         return True
     if problem is None:
-        return reading_of(link.right.tree, link.knowledge).problem is not None and (is_elsewhere or not line.says(Cue.SAME))
+        return reading_of(link.right.tree, link.knowledge).problem is not None and (
+            is_elsewhere or not line.says(Cue.SAME)
+        )
     left, right = (symbols_of(side) for side in problem.claim.sides)
     is_about_less = bool(left.keys() - right.keys()) and (is_elsewhere or not line.says(Cue.SAME | Cue.THEREFORE))
-    return bool(gained(problem)) or is_about_less or (is_elsewhere and not line.says(Cue.SAME) and not (result.verdict and result.verdict.repair))
+    return (
+        bool(gained(problem))
+        or is_about_less
+        or (is_elsewhere and not line.says(Cue.SAME) and not (result.verdict and result.verdict.repair))
+    )
 
 
 def _may_be_rescaled(link: Link, head: Head, result: Result) -> bool:
     """Losses gain and lose a ½ or a 1/n without a word. That is a slip only where the text says "the same"."""
-    if result.problem is None or (link.line.says(Cue.SAME) and link.knowledge.meanings[link.knowledge.key(head.name)].section == link.knowledge.section):
+    if result.problem is None or (
+        link.line.says(Cue.SAME)
+        and link.knowledge.meanings[link.knowledge.key(head.name)].section == link.knowledge.section
+    ):
         return False
-    variable = constants.main_variable(result.problem, [name for each in head.parameters if (name := symbol_name(each))])
-    variable = variable or (result.problem.claim.left.is_scalar and next(iter(symbols_of(result.problem.claim.left).values()), None))
+    variable = constants.main_variable(
+        result.problem, [name for each in head.parameters if (name := symbol_name(each))]
+    )
+    variable = variable or (
+        result.problem.claim.left.is_scalar and next(iter(symbols_of(result.problem.claim.left).values()), None)
+    )
     return bool(variable) and constants.seems_rescaled(result.problem, variable)
 
 
@@ -128,8 +169,9 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     if head.is_logged:
         body = Node(Kind.FUNCTION, (body,), "exp")
     key = knowledge.key(head.name)
-    is_special = link.sign.text == "=" and not head.parameters and _is_special_case(link, key)
     known = knowledge.meanings.get(key)
+    is_aside = known is not None and known.role is Role.RESPONSE and not _noise(head, body, knowledge)
+    is_special = link.sign.text == "=" and not head.parameters and (is_aside or _is_special_case(link, key))
     if is_special:
         entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
         if not _is_circular(entry, knowledge):
@@ -140,9 +182,20 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     is_soft = link.sign.text == "=" and not head.parameters and _is_soft(key, body, known, knowledge)
     role = Role.VALUE if is_estimate(key) and _is_parameter(key) and not head.parameters else Role.DEFINITION
     previous = known and replace(known, replaces=None)
-    entry = Entry(role, relate(head.tree, ":=", body), frozenset([key]), link.place, is_soft or role is Role.VALUE, replaces=previous)
+    entry = Entry(
+        role,
+        relate(head.tree, ":=", body),
+        frozenset([key]),
+        link.place,
+        is_soft or role is Role.VALUE,
+        replaces=previous,
+    )
     if _is_circular(entry, knowledge):
-        knowledge.add(Entry(Role.FACT, relate(head.tree, "=", body), knowledge.variables(head.tree, body) | {key}, link.place, True))
+        knowledge.add(
+            Entry(
+                Role.FACT, relate(head.tree, "=", body), knowledge.variables(head.tree, body) | {key}, link.place, True
+            )
+        )
         return Outcome("assumed", "a hypothesis")
     if not is_soft:
         knowledge.forget(key)
@@ -168,11 +221,17 @@ def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> 
         if result.problem is None:
             obscure(link, head)
             is_slip = alone.status == "misshapen" and "cannot multiply" in alone.reason and link.line.is_display
-            return conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
+            return (
+                conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
+            )
     link.run.awaits_body = bool(head.parameters) and not _mentions_parameters(entry.body, head, knowledge)
     if previous:
         link.run.replaced = previous, link
-    if result.problem.claim.left.is_scalar and entry.role is Role.DEFINITION and knowledge.key(head.name) == head.name.text:
+    if (
+        result.problem.claim.left.is_scalar
+        and entry.role is Role.DEFINITION
+        and knowledge.key(head.name) == head.name.text
+    ):
         if head.parameters or not entry.optional:
             _leave_the_optimum(head, knowledge)
             _add_objective(link, head, entry.body.args[0] if head.is_logged else entry.body)
@@ -181,10 +240,26 @@ def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> 
 
 def _add_objective(link: Link, head: Head, body: Node | None) -> None:
     is_loss = head.name.is_word or head.name.letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
-    is_model = bool(head.name.labels) and head.name.letter in ("h", "f") or head.name.letter in ("h", "phi", "K", "k", "y")
+    is_model = (
+        bool(head.name.labels) and head.name.letter in ("h", "f") or head.name.letter in ("h", "phi", "K", "k", "y")
+    )
     if (head.parameters and not is_model) or (is_loss and not head.parameters):
         group = (link.knowledge.key(head.name), link.knowledge.section)
         goals.add_objective(body, list(head.parameters), group, link.line, link.place, link.knowledge)
+
+
+def rewrite_objective(link: Link) -> None:
+    """A later member of a function's chain is the form that the text goes on to minimise."""
+    head, body = link.run.head, link.right.tree
+    is_exact = link.sign.text == "=" and not (link.right.is_loose or link.run.is_loose)
+    if head and head.parameters and body and is_exact and _mentions_parameters(body, head, link.knowledge):
+        groups = (
+            goal.group
+            for name in link.knowledge.names(*head.parameters)
+            for goal in link.knowledge.goals[trees.family(name)]
+        )
+        if (link.knowledge.key(head.name), link.knowledge.section) in groups:
+            _add_objective(link, head, body)
 
 
 def obscure(link: Link, head: Head) -> None:
@@ -211,15 +286,14 @@ def _is_soft(key: str, body: Node, known: Entry | None, knowledge: Knowledge) ->
 
 def _is_circular(entry: Entry, knowledge: Knowledge) -> bool:
     parameters = knowledge.names(*trees.bound_variables(entry.body))
-    usable = Filter(knowledge.section, unknowns=frozenset([entry.subject]))
+    usable = Filter(unknowns=frozenset([entry.subject]))
     entries, _ = knowledge.context(knowledge.names(entry.body), usable)
     meanings = [each.body for each in entries if each.role not in (Role.SHAPE, Role.FACT, Role.LAW)]
     return entry.subject in knowledge.names(entry.body, *meanings) - parameters
 
 
-def _model(link: Link, head: Head, body: Node) -> Outcome | None:
-    """y = Xβ + ε. It gives y where something is random, and ε elsewhere."""
-    knowledge, key = link.knowledge, link.knowledge.key(head.name)
+def _noise(head: Head, body: Node, knowledge: Knowledge) -> Node | None:
+    key = knowledge.key(head.name)
     *signal, noise = trees.summands(body)
     if not signal or noise.kind is not Kind.NAME or is_estimate(key):
         return None
@@ -227,8 +301,15 @@ def _model(link: Link, head: Head, body: Node) -> Outcome | None:
     has_law = any(fact.role is Role.LAW for fact in knowledge.facts[name])
     if not (head.name.letter in _RESPONSES and (noise.data.letter in _NOISES or has_law)) or is_estimate(name):
         return None
-    if name in knowledge.names(*signal) or key in knowledge.names(body):
+    return None if name in knowledge.names(*signal) or key in knowledge.names(body) else noise
+
+
+def _model(link: Link, head: Head, body: Node) -> Outcome | None:
+    """y = Xβ + ε. It gives y where something is random, and ε elsewhere."""
+    knowledge = link.knowledge
+    if (noise := _noise(head, body, knowledge)) is None:
         return None
+    key, name, signal = knowledge.key(head.name), knowledge.key(noise.data), trees.summands(body)[:-1]
     residual = Node(Kind.ADD, (head.tree, *(Node(Kind.NEG, (term,)) for term in signal)))
     for subject in (key, name):
         knowledge.meanings.pop(subject, None)

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from derive.exact import refute
 from derive.notation import describe, unicode
 from derive.notation.names import Name
+from derive.notation.syntax import Kind
 from derive.notes.meaning.knowledge import Knowledge, Role
 from derive.notes.meaning.lines import Line
 from derive.notes.meaning.posing import Problem, pose, symbols_of
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trees import is_estimate
-from derive.notes.meaning.trial import Result, attempt, sides_of
-from derive.proof.hypotheses import with_gaussian_noise
+from derive.notes.meaning.trees import family, is_estimate
+from derive.notes.meaning.trial import Result, sides_of, would_follow
 from derive.terms import ONE, InputError, Op, Relation, Statement, Term, build
 from derive.terms import statement as say
+from derive.terms.binding import free_symbols, size_names, substitute
 
 _TRIALS = 30
 _BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
@@ -35,7 +37,7 @@ class Case:
         return symbols_of(*self.problem.claim.sides)
 
     def survives(self, *guesses: Statement) -> bool:
-        facts = with_gaussian_noise([*self.problem.facts, *self.problem.equations, *guesses])
+        facts = [*self.problem.facts, *self.problem.equations, *guesses]
         trials = refute(self.problem.claim, facts, _TRIALS, shrink=False)
         return trials.counterexample is None and trials.held > 0
 
@@ -65,16 +67,23 @@ def _undefined_symbols(case: Case) -> str | None:
 
 
 def _parts(case: Case) -> str | None:
-    for name, symbol in case.symbols.items():
-        written = Name.of(name)
-        if written.labels and not is_estimate(name) and written.letter in case.symbols:
-            return f"it is false unless {unicode(symbol)} is tied to {unicode(case.symbols[written.letter])}; is it?"
+    """β₀ may be an entry of β, and X₁ a block of X."""
+    symbols = symbols_of(*case.problem.written.sides)
+    wholes = {family(name): symbol for name, symbol in symbols.items() if not symbol.is_scalar}
+    for name, symbol in symbols.items():
+        written = Name.of(family(name))
+        if written.labels and (whole := wholes.get(written.letter)):
+            return f"it is false unless {unicode(symbol)} is tied to {unicode(whole)}; is it?"
     return None
 
 
 def _guessed_sizes(case: Case) -> str | None:
     nodes = (node for side in case.problem.claim.sides for node in side.walk() if node.op is Op.SIZE)
     guessed = {name for node in nodes for name in node.data.names} & case.problem.scope.invented - set("nNm")
+    left, right = (symbols_of(side) for side in case.problem.claim.sides)
+    counts = (name for name in left.keys() ^ right.keys() if case.symbols[name].is_scalar)
+    if unlinked := [case.symbols[name] for name in counts if Name.of(name).letter in ("p", "k", "d", "r", "K", "D")]:
+        return f"it is false for an arbitrary {unicode(unlinked[0])}; is that one of the sizes?"
     return f"it is false if {min(guessed)} is the size that was inferred; what are the shapes?" if guessed else None
 
 
@@ -89,7 +98,9 @@ def _scalars(case: Case) -> str | None:
 
 def _randomness(case: Case) -> str | None:
     laws = {entry.subject for entry in case.result.question.context(case.knowledge)[0] if entry.role is Role.LAW}
-    return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?" * (len(laws) > 1)
+    return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?" * (
+        len(laws) > 1
+    )
 
 
 def _squares(case: Case) -> list[Term]:
@@ -134,14 +145,24 @@ def _is_square(term: Term) -> bool:
     return term.shape.is_square
 
 
-_GENERAL = r"not (?:necessarily |be |assumed )*symmetric|non-?symmetric|asymmetric|(?:general|arbitrary) (?:square )?matri"
+_GENERAL = (
+    r"not (?:necessarily |be |assumed )*symmetric|non-?symmetric|asymmetric|(?:general|arbitrary) (?:square )?matri"
+)
 # Words near the line, with what they may say of a symbol, and of which symbols.
 _HINTS: list[tuple[str, Callable[[Term], Statement], Callable[[Term], bool]]] = [
     (r"symmetr", say.symmetric, _is_square),
-    (r"orthonormal|orthogonal(?! (?:to|proj))|unitary|unit (?:vector|norm|length)|normali[sz]ed", _gram, lambda _: True),
+    (
+        r"orthonormal|orthogonal(?! (?:to|proj))|unitary|unit (?:vector|norm|length)|normali[sz]ed",
+        _gram,
+        lambda _: True,
+    ),
     (r"diagonal", say.is_diagonal, _is_square),
     (r"idempot|projection|projector", lambda term: say.equal(build.power(term, 2), term), _is_square),
-    (r"cent(?:e?red|e?ring)|standardi[sz]|demean|mean[- ]zero|zero[- ]mean", _centred, lambda term: term.shape.rows != ONE),
+    (
+        r"cent(?:e?red|e?ring)|standardi[sz]|demean|mean[- ]zero|zero[- ]mean",
+        _centred,
+        lambda term: term.shape.rows != ONE,
+    ),
 ]
 
 
@@ -167,12 +188,70 @@ def _lapsed(case: Case) -> str | None:
     for entry in (*older, *(each for each in case.knowledge.lapsed if each.about <= reached)):
         is_fact = entry.role in (Role.FACT, Role.LAW)
         other = replace(question, hypotheses=(entry.tree,)) if is_fact else replace(question, instead=(entry,))
-        if attempt(replace(other, optional=True), case.knowledge).is_proved and entry.place:
+        if entry.place and would_follow(replace(other, optional=True), case.knowledge):
             return f"it is false unless line {entry.place.line} still applies; does it?"
     return None
 
 
-_DOUBTS = (_new_symbols, _undefined_symbols, _parts, _guessed_sizes, _scalars, _randomness, _properties, _words, _lapsed)
+def _indices(case: Case) -> str | None:
+    sides = case.problem.claim.sides
+    free = {each.data for side in sides for each in free_symbols(side) if each.op is Op.UNIT}
+    summed = {node.args[1].data for side in sides for node in side.walk() if node.op in (Op.SUM, Op.PRODUCT)}
+    if len(free) > 1 or free & summed:
+        return f"it is false for some values of {' and '.join(sorted(free))}; which are meant?"
+    return None
+
+
+def _rescaled_penalty(case: Case) -> str | None:
+    """Away from the objective, λ commonly absorbs a factor 2 or n."""
+    goals, penalty = case.result.question.goals, case.symbols.get("lambda")
+    if penalty is None or not goals or goals[0].section == case.knowledge.section:
+        return None
+    factors = [
+        build.number(2),
+        *map(build.size, size_names(case.problem.claim.sides)),
+        *(build.mul(build.number(2), build.size(name)) for name in size_names(case.problem.claim.sides)),
+    ]
+    for scaled in (each for factor in factors for each in (build.mul(factor, penalty), build.div(penalty, factor))):
+        claim = case.problem.claim.map(partial(substitute, values={penalty: scaled}))
+        if replace(case, problem=replace(case.problem, claim=claim)).survives():
+            return f"it holds with {unicode(scaled)} in place of λ; has λ absorbed that factor?"
+    return None
+
+
+def _spellings(case: Case) -> str | None:
+    left, right = (symbols_of(side) for side in case.problem.claim.sides)
+    for name, symbol in case.symbols.items():
+        twin = case.symbols.get(name.swapcase())
+        if twin and twin is not symbol and twin.shape.rows == symbol.shape.rows and name in ("y", "Y"):
+            return f"it is false unless {unicode(symbol)} and {unicode(twin)} are the same; are they?"
+    return None
+
+
+def _unread_lines(case: Case) -> str | None:
+    """A line that could not be read may say something of these symbols. But a near miss is no accident."""
+    unread = case.knowledge.unread
+    names = [name for name in symbols_of(*case.problem.written.sides) if name in unread]
+    if names and not case.result.is_near_miss:
+        return f"it is false in general; does it rest on line {max(unread[name].line for name in names)}, which is undecided?"
+    return None
+
+
+_DOUBTS = (
+    _spellings,
+    _indices,
+    _rescaled_penalty,
+    _new_symbols,
+    _undefined_symbols,
+    _parts,
+    _guessed_sizes,
+    _scalars,
+    _randomness,
+    _properties,
+    _words,
+    _lapsed,
+    _unread_lines,
+)
 
 
 def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str] = frozenset()) -> str | None:
@@ -189,7 +268,13 @@ def _shape_doubt(result: Result, knowledge: Knowledge) -> str | None:
     if _BROADCAST.search(result.reason):
         return f"{result.reason}; is the scalar added to each entry?"
     left, right = (knowledge.names(side) for side in (result.question.left, result.question.right))
-    unseen = (left | right) - knowledge.matrices - set(knowledge.shapes) - set(knowledge.meanings)
-    if unseen >= left | right or (_SIDES.search(result.reason) and (left ^ right) & knowledge.opaque):
+    lone = next((min(side) for side in (left, right) if len(side) == 1), None)
+    if lone and _SIDES.search(result.reason) and result.question.left.kind is Kind.POWER and Name.of(lone).is_capital:
+        return f"{result.reason}; is {result.question.left.text} a name of its own?"
+    nodes = [node for side in (result.question.left, result.question.right) for node in side.walk()]
+    matrices = {name for name in left | right if Name.of(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
+    is_matrix_algebra = matrices or any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
+    is_opaque = " takes " in result.reason or any(node.kind is Kind.BLOCK for node in nodes)
+    if is_opaque or not is_matrix_algebra or (_SIDES.search(result.reason) and (left ^ right) & knowledge.opaque):
         return f"{result.reason}; what are the shapes?"
     return None

@@ -80,7 +80,13 @@ def _is_new_name(link: Link, name: Head) -> bool:
     is_unseen = key not in knowledge.used | knowledge.names(link.left.tree) and key not in knowledge.meanings
     is_quantity = not (link.run.derivative or trees.has_moment(link.left.tree)) and key not in knowledge.shapes
     is_label = not link.is_first or link.sign.text in (":=", "≡")
-    return is_unseen and is_quantity and is_label and bool(knowledge.variables(name.tree)) and not trees.is_constant(link.left.tree)
+    return (
+        is_unseen
+        and is_quantity
+        and is_label
+        and bool(knowledge.variables(name.tree))
+        and not trees.is_constant(link.left.tree)
+    )
 
 
 def _step(link: Link) -> Outcome:
@@ -95,8 +101,12 @@ def _step(link: Link) -> Outcome:
     if run.derivative:
         goal = goals.gradient_goal(run.derivative, link.right.tree, link.place, knowledge, run.is_at_zero)
         if result.status == "refuted" and _vanishes_too(link, result):
-            result = result.but("unknown", "the two sides vanish together, but they differ; is a factor dropped on purpose?")
+            result = result.but(
+                "unknown", "the two sides vanish together, but they differ; is a factor dropped on purpose?"
+            )
     outcome = conclude(link, result, goal=goal)
+    if outcome.verdict == "proved" and not result.reason and result.problem and not result.problem.rests_on:
+        definitions.rewrite_objective(link)
     if goal and outcome.verdict not in ("refuted", "carried") and not trees.has(link.right.tree, Kind.DERIVATIVE):
         is_read = outcome.verdict != "unread" or reading_of(link.right.tree, knowledge).problem
         if is_read:
@@ -110,7 +120,9 @@ def _vanishes_too(link: Link, result: Result) -> bool:
         return False
     assert link.run.derivative is not None and link.right.tree is not None and link.left.tree is not None
     goal = goals.gradient_goal(link.run.derivative, link.left.tree, link.place, link.knowledge, is_stated=True)
-    question = replace(result.question, left=link.right.tree, right=trees.ZERO, goals=(goal,) if goal else (), merges=False)
+    question = replace(
+        result.question, left=link.right.tree, right=trees.zero(), goals=(goal,) if goal else (), merges=False
+    )
     return examine(question, link.knowledge).is_proved
 
 
@@ -132,7 +144,13 @@ def _stationarity(link: Link) -> Outcome:
     link.run.is_at_zero = True
     if goal := goals.gradient_goal(derivative, value, link.place, knowledge, is_stated=True):
         latest = knowledge.latest_goal(goal)
-        if value.kind is Kind.DERIVATIVE and latest and latest.tree and latest.tree.kind is Kind.CHAIN and result.problem is None:
+        if (
+            value.kind is Kind.DERIVATIVE
+            and latest
+            and latest.tree
+            and latest.tree.kind is Kind.CHAIN
+            and result.problem is None
+        ):
             goal = replace(goal, tree=latest.tree)
         elif result.problem is None:
             goal = replace(goal, tree=None)
@@ -152,7 +170,11 @@ def _objective_defined_here(link: Link) -> Outcome | None:
     right = unbracketed(link.right.tree)
     is_new = link.knowledge.key(head.name) not in link.knowledge.meanings or link.sign.text in (":=", "≡")
     body = right.args[0] if right.kind is Kind.OPTIMUM and right.data == outer.data else right
-    if not is_new or trees.has(body, Kind.OPTIMUM) or link.knowledge.names(body).isdisjoint(link.knowledge.names(*head.parameters)):
+    if (
+        not is_new
+        or trees.has(body, Kind.OPTIMUM)
+        or link.knowledge.names(body).isdisjoint(link.knowledge.names(*head.parameters))
+    ):
         return None
     outcome = definitions.define(link, head, body)
     link.run.optimum = replace(link.right, tree=replace(outer, args=(body, *outer.args[1:])))
@@ -170,7 +192,8 @@ def _optimum(link: Link) -> Outcome:
             run.optimum = link.right if outcome.verdict == "proved" else run.optimum
             return outcome
     else:
-        outcome = Outcome("assumed", "a definition") if reading.problem else link.outcome(reading, "unread")
+        is_read = reading.problem or head_of(unbracketed(link.right.tree).args[0])
+        outcome = Outcome("assumed", "a definition") if is_read else link.outcome(reading, "unread")
     if run.head and (value := knowledge.meanings.get(knowledge.key(run.head.name))) and not value.provisional:
         knowledge.meanings.pop(value.subject)
     run.optimum, run.awaits_body = link.right, False
@@ -188,9 +211,10 @@ def _equation(link: Link) -> Outcome:
     if result.is_proved or result.status == "unread":
         return link.outcome(result)
     equation = relate(question.left, "=", question.right)
-    if candidate and (candidate.is_firm or not result.is_false or _is_near_miss(result)) and not link.line.says(Cue.IF):
+    is_firm = candidate and candidate.is_firm and (link.line.is_display or link.line.says(Cue.THEREFORE))
+    if candidate and (is_firm or not result.is_false or result.is_near_miss) and not link.line.says(Cue.IF):
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"
-        if not (result.status == "refuted" and is_system and not _is_near_miss(result)):
+        if not (result.status == "refuted" and is_system and not result.is_near_miss):
             return conclude(link, result, goal=replace(candidate.goals[0], tree=equation, place=link.place))
     if not candidate and _is_offered_as_identity(link, result):
         return conclude(link, result)
@@ -201,25 +225,30 @@ def _equation(link: Link) -> Outcome:
     return hypotheses.premise(link, equation)
 
 
-def _is_near_miss(result: Result) -> bool:
-    """One small edit makes it true, which is no accident."""
-    repair = result.verdict.repair if result.verdict else None
-    return repair is not None and result.verdict is not None and repair.facts == result.verdict.facts
-
-
 def _is_offered_as_identity(link: Link, result: Result) -> bool:
     question, problem, knowledge = result.question, result.problem, link.knowledge
     if link.line.says(Cue.IF | Cue.DENIED) or link.sign.text != "=":
         return False
     if question.is_random or trees.has(question.left, Kind.DERIVATIVE, Kind.OPTIMUM):
-        return not link.line.says(Cue.SUPPOSES) or _is_near_miss(result)
+        return not link.line.says(Cue.SUPPOSES) or result.is_near_miss
     if problem is None:
         return link.line.is_display
-    has_meanings = any(entry.role in (Role.DEFINITION, Role.VALUE) and not entry.optional for entry in question.context(knowledge)[0]) or bool(problem.rests_on and problem.claim != problem.written)
-    if link.line.says(Cue.SUPPOSES) and not (has_meanings and _is_near_miss(result)):
+    has_meanings = any(
+        entry.role in (Role.DEFINITION, Role.VALUE) and not entry.optional for entry in question.context(knowledge)[0]
+    ) or bool(problem.rests_on and problem.claim != problem.written)
+    if link.line.says(Cue.SUPPOSES) and not (has_meanings and result.is_near_miss):
         return False
     left, right = (symbols_of(side).keys() for side in problem.claim.sides)
-    is_property = any(side.op in (Op.SYMBOL, Op.IDENTITY, Op.ZERO) or (side.op in (Op.TRANSPOSE, Op.INVERSE) and side.args[0].op is Op.SYMBOL) for side in problem.claim.sides)
+    is_property = any(
+        side.op in (Op.SYMBOL, Op.IDENTITY, Op.ZERO)
+        or (side.op in (Op.TRANSPOSE, Op.INVERSE) and side.args[0].op is Op.SYMBOL)
+        for side in problem.claim.sides
+    )
     if has_meanings:
-        return not gained(problem) and (result.status == "unknown" or _is_near_miss(result))
-    return left == right and not is_property and bool(left) and (link.line.is_display or len(link.line.chain.signs) > 1 or _is_near_miss(result))
+        return not gained(problem) and (result.status == "unknown" or result.is_near_miss)
+    return (
+        left == right
+        and not is_property
+        and bool(left)
+        and (link.line.is_display or len(link.line.chain.signs) > 1 or result.is_near_miss)
+    )

@@ -22,14 +22,17 @@ _MOST_GROUPS = 3
 class Candidate:
     goals: tuple[Goal, ...]
     unknowns: frozenset[str]
+    solved: frozenset[str]
     is_latest: bool
     is_firm: bool  # the text is solving these goals here, so a line that does not follow from them is wrong
 
     def put_to(self, question: Question) -> Question:
-        return replace(question, goals=self.goals, unknowns=self.unknowns, optional=True)
+        return replace(question, goals=self.goals, unknowns=self.unknowns, solved=self.solved, optional=True)
 
 
-def add_objective(body: Node | None, variables: list[Node], group: object, line: Line, place: Place, to: Knowledge) -> None:
+def add_objective(
+    body: Node | None, variables: list[Node], group: object, line: Line, place: Place, to: Knowledge
+) -> None:
     """With no variables, the objective is over whichever symbol a later line solves for."""
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
@@ -60,36 +63,54 @@ def gradient_goal(derivative: Node, value: Node, place: Place, knowledge: Knowle
     head = head_of(inner)
     function = knowledge.meanings.get(knowledge.key(head.name) if head else min(names, default=""))
     defined = head_of(function.tree.args[0]) if function else None
-    variables = trees.variables_of(derivative) or [*(head.parameters if head else ()), *(defined.parameters if defined else ())]
+    variables = trees.variables_of(derivative) or [
+        *(head.parameters if head else ()),
+        *(defined.parameters if defined else ()),
+    ]
     if not variables or derivative.data.order != 1:
         return None
     group = (function.subject, function.section) if function else (repr(operand), knowledge.section)
     is_weak = not (head or names or is_stated)
-    return Goal(relate(value, "=", trees.ZERO), variables[0], group, place, is_stated, is_weak)
+    return Goal(relate(value, "=", trees.zero()), variables[0], group, place, is_stated, is_weak)
 
 
 def candidates(question: Question, line: Line, knowledge: Knowledge) -> Iterator[Candidate]:
     """The sets of goals that the question may follow from, the likeliest first."""
-    usable = Filter(knowledge.section, optional=False)
+    usable = Filter(optional=False)
     reached = knowledge.context(knowledge.names(question.left, question.right), usable)[1]
-    own = {name for name in reached if name not in knowledge.meanings or knowledge.meanings[name].optional or is_estimate(name)}
+    own = {
+        name
+        for name in reached
+        if name not in knowledge.meanings or knowledge.meanings[name].optional or is_estimate(name)
+    }
     found = [(goal, name) for name in sorted(own) for goal in _goals_for(name, line, knowledge)]
     found.sort(key=lambda pair: (pair[0].is_weak, -pair[0].serial, not is_estimate(pair[1])))
     seen: list[object] = []
     is_blocked = False
     for goal, name in found:
-        if goal.group in seen or len(seen) == _MOST_GROUPS or (_is_spread(name) and not _solves_for(name, question, own)):
+        if (
+            goal.group in seen
+            or len(seen) == _MOST_GROUPS
+            or (_is_spread(name) and not _solves_for(name, question, own))
+        ):
             continue
         if goal.tree is None:
             is_blocked = True
             continue
-        goals = _with_siblings(goal, name, own, knowledge)
+        goals, solved = _with_siblings(goal, name, own, knowledge)
         if _covers(goals, question, knowledge):
             is_firm = not (seen or is_blocked) and _is_firm(goal, line, knowledge)
             seen.append(goal.group)
-            families = {family(knowledge.key(each.variable.names()[0])) for each in goals if each.variable} | {family(name)}
-            unknowns = frozenset(each for each in own if family(each) in families and (is_estimate(each) or each not in knowledge.meanings or knowledge.meanings[each].optional))
-            yield Candidate(goals, unknowns, len(seen) == 1 and not is_blocked, is_firm)
+            families = {family(knowledge.key(each.variable.names()[0])) for each in goals if each.variable} | {
+                family(name)
+            }
+            unknowns = frozenset(
+                each
+                for each in own
+                if family(each) in families
+                and (is_estimate(each) or each not in knowledge.meanings or knowledge.meanings[each].optional)
+            )
+            yield Candidate(goals, unknowns, solved, len(seen) == 1 and not is_blocked, is_firm)
 
 
 def _goals_for(name: str, line: Line, knowledge: Knowledge) -> Iterator[Goal]:
@@ -117,9 +138,11 @@ def _variable_for(name: str, goal: Goal, knowledge: Knowledge) -> Node | None:
         return None
     if is_equation and goal.section != knowledge.section and not is_estimate(name):
         return None
-    reached = knowledge.context(knowledge.names(goal.tree), Filter(knowledge.section, optional=False))[1]
+    reached = knowledge.context(knowledge.names(goal.tree), Filter(optional=False))[1]
     kin = sorted((each for each in reached if family(each) == family(name)), key=lambda each: each != name)
-    if not kin or (name == "x" and "X" in reached and not is_equation and {"w", "beta", "theta"} & {*map(family, reached)}):
+    if not kin or (
+        name == "x" and "X" in reached and not is_equation and {"w", "beta", "theta"} & {*map(family, reached)}
+    ):
         return None
     return trees.symbol(kin[0] + "^2" * (Name.of(kin[0]).letter == "sigma"))
 
@@ -134,36 +157,50 @@ def _solves_for(name: str, question: Question, own: set[str]) -> bool:
     return is_estimate(name) or (head is not None and head.name.text == name) or "beta" not in own
 
 
-def _with_siblings(goal: Goal, name: str, own: set[str], knowledge: Knowledge) -> tuple[Goal, ...]:
+def _with_siblings(
+    goal: Goal, name: str, own: set[str], knowledge: Knowledge
+) -> tuple[tuple[Goal, ...], frozenset[str]]:
     """The other partial derivatives vanish too, unless their unknowns are solved already or are only spreads."""
     if goal.variable is None:
-        return tuple(each for each in knowledge.goals[""] if each.group == goal.group and each.tree)
-    found = [goal]
-    reached = knowledge.context(knowledge.names(*filter(None, [goal.tree])), Filter(knowledge.section))[1]
+        return tuple(each for each in knowledge.goals[""] if each.group == goal.group and each.tree), frozenset()
+    found, solved = [goal], set()
+    reached = knowledge.context(knowledge.names(*filter(None, [goal.tree])), Filter())[1]
     for other in sorted({family(each) for each in reached | own} - {family(name)}):
         latest = [each for each in knowledge.goals.get(other, ()) if each.group == goal.group and each.tree][-1:]
-        solved = (knowledge.meanings.get(each) for each in (other, *(n for n in own | reached if family(n) == other)))
-        if latest and not _is_spread(other) and not any(v and v.role is Role.VALUE and v.serial > latest[0].serial for v in solved):
+        value = knowledge.solutions.get(other)
+        if latest and value and value.serial > latest[0].serial and knowledge.meanings.get(value.subject) is value:
+            solved.add(value.subject)
+        elif not _is_spread(other):
             found += latest
-    return tuple(found)
+    return tuple(found), frozenset(solved)
 
 
 def _covers(goals: tuple[Goal, ...], question: Question, knowledge: Knowledge) -> bool:
     """A consequence brings in no new letter."""
 
     def letters(*found: Node) -> set[str]:
-        reached = knowledge.context(knowledge.variables(*found), Filter(knowledge.section))[1]
-        meant = {name for name in reached if name in knowledge.meanings and not is_estimate(name) and not knowledge.meanings[name].optional}
+        reached = knowledge.context(knowledge.variables(*found), Filter())[1]
+        meant = {
+            name
+            for name in reached
+            if name in knowledge.meanings and not is_estimate(name) and not knowledge.meanings[name].optional
+        }
         return {Name.of(name).letter.lower() for name in reached - meant} - set("npmdkij")
 
-    return letters(question.left, question.right) <= letters(*(goal.tree for goal in goals if goal.tree)) | _optional_letters(question, knowledge)
+    return letters(question.left, question.right) <= letters(
+        *(goal.tree for goal in goals if goal.tree)
+    ) | _optional_letters(question, knowledge)
 
 
 def _optional_letters(question: Question, knowledge: Knowledge) -> set[str]:
     """The letters that reach the question only through a value, or that a special case replaces."""
-    own = knowledge.context(knowledge.names(question.left, question.right), Filter(knowledge.section, optional=False))[1]
+    own = knowledge.context(knowledge.names(question.left, question.right), Filter(optional=False))[1]
     every = question.context(knowledge)[1]
-    replaced = {name for name in own if name in knowledge.meanings and knowledge.meanings[name].role is Role.DEFINITION and not is_estimate(name)}
+    replaced = {
+        name
+        for name in own
+        if name in knowledge.meanings and knowledge.meanings[name].role is Role.DEFINITION and not is_estimate(name)
+    }
     return {Name.of(name).letter.lower() for name in (every - own) | replaced}
 
 

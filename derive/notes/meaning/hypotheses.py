@@ -75,11 +75,17 @@ def order(link: Link) -> Outcome | None:
     if knowledge.names(left, right) <= knowledge.indices or not knowledge.variables(left, right):
         return None
     question = Question(left, link.sign.text, right)
-    is_bound = any(symbol_name(side) for side in (left, right)) and (trees.is_constant(left) or trees.is_constant(right))
+    is_bound = any(symbol_name(side) for side in (left, right)) and (
+        trees.is_constant(left) or trees.is_constant(right)
+    )
     if is_bound and knowledge.names(left, right).isdisjoint(knowledge.meanings):
         if link.sign.text != "≠":
             about = knowledge.variables(left, right)
-            for older in [fact for fact in knowledge.facts[min(about)] if fact.about == about and fact.place and fact.tree.data[0].text in "<≤>≥" and link.is_first]:
+            for older in [
+                fact
+                for fact in knowledge.facts[min(about)]
+                if fact.about == about and fact.place and fact.tree.data[0].text in "<≤>≥" and link.is_first
+            ]:
                 if not link.line.says(Cue.IF):
                     knowledge.remove(older)
             _suppose(link, relate(left, link.sign.text, right), about)
@@ -97,7 +103,7 @@ def order(link: Link) -> Outcome | None:
 
 def _is_random(tree: Node, knowledge: Knowledge) -> bool:
     """Whether the laws stated so far fix its distribution through other symbols."""
-    entries, _ = knowledge.context(knowledge.names(tree), Filter(knowledge.section, True, provisional=True))
+    entries, _ = knowledge.context(knowledge.names(tree), Filter(True, provisional=True))
     own = knowledge.names(tree) if symbol_name(tree) else frozenset()
     return any(entry.role is Role.LAW and entry.about != own for entry in entries)
 
@@ -117,8 +123,13 @@ def note_covariance(spread: Node, place: Place | None, knowledge: Knowledge) -> 
     factors = spread.args if spread.kind is Kind.PRODUCT else (spread,)
     *scales, last = factors
     if last.kind is Kind.NAME and last.data.is_capital and last.data.letter != "I":
-        if all((symbol_name(scale) or "").startswith("sigma") for scale in scales) and last.data.text not in knowledge.meanings:
-            knowledge.add(Entry(Role.FACT, trees.with_property(last, "positive semidefinite"), knowledge.names(last), place))
+        if (
+            all((symbol_name(scale) or "").startswith("sigma") for scale in scales)
+            and last.data.text not in knowledge.meanings
+        ):
+            knowledge.add(
+                Entry(Role.FACT, trees.with_property(last, "positive semidefinite"), knowledge.names(last), place)
+            )
 
 
 def distribution(link: Link) -> Outcome:
@@ -127,10 +138,16 @@ def distribution(link: Link) -> Outcome:
     if subject is None or law is None:
         return unread(link, link.run.first if subject is None else link.right)
     question = Question(subject, "~", law, provisional=True)
-    if _is_random(subject, knowledge) and not (symbol_name(subject) and knowledge.names(subject).isdisjoint(knowledge.meanings)):
+    if _is_random(subject, knowledge) and not (
+        symbol_name(subject) and knowledge.names(subject).isdisjoint(knowledge.meanings)
+    ):
         result = examine(question, knowledge)
         if result.is_proved or not link.line.says(Cue.SUPPOSES | Cue.IF) or not link.is_first:
-            return conclude(link, result) if link.line.is_display or not result.is_false else link.outcome(result, "unknown", "it does not follow from the model above; is it a new model?")
+            return (
+                conclude(link, result)
+                if link.line.is_display or not result.is_false
+                else link.outcome(result, "unknown", "it does not follow from the model above; is it a new model?")
+            )
     arguments = law.args if law.kind is Kind.FUNCTION else law.args[-1].args if law.args else ()
     for spread in arguments[1:]:
         note_covariance(spread, link.place, knowledge)
@@ -160,21 +177,32 @@ def moment(link: Link) -> Outcome | None:
     inner = unbracketed(left.args[0])
     inner = unbracketed(inner.args[0]) if inner.kind is Kind.GIVEN else inner
     names = knowledge.names(inner)
-    is_outer_product = left.data == "E" and inner.kind is Kind.PRODUCT and len(inner.args) == 2 and inner.args[1].kind is Kind.TRANSPOSE
+    is_outer_product = (
+        left.data == "E"
+        and inner.kind is Kind.PRODUCT
+        and len(inner.args) == 2
+        and inner.args[1].kind is Kind.TRANSPOSE
+    )
     subject = inner.args[0] if is_outer_product else inner
     if len(names) != 1 or len(left.args) != 1 or subject.kind is not Kind.NAME:
         return None
     (name,) = names
     meaning = knowledge.meanings.get(name)
     has_distribution = any(fact.tree.data[0].text == "~" for fact in knowledge.facts[name])
-    if (meaning and meaning.role is not Role.NOISE and _is_random(subject, knowledge)) or _is_defined(subject, knowledge) or trees.is_estimate(name):
+    if (
+        (meaning and meaning.role is not Role.NOISE and _is_random(subject, knowledge))
+        or _is_defined(subject, knowledge)
+        or trees.is_estimate(name)
+    ):
         return None
     if has_distribution or is_outer_product:
         if examine(Question(left, "=", link.right.tree), knowledge).is_proved:
             return None
     if meaning and meaning.role is Role.RESPONSE:
         del knowledge.meanings[name]
-    add_moment(subject, "E" if left.data == "E" and not is_outer_product else "Var", link.right.tree, link.place, knowledge)
+    add_moment(
+        subject, "E" if left.data == "E" and not is_outer_product else "Var", link.right.tree, link.place, knowledge
+    )
     return Outcome("assumed", "a moment of a random symbol")
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import Finding, Outcome
 from derive.notes.meaning import goals, hypotheses, trees
 from derive.notes.meaning.claims import conclude, question_of
 from derive.notes.meaning.equalities import equality
-from derive.notes.meaning.knowledge import Entry, Knowledge
+from derive.notes.meaning.knowledge import Entry, Knowledge, Role
 from derive.notes.meaning.lines import Line, Member, learn_word, member
 from derive.notes.meaning.links import Link, Run
 from derive.notes.meaning.prose import Cue
@@ -71,7 +71,9 @@ class Judge:
 
     def _expression(self, line: Line) -> None:
         """A formula with no relation may be an objective, or the start of a chain in the next display."""
-        if not (line.is_display or line.says(Cue.MINIMISES) or "min" in line.chain.texts[0] or "max" in line.chain.texts[0]):
+        if not (
+            line.is_display or line.says(Cue.MINIMISES) or "min" in line.chain.texts[0] or "max" in line.chain.texts[0]
+        ):
             return
         found = member(line.chain.members[0], self.knowledge)
         self.run = self._start(found) if line.is_display and line.chain.joint == "start" else self.run
@@ -91,7 +93,11 @@ class Judge:
         """Evidence that a name is no scalar, and the range of the samples."""
         knowledge = self.knowledge
         for node in (node for each in members if each.tree for node in each.tree.walk()):
-            if node.kind in (Kind.TRANSPOSE, Kind.NORM) or _is_inverse_or_trace(node) or (node.kind is Kind.NAME and node.data.font in ("bold", "blackboard")):
+            if (
+                node.kind in (Kind.TRANSPOSE, Kind.NORM)
+                or _is_inverse_or_trace(node)
+                or (node.kind is Kind.NAME and node.data.font in ("bold", "blackboard"))
+            ):
                 knowledge.matrices |= knowledge.names(node)
             if node.kind is Kind.SUM and len(node.args) > 1 and node.args[1].text.strip("{} ") in ("n", "N", "m"):
                 knowledge.sample = node.data, node.args[1].text.strip("{} ")
@@ -104,9 +110,20 @@ class Judge:
     def _record(self, link: Link, outcome: Outcome) -> None:
         if outcome.verdict == "refuted" and self._blame_the_redefinition(link):
             outcome = Outcome("proved", "it holds for all sizes")
+        if outcome.verdict in ("unread", "unknown") and link.is_first and link.sign.text == "=" and not link.run.head:
+            self._note_undecided(link)
         sign = "=" if link.sign.text == SET_EQUAL else link.sign.text
         text = " ".join(f"{link.previous.text} {sign} {link.right.text}".split())
         self.findings.append(Finding(link.place, link.line.place(link.sign, link.right.tokens[-1]), text, outcome))
+
+    def _note_undecided(self, link: Link) -> None:
+        """It may be a hypothesis that later lines rest on."""
+        knowledge, sides = self.knowledge, [each.tree for each in (link.previous, link.right) if each.tree]
+        if link.run.derivative or not sides:
+            return
+        knowledge.unread |= dict.fromkeys(knowledge.variables(*sides), link.place)
+        if len(sides) == 2 and (about := knowledge.variables(*sides)):
+            knowledge.lapsed.append(Entry(Role.FACT, relate(sides[0], "=", sides[1]), about, link.place))
 
     def _blame_the_redefinition(self, link: Link) -> bool:
         return False
@@ -134,4 +151,6 @@ class Judge:
 
 def _is_inverse_or_trace(node: Node) -> bool:
     is_inverse = node.kind is Kind.POWER and repr(unbracketed(node.args[1])) == "neg(1)"
-    return (is_inverse and all(name.is_capital for name in node.names())) or (node.kind is Kind.FUNCTION and node.data in ("tr", "det", "inv"))
+    return (is_inverse and all(name.is_capital for name in node.names())) or (
+        node.kind is Kind.FUNCTION and node.data in ("tr", "det", "inv")
+    )

@@ -86,6 +86,7 @@ class Knowledge:
     meanings: dict[str, Entry] = field(default_factory=dict)
     facts: dict[str, deque[Entry]] = field(default_factory=lambda: defaultdict(_recent))
     goals: dict[str, deque[Goal]] = field(default_factory=lambda: defaultdict(_recent))  # by family; "" for any
+    solutions: dict[str, Entry] = field(default_factory=dict)  # the latest value in each family
     slips: deque[Slip] = field(default_factory=_recent)
     lapsed: deque[Entry] = field(default_factory=_recent)  # hypotheses of earlier sentences in this section
     families: dict[str, Family] = field(default_factory=dict)
@@ -95,6 +96,7 @@ class Knowledge:
     used: set[str] = field(default_factory=set)  # names that some equation has used
     matrices: set[str] = field(default_factory=set)  # names that were bold, transposed or inverted
     opaque: set[str] = field(default_factory=set)  # names whose definitions could not be read
+    unread: dict[str, Place] = field(default_factory=dict)  # names in equations of this section that are undecided
     sample: tuple[str, str] = ("i", "n")  # the index and the limit of the last sum
 
     def key(self, name: Name) -> str:
@@ -108,7 +110,11 @@ class Knowledge:
 
     def variables(self, *trees: Node) -> frozenset[str]:
         """The names that are not sizes."""
-        return frozenset(name for name in self.names(*trees) if name not in _SIZE_LETTERS or name in self.shapes)
+        return frozenset(
+            name
+            for name in self.names(*trees)
+            if name not in _SIZE_LETTERS or name in self.shapes or name in self.matrices
+        )
 
     def stamped(self, entry: Entry) -> Entry:
         self.serial += 1
@@ -122,6 +128,8 @@ class Knowledge:
             self.facts[entry.subject].append(entry)
         else:
             self.meanings[entry.subject] = entry
+        if entry.role is Role.VALUE and not entry.provisional:
+            self.solutions[family(entry.subject)] = entry
         return entry
 
     def remove(self, entry: Entry) -> None:
@@ -153,6 +161,7 @@ class Knowledge:
         self.section += 1
         self.is_solving = False
         self.lapsed.clear()
+        self.unread.clear()
 
     def context(self, names: Iterable[str], usable: "Filter") -> tuple[list[Entry], set[str]]:
         """The entries that bear on these names, and every name that they reach."""
@@ -189,7 +198,6 @@ class Knowledge:
 class Filter:
     """Which entries one reading of a line may use."""
 
-    section: int
     is_random: bool = False
     optional: bool = True
     provisional: bool = False
@@ -202,8 +210,7 @@ class Filter:
             return self.is_random != (entry.role is Role.NOISE)
         if entry.role is Role.SHAPE:
             return self.declared
-        is_stale = entry.role is Role.FACT and entry.section != self.section and entry.place is not None
-        return (not entry.optional or (self.optional and not is_stale)) and (self.provisional or not entry.provisional)
+        return (self.optional or not entry.optional) and (self.provisional or not entry.provisional)
 
     def meaning(self, name: str, knowledge: Knowledge) -> Entry | None:
         entry = next((each for each in self.instead if each.subject == name), knowledge.meanings.get(name))

@@ -31,6 +31,7 @@ class Question:
     layout: Layout = "gradient"
     instead: tuple[Entry, ...] = ()
     unknowns: frozenset[str] = frozenset()
+    solved: frozenset[str] = frozenset()  # other unknowns of the goals, whose values are known
     hypotheses: tuple[Node, ...] = ()
     merges: bool = False  # the left side has β where the right side has β̂, and they mean the same
 
@@ -40,11 +41,13 @@ class Question:
 
     def usable(self, knowledge: Knowledge) -> Filter:
         options = self.optional, self.provisional, self.declared, self.instead, self.unknowns
-        return Filter(knowledge.section, self.is_random, *options)
+        return Filter(self.is_random, *options)
 
     def context(self, knowledge: Knowledge) -> tuple[list[Entry], set[str]]:
         goals = (tree for goal in self.goals for tree in (goal.tree, goal.variable) if tree)
-        return knowledge.context(knowledge.names(self.left, self.right, *goals, *self.hypotheses), self.usable(knowledge))
+        return knowledge.context(
+            knowledge.names(self.left, self.right, *goals, *self.hypotheses) | self.solved, self.usable(knowledge)
+        )
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,13 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
     reading = _read(beside, claim, given, _scope(question, knowledge))
     items = iter(reading.items)
     aims = [next(items) for _ in goals]
-    equations = [each for goal, aim in zip(goals, aims, strict=True) for each in _zero(aim, goal.variable and next(items))]
+    equations = [
+        each for goal, aim in zip(goals, aims, strict=True) for each in _zero(aim, goal.variable and next(items))
+    ]
     known = {said.left: said.right for said in (next(items)[0] for _ in values) if said.left.op is Op.SYMBOL}
     as_written = reading.items[-1][0]
     stated = _merged(as_written) if question.merges else as_written
-    renamed = _points(stated, equations, {family(name) for name in bound} if variables else None, known)
+    renamed = _points(stated, equations, {family(name) for name in knowledge.names(*variables)}, known)
     equations = [each.map(partial(substitute, values=renamed)) for each in equations]
     facts = [*reading.scope.facts, *(fact.map(partial(substitute, values=renamed)) for fact in reading.scope.facts)]
     fill = partial(_filled, values=known)
@@ -138,7 +143,7 @@ def _variances(written: Sequence[Node], defined: set[str]) -> list[Node]:
     chosen = {root if (root := name.removesuffix(SQUARED)) in plain else name for name in squares}
     chosen = {name for name in chosen if name.startswith("sigma") or name in plain}
     is_free = (name for name in sorted(chosen) if name.removesuffix(SQUARED) not in defined)
-    return [relate(trees.symbol(name), ">", trees.ZERO) for name in is_free if not _is_indexed(name)]
+    return [relate(trees.symbol(name), ">", trees.zero()) for name in is_free if not _is_indexed(name)]
 
 
 def _is_indexed(name: str) -> bool:
@@ -148,8 +153,12 @@ def _is_indexed(name: str) -> bool:
 def _means(reached: set[str], entries: list[Entry], knowledge: Knowledge) -> list[str]:
     """x̄ is the mean of the xᵢ, unless the text defines it."""
     index, limit = knowledge.sample
-    free = (Name.of(name) for name in sorted(reached - {entry.subject for entry in entries if entry.role is not Role.SHAPE}))
-    spelled = (("\\" if len(name.letter) > 1 else "") + name.letter for name in free if name == Name(name.letter, ("bar",)))
+    free = (
+        Name.of(name) for name in sorted(reached - {entry.subject for entry in entries if entry.role is not Role.SHAPE})
+    )
+    spelled = (
+        ("\\" if len(name.letter) > 1 else "") + name.letter for name in free if name == Name(name.letter, ("bar",))
+    )
     return [rf"\bar{{{x}}} := \frac{{1}}{{{limit}}} \sum_{{{index}=1}}^{{{limit}}} {x}_{index}" for x in spelled]
 
 
@@ -159,7 +168,7 @@ def _ties(written: Sequence[Node], bound: frozenset[str], entries: list[Entry], 
     names = {name.text: None for tree in written for name in tree.names() if knowledge.key(name) == name.text}
     first: dict[str, str] = {}
     pairs = [(first.setdefault(family(name), name), name) for name in names if name not in defined]
-    families = {family(name) for name in bound} - {"sigma"}
+    families = {family(name) for name in (*bound, *(e.subject for e in entries if e.role is Role.VALUE))} - {"sigma"}
     return [relate(trees.symbol(a), "=", trees.symbol(b)) for a, b in pairs if a != b and family(a) in families]
 
 
@@ -170,9 +179,11 @@ def _with_variables_in_use(claim: Node, reached: set[str], knowledge: Knowledge)
         if node.kind is not Kind.DERIVATIVE or len(node.args) != 2 or unbracketed(node.args[1]).kind is not Kind.NAME:
             return node
         variable = unbracketed(node.args[1]).data.text
-        _, inside = knowledge.context(knowledge.names(node.args[0]), Filter(knowledge.section, optional=False))
+        _, inside = knowledge.context(knowledge.names(node.args[0]), Filter(optional=False))
         kin = [name for name in inside if family(name) == family(variable)]
-        return replace(node, args=(node.args[0], trees.symbol(kin[0]))) if len(kin) == 1 != kin.count(variable) else node
+        return (
+            replace(node, args=(node.args[0], trees.symbol(kin[0]))) if len(kin) == 1 != kin.count(variable) else node
+        )
 
     return trees.rewritten(claim, change) if trees.has(claim, Kind.DERIVATIVE) else claim
 
@@ -186,14 +197,14 @@ def _zero(aim: Term | tuple[Statement, ...], variable: Term | None) -> Iterable[
 
 
 def _points(
-    claim: Statement, equations: list[Statement], families: set[str] | None, known: dict[Term, Term]
+    claim: Statement, equations: list[Statement], families: set[str], known: dict[Term, Term]
 ) -> dict[Term, Term]:
     """Each variable of the goals, with the name that the claim has for the point where they hold."""
     own = sorted(symbols_of(*claim.sides).values(), key=lambda each: not is_estimate(each.data))
     points = {}
     for variable in symbols_of(*(side for each in equations for side in each.sides)).values():
         kin = [each for each in (*own, *known) if family(each.data) == family(variable.data)]
-        is_unknown = family(variable.data) in families if families is not None else kin and variable not in own
+        is_unknown = family(variable.data) in families or (variable not in own and kin and is_estimate(kin[0].data))
         if kin and is_unknown and kin[0].shape == variable.shape:
             points[variable] = kin[0]
     return points

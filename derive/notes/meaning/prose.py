@@ -67,7 +67,9 @@ _CUES = {cue: re.compile(rf"(?<![\w\\])(?:{words})(?!\w)", re.I | re.S) for cue,
 # These speak of the next formula only. The others colour a whole sentence.
 NEAR = Cue.DEFINES | Cue.SUPPOSES | Cue.IF | Cue.FOR | Cue.THEREFORE
 
-_BREAK = re.compile(r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!。][*_)\"]*\s|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧")
+_BREAK = re.compile(
+    r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!。][*_)\"]*\s|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧"
+)
 _THEOREM = re.compile(
     r"\\begin\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|\{#(?:thm|lem|prp|cor)-"
     r"|^\W*(?:\\textbf\W*|⟦\d+⟧\W*)?(?:Theorem|Lemma|Proposition|Corollary|Claim)\b[^.:*\n]{0,60}(?:[.:*]|$)"

@@ -47,7 +47,9 @@ def _state(left: Node, sign: str, right: Node, place: Place | None, knowledge: K
 def read_words(passage: Passage, judge: Judge) -> bool:
     """Take in what the sentence declares. Returns whether it declared any property."""
     text, knowledge = passage.with_sizes(), judge.knowledge
-    for primed in re.finditer(r"(?:where|[Ll]et|[Hh]ere,?) ⟦(\d+)⟧ (?:is|be|denotes?) (?!.{0,20}(?:transpose|derivative))", text):
+    for primed in re.finditer(
+        r"(?:where|[Ll]et|[Hh]ere,?) ⟦(\d+)⟧ (?:is|be|denotes?) (?!.{0,20}(?:transpose|derivative))", text
+    ):
         if found := _PRIMED.fullmatch(passage.text_of(int(primed[1]))):
             knowledge.words.add(f"{found[1]}_prime")
             knowledge.opaque.add(f"{found[1]}_prime")
@@ -77,7 +79,7 @@ def _subject(passage: Passage, k: int, knowledge: Knowledge) -> Node | None:
 
 def _declare(declaration: Declaration, subject: Node, place: Place, is_local: bool, judge: Judge) -> bool:
     knowledge, name = judge.knowledge, symbol_name(subject)
-    about = knowledge.variables(subject)
+    about = knowledge.names(subject) if name else knowledge.variables(subject)
     said = []
     if name and declaration.is_fresh:
         knowledge.forget(name)
@@ -91,7 +93,11 @@ def _declare(declaration: Declaration, subject: Node, place: Place, is_local: bo
             return False
         declare_shape(subject, space, place, knowledge)
         said.append(" × ".join(declaration.sizes) if declaration.sizes[1:] else f"of length {declaration.sizes[0]}")
-    is_free = about and about.isdisjoint(knowledge.meanings) and not trees.has(subject, Kind.DERIVATIVE, Kind.CALL, Kind.FUNCTION)
+    is_free = (
+        about
+        and about.isdisjoint(knowledge.meanings)
+        and not trees.has(subject, Kind.DERIVATIVE, Kind.CALL, Kind.FUNCTION)
+    )
     for adjective in declaration.properties if is_free and (name or is_local) else ():
         entry = knowledge.add(Entry(Role.FACT, trees.with_property(subject, adjective), about, place))
         knowledge.matrices |= about if adjective not in ("scalar", "positive") else set()
@@ -113,7 +119,9 @@ def _law(text: str, passage: Passage, subjects: dict[int, Node | None], knowledg
     if subject.kind is not Kind.NAME or trees.is_estimate(subject.data.text):
         return
     try:
-        mean, spread = (parse(passage.text_of(int(each[1:-1])) if each[0] == "⟦" else each, knowledge) for each in law[1:3])
+        mean, spread = (
+            parse(passage.text_of(int(each[1:-1])) if each[0] == "⟦" else each, knowledge) for each in law[1:3]
+        )
     except InputError:
         return
     place, about = passage.formulas[law.subject].place, knowledge.names(subject)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from derive.notation.names import SQUARED, Name
 from derive.notation.syntax import Kind, Node, application, relate, symbol_name, unbracketed
 
-ZERO = Node(Kind.NUMBER, data=Fraction(0))
 CONSTANTS = frozenset({"I", "0", "1", "pi"})
 _MOMENTS = ("E", "Cov", "Var")
 _ESTIMATE_LABEL = re.compile(r"[A-Za-z]{2,}")
@@ -89,6 +88,11 @@ def summands(tree: Node) -> tuple[Node, ...]:
 def rewritten(tree: Node, change: Callable[[Node], Node]) -> Node:
     """Apply `change` to every node, children first."""
     return change(replace(tree, args=tuple(rewritten(child, change) for child in tree.args)) if tree.args else tree)
+
+
+def zero() -> Node:
+    """Each zero is a node of its own, since each takes its own shape."""
+    return Node(Kind.NUMBER, data=Fraction(0))
 
 
 def symbol(text: str) -> Node:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from derive.exact import refute
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
 from derive.notes.meaning.knowledge import Filter, Knowledge, Role
@@ -14,6 +15,7 @@ from derive.terms import InputError, Op, Relation, ShapeError, Statement, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
+_SCREENING_TRIALS = 8
 Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
 
 
@@ -34,6 +36,12 @@ class Result:
     def is_false(self) -> bool:
         return self.status in ("refuted", "misshapen")
 
+    @property
+    def is_near_miss(self) -> bool:
+        """One small edit makes it true."""
+        repair = self.verdict.repair if self.verdict else None
+        return repair is not None and self.verdict is not None and repair.facts == self.verdict.facts
+
     def but(self, status: Status, reason: str) -> "Result":
         return replace(self, status=status, reason=reason)
 
@@ -47,9 +55,13 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
             return result
         if result.is_proved:
             results.pop()
-        elif result.is_false and reading.optional and len(results) == 1 and not trees.has(question.left, Kind.DERIVATIVE):
+        elif (
+            result.is_false and reading.optional and len(results) == 1 and not trees.has(question.left, Kind.DERIVATIVE)
+        ):
             break
     fullest = max(results, key=lambda result: (result.status != "unread", result.question.optional), default=result)
+    if fullest.is_false and (other := _with_letters_reused(fullest, knowledge)):
+        return other
     if fullest.status == "refuted" and (other := _in_another_layout(fullest, knowledge)):
         return other
     return _without_declarations(fullest, knowledge) if fullest.status in ("misshapen", "unread") else fullest
@@ -70,9 +82,31 @@ def attempt(question: Question, knowledge: Knowledge) -> Result:
         return posed
     verdict = decide(problem.claim, (*problem.facts, *problem.equations))
     if verdict.verdict != "proved" and (solves := _as_a_solution(problem, verdict)):
-        return Result(solves.verdict, question, "it solves the equation" * (solves.verdict == "proved"), problem, solves)
+        return Result(
+            solves.verdict, question, "it solves the equation" * (solves.verdict == "proved"), problem, solves
+        )
     reason = verdict.reason[0].lower() + verdict.reason[1:].removesuffix(".") if verdict.verdict == "unknown" else ""
     return Result(verdict.verdict, question, reason, problem, verdict)
+
+
+def would_follow(question: Question, knowledge: Knowledge) -> bool:
+    """Whether a guessed reading is provable. Guesses are many, so only one that survives exact trials is searched."""
+    problem = _posed(question, knowledge).problem
+    if problem is None:
+        return False
+    facts = (*problem.facts, *problem.equations)
+    trials = refute(problem.claim, facts, _SCREENING_TRIALS, shrink=False)
+    return trials.counterexample is None and trials.held >= _SCREENING_TRIALS // 2 and follows(problem.claim, facts)
+
+
+def _with_letters_reused(result: Result, knowledge: Knowledge) -> Result | None:
+    """An identity about any a and b does not mean the a and b of an earlier section."""
+    entries = (
+        entry for entry in result.question.context(knowledge)[0] if entry.role is Role.DEFINITION and entry.place
+    )
+    old = {entry.subject for entry in entries if entry.section != knowledge.section} - knowledge.functions
+    fresh = replace(result.question, unknowns=result.question.unknowns | old)
+    return attempt(fresh, knowledge) if old and would_follow(fresh, knowledge) else None
 
 
 def _readings(question: Question, knowledge: Knowledge) -> list[Question]:
@@ -83,7 +117,7 @@ def _readings(question: Question, knowledge: Knowledge) -> list[Question]:
     plain = replace(question, optional=False)
     if not optional:
         return [plain]
-    usable = Filter(knowledge.section, question.is_random, optional=False)
+    usable = Filter(question.is_random, optional=False)
     left, right = (knowledge.context(knowledge.names(side), usable)[1] for side in (question.left, question.right))
     is_needed = any(entry.role is not Role.FACT and entry.subject in left ^ right for entry in optional)
     return [question, plain] if is_needed or question.is_random else [plain, question]
@@ -148,12 +182,25 @@ def _without_declarations(result: Result, knowledge: Knowledge) -> Result:
 def _collapsed(declared: list, problem: Problem) -> set[str]:
     """The symbols that fit only by being square, or by shrinking to a scalar."""
     oblong = {entry.subject for entry in declared if len({repr(size) for size in entry.body.args} | {"1"}) > 1}
-    square = {entry.subject for entry in declared if len(entry.body.args) == 2 and len({*map(repr, entry.body.args)}) == 1}
+    square = {
+        entry.subject for entry in declared if len(entry.body.args) == 2 and len({*map(repr, entry.body.args)}) == 1
+    }
     symbols = problem.scope.symbols
-    return {name for name in oblong if name in symbols and (symbols[name].is_scalar if name in square else symbols[name].shape.is_square)}
+    return {
+        name
+        for name in oblong
+        if name in symbols and (symbols[name].is_scalar if name in square else symbols[name].shape.is_square)
+    }
 
 
-def reading_of(tree: Node, knowledge: Knowledge, *, optional: bool = False, hypotheses: tuple[Node, ...] = (), is_random: bool = False) -> Result:
+def reading_of(
+    tree: Node,
+    knowledge: Knowledge,
+    *,
+    optional: bool = False,
+    hypotheses: tuple[Node, ...] = (),
+    is_random: bool = False,
+) -> Result:
     """Whether an expression has a meaning here, with the declared shapes or without. Nothing is decided."""
     subject = Node(Kind.FUNCTION, (tree,), "E") if is_random else tree
     question = Question(subject, "=", subject, optional=optional, hypotheses=hypotheses)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from derive.notation.syntax import relate
 from derive.notes.documents.document import Directive, Document, Formula, Heading, Unreadable
@@ -12,7 +13,7 @@ from derive.notes.finding import Finding, Outcome
 from derive.notes.meaning import trees
 from derive.notes.meaning.context import Passage
 from derive.notes.meaning.judge import Judge
-from derive.notes.meaning.knowledge import Entry, Knowledge, Role
+from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.lines import Line, member
 from derive.notes.meaning.prose import Cue, Sentence, cues, sentences
 from derive.notes.meaning.stated import read_words, state
@@ -26,8 +27,8 @@ _VERBS = "declare, assume, skip, off or on"
 def findings(document: Document, given: Sequence[str]) -> list[Finding]:
     walk = Walk(document, given)
     before = ""
-    for sentence in sentences(document):
-        passage = Passage(sentence, before, document)
+    for sentence, following in pairwise([*sentences(document), Sentence("")]):
+        passage = Passage(sentence, before, following.text, document)
         walk.passage(passage)
         before = passage.words
     walk.close_theorem()
@@ -39,7 +40,9 @@ class Walk:
     def __init__(self, document: Document, given: Sequence[str]) -> None:
         self.document = document
         formulas = (spell(item.tokens) for item in document.items if isinstance(item, Formula))
-        self.knowledge = Knowledge(frozenset({"i", "j", *(index for text in formulas for index in _INDEX.findall(text))}))
+        self.knowledge = Knowledge(
+            frozenset({"i", "j", *(index for text in formulas for index in _INDEX.findall(text))})
+        )
         self.judge = Judge(self.knowledge)
         for text in given:
             state(text, None, self.knowledge)
@@ -84,7 +87,10 @@ class Walk:
         head = trees.head_of(left) if left else None
         if head and right and line.chain.signs[0].text == "=" and not head.parameters:
             key = knowledge.key(head.name)
-            if key not in knowledge.meanings and key not in knowledge.context(knowledge.names(right), _everything(knowledge))[1]:
+            if (
+                key not in knowledge.meanings
+                and key not in knowledge.context(knowledge.names(right), Filter(provisional=True))[1]
+            ):
                 place = line.place(line.chain.signs[0])
                 knowledge.add(Entry(Role.VALUE, relate(head.tree, ":=", right), frozenset([key]), place, True, True))
 
@@ -116,7 +122,7 @@ class Walk:
         return overrides
 
     def _directive(self, directive: Directive) -> None:
-        text = spell(directive.tokens).strip(" )\"")
+        text = spell(directive.tokens).strip(' )"')
         if directive.verb in ("off", "on"):
             self.is_off = directive.verb == "off"
         elif directive.verb == "skip" or (directive.verb == "assume" and not text):
@@ -140,12 +146,6 @@ class Walk:
 
     def _report(self, place: Place, outcome: Outcome, text: str = "") -> None:
         self.judge.findings.append(Finding(place, place, text or " ".join(place.text[:200].split()), outcome))
-
-
-def _everything(knowledge: Knowledge):  # type: ignore[no-untyped-def]
-    from derive.notes.meaning.knowledge import Filter
-
-    return Filter(knowledge.section, provisional=True)
 
 
 def _ends_on_line_of(formula: Place, comment: Place) -> bool:
