@@ -26,6 +26,8 @@ MEANINGS = [
     ("", "x'Ax/x'x", "xᵀAx/(xᵀx)"),
     ("", "1/2 x'x + 1/2x'x + 1/2n ||x||^2", "½xᵀx + ½xᵀx + (1/(2n))‖x‖²"),
     ("", r"e^{-(x-\mu)^2/2\sigma^2}", "exp(−(x − μ)²/(2σ²))"),
+    ("", r"\log \frac{1}{\sigma} \exp(-r^2) + 1", "log((1/σ) exp(−r²)) + 1"),
+    ("", r"\log c \cdot e^{-r}", "log(c exp(−r))"),
     ("", "e'e", "eᵀe"),
     ("", r"\ln e", "log(exp(1))"),
     ("", r"\gamma^t x", "γ^t x"),

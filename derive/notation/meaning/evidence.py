@@ -62,7 +62,7 @@ class Evidence:
                 self._note(Use.TRANSPOSED, node)
             case Kind.TRANSPOSE | Kind.NORM if node.data != "t":
                 self._note(Use.TRANSPOSED, node.args[0])
-                self._note(Use.LONG, *_summands(node.args[0]))
+                self._note(Use.LONG, *(parts if len(parts := _summands(node.args[0])) > 1 else ()))
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
                 self._note(_ARGUMENT_USES[node.data], *node.args)
                 self._note(Use.EXPONENTIATED, *(_summands(node.args[0]) if node.data == "exp" else ()))

@@ -71,7 +71,10 @@ def _applied(parser: Parser, token: Token, name: str) -> Node:
     if not parser.sees(*_BRACKETS):
         first = parser.signed_factor()
         is_closed = first.kind in (Kind.BARS, Kind.FUNCTION, Kind.FRACTION, Kind.GROUP) and name not in ("tr", "E")
-        return parser.node(Kind.FUNCTION, token, first if is_closed else parser.run(first), data=name)
+        operand = first if is_closed else parser.run(first)
+        if name == "log" and _exponential_follows(parser):
+            operand = parser.product(operand, until=("/",))
+        return parser.node(Kind.FUNCTION, token, operand, data=name)
     opener = parser.peek()
     items = arguments(parser, given=name in _MOMENTS)
     group = parser.node(Kind.GROUP, opener, *items, data=opener.text)
@@ -79,6 +82,13 @@ def _applied(parser: Parser, token: Token, name: str) -> Node:
         node = parser.node(Kind.FUNCTION, token, parser.run(scripts.attach(parser, group)), data=name)
         return replace(node, reading=f"in {node.text}, {name} applies to all that follows it")
     return parser.node(Kind.FUNCTION, token, *([group] if len(items) == 1 else items), data=name)
+
+
+def _exponential_follows(parser: Parser) -> bool:
+    """In log (1/Z) exp(−E), written with no brackets, the logarithm is of the whole density."""
+    ahead = parser.sees("·", "×", "*")
+    is_power_of_e = parser.sees_name("e", ahead=ahead) and parser.sees("^", ahead=ahead + 1)
+    return is_power_of_e or parser.peek(ahead).text == "exp" or parser.sees("∏", ahead=ahead)
 
 
 def _reaches_further(parser: Parser, name: str, group: Node) -> bool:
