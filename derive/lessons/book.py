@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from derive import library
 from derive.codegen.files import check_replaceable, write_stamped
+from derive.lessons import cache
 from derive.lessons.model import Lesson
 from derive.lessons.render import CONTENTS, File, Neighbours, neighbours
 from derive.terms import InputError
@@ -33,8 +34,12 @@ def build(targets: Sequence[str], folder: Path, formats: Sequence[str]) -> Book:
     entries = [target for target in scripts.values() if not target.endswith(".py")]
     _check_folder(folder, [library.path_of(target).stem for target in scripts.values()], formats)
     composed = {target: lessons_of(target) for target in scripts.values() if target not in entries}
+    composed |= {entry: kept for entry in entries if (kept := cache.recalled(library.path_of(entry).stem))}
     with _workers(len(entries)) as spread:
-        composed |= zip(entries, spread(lessons_of, entries), strict=True)
+        fresh = [entry for entry in entries if entry not in composed]
+        for entry, lessons in zip(fresh, spread(lessons_of, fresh), strict=True):
+            cache.keep(library.path_of(entry).stem, lessons)
+            composed[entry] = lessons
         lessons = [lesson for target in scripts.values() for lesson in composed[target]]
         names = _check_folder(folder, [lesson.name for lesson in lessons], formats)
         jobs = [(suffix, *pair) for suffix in formats for pair in zip(lessons, neighbours(lessons), strict=True)]

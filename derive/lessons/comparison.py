@@ -44,7 +44,9 @@ def compared(
     )
     if error <= tolerance:
         verdict = (
-            f"That is the exact answer, to within {error:.0e} of its size." if error else "That is the same answer."
+            f"That agrees with the exact answer to {int(-np.log10(error))} digits."
+            if error
+            else "That is the same answer."
         )
     else:
         verdict = f"That is not the exact answer: it is off by {error:.0e} of its size."

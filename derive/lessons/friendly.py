@@ -52,7 +52,7 @@ def _awkwardness(value: Value) -> float:
     rows = [tuple(entries(row)) for row in value] if isinstance(value, list) else [(value,)]
     is_matrix = len(rows[0]) > 1
     dull = len(rows) - len(set(rows)) + sum(not any(row) for row in rows)
-    return size + (9 if is_matrix else 3) * dull + 9 * (not any(numbers))
+    return size + (20 if is_matrix else 3) * dull + 9 * (not any(numbers))
 
 
 def _size_choices(answer: Term, terms: Sequence[Term]) -> Iterator[dict[str, int]]:

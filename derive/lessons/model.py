@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from derive.notation.names import SUPERSCRIPTS
 from derive.proof.display.passages import Passage
 from derive.proof.display.text import Display, Paragraph, Text
 
@@ -45,6 +46,10 @@ class Call:
 class Table:
     head: tuple[str, ...]
     rows: tuple[tuple[Text, ...], ...]
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + "".join(SUPERSCRIPTS[character] for character in str(exponent))
 
 
 @dataclass(frozen=True)

@@ -49,5 +49,6 @@ def _with_method(passage: Passage, step: Step) -> Passage:
         return passage
     used = {name for verdict in step.proofs for name in verdict.rules}
     topics = "".join(map(str, listed((topic,) for topic, names in _TOPICS.items() if used & names)))
-    method = f"It used algebra and the rules for {topics}." if topics else "It used algebra."
-    return replace(passage, checked=f"{passage.checked} {method}")
+    method = f"by algebra and the rules for {topics}." if topics else "by algebra."
+    start = passage.checked.removesuffix(".")
+    return replace(passage, checked=f"{start}. It went {method}" if ". " in start else f"{start}, {method}")

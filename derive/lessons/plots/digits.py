@@ -9,7 +9,7 @@ from derive.audit.case import Array, Case
 from derive.audit.judging import truth_at
 from derive.audit.report import digits_of
 from derive.audit.truth import Truth
-from derive.lessons.model import Plot, Series
+from derive.lessons.model import Plot, Series, power_of_ten
 from derive.lessons.plots.specimen import Specimen, arguments
 from derive.lessons.programs import Programs, run
 from derive.proof.derivation import Derivation
@@ -36,12 +36,8 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     middle = int(np.abs(np.log10(conditions) - 6).argmin())
     production, textbook = (digits[middle] for digits in kept.values())
     says = (
-        (
-            f"At a condition number of {conditions[middle]:.0e} the textbook form keeps {int(textbook)} digits, "
-            f"and the production form {int(production)}."
-        )
-        .replace("e+0", "e")
-        .replace("e+", "e")
+        f"At a condition number of about {power_of_ten(round(np.log10(conditions[middle])))}, the textbook form keeps "
+        f"{int(textbook)} digits and the production form {int(production)}."
     )
     yield Plot(
         "digits",

@@ -10,11 +10,10 @@ import matplotlib
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from derive.codegen.files import STAMP
-from derive.lessons.model import Plot, Series
-from derive.notation.names import SUPERSCRIPTS
+from derive.lessons.model import Plot, Series, power_of_ten
 from derive.proof.display.text import tidy
 
 # Told apart with any kind of colour blindness, and by their dashes and markers in grey.
@@ -63,15 +62,16 @@ def _chart(axes: Axes, plot: Plot) -> None:
     axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, ylim=plot.y_limits)
     if plot.x_scale == "log":
         axes.xaxis.set(major_locator=LogLocator(numticks=8), minor_locator=NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(_power_of_ten))
+        axes.xaxis.set_major_formatter(FuncFormatter(_decade))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 4, 5, 10]))
     axes.grid(color="#e6e8eb", linewidth=0.7)
     if any(series.label for series in plot.series):
         axes.legend(loc="lower center", bbox_to_anchor=(0.47, 1), ncols=5, columnspacing=1.1, handletextpad=0.5)
 
 
-def _power_of_ten(value: float, _: object) -> str:
+def _decade(value: float, _: object) -> str:
     exponent = round(math.log10(value))
-    return f"{value:g}" if abs(exponent) < 3 else "10" + "".join(SUPERSCRIPTS[c] for c in str(exponent))
+    return f"{value:g}" if abs(exponent) < 3 else power_of_ten(exponent)
 
 
 def _diagram(axes: Axes, plot: Plot) -> None:

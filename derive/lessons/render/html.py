@@ -15,7 +15,7 @@ from derive.lessons.model import Lesson, Plot
 from derive.lessons.render import CONTENTS, File, Neighbours, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.typeset import Typesetter
-from derive.proof.display.text import tidy
+from derive.proof.display.text import Inline, Math, Text, tidy
 
 
 def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
@@ -31,7 +31,18 @@ def contents_file(lessons: Sequence[Lesson]) -> File:
 def _templates() -> Environment:
     environment = templates(autoescape=True, finalize=lambda value: tidy(value) if type(value) is str else value)
     environment.filters |= {"python": _coloured, "picture": _picture, "link": lambda name: f"{quote(name)}.html"}
+    environment.filters["with_punctuation"] = _with_punctuation
     return environment
+
+
+def _with_punctuation(parts: Text) -> list[tuple[Inline, str]]:
+    """Each part, and for a formula the comma or stop that it takes from the text after it."""
+    pairs: list[tuple[Inline, str]] = []
+    for part in parts:
+        if isinstance(part, str) and part.startswith((",", ".", ";")) and pairs and isinstance(pairs[-1][0], Math):
+            pairs[-1], part = (pairs[-1][0], part[0]), part[1:]
+        pairs.append((part, ""))
+    return pairs
 
 
 def _coloured(source: str) -> Markup:

@@ -39,7 +39,7 @@ _TEXT_ACCENTS = dict(
 )
 _MATH_ACCENTS = {mark: name for name, mark in ACCENTS.items()}
 _UNIT = re.compile(f"[{''.join(_RAISED)}]+|[{''.join(_LOWERED)}]+|.[\u0300-\u036f]*")
-_LONGEST_WORD = 24
+_LONGEST_WORD = 40
 
 
 def escaped(text: str) -> str:

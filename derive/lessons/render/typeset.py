@@ -1,5 +1,6 @@
 """Formulas as inline SVG, in pieces between which a line may break. A page holds each glyph's outline once."""
 
+import html
 import re
 import xml.etree.ElementTree as ET
 from functools import cache
@@ -19,6 +20,7 @@ _RESPELLED = (
     (r"\\mathbf\{1\}", "𝟏"),
     (r"(?<!\\left)\\lVert |(?<!\\right)\\rVert", r"\\text{‖}"),
     (r"(?<!\\left)\\lvert |(?<!\\right)\\rvert", r"\\text{|}"),
+    (" & ", r" & \\hspace{0.45em} "),
     (r"\\nabla", r"\\text{∇}"),
     (r"-(?=\S)", r"\\text{−}"),
     (r"\^\{\\top\}", r"^{\\mathsf{T}}"),
@@ -36,10 +38,15 @@ class Typesetter:
     def __init__(self) -> None:
         self._glyphs: dict[str, str] = {}
 
-    def __call__(self, formula: Math, is_display: bool = False) -> Markup:
-        links = ["<wbr>".join(self._svg(p, is_display) for p in breaks.pieces(k)) for k in breaks.links(formula.latex)]
-        body = Markup("".join(f'<span class="link">{link}</span>' for link in links))
-        return Markup('<span class="math" role="img" aria-label="{}">{}</span>').format(formula.text, body)
+    def __call__(self, formula: Math, is_display: bool = False, then: str = "") -> Markup:
+        """`then` is punctuation, which must not be left to start a line."""
+        links = [[formula.latex]]
+        if breaks.width(formula.latex) > breaks.NARROW:
+            links = [breaks.pieces(link) for link in breaks.links(formula.latex)]
+        drawn = ["<wbr>".join(self._svg(piece, is_display) for piece in link) for link in links]
+        drawn[-1] += html.escape(then)
+        body = Markup("".join(f'<span class="link">{link}</span>' for link in drawn))
+        return Markup('<span class="math" role="img" aria-label="{}">{}</span>').format(formula.text + then, body)
 
     def _svg(self, piece: str, is_display: bool) -> str:
         drawing = _drawn(breaks.continued(piece), is_display)

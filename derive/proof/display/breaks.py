@@ -8,7 +8,7 @@ _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\(?:left|right)(?:\\[a-zA-Z]+|.)|\
 _RELATIONS = {"=", ">", "<", r"\neq", r"\geq", r"\leq", r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim"}
 _OPENERS, _CLOSERS = ("(", "[", r"\lVert", r"\lvert"), (")", "]", r"\rVert", r"\rvert")
 _UNSEEN = re.compile(r"[\s{}^_]|\\(frac|math[a-z]+|text|hat|bar|tilde)")
-_NARROW = 24  # about as many glyphs as fit across a phone
+NARROW = 24  # about as many glyphs as fit across a phone
 
 
 def width(latex: str) -> int:
@@ -35,7 +35,7 @@ def continued(piece: str) -> str:
 
 
 def _narrowed(term: str) -> list[str]:
-    if width(term) <= _NARROW:
+    if width(term) <= NARROW:
         return [term]
     factors = [
         (depth, at) for at, token, depth in _places(term) if token.endswith(_OPENERS) and _follows_term(term, at)

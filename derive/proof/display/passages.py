@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from derive.exact import Value
 from derive.notation import latex, unicode
 from derive.proof.display.text import (
     Display,
@@ -104,7 +105,8 @@ def hypotheses(given: Sequence[Statement], earlier: Sequence[Step]) -> list[Text
         if step := next(whole, None):
             told.append((Reference(step.number), " holds"))
         elif step := next(gradients, None):
-            told.append((Reference(step.number), " is zero"))
+            subject, verb = ("derivatives", "are") if len(step.claims) > 1 else ("derivative", "is")
+            told.append((f"the {subject} in ", Reference(step.number), f" {verb} zero"))
         else:
             told.append(in_words(hypothesis))
     return list(dict.fromkeys(told))
@@ -147,13 +149,21 @@ def counterexample(verdict: Verdict) -> Prose:
     shown_by_shape = size_names(symbol for symbol in symbols_of(sides) if symbol.data in verdict.counterexample)
     written = {name for side in sides for node in side.walk() if node.op is Op.SIZE for name in node.data.names}
     values = {k: v for k, v in verdict.counterexample.items() if k in written or k not in shown_by_shape}
-    outcome = listed((_label(label), exact_value(value)) for label, value in verdict.sides.items())
-    start: Prose = [paragraph("For a counterexample, take"), assignments(values)] if values else []
+    outcomes, lead = verdict.sides, "For a counterexample, take"
+    if shown_by_shape and all(verdict.counterexample.get(size) == 1 for size in shown_by_shape):
+        values, outcomes = ({k: _as_number(v) for k, v in group.items()} for group in (values, outcomes))
+        lead = "It already fails for single numbers. Take"
+    outcome = listed((_label(label), exact_value(value)) for label, value in outcomes.items())
+    start: Prose = [paragraph(lead), assignments(values)] if values else []
     return start + ([paragraph("Then ", *outcome, ".")] if outcome else [])
 
 
 def symbols_of(terms: Iterable[Term]) -> list[Term]:
     return list(dict.fromkeys(s for term in terms for s in free_symbols(term) if s.op is Op.SYMBOL))
+
+
+def _as_number(value: Value) -> Value:
+    return _as_number(value[0]) if isinstance(value, list) and len(value) == 1 else value
 
 
 def _label(label: str) -> str:
