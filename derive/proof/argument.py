@@ -86,9 +86,7 @@ class _Telling:
     def __init__(self, goal: Statement, derived: Derived, written: list[Statement], subject: str) -> None:
         self.goal, self.last, self.subject = goal, derived.step, subject
         self.steps, self.spell = in_order(derived.step), Speller(derived.algebra, written)
-        self.taken = {
-            node.data for s in written for side in s.sides for node in side.walk() if isinstance(node.data, str)
-        }
+        self.taken = {node.data for s in written for node in s.walk() if isinstance(node.data, str)}
 
     def lines(self) -> Iterator[str]:
         last, spell = self.last, self.spell

@@ -10,7 +10,7 @@ from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_nee
 from derive.proof.verdict import Verdict
 from derive.rules.moments import MOMENTS, laws, varying
 from derive.terms import Op, Relation, Statement
-from derive.terms.binding import free_symbols
+from derive.terms.existence import symbols_in
 from derive.terms.optimum import Optimum, optimum_claim
 
 _FIRST_TRIALS, _ALL_TRIALS = 8, 200
@@ -33,7 +33,7 @@ def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Ver
         return _proved(claim, facts, proof, usable, example.forced)
     if (trials := refute(claim, facts, _ALL_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
-    if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for side in claim.sides for node in side.walk()):
+    if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
         return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
@@ -60,15 +60,13 @@ def _search(
 def _usable(
     lemmas: Sequence[Verdict], claim: Statement, facts: tuple[Statement, ...], hypotheses: tuple[Statement, ...]
 ) -> _Lemmas:
-    known = {symbol for statement in (claim, *facts) for side in statement.sides for symbol in free_symbols(side)}
+    known = set(symbols_in(claim, *facts))
     usable: _Lemmas = {}
     for lemma in lemmas:
         statement = lemma.statement
         if lemma.verdict != "proved" or statement is None or statement in hypotheses:
             continue
-        if all(known.issuperset(free_symbols(side)) for side in statement.sides) and _fits(
-            lemma, statement, claim, facts
-        ):
+        if known.issuperset(symbols_in(statement)) and _fits(lemma, statement, claim, facts):
             grounds = [ensured_by(premise, hypotheses) for premise in (*lemma.premises, *needs(statement))]
             if None not in grounds:
                 usable[statement] = lemma, frozenset().union(*filter(None, grounds))
@@ -77,7 +75,7 @@ def _usable(
 
 def _fits(lemma: Verdict, statement: Statement, claim: Statement, facts: tuple[Statement, ...]) -> bool:
     """Hypotheses say what is random and where a variable ranges. A lemma must agree, and change neither."""
-    nodes, wanted = ([node for side in s.sides for node in side.walk()] for s in (statement, claim))
+    nodes, wanted = list(statement.walk()), list(claim.walk())
     random = laws(facts)
     if any(node.op in (*MOMENTS, Op.NORMAL) for node in nodes) and laws(lemma.facts) != random:
         return False
@@ -89,7 +87,7 @@ def _fits(lemma: Verdict, statement: Statement, claim: Statement, facts: tuple[S
     optima = [Optimum.of(node) for node in nodes if node.op is Op.OPTIMUM]
     if any(set(optimum.bounds(lemma.facts)) != set(optimum.bounds(facts)) for optimum in optima):
         return False
-    others = [node for fact in facts for side in fact.sides for node in side.walk()]
+    others = [node for fact in facts for node in fact.walk()]
     return not any(Optimum.of(node).bounds([statement]) for node in wanted + others if node.op is Op.OPTIMUM)
 
 

@@ -14,7 +14,8 @@ from derive.proof.simplify import simplified
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import free_symbols, resize, unfold
+from derive.terms.binding import resize, unfold
+from derive.terms.existence import symbols_in
 from derive.terms.statement import equal, full_column_rank, positive, symmetric
 
 _MOST_NODES = 200
@@ -33,7 +34,7 @@ class Repair:
 
 def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> tuple[Repair, ...]:
     """At most one edit, and at most one further hypothesis."""
-    if sum(1 for side in claim.sides for _ in side.walk()) > _MOST_NODES:
+    if sum(1 for _ in claim.walk()) > _MOST_NODES:
         return ()
     edit = _first_proved(_edited(right_edits(claim, facts), facts, counterexample))
     hypothesis = _first_proved(_restricted(claim, facts))
@@ -92,8 +93,7 @@ def _says(edit: Edit) -> str:
 
 
 def _restricted(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repair]:
-    sides = (side for statement in (claim, *facts) for side in statement.sides)
-    symbols = list(dict.fromkeys(s for side in sides for s in free_symbols(side) if s.op is Op.SYMBOL))
+    symbols = symbols_in(claim, *facts)
     for says, more in _hypotheses(symbols):
         if not set(more) <= set(facts):
             yield Repair(f"holds if {says}", claim, (*facts, *more))

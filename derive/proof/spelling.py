@@ -60,7 +60,7 @@ class Speller:
         """The rule's conclusion at the step's values, some of which may be spelled already."""
         reader = step.rule.reader(self.algebra, step.values)
         values = {x: (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
-        inverses = (node for side in step.rule.gives.sides for node in side.walk() if node.op is Op.PINV)
+        inverses = (node for node in step.rule.gives.walk() if node.op is Op.PINV)
         values |= {node: self(reader(node)) for node in inverses if reader(node) in self.written}
         sized = {resize(pattern, reader.sizes): value for pattern, value in values.items()}
         return step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), sized), _tidy))

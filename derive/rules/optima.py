@@ -7,7 +7,7 @@ from derive.rules.moments import MOMENTS, laws
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, transform
-from derive.terms.existence import constant_value, mentions
+from derive.terms.existence import constant_value, indices_in, mentions, symbols_in
 from derive.terms.optimum import Optimum, is_optimiser, optimum_claim
 from derive.terms.statement import equal
 
@@ -31,17 +31,13 @@ def _allowed(problem: Optimum, sequent: Sequent, point: tuple[Term, ...]) -> lis
     return list(dict.fromkeys(restriction.map(problem.at(point)) for restriction in restrictions))
 
 
-def _indices(statement: Statement) -> set[Term]:
-    return {symbol for side in statement.sides for symbol in free_symbols(side) if symbol.op is Op.UNIT}
-
-
 def _is_unclear(problem: Optimum, sequent: Sequent) -> bool:
     """Whether putting a value for the variables could change the meaning.
 
     A hypothesis holds for every index, so a restriction at the goal's one index must not become one. And a moment may
     depend on the variables through a distribution.
     """
-    if any(_indices(r) & _indices(sequent.goal) for r in _allowed(problem, sequent, problem.variables)):
+    if any(set(indices_in(sequent.goal)) & set(indices_in(r)) for r in _allowed(problem, sequent, problem.variables)):
         return True
     stated = [statement for law in laws(sequent.hypotheses).values() for statement in law.stated_in]
     has_moments = any(node.op in MOMENTS for node in problem.objective.walk())
@@ -53,7 +49,7 @@ def _restrictions(problem: Optimum, sequent: Sequent) -> list[Statement]:
 
     def is_plain(hypothesis: Statement) -> bool:
         is_definition = hypothesis.relation is Relation.EQUAL and hypothesis.left.op in (Op.SYMBOL, Op.ENTRY)
-        ops = {node.op for side in hypothesis.sides for node in side.walk()}
+        ops = {node.op for node in hypothesis.walk()}
         return not is_definition and ops.isdisjoint({Op.NORMAL, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS})
 
     return [h for h in sequent.hypotheses if any(mentions(h, x) for x in problem.variables) and is_plain(h)]
@@ -81,7 +77,7 @@ def _same_optima(sequent: Sequent) -> list[Sequent] | None:
     first, second = map(Optimum.of, sequent.goal.sides)
     if [x.shape for x in first.variables] != [x.shape for x in second.variables]:
         return None
-    if _indices(sequent.goal) or any(_is_unclear(problem, sequent) for problem in (first, second)):
+    if indices_in(sequent.goal) or any(_is_unclear(problem, sequent) for problem in (first, second)):
         return None
     both = _fresh(first.variables * 2, sequent)
     u, v = both[: len(first.variables)], both[len(first.variables) :]
@@ -164,8 +160,7 @@ def _use_optima(sequent: Sequent) -> list[Sequent] | None:
             slopes = (b.derivative(problem.objective, x) for x in problem.variables)
             facts += [equal(problem.at(point)(slope), b.zero(slope.shape)) for slope in slopes]
         if not restrictions and len(point) == 1 and sequent.goal.relation is not Relation.EQUAL:
-            symbols = (s for side in sequent.goal.sides for s in free_symbols(side) if s.op is Op.SYMBOL)
-            rivals = [b.zero(point[0].shape), *(s for s in symbols if s.shape == point[0].shape)]
+            rivals = [b.zero(point[0].shape), *(s for s in symbols_in(sequent.goal) if s.shape == point[0].shape)]
             facts += [_no_worse(problem, point, (rival,)) for rival in rivals]
         known = known.assuming(facts, [hypothesis, *problem.bounds(sequent.hypotheses)])
     return None if known == sequent else [known]

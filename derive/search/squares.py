@@ -52,6 +52,14 @@ class Frame(NamedTuple):
     atoms: tuple[Atom, ...]
     against: Polynomial | None = None
 
+    @property
+    def inner(self) -> Polynomial:
+        return Polynomial.spelled(self.centre, self.order)
+
+    @property
+    def right(self) -> Polynomial:
+        return Polynomial.spelled(self.outer, self.order)
+
 
 def frames(monomial: Monomial, shape: Shape) -> Iterator[Frame]:
     if not shape.is_scalar:
@@ -143,7 +151,7 @@ class Squares:
             for part in (part for part in parts if (part.word, bound.shape.rows) == (frame.centre, frame.order)):
                 scale = self._quotient(frame.atoms, part.atoms)
                 if scale and all(self.known.is_semidefinite(x) for x in (scale, frame.against) if x is not None):
-                    yield Piece(scale, bound, Polynomial.spelled(frame.outer, frame.order), frame.against)
+                    yield Piece(scale, bound, frame.right, frame.against)
 
     def _completed(self, value: Polynomial, pivot: Monomial) -> Iterator[Piece]:
         """c·WᵀKW and its cross terms c·WᵀKR + c·RᵀKW, completed to c·(W + R)ᵀK(W + R)."""
@@ -159,10 +167,10 @@ class Squares:
             if self.known.is_semidefinite(Polynomial.scalar(1, rest)):
                 yield Piece(Polynomial.scalar(weight, rest), Polynomial.scalar(), base)
         for frame in frames(pivot, value.shape):
-            scale, inner = Polynomial.scalar(weight, frame.atoms), Polynomial.spelled(frame.centre, frame.order)
+            scale, inner = Polynomial.scalar(weight, frame.atoms), frame.inner
             is_plain = frame.against is None or frame.against.constant == 1
             if is_plain and len(frame.centre) <= 1 and all(map(self.known.is_semidefinite, (scale, inner))):
-                outer = Polynomial.spelled(frame.outer, frame.order)
+                outer = frame.right
                 crossed = [part for m, c in others for part in self._cross(frame, inner, m, c, value.shape)]
                 if crossed:
                     yield Piece(scale, inner, total(outer.shape, [outer, *crossed]), frame.against)

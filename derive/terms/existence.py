@@ -72,3 +72,16 @@ def conditions(*terms: Term) -> list[Statement]:
 
 def mentions(statement: Statement, symbol: Term) -> bool:
     return any(symbol in free_symbols(side) for side in statement.sides)
+
+
+def symbols_in(*statements: Statement) -> list[Term]:
+    return _free(statements, Op.SYMBOL)
+
+
+def indices_in(*statements: Statement) -> list[Term]:
+    return _free(statements, Op.UNIT)
+
+
+def _free(statements: tuple[Statement, ...], op: Op) -> list[Term]:
+    sides = (side for statement in statements for side in statement.sides)
+    return list(dict.fromkeys(symbol for side in sides for symbol in free_symbols(side) if symbol.op is op))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
@@ -46,6 +46,10 @@ class Statement:
     @property
     def sides(self) -> tuple[Term, Term]:
         return self.left, self.right
+
+    def walk(self) -> Iterator[Term]:
+        for side in self.sides:
+            yield from side.walk()
 
     def map(self, change: Callable[[Term], Term]) -> Statement:
         return Statement(change(self.left), self.relation, change(self.right))

@@ -1,7 +1,6 @@
 """Inequalities that may be worth taking away from a goal, chosen by what occurs in it."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations, permutations, product
 
 from derive.kernel.algebra import sole_letter, value_of
@@ -16,18 +15,13 @@ from derive.search.words import atoms_of, is_open, ratio, sign_parts, spellings
 from derive.terms import SCALAR, Op, Size, Term
 from derive.terms.existence import constant_value
 
+_HIGHEST_POWER = 4
 _Steps = Iterator[Step | None]
 
 
 def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     """Each is semidefinite. `bad` is the monomial of the value that is in the way."""
-    for step in space.facts(Kind.SEMIDEFINITE):
-        if len(step.value) > 1 or sole_letter(step.value) is None:
-            yield step
-            yield from _monotone_images(space, step.value)
-    for one, other in combinations(space.facts(Kind.SEMIDEFINITE), 2):
-        if one.value.shape == other.value.shape and len(one.value) + len(other.value) > 2:
-            yield _strongest(space, rules.COMMUTING, A=one.value, B=other.value)
+    yield from _known(space)
     yield from _written_squares(space)
     yield from _of_centres(space, value, bad)
     kinks = space.stated(Op.ABS, Op.SIGN, Op.NORM)
@@ -38,9 +32,26 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     if value.is_scalar:
         yield from _of_logarithms(space, value)
         yield from _cauchy_schwarz(space, bad)
-        sizes = [letter.args[0] for letter in kinks if letter.op is Op.ABS]
-        for atom in (atom for atom in bad.atoms if len(bad.atoms) == 2 and Polynomial.scalar(1, [atom]) in sizes):
-            one, other = Polynomial.scalar(1, [atom]), Polynomial.scalar(1, without(bad.atoms, [atom]))
+        yield from _of_product(space, bad, kinks)
+
+
+def _known(space: Workspace) -> _Steps:
+    """The facts, their squares and logarithms, and their products."""
+    facts = space.facts(Kind.SEMIDEFINITE)
+    for step in facts:
+        if sole_letter(step.value) is None:
+            yield step
+            yield from _monotone_images(space, step.value)
+    for one, other in combinations((step.value for step in facts), 2):
+        if one.shape == other.shape and len(one) + len(other) > 2:
+            yield _strongest(space, rules.COMMUTING, A=one, B=other)
+
+
+def _of_product(space: Workspace, bad: Monomial, kinks: list[Letter]) -> _Steps:
+    """±ab ≤ |a||b|, where |a| is in the problem."""
+    measured = [letter.args[0] for letter in kinks if letter.op is Op.ABS]
+    for one, other in permutations((Polynomial.scalar(1, [atom]) for atom in bad.atoms), 2):
+        if len(bad.atoms) == 2 and one in measured:
             yield from (space.use(rule, a=one, b=other) for rule in l1.PRODUCT_BOUNDS)
 
 
@@ -92,7 +103,7 @@ def _written_grams(space: Workspace, factors: list[Polynomial | None]) -> _Steps
 def _of_centres(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     """Bounds on what stands at the centre of the monomial: its trace, and I if it is a projection."""
     for frame in frames(bad, value.shape):
-        centre = Polynomial.spelled(frame.centre, frame.order)
+        centre = frame.inner
         if frame.centre and not centre.is_scalar:
             yield from _of_projection(space, centre)
             if space.algebra.trace(centre).lead.atoms[0] in atoms_of(value):
@@ -135,14 +146,11 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
 def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
     for monomial, coefficient in inverted:
         for frame in frames(monomial, inverted.shape):
-            inner = Polynomial.scalar(coefficient, frame.atoms) * Polynomial.spelled(frame.centre, frame.order)
             if frame.against is not None or len(frame.centre) > 1:
                 continue
-            yield (
-                bound := _strongest(
-                    space, rules.SCHUR, G=inner, X=Polynomial.spelled(frame.outer, frame.order), A=inverted
-                )
-            )
+            inner = Polynomial.scalar(coefficient, frame.atoms) * frame.inner
+            bound = _strongest(space, rules.SCHUR, G=inner, X=frame.right, A=inverted)
+            yield bound
             if bound and frame.centre and space.show(Kind.INJECTIVE, inner):
                 yield _strongest(space, rules.GRAM, X=space.algebra.pinv(inner), G=bound.value)
 
@@ -169,14 +177,11 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     ]
     args = [atom.word[0].args[0] for atom in atoms]
     for weight, divisor in product(weights, (1, -1, 2, -2)):
-        powers = [-divisor * (ratio(other, weight) or Fraction(1, 3)) for other in weights]
-        if (
-            all(power.denominator == 1 and abs(power) <= 4 for power in powers)
-            and weight.terms[weight.lead] * divisor > 0
-        ):
-            factors = (space.algebra.power(a, Polynomial.scalar(k)) for a, k in zip(args, powers, strict=True))
-            t = space.algebra.product(*factors)
-            yield _strongest(space, logarithms.LOG_BOUND, a=t)
+        powers = [-divisor * share for other in weights if (share := ratio(other, weight))]
+        are_small = len(powers) == len(args) and all(k in range(-_HIGHEST_POWER, _HIGHEST_POWER + 1) for k in powers)
+        if are_small and weight.terms[weight.lead] * divisor > 0:
+            factors = map(space.algebra.power, args, map(Polynomial.scalar, powers))
+            yield _strongest(space, logarithms.LOG_BOUND, a=space.algebra.product(*factors))
     matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is Op.DET]
     for matrix in matrices:
         yield space.use(logarithms.LOG_DET_BOUND, A=matrix, B=Polynomial.identity(matrix.shape.rows))

@@ -5,7 +5,6 @@ from fractions import Fraction
 from itertools import combinations, islice
 
 from derive.kernel.algebra import sole_letter
-from derive.kernel.certificate import Given
 from derive.kernel.normal_form import Kind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.proof.tactics.structure import blocks
@@ -110,9 +109,9 @@ def multiply_out(space: Workspace, value: Polynomial) -> None:
 def of_equations(space: Workspace) -> None:
     """QᵀQ = I says something about det Q, and XᵀX = VDVᵀ about det(XᵀX + λI)."""
     asked = space.stated(Op.DET)
-    for step in space.facts(Kind.ZERO) if asked else ():
+    for step in space.hypotheses(Kind.ZERO) if asked else ():
         value = step.value
-        if isinstance(step, Given) and value.shape.is_square and len(value) in (1, 2):
+        if value.shape.is_square and len(value) in (1, 2):
             space.meet(space.algebra.apply(Op.DET, single(value.lead, value.shape)))
             shorter = min(value.terms)
             for letter in (letter for letter in asked if letter.args[0].shape == value.shape and shorter.word):

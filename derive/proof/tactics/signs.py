@@ -44,9 +44,9 @@ def by_monomial(space: Workspace, fact: Fact) -> Step | None:
             return space.use(rules.MULTIPLE[is_strict], **dict(zip("aA", value.split(), strict=True)))
         if coefficient == 1 and len(monomial.atoms) <= 1:
             pieces = (
-                Piece(Polynomial.scalar(), Polynomial.spelled(f.centre, f.order), outer, f.against)
+                Piece(Polynomial.scalar(), f.inner, outer, f.against)
                 for f in reversed(list(frames(monomial, value.shape)))
-                if (outer := Polynomial.spelled(f.outer, f.order)).constant is None or f.against
+                if (outer := f.right).constant is None or f.against
             )
             return first(_of_piece(space, piece, is_strict) for piece in pieces)
         return by_scalar_factors(space, fact)
@@ -220,6 +220,8 @@ def by_monotony(space: Workspace, fact: Fact) -> Step | None:
 
 def split_zero_sum(space: Workspace, zero: Step) -> None:
     """Where semidefinite pieces sum to zero, each is zero."""
+    if not zero.value.is_scalar or not zero.value:
+        return
     for value in (zero.value, -zero.value):
         pieces = next(filter(None, Squares(_Knowledge(space), False).decompose(value, 2)), [])
         for k, piece in enumerate(pieces):

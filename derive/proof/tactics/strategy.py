@@ -8,13 +8,13 @@ from derive.kernel.certificate import Absurd, Cases, Derived, Given, Sequent, St
 from derive.kernel.check import sign_cases
 from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable, bound_name
 from derive.kernel.polynomial import Letter, Polynomial
-from derive.proof.tactics import determinants, equalities, functions, inverses, signs, structure
+from derive.proof.tactics import cancellation, determinants, equalities, functions, inverses, signs, structure
 from derive.proof.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.inverses import DEFINITE
 from derive.search.completion import Contradiction
-from derive.terms import Op, Statement, Term
-from derive.terms.binding import free_symbols
+from derive.terms import Op, Statement
+from derive.terms.existence import indices_in, symbols_in
 
 _ROUNDS = 8
 _FIRST_WORK = 1000  # of completion; each round has twice that of the one before
@@ -92,25 +92,18 @@ def _givens(sequent: Sequent, reader: Reader) -> list[Given]:
     return [step for hypothesis in _relevant(sequent) for step in _instances(hypothesis, sequent.goal, reader)]
 
 
-def _symbols(statement: Statement) -> set[Term]:
-    return {symbol for side in statement.sides for symbol in free_symbols(side) if symbol.op is Op.SYMBOL}
-
-
 def _relevant(sequent: Sequent) -> list[Statement]:
     """The hypotheses that share a symbol with the goal, or with one that does; and those on sizes alone."""
-    reached, size = _symbols(sequent.goal), -1
-    while size < len(reached):
-        size = len(reached)
-        reached = reached.union(*(s for h in sequent.hypotheses if reached & (s := _symbols(h))))
-    return [hypothesis for hypothesis in sequent.hypotheses if _symbols(hypothesis) <= reached]
+    groups = {hypothesis: set(symbols_in(hypothesis)) for hypothesis in sequent.hypotheses}
+    reached = set(symbols_in(sequent.goal))
+    while more := [group for group in groups.values() if group & reached and group - reached]:
+        reached.update(*more)
+    return [hypothesis for hypothesis, group in groups.items() if group <= reached]
 
 
 def _instances(hypothesis: Statement, goal: Statement, reader: Reader) -> Iterator[Given]:
     """The hypothesis, with each of its indices as one of the goal or as that of a sum."""
-    indices, wanted = (
-        list(dict.fromkeys(s for side in statement.sides for s in free_symbols(side) if s.op is Op.UNIT))
-        for statement in (hypothesis, goal)
-    )
+    indices, wanted = indices_in(hypothesis), indices_in(goal)
     choices = [
         [reader.algebra.unit(bound_name(k), index.shape.rows), *(reader(i) for i in wanted if i.shape == index.shape)]
         for k, index in enumerate(indices)
@@ -172,15 +165,13 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
         structure.sum_equations(space)
         structure.simplify_sums(space, space.sums)
         determinants.of_equations(space)
-        equalities.cancel_factors(space)
-        for step in space.facts(Kind.DEFINITE, Kind.SEMIDEFINITE):
-            if isinstance(step, Given):
-                structure.sign_of_blocks(space, step)
+        cancellation.cancel_factors(space)
+        for step in space.hypotheses(Kind.DEFINITE, Kind.SEMIDEFINITE):
+            structure.sign_of_blocks(space, step)
         if not is_first:
-            equalities.invert_known(space)
-            for step in space.facts(Kind.ZERO):
-                if isinstance(step, Given) and step.value.is_scalar and step.value.constant is None:
-                    signs.split_zero_sum(space, step)
+            cancellation.invert_known(space)
+            for step in space.hypotheses(Kind.ZERO):
+                signs.split_zero_sum(space, step)
             determinants.multiply_out(space, space.reduce(goal))
         for study in (equalities.study_atoms, structure.exchange_diagonals, functions.merge_exponentials):
             study(space, space.reduce(goal))

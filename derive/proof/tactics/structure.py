@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import permutations
 
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Given, Step, Summed
+from derive.kernel.certificate import Step, Summed
 from derive.kernel.normal_form import Fact, Kind, bound_name
 from derive.kernel.polynomial import Letter, Polynomial, first_row
 from derive.kernel.sums import summed
@@ -173,7 +173,7 @@ def by_largest_entry(space: Workspace, fact: Fact) -> Step | None:
 
 def sum_equations(space: Workspace) -> None:
     """What holds for each index, said of whole vectors and matrices."""
-    for step in [step for step in space.facts(Kind.ZERO) if isinstance(step, Given)]:
+    for step in space.hypotheses(Kind.ZERO):
         for index in sorted(step.value.indices):
             shape = step.value.shape
             if shape.cols == ONE:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from derive.kernel.algebra import value_of
-from derive.kernel.certificate import Applied, Combined, Congruent, Row, Rule, Step
+from derive.kernel.certificate import Applied, Combined, Congruent, Given, Row, Rule, Step, Supposed
 from derive.kernel.normal_form import Fact, Kind, Reader
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.search.completion import Completion
@@ -97,6 +97,9 @@ class Workspace:
 
     def facts(self, *kinds: Kind) -> list[Step]:
         return [step for fact, step in self.known.items() if fact.kind in kinds]
+
+    def hypotheses(self, *kinds: Kind) -> list[Step]:
+        return [step for step in self.facts(*kinds) if isinstance(step, Given | Supposed)]
 
     def letters(self, *ops: Op) -> list[Letter]:
         return [letter for letter in self.generations if letter.op in ops]
