@@ -19,7 +19,11 @@ if TYPE_CHECKING:
     from derive.proof.derivation import Derivation
 
 _FOLDER = Path(__file__).parent
-_FIRST = ("ols", "ridge", "tikhonov", "mle")  # The rest follow by name.
+# The reading order. Any others follow by name.
+_FIRST = (
+    *("ols", "ridge", "tikhonov", "mle", "projection", "intercept", "gradient_descent", "sampling", "map", "weighted"),
+    *("filter_factors", "smoothing", "levenberg_marquardt", "matrix_factorisation", "lasso", "lars"),
+)
 
 
 def names() -> list[str]:

@@ -25,6 +25,22 @@ d.step(
 )
 
 balanced, independent = "A'(y - A u) = alpha s", "rank(A) = k"
+d.step(
+    ["s'u = ||u||_1", r"||s||_\infty <= 1"],
+    "Further down, the signs take the corner out of the penalty: at u it is the linear function sᵀu.",
+    given="s_j = sign(u_j)",
+)
+d.step(
+    "F(v, b) - F(u, 0) >= alpha (||v||_1 - s'v) + (alpha ||b||_1 - r'B b) >= alpha ||b||_1 - r'B b >= 0",
+    """Let B hold the other columns. Suppose that each active column has correlation ±α with the residual r,
+    by its sign, and that no other exceeds α. By Hölder's inequality, no weights v and b do better than u and 0.""",
+    given=[
+        *("B: n x m", "v: k", "b: m", "r := y - A u"),
+        "F(v, b) := 1/2 ||y - A v - B b||^2 + alpha ||v||_1 + alpha ||b||_1",
+        *(balanced, r"||B'r||_\infty <= alpha", "s'u = ||u||_1", r"||s||_\infty <= 1"),
+    ],
+)
+
 d.define("d", "(A'A)^{-1} s")
 d.step(
     "v = u + t d",

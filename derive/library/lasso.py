@@ -32,15 +32,14 @@ d.step(
     given=["v: p", *optimal],
 )
 
-# One weight at a time.
 a, rho, t = Symbol("a", positive=True), *symbols("rho t", real=True)
 parabola = "q(t) := a t^2 / 2 - rho t + alpha |t|"
 soft = "sign(rho) max(|rho| - alpha, 0) / a"
 d.step(
-    "1/2 ||r - t x||^2 + alpha |t| = 1/2 ||r||^2 + q(t)",
-    """Now hold all weights but one, and call that one t. If x is its column and r is what the others leave of y,
-    the objective is a constant plus q(t), a parabola with a corner.""",
-    given=["x: n", "r: n", t, "a := ||x||^2", "rho := x'r", parabola],
+    "f(w + (t - w_j) e_j) - f(w) = q(t) - q(w_j)",
+    """Now set the weight wⱼ to t, and hold the others. Up to a constant, the objective is q(t): a parabola with
+    a corner. We leave aside a column of zeros, for which a = 0 and the best weight is 0.""",
+    given=[t, "a := ||X e_j||^2", "rho := c_j + a w_j", parabola],
 )
 update = d.step(
     f"argmin_t q(t) = {soft}",
@@ -49,15 +48,32 @@ update = d.step(
     given=[a, rho, t, parabola],
 )
 d.step(
+    "q(t) - q(u) >= a (t - u)^2 / 2",
+    "Every other t is worse than the update u. So at a minimum of f, each weight wⱼ must equal its own update.",
+    given=[a, rho, t, parabola, f"u := {soft}"],
+)
+d.step(
     ["|rho - a u| <= alpha", "(rho - a u) u = alpha |u|"],
-    "After the update, this column's correlation with the residual is ρ − au, and it meets both conditions.",
+    """Where wⱼ = u, the correlation cⱼ is ρ − au. It lies within ±α, and if the weight is not zero it is exactly
+    α times the weight's sign.""",
     given=[a, rho, f"u := {soft}"],
+)
+d.step(
+    optimal,
+    "Take the largest of these over j, and their sum. So the two conditions are necessary as well as sufficient.",
+    given=["|c_j| <= alpha", "c_j w_j = alpha |w_j|"],
 )
 
 d.step(
     "f(w) >= f(0)",
     "At zero the correlations are Xᵀy. If the price α is at least the largest of them, no weight is worth having.",
     given=r"alpha >= ||X'y||_\infty",
+)
+d.step(
+    "q(u) - q(0) = -(|rho| - alpha)^2 / (2 a) < 0",
+    """Conversely, let some column have a correlation ρ with y that exceeds α. From w = 0, its update lowers the
+    objective. So zero is a minimum exactly when α ≥ ‖Xᵀy‖∞.""",
+    given=[a, rho, t, parabola, f"u := {soft}", "|rho| > alpha"],
 )
 
 theta = MatrixSymbol("theta", n, 1)

@@ -26,7 +26,7 @@ def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
     y = vector("y", y)
     alpha = nonnegative("alpha", alpha)
     same_size(("X", X, 0), ("y", y, 0))
-    # The routine applies the formulas of steps 4 and 8, printed below.
+    # The routine applies the formulas of steps 4 and 11, printed below.
     return coordinate_descent(X, y, alpha, update=update, gap=gap)
 
 
@@ -38,5 +38,5 @@ def update(rho: float, a: float, alpha: float) -> float:
 
 def gap(X: Any, y: NDArray[np.float64], w: NDArray[np.float64], theta: NDArray[np.float64], alpha: float) -> float:
     """A bound on how far w is from the minimum: ½‖y − Xw‖² + α‖w‖₁ − (θᵀy − ½‖θ‖²)."""
-    # Step 8: f(w) − f(v) ≤ f(w) − g(θ)
+    # Step 11: f(w) − f(v) ≤ f(w) − g(θ)
     return (((y - X @ w) ** 2).sum() / 2 + alpha * np.linalg.norm(w, 1)) - (theta @ y - (theta**2).sum() / 2)
