@@ -41,6 +41,10 @@ def row_maxima(array: Matrix) -> Array:
     return np.maximum(dense(array.max(axis=1)), -dense(array.min(axis=1))).reshape(-1, 1)
 
 
+def column_squares(array: Matrix) -> Array:
+    return (array * array).sum(axis=0) if sparse.issparse(array) else np.einsum("ij,ij->j", array, array)
+
+
 def column_dots(a: Array, b: Array) -> Array:
     """aᵀb for each column, laid out so that NumPy adds in pairs."""
     return np.multiply(a.T, b.T, order="C").sum(axis=1)

@@ -45,7 +45,8 @@ def block_term(block: Block, shape: tuple[int, int]) -> Term:
     if not 2.0**-100 < scale < 2.0**100:
         half = root_factors(scale) if scale else 0.0
         factors, scale = half * (np.ones((height, 1)) if factors is None else factors), scale and scale / half / half
-    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    if sparse.issparse(matrix):  # Here a weight of 0 would hide NaN from the Gram matrix.
+        require_finite(block.name, matrix := sparse.csr_array(matrix))
     if is_identity(matrix) and (weight is None or isinstance(weight, DiagonalWeight)):
         return IdentityTerm(height, target, scale, weight, factors)
     matrix = sparse.eye_array(height, format="csr") if matrix is None else matrix

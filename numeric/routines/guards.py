@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from numeric.routines.checks import EPSILON, Matrix, matrix, real_array, vector
+from numeric.routines.arrays import row_maxima, scaled_rows
+from numeric.routines.checks import EPSILON, Array, Matrix, matrix, real_array, vector
 
 
 def as_matrix(square: Matrix) -> Matrix:
@@ -23,12 +24,14 @@ def symmetric(name: str, value: Any, diagonal: bool = False) -> Matrix:
     array = matrix(name, array)
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {array.shape}")
-    skew = array.T - array
-    if abs(skew).max() == 0:
+    skew = abs(array.T - array)
+    if skew.max() == 0:
         return array
     # A computed inverse is symmetric only to its condition number times the rounding unit.
-    if abs(skew).max() > EPSILON**0.5 * abs(array).max():
-        raise ValueError(f"{name} must be symmetric, but differs from its transpose by {abs(skew).max():.3g}")
+    sizes = np.sqrt(np.maximum(gross_diagonal(array), EPSILON**0.5 * row_maxima(array)[:, 0]))[:, None]
+    scales = 1 / np.maximum(sizes, 2.0**-500)
+    if scaled_rows(scaled_rows(skew, scales).T, scales).max() > 2.0**-20:
+        raise ValueError(f"{name} must be symmetric, but differs from its transpose by {skew.max():.3g}")
     return array / 2 + array.T / 2
 
 
@@ -50,18 +53,23 @@ def is_semidefinite(square: Matrix) -> bool:
     return has_positive_pivots(square, allowance=64 * EPSILON * min(square.shape[0], 10_000))
 
 
+def gross_diagonal(square: Matrix) -> Array:
+    """The size that rounding is relative to. An entry that should be 0 carries that of those it is coupled to."""
+    entries = np.abs(square.diagonal())
+    if (faint := np.flatnonzero(entries <= 2.0**-44 * entries.max())).size:
+        coupled = row_maxima(scaled_rows((square[faint] != 0).T, entries[:, None]).T)[:, 0]
+        entries[faint] = np.maximum(coupled, 2.0**-900)
+    return entries
+
+
 def has_positive_pivots(square: Matrix, allowance: float) -> bool:
     """Whether Cholesky succeeds once each diagonal entry has grown by this share of itself."""
     if square.ndim == 1:
         return bool((square >= 0).all() if allowance else (square > 0).all())
-    entries = square.diagonal()
-    # An entry that should be 0 carries the rounding of its neighbours.
-    largest = entries.max() if entries.max() > 0 else abs(square).max() or 1.0
-    shift = allowance * np.where(entries > allowance * largest, entries, largest)
-    shifted = square + as_matrix(shift)
-    if not sparse.issparse(shifted):
-        return lapack.dpotrf(shifted, overwrite_a=True)[1] == 0
-    return symmetric_lu(shifted) is not None
+    grown = square + as_matrix(allowance * gross_diagonal(square))
+    if not sparse.issparse(grown):
+        return lapack.dpotrf(grown, overwrite_a=True)[1] == 0
+    return symmetric_lu(grown) is not None
 
 
 def symmetric_lu(square: Matrix) -> Any:

@@ -33,6 +33,14 @@ def total_descent(terms: Sequence[Any], tilt: Words, x: Words, bits: float) -> t
     return pieces, value
 
 
+def spread_afforded(rows: int, unknowns: int, sides: int) -> float:
+    """Each coefficient gets digits of its own, down to this share of the largest. Deeper takes more passes."""
+    work = rows * unknowns * sides
+    if work < 1e5:
+        return 2.0**-80
+    return 2.0**-40 if work < 1e7 or (sides <= 4 and unknowns <= 10_000) else 2.0**-4
+
+
 class Goal:
     """When a point is close enough, and how precise a gradient must be to get there. Sizes are in scaled units."""
 
@@ -44,9 +52,7 @@ class Goal:
         # Where no bound on the rate of convergence holds, only a negligible step shows that the end is reached.
         self.cautious = factor.rate >= 1 or len(levels) > 1 or not separable
         self.exact_fit = EXACT_FIT if separable else 2.0**-70
-        # Each coefficient gets its own digits, down to this share of the largest, unless there are very many.
-        work = sides * len(factor.units) * sum(term.height for term in terms)
-        self.spread = 2.0**-40 if work < 1e7 or (sides <= 4 and len(factor.units) <= 10_000) else 2.0**-4
+        self.spread = spread_afforded(sum(term.height for term in terms), len(factor.units), sides)
         # In the dual, the answer is a product with this point, in which the leading digits cancel.
         self.margin = max(factor.inverse_norm / 16, 1.0) if any(term.transposed for term in terms) else 1.0
 

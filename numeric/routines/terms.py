@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, Integers, column_dots, dense, row_maxima, row_ranges, scaled_rows
+from numeric.routines.arrays import (
+    CACHED_ENTRIES,
+    Integers,
+    column_dots,
+    column_squares,
+    dense,
+    row_maxima,
+    row_ranges,
+    scaled_rows,
+)
 from numeric.routines.checks import Array, Matrix, require_finite
 from numeric.routines.precise import Slicer, longest_sums, sliced_product
 from numeric.routines.qr import qr_triangle
@@ -66,7 +75,7 @@ class Term:
     @cached_property
     def norms(self) -> Array:
         """Bounds on the norms of the columns, with the factors but without scale and weight."""
-        return np.sqrt(sum((part * part).sum(axis=0) for part, _, _ in self.chunks(self.bulk)))
+        return np.sqrt(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
 
     @property
     def sizes(self) -> Array:
