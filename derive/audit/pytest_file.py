@@ -1,5 +1,6 @@
 """The text of a pytest file for a generated module."""
 
+import json
 import os
 from pathlib import Path
 
@@ -28,13 +29,12 @@ Seeded inputs of these kinds are solved exactly, from the derivation's objective
 import runpy
 from pathlib import Path
 
+import derive
 import numpy as np
 import pytest
 
-import derive
-
 HERE = Path(__file__).resolve().parent
-solver = runpy.run_path(str(HERE / {solver!r}))
+solver = runpy.run_path(str(HERE / {solver}))
 DERIVATION = {against}
 '''
 _FIXTURE = """
@@ -76,9 +76,9 @@ def pytest_source(
         raise InputError(f"{derivation.title} has no solver to test")
 
     def relative(path: Path) -> str:
-        return Path(os.path.relpath(Path(path).resolve(), Path(tests_path).resolve().parent)).as_posix()
+        return _quoted(Path(os.path.relpath(Path(path).resolve(), Path(tests_path).resolve().parent)).as_posix())
 
-    source = f"HERE / {relative(against)!r}" if isinstance(against, Path) else repr(against)
+    source = f"HERE / {relative(against)}" if isinstance(against, Path) else _quoted(against)
     kinds = ", ".join(KINDS).replace(" mixed", "\nmixed")
     text = _HEAD.format(kinds=kinds, solver=relative(solver_path), against=source)
     standard = f"digits={TEXTBOOK_DIGITS}" if textbook else "generated=True"
@@ -90,9 +90,13 @@ def pytest_source(
     return text
 
 
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
 def _example(derivation: Derivation, role: str) -> str:
     contract = contract_for(derivation, role)
-    cases = sorted(Drawer(contract).examples(TALL, 10), key=lambda case: abs(case.entries - 14))
+    cases = sorted(Drawer(contract).examples(TALL, 24), key=lambda case: (1 in case.sizes.values(), case.entries))
     for case in cases:
         if (truth := truth_at(contract, case.data)) and truth.is_easy and truth.values.any() and truth.parts():
             names = [f"found_{k + 1}" for k in range(len(truth.shapes))] if len(truth.shapes) > 1 else ["found"]

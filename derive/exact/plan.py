@@ -6,7 +6,7 @@ from random import Random
 
 from derive.exact.problem import Problem
 from derive.exact.step import Step, step_for
-from derive.exact.structure import both_ways, degree, free
+from derive.exact.structure import MOMENTS, both_ways, degree, free, uses
 from derive.terms import Op, Relation, Statement, Term
 
 
@@ -14,7 +14,7 @@ class Planner:
     """Plans for some symbols, and for the hypotheses that they must meet."""
 
     def __init__(self, problem: Problem, symbols: Sequence[Term], hypotheses: Sequence[Statement]) -> None:
-        self.symbols = symbols
+        self.symbols, self.parameters = symbols, problem.model.parameters
         self.needs = {hypothesis: frozenset(problem.needs_of(hypothesis)) for hypothesis in hypotheses}
 
     def plan(self, random: Random, noise: float) -> list[Step]:
@@ -37,11 +37,16 @@ class Planner:
 
     def _option(self, symbol: Term, pending: dict[Statement, frozenset[Term]], guides: list[Statement]) -> Step:
         checks = tuple(hypothesis for hypothesis, needs in pending.items() if symbol in needs)
-        return step_for(symbol, checks, tuple(guide for guide in guides if symbol in _optimal_parts(guide)))
+        return self._step(symbol, checks, [guide for guide in guides if symbol in _optimal_parts(guide)])
+
+    def _step(self, symbol: Term, checks: tuple[Statement, ...], guides: Sequence[Statement] = ()) -> Step:
+        """A moment depends on the parameters of the noise unseen, so it cannot be solved for one of them."""
+        solvable = (check for check in checks if symbol not in self.parameters or not uses(check.sides, *MOMENTS))
+        return step_for(symbol, checks, (*solvable, *guides))
 
     def _difficulty(self, step: Step, guides: list[Statement]) -> float:
         """Only what involves other symbols counts, since the rest must be met in any order."""
-        shared = step_for(step.symbol, tuple(check for check in step.checks if len(self.needs[check]) > 1))
+        shared = self._step(step.symbol, tuple(check for check in step.checks if len(self.needs[check]) > 1))
         equations = [c for c in shared.checks if c.relation is Relation.EQUAL and c.left.op is not Op.RANK]
         is_root = step.symbol.is_scalar and len(equations) == 1 and equations[0].left.is_scalar
         cost = (0.0 if is_root else 6.0) * len(shared.curved) + 2 * len(shared.grams) + 0.2 * len(shared.bounds)

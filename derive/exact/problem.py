@@ -14,6 +14,7 @@ from derive.exact.structure import MOMENTS, plain, symbols_in, uses
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import conditions, constant_value
+from derive.terms.statement import nonnegative
 
 Sizes: TypeAlias = Mapping[str, int]
 # A symbol is set to a matrix, or to a term in earlier symbols, which may be irrational.
@@ -35,6 +36,7 @@ class Problem:
         hypotheses = [reading for fact in self.facts for reading in self.model.readings(fact)]
         hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
         hypotheses += [condition.map(plain) for condition in (*conditions(*everything), *needs)]
+        hypotheses += [nonnegative(law.spread).map(plain) for law in self.model.laws.values() if law.spread]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))

@@ -128,8 +128,9 @@ def _gram_of_product(symbol: Term, side: Term, other: Term) -> Gram | None:
 
 
 @lru_cache(maxsize=1 << 12)
-def step_for(symbol: Term, checks: tuple[Statement, ...], guides: tuple[Statement, ...] = ()) -> Step:
+def step_for(symbol: Term, checks: tuple[Statement, ...], guides: tuple[Statement, ...]) -> Step:
+    """A step that is built to meet the guides, and then has to pass the checks."""
     step = Step(symbol, list(checks))
-    for hypothesis in (*checks, *guides):
-        step.learn(hypothesis)
+    for guide in guides:
+        step.learn(guide)
     return step

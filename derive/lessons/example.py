@@ -64,7 +64,8 @@ def _of_problem(problem: Optimisation, programs: Programs) -> Example | None:
     found = {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
     blocks: list[Block] = [paragraph("Take"), assignments({str(s.data): evaluate(s, values) for s in data})]
     blocks += [*_towards_solution(problem, values), assignments(found)]
-    if at_optimum := _valued([*_residuals(problem), problem.working], values | found):
+    named = [name for step in derivation.steps for name in step.definitions if _tells_of(name, problem)]
+    if at_optimum := _valued([*_residuals(problem), *named[:1], problem.working], values | found):
         blocks += [paragraph(f"At this {problem.goal},"), at_optimum]
     if function := solver_of(problem):
         return Example(*compared(blocks, programs.production, *function, values, solution))
@@ -118,6 +119,13 @@ def _known_parts(term: Term, values: Values) -> Iterator[Term]:
 
 def _is_computed(term: Term) -> bool:
     return _is_computed(term.args[0]) if term.op in (Op.TRANSPOSE, Op.NEG) else bool(term.args and symbols_of([term]))
+
+
+def _tells_of(name: Term, problem: Optimisation) -> bool:
+    """Whether a defined name says something new of the solution, as the lasso's correlations do."""
+    symbols, data = set(symbols_of([name])), {symbol for _, symbol in problem.parameters}
+    is_new = name.args[0] not in _residuals(problem)
+    return is_new and bool(symbols - data) and symbols - data <= set(problem.unknowns)
 
 
 def _residuals(problem: Optimisation) -> list[Term]:

@@ -72,6 +72,7 @@ class Plot:
     y_label: str = ""
     x_scale: Literal["linear", "log"] = "linear"
     y_limits: tuple[float, float] | None = None
+    y_scale: Literal["linear", "log"] = "linear"
 
 
 Block = Paragraph | Display | Proof | Call | Table | Plot

@@ -16,7 +16,7 @@ from derive.codegen.inline import names_used
 from derive.lessons.model import CodeLine, Listing
 from derive.proof.derivation import Derivation
 from derive.proof.display.text import Code, Paragraph, listed, paragraph
-from derive.proof.functions import Parameter
+from derive.proof.functions import Export, Parameter, Routine
 from derive.proof.optimisation import Optimisation
 from derive.terms import InputError, Op, Term
 from derive.terms.binding import unfold
@@ -117,8 +117,10 @@ def solver_of(problem: Optimisation) -> tuple[str, Sequence[Parameter]] | None:
     """The generated function that solves the problem, and its parameters."""
     if problem.function:
         return problem.function, problem.parameters
-    same = (r for r in problem.derivation.routines if set(r.parameters) == set(problem.parameters))
-    return next(((routine.name, routine.parameters) for routine in same), None)
+    derivation = problem.derivation
+    functions: list[Routine | Export] = [*derivation.routines, *(e for e in derivation.exports if e.name == "solve")]
+    same = (function for function in functions if set(function.parameters) == set(problem.parameters))
+    return next(((function.name, function.parameters) for function in same), None)
 
 
 def _is_gram(term: Term) -> bool:

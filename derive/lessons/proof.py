@@ -28,11 +28,11 @@ _TOPICS = {
     "Gaussians": _names(expansions.DENSITY, expansions.GAUSSIAN),
     "optima": _names(vars(optima)),
     "determinants": _names(vars(determinants)),
-    "logarithms and powers": _names(vars(logarithms)),
+    "logarithms and roots": _names(vars(logarithms)),
     "absolute values": _names(vars(l1)),
     "signs": _names(vars(definiteness)),
     "inverses": _names(vars(inverses)),
-    "entries and blocks": _names(vars(structure)),
+    "entries": _names(vars(structure)),
 }
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 from scipy.linalg import lapack
 
 from numeric.routines.checks import EPSILON, Array
@@ -37,12 +38,21 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
             scaled = np.linalg.svd(X / np.where(lengths, lengths, 1), compute_uv=False)
             rank = int(np.count_nonzero(scaled > 8 * EPSILON * scaled[0]))
         # A·right, computed precisely, has nearly orthogonal columns. Jacobi's method keeps every digit of those.
-        left, s, turn = jacobi_svd(precise_product(A, [right], bits)[0])
+        left, s, turn = nearly_orthogonal_svd(precise_product(A, [right], bits)[0])
         right = right @ turn
     rank = min(rank, int(np.count_nonzero(s)))
     count = max(rank, int(np.count_nonzero(s > 2.0**-90 * s[0])))
     U, V = (right, left) if wide else (left, right)
     return SingularTriple(U[:, :count], s[:count], V[:, :count], rank)
+
+
+def nearly_orthogonal_svd(A: Array) -> tuple[Array, Array, Array]:
+    """Where the columns are far from dependent, whatever their lengths, a Cholesky factor can stand in for A."""
+    R, failed = lapack.dpotrf(A.T @ A)
+    if failed or not lapack.dtrcon(R / np.linalg.norm(R, axis=0))[0] > 0.1:
+        return jacobi_svd(A)
+    U, s, V = jacobi_svd(R)
+    return A @ linalg.solve_triangular(R, U), s, V
 
 
 def jacobi_svd(A: Array) -> tuple[Array, Array, Array]:

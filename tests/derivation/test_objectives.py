@@ -161,8 +161,8 @@ CASES = {
         r"\sum_i (y_i - a - b x_i - c x_i^2)^2", "a, b, c", r"x: n; y: n; a \in \R; b \in \R; c \in \R",
         lambda a, b, c, x, y: sq(y - a - b * x - c * x * x)),
     "synthetic control": Case(
-        r"\|y - X w - b \mathbf{1}\|^2", "w, b", r"X: n x p; y: n; w: p; b \in \R", lambda w, b, X, y: sq(y - X @ w - b),
-        r"\sum_j w_j = 1", lambda w: [sum(w) - 1]),
+        r"\|y - X w - b \mathbf{1}\|^2", "w, b", r"X: n x p; y: n; w: p; b \in \R",
+        lambda w, b, X, y: sq(y - X @ w - b), r"\sum_j w_j = 1", lambda w: [sum(w) - 1]),
     "Bellman residual": Case(
         r"\|A w - r - \gamma B w\|^2", "w", r"A: n x p; B: n x p; r: n; \gamma > 0",
         lambda w, A, B, r, gamma: sq(A @ w - r - gamma * B @ w)),

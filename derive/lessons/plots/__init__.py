@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from derive.audit.quadratic import NotQuadratic
 from derive.exact.limits import NoValue
 from derive.lessons.model import Plot
+from derive.lessons.plots.curves import descent, graph
 from derive.lessons.plots.digits import digits_kept
 from derive.lessons.plots.estimates import bias_and_variance, likelihood
 from derive.lessons.plots.geometry import projection
@@ -16,10 +18,11 @@ from derive.proof.derivation import Derivation
 
 # Yields its plot if the derivation has the structure for it.
 Chooser = Callable[[Derivation, Programs], Iterator[Plot]]
+_MOST_PLOTS = 2
 
 
 def teaching_plots(derivation: Derivation, programs: Programs) -> list[Plot]:
-    choosers = (likelihood, bias_and_variance, projection, smoothing, knots, penalty_path, left_out)
+    choosers = (likelihood, bias_and_variance, projection, smoothing, knots, penalty_path, left_out, descent, graph)
     return _plots(choosers, derivation, programs)
 
 
@@ -30,7 +33,7 @@ def accuracy_plots(derivation: Derivation, programs: Programs) -> list[Plot]:
 def _plots(choosers: Iterable[Chooser], derivation: Derivation, programs: Programs) -> list[Plot]:
     """The first of each name. Made-up data can miss a condition of a user's problem, and then there is no plot."""
     plots: dict[str, Plot] = {}
-    for chooser in choosers:
+    for chooser in takewhile(lambda _: len(plots) < _MOST_PLOTS, choosers):
         with suppress(ValueError, NoValue, NotQuadratic):
             if plot := next(chooser(derivation, programs), None):
                 plots.setdefault(plot.name, plot)

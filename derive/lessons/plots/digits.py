@@ -6,6 +6,8 @@ from types import ModuleType
 import numpy as np
 
 from derive.audit.case import Array, Case
+from derive.audit.contracts import Contract
+from derive.audit.engine import contract_for, roles
 from derive.audit.judging import truth_at
 from derive.audit.report import digits_of
 from derive.audit.truth import Truth
@@ -13,15 +15,17 @@ from derive.lessons.model import Plot, Series, power_of_ten
 from derive.lessons.plots.specimen import Specimen, arguments
 from derive.lessons.programs import Programs, run
 from derive.proof.derivation import Derivation
-from derive.proof.optimisation import Optimisation
 from derive.terms import Term
 
 _SAMPLES, _COLUMNS, _WORST = 12, 4, 12
 
 
 def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
-    problem = next((problem for problem in derivation.problems if problem.function), None)
-    if problem is None or programs.textbook is None or (specimen := Specimen(problem)).design is None:
+    """For the first function that has a textbook form, and a matrix that can be made hard."""
+    name = next((role for role in roles(derivation) if hasattr(programs.textbook, role)), None)
+    if name is None or programs.textbook is None:
+        return
+    if (specimen := Specimen(contract_for(derivation, name))).design is None:
         return
     reach = 0.5 if specimen.design.shape.is_square else 1.0  # A square design is made as a Gram matrix.
     powers = _weakening(specimen, 3 * reach)
@@ -32,7 +36,7 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     if len(truths) < len(cases) / 2 or conditions[-1] < 1e4:
         return
     forms = {"production form": programs.production, "textbook form": programs.textbook}
-    kept = {label: [_digits(problem, module, *pair) for pair in truths] for label, module in forms.items()}
+    kept = {label: [_digits(specimen.contract, module, *pair) for pair in truths] for label, module in forms.items()}
     middle = int(np.abs(np.log10(conditions) - 6).argmin())
     production, textbook = (digits[middle] for digits in kept.values())
     says = (
@@ -78,11 +82,11 @@ def _weakening(specimen: Specimen, exponent: float) -> dict[Term, int]:
     return powers
 
 
-def _digits(problem: Optimisation, module: ModuleType, case: Case, truth: Truth) -> float:
+def _digits(contract: Contract, module: ModuleType, case: Case, truth: Truth) -> float:
     """Code that gives up keeps none."""
     try:
-        result = run(module, str(problem.function), problem.parameters, arguments(problem, case))
+        result = run(module, contract.name, contract.parameters, arguments(contract.parameters, case))
     except ValueError:
         return 0.0
-    parts: list[Array] = list(result) if len(problem.unknowns) > 1 else [result]
+    parts: list[Array] = list(result) if len(contract.results) > 1 else [result]
     return digits_of(float(truth.errors(parts)[0])) if np.isfinite(parts[0]).all() else 0.0

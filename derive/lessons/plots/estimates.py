@@ -1,9 +1,11 @@
 """The likelihood in its variance, and the bias and variance of a penalised estimate."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
+from derive.audit.case import Case
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import WEIGHTS, Specimen, case_of, features, is_vector, solution, value
 from derive.lessons.programs import Programs
@@ -13,8 +15,7 @@ from derive.proof.display.passages import symbols_of
 from derive.proof.display.text import Reference, paragraph
 from derive.proof.step import Step
 from derive.proof.variance_steps import VarianceSteps
-from derive.terms import Op, Relation, Term
-from derive.terms.binding import unfold
+from derive.terms import Op, Relation, Statement, Term, build
 
 _SAMPLES, _POINTS = 20, 60
 
@@ -23,7 +24,7 @@ def likelihood(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a problem with an unknown variance."""
     for problem in (problem for problem in derivation.problems if problem.solution):
         for variance in (part.symbol for part in problem.parts if isinstance(part, VarianceSteps)):
-            case = Specimen(problem).case(features(_SAMPLES), noise=1.0)
+            case = Specimen.of(problem).case(features(_SAMPLES), noise=1.0)
             case = case.with_arrays(dict(zip(problem.unknowns, solution(problem, programs, case), strict=True)))
             best, name = float(case.arrays[variance]), unicode(variance)
             grid = best * np.geomspace(0.4, 4, _POINTS)
@@ -47,59 +48,48 @@ def likelihood(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
 
 
 def bias_and_variance(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
-    """For steps that give the mean and the covariance of one estimate with a penalty."""
-    for mean_step, estimate, mean in _moments(derivation, Op.EXPECTATION):
-        for spread_step, other, spread in _moments(derivation, Op.COVARIANCE):
-            symbols = symbols_of([mean, spread])
-            penalties = [s for s in symbols_of([mean]) if s.is_scalar]
-            truths, designs = [s for s in symbols if is_vector(s)], [s for s in symbols if s.shape.cols.names]
-            if (
-                len(penalties) != 1
-                or len(truths) != 1
-                or len(designs) != 1
-                or spread.shape.rows != truths[0].shape.rows
-            ):
-                continue
-            if estimate not in (other, *other.walk()) and other not in estimate.walk():
-                continue
-            (penalty,), (truth,), (design,) = penalties, truths, designs
-            data = {s: 1.0 for s in symbols if s.is_scalar} | {design: features(_SAMPLES), truth: WEIGHTS}
-            grid = np.geomspace(1e-3, 10, _POINTS)
-            cases = [case_of(data | {penalty: t}) for t in grid]
-            offset = WEIGHTS * (truth not in estimate.args and estimate.op is not Op.ADD)
-            bias = np.array([np.sum((value(mean, case) - offset) ** 2) for case in cases])
-            variance = np.array([np.trace(value(spread, case)) for case in cases])
-            best = int((bias + variance).argmin())
-            curves = {"squared bias": bias, "variance": variance, "their sum": bias + variance}
-            yield Plot(
-                "bias-variance",
-                paragraph(
-                    "The squared bias from ",
-                    Reference(mean_step.number),
-                    " and the total variance from ",
-                    Reference(spread_step.number),
-                    ", on made-up data. A larger ",
-                    penalty,
-                    " trades variance for bias. ",
-                    "Their sum, the expected squared error, is least at ",
-                    penalty,
-                    f" ≈ {grid[best]:.2g}.",
-                ).text,
-                f"Against {unicode(penalty)}, bias rises and variance falls. Their sum dips at {grid[best]:.2g}.",
-                (
-                    *(Series(label, list(grid), list(curve)) for label, curve in curves.items()),
-                    Series("", [grid[best]], [bias[best] + variance[best]], "mark"),
-                ),
-                unicode(penalty),
-                "expected squared error",
-                "log",
+    """For steps that give the mean or the bias, and the covariance, of one estimate with a penalty."""
+    claims = [(step, c) for step in derivation.steps for c in step.claims if c.relation is Relation.EQUAL]
+    for (first, mean), (second, spread) in product(claims, repeat=2):
+        if spread.left.op is Op.COVARIANCE and (bias := _bias(mean, spread.left.args[0])):
+            symbols = symbols_of([bias, spread.right])
+            penalties, matrices = (
+                [s for s in symbols_of([bias]) if s.is_scalar],
+                [s for s in symbols if not s.is_scalar],
             )
+            if len(penalties) == 1 and sorted(map(is_vector, matrices)) == [False, True]:
+                data = {s: 1.0 if s.is_scalar else WEIGHTS if is_vector(s) else features(_SAMPLES) for s in symbols}
+                errors = build.squared_norm(bias), build.trace(spread.right)
+                yield _trade(penalties[0], case_of(data), errors, (first, second))
 
 
-def _moments(derivation: Derivation, op: Op) -> Iterator[tuple[Step, Term, Term]]:
-    """Each step that gives such a moment of a vector, with the vector and the moment's value."""
-    for step in derivation.steps:
-        for claim in step.claims:
-            left = unfold(claim.left)
-            if left.op is op and claim.relation is Relation.EQUAL and is_vector(left.args[0]):
-                yield step, left.args[0], claim.right
+def _bias(claim: Statement, estimate: Term) -> Term | None:
+    """From E[w] − β = …, E[w − β] = … or E[w] = …, where β is the one vector on the right."""
+    truths = [symbol for symbol in symbols_of([claim.right]) if symbol.shape == estimate.shape]
+    if len(truths) != 1 or not is_vector(estimate):
+        return None
+    mean = build.expectation(estimate)
+    if claim.left in (build.sub(mean, truths[0]), build.expectation(build.sub(estimate, truths[0]))):
+        return claim.right
+    return build.sub(claim.right, truths[0]) if claim.left == mean else None
+
+
+def _trade(penalty: Term, case: Case, errors: tuple[Term, Term], steps: tuple[Step, Step]) -> Plot:
+    grid = np.geomspace(1e-3, 10, _POINTS)
+    bias, variance = (np.array([value(term, case.with_arrays({penalty: t})) for t in grid]) for term in errors)
+    total, name = bias + variance, unicode(penalty)
+    curves, best = {"squared bias": bias, "variance": variance, "their sum": total}, int(total.argmin())
+    first, second = (Reference(step.number) for step in steps)
+    sources = ("The squared bias from ", first, " and the total variance from ", second, ", on made-up data. ")
+    return Plot(
+        "bias-variance",
+        (*sources, f"A larger {name} trades variance for bias. Their sum is least near {name} = {grid[best]:.2g}."),
+        f"Against {name}, the bias rises and the variance falls. Their sum dips at {grid[best]:.2g}.",
+        (
+            *(Series(label, list(grid), list(curve)) for label, curve in curves.items()),
+            Series("", [grid[best]], [total[best]], "mark"),
+        ),
+        name,
+        "expected squared error",
+        "log",
+    )

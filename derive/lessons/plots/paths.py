@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from derive.audit.case import Array
+from derive.audit.objective import Objective
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import Specimen, features, is_vector, solution
 from derive.lessons.programs import Programs, run
@@ -20,12 +21,12 @@ _SAMPLES, _NOISE, _POINTS = 14, 0.45, 41
 
 def penalty_path(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a vector unknown, and the last scalar that is bounded below and that moves the solution."""
-    for problem in derivation.problems:
-        specimen, unknown = Specimen(problem), problem.unknowns[0]
+    for problem in (each for each in derivation.problems if each.function or each is derivation.problem):
+        specimen, unknown = Specimen.of(problem), problem.unknowns[0]
         bounds = [fact.oriented() for fact in [*derivation.facts, *problem.conditions]]
         bounded = {fact.left for fact in bounds if fact.relation in (Relation.GREATER, Relation.AT_LEAST)}
         for penalty in [s for s in reversed(specimen.scalars) if s in bounded and is_vector(unknown)]:
-            case, is_kinked = specimen.case(features(_SAMPLES), _NOISE), specimen.contract.objective.is_kinked
+            case, is_kinked = specimen.case(features(_SAMPLES), _NOISE), Objective(problem).is_kinked
             grid = np.geomspace(1e-3, 1e3, _POINTS)
             rows = np.array([solution(problem, programs, case.with_arrays({penalty: t}))[0] for t in grid])
             if is_kinked and not rows[-1].any():
@@ -45,7 +46,7 @@ def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:
         moral = "All other data are held fixed."
     labels = [unicode(build.symbol(f"{unknown.data}_{j + 1}")) for j in range(rows.shape[1])]
     return Plot(
-        "path",
+        "penalty",
         paragraph("The entries of ", unknown, " as ", penalty, f" grows, on made-up data. {moral}").text,
         f"{rows.shape[1]} curves, one for each entry of {name}, against {unicode(penalty)}. "
         f"The length of {name} goes from {first:.2g} to {last:.2g}.",
@@ -92,6 +93,6 @@ def _path_routines(derivation: Derivation, called: str) -> Iterator[tuple[Routin
     """Each with the unknown, the penalty and made-up data."""
     for routine in derivation.routines:
         if routine.routine == called and derivation.problem:
-            specimen = Specimen(derivation.problem)
+            specimen = Specimen.of(derivation.problem)
             data = dict(specimen.case(features(_SAMPLES), _NOISE).arrays)
             yield from ((routine, derivation.problem.unknowns[0], penalty, data) for penalty in specimen.scalars)

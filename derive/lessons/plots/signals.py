@@ -38,7 +38,7 @@ def smoothing(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
             curves.append(Series(f"{label} penalty", list(times), list(solution(problem, programs, case)[0])))
         direct = (A, " is the identity and ") if A.op is Op.SYMBOL else ()
         yield Plot(
-            "smoothing",
+            "penalty",
             paragraph(
                 "A noisy signal ",
                 y,

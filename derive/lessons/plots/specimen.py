@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 
 from derive.audit.case import Array, Case, array_shape
-from derive.audit.contracts import Optimum
+from derive.audit.contracts import Contract, Optimum
 from derive.audit.drawing import Drawer
 from derive.codegen.lowering import Stacked, lower
 from derive.lessons.programs import Programs, run, solver_of
+from derive.proof.functions import Parameter
 from derive.proof.optimisation import Optimisation
 from derive.proof.quadratic_steps import QuadraticSteps
 from derive.terms import ONE, InputError, Op, Term
-from derive.terms.binding import size_names
 from numeric.reference.rational import rounded
 
-WEIGHTS = np.array([3.0, -2.0, 1.5, 0.0, -0.5])
+WEIGHTS = np.array([3.0, -2.5, 1.8, 1.0, 0.0])
 
 
 def features(samples: int) -> Array:
     """Correlated columns of about unit length."""
     rng = np.random.default_rng(3)
-    table = rng.normal(size=(samples, len(WEIGHTS))) + 0.9 * rng.normal(size=(samples, 1))
+    table = rng.normal(size=(samples, len(WEIGHTS))) + 0.6 * rng.normal(size=(samples, 1))
     return np.round(table / np.linalg.norm(table, axis=0), 3)
 
 
@@ -42,15 +42,15 @@ def solution(problem: Optimisation, programs: Programs, case: Case) -> list[Arra
     """Each unknown, from the generated solver, or else from the derived formula."""
     if function := solver_of(problem):
         name, parameters = function
-        result = run(programs.production, name, parameters, arguments(problem, case))
+        result = run(programs.production, name, parameters, arguments(parameters, case))
         return list(map(np.asarray, result if len(problem.unknowns) > 1 else [result]))
     if not problem.solution:
         raise InputError("the problem has no solver and no closed form")
     return [value(term, case) for term in problem.solution]
 
 
-def arguments(problem: Optimisation, case: Case) -> dict[Term, Any]:
-    return {symbol: case.argument(symbol) for _, symbol in problem.parameters}
+def arguments(parameters: Iterable[Parameter], case: Case) -> dict[Term, Any]:
+    return {symbol: case.argument(symbol) for _, symbol in parameters}
 
 
 def squares_of(problem: Optimisation) -> Stacked | None:
@@ -74,16 +74,18 @@ def has_fixed_size(terms: Iterable[Term]) -> bool:
 class Specimen:
     """A regression that fits any problem: a design, responses made from it, and plain values for all else."""
 
-    def __init__(self, problem: Optimisation) -> None:
-        self.contract = Optimum(problem.derivation, problem, "", problem.parameters)
-        self.drawer = Drawer(self.contract)
+    def __init__(self, contract: Contract) -> None:
+        self.contract, self.drawer = contract, Drawer(contract)
         self.design = self.drawer.design
-        self._names = size_names([*problem.unknowns, *(symbol for _, symbol in problem.parameters)])
+
+    @staticmethod
+    def of(problem: Optimisation) -> "Specimen":
+        return Specimen(Optimum(problem.derivation, problem, "", problem.parameters))
 
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""
         drawer, rng, (samples, columns) = self.drawer, np.random.default_rng(1), table.shape
-        sizes = dict.fromkeys(self._names, 2) | dict.fromkeys(drawer.samples.names, samples)
+        sizes = dict.fromkeys(drawer.names, 2) | dict.fromkeys(drawer.samples.names, samples)
         sizes |= dict.fromkeys(drawer.features.names, columns)
         if has_fixed_size([*self.contract.symbols, *self.contract.results]):
             raise InputError("the sizes are fixed")

@@ -59,11 +59,14 @@ def _chart(axes: Axes, plot: Plot) -> None:
         colour, dashes, marker = next(looks)
         marks = {"marker": marker, "ms": 4, "lw": 1.5} if series.style == "joined dots" else {"ls": dashes}
         axes.plot(series.x, series.y, color=colour, label=tidy(series.label), **marks)  # type: ignore[arg-type]
-    axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, ylim=plot.y_limits)
-    if plot.x_scale == "log":
-        axes.xaxis.set(major_locator=LogLocator(numticks=8), minor_locator=NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(_decade))
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 4, 5, 10]))
+    axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, yscale=plot.y_scale)
+    axes.set_ylim(plot.y_limits)
+    for axis, scale in ((axes.xaxis, plot.x_scale), (axes.yaxis, plot.y_scale)):
+        if scale == "log":
+            axis.set(major_locator=LogLocator(numticks=8), minor_locator=NullLocator())
+            axis.set_major_formatter(FuncFormatter(_decade))
+        else:
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 4, 5, 10]))
     axes.grid(color="#e6e8eb", linewidth=0.7)
     if any(series.label for series in plot.series):
         axes.legend(loc="lower center", bbox_to_anchor=(0.47, 1), ncols=5, columnspacing=1.1, handletextpad=0.5)

@@ -3,6 +3,7 @@
 import html
 import re
 import xml.etree.ElementTree as ET
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -16,13 +17,16 @@ _EM = 100  # units to an em
 _SCALE = 1.08  # of the formulas' font to the text's
 _LEAST = 0.72  # A piece shrinks this far to fit before it scrolls.
 # What ziamath would set otherwise than TeX does.
-_RESPELLED = (
+_RESPELLED: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\mathbf\{1\}", "𝟏"),
     (r"(?<!\\left)\\lVert |(?<!\\right)\\rVert", r"\\text{‖}"),
     (r"(?<!\\left)\\lvert |(?<!\\right)\\rvert", r"\\text{|}"),
     (" & ", r" & \\hspace{0.45em} "),
     (r"\\nabla", r"\\text{∇}"),
-    (r"-(?=\S)", r"\\text{−}"),
+    (r"(\\text\{[^}]*\})|-(?=\S)", lambda found: found[1] or r"\text{−}"),
+    (r"\\sim\b", r"\\;\\text{∼}\\;"),
+    (r"(?<=\)) (?=\\(max|min|log|exp|det)\b)", r" \\, "),
+    (r"\\theta", "𝜃"),
     (r"\^\{\\top\}", r"^{\\mathsf{T}}"),
 )
 

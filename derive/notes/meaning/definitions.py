@@ -10,10 +10,10 @@ from derive.notes.meaning.claims import Standing, conclude, establish, question_
 from derive.notes.meaning.doubts import gained
 from derive.notes.meaning.knowledge import Entry, Filter, Goal, Knowledge, Role
 from derive.notes.meaning.links import Link
-from derive.notes.meaning.posing import Question, symbols_of
+from derive.notes.meaning.posing import sides_of, symbols_of
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import Head, is_estimate
-from derive.notes.meaning.trial import Result, attempt, reading_of, sides_of
+from derive.notes.meaning.trial import Result, attempt, reading_of
 
 _NOISES = ("epsilon", "e", "u", "eta", "xi", "z", "Z", "E", "delta", "nu", "r", "n", "v", "w")
 _RESPONSES = ("y", "Y", "t", "b")

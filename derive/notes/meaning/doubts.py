@@ -7,14 +7,13 @@ from functools import partial
 
 from derive.exact import refute
 from derive.notation import describe, unicode
-from derive.notation.names import Name
 from derive.notation.syntax import Kind
 from derive.notes.meaning.knowledge import Knowledge, Role
 from derive.notes.meaning.lines import Line
-from derive.notes.meaning.posing import Problem, pose, symbols_of
+from derive.notes.meaning.posing import Problem, pose, sides_of, symbols_of
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trees import family, is_estimate
-from derive.notes.meaning.trial import Result, sides_of, would_follow
+from derive.notes.meaning.trees import family, is_estimate, parts
+from derive.notes.meaning.trial import Result, would_follow
 from derive.terms import ONE, InputError, Op, Relation, Statement, Term, build
 from derive.terms import statement as say
 from derive.terms.binding import free_symbols, size_names, substitute
@@ -60,18 +59,18 @@ def _undefined_symbols(case: Case) -> str | None:
     left, right = (symbols_of(side) for side in case.problem.claim.sides)
     solved_for = symbols_of(*sides_of(case.problem.equations))
     for name, symbol in case.symbols.items():
-        has_a_meaning = name in case.knowledge.opaque or is_estimate(name) or Name.of(name).is_word
+        has_a_meaning = name in case.knowledge.opaque or is_estimate(name) or parts(name).is_word
         if has_a_meaning and name not in solved_for and not (name in left and name in right):
             return f"it is false for an arbitrary {unicode(symbol)}; how is {unicode(symbol)} defined?"
     return None
 
 
-def _parts(case: Case) -> str | None:
+def _blocks(case: Case) -> str | None:
     """β₀ may be an entry of β, and X₁ a block of X."""
     symbols = symbols_of(*case.problem.written.sides)
     wholes = {family(name): symbol for name, symbol in symbols.items() if not symbol.is_scalar}
     for name, symbol in symbols.items():
-        written = Name.of(family(name))
+        written = parts(family(name))
         if written.labels and (whole := wholes.get(written.letter)):
             return f"it is false unless {unicode(symbol)} is tied to {unicode(whole)}; is it?"
     return None
@@ -82,7 +81,7 @@ def _guessed_sizes(case: Case) -> str | None:
     guessed = {name for node in nodes for name in node.data.names} & case.problem.scope.invented - set("nNm")
     left, right = (symbols_of(side) for side in case.problem.claim.sides)
     counts = (name for name in left.keys() ^ right.keys() if case.symbols[name].is_scalar)
-    if unlinked := [case.symbols[name] for name in counts if Name.of(name).letter in ("p", "k", "d", "r", "K", "D")]:
+    if unlinked := [case.symbols[name] for name in counts if parts(name).letter in ("p", "k", "d", "r", "K", "D")]:
         return f"it is false for an arbitrary {unicode(unlinked[0])}; is that one of the sizes?"
     return f"it is false if {min(guessed)} is the size that was inferred; what are the shapes?" if guessed else None
 
@@ -243,7 +242,7 @@ _DOUBTS = (
     _rescaled_penalty,
     _new_symbols,
     _undefined_symbols,
-    _parts,
+    _blocks,
     _guessed_sizes,
     _scalars,
     _randomness,
@@ -269,10 +268,10 @@ def _shape_doubt(result: Result, knowledge: Knowledge) -> str | None:
         return f"{result.reason}; is the scalar added to each entry?"
     left, right = (knowledge.names(side) for side in (result.question.left, result.question.right))
     lone = next((min(side) for side in (left, right) if len(side) == 1), None)
-    if lone and _SIDES.search(result.reason) and result.question.left.kind is Kind.POWER and Name.of(lone).is_capital:
+    if lone and _SIDES.search(result.reason) and result.question.left.kind is Kind.POWER and parts(lone).is_capital:
         return f"{result.reason}; is {result.question.left.text} a name of its own?"
     nodes = [node for side in (result.question.left, result.question.right) for node in side.walk()]
-    matrices = {name for name in left | right if Name.of(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
+    matrices = {name for name in left | right if parts(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
     is_matrix_algebra = matrices or any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
     is_opaque = " takes " in result.reason or any(node.kind is Kind.BLOCK for node in nodes)
     if is_opaque or not is_matrix_algebra or (_SIDES.search(result.reason) and (left ^ right) & knowledge.opaque):

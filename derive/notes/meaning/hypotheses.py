@@ -151,7 +151,7 @@ def distribution(link: Link) -> Outcome:
     arguments = law.args if law.kind is Kind.FUNCTION else law.args[-1].args if law.args else ()
     for spread in arguments[1:]:
         note_covariance(spread, link.place, knowledge)
-    reading = reading_of(subject, knowledge, hypotheses=(relate(subject, "~", law),), is_random=True)
+    reading = reading_of(subject, knowledge, law=relate(subject, "~", law))
     if reading.problem is None:
         return link.outcome(reading, "unread")
     if symbol_name(subject) is None or _is_defined(subject, knowledge):

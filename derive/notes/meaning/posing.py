@@ -229,3 +229,7 @@ def _without_log_of_exp(term: Term) -> Term:
     if inner is not term and inner.op is Op.NAMED and inner.args[0].op is Op.EXP:
         return inner.args[0].args[0]
     return term
+
+
+def sides_of(statements: Iterable[Statement]) -> list[Term]:
+    return [side for statement in statements for side in statement.sides]

@@ -34,7 +34,7 @@ class Cue(Flag):
 _ZERO = r"(?:zero|nought|\$?(?:\\\w+ ?\{?)?0\}?\$?)(?![\w.]\d)"
 _PATTERNS = {
     Cue.DEFINES: r"let(?!'s| us)|letting|defin\w+|denot\w+|where|put|call(?:ed|ing)?|introduc\w+|abbreviat\w+"
-    r"|^\W*(?:write|writing|set|with)",
+    r"|^\W*(?:write|writing|set|with)(?=\W*$)",
     Cue.SUPPOSES: r"assum\w+|suppos\w+|let(?!'s| us)|such that|s\.t|subject to|models?|constraints?|requir\w+|where"
     r"|^\W*(?:given|consider|with)|solve|system|decomposition|factori[sz]ation|must|want|needs?|conditions?|imposing",
     Cue.IF: r"(?:if|when)(?! (?:we|you|one)\b)|iff|whenever|unless|provided|in (?:the|this) (?:special )?case|means|example|e\.g"
@@ -50,7 +50,7 @@ _PATTERNS = {
     Cue.THEREFORE: r"therefore|thus|hence|so|then|gives?|giving|yield\w*|impl(?:y|ies|ying)|obtain\w*|get|find|follows"
     r"|rearrang\w+|solving|leads?|becomes?|simplif\w+|multiplying|dividing|equivalently|finally|arrive|have|^\W*or",
     Cue.SAME: r"same|equivalent\w*|re-?writ\w+|written|expand\w*|expansion|multipl\w+ (?:\w+ )?out|develop\w+|simplif\w+"
-    r"|(?:matrix|vector\w*|compact) (?:form|notation)|vectori[sz]\w+|compactly|becomes?|substitut\w+|express\w*|then",
+    r"|(?:matrix|vector\w*|compact|other|dual|quadratic) (?:form|notation)|vectori[sz]\w+|compactly|becomes?|substitut\w+|express\w*|then",
     Cue.CHANGED: r"now|new|instead|redefin\w+|modif\w+|add(?:ing|ed)?|another|different|alternative\w*|second|replac\w+"
     r"|penal\w+|regulari[sz]\w+|weighted|similarly|consider",
     Cue.CONSTANTS: r"constants?|drop\w*|ignor\w+|omit\w*|discard\w*|neglect\w*|up to|irrelevant|convenien\w+|proportional"

@@ -32,9 +32,14 @@ def head_of(tree: Node) -> Head | None:
     return None
 
 
+def parts(text: str) -> Name:
+    """The letter, marks and labels of a symbol's name. Those of σ̂² are those of σ̂."""
+    return Name.of(text.removesuffix(SQUARED))
+
+
 def family(text: str) -> str:
     """What β, β̂, β* and β_OLS share. β₀ is of another family."""
-    name = Name.of(text.removesuffix(SQUARED))
+    name = parts(text)
     marks = tuple(mark for mark in name.marks if mark not in ("hat", "star"))
     return Name(name.letter, marks, tuple(label for label in name.labels if not _ESTIMATE_LABEL.fullmatch(label))).text
 
@@ -96,7 +101,7 @@ def zero() -> Node:
 
 
 def symbol(text: str) -> Node:
-    node = Node(Kind.NAME, data=Name.of(text.removesuffix(SQUARED)))
+    node = Node(Kind.NAME, data=parts(text))
     return Node(Kind.POWER, (node, Node(Kind.NUMBER, data=Fraction(2)))) if text.endswith(SQUARED) else node
 
 

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Literal
 
 from derive.exact import refute
+from derive.notation.meaning.survey import space_shape
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
-from derive.notes.meaning.knowledge import Filter, Knowledge, Role
+from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
 from derive.proof.decide import decide, follows
 from derive.proof.verdict import Verdict
@@ -165,49 +166,35 @@ def _has_square_derivative(problem: Problem | None) -> bool:
 
 def _without_declarations(result: Result, knowledge: Knowledge) -> Result:
     """Authors reuse letters, and write p here and p + 1 there. That alone refutes nothing."""
-    declared = [entry for entry in result.question.context(knowledge)[0] if entry.role is Role.SHAPE]
-    if not declared and not knowledge.families:
+    if not knowledge.families and not _declared(result.question, knowledge):
         return result
     loose = attempt(replace(result.question, declared=False), knowledge)
-    if loose.problem is None:
-        return loose if loose.status == "unread" else result
-    if result.status == "unread":
+    if result.status == "unread" or loose.status == "unread":
         return loose
-    current = {entry.subject for entry in declared if entry.section == knowledge.section or entry.place is None}
-    if loose.is_false or current & _collapsed(declared, loose.problem):
+    if loose.is_false or _collapses(loose, knowledge):
         return result
     return loose.but("unknown", f"{result.reason}; do the shapes declared above still hold?")
 
 
-def _collapsed(declared: list, problem: Problem) -> set[str]:
-    """The symbols that fit only by being square, or by shrinking to a scalar."""
-    oblong = {entry.subject for entry in declared if len({repr(size) for size in entry.body.args} | {"1"}) > 1}
-    square = {
-        entry.subject for entry in declared if len(entry.body.args) == 2 and len({*map(repr, entry.body.args)}) == 1
-    }
-    symbols = problem.scope.symbols
-    return {
-        name
-        for name in oblong
-        if name in symbols and (symbols[name].is_scalar if name in square else symbols[name].shape.is_square)
-    }
+def _declared(question: Question, knowledge: Knowledge) -> list[Entry]:
+    return [entry for entry in replace(question, declared=True).context(knowledge)[0] if entry.role is Role.SHAPE]
 
 
-def reading_of(
-    tree: Node,
-    knowledge: Knowledge,
-    *,
-    optional: bool = False,
-    hypotheses: tuple[Node, ...] = (),
-    is_random: bool = False,
-) -> Result:
+def _collapses(loose: Result, knowledge: Knowledge) -> bool:
+    """Whether the line fits only if an oblong matrix of this section is square, or an array shrinks to a scalar."""
+    symbols = loose.problem.scope.symbols if loose.problem else {}
+    for entry in _declared(loose.question, knowledge):
+        if entry.subject in symbols and (entry.section == knowledge.section or entry.place is None):
+            declared, inferred = space_shape(entry.body), symbols[entry.subject].shape
+            if (inferred.is_square and not declared.is_square) or (inferred.is_scalar and not declared.is_scalar):
+                return True
+    return False
+
+
+def reading_of(tree: Node, knowledge: Knowledge, *, optional: bool = False, law: Node | None = None) -> Result:
     """Whether an expression has a meaning here, with the declared shapes or without. Nothing is decided."""
-    subject = Node(Kind.FUNCTION, (tree,), "E") if is_random else tree
-    question = Question(subject, "=", subject, optional=optional, hypotheses=hypotheses)
-    result = _posed(question, knowledge)
-    loose = result if result.problem else _posed(replace(question, declared=False), knowledge)
-    return loose
-
-
-def sides_of(statements: tuple[Statement, ...]) -> list:
-    return [side for statement in statements for side in statement.sides]
+    subject = Node(Kind.FUNCTION, (tree,), "E") if law else tree
+    question = Question(subject, "=", subject, optional=optional, hypotheses=(law,) if law else ())
+    strict = _posed(question, knowledge)
+    loose = strict if strict.problem else _posed(replace(question, declared=False), knowledge)
+    return strict if strict.status == "misshapen" and _collapses(loose, knowledge) else loose

@@ -63,20 +63,26 @@ class Passage:
 
 
 def passages(derivation: Derivation) -> list[Passage]:
-    problems, definitions = derivation.problems, derivation.scope.definitions
+    problems = derivation.problems
     known = {*derivation.scope.symbols.values(), *(name for p in problems for name in _names_in([p.objective]))}
     functions = {problem.named.data for problem in problems}
     told = []
     for place, step in enumerate(derivation.steps):
         sides = [side for statement in (*step.claims, *step.given) for side in statement.sides]
-        calls = [node.data for side in sides for node in side.walk() if node.op is Op.NAMED and len(node.args) > 1]
-        names = [definitions[name] for name in dict.fromkeys(calls) if name in definitions and name not in functions]
-        names += [name for name in step.definitions if name not in known]
+        calls = {name: call for name, call in _calls(sides, derivation).items() if name not in functions}
+        names = [*calls.values(), *(name for name in step.definitions if name not in known)]
         symbols = [s for s in symbols_of(sides) if s not in known and not s.is_scalar]
-        functions |= set(calls)
-        known |= set(symbols)
+        functions, known = functions | set(calls), known | set(symbols)
         told.append(passage(step, derivation.steps[:place], names, symbols))
     return told
+
+
+def _calls(sides: Sequence[Term], derivation: Derivation) -> dict[str, Term]:
+    """For each named function, its definition, or else the call with the plainest arguments."""
+    calls = [node for side in sides for node in side.walk() if node.op is Op.NAMED and len(node.args) > 1]
+    calls.sort(key=lambda call: any(argument.op is not Op.SYMBOL for argument in call.args[1:]))
+    plainest = {name: next(call for call in calls if call.data == name) for name in (call.data for call in calls)}
+    return {name: derivation.scope.definitions.get(name, call) for name, call in plainest.items()}
 
 
 def passage(step: Step, earlier: Sequence[Step], names: Sequence[Term], symbols: Sequence[Term]) -> Passage:

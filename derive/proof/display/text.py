@@ -98,11 +98,16 @@ def exact_value(value: Value) -> Math:
     entries = [entry for row in rows for entry in row]
     is_rational = len(entries) > 1 and all(isinstance(entry, int | Fraction) for entry in entries)
     denominator = math.lcm(*(entry.denominator for entry in entries)) if is_rational else 1
-    shown = latex_value(value)
+    shown = _approximate(value) if isinstance(value, str) and value.startswith("≈") else latex_value(value)
     if denominator > 1:
         shown = rf"\frac{{1}}{{{denominator}}} {latex_value([[e * denominator for e in row] for row in rows])}"
     spoken = f"[{'; '.join(', '.join(map(str, row)) for row in rows)}]" if rows else str(value)
     return Math(shown, spoken.replace("-", "−"))
+
+
+def _approximate(value: str) -> str:
+    digits, _, exponent = value.removeprefix("≈ ").partition("e")
+    return rf"\approx {digits}" + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
 
 
 def has_value(name: Math, value: Value) -> Math:

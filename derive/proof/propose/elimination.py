@@ -28,7 +28,7 @@ class ClosedForm:
 def closed_forms(quadratic: Quadratic, convex: bool, name: Namer) -> Iterator[ClosedForm]:
     """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
     pivots = _eliminate(quadratic) if convex else None
-    if pivots and _is_readable(quadratic, pivots):
+    if pivots:
         found = _substitute_back(quadratic, pivots, name)
         if _can_exist(quadratic, list(found.values.values())):
             yield found
@@ -91,11 +91,13 @@ def _eliminate(quadratic: Quadratic) -> list[Pivot] | None:
         row = cancelled(layout, pending.pop(owner))
         inverse = algebra.inverse(bracketed(algebra, row.coefficients[unknown]))
         rest = _without(row, unknown)
+        pivots.append((unknown, inverse, rest))
+        if not _is_readable(quadratic, pivots):
+            return None
         for key, other in pending.items():
             if unknown in other.coefficients:
                 factor = algebra.multiply(other.coefficients[unknown], inverse)
                 pending[key] = _without(other, unknown) - layout.premultiplied(factor, rest)
-        pivots.append((unknown, inverse, rest))
     return pivots
 
 
