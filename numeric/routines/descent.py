@@ -10,8 +10,9 @@ from numeric.routines.words import add_up
 
 Gradient = Callable[[Matrix, Array, Array], Array]
 MOST_STEPS = 200_000
-# One run of descent shrinks every error by this factor, so two runs reach full accuracy.
+# One run of descent shrinks every error by this factor. Two runs reach full accuracy, unless a short column hides one.
 SHRINKAGE = 1e-10
+MOST_REFINEMENTS = 4
 TOO_SLOW = (
     f"gradient descent would not converge in {MOST_STEPS:,} steps, as X is too ill-conditioned; "
     "centre its columns, add a penalty, or use a direct solver"
@@ -55,7 +56,11 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
         slope = precise_gradient(target, w)
         return w + run_descent(lambda change: slope + curvature(change), step, count)
 
-    w = refined(y, run_descent(lambda w: gradient(X, y, w), step, count))
+    w = run_descent(lambda w: gradient(X, y, w), step, count)
+    for _ in range(MOST_REFINEMENTS):
+        w, before = refined(y, w), w
+        if SHRINKAGE * np.abs(lengths * (w - before)).max() <= EPSILON * lengths.min() * np.abs(w).max():
+            break
     rounding = 64 * EPSILON * (np.abs(lengths * w).sum() + np.sqrt(len(y)) * np.abs(y).max())
     if not np.abs(precise_gradient(y, w) / lengths).max() <= rounding:
         raise ConvergenceError(TOO_SLOW)
