@@ -19,7 +19,7 @@ def compose(name: str, derivation: Derivation) -> Lesson:
     programs = Programs(derivation)
     example = worked_example(derivation, programs)
     tests, failures = _tests(derivation, programs)
-    differences = [*programs.differences(), *accuracy_plots(derivation, programs)]
+    differences: list[Block] = [*programs.differences(), *accuracy_plots(derivation, programs)]
     sections = [
         Section("problem", "The problem", [*setting(derivation), *_answer(derivation)]),
         Section(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from derive.notes.documents.source import Place
 from derive.exact import Value
+from derive.notes.documents.source import Place
 
 Name = Literal["proved", "refuted", "carried", "unknown", "assumed", "unread"]
 VERDICTS: tuple[Name, ...] = ("proved", "refuted", "carried", "unknown", "assumed", "unread")

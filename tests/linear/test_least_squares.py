@@ -15,7 +15,6 @@ from numeric.routines.joint import joint_least_squares, joint_least_squares_mini
 from numeric.routines.least_squares import least_squares, least_squares_minimum, noise_variance
 
 
-
 @pytest.mark.filterwarnings("ignore:the minimiser is not unique")
 @pytest.mark.parametrize(("gap", "expected"), [(1, "Cholesky"), (1e-9, "QR"), (0, "staircase")])
 def test_the_route_follows_the_conditioning(rng, route, gap, expected):

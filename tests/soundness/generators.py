@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from derive.notation import read
-from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Statement, Term
+from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Statement
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, resize, substitute, transform
 from derive.terms.statement import ORDERS, equal, full_column_rank, is_diagonal, nonnegative, nonzero, positive

@@ -19,7 +19,7 @@ _STEP_SIZES, _STEPS = (0.2, 0.8, 1.03), 40  # in units of 1/L
 
 
 def graph(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
-    """For a formula in scalars that is not linear in its first parameter. There is a curve for each value of the last."""
+    """For a formula in scalars that is not linear in its first parameter: a curve for each value of the last."""
     for export in derivation.exports:
         symbols = [symbol for _, symbol in export.parameters]
         if len(symbols) < 2 or not all(symbol.is_scalar and symbol.op is Op.SYMBOL for symbol in symbols):
@@ -34,7 +34,7 @@ def graph(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
             yield Plot(
                 "graph",
                 paragraph(f"{export.about.rstrip('.')}, from ", Reference(export.step.number), f".{others}").text,
-                f"The graph of {unicode(export.formula)} against {unicode(first)}, for three values of {unicode(last)}.",
+                f"{unicode(export.formula)} against {unicode(first)}, for three values of {unicode(last)}.",
                 tuple(Series(f"{unicode(last)} = {s}", list(grid), c) for s, c in zip(_SETTINGS, curves, strict=True)),
                 unicode(first),
                 export.name.replace("_", " "),

@@ -76,7 +76,7 @@ def _weakening(specimen: Specimen, exponent: float) -> dict[Term, int]:
     ):
         so_far = hardness(powers)
         tried = {power: hardness(powers | {symbol: power}) for power in (1, 2, -2)}
-        target = 10.0 ** (exponent * (1 + specimen.design.shape.is_square))
+        target = 10.0 ** (exponent * (2 if specimen.design and specimen.design.shape.is_square else 1))
         best = min(tried, key=lambda power: abs(np.log10(max(tried[power], 1) / target)) + abs(power) / 10)
         powers |= {symbol: best} if so_far < target / 30 and tried[best] > 3 * so_far else {}
     return powers

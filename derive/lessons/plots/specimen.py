@@ -85,7 +85,7 @@ class Specimen:
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""
         drawer, rng, (samples, columns) = self.drawer, np.random.default_rng(1), table.shape
-        sizes = dict.fromkeys(drawer.names, 2) | dict.fromkeys(drawer.samples.names, samples)
+        sizes: dict[str, int] = dict.fromkeys(drawer.names, 2) | dict.fromkeys(drawer.samples.names, samples)
         sizes |= dict.fromkeys(drawer.features.names, columns)
         if has_fixed_size([*self.contract.symbols, *self.contract.results]):
             raise InputError("the sizes are fixed")

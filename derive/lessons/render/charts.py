@@ -58,7 +58,7 @@ def _chart(axes: Axes, plot: Plot) -> None:
             continue
         colour, dashes, marker = next(looks)
         marks = {"marker": marker, "ms": 4, "lw": 1.5} if series.style == "joined dots" else {"ls": dashes}
-        axes.plot(series.x, series.y, color=colour, label=tidy(series.label), **marks)  # type: ignore[arg-type]
+        axes.plot(series.x, series.y, color=colour, label=tidy(series.label), **marks)
     axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, yscale=plot.y_scale)
     axes.set_ylim(plot.y_limits)
     for axis, scale in ((axes.xaxis, plot.x_scale), (axes.yaxis, plot.y_scale)):

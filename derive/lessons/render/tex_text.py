@@ -67,7 +67,7 @@ def _unit(unit: str) -> str:
         return _TEXT.get(unit, unit)
     if unit in _MATH:
         return f"${{{_MATH[unit]}}}$"
-    base, *marks = unicodedata.normalize("NFD", unit)
+    base, *marks = list(unicodedata.normalize("NFD", unit))
     if len(marks) == 1 and base in _MATH and marks[0] in _MATH_ACCENTS:
         return f"$\\{_MATH_ACCENTS[marks[0]]}{{{_MATH[base]}}}$"
     if len(marks) == 1 and base.isascii() and base.isalpha() and marks[0] in _TEXT_ACCENTS:

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.finding import Outcome
 from derive.notes.meaning import constants, goals, trees
 from derive.notes.meaning.claims import Standing, conclude, establish, question_of
 from derive.notes.meaning.doubts import gained
-from derive.notes.meaning.knowledge import Entry, Filter, Goal, Knowledge, Role
+from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.links import Link
 from derive.notes.meaning.posing import sides_of, symbols_of
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import Head, is_estimate
-from derive.notes.meaning.trial import Result, attempt, reading_of
+from derive.notes.meaning.trial import Result, reading_of
 
 _NOISES = ("epsilon", "e", "u", "eta", "xi", "z", "Z", "E", "delta", "nu", "r", "n", "v", "w")
 _RESPONSES = ("y", "Y", "t", "b")
@@ -241,7 +241,7 @@ def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> 
 def _add_objective(link: Link, head: Head, body: Node | None) -> None:
     is_loss = head.name.is_word or head.name.letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
     is_model = (
-        bool(head.name.labels) and head.name.letter in ("h", "f") or head.name.letter in ("h", "phi", "K", "k", "y")
+        (bool(head.name.labels) and head.name.letter in ("h", "f")) or head.name.letter in ("h", "phi", "K", "k", "y")
     )
     if (head.parameters and not is_model) or (is_loss and not head.parameters):
         group = (link.knowledge.key(head.name), link.knowledge.section)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from derive.notation.syntax import Kind, Node, relate, unbracketed
+from derive.notation.syntax import Kind, relate, unbracketed
 from derive.notes.finding import Outcome
 from derive.notes.meaning import definitions, goals, hypotheses, trees
 from derive.notes.meaning.claims import conclude, establish, question_of
 from derive.notes.meaning.doubts import gained
-from derive.notes.meaning.knowledge import Goal, Role
+from derive.notes.meaning.knowledge import Role
 from derive.notes.meaning.links import Link, unread
 from derive.notes.meaning.posing import symbols_of
 from derive.notes.meaning.prose import Cue

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import Finding, Outcome
 from derive.notes.meaning import goals, hypotheses, trees
-from derive.notes.meaning.claims import conclude, question_of
 from derive.notes.meaning.equalities import equality
 from derive.notes.meaning.knowledge import Entry, Knowledge, Role
 from derive.notes.meaning.lines import Line, Member, learn_word, member
 from derive.notes.meaning.links import Link, Run
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trial import examine, reading_of
+from derive.notes.meaning.trial import reading_of
 
 _EQUALITIES = ("=", ":=", "=:", "≡", "∝", SET_EQUAL)
 _HANDLERS: dict[str, Callable[[Link], Outcome | None]] = {

@@ -125,7 +125,7 @@ def _law(text: str, passage: Passage, subjects: dict[int, Node | None], knowledg
     except InputError:
         return
     place, about = passage.formulas[law.subject].place, knowledge.names(subject)
-    if (meaning := knowledge.meanings.get(min(about, default=""))) and meaning.role is not Role.NOISE or not about:
+    if ((meaning := knowledge.meanings.get(min(about, default=""))) and meaning.role is not Role.NOISE) or not about:
         return
     if law.is_gaussian:
         knowledge.facts.pop(min(about), None)

@@ -12,7 +12,7 @@ from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
 from derive.proof.decide import decide, follows
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, build
+from derive.terms import InputError, Op, Relation, ShapeError, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 

@@ -126,8 +126,8 @@ def setting(derivation: Derivation) -> Prose:
         facts = (" Throughout, ", *listed(map(in_words, derivation.facts)), ".") if derivation.facts else ()
         prose.append(paragraph("Let ", *shapes, ".", *facts))
     if guessed := [(formula(symbol),) for name, symbol in scope.symbols.items() if name not in scope.declared]:
-        shapes, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
-        prose.append(paragraph(f"The {shapes} of ", *listed(guessed), f" {were} inferred from the formulas."))
+        noun, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
+        prose.append(paragraph(f"The {noun} of ", *listed(guessed), f" {were} inferred from the formulas."))
     return prose + readings(scope.readings) + tasks(derivation.problems)
 
 
