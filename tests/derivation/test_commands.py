@@ -2,28 +2,11 @@
 
 import json
 import runpy
-import sys
 from pathlib import Path
 
 import pytest
 
-from derive.cli.app import main
-
 RIDGE = ("solve", "||y - X w||^2 + lambda ||w||^2", "--for", "w", "--given", "lambda > 0")
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["derive", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        return stop.value.code, out if "--json" in arguments else out + err
-
-    return run
 
 
 def script(*lines):
