@@ -64,7 +64,7 @@ class Op(Enum):
 class Term:
     """An immutable node. Equality is structural and ignores `span`."""
 
-    __slots__ = ("_hash", "args", "data", "op", "shape", "span")
+    __slots__ = ("_hash", "_twin", "args", "data", "op", "shape", "span")
     __match_args__ = ("op", "args", "data")
 
     op: Op
@@ -73,11 +73,12 @@ class Term:
     data: Any
     span: Span | None
     _hash: int
+    _twin: Term | None
 
     def __init__(
         self, op: Op, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
     ) -> None:
-        fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span}
+        fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span, "_twin": None}
         for name, value in fields.items():
             object.__setattr__(self, name, value)
         object.__setattr__(self, "_hash", hash((op, args, shape, data)))
@@ -92,11 +93,15 @@ class Term:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Term)
-            and self._hash == other._hash
-            and (self.op, self.data, self.shape, self.args) == (other.op, other.data, other.shape, other.args)
-        )
+        if not isinstance(other, Term) or self._hash != other._hash:
+            return False
+        if self is other or self._twin is other:
+            return True
+        if (self.op, self.data, self.shape, self.args) != (other.op, other.data, other.shape, other.args):
+            return False
+        # Remembering the last equal term keeps a part that is used many times from being compared each time.
+        object.__setattr__(self, "_twin", other)
+        return True
 
     def __repr__(self) -> str:
         if not self.args:

@@ -45,9 +45,7 @@ def kinds(report):
     return [finding.kind for finding in report.findings]
 
 
-@pytest.mark.parametrize(
-    ("function", "against"), [(stable_ols, "ols"), (stable_ridge, "ridge"), (stacked, "tikhonov")], ids=str
-)
+@pytest.mark.parametrize(("function", "against"), [(stable_ols, "ols"), (stable_ridge, "ridge"), (stacked, "tikhonov")])
 def test_a_backward_stable_solver_passes_and_shows_its_digits(function, against):
     report = derive.audit_solver(function, against)
     assert report.passed, str(report)
