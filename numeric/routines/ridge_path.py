@@ -24,6 +24,7 @@ def ridge_path(
         raise ValueError(f"lambdas must not be negative, but holds {penalties.min():g}")
     if sparse.issparse(X):
         raise TypeError("X must be dense for a ridge path, as its singular vectors are; pass X.toarray()")
+    X, y = np.asarray(X), np.asarray(y)  # U is as large as X, so a lazy array gains nothing.
     units = MildUnits(X, y)
     svd = accurate_svd(units.X, units.lengths)
     if svd.rank < X.shape[1] and not penalties.all():
