@@ -1,5 +1,6 @@
 """The whole route: run the scripts, compose their lessons, render them, and write all of the files or none."""
 
+import gc
 import multiprocessing
 import os
 import re
@@ -14,7 +15,6 @@ from typing import Any, NamedTuple
 
 from derive import library
 from derive.codegen.files import check_replaceable, write_stamped
-from derive.lessons import cache
 from derive.lessons.model import Lesson
 from derive.lessons.render import CONTENTS, File, Neighbours, neighbours
 from derive.terms import InputError
@@ -34,12 +34,9 @@ def build(targets: Sequence[str], folder: Path, formats: Sequence[str]) -> Book:
     entries = [target for target in scripts.values() if not target.endswith(".py")]
     _check_folder(folder, [library.path_of(target).stem for target in scripts.values()], formats)
     composed = {target: lessons_of(target) for target in scripts.values() if target not in entries}
-    composed |= {entry: kept for entry in entries if (kept := cache.recalled(library.path_of(entry).stem))}
+    entries.sort(key=lambda entry: -library.path_of(entry).stat().st_size)  # so that no core is left with a long one
     with _workers(len(entries)) as spread:
-        fresh = [entry for entry in entries if entry not in composed]
-        for entry, lessons in zip(fresh, spread(lessons_of, fresh), strict=True):
-            cache.keep(library.path_of(entry).stem, lessons)
-            composed[entry] = lessons
+        composed |= dict(zip(entries, spread(lessons_of, entries), strict=True))
         lessons = [lesson for target in scripts.values() for lesson in composed[target]]
         names = _check_folder(folder, [lesson.name for lesson in lessons], formats)
         jobs = [(suffix, *pair) for suffix in formats for pair in zip(lessons, neighbours(lessons), strict=True)]
@@ -78,16 +75,16 @@ def _workers(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
     if (count := min(cores, jobs // 2, _MOST_WORKERS)) < 2:
         yield map
         return
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _one_thread)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
     try:
         yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _one_thread() -> None:
-    """Workers that each start a pool of BLAS threads would only contend."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+def _prepare_worker() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Workers that each start a pool of BLAS threads would only contend.
+    gc.set_threshold(100_000)  # The prover makes many small objects, and few cycles.
 
 
 def _check_folder(folder: Path, names: Sequence[str], formats: Sequence[str]) -> list[str]:
