@@ -67,6 +67,7 @@ def test_a_size_that_no_array_reveals_is_a_parameter():
     ("objective", "over", "says", "points_at"),
     [
         ("-||y - X w||^2", "w", "curves downward", "||y - X w||^2"),
+        ("||X w||^2 - 2 ||y - X w||^2", "w", "curves downward", "2 ||y - X w||^2"),
         ("y'y + y'X w", "w", "is linear in w", "y'X w"),
         ("||y - X w||", "w", "did you mean its square", "||y - X w||"),
         ("||y - X w||^2 + ||w||_1", "w", "lasso", "||w||_1"),

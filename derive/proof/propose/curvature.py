@@ -89,11 +89,11 @@ def _never_positive(algebra: Algebra, term: Term) -> bool:
 
 
 def _no_optimum(quadratic: Quadratic, unknowns: tuple[Term, ...], curved: bool) -> InputError:
-    parts = [part for _, part in summands(quadratic.objective, unknowns) if involves(part, unknowns)]
+    parts = {part: sign for sign, part in summands(quadratic.objective, unknowns) if involves(part, unknowns)}
     names = " and ".join(map(unicode, unknowns))
     if not parts:
         return InputError(f"the objective does not depend on {names}", quadratic.objective.span)
-    culprit = max(parts, key=lambda part: degree(part, unknowns))
+    culprit = max(parts, key=lambda part: (degree(part, unknowns), parts[part] != quadratic.sign))
     goal, way, other = ("minimum", "down", "maximise") if quadratic.sign > 0 else ("maximum", "up", "minimise")
     if curved:
         why = f"with {unicode(culprit)} the objective curves {way}ward in {names}; did you mean to {other} it?"

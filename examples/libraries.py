@@ -1,0 +1,20 @@
+"""Library solvers with the parameters of our derivations, for `derive audit examples/libraries.py:NAME`."""
+
+import numpy as np
+from sklearn.linear_model import Lasso, Ridge
+
+
+def lstsq(X, y):
+    return np.linalg.lstsq(X, y)[0]
+
+
+def ridge(X, y, lambda_):
+    return Ridge(lambda_).fit(X, y).coef_
+
+
+def ridge_without_intercept(X, y, lambda_):
+    return Ridge(lambda_, fit_intercept=False).fit(X, y).coef_
+
+
+def lasso(X, y, alpha):
+    return Lasso(alpha, fit_intercept=False).fit(X, y).coef_
