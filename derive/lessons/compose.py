@@ -11,8 +11,6 @@ from derive.lessons.slips import slips
 from derive.notation import unicode
 from derive.proof.derivation import Derivation
 from derive.proof.display.passages import setting
-from derive.proof.display.text import Display, formula, in_words, listed, paragraph
-from derive.terms.statement import equal
 
 
 def compose(name: str, derivation: Derivation) -> Lesson:
@@ -21,7 +19,7 @@ def compose(name: str, derivation: Derivation) -> Lesson:
     tests, failures = _tests(derivation, programs)
     differences: list[Block] = [*programs.differences(), *accuracy_plots(derivation, programs)]
     sections = [
-        Section("problem", "The problem", [*setting(derivation), *_answer(derivation)]),
+        Section("problem", "The problem", setting(derivation)),
         Section(
             "proof",
             "The proof and the code" if programs.lines else "The proof",
@@ -51,21 +49,8 @@ def _outline(derivation: Derivation) -> str:
     return f"{aim} Setting the gradient to zero gives the candidates, and we then show that no other point does better."
 
 
-def _answer(derivation: Derivation) -> list[Block]:
-    problem = derivation.problem
-    if problem is None or not problem.solution:
-        return []
-    formulas = tuple(formula(equal(*pair)) for part in problem.parts for pair in part.assignments)
-    needs = listed(map(in_words, problem.conditions))
-    lead = paragraph("We will find that, if ", *needs, ",") if needs else paragraph("We will find that")
-    names = dict.fromkeys(name for step in derivation.steps for name in step.definitions)
-    used = [n for n in names if any(n in value.walk() for part in problem.parts for _, value in part.assignments)]
-    where = listed((formula(equal(name, name.args[0])),) for name in used)
-    return [lead, Display(formulas), *([paragraph("where ", *where, ".")] if where else [])]
-
-
 def _tests(derivation: Derivation, programs: Programs) -> tuple[list[Block], list[str]]:
     if not programs.lines:
         return evidence.of_steps(derivation)
     reports = check_module(derivation, programs.production)
-    return evidence.of_reports(reports), [report.summary for report in reports if not report.passed]
+    return evidence.of_reports(reports, derivation), [report.summary for report in reports if not report.passed]

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from derive.audit import Report
+from derive.audit.engine import contract_for
 from derive.exact import refute
 from derive.lessons.model import Block, Table
 from derive.proof.derivation import Derivation
 from derive.proof.display.text import Code, Reference, listed, paragraph
+from derive.terms import Term
 
 _TRIALS = 12
 _CHECKS = {
@@ -19,19 +21,20 @@ _CHECKS = {
 }
 
 
-def of_reports(reports: Sequence[Report]) -> list[Block]:
-    start = paragraph(
-        "A proof covers the formula, and not its rounding. So the production code is also run on seeded data."
-    )
-    return [start, *(block for report in reports for block in _of_report(report))]
+def of_reports(reports: Sequence[Report], derivation: Derivation) -> list[Block]:
+    start = "A proof covers the formula, and not its rounding. So the production code is also run on seeded data"
+    on_arrays = [r for r in reports if not all(s.is_scalar for s in _symbols_tested(r, derivation))]
+    kinds = listed((kind,) for kind in dict.fromkeys(kind for report in on_arrays for kind in report.kinds))
+    lead = paragraph(start, *((", of these kinds: ", *kinds) if kinds else ()), ".")
+    return [lead, *(block for report in reports for block in _of_report(report))]
+
+
+def _symbols_tested(report: Report, derivation: Derivation) -> Sequence[Term]:
+    return contract_for(derivation, report.name).symbols if report.kinds else ()
 
 
 def _of_report(report: Report) -> list[Block]:
-    outcome = report.summary.removeprefix(report.name)
-    kinds = listed((kind,) for kind in report.kinds)
-    blocks: list[Block] = [
-        paragraph(Code(report.name), f"{outcome}.", *((" The kinds are: ", *kinds, ".") if kinds else ()))
-    ]
+    blocks: list[Block] = [paragraph(Code(report.name), report.summary.removeprefix(report.name), ".")]
     rows = tuple(
         ((_CHECKS.get(check.name, check.name),), (str(check.cases),), ("passed" if check.passed else "FAILED",))
         for check in report.checks

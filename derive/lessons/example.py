@@ -11,19 +11,24 @@ import numpy as np
 from derive.audit.case import Case
 from derive.audit.contracts import Optimum
 from derive.audit.judging import truth_at
+from derive.audit.objective import Objective
 from derive.audit.quadratic import NotQuadratic
 from derive.exact import Value, Values, evaluate, holds
 from derive.lessons.comparison import compared
-from derive.lessons.friendly import friendly
+from derive.lessons.friendly import entries, friendly, friendly_with
 from derive.lessons.model import Block
+from derive.lessons.plots.signals import smoother_of
 from derive.lessons.programs import Programs, solver_of
 from derive.proof.derivation import Derivation
-from derive.proof.display.passages import symbols_of
+from derive.proof.display.symbols import bearing_on, fixed_symbols, symbols_of
 from derive.proof.display.text import Display, Reference, assignments, formula, has_value, paragraph
 from derive.proof.optimisation import Optimisation
 from derive.proof.step import Step
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.existence import conditions
+
+_MISSES_THE_POINT = 30.0  # against the awkwardness of the numbers
+_DIFFERENCES: Value = [[-1, 1, 0], [0, -1, 1]]
 
 
 class Example(NamedTuple):
@@ -49,27 +54,59 @@ def worked_example(derivation: Derivation, programs: Programs) -> Example:
 
 
 def _of_problem(problem: Optimisation, programs: Programs) -> Example | None:
-    derivation, data = problem.derivation, [symbol for _, symbol in problem.parameters]
-    stated = [*derivation.facts, *problem.conditions]
-    about_data = [h for h in stated if set(symbols_of(h.sides)) <= set(data) and h.relation is not Relation.DISTRIBUTED]
-
-    def answers(values: Values) -> list[Value]:
-        solution = _solution(problem, values)
-        point = values | {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
-        return [*solution, *(evaluate(term, point) for term in _residuals(problem))]
-
-    if (values := friendly([problem.unknowns[0], *data], about_data, answers)) is None:
+    if (values := _data_for(problem)) is None:
         return None
     solution = _solution(problem, values)
     found = {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
-    blocks: list[Block] = [paragraph("Take"), assignments({str(s.data): evaluate(s, values) for s in data})]
-    blocks += [*_towards_solution(problem, values), assignments(found)]
-    named = [name for step in derivation.steps for name in step.definitions if _tells_of(name, problem)]
+    data = assignments({str(symbol.data): evaluate(symbol, values) for _, symbol in problem.parameters})
+    blocks: list[Block] = [paragraph("Take"), data, *_towards_solution(problem, values), assignments(found)]
+    named = [name for step in problem.derivation.steps for name in step.definitions if _tells_of(name, problem)]
     if at_optimum := _valued([*_residuals(problem), *named[:1], problem.working], values | found):
-        blocks += [paragraph(f"At this {problem.goal},"), at_optimum]
+        blocks += [paragraph("There,"), at_optimum]
+    blocks += [] if problem.solution else _confirmation(problem, values | found)
     if function := solver_of(problem):
         return Example(*compared(blocks, programs.production, *function, values, solution))
     return Example(blocks)
+
+
+def _data_for(problem: Optimisation) -> Values | None:
+    unknown, data = problem.unknowns[0], [symbol for _, symbol in problem.parameters]
+    stated = [*problem.derivation.facts, *problem.conditions]
+    about_data = [h for h in stated if set(symbols_of(h.sides)) <= set(data) and h.relation is not Relation.DISTRIBUTED]
+    is_kinked, residuals = False, _residuals(problem)
+    with suppress(NotQuadratic):
+        is_kinked = Objective(problem).is_kinked
+
+    def answers(values: Values) -> list[Value]:
+        solution = _solution(problem, values)
+        point = values | {symbol.data: value for symbol, value in zip(problem.unknowns, solution, strict=True)}
+        return [*solution, *(evaluate(term, point) for term in residuals)]
+
+    def taste(results: Sequence[Value]) -> float:
+        """A fit should leave a residual, and a corner should catch some weights but not all."""
+        is_exact = bool(residuals) and not any(entries(results[-1]))
+        is_sparse = any(entries(results[0])) and not all(entries(results[0]))
+        return _MISSES_THE_POINT * (is_exact + (is_kinked and not is_sparse))
+
+    if (smoother := smoother_of(problem)) and smoother.design is None:
+        rows, cols = smoother.operator.shape
+        if len(rows.names) == len(cols.names) == 1 and not rows.constant and not cols.constant:
+            fixed: Values = {rows.names[0]: 2, cols.names[0]: 3, smoother.operator.data: _DIFFERENCES}
+            if values := friendly_with(fixed, data, about_data, answers):
+                return values
+    return friendly([unknown, *data], about_data, answers, taste)
+
+
+def _confirmation(problem: Optimisation, point: Values) -> list[Block]:
+    """With no closed form, the reader can still test the answer: by the first step that assumes something of it."""
+    known = {*problem.unknowns, *(symbol for _, symbol in problem.parameters)}
+    for step in problem.derivation.steps:
+        sides = [side for hypothesis in step.given for side in hypothesis.sides]
+        symbols = set(symbols_of(sides))
+        is_met = symbols <= known and symbols & set(problem.unknowns) and all(holds(h, point, ()) for h in step.given)
+        if is_met and (shown := _valued([side for side in sides if _is_computed(side)], point)):
+            return [paragraph("These numbers meet the conditions of ", Reference(step.number), ", since"), shown]
+    return []
 
 
 def _solution(problem: Optimisation, values: Values) -> list[Value]:
@@ -146,7 +183,7 @@ def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example 
     export = next((export for export in derivation.exports if export.step is step), None)
     sides = list(dict.fromkeys(side for claim in step.claims for side in claim.sides))
     terms = [*sides, *([export.formula] if export else [])]
-    hypotheses = _bearing_on(terms, [*derivation.facts, *step.given, *conditions(*terms)])
+    hypotheses = bearing_on(terms, [*derivation.facts, *step.given, *conditions(*terms)])
 
     def answers(values: Values) -> list[Value]:
         return [evaluate(side, values, hypotheses) for side in sides]
@@ -155,8 +192,7 @@ def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example 
         return None
     if not all(holds(claim, values, hypotheses) for claim in step.claims):
         return None
-    noise = [h.left for h in hypotheses if h.relation is Relation.DISTRIBUTED]
-    symbols = [s for s in symbols_of([*terms, *(side for h in hypotheses for side in h.sides)]) if s not in noise]
+    symbols = fixed_symbols(terms, hypotheses)
     blocks: list[Block] = [paragraph("To see ", Reference(step.number), " in numbers, take")]
     blocks.append(assignments({s.data: values[s.data] for s in symbols if s.data in values} or values))
     if both := _valued([side for side in terms if _is_computed(side)], values, hypotheses):
@@ -165,12 +201,3 @@ def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example 
         return Example(blocks)
     exact = evaluate(export.formula, values, hypotheses)
     return Example(*compared(blocks, programs.production, export.name, export.parameters, values, [exact]))
-
-
-def _bearing_on(terms: Sequence[Term], hypotheses: Sequence[Statement]) -> list[Statement]:
-    """Those that share symbols with the terms, directly or through one another."""
-    symbols, kept = set(symbols_of(terms)), list[Statement]()
-    for _ in hypotheses:
-        kept = [h for h in hypotheses if not symbols_of(h.sides) or symbols & set(symbols_of(h.sides))]
-        symbols |= {symbol for hypothesis in kept for symbol in symbols_of(hypothesis.sides)}
-    return list(dict.fromkeys(kept))

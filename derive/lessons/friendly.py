@@ -3,47 +3,71 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
+from operator import itemgetter
 
 from derive.exact import Value, Values, evaluate, holds, witness
-from derive.proof.display.passages import symbols_of
+from derive.proof.display.symbols import symbols_of
 from derive.terms import ONE, InputError, Op, Relation, Size, Statement, Term
 from derive.terms.binding import resize, size_names
 
-_DRAWS, _ENOUGH, _SIZE_CHOICES, _MOST_ENTRIES = 240, 80, 8, 64
+_DRAWS, _ENOUGH, _SIZE_CHOICES, _SIZES_COMPARED, _MOST_ENTRIES = 240, 80, 8, 3, 64
 
 # The values that a lesson would show at an example; it raises InputError where there are none.
 Answers = Callable[[Values], Sequence[Value]]
+# A price on answers that would miss the point of the lesson; 0 for those that make it.
+Taste = Callable[[Sequence[Value]], float]
 
 
-def friendly(terms: Sequence[Term], hypotheses: Sequence[Statement], answers: Answers) -> Values | None:
+def friendly(
+    terms: Sequence[Term], hypotheses: Sequence[Statement], answers: Answers, taste: Taste = lambda _: 0.0
+) -> Values | None:
     """Values for the symbols and sizes of the terms and the hypotheses. The first term has the answer's shape."""
     everything = [*terms, *(side for hypothesis in hypotheses for side in hypothesis.sides)]
     choices = list(islice(_size_choices(terms[0], everything), _SIZE_CHOICES))
     for examples in (partial(_drawn, symbols_of(everything[1:])), partial(_witnessed, everything)):
+        best: list[tuple[float, Values]] = []
         for sizes in choices:
-            if scored := list(islice(_scored(examples(sizes, hypotheses), answers), _ENOUGH)):
-                return min(scored, key=lambda pair: pair[0])[1]
+            best += _best(examples(sizes, hypotheses), answers, taste)
+            if len(best) == _SIZES_COMPARED or (best and not taste(answers(best[-1][1]))):
+                break
+        if best:
+            return min(best, key=itemgetter(0))[1]
     return None
+
+
+def friendly_with(
+    fixed: Values, symbols: Sequence[Term], hypotheses: Sequence[Statement], answers: Answers
+) -> Values | None:
+    """The same, where all sizes and some symbols have their values already."""
+    sizes = {name: value for name, value in fixed.items() if isinstance(value, int)}
+    examples = (values | fixed for values in _drawn(symbols, sizes, hypotheses))
+    allowed = (values for values in examples if all(holds(h, values, hypotheses) for h in hypotheses))
+    return next((values for _, values in _best(allowed, answers, lambda _: 0.0)), None)
 
 
 def entries(value: Value) -> list[Value]:
     return [entry for part in value for entry in entries(part)] if isinstance(value, list | tuple) else [value]
 
 
-def _scored(examples: Iterator[Values], answers: Answers) -> Iterator[tuple[float, Values]]:
+def _best(examples: Iterator[Values], answers: Answers, taste: Taste) -> list[tuple[float, Values]]:
+    """The least awkward of the first few that have answers, with its score; or none."""
+    scored: list[tuple[float, Values]] = []
     for values in examples:
-        try:
+        with suppress(InputError):
             results = answers(values)
-        except InputError:
-            continue
-        yield 2 * sum(map(_awkwardness, results)) + sum(map(_awkwardness, values.values())) / 3, values
+            score = 2 * sum(map(_awkwardness, results)) + sum(map(_awkwardness, values.values())) / 3
+            scored.append((score + taste(results), values))
+        if len(scored) == _ENOUGH:
+            break
+    return sorted(scored, key=itemgetter(0))[:1]
 
 
 def _awkwardness(value: Value) -> float:
-    """Large numbers and fractions are hard to follow. Zeros and repeats hide what the formula does."""
+    """Large numbers and fractions are hard to follow. Zeros, repeats and identities hide what the formula does."""
     numbers = [Fraction(entry) for entry in entries(value) if not isinstance(entry, str)]
     if not numbers:
         return 0.0
@@ -52,6 +76,7 @@ def _awkwardness(value: Value) -> float:
     rows = [tuple(entries(row)) for row in value] if isinstance(value, list) else [(value,)]
     is_matrix = len(rows[0]) > 1
     dull = len(rows) - len(set(rows)) + sum(not any(row) for row in rows)
+    dull += is_matrix and rows == [tuple(int(i == j) for j in range(len(rows))) for i in range(len(rows))]
     return size + (20 if is_matrix else 3) * dull + 9 * (not any(numbers))
 
 

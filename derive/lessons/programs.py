@@ -18,7 +18,7 @@ from derive.proof.derivation import Derivation
 from derive.proof.display.text import Code, Paragraph, listed, paragraph
 from derive.proof.functions import Export, Parameter, Routine
 from derive.proof.optimisation import Optimisation
-from derive.terms import InputError, Op, Term
+from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
 
 _METHODS = {
@@ -73,7 +73,7 @@ class Programs:
         used = set(names_used(ast.parse(self._source)))
         methods = [says for key, says in _METHODS.items() if any(key in name for name in used)]
         guards = "It checks its input, and names the argument at fault."
-        if any(problem.function for problem in self.derivation.problems):
+        if any(problem.function and problem.conditions for problem in self.derivation.problems):
             guards += " Where the solution is not unique, it returns the one of least norm and warns."
         methods = methods or ["The production form computes the same value."]
         return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
@@ -83,11 +83,11 @@ class Programs:
         formulas += [export.formula for export in self.derivation.exports]
         inverted = [node.args[0] for term in formulas for node in unfold(term).walk() if node.op is Op.INVERSE]
         start = "The textbook form is the formula as it was derived. It is exact on paper, but it checks nothing"
-        if gram := next((node for matrix in inverted for node in matrix.walk() if _is_gram(node)), None):
-            cost = ". That squares the condition number, so rounding costs twice as many digits as it need."
+        if gram := next((gram for matrix in inverted for node in matrix.walk() if (gram := _gram_in(node))), None):
+            cost = ". That squares the condition number, so rounding costs twice as many digits as it has to."
             return paragraph(start, ", and it forms ", gram, cost)
         is_inverting = any(not matrix.is_scalar for matrix in inverted)
-        return paragraph(start, ", and it forms an inverse, which may not exist." if is_inverting else ".")
+        return paragraph(start, ", and it forms an inverse, which adds work and rounding." if is_inverting else ".")
 
     def _iteration(self) -> list[Paragraph]:
         routine = next((routine for routine in self.derivation.routines if routine.name == "solve"), None)
@@ -123,11 +123,14 @@ def solver_of(problem: Optimisation) -> tuple[str, Sequence[Parameter]] | None:
     return next(((function.name, function.parameters) for function in same), None)
 
 
-def _is_gram(term: Term) -> bool:
-    if term.op is not Op.MUL or term.is_scalar:
-        return False
-    ends = term.args[0], term.args[-1]
-    return any(one.op is Op.TRANSPOSE and one.args[0] == other for one, other in (ends, ends[::-1]))
+def _gram_in(term: Term) -> Term | None:
+    """The term without its scalar factors, if that is AᵀA or AᵀWA."""
+    factors = [factor for factor in term.args if not factor.is_scalar]
+    if term.op is not Op.MUL or term.is_scalar or len(factors) < 2:
+        return None
+    ends = factors[0], factors[-1]
+    is_gram = any(one.op is Op.TRANSPOSE and one.args[0] == other for one, other in (ends, ends[::-1]))
+    return build.mul(*factors) if is_gram else None
 
 
 def _functions(lines: Sequence[Line]) -> list[list[Line]]:
@@ -140,7 +143,7 @@ def _functions(lines: Sequence[Line]) -> list[list[Line]]:
 
 
 def _numbered(lines: Sequence[Line]) -> tuple[CodeLine, ...]:
-    """Without docstrings, which say what the lesson says, and with each comment on one line for the page to wrap."""
+    """Without docstrings and types, which the lesson gives, and with each comment on one line for the page to wrap."""
     spaced = [line for function in _functions(lines) for line in (Line(""), *_shortened(function))][1:]
     return tuple(CodeLine(number, *line) for number, line in enumerate(spaced, 1))
 
@@ -149,7 +152,9 @@ def _shortened(function: Sequence[Line]) -> Iterator[Line]:
     (definition,) = ast.parse("\n".join(line.text for line in function)).body
     assert isinstance(definition, ast.FunctionDef)
     about = definition.body[0]
-    kept = [*function[: about.lineno - 1], *function[about.end_lineno :]]
+    for argument in definition.args.args:
+        argument.annotation = None
+    kept = [Line(f"def {definition.name}({ast.unparse(definition.args)}):"), *function[about.end_lineno :]]
     for (is_comment, steps), group in groupby(kept, lambda line: (line.text.lstrip().startswith("#"), line.steps)):
         first, *rest = group
         if is_comment:

@@ -28,7 +28,8 @@ _TOPICS = {
     "Gaussians": _names(expansions.DENSITY, expansions.GAUSSIAN),
     "optima": _names(vars(optima)),
     "determinants": _names(vars(determinants)),
-    "logarithms and roots": _names(vars(logarithms)),
+    "logarithms": {name for name in _names(vars(logarithms)) if name.startswith(("log", "exp"))},
+    "powers": {name for name in _names(vars(logarithms)) if not name.startswith(("log", "exp"))},
     "absolute values": _names(vars(l1)),
     "signs": _names(vars(definiteness)),
     "inverses": _names(vars(inverses)),
@@ -49,6 +50,7 @@ def _with_method(passage: Passage, step: Step) -> Passage:
         return passage
     used = {name for verdict in step.proofs for name in verdict.rules}
     topics = "".join(map(str, listed((topic,) for topic, names in _TOPICS.items() if used & names)))
-    method = f"by algebra and the rules for {topics}." if topics else "by algebra."
-    start = passage.checked.removesuffix(".")
-    return replace(passage, checked=f"{start}. It went {method}" if ". " in start else f"{start}, {method}")
+    method = f"by algebra and the rules for {topics}" if topics else "by algebra"
+    sentences = passage.checked.removesuffix(".").split(". ")
+    told = (f"{sentence}, {method}" if sentence.startswith("Checked for") else sentence for sentence in sentences)
+    return replace(passage, checked=". ".join(told) + ".")

@@ -7,8 +7,10 @@ from derive.exact import refute
 from derive.notation import unicode
 from derive.proof.decide import decide
 from derive.proof.derivation import Derivation
-from derive.proof.display.passages import Prose, chains, counterexample, hypotheses
-from derive.proof.display.text import listed, paragraph
+from derive.proof.display.passages import chains, definitions, hypotheses
+from derive.proof.display.refutation import counterexample
+from derive.proof.display.symbols import bearing_on, names_in
+from derive.proof.display.text import Prose, listed, paragraph
 from derive.proof.edits import Edit, right_edits
 from derive.proof.step import Slip, Step
 
@@ -40,7 +42,13 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
     lead = (
         paragraph("If ", *given, f", it is {tempting} to write") if given else paragraph(f"It is {tempting} to write")
     )
-    return [lead, chains([verdict.statement]), paragraph("This is false. ", slip.about), *counterexample(verdict)]
+    sides = verdict.statement.sides
+    claim = [lead, chains([verdict.statement]), *definitions(names_in(sides))]
+    return [
+        *claim,
+        paragraph("This is false. ", slip.about),
+        *counterexample(verdict, bearing_on(sides, verdict.facts)),
+    ]
 
 
 def _made(derivation: Derivation) -> Iterator[Slip]:

@@ -19,6 +19,12 @@ d = Derivation(
 d.minimize("1/2 ||y - X w||^2 + alpha ||w||_1", over=w, function=None)
 
 d.step(
+    "f(z) >= f(w)",
+    """Recall the lasso's conditions. A point w is a minimum if no column's correlation with the residual exceeds α,
+    and each column in use has exactly α times the sign of its weight.""",
+    given=["z: p", r"||X'(y - X w)||_\infty <= alpha", "w'X'(y - X w) = alpha ||w||_1"],
+)
+d.step(
     "f(w) >= f(0)",
     "The path starts from zero, and stays there until α has fallen to the largest correlation of a column with y.",
     given=r"alpha >= ||X'y||_\infty",
@@ -96,6 +102,6 @@ d.routine(
 )
 d.slip(
     "A'(y - A (u + t s)) = (alpha - t) s",
-    "Growing all active weights at the same rate works for orthonormal columns, but not for correlated ones.",
-    given=[balanced, independent],
+    "Moving each active weight at the rate of its sign leaves out (AᵀA)⁻¹. That works only for orthonormal columns.",
+    given=[balanced, independent, "u > 0", "s = 1_k", "t > 0", "t <= alpha"],
 )

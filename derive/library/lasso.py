@@ -32,7 +32,7 @@ d.step(
     given=["v: p", *optimal],
 )
 
-a, rho, t = Symbol("a", positive=True), *symbols("rho t", real=True)
+a, rho, t = Symbol("a", positive=True), Symbol("rho", real=True), Symbol("t", real=True)
 parabola = "q(t) := a t^2 / 2 - rho t + alpha |t|"
 soft = "sign(rho) max(|rho| - alpha, 0) / a"
 d.step(
@@ -60,7 +60,7 @@ d.step(
 )
 d.step(
     optimal,
-    "Take the largest of these over j, and their sum. So the two conditions are necessary as well as sufficient.",
+    "This holds for every j. Take the largest, and the sum: the two conditions are necessary as well as sufficient.",
     given=["|c_j| <= alpha", "c_j w_j = alpha |w_j|"],
 )
 
@@ -105,6 +105,6 @@ d.routine(
 )
 d.slip(
     "argmin_t q(t) = sign(rho) max(|rho| - alpha, 0)",
-    "The division by a = ‖x‖² is forgotten. Many texts can leave it out, as they scale each column to length 1.",
+    "The division by a, the squared length of the column, is forgotten. Texts that omit it scale each column to 1.",
     given=[a, rho, t, parabola],
 )

@@ -15,7 +15,7 @@ d.step(
     "This is Tikhonov regularisation of Jδ ≈ −r, the equation that would cancel the linearised residual.",
     given=["b := -r", "Gamma := sqrt(lambda) I_p"],
 )
-fit.gradient("2 J'(r + J delta) + 2 lambda delta", "Differentiate by the step. J and r stay fixed.")
+fit.gradient("2 J'(r + J delta) + 2 lambda delta", "Only the step δ varies. J and r stay fixed.")
 equation = fit.stationary(
     "(J'J + lambda I) delta = -J'r", "Set the gradient to zero. With λ = 0 this is the Gauss–Newton step."
 )

@@ -21,7 +21,7 @@ left.closed_form(
 )
 d.step(
     "U'e_i = (V'V + lambda I)^{-1} V'(Y'e_i)",
-    "Row i of U is the ridge fit of row i of Y, with V as the features. All rows share one matrix.",
+    "The unit vector eᵢ picks out row i. So each row of U is the ridge fit of that row of Y, with V as the features.",
     given=[equation, "lambda > 0"],
 )
 
@@ -31,7 +31,7 @@ right.optimal("This update never raises the objective either, though the pair ma
 right.closed_form("Y'U (U'U + lambda I)^{-1}", "It is the first update, applied to Yᵀ.", given="lambda > 0")
 
 d.slip(
-    "U = (V'V + lambda I)^{-1} Y V",
-    "The inverse is put on the left, out of habit. It must stand on the side where VᵀV + λI stood.",
+    "U (V'V + lambda 1_k 1_k') = Y V",
+    "This is what V.T @ V + lam computes in NumPy. It adds λ to every entry, and not to the diagonal alone.",
     given=[equation, "lambda > 0"],
 )

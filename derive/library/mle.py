@@ -47,5 +47,5 @@ d.export("covariance", spread, "The covariance of the fitted w", parameters=[X, 
 d.slip(
     Eq(sigma2, RSS / (n - p)),
     "Dividing by n − p gives the unbiased estimate of σ², which is not the most likely one.",
-    given=Eq(sigma2, best),
+    given=[Eq(X.T * X * w, X.T * y), Eq(sigma2, best)],
 )

@@ -17,7 +17,7 @@ loss = (y - X * w).T * (y - X * w)
 fit = d.minimize(SquaredNorm(y - X * w), over=w)
 
 d.step(("f(w)", loss, "y'y - 2 w'X'y + w'X'X w"), "Multiply out. The two cross terms are the same number.")
-fit.gradient(loss.diff(w), "The linear term gives −2Xᵀy. The quadratic term gives 2XᵀXw, as XᵀX is symmetric.")
+fit.gradient(loss.diff(w), "The linear term gives −2Xᵀy, and as XᵀX is symmetric the last gives 2XᵀXw. Add the two.")
 fit.stationary(Eq(X.T * X * w, X.T * y), "At a minimum the gradient is zero. These are the normal equations.")
 fit.optimal(
     """Move from a solution by any h. The cross terms cancel by the normal equations, and a squared length
@@ -29,5 +29,6 @@ fit.unique("If the columns of X are independent, Xh is zero only for h = 0: ther
 fit.closed_form((X.T * X).I * X.T * y, "Then XᵀX is invertible, and the normal equations give w.", given=independent)
 
 d.slip(
-    r"\nabla_w f(w) = X'(X w - y)", "The factor 2 of the square is lost. The minimum survives; a step size does not."
+    r"\nabla_w f(w) = X'(X w - y)",
+    "The factor 2 of the square is lost. That does not move the minimum, but it halves each step of gradient descent.",
 )

@@ -48,7 +48,7 @@ d.step(
     "H is the orthogonal projection onto the columns: it is symmetric, and leaves alone what is already there.",
     given=independent,
 )
-d.step("tr(H) = p", "Move Xᵀ to the front of the trace. It counts the dimensions that we fit.", given=independent)
+d.step("tr(H) = p", "Cycle Xᵀ to the front, and cancel. The trace counts the dimensions fitted.", given=independent)
 
 d.step(
     "X'X X^+ y = X'y",
@@ -64,6 +64,6 @@ d.export("solve", Pinv(X) * y, "The least-squares solution of least norm")
 
 d.slip(
     "H = I",
-    "It is tempting to expand (XᵀX)⁻¹ as X⁻¹(Xᵀ)⁻¹ and cancel. But X has no inverse unless it is square.",
+    "It comes from expanding (XᵀX)⁻¹ as X⁻¹(Xᵀ)⁻¹, and cancelling. But X has no inverse unless it is square.",
     given=independent,
 )

@@ -5,8 +5,8 @@ from derive import Derivation
 d = Derivation(
     "Smoothing",
     about="""We want a signal x that stays close to the noisy samples y, but is not rough. An operator D measures
-    the roughness, and λ sets its price. The module numeric.operators builds two such operators:
-    difference_operator(n, order) and fourier_operator(n, order).""",
+    the roughness, and λ sets its price. We solve the problem for any D, and then look at two choices of it:
+    differences of neighbours, and a price on high frequencies.""",
     given=["y: n", "D: k x n", "lambda >= 0", "x: n"],
 )
 fit = d.minimize("||y - x||^2 + lambda ||D x||^2", over="x")
@@ -22,9 +22,11 @@ fit.optimal("The cross terms cancel, and two squared lengths are left. So a solu
 fit.closed_form("(I + lambda D'D)^{-1} y", "The identity makes the matrix definite, so it has an inverse for any D.")
 
 d.step(
-    "||[-1, 1, 0, 0; 0, -1, 1, 0; 0, 0, -1, 1] [x_1; x_2; x_3; x_4]||^2 = (x_2 - x_1)^2 + (x_3 - x_2)^2 + (x_4 - x_3)^2",
+    "||[-1, 1, 0, 0; 0, -1, 1, 0; 0, 0, -1, 1] [x_1; x_2; x_3; x_4]||^2"
+    " = (x_2 - x_1)^2 + (x_3 - x_2)^2 + (x_4 - x_3)^2",
     """The first choice of D takes differences of neighbours, shown here for four samples. It charges for each jump,
-    and nothing for a constant. Second differences charge for each bend, and nothing for a straight line.""",
+    and nothing for a constant. Second differences charge for each bend, and nothing for a straight line.
+    The function numeric.operators.difference_operator builds both.""",
     given=r"x_1, x_2, x_3, x_4 \in \R",
 )
 d.step("x = y", "A signal that D does not charge for comes through unchanged.", given=[equation, "D y = 0"])
@@ -38,7 +40,8 @@ fourier = ["F: n x n", "F'F = I", "g: n", "Gamma := diag(g) F"]
 d.step(
     r"||Gamma x||^2 = \sum_j g_j^2 (F x)_j^2",
     """The second choice works by frequency. The rows of F are orthonormal cosines and sines, and each has a weight
-    gⱼ that grows with its frequency. Take Γ = diag(g)F as the operator.""",
+    gⱼ that grows with its frequency. Take Γ = diag(g)F as the operator, which
+    numeric.operators.fourier_operator builds.""",
     given=fourier,
 )
 d.step(
@@ -49,5 +52,5 @@ d.step(
 
 d.slip(
     "f(x) = ||x - y||^2 + ||lambda D x||^2",
-    "To pass this problem to a Tikhonov solver, Γ must be √λ·D. With λD the penalty is λ², and not λ.",
+    "To pass this problem to a Tikhonov solver, Γ must be D times the root of λ. With λD the price is λ².",
 )

@@ -1,6 +1,6 @@
 """Tikhonov regularisation: any penalty matrix, with least squares and ridge as special cases."""
 
-from sympy import Eq, MatrixSymbol, Symbol, ZeroMatrix, symbols
+from sympy import Eq, Identity, MatrixSymbol, Symbol, ZeroMatrix, symbols
 
 from derive import Derivation, Equal, Rank
 
@@ -28,16 +28,20 @@ fit.unique(
 )
 fit.closed_form(G.I * A.T * b, "Multiply the equation by that inverse.", given=regular)
 
-solution, alpha = G.I * A.T * b, Symbol("alpha", real=True)
+solution, alpha = G.I * A.T * b, Symbol("alpha", positive=True)
 d.step(
     (solution, (A.T * A).I * A.T * b),
     "With no penalty, this is least squares.",
-    given=Equal(Gamma, ZeroMatrix(k, p)),
+    given=[Equal(Gamma, ZeroMatrix(k, p)), Eq(Rank(A), p)],
 )
 d.step(
-    "(A'A + (alpha I)'(alpha I))^{-1} A'b = (A'A + alpha^2 I)^{-1} A'b",
-    "With Γ = αI, it is ridge regression with λ = α².",
-    given=alpha,
+    "(A'A + Gamma'Gamma)^{-1} A'b = (A'A + alpha^2 I)^{-1} A'b",
+    "With Γ = αI we have ΓᵀΓ = α²I, and it is ridge regression with λ = α².",
+    given=[alpha, "Gamma'Gamma = alpha^2 I"],
 )
 
-d.slip(Eq(x, G * A.T * b), "The inverse is left out.", given=Eq(G * x, A.T * b))
+d.slip(
+    Eq((A.T * A + alpha * Identity(p)) * x, A.T * b),
+    "The α of Γ = αI is taken for the λ of ridge. But the penalty is the square of Γx, so λ is α².",
+    given=[alpha, "Gamma'Gamma = alpha^2 I", Eq(G * x, A.T * b)],
+)

@@ -14,7 +14,7 @@ independent = "rank(X) = p"
 
 d.step(
     r"\sum_i v_i (y_i - x_i'w)^2 = (y - X w)' diag(v) (y - X w)",
-    "In the simplest case each sample has a weight vᵢ of its own, and W is diagonal.",
+    "In the simplest case each sample xᵢ, a row of X, has a weight vᵢ of its own, and W is diagonal.",
     given="v: n",
 )
 fit.gradient("2 X'W (X w - y)", "W is symmetric, so the two halves of the product rule are equal.")

@@ -23,7 +23,7 @@ def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
     y = vector("y", y)
     alpha = nonnegative("alpha", alpha)
     same_size(("X", X, 0), ("y", y, 0))
-    # The routine applies the formula of step 9, printed below.
+    # The routine applies the formula of step 10, printed below.
     return lars_solve(X, y, alpha, direction=direction)
 
 
@@ -35,11 +35,11 @@ def path(X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.fl
     X = matrix("X", X, scan=False)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))
-    # The routine applies the formula of step 9, printed below.
+    # The routine applies the formula of step 10, printed below.
     return lars_path(X, y, direction=direction)
 
 
 def direction(T: NDArray[np.float64], s: NDArray[np.float64]) -> NDArray[np.float64]:
     """How the active weights move as α falls: TTᵀs."""
-    # Step 9: d = TTᵀs
+    # Step 10: d = TTᵀs
     return T @ (T.T @ s)

@@ -8,7 +8,6 @@ import subprocess
 
 FLAGS = (
     "--headless",
-    "--no-sandbox",
     "--disable-gpu",
     "--disable-background-networking",
     "--disable-component-update",
@@ -17,6 +16,8 @@ FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--remote-debugging-pipe",
 )
+# Chromium refuses to start its sandbox as root.
+AS_ROOT = ("--no-sandbox",) if os.geteuid() == 0 else ()
 PATIENCE = 120
 
 
@@ -24,7 +25,7 @@ class Browser:
     def __init__(self, program, profile):
         # Chromium reads commands from descriptor 3, and answers on 4.
         shell = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh"]
-        command = [*shell, program, *FLAGS, f"--user-data-dir={profile}", "about:blank"]
+        command = [*shell, program, *FLAGS, *AS_ROOT, f"--user-data-dir={profile}", "about:blank"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.events, self._unread, self._sent, self._session = [], b"", 0, {}
         target = self.send("Target.createTarget", url="about:blank")

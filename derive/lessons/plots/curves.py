@@ -9,7 +9,7 @@ from derive.lessons.plots.specimen import Specimen, case_of, features, solution,
 from derive.lessons.programs import Programs, run
 from derive.notation import unicode
 from derive.proof.derivation import Derivation
-from derive.proof.display.text import Reference, paragraph
+from derive.proof.display.text import Reference, listed, paragraph
 from derive.proof.functions import Export
 from derive.terms import Op
 from derive.terms.statement import nonnegative, positive
@@ -30,10 +30,11 @@ def graph(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
         cases = [case_of(dict.fromkeys(symbols, 1.0) | {last: setting}) for setting in _SETTINGS]
         curves = [[float(value(export.formula, case.with_arrays({first: x}))) for x in grid] for case in cases]
         if np.abs(np.diff(curves, 2)).max() > 1e-9:
-            others = " The other values are 1." if len(symbols) > 2 else ""
+            fixed = listed((f"{unicode(symbol)} = 1",) for symbol in symbols[1:-1])
+            others = (", with ", *fixed, ".") if fixed else (".",)
             yield Plot(
                 "graph",
-                paragraph(f"{export.about.rstrip('.')}, from ", Reference(export.step.number), f".{others}").text,
+                paragraph(f"{export.about.rstrip('.')}, from ", Reference(export.step.number), *others).text,
                 f"{unicode(export.formula)} against {unicode(first)}, for three values of {unicode(last)}.",
                 tuple(Series(f"{unicode(last)} = {s}", list(grid), c) for s, c in zip(_SETTINGS, curves, strict=True)),
                 unicode(first),

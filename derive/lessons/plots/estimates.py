@@ -11,7 +11,7 @@ from derive.lessons.plots.specimen import WEIGHTS, Specimen, case_of, features, 
 from derive.lessons.programs import Programs
 from derive.notation import unicode
 from derive.proof.derivation import Derivation
-from derive.proof.display.passages import symbols_of
+from derive.proof.display.symbols import symbols_of
 from derive.proof.display.text import Reference, paragraph
 from derive.proof.step import Step
 from derive.proof.variance_steps import VarianceSteps

@@ -42,6 +42,8 @@ def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:
         moral = "One after another they reach zero exactly, and there they stay."
     elif last < first / 20:
         moral = "They shrink smoothly towards zero, and none stays exactly there."
+    elif first < last / 20:
+        moral = "They start near zero, and grow until they level off."
     else:
         moral = "All other data are held fixed."
     labels = [unicode(build.symbol(f"{unknown.data}_{j + 1}")) for j in range(rows.shape[1])]

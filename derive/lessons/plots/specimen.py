@@ -85,8 +85,8 @@ class Specimen:
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""
         drawer, rng, (samples, columns) = self.drawer, np.random.default_rng(1), table.shape
-        sizes: dict[str, int] = dict.fromkeys(drawer.names, 2) | dict.fromkeys(drawer.samples.names, samples)
-        sizes |= dict.fromkeys(drawer.features.names, columns)
+        lengths = ((drawer.names, 2), (drawer.samples.names, samples), (drawer.features.names, columns))
+        sizes: dict[str, int] = {name: length for names, length in lengths for name in names}
         if has_fixed_size([*self.contract.symbols, *self.contract.results]):
             raise InputError("the sizes are fixed")
         arrays = {}

@@ -1,6 +1,7 @@
 """HTML. A page holds its own styles, script, formulas and plots, so it works alone and offline."""
 
 import base64
+import re
 from collections.abc import Sequence
 from functools import cache
 from urllib.parse import quote
@@ -15,7 +16,10 @@ from derive.lessons.model import Lesson, Plot
 from derive.lessons.render import CONTENTS, File, Neighbours, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.typeset import Typesetter
+from derive.proof.display.breaks import NARROW
 from derive.proof.display.text import Inline, Math, Text, tidy
+
+_FORMULA = re.compile(r"(?<!\S)(\S+(?: [=≠≈<>≤≥+−] \S+)+)")
 
 
 def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
@@ -31,7 +35,7 @@ def contents_file(lessons: Sequence[Lesson]) -> File:
 def _templates() -> Environment:
     environment = templates(autoescape=True, finalize=lambda value: tidy(value) if type(value) is str else value)
     environment.filters |= {"python": _coloured, "picture": _picture, "link": lambda name: f"{quote(name)}.html"}
-    environment.filters["with_punctuation"] = _with_punctuation
+    environment.filters |= {"with_punctuation": _with_punctuation, "prose": _prose}
     return environment
 
 
@@ -43,6 +47,15 @@ def _with_punctuation(parts: Text) -> list[tuple[Inline, str]]:
             pairs[-1], part = (pairs[-1][0], part[0]), part[1:]
         pairs.append((part, ""))
     return pairs
+
+
+def _prose(text: str) -> Markup:
+    """A line does not break within a short formula, such as λ = 0."""
+    parts = _FORMULA.split(tidy(text))
+    return Markup().join(
+        Markup('<span class="whole">{}</span>').format(part) if place % 2 and len(part) <= NARROW else part
+        for place, part in enumerate(parts)
+    )
 
 
 def _coloured(source: str) -> Markup:

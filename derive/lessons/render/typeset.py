@@ -16,6 +16,7 @@ from derive.proof.display.text import Math
 _EM = 100  # units to an em
 _SCALE = 1.08  # of the formulas' font to the text's
 _LEAST = 0.72  # A piece shrinks this far to fit before it scrolls.
+_ITALIC = {"theta": "𝜃", "epsilon": "𝜖", "phi": "𝜙", "partial": "𝜕"}
 # What ziamath would set otherwise than TeX does.
 _RESPELLED: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\mathbf\{1\}", "𝟏"),
@@ -26,7 +27,7 @@ _RESPELLED: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"(\\text\{[^}]*\})|-(?=\S)", lambda found: found[1] or r"\text{−}"),
     (r"\\sim\b", r"\\;\\text{∼}\\;"),
     (r"(?<=\)) (?=\\(max|min|log|exp|det)\b)", r" \\, "),
-    (r"\\theta", "𝜃"),
+    (r"\\(theta|epsilon|phi|partial)(?![a-z])", lambda found: _ITALIC[found[1]]),
     (r"\^\{\\top\}", r"^{\\mathsf{T}}"),
 )
 

@@ -5,6 +5,7 @@ const pane = document.querySelector(".listings");
 const remark = document.querySelector(".status");
 const numbersOf = (item) => (item.dataset.step ?? item.dataset.steps).split(" ");
 const linked = (element) => element?.closest("[data-step], [data-steps]");
+const idle = remark?.textContent;
 let current = null;
 
 function light(item) {
@@ -16,7 +17,7 @@ function light(item) {
   for (const step of steps) step.classList.toggle("lit", numbers.includes(step.dataset.step));
   for (const line of lines) line.classList.toggle("lit", lit.includes(line));
   if (!pane) return;
-  remark.textContent = !item ? "" : isStep ? aboutStep(numbers[0], lit) : aboutLine(item, numbers);
+  remark.textContent = !item ? idle : isStep ? aboutStep(numbers[0], lit) : aboutLine(item, numbers);
   if (isStep && lit.length) reveal(lit);
 }
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from derive.proof.display import breaks
-from derive.proof.display.passages import Passage, chains, counterexample, passage, passages, readings, setting
+from derive.proof.display.passages import Passage, chains, passage, passages, readings, setting
+from derive.proof.display.refutation import counterexample
 from derive.proof.display.text import (
     Code,
     Display,
@@ -92,7 +93,7 @@ def of_verdict(verdict: Verdict) -> str:
         prose += [paragraph(lead, *listed(map(in_words, statements)), ".")] if statements else []
     prose += readings(verdict.inferred)
     if verdict.counterexample is not None:
-        prose += counterexample(verdict)
+        prose += counterexample(verdict, verdict.facts)
         prose += [paragraph(f"Repair: {verdict.repair.says}.")] if verdict.repair else []
     return f"**{verdict.verdict.capitalize()}.** {escaped(verdict.reason)}\n\n{JUPYTER.prose(prose)}".strip()
 

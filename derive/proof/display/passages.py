@@ -1,21 +1,19 @@
-"""A problem, a step and a refutation, told as a textbook tells them."""
+"""A problem and its steps, told as a textbook tells them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from derive.exact import Value
-from derive.notation import latex, unicode
+from derive.notation import describe, latex, unicode
+from derive.proof.display.symbols import names_in, symbols_of
 from derive.proof.display.text import (
     Display,
     Math,
-    Paragraph,
+    Prose,
     Reference,
     Text,
-    assignments,
-    exact_value,
     formula,
     in_words,
     listed,
@@ -24,19 +22,15 @@ from derive.proof.display.text import (
 )
 from derive.proof.step import Step, chain
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.binding import free_symbols, size_names
 from derive.terms.statement import equal
 
 if TYPE_CHECKING:
     from derive.proof.derivation import Derivation
     from derive.proof.optimisation import Optimisation
-    from derive.proof.verdict import Verdict
-
-Prose = list[Paragraph | Display]
 
 _TITLES = {
     "rewrite": "A form to work with",
-    "gradient": "Differentiate",
+    "gradient": "The gradient",
     "stationary": "Stationary points",
     "optimal": "A global optimum",
     "unique": "Uniqueness",
@@ -64,7 +58,7 @@ class Passage:
 
 def passages(derivation: Derivation) -> list[Passage]:
     problems = derivation.problems
-    known = {*derivation.scope.symbols.values(), *(name for p in problems for name in _names_in([p.objective]))}
+    known = {*derivation.scope.symbols.values(), *(name for p in problems for name in names_in([p.objective]))}
     functions = {problem.named.data for problem in problems}
     told = []
     for place, step in enumerate(derivation.steps):
@@ -88,12 +82,31 @@ def _calls(sides: Sequence[Term], derivation: Derivation) -> dict[str, Term]:
 def passage(step: Step, earlier: Sequence[Step], names: Sequence[Term], symbols: Sequence[Term]) -> Passage:
     """`names` and `symbols` are those that the reader has not met."""
     where = [*((membership(symbol),) for symbol in symbols), *(_definition(name, earlier) for name in names)]
-    conditions = _clauses(
-        {"where": where, "if": hypotheses(step.given, earlier), "provided that": map(in_words, step.conditions)}
-    )
-    checked = f"{step.checked[:1].upper()}{step.checked[1:].rstrip('.')}."
-    title = _TITLES.get(step.role, "")
-    return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, checked)
+    conditions = _conditions(hypotheses(step.given, earlier), map(in_words, step.conditions), where)
+    is_scalar = step.role == "gradient" and all(claim.left.is_scalar for claim in step.claims)
+    title = "The derivative" if is_scalar else _TITLES.get(step.role, "")
+    return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, _checked(step))
+
+
+def _checked(step: Step) -> str:
+    """It follows the step's standing, so it does not say that again."""
+    told = step.checked.rstrip(".")
+    if step.verdict == "cited":
+        source, _, trials = told.removeprefix("cited ").rpartition("; not proved, but it")
+        told = f"{source}. It{trials}"
+    told = told.replace("The kernel checked it", "Checked").replace("; Checked", ". Checked")
+    return f"{told[:1].upper()}{told[1:]}."
+
+
+def _conditions(given: Iterable[Text], needed: Iterable[Text], where: Iterable[Text]) -> Text:
+    """if a and b, provided that c. Here d."""
+    given_text, needed_text, where_text = listed(given), listed(needed), listed(where)
+    text: Text = ("if ", *given_text) if given_text else ()
+    if needed_text:
+        text += (", provided that " if text else "provided that ", *needed_text)
+    if where_text:
+        text += (". Here " if text else "where ", *where_text)
+    return (*text, ".") if text else ()
 
 
 def chains(claims: Sequence[Statement]) -> Display:
@@ -103,19 +116,22 @@ def chains(claims: Sequence[Statement]) -> Display:
 
 
 def hypotheses(given: Sequence[Statement], earlier: Sequence[Step]) -> list[Text]:
-    """Those that an earlier step displays are cited by its number."""
+    """Those that an earlier step displays are cited by its number, unless words say them better."""
+    cited: list[Step] = []
     told: list[Text] = []
     for hypothesis in given:
         whole = (s for s in earlier if hypothesis in s.claims and set(s.claims) <= set(given))
-        gradients = (s for s in earlier if s.role == "gradient" and _says_zero(hypothesis, s.claims))
-        if step := next(whole, None):
-            told.append((Reference(step.number), " holds"))
+        gradients = (s for s in reversed(earlier) if s.role == "gradient" and _says_zero(hypothesis, s.claims))
+        if describe(hypothesis) == unicode(hypothesis) and (step := next(whole, None)):
+            cited.append(step)
         elif step := next(gradients, None):
             subject, verb = ("derivatives", "are") if len(step.claims) > 1 else ("derivative", "is")
             told.append((f"the {subject} in ", Reference(step.number), f" {verb} zero"))
         else:
             told.append(in_words(hypothesis))
-    return list(dict.fromkeys(told))
+    numbers = sorted({step.number for step in cited})
+    holding = (*listed((Reference(number),) for number in numbers), " hold" if len(numbers) > 1 else " holds")
+    return list(dict.fromkeys([holding, *told] if numbers else told))
 
 
 def setting(derivation: Derivation) -> Prose:
@@ -128,56 +144,40 @@ def setting(derivation: Derivation) -> Prose:
     if guessed := [(formula(symbol),) for name, symbol in scope.symbols.items() if name not in scope.declared]:
         noun, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
         prose.append(paragraph(f"The {noun} of ", *listed(guessed), f" {were} inferred from the formulas."))
-    return prose + readings(scope.readings) + tasks(derivation.problems)
+    return prose + readings(scope.readings) + _tasks(derivation.problems)
 
 
 def readings(inferred: Sequence[str]) -> Prose:
-    return [paragraph(f"Read as: {'; '.join(inferred)}.")] if inferred else []
+    return [paragraph(f"Notation: {'; '.join(inferred)}.")] if inferred else []
 
 
-def tasks(problems: Sequence[Optimisation]) -> Prose:
-    prose = Prose()
+def definitions(names: Iterable[Term]) -> Prose:
+    """What follows a display that uses these names."""
+    where = listed(_definition(name, ()) for name in names)
+    return [paragraph("where ", *where, ".")] if where else []
+
+
+def _tasks(problems: Sequence[Optimisation]) -> Prose:
+    prose, known = Prose(), set[Term]()
     for place, problem in enumerate(problems):
         unknowns = listed((formula(unknown),) for unknown in problem.unknowns)
         prose.append(paragraph(f"We {'also ' * bool(place)}{problem.verb.lower()}, over ", *unknowns, ","))
         prose.append(Display((formula(equal(problem.named, problem.objective)),)))
-        where = [_definition(name, ()) for name in _names_in([problem.objective])]
-        if clauses := _clauses({"where": where, "subject to": map(in_words, problem.constraints)}):
-            prose.append(Paragraph(clauses))
+        names = [name for name in names_in([problem.objective]) if name not in known]
+        if constraints := listed(map(in_words, problem.constraints)):
+            where = listed(_definition(name, ()) for name in names)
+            prose.append(paragraph("subject to ", *constraints, *((", where ", *where) if where else ()), "."))
+        else:
+            prose += definitions(names)
+        known.update(names)
+        if problem.solution:
+            answer = [equal(*pair) for part in problem.parts for pair in part.assignments]
+            needs = listed(map(in_words, problem.conditions))
+            names = [name for name in names_in(claim.right for claim in answer) if name not in known]
+            prose.append(paragraph("We will find that", *((", if ", *needs, ",") if needs else ())))
+            prose += [Display(tuple(map(formula, answer))), *definitions(names)]
+            known.update(names)
     return prose
-
-
-def counterexample(verdict: Verdict) -> Prose:
-    """The values at which a claim fails, and what differs there."""
-    if verdict.counterexample is None or verdict.statement is None:
-        return [paragraph(verdict.reason)]
-    sides = [side for statement in (verdict.statement, *verdict.facts) for side in statement.sides]
-    shown_by_shape = size_names(symbol for symbol in symbols_of(sides) if symbol.data in verdict.counterexample)
-    written = {name for side in sides for node in side.walk() if node.op is Op.SIZE for name in node.data.names}
-    values = {k: v for k, v in verdict.counterexample.items() if k in written or k not in shown_by_shape}
-    outcomes, lead = verdict.sides, "For a counterexample, take"
-    if shown_by_shape and all(verdict.counterexample.get(size) == 1 for size in shown_by_shape):
-        values, outcomes = ({k: _as_number(v) for k, v in group.items()} for group in (values, outcomes))
-        lead = "It already fails for single numbers. Take"
-    outcome = listed((_label(label), exact_value(value)) for label, value in outcomes.items())
-    start: Prose = [paragraph(lead), assignments(values)] if values else []
-    return start + ([paragraph("Then ", *outcome, ".")] if outcome else [])
-
-
-def symbols_of(terms: Iterable[Term]) -> list[Term]:
-    return list(dict.fromkeys(s for term in terms for s in free_symbols(term) if s.op is Op.SYMBOL))
-
-
-def _as_number(value: Value) -> Value:
-    return _as_number(value[0]) if isinstance(value, list) and len(value) == 1 else value
-
-
-def _label(label: str) -> str:
-    return f"{label} is " if label.startswith(("a ", "the ")) else f"the {label} is "
-
-
-def _names_in(terms: Iterable[Term]) -> list[Term]:
-    return [node for term in terms for node in term.walk() if node.op is Op.NAMED and len(node.args) == 1]
 
 
 def _definition(name: Term, earlier: Sequence[Step]) -> Text:
@@ -189,15 +189,3 @@ def _definition(name: Term, earlier: Sequence[Step]) -> Text:
 def _says_zero(hypothesis: Statement, claims: Sequence[Statement]) -> bool:
     is_zero = hypothesis.relation is Relation.EQUAL and hypothesis.right == build.zero(hypothesis.right.shape)
     return is_zero and any(claim.right == hypothesis.left for claim in claims)
-
-
-def _clauses(by_lead: dict[str, Iterable[Text]]) -> Text:
-    """where a and b; if c."""
-
-    def parts() -> Iterator[Text]:
-        for lead, items in by_lead.items():
-            if joined := listed(items):
-                yield (f"{lead} ", *joined, "; ")
-
-    text = [part for clause in parts() for part in clause]
-    return (*text[:-1], ".") if text else ()

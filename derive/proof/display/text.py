@@ -46,6 +46,9 @@ class Display:
     formulas: tuple[Math, ...]
 
 
+Prose = list[Paragraph | Display]
+
+
 def paragraph(*parts: Inline | Term | Statement) -> Paragraph:
     return Paragraph(tuple(formula(part) if isinstance(part, Term | Statement) else part for part in parts))
 

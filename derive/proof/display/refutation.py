@@ -1,0 +1,60 @@
+"""A counterexample, told in words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from derive.exact import Value
+from derive.proof.display.symbols import fixed_symbols
+from derive.proof.display.text import Prose, Text, assignments, exact_value, listed, paragraph
+from derive.terms import Op, Statement
+from derive.terms.binding import size_names
+
+if TYPE_CHECKING:
+    from derive.proof.verdict import Verdict
+
+# The evaluator's labels for what differs, and the words that lead into each value.
+_OUTCOMES = {
+    ("left side", "right side"): ("Then the left side is ", ", but the right side is "),
+    ("the claimed point", "objective there", "a better point", "objective at the better point"): (
+        "Then the formula gives ",
+        ", where the objective is ",
+        ". But ",
+        " does better: there it is ",
+    ),
+}
+
+
+def counterexample(verdict: Verdict, facts: Sequence[Statement]) -> Prose:
+    """The values at which a claim fails, for its own symbols and those of `facts`, and what differs there."""
+    if verdict.counterexample is None or verdict.statement is None:
+        return [paragraph(verdict.reason)]
+    found = verdict.counterexample
+    sides = [side for statement in (verdict.statement, *facts) for side in statement.sides]
+    symbols = [symbol for symbol in fixed_symbols(verdict.statement.sides, facts) if symbol.data in found]
+    written = [name for side in sides for node in side.walk() if node.op is Op.SIZE for name in node.data.names]
+    sizes = size_names(symbols)
+    unseen = [name for name in size_names(sides) if name not in sizes]
+    shown = {*written, *unseen, *(symbol.data for symbol in symbols)}
+    values = {name: value for name, value in found.items() if name in shown}
+    outcomes, lead = verdict.sides, "For a counterexample, take"
+    if sizes and all(found.get(size) == 1 for size in (*sizes, *unseen)):
+        values, outcomes = ({k: _as_number(v) for k, v in group.items()} for group in (values, outcomes))
+        lead = "It already fails for single numbers. Take"
+    start: Prose = [paragraph(lead), assignments(values)] if values else []
+    return start + ([paragraph(*_outcome(outcomes), ".")] if outcomes else [])
+
+
+def _outcome(values: Mapping[str, Value]) -> Text:
+    if leads := _OUTCOMES.get(tuple(values)):
+        return tuple(part for pair in zip(leads, map(exact_value, values.values()), strict=True) for part in pair)
+    return ("Then ", *listed((_label(label), exact_value(value)) for label, value in values.items()))
+
+
+def _label(label: str) -> str:
+    return f"{label} is " if label.startswith(("a ", "the ")) else f"the {label} is "
+
+
+def _as_number(value: Value) -> Value:
+    return _as_number(value[0]) if isinstance(value, list) and len(value) == 1 else value
