@@ -32,6 +32,6 @@ right.closed_form("Y'U (U'U + lambda I)^{-1}", "It is the first update, applied 
 
 d.slip(
     "U (V'V + lambda 1_k 1_k') = Y V",
-    "This is what V.T @ V + lam computes in NumPy. It adds λ to every entry, and not to the diagonal alone.",
+    "λ belongs on the diagonal alone. In NumPy, V.T @ V + lam makes this slip: it adds λ to every entry.",
     given=[equation, "lambda > 0"],
 )

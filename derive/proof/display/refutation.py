@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from derive.exact import Value
-from derive.proof.display.symbols import fixed_symbols
+from derive.proof.display.symbols import fixed_symbols, symbols_of
 from derive.proof.display.text import Prose, Text, assignments, exact_value, listed, paragraph
-from derive.terms import Op, Statement
+from derive.terms import Op, Statement, Term
 from derive.terms.binding import size_names
 
 if TYPE_CHECKING:
@@ -30,20 +30,24 @@ def counterexample(verdict: Verdict, facts: Sequence[Statement]) -> Prose:
     """The values at which a claim fails, for its own symbols and those of `facts`, and what differs there."""
     if verdict.counterexample is None or verdict.statement is None:
         return [paragraph(verdict.reason)]
-    found = verdict.counterexample
-    sides = [side for statement in (verdict.statement, *facts) for side in statement.sides]
-    symbols = [symbol for symbol in fixed_symbols(verdict.statement.sides, facts) if symbol.data in found]
-    written = [name for side in sides for node in side.walk() if node.op is Op.SIZE for name in node.data.names]
-    sizes = size_names(symbols)
-    unseen = [name for name in size_names(sides) if name not in sizes]
-    shown = {*written, *unseen, *(symbol.data for symbol in symbols)}
-    values = {name: value for name, value in found.items() if name in shown}
-    outcomes, lead = verdict.sides, "For a counterexample, take"
-    if sizes and all(found.get(size) == 1 for size in (*sizes, *unseen)):
+    found, claim = verdict.counterexample, verdict.statement
+    shown = [symbol for symbol in fixed_symbols(claim.sides, facts) if symbol.data in found]
+    every = [symbol for symbol in symbols_of(_sides([claim, *verdict.facts])) if symbol.data in found]
+    nodes = (node for side in _sides([claim, *facts]) for node in side.walk())
+    written = {name for node in nodes if node.op is Op.SIZE for name in node.data.names}
+    # A size is seen from the shapes, unless a formula has it as a number.
+    hidden = {symbol.data for symbol in every if symbol not in shown} | (set(size_names(every)) - written)
+    values = {name: value for name, value in found.items() if name not in hidden}
+    outcomes, lead, sizes = verdict.sides, "For a counterexample, take", size_names(shown)
+    if sizes and all(found.get(size) == 1 for size in sizes):
         values, outcomes = ({k: _as_number(v) for k, v in group.items()} for group in (values, outcomes))
         lead = "It already fails for single numbers. Take"
     start: Prose = [paragraph(lead), assignments(values)] if values else []
     return start + ([paragraph(*_outcome(outcomes), ".")] if outcomes else [])
+
+
+def _sides(statements: Sequence[Statement]) -> list[Term]:
+    return [side for statement in statements for side in statement.sides]
 
 
 def _outcome(values: Mapping[str, Value]) -> Text:
