@@ -31,7 +31,7 @@ class Name(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "_".join((self.letter, *self.marks, *self.labels))
+        return "_".join((self.letter, *self.marks, *self.labels)) if self.marks or self.labels else self.letter
 
     @property
     def is_capital(self) -> bool:

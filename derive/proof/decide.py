@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from derive.exact import Trials, refute, witness
-from derive.proof.attempt import Failure, Proof, attempt
+from derive.proof.attempt import BUDGET, Failure, Proof, attempt
 from derive.proof.dependents import with_dependents
 from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_needs
 from derive.proof.verdict import Verdict
@@ -13,48 +14,64 @@ from derive.terms import Op, Relation, Statement
 from derive.terms.existence import symbols_in
 from derive.terms.optimum import Optimum, optimum_claim
 
-_FIRST_TRIALS, _ALL_TRIALS = 8, 200
+_FIRST_TRIALS = 8
 _BUDGET_WITHOUT_LEMMAS = 40_000
 
 _Lemmas = dict[Statement, tuple[Verdict, frozenset[Statement]]]  # each with the hypotheses here that it rests on
 
 
-def decide(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> Verdict:
+class Effort(NamedTuple):
+    """How long to go on before the answer is "unknown". It never changes what counts as proved or refuted."""
+
+    trials: int
+    budget: int  # of the search for a proof
+    persists: bool  # even where no point is found that meets the hypotheses
+
+
+THOROUGH = Effort(200, BUDGET, persists=True)
+
+
+def decide(
+    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = (), effort: Effort = THOROUGH
+) -> Verdict:
     """`lemmas` are earlier verdicts. Those that were proved from what holds here too may be used."""
     claim, notes = with_dependents(claim, facts)
-    return replace(_decide(claim, tuple(facts), lemmas), inferred=notes)
+    return replace(_decide(claim, tuple(facts), lemmas, effort), inferred=notes)
 
 
-def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict]) -> Verdict:
+def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict], effort: Effort) -> Verdict:
     if (trials := refute(claim, facts, _FIRST_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
-    proof, usable = _search(claim, facts, lemmas)
+    is_promising = effort.persists or trials.held > 0
+    proof, usable = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8)
     if isinstance(proof, Proof) and (example := witness([*facts, *needs(claim)], claim.sides)):
         return _proved(claim, facts, proof, usable, example.forced)
-    if (trials := refute(claim, facts, _ALL_TRIALS)).counterexample:
+    if is_promising and (trials := refute(claim, facts, effort.trials)).counterexample:
         return _refuted(claim, facts, trials)
     if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
         return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
 
-def follows(claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = ()) -> bool:
+def follows(
+    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = (), effort: Effort = THOROUGH
+) -> bool:
     """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
-    return isinstance(_search(with_dependents(claim, facts)[0], tuple(facts), lemmas)[0], Proof)
+    return isinstance(_search(with_dependents(claim, facts)[0], tuple(facts), lemmas, effort.budget)[0], Proof)
 
 
 def _search(
-    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict]
+    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict], budget: int
 ) -> tuple[Proof | Failure, _Lemmas]:
     hypotheses = with_needs(facts, claim)
     if not lemmas:
-        return attempt(claim, hypotheses), {}
+        return attempt(claim, hypotheses, budget), {}
     if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
         return proof, {}
     usable = _usable(lemmas, claim, facts, hypotheses)
-    if usable and isinstance(helped := attempt(claim, (*hypotheses, *usable)), Proof):
+    if usable and isinstance(helped := attempt(claim, (*hypotheses, *usable), budget), Proof):
         return helped, usable
-    return attempt(claim, hypotheses) if proof is Failure.BUDGET else proof, {}
+    return attempt(claim, hypotheses, budget) if proof is Failure.BUDGET else proof, {}
 
 
 def _usable(

@@ -60,7 +60,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) ->
             return draft, error
         return draft, None
 
-    outcome = search(attempt)
+    outcome = search(attempt, scope.patience)
     naming = Naming(outcome.draft)
     solved = naming.solve(strict=outcome.error is None)
     resized = changed_sizes(solved)

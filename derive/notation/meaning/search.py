@@ -7,7 +7,6 @@ from derive.notation.meaning.reader import Choices, Reader
 from derive.terms import InputError, LimitError, ShapeError
 
 MAX_ATTEMPTS = 400
-MAX_WORK = 30_000  # nodes read, over all attempts
 MAX_SUSPECTS = 30  # choices that are reconsidered after one failure
 _CAREFUL_ATTEMPTS = 100  # after these the search follows progress, not cost
 _FAR_REACHING = ("family", "layout")  # choices that can fit where they are made, and fail elsewhere
@@ -26,13 +25,13 @@ class _Candidate(NamedTuple):
     is_certain: bool
 
 
-def search(attempt: Callable[[Choices], tuple[Reader, InputError | None]]) -> Outcome:
+def search(attempt: Callable[[Choices], tuple[Reader, InputError | None]], patience: int) -> Outcome:
     pending = [_Candidate(0, 0, {}, True)]
     seen: set[frozenset[tuple[Hashable, int]]] = set()
     failures: list[Outcome] = []
     work = 0
-    while pending and len(failures) < MAX_ATTEMPTS and work < MAX_WORK:
-        is_careful = len(failures) < _CAREFUL_ATTEMPTS and work < MAX_WORK / 4
+    while pending and len(failures) < MAX_ATTEMPTS and work < patience:
+        is_careful = len(failures) < _CAREFUL_ATTEMPTS and work < patience / 4
         candidate = min(pending, key=lambda c: (c.cost, -c.progress) if is_careful else (-c.progress, c.cost))
         pending.remove(candidate)
         draft, error = attempt(candidate.choices)

@@ -74,11 +74,15 @@ class Unifier:
         return self.unknowns[key]
 
     def resolve(self, size: Size) -> Size:
-        start = size
+        if not size.multiples:
+            return size
+        if size.constant == 0 and len(size.multiples) == 1 and size.multiples[0][1] == 1:
+            name = size.multiples[0][0]
+            if name in self.values:
+                size = self.values[name] = self.resolve(self.values[name])
+            return size
         while any(name in self.values for name in size.names):
             size = size.replace(self.values)
-        if size is not start and start == Size.of(start.names[0]):
-            self.values[start.names[0]] = size
         return size
 
     def shape(self, shape: Shape) -> Shape:
@@ -88,7 +92,7 @@ class Unifier:
         left, right = self.resolve(left), self.resolve(right)
         if left == right:
             return True
-        if self._unknowns_in(left - right):
+        if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
         difference = self.resolve(left - right)
         for name in self._unknowns_in(difference):

@@ -142,6 +142,7 @@ def _define(reader: Reader, key: str) -> Term:
     parameters = [reader.term(parameter) for parameter in parameter_nodes]
     for parameter in parameters:
         if parameter.op is not Op.SYMBOL or parameters.count(parameter) > 1:
+            reader.suspects = []  # no choice of shapes helps
             raise InputError("the arguments of a function that is being defined are distinct symbols", parameter.span)
     declared = reader.survey.shapes.get(key)
     body = constants.operand(reader, body_node) if declared else reader.term(body_node)
@@ -160,6 +161,7 @@ def parameters_of(reader: Reader, function: Term) -> list[Term]:
 def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
     parameters = parameters_of(reader, function)
     if len(arguments) != len(parameters):
+        reader.suspects = []
         raise InputError(f"{function.data} is defined with {len(parameters)} arguments, and here has {len(arguments)}")
     for parameter, argument in zip(parameters, arguments, strict=True):
         if not reader.fit_shapes(parameter.shape, argument.shape):

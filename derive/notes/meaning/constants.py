@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.exact import refute
 from derive.notation import unicode
+from derive.notes.meaning.deciding import decide, seems_true
 from derive.notes.meaning.posing import Problem, symbols_of
 from derive.notes.meaning.trees import family
 from derive.notes.meaning.trial import Result
-from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import fresh, substitute, unfold
@@ -33,8 +32,7 @@ def is_likelihood(problem: Problem) -> bool:
 
 
 def _seems_true(claim: Statement, problem: Problem) -> bool:
-    trials = refute(claim, problem.facts, _TRIALS, shrink=False)
-    return trials.counterexample is None and trials.held > 0
+    return seems_true(claim, problem.facts, _TRIALS)
 
 
 def _same_slope(left: Term, right: Term, variable: Term) -> Statement:

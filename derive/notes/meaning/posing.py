@@ -6,15 +6,18 @@ from functools import partial
 
 from derive.notation import Scope, read
 from derive.notation.names import SQUARED, Name
-from derive.notation.scope import Layout
+from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.documents.source import Place
 from derive.notes.meaning import trees
+from derive.notes.meaning.deciding import worked_out
 from derive.notes.meaning.knowledge import Entry, Filter, Goal, Knowledge, Role
 from derive.notes.meaning.trees import family, is_estimate
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
+
+_PATIENCE = 7_000  # a document asks many times, and a line that fits only after a long search is likely misread
 
 
 @dataclass(frozen=True)
@@ -85,15 +88,19 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
     reading = _read(beside, claim, given, _scope(question, knowledge))
     items = iter(reading.items)
     aims = [next(items) for _ in goals]
-    equations = [
-        each for goal, aim in zip(goals, aims, strict=True) for each in _zero(aim, goal.variable and next(items))
+    worked = [
+        worked_out(each, tuple(reading.scope.facts))
+        for goal, aim in zip(goals, aims, strict=True)
+        for each in _zero(aim, goal.variable and next(items))
     ]
+    equations = [equation for equation, *_ in worked]
     known = {said.left: said.right for said in (next(items)[0] for _ in values) if said.left.op is Op.SYMBOL}
     as_written = reading.items[-1][0]
     stated = _merged(as_written) if question.merges else as_written
     renamed = _points(stated, equations, {family(name) for name in knowledge.names(*variables)}, known)
     equations = [each.map(partial(substitute, values=renamed)) for each in equations]
-    facts = [*reading.scope.facts, *(fact.map(partial(substitute, values=renamed)) for fact in reading.scope.facts)]
+    facts = [*reading.scope.facts, *(need for _, *needed in worked for need in needed)]
+    facts += [fact.map(partial(substitute, values=renamed)) for fact in facts]
     fill = partial(_filled, values=known)
     places = [entry.place for entry in entries if entry.optional and entry.place] + [goal.place for goal in goals]
     return Problem(
@@ -106,7 +113,7 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
     )
 
 
-def _read(beside: list, claim: Node, given: list[Node], scope: Scope):  # type: ignore[no-untyped-def]
+def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scope: Scope) -> Reading:
     try:
         return read([*beside, claim], given, scope)
     except ShapeError:
@@ -120,7 +127,7 @@ def _read(beside: list, claim: Node, given: list[Node], scope: Scope):  # type: 
 
 def _scope(question: Question, knowledge: Knowledge) -> Scope:
     families = dict(knowledge.families) if question.declared else {}
-    return Scope(families=families, indices=set(knowledge.indices), layout=question.layout)
+    return Scope(families=families, indices=set(knowledge.indices), layout=question.layout, patience=_PATIENCE)
 
 
 def _is_variable(entry: Entry, bound: frozenset[str]) -> bool:

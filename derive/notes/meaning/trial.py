@@ -8,9 +8,9 @@ from derive.exact import refute
 from derive.notation.meaning.survey import space_shape
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
+from derive.notes.meaning.deciding import decide, follows
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
-from derive.proof.decide import decide, follows
 from derive.proof.verdict import Verdict
 from derive.terms import InputError, Op, Relation, ShapeError, build
 from derive.terms.binding import substitute
