@@ -145,6 +145,10 @@ ILL_SHAPED = [
 ]
 
 UNREAD = [
+    ("x: 2", "x'x = x_1^2 + x_2^2", "looks like a part of x"),
+    ("A = A^T", "A_{12} = A_{21}", "looks like a part of A"),
+    ("A: 2 x 2", r"\det A = A_{11}A_{22} - A_{12}A_{21}", "looks like a part of A"),
+    ("X: n x p", r"\frac{\partial}{\partial \beta_0} \|y - X\beta\|^2", "does not occur here"),
     ("", "f(x) = 2x", "f is not a known function"),
     ("", r"w'\phi(x + h)", "is not a known function"),
     ("", "p(y | x) = 1", "p is not a known function"),

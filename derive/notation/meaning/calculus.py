@@ -64,6 +64,10 @@ def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
     """A symbol is a constant. In ∂L/∂w it was meant as a function, and the derivative 0 would be a misreading."""
     while function.op in (Op.ENTRY, Op.ROW):
         function = function.args[0]
+    if variable.op is Op.SYMBOL and (own := Name.of(variable.data)).labels and variable.data not in _names(function):
+        parent = own._replace(labels=own.labels[:-1]).text
+        if parent in _names(function) - reader.survey.tied:
+            raise InputError(f"{variable.data} does not occur here; for any entry of {parent}, use the index i or j")
     for symbol in free_symbols(function):
         name = Name.of(symbol.data)
         looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))

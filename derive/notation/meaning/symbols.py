@@ -1,9 +1,11 @@
 """What a name means: a symbol, a size, a constant or a definition."""
 
+import re
+
 from derive.notation.limits import check_extent
 from derive.notation.meaning import constants, indices
 from derive.notation.meaning.evidence import Use
-from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import SQUARED, Name
 from derive.notation.syntax import Node
 from derive.terms import ONE, InputError, Op, Shape, ShapeError, Term, build
@@ -13,6 +15,7 @@ _VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta",
 _SOMETIMES_VECTORS = {*"BCDEFGRTUVWZ", "Theta"}
 _SOMETIMES_SCALARS = {*"CDEFJKLMNRSTZ"}
 _OFTEN_SCALARS = {*"CLNT"}
+_ENTRY = re.compile("[1-9kl](,?[1-9kl])?")  # x_0 is left out: it is an intercept or a starting point
 
 
 def name(reader: Reader, node: Node) -> Term:
@@ -26,6 +29,7 @@ def name(reader: Reader, node: Node) -> Term:
     if key + SQUARED in reader.survey.variances and not reader.survey.is_defined(key):
         return build.sqrt(lookup(reader, key + SQUARED))
     _check_is_symbol(reader, written, key)
+    _check_is_no_entry(reader, written, key)
     return lookup(reader, key)
 
 
@@ -56,6 +60,25 @@ def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
         raise InputError("write an expectation with brackets, E[x], or declare E if it is a matrix")
     if indices.indexed_definition(reader, written):
         raise InputError(f"only the entries of {key} are defined; define {key} itself")
+
+
+def _check_is_no_entry(reader: Reader, written: Name, key: str) -> None:
+    """A scalar x_1 beside a vector x, or A_{12} beside A, is meant as a part of it. As a free symbol it is misread."""
+    survey = reader.survey
+    if reader.is_draft or not written.labels or survey.is_known(key) or not _ENTRY.fullmatch(written.labels[-1]):
+        return
+    stem, is_pair = written._replace(labels=written.labels[:-1]), len(written.labels[-1]) > 1
+    parent = stem.capitalised.text if is_pair else stem.text
+    is_explained = key in reader.symbols or (reader.is_in_given and parent in {*survey.tied, *survey.definitions})
+    if is_explained or parent not in {*survey.mentioned, *survey.shapes}:
+        return
+    met = dict(reader.symbols)
+    whole, part = lookup(reader, parent), lookup(reader, key)
+    reader.symbols = met if parent not in survey.definitions else reader.symbols  # The parent may be no symbol at all.
+    is_countable = not whole.shape.rows.names and part.shape != whole.shape
+    if is_matrix(whole) if is_pair else is_column(whole) and (part.is_scalar or is_countable):
+        moves = f"use the indices i and j, define {parent} by its blocks, or declare {key} if it is a symbol of its own"
+        raise InputError(f"{key} looks like a part of {parent}; {moves}")
 
 
 def lookup(reader: Reader, key: str) -> Term:
