@@ -26,6 +26,7 @@ REFORMULATIONS = (
     optima.USE_OPTIMA,
     substitution.ASSUMPTION,
     substitution.SUBSTITUTE,
+    expansions.COVARIANCE,
     expansions.GAUSSIAN,
     expansions.DENSITY,
     expansions.PRODUCT,

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from derive.notation import Formula, read
+from derive.notation import Formula, read, unicode
 from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
+from derive.rules.expansions import MOMENTS
+from derive.rules.moments import laws
 from derive.terms import InputError, ShapeError, Term
 
 Item = TypeVar("Item")
@@ -31,7 +33,14 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
         if verdicts[-1].verdict == "refuted":
             break
     verdict = _of_chain(verdicts)
-    return replace(verdict, inferred=(*reading.scope.inferred, *verdict.inferred))
+    return replace(verdict, inferred=(*reading.scope.inferred, *verdict.inferred, *_independence(verdict)))
+
+
+def _independence(verdict: Verdict) -> list[str]:
+    """Nobody wrote it, and yet a verdict on several Gaussians may rest on it."""
+    names = [unicode(symbol) for symbol, law in laws(verdict.facts).items() if law.is_gaussian]
+    is_relied_on = len(names) > 1 and verdict.verdict == "proved" and MOMENTS.name in verdict.rules
+    return [f"{' and '.join(names)} have independent noise"] if is_relied_on else []
 
 
 def _of_chain(verdicts: list[Verdict]) -> Verdict:

@@ -7,12 +7,12 @@ from functools import cache, partial
 
 from derive.kernel.certificate import Reformulation, Sequent
 from derive.rules.differentials import NotDifferentiable, derivative
-from derive.rules.moments import Noise, UnknownMoment, degree
+from derive.rules.moments import Noise, UnknownMoment, degree, laws
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, substitute
 from derive.terms.existence import constant_value
-from derive.terms.statement import equal, positive
+from derive.terms.statement import equal, nonnegative, positive
 
 
 @dataclass
@@ -113,6 +113,14 @@ def _gaussian(sequent: Sequent) -> list[Sequent] | None:
     return [sequent.aimed_at(equal(*pair), noise.used) for pair in zip(moments, goal.right.args, strict=True)]
 
 
+def _covariances(sequent: Sequent) -> list[Sequent] | None:
+    known = sequent
+    for law in laws(sequent.hypotheses).values():
+        if law.covariance and not law.is_gaussian:
+            known = known.assuming([nonnegative(law.covariance)], law.stated_in)
+    return None if known == sequent else [known]
+
+
 DENSITY = _expansion("density", (Op.DENSITY,), _density, "Write out the Gaussian density.")
 PRODUCT = _expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
@@ -130,6 +138,7 @@ MOMENTS = _expansion(
     _moment,
     "Write each random vector as its mean plus noise, and take expectations term by term.",
 )
+COVARIANCE = Reformulation("covariance", _covariances, "A covariance is symmetric and positive semidefinite.")
 GAUSSIAN = Reformulation(
     "gaussian", _gaussian, "An affine function of Gaussians is Gaussian, so its mean and covariance settle it."
 )

@@ -155,6 +155,10 @@ def _use_optima(sequent: Sequent) -> list[Sequent] | None:
             continue
         problem, point = claim
         restrictions, variables = _allowed(problem, sequent, problem.variables), set(problem.variables)
+        # A fact on a variable that is used nowhere else can only be meant as a constraint, and then the slope is not 0.
+        is_idle = variables.isdisjoint(symbols_in(sequent.goal, hypothesis))
+        if is_idle and not set(_restrictions(problem, sequent)) <= set(restrictions):
+            continue
         facts = _allowed(problem, sequent, point)
         if _is_smooth(problem.objective, variables) and all(_is_open(r, variables) for r in restrictions):
             slopes = (b.derivative(problem.objective, x) for x in problem.variables)

@@ -1,10 +1,10 @@
 """Rules that use a hypothesis as it stands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import partial
 
 from derive.kernel.certificate import Reformulation, Sequent
-from derive.rules.moments import laws, varying
+from derive.rules.moments import MOMENTS, laws, varying
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute, unfold
@@ -40,6 +40,8 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
     random = laws(sequent.hypotheses)
     everything = [side for statement in (sequent.goal, *sequent.hypotheses) for side in statement.sides]
     stated = {hypothesis for law in random.values() for hypothesis in law.stated_in}
+    # Cov(x, y) = C says how x and y are tied. With C replaced and the hypothesis gone, they would seem independent.
+    stated |= {h for h in sequent.hypotheses if _is_joint_moment(h, random.keys())}
     for hypothesis in (hypothesis for hypothesis in sequent.hypotheses if hypothesis not in stated):
         for symbol, value in (hypothesis.sides, hypothesis.sides[::-1]):
             if hypothesis.relation is not Relation.EQUAL or symbol.op is not Op.SYMBOL:
@@ -51,6 +53,11 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
             keeps_noise = symbol not in random or random.keys() & varying(value)
             if is_plain and keeps_noise and symbol not in inside and all(other.op is Op.SYMBOL for other in inside):
                 yield hypothesis, symbol, value
+
+
+def _is_joint_moment(hypothesis: Statement, random: Set[Term]) -> bool:
+    moments = (node for node in hypothesis.left.walk() if node.op in MOMENTS)
+    return len({x for moment in moments for x in free_symbols(moment) if x in random}) > 1
 
 
 def _substitute(sequent: Sequent) -> list[Sequent] | None:

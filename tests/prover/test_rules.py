@@ -94,6 +94,15 @@ def test_moments_agree_with_cubature():
     assert checked > 100
 
 
+def test_a_given_covariance_is_semidefinite_in_exact_trials():
+    facts = read([], ["u: n", "E[u] = v", "Cov(u) = A"]).scope.facts
+    (part,) = expansions.COVARIANCE.apply(Sequent.of(facts[0], facts))
+    (learnt,) = part.hypotheses.keys() - facts
+    trials = refute(learnt, facts, 30)
+    assert trials.counterexample is None
+    assert trials.held
+
+
 @pytest.mark.parametrize(
     ("rule", "formula"),
     [

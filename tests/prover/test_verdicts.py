@@ -151,6 +151,23 @@ def test_a_huge_expansion_ends_as_unknown(claim):
     assert "limit" in result.reason
 
 
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("E[x'y] = 0", ["x ~ N(0, I)", "y ~ N(0, I)", "Cov(x, y) = C"]),
+        ("E[x'y] = 0", ["x ~ N(0, I)", "y ~ N(0, I)", "E[xy'] = C"]),
+        ("u = a", ["u = argmin_w ||w - a||^2", "w'w = 1"]),
+        ("u = a", ["u = argmin_w ||w - a||^2", "Cw = d"]),
+    ],
+)
+def test_a_given_that_changes_the_meaning_is_never_just_dropped(claim, given):
+    assert derive.prove(claim, given).verdict != "proved"
+
+
+def test_a_proof_says_that_it_took_gaussians_as_independent():
+    assert "x and y have independent noise" in derive.prove("E[x'y] = 0", ["x ~ N(0, I)", "y ~ N(0, I)"]).inferred
+
+
 def test_a_formula_without_a_relation_is_refused():
     with pytest.raises(derive.InputError, match="relation"):
         derive.prove("A + B")
