@@ -30,14 +30,17 @@ def ridge_path(
     if svd.rank < X.shape[1] and not penalties.all():
         warn(f"X has rank {svd.rank} with {X.shape[1]} columns, so lambda = 0 gives the solution of least norm")
     with np.errstate(over="ignore"):
-        penalties = penalties / units.x_unit / units.x_unit
+        given, penalties = penalties, penalties / units.x_unit / units.x_unit
     z, residual, complement = unpenalised_fit(units.X, units.y, svd)
     factors = filter_factor(svd.s[:, None], penalties)
     factors[svd.rank :, penalties == 0] = 0
-    # Past this λ the fit is 0 to working precision, and the factors might underflow.
-    penalties = np.minimum(penalties, 2.0**80 * svd.s.max(initial=0) ** 2)
-    errors = left_out_errors(svd, z, residual, complement, penalties, filter_factor, left_out)
-    return units.coefficients((factors.T * z) @ svd.V.T), errors * units.y_unit * units.y_unit
+    coefficients = units.coefficients((factors.T * z) @ svd.V.T)
+    # Past this λ the fit is 0 and w = Xᵀy/λ to working precision, and the factors might underflow.
+    most = 2.0**80 * svd.s.max(initial=0) ** 2
+    heavy = penalties > most
+    coefficients[heavy] = np.outer(units.x_unit / given[heavy] * units.y_unit, svd.V @ (svd.s * z))
+    errors = left_out_errors(svd, z, residual, complement, np.minimum(penalties, most), filter_factor, left_out)
+    return coefficients, errors * units.y_unit * units.y_unit
 
 
 def unpenalised_fit(X: Array, y: Array, svd: SingularTriple) -> tuple[Array, Array, Array]:

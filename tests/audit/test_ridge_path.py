@@ -42,6 +42,11 @@ def test_the_smallest_and_emptiest_problems(routines):
     assert_exact(routines, np.array([[1.0], [2.0]]), np.array([1.0, 3.0]), [1e200])
 
 
+def test_a_penalty_that_dwarfs_tiny_data_still_leaves_coefficients(routines):
+    (w,), _ = routines.ridge_path(np.array([[1e-170], [2e-170]]), np.array([1.0, 3.0]), [0.5])
+    assert w == pytest.approx([14e-170], rel=1e-13, abs=0)
+
+
 def test_many_rows_match_the_hat_matrix(routines):
     rng = np.random.default_rng(0)
     X, y, lambdas = rng.standard_normal((900, 5)), rng.standard_normal(900), np.logspace(-2, 4, 100)
