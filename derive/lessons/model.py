@@ -22,8 +22,12 @@ class Listing:
     module: str  # the same functions with their imports, to be run
 
     def excerpt(self, step: int) -> list[CodeLine]:
-        """The statements that a step justifies."""
-        return [line for line in self.lines if step in line.steps and not line.text.lstrip().startswith("#")]
+        """The statements that a step justifies. Among several functions, each is under the line that names its own."""
+        heads = [line for line in self.lines if line.text.startswith("def ")]
+        found = [line for line in self.lines if step in line.steps and not line.text.lstrip().startswith("#")]
+        if len(heads) == 1:
+            return [line._replace(text=line.text.removeprefix("    ")) for line in found]
+        return sorted({*found, *(max(head for head in heads if head < line) for line in found)})
 
 
 @dataclass(frozen=True)

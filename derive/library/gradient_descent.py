@@ -11,7 +11,7 @@ d = Derivation(
 fit = d.minimize("||y - X w||^2", over="w", function=None)
 ridge = d.minimize("||y - X w||^2 + lambda ||w||^2", over="w", name="g", function=None)
 
-slope = fit.gradient("2 X'(X w - y)", "The gradient points uphill. Written in this order, it needs no XᵀX.")
+slope = fit.gradient("2 X'(X w - y)", "It points uphill. Written in this order, it needs no XᵀX.")
 d.define("w_next", r"w - eta \nabla_w f(w)")
 d.step("w_next = w + 2 eta X'(y - X w)", "Step the other way. Each weight moves by its correlation with the residual.")
 d.step("X'X w = X'y", "If a step leaves w where it is, then w solves the normal equations.", given="w_next = w")

@@ -29,7 +29,8 @@ d.step(
     So fitting a column of ones is the same as centring X and y, and fitting no intercept.""",
 )
 
-fit.gradient(reason="The calculus agrees. The derivative by b is zero when the residuals sum to zero.")
+by_w, by_b = "-2 X'(y - X w - b 1)", r"-2 \sum_i (y_i - x_i'w - b)"
+fit.gradient([by_w, by_b], "The calculus agrees. The derivative by b is zero when the residuals sum to zero.")
 fit.stationary(reason="Set both to zero. These are the normal equations with the column of ones.")
 fit.optimal("The cross terms cancel, and a squared length is left. So every solution is a global minimum.")
 fit.closed_form(
@@ -38,7 +39,10 @@ fit.closed_form(
     given="X'C X invertible",
 )
 
-ridge.gradient(reason="Now penalise w, but not b: adding a constant to y should change the intercept alone.")
+ridge.gradient(
+    [f"{by_w} + 2 lambda w", by_b],
+    "Now penalise w, but not b: adding a constant to y should change the intercept alone.",
+)
 ridge.stationary(reason="The equation for b is as before. The one for w gains λ on its diagonal.")
 ridge.optimal("Two squared lengths are left, so again every solution is a global minimum.")
 ridge.closed_form(

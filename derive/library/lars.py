@@ -103,5 +103,5 @@ d.routine(
 d.slip(
     "A'(y - A (u + t s)) = (alpha - t) s",
     "Moving each active weight at the rate of its sign leaves out (AᵀA)⁻¹. That works only for orthonormal columns.",
-    given=[balanced, "s_j = sign(u_j)", "t > 0"],
+    given=[balanced, "s_j = sign(u_j)", "t > 0", "t <= alpha"],
 )

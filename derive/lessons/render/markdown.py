@@ -65,7 +65,7 @@ def steps(proof: Proof, markdown: Markdown) -> Iterator[str]:
             text
             for listing in proof.listings
             if (excerpt := listing.excerpt(step.number))
-            for text in [f"# {listing.title}", *(line.text.removeprefix("    ") for line in excerpt)]
+            for text in [f"# {listing.title}", *(line.text for line in excerpt)]
         ]
         yield joined([markdown.passage(step), fenced("\n".join(lines)) if lines else ""])
 

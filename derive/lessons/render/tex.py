@@ -47,7 +47,7 @@ def _text(parts: Iterable[Inline]) -> str:
 def _inline(part: Inline) -> str:
     match part:
         case Math(latex):
-            return f"${latex}$"
+            return "$" + latex.replace(r"} \text{", r"} \allowbreak \text{") + "$"  # Names can be long.
         case Code(text):
             return rf"\texttt{{{typewritten(text)}}}"
         case Reference(number):
