@@ -1,7 +1,7 @@
 """Two things side by side are not always a product: f(x), dX, Δw and A*A are refused, not misread."""
 
 from derive.notation.meaning.evidence import Use
-from derive.notation.meaning.reader import Reader
+from derive.notation.meaning.reader import Reader, is_matrix
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, cover
@@ -27,7 +27,11 @@ def is_reminder(reader: Reader, head: Node, bracket: Node) -> bool:
     if head.kind is not Kind.NAME or not _is_bracket(bracket) or not survey.is_defined(survey.key(head.data)):
         return False
     argument = survey.name_of(bracket)
-    return argument is not None and any(symbol.data == argument for symbol in free_symbols(reader.term(head)))
+    if argument is None:
+        return False
+    term = reader.term(head)
+    symbol = next((each for each in free_symbols(term) if each.data == argument), None)
+    return symbol is not None and not (is_matrix(term) and is_matrix(symbol))  # M(P) is a product
 
 
 def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
@@ -67,8 +71,8 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
     if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
         return "write a variance as Var(x), or declare V if it is a matrix"
-    is_matrix = key in survey.shapes and ONE not in survey.shapes[key]
-    if (_holds_one_symbol(reader, factor) and not is_matrix) or (
+    is_array = key in survey.shapes and ONE not in survey.shapes[key]
+    if (_holds_one_symbol(reader, factor) and not is_array) or (
         _is_bracket(inner) and is_vague and _looks_applied(name, inner)
     ):
         return f"{undefined(name)}, or write \\cdot for a product"

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 from derive.notation.syntax import Kind, Node, relate, symbol_name
+from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.meaning import constants, goals, trees
-from derive.notes.meaning.doubts import doubt, gained
+from derive.notes.meaning.doubts import doubt
 from derive.notes.meaning.goals import Candidate
 from derive.notes.meaning.knowledge import Entry, Goal, Slip
 from derive.notes.meaning.links import Link
-from derive.notes.meaning.posing import Question
+from derive.notes.meaning.posing import Question, gained
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trial import Result, examine, would_follow
 
@@ -91,10 +92,15 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
         return link.outcome(result, "unknown", "it is false as read; does the next row belong to it?")
     question, knowledge = result.question, link.knowledge
     slip = Slip(link.place, relate(question.left, question.sign, question.right), entry, goal)
-    if origin := _carried_from(link, result):
-        knowledge.slips.append(replace(slip, place=origin.place))
-        reason = f"it is false, but follows from line {origin.place.line}, which is refuted"
-        return link.outcome(result, "carried", reason)
+    onward = _from_the_row_above(link, result)
+    if origin := _carried_from(link, result, onward):
+        knowledge.slips.append(replace(slip, place=origin))
+        return link.outcome(result, "carried", f"it is false, but follows from line {origin.line}, which is refuted")
+    if onward and link.run.slipped and (not onward.is_false or doubt(onward, link.line, knowledge)):
+        link.run.is_tainted = True
+        return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
+    if link.previous.tree is None and not link.is_first and not result.is_near_miss:
+        return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")
     earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
     if question_to_ask := doubt(result, link.line, knowledge, earlier):
         return link.outcome(result, "unknown", question_to_ask)
@@ -102,17 +108,22 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
     return link.outcome(result)
 
 
-def _carried_from(link: Link, result: Result) -> Slip | None:
+def _from_the_row_above(link: Link, result: Result) -> Result | None:
+    """How the line fares against the member before it, where that member was false."""
+    slipped = link.run.slipped[0].tree if link.run.slipped else None
+    if slipped is None or result.question.sign == "~":
+        return None
+    return _leniently(link, examine(replace(result.question, left=slipped), link.knowledge))
+
+
+def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | None:
     question, knowledge = result.question, link.knowledge
-    if link.run.slipped and (member := link.run.slipped[0]).tree:
-        sign = "=" if question.sign != "~" else None
-        after = examine(replace(question, left=member.tree), knowledge) if sign else None
-        if after and (_leniently(link, after).is_proved or (after.status == result.status == "misshapen")):
-            return Slip(link.run.slipped[1], member.tree)
+    if onward and link.run.slipped and (onward.is_proved or onward.status == result.status == "misshapen"):
+        return link.run.slipped[1]
     reached = question.context(knowledge)[1]
     for slip in reversed(knowledge.slips):
         if (believing := _believing(slip, question, reached, link)) and would_follow(believing, knowledge):
-            return slip
+            return slip.place
     return None
 
 

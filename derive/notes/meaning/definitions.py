@@ -5,12 +5,11 @@ from dataclasses import replace
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.finding import Outcome
-from derive.notes.meaning import constants, goals, trees
+from derive.notes.meaning import constants, goals, hypotheses, trees
 from derive.notes.meaning.claims import Standing, conclude, establish, question_of
-from derive.notes.meaning.doubts import gained
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.links import Link
-from derive.notes.meaning.posing import sides_of, symbols_of
+from derive.notes.meaning.posing import gained, sides_of, symbols_of
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import Head, is_estimate
 from derive.notes.meaning.trial import Result, reading_of
@@ -26,6 +25,8 @@ def named(link: Link, head: Head) -> Outcome:
     key = knowledge.key(head.name)
     known = knowledge.meanings.get(key)
     is_recursive = key in knowledge.names(body) and not trees.has(body, Kind.SUM)
+    if is_recursive and link.sign.text == "=" and knowledge.names(body) == {key} and not known:
+        return hypotheses.property_of(link, relate(head.tree, "=", body))
     if is_recursive and (link.sign.text != "=" or link.line.says(Cue.UPDATE) or not known):
         return Outcome("assumed", "an update rule")
     if link.sign.text == ":=" or _is_special_case(link, key):
@@ -79,7 +80,9 @@ def _solution(link: Link, head: Head, standing: Standing) -> Outcome:
         link.place,
         True,
     )
-    is_claim = candidate.is_firm or link.run.optimum is not None
+    is_awaited = link.knowledge.minimisers.pop(value.subject, None) == link.knowledge.section and candidate.is_latest
+    is_awaited = is_awaited and not (link.line.says(Cue.RECALLED | Cue.IF) or candidate.goals[0].is_weak)
+    is_claim = candidate.is_firm or link.run.optimum is not None or (is_awaited and result.is_near_miss)
     if (
         not is_claim
         and result.problem
@@ -138,6 +141,8 @@ def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
         return reading_of(link.right.tree, link.knowledge).problem is not None and (
             is_elsewhere or not line.says(Cue.SAME)
         )
+    if not (line.is_display or line.says(Cue.SAME) or result.is_near_miss):
+        return True
     left, right = (symbols_of(side) for side in problem.claim.sides)
     is_about_less = bool(left.keys() - right.keys()) and (is_elsewhere or not line.says(Cue.SAME | Cue.THEREFORE))
     return (
@@ -200,21 +205,25 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     if not is_soft:
         knowledge.forget(key)
     knowledge.add(entry)
+    if factors := hypotheses.decomposition(link, body):
+        return Outcome("assumed", f"a decomposition, in which {factors}")
     if head.parameters:
         knowledge.functions.add(head.name.text)
     else:
         knowledge.functions.discard(head.name.text)
     if head.name.is_word:
         knowledge.words.add(head.name.letter)
-    return _validated(link, head, entry, previous)
+    return _validated(link, head, entry)
 
 
-def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> Outcome:
+def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
     """A definition cannot be false, but it can be ill-shaped or out of reach."""
     knowledge = link.knowledge
     result = reading_of(head.tree, knowledge, optional=entry.optional)
     if result.problem is None:
         alone = reading_of(entry.body, knowledge)
+        if alone.status == "unread" and _retires_a_meaning(entry, knowledge):
+            alone = reading_of(entry.body, knowledge)
         if alone.problem is not None:  # the name has an older shape, which it now gives up
             knowledge.shapes.pop(entry.subject, None)
             result = reading_of(head.tree, knowledge, optional=entry.optional)
@@ -225,8 +234,6 @@ def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> 
                 conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
             )
     link.run.awaits_body = bool(head.parameters) and not _mentions_parameters(entry.body, head, knowledge)
-    if previous:
-        link.run.replaced = previous, link
     if (
         result.problem.claim.left.is_scalar
         and entry.role is Role.DEFINITION
@@ -238,10 +245,41 @@ def _validated(link: Link, head: Head, entry: Entry, previous: Entry | None) -> 
     return Outcome("assumed", "a definition", inferred=tuple(result.problem.scope.inferred))
 
 
+def _retires_a_meaning(entry: Entry, knowledge: Knowledge) -> bool:
+    """ŷ was one prediction, and ŷᵢ now shows it to be a vector: the letter is in use for something else."""
+    for name in sorted(knowledge.names(entry.body) - knowledge.functions - {entry.subject}):
+        if (older := knowledge.meanings.get(name)) and older.place:
+            del knowledge.meanings[name]
+            if reading_of(entry.body, knowledge).problem:
+                knowledge.opaque.add(name)
+                return True
+            knowledge.meanings[name] = older
+    return False
+
+
+def residual(link: Link) -> Outcome | None:
+    """eᵀe = (y − Xb)ᵀ(y − Xb) says what e is, if nothing else has."""
+    name, body = (trees.squared_in(member.tree) if member.tree else None for member in (link.left, link.right))
+    head, knowledge = trees.head_of(name) if name else None, link.knowledge
+    if head is None or body is None or body.kind is not Kind.ADD or head.parameters:
+        return None
+    key = knowledge.key(head.name)
+    if key in knowledge.meanings or key in knowledge.names(body):
+        return None
+    knowledge.add(Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([key]), link.place))
+    assert link.right.tree is not None
+    goals.add_objective(link.right.tree, [], (key, knowledge.section), link.line, link.place, knowledge)
+    return Outcome("assumed", f"a definition of {head.tree.text}")
+
+
 def _add_objective(link: Link, head: Head, body: Node | None) -> None:
     is_loss = head.name.is_word or head.name.letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
-    is_model = (
-        (bool(head.name.labels) and head.name.letter in ("h", "f")) or head.name.letter in ("h", "phi", "K", "k", "y")
+    is_model = (bool(head.name.labels) and head.name.letter in ("h", "f")) or head.name.letter in (
+        "h",
+        "phi",
+        "K",
+        "k",
+        "y",
     )
     if (head.parameters and not is_model) or (is_loss and not head.parameters):
         group = (link.knowledge.key(head.name), link.knowledge.section)

@@ -6,10 +6,9 @@ from derive.notation.syntax import Kind, relate, unbracketed
 from derive.notes.finding import Outcome
 from derive.notes.meaning import definitions, goals, hypotheses, trees
 from derive.notes.meaning.claims import conclude, establish, question_of
-from derive.notes.meaning.doubts import gained
 from derive.notes.meaning.knowledge import Role
 from derive.notes.meaning.links import Link, unread
-from derive.notes.meaning.posing import symbols_of
+from derive.notes.meaning.posing import gained, symbols_of
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import Head, head_of
 from derive.notes.meaning.trial import Result, examine, reading_of
@@ -32,6 +31,8 @@ def equality(link: Link) -> Outcome:
         return _about_a_name(link, run.head)
     if link.left.tree is None:
         return unread(link, link.left)
+    if link.is_first and (residual := definitions.residual(link)):
+        return residual
     if _sets_to_zero(link):
         return _stationarity(link)
     if (name := head_of(right)) and _is_new_name(link, name):
@@ -196,6 +197,8 @@ def _optimum(link: Link) -> Outcome:
         outcome = Outcome("assumed", "a definition") if is_read else link.outcome(reading, "unread")
     if run.head and (value := knowledge.meanings.get(knowledge.key(run.head.name))) and not value.provisional:
         knowledge.meanings.pop(value.subject)
+    if run.head:
+        knowledge.minimisers[knowledge.key(run.head.name)] = knowledge.section
     run.optimum, run.awaits_body = link.right, False
     goals.add_optimum(link.right.tree, reading.problem is not None, link.line, link.place, knowledge)
     return outcome
@@ -216,7 +219,7 @@ def _equation(link: Link) -> Outcome:
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"
         if not (result.status == "refuted" and is_system and not result.is_near_miss):
             return conclude(link, result, goal=replace(candidate.goals[0], tree=equation, place=link.place))
-    if not candidate and _is_offered_as_identity(link, result):
+    if (not candidate or result.status == "misshapen") and _is_offered_as_identity(link, result):
         return conclude(link, result)
     if result.status == "misshapen":
         return link.outcome(result, "unknown", f"{result.reason}; what are the shapes?")
@@ -245,7 +248,7 @@ def _is_offered_as_identity(link: Link, result: Result) -> bool:
         for side in problem.claim.sides
     )
     if has_meanings:
-        return not gained(problem) and (result.status == "unknown" or result.is_near_miss)
+        return result.is_mended_with(gained(problem)) or (result.status == "unknown" and not gained(problem))
     return (
         left == right
         and not is_property

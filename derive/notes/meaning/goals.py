@@ -36,7 +36,8 @@ def add_objective(
     """With no variables, the objective is over whichever symbol a later line solves for."""
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
-    for variable in [each for each in variables if len(variables) == 1 or each.names()[0].text not in _DATA] or [None]:
+    fixed = _DATA if variables[1:] else ("lambda",)  # RSS(λ) is still minimised over β
+    for variable in [each for each in variables if each.names()[0].text not in fixed] or [None]:
         to.add_goal(Goal(body if is_smooth else None, variable, group, place, is_weak=is_weak))
 
 

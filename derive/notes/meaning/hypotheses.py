@@ -1,7 +1,9 @@
 """Relations other than equality, and equations that are supposed: shapes, signs, distributions and premises."""
 
+import re
 from dataclasses import replace
 
+from derive.notation.meaning.survey import space_shape
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
@@ -15,6 +17,8 @@ from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trial import examine, reading_of
 from derive.terms import InputError
 
+_SINGULAR = re.compile(r"\bSVD\b|singular.value.decomp", re.IGNORECASE)
+_SPECTRAL = re.compile(r"(?:eigen\w*|spectral).?(?:decomp|theorem)", re.IGNORECASE)
 _REVERSED = {"≤": "≥", "≥": "≤", "<": "≥", ">": "≤", "⪰": "⪯", "⪯": "⪰"}
 
 
@@ -65,6 +69,34 @@ def premise(link: Link, equation: Node) -> Outcome:
     if not link.line.says(Cue.IF):
         knowledge.add_goal(Goal(equation, None, (link.line.source, link.line.formula), link.place, is_stated=True))
     return Outcome("assumed", "a hypothesis, or an equation to solve")
+
+
+def property_of(link: Link, equation: Node) -> Outcome:
+    """A = Aᵀ or P = P²."""
+    _suppose(link, equation, link.knowledge.names(equation))
+    return Outcome("assumed", "a hypothesis")
+
+
+def decomposition(link: Link, body: Node) -> str | None:
+    """Where the words call UDVᵀ a singular value or an eigendecomposition, that says what its factors are."""
+    knowledge = link.knowledge
+    if body.kind is not Kind.PRODUCT or len(body.args) != 3 or body.args[2].kind is not Kind.TRANSPOSE:
+        return None
+    factors = left, middle, right = body.args[0], body.args[1], body.args[2].args[0]
+    if not all(each.kind is Kind.NAME and each.data.is_capital for each in factors):
+        return None
+    if not (_SPECTRAL if left.data == right.data else _SINGULAR).search(link.line.nearby):
+        return None
+    if not knowledge.names(body).isdisjoint(knowledge.meanings):
+        return None
+    shape = knowledge.shapes.get(middle.data.text)
+    said = [(left, "orthonormal columns"), (right, "orthonormal columns")]
+    said += [(middle, "diagonal")] if shape is None or space_shape(shape.body).is_square else []
+    for factor, adjective in said:
+        knowledge.add(Entry(Role.FACT, trees.with_property(factor, adjective), knowledge.names(factor), link.place))
+    knowledge.matrices |= knowledge.names(body)
+    verbs = {"diagonal": "is", "orthonormal columns": "has"}
+    return " and ".join(dict.fromkeys(f"{factor.data.text} {verbs[what]} {what}" for factor, what in said))
 
 
 def order(link: Link) -> Outcome | None:

@@ -42,7 +42,7 @@ class Judge:
             return
         if chain.members[0] or self.run is None:
             if chain.signs[0].text in _EQUALITIES:
-                learn_word(chain.texts[0], knowledge)
+                learn_word(chain.texts[0], chain.texts[1], knowledge)
             self.run = self._start(member(chain.members[0], knowledge))
         run = self.run
         members = [run.first]
@@ -106,8 +106,6 @@ class Judge:
         return _HANDLERS[link.sign.text](link)
 
     def _record(self, link: Link, outcome: Outcome) -> None:
-        if outcome.verdict == "refuted" and self._blame_the_redefinition(link):
-            outcome = Outcome("proved", "it holds for all sizes")
         if outcome.verdict in ("unread", "unknown") and link.is_first and link.sign.text == "=" and not link.run.head:
             self._note_undecided(link)
         sign = "=" if link.sign.text == SET_EQUAL else link.sign.text
@@ -123,9 +121,6 @@ class Judge:
         if len(sides) == 2 and (about := knowledge.variables(*sides)):
             knowledge.lapsed.append(Entry(Role.FACT, relate(sides[0], "=", sides[1]), about, link.place))
 
-    def _blame_the_redefinition(self, link: Link) -> bool:
-        return False
-
     def _advance(self, link: Link, outcome: Outcome | None) -> None:
         run, right = link.run, link.right
         run.length += 1
@@ -135,8 +130,9 @@ class Judge:
             if link.sign.text not in ("∈", "~"):
                 run.good, run.head, run.slipped, run.first = [right] if right.tree else [], None, None, right
             return
-        if verdict in ("refuted", "carried"):
-            run.slipped = right, run.slipped[1] if verdict == "carried" and run.slipped else link.place
+        if verdict in ("refuted", "carried") or run.is_tainted:
+            run.slipped = right, run.slipped[1] if verdict != "refuted" and run.slipped else link.place
+            run.is_tainted = False
             return
         run.slipped, run.left_is_proved = None, verdict == "proved"
         run.is_loose = run.is_loose or right.is_loose

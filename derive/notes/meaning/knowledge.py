@@ -9,6 +9,7 @@ from derive.notation import Family
 from derive.notation.names import Name
 from derive.notation.syntax import Node
 from derive.notes.documents.source import Place
+from derive.notes.meaning.overview import Overview
 from derive.notes.meaning.trees import CONSTANTS, family
 
 REMEMBERED = 8  # facts about one name, goals for one unknown, and slips: the older ones are let go
@@ -77,7 +78,7 @@ def _recent() -> deque:
 
 @dataclass
 class Knowledge:
-    indices: frozenset[str]
+    overview: Overview
     section: int = 0
     serial: int = 0
     is_solving: bool = False  # the text has set a gradient to zero
@@ -97,7 +98,13 @@ class Knowledge:
     matrices: set[str] = field(default_factory=set)  # names that were bold, transposed or inverted
     opaque: set[str] = field(default_factory=set)  # names whose definitions could not be read
     unread: dict[str, Place] = field(default_factory=dict)  # names in equations of this section that are undecided
+    minimisers: dict[str, int] = field(default_factory=dict)  # names set to an argmin, with the section, until solved
+    may_be_symmetric: bool = False  # the words speak of symmetry in a way that was not understood
     sample: tuple[str, str] = ("i", "n")  # the index and the limit of the last sum
+
+    @property
+    def indices(self) -> frozenset[str]:
+        return self.overview.indices
 
     def key(self, name: Name) -> str:
         """The name without its indices: y for yᵢ."""

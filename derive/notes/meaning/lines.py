@@ -18,6 +18,14 @@ from derive.terms import InputError, Span
 _CONSTANT = re.compile(r"\s*[-+]\s*(?:\\\w+\s*\{\s*)?\(?(?:[Cc]onst|cst|terms)[^{}]*\}?(?:\(.*\))?\s*$")
 _LISTED_DATA = re.compile(r"(?:;|\||\\mid)[^()|;]*(?:\\[lc]?dots|\.\.\.)[^()|;]*?(?=(?:\\right\s*)?\))")
 _WORD = re.compile(r"([A-Z][a-z]{2,}|[a-z]{4,}|[A-Z]{2,})\s*(?:_\S+\s*)?(\(.*\))?")
+_FEATURES = re.compile(
+    r"(?P<name>\\phi|\\[a-z]+ ?\{\\phi\}) ?(?:\\left)?\( ?(?:\\[a-z]+ ?)?\{?x\}?"
+    r"(?:_(?P<brace>\{)?(?P<lower>[a-z])(?(brace)\})|\^\{\((?P<upper>[a-z])\)\}) ?(?:\\right)?\)"
+)
+_ORDER = re.compile(r"(?<![A-Za-z])O\}? ?(?:\\left)?\(")
+_EXPECTATION = re.compile(r"E ?(?:\\left)?\[")
+_ERROR = re.compile(r"E ?(?:\\left)?\([^()]*?(?P<variable>\\theta|\\beta|(?<![\\a-z])[wW](?![a-z]))[^()]*\)")
+_GIVEN_DATA = re.compile(r"(?:\||\\mid|\\vert).*(?<![\\a-z])[yYtD](?![a-z])")
 _CONSTANT_LETTERS = ("C", "c", "k", "K")
 _DENSITIES = ("p", "P", "q")
 
@@ -57,12 +65,27 @@ class Member:
 
 def parse(text: str, knowledge: Knowledge) -> Node:
     names = {*knowledge.words, *knowledge.shapes, *knowledge.meanings, *knowledge.used}
+    if "E" in knowledge.functions and _EXPECTATION.search(text):
+        names.discard("E")
     return parse_text(text, Vocabulary(names, knowledge.functions))
+
+
+def _with_feature_rows(text: str, knowledge: Knowledge) -> str:
+    """Where φ has no formula, φ(xᵢ) is only a name for row i of Φ. The text keeps its length, and so its places."""
+
+    def row(found: re.Match[str]) -> str:
+        index = found["lower"] or found["upper"]
+        return f"{found['name']}_{index}".ljust(len(found[0])) if index in knowledge.indices else found[0]
+
+    return text if "phi" in knowledge.meanings else _FEATURES.sub(row, text)
 
 
 def member(tokens: list[Token], knowledge: Knowledge) -> Member:
     written = spell(tokens)
     text = _LISTED_DATA.sub(lambda dots: " " * len(dots[0]), _CONSTANT.sub("", written))
+    text = _with_feature_rows(text, knowledge)
+    if _ORDER.search(text) and "O" not in knowledge.functions:
+        return Member(tokens, text, None, InputError("an order of growth, O(…), is not a value"))
     try:
         tree = rewritten(parse(text, knowledge), lambda node: _call(node, knowledge))
     except InputError as error:
@@ -75,8 +98,12 @@ def member(tokens: list[Token], knowledge: Knowledge) -> Member:
     return Member(tokens, text, tree, is_loose=len(text) < len(written))
 
 
-def learn_word(text: str, knowledge: Knowledge) -> None:
-    """On the left of =, SSR is a name, unless it may be a product of known symbols."""
+def learn_word(text: str, body: str, knowledge: Knowledge) -> None:
+    """On the left of =, SSR is a name unless it may be a product of known symbols, and E(w) may be an error."""
+    error = _ERROR.fullmatch(text.strip())
+    if error and error["variable"] in body and not re.search(r"hat|(?<![A-Za-z])E\b", text[1:] + body):
+        knowledge.words.add("E")
+        knowledge.functions.add("E")
     found = _WORD.fullmatch(text.strip())
     if found and (len(found[1]) > 2 or found[2]) and not found[1].startswith(("Var", "Cov")):
         is_product = set(found[1]) <= {*knowledge.used, *knowledge.shapes} or found[1] in "ABCD XYZ UDV"
@@ -91,7 +118,8 @@ def _call(node: Node, knowledge: Knowledge) -> Node:
         return node
     name: Name = head.name
     if name.text in _DENSITIES and (node.kind is Kind.CALL or name.text == "p"):
-        name = name.labelled("of" + head.parameters[0].names()[0].letter)
+        is_posterior = bool(_GIVEN_DATA.search(node.text))
+        name = name.labelled("of" + head.parameters[0].names()[0].letter + "given" * is_posterior)
     elif node.kind is not Kind.CALL:
         return node
     arguments = head.parameters

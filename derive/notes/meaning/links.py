@@ -21,6 +21,7 @@ class Run:
     good: list[Member] = field(default_factory=list)  # read, and not refuted
     slipped: tuple[Member, Place] | None = None  # the last member, if it was refuted or carried
     previous: Member | None = None
+    is_tainted: bool = False  # the last member is false, and may only follow from one that was refuted
     left_is_proved: bool = True
     length: int = 0
     head: Head | None = None  # the name or function that the chain is about
@@ -28,7 +29,6 @@ class Run:
     optimum: Member | None = None  # the last argmin, if the chain is about its solution
     is_at_zero: bool = False  # the chain sets a gradient to zero
     is_loose: bool = False  # a constant was dropped
-    replaced: tuple[Entry, "Link"] | None = None  # the head's meaning before this chain redefined it
 
     @property
     def derivative(self) -> Node | None:

@@ -13,7 +13,7 @@ from derive.notes.meaning import trees
 from derive.notes.meaning.deciding import worked_out
 from derive.notes.meaning.knowledge import Entry, Filter, Goal, Knowledge, Role
 from derive.notes.meaning.trees import family, is_estimate
-from derive.terms import InputError, Op, ShapeError, Statement, Term, build
+from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
 
@@ -70,8 +70,8 @@ def symbols_of(*terms: Term) -> dict[str, Term]:
 def pose(question: Question, knowledge: Knowledge) -> Problem:
     """Raises ShapeError only if the claim itself is at fault."""
     entries, reached = question.context(knowledge)
-    claim = _with_variables_in_use(relate(question.left, question.sign, question.right), reached, knowledge)
-    goals = [goal for goal in question.goals if goal.tree]
+    claim = _with_variables_in_use(relate(question.left, question.sign, question.right), knowledge)
+    goals = [replace(g, tree=_with_variables_in_use(g.tree, knowledge)) for g in question.goals if g.tree]
     written = [claim, *question.hypotheses, *(entry.tree for entry in entries), *(g.tree for g in goals if g.tree)]
     variables = [goal.variable for goal in goals if goal.variable]
     bound = knowledge.names(*variables, *(each for tree in written for each in trees.bound_variables(tree)))
@@ -179,7 +179,7 @@ def _ties(written: Sequence[Node], bound: frozenset[str], entries: list[Entry], 
     return [relate(trees.symbol(a), "=", trees.symbol(b)) for a, b in pairs if a != b and family(a) in families]
 
 
-def _with_variables_in_use(claim: Node, reached: set[str], knowledge: Knowledge) -> Node:
+def _with_variables_in_use(claim: Node, knowledge: Knowledge) -> Node:
     """In ∂(β̂ᵀβ̂)/∂β the variable is surely β̂."""
 
     def change(node: Node) -> Node:
@@ -240,3 +240,11 @@ def _without_log_of_exp(term: Term) -> Term:
 
 def sides_of(statements: Iterable[Statement]) -> list[Term]:
     return [side for statement in statements for side in statement.sides]
+
+
+def gained(problem: Problem) -> list[Term]:
+    """The symbols that only the right side has, and that no equation or law accounts for."""
+    tied = [fact for fact in problem.facts if len(symbols_of(*fact.sides)) > 1 or fact.relation is Relation.DISTRIBUTED]
+    accounted = symbols_of(*sides_of((*tied, *problem.equations)), *([] if problem.equations else [problem.claim.left]))
+    own = problem.claim.sides if problem.equations else [problem.claim.right]
+    return [symbol for name, symbol in symbols_of(*own).items() if name not in accounted]

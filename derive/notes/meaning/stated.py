@@ -16,6 +16,8 @@ from derive.notes.meaning.lines import parse
 from derive.terms import InputError
 
 _CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|provided|unless|case)\b", re.IGNORECASE)
+_SYMMETRY = re.compile(r"symmetr|definite|covariance|hessian|kernel|gram\b|diagonal|quadratic form", re.IGNORECASE)
+_MATRIX = re.compile(r"matrix[*_]* ⟦(\d+)⟧|⟦(\d+)⟧ (?:is|be) (?:an?|the|our) (?:[\w*-]+ ){0,2}matrix")
 _PRIMED = re.compile(r"([A-Za-z])\s*(?:'|′|\^\{?\\prime\}?)")
 
 
@@ -54,8 +56,13 @@ def read_words(passage: Passage, judge: Judge) -> bool:
             knowledge.words.add(f"{found[1]}_prime")
             knowledge.opaque.add(f"{found[1]}_prime")
     subjects = {k: _subject(passage, k, knowledge) for k in passage.formulas}
-    found_any = False
-    for declaration in declarations(text):
+    found_any, said = False, list(declarations(text))
+    if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in said for name in each.properties):
+        knowledge.may_be_symmetric = True
+    for found in _MATRIX.finditer(text):
+        if subject := subjects.get(int(found[1] or found[2])):
+            knowledge.matrices |= {name.text for name in subject.names() if name.is_capital and not subject.args}
+    for declaration in said:
         if subject := subjects.get(declaration.subject):
             is_local = bool(_CONDITIONAL.search(text[: declaration.start]))
             found_any |= _declare(declaration, subject, passage.formulas[declaration.subject].place, is_local, judge)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notation.names import SQUARED, Name
-from derive.notation.syntax import Kind, Node, application, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, application, product, relate, symbol_name, unbracketed
 
 CONSTANTS = frozenset({"I", "0", "1", "pi"})
 _MOMENTS = ("E", "Cov", "Var")
@@ -107,3 +108,19 @@ def symbol(text: str) -> Node:
 
 def with_property(tree: Node, name: str) -> Node:
     return relate(tree, "is", Node(Kind.PROPERTY, data=(name,)))
+
+
+def parts_with_text(*trees: Node) -> Iterator[tuple[str, Node]]:
+    """Each compound part, and each two neighbouring factors of a product, with its source."""
+    for node in (node for tree in trees for node in tree.walk() if node.args):
+        pairs = pairwise(node.args) if node.kind is Kind.PRODUCT else ()
+        yield from ((part.text, part) for part in (node, *(product([*pair]) for pair in pairs)))
+
+
+def squared_in(tree: Node) -> Node | None:
+    """The v of vᵀv."""
+    factors = unbracketed(tree).args if unbracketed(tree).kind is Kind.PRODUCT else ()
+    if len(factors) != 2 or factors[0].kind is not Kind.TRANSPOSE:
+        return None
+    first, second = unbracketed(factors[0].args[0]), unbracketed(factors[1])
+    return second if repr(first) == repr(second) else None

@@ -1,5 +1,6 @@
 """Trying a question under each reasonable reading."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -8,11 +9,11 @@ from derive.exact import refute
 from derive.notation.meaning.survey import space_shape
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
-from derive.notes.meaning.deciding import decide, follows
+from derive.notes.meaning.deciding import decide, follows, seems_true
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, Op, Relation, ShapeError, build
+from derive.terms import InputError, Op, Relation, ShapeError, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
@@ -28,6 +29,7 @@ class Result:
     problem: Problem | None = None
     verdict: Verdict | None = None
     error: InputError | None = None
+    loose: "Result | None" = None  # for a line that is misshapen: how it fares without the declared shapes
 
     @property
     def is_proved(self) -> bool:
@@ -42,6 +44,11 @@ class Result:
         """One small edit makes it true."""
         repair = self.verdict.repair if self.verdict else None
         return repair is not None and self.verdict is not None and repair.facts == self.verdict.facts
+
+    def is_mended_with(self, symbols: Iterable[Term]) -> bool:
+        """One small edit makes it true, and leaves these symbols in it."""
+        repair = self.verdict.repair if self.verdict and self.is_near_miss else None
+        return repair is not None and set(symbols) <= set(symbols_of(*repair.statement.sides).values())
 
     def but(self, status: Status, reason: str) -> "Result":
         return replace(self, status=status, reason=reason)
@@ -65,7 +72,11 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
         return other
     if fullest.status == "refuted" and (other := _in_another_layout(fullest, knowledge)):
         return other
-    return _without_declarations(fullest, knowledge) if fullest.status in ("misshapen", "unread") else fullest
+    if fullest.status in ("misshapen", "unread"):
+        fullest = _without_declarations(fullest, knowledge)
+    if fullest.status in ("unread", "unknown") and (other := _as_it_stands(fullest, knowledge)):
+        return other
+    return fullest
 
 
 def _posed(question: Question, knowledge: Knowledge) -> Result:
@@ -98,6 +109,28 @@ def would_follow(question: Question, knowledge: Knowledge) -> bool:
     facts = (*problem.facts, *problem.equations)
     trials = refute(problem.claim, facts, _SCREENING_TRIALS, shrink=False)
     return trials.counterexample is None and trials.held >= _SCREENING_TRIALS // 2 and follows(problem.claim, facts)
+
+
+def survives(question: Question, knowledge: Knowledge) -> bool:
+    """Whether a guessed reading holds in exact trials."""
+    problem = _posed(question, knowledge).problem
+    return problem is not None and seems_true(problem.claim, (*problem.facts, *problem.equations), _SCREENING_TRIALS)
+
+
+def _as_it_stands(result: Result, knowledge: Knowledge) -> Result | None:
+    """An identity of algebra holds whatever its symbols stand for, even if their meanings are out of reach."""
+    question = result.question
+    sides = question.left, question.right
+    if question.is_random or question.goals or any(trees.has(side, Kind.DERIVATIVE, Kind.OPTIMUM) for side in sides):
+        return None
+    meant = {name for name in knowledge.names(*sides) if name in knowledge.meanings} - knowledge.functions
+    bare = replace(question, unknowns=question.unknowns | meant, optional=False)
+    if not meant or not would_follow(bare, knowledge):
+        return None
+    other = attempt(bare, knowledge)
+    symbols = other.problem.scope.symbols if other.problem else {}
+    # A name that was taken for a scalar would commute, where what it stands for may not.
+    return None if any(symbols[name].is_scalar for name in meant & symbols.keys()) else other
 
 
 def _with_letters_reused(result: Result, knowledge: Knowledge) -> Result | None:
@@ -172,7 +205,7 @@ def _without_declarations(result: Result, knowledge: Knowledge) -> Result:
     if result.status == "unread" or loose.status == "unread":
         return loose
     if loose.is_false or _collapses(loose, knowledge):
-        return result
+        return replace(result, loose=loose if loose.is_false else None)
     return loose.but("unknown", f"{result.reason}; do the shapes declared above still hold?")
 
 

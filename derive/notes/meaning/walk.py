@@ -1,6 +1,5 @@
 """The way through a document: sentence by sentence, with theorems held back until their proofs are read."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -15,11 +14,11 @@ from derive.notes.meaning.context import Passage
 from derive.notes.meaning.judge import Judge
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.lines import Line, member
+from derive.notes.meaning.overview import overview
 from derive.notes.meaning.prose import Cue, Sentence, cues, sentences
 from derive.notes.meaning.stated import read_words, state
 from derive.terms import InputError
 
-_INDEX = re.compile(r"\\(?:sum|prod) ?(?:\\limits)? ?_\{? ?([a-z])\b")
 _THEOREM_SENTENCES = 8
 _VERBS = "declare, assume, skip, off or on"
 
@@ -39,10 +38,7 @@ def findings(document: Document, given: Sequence[str]) -> list[Finding]:
 class Walk:
     def __init__(self, document: Document, given: Sequence[str]) -> None:
         self.document = document
-        formulas = (spell(item.tokens) for item in document.items if isinstance(item, Formula))
-        self.knowledge = Knowledge(
-            frozenset({"i", "j", *(index for text in formulas for index in _INDEX.findall(text))})
-        )
+        self.knowledge = Knowledge(overview(document))
         self.judge = Judge(self.knowledge)
         for text in given:
             state(text, None, self.knowledge)

@@ -1,0 +1,80 @@
+"""The line may be written more loosely than it was read: its primes, numbers, indices and sizes."""
+
+import re
+
+from derive.notation import unicode
+from derive.notation.syntax import Kind
+from derive.notes.meaning.doubts.case import Case
+from derive.notes.meaning.knowledge import Knowledge
+from derive.notes.meaning.posing import symbols_of
+from derive.notes.meaning.trees import has, is_constant, parts
+from derive.notes.meaning.trial import Result
+from derive.terms import Op
+from derive.terms.binding import free_symbols, unfold
+
+_DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
+
+
+def primes(result: Result, knowledge: Knowledge) -> str | None:
+    nodes = (node for side in (result.question.left, result.question.right) for node in side.walk())
+    primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'" and not node.args[0].args]
+    if primed and knowledge.overview.primes_are_rare:
+        return f"it is false if the prime on {primed[0].args[0].text} is a transpose; is it one?"
+    return None
+
+
+def _numbers(case: Case) -> str | None:
+    question, claim = case.result.question, case.problem.claim
+    trees = (question.left, question.right, *(entry.tree for entry in question.context(case.knowledge)[0]))
+    is_arithmetic = not case.symbols and not case.line.is_display
+    if is_arithmetic or any(_DECIMAL.search(tree.text) for tree in trees):
+        return "it is false in exact arithmetic; are the numbers rounded?"
+    is_value = is_constant(question.right) and not question.goals and not has(question.left, Kind.DERIVATIVE)
+    if (
+        is_value
+        and not question.is_random
+        and (unfold(claim.left).op in (Op.SYMBOL, Op.SIZE) or not case.line.is_display)
+    ):
+        return None if case.result.is_near_miss else "it is false in general; is it the value in an example?"
+    return None
+
+
+def _spellings(case: Case) -> str | None:
+    for name, symbol in case.symbols.items():
+        twin = case.symbols.get(name.swapcase())
+        if twin and twin is not symbol and twin.shape.rows == symbol.shape.rows and name in ("y", "Y"):
+            return f"it is false unless {unicode(symbol)} and {unicode(twin)} are the same; are they?"
+    return None
+
+
+def _indices(case: Case) -> str | None:
+    sides = case.problem.claim.sides
+    free = {each.data for side in sides for each in free_symbols(side) if each.op is Op.UNIT}
+    summed = {node.args[1].data for side in sides for node in side.walk() if node.op in (Op.SUM, Op.PRODUCT)}
+    if len(free) > 1 or free & summed:
+        return f"it is false for some values of {' and '.join(sorted(free))}; which are meant?"
+    return None
+
+
+def _guessed_sizes(case: Case) -> str | None:
+    if any("meets no symbol" in reading for reading in case.problem.scope.readings):
+        return "it is false for the size that was guessed; what size has the I, the 1 or the sum?"
+    nodes = (node for side in case.problem.claim.sides for node in side.walk() if node.op is Op.SIZE)
+    guessed = {name for node in nodes for name in node.data.names} & case.problem.scope.invented - set("nNm")
+    left, right = (symbols_of(side) for side in case.problem.claim.sides)
+    counts = (name for name in left.keys() ^ right.keys() if case.symbols[name].is_scalar)
+    if unlinked := [case.symbols[name] for name in counts if parts(name).letter in ("p", "k", "d", "r", "K", "D")]:
+        return f"it is false for an arbitrary {unicode(unlinked[0])}; is that one of the sizes?"
+    return f"it is false if {min(guessed)} is the size that was inferred; what are the shapes?" if guessed else None
+
+
+def _scalars(case: Case) -> str | None:
+    known = case.knowledge.matrices | set(case.knowledge.shapes)
+    arrays = [name for name, symbol in case.symbols.items() if not symbol.is_scalar]
+    has_entries = any(node.op is Op.UNIT for side in case.problem.claim.sides for node in side.walk())
+    if arrays and known.isdisjoint(arrays) and not has_entries:
+        return f"it is false if {unicode(case.symbols[arrays[0]])} is not a scalar; is it one?"
+    return None
+
+
+DOUBTS = (_spellings, _numbers, _indices, _guessed_sizes, _scalars)

@@ -1,0 +1,60 @@
+"""Shapes that do not fit may only show that a letter has changed its meaning, or that notation was misread."""
+
+import re
+from collections import defaultdict
+
+from derive.notation.syntax import Kind, Node
+from derive.notes.meaning.doubts import meanings, properties
+from derive.notes.meaning.doubts.case import Case
+from derive.notes.meaning.knowledge import Knowledge, Role
+from derive.notes.meaning.lines import Line
+from derive.notes.meaning.trees import parts
+from derive.notes.meaning.trial import Result
+
+_BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
+_SIDES = re.compile(r"the left side is")
+_NUMBERED = re.compile(r"(?<![\w+−])(?:[2-9]|\d\d+)×|×(?:[2-9]|\d\d+)")
+# What may make the line right after all, where it fits once the declarations are set aside.
+_DOUBTS = (meanings.new_symbols, meanings.undefined_symbols, meanings.blocks, properties.decomposition)
+
+
+def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str]) -> str | None:
+    if question := _question(result, knowledge):
+        return f"{result.reason}; {question}"
+    if result.loose and result.loose.problem:
+        case = Case(result.loose, result.loose.problem, line, knowledge, earlier)
+        if any(each(case) for each in _DOUBTS):
+            return f"{result.reason}; do the shapes declared above still hold?"
+    return None
+
+
+def _question(result: Result, knowledge: Knowledge) -> str | None:
+    question, reason = result.question, result.reason
+    if _BROADCAST.search(reason):
+        return "is the scalar added to each entry?"
+    if _NUMBERED.search(reason) and not (result.loose and result.loose.problem):
+        return "do the sizes of an example above still hold?"
+    left, right = (knowledge.names(side) for side in (question.left, question.right))
+    lone = next((min(side) for side in (left, right) if len(side) == 1), None)
+    if lone and _SIDES.search(reason) and question.left.kind is Kind.POWER and parts(lone).is_capital:
+        return f"is {question.left.text} a name of its own?"
+    if question.is_random and not any(entry.role is Role.LAW for entry in question.context(knowledge)[0]):
+        return "is this a moment of a sample?"
+    nodes = [node for side in (question.left, question.right) for node in side.walk()]
+    matrices = {name for name in left | right if parts(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
+    is_matrix_algebra = matrices or any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
+    is_opaque = (
+        " takes " in reason or any(node.kind is Kind.BLOCK for node in nodes) or _mixes_indices(nodes, knowledge)
+    )
+    if is_opaque or not is_matrix_algebra or (_SIDES.search(reason) and (left ^ right) & knowledge.opaque):
+        return "what are the shapes?"
+    return None
+
+
+def _mixes_indices(nodes: list[Node], knowledge: Knowledge) -> bool:
+    """xᵢ may be a sample where xⱼ is an entry."""
+    spellings = defaultdict(set)
+    for name in (node.data for node in nodes if node.kind is Kind.NAME):
+        if knowledge.key(name) != name.text:
+            spellings[knowledge.key(name)].add(name.labels)
+    return any(len(labels) > 1 for labels in spellings.values())

@@ -1,0 +1,58 @@
+"""What can be told from a whole document at a glance, before it is read in order."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from derive.notes.documents.document import Document, Formula
+from derive.notes.documents.source import Place
+from derive.notes.documents.tokens import spell
+
+_INDEX = re.compile(r"\\(?:sum|prod) ?(?:\\limits)? ?_\{? ?([a-z])\b")
+_TRANSPOSE = re.compile(r"\^[{ ]*(?:\\(?:math|text)\w* ?\{? ?)?(?:T|\\top|\\intercal)(?![a-z])|ᵀ")
+_PRIME = re.compile(r"['′]|\\prime")
+_DECOMPOSITION = re.compile(r"\bSVD\b|\bQR\b|\bPCA\b|singular.val|eigen|spectral|orthonorm|orthogonal(?! to)", re.I)
+_LAYOUT = re.compile(r"\\(?:math[a-z]+|boldsymbol|bm|bf|left|right|limits|[,;!])(?![a-zA-Z])|[\s{}&]")
+_VANISHES = re.compile(r"=(?:0|I)(?![\w(^]|\.\d|\\(?:cdot|times)|[-+])")
+_ASIDE_LENGTH = 80
+
+
+class Aside(NamedTuple):
+    """An equation "… = 0" or "… = I", wherever it stands: in a constraint, say, or in a remark beside a row."""
+
+    before: str  # what leads up to the equals sign, as `skeleton` spells it
+    value: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Overview:
+    indices: frozenset[str]
+    primes_are_rare: bool  # transposes are written otherwise, so A′ may be a name
+    is_english: bool  # otherwise its words may say anything
+    mentions_decompositions: bool
+    asides: tuple[Aside, ...]
+
+
+def skeleton(text: str) -> str:
+    """A formula without its fonts, braces and spaces."""
+    return _LAYOUT.sub("", text)
+
+
+def overview(document: Document) -> Overview:
+    formulas = [(spell(item.tokens), item.place) for item in document.items if isinstance(item, Formula)]
+    mathematics, prose = "\n".join(text for text, _ in formulas), document.prose
+    letters = re.findall(r"[^\W\d_]", prose)
+    is_english = len(re.findall(r"\b(?:the|is|and|we|of)\b", prose, re.I)) * 150 >= len(letters) - 300
+    asides = (
+        Aside(bare[max(0, found.start() - _ASIDE_LENGTH) : found.start()], found[0][1:], place)
+        for bare, place in ((skeleton(text), place) for text, place in formulas)
+        for found in _VANISHES.finditer(bare)
+    )
+    return Overview(
+        frozenset({"i", "j", *_INDEX.findall(mathematics)}),
+        len(_PRIME.findall(mathematics)) < len(_TRANSPOSE.findall(mathematics)),
+        is_english,
+        bool(_DECOMPOSITION.search(prose)) or not is_english,
+        tuple(asides),
+    )
