@@ -1,6 +1,7 @@
 """Lines of source that remember their steps, and their layout. Users' text enters source only through here."""
 
 import io
+import re
 import textwrap
 import tokenize
 import unicodedata
@@ -50,9 +51,9 @@ def docstring(paragraphs: Sequence[str], indent: str = INDENT, steps: tuple[int,
 def code(text: str, steps: tuple[int, ...] = (), indent: str = INDENT) -> list[Line]:
     """A statement, on several lines if it is long."""
     if len(indent + text) > WIDTH and not text.startswith(("def ", "from ")):
-        head, sign, value = text.partition("return " if text.startswith("return ") else " = ")
-        if sign and len(_split(value, ("+", "-", "*", "/", "@"))) > 1:
-            text = f"{head}{sign}({value})"
+        head = re.match(r"return |[\w, ]+ = ", text)
+        if head and len(_split(value := text[head.end() :], ("+", "-", "*", "/", "@"))) > 1:
+            text = f"{head[0]}({value})"
     return [Line(line, steps) for line in _broken(text, indent)]
 
 

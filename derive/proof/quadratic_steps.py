@@ -118,11 +118,8 @@ class QuadraticSteps(ProblemSteps):
             return self._one_of_many(reason, given)
         if self.proposal.system:
             return self._solved_at_once(self.proposal.system, reason, given)
-        try:
-            return self._solved_by(self.proposal, self.equations, reason, given)
-        except StepError:
-            if len(self.proposal.values) == 1:
-                raise
+        with suppress(StepError):
+            return self._solved_by(self.proposal, self.equations, reason, [*given, *self.proposal.cancelled])
         self.proposal = next(self._proposals)
         return self.closed_form(None, reason, given)
 

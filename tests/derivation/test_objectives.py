@@ -45,6 +45,10 @@ CASES = {
     "mean squared ridge": Case(
         r"\frac{1}{n} \|Xw - y\|^2 + \frac{\alpha}{2} w^T w", "w", "X: n x p; y: n; alpha > 0",
         lambda w, X, y, alpha: sq(X @ w - y) / 7 + alpha / 2 * sq(w)),
+    "a factor that may be zero": Case("c ||y - Xw||^2", "w", "X: n x p; c >= 0", lambda w, X, y: sq(y - X @ w)),
+    "a budget as a penalty": Case(
+        "||y - Xw||^2 + lambda (1'w - 1)^2", "w", "X: n x p; lambda > 0",
+        lambda w, X, y, lambda_: sq(y - X @ w) + lambda_ * (sum(w) - 1) ** 2),
     "expanded least squares": Case(
         "w'X'X w - 2 y'X w + y'y", "w", "X: n x p; y: n", lambda w, X, y: sq(y - X @ w)),
     "Kalman update": Case(
@@ -339,6 +343,13 @@ def test_a_hypothesis_on_the_data_is_tested_at_run_time():
     assert solve([[0.6], [0.8]], [5.0, 5.0]) == pytest.approx([7])
     with pytest.raises(ValueError, match="Q must satisfy QᵀQ = I"):
         solve([[0.6], [0.9]], [5.0, 5.0])
+
+
+def test_a_long_guard_may_have_an_equals_sign_in_its_message():
+    solve = compiled(derive.minimize("||y - X w - b 1||^2", ["w", "b"], ["X'1 = 0"])).solve
+    assert np.hstack(solve([[-1.0], [1.0]], [1.0, 5.0])) == pytest.approx([2, 3])
+    with pytest.raises(ValueError, match="X must satisfy"):
+        solve([[0.0], [1.0]], [1.0, 5.0])
 
 
 def test_two_stage_least_squares_never_forms_the_gram_matrix_of_its_instruments():

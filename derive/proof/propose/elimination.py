@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from derive.exact import witness
 from derive.notation import unicode
+from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.factoring import bracketed
 from derive.proof.propose.layout import Affine, Layout, joined
 from derive.proof.propose.products import Product, Sum
 from derive.proof.propose.quadratic import Namer, Quadratic
-from derive.terms import InputError, Op, Shape, Statement, Term, build
+from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, full_column_rank
@@ -23,6 +24,7 @@ class ClosedForm:
     shown: tuple[Statement, ...]  # the same, where a later line may use an earlier unknown
     unique: bool = True
     system: Statement | None = None  # Kz = g, with a name for each part, if it is solved as a whole
+    cancelled: tuple[Statement, ...] = ()  # that the scalars which were divided out, and no longer show, are not 0
 
 
 def closed_forms(quadratic: Quadratic, convex: bool, name: Namer) -> Iterator[ClosedForm]:
@@ -143,7 +145,10 @@ def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot], name: Namer)
         values[unknown] = substitute(formula, values)
         known[unknown] = value if unknown in quadratic.multipliers else Sum.letter(unknown)
         shown += [] if unknown in quadratic.multipliers else [equal(unknown, formula)]
-    return ClosedForm(values, tuple(shown))
+    visible = conditions(*values.values())
+    divided = (c for c in conditions(*(inverse.term() for _, inverse, _ in pivots)) if c.relation is Relation.UNEQUAL)
+    known_too = Algebra([*layout.algebra.facts, *visible])
+    return ClosedForm(values, tuple(shown), cancelled=tuple(c for c in divided if not known_too.holds(c)))
 
 
 def _value(layout: Layout, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum:
