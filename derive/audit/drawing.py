@@ -93,7 +93,8 @@ class Drawer:
             if attempt < 100:
                 is_wide = kind == WIDE or self.is_constraint
                 p = int(rng.integers(3, 7) if is_wide else rng.integers(1 if kind == TALL else 2, 5))
-                n = int(rng.integers(1, p) if is_wide else p + rng.choice([2, 2, 3, 4, 5, 7, 12, 30]))
+                most = p - self.is_constraint  # Wide includes square, where a transpose changes no shape.
+                n = int(rng.integers(1, most + 1) if is_wide else p + rng.choice([2, 2, 3, 4, 5, 7, 12, 30]))
                 sizes |= dict.fromkeys(self.samples.names, n) | dict.fromkeys(self.features.names, p)
             is_shaped = all(size.value(sizes) >= 1 for size in self.dimensions)
             if is_shaped and not Case(kind, sizes, {}).data.broken(rules):

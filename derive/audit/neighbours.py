@@ -136,6 +136,17 @@ class Neighbours:
         for end, kept in (("first", slice(1, None)), ("last", slice(-1))):
             trimmed = _on_part(0, _sliced(kept))
             yield Edit(f"fits an intercept, which it returns {end}", centred, trimmed)
+        if self.design and self.design.shape.rows == self.samples:
+            yield Edit("does not penalise the first coefficient", self._without_first, _on_part(0, _first_zeroed))
+
+    def _without_first(self, case: Case) -> Case:
+        """A free coefficient takes up all that lies along its column, and the others fit what is left."""
+        assert self.design is not None
+        column = case.arrays[self.design][:, 0].astype(float)
+        data = {s: a for s, a in case.arrays.items() if s.shape.rows == self.samples != s.shape.cols}
+        left = {s: a - np.multiply.outer(column, column @ a / (column @ column)) for s, a in data.items()}
+        left[self.design][:, 0] = column
+        return case.with_arrays(left)
 
 
 def _pairs(inputs: Sequence[Edit], outputs: Sequence[Edit]) -> Iterator[tuple[Edit, Edit]]:
@@ -156,6 +167,10 @@ def _times(factor: Callable[[Sizes], float], power: int) -> Change:
 
 def _sliced(kept: slice) -> Change:
     return lambda array, _: array[kept] if array.ndim else array
+
+
+def _first_zeroed(array: Array, _: Sizes) -> Array:
+    return np.concatenate([0 * array[:1], array[1:]]) if array.ndim else array
 
 
 def _on_symbol(symbol: Term, change: Change) -> Callable[[Case], Case]:

@@ -30,6 +30,10 @@ def centred(X, y, lambda_):
     return stable_ridge(X - X.mean(axis=0), y - y.mean(), lambda_)
 
 
+def first_is_free(X, y, lambda_):
+    return stacked(X, y, np.sqrt(lambda_) * np.eye(X.shape[1])[1:])
+
+
 def normal_equations(X, y):
     X = X.astype(float)
     return np.linalg.solve(X.T @ X, X.T @ y)
@@ -59,6 +63,7 @@ WRONG = {
     "a mean for a sum": (lambda X, y, lam: stable_ridge(X, y, lam * len(y)), "ridge", "matches ridge with λ·n"),
     "n − p for n": (unbiased, "mle", "divides by n − p where σ² divides by n"),
     "an intercept": (centred, "ridge", "fits an intercept"),
+    "a column of ones": (first_is_free, "ridge", "does not penalise the first coefficient"),
     "a scaled lasso": (lambda X, y, alpha: lasso.solve(X, y, alpha * len(y)), "lasso", "matches lasso with α·n"),
 }
 
@@ -78,6 +83,13 @@ def test_a_dropped_transpose_is_caught_even_where_the_shapes_allow_it():
         return np.linalg.pinv(A.T @ A + Gamma @ Gamma) @ A.T @ b
 
     assert "wrong formula" in kinds(derive.audit_solver(solve, "tikhonov"))
+
+
+def test_a_solver_that_guesses_the_orientation_of_its_data_is_caught():
+    def solve(X, y):
+        return stable_ols(X.T if X.shape[1] == len(y) else X, y)
+
+    assert "wrong formula" in kinds(derive.audit_solver(solve, "ols"))
 
 
 def test_lost_digits_are_told_from_a_wrong_formula():
