@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from derive.lessons import programs
+
 SCRIPT = """import derive
 d = derive.Derivation("Transposes", given=["A: n x n", "B: n x n"])
 d.step("(A B)' = {}", "Reverse the order.")
@@ -102,3 +104,11 @@ def test_lessons_built_by_several_processes_keep_their_order(command):
     assert status == 0 and output.split()[1::2] == [f"site/{name}.md" for name in [*names, "index"]]
     page = Path("site/ols.md").read_text(encoding="utf-8")
     assert page.startswith("# Least squares\n") and "Previous: [Tikhonov regularisation](tikhonov.md)" in page
+
+
+def test_code_that_fails_its_tests_is_reported_on_the_page_and_in_the_status(command, monkeypatch):
+    monkeypatch.setattr(programs, "shipped", lambda *_: "def solve(X, y):\n    return X.T @ y\n")
+    status, output = command("lesson", "ols", "-o", "site", "--format", "md")
+    assert status == 1 and "ols: solve fails" in output and "does not reproduce the worked example" in output
+    page = Path("site/ols.md").read_text(encoding="utf-8")
+    assert "FAILED" in page and "That is not the exact answer" in page

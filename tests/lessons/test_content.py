@@ -11,7 +11,7 @@ import derive
 from derive import library
 from derive.codegen import listing
 from derive.lessons.example import worked_example
-from derive.lessons.model import Call, Proof
+from derive.lessons.model import Call
 from derive.lessons.plots import accuracy_plots, teaching_plots
 from derive.lessons.programs import Programs
 from derive.lessons.proof import proof
@@ -45,7 +45,7 @@ def test_every_entry_has_an_example_that_the_code_reproduces_and_a_slip_with_num
 
 def test_the_code_shown_is_the_code_generated():
     derivation, programs = loaded("ridge")
-    shown: Proof = proof(derivation, programs.listings())
+    shown = proof(derivation, programs.listings())
     for form, textbook in zip(shown.listings, (True, False), strict=True):
         generated = {(line.text, line.steps) for line in listing(derivation, textbook=textbook)}
         statements = {(line.text, line.steps) for line in form.lines if re.match(r" +\w", line.text)}
