@@ -112,7 +112,9 @@ def _is_free_member(reader: Reader, name: Name, stem: Name, letters: list[str]) 
 def is_scalar(reader: Reader, key: str) -> bool:
     symbol, survey = reader.scope.symbols.get(key), reader.survey
     shape = survey.shapes.get(key, symbol.shape if symbol else None)
-    return shape.is_scalar if shape else key in survey.bounded and Use.SQUARE not in survey.uses[key]
+    if shape or key not in survey.bounded or Use.SQUARE in survey.uses[key]:
+        return bool(shape and shape.is_scalar)
+    return symbols.lookup(reader, key).is_scalar  # w > 0 may be said of a vector too
 
 
 def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]]:
