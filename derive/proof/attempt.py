@@ -5,11 +5,11 @@ from enum import Enum
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra, OutOfBudget
-from derive.kernel.certificate import Certificate, Reformulated, Sequent
+from derive.kernel.certificate import Certificate, Reformulated, Reformulation, Sequent
 from derive.kernel.check import Theorem, check
 from derive.kernel.normal_form import Unreadable, symmetric_symbols
 from derive.proof.tactics.strategy import derive
-from derive.rules import expansions, optima, substitution
+from derive.rules import expansions, optima, substitution, termwise
 from derive.search.completion import Contradiction
 from derive.terms import Statement
 
@@ -25,11 +25,12 @@ REFORMULATIONS = (
     optima.GLOBAL_OPTIMUM,
     optima.USE_OPTIMA,
     substitution.ASSUMPTION,
-    substitution.SUBSTITUTE,
     expansions.COVARIANCE,
+    substitution.SUBSTITUTE,
     expansions.GAUSSIAN,
     expansions.DENSITY,
     expansions.PRODUCT,
+    expansions.LOG_EXP,
     expansions.EVEN_NORM,
     expansions.DERIVATIVE,
     expansions.MOMENTS,
@@ -55,10 +56,21 @@ class _Failed(Exception):
 
 
 def attempt(claim: Statement, hypotheses: Sequence[Statement], budget: int = BUDGET) -> Proof | Failure:
+    """Sums that are equal need not be so term by term, and that way gets only a short try."""
+    if termwise.transcendental_sum(claim):
+        rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
+        if isinstance(proof := _attempt(claim, hypotheses, budget // 4, rules), Proof):
+            return proof
+    return _attempt(claim, hypotheses, budget, REFORMULATIONS)
+
+
+def _attempt(
+    claim: Statement, hypotheses: Sequence[Statement], budget: int, rules: Sequence[Reformulation]
+) -> Proof | Failure:
     algebras: list[Algebra] = []
 
     def certify(sequent: Sequent, stage: int) -> Certificate:
-        for position, rule in enumerate(REFORMULATIONS[stage:], stage):
+        for position, rule in enumerate(rules[stage:], stage):
             if parts := rule.apply(sequent):
                 return Reformulated(rule, [certify(part, position + (rule not in _REPEATED)) for part in parts])
         algebras.append(Algebra(symmetric_symbols(sequent.hypotheses), algebras[-1].budget if algebras else budget))

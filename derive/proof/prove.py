@@ -1,18 +1,21 @@
 """`derive.prove`: from a formula as it was written to a verdict."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from typing import TypeVar
 
 from derive.notation import Formula, read, unicode
+from derive.notation.scope import Family, Reading, Scope
 from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
 from derive.rules.expansions import MOMENTS
 from derive.rules.moments import laws
-from derive.terms import InputError, ShapeError, Term
+from derive.terms import ONE, InputError, ShapeError, Term
 
 Item = TypeVar("Item")
+_MOST_TURNED = 2
 
 
 def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
@@ -21,7 +24,7 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
     A chain a = b = c gets the verdict of its first refuted link, or else of its first undecided one.
     """
     try:
-        reading = read([claim], given if isinstance(given, list | tuple) else [given])
+        reading = _most_general(claim, given if isinstance(given, list | tuple) else [given])
     except ShapeError as error:
         return Verdict("refuted", None, f"The shapes do not fit: {error}")
     (links,) = reading.items
@@ -34,6 +37,22 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
             break
     verdict = _of_chain(verdicts)
     return replace(verdict, inferred=(*reading.scope.inferred, *verdict.inferred, *_independence(verdict)))
+
+
+def _most_general(claim: Formula, given: Sequence[Formula]) -> Reading:
+    """uᵢ is a column where a row would fit only by making an undeclared matrix square, as in Σuᵢvᵢᵀ = UVᵀ."""
+    readings = [read([claim], given)]
+    scope = readings[0].scope
+    doubtful = {
+        stem: Family(parent, "columns")
+        for stem, (parent, part) in scope.families.items()
+        if part == "rows" and parent in scope.symbols.keys() - scope.declared and scope.symbols[parent].shape.is_square
+    }
+    for count in range(1, min(len(doubtful), _MOST_TURNED) + 1):
+        for turned in combinations(doubtful.items(), count):
+            with suppress(InputError):
+                readings.append(read([claim], given, Scope(families=dict(turned))))
+    return max(readings, key=lambda reading: sum(len(set(s.shape) - {ONE}) for s in reading.scope.symbols.values()))
 
 
 def _independence(verdict: Verdict) -> list[str]:

@@ -8,9 +8,9 @@ from functools import cache, partial
 from derive.kernel.certificate import Reformulation, Sequent
 from derive.rules.differentials import NotDifferentiable, derivative
 from derive.rules.moments import Noise, UnknownMoment, degree, laws
-from derive.terms import Op, Relation, Statement, Term
+from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import bound_by, free_symbols, substitute
+from derive.terms.binding import bound_by, free_symbols, fresh, substitute
 from derive.terms.existence import constant_value
 from derive.terms.statement import equal, nonnegative, positive
 
@@ -80,6 +80,10 @@ def _product(term: Term, record: _Expansion) -> Term:
     return b.exp(b.summation(factor.args[0] if factor.op is Op.EXP else b.log(factor), index))
 
 
+def _log_exp(term: Term, _: _Expansion) -> Term:
+    return term.args[0].args[0] if term.args[0].op is Op.EXP else term
+
+
 def _moment(term: Term, record: _Expansion) -> Term:
     noise = Noise(record.sequent.hypotheses)
     value = noise.expectation(*term.args) if term.op is Op.EXPECTATION else noise.covariance(*term.args)
@@ -114,8 +118,20 @@ def _gaussian(sequent: Sequent) -> list[Sequent] | None:
 
 
 def _covariances(sequent: Sequent) -> list[Sequent] | None:
+    """A vector whose spread alone is given gets a name for its mean, and E[xxᵀ] = S becomes Cov(x) = S − μμᵀ."""
     known = sequent
-    for law in laws(sequent.hypotheses).values():
+    for hypothesis in (h for h in sequent.hypotheses if h.relation is Relation.EQUAL):
+        match hypothesis.left:
+            case Term(Op.COVARIANCE, [Term(Op.SYMBOL) as x, other]) if x == other and x not in laws(known.hypotheses):
+                if all(h.left != x for h in known.hypotheses):
+                    sides = [side for statement in (known.goal, *known.hypotheses) for side in statement.sides]
+                    known = known.assuming([equal(b.expectation(x), fresh(b.symbol("mu", *x.shape), sides))])
+            case Term(Op.EXPECTATION, [Term(Op.MUL, [x, other])]) if other == b.transpose(x) and x.shape.cols == ONE:
+                if (law := laws(known.hypotheses).get(x)) and not law.covariance:
+                    spread = b.sub(hypothesis.right, b.mul(law.mean, b.transpose(law.mean)))
+                    known = known.assuming([equal(b.covariance(x), spread)], [hypothesis, *law.stated_in])
+                    known = replace(known, hypotheses={h: o for h, o in known.hypotheses.items() if h != hypothesis})
+    for law in laws(known.hypotheses).values():
         if law.covariance and not law.is_gaussian:
             known = known.assuming([nonnegative(law.covariance)], law.stated_in)
     return None if known == sequent else [known]
@@ -125,6 +141,7 @@ DENSITY = _expansion("density", (Op.DENSITY,), _density, "Write out the Gaussian
 PRODUCT = _expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )
+LOG_EXP = _expansion("log-exp", (Op.LOG,), _log_exp, "The logarithm undoes the exponential.")
 EVEN_NORM = _expansion("even-norm", (Op.POWER,), _even_norm, "An even power of a norm is a power of its square.")
 DERIVATIVE = _expansion(
     "differential",

@@ -10,6 +10,7 @@ from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.existence import constant_value
+from derive.terms.statement import equal, positive
 
 MAX_DEGREE = 6
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
@@ -57,7 +58,8 @@ def varying(term: Term) -> set[Term]:
 
 def _can_tie(hypothesis: Statement) -> bool:
     """That something is not zero, or has full rank, holds almost surely and so says nothing of a distribution."""
-    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not Op.RANK
+    is_vacuous = hypothesis.left.op in (Op.EXP, Op.DENSITY) and hypothesis == positive(hypothesis.left)
+    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not Op.RANK and not is_vacuous
 
 
 class Noise:
@@ -67,7 +69,20 @@ class Noise:
         hypotheses = list(hypotheses)
         self.laws = laws(hypotheses)
         self.used: list[Statement] = []
-        self._unclear = self._tied_to_noise(hypotheses)
+        self._uncorrelated = {h: pair for h in hypotheses if (pair := self._uncorrelated_pair(h))}
+        self._unclear = self._tied_to_noise([h for h in hypotheses if h not in self._uncorrelated])
+
+    def _uncorrelated_pair(self, hypothesis: Statement) -> set[Term]:
+        """x and y, from Cov(x, y) = 0, or from E[xyᵀ] = 0 where a mean is 0. Neither mean may be random."""
+        match hypothesis.left:
+            case Term(Op.COVARIANCE, [x, y]) | Term(Op.EXPECTATION, [Term(Op.MUL, [x, Term(Op.TRANSPOSE, [y])])]):
+                is_zero = hypothesis == equal(hypothesis.left, b.zero(hypothesis.left.shape))
+                if is_zero and x != y and {x, y} <= self.laws.keys():
+                    means = [self.laws[x].mean, self.laws[y].mean]
+                    is_centred = hypothesis.left.op is Op.COVARIANCE or any(m == b.zero(m.shape) for m in means)
+                    if is_centred and all(self.laws.keys().isdisjoint(free_symbols(mean)) for mean in means):
+                        return {x, y}
+        return set()
 
     def _tied_to_noise(self, hypotheses: list[Statement]) -> set[Term]:
         """Symbols whose law the hypotheses leave unclear.
@@ -122,7 +137,10 @@ class Noise:
             raise UnknownMoment
         for x, y in combinations(noises, 2):
             if (x in loose or y in loose) and degree(term, {x, y}) > 1:
-                raise UnknownMoment
+                reasons = [hypothesis for hypothesis, pair in self._uncorrelated.items() if pair == {x, y}]
+                if not reasons or degree(term, set(noises)) > 2:
+                    raise UnknownMoment
+                self.used += reasons
         for x in noises:
             parts = [term]
             for k in range(1, degree(term, {x}) // 2 + 1):

@@ -40,8 +40,7 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
     random = laws(sequent.hypotheses)
     everything = [side for statement in (sequent.goal, *sequent.hypotheses) for side in statement.sides]
     stated = {hypothesis for law in random.values() for hypothesis in law.stated_in}
-    # Cov(x, y) = C says how x and y are tied. With C replaced and the hypothesis gone, they would seem independent.
-    stated |= {h for h in sequent.hypotheses if _is_joint_moment(h, random.keys())}
+    stated |= {h for h in sequent.hypotheses if _describes_noise(h, random.keys())}
     for hypothesis in (hypothesis for hypothesis in sequent.hypotheses if hypothesis not in stated):
         for symbol, value in (hypothesis.sides, hypothesis.sides[::-1]):
             if hypothesis.relation is not Relation.EQUAL or symbol.op is not Op.SYMBOL:
@@ -55,9 +54,12 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
                 yield hypothesis, symbol, value
 
 
-def _is_joint_moment(hypothesis: Statement, random: Set[Term]) -> bool:
-    moments = (node for node in hypothesis.left.walk() if node.op in MOMENTS)
-    return len({x for moment in moments for x in free_symbols(moment) if x in random}) > 1
+def _describes_noise(hypothesis: Statement, random: Set[Term]) -> bool:
+    """Cov(x, y) = C says that x and y vary together. With C replaced, they would seem independent, or constant."""
+    moments = [node for node in hypothesis.left.walk() if node.op in MOMENTS]
+    inside = {x for moment in moments for x in free_symbols(moment) if x in random}
+    inside |= {x for moment in moments for x in moment.args if x.op is Op.SYMBOL}
+    return bool(moments) and not (len(inside) == 1 and inside <= random)
 
 
 def _substitute(sequent: Sequent) -> list[Sequent] | None:

@@ -8,7 +8,7 @@ import pytest
 from derive.exact import refute
 from derive.kernel.certificate import Rule, Sequent
 from derive.notation import read
-from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, structure
+from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, structure, termwise
 from derive.terms import SCALAR, Shape, build
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
@@ -94,11 +94,30 @@ def test_moments_agree_with_cubature():
     assert checked > 100
 
 
-def test_a_given_covariance_is_semidefinite_in_exact_trials():
-    facts = read([], ["u: n", "E[u] = v", "Cov(u) = A"]).scope.facts
+@pytest.mark.parametrize(("spread", "count"), [("Cov(u) = A", 1), ("E[u u'] = A", 2)])
+def test_what_is_learnt_of_a_covariance_holds_in_exact_trials(spread, count):
+    facts = read([], ["u: n", "E[u] = v", spread]).scope.facts
     (part,) = expansions.COVARIANCE.apply(Sequent.of(facts[0], facts))
-    (learnt,) = part.hypotheses.keys() - facts
-    trials = refute(learnt, facts, 30)
+    learnt = part.hypotheses.keys() - facts
+    assert len(learnt) == count
+    for statement in learnt:
+        trials = refute(statement, facts, 30)
+        assert trials.counterexample is None
+        assert trials.held
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"\nabla_w (-\frac1n \sum_i \log(1 + e^{x_i^T w}) + w^T w)",
+        r"X (\sum_i y_i x_i)(\sum_i y_i) / (\sum_i y_i^2) - X w",
+        r"(\sum_j w_j)(\sum_i x_i)^T + (\sum_i y_i)^2 w^T",
+    ],
+)
+def test_the_shares_of_a_term_sum_to_it(formula):
+    (term,) = read([formula], ["X: n x p", "y: n", "w: p"]).items
+    index = build.unit("k", "n")
+    trials = refute(equal(term, build.summation(termwise.share(term, index), index)), [], 30)
     assert trials.counterexample is None
     assert trials.held
 
@@ -109,6 +128,7 @@ def test_a_given_covariance_is_semidefinite_in_exact_trials():
         (expansions.DENSITY, r"\mathcal{N}(y; \mu, \Sigma)"),
         (expansions.PRODUCT, r"\prod_{i=1}^n y_i"),
         (expansions.PRODUCT, r"\prod_{i=1}^n \exp(y_i)"),
+        (expansions.LOG_EXP, r"\log \exp(y^T y)"),
         (expansions.EVEN_NORM, r"\|y\|^6"),
     ],
 )

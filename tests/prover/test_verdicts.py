@@ -156,11 +156,15 @@ def test_a_huge_expansion_ends_as_unknown(claim):
     [
         ("E[x'y] = 0", ["x ~ N(0, I)", "y ~ N(0, I)", "Cov(x, y) = C"]),
         ("E[x'y] = 0", ["x ~ N(0, I)", "y ~ N(0, I)", "E[xy'] = C"]),
+        ("C = 0", ["Cov(x, y) = C", "y ~ N(0, I)"]),
+        ("E[x v'] = 0", ["Cov(x) = S", "E[v] = 0"]),
+        ("E[(x'v)^2] = tr(P Q)", ["E[x] = 0", "E[v] = 0", "Cov(x) = P", "Cov(v) = Q", "Cov(x, v) = 0"]),
+        ("E[x'v z] = 0", ["E[x] = 0", "E[v] = 0", "E[z] = 0", "Cov(x, v) = 0", "Cov(x, z) = 0", "Cov(v, z) = 0"]),
         ("u = a", ["u = argmin_w ||w - a||^2", "w'w = 1"]),
         ("u = a", ["u = argmin_w ||w - a||^2", "Cw = d"]),
     ],
 )
-def test_a_given_that_changes_the_meaning_is_never_just_dropped(claim, given):
+def test_what_the_givens_leave_open_is_not_proved(claim, given):
     assert derive.prove(claim, given).verdict != "proved"
 
 
