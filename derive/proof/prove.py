@@ -12,7 +12,8 @@ from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
 from derive.rules.expansions import MOMENTS
 from derive.rules.moments import laws
-from derive.terms import ONE, InputError, ShapeError, Term
+from derive.terms import ONE, InputError, ShapeError, Term, build
+from derive.terms.statement import equal
 
 Item = TypeVar("Item")
 _MOST_TURNED = 2
@@ -24,7 +25,7 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
     A chain a = b = c gets the verdict of its first refuted link, or else of its first undecided one.
     """
     try:
-        reading = _most_general(claim, given if isinstance(given, list | tuple) else [given])
+        reading = _likeliest(claim, given if isinstance(given, list | tuple) else [given])
     except ShapeError as error:
         return Verdict("refuted", None, f"The shapes do not fit: {error}")
     (links,) = reading.items
@@ -39,20 +40,34 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
     return replace(verdict, inferred=(*reading.scope.inferred, *verdict.inferred, *_independence(verdict)))
 
 
-def _most_general(claim: Formula, given: Sequence[Formula]) -> Reading:
-    """uᵢ is a column where a row would fit only by making an undeclared matrix square, as in Σuᵢvᵢᵀ = UVᵀ."""
+def _likeliest(claim: Formula, given: Sequence[Formula]) -> Reading:
+    """uᵢ is a column if UᵀU = I, or if a row would force an undeclared U to be square, as in Σuᵢvᵢᵀ = UVᵀ."""
     readings = [read([claim], given)]
     scope = readings[0].scope
     doubtful = {
         stem: Family(parent, "columns")
         for stem, (parent, part) in scope.families.items()
-        if part == "rows" and parent in scope.symbols.keys() - scope.declared and scope.symbols[parent].shape.is_square
+        if part == "rows" and (matrix := scope.symbols.get(parent))
+        if _is_basis(scope, stem, parent) or (matrix.shape.is_square and parent not in scope.declared)
     }
     for count in range(1, min(len(doubtful), _MOST_TURNED) + 1):
         for turned in combinations(doubtful.items(), count):
             with suppress(InputError):
                 readings.append(read([claim], given, Scope(families=dict(turned))))
-    return max(readings, key=lambda reading: sum(len(set(s.shape) - {ONE}) for s in reading.scope.symbols.values()))
+    return max(readings, key=lambda reading: _likelihood(reading.scope))
+
+
+def _is_basis(scope: Scope, stem: str, parent: str) -> bool:
+    """The xᵢ stay samples even where the features are orthonormal."""
+    if stem in ("x", "X", "phi") or not (matrix := scope.symbols.get(parent)):
+        return False
+    return equal(build.mul(build.transpose(matrix), matrix), build.identity(matrix.shape.cols)) in scope.facts
+
+
+def _likelihood(scope: Scope) -> tuple[int, int]:
+    generality = sum(len(set(symbol.shape) - {ONE}) for symbol in scope.symbols.values())
+    turned = [(stem, parent) for stem, (parent, part) in scope.families.items() if part == "columns"]
+    return generality, sum(_is_basis(scope, *family) for family in turned)
 
 
 def _independence(verdict: Verdict) -> list[str]:

@@ -39,6 +39,7 @@ class Survey:
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
         self.identity: Size | None = None  # the declared size of I
         self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
+        self.indices |= _third_indices(nodes, self.indices) if self.has_families else set()
         for clause in given:
             self._given(clause)
         for node in nodes:
@@ -172,6 +173,17 @@ class Survey:
             if symbol.op is Op.SYMBOL and symbol.data not in self.scope.symbols and not self.is_defined(symbol.data):
                 self.shapes.setdefault(symbol.data, symbol.shape)
                 self.variances |= {symbol.data} if symbol.data.endswith(SQUARED) else set()
+
+
+def _third_indices(nodes: Sequence[Node], indices: set[str]) -> set[str]:
+    """k and l are indices too in A_{ik}, and in ∂/∂x_k of a formula in x_i."""
+    names = [node.data for node in nodes if node.kind is Kind.NAME and node.data.labels]
+    pairs = [set(name.labels[-1]) for name in names if len(name.labels[-1]) == 2]
+    running = {name.letter for name in names if set(name.labels[-1]) <= indices}
+    below = [unbracketed(each) for node in nodes if node.kind is Kind.DERIVATIVE for each in node.args[1:]]
+    variables = [each.data for each in below if each.kind is Kind.NAME and each.data.letter in running]
+    labels = [*(pair for pair in pairs if pair & indices), *(set(name.labels[-1]) for name in variables if name.labels)]
+    return {letter for label in labels if label <= {*indices, *"kl"} for letter in label}
 
 
 def space_shape(space: Node) -> Shape:
