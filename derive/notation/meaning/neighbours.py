@@ -72,6 +72,7 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
         return "write a variance as Var(x), or declare V if it is a matrix"
     is_array = key in survey.shapes and ONE not in survey.shapes[key]
+    is_array = is_array or (survey.is_defined(key) and is_matrix(reader.term(head)))
     if (_holds_one_symbol(reader, factor) and not is_array) or (
         _is_bracket(inner) and is_vague and _looks_applied(name, inner)
     ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from fractions import Fraction
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -167,20 +168,21 @@ def _indexed(parser: Parser) -> Node:
         else:
             raise parser.error("this limit is given twice", script)
     body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
-    if first is not None and first.is_number(0) and (count := last and _one_more(last)):
-        first, last = None, count
+    if first is not None and first.is_number(0) and last:
+        first, last = None, _one_more(last)
     if first is not None and not first.is_number(1):
-        raise parser.error("an index must start at 1, and run over all of its values", first)
+        raise parser.error("an index must start at 0 or 1, and run over all of its values", first)
     for index in reversed(indices or [_implied_index(parser, token, body)]):
         body = parser.node(kind, token, body, *([last] if last else []), data=index)
     return body
 
 
-def _one_more(last: Node) -> Node | None:
-    """The n of n − 1."""
+def _one_more(last: Node) -> Node:
+    """How many values an index has that starts at 0."""
     last = unbracketed(last)
-    is_one_less = last.kind is Kind.ADD and len(last.args) == 2 and repr(last.args[1]) == "neg(1)"
-    return last.args[0] if is_one_less else None
+    if last.kind is Kind.ADD and len(last.args) == 2 and repr(last.args[1]) == "neg(1)":
+        return last.args[0]
+    return Node(Kind.ADD, (last, Node(Kind.NUMBER, data=Fraction(1))), span=last.span)
 
 
 def _lower_limit(parser: Parser) -> tuple[list[str], Node | None]:

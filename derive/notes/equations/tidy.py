@@ -65,7 +65,9 @@ def tidy(tokens: Iterable[Token]) -> list[Token]:
             if _DROPPED[word]:
                 take_if(stream, "*")
                 take_option(stream)
-                take_argument(stream)
+                dropped = spell(take_argument(stream))
+                if word == r"\tag" and re.search(r"[a-z]{2} +[a-zA-Z$]", dropped):  # a reason, not a number
+                    done.append(token._replace(text=WORDS + dropped))
         elif word in _WRAPPERS:
             _unwrap(token, stream)
         elif word in _STACKS:

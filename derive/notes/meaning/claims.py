@@ -96,10 +96,10 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
     if origin := _carried_from(link, result, onward):
         knowledge.slips.append(replace(slip, place=origin))
         return link.outcome(result, "carried", f"it is false, but follows from line {origin.line}, which is refuted")
-    if onward and link.run.slipped and (not onward.is_false or doubt(onward, link.line, knowledge)):
+    if onward and link.run.slipped and not _is_a_second_slip(link, onward):
         link.run.is_tainted = True
         return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
-    if link.previous.tree is None and not link.is_first and not result.is_near_miss:
+    if link.skips_a_member:
         return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")
     earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
     if question_to_ask := doubt(result, link.line, knowledge, earlier):
@@ -114,6 +114,10 @@ def _from_the_row_above(link: Link, result: Result) -> Result | None:
     if slipped is None or result.question.sign == "~":
         return None
     return _leniently(link, examine(replace(result.question, left=slipped), link.knowledge))
+
+
+def _is_a_second_slip(link: Link, onward: Result) -> bool:
+    return onward.is_near_miss and not doubt(onward, link.line, link.knowledge)
 
 
 def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | None:

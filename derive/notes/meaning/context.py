@@ -15,12 +15,15 @@ _CONJUNCTION = re.compile(r"[\s,;]*(?:and|or|as well as)?[\s,]*")
 _AFTERTHOUGHT = re.compile(
     r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which)\b"
 )
+_EXPLAINS = re.compile(r"\W*(?:Here|Where|Since|Because|Note|This (?:uses|holds|follows)|We (?:have )?used|The last)\b")
 _RETRACTION = re.compile(
-    r"\b(?:this|that|it|which) (?:is|does|was|would be|looks) ?(?:n't|not) (?:\w+ )?(?:work|right|correct|true|hold)|\b(?:this|that|which) is (?:\w+ )?(?:wrong|false|incorrect|a mistake|nonsense)",
+    r"\b(?:this|that|it|which) (?:is|does|was|would be|looks) ?(?:n't|not) (?:\w+ )?(?:work|right|correct|true|hold)"
+    r"|\b(?:this|that|which) is (?:\w+ )?(?:wrong|false|incorrect|a mistake|nonsense)",
     re.I,
 )
 _CONDITION = re.compile(
-    r"\b(?:if|when(?:ever)?|provided|in the (?:special )?case|assuming|under)\b(?! (?:we|you|one|I|it)\b)[^,⟦]*(?:,|$|then)",
+    r"\b(?:if|when(?:ever)?|provided|in the (?:special )?case|assuming|under)\b"
+    r"(?! (?:we|you|one|I|it)\b)[^,⟦]*(?:,|$|then)",
     re.I,
 )
 
@@ -84,7 +87,7 @@ class Passage:
 
     def _lines(self, has_condition: bool) -> Iterator[tuple[Line, bool]]:
         near, is_afterthought, seen = Cue.NONE, False, False
-        nearby = f"{self.before} {self.words}"
+        nearby = f"{self.before} {self.words} {self.after if _EXPLAINS.match(self.after) else ''}"
         for k, formula in self.formulas.items():
             if not self._is_statement(k):
                 lead = self.sentence.text.partition(f"⟦{k}⟧")[0]

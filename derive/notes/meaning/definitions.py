@@ -25,7 +25,7 @@ def named(link: Link, head: Head) -> Outcome:
     key = knowledge.key(head.name)
     known = knowledge.meanings.get(key)
     is_recursive = key in knowledge.names(body) and not trees.has(body, Kind.SUM)
-    if is_recursive and link.sign.text == "=" and knowledge.names(body) == {key} and not known:
+    if is_recursive and link.sign.text == "=" and not known and _is_property(head, body):
         return hypotheses.property_of(link, relate(head.tree, "=", body))
     if is_recursive and (link.sign.text != "=" or link.line.says(Cue.UPDATE) or not known):
         return Outcome("assumed", "an update rule")
@@ -58,6 +58,12 @@ def named(link: Link, head: Head) -> Outcome:
             f"it is a multiple of line {known.place.line if known.place else 0}; is it a new definition?",
         )
     return conclude(link, result, entry=replace(known, tree=relate(head.tree, ":=", body), replaces=None))
+
+
+def _is_property(head: Head, body: Node) -> bool:
+    """A = Aᵀ or P = PP, but not t = t + 1."""
+    is_product = body.kind in (Kind.TRANSPOSE, Kind.POWER) or (body.kind is Kind.PRODUCT and len(body.names()) > 1)
+    return head.name.is_capital and is_product and {name.text for name in body.names()} == {head.name.text}
 
 
 def _is_special_case(link: Link, key: str) -> bool:
@@ -141,7 +147,7 @@ def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
         return reading_of(link.right.tree, link.knowledge).problem is not None and (
             is_elsewhere or not line.says(Cue.SAME)
         )
-    if not (line.is_display or line.says(Cue.SAME) or result.is_near_miss):
+    if not (line.is_display or (line.says(Cue.SAME | Cue.THEREFORE) and result.is_near_miss)):
         return True
     left, right = (symbols_of(side) for side in problem.claim.sides)
     is_about_less = bool(left.keys() - right.keys()) and (is_elsewhere or not line.says(Cue.SAME | Cue.THEREFORE))

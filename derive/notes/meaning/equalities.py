@@ -214,6 +214,8 @@ def _equation(link: Link) -> Outcome:
     if result.is_proved or result.status == "unread":
         return link.outcome(result)
     equation = relate(question.left, "=", question.right)
+    if trees.is_zero(question.right) and trees.has(question.left, Kind.DERIVATIVE):
+        return hypotheses.premise(link, equation)  # ∇f + 2λw = 0 is a condition for an optimum
     is_firm = candidate and candidate.is_firm and (link.line.is_display or link.line.says(Cue.THEREFORE))
     if candidate and (is_firm or not result.is_false or result.is_near_miss) and not link.line.says(Cue.IF):
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"
@@ -250,7 +252,7 @@ def _is_offered_as_identity(link: Link, result: Result) -> bool:
     if has_meanings:
         return result.is_mended_with(gained(problem)) or (result.status == "unknown" and not gained(problem))
     return (
-        left == right
+        (left == right or result.is_mended_with(symbols_of(*problem.claim.sides).values()))
         and not is_property
         and bool(left)
         and (link.line.is_display or len(link.line.chain.signs) > 1 or result.is_near_miss)

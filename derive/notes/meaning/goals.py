@@ -11,10 +11,9 @@ from derive.notes.meaning.knowledge import Filter, Goal, Knowledge, Role
 from derive.notes.meaning.lines import Line
 from derive.notes.meaning.posing import Question
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trees import family, head_of, is_estimate
+from derive.notes.meaning.trees import DATA, family, head_of, is_estimate
 
 _SPREADS = ("sigma", "Sigma", "tau")
-_DATA = ("X", "x", "y", "Y", "t", "Phi", "D", "lambda")
 _MOST_GROUPS = 3
 
 
@@ -36,7 +35,7 @@ def add_objective(
     """With no variables, the objective is over whichever symbol a later line solves for."""
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
-    fixed = _DATA if variables[1:] else ("lambda",)  # RSS(λ) is still minimised over β
+    fixed = DATA if variables[1:] else {"lambda"}  # RSS(λ) is still minimised over β
     for variable in [each for each in variables if each.names()[0].text not in fixed] or [None]:
         to.add_goal(Goal(body if is_smooth else None, variable, group, place, is_weak=is_weak))
 
@@ -133,7 +132,7 @@ def _goals_for(name: str, line: Line, knowledge: Knowledge) -> Iterator[Goal]:
 def _variable_for(name: str, goal: Goal, knowledge: Knowledge) -> Node | None:
     assert goal.tree is not None
     is_equation = goal.tree.kind is Kind.CHAIN
-    if family(name) in _DATA and not (is_equation or family(name) == "x"):
+    if family(name) in DATA and not (is_equation or family(name) == "x"):
         return None
     if not is_equation and not is_estimate(name) and Name.of(name).is_capital and name not in ("W", "B"):
         return None

@@ -63,6 +63,12 @@ class Link:
         return self.run.previous or self.run.first
 
     @property
+    def skips_a_member(self) -> bool:
+        """The member before could not be read, so this one is compared with an earlier one."""
+        is_explained = self.run.slipped or self.run.is_at_zero or self.run.optimum
+        return self.sign.text != "~" and self.previous is not self.left and not is_explained
+
+    @property
     def local_special_case(self) -> bool:
         return any(entry.role is Role.VALUE for entry in self.local)
 

@@ -9,11 +9,13 @@ from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import spell
 
 _INDEX = re.compile(r"\\(?:sum|prod) ?(?:\\limits)? ?_\{? ?([a-z])\b")
-_TRANSPOSE = re.compile(r"\^[{ ]*(?:\\(?:math|text)\w* ?\{? ?)?(?:T|\\top|\\intercal)(?![a-z])|ᵀ")
+_TRANSPOSE = re.compile(r"\^[{ ]*(?:\\(?:math|text)\w* ?\{? ?)?(?:T|\\T|\\top|\\intercal)(?![a-z])|ᵀ")
 _PRIME = re.compile(r"['′]|\\prime")
 _DECOMPOSITION = re.compile(r"\bSVD\b|\bQR\b|\bPCA\b|singular.val|eigen|spectral|orthonorm|orthogonal(?! to)", re.I)
 _LAYOUT = re.compile(r"\\(?:math[a-z]+|boldsymbol|bm|bf|left|right|limits|[,;!])(?![a-zA-Z])|[\s{}&]")
 _VANISHES = re.compile(r"=(?:0|I)(?![\w(^]|\.\d|\\(?:cdot|times)|[-+])")
+_BOUNDARY = re.compile(r"(?:^|[=$(,;:.]|\\\\|quad|arrow|implies|since|as|text|\\begin[a-z*]+)$")
+_TRANSPOSED = re.compile(r"(?:\\([a-zA-Z]+)|([a-zA-Z]))(?:_\w)?\^(?:T|\\top|\\T)")
 _ASIDE_LENGTH = 80
 
 
@@ -24,11 +26,15 @@ class Aside(NamedTuple):
     value: str
     place: Place
 
+    def has_left_side(self, text: str) -> bool:
+        return self.before.endswith(text) and bool(_BOUNDARY.search(self.before[: -len(text)]))
+
 
 @dataclass(frozen=True)
 class Overview:
     indices: frozenset[str]
     primes_are_rare: bool  # transposes are written otherwise, so A′ may be a name
+    transposed: frozenset[str]  # the letters that are transposed somewhere
     is_english: bool  # otherwise its words may say anything
     mentions_decompositions: bool
     asides: tuple[Aside, ...]
@@ -52,6 +58,7 @@ def overview(document: Document) -> Overview:
     return Overview(
         frozenset({"i", "j", *_INDEX.findall(mathematics)}),
         len(_PRIME.findall(mathematics)) < len(_TRANSPOSE.findall(mathematics)),
+        frozenset(a.removeprefix("var") or b for a, b in _TRANSPOSED.findall(skeleton(mathematics))),
         is_english,
         bool(_DECOMPOSITION.search(prose)) or not is_english,
         tuple(asides),

@@ -11,6 +11,7 @@ from derive.notation.names import SQUARED, Name
 from derive.notation.syntax import Kind, Node, application, product, relate, symbol_name, unbracketed
 
 CONSTANTS = frozenset({"I", "0", "1", "pi"})
+DATA = frozenset({"X", "x", "y", "Y", "t", "Phi", "D", "lambda"})  # by custom given, and not solved for
 _MOMENTS = ("E", "Cov", "Var")
 _ESTIMATE_LABEL = re.compile(r"[A-Za-z]{2,}")
 
@@ -56,6 +57,10 @@ def is_zero(tree: Node) -> bool:
 
 def is_constant(tree: Node) -> bool:
     return all(name.letter in CONSTANTS for name in tree.names())
+
+
+def names_identity(tree: Node) -> bool:
+    return any(name.letter == "I" for name in tree.names())
 
 
 def has(tree: Node, *kinds: Kind) -> bool:

@@ -1,5 +1,6 @@
 """Trying a question under each reasonable reading."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +14,12 @@ from derive.notes.meaning.deciding import decide, follows, seems_true
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, Op, Relation, ShapeError, Term, build
+from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
 _SCREENING_TRIALS = 8
+_REPLACED = re.compile("holds with .* on the right")
 Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
 
 
@@ -41,9 +43,11 @@ class Result:
 
     @property
     def is_near_miss(self) -> bool:
-        """One small edit makes it true."""
-        repair = self.verdict.repair if self.verdict else None
-        return repair is not None and self.verdict is not None and repair.facts == self.verdict.facts
+        """One small edit makes it true. Between a symbol and a number, or in place of a whole side, no edit is small."""
+        if self.verdict is None or self.verdict.statement is None or _is_valuation(self.verdict.statement):
+            return False
+        repair = self.verdict.repair
+        return repair is not None and repair.facts == self.verdict.facts and not _REPLACED.fullmatch(repair.says)
 
     def is_mended_with(self, symbols: Iterable[Term]) -> bool:
         """One small edit makes it true, and leaves these symbols in it."""
@@ -52,6 +56,13 @@ class Result:
 
     def but(self, status: Status, reason: str) -> "Result":
         return replace(self, status=status, reason=reason)
+
+
+def _is_valuation(claim: Statement) -> bool:
+    """Such as x₁ = 1 or 2 = b₀ + 3b₁."""
+    symbols = [symbols_of(side) for side in claim.sides]
+    is_scalar = all(each.is_scalar for side in symbols for each in side.values())
+    return is_scalar and not all(symbols) and not any(node.op is Op.DERIVATIVE for node in claim.walk())
 
 
 def examine(question: Question, knowledge: Knowledge) -> Result:

@@ -6,14 +6,16 @@ from functools import partial
 from derive.notation import unicode
 from derive.notation.syntax import Kind, relate
 from derive.notes.meaning import constants, trees
+from derive.notes.meaning.deciding import seems_true
 from derive.notes.meaning.doubts.case import Case
-from derive.notes.meaning.knowledge import Role
+from derive.notes.meaning.knowledge import Entry, Knowledge, Role
 from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.posing import gained, sides_of, symbols_of
-from derive.notes.meaning.trees import family, is_estimate, parts
-from derive.notes.meaning.trial import survives, would_follow
-from derive.terms import Op, build
+from derive.notes.meaning.trees import DATA, family, is_estimate, parts
+from derive.notes.meaning.trial import survives
+from derive.terms import Op, Term, build
 from derive.terms.binding import size_names, substitute, unfold
+from derive.terms.statement import equal
 
 
 def new_symbols(case: Case) -> str | None:
@@ -41,11 +43,9 @@ def _hidden_dependence(case: Case) -> str | None:
         if node.op is Op.DERIVATIVE:
             inside, variable = symbols_of(node.args[0]), node.args[1]
             others = (name for name in inside if family(name) != family(variable.data))
-            hidden = [name for name in others if name in knowledge.opaque or variable.data not in inside]
-            if hidden:
-                return (
-                    f"it is false if {unicode(inside[hidden[0]])} is a constant; does it depend on {unicode(variable)}?"
-                )
+            unread = knowledge.opaque - DATA
+            if hidden := [unicode(inside[name]) for name in others if name in unread or variable.data not in inside]:
+                return f"it is false if {hidden[0]} is a constant; does it depend on {unicode(variable)}?"
     return None
 
 
@@ -103,11 +103,11 @@ def _lapsed(case: Case) -> str | None:
     """The hypothesis of an earlier sentence, or the earlier meaning of a name, may still be in the author's mind."""
     question = case.result.question
     entries, reached = question.context(case.knowledge)
-    older = [entry.replaces for entry in entries if entry.replaces and entry.replaces.section == case.knowledge.section]
+    older = [entry.replaces for entry in entries if entry.replaces]
     for entry in (*older, *(each for each in case.knowledge.lapsed if each.about <= reached)):
         is_fact = entry.role in (Role.FACT, Role.LAW)
         other = replace(question, hypotheses=(entry.tree,)) if is_fact else replace(question, instead=(entry,))
-        if entry.place and would_follow(replace(other, optional=True), case.knowledge):
+        if entry.place and survives(replace(other, optional=True), case.knowledge):
             return f"it is false unless line {entry.place.line} still applies; does it?"
     return None
 
@@ -122,7 +122,7 @@ def _said_elsewhere(case: Case) -> str | None:
         is_here = aside.place.source is case.line.source and aside.place.start <= case.line.chain.signs[0].start
         is_here = is_here and case.line.chain.signs[0].start < aside.place.end and not case.line.chain.remarks
         for text, node in () if is_here else spelled.items():
-            if len(text) > 3 and aside.before.endswith(text) and not aside.before[: -len(text)].endswith(("+", "-")):
+            if len(text) > 3 and aside.has_left_side(text):
                 value = trees.zero() if aside.value == "0" else trees.symbol("I")
                 if survives(replace(question, hypotheses=(relate(node, "=", value),)), knowledge):
                     return f"it is false unless {node.text} = {aside.value}, as near line {aside.place.line}; is it?"
@@ -134,11 +134,68 @@ def _unread_lines(case: Case) -> str | None:
     unread = case.knowledge.unread
     names = [name for name in symbols_of(*case.problem.written.sides) if name in unread]
     if names and not case.result.is_near_miss:
-        return f"it is false in general; does it rest on line {max(unread[name].line for name in names)}, which is undecided?"
+        line = max(unread[name].line for name in names)
+        return f"it is false in general; does it rest on line {line}, which is undecided?"
     return None
 
 
+def _examples(case: Case) -> str | None:
+    """Numbers from a worked example need not outlive it, and a system of them need not have a solution."""
+    for entry in case.result.question.context(case.knowledge)[0]:
+        is_number = entry.role in (Role.VALUE, Role.DEFINITION) and trees.is_constant(entry.body)
+        if is_number and entry.optional and entry.place and not trees.names_identity(entry.body):
+            return f"it is false with the numbers of line {entry.place.line}; do they still hold?"
+    return None
+
+
+def _intercept(case: Case) -> str | None:
+    """Residuals sum to zero, and sums of squares add up, only if a column of X is constant."""
+    claim = case.problem.claim
+    ops = {node.op for node in claim.walk()}
+    has_mean = any("bar" in parts(name).marks for name in case.result.question.context(case.knowledge)[1])
+    is_total = bool(ops & {Op.SUM, Op.ONES}) and not symbols_of(claim.right)
+    if Op.INVERSE in ops and (has_mean or is_total) and not (has_mean and case.result.is_near_miss):
+        return "it is false for a general design matrix; is one of its columns constant?"
+    return None
+
+
+def _far_from_true(case: Case) -> str | None:
+    """A slip leaves a line nearly true. One that no small edit mends is likelier to have been misread."""
+    question, problem, knowledge = case.result.question, case.problem, case.knowledge
+    before = symbols_of(problem.claim.left, *sides_of(problem.equations))
+    after = symbols_of(*problem.claim.sides) if problem.equations else symbols_of(problem.claim.right)
+    lost = [symbol for name, symbol in before.items() if name not in after]
+    if case.result.is_near_miss:
+        written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
+        lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]
+        lost = [] if case.result.is_mended_with(lost) else lost
+    elif not case.line.is_display:
+        return "it is false in general; does it rest on something that the words say?"
+    if lost := [each for each in lost if not _drops_out(each, case)]:
+        return f"it is false for an arbitrary {unicode(lost[0])}; has {unicode(lost[0])} a value here?"
+    old = [entry.place for entry in question.context(knowledge)[0] if _is_old_value(entry, knowledge)]
+    old += [goal.place for goal in question.goals if goal.section != knowledge.section and not knowledge.is_solving]
+    if old and old[0] and not case.result.is_near_miss:
+        return f"it is false if line {old[0].line} still applies; does it?"
+    return None
+
+
+def _is_old_value(entry: Entry, knowledge: Knowledge) -> bool:
+    is_meaning = entry.role in (Role.DEFINITION, Role.VALUE) and entry.subject not in knowledge.functions
+    return is_meaning and entry.place is not None and entry.section != knowledge.section
+
+
+def _drops_out(symbol: Term, case: Case) -> bool:
+    """Whether the left side is the same for every value of the symbol, as ∇(aᵀx) is for x."""
+    left = case.problem.claim.left
+    if case.problem.equations or case.result.question.is_random:
+        return parts(symbol.data).letter in ("sigma", "beta", "epsilon") or symbol.data in DATA
+    other = substitute(left, {symbol: build.mul(build.number(2), symbol)})
+    return seems_true(equal(left, other), case.problem.facts, 4)
+
+
 DOUBTS = (
+    _examples,
     _rescaled_penalty,
     _rescaled_function,
     new_symbols,
@@ -147,4 +204,4 @@ DOUBTS = (
     blocks,
     _randomness,
 )
-LAST_DOUBTS = (_lapsed, _said_elsewhere, _unread_lines)
+LAST_DOUBTS = (_intercept, _lapsed, _said_elsewhere, _unread_lines, _far_from_true)

@@ -3,14 +3,14 @@
 import re
 
 from derive.notation import unicode
-from derive.notation.syntax import Kind
+from derive.notation.syntax import Kind, Node
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge
 from derive.notes.meaning.posing import symbols_of
-from derive.notes.meaning.trees import has, is_constant, parts
+from derive.notes.meaning.trees import has, is_constant, is_zero, parts
 from derive.notes.meaning.trial import Result
 from derive.terms import Op
-from derive.terms.binding import free_symbols, unfold
+from derive.terms.binding import free_symbols
 
 _DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
 
@@ -18,24 +18,27 @@ _DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
 def primes(result: Result, knowledge: Knowledge) -> str | None:
     nodes = (node for side in (result.question.left, result.question.right) for node in side.walk())
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'" and not node.args[0].args]
-    if primed and knowledge.overview.primes_are_rare:
+    if primed and (knowledge.overview.primes_are_rare or any(map(_is_applied, primed))):
         return f"it is false if the prime on {primed[0].args[0].text} is a transpose; is it one?"
     return None
 
 
+def _is_applied(primed: Node) -> bool:
+    """φ′(x)."""
+    letter, span = primed.args[0].names()[:1], primed.span
+    follows = span.text[span.end :].lstrip().removeprefix(r"\left") if span else ""
+    return bool(letter) and letter[0].letter in ("f", "g", "h", "phi", "psi", "sigma") and follows.startswith("(")
+
+
 def _numbers(case: Case) -> str | None:
-    question, claim = case.result.question, case.problem.claim
+    question = case.result.question
     trees = (question.left, question.right, *(entry.tree for entry in question.context(case.knowledge)[0]))
     is_arithmetic = not case.symbols and not case.line.is_display
     if is_arithmetic or any(_DECIMAL.search(tree.text) for tree in trees):
         return "it is false in exact arithmetic; are the numbers rounded?"
-    is_value = is_constant(question.right) and not question.goals and not has(question.left, Kind.DERIVATIVE)
-    if (
-        is_value
-        and not question.is_random
-        and (unfold(claim.left).op in (Op.SYMBOL, Op.SIZE) or not case.line.is_display)
-    ):
-        return None if case.result.is_near_miss else "it is false in general; is it the value in an example?"
+    is_value = any(is_constant(side) and not is_zero(side) for side in (question.left, question.right))
+    if is_value and all(each.is_scalar for each in case.symbols.values()) and not has(question.left, Kind.DERIVATIVE):
+        return "it is false in general; is it the value in an example?"
     return None
 
 

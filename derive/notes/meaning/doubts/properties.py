@@ -8,7 +8,7 @@ from derive.notation import describe, unicode
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.posing import pose
 from derive.notes.meaning.trees import parts
-from derive.terms import ONE, InputError, Statement, Term, build
+from derive.terms import ONE, InputError, Op, Statement, Term, build
 from derive.terms import statement as say
 
 _GENERAL = re.compile(
@@ -54,7 +54,7 @@ def _is_described(case: Case, symbol: Term) -> bool:
     """Of a matrix that is said to be definite, diagonal or orthogonal, the author has said what matters."""
     kinds = [_gram(symbol)]
     if _is_square(symbol):
-        kinds += [say.positive(symbol), say.is_diagonal(symbol)]
+        kinds += [say.positive(symbol), say.nonnegative(symbol), say.is_diagonal(symbol)]
     return not symbol.is_scalar and any(kind in case.problem.facts for kind in kinds)
 
 
@@ -72,7 +72,7 @@ def _squares(case: Case) -> list[Term]:
 def _is_plain(case: Case, symbol: Term) -> bool:
     """Its shape is declared, and the words so far leave no room for a symmetry."""
     knowledge = case.knowledge
-    is_silent = knowledge.overview.is_english and not knowledge.may_be_symmetric
+    is_silent = knowledge.overview.is_english and not knowledge.may_be_symmetric and "symmetr" not in case.line.nearby
     return is_silent and symbol.data in _PLAIN_LETTERS and symbol.data in knowledge.shapes
 
 
@@ -97,7 +97,8 @@ def _hinted(case: Case) -> Iterator[list[Statement]]:
     arrays = [each for each in case.symbols.values() if not each.is_scalar and not _is_described(case, each)]
     for words, guess, applies in _HINTS:
         if re.search(words, case.line.nearby, re.IGNORECASE) and not _GENERAL.search(case.line.nearby):
-            guesses = [guess(each) for each in arrays if applies(each)]
+            among = _squares(case) if applies is _is_square else arrays
+            guesses = [guess(each) for each in arrays if each in among and applies(each)]
             yield from ([each] for each in guesses)
             yield from [guesses] * (len(guesses) > 1)
 
@@ -126,4 +127,14 @@ def decomposition(case: Case) -> str | None:
     return None
 
 
-DOUBTS = (_signs_and_symmetry, _words, decomposition)
+def _full_rank(case: Case) -> str | None:
+    """Authors take full rank for granted."""
+    verdict = case.result.verdict
+    for repair in verdict.repairs if verdict and not case.result.is_near_miss else ():
+        added = [fact for fact in repair.facts if verdict and fact not in verdict.facts]
+        if len(added) == 1 and added[0].left.op is Op.RANK:
+            return f"it is false in general; is it meant that {describe(added[0])}?"
+    return None
+
+
+DOUBTS = (_signs_and_symmetry, _words, decomposition, _full_rank)
