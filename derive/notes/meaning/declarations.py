@@ -18,7 +18,8 @@ _STOP_WORDS = re.compile(
 )
 _AFTER = re.compile(
     rf"({_SUBJECTS})(?: \([^()]*\))?(,? (?:to |must |also |which |will )?{_VERB}\b|,? (?=an? |the ‹)|:)"
-    r"((?:(?!, (?:and|the|then|we|so|it|let)\b| and (?:let|that|the|an?)\b|\b(?:then|where|such|if|so|whose|when|because|since|for)\b)[^⟦.;:])*)"
+    r"((?:(?!, (?:and|the|then|we|so|it|let)\b| and (?:let|that|the|an?)\b"
+    r"|\b(?:then|where|such|if|so|whose|when|because|since|for)\b)[^⟦.;:])*)"
 )
 _BEFORE = re.compile(rf"\b(?:{_NOUN}|symmetric|invertible|definite|general|arbitrary)[*_]* (?=({_SUBJECTS}))")
 

@@ -168,10 +168,9 @@ def _may_be_rescaled(link: Link, head: Head, result: Result) -> bool:
     variable = constants.main_variable(
         result.problem, [name for each in head.parameters if (name := symbol_name(each))]
     )
-    variable = variable or (
-        result.problem.claim.left.is_scalar and next(iter(symbols_of(result.problem.claim.left).values()), None)
-    )
-    return bool(variable) and constants.seems_rescaled(result.problem, variable)
+    if variable is None and result.problem.claim.left.is_scalar:
+        variable = next(iter(symbols_of(result.problem.claim.left).values()), None)
+    return variable is not None and constants.seems_rescaled(result.problem, variable)
 
 
 def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
@@ -240,14 +239,10 @@ def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
                 conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
             )
     link.run.awaits_body = bool(head.parameters) and not _mentions_parameters(entry.body, head, knowledge)
-    if (
-        result.problem.claim.left.is_scalar
-        and entry.role is Role.DEFINITION
-        and knowledge.key(head.name) == head.name.text
-    ):
-        if head.parameters or not entry.optional:
-            _leave_the_optimum(head, knowledge)
-            _add_objective(link, head, entry.body.args[0] if head.is_logged else entry.body)
+    is_objective = result.problem.claim.left.is_scalar and entry.role is Role.DEFINITION
+    if is_objective and knowledge.key(head.name) == head.name.text and (head.parameters or not entry.optional):
+        _leave_the_optimum(head, knowledge)
+        _add_objective(link, head, entry.body.args[0] if head.is_logged else entry.body)
     return Outcome("assumed", "a definition", inferred=tuple(result.problem.scope.inferred))
 
 

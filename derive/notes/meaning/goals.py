@@ -36,7 +36,8 @@ def add_objective(
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
     fixed = DATA if variables[1:] else {"lambda"}  # RSS(λ) is still minimised over β
-    for variable in [each for each in variables if each.names()[0].text not in fixed] or [None]:
+    free: list[Node | None] = [each for each in variables if each.names()[0].text not in fixed]
+    for variable in free or [None]:
         to.add_goal(Goal(body if is_smooth else None, variable, group, place, is_weak=is_weak))
 
 
@@ -51,7 +52,7 @@ def add_optimum(tree: Node, is_read: bool, line: Line, place: Place, knowledge: 
 
 def _is_kinked(node: Node) -> bool:
     is_one_norm = node.kind is Kind.NORM and len(node.args) > 1 and node.args[1].is_number(1)
-    is_absolute = node.kind is Kind.BARS and not node.names()[:1] == [n for n in node.names()[:1] if n.is_capital]
+    is_absolute = node.kind is Kind.BARS and any(not name.is_capital for name in node.names()[:1])
     return is_one_norm or is_absolute or (node.kind is Kind.FUNCTION and node.data in ("max", "abs", "sign"))
 
 

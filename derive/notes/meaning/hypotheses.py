@@ -127,9 +127,9 @@ def order(link: Link) -> Outcome | None:
         return link.outcome(result)
     if link.line.says(Cue.SUPPOSES | Cue.IF | Cue.FOR | Cue.CONSTRAINED) or link.sign.text == "≠":
         return Outcome("assumed", "a hypothesis")
-    if result.status == "refuted" and link.sign.text in _REVERSED and link.line.is_display:
-        if examine(replace(question, sign=_REVERSED[link.sign.text]), knowledge).is_proved:
-            return conclude(link, result)
+    may_be_reversed = result.status == "refuted" and link.sign.text in _REVERSED and link.line.is_display
+    if may_be_reversed and examine(replace(question, sign=_REVERSED[link.sign.text]), knowledge).is_proved:
+        return conclude(link, result)
     return link.outcome(result, "unknown", "it does not hold in general; is it a hypothesis?" * result.is_false)
 
 
@@ -154,14 +154,12 @@ def note_covariance(spread: Node, place: Place | None, knowledge: Knowledge) -> 
     spread = unbracketed(spread)
     factors = spread.args if spread.kind is Kind.PRODUCT else (spread,)
     *scales, last = factors
-    if last.kind is Kind.NAME and last.data.is_capital and last.data.letter != "I":
-        if (
-            all((symbol_name(scale) or "").startswith("sigma") for scale in scales)
-            and last.data.text not in knowledge.meanings
-        ):
-            knowledge.add(
-                Entry(Role.FACT, trees.with_property(last, "positive semidefinite"), knowledge.names(last), place)
-            )
+    is_matrix = last.kind is Kind.NAME and last.data.is_capital and last.data.letter != "I"
+    has_positive_scales = all((symbol_name(scale) or "").startswith("sigma") for scale in scales)
+    if is_matrix and has_positive_scales and last.data.text not in knowledge.meanings:
+        knowledge.add(
+            Entry(Role.FACT, trees.with_property(last, "positive semidefinite"), knowledge.names(last), place)
+        )
 
 
 def distribution(link: Link) -> Outcome:
@@ -227,9 +225,8 @@ def moment(link: Link) -> Outcome | None:
         or trees.is_estimate(name)
     ):
         return None
-    if has_distribution or is_outer_product:
-        if examine(Question(left, "=", link.right.tree), knowledge).is_proved:
-            return None
+    if (has_distribution or is_outer_product) and examine(Question(left, "=", link.right.tree), knowledge).is_proved:
+        return None
     if meaning and meaning.role is Role.RESPONSE:
         del knowledge.meanings[name]
     add_moment(

@@ -138,9 +138,10 @@ class Judge:
         run.is_loose = run.is_loose or right.is_loose
         if link.sign.text == "∝":
             run.good = []
-        if right.tree and (verdict != "unread" or reading_of(right.tree, self.knowledge).problem):
-            if not (run.is_at_zero and trees.is_zero(right.tree)):
-                run.good.append(right)
+        if right.tree is None or (run.is_at_zero and trees.is_zero(right.tree)):
+            return
+        if verdict != "unread" or reading_of(right.tree, self.knowledge).problem:
+            run.good.append(right)
 
 
 def _is_inverse_or_trace(node: Node) -> bool:

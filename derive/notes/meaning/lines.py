@@ -92,9 +92,9 @@ def member(tokens: list[Token], knowledge: Knowledge) -> Member:
         return Member(tokens, text, None, error)
     *rest, last = summands(tree)
     name = symbol_name(last)
-    if rest and name in _CONSTANT_LETTERS and name not in {*knowledge.used, *knowledge.shapes, *knowledge.names(*rest)}:
-        if any(node.kind in (Kind.NUMBER, Kind.FUNCTION) for each in rest for node in each.walk()):
-            return Member(tokens, text, replace(tree, args=tuple(rest)) if rest[1:] else rest[0], is_loose=True)
+    is_spare = name in _CONSTANT_LETTERS and name not in {*knowledge.used, *knowledge.shapes, *knowledge.names(*rest)}
+    if is_spare and any(node.kind in (Kind.NUMBER, Kind.FUNCTION) for each in rest for node in each.walk()):
+        return Member(tokens, text, replace(tree, args=tuple(rest)) if rest[1:] else rest[0], is_loose=True)
     return Member(tokens, text, tree, is_loose=len(text) < len(written))
 
 
@@ -125,7 +125,6 @@ def _call(node: Node, knowledge: Knowledge) -> Node:
     arguments = head.parameters
     known = knowledge.meanings.get(name.text)
     defined = head_of(known.tree.args[0]) if known else None
-    if defined and len(defined.parameters) > len(arguments):
-        if [*map(symbol_name, arguments[1:])] == [*map(symbol_name, defined.parameters[1 : len(arguments)])]:
-            arguments += defined.parameters[len(arguments) :]
+    if defined and [*map(symbol_name, arguments[1:])] == [*map(symbol_name, defined.parameters[1 : len(arguments)])]:
+        arguments += defined.parameters[len(arguments) :]
     return Node(Kind.CALL, (replace(node.args[0], data=name), *arguments), span=node.span)

@@ -17,6 +17,7 @@ from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, 
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
 
+Item = Term | tuple[Statement, ...]
 _PATIENCE = 7_000  # a document asks many times, and a line that fits only after a long search is likely misread
 
 
@@ -76,11 +77,11 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
     variables = [goal.variable for goal in goals if goal.variable]
     bound = knowledge.names(*variables, *(each for tree in written for each in trees.bound_variables(tree)))
     values = [entry for entry in entries if entry.role is Role.VALUE or _is_variable(entry, bound)]
-    given = [entry.tree for entry in entries if entry not in values]
+    stated_facts = [entry.tree for entry in entries if entry not in values]
     variances = _variances([*written, *variables], {entry.subject for entry in entries if entry not in values})
-    given = [*variances, *given, *question.hypotheses, *_means(reached, entries, knowledge)]
+    given: list[Node | str] = [*variances, *stated_facts, *question.hypotheses, *_means(reached, entries, knowledge)]
     beside = [
-        *(goal.tree for goal in goals),
+        *(goal.tree for goal in goals if goal.tree),
         *variables,
         *(relate(entry.tree.args[0], "=", entry.body) for entry in values),
         *_ties(written, bound, entries, knowledge),
@@ -91,11 +92,11 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
     worked = [
         worked_out(each, tuple(reading.scope.facts))
         for goal, aim in zip(goals, aims, strict=True)
-        for each in _zero(aim, goal.variable and next(items))
+        for each in _zero(aim, next(items) if goal.variable else None)
     ]
     equations = [equation for equation, *_ in worked]
-    known = {said.left: said.right for said in (next(items)[0] for _ in values) if said.left.op is Op.SYMBOL}
-    as_written = reading.items[-1][0]
+    known = {said.left: said.right for said in (_statement(next(items)) for _ in values) if said.left.op is Op.SYMBOL}
+    as_written = _statement(reading.items[-1])
     stated = _merged(as_written) if question.merges else as_written
     renamed = _points(stated, equations, {family(name) for name in knowledge.names(*variables)}, known)
     equations = [each.map(partial(substitute, values=renamed)) for each in equations]
@@ -195,10 +196,15 @@ def _with_variables_in_use(claim: Node, knowledge: Knowledge) -> Node:
     return trees.rewritten(claim, change) if trees.has(claim, Kind.DERIVATIVE) else claim
 
 
-def _zero(aim: Term | tuple[Statement, ...], variable: Term | None) -> Iterable[Statement]:
+def _statement(item: Item) -> Statement:
+    assert not isinstance(item, Term)
+    return item[0]
+
+
+def _zero(aim: Item, variable: Item | None) -> Iterable[Statement]:
     if not isinstance(aim, Term):
         return aim
-    if variable is None or variable.op is not Op.SYMBOL or not aim.is_scalar:
+    if not isinstance(variable, Term) or variable.op is not Op.SYMBOL or not aim.is_scalar:
         raise InputError("the objective is not a scalar function of a symbol")
     return [equal(build.derivative(aim, variable), build.zero(variable.shape))]
 

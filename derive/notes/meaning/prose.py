@@ -37,25 +37,28 @@ _PATTERNS = {
     r"|^\W*(?:write|writing|set|with)(?=\W*$)",
     Cue.SUPPOSES: r"assum\w+|suppos\w+|let(?!'s| us)|such that|s\.t|subject to|models?|constraints?|requir\w+|where"
     r"|^\W*(?:given|consider|with)|solve|system|decomposition|factori[sz]ation|must|want|needs?|conditions?|imposing",
-    Cue.IF: r"(?:if|when)(?! (?:we|you|one)\b)|iff|whenever|unless|provided|in (?:the|this) (?:special )?case|means|example|e\.g"
-    r"|say|i\.e|otherwise|until",
+    Cue.IF: r"(?:if|when)(?! (?:we|you|one)\b)|iff|whenever|unless|provided|in (?:the|this) (?:special )?case"
+    r"|means|example|e\.g|say|i\.e|otherwise|until",
     Cue.FOR: r"for(?=\W*$)|(?:taking|choosing|setting|with)(?=\W*$)",
     Cue.MINIMISES: r"m(?:in|ax)imi[sz]\w+[^⟦.]{0,40}$",
     Cue.ZERO: rf"(?:set|sett|equat|put|putt|mak|forc)(?:s|e|es|ing|ed)?\b.{{0,120}}?(?:to|equals?|with|=) *{_ZERO}"
     rf"|(?:gradient|derivative|partial)s?\b.{{0,80}}?(?:vanish\w*|(?:is|are|be|equals?|to) {_ZERO})"
     r"|first[- ]order (?:\w+ )?conditions?|FOCs?|stationar\w+|critical points?|normal equations?|score equations?"
     r"|optimality conditions?",
-    Cue.OPTIMUM: r"m(?:in|ax)im(?:i[sz]\w+|um|al)|optim\w+|solutions?|solving|solves?|closed[- ]form|estimat\w+|MLEs?|MAP"
-    r"|best",
+    Cue.OPTIMUM: r"m(?:in|ax)im(?:i[sz]\w+|um|al)|optim\w+|solutions?|solving|solves?|closed[- ]form"
+    r"|estimat\w+|MLEs?|MAP|best",
     Cue.THEREFORE: r"therefore|thus|hence|so|then|gives?|giving|yield\w*|impl(?:y|ies|ying)|obtain\w*|get|find|follows"
     r"|rearrang\w+|solving|leads?|becomes?|simplif\w+|multiplying|dividing|equivalently|finally|arrive|have|^\W*or",
-    Cue.SAME: r"same|equivalent\w*|re-?writ\w+|written|expand\w*|expansion|multipl\w+ (?:\w+ )?out|develop\w+|simplif\w+"
-    r"|(?:matrix|vector\w*|compact|other|dual|quadratic) (?:form|notation)|vectori[sz]\w+|compactly|becomes?|substitut\w+|express\w*|then",
+    Cue.SAME: r"same|equivalent\w*|re-?writ\w+|written|expand\w*|expansion|multipl\w+ (?:\w+ )?out|develop\w+"
+    r"|simplif\w+|(?:matrix|vector\w*|compact|other|dual|quadratic) (?:form|notation)|vectori[sz]\w+|compactly|becomes?"
+    r"|substitut\w+|express\w*|then",
     Cue.CHANGED: r"now|new|instead|redefin\w+|modif\w+|add(?:ing|ed)?|another|different|alternative\w*|second|replac\w+"
     r"|penal\w+|regulari[sz]\w+|weighted|similarly|consider",
-    Cue.CONSTANTS: r"constants?|drop\w*|ignor\w+|omit\w*|discard\w*|neglect\w*|up to|irrelevant|convenien\w+|proportional"
-    r"|(?:not|n't) (?:depend|affect|change|matter|involve)\w*|independent of|scal(?:e|ed|ing)|rid of|remov\w+",
-    Cue.DENIED: r"(?:not|n't|never) (?:\w+ ){0,2}(?:true|hold|case|follow|imply|mean|valid|correct|have|write|say|conclude)"
+    Cue.CONSTANTS: r"constants?|drop\w*|ignor\w+|omit\w*|discard\w*|neglect\w*|up to|irrelevant|convenien\w+"
+    r"|(?:not|n't) (?:depend|affect|change|matter|involve)\w*|independent of|scal(?:e|ed|ing)|rid of|remov\w+"
+    r"|proportional",
+    Cue.DENIED: r"(?:not|n't|never) (?:\w+ ){0,2}"
+    r"(?:true|hold|case|follow|imply|mean|valid|correct|have|write|say|conclude)"
     r"|cannot|wrong\w*|incorrect\w*|false|mistake\w*|erroneous\w*|tempt\w+|fails?|naive\w*|disprove|whether|pitfall"
     r"|might (?:think|expect|guess|hope)|contradiction",
     Cue.CONSTRAINED: r"subject to|s\.t|constrain\w+|restrict\w+",
@@ -125,7 +128,7 @@ def _end_at(found: re.Match[str], prose: str, document: Document) -> int | None:
         return found.end() if is_display and re.match(r"\W*?[A-Z⟦]", following) and following[0] != "," else None
     if found[0].isspace():
         mark = MARK.match(following)
-        item = document.items[int(mark[1])] if mark else None
-        if (isinstance(item, Formula) and item.display) or following[:1].islower():
+        opening = document.items[int(mark[1])] if mark else None
+        if (isinstance(opening, Formula) and opening.display) or following[:1].islower():
             return None
     return found.end()

@@ -8,6 +8,7 @@ from typing import Literal
 
 from derive.exact import refute
 from derive.notation.meaning.survey import space_shape
+from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
 from derive.notes.meaning.deciding import decide, follows, seems_true
@@ -43,7 +44,7 @@ class Result:
 
     @property
     def is_near_miss(self) -> bool:
-        """One small edit makes it true. Between a symbol and a number, or in place of a whole side, no edit is small."""
+        """One small edit makes it true. No edit is small that changes a value, or replaces a whole side."""
         if self.verdict is None or self.verdict.statement is None or _is_valuation(self.verdict.statement):
             return False
         repair = self.verdict.repair
@@ -197,7 +198,8 @@ def _in_another_layout(result: Result, knowledge: Knowledge) -> Result | None:
     if not any(node.kind is Kind.DERIVATIVE for node in nodes) or not _has_square_derivative(result.problem):
         return None
     is_nabla = question.left.text.lstrip().startswith((r"\nabla", "∇"))
-    for layout in ("denominator",) if is_nabla else ("denominator", "numerator"):
+    layouts: tuple[Layout, ...] = ("denominator",) if is_nabla else ("denominator", "numerator")
+    for layout in layouts:
         if (other := attempt(replace(question, layout=layout), knowledge)).is_proved:
             return other.but("proved", f"in the {layout} layout")
     return None

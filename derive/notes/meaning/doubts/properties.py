@@ -105,7 +105,7 @@ def _hinted(case: Case) -> Iterator[list[Statement]]:
 
 def _words(case: Case) -> str | None:
     guesses = next((guesses for guesses in _hinted(case) if case.survives(*guesses)), None)
-    return guesses and f"it is false in general; is it meant that {' and '.join(map(describe, guesses))}?"
+    return f"it is false in general; is it meant that {' and '.join(map(describe, guesses))}?" if guesses else None
 
 
 def decomposition(case: Case) -> str | None:

@@ -42,10 +42,9 @@ def _question(result: Result, knowledge: Knowledge) -> str | None:
         return "is this a moment of a sample?"
     nodes = [node for side in (question.left, question.right) for node in side.walk()]
     matrices = {name for name in left | right if parts(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
-    is_matrix_algebra = matrices or any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
-    is_matrix_algebra = is_matrix_algebra or (
-        "did you mean" in reason and (left | right) & knowledge.overview.transposed
-    )
+    has_transpose = any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
+    lacks_transpose = "did you mean" in reason and (left | right) & knowledge.overview.transposed
+    is_matrix_algebra = matrices or has_transpose or lacks_transpose
     is_opaque = (
         " takes " in reason or any(node.kind is Kind.BLOCK for node in nodes) or _mixes_indices(nodes, knowledge)
     )
