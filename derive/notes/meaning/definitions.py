@@ -137,6 +137,7 @@ def _leave_the_optimum(head: Head, knowledge: Knowledge) -> None:
 
 
 def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
+    assert link.right.tree is not None
     line, problem = link.line, result.problem
     is_elsewhere = known.section != link.knowledge.section
     if result.status == "unread" or (known.optional and known.role is not Role.VALUE):
