@@ -75,7 +75,8 @@ def test_shapes_are_checked_again(expression):
         (sp.Eq(X.T * y, 0), "turned this relation into False"),
         (sp.sin(lam), "sin is outside the notation"),
         (sp.I * lam, "outside the notation"),
-        (lam - sp.Symbol("lambda"), "a name of its own"),
+        # SymPy prints the two λs in an order that varies between processes.
+        pytest.param(lam - sp.Symbol("lambda"), "a name of its own", id="two lambdas"),
         (Sum(y[i + 1, 0], (i, 0, n - 1)), "must stand alone"),
         (Sum(y[i, 0] * y[i - 1, 0], (i, 1, n)), "must stand alone"),
         (Sum(y[i, 0], (i, 0, n - 2)), "must run over all"),

@@ -1,0 +1,6 @@
+- id: derive-check
+  name: derive check
+  description: Check the mathematics in notes.
+  entry: derive check
+  language: python
+  files: (?i)\.(md|markdown|mdx|qmd|rmd|tex|ltx|ipynb)$
