@@ -30,6 +30,7 @@ class Repair:
     says: str  # "a factor 2 is missing: holds with 2λw in place of λw", "holds if A is symmetric"
     statement: Statement  # the claim after the repair
     facts: tuple[Statement, ...]  # from which it is proved
+    is_edit: bool = True  # otherwise it narrows the claim, with a hypothesis or a size
 
 
 def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> tuple[Repair, ...]:
@@ -96,12 +97,13 @@ def _restricted(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repa
     symbols = symbols_in(claim, *facts)
     for says, more in _hypotheses(symbols):
         if not set(more) <= set(facts):
-            yield Repair(f"holds if {says}", claim, (*facts, *more))
+            yield Repair(f"holds if {says}", claim, (*facts, *more), is_edit=False)
     for symbol in symbols:
         rows, cols = symbol.shape
         if rows != cols and rows.names and len(cols.names) == 1 and cols == Size.of(cols.names[0]):
             square, *given = (s.map(partial(resize, sizes={cols.names[0]: rows})) for s in (claim, *facts))
-            yield Repair(f"holds only for square {unicode(symbol)}, where {rows} = {cols}", square, tuple(given))
+            says = f"holds only for square {unicode(symbol)}, where {rows} = {cols}"
+            yield Repair(says, square, tuple(given), is_edit=False)
 
 
 def _hypotheses(symbols: Sequence[Term]) -> Iterator[tuple[str, list[Statement]]]:

@@ -92,7 +92,7 @@ FAULTS = [
     (r"x_1 + \dots + x_n", "write a sum", r"\dots"),
     ("2 3 x", "two numbers", "3"),
     (r"\overline{xy}", "one symbol", "{xy}"),
-    (r"\sum_{i=2}^n x_i", "must start at 1", "2"),
+    (r"\sum_{i=2}^n x_i", "must start at 0 or 1", "2"),
     (r"\log_2 x", "natural logarithm", "2"),
     (r"\| 2\|y\| x \|", "pair up", "2"),
     (r"A \in \mathbb{C}^n", "real numbers", r"\mathbb{C}"),

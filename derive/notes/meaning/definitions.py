@@ -70,7 +70,7 @@ def _is_special_case(link: Link, key: str) -> bool:
     """ "When λ = 0", or "for Γ = αI": it holds for one sentence."""
     assert link.right.tree is not None
     is_bare = not link.line.is_display and len(link.line.chain.signs) == 1
-    if trees.is_constant(link.right.tree) and not trees.has(link.right.tree, Kind.BLOCK):
+    if trees.is_constant(link.right.tree) and not trees.has(link.right.tree, Kind.BLOCK, Kind.TRANSPOSE):
         known = link.knowledge.meanings.get(key)
         return is_bare and not (link.line.says(Cue.THEREFORE) and known and not trees.is_constant(known.body))
     return is_bare and link.line.says(Cue.IF | Cue.FOR) and key in link.knowledge.used

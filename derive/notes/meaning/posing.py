@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from derive.notation import Scope, read
+from derive.notation import Family, Scope, read
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
@@ -37,6 +37,7 @@ class Question:
     unknowns: frozenset[str] = frozenset()
     solved: frozenset[str] = frozenset()  # other unknowns of the goals, whose values are known
     hypotheses: tuple[Node, ...] = ()
+    families: tuple[tuple[str, Family], ...] = ()  # these take the place of what the words say of xᵢ and X
     merges: bool = False  # the left side has β where the right side has β̂, and they mean the same
 
     @property
@@ -127,7 +128,7 @@ def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scop
 
 
 def _scope(question: Question, knowledge: Knowledge) -> Scope:
-    families = dict(knowledge.families) if question.declared else {}
+    families = (knowledge.families if question.declared else {}) | dict(question.families)
     return Scope(families=families, indices=set(knowledge.indices), layout=question.layout, patience=_PATIENCE)
 
 

@@ -18,6 +18,11 @@ from derive.terms import InputError
 _CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|provided|unless|case)\b", re.IGNORECASE)
 _SYMMETRY = re.compile(r"symmetr|definite|covariance|hessian|kernel|gram\b|diagonal|quadratic form", re.IGNORECASE)
 _MATRIX = re.compile(r"matrix[*_]* ⟦(\d+)⟧|⟦(\d+)⟧ (?:is|be) (?:an?|the|our) (?:[\w*-]+ ){0,2}matrix")
+_ANY_FUNCTION = re.compile(
+    r"\b(?:if|let|suppose|assume)\b[^,;]*?⟦(\d+)⟧ (?:is|be) (?:[\w-]+ ){0,3}(?:differentiable|continuous|smooth)"
+    r"|\b(?:any|arbitrary|general|every) (?:[\w-]+ ){0,3}function ⟦(\d+)⟧",
+    re.IGNORECASE,
+)
 _PRIMED = re.compile(r"([A-Za-z])\s*(?:'|′|\^\{?\\prime\}?)")
 
 
@@ -59,6 +64,8 @@ def read_words(passage: Passage, judge: Judge) -> bool:
     found_any, said = False, list(declarations(text))
     if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in said for name in each.properties):
         knowledge.may_be_symmetric = True
+    for found in _ANY_FUNCTION.finditer(text):
+        _forget_function(subjects.get(int(found[1] or found[2])), knowledge)
     for found in _MATRIX.finditer(text):
         if subject := subjects.get(int(found[1] or found[2])):
             knowledge.matrices |= {name.text for name in subject.names() if name.is_capital and not subject.args}
@@ -68,10 +75,19 @@ def read_words(passage: Passage, judge: Judge) -> bool:
             found_any |= _declare(declaration, subject, passage.formulas[declaration.subject].place, is_local, judge)
     names = [name for tree in subjects.values() if tree and tree.kind is not Kind.ADD for name in tree.names()]
     indexed = [knowledge.key(name) for name in names if knowledge.key(name) != name.text]
+    listed = (tree.data for k, tree in subjects.items() if tree and tree.kind is Kind.NAME and passage.chains[k][1:])
+    indexed += [name.letter for name in listed if name.labels == ("1",)]  # q₁, …, qₙ
     if related := family_in(text, indexed, [name.text for name in names if name.is_capital and not name.labels]):
         knowledge.families[related[0]] = related[1]
     _law(text, passage, subjects, knowledge)
     return found_any
+
+
+def _forget_function(subject: Node | None, knowledge: Knowledge) -> None:
+    """A theorem about any smooth f is not about the f of an earlier example."""
+    if subject and (name := symbol_name(subject)) in knowledge.functions:
+        knowledge.forget(name)
+        knowledge.opaque.add(name)
 
 
 def _subject(passage: Passage, k: int, knowledge: Knowledge) -> Node | None:

@@ -80,6 +80,9 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
         ):
             break
     fullest = max(results, key=lambda result: (result.status != "unread", result.question.optional), default=result)
+    unread = [each.reason for each in results if each.status == "unread" and each.question.optional]
+    if fullest.status == "refuted" and unread and not trees.has(question.left, Kind.DERIVATIVE):
+        return fullest.but("unknown", f"it is false without the premises above, and with them {unread[0]}")
     if fullest.is_false and (other := _with_letters_reused(fullest, knowledge)):
         return other
     if fullest.status == "refuted" and (other := _in_another_layout(fullest, knowledge)):

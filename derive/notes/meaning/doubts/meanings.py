@@ -54,10 +54,12 @@ def blocks(case: Case) -> str | None:
     symbols = symbols_of(*case.problem.written.sides)
     wholes = {family(name): symbol for name, symbol in symbols.items() if not symbol.is_scalar}
     before = symbols_of(case.problem.claim.left, *sides_of(case.problem.equations))
+    named = case.knowledge.names(case.result.question.left, case.result.question.right)
     for name, symbol in symbols.items():
         written = parts(family(name))
         whole = wholes.get(written.letter) if written.labels else None
-        if whole and not (whole.shape == symbol.shape and name in before and case.result.is_near_miss):
+        is_like = whole and whole.shape == symbol.shape and whole.data in named and name in before
+        if whole and not (is_like and case.result.is_near_miss):
             return f"it is false unless {unicode(symbol)} is tied to {unicode(whole)}; is it?"
     return None
 
@@ -131,9 +133,10 @@ def _said_elsewhere(case: Case) -> str | None:
 
 def _unread_lines(case: Case) -> str | None:
     """A line that could not be read may say something of these symbols. But a near miss is no accident."""
-    unread = case.knowledge.unread
-    names = [name for name in symbols_of(*case.problem.written.sides) if name in unread]
-    if names and not case.result.is_near_miss:
+    unread, question = case.knowledge.unread, case.result.question
+    names = unread.keys() & {*symbols_of(*case.problem.written.sides), *case.knowledge.names(question.left)}
+    repair = case.result.verdict.repair if case.result.verdict and case.result.is_near_miss else None
+    if names and not (repair and repair.is_edit):
         line = max(unread[name].line for name in names)
         return f"it is false in general; does it rest on line {line}, which is undecided?"
     return None

@@ -1,14 +1,15 @@
 """The line may be written more loosely than it was read: its primes, numbers, indices and sizes."""
 
 import re
+from dataclasses import replace
 
-from derive.notation import unicode
+from derive.notation import Family, unicode
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge
 from derive.notes.meaning.posing import symbols_of
 from derive.notes.meaning.trees import has, is_constant, is_zero, parts
-from derive.notes.meaning.trial import Result
+from derive.notes.meaning.trial import Result, survives
 from derive.terms import Op
 from derive.terms.binding import free_symbols
 
@@ -59,6 +60,23 @@ def _indices(case: Case) -> str | None:
     return None
 
 
+def _rows_or_columns(case: Case) -> str | None:
+    """Unless the words say which, qᵢ may be a column of Q as well as a row. Beside xᵢⱼ, xⱼ is a column."""
+    question, knowledge = case.result.question, case.knowledge
+    names = [*question.left.names(), *question.right.names()]
+    for stem, family in case.problem.scope.families.items():
+        if family.part == "entries":
+            continue
+        indices = {name.labels[-1].replace(",", "") for name in names if knowledge.key(name) == stem != name.text}
+        if second := next((each[1] for each in sorted(indices) if len(each) == 2 and each[1] in indices), None):
+            return f"it is false if {stem}_{second} is a row of {family.parent}; is it a column?"
+        other = Family(family.parent, "rows" if family.part == "columns" else "columns")
+        is_said = stem in knowledge.families and indices <= {"i"}
+        if not is_said and survives(replace(question, families=((stem, other),)), knowledge):
+            return f"it is false unless the {stem}_i are the {other.part} of {family.parent}; are they?"
+    return None
+
+
 def _guessed_sizes(case: Case) -> str | None:
     if any("meets no symbol" in reading for reading in case.problem.scope.readings):
         return "it is false for the size that was guessed; what size has the I, the 1 or the sum?"
@@ -80,4 +98,4 @@ def _scalars(case: Case) -> str | None:
     return None
 
 
-DOUBTS = (_spellings, _numbers, _indices, _guessed_sizes, _scalars)
+DOUBTS = (_spellings, _numbers, _indices, _rows_or_columns, _guessed_sizes, _scalars)

@@ -8,18 +8,20 @@ from derive.notes.meaning.doubts import meanings, properties
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge, Role
 from derive.notes.meaning.lines import Line
+from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.trees import parts
 from derive.notes.meaning.trial import Result
 
 _BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
 _SIDES = re.compile(r"the left side is")
+_CALLED_SCALAR = re.compile(r"scalar \$([^$]+)\$|\$([^$]+)\$ (?:is|be) (?:\w+ ){0,2}scalar")
 _NUMBERED = re.compile(r"(?<![\w+−])(?:[2-9]|\d\d+)×|×(?:[2-9]|\d\d+)")
 # What may make the line right after all, where it fits once the declarations are set aside.
 _DOUBTS = (meanings.new_symbols, meanings.undefined_symbols, meanings.blocks, properties.decomposition)
 
 
 def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str]) -> str | None:
-    if question := _question(result, knowledge):
+    if question := _question(result, knowledge) or _another_symbol(result, line, knowledge):
         return f"{result.reason}; {question}"
     if result.loose and result.loose.problem:
         case = Case(result.loose, result.loose.problem, line, knowledge, earlier)
@@ -50,6 +52,18 @@ def _question(result: Result, knowledge: Knowledge) -> str | None:
     )
     if is_opaque or not is_matrix_algebra or (_SIDES.search(reason) and (left ^ right) & knowledge.opaque):
         return "what are the shapes?"
+    return None
+
+
+def _another_symbol(result: Result, line: Line, knowledge: Knowledge) -> str | None:
+    """A plain β need not be the bold one that was declared, and the words may call it a scalar."""
+    nodes = [node for side in (result.question.left, result.question.right) for node in side.walk()]
+    scalars = {skeleton(before or after) for before, after in _CALLED_SCALAR.findall(line.nearby)}
+    for node in (node for node in nodes if node.kind is Kind.NAME):
+        shape = knowledge.shapes.get(node.data.text)
+        was_bold = shape is not None and shape.tree.names()[0].font == "bold"
+        if (was_bold and node.data.font != "bold") or skeleton(node.text) in scalars:
+            return f"is {node.text} a scalar here?"
     return None
 
 
