@@ -63,6 +63,7 @@ class Node:
     data: Any = None
     span: Span | None = None
     reading: str = ""  # what was chosen, where the text allowed more than one reading
+    start: int | None = None  # the first value of the index of a sum or a product, if it is written
 
     def __repr__(self) -> str:
         if self.kind in (Kind.NAME, Kind.NUMBER, Kind.TERM):

@@ -26,6 +26,10 @@ def indexed(reader: Reader, node: Node) -> Term:
     reader.bound = {**outside, node.data: unit}
     body = reader.term(node.args[0])
     reader.bound = outside
+    if node.start is not None and not reader.is_draft:
+        if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:
+            raise InputError("one sum starts at 0 and another of the same length at 1; count both alike")
+        reader.note("entries are counted from 0" if node.start == 0 else "")
     if node.kind is Kind.SUM:
         return build.summation(body, unit)
     return build.product(scalar(body, "a product over an index"), unit)

@@ -41,6 +41,7 @@ class Reader:
         self.definitions: dict[str, Term] = {}
         self.families: dict[str, Family] = {}
         self.readings: dict[str, None] = {}
+        self.starts: dict[Size, int] = {}  # where the sums of each length start
         self.numbers: set[str] = set()  # the sizes that are used as numbers
 
         self.is_in_given = True

@@ -37,6 +37,7 @@ class Survey:
         self.written = {node.data.text for node in nodes if node.kind is Kind.NAME}
         # In one claim with no sum, x_i is a symbol of its own unless X is there too.
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
+        self.counts_from_zero = any(node.start == 0 for node in nodes)
         self.identity: Size | None = None  # the declared size of I
         self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
         self.indices |= _third_indices(nodes, self.indices) if self.has_families else set()

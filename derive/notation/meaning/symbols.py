@@ -65,11 +65,16 @@ def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
 def _check_is_no_entry(reader: Reader, written: Name, key: str) -> None:
     """A scalar x_1 beside a vector x, or A_{12} beside A, is meant as a part of it. As a free symbol it is misread."""
     survey = reader.survey
-    if reader.is_draft or not written.labels or survey.is_known(key) or not _ENTRY.fullmatch(written.labels[-1]):
+    if reader.is_draft or not written.labels or survey.is_known(key):
+        return
+    if not (_ENTRY.fullmatch(written.labels[-1]) or (written.labels[-1] == "0" and survey.counts_from_zero)):
         return
     stem, is_pair = written._replace(labels=written.labels[:-1]), len(written.labels[-1]) > 1
     parent = stem.capitalised.text if is_pair else stem.text
     is_explained = key in reader.symbols or (reader.is_in_given and parent in {*survey.tied, *survey.definitions})
+    moves = f"use the indices i and j, define {parent} by its blocks, or declare {key} if it is a symbol of its own"
+    if not is_explained and Use.INDEXED in survey.uses[stem.text]:
+        raise InputError(f"{key} looks like one of the {stem.text}_i; {moves}")
     if is_explained or parent not in {*survey.mentioned, *survey.shapes}:
         return
     met = dict(reader.symbols)
@@ -77,7 +82,6 @@ def _check_is_no_entry(reader: Reader, written: Name, key: str) -> None:
     reader.symbols = met if parent not in survey.definitions else reader.symbols  # The parent may be no symbol at all.
     is_countable = not whole.shape.rows.names and part.shape != whole.shape
     if is_matrix(whole) if is_pair else is_column(whole) and (part.is_scalar or is_countable):
-        moves = f"use the indices i and j, define {parent} by its blocks, or declare {key} if it is a symbol of its own"
         raise InputError(f"{key} looks like a part of {parent}; {moves}")
 
 

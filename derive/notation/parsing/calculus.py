@@ -168,12 +168,13 @@ def _indexed(parser: Parser) -> Node:
         else:
             raise parser.error("this limit is given twice", script)
     body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
+    start = None if first is None else 1
     if first is not None and first.is_number(0) and last:
-        first, last = None, _one_more(last)
+        start, first, last = 0, None, _one_more(last)
     if first is not None and not first.is_number(1):
         raise parser.error("an index must start at 0 or 1, and run over all of its values", first)
     for index in reversed(indices or [_implied_index(parser, token, body)]):
-        body = parser.node(kind, token, body, *([last] if last else []), data=index)
+        body = replace(parser.node(kind, token, body, *([last] if last else []), data=index), start=start)
     return body
 
 
