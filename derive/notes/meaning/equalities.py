@@ -237,7 +237,7 @@ def _is_offered_as_identity(link: Link, result: Result) -> bool:
     if question.is_random or trees.has(question.left, Kind.DERIVATIVE, Kind.OPTIMUM):
         return not link.line.says(Cue.SUPPOSES) or result.is_near_miss
     if problem is None:
-        return link.line.is_display
+        return link.line.is_display or link.line.says(Cue.SAME)
     has_meanings = any(
         entry.role in (Role.DEFINITION, Role.VALUE) and not entry.optional for entry in question.context(knowledge)[0]
     ) or bool(problem.rests_on and problem.claim != problem.written)

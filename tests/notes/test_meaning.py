@@ -1,0 +1,153 @@
+"""Small documents, model-labelled. A line that ends in `@verdict` has that verdict on its last relation.
+
+No other line may be refuted or carried.
+"""
+
+import re
+
+import pytest
+
+from derive.notes.check import Checker
+
+DATA = r"Let $X$ be an $n \times p$ matrix of full column rank, and let $y \in \mathbb{R}^n$." + "\n"
+LOSS = DATA + r"Define $$J(w) = \|y - Xw\|^2.$$" + "\n"
+MARK = re.compile(r" *@(\w+)$", re.MULTILINE)
+
+SLIPS = {
+    "a row is compared with the last good member": DATA
+    + r"""$$\begin{aligned}
+\|y - Xw\|^2 &= (y - Xw)^T(y - Xw) \\ @proved
+&= y^Ty - w^TX^Ty + w^TX^TXw \\ @refuted
+&= y^Ty + w^TX^T(Xw - y) \\ @carried
+&= y^Ty - 2w^TX^Ty + w^TX^TXw @proved
+\end{aligned}$$""",
+    "a refuted line is no fact": LOSS
+    + r"""Its gradient is
+$$\nabla J(w) = X^T(Xw - y).$$ @refuted
+In another form,
+$$\nabla J(w) = 2X^TXw - 2X^Ty.$$ @proved""",
+    "a formula for the minimiser is a claim": LOSS
+    + r"""Setting the gradient to zero gives
+$$\hat w = (X^TX) X^Ty.$$ @refuted""",
+    "an argmin names its solution": DATA
+    + r"""With $\lambda > 0$, let
+$$\hat w = \arg\min_w \|y - Xw\|^2 + \lambda \|w\|^2.$$
+The solution is
+$$\hat w = (X^TX - \lambda I)^{-1} X^Ty.$$ @refuted""",
+    "a theorem comes before its definitions": DATA
+    + r"""
+**Theorem:** The hat matrix satisfies
+$$H H = 2H.$$ @refuted
+
+**Proof:** Define $$H = X(X^TX)^{-1}X^T.$$""",
+    "a matrix does not shrink to fit": DATA + r"Expanding, $$X^T(y - Xw) = X^Ty - Xw.$$ @refuted",
+    "rows are said in words": DATA
+    + r"""The rows of $X$ are $x_i^T$.
+$$\sum_{i=1}^n x_i x_i^T = X^TX$$ @proved
+and
+$$\sum_{i=1}^n (y_i - x_i^Tw)^2 = \|y + Xw\|^2.$$ @refuted""",
+    "a covariance follows from the model": DATA
+    + r"""Assume $y = X\beta + \epsilon$ with $\epsilon \sim N(0, \sigma^2 I)$.
+Let $\hat\beta = (X^TX)^{-1}X^Ty$. Then
+$$E[\hat\beta] = \beta$$ @proved
+and
+$$\operatorname{Cov}(\hat\beta) = \sigma^2 X^TX.$$ @refuted""",
+}
+
+SOUND = {
+    "a gradient is set to zero in symbols": LOSS
+    + r"""$$\nabla J(w) = 2X^T(Xw - y) = 0$$ @assumed
+so
+$$X^TX w^* = X^Ty$$ @proved
+and therefore
+$$w^* = (X^TX)^{-1}X^Ty.$$ @proved""",
+    "a gradient is a row": LOSS + r"$$\frac{\partial J}{\partial w} = 2(Xw - y)^TX$$ @proved",
+    "a loss is redefined": LOSS
+    + r"""We now add a penalty:
+$$J(w) = \|y - Xw\|^2 + \lambda \|w\|^2.$$ @assumed
+Then
+$$\nabla J(w) = 2X^T(Xw - y) + 2\lambda w.$$ @proved""",
+    "constants are dropped": DATA
+    + r"""$$\arg\min_w \frac{1}{2n}\|y - Xw\|^2 = \arg\min_w w^TX^TXw - 2y^TXw$$ @proved""",
+    "a symmetry is stated": r"""Let $A$ be a symmetric matrix.
+$$\nabla_x x^TAx = 2Ax$$ @proved""",
+    "a symmetry may be meant": r"""$$\nabla_x x^TSx = 2Sx$$ @unknown""",
+    "a mistake is shown as one": r"""It is tempting, but wrong, to write
+$$(AB)^T = A^TB^T.$$""",
+    "an unread formula stops nothing": r"""$$\int_0^1 t\,dt = \frac12$$ @unread
+$$(AB)^T = B^TA^T$$ @proved""",
+    "a letter is reused for a scalar": r"""Let $\boldsymbol\beta \in \mathbb{R}^p$ and $\mathbf{y} \in \mathbb{R}^n$.
+With one parameter, the loss is
+$$(\mathbf{y} - \mathbf{1}_n\beta)^T(\mathbf{y} - \mathbf{1}_n\beta) = \|\mathbf{y} - \mathbf{1}_n\beta\|^2.$$""",
+    "a theorem is about any function": r"""An example is $f(x) = x^Tx$.
+Suppose that $f$ is twice differentiable. For the right $h$,
+$$f(x + h) = f(x) + h^T \nabla f(x).$$""",
+    "columns are listed": r"""Let $Q$ be an $n \times n$ matrix. Write $q_1, \dots, q_n$ for the columns of $Q$.
+$$Qz = \sum_{i=1}^n z_i q_i$$ @proved""",
+    "columns are not mentioned": r"""Let $Q$ be an $n \times n$ matrix.
+$$Qz = QIz = \sum_{i=1}^n z_i q_i$$ @unknown""",
+    "a column stands beside an entry": r"""The design matrix $X$ has the rows $x_i$.
+$$\sum_{i=1}^n r_i x_{ij} = r^T x_j$$""",
+    "an intercept is said in words": DATA
+    + r"""Put $H = X(X^TX)^{-1}X^T$, and let $M$ project on the constants.
+The model has an intercept, so $H\mathbf{1} = \mathbf{1}$ and then $HM = M$.""",
+    "a definition cannot be used": DATA
+    + r"""Put $H = X(X^TX)^{-1}X^T$ and $M = \mathbf{1}(\mathbf{1}^T\mathbf{1})^{-1}\mathbf{1}^T$.
+With an intercept, $$HM = M.$$""",
+    "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
+$$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
+}
+
+COMMENTS = {
+    "declare": r"""<!-- derive: declare S symmetric -->
+$$\nabla_x x^TSx = 2Sx$$ @proved""",
+    "assume a formula": r"""<!-- derive: assume AB = BA -->
+$$(A + B)^2 = A^2 + 2AB + B^2$$ @proved""",
+    "assume the next line": r"""<!-- derive: assume -->
+$$AB = BA$$ @assumed
+$$(A + B)^2 = A^2 + 2AB + B^2$$ @proved""",
+    "skip": LOSS
+    + r"""<!-- derive: skip -->
+$$\nabla J(w) = X^T(Xw - y)$$
+$$\nabla J(w) = 3X^T(Xw - y)$$ @refuted""",
+    "off and on": LOSS
+    + r"""<!-- derive: off -->
+$$\nabla J(w) = X^T(Xw - y)$$
+$$\nabla J(w) = 4X^T(Xw - y)$$
+<!-- derive: on -->
+$$\nabla J(w) = 3X^T(Xw - y)$$ @refuted""",
+    "a mistyped verb": "<!-- derive: asume A = B --> @unread",
+}
+DOCUMENTS = SLIPS | SOUND | COMMENTS
+
+
+def verdicts(path, text):
+    path.write_text(text, encoding="utf-8", newline="")
+    checker = Checker()
+    ((_, document),) = checker.open([path])
+    return [(finding.place.line, finding.verdict) for finding in checker.check(document)]
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_verdicts(name, tmp_path):
+    lines = enumerate(DOCUMENTS[name].split("\n"), 1)
+    expected = {number: found[1] for number, line in lines if (found := MARK.search(line))}
+    found = verdicts(tmp_path / "notes.md", MARK.sub("", DOCUMENTS[name]))
+    assert found
+    assert {line: verdict for line, verdict in found if line in expected} == expected
+    assert [each for each in found if each[1] in ("refuted", "carried") and expected.get(each[0]) != each[1]] == []
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\u00a0"),
+        lambda text: text.replace(" - ", " − ").replace("^T", "′").replace(r"\lambda", "λ").replace(r"\beta", "β"),
+    ],
+    ids=["Windows", "non-breaking spaces", "Unicode"],
+)
+@pytest.mark.parametrize("name", SLIPS)
+def test_files_as_people_save_them(name, saved, tmp_path):
+    text = MARK.sub("", SLIPS[name])
+    assert verdicts(tmp_path / "saved.md", saved(text)) == verdicts(tmp_path / "clean.md", text)
