@@ -94,6 +94,28 @@ The model has an intercept, so $H\mathbf{1} = \mathbf{1}$ and then $HM = M$.""",
     "a definition cannot be used": DATA
     + r"""Put $H = X(X^TX)^{-1}X^T$ and $M = \mathbf{1}(\mathbf{1}^T\mathbf{1})^{-1}\mathbf{1}^T$.
 With an intercept, $$HM = M.$$""",
+    "a function is reparametrised": r"""Define $$D(\sigma^2) = n \log \sigma^2.$$
+With $\tau = 1/\sigma^2$ this becomes
+$$D(\tau) = -n \log \tau.$$ @unknown""",
+    "a derivative ends at a dot": r"""Define $$f(x) = x^Tx.$$
+$$\nabla_x f(x) \cdot x^T = 2xx^T$$ @proved""",
+    "a derivative may end after a function": r"""Define $$f(t) = t^2.$$
+$$\frac{d}{dt} f(t) t = 2t^2$$ @unknown""",
+    "an identity names the size": r"""The covariance matrix $\Sigma$ is invertible, and
+$$\operatorname{tr}(\Sigma^{-1} \Sigma) = \operatorname{tr}(I_m).$$""",
+    "a proof reuses a letter": r"""Let $y \in \mathbb{R}^n$.
+
+**Theorem:** The statistic is
+$$F = y^Ty.$$
+
+**Proof:** Let $F \in \mathbb{R}^{n \times n}$, and define $$F = yy^T.$$""",
+    "blocks have sizes of their own": r"""Let $X_0 \in \mathbb{R}^{n \times k}$ and $X_1 \in \mathbb{R}^{n \times m}$.
+Partition $$X = \begin{bmatrix} X_0 & X_1 \end{bmatrix}.$$
+Then
+$$(X^TX)^{-1}X^TX = I_p.$$""",
+    "a mean is spoken of, and no law": r"""Let $x \sim N(\mu, \Sigma)$, and let $S$ be an $m \times n$ matrix.
+Here $\nu$ keeps some entries from the mean vector $\mu$, and $T$ from the covariance matrix $\Sigma$. Then
+$$Sx \sim N(\nu, T).$$""",
     "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
 $$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
 }

@@ -53,14 +53,14 @@ def _gradient(parser: Parser) -> Node:
 
 
 def _with_operand(parser: Parser, token: Token, variables: list[Node], order: int) -> Node:
-    """The operand is the product that follows. But in ∇f(x)ᵀh and ∇²f(x) h it is only f(x)."""
+    """The operand is the product that follows. But in ∇f(x)ᵀh, ∇f(x)·h and ∇²f(x) h it is only f(x)."""
     is_nabla = token.text == "∇"
     if parser.sees("-"):
         return parser.node(Kind.DERIVATIVE, token, parser.signed(), *variables, data=Derivative(order, True, is_nabla))
     first = scripts.attach(parser, parser.atom(), names_only=True)
     is_named = first.kind is Kind.NAME and first.data.text in parser.vocabulary.functions
     if first.kind is Kind.CALL or is_named:
-        ends = order == 2 or not variables or scripts.sees_transpose(parser)
+        ends = order == 2 or not variables or scripts.sees_transpose(parser) or parser.sees("·")
     else:
         ends = first.kind is Kind.GROUP and first.data in ("[", "\\{") and not parser.sees("^", "'", ".T")
     operand = first if ends else parser.product(scripts.attach(parser, first))

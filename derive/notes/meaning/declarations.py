@@ -138,7 +138,7 @@ def family_in(text: str, indexed: list[str], matrices: list[str]) -> tuple[str, 
 def law_in(text: str) -> Law | None:
     """ "The noise ε is Gaussian, with mean zero and covariance σ²I"."""
     mean, spread = _MEAN.search(text), _SPREAD.search(text)
-    if not (mean and spread):
+    if not (mean and spread) or _PART.search(text[: mean.start()].replace("with ", "")):
         return None
     subjects = re.findall(r"⟦(\d+)⟧", text[: min(mean.start(), spread.start())])
     if not subjects:

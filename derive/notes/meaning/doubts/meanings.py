@@ -8,7 +8,7 @@ from derive.notation.syntax import Kind, relate
 from derive.notes.meaning import constants, trees
 from derive.notes.meaning.deciding import seems_true
 from derive.notes.meaning.doubts.case import Case
-from derive.notes.meaning.knowledge import Entry, Knowledge, Role
+from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.posing import gained, sides_of, symbols_of
 from derive.notes.meaning.trees import DATA, family, is_estimate, parts
@@ -98,6 +98,19 @@ def _rescaled_function(case: Case) -> str | None:
         functions = replace(case.problem.claim, left=left.args[0], right=right.args[0])
         if constants.seems_rescaled(replace(case.problem, claim=functions), left.args[1]):
             return f"it differentiates a multiple of line {old[0].line}; is that a new definition?"
+    return None
+
+
+def _reparametrised(case: Case) -> str | None:
+    """Where τ = 1/σ², L(τ) is L(σ²) written with τ, and not L with τ put for σ²."""
+    question, knowledge = case.result.question, case.knowledge
+    for call in filter(None, map(trees.head_of, (*question.left.walk(), *question.right.walk()))):
+        known = knowledge.meanings.get(call.name.text)
+        defined = trees.head_of(known.tree.args[0]) if known else None
+        for argument, parameter in zip(call.parameters, defined.parameters if defined else (), strict=False):
+            new, old = knowledge.names(argument), knowledge.names(parameter)
+            if {*map(family, new)} != {*map(family, old)} and old <= knowledge.context(new, Filter())[1]:
+                return f"it is false with {argument.text} put for {parameter.text}; is the function reparametrised?"
     return None
 
 
@@ -201,6 +214,7 @@ DOUBTS = (
     _examples,
     _rescaled_penalty,
     _rescaled_function,
+    _reparametrised,
     new_symbols,
     undefined_symbols,
     _hidden_dependence,

@@ -11,7 +11,7 @@ from derive.notes.meaning.posing import symbols_of
 from derive.notes.meaning.trees import has, is_constant, is_zero, parts
 from derive.notes.meaning.trial import Result, survives
 from derive.terms import Op
-from derive.terms.binding import free_symbols
+from derive.terms.binding import free_symbols, size_names
 
 _DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
 
@@ -51,6 +51,15 @@ def _spellings(case: Case) -> str | None:
     return None
 
 
+def _reach_of_a_derivative(case: Case) -> str | None:
+    question = case.result.question
+    for node in (node for side in (question.left, question.right) for node in side.walk()):
+        operand = node.args[0] if node.kind is Kind.DERIVATIVE and node.data.is_open else None
+        if operand and operand.kind is Kind.PRODUCT and (first := operand.args[0]).kind is Kind.CALL:
+            return f"it is false if all of {operand.text} is differentiated; is only {first.text}?"
+    return None
+
+
 def _indices(case: Case) -> str | None:
     sides = case.problem.claim.sides
     free = {each.data for side in sides for each in free_symbols(side) if each.op is Op.UNIT}
@@ -80,6 +89,10 @@ def _rows_or_columns(case: Case) -> str | None:
 def _guessed_sizes(case: Case) -> str | None:
     if any("meets no symbol" in reading for reading in case.problem.scope.readings):
         return "it is false for the size that was guessed; what size has the I, the 1 or the sum?"
+    shaped = set(size_names(case.symbols.values()))
+    identities = (node for node in case.problem.claim.walk() if node.op in (Op.IDENTITY, Op.ONES))
+    if shaped & case.problem.scope.invented and (apart := set(size_names(identities)) - shaped):
+        return f"it is false if {min(apart)} is not the size that was inferred; what are the shapes?"
     nodes = (node for side in case.problem.claim.sides for node in side.walk() if node.op is Op.SIZE)
     guessed = {name for node in nodes for name in node.data.names} & case.problem.scope.invented - set("nNm")
     left, right = (symbols_of(side) for side in case.problem.claim.sides)
@@ -98,4 +111,4 @@ def _scalars(case: Case) -> str | None:
     return None
 
 
-DOUBTS = (_spellings, _numbers, _indices, _rows_or_columns, _guessed_sizes, _scalars)
+DOUBTS = (_spellings, _numbers, _reach_of_a_derivative, _indices, _rows_or_columns, _guessed_sizes, _scalars)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning.doubts import meanings, properties
@@ -9,8 +10,9 @@ from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge, Role
 from derive.notes.meaning.lines import Line
 from derive.notes.meaning.overview import skeleton
-from derive.notes.meaning.trees import parts
-from derive.notes.meaning.trial import Result
+from derive.notes.meaning.prose import Cue
+from derive.notes.meaning.trees import has, is_constant, parts
+from derive.notes.meaning.trial import Result, attempt
 
 _BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
 _SIDES = re.compile(r"the left side is")
@@ -21,7 +23,8 @@ _DOUBTS = (meanings.new_symbols, meanings.undefined_symbols, meanings.blocks, pr
 
 
 def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str]) -> str | None:
-    if question := _question(result, knowledge) or _another_symbol(result, line, knowledge):
+    question = _question(result, knowledge) or _another_symbol(result, line, knowledge)
+    if question := question or _another_setting(result, line, knowledge):
         return f"{result.reason}; {question}"
     if result.loose and result.loose.problem:
         case = Case(result.loose, result.loose.problem, line, knowledge, earlier)
@@ -67,10 +70,29 @@ def _another_symbol(result: Result, line: Line, knowledge: Knowledge) -> str | N
     return None
 
 
+def _another_setting(result: Result, line: Line, knowledge: Knowledge) -> str | None:
+    """A proof may reuse a letter of its theorem. And X = [X₀ X₁] or X = 1 fixes sizes that the line names otherwise."""
+    question = result.question
+    lone = [knowledge.names(side) for side in (question.left, question.right) if side.kind is Kind.NAME]
+    for entry in question.context(knowledge)[0]:
+        if entry.place is None:
+            continue
+        is_later = entry.place.source is line.source and entry.place.start > line.chain.signs[0].start
+        if line.says(Cue.THEOREM) and is_later and entry.role is Role.SHAPE and entry.about in lone:
+            return f"is it the {entry.subject} of line {entry.place.line}?"
+        is_value = entry.optional and entry.role in (Role.VALUE, Role.DEFINITION)
+        is_special = is_value and (has(entry.body, Kind.BLOCK) or is_constant(entry.body))
+        if is_special and attempt(replace(question, optional=False), knowledge).status != "misshapen":
+            return f"does line {entry.place.line} apply, with these sizes?"
+    return None
+
+
 def _mixes_indices(nodes: list[Node], knowledge: Knowledge) -> bool:
-    """xᵢ may be a sample where xⱼ is an entry."""
+    """xᵢ may be a sample where xⱼ is an entry, and m_{i:} is a row of a matrix that may be unnamed."""
     spellings = defaultdict(set)
     for name in (node.data for node in nodes if node.kind is Kind.NAME):
+        if any(":" in label for label in name.labels):
+            return True
         if knowledge.key(name) != name.text:
             spellings[knowledge.key(name)].add(name.labels)
     return any(len(labels) > 1 for labels in spellings.values())
