@@ -116,6 +116,33 @@ $$(X^TX)^{-1}X^TX = I_p.$$""",
     "a mean is spoken of, and no law": r"""Let $x \sim N(\mu, \Sigma)$, and let $S$ be an $m \times n$ matrix.
 Here $\nu$ keeps some entries from the mean vector $\mu$, and $T$ from the covariance matrix $\Sigma$. Then
 $$Sx \sim N(\nu, T).$$""",
+    "the variable is σ, and the estimate is of σ²": r"""Setting the derivative to zero,
+$$\frac{\partial}{\partial\sigma} \left( n\log\sigma + \frac{\|r\|^2}{2\sigma^2} \right) = 0,$$
+so
+$$\hat\sigma^2 = \frac1n \|r\|^2.$$ @proved""",
+    "the variable is σ², and the estimate is of σ": r"""Setting the derivative to zero,
+$$\frac{\partial}{\partial\sigma^2} \left( \frac n2 \log\sigma^2 + \frac{\|r\|^2}{2\sigma^2} \right) = 0,$$
+so
+$$\hat\sigma = \sqrt{\frac1n \|r\|^2}.$$""",
+    "vectors are proportional": r"$$uu^Tw \propto u$$ @unknown",
+    "a superscript counts steps": r"In the limit, $$q^{t+1} = q^t.$$",
+    "a latent vector is random": r"""Let $\epsilon \sim N(0, \sigma^2 I)$, and let $z$ be standard. Then
+$$E[Wz + \mu + \epsilon] = \mu.$$ @unknown""",
+    "two estimates stand in one line": DATA
+    + r"""Setting the derivative to zero gives $$X^TX\beta - X^Ty + c = 0,$$ with the solution
+$$\beta = (X^TX)^{-1}(X^Ty - c) = \hat\beta - (X^TX)^{-1}c.$$""",
+    "a name looks like a product": DATA + r"Let $$SS_{res} = \|y - Xw\|^2.$$",
+    "a projection is said in words": r"""We write $H$ for the hat matrix. It matters. Expanding,
+$$y^T H^T H y = y^T H y.$$ @unknown""",
+    "an unbiased estimate follows the MLE": r"""Setting the derivative to zero,
+$$\frac{\partial}{\partial\sigma^2} \left( \frac n2 \log\sigma^2 + \frac{\|r\|^2}{2\sigma^2} \right) = 0,$$
+so
+$$\hat\sigma^2 = \frac1n \|r\|^2.$$ @proved
+The unbiased estimator is therefore
+$$\hat\sigma^2 = \frac1{n - 1} \|r\|^2.$$""",
+    "a cross term vanishes": r"""$$\|y - \hat z\|^2 = \|y - \hat y\|^2 + \|\hat y - \hat z\|^2
++ 2(y - \hat y)^T(\hat y - \hat z)
+= \|y - \hat y\|^2 + \|\hat y - \hat z\|^2$$ @unknown""",
     "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
 $$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
 }
@@ -143,11 +170,15 @@ $$\nabla J(w) = 3X^T(Xw - y)$$ @refuted""",
 DOCUMENTS = SLIPS | SOUND | COMMENTS
 
 
-def verdicts(path, text):
+def findings(path, text):
     path.write_text(text, encoding="utf-8", newline="")
     checker = Checker()
     ((_, document),) = checker.open([path])
-    return [(finding.place.line, finding.verdict) for finding in checker.check(document)]
+    return checker.check(document)
+
+
+def verdicts(path, text):
+    return [(finding.place.line, finding.verdict) for finding in findings(path, text)]
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
@@ -158,6 +189,20 @@ def test_verdicts(name, tmp_path):
     assert found
     assert {line: verdict for line, verdict in found if line in expected} == expected
     assert [each for each in found if each[1] in ("refuted", "carried") and expected.get(each[0]) != each[1]] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "repair"),
+    [
+        (r"X^T(y - Xw) = X^Ty - Xw", "holds as Xᵀ(y − Xw) = Xᵀy − XᵀXw"),
+        (r"\|y - Xw\|^2 = y^Ty - 2y^TX^Tw + w^TX^TXw", "holds as ‖y − Xw‖² = yᵀy − 2yᵀXw + wᵀXᵀXw"),
+        (r"(Xw)^Ty = X^Tw^Ty", "holds as (Xw)ᵀy = wᵀXᵀy"),
+        (r"H = X(X^TX)^{-1}X", "the shapes fit in X(XᵀX)⁻¹Xᵀ"),
+    ],
+)
+def test_a_misshapen_line_gets_its_repair(line, repair, tmp_path):
+    last = findings(tmp_path / "notes.md", f"{DATA}Then\n$${line}$$")[-1]
+    assert (last.verdict, last.outcome.repair) == ("refuted", repair)
 
 
 @pytest.mark.parametrize(

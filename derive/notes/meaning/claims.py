@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 
+from derive.notation import unicode
 from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.meaning import constants, goals, trees
-from derive.notes.meaning.doubts import doubt
+from derive.notes.meaning.doubts import doubt, shapes
 from derive.notes.meaning.goals import Candidate
 from derive.notes.meaning.knowledge import Entry, Goal, Slip
 from derive.notes.meaning.links import Link
 from derive.notes.meaning.posing import Question, gained
 from derive.notes.meaning.prose import Cue
+from derive.notes.meaning.reshaping import reshaped
 from derive.notes.meaning.trial import Result, examine, would_follow
 
 
@@ -65,6 +67,8 @@ def _leniently(link: Link, result: Result) -> Result:
     problem = result.problem
     parameters = [name for each in (run.head.parameters if run.head else ()) if (name := symbol_name(each))]
     variable = constants.main_variable(problem, parameters) if problem and not run.derivative else None
+    if link.sign.text == "∝" and variable is None and result.is_false:
+        return result.but("unknown", "the sides are not equal; what may the factor depend on?")
     if result.is_proved or problem is None or variable is None:
         return result
     if link.sign.text == "∝":
@@ -104,8 +108,22 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
     earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
     if question_to_ask := doubt(result, link.line, knowledge, earlier):
         return link.outcome(result, "unknown", question_to_ask)
+    outcome = link.outcome(result)
+    if result.status == "misshapen":
+        mended = reshaped(question, knowledge)
+        if mended is None and not shapes.are_certain(result, knowledge):
+            return link.outcome(result, "unknown", f"{result.reason}; what are the shapes?")
+        outcome = replace(outcome, repair=_repair(mended))
     knowledge.slips.append(slip)
-    return link.outcome(result)
+    return outcome
+
+
+def _repair(mended: Result | None) -> str:
+    if mended is None or mended.problem is None or not mended.is_proved:
+        return ""
+    if mended.question.left is mended.question.right:
+        return f"the shapes fit in {unicode(mended.problem.written.left)}"
+    return f"holds as {unicode(mended.problem.written)}"
 
 
 def _from_the_row_above(link: Link, result: Result) -> Result | None:

@@ -226,11 +226,12 @@ def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
     """A definition cannot be false, but it can be ill-shaped or out of reach."""
     knowledge = link.knowledge
     result = reading_of(head.tree, knowledge, optional=entry.optional)
-    if result.problem is None:
+    if result.problem is None or not result.question.declared:
         alone = reading_of(entry.body, knowledge)
+        result = alone if alone.status == "misshapen" else result
         if alone.status == "unread" and _retires_a_meaning(entry, knowledge):
             alone = reading_of(entry.body, knowledge)
-        if alone.problem is not None:  # the name has an older shape, which it now gives up
+        if alone.problem and not result.problem:  # the name has an older shape, which it now gives up
             knowledge.shapes.pop(entry.subject, None)
             result = reading_of(head.tree, knowledge, optional=entry.optional)
         if result.problem is None:

@@ -149,7 +149,8 @@ def _variances(written: Sequence[Node], defined: set[str]) -> list[Node]:
     squares = {name for node in nodes if (name := symbol_name(node)) and name.endswith(SQUARED)}
     sigmas = {name.text for tree in written for name in tree.names() if name.letter == "sigma"}
     squares |= {name + SQUARED for name in sigmas}
-    chosen = {root if (root := name.removesuffix(SQUARED)) in plain else name for name in squares}
+    roots = {*plain, *(name for name in sigmas if family(name) in plain)}  # where σ is the variable, σ̂ is its value
+    chosen = {root if (root := name.removesuffix(SQUARED)) in roots else name for name in squares}
     chosen = {name for name in chosen if name.startswith("sigma") or name in plain}
     is_free = (name for name in sorted(chosen) if name.removesuffix(SQUARED) not in defined)
     return [relate(trees.symbol(name), ">", trees.zero()) for name in is_free if not _is_indexed(name)]
@@ -220,7 +221,9 @@ def _points(
         kin = [each for each in (*own, *known) if family(each.data) == family(variable.data)]
         is_unknown = family(variable.data) in families or (variable not in own and kin and is_estimate(kin[0].data))
         if kin and is_unknown and kin[0].shape == variable.shape:
-            points[variable] = kin[0]
+            is_square, wants_square = (each.data.endswith(SQUARED) for each in (kin[0], variable))
+            power = build.sqrt(kin[0]) if is_square else build.power(kin[0], 2) if wants_square else kin[0]
+            points[variable] = kin[0] if is_square == wants_square else power
     return points
 
 

@@ -38,7 +38,7 @@ _PATTERNS = {
     Cue.SUPPOSES: r"assum\w+|suppos\w+|let(?!'s| us)|such that|s\.t|subject to|models?|constraints?|requir\w+|where"
     r"|^\W*(?:given|consider|with)|solve|system|decomposition|factori[sz]ation|must|want|needs?|conditions?|imposing",
     Cue.IF: r"(?:if|when)(?! (?:we|you|one)\b)|iff|whenever|unless|provided|in (?:the|this) (?:special )?case"
-    r"|means|example|e\.g|say|i\.e|otherwise|until",
+    r"|hypotheses|null hypothesis|hypothesis that|means|example|e\.g|say|i\.e|otherwise|until",
     Cue.FOR: r"for(?=\W*$)|(?:taking|choosing|setting|with)(?=\W*$)",
     Cue.MINIMISES: r"m(?:in|ax)imi[sz]\w+[^⟦.]{0,40}$",
     Cue.ZERO: rf"(?:set|sett|equat|put|putt|mak|forc)(?:s|e|es|ing|ed)?\b.{{0,120}}?(?:to|equals?|with|=) *{_ZERO}"

@@ -94,7 +94,7 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
     return fullest
 
 
-def _posed(question: Question, knowledge: Knowledge) -> Result:
+def posed(question: Question, knowledge: Knowledge) -> Result:
     try:
         return Result("unknown", question, problem=pose(question, knowledge))
     except ShapeError as error:
@@ -104,9 +104,9 @@ def _posed(question: Question, knowledge: Knowledge) -> Result:
 
 
 def attempt(question: Question, knowledge: Knowledge) -> Result:
-    posed = _posed(question, knowledge)
-    if (problem := posed.problem) is None:
-        return posed
+    reading = posed(question, knowledge)
+    if (problem := reading.problem) is None:
+        return reading
     verdict = decide(problem.claim, (*problem.facts, *problem.equations))
     if verdict.verdict != "proved" and (solves := _as_a_solution(problem, verdict)):
         return Result(
@@ -118,7 +118,7 @@ def attempt(question: Question, knowledge: Knowledge) -> Result:
 
 def would_follow(question: Question, knowledge: Knowledge) -> bool:
     """Whether a guessed reading is provable. Guesses are many, so only one that survives exact trials is searched."""
-    problem = _posed(question, knowledge).problem
+    problem = posed(question, knowledge).problem
     if problem is None:
         return False
     facts = (*problem.facts, *problem.equations)
@@ -128,7 +128,7 @@ def would_follow(question: Question, knowledge: Knowledge) -> bool:
 
 def survives(question: Question, knowledge: Knowledge) -> bool:
     """Whether a guessed reading holds in exact trials."""
-    problem = _posed(question, knowledge).problem
+    problem = posed(question, knowledge).problem
     return problem is not None and seems_true(problem.claim, (*problem.facts, *problem.equations), _SCREENING_TRIALS)
 
 
@@ -244,6 +244,6 @@ def reading_of(tree: Node, knowledge: Knowledge, *, optional: bool = False, law:
     """Whether an expression has a meaning here, with the declared shapes or without. Nothing is decided."""
     subject = Node(Kind.FUNCTION, (tree,), "E") if law else tree
     question = Question(subject, "=", subject, optional=optional, hypotheses=(law,) if law else ())
-    strict = _posed(question, knowledge)
-    loose = strict if strict.problem else _posed(replace(question, declared=False), knowledge)
+    strict = posed(question, knowledge)
+    loose = strict if strict.problem else posed(replace(question, declared=False), knowledge)
     return strict if strict.status == "misshapen" and _collapses(loose, knowledge) else loose

@@ -12,7 +12,7 @@ _DOUBTS = (*notation.DOUBTS, *meanings.DOUBTS, *properties.DOUBTS, *meanings.LAS
 
 def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[str] = frozenset()) -> str | None:
     """The question to ask instead of refuting, if there is one."""
-    if question := notation.primes(result, knowledge):
+    if question := notation.primes(result, knowledge) or notation.superscripts(result):
         return question
     if result.problem is None:
         return shapes.doubt(result, line, knowledge, earlier)

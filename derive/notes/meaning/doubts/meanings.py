@@ -1,5 +1,6 @@
 """A symbol may mean more than was read: a definition, a tie to another symbol, or a hypothesis from elsewhere."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -13,9 +14,13 @@ from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.posing import gained, sides_of, symbols_of
 from derive.notes.meaning.trees import DATA, family, is_estimate, parts
 from derive.notes.meaning.trial import survives
-from derive.terms import Op, Term, build
+from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import size_names, substitute, unfold
 from derive.terms.statement import equal
+
+_FIXED = DATA | {"beta", "theta", "w", "mu", "sigma", "A", "B", "a", "b", "c"}  # by custom neither random nor special
+_FITTED = ("y", "Y", "e", "epsilon", "u", "r", "mu")
+_UNBIASED = re.compile(r"unbiased|correct(?:ed|ion)", re.IGNORECASE)
 
 
 def new_symbols(case: Case) -> str | None:
@@ -34,6 +39,14 @@ def undefined_symbols(case: Case) -> str | None:
         if has_a_meaning and name not in solved_for and not (name in left and name in right):
             return f"it is false for an arbitrary {unicode(symbol)}; how is {unicode(symbol)} defined?"
     return None
+
+
+def _vanishing_term(case: Case) -> str | None:
+    """Fitted values and residuals are orthogonal, though the text may never define them."""
+    question = case.result.question
+    left, right = ({*map(repr, trees.summands(side))} for side in (question.left, question.right))
+    fits = [each for name, each in case.symbols.items() if is_estimate(name) and parts(name).letter in _FITTED]
+    return f"it is false for an arbitrary {unicode(fits[0])}; is the dropped term 0?" if fits and right < left else None
 
 
 def _hidden_dependence(case: Case) -> str | None:
@@ -66,9 +79,35 @@ def blocks(case: Case) -> str | None:
 
 def _randomness(case: Case) -> str | None:
     laws = {entry.subject for entry in case.result.question.context(case.knowledge)[0] if entry.role is Role.LAW}
-    return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?" * (
-        len(laws) > 1
-    )
+    if len(laws) > 1:
+        return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?"
+    left, right = (symbols_of(side) for side in case.problem.claim.sides)
+    lost = (each for name, each in left.items() if name not in {*right, *laws} and family(name) not in _FIXED)
+    latent = next((each for each in lost if each.shape.cols == ONE), None) if case.result.question.is_random else None
+    return f"it is false if {unicode(latent)} is a constant; is it random?" if latent else None
+
+
+def _two_estimates(case: Case) -> str | None:
+    """After β = …, the β̂ of β̂ − Kλ is not that β. Nor need σ̂² be σ²_MLE, least of all if it is called unbiased."""
+    question, knowledge = case.result.question, case.knowledge
+    inside = knowledge.names(question.right) - knowledge.names(question.left) if question.right.args else frozenset()
+    for name in filter(is_estimate, sorted(knowledge.names(question.left, question.right))):
+        solved = knowledge.solutions.get(family(name))
+        is_new = solved and solved.subject != name and name not in knowledge.meanings
+        is_other = solved and is_new and (name in inside or is_estimate(solved.subject))
+        if is_other or (family(name) == "sigma" and not question.is_random and _UNBIASED.search(case.line.nearby)):
+            return f"it is false if {unicode(build.symbol(name))} is the optimum above; is it another estimate?"
+    return None
+
+
+def _only_if_square(case: Case) -> str | None:
+    """With a square X the hat matrix is I, and almost any line about it holds. That shows no slip."""
+    repair = case.result.verdict.repair if case.result.verdict and case.result.is_near_miss else None
+    free = [each for name, each in case.symbols.items() if family(name) not in _FIXED]
+    free = [each for each in free if each.data not in case.knowledge.shapes]
+    if repair and not repair.is_edit and free:
+        return f"it is false for an arbitrary {unicode(free[0])}; how is {unicode(free[0])} defined?"
+    return None
 
 
 def _rescaled_penalty(case: Case) -> str | None:
@@ -217,8 +256,10 @@ DOUBTS = (
     _reparametrised,
     new_symbols,
     undefined_symbols,
+    _vanishing_term,
     _hidden_dependence,
     blocks,
     _randomness,
+    _two_estimates,
 )
-LAST_DOUBTS = (_intercept, _lapsed, _said_elsewhere, _unread_lines, _far_from_true)
+LAST_DOUBTS = (_intercept, _lapsed, _said_elsewhere, _unread_lines, _only_if_square, _far_from_true)

@@ -24,6 +24,18 @@ def primes(result: Result, knowledge: Knowledge) -> str | None:
     return None
 
 
+def superscripts(result: Result) -> str | None:
+    """qᵗ⁺¹ may be an iterate, and log(x)² the logarithm of a square."""
+    nodes = (node for side in (result.question.left, result.question.right) for node in side.walk())
+    for node in (node for node in nodes if node.kind is Kind.POWER):
+        base, exponent = node.args
+        if base.kind is Kind.NAME and base.data.letter not in ("e", "sigma") and not is_constant(exponent):
+            return f"it is false if {node.text} is a power; is the superscript an index?"
+        if base.kind is Kind.FUNCTION and base.data == "log":
+            return f"it is false if {node.text} is a power of the logarithm; is the power inside it?"
+    return None
+
+
 def _is_applied(primed: Node) -> bool:
     """φ′(x)."""
     letter, span = primed.args[0].names()[:1], primed.span

@@ -15,6 +15,8 @@ _GENERAL = re.compile(
     r"not (?:necessarily |be |assumed )*symmetric|non-?symmetric|asymmetric|(?:general|arbitrary) (?:square )?matri"
 )
 _PLAIN_LETTERS = ("A", "B", "X")  # no custom makes these symmetric
+_PROJECTION_LETTERS = ("H", "P", "M")
+_SYMMETRIC_LETTERS = (*_PROJECTION_LETTERS, "C", "K", "S", "Sigma", "Omega")
 _ORTHONORMAL_LETTERS = ("U", "V", "Q", "P", "Gamma", "u", "v", "q")
 _DIAGONAL_LETTERS = ("D", "S", "Sigma", "Lambda", "Delta")
 
@@ -66,7 +68,8 @@ def _squares(case: Case) -> list[Term]:
         alone = pose(replace(question, right=question.left, sign="="), case.knowledge).scope.symbols if squares else {}
     except InputError:
         return squares
-    return [each for each in squares if alone.get(each.data, each).shape.is_square]
+    usual = [each for each in squares if parts(each.data).letter in _SYMMETRIC_LETTERS]
+    return [each for each in squares if each in usual or alone.get(each.data, each).shape.is_square]
 
 
 def _is_plain(case: Case, symbol: Term) -> bool:
@@ -108,6 +111,14 @@ def _words(case: Case) -> str | None:
     return f"it is false in general; is it meant that {' and '.join(map(describe, guesses))}?" if guesses else None
 
 
+def _projections(case: Case) -> str | None:
+    letters = [each for each in _squares(case) if parts(each.data).letter in _PROJECTION_LETTERS]
+    guesses = [fact for each in letters for fact in (say.symmetric(each), say.equal(build.power(each, 2), each))]
+    if guesses and not any(_is_described(case, each) for each in letters) and case.survives(*guesses):
+        return f"it is false in general; is {unicode(letters[0])} a projection?"
+    return None
+
+
 def decomposition(case: Case) -> str | None:
     """In UDVᵀ and QΛQᵀ the outer factors are orthonormal, and often square, and the middle one is diagonal."""
     facts = case.problem.facts
@@ -137,4 +148,4 @@ def _full_rank(case: Case) -> str | None:
     return None
 
 
-DOUBTS = (_signs_and_symmetry, _words, decomposition, _full_rank)
+DOUBTS = (_signs_and_symmetry, _words, _projections, decomposition, _full_rank)

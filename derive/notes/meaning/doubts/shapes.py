@@ -11,11 +11,14 @@ from derive.notes.meaning.knowledge import Knowledge, Role
 from derive.notes.meaning.lines import Line
 from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trees import has, is_constant, parts
+from derive.notes.meaning.reshaping import fits_transposed
+from derive.notes.meaning.trees import family, has, is_constant, parts
 from derive.notes.meaning.trial import Result, attempt
 
 _BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
 _SIDES = re.compile(r"the left side is")
+_CUSTOMARY = {"X", "y", "w", "beta", "theta", "lambda", "sigma", "epsilon", "A", "b", "x", "Gamma"}
+_LOST_TRANSPOSE = re.compile(r"cannot multiply.*did you mean")
 _CALLED_SCALAR = re.compile(r"scalar \$([^$]+)\$|\$([^$]+)\$ (?:is|be) (?:\w+ ){0,2}scalar")
 _NUMBERED = re.compile(r"(?<![\w+−])(?:[2-9]|\d\d+)×|×(?:[2-9]|\d\d+)")
 # What may make the line right after all, where it fits once the declarations are set aside.
@@ -31,6 +34,14 @@ def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[s
         if any(each(case) for each in _DOUBTS):
             return f"{result.reason}; do the shapes declared above still hold?"
     return None
+
+
+def are_certain(result: Result, knowledge: Knowledge) -> bool:
+    """A transpose would mend the product, or no shape was guessed from an unusual letter. A random X is unusual."""
+    names = knowledge.variables(result.question.left, result.question.right) - knowledge.functions
+    customary = _CUSTOMARY - {"X" for fact in knowledge.facts["X"] if fact.role is Role.LAW}
+    is_usual = all(name in knowledge.shapes or family(name) in customary for name in names)
+    return is_usual or (bool(_LOST_TRANSPOSE.search(result.reason)) and fits_transposed(result.question, knowledge))
 
 
 def _question(result: Result, knowledge: Knowledge) -> str | None:
