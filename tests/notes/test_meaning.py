@@ -143,6 +143,10 @@ $$\hat\sigma^2 = \frac1{n - 1} \|r\|^2.$$""",
     "a cross term vanishes": r"""$$\|y - \hat z\|^2 = \|y - \hat y\|^2 + \|\hat y - \hat z\|^2
 + 2(y - \hat y)^T(\hat y - \hat z)
 = \|y - \hat y\|^2 + \|\hat y - \hat z\|^2$$ @unknown""",
+    "a design matrix is not made square": r"""We use $(X^TX)^{-1}$. For any $v$,
+$$X^T(Xv) = (X^TX)v$$ @proved
+and
+$$X(Xv) = (XX)v.$$ @unknown""",
     "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
 $$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
 }

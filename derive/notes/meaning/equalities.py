@@ -110,7 +110,7 @@ def _step(link: Link) -> Outcome:
         definitions.rewrite_objective(link)
     if goal and outcome.verdict not in ("refuted", "carried") and not trees.has(link.right.tree, Kind.DERIVATIVE):
         is_read = outcome.verdict != "unread" or reading_of(link.right.tree, knowledge).problem
-        if is_read:
+        if is_read and result.status != "misshapen":
             knowledge.add_goal(goal)
     return outcome
 

@@ -12,10 +12,11 @@ _INDEX = re.compile(r"\\(?:sum|prod) ?(?:\\limits)? ?_\{? ?([a-z])\b")
 _TRANSPOSE = re.compile(r"\^[{ ]*(?:\\(?:math|text)\w* ?\{? ?)?(?:T|\\T|\\top|\\intercal)(?![a-z])|ᵀ")
 _PRIME = re.compile(r"['′]|\\prime")
 _DECOMPOSITION = re.compile(r"\bSVD\b|\bQR\b|\bPCA\b|singular.val|eigen|spectral|orthonorm|orthogonal(?! to)", re.I)
-_LAYOUT = re.compile(r"\\(?:math[a-z]+|boldsymbol|bm|bf|left|right|limits|[,;!])(?![a-zA-Z])|[\s{}&]")
+_LAYOUT = re.compile(r"\\(?:math[a-z]+|textbf|boldsymbol|bm|bf|left|right|limits|[,;!])(?![a-zA-Z])|[\s{}&]")
 _VANISHES = re.compile(r"=(?:0|I)(?![\w(^]|\.\d|\\(?:cdot|times)|[-+])")
 _BOUNDARY = re.compile(r"(?:^|[=$(,;:.]|\\\\|quad|arrow|implies|since|as|text|\\begin[a-z*]+)$")
 _TRANSPOSED = re.compile(r"(?:\\([a-zA-Z]+)|([a-zA-Z]))(?:_\w)?\^(?:T|\\top|\\T)")
+_GRAM_INVERSE = re.compile(r"\(X(?:\^(?:[Tt]|\\T|\\top|\\intercal|\\prime)|')[^()=]{0,30}\)\^-1")
 _ASIDE_LENGTH = 80
 
 
@@ -37,6 +38,7 @@ class Overview:
     transposed: frozenset[str]  # the letters that are transposed somewhere
     is_english: bool  # otherwise its words may say anything
     mentions_decompositions: bool
+    has_design: bool  # it inverts XᵀX, so X is not meant to be square
     asides: tuple[Aside, ...]
 
 
@@ -61,5 +63,6 @@ def overview(document: Document) -> Overview:
         frozenset(a.removeprefix("var") or b for a, b in _TRANSPOSED.findall(skeleton(mathematics))),
         is_english,
         bool(_DECOMPOSITION.search(prose)) or not is_english,
+        bool(_GRAM_INVERSE.search(skeleton(mathematics))),
         tuple(asides),
     )

@@ -72,7 +72,7 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
     for reading in _readings(question, knowledge):
         results.append(result := attempt(reading, knowledge))
         if result.is_proved and not (reading.optional and _is_vacuous(result)):
-            return result
+            return result.but("unknown", asked) if (asked := _only_if_shrunk(result, knowledge)) else result
         if result.is_proved:
             results.pop()
         elif (
@@ -170,6 +170,23 @@ def _readings(question: Question, knowledge: Knowledge) -> list[Question]:
     left, right = (knowledge.context(knowledge.names(side), usable)[1] for side in (question.left, question.right))
     is_needed = any(entry.role is not Role.FACT and entry.subject in left ^ right for entry in optional)
     return [question, plain] if is_needed or question.is_random else [plain, question]
+
+
+def _only_if_shrunk(result: Result, knowledge: Knowledge) -> str | None:
+    """A lost transpose can leave a line true for a square X, or for xᵢ that are scalars."""
+    assert result.problem is not None
+    scope, question = result.problem.scope, result.question
+    nodes = [node for side in (question.left, question.right) for node in side.walk()]
+    design = scope.symbols.get("X") if knowledge.overview.has_design and "X" not in scope.declared else None
+    if design and design.shape.is_square and any(node.kind is Kind.PRODUCT for node in nodes):
+        ops = {node.op for node in result.problem.claim.walk() if design in node.args}
+        if ops.isdisjoint({Op.INVERSE, Op.DET}):
+            return "it holds only because X is read as square; is a transpose missing?"
+    transposed = knowledge.names(*(node for node in nodes if node.kind is Kind.TRANSPOSE and not node.args[0].args))
+    shrunk = [stem for stem, family in scope.families.items() if family.part == "entries" and stem in transposed]
+    if shrunk and not any(node.kind is Kind.NAME and node.data.text == shrunk[0] for node in nodes):
+        return f"it holds only because the {shrunk[0]}_i are read as scalars; is a transpose missing?"
+    return None
 
 
 def _is_vacuous(result: Result) -> bool:

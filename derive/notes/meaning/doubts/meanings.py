@@ -95,7 +95,8 @@ def _two_estimates(case: Case) -> str | None:
         solved = knowledge.solutions.get(family(name))
         is_new = solved and solved.subject != name and name not in knowledge.meanings
         is_other = solved and is_new and (name in inside or is_estimate(solved.subject))
-        if is_other or (family(name) == "sigma" and not question.is_random and _UNBIASED.search(case.line.nearby)):
+        is_variance = solved and family(name) == "sigma" and not question.is_random
+        if is_other or (is_variance and _UNBIASED.search(case.line.nearby)):
             return f"it is false if {unicode(build.symbol(name))} is the optimum above; is it another estimate?"
     return None
 

@@ -63,6 +63,7 @@ def _is_described(case: Case, symbol: Term) -> bool:
 def _squares(case: Case) -> list[Term]:
     """The matrices that are square by their use on the left, and not only by a transpose lost on the right."""
     squares = [each for each in case.symbols.values() if each.shape.is_square and not each.is_scalar]
+    squares = [each for each in squares if each.data != "X" or not case.knowledge.overview.has_design]
     question = case.result.question
     try:
         alone = pose(replace(question, right=question.left, sign="="), case.knowledge).scope.symbols if squares else {}
