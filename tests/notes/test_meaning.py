@@ -147,6 +147,12 @@ $$\hat\sigma^2 = \frac1{n - 1} \|r\|^2.$$""",
 $$X^T(Xv) = (X^TX)v$$ @proved
 and
 $$X(Xv) = (XX)v.$$ @unknown""",
+    "a display goes on past a remark": r"""$$(a + b)^T(a + b)$$
+and, as $c^Tc = 1$ is not needed, this is
+$$= a^Ta + 2a^Tb + b^Tb.$$ @proved""",
+    "words are a left side": r"""$$\text{Total} = a^Ta + b^Tb$$
+$$\text{Share of the first} = \frac{a^Ta}{a^Ta + b^Tb}$$""",
+    "a positive part is named": r"We simplify with the notation $(x)^+ = \max(x, 0)$.",
     "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
 $$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
 }

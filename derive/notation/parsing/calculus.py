@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from derive.notation.parsing import functions, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Derivative, Kind, Node, unbracketed
+from derive.notation.syntax import Derivative, Kind, Node, symbol_name, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -119,6 +119,11 @@ def _slashed(parser: Parser) -> Node:
 def _finished(parser: Parser, token: Token, operand: Node | None, variables: list[Node], order: int) -> Node:
     if operand is None:
         return _with_operand(parser, token, variables, order)
+    is_function = operand.kind is Kind.NAME and operand.data.text in parser.vocabulary.functions
+    if is_function and parser.sees("(") and (at_a_point := functions.call(parser, operand)):  # ∂f/∂x (a)
+        if not all(symbol_name(each) or each.kind is Kind.NUMBER for each in at_a_point.args[1:]):
+            raise parser.error("the bracket may be a point or a factor; write ∇f(a + h), or a · before it", token)
+        operand = at_a_point
     return parser.node(Kind.DERIVATIVE, token, operand, *variables, data=Derivative(order, False))
 
 

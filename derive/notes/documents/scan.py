@@ -85,8 +85,8 @@ class Scanner:
             case "dollar" if is_price(before, self.text[start:end], after):
                 return start
             case "inline" | "dollar" | "display":
-                alone = self._stands_alone(opener.start(), closer.end())
-                self._formula(start, end, alone or (construct.action == "display" and self.syntax is TEX))
+                is_marked = construct.action == "display" and (self.syntax is TEX or "\n" in self.text[start:end])
+                self._formula(start, end, is_marked or self._stands_alone(opener.start(), closer.end()))
             case "environment":
                 self._formula(opener.start(), closer.end(), display=True)
             case "comment":
@@ -137,9 +137,7 @@ class Scanner:
 
     def _stands_alone(self, start: int, end: int) -> bool:
         before = self.text[max(0, start - 10) : start].rpartition("\n")[2]
-        return "\n" in self.text[start:end] or not (before + self.text[end : end + 10].partition("\n")[0]).strip(
-            " :.,*"
-        )
+        return not (before + self.text[end : end + 10].partition("\n")[0]).strip(" :.,*")
 
     def _formula(self, start: int, end: int, display: bool) -> None:
         place = self._place(start, end)

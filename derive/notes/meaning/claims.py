@@ -103,6 +103,8 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: Goal 
     if onward and link.run.slipped and not _is_a_second_slip(link, onward):
         link.run.is_tainted = True
         return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
+    if link.line.chain.words and not link.line.chain.members[0] and link.sign is link.line.chain.signs[0]:
+        return link.outcome(result, "unknown", "it is false as a further row; are the words its left side?")
     if link.skips_a_member:
         return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")
     earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))

@@ -32,6 +32,7 @@ class Judge:
         self.findings: list[Finding] = []
         self.local: list[Entry] = []  # what lapses at the end of the sentence
         self.run: Run | None = None
+        self.displayed: Run | None = None  # a display that starts with = goes on from here, past any inline remark
 
     def line(self, line: Line) -> None:
         chain, knowledge = line.chain, self.knowledge
@@ -44,7 +45,10 @@ class Judge:
             if chain.signs[0].text in _EQUALITIES:
                 learn_word(chain.texts[0], chain.texts[1], knowledge)
             self.run = self._start(member(chain.members[0], knowledge))
+        elif line.is_display and self.displayed:
+            self.run = self.displayed
         run = self.run
+        self.displayed = run if line.is_display else self.displayed
         members = [run.first]
         for k, (sign, tokens) in enumerate(zip(chain.signs, chain.members[1:], strict=True)):
             if not tokens:
@@ -74,7 +78,8 @@ class Judge:
         ):
             return
         found = member(line.chain.members[0], self.knowledge)
-        self.run = self._start(found) if line.is_display and line.chain.joint == "start" else self.run
+        if line.is_display and line.chain.joint == "start":
+            self.run = self.displayed = self._start(found)
         if not found.tokens or (found.tree and trees.head_of(found.tree)):
             return
         self._notice(found)

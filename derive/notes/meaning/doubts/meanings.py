@@ -225,7 +225,7 @@ def _far_from_true(case: Case) -> str | None:
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]
         lost = [] if case.result.is_mended_with(lost) else lost
-    elif not case.line.is_display:
+    elif not case.line.is_display or "=" in case.line.chain.remarks:
         return "it is false in general; does it rest on something that the words say?"
     if lost := [each for each in lost if not _drops_out(each, case)]:
         return f"it is false for an arbitrary {unicode(lost[0])}; has {unicode(lost[0])} a value here?"
@@ -237,6 +237,8 @@ def _far_from_true(case: Case) -> str | None:
 
 
 def _is_old_value(entry: Entry, knowledge: Knowledge) -> bool:
+    if entry.role is Role.FACT:  # an equation that was only supposed, and may stand for more than it says
+        return entry.optional and entry.place is not None
     is_meaning = entry.role in (Role.DEFINITION, Role.VALUE) and entry.subject not in knowledge.functions
     return is_meaning and entry.place is not None and entry.section != knowledge.section
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from derive.notation import Family, unicode
+from derive.notation.scope import Part
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge
@@ -13,6 +14,7 @@ from derive.notes.meaning.trial import Result, survives
 from derive.terms import Op
 from derive.terms.binding import free_symbols, size_names
 
+_LINES: tuple[Part, ...] = ("rows", "columns", "row vectors")
 _DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
 
 
@@ -56,6 +58,8 @@ def _numbers(case: Case) -> str | None:
 
 
 def _spellings(case: Case) -> str | None:
+    if any(node.op is Op.PINV and node.is_scalar for node in case.problem.written.walk()):
+        return "it is false if ⁺ is a pseudoinverse; is it the positive part?"
     for name, symbol in case.symbols.items():
         twin = case.symbols.get(name.swapcase())
         if twin and twin is not symbol and twin.shape.rows == symbol.shape.rows and name in ("y", "Y"):
@@ -91,10 +95,11 @@ def _rows_or_columns(case: Case) -> str | None:
         indices = {name.labels[-1].replace(",", "") for name in names if knowledge.key(name) == stem != name.text}
         if second := next((each[1] for each in sorted(indices) if len(each) == 2 and each[1] in indices), None):
             return f"it is false if {stem}_{second} is a row of {family.parent}; is it a column?"
-        other = Family(family.parent, "rows" if family.part == "columns" else "columns")
         is_said = stem in knowledge.families and indices <= {"i"}
-        if not is_said and survives(replace(question, families=((stem, other),)), knowledge):
-            return f"it is false unless the {stem}_i are the {other.part} of {family.parent}; are they?"
+        for part in () if is_said else _LINES:
+            other = replace(question, families=((stem, Family(family.parent, part)),))
+            if part != family.part and survives(other, knowledge):
+                return f"it is false unless the {stem}_i are the {part} of {family.parent}; are they?"
     return None
 
 
