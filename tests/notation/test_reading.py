@@ -186,6 +186,7 @@ UNREAD = [
     (DATA, r"\sum_{i=0}^n u_i^2 \geq u_0^2", "one of the u_i"),
     (DATA, r"\sum_{i=1}^n x_i x_i' \succeq x_1 x_1'", "one of the x_i"),
     ("g(t) := t^2", r"\frac{dg}{dt}(2t) = 4t", "a point or a factor"),
+    ("c scalar", r"\sum_{j=1}^{n_i} c = n_i c", "varies with an index"),
     (DATA, "tr(I) = n - p", "which size"),
     (DATA, "X'X + I'", "is no transpose"),
     ("x ~ N(0, I)", "E[x | x] = x", "conditioning on what is random"),

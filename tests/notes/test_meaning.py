@@ -153,6 +153,10 @@ $$= a^Ta + 2a^Tb + b^Tb.$$ @proved""",
     "words are a left side": r"""$$\text{Total} = a^Ta + b^Tb$$
 $$\text{Share of the first} = \frac{a^Ta}{a^Ta + b^Tb}$$""",
     "a positive part is named": r"We simplify with the notation $(x)^+ = \max(x, 0)$.",
+    "a shape is said in a link": r"""Let $X$ be an $n$-dimensional [random vector](/vectors), and let $Y$ be an
+$m$-dimensional **random vector**.
+$$X^TAY = Y^TA^TX$$ @proved""",
+    "a number is bold by the way": r"""$$\mathbf{-1UD(-1)V}^T = \mathbf{UDV}^T$$""",
     "a mean is of a block": r"""Let $\bar x$ hold the means of the columns of $X_1$. Then
 $$\frac1n (y - X_1 b)^T \mathbf{1}_n = \bar y - \bar x^T b.$$""",
 }

@@ -21,6 +21,9 @@ _SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row v
 
 def indexed(reader: Reader, node: Node) -> Term:
     """A sum or a product over an index."""
+    for limit in (name for each in node.args[1:] for name in each.names()):
+        if any(_letters(reader, label) for label in limit.labels):
+            raise InputError(f"the limit {limit.text} varies with an index, which is outside the notation")
     length = written_size(node.args[1]) if len(node.args) > 1 else reader.size(("range", node))
     outside, unit = reader.bound, build.unit(node.data, length)
     reader.bound = {**outside, node.data: unit}

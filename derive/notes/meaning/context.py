@@ -11,6 +11,7 @@ from derive.notes.meaning.prose import NEAR, Cue, Sentence, cues
 _SIZE = re.compile(r"\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?(?: ?(?:\\times|×) ?\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?)?")
 _SIZE_PRECEDES = re.compile(r"(?:(?:length|size|dimensions?|rank) |⟧[ -](?:by|x|×)[ -])$")
 _SIZE_FOLLOWS = re.compile(r"[ -](?:dimensional|by\b|vector|rows|columns|entries|elements|components|length|×|x )")
+_MARKUP = re.compile(r"[\[\]*]")  # of links and of emphasis
 _CONJUNCTION = re.compile(r"[\s,;]*(?:and|or|as well as)?[\s,]*")
 _AFTERTHOUGHT = re.compile(
     r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which)\b"
@@ -50,7 +51,7 @@ class Passage:
 
     def with_sizes(self) -> str:
         """The sentence with each formula that is a size spelled out between ‹ and ›."""
-        text = self.sentence.text
+        text = _MARKUP.sub("", self.sentence.text)
 
         def shown(mark: re.Match[str]) -> str:
             k = int(mark[1])

@@ -39,7 +39,7 @@ _SHAPES = [
 _PROPERTIES = {
     "symmetric": r"(?<![\w-])symmetric",
     "positive definite": r"positive[ -]definite|\bSPD\b",
-    "positive semidefinite": r"positive[ -]semi-?definite|\bPSD\b|(?:covariance|correlation) matrix",
+    "positive semidefinite": r"positive[ -]semi-?definite|\bPSD\b|(?<!cross-)(?:covariance|correlation) matrix",
     "invertible": r"(?<![\w-])invertible|non-?singular",
     "full column rank": r"full[ -]column[ -]rank|independent columns",
     "full row rank": r"full[ -]row[ -]rank|independent rows",

@@ -12,6 +12,7 @@ from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.overview import skeleton
 from derive.notes.meaning.posing import gained, sides_of, symbols_of
+from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import DATA, family, is_estimate, parts
 from derive.notes.meaning.trial import survives
 from derive.terms import ONE, Op, Term, build
@@ -225,7 +226,7 @@ def _far_from_true(case: Case) -> str | None:
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]
         lost = [] if case.result.is_mended_with(lost) else lost
-    elif not case.line.is_display or "=" in case.line.chain.remarks:
+    elif not case.line.is_display or case.line.says(Cue.CONSTANTS):
         return "it is false in general; does it rest on something that the words say?"
     if lost := [each for each in lost if not _drops_out(each, case)]:
         return f"it is false for an arbitrary {unicode(lost[0])}; has {unicode(lost[0])} a value here?"

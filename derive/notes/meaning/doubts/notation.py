@@ -106,6 +106,8 @@ def _rows_or_columns(case: Case) -> str | None:
 def _guessed_sizes(case: Case) -> str | None:
     if any("meets no symbol" in reading for reading in case.problem.scope.readings):
         return "it is false for the size that was guessed; what size has the I, the 1 or the sum?"
+    if any("matrix of ones" in reading for reading in case.problem.scope.readings):
+        return "it is false if the bold 1 is a matrix of ones; is it the number?"
     shaped = set(size_names(case.symbols.values()))
     identities = (node for node in case.problem.claim.walk() if node.op in (Op.IDENTITY, Op.ONES))
     if shaped & case.problem.scope.invented and (apart := set(size_names(identities)) - shaped):
