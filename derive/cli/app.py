@@ -25,14 +25,14 @@ def commands() -> None:
     """Check matrix derivations for all sizes, and generate solvers from them."""
 
 
-app.command()(run)
+app.command(short_help="Check derivations, and test their solvers.")(run)
 app.command("list")(list_library)
 app.command()(code)
-app.command()(solve)
-app.command()(prove)
-app.command()(check)
+app.command(short_help="Derive the optimum of an objective.")(solve)
+app.command(short_help="Prove or refute a claim.")(prove)
+app.command(short_help="Check the mathematics in notes.")(check)
 app.command()(audit)
-app.command()(lesson)
+app.command(short_help="Build lessons with the proof beside the code.")(lesson)
 
 
 def _shielded(argument: str) -> str:

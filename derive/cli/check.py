@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def check(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER ...", readable=False)],
-    given: Annotated[list[str] | None, typer.Option(help="A shape or hypothesis for every file. Repeatable.")] = None,
-    macros: Annotated[list[Path] | None, typer.Option(help="A file of LaTeX macros. Repeatable.")] = None,
+    given: Annotated[list[str] | None, typer.Option(metavar="FACT", help="It holds in every file; repeat it.")] = None,
+    macros: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="LaTeX macros; repeat it.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if a statement is unknown or unread.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show proved and assumed statements too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one array, an object for each statement.")] = False,

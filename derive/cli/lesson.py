@@ -24,7 +24,10 @@ def lesson(
         "site"
     ),
     formats: Annotated[
-        list[Format] | None, typer.Option("--format", help="HTML if left out. Repeat it to build several at once.")
+        list[Format] | None,
+        typer.Option(
+            "--format", metavar="html|md|tex|ipynb", help="HTML if left out. Repeat it to build several at once."
+        ),
     ] = None,
 ) -> None:
     """Build lessons: the proof beside the code, a worked example, a slip, the tests and plots."""

@@ -24,11 +24,6 @@ class Source:
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
-    def line_text(self, line: int) -> str:
-        start = self.line_starts[line - 1]
-        end = self.text.find("\n", start)
-        return self.text[start:] if end < 0 else self.text[start:end]
-
 
 @dataclass(frozen=True)
 class Place:

@@ -10,6 +10,7 @@ from derive.notation.syntax import Kind, Node, symbol_name
 from derive.notes.documents.source import Place, Source
 from derive.notes.documents.tokens import Token, owners, spell
 from derive.notes.equations.chains import Chain
+from derive.notes.equations.tidy import WORDS
 from derive.notes.meaning.knowledge import Knowledge
 from derive.notes.meaning.prose import Cue
 from derive.notes.meaning.trees import head_of, rewritten, summands
@@ -86,6 +87,8 @@ def member(tokens: list[Token], knowledge: Knowledge) -> Member:
     text = _with_feature_rows(text, knowledge)
     if _ORDER.search(text) and "O" not in knowledge.functions:
         return Member(tokens, text, None, InputError("an order of growth, O(…), is not a value"))
+    if WORDS in text:
+        return Member(tokens, text.replace(WORDS, ""), None, InputError("words stand inside this formula"))
     try:
         tree = rewritten(parse(text, knowledge), lambda node: _call(node, knowledge))
     except InputError as error:

@@ -21,6 +21,7 @@ from derive.terms.statement import equal
 
 _SCREENING_TRIALS = 8
 _REPLACED = re.compile("holds with .* on the right")
+_UNKNOWN_DENSITY = re.compile(r"[pPq]_of\S* is not a known function")  # p(y | β) goes by the name p_ofy
 Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
 
 
@@ -100,7 +101,8 @@ def posed(question: Question, knowledge: Knowledge) -> Result:
     except ShapeError as error:
         return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
     except InputError as error:
-        return Result("unread", question, error.message, error=error)
+        reason = "no formula is given for this density" if _UNKNOWN_DENSITY.match(error.message) else error.message
+        return Result("unread", question, reason, error=error)
 
 
 def attempt(question: Question, knowledge: Knowledge) -> Result:
