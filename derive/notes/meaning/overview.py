@@ -57,12 +57,13 @@ def overview(document: Document) -> Overview:
         for bare, place in ((skeleton(text), place) for text, place in formulas)
         for found in _VANISHES.finditer(bare)
     )
+    bare = skeleton(mathematics)
     return Overview(
         frozenset({"i", "j", *_INDEX.findall(mathematics)}),
         len(_PRIME.findall(mathematics)) < len(_TRANSPOSE.findall(mathematics)),
-        frozenset(a.removeprefix("var") or b for a, b in _TRANSPOSED.findall(skeleton(mathematics))),
+        frozenset(a.removeprefix("var") or b for a, b in _TRANSPOSED.findall(bare)),
         is_english,
         bool(_DECOMPOSITION.search(prose)) or not is_english,
-        bool(_GRAM_INVERSE.search(skeleton(mathematics))),
+        bool(_GRAM_INVERSE.search(bare)),
         tuple(asides),
     )

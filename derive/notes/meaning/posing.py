@@ -41,6 +41,10 @@ class Question:
     merges: bool = False  # the left side has β where the right side has β̂, and they mean the same
 
     @property
+    def nodes(self) -> list[Node]:
+        return [*self.left.walk(), *self.right.walk()]
+
+    @property
     def is_random(self) -> bool:
         return self.sign == "~" or trees.has_moment(self.left) or trees.has_moment(self.right)
 

@@ -18,7 +18,7 @@ Change = Callable[[Node], Iterator[Node]]
 
 def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     """The line after the first small edit with which it fits and holds in exact trials."""
-    names = {node.data.text: node for side in (question.left, question.right) for node in side.walk() if _is_name(node)}
+    names = {node.data.text: node for node in question.nodes if _is_name(node)}
     arrays = sorted(names, key=lambda name: name not in knowledge.matrices and name not in knowledge.shapes)
     factors = [each for name in arrays[:_MOST_FACTORS] for each in (names[name], _transposed(names[name]))]
     changes = (_transpositions, _rearrangements, partial(_insertions, factors=factors))

@@ -14,6 +14,7 @@ from derive.notes.meaning import trees
 from derive.notes.meaning.deciding import decide, follows, seems_true
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
+from derive.proof.repairs import Repair
 from derive.proof.verdict import Verdict
 from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import substitute
@@ -44,12 +45,17 @@ class Result:
         return self.status in ("refuted", "misshapen")
 
     @property
-    def is_near_miss(self) -> bool:
-        """One small edit makes it true. No edit is small that changes a value, or replaces a whole side."""
+    def small_repair(self) -> Repair | None:
+        """One small edit that makes it true. No edit is small that changes a value, or replaces a whole side."""
         if self.verdict is None or self.verdict.statement is None or _is_valuation(self.verdict.statement):
-            return False
+            return None
         repair = self.verdict.repair
-        return repair is not None and repair.facts == self.verdict.facts and not _REPLACED.fullmatch(repair.says)
+        is_small = repair is not None and repair.facts == self.verdict.facts and not _REPLACED.fullmatch(repair.says)
+        return repair if is_small else None
+
+    @property
+    def is_near_miss(self) -> bool:
+        return self.small_repair is not None
 
     def is_mended_with(self, symbols: Iterable[Term]) -> bool:
         """One small edit makes it true, and leaves these symbols in it."""
@@ -178,7 +184,7 @@ def _only_if_shrunk(result: Result, knowledge: Knowledge) -> str | None:
     """A lost transpose can leave a line true for a square X, or for xᵢ that are scalars."""
     assert result.problem is not None
     scope, question = result.problem.scope, result.question
-    nodes = [node for side in (question.left, question.right) for node in side.walk()]
+    nodes = question.nodes
     design = scope.symbols.get("X") if knowledge.overview.has_design and "X" not in scope.declared else None
     if design and design.shape.is_square and any(node.kind is Kind.PRODUCT for node in nodes):
         ops = {node.op for node in result.problem.claim.walk() if design in node.args}
@@ -216,7 +222,7 @@ def _as_a_solution(problem: Problem, verdict: Verdict) -> Verdict | None:
 def _in_another_layout(result: Result, knowledge: Knowledge) -> Result | None:
     """Shapes tell a row gradient from a column, but not a square Jacobian from its transpose."""
     question = result.question
-    nodes = (node for side in (question.left, question.right) for node in side.walk())
+    nodes = question.nodes
     if not any(node.kind is Kind.DERIVATIVE for node in nodes) or not _has_square_derivative(result.problem):
         return None
     is_nabla = question.left.text.lstrip().startswith((r"\nabla", "∇"))

@@ -104,7 +104,7 @@ def _two_estimates(case: Case) -> str | None:
 
 def _only_if_square(case: Case) -> str | None:
     """With a square X the hat matrix is I, and almost any line about it holds. That shows no slip."""
-    repair = case.result.verdict.repair if case.result.verdict and case.result.is_near_miss else None
+    repair = case.result.small_repair
     free = [each for name, each in case.symbols.items() if family(name) not in _FIXED]
     free = [each for each in free if each.data not in case.knowledge.shapes]
     if repair and not repair.is_edit and free:
@@ -145,7 +145,7 @@ def _rescaled_function(case: Case) -> str | None:
 def _reparametrised(case: Case) -> str | None:
     """Where τ = 1/σ², L(τ) is L(σ²) written with τ, and not L with τ put for σ²."""
     question, knowledge = case.result.question, case.knowledge
-    for call in filter(None, map(trees.head_of, (*question.left.walk(), *question.right.walk()))):
+    for call in filter(None, map(trees.head_of, question.nodes)):
         known = knowledge.meanings.get(call.name.text)
         defined = trees.head_of(known.tree.args[0]) if known else None
         for argument, parameter in zip(call.parameters, defined.parameters if defined else (), strict=False):
@@ -189,7 +189,7 @@ def _unread_lines(case: Case) -> str | None:
     """A line that could not be read may say something of these symbols. But a near miss is no accident."""
     unread, question = case.knowledge.unread, case.result.question
     names = unread.keys() & {*symbols_of(*case.problem.written.sides), *case.knowledge.names(question.left)}
-    repair = case.result.verdict.repair if case.result.verdict and case.result.is_near_miss else None
+    repair = case.result.small_repair
     if names and not (repair and repair.is_edit):
         line = max(unread[name].line for name in names)
         return f"it is false in general; does it rest on line {line}, which is undecided?"

@@ -19,7 +19,7 @@ _DECIMAL = re.compile(r"\d\.(?!(?:5|25)(?!\d))\d")
 
 
 def primes(result: Result, knowledge: Knowledge) -> str | None:
-    nodes = (node for side in (result.question.left, result.question.right) for node in side.walk())
+    nodes = result.question.nodes
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'" and not node.args[0].args]
     if primed and (knowledge.overview.primes_are_rare or any(map(_is_applied, primed))):
         return f"it is false if the prime on {primed[0].args[0].text} is a transpose; is it one?"
@@ -28,7 +28,7 @@ def primes(result: Result, knowledge: Knowledge) -> str | None:
 
 def superscripts(result: Result) -> str | None:
     """qᵗ⁺¹ may be an iterate, and log(x)² the logarithm of a square."""
-    nodes = (node for side in (result.question.left, result.question.right) for node in side.walk())
+    nodes = result.question.nodes
     for node in (node for node in nodes if node.kind is Kind.POWER):
         base, exponent = node.args
         if base.kind is Kind.NAME and base.data.letter not in ("e", "sigma") and not is_constant(exponent):
@@ -69,7 +69,7 @@ def _spellings(case: Case) -> str | None:
 
 def _reach_of_a_derivative(case: Case) -> str | None:
     question = case.result.question
-    for node in (node for side in (question.left, question.right) for node in side.walk()):
+    for node in question.nodes:
         operand = node.args[0] if node.kind is Kind.DERIVATIVE and node.data.is_open else None
         if operand and operand.kind is Kind.PRODUCT and (first := operand.args[0]).kind is Kind.CALL:
             return f"it is false if all of {operand.text} is differentiated; is only {first.text}?"

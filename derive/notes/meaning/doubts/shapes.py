@@ -56,7 +56,7 @@ def _question(result: Result, knowledge: Knowledge) -> str | None:
         return f"is {question.left.text} a name of its own?"
     if question.is_random and not any(entry.role is Role.LAW for entry in question.context(knowledge)[0]):
         return "is this a moment of a sample?"
-    nodes = [node for side in (question.left, question.right) for node in side.walk()]
+    nodes = question.nodes
     matrices = {name for name in left | right if parts(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
     has_transpose = any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
     lacks_transpose = "did you mean" in reason and (left | right) & knowledge.overview.transposed
@@ -71,7 +71,7 @@ def _question(result: Result, knowledge: Knowledge) -> str | None:
 
 def _another_symbol(result: Result, line: Line, knowledge: Knowledge) -> str | None:
     """A plain β need not be the bold one that was declared, and the words may call it a scalar."""
-    nodes = [node for side in (result.question.left, result.question.right) for node in side.walk()]
+    nodes = result.question.nodes
     scalars = {skeleton(before or after) for before, after in _CALLED_SCALAR.findall(line.nearby)}
     for node in (node for node in nodes if node.kind is Kind.NAME):
         shape = knowledge.shapes.get(node.data.text)
