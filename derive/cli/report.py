@@ -54,6 +54,7 @@ def _show_step(step: Step) -> None:
     colour = "proved" if step.verdict == "proved" else "unknown"
     say(f"{mark(step.verdict)} {step.number:>2}  {step.statement}{label}", verdict=colour, indent=2)
     _labelled("where", (unicode(_definition(name)) for name in step.definitions), 8)
+    _labelled("read as", step.read_as, 8)
     _labelled("if", map(describe, step.given), 8)
     _labelled("provided that", map(describe, step.conditions), 8)
     _prose(step.reason, 8)
@@ -119,6 +120,7 @@ def _step_json(step: Step) -> dict[str, Any]:
         "reason": step.reason,
         "checked": step.checked,
         "definitions": [unicode(_definition(name)) for name in step.definitions],
+        "inferred": list(step.read_as),
         "given": list(map(describe, step.given)),
         "conditions": list(map(describe, step.conditions)),
         "rests_on": list(step.rests_on),

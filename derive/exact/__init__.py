@@ -6,6 +6,17 @@ Every search is seeded, and every budget counts work, so a result is the same on
 from derive.exact.evaluation import evaluate, holds
 from derive.exact.refutation import Counterexample, Trials, refute
 from derive.exact.values import Value, Values
-from derive.exact.witnesses import Witness, witness
+from derive.exact.witnesses import Witness, small_witness, witness
 
-__all__ = ["Counterexample", "Trials", "Value", "Values", "Witness", "evaluate", "holds", "refute", "witness"]
+__all__ = [
+    "Counterexample",
+    "Trials",
+    "Value",
+    "Values",
+    "Witness",
+    "evaluate",
+    "holds",
+    "refute",
+    "small_witness",
+    "witness",
+]

@@ -6,7 +6,7 @@ from derive.exact.laws import Laws, parameters, read_laws
 from derive.exact.limits import Declined
 from derive.exact.structure import MOMENTS, degree, difference, free, plain, symbols_in, uses
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.binding import bound_by, substitute, transform
+from derive.terms.binding import bound_by
 from derive.terms.statement import ORDERS, equal
 
 
@@ -64,24 +64,6 @@ class Model:
             and not (fact.relation is Relation.EQUAL and fact.left in variables and fact.left not in free(fact.right))
             and not self._generates_data(fact, variables)
         ]
-
-    def readings(self, statement: Statement) -> list[Statement]:
-        """With the fact f = xᵀAx, ∇ₓf may hold f fixed, as written, or let it follow x. Both readings must agree."""
-        return list(dict.fromkeys([statement, statement.map(lambda side: plain(transform(side, self._following)))]))
-
-    def _following(self, term: Term) -> Term:
-        if term.op is not Op.DERIVATIVE:
-            return term
-        function, variable, point = term.args
-        equations = (f for f in self.facts if f.relation is Relation.EQUAL and not self._generates_data(f, {variable}))
-        bodies = {
-            f.left: f.right for f in equations if f.left.op is Op.SYMBOL and f.left not in (variable, *free(f.right))
-        }
-        followers: dict[Term, Term] = {}
-        for symbol, body in [*bodies.items()] * 2:
-            if variable in free(expanded := substitute(body, followers)):
-                followers[symbol] = expanded
-        return term.with_args(substitute(function, followers), variable, point)
 
     def _generates_data(self, fact: Statement, variables: set[Term]) -> bool:
         """y = Xβ + ε, where β is also the name of the variable."""

@@ -33,7 +33,7 @@ class Problem:
         self.model = Model(self.facts)
         sides = [side for fact in self.facts for side in fact.sides]
         everything = [*sides, *self.terms]
-        hypotheses = [reading for fact in self.facts for reading in self.model.readings(fact)]
+        hypotheses = list(self.facts)
         hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
         hypotheses += [condition.map(plain) for condition in (*conditions(*everything), *needs)]
         hypotheses += [nonnegative(law.spread).map(plain) for law in self.model.laws.values() if law.spread]

@@ -12,25 +12,29 @@ from derive.exact.draws import GENERIC, SPARSE
 from derive.exact.judge import Finding, Sides, examine
 from derive.exact.limits import PRECISION, Budget, NoValue, OutOfWork
 from derive.exact.order import Truth
+from derive.exact.padding import padded
 from derive.exact.point import Point
-from derive.exact.problem import Example, Problem
+from derive.exact.problem import Example, Problem, Sizes
 from derive.exact.sampler import Sampler
 from derive.exact.shrink import Shrinker
+from derive.exact.stand_ins import StandIns
 from derive.exact.structure import indices, plain
 from derive.exact.values import DIGITS, Value, Values, of_point, shown
-from derive.terms import Statement
+from derive.terms import Relation, Statement
 from derive.terms.optimum import optimum_claim
 
 # Each trial's range of sizes, its entries, and its share of special matrices. The lengths share no factor.
 _RANGES = ((2, 3), (2, 4), (2, 5), (1, 2), (2, 3), (2, 6), (1, 3), (2, 4), (2, 2), (1, 1), (3, 5))
 _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (GENERIC, 0.0), (SPARSE, 0.3), (GENERIC, 0.8), (GENERIC, 0.4), (SPARSE, 0.8))
 WORK_TO_START, WORK_PER_TRIAL, WORK_TO_CONFIRM = 30_000, 1_000, 1_000_000
+_MOST_UNCONFIRMED = 8
 
 
 @dataclass(frozen=True)
 class Counterexample:
     values: Values  # sizes, symbols, and free indices counted from 1
     sides: dict[str, Value]  # what differs there, by label
+    filler: int | None = None  # the matrices are the corners of large ones, and go on down their diagonals with this
 
 
 @dataclass(frozen=True)
@@ -45,22 +49,32 @@ def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200,
 
     That includes the objective at a claimed optimum, unless no point is found at which it does.
     """
+    if large := StandIns(side for statement in (claim, *facts) for side in statement.sides):
+        small, *given = large.statements([claim, *facts])
+        found = _refute(small, [*given, *large.order], large.values, trials, shrink)
+        if found.counterexample or found.held:
+            return found
+    return _refute(claim, facts, {}, trials, shrink)
+
+
+def _refute(claim: Statement, facts: Sequence[Statement], written: Sizes, trials: int, shrink: bool) -> Trials:
     if (claimed := optimum_claim(claim)) and claimed[0].existence:
         optimum, point = claimed
-        found = _run(claim, facts, [need.map(optimum.at(point)) for need in optimum.existence], trials, shrink)
+        needs = [need.map(optimum.at(point)) for need in optimum.existence]
+        found = _run(claim, Problem(facts, claim.sides, needs), written, trials, shrink)
         if found.held or found.counterexample:
             return found
-    return _run(claim, facts, [], trials, shrink)
+    return _run(claim, Problem(facts, claim.sides), written, trials, shrink)
 
 
-def _run(claim: Statement, facts: Sequence[Statement], needs: Sequence[Statement], trials: int, shrink: bool) -> Trials:
-    problem = Problem(facts, claim.sides, needs)
-    claims = problem.model.readings(claim.map(plain))
+def _run(claim: Statement, problem: Problem, written: Sizes, trials: int, shrink: bool) -> Trials:
+    """`written` has the large value of each size that only stands in for one."""
+    claim = claim.map(plain)
     sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
-    held = largest = 0
+    held = largest = unconfirmed = 0
     with ctx.workprec(PRECISION), suppress(OutOfWork):
         for turn in range(4 * trials + 20):
-            if held == trials:
+            if held == trials or unconfirmed == _MOST_UNCONFIRMED:
                 break
             with suppress(NoValue):
                 sizes = sampler.sizing.draw(sampler.random, *_RANGES[turn % len(_RANGES)])
@@ -68,34 +82,41 @@ def _run(claim: Statement, facts: Sequence[Statement], needs: Sequence[Statement
                 if found is None:
                     continue
                 point, example = found
-                if not _refutes(claims, point):
+                if not _refutes(claim, point):
                     held += 1
                     largest = max(largest, *(size.value(example.sizes) for size in problem.dimensions))
-                elif confirmed := _confirmed(problem, claims, example):
-                    smaller = shrink and _confirmed(problem, claims, _shrunk(sampler, claims, example))
+                elif confirmed := _confirmed(problem, claim, example, written):
+                    smaller = shrink and _confirmed(problem, claim, _shrunk(sampler, claim, example), written)
                     return Trials(smaller or confirmed, held, largest)
+                else:
+                    unconfirmed += 1
     return Trials(None, held, largest)
 
 
-def _refutes(claims: Sequence[Statement], point: Point) -> bool:
-    return all(examine(point, claim).truth is Truth.FALSE for claim in claims)
+def _refutes(claim: Statement, point: Point) -> bool:
+    return examine(point, claim).truth is Truth.FALSE
 
 
-def _shrunk(sampler: Sampler, claims: Sequence[Statement], example: Example) -> Example:
+def _shrunk(sampler: Sampler, claim: Statement, example: Example) -> Example:
     sampler.budget.left = WORK_TO_CONFIRM
     with suppress(NoValue, OutOfWork):
-        return Shrinker(sampler, example, partial(_refutes, claims)).run()
+        return Shrinker(sampler, example, partial(_refutes, claim)).run()
     return example
 
 
-def _confirmed(problem: Problem, claims: Sequence[Statement], example: Example) -> Counterexample | None:
+def _confirmed(problem: Problem, claim: Statement, example: Example, written: Sizes) -> Counterexample | None:
     """The one place that makes a counterexample. It starts from the bare values, whatever built them."""
-    with suppress(NoValue, OutOfWork):
-        point = problem.point(example, Budget(WORK_TO_CONFIRM))
-        if problem.is_met(point) and _refutes(claims, point):
-            finding = examine(point, claims[-1])
-            values = of_point(point, problem.symbols) | _places(claims[-1], finding)
-            return Counterexample(values, _sides(finding.sides))
+    for filler in [None] if not written else [] if claim.relation is Relation.DISTRIBUTED else [0, 1]:
+        with suppress(NoValue, OutOfWork):
+            budget = Budget(WORK_TO_CONFIRM)
+            point = (
+                problem.point(example, budget) if filler is None else padded(problem, example, written, filler, budget)
+            )
+            if problem.is_met(point) and _refutes(claim, point):
+                finding = examine(point, claim)
+                values = of_point(point, problem.symbols) | _places(claim, finding)
+                shown_values = {name: value for name, value in values.items() if name not in written}
+                return Counterexample(shown_values, _sides(finding.sides), filler)
     return None
 
 

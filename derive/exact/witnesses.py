@@ -15,6 +15,7 @@ from derive.exact.point import SMALL
 from derive.exact.problem import Example, Problem, Sizes
 from derive.exact.sampler import Sampler
 from derive.exact.sizing import Demand, at_least_zero, not_zero
+from derive.exact.stand_ins import StandIns
 from derive.exact.values import Values, of_point
 from derive.terms import Size, Statement, Term
 from derive.terms.binding import size_names
@@ -31,7 +32,22 @@ class Witness:
 
 def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
     """An example in which the statements hold and the terms exist, with distinct sizes of at least 2 if it can."""
-    problem = Problem(statements, terms)
+    found = _example(Problem(statements, terms))
+    return found and Witness(found[0], tuple(map(_equation, found[1])))
+
+
+def small_witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
+    """The same, with small sizes for large written ones in the same order, unless the statements pin them down."""
+    if large := StandIns([*terms, *(side for statement in statements for side in statement.sides)]):
+        found = _example(Problem([*large.statements(statements), *large.order], list(map(large.term, terms))))
+        if found and not any(large.values.keys() >= set(zero.names) for zero in found[1]):
+            written = {name: Size.of(value) for name, value in large.values.items()}
+            return Witness(found[0], tuple(_equation(zero.replace(written)) for zero in found[1]))
+    return witness(statements, terms)
+
+
+def _example(problem: Problem) -> tuple[Values, list[Size]] | None:
+    """The values, and the sizes that every example makes zero."""
     # Any value will do for a symbol of which nothing is asked, so a large one is left out.
     asked = {symbol for hypothesis in problem.hypotheses for symbol in problem.needs_of(hypothesis)}
     problem.symbols = [s for s in problem.symbols if s in asked or max(size.constant for size in s.shape) <= SMALL]
@@ -44,7 +60,7 @@ def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witn
             with suppress(NoValue, OutOfWork):
                 point = problem.point(example, explorer.sampler.budget)
                 if problem.is_met(point):
-                    return Witness(of_point(point, problem.symbols), tuple(map(_equation, explorer.forced())))
+                    return of_point(point, problem.symbols), explorer.forced()
     return None
 
 

@@ -1,32 +1,27 @@
-"""The check of a certificate. It only expands and compares."""
+"""The check of a certificate. It believes nothing that it is handed: it only expands and compares.
 
-from collections.abc import Iterable
+A certificate is JSON. It is {"rule", "parts"}, for a reformulation and a certificate of each part that it leaves, or
+{"letters", "steps"}. A step has its kind under "by", and the earlier steps that it rests on under "from".
+"""
+
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass
+from typing import Any, NamedTuple
 
 from derive.kernel.algebra import FUNCTIONS, Algebra, value_of
-from derive.kernel.certificate import (
-    Absurd,
-    Applied,
-    Cases,
-    Certificate,
-    Combined,
-    Congruent,
-    Derived,
-    Given,
-    Reformulation,
-    Rule,
-    Sequent,
-    Step,
-    Summed,
-    Supposed,
-    in_order,
-)
-from derive.kernel.normal_form import Fact, Kind, Reader, symmetric_symbols
-from derive.kernel.polynomial import Polynomial, total
+from derive.kernel.inference import instance, multiple, sign_cases
+from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable, symmetric_symbols
+from derive.kernel.polynomial import total
 from derive.kernel.sums import summed
-from derive.terms import Op, Statement
-from derive.terms.existence import mentions
+from derive.kernel.values import Values
+from derive.rules.context import carries_over
+from derive.rules.rule import Sequent
+from derive.rules.table import REFORMULATIONS, RULES
+from derive.terms import Op, Size, Statement
+from derive.terms.existence import indices_in, mentions
 
+BUDGET = 2_200_000  # products of monomials, for each goal
 _SEAL = object()
 
 
@@ -34,95 +29,142 @@ class Rejected(Exception):
     """The certificate does not prove the claim."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theorem:
     """The claim holds at all sizes, wherever the hypotheses do, if the rules are right."""
 
     claim: Statement
-    hypotheses: frozenset[Statement]
-    rules: tuple[Rule | Reformulation, ...]
+    hypotheses: frozenset[Statement]  # those that were used
+    context: tuple[Statement, ...]  # all that were on offer, which say what is random and where a variable ranges
+    rules: tuple[str, ...]
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:
         _require(seal is _SEAL, "only `check` makes theorems")
 
 
-def check(claim: Statement, hypotheses: Iterable[Statement], certificate: Certificate) -> Theorem:
-    rules: list[Rule | Reformulation] = []
-
-    def used_by(sequent: Sequent, certificate: Certificate) -> frozenset[Statement]:
-        if isinstance(certificate, Derived):
-            steps = in_order(certificate.step)
-            rules.extend(step.rule for step in steps if isinstance(step, Applied))
-            return sequent.used | sequent.origins(_check_steps(sequent, certificate.algebra, steps))
-        rules.append(certificate.rule)
-        parts = certificate.rule.apply(sequent)
-        if not parts or len(parts) != len(certificate.parts):
-            raise Rejected(f"the rule {certificate.rule.name} does not apply")
-        return frozenset().union(*map(used_by, parts, certificate.parts))
-
-    used = used_by(Sequent.of(claim, hypotheses), certificate)
-    return Theorem(claim, used, tuple(dict.fromkeys(rules)), _SEAL)
-
-
-def _check_steps(sequent: Sequent, algebra: Algebra, steps: list[Step]) -> list[Statement]:
-    """The hypotheses that the steps use."""
-    _require(algebra.symmetric == symmetric_symbols(sequent.hypotheses), "a symbol is not known to be symmetric")
-    _require(steps[-1].fact == Reader(algebra).fact(sequent.goal), "the last step is not the goal")
-    supposed: dict[Step, frozenset[Fact]] = {}
-    for step in steps:
-        _require(_follows(step, sequent, algebra), "a step does not follow")
-        supposed[step] = _suppositions(step, [supposed[source] for source in step.sources])
-    _require(not supposed[steps[-1]], "a supposition is never discharged")
-    given = [step.statement for step in steps if isinstance(step, Given)]
-    read = [sequent.goal, *given]
-    return given + [why for symbol, why in algebra.symmetric.items() if any(mentions(s, symbol) for s in read)]
+def check(
+    claim: Statement,
+    hypotheses: Iterable[Statement],
+    certificate: Any,
+    lemmas: Sequence[Theorem] = (),
+    grounds: Sequence[Theorem] = (),
+) -> Theorem:
+    """The claims of `lemmas` follow the hypotheses. What a lemma needs is a hypothesis, or the claim of a ground."""
+    hypotheses = tuple(hypotheses)
+    _require(all(type(each) is Theorem for each in (*lemmas, *grounds)), "a lemma is a theorem")
+    _require(
+        all(carries_over(each.claim, each.context, claim, hypotheses) for each in lemmas), "a lemma does not apply"
+    )
+    _require(all(each.context == hypotheses for each in grounds), "a ground was proved from other hypotheses")
+    positive = {size for each in (claim, *hypotheses) for node in each.walk() for size in node.shape}
+    sequent = Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas)))
+    rules: list[str] = []
+    try:
+        used = _used_by(sequent, json.loads(json.dumps(certificate)), positive, rules)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, Unreadable) as flaw:
+        raise Rejected(f"the certificate is malformed: {flaw!r}") from None
+    for theorem in (*lemmas, *grounds):
+        if theorem.claim in used and theorem.claim not in hypotheses:
+            used = used - {theorem.claim} | theorem.hypotheses
+            rules += theorem.rules if theorem in lemmas else ()
+    _require(used.issubset(hypotheses), "a lemma needs what is not given")
+    return Theorem(claim, used, hypotheses, tuple(dict.fromkeys(rules)), _SEAL)
 
 
-def _follows(step: Step, sequent: Sequent, algebra: Algebra) -> bool:
-    kind, value = step.fact
-    premises = [source.fact for source in step.sources]
-    match step:
-        case Given(_, statement, indices):
-            is_instance = statement in sequent.hypotheses and all(index.op is Op.UNIT for index in indices)
-            return is_instance and step.fact == Reader(algebra, indices).fact(statement)
-        case Combined(_, rows, base):
-            start = base.fact if base else Fact(Kind.ZERO, Polynomial(value.shape))
-            found = total(value.shape, [start.value, *(row.value(algebra) for row in rows)])
-            return all(row.source.fact.kind is Kind.ZERO for row in rows) and step.fact == (start.kind, found)
-        case Applied(_, _, rule, values):
-            reader = rule.reader(algebra, values)
-            return premises == [reader.fact(need) for need in rule.needs] and step.fact == reader.fact(rule.gives)
-        case Congruent(_, _, letter) if letter.op in FUNCTIONS and not letter.is_transpose:
-            args = [old - premise.value for old, premise in zip(letter.args, premises, strict=True)]
-            difference = value_of(letter) - algebra.apply(letter.op, *args, data=letter.data)
-            return all(premise.kind is Kind.ZERO for premise in premises) and step.fact == (Kind.ZERO, difference)
-        case Summed(_, [premise], index, as_diagonal) if index.op is Op.UNIT and not index.is_transpose:
-            body = premise.value * value_of(index) * value_of(index.T) if as_diagonal else premise.value
-            allowed = premise.value.is_scalar if as_diagonal else kind is not Kind.INJECTIVE
-            return allowed and step.fact == (premise.fact.kind, summed(algebra, body, index))
-        case Cases(_, _, scalar):
-            return scalar.is_scalar and premises == [step.fact] * 3
-        case Absurd(_, [premise]):
-            return premise.value.constant is not None and not premise.fact.is_evident
-        case Supposed():
-            return True
-    return step.fact.is_evident
+def _used_by(sequent: Sequent, certificate: Any, positive: set[Size], rules: list[str]) -> frozenset[Statement]:
+    if "rule" in certificate:
+        rule = REFORMULATIONS[certificate["rule"]]
+        rules.append(rule.name)
+        parts = rule.apply(sequent) or ()
+        _require(0 < len(parts) == len(certificate["parts"]), f"the rule {rule.name} does not apply")
+        pairs = zip(parts, certificate["parts"], strict=True)
+        return frozenset().union(*(_used_by(part, proof, positive, rules) for part, proof in pairs))
+    algebra = Algebra(symmetric_symbols(sequent.hypotheses), BUDGET)
+    steps = _Steps(sequent, Values(algebra, sequent, positive, certificate["letters"]), rules)
+    for step in certificate["steps"]:
+        steps.add(step)
+    _require(steps.lines[-1].fact == Reader(algebra).fact(sequent.goal), "the last step is not the goal")
+    _require(not steps.lines[-1].supposed, "a supposition is never discharged")
+    read = [sequent.goal, *steps.given]
+    symmetries = [why for symbol, why in algebra.symmetric.items() if any(mentions(each, symbol) for each in read)]
+    return sequent.used | sequent.origins([*steps.given, *symmetries])
 
 
-def sign_cases(scalar: Polynomial) -> tuple[Fact, Fact, Fact]:
-    return Fact(Kind.DEFINITE, scalar), Fact(Kind.ZERO, scalar), Fact(Kind.DEFINITE, -scalar)
+class _Line(NamedTuple):
+    fact: Fact
+    supposed: frozenset[Fact]  # the cases within which it holds
 
 
-def _suppositions(step: Step, of_sources: list[frozenset[Fact]]) -> frozenset[Fact]:
-    if isinstance(step, Supposed):
-        return frozenset([step.fact])
-    if isinstance(step, Cases):
-        of_sources = [facts - {case} for facts, case in zip(of_sources, sign_cases(step.scalar), strict=True)]
-    facts = frozenset().union(*of_sources)
-    if isinstance(step, Summed):
-        _require(not any(step.index in fact.value.indices for fact in facts), "the index of a sum is not arbitrary")
-    return facts
+class _Steps:
+    def __init__(self, sequent: Sequent, values: Values, rules: list[str]) -> None:
+        self.hypotheses, self.values, self.algebra, self.rules = list(sequent.hypotheses), values, values.algebra, rules
+        self.lines: list[_Line] = []
+        self.given: list[Statement] = []
+
+    def add(self, step: dict[str, Any]) -> None:
+        sources = [self.lines[place] for place in step.get("from", ())]
+        fact = self._conclusion(step, [source.fact for source in sources])
+        supposed = [source.supposed for source in sources]
+        if step["by"] == "supposed":
+            supposed = [frozenset([fact])]
+        elif step["by"] == "cases":
+            cases = sign_cases(self.values(step["scalar"]))
+            supposed = [facts - {case} for facts, case in zip(supposed, cases, strict=True)]
+        elif step["by"] == "summed":
+            index = self.values.letter(step["index"], Op.UNIT)
+            _require(
+                not any(index in each.value.indices for each in supposed[0]), "the index of a sum is not arbitrary"
+            )
+        self.lines.append(_Line(fact, frozenset().union(*supposed)))
+
+    def _conclusion(self, step: dict[str, Any], premises: list[Fact]) -> Fact:
+        values, algebra = self.values, self.algebra
+        match step["by"], premises:
+            case "supposed", []:
+                return self._stated(step)
+            case "evident", [] if (fact := self._stated(step)).is_evident:
+                return fact
+            case "given", []:
+                self.given.append(hypothesis := self.hypotheses[step["hypothesis"]])
+                units = dict(zip(indices_in(hypothesis), map(values, step["indices"]), strict=True))
+                return Reader(algebra, units).fact(hypothesis)
+            case "combined", _:
+                return self._combined(step["rows"], premises)
+            case "applied", _:
+                rule, sizes = RULES[step["rule"]], {name: values.size(size) for name, size in step["sizes"].items()}
+                reader = instance(rule, algebra, sizes | {name: values(each) for name, each in step["values"].items()})
+                if premises == [reader.fact(need) for need in rule.needs]:
+                    self.rules.append(rule.name)
+                    return reader.fact(rule.gives)
+            case "congruent", _ if all(premise.kind is Kind.ZERO for premise in premises):
+                letter = values.letter(step["letter"], *FUNCTIONS)
+                args = [old - premise.value for old, premise in zip(letter.args, premises, strict=True)]
+                return Fact(Kind.ZERO, value_of(letter) - algebra.apply(letter.op, *args, data=letter.data))
+            case "summed", [(kind, value)] if value.is_scalar if step["as_diagonal"] else kind is not Kind.INJECTIVE:
+                index = values.letter(step["index"], Op.UNIT)
+                body = value * value_of(index) * value_of(index.T) if step["as_diagonal"] else value
+                return Fact(kind, summed(algebra, body, index))
+            case "cases", [first, second, third] if first == second == third and values(step["scalar"]).is_scalar:
+                return first
+            case "absurd", [premise] if premise.value.constant is not None and not premise.is_evident:
+                if premise.value.shape.is_square:  # a number, or a multiple of the identity
+                    return self._stated(step)
+        raise Rejected("a step does not follow")
+
+    def _stated(self, step: dict[str, Any]) -> Fact:
+        return Fact(Kind[step["is"].upper()], self.values(step["value"]))
+
+    def _combined(self, rows: Sequence[Any], premises: list[Fact]) -> Fact:
+        """Each row is a multiple of one premise, which is an equation. With one more premise, they are added to it."""
+        equations, base = (premises[:-1], premises[-1]) if len(premises) > len(rows) else (premises, None)
+        _require(all(each.kind is Kind.ZERO for each in equations), "only equations are combined")
+        parts = [
+            multiple(self.algebra, self.values(left), op, equation.value, self.values(right))
+            for (left, op, right), equation in zip(rows, equations, strict=True)
+        ]
+        parts += [base.value] if base else []
+        return Fact(base.kind if base else Kind.ZERO, total(parts[0].shape, parts))
 
 
 def _require(holds: bool, complaint: str) -> None:

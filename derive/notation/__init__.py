@@ -4,11 +4,24 @@ from typing import Any
 
 from derive.notation.printing.tex import latex
 from derive.notation.printing.text import describe, unicode
-from derive.notation.reading import Formula, parse, read
+from derive.notation.reading import Formula, Readings, parse, read, readings
 from derive.notation.scope import Family, Reading, Scope
 from derive.terms import Statement, Term
 
-__all__ = ["Family", "Formula", "Reading", "Scope", "describe", "latex", "parse", "read", "to_sympy", "unicode"]
+__all__ = [
+    "Family",
+    "Formula",
+    "Reading",
+    "Readings",
+    "Scope",
+    "describe",
+    "latex",
+    "parse",
+    "read",
+    "readings",
+    "to_sympy",
+    "unicode",
+]
 
 
 def to_sympy(formula: Term | Statement, scope: Scope | None = None) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from derive.notation.meaning.joint import read_trees
+from derive.notation.meaning.search import Readings
 from derive.notation.parsing.parse import learn, parse_text
 from derive.notation.parsing.words import Vocabulary
 from derive.notation.scope import Reading, Scope
@@ -20,6 +21,11 @@ def parse(text: str, scope: Scope | None = None) -> Node:
 
 
 def read(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None) -> Reading:
+    """The likeliest reading. A verdict must weigh the others too: see `readings`."""
+    return readings(formulas, given, scope).first
+
+
+def readings(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None) -> Readings:
     """Read formulas in a scope, which is not changed. Undeclared shapes are inferred from all of them together.
 
     A ShapeError means that one of `formulas` fits no reasonable shapes. Any other fault is a plain InputError.

@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
+from derive.notation.choices import Doubt, Gap, Note
 from derive.notation.parsing.words import Vocabulary
 from derive.notation.printing.text import unicode
 from derive.terms import ONE, Size, Statement, Term
@@ -28,11 +29,13 @@ class Scope:
     symbols: dict[str, Term] = field(default_factory=dict)  # in the order declared, then in the order met
     definitions: dict[str, Term] = field(default_factory=dict)  # Op.NAMED; a function's arguments are its parameters
     facts: list[Statement] = field(default_factory=list)
-    readings: list[str] = field(default_factory=list)  # what was chosen where the text allowed several readings
+    notes: list[Note] = field(default_factory=list)  # what was chosen where the text allowed several readings
+    gaps: list[Gap] = field(default_factory=list)
 
     declared: set[str] = field(default_factory=set)  # the symbols whose shapes were written, not inferred
     sizes: set[str] = field(default_factory=set)  # the size names that were written; no two are ever merged
     invented: set[str] = field(default_factory=set)  # the other size names; a later formula may merge or rename them
+    unwritten: set[str] = field(default_factory=set)  # invented names that are fixed now, and so among `sizes`
 
     families: dict[str, Family] = field(default_factory=dict)  # by the name without its index: "x" for x_i
     indices: set[str] = field(default_factory=lambda: {"i", "j"})  # subscripts that are indices outside a sum too
@@ -46,9 +49,8 @@ class Scope:
     @property
     def inferred(self) -> list[str]:
         """The shapes and the readings that the input left open, a sentence each."""
-        return [
-            shape_sentence(self.symbols[name]) for name in self.symbols if name not in self.declared
-        ] + self.readings
+        shapes = [shape_sentence(self.symbols[name]) for name in self.symbols if name not in self.declared]
+        return shapes + [note.says for note in self.notes]
 
     def copy(self) -> Scope:
         return Scope(**{each.name: copy(getattr(self, each.name)) for each in fields(self)})
@@ -84,3 +86,13 @@ class Reading:
     scope: Scope
     inferred: list[str] = field(default_factory=list)  # the part of `scope.inferred` that these formulas brought
     resized: dict[str, Size] = field(default_factory=dict)  # invented sizes of the old scope that have changed
+    doubts: tuple[Doubt, ...] = ()  # each with the answer that this reading takes
+    cost: float = 0  # of the choices that make the shapes fit
+    strain: float = 0  # of the matrices that a choice of rows or columns leaves square
+
+    def departures(self, other: Reading) -> list[tuple[Doubt, Doubt]]:
+        """The doubts that the two readings answer differently, as each has them."""
+        theirs = {doubt.key: doubt for doubt in other.doubts}
+        return [
+            (doubt, theirs[doubt.key]) for doubt in self.doubts if theirs.get(doubt.key, doubt).taken != doubt.taken
+        ]

@@ -22,7 +22,7 @@ class Kind(Enum):
     NEG = auto()  # (operand)
     PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/" or "⊙"
     FRACTION = auto()  # (numerator, denominator)
-    POWER = auto()  # (base, exponent)
+    POWER = auto()  # (base, exponent); data: "√" if it is written as a root
     TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "⊤" or "'"
     SUBSCRIPT = auto()  # (operand); data: the label
     BARS = auto()  # (operand): an absolute value or a determinant
@@ -64,6 +64,7 @@ class Node:
     span: Span | None = None
     reading: str = ""  # what was chosen, where the text allowed more than one reading
     start: int | None = None  # the first value of the index of a sum or a product, if it is written
+    over: str = ""  # the subscript of a moment
 
     def __repr__(self) -> str:
         if self.kind in (Kind.NAME, Kind.NUMBER, Kind.TERM):
@@ -107,6 +108,12 @@ def cover(first: Node, last: Node) -> Span | None:
 
 def unbracketed(node: Node) -> Node:
     while node.kind is Kind.GROUP and len(node.args) == 1:
+        node = node.args[0]
+    return node
+
+
+def unscripted(node: Node) -> Node:
+    while node.kind in (Kind.POWER, Kind.TRANSPOSE):
         node = node.args[0]
     return node
 

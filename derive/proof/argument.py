@@ -1,27 +1,16 @@
-"""A checked proof in words, and as plain data."""
+"""A checked proof in words."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from derive.kernel.algebra import sole_letter
-from derive.kernel.certificate import (
-    Applied,
-    Cases,
-    Certificate,
-    Combined,
-    Derived,
-    Given,
-    Reformulated,
-    Sequent,
-    Step,
-    in_order,
-)
 from derive.kernel.normal_form import Kind, Reader
 from derive.kernel.polynomial import Polynomial
 from derive.notation import describe, unicode
 from derive.proof.attempt import Proof
 from derive.proof.spelling import Speller
 from derive.rules import definiteness, expansions, inverses, optima, structure, substitution
+from derive.rules.rule import Sequent
+from derive.search.steps import Applied, Cases, Combined, Derived, Given, Outline, Step, in_order
 from derive.search.words import ratio
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.statement import equal
@@ -57,24 +46,24 @@ def argument(proof: Proof, facts: Sequence[Statement]) -> list[str]:
     used = [describe(fact) for fact in facts if fact in theorem.hypotheses]
     lines = [f"Given: {'; '.join(used)}."] if used else []
     sequent = Sequent.of(theorem.claim, proof.hypotheses)
-    lines += _explain(sequent, proof.certificate, [theorem.claim, *facts], "The difference of the two sides")
+    lines += _explain(sequent, proof.outline, [theorem.claim, *facts], "The difference of the two sides")
     return list(dict.fromkeys(lines))
 
 
-def _explain(sequent: Sequent, certificate: Certificate, written: list[Statement], subject: str) -> Iterator[str]:
+def _explain(sequent: Sequent, outline: Outline, written: list[Statement], subject: str) -> Iterator[str]:
     """`subject` names what the goal's difference is to the reader. A side goal has none, and is only mentioned."""
-    if isinstance(certificate, Derived):
+    if isinstance(outline, Derived):
         if subject:
-            yield from _Telling(sequent.goal, certificate, [*written, sequent.goal], subject).lines()
-        elif isinstance(certificate.step, Combined | Applied) and (text := _short(sequent.goal)):
+            yield from _Telling(sequent.goal, outline, [*written, sequent.goal], subject).lines()
+        elif isinstance(outline.step, Combined | Applied) and (text := _short(sequent.goal)):
             yield f"Also {text}."
         return
-    rule, parts = certificate.rule, certificate.rule.apply(sequent) or ()
+    rule, parts = outline.rule, outline.rule.apply(sequent) or ()
     if rule not in _UNSAID and (parts[0].goal != sequent.goal or rule is optima.USE_OPTIMA):
         yield rule.says
     if rule is optima.GLOBAL_OPTIMUM:
         subject = "The amount by which the other point is worse"
-    for position, (part, proof) in enumerate(zip(parts, certificate.parts, strict=True)):
+    for position, (part, proof) in enumerate(zip(parts, outline.parts, strict=True)):
         is_main = not position or rule in (substitution.PARTS, expansions.GAUSSIAN)
         if rule is not substitution.ASSUMPTION:
             yield from _explain(part, proof, written, subject if is_main else "")
@@ -170,31 +159,3 @@ def _short(formula: Statement | Term) -> str:
         return ""
     text = describe(formula) if isinstance(formula, Statement) else unicode(formula)
     return text if len(text) <= _LONGEST_FORMULA else ""
-
-
-def certificate_data(proof: Proof) -> dict[str, Any]:
-    return _data(proof.certificate)
-
-
-def _data(certificate: Certificate) -> dict[str, Any]:
-    if isinstance(certificate, Reformulated):
-        return {"rule": certificate.rule.name, "parts": [_data(part) for part in certificate.parts]}
-    spell = Speller(certificate.algebra, [])
-    numbers = {step: number for number, step in enumerate(in_order(certificate.step))}
-    steps = []
-    for step in numbers:
-        by = step.rule.name if isinstance(step, Applied) else type(step).__name__.lower().replace("step", "evident")
-        entry: dict[str, Any] = {"value": unicode(spell(step.value)), "is": step.fact.kind.name.lower(), "by": by}
-        entry["from"] = list(dict.fromkeys(numbers[source] for source in step.sources))
-        if isinstance(step, Combined):
-            entry["rows"] = [
-                {
-                    "left": unicode(spell(row.left * row.factor)),
-                    "op": row.op,
-                    "step": numbers[row.source],
-                    "right": unicode(spell(row.right)),
-                }
-                for row in step.rows
-            ]
-        steps.append(entry)
-    return {"steps": steps}

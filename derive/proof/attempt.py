@@ -5,12 +5,14 @@ from enum import Enum
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra, OutOfBudget
-from derive.kernel.certificate import Certificate, Reformulated, Reformulation, Sequent
 from derive.kernel.check import Theorem, check
 from derive.kernel.normal_form import Unreadable, symmetric_symbols
 from derive.proof.tactics.strategy import derive
 from derive.rules import expansions, optima, substitution, termwise
+from derive.rules.rule import Reformulation, Sequent
+from derive.search.certificate import Certificate, certificate_of
 from derive.search.completion import Contradiction
+from derive.search.steps import Outline, Reformulated
 from derive.terms import Statement
 
 BUDGET = 220_000  # products of monomials in all
@@ -41,8 +43,21 @@ _REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM)
 
 class Proof(NamedTuple):
     theorem: Theorem
-    certificate: Certificate
-    hypotheses: Sequence[Statement]  # all that were on offer
+    certificate: Certificate  # what the kernel checked
+    outline: Outline  # the same as the search found it, to be put in words
+    lemmas: Sequence[Theorem]
+
+    @property
+    def hypotheses(self) -> tuple[Statement, ...]:
+        """All that were on offer."""
+        return (*self.theorem.context, *(lemma.claim for lemma in self.lemmas))
+
+
+class Lemmas(NamedTuple):
+    """Earlier theorems, and the theorems that what they need holds here."""
+
+    theorems: Sequence[Theorem] = ()
+    grounds: Sequence[Theorem] = ()
 
 
 class Failure(Enum):
@@ -55,31 +70,36 @@ class _Failed(Exception):
     pass
 
 
-def attempt(claim: Statement, hypotheses: Sequence[Statement], budget: int = BUDGET) -> Proof | Failure:
+def attempt(
+    claim: Statement, hypotheses: Sequence[Statement], budget: int = BUDGET, lemmas: Lemmas | None = None
+) -> Proof | Failure:
     """Sums that are equal need not be so term by term, and that way gets only a short try."""
+    lemmas = lemmas or Lemmas()
     if termwise.transcendental_sum(claim):
         rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
-        if isinstance(proof := _attempt(claim, hypotheses, budget // 4, rules), Proof):
+        if isinstance(proof := _attempt(claim, hypotheses, lemmas, budget // 4, rules), Proof):
             return proof
-    return _attempt(claim, hypotheses, budget, REFORMULATIONS)
+    return _attempt(claim, hypotheses, lemmas, budget, REFORMULATIONS)
 
 
 def _attempt(
-    claim: Statement, hypotheses: Sequence[Statement], budget: int, rules: Sequence[Reformulation]
+    claim: Statement, hypotheses: Sequence[Statement], lemmas: Lemmas, budget: int, rules: Sequence[Reformulation]
 ) -> Proof | Failure:
     algebras: list[Algebra] = []
 
-    def certify(sequent: Sequent, stage: int) -> Certificate:
+    def search(sequent: Sequent, stage: int) -> Outline:
         for position, rule in enumerate(rules[stage:], stage):
             if parts := rule.apply(sequent):
-                return Reformulated(rule, [certify(part, position + (rule not in _REPEATED)) for part in parts])
+                return Reformulated(rule, [search(part, position + (rule not in _REPEATED)) for part in parts])
         algebras.append(Algebra(symmetric_symbols(sequent.hypotheses), algebras[-1].budget if algebras else budget))
         if not (found := derive(sequent, algebras[-1])):
             raise _Failed
         return found
 
     try:
-        certificate = certify(Sequent.of(claim, hypotheses), 0)
+        outline = search(Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas.theorems))), 0)
+        certificate = certificate_of(outline)
+        theorem = check(claim, hypotheses, certificate, *lemmas)
     except (_Failed, Unreadable):
         return Failure.EXHAUSTED
     except (OutOfBudget, RecursionError):
@@ -87,5 +107,5 @@ def _attempt(
     except Contradiction:
         return Failure.CONTRADICTION
     for algebra in algebras:
-        algebra.budget = 10 * budget  # checking costs less than the search did
-    return Proof(check(claim, hypotheses, certificate), certificate, hypotheses)
+        algebra.budget = 10 * budget  # for putting the proof in words
+    return Proof(theorem, certificate, outline, lemmas.theorems)

@@ -1,23 +1,20 @@
 """From a claim to a verdict: try to refute it, then to prove it, then say what was tried."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from derive.exact import Trials, refute, witness
-from derive.proof.attempt import BUDGET, Failure, Proof, attempt
-from derive.proof.dependents import with_dependents
-from derive.proof.hypotheses import ensured_by, needs, open_conditions, with_needs
-from derive.proof.verdict import Verdict
-from derive.rules.moments import MOMENTS, laws, varying
-from derive.terms import Op, Relation, Statement
+from derive.exact import Trials, refute, small_witness
+from derive.kernel.check import Theorem
+from derive.proof.attempt import BUDGET, Failure, Lemmas, Proof, attempt
+from derive.proof.hypotheses import ground, is_ensured, needs, open_conditions, with_needs
+from derive.proof.verdict import Verdict, how_checked
+from derive.rules.context import carries_over
+from derive.rules.moments import MOMENTS, laws
+from derive.terms import Op, Statement
 from derive.terms.existence import symbols_in
-from derive.terms.optimum import Optimum, optimum_claim
 
 _FIRST_TRIALS = 8
 _BUDGET_WITHOUT_LEMMAS = 40_000
-
-_Lemmas = dict[Statement, tuple[Verdict, frozenset[Statement]]]  # each with the hypotheses here that it rests on
 
 
 class Effort(NamedTuple):
@@ -32,20 +29,16 @@ THOROUGH = Effort(200, BUDGET, persists=True)
 
 
 def decide(
-    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = (), effort: Effort = THOROUGH
+    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
 ) -> Verdict:
-    """`lemmas` are earlier verdicts. Those that were proved from what holds here too may be used."""
-    claim, notes = with_dependents(claim, facts)
-    return replace(_decide(claim, tuple(facts), lemmas, effort), inferred=notes)
-
-
-def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict], effort: Effort) -> Verdict:
+    """`lemmas` are earlier theorems. Those that were proved from what holds here too may be used."""
+    facts = tuple(facts)
     if (trials := refute(claim, facts, _FIRST_TRIALS)).counterexample:
         return _refuted(claim, facts, trials)
     is_promising = effort.persists or trials.held > 0
-    proof, usable = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8)
-    if isinstance(proof, Proof) and (example := witness([*facts, *needs(claim)], claim.sides)):
-        return _proved(claim, facts, proof, usable, example.forced)
+    proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8)
+    if isinstance(proof, Proof) and (example := small_witness([*facts, *needs(claim)], claim.sides)):
+        return _proved(claim, facts, proof, example.forced)
     if is_promising and (trials := refute(claim, facts, effort.trials)).counterexample:
         return _refuted(claim, facts, trials)
     if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
@@ -54,80 +47,51 @@ def _decide(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Ver
 
 
 def follows(
-    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Verdict] = (), effort: Effort = THOROUGH
+    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
 ) -> bool:
     """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
-    return isinstance(_search(with_dependents(claim, facts)[0], tuple(facts), lemmas, effort.budget)[0], Proof)
+    return isinstance(_search(claim, tuple(facts), lemmas, effort.budget), Proof)
 
 
-def _search(
-    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Verdict], budget: int
-) -> tuple[Proof | Failure, _Lemmas]:
+def _search(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Theorem], budget: int) -> Proof | Failure:
     hypotheses = with_needs(facts, claim)
     if not lemmas:
-        return attempt(claim, hypotheses, budget), {}
+        return attempt(claim, hypotheses, budget)
     if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
-        return proof, {}
-    usable = _usable(lemmas, claim, facts, hypotheses)
-    if usable and isinstance(helped := attempt(claim, (*hypotheses, *usable), budget), Proof):
-        return helped, usable
-    return attempt(claim, hypotheses, budget) if proof is Failure.BUDGET else proof, {}
+        return proof
+    usable = _usable(lemmas, claim, hypotheses)
+    if usable.theorems and isinstance(helped := attempt(claim, hypotheses, budget, usable), Proof):
+        return helped
+    return attempt(claim, hypotheses, budget) if proof is Failure.BUDGET else proof
 
 
-def _usable(
-    lemmas: Sequence[Verdict], claim: Statement, facts: tuple[Statement, ...], hypotheses: tuple[Statement, ...]
-) -> _Lemmas:
-    known = set(symbols_in(claim, *facts))
-    usable: _Lemmas = {}
-    for lemma in lemmas:
-        statement = lemma.statement
-        if lemma.verdict != "proved" or statement is None or statement in hypotheses:
-            continue
-        if known.issuperset(symbols_in(statement)) and _fits(lemma, statement, claim, facts):
-            grounds = [ensured_by(premise, hypotheses) for premise in (*lemma.premises, *needs(statement))]
-            if None not in grounds:
-                usable[statement] = lemma, frozenset().union(*filter(None, grounds))
-    return usable
+def _usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:
+    known = set(symbols_in(claim, *hypotheses))
+    usable = {
+        lemma.claim: lemma
+        for lemma in lemmas
+        if lemma.claim not in hypotheses and known.issuperset(symbols_in(lemma.claim))
+        if carries_over(lemma.claim, lemma.context, claim, hypotheses)
+        if all(is_ensured(each, hypotheses) for each in (*_premises(lemma), *needs(lemma.claim)))
+    }
+    needed = dict.fromkeys(each for lemma in usable.values() for each in _premises(lemma) if each not in hypotheses)
+    return Lemmas(list(usable.values()), [theorem for each in needed if (theorem := ground(each, hypotheses))])
 
 
-def _fits(lemma: Verdict, statement: Statement, claim: Statement, facts: tuple[Statement, ...]) -> bool:
-    """Hypotheses say what is random and where a variable ranges. A lemma must agree, and change neither."""
-    nodes, wanted = list(statement.walk()), list(claim.walk())
-    random = laws(facts)
-    if any(node.op in (*MOMENTS, Op.NORMAL) for node in nodes) and laws(lemma.facts) != random:
-        return False
-    if laws([statement]):
-        return False
-    is_about_noise = statement.relation is Relation.EQUAL and any(random.keys() & varying(s) for s in statement.sides)
-    if is_about_noise and any(node.op in (*MOMENTS, Op.NORMAL) for node in wanted):
-        return False
-    optima = [Optimum.of(node) for node in nodes if node.op is Op.OPTIMUM]
-    if any(set(optimum.bounds(lemma.facts)) != set(optimum.bounds(facts)) for optimum in optima):
-        return False
-    others = [node for fact in facts for node in fact.walk()]
-    return not any(Optimum.of(node).bounds([statement]) for node in wanted + others if node.op is Op.OPTIMUM)
+def _premises(theorem: Theorem) -> tuple[Statement, ...]:
+    return tuple(hypothesis for hypothesis in theorem.context if hypothesis in theorem.hypotheses)
 
 
-def _proved(
-    claim: Statement, facts: tuple[Statement, ...], proof: Proof, usable: _Lemmas, forced: tuple[str, ...]
-) -> Verdict:
-    hypotheses = with_needs(facts, claim)
-    lemmas = [usable[statement] for statement in usable if statement in proof.theorem.hypotheses]
-    rests_on = proof.theorem.hypotheses.union(*(grounds for _, grounds in lemmas))
-    rules = [rule.name for rule in proof.theorem.rules] + [name for lemma, _ in lemmas for name in lemma.rules]
-    reason = "The kernel checked it for all sizes."
-    if optimum_claim(claim):
-        reason += " The point is an optimum; the claim does not say that it is the only one."
-    if forced:
-        reason = f"The kernel checked it, but every example found that meets the hypotheses has {' and '.join(forced)}."
+def _proved(claim: Statement, facts: tuple[Statement, ...], proof: Proof, forced: tuple[str, ...]) -> Verdict:
     return Verdict(
         "proved",
         claim,
-        reason,
+        how_checked(claim, forced),
         facts,
         conditions=open_conditions(claim, facts),
-        premises=tuple(hypothesis for hypothesis in hypotheses if hypothesis in rests_on),
-        rules=tuple(dict.fromkeys(rules)),
+        premises=_premises(proof.theorem),
+        forced=forced,
+        rules=proof.theorem.rules,
         proofs=(proof,),
     )
 
@@ -135,6 +99,11 @@ def _proved(
 def _refuted(claim: Statement, facts: tuple[Statement, ...], trials: Trials) -> Verdict:
     assert trials.counterexample is not None
     reason = "It fails in exact arithmetic, at values that satisfy everything given."
+    if (filler := trials.counterexample.filler) is not None:
+        rest = (
+            "Each large matrix goes on with ones down its diagonal, and all else is 0." if filler else "All else is 0."
+        )
+        reason += f" Only the top left corners are shown. {rest}"
     return Verdict(
         "refuted", claim, reason, facts, counterexample=trials.counterexample.values, sides=trials.counterexample.sides
     )

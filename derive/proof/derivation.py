@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from derive.exact import refute
+from derive.kernel.check import Theorem
 from derive.notation import Formula, Scope, describe, to_sympy, unicode
 from derive.proof.decide import decide, follows
 from derive.proof.functions import Export, Parameter, Routine, function_name, parameters_of
 from derive.proof.optimisation import Optimisation
+from derive.proof.prove import decide_chain
 from derive.proof.step import Narrower, Role, Slip, Step, StepError
 from derive.proof.verdict import Verdict
 from derive.proof.vocabulary import Claim, Vocabulary, listed
+from derive.proof.weighing import Posed
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import transform, unfold
 from derive.terms.existence import conditions
@@ -34,6 +37,7 @@ class Derivation:
         self.problems: list[Optimisation] = []
         self.exports: list[Export] = []
         self.routines: list[Routine] = []
+        self._decided: dict[object, Verdict] = {}
 
     def define(self, name: str, formula: Formula) -> Any:
         """Name a formula. Later steps show the name; the result stands for it in SymPy expressions."""
@@ -41,36 +45,39 @@ class Derivation:
 
     def step(self, claim: Claim, reason: str, given: Hypotheses = (), using: Step | Sequence[Step] = ()) -> Step:
         """Prove a claim. `given` holds for this step alone, and `using` lists the cited steps that it may rest on."""
-        claims, hypotheses = self._read(claim, given)
-        return self.establish(claims, reason, hypotheses, using=listed(using))
+        borrowed = _borrowed(listed(using))
+
+        def judge(posed: Posed) -> Verdict:
+            return self._verdicts(posed.claims, [*posed.facts, *_claims(borrowed)], borrowed)[-1]
+
+        posed, verdict = self._weigh(claim, given, judge)
+        self._check_borrowing(borrowed, self.vocabulary.beyond_facts(posed.facts))
+        if verdict.verdict != "proved":
+            raise self._stop(verdict)
+        return self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred)
 
     def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Step:
         """Take a theorem on trust. It is tested on exact examples, and is never shown as proved."""
-        claims, hypotheses = self._read(claim, given)
-        facts, held = [*self.facts, *hypotheses], []
-        for statement in claims:
-            trials = refute(statement, facts)
-            if trials.counterexample:
-                raise self._stop(decide(statement, facts))
-            if not trials.held:
-                raise self._stop(Verdict("unknown", statement, "a cited claim needs a test, and no example was found"))
-            held.append(trials.held)
-        checked = f"cited from {source}; not proved, but it holds in {min(held)} exact trials"
+        (claims, facts), verdict = self._weigh(claim, given, _tested)
+        if verdict.verdict != "proved":
+            raise self._stop(verdict)
+        trials = min(refute(statement, facts).held for statement in claims)
         needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
-        return self._record(Step(len(self.steps) + 1, claims, reason, "cited", checked, hypotheses, needed))
+        hypotheses = self.vocabulary.beyond_facts(facts)
+        step = Step(
+            len(self.steps) + 1, tuple(claims), reason, "cited", hypotheses, needed, source=source, trials=trials
+        )
+        return self._record(step)
 
     def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
         """Record a common mistake. It must be refuted."""
         try:
-            claims, hypotheses = self.vocabulary.claims(claim, _unpacked(given))
+            posed, verdict = self.vocabulary.weigh(claim, _unpacked(given), decide_chain)
         except ShapeError as error:
-            verdict, hypotheses = Verdict("refuted", None, str(error)), ()
-        else:
-            verdicts = [decide(statement, [*self.facts, *hypotheses]) for statement in claims]
-            verdict = next((v for v in verdicts if v.verdict == "refuted"), verdicts[0])
+            posed, verdict = Posed((), ()), Verdict("refuted", None, str(error))
         if verdict.verdict != "refuted":
             raise StepError(f"a slip must be refuted, but this one is {verdict.verdict}", verdict, self)
-        self.slips.append(Slip(about, verdict, hypotheses))
+        self.slips.append(Slip(about, verdict, self.vocabulary.beyond_facts(posed.facts)))
         return self.slips[-1]
 
     def minimize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
@@ -116,26 +123,24 @@ class Derivation:
         role: Role = "",
         using: Sequence[Step] = (),
         only: Narrower = None,
+        read_as: Sequence[str] = (),
     ) -> Step:
         """`step`, for claims that are already read."""
-        given = tuple(dict.fromkeys(hypothesis for hypothesis in given if hypothesis not in self.facts))
-        borrowed = [step for step in using if step.verdict != "proved"]
-        proofs = self.check(claims, [*given, *self._borrow(borrowed, given)], borrowed, only)
+        given, borrowed = self.vocabulary.beyond_facts(given), _borrowed(using)
+        self._check_borrowing(borrowed, given)
+        proofs = self.check(claims, [*given, *_claims(borrowed)], borrowed, only)
         cited = tuple(sorted({number for step in borrowed for number in step.rests_on or (step.number,)}))
-        checked = "; ".join(dict.fromkeys(proof.reason.rstrip(".") for proof in proofs))
-        if cited:
-            checked = f"rests on cited step {' and '.join(map(str, cited))}; {checked}"
         needed = [c for proof in proofs for c in proof.conditions] + [c for step in borrowed for c in step.conditions]
         step = Step(
             len(self.steps) + 1,
             tuple(claims),
             " ".join(str(reason).split()),
             "conditional" if cited else "proved",
-            checked,
             given,
             tuple(dict.fromkeys(needed)),
             rests_on=cited,
             role=role,
+            read_as=tuple(read_as),
             proofs=proofs,
         )
         return self._record(step)
@@ -144,14 +149,24 @@ class Derivation:
         self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = (), only: Narrower = None
     ) -> tuple[Verdict, ...]:
         """Prove claims for the next step, without recording them."""
-        proofs: list[Verdict] = []
-        for claim in claims:
-            hypotheses = [fact for fact in given if fact in (only or {}).get(claim, given)]
-            verdict = decide(claim, [*self.facts, *hypotheses], [*self.lemmas, *_proofs(using), *proofs])
-            if verdict.verdict != "proved":
-                raise self._stop(verdict)
-            proofs.append(verdict)
+        narrowed = {claim: [*self.facts, *needed] for claim, needed in (only or {}).items()}
+        proofs = self._verdicts(claims, [*self.facts, *given], using, narrowed)
+        if proofs and proofs[-1].verdict != "proved":
+            raise self._stop(proofs[-1])
         return tuple(proofs)
+
+    def _verdicts(
+        self, claims: Sequence[Statement], facts: Sequence[Statement], using: Sequence[Step], only: Narrower = None
+    ) -> list[Verdict]:
+        """On each claim, up to the first that is not proved."""
+        verdicts: list[Verdict] = []
+        for claim in claims:
+            hypotheses = tuple(dict.fromkeys(fact for fact in facts if fact in (only or {}).get(claim, facts)))
+            lemmas = (*self.lemmas, *_theorems([*_proofs(using), *verdicts]))
+            verdicts.append(self._decide(claim, hypotheses, lemmas))
+            if verdicts[-1].verdict != "proved":
+                break
+        return verdicts
 
     @property
     def facts(self) -> list[Statement]:
@@ -162,8 +177,8 @@ class Derivation:
         return self.vocabulary.scope
 
     @property
-    def lemmas(self) -> list[Verdict]:
-        return _proofs([step for step in self.steps if step.verdict == "proved"])
+    def lemmas(self) -> list[Theorem]:
+        return _theorems(_proofs([step for step in self.steps if step.verdict == "proved"]))
 
     @property
     def functions(self) -> list[str]:
@@ -207,19 +222,24 @@ class Derivation:
 
         return of_derivation(self)
 
-    def _read(self, claim: Claim, given: Hypotheses) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
+    def _weigh(self, claim: Claim, given: Hypotheses, judge: Callable[[Posed], Verdict]) -> tuple[Posed, Verdict]:
         try:
-            return self.vocabulary.claims(claim, _unpacked(given))
+            return self.vocabulary.weigh(claim, _unpacked(given), judge)
         except ShapeError as error:
             raise self._stop(Verdict("refuted", None, str(error))) from None
 
-    def _borrow(self, steps: Sequence[Step], given: Sequence[Statement]) -> list[Statement]:
-        """The claims of cited steps, provided that their own hypotheses hold here."""
+    def _decide(self, claim: Statement, facts: tuple[Statement, ...], lemmas: tuple[Theorem, ...]) -> Verdict:
+        """A step is decided once as its readings are weighed, and asked for again as it is recorded."""
+        if (key := (claim, facts, lemmas)) not in self._decided:
+            self._decided[key] = decide(*key)
+        return self._decided[key]
+
+    def _check_borrowing(self, steps: Sequence[Step], given: Sequence[Statement]) -> None:
+        """A cited step may be used only where its own hypotheses hold."""
         for step in steps:
             for hypothesis in step.given:
                 if hypothesis not in given and not follows(hypothesis, [*self.facts, *given], self.lemmas):
                     raise InputError(f"step {step.number} needs that {describe(hypothesis)}; add that to `given`")
-        return [claim for step in steps for claim in step.claims]
 
     def _record(self, step: Step) -> Step:
         shown = {name for earlier in self.steps for name in earlier.definitions}
@@ -251,6 +271,29 @@ def _as_trace(term: Term) -> Term:
 
 def _sides(claims: Sequence[Statement]) -> list[Term]:
     return [side for claim in claims for side in claim.sides]
+
+
+def _borrowed(using: Sequence[Step]) -> list[Step]:
+    return [step for step in using if step.verdict != "proved"]
+
+
+def _claims(steps: Sequence[Step]) -> list[Statement]:
+    return [claim for step in steps for claim in step.claims]
+
+
+def _tested(posed: Posed) -> Verdict:
+    """For weighing the readings of a cited claim, to hold in exact trials counts as proved."""
+    for statement in posed.claims:
+        trials = refute(statement, posed.facts)
+        if trials.counterexample:
+            return decide(statement, posed.facts)
+        if not trials.held:
+            return Verdict("unknown", statement, "a cited claim needs a test, and no example was found")
+    return Verdict("proved", posed.claims[0], "it holds in exact trials")
+
+
+def _theorems(verdicts: Sequence[Verdict]) -> list[Theorem]:
+    return [proof.theorem for verdict in verdicts for proof in verdict.proofs]
 
 
 def _proofs(steps: Sequence[Step]) -> list[Verdict]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from derive.kernel.check import Theorem
 from derive.proof.attempt import Proof, attempt
 from derive.terms import Statement
 from derive.terms.existence import conditions
@@ -24,19 +25,21 @@ def with_needs(facts: Sequence[Statement], *claims: Statement) -> tuple[Statemen
     return tuple(dict.fromkeys([*facts, *(need for statement in (*facts, *claims) for need in needs(statement))]))
 
 
+def is_ensured(condition: Statement, hypotheses: tuple[Statement, ...]) -> bool:
+    return condition in hypotheses or ground(condition, hypotheses) is not None
+
+
 @lru_cache(maxsize=4096)
-def ensured_by(condition: Statement, hypotheses: tuple[Statement, ...]) -> frozenset[Statement] | None:
-    """The hypotheses that ensure the condition, if a short search shows that some do."""
-    if condition in hypotheses:
-        return frozenset([condition])
+def ground(condition: Statement, hypotheses: tuple[Statement, ...]) -> Theorem | None:
+    """The theorem that the hypotheses ensure the condition, if a short search finds one."""
     proof = attempt(condition, hypotheses, _CONDITION_BUDGET)
-    return proof.theorem.hypotheses if isinstance(proof, Proof) else None
+    return proof.theorem if isinstance(proof, Proof) else None
 
 
 def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[Statement, ...]:
     """Those of the claim's needs that neither the facts nor the earlier ones ensure."""
     known, found = with_needs(facts), list[Statement]()
     for need in needs(claim):
-        if ensured_by(need, (*known, *found)) is None:
+        if not is_ensured(need, (*known, *found)):
             found.append(need)
     return tuple(found)

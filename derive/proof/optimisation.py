@@ -80,7 +80,7 @@ class Optimisation:
 
     def stationary(self, claim: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
         """The equations that a zero gradient gives."""
-        claims = None if claim is None else self.derivation.vocabulary.claims(claim, ())[0]
+        claims = None if claim is None else self.derivation.vocabulary.statements(claim)
         return self._part(by).stationary(claims, reason)
 
     def optimal(self, reason: str = "", by: Formula | None = None) -> Step:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, islice
+from typing import Literal
 
-from derive.exact import Values, holds, refute, witness
+from derive.exact import Values, holds, refute, small_witness
 from derive.notation import describe, unicode
 from derive.proof.attempt import Proof, attempt
 from derive.proof.edits import Edit, left_edits, right_edits
@@ -30,7 +31,12 @@ class Repair:
     says: str  # "a factor 2 is missing: holds with 2λw in place of λw", "holds if A is symmetric"
     statement: Statement  # the claim after the repair
     facts: tuple[Statement, ...]  # from which it is proved
-    is_edit: bool = True  # otherwise it narrows the claim, with a hypothesis or a size
+    kind: Literal["edit", "side", "hypothesis", "size"] = "edit"  # "side" replaces the whole right side
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether it changes the formula. Otherwise it narrows the claim."""
+        return self.kind in ("edit", "side")
 
 
 def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> tuple[Repair, ...]:
@@ -59,7 +65,7 @@ def _is_proved(repair: Repair) -> bool:
     claim, facts = repair.statement, repair.facts
     if not isinstance(attempt(claim, with_needs(facts, claim), _BUDGET), Proof):
         return False
-    example = witness([*facts, *needs(claim)], claim.sides)
+    example = small_witness([*facts, *needs(claim)], claim.sides)
     return example is not None and not example.forced
 
 
@@ -83,7 +89,7 @@ def _completed(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repai
     if any(node.op in (Op.DERIVATIVE, *MOMENTS) for node in claim.left.walk()):
         value = simplified(claim.left, with_needs(facts, claim), _BUDGET)
         if value and len(unicode(value)) < _LONGEST_VALUE:
-            yield Repair(f"holds with {unicode(value)} on the right", equal(claim.left, value), facts)
+            yield Repair(f"holds with {unicode(value)} on the right", equal(claim.left, value), facts, "side")
 
 
 def _says(edit: Edit) -> str:
@@ -97,13 +103,13 @@ def _restricted(claim: Statement, facts: tuple[Statement, ...]) -> Iterator[Repa
     symbols = symbols_in(claim, *facts)
     for says, more in _hypotheses(symbols):
         if not set(more) <= set(facts):
-            yield Repair(f"holds if {says}", claim, (*facts, *more), is_edit=False)
+            yield Repair(f"holds if {says}", claim, (*facts, *more), "hypothesis")
     for symbol in symbols:
         rows, cols = symbol.shape
         if rows != cols and rows.names and len(cols.names) == 1 and cols == Size.of(cols.names[0]):
             square, *given = (s.map(partial(resize, sizes={cols.names[0]: rows})) for s in (claim, *facts))
             says = f"holds only for square {unicode(symbol)}, where {rows} = {cols}"
-            yield Repair(says, square, tuple(given), is_edit=False)
+            yield Repair(says, square, tuple(given), "size")
 
 
 def _hypotheses(symbols: Sequence[Term]) -> Iterator[tuple[str, list[Statement]]]:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from derive.kernel.algebra import Algebra, OutOfBudget
-from derive.kernel.certificate import Sequent
 from derive.kernel.normal_form import Reader, Unreadable, symmetric_symbols
 from derive.proof.attempt import REFORMULATIONS
 from derive.proof.spelling import Speller
 from derive.proof.tactics.strategy import remainder
+from derive.rules.rule import Sequent
 from derive.search.completion import Contradiction
 from derive.terms import Statement, Term, build
 from derive.terms.statement import equal

@@ -6,9 +6,10 @@ from fractions import Fraction
 from itertools import groupby
 
 from derive.kernel.algebra import Algebra, OutOfBudget, value_of
-from derive.kernel.certificate import Applied
+from derive.kernel.inference import instance
 from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word
+from derive.search.steps import Applied
 from derive.search.words import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
 from derive.terms import build as b
@@ -58,7 +59,7 @@ class Speller:
 
     def conclusion(self, step: Applied, spelled: dict[str, Term] | None = None) -> Statement:
         """The rule's conclusion at the step's values, some of which may be spelled already."""
-        reader = step.rule.reader(self.algebra, step.values)
+        reader = instance(step.rule, self.algebra, step.values)
         values = {x: (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
         inverses = (node for node in step.rule.gives.walk() if node.op is Op.PINV)
         values |= {node: self(reader(node)) for node in inverses if reader(node) in self.written}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from derive.notation import latex, unicode
 from derive.proof.counterexample import show_values
-from derive.proof.verdict import Verdict
+from derive.proof.verdict import Verdict, how_checked
 from derive.terms import Op, Statement, Term
 
 if TYPE_CHECKING:
@@ -31,17 +31,35 @@ class Step:
     claims: tuple[Statement, ...]  # a chain a = b ≥ c, or several statements side by side
     reason: str
     verdict: Literal["proved", "cited", "conditional"]
-    checked: str  # how, in a sentence
     given: tuple[Statement, ...] = ()  # hypotheses of this step alone
     conditions: tuple[Statement, ...] = ()  # what must exist, beyond what is given
     definitions: tuple[Term, ...] = ()  # the names that first appear here
     rests_on: tuple[int, ...] = ()  # the cited steps beneath it
+    source: str = ""  # of a cited step
+    trials: int = 0  # the exact trials that a cited step held in
     role: Role = ""  # its place in an optimisation
+    read_as: tuple[str, ...] = ()  # shapes and readings that its own text left open
     proofs: tuple[Verdict, ...] = field(default=(), repr=False)
 
     @property
     def statement(self) -> str:
         return chain(self.claims, unicode, ",   ")
+
+    @property
+    def checked(self) -> str:
+        """How, in a sentence."""
+        if self.verdict == "cited":
+            return f"cited from {self.source}; not proved, but it holds in {self.trials} exact trials"
+        return "; ".join(self.accounts("The kernel checked it"))
+
+    def accounts(self, verb: str, method: str = "") -> list[str]:
+        """What a step that is not cited rests on, and how each of its claims was checked."""
+        resting = [f"rests on cited step {' and '.join(map(str, self.rests_on))}"] if self.rests_on else []
+        told = (
+            how_checked(claim, proof.forced, verb, method)
+            for claim, proof in zip(self.claims, self.proofs, strict=True)
+        )
+        return [*resting, *dict.fromkeys(sentence.rstrip(".") for sentence in told)]
 
     @property
     def latex(self) -> str:
@@ -98,6 +116,7 @@ class StepError(Exception):
     def details(self) -> list[str]:
         verdict = self.verdict
         lines = [unicode(verdict.statement)] if verdict.statement else []
+        lines += [f"Read with: {'; '.join(verdict.inferred)}."] if verdict.inferred else []
         lines.append(verdict.reason)
         if verdict.counterexample:
             lines.append(show_values(verdict.counterexample, verdict.sides))

@@ -1,15 +1,25 @@
 """The answer to a claim."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from derive.exact import Value, Values
 from derive.notation import describe, unicode
-from derive.proof.argument import argument, certificate_data
+from derive.notation.choices import Doubt, Gap
+from derive.proof.argument import argument
 from derive.proof.attempt import Proof
 from derive.proof.repairs import Repair, find_repairs
 from derive.terms import Statement
+from derive.terms.optimum import optimum_claim
+
+
+def how_checked(claim: Statement, forced: Sequence[str], verb: str = "The kernel checked it", method: str = "") -> str:
+    if forced:
+        return f"{verb}, but every example found that meets the hypotheses has {' and '.join(forced)}."
+    only = " The point is an optimum; the claim does not say that it is the only one." if optimum_claim(claim) else ""
+    return f"{verb} for all sizes{method}.{only}"
 
 
 @dataclass(frozen=True)
@@ -19,9 +29,11 @@ class Verdict:
     reason: str  # one sentence: how it was checked, why it fails, or what was tried
     facts: tuple[Statement, ...] = ()  # what was given
     inferred: tuple[str, ...] = ()  # shapes and readings that the input left open
+    asks: Doubt | Gap | None = None  # where it is unknown only because the text may mean several things
 
     conditions: tuple[Statement, ...] = ()  # what must exist, beyond what is given
     premises: tuple[Statement, ...] = ()  # every hypothesis and condition that the proof rests on, through lemmas too
+    forced: tuple[str, ...] = ()  # equations between sizes that every example of the hypotheses needed: "n = p"
     rules: tuple[str, ...] = ()  # the names of the rules that it rests on, through lemmas too
     proofs: tuple[Proof, ...] = field(default=(), repr=False, compare=False)  # one for each link of a chain
 
@@ -46,7 +58,7 @@ class Verdict:
     @property
     def certificate(self) -> list[dict[str, Any]]:
         """All that the kernel checked, as plain data."""
-        return [certificate_data(proof) for proof in self.proofs]
+        return [proof.certificate for proof in self.proofs]
 
     @cached_property
     def repairs(self) -> tuple[Repair, ...]:

@@ -1,12 +1,15 @@
 """The symbols, definitions and facts of one derivation, and the reading of a script's formulas against them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from derive.notation import Formula, Scope, read, to_sympy, unicode
+from derive.notation import Formula, Reading, Scope, readings, to_sympy, unicode
+from derive.proof.verdict import Verdict
+from derive.proof.weighing import Posed, sole_reading, weigh
 from derive.terms import InputError, LimitError, Op, Statement, Term, build
 from derive.terms.binding import size_names
 from derive.terms.statement import equal
@@ -39,36 +42,46 @@ class Vocabulary:
     @cached_property
     def declared(self) -> list[str]:
         """The names of the symbols in `given`, in order."""
-        return list(read([], self._given).scope.symbols)
+        return list(readings([], self._given).first.scope.symbols)
 
     def learn(self, formulas: Sequence[Formula], given: Sequence[Formula] = ()) -> list[Any]:
         """Read formulas and keep their symbols. The first are read with `given`, so that they settle its shapes."""
-        reading = read(formulas, [*self._given, *given] if self._scope is None else given, self._scope)
-        self._scope = reading.scope
-        # A later formula must not merge two sizes that earlier steps held apart.
-        self._scope.sizes |= self._scope.invented
-        self._scope.invented = set()
+        reading = sole_reading(
+            readings(formulas, [*self._given, *given] if self._scope is None else given, self._scope)
+        )
+        self._adopt(reading.scope)
         return reading.items
+
+    def _adopt(self, scope: Scope) -> None:
+        """A later formula must not merge two sizes that earlier steps held apart."""
+        sizes, unwritten = scope.sizes | scope.invented, scope.unwritten | scope.invented
+        self._scope = replace(scope, sizes=sizes, unwritten=unwritten, invented=set())
 
     def terms(self, formulas: Sequence[Formula]) -> tuple[Term, ...]:
         """Expressions, whose new symbols are not kept."""
-        return tuple(expression(item) for item in read(formulas, (), self.scope).items)
+        return tuple(expression(item) for item in sole_reading(readings(formulas, (), self.scope)).items)
 
-    def claims(self, claim: Claim, given: Sequence[Formula]) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
-        """A claim and its own hypotheses. Symbols that first appear in them belong to this step alone."""
-        if self._scope is None and not given:
-            self.learn(listed(claim))
-        reading = read(listed(claim), given, self.scope)
-        hypotheses = tuple(fact for fact in reading.scope.facts if fact not in self.scope.facts)
-        terms = [item for item in reading.items if isinstance(item, Term)]
-        if len(terms) == len(reading.items) > 1:
-            return tuple(equal(left, right) for left, right in pairwise(terms)), hypotheses
-        if not reading.items:
-            raise InputError("a step needs a claim")
-        return tuple(statement for item in reading.items for statement in statements(item)), hypotheses
+    def statements(self, claim: Claim) -> tuple[Statement, ...]:
+        return tuple(_posed(sole_reading(readings(listed(claim), (), self.scope))).claims)
+
+    def weigh(self, claim: Claim, given: Sequence[Formula], judge: Callable[[Posed], Verdict]) -> tuple[Posed, Verdict]:
+        """The verdict on a claim with its own hypotheses. Symbols that first appear in them belong to it alone.
+
+        The first claim of all settles the shapes of what is given throughout, if it has no hypotheses.
+        """
+        is_first = self._scope is None and not given
+        found = readings(listed(claim), self._given) if is_first else readings(listed(claim), given, self.scope)
+        reading, verdict = weigh(found, _posed, judge)
+        if is_first:
+            sole_reading(readings([], self._given))  # later steps will rest on the givens as they are read now
+            self._adopt(reading.scope)
+        return _posed(reading), replace(verdict, inferred=tuple(reading.inferred))
 
     def hypotheses(self, given: Sequence[Formula]) -> tuple[Statement, ...]:
-        return tuple(fact for fact in read([], given, self.scope).scope.facts if fact not in self.scope.facts)
+        return self.beyond_facts(sole_reading(readings([], given, self.scope)).scope.facts)
+
+    def beyond_facts(self, statements: Sequence[Statement]) -> tuple[Statement, ...]:
+        return tuple(dict.fromkeys(each for each in statements if each not in self.scope.facts))
 
     def problem(
         self, objective: Formula, over: Formula | Sequence[Formula], subject_to: Sequence[Formula]
@@ -117,6 +130,15 @@ class Vocabulary:
         name = self.unused(*names)
         self._reserved.add(name)
         return name
+
+
+def _posed(reading: Reading) -> Posed:
+    terms = [item for item in reading.items if isinstance(item, Term)]
+    if len(terms) == len(reading.items) > 1:
+        return Posed([equal(left, right) for left, right in pairwise(terms)], reading.scope.facts)
+    if not reading.items:
+        raise InputError("a step needs a claim")
+    return Posed([statement for item in reading.items for statement in statements(item)], reading.scope.facts)
 
 
 def expression(item: Term | tuple[Statement, ...]) -> Term:

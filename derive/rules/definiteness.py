@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from derive.kernel.certificate import Rule
+from derive.rules.rule import Rule
 from derive.rules.symbols import A, B, G, I_n, X, Y, a, at_least, b, n, one, u, v
 from derive.terms import Statement, Term
 from derive.terms.build import PI, add, block, det, inverse, mul, norm, pinv, power, squared_norm, sub, trace, transpose

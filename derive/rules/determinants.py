@@ -1,6 +1,6 @@
 """Determinants."""
 
-from derive.kernel.certificate import Rule
+from derive.rules.rule import Rule
 from derive.rules.symbols import A, B, G, I_m, I_n, X, a, n, vanishes
 from derive.terms import Shape
 from derive.terms.build import add, block, det, div, mul, neg, number, power, sub, symbol, trace, zero

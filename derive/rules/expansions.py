@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, partial
 
-from derive.kernel.certificate import Reformulation, Sequent
 from derive.rules.differentials import NotDifferentiable, derivative
 from derive.rules.moments import Noise, UnknownMoment, degree, laws
+from derive.rules.rule import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, substitute

@@ -1,6 +1,6 @@
 """Inverses, pseudoinverses and independent columns."""
 
-from derive.kernel.certificate import Rule
+from derive.rules.rule import Rule
 from derive.rules.symbols import A, G, I_n, X, Z, a, vanishes
 from derive.terms.build import inverse, mul, pinv, trace, transpose
 from derive.terms.statement import equal, nonnegative, positive, symmetric

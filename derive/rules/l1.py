@@ -1,7 +1,7 @@
 """Absolute values, signs, maxima, and the norms made of them."""
 
-from derive.kernel.certificate import Rule
 from derive.rules.definiteness import signs
+from derive.rules.rule import Rule
 from derive.rules.symbols import I_n, X, a, at_least, b, e_i, one, u, v
 from derive.terms.build import absolute, add, diag, larger, mul, neg, norm, power, row, sign, summation, transpose
 from derive.terms.statement import equal, full_column_rank, nonnegative, nonzero, positive

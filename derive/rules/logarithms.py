@@ -2,8 +2,8 @@
 
 from itertools import permutations
 
-from derive.kernel.certificate import Rule
 from derive.rules.definiteness import signs
+from derive.rules.rule import Rule
 from derive.rules.symbols import A, B, a, at_least, b, n, one
 from derive.terms import Size, Term
 from derive.terms.build import absolute, add, det, exp, log, mul, neg, power, size, sqrt, sub, trace
@@ -59,8 +59,8 @@ POWER_POSITIVE = Rule(
     "power-positive", positive(power(a, b)), "A power of a positive number is positive.", [positive(a)]
 )
 NEXT_POWER = [
-    Rule("next-power", equal(power(A, size(Size.of("k") + 1)), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")
-    for factors in permutations([A, power(A, size("k"))])
+    Rule("next-power", equal(power(A, size("k")), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")
+    for factors in permutations([A, power(A, size(Size.of("k") - 1))])
 ]
 ROOT_SQUARED = Rule("root", equal(mul(sqrt(A), sqrt(A)), A), "A square root squares to its argument.", [nonnegative(A)])
 ROOT_SIGN = signs("root-sign", sqrt(A), "A root is not negative.", weak=[nonnegative(A)], strict=[positive(A)])

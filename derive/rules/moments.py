@@ -37,9 +37,6 @@ def laws(hypotheses: Iterable[Statement]) -> dict[Term, Law]:
             case Term(Op.SYMBOL) as x, Relation.DISTRIBUTED if x not in found or not found[x].is_gaussian:
                 mean, covariance = hypothesis.right.args
                 found[x] = Law(mean, covariance, True, (hypothesis,))
-            case Term(Op.ENTRY, [Term(Op.SYMBOL) as x, i]), Relation.DISTRIBUTED if x not in found:
-                mean, variances = (b.summation(b.mul(entry, i), i) for entry in hypothesis.right.args)
-                found[x] = Law(mean, b.diag(variances), True, (hypothesis,))
             case Term(Op.EXPECTATION, [Term(Op.SYMBOL) as x]), Relation.EQUAL if x not in found:
                 spread = spreads.get(((x, x), Op.COVARIANCE))
                 stated_in = (hypothesis, spread) if spread else (hypothesis,)

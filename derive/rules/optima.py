@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from derive.kernel.certificate import Reformulation, Sequent
 from derive.rules.moments import MOMENTS, laws
+from derive.rules.rule import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, transform

@@ -1,6 +1,6 @@
 """Blocks, diagonal matrices, unit vectors and the vector of ones."""
 
-from derive.kernel.certificate import Rule
+from derive.rules.rule import Rule
 from derive.rules.symbols import A, I_m, I_n, all_ones, e_i, n, one, u, v, vanishes
 from derive.terms import Shape, Size
 from derive.terms.build import add, block, diag, diagonal, identity, mul, ones, row, trace, transpose, zero

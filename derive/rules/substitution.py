@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Set
 from functools import partial
 
-from derive.kernel.certificate import Reformulation, Sequent
 from derive.rules.moments import MOMENTS, laws, varying
+from derive.rules.rule import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute, unfold

@@ -1,6 +1,6 @@
 """Two sums are equal if their terms are."""
 
-from derive.kernel.certificate import Reformulation, Sequent
+from derive.rules.rule import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import fresh, substitute

@@ -6,10 +6,10 @@ from heapq import heappop, heappush
 from itertools import count
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.certificate import Combined, Row, Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Atom, Monomial, Polynomial, Word, first_row, flip, total, without
 from derive.search.rewriting import Equation, Rewriting
+from derive.search.steps import Combined, Row, Step
 from derive.search.words import divided, is_open, spellings
 
 # (word before, equation, word after), twice: the two products share their leading monomial.

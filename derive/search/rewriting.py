@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.certificate import Combined, Row, Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Atom, Monomial, Polynomial, Rational, Word, without
+from derive.search.steps import Combined, Row, Step
 from derive.search.words import divided, spellings
 from derive.terms import Shape
 

@@ -1,6 +1,6 @@
 """Immutable typed expressions, their shapes, and statements about them."""
 
-from derive.terms.errors import InputError, LimitError, ShapeError, Span
+from derive.terms.errors import InputError, LimitError, Misfit, ShapeError, Span, UndefinedFunction
 from derive.terms.sizes import ONE, SCALAR, Shape, Size
 from derive.terms.statement import Relation, Statement
 from derive.terms.term import Op, Term
@@ -10,6 +10,7 @@ __all__ = [
     "SCALAR",
     "InputError",
     "LimitError",
+    "Misfit",
     "Op",
     "Relation",
     "Shape",
@@ -18,4 +19,5 @@ __all__ = [
     "Span",
     "Statement",
     "Term",
+    "UndefinedFunction",
 ]

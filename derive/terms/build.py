@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from derive.terms.errors import ShapeError
+from derive.terms.errors import Misfit, ShapeError
 from derive.terms.sizes import ONE, SCALAR, Shape, Size
 from derive.terms.term import Op, Term
 
@@ -266,7 +266,7 @@ def density(point: Term, mean: Term, spread: Term) -> Term:
 
 def _require(fits: bool, message: str, culprit: Term) -> None:
     if not fits:
-        raise ShapeError(message, culprit.span)
+        raise ShapeError(message, culprit.span, Misfit(shapes=(culprit.shape,)))
 
 
 def _square(term: Term, what: str) -> Term:

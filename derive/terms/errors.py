@@ -1,6 +1,8 @@
 """Errors that are the input's fault. The command line shows them without a traceback."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from derive.terms.sizes import Shape
 
 
 class Span(NamedTuple):
@@ -30,8 +32,28 @@ class InputError(ValueError):
         return f"{self.message}\n{self.span.caret()}" if self.span else self.message
 
 
+class Misfit(NamedTuple):
+    """Where shapes clash, which they are, and the small change that would make them fit there."""
+
+    where: Literal["sum", "product", "sides", "argument", "other"] = "other"
+    shapes: tuple[Shape, ...] = ()
+    mend: Literal["", "transpose a factor", "transpose a term", "swap", "fill"] = ""
+
+
 class ShapeError(InputError):
     """The shapes do not fit."""
+
+    def __init__(self, message: str, span: Span | None = None, misfit: Misfit | None = None) -> None:
+        super().__init__(message, span)
+        self.misfit = misfit or Misfit()
+
+
+class UndefinedFunction(InputError):
+    """A name is applied to an argument, and nothing defines it."""
+
+    def __init__(self, message: str, span: Span | None = None, name: str = "") -> None:
+        super().__init__(message, span)
+        self.name = name
 
 
 class LimitError(InputError):

@@ -7,7 +7,15 @@ from hypothesis import strategies as st
 
 from derive.exact import refute
 from derive.kernel.algebra import Algebra, OutOfBudget
-from derive.kernel.certificate import (
+from derive.kernel.check import Rejected, Theorem, check
+from derive.kernel.normal_form import Fact, Kind, Reader
+from derive.kernel.polynomial import Polynomial
+from derive.notation import read
+from derive.proof.attempt import attempt
+from derive.proof.hypotheses import with_needs
+from derive.proof.spelling import Speller
+from derive.rules import inverses, structure, substitution
+from derive.search.steps import (
     Applied,
     Cases,
     Combined,
@@ -20,14 +28,6 @@ from derive.kernel.certificate import (
     Supposed,
     in_order,
 )
-from derive.kernel.check import Rejected, Theorem, check
-from derive.kernel.normal_form import Fact, Kind, Reader
-from derive.kernel.polynomial import Polynomial
-from derive.notation import read
-from derive.proof.attempt import attempt
-from derive.proof.hypotheses import with_needs
-from derive.proof.spelling import Speller
-from derive.rules import inverses, structure, substitution
 from derive.terms import Shape, ShapeError, build
 from derive.terms.statement import equal, symmetric
 from tests.soundness.generators import Terms

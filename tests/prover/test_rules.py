@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from derive.exact import refute
-from derive.kernel.certificate import Rule, Sequent
 from derive.notation import read
 from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, structure, termwise
+from derive.rules.rule import Rule, Sequent
 from derive.terms import SCALAR, Shape, build
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from derive.notation.choices import Gap
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import GREEK
 from derive.notation.scope import Scope
@@ -63,6 +64,8 @@ class Atoms:
         for part, multiple in sp.sympify(value, strict=True).as_coefficients_dict().items():
             if not multiple.is_Integer or not (part == 1 or part.is_Symbol):
                 raise InputError(f"a size is a whole number, a symbol or a sum of them, not {value}")
+            if part in self.indices:
+                raise InputError(f"the limit {value} varies with an index, which is outside the notation")
             total += Size.of(1 if part == 1 else self.name(part)) * int(multiple)
         if total.constant < 1 and not any(k > 0 for _, k in total.multiples):
             raise InputError("a size must be positive")
@@ -115,10 +118,14 @@ class Atoms:
         """Symbol("c", positive=True) says c > 0. A positive integer is a size."""
         found = []
         for name, symbol in self.seen.items():
-            if symbol.is_Matrix or name in self.sizes or name in self.scope.sizes:
+            if symbol.is_Matrix:
+                continue
+            is_size = name in {*self.sizes, *self.scope.sizes} or bool(symbol.is_integer and symbol.is_positive)
+            self._mind_the_rest(name, symbol, is_size)
+            if name in self.sizes or name in self.scope.sizes:
                 continue
             leaf = Node(Kind.TERM, data=build.symbol(name))
-            if symbol.is_real is False:
+            if symbol.is_real is False or not symbol.is_commutative:
                 raise InputError(f"all symbols are real, and {name} is not")
             sign = next((sign for said, sign in _ASSUMPTIONS.items() if getattr(symbol, f"is_{said}")), None)
             if symbol.is_integer and symbol.is_positive:
@@ -126,3 +133,12 @@ class Atoms:
             elif sign:
                 found.append(relate(leaf, sign, number(Fraction(0))))
         return found
+
+    def _mind_the_rest(self, name: str, symbol: Any, is_size: bool) -> None:
+        """A sign is all that a fact can say of a number. What else it assumes is a gap."""
+        signed = {"real": True} | {said: True for said in _ASSUMPTIONS if getattr(symbol, f"is_{said}")}
+        read = sp.Dummy(**({"integer": True, "positive": True} if is_size else signed)).assumptions0
+        if unread := sorted(said for said, holds in symbol.assumptions0.items() if holds and said not in read):
+            said = "integer" if "integer" in unread else unread[0]
+            gap = Gap(f"SymPy's {name} is {said}, which is outside the notation.", frozenset([name]))
+            self.scope.gaps += [gap] * (gap not in self.scope.gaps)

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Literal
 
+from derive.notation.choices import Amendment
 from derive.notation.meaning import constants, indices, symbols
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import unicode
-from derive.notation.syntax import Kind, Node, cover, unbracketed
-from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.notation.syntax import Kind, Node, cover, symbol_name, unbracketed
+from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 from derive.terms.existence import constant_value, is_count
 
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
@@ -32,31 +34,48 @@ def add(reader: Reader, node: Node) -> Term:
     terms = reader.alike(*terms)
     for term in terms:
         if term.shape != terms[0].shape:
-            raise ShapeError(f"cannot add {terms[0].shape} and {term.shape}{hint(terms[0], term)}", term.span)
+            _check_is_no_other_sum(reader, node, terms[0], term)
+            raise unlike(f"cannot add {terms[0].shape} and {term.shape}", "sum", terms[0], term)
     return build.add(*terms)
+
+
+def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
+    """1 − p may subtract entry by entry, and x − x′ may hold two symbols. X′X + λ is a known slip."""
+    number, array = sorted(
+        (term.args[0] if term.op is Op.NEG else term for term in terms), key=lambda t: not t.is_scalar
+    )
+    if number.is_scalar and not number.args and (not array.shape.is_square or reader.survey.has_entrywise):
+        reader.gap("A number is not added entry by entry.", node.span)
+    plain = [each.args[0] if each.kind is Kind.NEG else each for each in node.args]
+    for primed in (each for each in plain if each.kind is Kind.TRANSPOSE and each.data == "'"):
+        if not is_matrix(array) and symbol_name(primed.args[0]) in map(symbol_name, plain):
+            reader.gap(f"Declare {primed.text} if it is a symbol of its own.", node.span)
 
 
 def _widened(reader: Reader, summand: Node, rest: tuple[Node, ...]) -> Node | None:
     """∇f + g is (∇f) + g, unless only ∇(f + g) fits."""
-    if not rest or not summand.data.is_open or not reader.choose(("wide", summand), (False, 0), (True, 0.5)):
+    if not rest or not summand.data.is_open:
         return None
     whole = Node(Kind.ADD, (summand.args[0], *rest), span=cover(summand.args[0], rest[-1]))
-    reading = f"the derivative applies to all of {whole.text}"
-    return replace(summand, args=(whole, *summand.args[1:]), span=cover(summand, whole), reading=reading)
+    wider = replace(summand, args=(whole, *summand.args[1:]), span=cover(summand, whole))
+    narrow = Amendment(f"the derivative applies only to {summand.args[0].text}", "add brackets", "stated")
+    wide = Amendment(f"the derivative applies to all of {whole.text}", "add brackets", cost=0.5)
+    return reader.doubt(("wide", summand), summand.span, (None, narrow), (wider, wide), reshapes=True)
 
 
-def hint(first: Term, second: Term) -> str:
-    """The likely move, where two terms should have the same shape."""
+def unlike(message: str, where: Literal["sum", "sides"], first: Term, second: Term) -> ShapeError:
+    """The error for two terms that should have the same shape, with the likely move."""
+    misfit = Misfit(where, (first.shape, second.shape))
     if first.shape == second.shape.T:
-        return "; is a transpose missing?"
+        return ShapeError(f"{message}; is a transpose missing?", second.span, misfit._replace(mend="transpose a term"))
     for number, other in ((first, second), (second, first)):
         if number.is_scalar and (other.shape.is_square or is_column(other)):
             number = number.args[0] if number.op is Op.NEG else number
             filled = build.ones(other.shape.rows) if is_column(other) else build.identity(other.shape.rows)
             if not number.args:
-                meant = filled if number == build.number(1) else build.mul(number, filled)
-                return f"; did you mean {unicode(meant)}?"
-    return ""
+                meant = unicode(filled if number == build.number(1) else build.mul(number, filled))
+                return ShapeError(f"{message}; did you mean {meant}?", second.span, misfit._replace(mend="fill"))
+    return ShapeError(message, second.span, misfit)
 
 
 def fraction(reader: Reader, node: Node) -> Term:
@@ -71,6 +90,8 @@ def divide(numerator: Term, denominator: Term) -> Term:
 
 def transpose(reader: Reader, node: Node) -> Term:
     inner = node.args[0]
+    if entry := indices.entry_of_the_whole(reader, node):
+        return reader.term(entry)
     if exponent := _exponent_like_a_transpose(reader, node):
         return power(
             reader, replace(node, kind=Kind.POWER, args=(inner.args[0] if node.data == "-t" else inner, exponent))
@@ -104,7 +125,9 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
             raise InputError("T is also a number here; write ^\\top for a transpose, or ^{(T)} for a power")
         return None
     is_power = (
-        (is_number or term.op is not Op.NAMED) if term.is_scalar else "t" in reader.sizes and term.shape.is_square
+        (is_number or term.op is not Op.NAMED)
+        if term.is_scalar
+        else "t" in reader.bound or ("t" in reader.sizes and term.shape.is_square)
     )
     if not is_power:
         return None
@@ -115,6 +138,8 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
 
 def power(reader: Reader, node: Node) -> Term:
     base_node, exponent_node = node.args
+    if other := indices.entry_of_the_whole(reader, node) or _power_inside(reader, node):
+        return reader.term(other)
     exponent = scalar(reader.term(exponent_node), "an exponent")
     value = constant_value(exponent)
     if _is_exponential(reader, base_node, value):
@@ -127,7 +152,37 @@ def power(reader: Reader, node: Node) -> Term:
     base = reader.term(base_node)
     if base_node.kind is Kind.NORM and base.op is Op.POWER and value == 2:
         return base.args[0]  # a weighted norm is a root
+    if base.is_scalar and constant_value(base) is None and name not in reader.survey.bounded:
+        return _of_any_sign(reader, node, base, exponent)
     return _raised(reader, base, exponent)
+
+
+def _power_inside(reader: Reader, node: Node) -> Node | None:
+    """log(x)² is a power of the logarithm, but may be meant as log x²."""
+    function, exponent = node.args
+    if function.kind is not Kind.FUNCTION or function.data not in ("log", "tr", "E") or function.args[0].data != "(":
+        return None
+    if (function.data == "tr" and symbol_name(function.args[0])) or function.span == node.span:
+        return None
+    inside = replace(function, args=(replace(node, args=(function.args[0], exponent)),))
+    outer = Amendment(f"{node.text} is a power of {function.text}", f"write ({function.text})^k", "stated")
+    inner = Amendment(f"the power in {node.text} is inside the function", "put it inside the brackets")
+    return reader.doubt(("inside", node.text), node.span, (None, outer), (inside, inner))
+
+
+def _of_any_sign(reader: Reader, node: Node, base: Term, exponent: Term) -> Term:
+    """A power needs a positive base, unless it is whole. But ∛a has a value at any a, and so may aᵇ in a given."""
+    value, raised = constant_value(exponent), _raised(reader, base, exponent)
+    if value is not None and node.data == "√" and value.denominator % 2:
+        principal = Amendment(f"{node.text} is taken only of what is not negative", "write it as a power")
+        real = Amendment(f"{node.text} is the real root", "write sign(a) |a|^{1/3}")
+        signed = build.mul(build.sign(base), build.power(build.absolute(base), exponent))
+        return reader.doubt(("odd root",), node.span, (raised, principal), (signed, real))
+    is_loose = not is_count(exponent) if value is None else value.denominator > 1 and value.denominator % 2
+    if is_loose and reader.is_in_given and not reader.defining and base.op is Op.SYMBOL:
+        question = f"Is {unicode(base)} positive in {node.text}? Say so, or declare the exponent as k ∈ ℕ."
+        reader.gap(question, node.span, base.data, spoils_proofs=True)
+    return raised
 
 
 def _is_exponential(reader: Reader, base: Node, value: Fraction | None) -> bool:
@@ -138,10 +193,10 @@ def _is_exponential(reader: Reader, base: Node, value: Fraction | None) -> bool:
 
 def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     value = constant_value(exponent)
-    if value == -1:
-        return build.inverse(reader.square(base))
     if is_column(base) or is_row(base):
         raise InputError("a vector has no powers; for its squared length write \\|v\\|^2", base.span)
+    if value == -1:
+        return build.inverse(reader.square(base))
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2
     if not (base.is_scalar or is_allowed or reader.is_draft):
         raise InputError("a matrix takes only whole powers and halves; declare a letter as k ∈ ℕ", exponent.span)
@@ -159,6 +214,7 @@ def bars(reader: Reader, node: Node) -> Term:
     if is_matrix(term):
         return build.det(reader.square(term))
     reader.note(f"{node.text} is the length of a vector")
+    reader.gap(f"Is {node.text} taken entry by entry? That is outside the notation; for a length write ‖·‖.", node.span)
     return build.norm(term)
 
 
@@ -174,10 +230,15 @@ def norm(reader: Reader, node: Node) -> Term:
         return build.norm(build.transpose(term) if is_row(term) else term, kind)
     if not is_matrix(term) or kind == "F":
         return build.norm(term)
-    reader.note(
-        f"{node.text} is the spectral norm; write _F for Frobenius" if kind else f"{node.text} is the Frobenius norm"
+    frobenius = "2", Amendment(f"{node.text} is the Frobenius norm", "write _F", "guess" if kind else "convention")
+    spectral = (
+        "spectral",
+        Amendment(f"{node.text} is the spectral norm", "write _{op}", "convention" if kind else "guess"),
     )
-    return build.norm(term, "spectral" if kind else "2")
+    # A penalty ‖W‖₂² is commonly meant as the sum of the squares.
+    may_be_penalty = kind == "2" and not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM})
+    options = [frobenius, spectral] if not kind else [spectral, frobenius] if may_be_penalty else [spectral]
+    return build.norm(term, reader.doubt(("norm", kind), node.span, *options))
 
 
 def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:

@@ -1,14 +1,19 @@
 """Derivatives, evaluation bars and optima."""
 
-from derive.notation.meaning import constants, functions, statements, symbols
+from derive.notation.choices import Amendment
+from derive.notation.meaning import constants, dependence, functions, statements, symbols
 from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, unbracketed
-from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
+_JACOBIANS = {
+    False: Amendment("a Jacobian has a row for each output", "write ∂f/∂xᵀ", cost=2.2),
+    True: Amendment("a Jacobian has a row for each input", "write ∂fᵀ/∂x", cost=2.2),
+}
 
 
 def derivative(reader: Reader, node: Node) -> Term:
@@ -16,6 +21,8 @@ def derivative(reader: Reader, node: Node) -> Term:
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
     variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
     function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
+    function = dependence.following(reader, function, dict.fromkeys(map(_symbol_of, variables)))
+    _check_depends(reader, function, _symbol_of(variables[-1]))
     if node.data.order == 2:
         return _second(reader, function, variables, transposed, point)
     if is_row(function) and is_column(variables[0]):
@@ -25,6 +32,12 @@ def derivative(reader: Reader, node: Node) -> Term:
         return term
     is_turned = any(transposed) or _is_turned(reader, function, variables[0], is_nabla=node.data.is_nabla)
     return build.transpose(term) if is_turned else term
+
+
+def _symbol_of(variable: Term) -> Term:
+    while variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, Op.POWER):
+        variable = variable.args[0]
+    return variable
 
 
 def _names(term: Term) -> set[str]:
@@ -38,10 +51,7 @@ def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) ->
     parameters = symbols.parameters_of(reader, defined) if defined else []
     is_implied = not variables
     variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function)]
-    inner = variables[-1]
-    while inner.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, Op.POWER):
-        inner = inner.args[0]
-    _check_depends(reader, function, inner)
+    inner = _symbol_of(variables[-1])
     places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
     if not (defined and places and operand.kind is Kind.CALL):
         return function, variables, None
@@ -70,6 +80,8 @@ def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
             raise InputError(f"{variable.data} does not occur here; for any entry of {parent}, use the index i or j")
     for symbol in free_symbols(function):
         name = Name.of(symbol.data)
+        if symbol.data in reader.survey.in_facts and reader.facts is None:
+            continue  # a given equation may yet say how it changes
         looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))
         is_undefined = looks_like_a_function and not reader.survey.is_declared(symbol.data)
         is_constant = symbol.data in reader.survey.shapes and symbol.data not in reader.survey.tied
@@ -103,11 +115,12 @@ def _is_turned(reader: Reader, function: Term, variable: Term, *, is_nabla: bool
         first = layout == "numerator"
     else:
         first = layout == "denominator" or (is_nabla and layout == "gradient" and function.op is not Op.DERIVATIVE)
-    is_turned = reader.choose(("layout", function.is_scalar, first), (first, 0), (not first, 2.2))
+    key = "layout", function.is_scalar, first
     if not function.is_scalar:
-        reader.note(f"a Jacobian has a row for each {'input' if is_turned else 'output'}")
-    elif is_turned:
-        reader.note("a gradient is laid out as the transpose of its variable")
+        usual, other = _JACOBIANS[first]._replace(licence="convention"), _JACOBIANS[not first]
+        return reader.doubt(key, function.span, (first, usual), (not first, other), reshapes=True)
+    is_turned = reader.choose(key, (first, 0), (not first, 2.2))
+    reader.note("a gradient is laid out as the transpose of its variable" if is_turned else "")
     return is_turned
 
 
@@ -136,7 +149,7 @@ def evaluated(reader: Reader, node: Node) -> Term:
         if variable.shape != value.shape:
             raise ShapeError(f"{variable.data} is {variable.shape}, and this is {value.shape}", value.span)
         values[variable] = value
-    return term if reader.is_draft else substitute(term, values)
+    return term if reader.is_draft else substitute(dependence.following(reader, term, values), values)
 
 
 def optimum(reader: Reader, node: Node) -> Term:
@@ -157,9 +170,18 @@ def optimum(reader: Reader, node: Node) -> Term:
     for variable in variables:
         if variable.op is not Op.SYMBOL:
             raise InputError(f"{node.data} is over symbols, and this is not one", variable.span)
+        if variable.data in reader.survey.subscripts and variable.data not in _names(objective):
+            raise InputError(f"{node.data} over an index is outside the notation", variable.span)
+    written = list(map(Statement.from_constraint, constraints))
+    objective = dependence.following(reader, objective, variables, written)
+    constraints = [dependence.following(reader, each, variables) for each in constraints]
+    for variable in variables:
         _check_depends(reader, objective, variable)
     unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
-    return build.optimum(node.data, objective, unknowns, *constraints)
+    term = build.optimum(node.data, objective, unknowns, *constraints)
+    if reader.is_in_given and not reader.is_draft:
+        dependence.check_constraints(reader, term)
+    return term
 
 
 def _variables_in(reader: Reader, limit: Node, objective: Node) -> tuple[Node, ...]:

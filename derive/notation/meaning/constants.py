@@ -1,5 +1,6 @@
 """π and e, and the constants that take their size from context: I, 0 and 1."""
 
+from derive.notation.choices import Amendment, Note
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.sizes import label_sizes
@@ -14,10 +15,12 @@ def constant(reader: Reader, node: Node) -> Term | None:
     survey = reader.survey
     if name.text in survey.shapes or name.text in reader.scope.symbols or survey.is_defined(name.text):
         return None
-    if name.text == "pi" and not survey.is_declared("pi") and Use.TRANSPOSED not in survey.uses["pi"]:
+    if name.text == "pi" and _is_unclaimed(reader, "pi"):
         return build.PI
-    if is_euler(reader, node) and Use.EULER in survey.uses["e"]:
+    if is_euler(reader, node) and (Use.EULER in survey.uses["e"] or _may_be_euler(reader, node)):
         return build.exp(build.number(1))
+    if name.letter == "I" and name.text in survey.subjects:
+        return None
     if name.text == "Id":
         return _identity(reader, node, None)
     if name.letter not in FILLED or (name.marks and name.letter == "I"):
@@ -31,7 +34,17 @@ def constant(reader: Reader, node: Node) -> Term | None:
 def is_euler(reader: Reader, node: Node) -> bool:
     if node.kind is not Kind.NAME or node.data.text != "e" or node.data.font == "bold":
         return False
-    return not reader.survey.is_known("e") and Use.TRANSPOSED not in reader.survey.uses["e"]
+    return _is_unclaimed(reader, "e")
+
+
+def _is_unclaimed(reader: Reader, letter: str) -> bool:
+    survey = reader.survey
+    return not (survey.is_known(letter) or letter in survey.valued or Use.TRANSPOSED in survey.uses[letter])
+
+
+def _may_be_euler(reader: Reader, node: Node) -> bool:
+    symbol = Amendment("e is a symbol", "declare its shape", "stated")
+    return reader.doubt("e", node.span, (False, symbol), (True, Amendment("e is Euler's number", "write exp(1)")))
 
 
 def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
@@ -52,9 +65,10 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
         has_columns = reader.choose(("columns", node), (False, 0), (True, 2))
         if has_columns and not is_zero and node.kind is Kind.NAME:
             is_identity = node.data.font == "blackboard"
-            reader.note(f"{node.text} is {'the identity' if is_identity else 'a matrix of ones'}")
             if is_identity:
+                reader.note(f"{node.text} is the identity")
                 return build.identity(reader.size(("rows", node)))
+            reader.notes.setdefault(Note(f"{node.text} is a matrix of ones", "matrix of ones"))
         shape = Shape(reader.size(("rows", node)), reader.size(("columns", node)) if has_columns else ONE)
     if shape.is_scalar:
         return build.number(int(not is_zero))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
 
@@ -17,12 +17,13 @@ class Use(Enum):
     SQUARED = auto()  # or between bars
     ORDERED = auto()  # beside < or >
     AFTER_MATRIX = auto()
-    BEFORE_MATRIX = auto()
     DRAWN = auto()  # from a distribution
     LONG = auto()  # a summand of what is transposed or in a norm, or the t of a t_i
     EXPONENTIATED = auto()
     PAIRED = auto()  # in ax or xy, where both cannot be vectors
     COUNTING = auto()  # the exponent of a matrix
+    COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
+    FACTOR = auto()  # anywhere but just before a bracket
     ALONE = auto()  # a whole summand, side or variable
     INDEXED = auto()  # with a sum's index on it
     EULER = auto()  # raised to a power that no vector or residual would be
@@ -44,6 +45,7 @@ class Evidence:
         self.key, self.sizes = key, sizes
         self.uses: dict[str, set[Use]] = defaultdict(set)
         self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
+        self._heads: set[Node] = set()  # the names that stand just before a bracket
         for node in nodes:
             self._evidence(node)
 
@@ -57,6 +59,8 @@ class Evidence:
     def _evidence(self, node: Node) -> None:
         if node.kind is Kind.NAME and node.data.labels[-1:] in (("i",), ("j",)):
             self.uses[node.data._replace(labels=node.data.labels[:-1]).text].add(Use.LONG)
+        if node.kind is Kind.NAME and node not in self._heads:
+            self._note(Use.FACTOR, node)
         match node.kind:
             case Kind.NAME if node.data.font == "bold":
                 self._note(Use.TRANSPOSED, node)
@@ -66,16 +70,22 @@ class Evidence:
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
                 self._note(_ARGUMENT_USES[node.data], *node.args)
                 self._note(Use.EXPONENTIATED, *(_summands(node.args[0]) if node.data == "exp" else ()))
+                if node.data == "log" and (argument := unbracketed(node.args[0])).kind is Kind.POWER:
+                    self._note(Use.EULER, argument.args[0])
             case Kind.BARS:
                 self._note(Use.SQUARED, node.args[0])
             case Kind.FRACTION:
                 self._note(Use.SCALAR, node.args[1])
+                self._counts([node])
             case Kind.POWER:
                 self._power(*node.args)
             case Kind.PRODUCT:
                 self._product(node)
+                self._counts(node.args, node.data)
             case Kind.ADD:
                 self._note(Use.ALONE, *node.args)
+                if any(symbol_name(each) in {*self.sizes, "n", "N"} for each in node.args):
+                    self._note(Use.COUNT, *node.args)
             case Kind.DERIVATIVE | Kind.OPTIMUM:
                 self._note(Use.ALONE, *node.args[1:])
             case Kind.SUM | Kind.PROD:
@@ -89,25 +99,43 @@ class Evidence:
         exponent = unbracketed(exponent)
         is_inverse = exponent.kind is Kind.NEG and exponent.args[0].is_number(1)
         self._note(Use.SQUARE if is_inverse else Use.SQUARED, base)
-        if base.kind is not Kind.BARS and all(name.is_capital for name in base.names()) and base.names():
+        is_number = base.kind is Kind.BARS or unbracketed(base).data in ("det", "tr")
+        if not is_number and all(name.is_capital for name in base.names()) and base.names():
             self._note(Use.COUNTING, exponent)
+        if any(name.letter == "pi" for name in base.names()):
+            self._note(Use.COUNT, *_letters(exponent))
         if not exponent.is_number(2):
             self._note(Use.EULER, base)
+
+    def _counts(self, factors: Sequence[Node], joins: Sequence[str] = ("",)) -> None:
+        """The d of (d/2) log 2π counts coordinates. The m of (1/m)Σ and of ‖Xw − y‖²/m counts samples."""
+        above = [each.args[0] if each.kind is Kind.FRACTION else each for each in factors]
+        below = [each.args[1] for each in factors if each.kind is Kind.FRACTION]
+        if "/" in joins:
+            below += factors[joins.index("/") :]
+        if any(each.data == "log" and {"pi", "sigma"} & {name.letter for name in each.names()} for each in above):
+            self._note(Use.COUNT, *(letter for each in above for letter in _letters(each)))
+        samples = [letter for each in below for letter in _letters(each) if letter.data.text in ("m", "M")]
+        if samples and any(part.kind is Kind.SUM or _is_design(part) for each in above for part in each.walk()):
+            self._note(Use.COUNT, *samples)
 
     def _product(self, node: Node) -> None:
         for before, join, factor in zip(node.args, node.data[1:], node.args[1:], strict=False):
             letter = before.args[0] if before.kind is Kind.TRANSPOSE else before
+            if not join and unscripted(factor).kind is Kind.GROUP:
+                self._heads.add(before)
             if join != "/" and before.kind is Kind.TRANSPOSE and factor.kind is Kind.NAME and factor.data.is_capital:
                 self._note(Use.AFTER_MATRIX, factor)
             if join == "/":
                 self._note(Use.SCALAR, factor)
             elif letter.kind is Kind.NAME and letter.data.is_capital and letter.data.text not in self.sizes | {"I"}:
                 self._note(Use.AFTER_MATRIX, factor)
-            elif before.kind is factor.kind is Kind.NAME and join in ("", " "):
-                if factor.data.is_capital:
-                    self._note(Use.BEFORE_MATRIX, before)
-                elif not self.has_capitals and {before.data.text, factor.data.text} <= set("abxyz"):
-                    self._note(Use.PAIRED, before, factor)
+            elif (
+                join in ("", " ")
+                and not self.has_capitals
+                and {symbol_name(before), symbol_name(factor)} <= set("abxyz")
+            ):
+                self._note(Use.PAIRED, before, factor)
 
     def _indexed(self, node: Node) -> None:
         for name in node.args[0].names():
@@ -130,6 +158,17 @@ class Evidence:
 def _summands(node: Node) -> tuple[Node, ...]:
     node = unbracketed(node)
     return node.args if node.kind is Kind.ADD else (node,)
+
+
+def _letters(node: Node) -> list[Node]:
+    """The names in a number such as 2m, m − 1 or −d/2."""
+    if node.kind in (Kind.GROUP, Kind.ADD, Kind.NEG, Kind.PRODUCT, Kind.FRACTION):
+        return [letter for part in node.args for letter in _letters(part)]
+    return [node] if node.kind is Kind.NAME else []
+
+
+def _is_design(node: Node) -> bool:
+    return node.kind is Kind.NAME and node.data.letter in ("X", "Phi", "A")
 
 
 def _is_monomial(node: Node) -> bool:

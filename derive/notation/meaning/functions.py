@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
+from derive.notation.choices import Amendment
 from derive.notation.limits import MAX_NODES
-from derive.notation.meaning import algebra, constants, neighbours, symbols
+from derive.notation.meaning import algebra, constants, neighbours, randomness, symbols
 from derive.notation.meaning.products import multiply
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.syntax import Kind, Node, product, unbracketed
@@ -32,7 +33,7 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
 def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
     if name in _UNARY and count == 1:
-        return _unary(reader, node)
+        return _checked(reader, node, _unary(reader, node))
     if name == "norm" and count <= 2:
         return algebra.norm(reader, node)
     if name == "N" and count == 3:
@@ -51,11 +52,17 @@ def function(reader: Reader, node: Node) -> Term:
     if (name == "Cov" and count <= 2) or (name == "Var" and count == 1):
         if any(term.shape.cols != ONE for term in terms):
             raise InputError("a covariance is in the notation only for scalars and column vectors")
-        return build.covariance(*terms)
+        return _checked(reader, node, build.covariance(*terms))
     if name in ("max", "min") and count > 1:
         terms = [scalar(term, name) for term in terms]
         return reduce(build.larger, terms) if name == "max" else build.neg(reduce(build.larger, map(build.neg, terms)))
     raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
+
+
+def _checked(reader: Reader, node: Node, term: Term) -> Term:
+    if term.op in (Op.EXPECTATION, Op.COVARIANCE):
+        randomness.check_moment(reader, node, term)
+    return term
 
 
 def _unary(reader: Reader, node: Node) -> Term:
@@ -65,11 +72,13 @@ def _unary(reader: Reader, node: Node) -> Term:
         if node.data == "log" and constants.is_euler(reader, unbracketed(argument)):
             return build.log(build.exp(build.number(1)))
         return meaning(reader, reader.term(argument))
-    if reader.choose(("whole", node), (True, 0), (False, 1)):
-        is_plain = argument.args[0].kind is Kind.NUMBER or node.data in ("tr", "E")
-        reader.note("" if is_plain else f"{node.data} applies to all of {argument.text}")
+    is_plain = argument.args[0].kind is Kind.NUMBER or node.data in ("tr", "E")
+    whole = Amendment(
+        f"{node.data} applies to all of {argument.text}", "add brackets", "stated" if is_plain else "convention"
+    )
+    part = Amendment(f"in {node.text}, {node.data} applies only to {argument.args[0].text}", "add brackets")
+    if reader.doubt(("whole", node.text), node.span, (True, whole), (False, part), reshapes=True):
         return meaning(reader, reader.term(argument))
-    reader.note(f"in {node.text}, {node.data} applies only to {argument.args[0].text}")
     return reader.term(product([replace(node, args=argument.args[:1], reading=""), *argument.args[1:]]))
 
 
@@ -133,4 +142,4 @@ def call(reader: Reader, node: Node) -> Term:
         variable = scalar(symbols.parameters_of(reader, defined)[0], "the prime of a function")
         inner = reduce(build.derivative, [variable] * (order - 1), defined)
         return build.derivative(inner, variable, scalar(reader.term(argument_nodes[0]), "the prime of a function"))
-    raise InputError(neighbours.undefined(head.data), head.span)
+    raise neighbours.undefined(head.data, head.span)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
+from derive.notation.choices import Note
 from derive.notation.meaning.naming import Naming
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.sizes import Unifier
@@ -61,7 +62,8 @@ def fit_redeclared(draft: Reader) -> None:
 def with_sizes(old: Scope, survey: Survey, naming: Naming, resized: Mapping[str, Size]) -> Scope:
     """The scope in which the final pass reads. An invented size counts as written once it is used as a number."""
     scope = old.copy()
-    scope.sizes = survey.sizes | (naming.countable & {*naming.invented})
+    scope.sizes = survey.sizes | naming.counts
+    scope.unwritten = survey.unwritten
     scope.invented = {*naming.invented} - scope.sizes
     if resized:
         scope.symbols = {name: resize(symbol, resized) for name, symbol in scope.symbols.items()}
@@ -83,7 +85,7 @@ def _replace(scope: Scope, name: str, meaning: Term) -> None:
     scope.rewrite(lambda term: substitute(term, {symbol: meaning}))
 
 
-def finish(scope: Scope, reader: Reader, facts: list[Statement], guesses: Iterable[str]) -> list[str]:
+def finish(scope: Scope, reader: Reader, facts: list[Statement], guesses: Iterable[Note]) -> list[str]:
     """Add what the final pass found, and return what it inferred."""
     survey = reader.survey
     for name, defined in reader.definitions.items():
@@ -102,6 +104,8 @@ def finish(scope: Scope, reader: Reader, facts: list[Statement], guesses: Iterab
     scope.facts = list(dict.fromkeys([*scope.facts, *facts, *squares]))
     scope.families |= reader.families
     scope.indices, scope.fonts, scope.aliases = survey.indices, survey.fonts, survey.aliases
-    readings = list(dict.fromkeys([*reader.readings, *guesses]))
-    scope.readings = list(dict.fromkeys([*scope.readings, *readings]))
-    return [shape_sentence(scope.symbols[name]) for name in dict.fromkeys(new) if name not in scope.declared] + readings
+    notes = list(dict.fromkeys([*reader.notes, *guesses]))
+    scope.notes = list(dict.fromkeys([*scope.notes, *notes]))
+    scope.gaps = list(dict.fromkeys([*scope.gaps, *reader.gaps]))
+    shapes = [shape_sentence(scope.symbols[name]) for name in dict.fromkeys(new) if name not in scope.declared]
+    return shapes + [note.says for note in notes]

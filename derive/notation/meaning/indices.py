@@ -1,7 +1,9 @@
 """Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
 
 import re
+from dataclasses import replace
 
+from derive.notation.choices import Amendment
 from derive.notation.meaning import symbols
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
@@ -22,13 +24,15 @@ _SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row v
 def indexed(reader: Reader, node: Node) -> Term:
     """A sum or a product over an index."""
     for limit in (name for each in node.args[1:] for name in each.names()):
-        if any(_letters(reader, label) for label in limit.labels):
+        if any(_letters(reader, label) for label in limit.labels) or limit.text in {*reader.bound, node.data, *"ij"}:
             raise InputError(f"the limit {limit.text} varies with an index, which is outside the notation")
     length = written_size(node.args[1]) if len(node.args) > 1 else reader.size(("range", node))
     outside, unit = reader.bound, build.unit(node.data, length)
     reader.bound = {**outside, node.data: unit}
     body = reader.term(node.args[0])
     reader.bound = outside
+    if not reader.is_draft and length.names and length.constant < 0:
+        _check_is_whole(reader, node, body, unit)
     if node.start is not None and not reader.is_draft:
         if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:
             raise InputError("one sum starts at 0 and another of the same length at 1; count both alike")
@@ -36,6 +40,15 @@ def indexed(reader: Reader, node: Node) -> Term:
     if node.kind is Kind.SUM:
         return build.summation(body, unit)
     return build.product(scalar(body, "a product over an index"), unit)
+
+
+def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
+    """A sum to n − 1 gives an undeclared x that length. Beside x itself it is likelier to leave out an entry."""
+    survey, arrays = reader.survey, (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
+    for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
+        if array.data not in {*survey.shapes, *reader.scope.declared}:
+            question = f"Does the sum run over all of {show_name(array.data)}? Declare its shape."
+            reader.gap(question, node.span, array.data, spoils_proofs=True)
 
 
 def _unit(reader: Reader, index: str) -> Term:
@@ -129,7 +142,7 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
     small, capital = survey.key(stem), stem.capitalised.text
     if is_scalar(reader, small) or small in reader.sizes or f"{small}^2" in survey.variances:
         small += FAMILY
-    lines = [(Family(capital, "rows"), 0.0), (Family(capital, "columns"), 1.2), (Family(capital, "row vectors"), 2.0)]
+    lines = [(Family(capital, "rows"), 0.0), (Family(capital, "row vectors"), 2.0)]
     if stem.is_capital:
         return lines
     has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
@@ -139,7 +152,8 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
         return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
     may_be_long = has_capital or not has_small or stem.letter == "x"
     is_apart = has_small and not survey.is_known(small) and stem.letter in ("lambda", "sigma", "alpha")
-    others = [(family, cost + 1) for family, cost in lines if may_be_long]
+    others = [(family, cost + (3 if survey.is_known(small) and not has_capital else 1)) for family, cost in lines]
+    others = others if may_be_long else []
     return [(Family(small, "entries"), 0), *others, *[(Family(small + FAMILY, "entries"), 1.0)] * is_apart]
 
 
@@ -150,12 +164,45 @@ def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
     parent = symbols.lookup(reader, family.parent)
     if parent.is_scalar or (family.part == "entries" and is_matrix(parent)):
         raise InputError(f"{family.parent} is {parent.shape}, so it has no entry {index}")
+    if is_matrix(parent) and family.part == "rows" and stem.text not in reader.scope.families:
+        family = _rows_or_columns(reader, stem, parent)
+    elif is_matrix(parent):
+        reader.note(_line(stem, family).says)
     reader.families.setdefault(stem.text, family)
-    if is_matrix(parent):
-        reader.note(f"{show_name(stem.text + '_i')} is {_SAYS[family.part].format(show_name(family.parent))}")
     is_across = family.part == "columns" if is_matrix(parent) else is_row(parent)
     line = _row(reader, build.transpose(parent) if is_across else parent, index)
     return build.transpose(line) if family.part == "row vectors" else line
+
+
+def _line(stem: Name, family: Family) -> Amendment:
+    member, parent = show_name(f"{stem.text}_i"), show_name(family.parent)
+    move = f"write {parent}_{{:,i}}" if family.part == "columns" else f"write {parent}_{{i,:}}^T"
+    return Amendment(f"{member} is {_SAYS[family.part].format(parent)}", move, cost=1.2)
+
+
+def _rows_or_columns(reader: Reader, stem: Name, parent: Term) -> Family:
+    """Samples are rows, and the vectors of a basis are columns."""
+    key, is_sample = ("family", "lines", stem.text), stem.letter in ("x", "X", "phi")
+    families = [Family(parent.data, "rows"), Family(parent.data, "columns")]
+    if parent.data in reader.survey.bases and not is_sample:
+        families.reverse()
+    first, second = ((family, _line(stem, family)) for family in families)
+    is_declared = parent.data in {*reader.survey.shapes, *reader.scope.declared}
+    is_design = parent.shape.rows.names in (("n",), ("N",), ("m",)) if is_declared else not parent.shape.is_square
+    if not (is_sample and is_design):
+        return reader.doubt(key, None, (first[0], first[1]._replace(licence="convention")), second, reshapes=True)
+    family, answer = reader.choose(key, (first, 0), (second, second[1].cost))
+    reader.note(answer.says)
+    if family.part == "columns" and is_declared and parent.shape.cols.names not in (("n",), ("N",)):
+        question = f"It fits only if {answer.says}; is a transpose missing? If not, {answer.move}."
+        reader.gap(question, None, parent.data, spoils_proofs=True)
+    return family
+
+
+def strain(reader: Reader) -> float:
+    """In Σuᵢvᵢᵀ = UVᵀ, rows would leave U and V square though nothing says that they are."""
+    parents = {family.parent for family in reader.families.values()} - {*reader.survey.shapes, *reader.scope.declared}
+    return sum(2 for name in parents if (symbol := reader.symbols.get(name)) and symbol.shape.is_square)
 
 
 def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -> bool:
@@ -196,6 +243,41 @@ def _select(reader: Reader, term: Term, letters: list[str]) -> Term:
         return _row(reader, build.transpose(term), column)
     line = _row(reader, term, row)
     return build.transpose(line) if column == ALL else _row(reader, line, column)
+
+
+def entry_of_the_whole(reader: Reader, node: Node) -> Node | None:
+    """A⁻¹ᵢⱼ may be an entry of A⁻¹, and A²ᵢⱼ one of A². In print the two orders of the scripts look alike."""
+    base = node.args[0]
+    if base.kind is not Kind.NAME or not base.data.labels or base.data.letter in FILLED:
+        return None
+    name, is_raised_first = base.data, bool(base.span and node.span and base.span.end == node.span.end)
+    stem, label = name._replace(labels=name.labels[:-1]), name.labels[-1]
+    is_inverse = node.kind is Kind.POWER and repr(node.args[1]) == "neg(1)"
+    if len(letters := _letters(reader, label)) != 2 or ALL in letters or reader.survey.is_declared(name.text):
+        if (
+            is_inverse
+            and is_raised_first
+            and len(label) > 1
+            and stem.is_capital
+            and stem.text in reader.survey.mentioned
+        ):
+            question = f"Is {node.text} a block of the inverse? If not, write its subscript first."
+            reader.gap(question, node.span, name.text, spoils_proofs=False)
+        return None
+    if not stem.is_capital:
+        return None
+    whole = replace(node, args=(replace(base, data=stem), *node.args[1:]), reading="")
+    entry = Node(Kind.SUBSCRIPT, (whole,), label, node.span)
+    if node.kind is Kind.TRANSPOSE:  # an entry is its own transpose, so nobody writes that
+        return entry
+    matrix = show_name(stem.text)
+    options: list[tuple[Node | None, Amendment]] = [
+        (None, Amendment(f"{node.text} is a power of an entry", f"write ({matrix}_{{{label}}})^k")),
+        (entry, Amendment(f"{node.text} is an entry of a power of {matrix}", f"write ({matrix}^k)_{{{label}}}")),
+    ]
+    (first, answer), second = options[::-1] if is_inverse and is_raised_first else options
+    answer = answer._replace(licence="guess" if is_inverse and not is_raised_first else "convention")
+    return reader.doubt(("scripts", node.text), node.span, (first, answer), second, reshapes=True)
 
 
 def subscript(reader: Reader, node: Node) -> Term:

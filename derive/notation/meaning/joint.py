@@ -2,18 +2,30 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from derive.notation.limits import check_extent
-from derive.notation.meaning import algebra, calculus, functions, growth, indices, products, statements, symbols
+from derive.notation.meaning import (
+    algebra,
+    calculus,
+    functions,
+    growth,
+    indices,
+    kinship,
+    products,
+    statements,
+    symbols,
+)
 from derive.notation.meaning.naming import Naming
 from derive.notation.meaning.reader import Choices, Meanings, Reader, changed_sizes
-from derive.notation.meaning.search import Outcome, search
+from derive.notation.meaning.search import MAX_RIVALS, Outcome, Readings, fit_shapes
 from derive.notation.meaning.survey import Survey
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, symbol_name
 from derive.terms import InputError, ShapeError, Size, Statement, Term, build
 
 Item = Term | tuple[Statement, ...]
+_MOST_PASSES = 6
 
 
 def _misplaced(reader: Reader, node: Node) -> Term:
@@ -46,7 +58,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 }
 
 
-def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> Reading:
+def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> Readings:
     formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
     survey = Survey(formulas, given, scope)
     scope = survey.scope = growth.make_room(scope, survey)
@@ -60,14 +72,20 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) ->
             return draft, error
         return draft, None
 
-    outcome = search(attempt, scope.patience)
-    naming = Naming(outcome.draft)
-    solved = naming.solve(strict=outcome.error is None)
-    resized = changed_sizes(solved)
-    grown = growth.with_sizes(scope, survey, naming, resized)
-    reader, items, facts = _final(outcome, grown, solved, formulas, given)
-    inferred = growth.finish(grown, reader, facts, naming.guesses)
-    return Reading(items, grown, inferred, resized)
+    def read(answers: Choices, most_cost: float) -> Reading:
+        outcome = fit_shapes(attempt, answers, scope.patience // (1 if most_cost == inf else 8), most_cost)
+        naming = Naming(outcome.draft)
+        solved = naming.solve(strict=outcome.error is None)
+        resized = changed_sizes(solved)
+        grown = growth.with_sizes(scope, survey, naming, resized)
+        reader, items, facts = _final(outcome, grown, solved, formulas, given)
+        kinship.find_gaps(reader)
+        inferred = growth.finish(grown, reader, facts, naming.guesses)
+        doubts = (*naming.doubts, *reader.doubts.values())
+        return Reading(items, grown, inferred, resized, doubts, outcome.cost, indices.strain(reader))
+
+    # A rival costs a whole reading, so a long text gets fewer of them.
+    return Readings(read, min(MAX_RIVALS, scope.patience // (1 + survey.length)))
 
 
 def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
@@ -90,21 +108,35 @@ def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Sco
 def _final(
     outcome: Outcome, scope: Scope, solved: Mapping[Hashable, Size], formulas: Sequence[Node], given: Sequence[Node]
 ) -> tuple[Reader, list[Item], list[Statement]]:
-    """If no draft fits, this pass fails where the best one did, and can name the sizes in its message."""
-    reader = Reader(_MEANINGS, outcome.draft.survey, scope, outcome.draft.choices, solved)
+    """What a formula means may turn on a fact, and so may another fact. So passes go on until the facts are settled."""
+    known: list[Statement] | None = None
+    for _ in range(_MOST_PASSES):
+        reader = Reader(_MEANINGS, outcome.draft.survey, scope, outcome.draft.choices, solved, known)
+        items, facts = _pass(reader, outcome, formulas, given)
+        if not reader.asks_for_facts or known == [*scope.facts, *facts]:
+            return reader, items, facts
+        known = [*scope.facts, *facts]
+    raise InputError("the givens depend on one another too deeply; state those that define a symbol with :=")
+
+
+def _pass(
+    reader: Reader, outcome: Outcome, formulas: Sequence[Node], given: Sequence[Node]
+) -> tuple[list[Item], list[Statement]]:
+    """If no draft fits, this fails where the best one did, and can name the sizes in its message."""
     try:
         items, facts = _read_all(reader, formulas, given)
     except ShapeError as error:
-        if outcome.error is not None and outcome.is_certain and not reader.is_in_given:
+        if outcome.error is not None and outcome.is_certain and not reader.is_in_given and not reader.gaps:
             raise
-        move = "" if reader.is_in_given or "?" in error.message else "; declare the shapes of the symbols"
+        move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"
+        move = next((f". {gap.question}" for gap in reader.gaps), move)
         raise InputError(error.message + move, error.span) from None
     if outcome.error is not None:
         raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)
     for item in (*items, tuple(facts)):
         for term in [item] if isinstance(item, Term) else (side for each in item for side in each.sides):
             check_extent(term)
-    return reader, items, facts
+    return items, facts
 
 
 def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -> tuple[list[Item], list[Statement]]:

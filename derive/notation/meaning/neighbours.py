@@ -2,19 +2,14 @@
 
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_matrix
+from derive.notation.meaning.survey import FILLED
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, cover
-from derive.terms import ONE, InputError
+from derive.notation.syntax import Kind, Node, cover, product, unscripted
+from derive.terms import ONE, InputError, Span, UndefinedFunction
 from derive.terms.binding import free_symbols
 
 _FUNCTION_LETTERS = {*"fghopqFJLOP", "ell", "phi", "psi", "sigma", "kappa"}
-
-
-def _unscripted(node: Node) -> Node:
-    while node.kind in (Kind.POWER, Kind.TRANSPOSE):
-        node = node.args[0]
-    return node
 
 
 def _is_bracket(node: Node) -> bool:
@@ -35,48 +30,89 @@ def is_reminder(reader: Reader, head: Node, bracket: Node) -> bool:
 
 
 def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
-    doubt = _doubt(reader, head, factor) if head.kind is Kind.NAME else _scripted_doubt(reader, head, factor)
-    if doubt:
+    place = cover(head, factor)
+    if _is_call(reader, head, factor) if head.kind is Kind.NAME else _is_scripted_call(reader, head, factor):
         reader.suspects = []
-        raise InputError(doubt, cover(head, factor))
+        raise undefined(unscripted(head).data, place, ", or write \\cdot for a product" * (head.kind is Kind.NAME))
+    if head.kind is Kind.NAME and (doubt := _doubt(reader, head, factor)):
+        reader.suspects = []
+        raise InputError(doubt, place)
+    if head.kind is Kind.NAME and _may_be_call(reader, head, factor):
+        question = (
+            f"Is {head.text} a function in {product([head, factor]).text}? Define it, or write \\cdot for a product."
+        )
+        reader.gap(question, place, spoils_proofs=True)
 
 
-def undefined(name: Name) -> str:
+def undefined(name: Name, place: Span | None, other_move: str = "") -> UndefinedFunction:
     shown = show_name(name.text)
-    return f"{shown} is not a known function; define it, as in {shown}(x) := ..."
+    message = f"{shown} is not a known function; define it, as in {shown}(x) := ...{other_move}"
+    return UndefinedFunction(message, place, name.text)
 
 
 def _holds_one_symbol(reader: Reader, factor: Node) -> bool:
     return _is_bracket(factor) and (factor.args[0].kind is Kind.NUMBER or bool(reader.survey.name_of(factor)))
 
 
-def _scripted_doubt(reader: Reader, head: Node, factor: Node) -> str:
-    """f′(x), g²(x) and φᵀ(x)."""
-    base = _unscripted(head)
+def _is_argument(reader: Reader, factor: Node) -> bool:
+    """One symbol in brackets, which a script after them does not explain as it does in (x⁽ⁱ⁾)ᵀ and (2)ⁿ."""
+    bracket = unscripted(factor)
+    is_explained = bracket is not factor and ("^" in bracket.text or not bracket.names())
+    return _holds_one_symbol(reader, bracket) and not is_explained
+
+
+def _is_scripted_call(reader: Reader, head: Node, factor: Node) -> bool:
+    """f′(x), g²(x), φᵀ(x) and K⁻¹(θ)."""
+    base = unscripted(head)
     if base.kind is not Kind.NAME or not _is_bracket(factor):
-        return ""
+        return False
     name, key = base.data, reader.survey.key(base.data)
-    if reader.survey.is_declared(key) or key in reader.sizes or name.letter == "sigma":
-        return ""
-    is_derivative = head.data == "'" and name.letter in ("f", "g", "h", "ell", "J", "L", "F")
-    is_applied = _holds_one_symbol(reader, factor) and (is_derivative or not name.is_capital)
-    return undefined(name) if is_applied or name.is_word or (is_derivative and name.letter == "f") else ""
+    if reader.survey.is_declared(key) or key in reader.sizes or (name.letter == "sigma" and head.data != "'"):
+        return False
+    is_derivative = head.data == "'" and name.letter in ("f", "g", "h", "ell", "J", "L", "F", "sigma", "phi", "psi")
+    return _holds_one_symbol(reader, factor) or name.is_word or (is_derivative and name.letter in ("f", "sigma"))
+
+
+def _is_open(reader: Reader, key: str) -> bool:
+    return not reader.survey.is_declared(key) and key not in reader.sizes
+
+
+def _is_vague(reader: Reader, key: str) -> bool:
+    return _is_open(reader, key) and Use.TRANSPOSED not in reader.survey.uses[key]
+
+
+def _is_call(reader: Reader, head: Node, factor: Node) -> bool:
+    """Nobody brackets one symbol to multiply by it."""
+    survey, inner, key = reader.survey, unscripted(factor), reader.survey.key(head.data)
+    if key == "V" and survey.is_random:
+        return False
+    is_array = key in survey.shapes and ONE not in survey.shapes[key]
+    is_array = is_array or (survey.is_defined(key) and is_matrix(reader.term(head)))
+    if not is_array and _is_argument(reader, factor):
+        return True
+    return _is_bracket(inner) and _is_vague(reader, key) and _looks_applied(head.data, inner)
+
+
+def _may_be_call(reader: Reader, head: Node, factor: Node) -> bool:
+    """A product would need no such bracket, or the letter is that of an eigenvalue, and it never stands without one."""
+    bracket, name, key = unscripted(factor), head.data, reader.survey.key(head.data)
+    if not _is_bracket(bracket) or name.letter in FILLED:
+        return False
+    if _is_argument(reader, factor):
+        return True
+    if not _is_open(reader, key) or Use.FACTOR in reader.survey.uses[key]:
+        return False
+    is_spectral = name.letter == "rho" or (name.letter in ("lambda", "s", "mu") and bool(name.labels))
+    is_needless = bracket is factor and bracket.args[0].kind is not Kind.ADD
+    return is_needless or (is_spectral and all(each.is_capital for each in bracket.names()[:1]))
 
 
 def _doubt(reader: Reader, head: Node, factor: Node) -> str:
-    survey, inner = reader.survey, _unscripted(factor)
     name: Name = head.data
-    key = survey.key(name)
-    is_open = not survey.is_declared(key) and key not in reader.sizes
-    is_vague = is_open and Use.TRANSPOSED not in survey.uses[key]
-    if key == "V" and is_vague and survey.is_random and _is_bracket(factor):
+    inner, key = unscripted(factor), reader.survey.key(name)
+    is_open, is_vague = _is_open(reader, key), _is_vague(reader, key)
+    if key == "V" and is_vague and reader.survey.is_random and _is_bracket(factor):
         return "write a variance as Var(x), or declare V if it is a matrix"
-    is_array = key in survey.shapes and ONE not in survey.shapes[key]
-    is_array = is_array or (survey.is_defined(key) and is_matrix(reader.term(head)))
-    if (_holds_one_symbol(reader, factor) and not is_array) or (
-        _is_bracket(inner) and is_vague and _looks_applied(name, inner)
-    ):
-        return f"{undefined(name)}, or write \\cdot for a product"
     is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
     if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):
         return "differentials are outside the notation; write a derivative, or declare d if it is a symbol"

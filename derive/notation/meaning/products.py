@@ -1,19 +1,24 @@
 """Products: factors side by side, dots, slashes and ⊙."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
+from derive.notation import syntax
+from derive.notation.choices import Amendment
 from derive.notation.meaning import algebra, constants, neighbours
 from derive.notation.meaning.reader import Reader, is_column, is_row
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover
-from derive.terms import InputError, Op, ShapeError, Term, build
+from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 
 _SIDE_BY_SIDE = ("", " ")
 _DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters it cannot be told
 
 
 def product(reader: Reader, node: Node) -> Term:
+    if wider := _logarithm_of_quotient(reader, node):
+        return reader.term(wider)
     runs = _runs(reader, node)
     result: Term | None = None
     factors: list[Term] = []
@@ -30,6 +35,40 @@ def product(reader: Reader, node: Node) -> Term:
         else:
             factors += terms
     return _entrywise(reader, result, factors)
+
+
+def _logarithm_of_quotient(reader: Reader, node: Node) -> Node | None:
+    """log a/b is log(a/b) to some, and (log a)/b to others. The product in the first way, if that is taken."""
+    for place in (place for place, join in enumerate(node.data) if join == "/"):
+        function, below = node.args[place - 1], node.args[place]
+        if function.kind is not Kind.FUNCTION or function.data not in ("log", "exp") or below.data == function.data:
+            continue
+        above = function.args[0]
+        if above.kind is Kind.GROUP or not (function.span and below.span):
+            continue
+        end = next((k for k in range(place + 1, len(node.args)) if node.data[k] or node.args[k].data == "log"), None)
+        quotient = syntax.product([above, *node.args[place:end]], ["", *node.data[place:end]])
+        wider = replace(
+            function, args=(Node(Kind.GROUP, (quotient,), "(", quotient.span),), span=cover(function, quotient)
+        )
+        end = end or len(node.args)
+        joins = [*node.data[:place], *node.data[end:]]
+        rest = syntax.product([*node.args[: place - 1], wider, *node.args[end:]], joins)
+        is_tight = below.span.start == function.span.end + 1 and above.kind not in (Kind.BARS, Kind.FUNCTION)
+        options: list[tuple[Node | None, Amendment]] = [
+            (None, Amendment(f"{function.text} is divided by {below.text}", f"write ({function.text})/{below.text}")),
+            (
+                rest,
+                Amendment(
+                    f"{function.data} applies to all of {quotient.text}", f"write {function.data}({quotient.text})"
+                ),
+            ),
+        ]
+        (first, answer), second = options[::-1] if above.is_number(1) else options
+        answer = answer._replace(licence="guess" if is_tight and not above.is_number(1) else "convention")
+        if chosen := reader.doubt(("slash", wider.text), wider.span, (first, answer), second):
+            return chosen
+    return None
 
 
 def _runs(reader: Reader, node: Node) -> list[tuple[str, list[Node], list[str]]]:
@@ -56,8 +95,11 @@ def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], ter
             raise InputError("it is unclear whether this is above or below the line; add brackets", nodes[count].span)
         count += 1
     if count > 1 or (len(terms) > 1 and terms[1].is_scalar and _letter(nodes[1])):
-        below = cover(nodes[0], nodes[count - 1])
-        reader.note(f"the denominator after the slash is {below.text[below.start : below.end]}" if below else "")
+        other = 1 if count > 1 else 2
+        first, second = (syntax.product(nodes[:length]).text for length in (count, other))
+        usual = Amendment(f"the denominator after the slash is {first}", "add brackets", "convention")
+        rival = Amendment(f"the denominator after the slash is {second}", "add brackets")
+        return reader.doubt(("denominator", nodes[0]), nodes[0].span, (count, usual), (other, rival))
     return count
 
 
@@ -107,13 +149,17 @@ def multiply(reader: Reader, factors: Sequence[Term]) -> Term:
 def _meet(reader: Reader, chain: list[Term]) -> None:
     for left, right in pairwise(chain):
         if not reader.fit(left.shape.cols, right.shape.rows):
-            move = "" if reader.is_draft else _suggestion(left, right)
-            raise ShapeError(f"cannot multiply {left.shape} by {right.shape}{move}", right.span)
+            raise ShapeError("the factors do not fit", right.span) if reader.is_draft else _clash(left, right)
 
 
-def _suggestion(left: Term, right: Term) -> str:
+def _clash(left: Term, right: Term) -> ShapeError:
+    message, misfit = f"cannot multiply {left.shape} by {right.shape}", Misfit("product", (left.shape, right.shape))
     for term, fits in ((left, left.shape.rows == right.shape.rows), (right, left.shape.cols == right.shape.cols)):
         meant = unicode(term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)) if fits else ""
         if 0 < len(meant) < 40:
-            return f"; did you mean {meant}?"
-    return "; are they in the wrong order?" if right.shape.cols == left.shape.rows else ""
+            return ShapeError(
+                f"{message}; did you mean {meant}?", right.span, misfit._replace(mend="transpose a factor")
+            )
+    if right.shape.cols == left.shape.rows:
+        return ShapeError(f"{message}; are they in the wrong order?", right.span, misfit._replace(mend="swap"))
+    return ShapeError(message, right.span, misfit)

@@ -10,12 +10,13 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from derive.notation.choices import Amendment, Doubt, Gap, Note
 from derive.notation.limits import MAX_DEPTH
 from derive.notation.meaning.sizes import Unifier
 from derive.notation.meaning.survey import Survey
 from derive.notation.scope import Family, Scope
 from derive.notation.syntax import Kind, Node
-from derive.terms import ONE, InputError, LimitError, Shape, Size, Term
+from derive.terms import ONE, InputError, LimitError, Shape, Size, Span, Statement, Term
 
 T = TypeVar("T")
 Choices = Mapping[Hashable, int]
@@ -30,6 +31,7 @@ class Reader:
         scope: Scope,
         choices: Choices,
         solved: Mapping[Hashable, Size] | None = None,
+        facts: Sequence[Statement] | None = None,
     ) -> None:
         self.meanings, self.survey, self.scope, self.choices, self.solved = meanings, survey, scope, choices, solved
         self.is_draft = solved is None
@@ -40,7 +42,10 @@ class Reader:
         self.symbols: dict[str, Term] = {}
         self.definitions: dict[str, Term] = {}
         self.families: dict[str, Family] = {}
-        self.readings: dict[str, None] = {}
+        self.notes: dict[Note, None] = {}
+        self.doubts: dict[Hashable, Doubt] = {}
+        self.gaps: dict[Gap, None] = {}
+        self._facts, self.asks_for_facts = facts, False
         self.starts: dict[Size, int] = {}  # where the sums of each length start
         self.numbers: set[str] = set()  # the sizes that are used as numbers
 
@@ -61,6 +66,29 @@ class Reader:
             self.costs[key] = [cost for _, cost in options]
             self.consulted.append(key)
         return options[min(self.choices.get(key, 0), len(options) - 1)][0]
+
+    def doubt(self, key: Hashable, place: Span | None, *options: tuple[T, Amendment], reshapes: bool = False) -> T:
+        """One of several natural readings. The others are tried too, even where the first fits.
+
+        If the answer `reshapes` the formula, the search may also take another one to make the shapes fit.
+        """
+        if reshapes:
+            self.choose(key, *((None, answer.cost if k else 0) for k, (_, answer) in enumerate(options)))
+        taken = min(self.choices.get(key, 0), len(options) - 1)
+        doubt = Doubt(key, tuple(answer for _, answer in options), taken, place)
+        if len(options) > 1 and (key not in self.doubts or doubt.is_open):
+            self.doubts[key] = doubt
+        self.note("" if doubt.answer.licence == "stated" else doubt.answer.says)
+        return options[taken][0]
+
+    def gap(self, question: str, place: Span | None, *symbols: str, spoils_proofs: bool = False) -> None:
+        self.gaps.setdefault(Gap(question, frozenset(symbols), place, spoils_proofs))
+
+    @property
+    def facts(self) -> Sequence[Statement] | None:
+        """Everything given, wherever it stands. It is None until a final pass has read it; asking brings another."""
+        self.asks_for_facts = True
+        return self._facts
 
     @contextmanager
     def at(self, node: Node) -> Iterator[None]:
@@ -84,9 +112,9 @@ class Reader:
         self.note(node.reading)
         return self.now(term) if self.is_draft else term.at(node.span or term.span)
 
-    def note(self, reading: str) -> None:
-        if reading:
-            self.readings.setdefault(reading)
+    def note(self, says: str) -> None:
+        if says:
+            self.notes.setdefault(Note(says))
 
     def size(self, key: Hashable, *, may_be_one: bool = False) -> Size:
         """A size that was not written."""

@@ -1,21 +1,31 @@
-"""The search for the cheapest choices under which the shapes fit."""
+"""The search for readings: the cheapest choices under which the shapes fit, and then each rival answer to a doubt."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
 from typing import NamedTuple
 
+from derive.notation.choices import Doubt
 from derive.notation.meaning.reader import Choices, Reader
+from derive.notation.scope import Reading
 from derive.terms import InputError, LimitError, ShapeError
 
 MAX_ATTEMPTS = 400
 MAX_SUSPECTS = 30  # choices that are reconsidered after one failure
+MAX_RIVALS = 24
 _CAREFUL_ATTEMPTS = 100  # after these the search follows progress, not cost
-_FAR_REACHING = ("family", "layout")  # choices that can fit where they are made, and fail elsewhere
+_FAR_REACHING = ("family", "layout", "order")  # choices that can fit where they are made, and fail elsewhere
+_FAR_FETCHED = 4  # the cost of a choice that only ill-fitting shapes can justify, such as I for the number 1
+_LEEWAY = 1  # how much more a rival may pay to make its shapes fit
 
 
 class Outcome(NamedTuple):
     draft: Reader  # the attempt that fits, or else the one that came furthest
     error: InputError | None = None
     is_certain: bool = True  # every reasonable reading was tried, and each failed on its shapes
+    cost: float = 0
 
 
 class _Candidate(NamedTuple):
@@ -25,8 +35,11 @@ class _Candidate(NamedTuple):
     is_certain: bool
 
 
-def search(attempt: Callable[[Choices], tuple[Reader, InputError | None]], patience: int) -> Outcome:
-    pending = [_Candidate(0, 0, {}, True)]
+def fit_shapes(
+    attempt: Callable[[Choices], tuple[Reader, InputError | None]], answers: Choices, patience: int, most_cost: float
+) -> Outcome:
+    """The cheapest choices, beyond these answers to doubts, under which the shapes fit."""
+    pending = [_Candidate(0, 0, answers, True)]
     seen: set[frozenset[tuple[Hashable, int]]] = set()
     failures: list[Outcome] = []
     work = 0
@@ -36,15 +49,17 @@ def search(attempt: Callable[[Choices], tuple[Reader, InputError | None]], patie
         pending.remove(candidate)
         draft, error = attempt(candidate.choices)
         if error is None:
-            return Outcome(draft)
+            return Outcome(draft, cost=candidate.cost)
         if isinstance(error, LimitError):
             raise error
         work += draft.progress + len(draft.consulted)
         suspects = _suspects(draft)
-        is_certain = candidate.is_certain and isinstance(error, ShapeError) and len(suspects) <= MAX_SUSPECTS
+        is_misshapen = isinstance(error, ShapeError)
+        is_certain = candidate.is_certain and is_misshapen and len(suspects) <= MAX_SUSPECTS
         failures.append(Outcome(draft, error, is_certain))
         for cost, choices in _amendments(draft, suspects[:MAX_SUSPECTS]):
-            if (key := frozenset(choices.items())) not in seen:
+            is_reasonable = candidate.cost + cost <= most_cost and (is_misshapen or cost < _FAR_FETCHED)
+            if is_reasonable and (key := frozenset(choices.items())) not in seen:
                 seen.add(key)
                 pending.append(_Candidate(candidate.cost + cost, draft.progress, choices, is_certain))
     furthest = max(failures, key=lambda failure: failure.draft.progress)
@@ -60,3 +75,42 @@ def _suspects(draft: Reader) -> list[Hashable]:
 def _amendments(draft: Reader, suspects: list[Hashable]) -> list[tuple[float, Choices]]:
     options = ((key, option, cost) for key in suspects for option, cost in enumerate(draft.costs[key]) if option)
     return [(cost, {**draft.choices, key: option}) for key, option, cost in options]
+
+
+class Readings:
+    """The natural readings of one text. `read` takes answers to doubts, and the most that the shapes may cost."""
+
+    def __init__(self, read: Callable[[Choices, float], Reading], most: int = MAX_RIVALS) -> None:
+        self._read, self._most = read, most
+        self._answers, self.first = next(self._cheapest_first({}, read({}, inf), lambda _: True))
+
+    def rivals(self, *, only_open: bool = False) -> Iterator[Reading]:
+        """The other readings, cheapest first and within a budget; or only those that a proof must hold under."""
+        found = self._cheapest_first(self._answers, self.first, lambda doubt: doubt.is_open or not only_open)
+        return (reading for _, reading in found if reading.departures(self.first))
+
+    def _cheapest_first(
+        self, given: Choices, start: Reading, is_wanted: Callable[[Doubt], bool]
+    ) -> Iterator[tuple[Choices, Reading]]:
+        """An entry waits twice: at the cost of its answers to be read, and then with its strain to be yielded."""
+        turn, seen, left = count(), {frozenset(given.items())}, self._most
+        queue: list[tuple[float, int, Choices, Reading | None]] = []
+
+        def add(cost: float, answers: Choices, reading: Reading) -> None:
+            heappush(queue, (cost + reading.strain, next(turn), answers, reading))
+            for doubt in (doubt for doubt in reading.doubts if is_wanted(doubt) and doubt.key not in answers):
+                # An answer before the one that was taken does not fit.
+                for place in range(doubt.taken + 1, len(doubt.answers)):
+                    amended = {**answers, doubt.key: place}
+                    if (key := frozenset(amended.items())) not in seen:
+                        seen.add(key)
+                        heappush(queue, (cost + doubt.answers[place].cost, next(turn), amended, None))
+
+        add(0, given, start)
+        while queue:
+            cost, _, answers, reading = heappop(queue)
+            if reading:
+                yield answers, reading
+            elif (left := left - 1) >= 0:
+                with suppress(InputError):
+                    add(cost, answers, self._read(answers, start.cost + _LEEWAY))

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
-from derive.notation.meaning import algebra, constants, functions
+from derive.notation.choices import Amendment, Licence
+from derive.notation.meaning import algebra, constants, functions, randomness
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.meaning.survey import space_shape
+from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, Sign, links, unbracketed
 from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms import statement as say
@@ -72,7 +74,7 @@ def chain(reader: Reader, node: Node, role: Role) -> list[Statement]:
             elif member.kind is Kind.PROPERTY:
                 found += [each for name in member.data for each in _has(reader, reader.now(left), name, role)]
             elif sign.text == "~":
-                found.append(_distributed(reader, left, unbracketed(member)))
+                found += _distributed(reader, left, unbracketed(member), role)
             elif not (role == "given" and _defines(reader, before if sign.text == "=:" else member)):
                 right = _side(reader, member)
                 found += _related(reader, left, sign, right, role)
@@ -113,8 +115,7 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
             return [say.equal(*reader.alike(*pair)) for pair in zip(left.args, right.args, strict=True)]
     left, right = reader.alike(left, right)
     if left.shape != right.shape:
-        message = f"the left side is {left.shape} and the right side is {right.shape}"
-        raise ShapeError(message + algebra.hint(left, right), right.span)
+        raise algebra.unlike(f"the left side is {left.shape} and the right side is {right.shape}", "sides", left, right)
     relation = _RELATIONS[sign.text]
     if relation not in say.ORDERS:
         return [Statement(left, relation, right)]
@@ -130,57 +131,58 @@ def _check_tuples(reader: Reader, left: tuple[Term, ...], right: tuple[Term, ...
             raise ShapeError(f"this part is {theirs.shape} where {ours.shape} is needed", theirs.span)
 
 
-def _ordered(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) -> list[Statement]:
-    """Vectors are compared entry by entry, and matrices by definiteness."""
-    relation = _RELATIONS[sign.text]
+def _ordered(
+    reader: Reader, left: Term, sign: Sign, right: Term, role: Role, *, in_words: bool = False
+) -> list[Statement]:
+    """Vectors are compared entry by entry, and matrices by definiteness or entry by entry."""
+    relation, is_plain = _RELATIONS[sign.text], sign.text in "<≤>≥"
     if is_column(left) or is_row(left):
-        if role == "constraint" or (role == "claim" and sign.text not in "<≤>≥"):
+        if role == "constraint" or (role == "claim" and not is_plain):
             raise InputError("an order between vectors is outside the notation here", sign.span)
         reader.note("vectors are compared entry by entry")
         return [Statement(_any_entry(left, right), relation, _any_entry(right, left))]
+    is_signed = role == "given" and Op.ZERO in (left.op, right.op)
+    if is_plain and not left.is_scalar and _is_entrywise(reader, sign, in_words or (is_signed and _is_typeset(sign))):
+        if role == "constraint":
+            raise InputError("an order between the entries of matrices is outside the notation here", sign.span)
+        return [Statement(_any_entry(left, right), relation, _any_entry(right, left))]
     left, right = reader.alike(reader.square(left), right)
-    if sign.text in "<≤>≥" and not left.is_scalar:
-        if not left.shape.is_square:
-            raise InputError("an order between the entries of matrices is outside the notation", sign.span)
-        reader.note(f"{sign.text} between matrices says that the difference is definite")
     found = [Statement(left, relation, right)]
-    if role == "given" and not left.is_scalar and Op.ZERO not in (left.op, right.op):
+    if role == "given" and not left.is_scalar and not is_signed:
         found += [say.symmetric(side) for side in (left, right) if any(map(is_matrix, free_symbols(side)))]
     return found
 
 
-def _any_entry(vector: Term, beside: Term) -> Term:
-    if vector.op is Op.ZERO:
+def _is_typeset(sign: Sign) -> bool:
+    """Whoever writes ≥ could have written ⪰, which a keyboard lacks. By custom P > 0 is definite in either."""
+    return sign.text in "≤≥" and sign.span is not None and sign.span.text[sign.span.start] not in "<>"
+
+
+def _is_entrywise(reader: Reader, sign: Sign, is_open: bool) -> bool:
+    licence: Licence = "guess" if is_open else "convention"
+    definite = Amendment("an order between matrices says that the difference is definite", "write ⪰ or ≻", licence)
+    entrywise = Amendment("matrices are compared entry by entry", "write A_{ij} for A")
+    return reader.doubt(("order",), sign.span, (False, definite), (True, entrywise), reshapes=True)
+
+
+def _any_entry(array: Term, beside: Term) -> Term:
+    if array.op is Op.ZERO:
         return build.number(0)
-    taken = {node.data for term in (vector, beside) for node in term.walk() if node.op is Op.UNIT}
-    column = build.transpose(vector) if is_row(vector) else vector
-    return build.row(column, build.unit(next((c for c in "ijkl" if c not in taken), "i′"), column.shape.rows))
+    taken = {node.data for term in (array, beside) for node in term.walk() if node.op is Op.UNIT}
+    indices = (index for index in (*"ijkl", "i′", "j′") if index not in taken)
+    entry = build.transpose(array) if is_row(array) else array
+    while not entry.is_scalar:
+        entry = build.row(entry, build.unit(next(indices), entry.shape.rows))
+    return entry
 
 
-def _distributed(reader: Reader, left: Term, right: Node) -> Statement:
+def _distributed(reader: Reader, left: Term, right: Node, role: Role) -> list[Statement]:
     is_repeated = len(right.args) == 3 and reader.survey.name_of(right.args[0]) == left.data  # x ~ N(x | μ, Σ)
     right = replace(right, args=right.args[1:]) if is_repeated and left.op is Op.SYMBOL else right
     if right.kind is not Kind.FUNCTION or right.data != "N" or len(right.args) != 2:
         raise InputError("the only distribution in the notation is N(mean, covariance)", right.span)
     left, normal = reader.alike(left, functions.gaussian(reader, right.args))
-    if not any(each.op is Op.UNIT for each in free_symbols(left)):
-        return Statement(left, Relation.DISTRIBUTED, normal.at(right.span))
-    if left.op is not Op.ENTRY or left.args[0].op is Op.ROW or not normal.is_scalar:
-        raise InputError("give the distribution of the whole vector, as in y ~ N(Xw, σ²I)", left.span)
-    reader.note(f"the entries that are drawn from {right.text} are independent")
-    (vector, unit), (mean, variance) = map(reader.now, left.args), normal.args
-    if unit in free_symbols(variance):
-        spread = build.diag(_stacked(variance, unit))
-    else:
-        spread = build.mul(variance, build.identity(unit.shape.rows))
-    return Statement(vector, Relation.DISTRIBUTED, build.normal(_stacked(mean, unit), spread))
-
-
-def _stacked(entry: Term, unit: Term) -> Term:
-    """The vector with this entry at each index."""
-    if unit in free_symbols(entry):
-        return build.summation(build.mul(entry, unit), unit)
-    return build.zero(unit.shape) if entry == build.number(0) else build.mul(entry, build.ones(*unit.shape))
+    return randomness.distributed(reader, left, normal.at(right.span), is_given=role == "given")
 
 
 def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Statement]:
@@ -209,11 +211,14 @@ def _has(reader: Reader, term: Term, name: str, role: Role) -> list[Statement]:
             raise ShapeError(f"this is {term.shape}, not a {name}", term.span)
         return []
     if name in ("positive", "nonnegative"):
-        return _ordered(reader, term, Sign(">" if name == "positive" else "≥", term.span), build.zero(term.shape), role)
+        sign = Sign(">" if name == "positive" else "≥", term.span)
+        return _ordered(reader, term, sign, build.zero(term.shape), role, in_words=True)
     if name == "full rank" and not term.shape.is_square:
         if role == "claim":
             raise InputError("say which is meant: full column rank or full row rank", term.span)
-        reader.note("full rank is read as full column rank")
+        columns = Amendment("full rank is read as full column rank", "say full column rank", "convention")
+        rows = Amendment("full rank is read as full row rank", "say full row rank")
+        name = reader.doubt(("rank", unicode(term)), term.span, (name, columns), ("full row rank", rows))
     if name in _OF_ANY:
         return _OF_ANY[name](term)
     term = reader.square(term)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from derive.notation.meaning.evidence import ORDERS, Evidence, Use
 from derive.notation.meaning.sizes import label_sizes, written_size
-from derive.notation.names import SQUARED, Name
+from derive.notation.names import GREEK, SQUARED, Name
 from derive.notation.scope import Scope
 from derive.notation.syntax import Kind, Node, application, links, symbol_name, unbracketed
 from derive.terms import SCALAR, InputError, Op, Shape, Size, Term
@@ -29,14 +29,26 @@ class Survey:
         self.subjects: dict[str, None] = {}  # the names that a given is about, in order
         self.bounded: set[str] = set()  # those of them that it compares with something
         self.tied: set[str] = set()  # the names that are drawn from a distribution, or equal something
+        self.valued: set[str] = set()  # the names that equal something other than a rank
+        self.bases: set[str] = set()  # the matrices that are said to have orthonormal columns
         self.squares: set[str] = set()  # the variances that become symbols in this text
         self.variances = {name for name in (*scope.symbols, *scope.definitions) if name.endswith(SQUARED)}
-        self.sizes, self.indices = set(scope.sizes), set(scope.indices)
+        self.sizes, self.indices = scope.sizes - scope.unwritten, set(scope.indices)
         self.fonts, self.aliases = dict(scope.fonts), dict(scope.aliases)
         nodes = [node for tree in (*given, *formulas) for node in tree.walk()]
         self.written = {node.data.text for node in nodes if node.kind is Kind.NAME}
         # In one claim with no sum, x_i is a symbol of its own unless X is there too.
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
+        self.length = len(nodes)
+        self.kinds = {node.kind for node in nodes}
+        self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
+        self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
+        facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
+        self.facts = [clause.names() for clause in facts]  # the names in each given that says more than a shape
+        self.in_facts = {name.text for names in self.facts for name in names}
+        self.in_formulas = {name.text for tree in formulas for name in tree.names()}
+        self._described = {symbol_name(each) for clause in given for each in _described(clause)}
+        self.has_families |= _has_siblings([clause for clause in facts if not application(clause.args[0])], nodes)
         self.counts_from_zero = any(node.start == 0 for node in nodes)
         self.identity: Size | None = None  # the declared size of I
         self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
@@ -45,12 +57,25 @@ class Survey:
             self._given(clause)
         for node in nodes:
             self._sizes_and_variables(node)
+        self.unwritten = scope.unwritten - self.sizes
+        self.sizes |= scope.unwritten
         self.uses = Evidence(nodes, self.key, self.sizes).uses
-        self.sizes |= {name for name in "km" if Use.COUNTING in self.uses[name] and not self.is_known(name)}
+        self.sizes |= {name for name in "kmpd" if Use.COUNTING in self.uses[name] and not self.is_known(name)}
         self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
             node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes
         )
+        self.has_moments = any(
+            node.kind is Kind.FUNCTION and node.data in ("E", "Cov", "Var") for node in nodes
+        ) or any(sign.text == "~" for tree in formulas if tree.kind is Kind.CHAIN for sign in tree.data)
         self.mentioned = {self.key(node.data) for node in nodes if node.kind is Kind.NAME}
+        self.variables = {  # of derivatives and optima
+            self.name_of(each)
+            for node in nodes
+            if node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM)
+            for each in node.args[1:]
+        }
+        for clause in facts:
+            self._check_is_no_index_condition(clause)
 
     def key(self, name: Name) -> str:
         return self.aliases.get((name.text, name.font.replace("upright", "")), name.text)
@@ -78,6 +103,9 @@ class Survey:
             if sign.text in ("~", "="):
                 self.tied.update(name for side in (left, right) if (name := self.name_of(side)))
                 self.tied.update(name.text for name in left.names() if sign.text == "~")
+            if sign.text == "=" and "rank" not in (left.data, right.data):
+                self.valued.update(name for side in (left, right) if (name := self.name_of(side)))
+            self.bases.update(_bases(left, right) if sign.text in ("=", "is") else ())
             if sign.text == "=:":
                 self._define(right, left)
             elif sign.text == ":=" or (sign.text == "≡" and self._is_new(left)):
@@ -86,8 +114,20 @@ class Survey:
                 self._declare(left, right)
             elif sign.text in (*ORDERS, "is", "~"):
                 subject = right if left.kind is Kind.NUMBER else left
+                if symbol_name(subject) == "I" and "I" not in self._described:
+                    continue
                 if (name := self._subject(subject)) and sign.text != "~":
                     self.bounded.add(name)
+
+    def _check_is_no_index_condition(self, clause: Node) -> None:
+        """Read as a fact on two numbers, i ≠ j would restrict nothing."""
+        names = [name.text for name in clause.names()]
+        running = {name for name in names if name in self.subscripts - self.sizes}
+        is_about_letters = running == set(names) - self.sizes - {"n", "N"} or running == set(names)
+        if is_about_letters and (len(running) > 1 or running & self.indices):
+            raise InputError(
+                "a condition on indices is outside the notation; state it of the whole matrix", clause.span
+            )
 
     def _is_new(self, node: Node) -> bool:
         name = self.name_of(node)
@@ -104,7 +144,9 @@ class Survey:
         """The name of a symbol. σ² becomes one here, unless σ is declared already."""
         name = self.name_of(node)
         if name and name.endswith(SQUARED) and name not in self.variances:
-            if node.kind is not Kind.TERM and self.is_declared(name.removesuffix(SQUARED)):
+            root = name.removesuffix(SQUARED)
+            is_a_symbol = self.is_declared(root) or (root in self._described and not root.startswith("sigma"))
+            if node.kind is not Kind.TERM and is_a_symbol:
                 return None
             self.variances.add(name)
             self.squares |= {name} if node.kind is not Kind.TERM else set()
@@ -144,13 +186,20 @@ class Survey:
         shape = space_shape(space)
         if subject.kind is Kind.NAME:
             is_matrix = not shape.is_scalar and Size.of(1) not in shape
-            self.identity = shape.rows if subject.data.text == "I" else self.identity
-            if subject.data.letter == "I" or (self._is_member(subject.data) and not is_matrix):
+            is_identity = self._may_be_identity(subject.data, shape)
+            self.identity = shape.rows if is_identity and subject.data.text == "I" else self.identity
+            if is_identity or (self._is_member(subject.data) and not is_matrix):
                 return
         self._introduce(subject, shape)
         if name := self._variable(subject):
             self.subjects.setdefault(name)
             self.shapes.setdefault(name, shape)
+
+    def _may_be_identity(self, name: Name, shape: Shape) -> bool:
+        """`I: n x n` gives the size of the identity, unless more is said of I."""
+        sizes = label_sizes(name.labels[0]) if name.labels else [shape.rows]
+        is_plain = name.letter == "I" and not name.marks and name.text not in self._described
+        return is_plain and shape.is_square and not shape.is_scalar and set(sizes or ()) == {shape.rows}
 
     def _sizes_and_variables(self, node: Node) -> None:
         if node.kind is Kind.SET:
@@ -174,6 +223,48 @@ class Survey:
             if symbol.op is Op.SYMBOL and symbol.data not in self.scope.symbols and not self.is_defined(symbol.data):
                 self.shapes.setdefault(symbol.data, symbol.shape)
                 self.variances |= {symbol.data} if symbol.data.endswith(SQUARED) else set()
+
+
+def _is_shape(clause: Node) -> bool:
+    return all(member.kind is Kind.SET and member.data in ("R", "N") for member in clause.args[1:])
+
+
+def _described(clause: Node) -> list[Node]:
+    """What a given says something of by itself: a property, a sign or a distribution."""
+    if clause.kind is not Kind.CHAIN or _is_shape(clause):
+        return []
+    return [
+        right if left.kind is Kind.NUMBER else left
+        for left, sign, right in links(clause)
+        if sign.text in ("is", "∈", "~") or (sign.text in ORDERS and not (left.names() and right.names()))
+    ]
+
+
+def _bases(left: Node, right: Node) -> list[str]:
+    """U, from UᵀU = I or from "U is orthogonal"."""
+    if right.kind is Kind.PROPERTY:
+        return [name.text for name in left.names()] if {"orthogonal", "orthonormal columns"} & {*right.data} else []
+    for gram, other in ((left, right), (right, left)):
+        is_identity = other.kind is Kind.NAME and other.data.letter == "I"
+        if is_identity and gram.kind is Kind.PRODUCT and len(gram.args) == 2 and gram.args[0].kind is Kind.TRANSPOSE:
+            return [name] if (name := symbol_name(gram.args[1])) and name == symbol_name(gram.args[0].args[0]) else []
+    return []
+
+
+def _subscript_letters(node: Node) -> set[str]:
+    """The letters of a subscript that could be indices: i in xᵢ, k and l in A_{kl}, and t in x_{t+1}."""
+    is_name = node.kind is Kind.NAME and node.data.letter not in FILLED
+    labels = node.data.labels if is_name else [node.data] if node.kind is Kind.SUBSCRIPT else []
+    letters = ([each for each in label if each.isalpha()] for label in labels if label not in GREEK)
+    return {each for group in letters if len(group) <= 2 for each in group}
+
+
+def _has_siblings(facts: Sequence[Node], nodes: Sequence[Node]) -> bool:
+    """Whether a fact on εᵢ stands beside εⱼ, of which it speaks too."""
+    names = {node.data for node in nodes if node.kind is Kind.NAME and node.data.labels}
+    stated = [name for clause in facts for name in clause.names()]
+    indexed = {(name.letter, name.marks) for name in stated if name.labels and {*name.labels[-1]} <= {*"ij,"}}
+    return any(len({name.labels for name in names if (name.letter, name.marks) == stem}) > 1 for stem in indexed)
 
 
 def _third_indices(nodes: Sequence[Node], indices: set[str]) -> set[str]:

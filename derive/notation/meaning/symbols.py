@@ -2,13 +2,16 @@
 
 import re
 
+from derive.notation.choices import Amendment
 from derive.notation.limits import check_extent
-from derive.notation.meaning import constants, indices
+from derive.notation.meaning import constants, dependence, indices
 from derive.notation.meaning.evidence import Use
+from derive.notation.meaning.naming import whole_number
 from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import SQUARED, Name
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Node
-from derive.terms import ONE, InputError, Op, Shape, ShapeError, Term, build
+from derive.terms import ONE, InputError, Misfit, Op, Shape, ShapeError, Term, build
 from derive.terms.binding import resize, substitute
 
 _VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
@@ -23,14 +26,40 @@ def name(reader: Reader, node: Node) -> Term:
     key = reader.survey.key(written)
     if term := constants.constant(reader, node) or indices.member(reader, node):
         return term
+    if key in reader.bound or key in reader.survey.subscripts & {"i", "j"}:
+        raise InputError(f"{key} is an index here, and can only be a subscript")
     if key in reader.sizes and _is_size(reader, node, key):
         reader.numbers.add(key)
-        return build.size(key)
+        return _size(reader, node, key)
     if key + SQUARED in reader.survey.variances and not reader.survey.is_defined(key):
-        return build.sqrt(lookup(reader, key + SQUARED))
+        return _root(reader, node, key)
     _check_is_symbol(reader, written, key)
     _check_is_no_entry(reader, written, key)
     return lookup(reader, key)
+
+
+def _size(reader: Reader, node: Node, key: str) -> Term:
+    """An earlier formula may have made up this name for a size, and the letter may now be meant as a coefficient."""
+    if key not in reader.survey.unwritten - {"n"} or Use.COUNT in reader.survey.uses[key]:
+        return build.size(key)
+    other = Name(key).marked("prime").text
+    return reader.doubt(
+        ("count", key),
+        node.span,
+        (build.symbol(other), Amendment(f"{key} is any real number", "give it another letter")),
+        (build.size(other), whole_number(key)),
+        (build.size(key), Amendment(f"{key} is the size that was inferred", "declare the shapes", "convention", 1.5)),
+    )
+
+
+def _root(reader: Reader, node: Node, key: str) -> Term:
+    """σ, where σ² is a symbol. A deviation is positive by custom, but any other number has two roots."""
+    root, shown = build.sqrt(lookup(reader, key + SQUARED)), show_name(key)
+    if node.data.letter == "sigma" or reader.survey.is_random:
+        return root
+    positive = Amendment(f"{shown} is not negative", f'give "{shown} > 0"')
+    negative = Amendment(f"{shown} is negative", f'give "{shown} < 0"')
+    return reader.doubt(("root", key), node.span, (root, positive), (build.neg(root), negative))
 
 
 def _is_size(reader: Reader, node: Node, key: str) -> bool:
@@ -46,8 +75,6 @@ def _is_size(reader: Reader, node: Node, key: str) -> bool:
 
 
 def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
-    if key in reader.bound:
-        raise InputError(f"{key} is the index of a sum here, and can only be a subscript")
     if written.font == "blackboard" and written.letter in ("R", "N", "S", "C", "Z"):
         raise InputError("a set is not a value; it may only follow ∈")
     if reader.survey.is_known(key):
@@ -177,6 +204,7 @@ def _define(reader: Reader, key: str) -> Term:
         raise ShapeError(f"{key} is declared as {declared}, but this is {reader.now(body).shape}", body_node.span)
     reader.defining.pop()
     reader.clause, reader.bound = outside
+    body = dependence.following(reader, body, parameters) if parameters else body
     term = build.named(key, reader.now(body), *parameters)
     return term if reader.is_draft else check_extent(term)
 
@@ -193,7 +221,10 @@ def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
     for parameter, argument in zip(parameters, arguments, strict=True):
         if not reader.fit_shapes(parameter.shape, argument.shape):
             needed: Shape = reader.now(parameter).shape
-            raise ShapeError(f"{function.data} takes {needed} here, not {argument.shape}", argument.span)
+            message = f"{function.data} takes {needed} here, not {argument.shape}"
+            if needed.is_scalar:
+                raise InputError(f"{message}; a function applied entry by entry is outside the notation", argument.span)
+            raise ShapeError(message, argument.span, Misfit("argument", (needed, argument.shape)))
     if reader.is_draft:
         return Term(Op.NAMED, (function.args[0], *arguments), function.shape, function.data)
     body = substitute(function.args[0], dict(zip(parameters, arguments, strict=True)))

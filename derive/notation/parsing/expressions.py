@@ -177,7 +177,7 @@ class Parser(Cursor):
             return self.node(Kind.FUNCTION, token, self.argument(), data="sqrt")
         order, radicand = self.group(), self.argument()
         exponent = self.node(Kind.FRACTION, token, self.node(Kind.NUMBER, token, data=Fraction(1)), order)
-        return self.node(Kind.POWER, token, self.node(Kind.GROUP, token, radicand, data="("), exponent)
+        return self.node(Kind.POWER, token, self.node(Kind.GROUP, token, radicand, data="("), exponent, data="√")
 
     def group(self) -> Node:
         opener = self.advance()

@@ -36,7 +36,17 @@ def _function_name(parser: Parser) -> str | None:
     if token.text == "V":
         return "Var" if token.font == "blackboard" or (is_free and parser.sees("[", ahead=1)) else None
     is_applied = parser.sees(*_BRACKETS, ahead=1) or (token.font == "upright" and parser.sees("_", ahead=1))
+    is_applied = is_applied or _square_bracket_follows_subscript(parser)
     return "E" if token.font == "blackboard" or (is_applied and (is_free or is_special)) else None
+
+
+def _square_bracket_follows_subscript(parser: Parser) -> bool:
+    if not parser.sees("_", ahead=1):
+        return False
+    start, parser.place = parser.place, parser.place + 2
+    scripts.raw(parser)
+    follows, parser.place = parser.sees("["), start
+    return follows
 
 
 def function(parser: Parser) -> Node | None:
@@ -48,9 +58,7 @@ def function(parser: Parser) -> Node | None:
     power = scripts.exponent(parser) if parser.accept("^") else None
     if power is not None and not power.is_number(2):
         raise parser.error("put this power after the function's argument, or inside it", power)
-    node = _applied(parser, token, name)
-    if over:
-        node = replace(node, reading=f"{node.text} is taken over every random symbol")
+    node = replace(_applied(parser, token, name), over=over)
     return parser.node(Kind.POWER, token, node, power) if power else node
 
 

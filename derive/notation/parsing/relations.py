@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _SEPARATORS = (",", ";", "and", "\\\\")
 _CONES = {"": "", "+": "+", "≥0": "+", "0+": "+", "++": "++", ">0": "++", "+ast": "++"}
 _DEFINING = re.compile(r"def\.?|Delta|triangle")
+_WEAKENING = re.compile(r"[dDLcC+a]|(?:law|dist|const|approx)\.?")  # in distribution, up to a constant, asymptotically
 
 
 def formula(parser: Parser) -> Node:
@@ -95,8 +96,10 @@ def chain(parser: Parser, *, one_equation: bool = False) -> Node:
 def _sign(parser: Parser) -> Sign | None:
     token = parser.peek()
     if parser.accept("overset"):
-        is_defining = _DEFINING.fullmatch("".join(each.text for each in scripts.raw(parser)))
-        text = "".join(each.text for each in scripts.raw(parser))
+        above, text = ("".join(each.text for each in scripts.raw(parser)) for _ in range(2))
+        is_defining = _DEFINING.fullmatch(above)
+        if _WEAKENING.fullmatch(above):
+            raise parser.error(f"{above} above a sign makes it another relation, which is outside the notation", token)
         if text not in RELATIONS:
             raise parser.error("only a relation sign may stand under \\overset", token)
         return Sign(":=" if is_defining and text == "=" else text, parser.node(Kind.CHAIN, token).span)

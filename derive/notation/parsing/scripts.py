@@ -130,7 +130,7 @@ def _subscripted(parser: Parser, node: Node, text: str) -> Node:
         return _renamed(parser, node, node.data.labelled(text))
     if node.kind in (Kind.POWER, Kind.TRANSPOSE) and node.args[0].kind is Kind.NAME:  # σ^2_n is σ_n^2
         base = _subscripted(parser, node.args[0], text)
-        reading = f"{base.text} is read with the subscript first" if base.data.is_capital else ""
+        reading = f"{base.text} is read with the subscript first" if base.data.is_capital and len(text) == 1 else ""
         return parser.node(node.kind, node, base, *node.args[1:], data=node.data, reading=reading)
     if text == "+":
         return parser.node(Kind.FUNCTION, node, node, parser.node(Kind.NUMBER, node, data=Fraction(0)), data="max")

@@ -236,7 +236,7 @@ def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
             result = reading_of(head.tree, knowledge, optional=entry.optional)
         if result.problem is None:
             obscure(link, head)
-            is_slip = alone.status == "misshapen" and "cannot multiply" in alone.reason and link.line.is_display
+            is_slip = alone.status == "misshapen" and alone.misfit.where == "product" and link.line.is_display
             return (
                 conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
             )

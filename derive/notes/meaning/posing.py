@@ -1,10 +1,11 @@
 """From two members and what is known to a claim and its facts, as terms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
-from derive.notation import Family, Scope, read
+from derive.notation import Family, Readings, Scope, read, readings
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
@@ -74,7 +75,12 @@ def symbols_of(*terms: Term) -> dict[str, Term]:
 
 
 def pose(question: Question, knowledge: Knowledge) -> Problem:
-    """Raises ShapeError only if the claim itself is at fault."""
+    found, problem_of = readings_of(question, knowledge)
+    return problem_of(found.first)
+
+
+def readings_of(question: Question, knowledge: Knowledge) -> tuple[Readings, Callable[[Reading], Problem]]:
+    """The readings, and what each asks. Raises ShapeError only if the claim itself is at fault."""
     entries, reached = question.context(knowledge)
     claim = _with_variables_in_use(relate(question.left, question.sign, question.right), knowledge)
     goals = [replace(g, tree=_with_variables_in_use(g.tree, knowledge)) for g in question.goals if g.tree]
@@ -91,7 +97,15 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
         *(relate(entry.tree.args[0], "=", entry.body) for entry in values),
         *_ties(written, bound, entries, knowledge),
     ]
-    reading = _read(beside, claim, given, _scope(question, knowledge))
+    places = [entry.place for entry in entries if entry.optional and entry.place] + [goal.place for goal in goals]
+    unknowns = {family(name) for name in knowledge.names(*variables)}
+    problem_of = partial(_problem, goals=goals, values=len(values), unknowns=unknowns, merges=question.merges)
+    return _read(beside, claim, given, _scope(question, knowledge)), partial(problem_of, places=tuple(places))
+
+
+def _problem(
+    reading: Reading, goals: list[Goal], values: int, unknowns: set[str], merges: bool, places: tuple[Place, ...]
+) -> Problem:
     items = iter(reading.items)
     aims = [next(items) for _ in goals]
     worked = [
@@ -100,28 +114,27 @@ def pose(question: Question, knowledge: Knowledge) -> Problem:
         for each in _zero(aim, next(items) if goal.variable else None)
     ]
     equations = [equation for equation, *_ in worked]
-    known = {said.left: said.right for said in (_statement(next(items)) for _ in values) if said.left.op is Op.SYMBOL}
+    known = {said.left: said.right for said in map(_statement, islice(items, values)) if said.left.op is Op.SYMBOL}
     as_written = _statement(reading.items[-1])
-    stated = _merged(as_written) if question.merges else as_written
-    renamed = _points(stated, equations, {family(name) for name in knowledge.names(*variables)}, known)
+    stated = _merged(as_written) if merges else as_written
+    renamed = _points(stated, equations, unknowns, known)
     equations = [each.map(partial(substitute, values=renamed)) for each in equations]
     facts = [*reading.scope.facts, *(need for _, *needed in worked for need in needed)]
     facts += [fact.map(partial(substitute, values=renamed)) for fact in facts]
     fill = partial(_filled, values=known)
-    places = [entry.place for entry in entries if entry.optional and entry.place] + [goal.place for goal in goals]
     return Problem(
         stated.map(fill),
         as_written,
         tuple(dict.fromkeys(fact.map(fill) for fact in facts if not _is_about_any(fact, known))),
         tuple(each.map(fill) for each in equations),
         reading.scope,
-        tuple(places),
+        places,
     )
 
 
-def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scope: Scope) -> Reading:
+def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scope: Scope) -> Readings:
     try:
-        return read([*beside, claim], given, scope)
+        return readings([*beside, claim], given, scope)
     except ShapeError:
         if beside:
             try:

@@ -1,6 +1,5 @@
 """Trying a question under each reasonable reading."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,21 +7,21 @@ from typing import Literal
 
 from derive.exact import refute
 from derive.notation.meaning.survey import space_shape
-from derive.notation.scope import Layout
+from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node
 from derive.notes.meaning import trees
 from derive.notes.meaning.deciding import decide, follows, seems_true
 from derive.notes.meaning.knowledge import Entry, Filter, Knowledge, Role
-from derive.notes.meaning.posing import Problem, Question, pose, symbols_of
+from derive.notes.meaning.posing import Problem, Question, pose, readings_of, symbols_of
 from derive.proof.repairs import Repair
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
+from derive.proof.weighing import Posed, weigh
+from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term, UndefinedFunction, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
 _SCREENING_TRIALS = 8
-_REPLACED = re.compile("holds with .* on the right")
-_UNKNOWN_DENSITY = re.compile(r"[pPq]_of\S* is not a known function")  # p(y | β) goes by the name p_ofy
+_DENSITIES = ("p_of", "P_of", "q_of")  # p(y | β) goes by the name p_ofy
 Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
 
 
@@ -35,6 +34,7 @@ class Result:
     verdict: Verdict | None = None
     error: InputError | None = None
     loose: "Result | None" = None  # for a line that is misshapen: how it fares without the declared shapes
+    question_to_ask: Verdict | None = None  # for a false line that another reading may save
 
     @property
     def is_proved(self) -> bool:
@@ -45,12 +45,16 @@ class Result:
         return self.status in ("refuted", "misshapen")
 
     @property
+    def misfit(self) -> Misfit:
+        return self.error.misfit if isinstance(self.error, ShapeError) else Misfit()
+
+    @property
     def small_repair(self) -> Repair | None:
         """One small edit that makes it true. No edit is small that changes a value, or replaces a whole side."""
         if self.verdict is None or self.verdict.statement is None or _is_valuation(self.verdict.statement):
             return None
         repair = self.verdict.repair
-        is_small = repair is not None and repair.facts == self.verdict.facts and not _REPLACED.fullmatch(repair.says)
+        is_small = repair is not None and repair.facts == self.verdict.facts and repair.kind != "side"
         return repair if is_small else None
 
     @property
@@ -104,23 +108,49 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
 def posed(question: Question, knowledge: Knowledge) -> Result:
     try:
         return Result("unknown", question, problem=pose(question, knowledge))
-    except ShapeError as error:
-        return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
     except InputError as error:
-        reason = "no formula is given for this density" if _UNKNOWN_DENSITY.match(error.message) else error.message
-        return Result("unread", question, reason, error=error)
+        return _unposed(question, error)
+
+
+def _unposed(question: Question, error: InputError) -> Result:
+    if isinstance(error, ShapeError):
+        return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
+    is_density = isinstance(error, UndefinedFunction) and error.name.startswith(_DENSITIES)
+    return Result(
+        "unread", question, "no formula is given for this density" if is_density else error.message, error=error
+    )
 
 
 def attempt(question: Question, knowledge: Knowledge) -> Result:
-    reading = posed(question, knowledge)
-    if (problem := reading.problem) is None:
-        return reading
+    """A line that is false as read stays so for the lines after it, even where another reading saves it."""
+
+    def asked_by(reading: Reading) -> Posed:
+        problem = problem_of(reading)
+        return Posed([problem.claim], (*problem.facts, *problem.equations))
+
+    try:
+        readings, problem_of = readings_of(question, knowledge)
+        reading, weighed = weigh(readings, asked_by, lambda posed: decide(posed.claims[0], posed.facts))
+    except InputError as error:
+        return _unposed(question, error)
+    result = _decided(question, problem_of(reading))
+    if weighed.asks and result.is_false:
+        return replace(result, question_to_ask=weighed)
+    is_doubtful = weighed.asks and result.is_proved and not result.reason
+    return result.but("unknown", as_clause(weighed)) if is_doubtful else result
+
+
+def as_clause(verdict: Verdict) -> str:
+    return verdict.reason[0].lower() + verdict.reason[1:].removesuffix(".")
+
+
+def _decided(question: Question, problem: Problem) -> Result:
     verdict = decide(problem.claim, (*problem.facts, *problem.equations))
     if verdict.verdict != "proved" and (solves := _as_a_solution(problem, verdict)):
         return Result(
             solves.verdict, question, "it solves the equation" * (solves.verdict == "proved"), problem, solves
         )
-    reason = verdict.reason[0].lower() + verdict.reason[1:].removesuffix(".") if verdict.verdict == "unknown" else ""
+    reason = as_clause(verdict) if verdict.verdict == "unknown" else ""
     return Result(verdict.verdict, question, reason, problem, verdict)
 
 

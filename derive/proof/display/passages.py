@@ -85,17 +85,18 @@ def passage(step: Step, earlier: Sequence[Step], names: Sequence[Term], symbols:
     conditions = _conditions(hypotheses(step.given, earlier), map(in_words, step.conditions), where)
     is_scalar = step.role == "gradient" and all(claim.left.is_scalar for claim in step.claims)
     title = "The derivative" if is_scalar else _TITLES.get(step.role, "")
-    return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, _checked(step))
+    return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, checked(step))
 
 
-def _checked(step: Step) -> str:
+def checked(step: Step, method: str = "") -> str:
     """It follows the step's standing, so it does not say that again."""
-    told = step.checked.rstrip(".")
-    if step.verdict == "cited":
-        source, _, trials = told.removeprefix("cited ").rpartition("; not proved, but it")
-        told = f"{source}. It{trials}"
-    told = told.replace("The kernel checked it", "Checked").replace("; Checked", ". Checked")
-    return f"{told[:1].upper()}{told[1:]}."
+    is_cited = step.verdict == "cited"
+    told = (
+        [f"from {step.source}", f"it holds in {step.trials} exact trials"]
+        if is_cited
+        else step.accounts("Checked", method)
+    )
+    return " ".join(f"{sentence[:1].upper()}{sentence[1:]}." for sentence in told)
 
 
 def _conditions(given: Iterable[Text], needed: Iterable[Text], where: Iterable[Text]) -> Text:
@@ -144,7 +145,7 @@ def setting(derivation: Derivation) -> Prose:
     if guessed := [(formula(symbol),) for name, symbol in scope.symbols.items() if name not in scope.declared]:
         noun, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
         prose.append(paragraph(f"The {noun} of ", *listed(guessed), f" {were} inferred from the formulas."))
-    return prose + readings(scope.readings) + _tasks(derivation.problems)
+    return prose + readings([note.says for note in scope.notes]) + _tasks(derivation.problems)
 
 
 def readings(inferred: Sequence[str]) -> Prose:

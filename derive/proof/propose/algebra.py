@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 
-from derive.proof.hypotheses import ensured_by, with_needs
+from derive.proof.hypotheses import is_ensured, with_needs
 from derive.proof.propose.products import Product, Scale, Sum, Word
 from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols
@@ -35,7 +35,7 @@ class Algebra:
 
     def holds(self, claim: Statement) -> bool:
         """Whether the kernel accepts a proof that a short search finds."""
-        return ensured_by(claim, with_needs(self.facts, claim)) is not None
+        return is_ensured(claim, with_needs(self.facts, claim))
 
     def is_symmetric(self, term: Term) -> bool:
         if term.op in (Op.INVERSE, Op.PINV, Op.POWER):

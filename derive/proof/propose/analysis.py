@@ -48,7 +48,7 @@ def _check_free(
     for fact in (*facts, *constraints):
         bound = [u for u in (*scales, *(others if fact in facts else ())) if mentions(fact, u)]
         if bound and fact.relation is not Relation.DISTRIBUTED and not Algebra(domain).holds(fact):
-            hint = "state a linear equation as a constraint; inequalities on an unknown are not supported"
+            hint = "state a linear equation as a constraint, or a definition with :=; inequalities are not supported"
             raise InputError(f"{unicode(fact)} restricts the unknown {unicode(bound[0])}: {hint}", fact.left.span)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from derive.exact import witness
+from derive.exact import small_witness
 from derive.notation import unicode
 from derive.proof.propose.algebra import Algebra, involves
 from derive.proof.propose.gradients import degree
@@ -48,7 +48,7 @@ def curvature_of(quadratic: Quadratic) -> Curvature:
         # A sum of squares asks for weights that are not negative. Elsewhere only the total curvature matters.
         if not middles or not (squares.tilt or quadratic.constraints):
             conditions = tuple(dict.fromkeys(scales + middles))
-            if not conditions or witness([*algebra.facts, *conditions]):
+            if not conditions or small_witness([*algebra.facts, *conditions]):
                 return Curvature(quadratic, squares, conditions)
     return _as_a_whole(quadratic)
 
@@ -61,7 +61,7 @@ def _as_a_whole(quadratic: Quadratic) -> Curvature:
     if _never_positive(algebra, hessian):
         raise _no_optimum(quadratic, quadratic.unknowns, curved=True)
     if not quadratic.constraints:
-        if not free_symbols(hessian) and not witness([nonnegative(hessian)]):
+        if not free_symbols(hessian) and not small_witness([nonnegative(hessian)]):
             why = f"the matrix {unicode(hessian)} of the quadratic terms is indefinite"
             raise InputError(f"there is only a saddle point: {why}", quadratic.objective.span)
         return Curvature(quadratic, None, (nonnegative(hessian),))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from derive.exact import witness
+from derive.exact import small_witness
 from derive.notation import unicode
 from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.factoring import bracketed
@@ -67,8 +67,8 @@ def _can_exist(quadratic: Quadratic, terms: Sequence[Term]) -> bool:
     facts = quadratic.algebra.facts
     if all(map(quadratic.algebra.holds, conditions(*terms))):
         return True
-    example = witness(facts, terms)
-    return example is not None and (not example.forced or example.forced == getattr(witness(facts), "forced", ()))
+    example = small_witness(facts, terms)
+    return example is not None and (not example.forced or example.forced == getattr(small_witness(facts), "forced", ()))
 
 
 def _part(layout: Layout, unknown: Term, whole: Term) -> Term:

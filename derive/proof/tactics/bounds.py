@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import combinations, permutations, product
 
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Step
 from derive.kernel.normal_form import Kind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, without
 from derive.proof.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
 from derive.rules import l1, logarithms
 from derive.search.squares import frames
+from derive.search.steps import Step
 from derive.search.words import atoms_of, is_open, ratio, sign_parts, spellings
 from derive.terms import SCALAR, Op, Size, Term
 from derive.terms.existence import constant_value

@@ -1,12 +1,12 @@
 """Cancelling factors of known equations. Mostly it is enough to bring in an inverse: completion does the rest."""
 
-from derive.kernel.certificate import Combined, Row, Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Polynomial, flip
 from derive.proof.tactics.workspace import Workspace
 from derive.rules import inverses
 from derive.search.factoring import factors
 from derive.search.squares import frames
+from derive.search.steps import Combined, Row, Step
 from derive.search.words import coefficient_of, left_factors, right_factors
 
 

@@ -1,11 +1,11 @@
 """Ways to an equation that completion does not find by itself."""
 
 from derive.kernel.algebra import value_of
-from derive.kernel.certificate import Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.proof.tactics.workspace import Workspace
 from derive.rules import inverses, logarithms
+from derive.search.steps import Step
 from derive.search.words import sign_parts
 from derive.terms import ONE, Op
 

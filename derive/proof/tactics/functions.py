@@ -61,7 +61,7 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         # Step towards the exponent without a constant: from k + 1 down to k, or from k − 1 up to k.
         lower = size - 1 if size.constant > 0 else size
         for rule in logarithms.NEXT_POWER if is_count(build.size(lower)) else ():
-            space.learn(space.use(rule, A=base, k=lower))
+            space.learn(space.use(rule, A=base, k=lower + 1))
 
 
 def _as_size(exponent: Polynomial) -> Size | None:

@@ -1,12 +1,12 @@
 """Showing that columns are independent, and what follows when they are."""
 
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.proof.tactics.workspace import Workspace, first
 from derive.rules import determinants, inverses
 from derive.search.factoring import factors
+from derive.search.steps import Step
 from derive.search.words import is_open, ratio, right_factors
 from derive.terms import Op
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Step
 from derive.kernel.normal_form import Fact, Kind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial
 from derive.proof.tactics import inverses
@@ -14,6 +13,7 @@ from derive.rules import l1, logarithms
 from derive.rules.inverses import GRAM_ZERO
 from derive.search.factoring import factors
 from derive.search.squares import Piece, Squares, frames
+from derive.search.steps import Step
 from derive.search.words import common_frames, ratio, sign_parts
 from derive.terms import Op, Size
 

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.certificate import Absurd, Cases, Derived, Given, Sequent, Step, Supposed
-from derive.kernel.check import sign_cases
+from derive.kernel.inference import sign_cases
 from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable, bound_name
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.proof.tactics import cancellation, determinants, equalities, functions, inverses, signs, structure
 from derive.proof.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.inverses import DEFINITE
+from derive.rules.rule import Sequent
 from derive.search.completion import Contradiction
+from derive.search.steps import Absurd, Cases, Derived, Given, Step, Supposed
 from derive.terms import Op, Statement
 from derive.terms.existence import indices_in, symbols_in
 
@@ -74,9 +75,9 @@ def derive(sequent: Sequent, algebra: Algebra) -> Derived | None:
     reader = Reader(algebra)
     goal = reader.fact(sequent.goal)
     if goal.is_evident:
-        return Derived(algebra, Step(goal))
+        return Derived(sequent, algebra, Step(goal))
     step = _prove(goal, _givens(sequent, reader), reader)
-    return Derived(algebra, step) if step else None
+    return Derived(sequent, algebra, step) if step else None
 
 
 def remainder(sequent: Sequent, reader: Reader) -> Polynomial:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import permutations
 
 from derive.kernel.algebra import sole_letter, value_of
-from derive.kernel.certificate import Step, Summed
 from derive.kernel.normal_form import Fact, Kind, bound_name
 from derive.kernel.polynomial import Letter, Polynomial, first_row
 from derive.kernel.sums import summed
@@ -12,6 +11,7 @@ from derive.proof.tactics.workspace import Workspace, first
 from derive.rules import definiteness, l1
 from derive.rules import structure as rules
 from derive.rules.inverses import LEFT_INVERSE, RIGHT_FACTOR
+from derive.search.steps import Step, Summed
 from derive.search.words import atoms_of, is_open, spellings
 from derive.terms import ONE, Op
 

@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from derive.kernel.algebra import value_of
-from derive.kernel.certificate import Applied, Combined, Congruent, Given, Row, Rule, Step, Supposed
+from derive.kernel.inference import instance
 from derive.kernel.normal_form import Fact, Kind, Reader
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.rules.rule import Rule
 from derive.search.completion import Completion
+from derive.search.steps import Applied, Combined, Congruent, Given, Row, Step, Supposed
 from derive.terms import Op, Size
 
 _DEEPEST_GOAL = 14
@@ -71,7 +73,7 @@ class Workspace:
         key = (rule, *values.items())
         if key not in self._instances:
             self.algebra.spend(30)
-            reader = rule.reader(self.algebra, values)
+            reader = instance(rule, self.algebra, values)
             self._instances[key] = [reader.fact(need) for need in rule.needs], reader.fact(rule.gives)
         needs, gives = self._instances[key]
         if gives in self._shown:

@@ -1,11 +1,12 @@
 """Reasons not to call a false line refuted: what the author may mean, or may have said in words."""
 
+from derive.notation.choices import Gap
 from derive.notes.meaning.doubts import meanings, notation, properties, shapes
 from derive.notes.meaning.doubts.case import Case
 from derive.notes.meaning.knowledge import Knowledge
 from derive.notes.meaning.lines import Line
 from derive.notes.meaning.prose import Cue
-from derive.notes.meaning.trial import Result
+from derive.notes.meaning.trial import Result, as_clause
 
 _DOUBTS = (*notation.DOUBTS, *meanings.DOUBTS, *properties.DOUBTS, *meanings.LAST_DOUBTS)
 
@@ -19,4 +20,11 @@ def doubt(result: Result, line: Line, knowledge: Knowledge, earlier: frozenset[s
     if line.says(Cue.UNREAD_CONDITION):
         return "it is false in general; does it rest on the condition that the sentence puts in words?"
     case = Case(result, result.problem, line, knowledge, earlier)
-    return next((question for each in _DOUBTS if (question := each(case))), None)
+    return next((question for each in _DOUBTS if (question := each(case))), None) or _of_the_reader(result)
+
+
+def _of_the_reader(result: Result) -> str | None:
+    """A small edit that mends the line explains it better than a meaning that nobody has tried."""
+    asked = result.question_to_ask
+    is_untried = asked is not None and isinstance(asked.asks, Gap) and not asked.asks.spoils_proofs
+    return as_clause(asked) if asked and not (is_untried and result.is_near_miss) else None

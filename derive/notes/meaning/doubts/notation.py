@@ -104,9 +104,10 @@ def _rows_or_columns(case: Case) -> str | None:
 
 
 def _guessed_sizes(case: Case) -> str | None:
-    if any("meets no symbol" in reading for reading in case.problem.scope.readings):
+    topics = {note.topic for note in case.problem.scope.notes}
+    if "loose size" in topics:
         return "it is false for the size that was guessed; what size has the I, the 1 or the sum?"
-    if any("matrix of ones" in reading for reading in case.problem.scope.readings):
+    if "matrix of ones" in topics:
         return "it is false if the bold 1 is a matrix of ones; is it the number?"
     shaped = set(size_names(case.symbols.values()))
     identities = (node for node in case.problem.claim.walk() if node.op in (Op.IDENTITY, Op.ONES))

@@ -15,12 +15,8 @@ from derive.notes.meaning.reshaping import fits_transposed
 from derive.notes.meaning.trees import family, has, is_constant, parts
 from derive.notes.meaning.trial import Result, attempt
 
-_BROADCAST = re.compile(r"cannot add (1×1 and \S+|\S+ and 1×1)")
-_SIDES = re.compile(r"the left side is")
 _CUSTOMARY = {"X", "y", "w", "beta", "theta", "lambda", "sigma", "epsilon", "A", "b", "x", "Gamma"}
-_LOST_TRANSPOSE = re.compile(r"cannot multiply.*did you mean")
 _CALLED_SCALAR = re.compile(r"scalar \$([^$]+)\$|\$([^$]+)\$ (?:is|be) (?:\w+ ){0,2}scalar")
-_NUMBERED = re.compile(r"(?<![\w+−])(?:[2-9]|\d\d+)×|×(?:[2-9]|\d\d+)")
 # What may make the line right after all, where it fits once the declarations are set aside.
 _DOUBTS = (meanings.new_symbols, meanings.undefined_symbols, meanings.blocks, properties.decomposition)
 
@@ -41,30 +37,31 @@ def are_certain(result: Result, knowledge: Knowledge) -> bool:
     names = knowledge.variables(result.question.left, result.question.right) - knowledge.functions
     customary = _CUSTOMARY - {"X" for fact in knowledge.facts["X"] if fact.role is Role.LAW}
     is_usual = all(name in knowledge.shapes or family(name) in customary for name in names)
-    return is_usual or (bool(_LOST_TRANSPOSE.search(result.reason)) and fits_transposed(result.question, knowledge))
+    return is_usual or (result.misfit.mend == "transpose a factor" and fits_transposed(result.question, knowledge))
 
 
 def _question(result: Result, knowledge: Knowledge) -> str | None:
-    question, reason = result.question, result.reason
-    if _BROADCAST.search(reason):
+    question, misfit = result.question, result.misfit
+    if misfit.where == "sum" and any(shape.is_scalar for shape in misfit.shapes):
         return "is the scalar added to each entry?"
-    if _NUMBERED.search(reason) and not (result.loose and result.loose.problem):
+    is_numbered = any(not size.names and size.constant > 1 for shape in misfit.shapes for size in shape)
+    if is_numbered and not (result.loose and result.loose.problem):
         return "do the sizes of an example above still hold?"
     left, right = (knowledge.names(side) for side in (question.left, question.right))
     lone = next((min(side) for side in (left, right) if len(side) == 1), None)
-    if lone and _SIDES.search(reason) and question.left.kind is Kind.POWER and parts(lone).is_capital:
+    if lone and misfit.where == "sides" and question.left.kind is Kind.POWER and parts(lone).is_capital:
         return f"is {question.left.text} a name of its own?"
     if question.is_random and not any(entry.role is Role.LAW for entry in question.context(knowledge)[0]):
         return "is this a moment of a sample?"
     nodes = question.nodes
     matrices = {name for name in left | right if parts(name).is_capital} & {*knowledge.matrices, *knowledge.shapes}
     has_transpose = any(node.kind is Kind.TRANSPOSE and node.data != "'" for node in nodes)
-    lacks_transpose = "did you mean" in reason and (left | right) & knowledge.overview.transposed
+    lacks_transpose = misfit.mend in ("transpose a factor", "fill") and (left | right) & knowledge.overview.transposed
     is_matrix_algebra = matrices or has_transpose or lacks_transpose
     is_opaque = (
-        " takes " in reason or any(node.kind is Kind.BLOCK for node in nodes) or _mixes_indices(nodes, knowledge)
+        misfit.where == "argument" or any(node.kind is Kind.BLOCK for node in nodes) or _mixes_indices(nodes, knowledge)
     )
-    if is_opaque or not is_matrix_algebra or (_SIDES.search(reason) and (left ^ right) & knowledge.opaque):
+    if is_opaque or not is_matrix_algebra or (misfit.where == "sides" and (left ^ right) & knowledge.opaque):
         return "what are the shapes?"
     return None
 

@@ -1,0 +1,32 @@
+"""What the kernel's inferences compute. The search uses these too, to foresee what the kernel will find."""
+
+from collections.abc import Mapping
+from typing import cast
+
+from derive.kernel.algebra import Algebra
+from derive.kernel.normal_form import Fact, Kind, Reader
+from derive.kernel.polynomial import Polynomial
+from derive.rules.rule import Rule
+from derive.terms import Size
+
+
+def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Size]) -> Reader:
+    """Reads the rule at these values of its symbols. Sizes that their shapes do not fix are given too."""
+    sizes = {name: value for name, value in values.items() if isinstance(value, Size)}
+    matrices = {symbol: cast(Polynomial, values[symbol.data]) for symbol in rule.symbols}
+    for symbol, value in matrices.items():
+        for pattern, size in zip(symbol.shape, value.shape, strict=True):
+            if pattern.names and pattern == Size.of(pattern.names[0]):
+                sizes.setdefault(pattern.names[0], size)
+    return Reader(algebra, matrices, sizes)
+
+
+def multiple(algebra: Algebra, left: Polynomial, op: str, zero: Polynomial, right: Polynomial) -> Polynomial:
+    """left · F · right, left · Fᵀ · right or left · tr(right · F). Each is zero if F is."""
+    if op == "trace":
+        return left * algebra.trace(right * zero)
+    return left * (zero.T if op == "transpose" else zero) * right
+
+
+def sign_cases(scalar: Polynomial) -> tuple[Fact, Fact, Fact]:
+    return Fact(Kind.DEFINITE, scalar), Fact(Kind.ZERO, scalar), Fact(Kind.DEFINITE, -scalar)

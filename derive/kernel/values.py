@@ -1,0 +1,113 @@
+"""The values in a certificate. They are only described there, and are made here by the algebra's own operations.
+
+A size is [constant, {name: multiple}]. A value is [rows, columns, monomials], and a monomial is [coefficient, word,
+*words whose traces multiply it]. In a word, 2k is letter k of the certificate and 2k + 1 is its transpose.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from functools import reduce
+from operator import index, mul
+from typing import Any
+
+from derive.kernel.algebra import Algebra, sole_letter
+from derive.kernel.normal_form import Reader
+from derive.kernel.polynomial import Letter, Polynomial, total
+from derive.rules.rule import Sequent
+from derive.terms import Op, Shape, Size, Term, build
+from derive.terms.binding import free_symbols
+
+_FUNCTIONS: dict[str, Callable[..., Term]] = {
+    "pinv": build.pinv,
+    "power": build.power,
+    "diag": build.diag,
+    "det": build.det,
+    "norm": build.norm,
+    "log": build.log,
+    "exp": build.exp,
+    "abs": build.absolute,
+    "sign": build.sign,
+    "larger": build.larger,
+}
+
+
+def subterms(sequent: Sequent) -> list[Term]:
+    """A letter of which nothing is known, such as a moment, is named by its place in this list."""
+    return list(dict.fromkeys(node for each in (sequent.goal, *sequent.hypotheses) for node in each.walk()))
+
+
+class Values:
+    """`positive` are the sizes that the claim takes to be at least 1. A flaw in a description raises ValueError."""
+
+    def __init__(self, algebra: Algebra, sequent: Sequent, positive: Iterable[Size], letters: Sequence[Any]) -> None:
+        self.algebra, self._sequent = algebra, sequent
+        self._positive = {size for size in positive if not _is_positive(size)}
+        self._letters: list[Polynomial] = []
+        self._words: dict[tuple[int, ...], Polynomial] = {}
+        for description in letters:
+            self._letters.append(self._letter(**description))
+
+    def __call__(self, data: Any) -> Polynomial:
+        rows, columns, monomials = data
+        shape, parts = Shape(self.size(rows), self.size(columns)), []
+        for coefficient, word, *traced in monomials:
+            matrix = self._word(tuple(word)) if word else Polynomial.identity(shape.rows)
+            traces = (self.algebra.trace(self._word(tuple(each))) for each in traced)
+            parts.append(reduce(mul, traces, matrix * Fraction(coefficient)))
+        return total(shape, parts)
+
+    def size(self, data: Any) -> Size:
+        constant, multiples = data
+        size = sum((Size.of(str(name)) * index(k) for name, k in multiples.items()), Size.of(index(constant)))
+        if not self._is_at_least_one(size, depth=3):
+            raise ValueError(f"{size} may not be a size")
+        return size
+
+    def _is_at_least_one(self, size: Size, depth: int) -> bool:
+        """It plainly is, or it exceeds a sum of the claim's own sizes, such as n − p."""
+        rests = [size - each for each in self._positive] if depth else []
+        return _is_positive(size) or any(
+            _is_positive(rest + 1) or self._is_at_least_one(rest, depth - 1) for rest in rests
+        )
+
+    def letter(self, place: int, *ops: Op) -> Letter:
+        letter = sole_letter(self._letters[place])
+        if letter is None or letter.is_transpose or letter.op not in ops:
+            raise ValueError("this letter is of the wrong kind")
+        return letter
+
+    def _word(self, word: tuple[int, ...]) -> Polynomial:
+        if word not in self._words:
+            self.algebra.spend(len(word))
+            self._words[word] = reduce(mul, (self._letters[k // 2].T if k % 2 else self._letters[k // 2] for k in word))
+        return self._words[word]
+
+    def _letter(self, op: str, sizes: Sequence[Any] = (), args: Sequence[Any] = (), data: Any = None) -> Polynomial:
+        algebra, lengths, values = self.algebra, list(map(self.size, sizes)), tuple(map(self, args))
+        match op:
+            case "symbol":
+                return Reader(algebra)(build.symbol(str(data), *lengths))
+            case "pi":
+                return Reader(algebra)(build.PI)
+            case "size":
+                return algebra.size(Size.of(str(data)))
+            case "ones":
+                return algebra.ones(*lengths)
+            case "unit":
+                return algebra.unit(str(data), *lengths)
+            case "block" if len(lengths) == 2 and data in (0, 1):
+                return algebra.embedding(lengths, index(data))
+            case "sum":
+                (body,) = values
+                return algebra.letter(Op.SUM, body.shape, self.letter(data, Op.UNIT), (body,))
+            case "subterm":
+                term = subterms(self._sequent)[data]
+                return Reader(algebra, dict(zip(free_symbols(term), values, strict=True)))(term)
+        # `build` checks that the function takes arguments of these shapes.
+        term = _FUNCTIONS[op](*(build.symbol("x", *value.shape) for value in values), *([data] if data else []))
+        return algebra.apply(term.op, *values, data=term.data)
+
+
+def _is_positive(size: Size) -> bool:
+    multiples = [k for _, k in size.multiples]
+    return min(multiples, default=1) > 0 and size.constant + sum(multiples) >= 1
