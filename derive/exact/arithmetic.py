@@ -68,7 +68,7 @@ def height(matrix: Matrix) -> int:
     """The bits in the longest numerator or denominator."""
     if type(matrix) is Dual:
         return max(height(matrix.value), height(matrix.slope))
-    return max(map(fmpq.height_bits, matrix.entries())) if type(matrix) is fmpq_mat else 0
+    return max(map(fmpq.height_bits, matrix.entries()), default=0) if type(matrix) is fmpq_mat else 0
 
 
 def linear(operation: Callable[[Matrix], Matrix]) -> Callable[[Matrix], Matrix]:

@@ -25,7 +25,7 @@ class Budget:
     """Work is counted, never timed, so a result is the same on every machine. A unit is one small operation."""
 
     def __init__(self, units: int) -> None:
-        self.left = units
+        self.left, self.spent = units, 0
 
     def spend(self, units: int) -> None:
         """Pay before the work is done. One step that is too dear is declined, and cheaper ones may follow."""
@@ -33,3 +33,4 @@ class Budget:
             self.left -= self.left // 16 + 1
             raise Declined("it takes too much work") if self.left > 0 else OutOfWork()
         self.left -= units
+        self.spent += units

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from random import Random
 
+from derive.exact.limits import Budget
 from derive.exact.problem import Problem
 from derive.exact.step import Step, step_for
 from derive.exact.structure import MOMENTS, both_ways, degree, free, uses
@@ -17,15 +19,21 @@ class Planner:
         self.symbols, self.parameters = symbols, problem.model.parameters
         self.needs = {hypothesis: frozenset(problem.needs_of(hypothesis)) for hypothesis in hypotheses}
 
-    def plan(self, random: Random, noise: float) -> list[Step]:
+    def plan(self, random: Random, noise: float, budget: Budget) -> list[Step]:
         """From the end backwards, take the symbol that can most easily meet all that is still asked of it."""
         left, pending, steps = list(self.symbols), dict(self.needs), []
         guides: list[Statement] = []
         jitter = {symbol: noise * random.random() - place / 1000 for place, symbol in enumerate(left)}
+        options: dict[Term, tuple[float, Step]] = {}
         while left:
-            options = [self._option(symbol, pending, guides) for symbol in left]
-            step = min(options, key=lambda option: self._difficulty(option, guides) + jitter[option.symbol])
+            for symbol in (symbol for symbol in left if symbol not in options):
+                option = self._option(symbol, pending, guides)
+                budget.spend(6 * max(len(option.checks) - 3, 0))
+                options[symbol] = self._difficulty(option, guides) + jitter[symbol], option
+            _, step = min(map(options.__getitem__, left), key=itemgetter(0))
             left.remove(step.symbol)
+            for symbol in frozenset().union(*(self.needs[each] for each in (*guides, *step.checks))):
+                options.pop(symbol, None)
             guides = [g for g in (*guides, *step.checks) if any(part in left for part in _optimal_parts(g))]
             for check in step.checks:
                 del pending[check]

@@ -20,6 +20,7 @@ from derive.exact.structure import MOMENTS, factors, free, growth, indices, plai
 from derive.terms import Op, Statement, Term, build
 
 SMALL = 12  # Up to this size all operations cost about the same.
+_SHORT_BITS = 1000
 
 
 class Point:
@@ -43,7 +44,8 @@ class Point:
     def with_symbol(self, symbol: Term, setting: Matrix | Term) -> Point:
         """A copy in which one more symbol has a value, or stands for a term."""
         value = self.value(setting) if isinstance(setting, Term) else setting
-        known = {**self.known, symbol: value}
+        # A symbol that is built from others may be long, and `growth` takes every symbol to be short.
+        known = {**self.known, symbol: self.measured(value) if ar.height(value) > _SHORT_BITS else value}
         # Remember what a ball would blur: if s is t^(1/k) then s^k is t, and if s is exp t then log s is t.
         match setting:
             case Term(Op.POWER, [base, Term(Op.NUMBER, _, exponent)]) if exponent.numerator == 1:
@@ -90,7 +92,9 @@ class Point:
         return found
 
     def _compute(self, term: Term) -> Matrix:
-        self.budget.spend((self._price(term) if self.is_large else 1 + len(term.args)) << self.depth)
+        # Each derivative doubles the parts of a number. Past two, products of parts take over.
+        doublings = max(self.depth, 2 * self.depth - 2)
+        self.budget.spend((self._price(term) if self.is_large else 1 + len(term.args)) << doublings)
         if operation := _OF_ARGUMENTS.get(term.op):
             found = operation(*map(self.value, term.args))
         else:

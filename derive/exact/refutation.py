@@ -42,6 +42,7 @@ class Trials:
     counterexample: Counterexample | None
     held: int  # trials in which the hypotheses were met, and the claim had a value and was not false
     largest: int  # the largest size among those
+    work: int = 0
 
 
 def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200, *, shrink: bool = True) -> Trials:
@@ -87,10 +88,10 @@ def _run(claim: Statement, problem: Problem, written: Sizes, trials: int, shrink
                     largest = max(largest, *(size.value(example.sizes) for size in problem.dimensions))
                 elif confirmed := _confirmed(problem, claim, example, written):
                     smaller = shrink and _confirmed(problem, claim, _shrunk(sampler, claim, example), written)
-                    return Trials(smaller or confirmed, held, largest)
+                    return Trials(smaller or confirmed, held, largest, sampler.budget.spent)
                 else:
                     unconfirmed += 1
-    return Trials(None, held, largest)
+    return Trials(None, held, largest, sampler.budget.spent)
 
 
 def _refutes(claim: Statement, point: Point) -> bool:

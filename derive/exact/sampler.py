@@ -33,11 +33,11 @@ class Group:
         self.scores: list[float] = []
         self.spare: dict[tuple[int, ...], Settings] = {}  # examples to use again, by sizes
 
-    def choose(self, random: Random) -> int:
+    def choose(self, random: Random, budget: Budget) -> int:
         """Mostly a plan that has worked; a new one at times, and more often while none works well."""
         is_open = self.has_choice and len(self.plans) < _MOST_PLANS
         if not self.plans or (is_open and random.random() < 0.05 + (1 - max(self.scores)) ** 2):
-            self.plans.append(self.planner.plan(random, noise=min(len(self.plans), 7)))
+            self.plans.append(self.planner.plan(random, min(len(self.plans), 7), budget))
             self.scores.append(0.6)
             return len(self.plans) - 1
         return random.choices(range(len(self.plans)), [0.01 + score**2 for score in self.scores])[0]
@@ -48,7 +48,7 @@ class Group:
         return next(plan for plan in self.plans if [step.symbol for step in plan] == order)
 
     def sample(self, start: Point, draws: Draws) -> tuple[Point, Settings] | None:
-        chosen = self.choose(draws.random)
+        chosen = self.choose(draws.random, start.budget)
         found = follow(self.plans[chosen], start, draws, {})
         # Zero meets many hypotheses, and tests few claims.
         reward = 0 if found is None else 1 if all(found[1].values()) else 0.4

@@ -101,6 +101,9 @@ class Slot:
             self.point.budget.spend(height**2 // 2)
             rest = linear.from_columns([v.entries() for v in linear.null_space(slopes(partners).transpose())], height)
             matrix, right = rest.transpose() * matrix, rest.transpose() * right
+        # Elimination makes numbers as many times longer as there are unknowns.
+        bits = max(ar.height(matrix), ar.height(right)) * min(matrix.nrows(), matrix.ncols())
+        self.point.budget.spend(matrix.nrows() * matrix.ncols() * (bits // 2000) ** 2 // 4)
         return linear.solve(matrix, right)
 
     def _moved(self, value: fmpq_mat, plane: Solutions | None) -> fmpq_mat:

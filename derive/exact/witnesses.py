@@ -20,7 +20,7 @@ from derive.exact.values import Values, of_point
 from derive.terms import Size, Statement, Term
 from derive.terms.binding import size_names
 
-WORK, WORK_PER_HYPOTHESIS, WORK_TO_CONFIRM = 120_000, 4_000, 1_000_000
+WORK, WORK_PER_HYPOTHESIS, MOST_WORK, WORK_TO_CONFIRM = 120_000, 4_000, 300_000, 1_000_000
 _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (TINY, 0.0), (GENERIC, 0.5), (SPARSE, 0.8))
 
 
@@ -51,7 +51,7 @@ def _example(problem: Problem) -> tuple[Values, list[Size]] | None:
     # Any value will do for a symbol of which nothing is asked, so a large one is left out.
     asked = {symbol for hypothesis in problem.hypotheses for symbol in problem.needs_of(hypothesis)}
     problem.symbols = [s for s in problem.symbols if s in asked or max(size.constant for size in s.shape) <= SMALL]
-    explorer = Explorer(Sampler(problem, Budget(WORK + WORK_PER_HYPOTHESIS * len(problem.hypotheses))))
+    explorer = Explorer(Sampler(problem, Budget(min(WORK + WORK_PER_HYPOTHESIS * len(problem.hypotheses), MOST_WORK))))
     with ctx.workprec(PRECISION):
         with suppress(OutOfWork, NoValue):
             explorer.explore()
@@ -102,9 +102,10 @@ class Explorer:
     def _shared(self) -> list[Size]:
         """A basis for the sizes that are zero in every example."""
         names = self.names[::-1]
+        self.sampler.budget.left -= len(names) ** 2 // 8
         table = fmpq_mat([[1, *(example.sizes[name] for name in names)] for example in self.examples])
         rows = ([*map(int, vector.numer_denom()[0].entries())] for vector in linear.null_space(table))
-        return [sum(map(Size.__mul__, map(Size.of, names), multiples), Size.of(c)) for c, *multiples in rows]
+        return [Size(tuple(sorted(pair for pair in zip(names, ks, strict=True) if pair[1])), c) for c, *ks in rows]
 
     def _drawn(self, ranges: Sequence[tuple[int, int]], extra: Sequence[Demand] = ()) -> Iterator[Sizes]:
         misses = 0

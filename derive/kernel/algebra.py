@@ -37,6 +37,8 @@ class Algebra:
             degree = max((m.length + len(m.atoms) for p in (result, factor) for m in p.terms), default=0)
             self.spend(len(result) * len(factor) * (1 + degree // 16))
             result *= factor
+            if result.is_too_long:
+                raise OutOfBudget
         return result
 
     def letter(
@@ -71,6 +73,7 @@ class Algebra:
         """The columns of the identity that belong to one block. Several blocks are the first and the rest."""
         if len(sizes) == 1:
             return Polynomial.identity(sizes[0])
+        self.spend(len(sizes))
         halves = sizes[0], sum(sizes[1:], Size())
         half = min(position, 1)
         letter = self.letter(Op.BLOCK, Shape(halves[0] + halves[1], halves[half]), (*halves, half))

@@ -137,8 +137,9 @@ class Reader:
     def _blocks(self, term: Term) -> Polynomial:
         rows, embedding = build.block_rows(term), self.algebra.embedding
         heights, widths = [self.shape(row[0]).rows for row in rows], [self.shape(block).cols for block in rows[0]]
+        lefts, rights = ([embedding(sizes, k) for k in range(len(sizes))] for sizes in (heights, widths))
         placed = (
-            self.algebra.product(embedding(heights, i), self(block), embedding(widths, j).T)
+            self.algebra.product(lefts[i], self(block), rights[j].T)
             for i, row in enumerate(rows)
             for j, block in enumerate(row)
         )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from derive.terms import SCALAR, Op, Shape, ShapeError, Size
 
 Rational = int | Fraction
+_MOST_BITS = 12_000
 
 
 class Letter(int):
@@ -154,6 +155,11 @@ class Polynomial:
     @property
     def lead(self) -> Monomial:
         return max(self.terms)
+
+    @property
+    def is_too_long(self) -> bool:
+        """Whether a coefficient has more digits than a budget that counts products can answer for."""
+        return any(max(c.numerator.bit_length(), c.denominator.bit_length()) > _MOST_BITS for c in self.terms.values())
 
     @property
     def constant(self) -> Rational | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from derive.terms import LimitError, Op, Span, Term
 
 MAX_LENGTH = 20_000  # characters in a formula
+MAX_GIVENS = 200  # shapes, hypotheses and definitions that are read together
 MAX_NESTING = 40  # brackets, fractions, scripts and operators inside one another
 MAX_DIGITS = 100  # in a number, and in the power of ten after its e
 MAX_POWER = 10_000  # an exponent, or the product of those on top of one another

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from derive.notation.limits import MAX_GIVENS, MAX_LENGTH
 from derive.notation.meaning.joint import read_trees
 from derive.notation.meaning.search import Readings
 from derive.notation.parsing.parse import learn, parse_text
 from derive.notation.parsing.words import Vocabulary
 from derive.notation.scope import Reading, Scope
-from derive.notation.syntax import Kind, Node, relate
-from derive.terms import InputError, Op, Relation, Statement, Term
+from derive.notation.syntax import Kind, Node, clauses, relate
+from derive.terms import InputError, LimitError, Op, Relation, Statement, Term
 from derive.terms.binding import size_names
 
 Formula = Any  # str | Node | Term | Statement | a SymPy object; SymPy is not imported to say so
@@ -36,9 +37,13 @@ def readings(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: 
     facts = [_tree(fact, scope, assumed) for fact in _listed(given) if not _is_true(fact)]
     if len(facts) < len(_listed(given)) and not any(symbol.is_Symbol for symbol in scope.originals.values()):
         raise InputError("SymPy turned a given into True before it could be read; give the symbol itself, or a string")
+    if sum(len(fact) for fact in facts if isinstance(fact, str)) > MAX_LENGTH:
+        raise LimitError(f"the givens may have {MAX_LENGTH:,} characters in all; split the claim into steps")
     vocabulary = scope.vocabulary()
     vocabulary.names.update(name for tree in (*trees, *facts) if isinstance(tree, Node) for name in _names(tree))
     parsed = [_as_given(fact) for fact in _parse_given(facts, vocabulary)]
+    if sum(len(clauses(tree)) for tree in parsed) > MAX_GIVENS:
+        raise LimitError(f"there may be {MAX_GIVENS} givens; gather symbols into vectors, or split it into steps")
     trees = [parse_text(tree, vocabulary) if isinstance(tree, str) else tree for tree in trees]
     return read_trees(trees, [*parsed, *assumed], scope)
 

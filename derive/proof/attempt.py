@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra, OutOfBudget
 from derive.kernel.check import Theorem, check
 from derive.kernel.normal_form import Unreadable, symmetric_symbols
+from derive.proof.allowance import Allowance
 from derive.proof.tactics.strategy import derive
 from derive.rules import expansions, optima, substitution, termwise
 from derive.rules.rule import Reformulation, Sequent
@@ -14,8 +16,10 @@ from derive.search.certificate import Certificate, certificate_of
 from derive.search.completion import Contradiction
 from derive.search.steps import Outline, Reformulated
 from derive.terms import Statement
+from derive.terms.quota import Quota, TooManyTerms, within
 
 BUDGET = 220_000  # products of monomials in all
+_MOST_TERMS = 40_000  # that the reformulations may make
 
 # Each is applied once, in this order, unless it is one of those that repeat.
 REFORMULATIONS = (
@@ -71,25 +75,37 @@ class _Failed(Exception):
 
 
 def attempt(
-    claim: Statement, hypotheses: Sequence[Statement], budget: int = BUDGET, lemmas: Lemmas | None = None
+    claim: Statement,
+    hypotheses: Sequence[Statement],
+    budget: int = BUDGET,
+    lemmas: Lemmas | None = None,
+    allowance: Allowance | None = None,
 ) -> Proof | Failure:
     """Sums that are equal need not be so term by term, and that way gets only a short try."""
-    lemmas = lemmas or Lemmas()
+    once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
     if termwise.transcendental_sum(claim):
         rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
-        if isinstance(proof := _attempt(claim, hypotheses, lemmas, budget // 4, rules), Proof):
+        if isinstance(proof := once(budget // 4, rules), Proof):
             return proof
-    return _attempt(claim, hypotheses, lemmas, budget, REFORMULATIONS)
+    return once(budget, REFORMULATIONS)
 
 
 def _attempt(
-    claim: Statement, hypotheses: Sequence[Statement], lemmas: Lemmas, budget: int, rules: Sequence[Reformulation]
+    claim: Statement,
+    hypotheses: Sequence[Statement],
+    lemmas: Lemmas,
+    allowance: Allowance,
+    budget: int,
+    rules: Sequence[Reformulation],
 ) -> Proof | Failure:
     algebras: list[Algebra] = []
+    quota = Quota(_MOST_TERMS)
 
     def search(sequent: Sequent, stage: int) -> Outline:
         for position, rule in enumerate(rules[stage:], stage):
-            if parts := rule.apply(sequent):
+            with within(quota):
+                parts = rule.apply(sequent)
+            if parts:
                 return Reformulated(rule, [search(part, position + (rule not in _REPEATED)) for part in parts])
         algebras.append(Algebra(symmetric_symbols(sequent.hypotheses), algebras[-1].budget if algebras else budget))
         if not (found := derive(sequent, algebras[-1])):
@@ -102,10 +118,13 @@ def _attempt(
         theorem = check(claim, hypotheses, certificate, *lemmas)
     except (_Failed, Unreadable):
         return Failure.EXHAUSTED
-    except (OutOfBudget, RecursionError):
+    except (OutOfBudget, TooManyTerms, RecursionError):
         return Failure.BUDGET
     except Contradiction:
         return Failure.CONTRADICTION
+    finally:
+        allowance.left -= 4 * (_MOST_TERMS - quota.left)
+        allowance.left -= budget - max(algebras[-1].budget, 0) if algebras else 0
     for algebra in algebras:
         algebra.budget = 10 * budget  # for putting the proof in words
     return Proof(theorem, certificate, outline, lemmas.theorems)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from derive.exact import Trials, refute, small_witness
+from derive.exact import Trials, small_witness
 from derive.kernel.check import Theorem
+from derive.proof.allowance import Allowance, try_out
 from derive.proof.attempt import BUDGET, Failure, Lemmas, Proof, attempt
 from derive.proof.hypotheses import ground, is_ensured, needs, open_conditions, with_needs
 from derive.proof.verdict import Verdict, how_checked
@@ -14,6 +15,7 @@ from derive.terms import Op, Statement
 from derive.terms.existence import symbols_in
 
 _FIRST_TRIALS = 8
+_WORK_PER_NEED = 500
 _BUDGET_WITHOUT_LEMMAS = 40_000
 
 
@@ -29,17 +31,28 @@ THOROUGH = Effort(200, BUDGET, persists=True)
 
 
 def decide(
-    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
+    claim: Statement,
+    facts: Sequence[Statement] = (),
+    lemmas: Sequence[Theorem] = (),
+    effort: Effort = THOROUGH,
+    allowance: Allowance | None = None,
 ) -> Verdict:
     """`lemmas` are earlier theorems. Those that were proved from what holds here too may be used."""
-    facts = tuple(facts)
-    if (trials := refute(claim, facts, _FIRST_TRIALS)).counterexample:
+    facts, allowance = tuple(facts), allowance or Allowance()
+    if allowance.left <= 0:
+        return Verdict("unknown", claim, "The work allowed for one claim is used up; split it into steps.", facts)
+    if (trials := try_out(claim, facts, _FIRST_TRIALS, allowance)).counterexample:
         return _refuted(claim, facts, trials)
     is_promising = effort.persists or trials.held > 0
-    proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8)
+    proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)
     if isinstance(proof, Proof) and (example := small_witness([*facts, *needs(claim)], claim.sides)):
+        allowance.left -= _WORK_PER_NEED * len(needs(claim))
         return _proved(claim, facts, proof, example.forced)
-    if is_promising and (trials := refute(claim, facts, effort.trials)).counterexample:
+    if (
+        is_promising
+        and allowance.left > 0
+        and (trials := try_out(claim, facts, effort.trials, allowance)).counterexample
+    ):
         return _refuted(claim, facts, trials)
     if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
         return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
@@ -50,13 +63,15 @@ def follows(
     claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
 ) -> bool:
     """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
-    return isinstance(_search(claim, tuple(facts), lemmas, effort.budget), Proof)
+    return isinstance(_search(claim, tuple(facts), lemmas, effort.budget, Allowance()), Proof)
 
 
-def _search(claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Theorem], budget: int) -> Proof | Failure:
+def _search(
+    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Theorem], budget: int, allowance: Allowance
+) -> Proof | Failure:
     hypotheses = with_needs(facts, claim)
     if not lemmas:
-        return attempt(claim, hypotheses, budget)
+        return attempt(claim, hypotheses, budget, allowance=allowance)
     if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
         return proof
     usable = _usable(lemmas, claim, hypotheses)

@@ -10,6 +10,7 @@ from derive.terms.existence import conditions
 from derive.terms.optimum import optimum_claim
 
 _CONDITION_BUDGET = 20_000
+_MOST_SEARCHED = 12  # of the needs of one claim; the rest are listed as conditions unless they are given
 
 
 def needs(statement: Statement) -> list[Statement]:
@@ -39,7 +40,7 @@ def ground(condition: Statement, hypotheses: tuple[Statement, ...]) -> Theorem |
 def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[Statement, ...]:
     """Those of the claim's needs that neither the facts nor the earlier ones ensure."""
     known, found = with_needs(facts), list[Statement]()
-    for need in needs(claim):
-        if not is_ensured(need, (*known, *found)):
+    for place, need in enumerate(needs(claim)):
+        if not (is_ensured(need, (*known, *found)) if place < _MOST_SEARCHED else need in known):
             found.append(need)
     return tuple(found)

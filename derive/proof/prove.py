@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import TypeVar
 
 from derive.notation import Formula, Reading, readings, unicode
+from derive.proof.allowance import FOR_A_CLAIM, Allowance
 from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
 from derive.proof.weighing import Posed, weigh
@@ -25,7 +27,8 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
         found = readings([claim], given if isinstance(given, list | tuple) else [given])
     except ShapeError as error:
         return Verdict("refuted", None, f"The shapes do not fit: {error}")
-    reading, verdict = weigh(found, _posed, decide_chain)
+    allowance = Allowance(FOR_A_CLAIM)
+    reading, verdict = weigh(found, _posed, partial(decide_chain, allowance=allowance), allowance)
     return replace(verdict, inferred=(*reading.scope.inferred, *_independence(verdict)))
 
 
@@ -36,10 +39,10 @@ def _posed(reading: Reading) -> Posed:
     return Posed(links, reading.scope.facts)
 
 
-def decide_chain(posed: Posed) -> Verdict:
+def decide_chain(posed: Posed, allowance: Allowance | None = None) -> Verdict:
     verdicts: list[Verdict] = []
     for link in posed.claims:
-        verdicts.append(decide(link, posed.facts))
+        verdicts.append(decide(link, posed.facts, allowance=allowance))
         if verdicts[-1].verdict == "refuted":
             break
     return _of_chain(verdicts)

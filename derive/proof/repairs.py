@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, islice
+from itertools import combinations, islice, takewhile
 from typing import Literal
 
-from derive.exact import Values, holds, refute, small_witness
+from derive.exact import Values, holds, small_witness
 from derive.notation import describe, unicode
+from derive.proof.allowance import FOR_REPAIRS, Allowance, try_out
 from derive.proof.attempt import Proof, attempt
 from derive.proof.edits import Edit, left_edits, right_edits
 from derive.proof.hypotheses import needs, with_needs
@@ -43,27 +44,29 @@ def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample:
     """At most one edit, and at most one further hypothesis."""
     if sum(1 for _ in claim.walk()) > _MOST_NODES:
         return ()
-    edit = _first_proved(_edited(right_edits(claim, facts), facts, counterexample))
-    hypothesis = _first_proved(_restricted(claim, facts))
+    first_proved = partial(_first_proved, Allowance(FOR_REPAIRS))
+    edit = first_proved(_edited(right_edits(claim, facts), facts, counterexample))
+    hypothesis = first_proved(_restricted(claim, facts))
     if not edit and not hypothesis:
-        edit = _first_proved(_completed(claim, facts))
-        edit = edit or _first_proved(_edited(left_edits(claim, facts), facts, counterexample))
+        edit = first_proved(_completed(claim, facts))
+        edit = edit or first_proved(_edited(left_edits(claim, facts), facts, counterexample))
     return tuple(repair for repair in (edit, hypothesis) if repair)
 
 
-def _first_proved(candidates: Iterator[Repair]) -> Repair | None:
-    likely = filter(_survives_trials, islice(candidates, _MOST_SCREENED))
-    return next(filter(_is_proved, islice(likely, _MOST_PROOFS)), None)
+def _first_proved(allowance: Allowance, candidates: Iterator[Repair]) -> Repair | None:
+    affordable = takewhile(lambda _: allowance.left > 0, islice(candidates, _MOST_SCREENED))
+    likely = (repair for repair in affordable if _survives_trials(repair, allowance))
+    return next((repair for repair in islice(likely, _MOST_PROOFS) if _is_proved(repair, allowance)), None)
 
 
-def _survives_trials(repair: Repair) -> bool:
-    trials = refute(repair.statement, repair.facts, _TRIALS, shrink=False)
+def _survives_trials(repair: Repair, allowance: Allowance) -> bool:
+    trials = try_out(repair.statement, repair.facts, _TRIALS, allowance, shrink=False)
     return trials.counterexample is None and trials.held > 0
 
 
-def _is_proved(repair: Repair) -> bool:
+def _is_proved(repair: Repair, allowance: Allowance) -> bool:
     claim, facts = repair.statement, repair.facts
-    if not isinstance(attempt(claim, with_needs(facts, claim), _BUDGET), Proof):
+    if not isinstance(attempt(claim, with_needs(facts, claim), _BUDGET, allowance=allowance), Proof):
         return False
     example = small_witness([*facts, *needs(claim)], claim.sides)
     return example is not None and not example.forced

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from derive.exact import refute
 from derive.notation import Reading, Readings
 from derive.notation.choices import Doubt, Gap
+from derive.proof.allowance import Allowance, try_out
 from derive.proof.verdict import Verdict
 from derive.terms import InputError, Statement, Term
 from derive.terms.binding import size_names
@@ -24,10 +24,13 @@ class Posed(NamedTuple):
 
 
 def weigh(
-    readings: Readings, pose: Callable[[Reading], Posed], judge: Callable[[Posed], Verdict]
+    readings: Readings,
+    pose: Callable[[Reading], Posed],
+    judge: Callable[[Posed], Verdict],
+    allowance: Allowance | None = None,
 ) -> tuple[Reading, Verdict]:
     """A proof must hold under every answer to an open doubt. A refutation must hold under every reading."""
-    first = readings.first
+    first, allowance = readings.first, allowance or Allowance()
     verdict = judge(posed := pose(first))
     if verdict.verdict == "unknown":
         return first, verdict
@@ -41,7 +44,9 @@ def weigh(
                 return rival, other
         return first, verdict
     for rival in readings.rivals():
-        held = _trials_held(posed := pose(rival))
+        if allowance.left <= 0:
+            return first, _with_rival(verdict, first, judge(pose(rival)), rival)
+        held = _trials_held(posed := pose(rival), allowance)
         if held is None or not (held or all(doubt.is_open for doubt, _ in rival.departures(first))):
             continue
         if (other := judge(posed)).verdict == "proved" and _is_customary(rival, first):
@@ -74,10 +79,14 @@ def _gap(reading: Reading, posed: Posed, *, is_proof: bool) -> Gap | None:
     return next((gap for gap in gaps if not gap.symbols or gap.symbols & names), None)
 
 
-def _trials_held(posed: Posed) -> int | None:
+def _trials_held(posed: Posed, allowance: Allowance) -> int | None:
     """How often all the claims held in a few exact trials; None if one is false."""
-    trials = [refute(claim, posed.facts, _SCREENING_TRIALS, shrink=False) for claim in posed.claims]
-    return None if any(each.counterexample for each in trials) else min(each.held for each in trials)
+    held = _SCREENING_TRIALS
+    for claim in posed.claims:
+        if (trials := try_out(claim, posed.facts, _SCREENING_TRIALS, allowance, shrink=False)).counterexample:
+            return None
+        held = min(held, trials.held)
+    return held
 
 
 def _is_customary(rival: Reading, first: Reading) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from derive.kernel.algebra import OutOfBudget
 from derive.kernel.polynomial import Letter, Polynomial, Word
 from derive.kernel.values import subterms
 from derive.rules.rule import Sequent
@@ -80,6 +81,8 @@ class _Writer:
         return {"op": op} | {field: each for field, each in described.items() if each not in (None, [])}
 
     def value(self, value: Polynomial) -> list[Any]:
+        if value.is_too_long:
+            raise OutOfBudget
         monomials = [[str(c), self._word(m.word), *(self._word(atom.word) for atom in m.atoms)] for m, c in value]
         return [*map(_size, value.shape), monomials]
 

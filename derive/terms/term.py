@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any
 
 from derive.terms.errors import Span
+from derive.terms.quota import count_one
 from derive.terms.sizes import Shape
 
 
@@ -78,6 +79,7 @@ class Term:
     def __init__(
         self, op: Op, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
     ) -> None:
+        count_one()
         fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span, "_twin": None}
         for name, value in fields.items():
             object.__setattr__(self, name, value)

@@ -150,6 +150,7 @@ class Evidence:
                 self._note(Use.ORDERED if sign.text in "<≤>≥" else Use.SQUARE, left, right)
             elif sign.text == "~":
                 self._note(Use.DRAWN, left)
+                self._note(Use.SCALAR, *(left for each in right.args[-1:] if each.kind is Kind.NUMBER and each.data))
             elif right.kind is Kind.PROPERTY:
                 for each in right.data:
                     self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)

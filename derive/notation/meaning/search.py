@@ -55,7 +55,8 @@ def fit_shapes(
         work += draft.progress + len(draft.consulted)
         suspects = _suspects(draft)
         is_misshapen = isinstance(error, ShapeError)
-        is_certain = candidate.is_certain and is_misshapen and len(suspects) <= MAX_SUSPECTS
+        is_whole = len(suspects) <= MAX_SUSPECTS and not draft.unifier.gave_up
+        is_certain = candidate.is_certain and is_misshapen and is_whole
         failures.append(Outcome(draft, error, is_certain))
         for cost, choices in _amendments(draft, suspects[:MAX_SUSPECTS]):
             is_reasonable = candidate.cost + cost <= most_cost and (is_misshapen or cost < _FAR_FETCHED)
@@ -86,6 +87,10 @@ class Readings:
 
     def rivals(self, *, only_open: bool = False) -> Iterator[Reading]:
         """The other readings, cheapest first and within a budget; or only those that a proof must hold under."""
+        doubts = [doubt for doubt in self.first.doubts if doubt.is_open]
+        if only_open and len(doubts) > self._most:
+            first, second = (answer.says for answer in doubts[0].answers[:2])
+            raise InputError(f"too many places can be read in two ways: here {first}, or {second}", doubts[0].because)
         found = self._cheapest_first(self._answers, self.first, lambda doubt: doubt.is_open or not only_open)
         return (reading for _, reading in found if reading.departures(self.first))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from math import gcd
 
 from derive.notation.limits import MAX_SIZE
 from derive.notation.syntax import Kind, Node, unbracketed
@@ -64,6 +65,7 @@ class Unifier:
         self.may_be_one: set[str] = set()
         self.values: dict[str, Size] = {}
         self.partitions: list[Sequence[Size]] = []
+        self.gave_up = False  # on sizes that could be equal, such as m + n and p + q
 
     def unknown(self, key: Hashable, *, may_be_one: bool = False) -> Size:
         if key not in self.unknowns:
@@ -95,12 +97,16 @@ class Unifier:
         if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
         difference = self.resolve(left - right)
+        common = gcd(difference.constant, *(k for _, k in difference.multiples)) or 1
+        difference = Size(tuple((name, k // common) for name, k in difference.multiples), difference.constant // common)
         for name in self._unknowns_in(difference):
             multiple = dict(difference.multiples)[name]
             value = (difference - Size.of(name) * multiple) * -multiple
             if abs(multiple) == 1 and self._may_take(name, value):
                 self.values[name] = value
                 return True
+        signs = {k > 0 for name, k in difference.multiples if name.startswith(UNKNOWN)}
+        self.gave_up |= len(signs) > 1
         return difference == Size()
 
     def _unknowns_in(self, size: Size) -> list[str]:

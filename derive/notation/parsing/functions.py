@@ -74,7 +74,8 @@ def _subscript(parser: Parser, name: str) -> str:
 
 
 def _applied(parser: Parser, token: Token, name: str) -> Node:
-    if parser.sees("{") and (name in ("abs", "sqrt") or parser.sees(*_BRACKETS, ahead=1)):
+    is_matrix = parser.sees("[") and name in ("det", "tr") and any(each.text in ",;" for each in parser.inside(1))
+    if is_matrix or (parser.sees("{") and (name in ("abs", "sqrt") or parser.sees(*_BRACKETS, ahead=1))):
         return parser.node(Kind.FUNCTION, token, parser.atom(), data=name)
     if not parser.sees(*_BRACKETS):
         first = parser.signed_factor()
