@@ -32,6 +32,14 @@ def readings(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: 
     A ShapeError means that one of `formulas` fits no reasonable shapes. Any other fault is a plain InputError.
     """
     scope = scope.copy() if scope else Scope()
+    return read_trees(*parse_all(formulas, given, scope), scope)
+
+
+def parse_all(
+    formulas: Sequence[Formula], given: Sequence[Formula], scope: Scope | None = None
+) -> tuple[list[Node], list[Node]]:
+    """The trees of the formulas and of the givens, parsed together. The scope learns SymPy's symbols."""
+    scope = scope or Scope()
     assumed: list[Node] = []
     trees = [_tree(formula, scope, assumed) for formula in _listed(formulas)]
     facts = [_tree(fact, scope, assumed) for fact in _listed(given) if not _is_true(fact)]
@@ -45,7 +53,7 @@ def readings(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: 
     if sum(len(clauses(tree)) for tree in parsed) > MAX_GIVENS:
         raise LimitError(f"there may be {MAX_GIVENS} givens; gather symbols into vectors, or split it into steps")
     trees = [parse_text(tree, vocabulary) if isinstance(tree, str) else tree for tree in trees]
-    return read_trees(trees, [*parsed, *assumed], scope)
+    return trees, [*parsed, *assumed]
 
 
 def _listed(formulas: Sequence[Formula]) -> list[Formula]:

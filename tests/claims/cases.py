@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Case(NamedTuple):
-    label: str  # true, false, or open: true, but beyond the prover
+    label: str  # true, false, open (true, but beyond the prover), or ask (it cannot be read in just one way)
     claim: str
     given: list[str]
 

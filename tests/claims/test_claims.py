@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -6,8 +7,19 @@ import derive
 from derive.exact import holds
 from tests.claims.cases import cases
 
+READ = [case for case in cases() if case.label != "ask"]
+ASKED = [case[1:] for case in cases() if case.label == "ask"]
 
-@pytest.mark.parametrize(("label", "claim", "given"), list(cases()), ids=[case.claim[:60] for case in cases()])
+
+@pytest.mark.parametrize(("claim", "given"), ASKED, ids=[claim[:60] for claim, _ in ASKED])
+def test_what_may_mean_two_things_gets_a_question_or_is_refused(claim, given):
+    with suppress(derive.InputError):
+        result = derive.prove(claim, given)
+        assert result.verdict == "unknown"
+        assert result.asks
+
+
+@pytest.mark.parametrize(("label", "claim", "given"), READ, ids=[case.claim[:60] for case in READ])
 def test_verdict(label, claim, given):
     result = derive.prove(claim, given)
     assert result.verdict == {"true": "proved", "false": "refuted", "open": "unknown"}[label]

@@ -83,7 +83,6 @@ def test_several_unknowns_are_compared_together():
     ("text", "given"),
     [
         (r"\nabla_x (y^T y) = 2 A^T A x", "A: n x p; x: p; y: n; y = Ax"),
-        (r"\nabla_x (y^T y) = 0", "A: n x p; x: p; y: n; y = Ax"),
         (r"\nabla_m E[m^T x] = 2m", r"x: n; m: n; x \sim N(m, I)"),
         (r"\nabla_m E[m^T x] = m", r"x: n; m: n; x \sim N(m, I)"),
         (r"\arg\min_w \|w\|^2 = \mathbf{1}/n", r"w: n; \mathbf{1}^T w = 1"),

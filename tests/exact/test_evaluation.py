@@ -97,11 +97,11 @@ def test_moments_beyond_the_cubature_are_declined(parse, text):
 
 
 def test_long_numbers_and_large_matrices_are_declined():
-    nine, a, large = build.number(9), build.symbol("a"), build.symbol("A", 1000, 1000)
+    nine, a, large = build.number(9), build.symbol("a"), build.ones(1000, 1000)
     squared = build.add(a, build.number(100))
     for _ in range(40):
         squared = build.mul(squared, squared)
-    for term in (build.power(nine, build.power(nine, build.power(nine, nine))), squared, build.inverse(large)):
+    for term in (build.power(nine, build.power(nine, build.power(nine, nine))), squared, build.pinv(large)):
         trials = refute(equal(term, build.zero(term.shape)), trials=8)
         assert (trials.counterexample, trials.held) == (None, 0)
 

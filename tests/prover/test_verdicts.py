@@ -131,14 +131,14 @@ def test_a_lemma_is_not_used_without_its_hypotheses():
     (claim,), facts = statements(["x = z"], ["A: n x n", "x: n", "Ax = Az", "rank(A) = n"])
     lemma = decide(claim, facts)
     assert lemma.verdict == "proved"
-    assert not follows(claim, facts[:1], [lemma])
+    assert not follows(claim, facts[:1], [lemma.proofs[0].theorem])
 
 
 def test_a_lemma_about_a_constant_is_not_used_once_it_is_random():
     (claim,), facts = statements(["E[x + v] = v"], ["x: n", "v: n", "x ~ N(0, I)", "v ~ N(0, I)"])
     lemma = decide(claim, facts[:1])
     assert lemma.verdict == "proved"
-    assert not follows(claim, facts, [lemma])
+    assert not follows(claim, facts, [lemma.proofs[0].theorem])
 
 
 @pytest.mark.parametrize(

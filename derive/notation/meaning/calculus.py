@@ -2,6 +2,7 @@
 
 from derive.notation.choices import Amendment
 from derive.notation.meaning import constants, dependence, functions, statements, symbols
+from derive.notation.meaning.constraints import find_gaps
 from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import Name
@@ -179,8 +180,7 @@ def optimum(reader: Reader, node: Node) -> Term:
         _check_depends(reader, objective, variable)
     unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
     term = build.optimum(node.data, objective, unknowns, *constraints)
-    if reader.is_in_given and not reader.is_draft:
-        dependence.check_constraints(reader, term)
+    find_gaps(reader, term)
     return term
 
 

@@ -14,7 +14,7 @@ from derive.notation.printing.text import unicode
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
 from derive.terms.existence import constant_value, symbols_in
-from derive.terms.optimum import Optimum, is_optimiser
+from derive.terms.optimum import is_optimiser
 
 _MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 _RESIDUALS = ("e", "r", "u", "v", "eta", "nu", "xi")  # noise, where the function compares the data with their model
@@ -93,20 +93,27 @@ class _Change:
         return terms
 
     def _absorb(self, equation: Statement, subject: Term, value: Term) -> None:
-        reach = self._reach(equation)
+        reach, solved = self._reach(equation), dict(_summands_solved(equation))
         used = _symbols(*reach)
-        is_idle, is_echoed = self.variables.isdisjoint(used), self._is_echoed(value, subject, reach)
-        noise = self._noise(value, is_echoed or subject not in used)
-        if subject not in used or (is_idle and noise not in used):
-            if noise and noise in used:
-                self._settle(noise, dict(_summands_solved(equation)).get(noise), "convention", True)
-            else:
-                self.values[subject] = value
+        is_compared = self._is_compared(subject, reach)
+        is_echoed = self._is_echoed(value, subject, reach) or is_compared
+        noise = self.noise(value, is_echoed)
+        if subject not in used:  # it takes up the change, unless a summand is meant to, as r is in y = Xw + r
+            for symbol in (
+                each for each in _ordered(used & solved.keys() - self._changing) if each == noise or not is_echoed
+            ):
+                if self._settle(symbol, solved[symbol], "convention" if symbol == noise else "guess", True):
+                    return
+            self.values[subject] = value
+        elif self.variables.isdisjoint(used) and noise not in used:
+            self._settle(subject, value, "stated", True)
         elif noise:  # y = Xw + ε says how the data came about. They stay as they are, whatever w is tried.
-            if not self._settle(subject, value, "stated" if is_echoed else "convention", False):
-                self._settle(noise, dict(_summands_solved(equation)).get(noise), "stated", True)
+            if not self._settle(subject, value, "stated" if is_echoed else "guess", False):
+                self._settle(noise, solved.get(noise), "stated", True)
         elif is_echoed or value in self.variables:
-            is_system = _base(equation.left) != subject and (value.op is Op.MUL or value in self.variables)
+            is_system = _base(equation.left) != subject and (
+                value.op is Op.MUL or (value in self.variables and is_compared)
+            )
             self._settle(subject, value, "convention" if is_system else "guess", not is_system)
         else:
             self._settle(subject, value, "stated", True)
@@ -117,10 +124,11 @@ class _Change:
         used, summands = _symbols(*reach), [term for _, term in _summands(equation)]
         is_idle, solved = self.variables.isdisjoint(used), dict(_summands_solved(equation))
         others = _ordered(set(symbols_in(equation)) - self._changing)
-        picks_a_point = _base(equation.left) in self.variables or used.issuperset(others)
+        is_written_out = len(others) > 1 and used.issuperset(others)
         for symbol in (symbol for symbol in others if symbol in used):
             if symbol in solved:
-                is_fixed = picks_a_point and not is_idle
+                is_a_point = _base(equation.left) in self.variables and self._is_compared(symbol, reach)
+                is_fixed = (is_a_point or is_written_out) and not is_idle
                 licence: Licence = "convention" if is_fixed or (is_idle and len(used & {*others}) == 1) else "guess"
                 if self._settle(symbol, solved[symbol], licence, not is_fixed):
                     return
@@ -162,7 +170,14 @@ class _Change:
         is_written = value.args and value in nodes
         return bool(is_written) or any(part - self._changing and part <= each for part in parts for each in products)
 
-    def _noise(self, value: Term, may_be_residual: bool) -> Term | None:
+    def _is_compared(self, symbol: Term, reach: list[Term]) -> bool:
+        """Whether the function adds the symbol to a variable, as in (y − μ)²."""
+        sums = (
+            {_base(term) for _, term in _signed(node)} for each in reach for node in each.walk() if node.op is Op.ADD
+        )
+        return any(symbol in summands and summands & self.variables for summands in sums)
+
+    def noise(self, value: Term, may_be_residual: bool) -> Term | None:
         added = [_base(term) for _, term in _signed(value)] if value.op is Op.ADD else []
         for symbol in (each for each in added if each.op is Op.SYMBOL and each not in self._changing):
             letter = Name.of(symbol.data).letter
@@ -174,7 +189,7 @@ class _Change:
         """y := Xw + ε changes with w by its definition, but its author may think of y as data."""
         for named in (node for node in self.function.walk() if node.op is Op.NAMED and len(node.args) == 1):
             body = named.args[0]
-            if self._changing.isdisjoint(free_symbols(body)) or not self._noise(body, True):
+            if self._changing.isdisjoint(free_symbols(body)) or not self.noise(body, True):
                 continue
             rest = substitute(self.function, {named: build.zero(named.shape)})
             if not self._changing.isdisjoint(free_symbols(rest)):
@@ -193,25 +208,10 @@ class _Change:
         return {symbol: self._named[symbol] for symbol in symbols if symbol in self._named}
 
 
-def check_constraints(reader: Reader, optimum: Term) -> None:
-    """Beside a given argmin, a given such as 1ᵀw = 1 may be its constraint, or may only be true of its result."""
-    facts, problem = reader.facts or (), Optimum.of(optimum)
-    variables, bounds = set(problem.variables), problem.bounds(facts)
-    change = _Change(reader, problem.objective, list(variables), facts)
-    names = {node.data for node in problem.objective.walk() if node.op is Op.NAMED}
-    for fact in facts:
-        is_plain = not any(
-            node.op in (Op.NORMAL, Op.DERIVATIVE, *_MOMENTS) or is_optimiser(node) for node in fact.walk()
-        )
-        if not is_plain or fact in (*bounds, *problem.constraints) or variables.isdisjoint(symbols_in(fact)):
-            continue
-        if subject := change.subjects.get(fact):
-            symbol, value = subject
-            is_used = _base(fact.left) == symbol and symbol.data in reader.survey.in_formulas
-            if is_used or symbol.data in names or change._noise(value, True):
-                continue
-        question = f'Is {unicode(fact)} a constraint of the {optimum.data}? If so, write it there after "s.t."'
-        reader.gap(question, fact.left.span, *(each.data for each in symbols_in(fact)), spoils_proofs=True)
+def is_model(reader: Reader, equation: Statement, variables: Sequence[Term]) -> bool:
+    """Whether the equation is like y = Xw + ε."""
+    change = _Change(reader, equation.left, list(variables), reader.facts or ())
+    return (subject := change.subjects.get(equation)) is not None and change.noise(subject[1], True) is not None
 
 
 def random_symbols(facts: Iterable[Statement]) -> Symbols:

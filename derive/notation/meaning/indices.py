@@ -31,7 +31,8 @@ def indexed(reader: Reader, node: Node) -> Term:
     reader.bound = {**outside, node.data: unit}
     body = reader.term(node.args[0])
     reader.bound = outside
-    if not reader.is_draft and length.names and length.constant < 0:
+    is_short = length.constant < 0 or not length.names or {*length.names} & reader.survey.in_facts - {"n", "N"}
+    if not reader.is_draft and len(node.args) > 1 and is_short:
         _check_is_whole(reader, node, body, unit)
     if node.start is not None and not reader.is_draft:
         if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:
@@ -43,7 +44,7 @@ def indexed(reader: Reader, node: Node) -> Term:
 
 
 def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
-    """A sum to n − 1 gives an undeclared x that length. Beside x itself it is likelier to leave out an entry."""
+    """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
     survey, arrays = reader.survey, (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
     for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
         if array.data not in {*survey.shapes, *reader.scope.declared}:

@@ -129,7 +129,7 @@ def _pass(
         if outcome.error is not None and outcome.is_certain and not reader.is_in_given and not reader.gaps:
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"
-        move = next((f". {gap.question}" for gap in reader.gaps), move)
+        move = next((f"{'' if error.misfit.mend else '.'} {gap.question}" for gap in reader.gaps), move)
         raise InputError(error.message + move, error.span) from None
     if outcome.error is not None:
         raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)

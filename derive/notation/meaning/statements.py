@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from derive.notation.choices import Amendment, Licence
-from derive.notation.meaning import algebra, constants, functions, randomness
+from derive.notation.meaning import algebra, constants, constraints, functions, randomness
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.meaning.survey import space_shape
 from derive.notation.printing.text import unicode
@@ -117,6 +117,8 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
     if left.shape != right.shape:
         raise algebra.unlike(f"the left side is {left.shape} and the right side is {right.shape}", "sides", left, right)
     relation = _RELATIONS[sign.text]
+    if relation is Relation.EQUAL and role == "claim" and Kind.OPTIMUM in reader.survey.kinds:
+        left, right = (constraints.claimed(reader, side) for side in (left, right))
     if relation not in say.ORDERS:
         return [Statement(left, relation, right)]
     return _ordered(reader, left, sign, right, role)
