@@ -1,14 +1,13 @@
 """The trusted rules, held against exact evaluation, which shares no logic with them."""
 
-from collections.abc import Iterable, Mapping
 from random import Random
 
 import pytest
 
 from derive.exact import refute
 from derive.notation import read
-from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, structure, termwise
-from derive.rules.rule import Rule, Sequent
+from derive.rules import definiteness, expansions, inverses, l1, logarithms, table, termwise
+from derive.rules.rule import Sequent
 from derive.terms import SCALAR, Shape, build
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
@@ -16,23 +15,7 @@ from derive.terms.sizes import ONE
 from derive.terms.statement import equal
 from tests.soundness.generators import SYMBOLS, N, Terms
 
-
-def rules_in(value):
-    if isinstance(value, Rule):
-        yield value
-    elif isinstance(value, Iterable) and not isinstance(value, str | type):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from rules_in(item)
-
-
-MODULES = (definiteness, determinants, inverses, l1, logarithms, structure)
-RULES = list(
-    dict.fromkeys(
-        rule
-        for module in MODULES
-        for rule in rules_in([getattr(module, name) for name in dir(module) if name.isupper()])
-    )
-)
+RULES = list(table.RULES.values())
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
