@@ -43,6 +43,7 @@ class Gap(NamedTuple):
     symbols: frozenset[str]  # empty if it may bear on any
     place: Span | None = None
     spoils_proofs: bool = False  # what may be meant is no special case of what was read
+    limits_range: bool = False  # it says where a symbol lies, which matters to a proof once the symbol is varied
 
 
 class Note(NamedTuple):

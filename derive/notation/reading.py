@@ -26,13 +26,16 @@ def read(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scop
     return readings(formulas, given, scope).first
 
 
-def readings(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None) -> Readings:
+def readings(
+    formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None, unknowns: int = 0
+) -> Readings:
     """Read formulas in a scope, which is not changed. Undeclared shapes are inferred from all of them together.
 
     A ShapeError means that one of `formulas` fits no reasonable shapes. Any other fault is a plain InputError.
+    The first formula may be an objective, and the last few its `unknowns`.
     """
     scope = scope.copy() if scope else Scope()
-    return read_trees(*parse_all(formulas, given, scope), scope)
+    return read_trees(*parse_all(formulas, given, scope), scope, unknowns)
 
 
 def parse_all(

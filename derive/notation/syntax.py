@@ -23,7 +23,7 @@ class Kind(Enum):
     PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/" or "⊙"
     FRACTION = auto()  # (numerator, denominator)
     POWER = auto()  # (base, exponent); data: "√" if it is written as a root
-    TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "⊤" or "'"
+    TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "-T", "⊤" or "'"
     SUBSCRIPT = auto()  # (operand); data: the label
     BARS = auto()  # (operand): an absolute value or a determinant
     NORM = auto()  # (operand) or (operand, subscript)
@@ -64,7 +64,7 @@ class Node:
     span: Span | None = None
     reading: str = ""  # what was chosen, where the text allowed more than one reading
     start: int | None = None  # the first value of the index of a sum or a product, if it is written
-    over: str = ""  # the subscript of a moment
+    over: str = ""  # the subscript of a moment, or the sign of a pseudoinverse
 
     def __repr__(self) -> str:
         if self.kind in (Kind.NAME, Kind.NUMBER, Kind.TERM):

@@ -44,11 +44,10 @@ class Vocabulary:
         """The names of the symbols in `given`, in order."""
         return list(readings([], self._given).first.scope.symbols)
 
-    def learn(self, formulas: Sequence[Formula], given: Sequence[Formula] = ()) -> list[Any]:
+    def learn(self, formulas: Sequence[Formula], given: Sequence[Formula] = (), unknowns: int = 0) -> list[Any]:
         """Read formulas and keep their symbols. The first are read with `given`, so that they settle its shapes."""
-        reading = sole_reading(
-            readings(formulas, [*self._given, *given] if self._scope is None else given, self._scope)
-        )
+        given = [*self._given, *given] if self._scope is None else given
+        reading = sole_reading(readings(formulas, given, self._scope, unknowns))
         self._adopt(reading.scope)
         return reading.items
 
@@ -89,7 +88,7 @@ class Vocabulary:
         """An objective, its unknowns and its constraints, with their shapes settled together."""
         names = [part for item in listed(over) for part in (_split(item) if isinstance(item, str) else [item])]
         squared = [f"{name} > 0" for name in names if isinstance(name, str) and _SQUARED.search(name)]
-        first, *rest = self.learn([objective, *subject_to, *names], squared)
+        first, *rest = self.learn([objective, *subject_to, *names], squared, len(names))
         function, unknowns = expression(first), tuple(map(expression, rest[len(subject_to) :]))
         if not function.is_scalar:
             raise InputError(f"the objective is {function.shape}, not a scalar; take its trace or its squared norm")

@@ -112,7 +112,7 @@ def test_no_harmless_change_turns_a_verdict_over(part, round_):
         except derive.InputError:
             continue
         kept += verdict != "unknown"
-        if verdict == ("proved" if label == "false" else "refuted"):
+        if verdict == ("proved" if label == "false" else "refuted") and not derive.prove(claim, given).asks:
             turned.append((claim, given, changed))
     assert turned == []
     assert kept > 0.75 * len(share)

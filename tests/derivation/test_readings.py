@@ -37,6 +37,8 @@ def test_the_count_below_a_mean_is_the_number_of_rows(letter):
         (r"||y - X w||^2 + \log a/b \cdot ||w||^2", [], "may mean that"),
         ("w'Aw - b'w", ["A nonnegative"], "entry by entry"),
         ("||y - G(2X) w||^2", [], "Is G a function"),
+        ("||y - X w||^2 + ||w_{2:p}||^2", [], "change with w"),
+        ("||y - X w||^2/2 n + ||w||^2", [], "denominator"),
     ],
 )
 def test_no_code_comes_from_one_of_two_readings(objective, given, asks):
@@ -82,6 +84,14 @@ def test_what_sympy_assumes_is_not_dropped(assumed):
     claim = derive.AtLeast(k**2, k if "integer" in assumed else 2 * k)
     assert derive.prove(claim).asks
     assert derive.prove(derive.AtLeast(k**2, 0)).verdict == "proved"
+
+
+def test_a_whole_or_complex_sympy_symbol_is_not_taken_for_any_real_one():
+    k, c = sympy.Symbol("k", integer=True), sympy.Symbol("c", complex=True)
+    with pytest.raises(InputError, match="integer"):
+        derive.minimize((2 * k - 1) ** 2, k)
+    with pytest.raises(InputError, match="real"):
+        derive.prove(derive.Equal(abs(c) ** 2, c**2))
 
 
 def test_a_sympy_sum_keeps_a_limit_that_varies():

@@ -167,7 +167,7 @@ UNREAD = [
     ("", r"\mathbb{R}^n", "a set is not a value"),
     ("d_i := x_{i+1} - x_i", r"\sum_i d_i", "must stand alone"),
     ("X: n x p", r"\sum_i x_{i1}", "must stand alone"),
-    (r"X: T x K, c \in \R", "c^T", "T is also a number"),
+    (r"X: T x K, c \in \R", "c^T", "T may be a number"),
     ("y: n, x: n, y = Az", r"\partial y / \partial x = A", "y is not a known function"),
     ("", "lamda w", "not a known word"),
     ("", r"1/2\lambda w'w", "above or below the line"),

@@ -1,6 +1,5 @@
 """The rules that are procedures, held against exact evaluation: what is false leaves a part that is false."""
 
-
 import pytest
 
 from derive.exact import refute

@@ -125,7 +125,7 @@ class Atoms:
             if name in self.sizes or name in self.scope.sizes:
                 continue
             leaf = Node(Kind.TERM, data=build.symbol(name))
-            if symbol.is_real is False or not symbol.is_commutative:
+            if symbol.is_real is False or not symbol.is_commutative or (symbol.is_complex and not symbol.is_real):
                 raise InputError(f"all symbols are real, and {name} is not")
             sign = next((sign for said, sign in _ASSUMPTIONS.items() if getattr(symbol, f"is_{said}")), None)
             if symbol.is_integer and symbol.is_positive:
@@ -140,5 +140,5 @@ class Atoms:
         read = sp.Dummy(**({"integer": True, "positive": True} if is_size else signed)).assumptions0
         if unread := sorted(said for said, holds in symbol.assumptions0.items() if holds and said not in read):
             said = "integer" if "integer" in unread else unread[0]
-            gap = Gap(f"SymPy's {name} is {said}, which is outside the notation.", frozenset([name]))
+            gap = Gap(f"SymPy's {name} is {said}, which is outside the notation.", frozenset([name]), limits_range=True)
             self.scope.gaps += [gap] * (gap not in self.scope.gaps)

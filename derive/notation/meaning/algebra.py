@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
 
-from derive.notation.choices import Amendment
+from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, indices, symbols
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
@@ -30,7 +30,7 @@ def add(reader: Reader, node: Node) -> Term:
         if wider := _widened(reader, summand, node.args[place + 1 :] if summand.kind is Kind.DERIVATIVE else ()):
             terms.append(reader.term(wider))
             break
-        terms.append(constants.operand(reader, summand))
+        terms.append(constants.operand(reader, summand, is_summand=True))
     terms = reader.alike(*terms)
     for term in terms:
         if term.shape != terms[0].shape:
@@ -98,9 +98,33 @@ def transpose(reader: Reader, node: Node) -> Term:
         )
     term = constants.factor(reader, inner, likely_filled=True)
     is_plain = inner.kind in (Kind.NAME, Kind.NUMBER)
-    if node.data == "'" and is_plain and (term.is_scalar or term.op is Op.IDENTITY):
+    if node.data == "'" and ((is_plain and (term.is_scalar or term.op is Op.IDENTITY)) or _has_only_numbers(term)):
         raise InputError(f"the prime on {inner.text} is no transpose; if this is another symbol, declare it")
     return transposed(term)
+
+
+def _has_only_numbers(term: Term) -> bool:
+    """Nobody transposes such a term, so a sign that looks like a transpose means something else on it."""
+    return all(node.is_scalar for node in term.walk())
+
+
+def _is_typed_on_numbers(node: Node, term: Term) -> bool:
+    """(1 + r)^T, but not cᵀ, which is how a transposed number is printed."""
+    return _has_only_numbers(term) and not node.text.endswith("ᵀ")
+
+
+def plus(reader: Reader, node: Node, term: Term) -> Term:
+    """A⁺ is a pseudoinverse, but (s − k)⁺ may be a positive part."""
+    inner = unbracketed(node.args[0])
+    is_difference = inner.kind is Kind.ADD and all(len(each.names()) == 1 for each in inner.args)
+    if node.over == "+" and not term.is_scalar and (is_difference or not is_matrix(term)):
+        reader.gap(f"Is {node.text} a positive part? Write ^\\dagger for a pseudoinverse.", node.span)
+    if node.over != "+" or not term.is_scalar:
+        return build.pinv(term)
+    licence: Licence = "guess" if _has_only_numbers(term) else "convention"
+    inverse = build.pinv(term), Amendment("⁺ on a number is a pseudoinverse", "write ^\\dagger", licence)
+    part = build.larger(term, build.number(0)), Amendment("⁺ is the positive part", "write (a)_+")
+    return reader.doubt("plus", node.span, inverse, part)
 
 
 def transposed(term: Term) -> Term:
@@ -112,17 +136,17 @@ def transposed(term: Term) -> Term:
 def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
     """In γᵗ, and in Aᵗ where t is a size, t is an exponent."""
     letter = node.data.lstrip("-")
-    base = unbracketed(node.args[0].args[0] if node.data == "-t" else node.args[0])
+    base = unbracketed(node.args[0].args[0] if node.data[0] == "-" else node.args[0])
     if letter not in ("t", "T") or base.is_number(1) or base.is_number(0):
         return None
     is_number = letter in reader.sizes or indices.is_scalar(reader, letter) or letter in reader.bound
     is_plain = not any(each.kind in (Kind.TRANSPOSE, Kind.FUNCTION) for each in base.walk())
-    if (letter == "T" and not is_number) or not is_plain:
+    if not is_plain or (letter == "T" and not is_number and any(name.is_capital for name in base.names())):
         return None
     term = reader.term(base)
     if letter == "T":
-        if term.is_scalar and term.op is not Op.NAMED:
-            raise InputError("T is also a number here; write ^\\top for a transpose, or ^{(T)} for a power")
+        if term.is_scalar and term.op is not Op.NAMED and (is_number or _is_typed_on_numbers(node, term)):
+            raise InputError("T may be a number here; write ^\\top for a transpose, or ^{(T)} for a power")
         return None
     is_power = (
         (is_number or term.op is not Op.NAMED)
@@ -255,6 +279,8 @@ def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
 
 def block(reader: Reader, node: Node) -> Term:
     entries = [constants.operand(reader, entry) for entry in node.args]
+    if reader.survey.has_only_pairs and all(map(is_matrix, entries)):
+        reader.gap(f"Is {node.text} a commutator? Write it out, or use bmatrix for a row of blocks.", node.span)
     rows = [entries[start : start + node.data] for start in range(0, len(entries), node.data)]
     for row in rows:
         for entry, top in zip(row, rows[0], strict=True):

@@ -1,7 +1,7 @@
 """Derivatives, evaluation bars and optima."""
 
 from derive.notation.choices import Amendment
-from derive.notation.meaning import constants, dependence, functions, statements, symbols
+from derive.notation.meaning import constants, dependence, functions, kinship, statements, symbols
 from derive.notation.meaning.constraints import find_gaps
 from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
@@ -24,6 +24,7 @@ def derivative(reader: Reader, node: Node) -> Term:
     function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
     function = dependence.following(reader, function, dict.fromkeys(map(_symbol_of, variables)))
     _check_depends(reader, function, _symbol_of(variables[-1]))
+    kinship.check_variables(reader, function, *map(_symbol_of, variables))
     if node.data.order == 2:
         return _second(reader, function, variables, transposed, point)
     if is_row(function) and is_column(variables[0]):
@@ -178,6 +179,7 @@ def optimum(reader: Reader, node: Node) -> Term:
     constraints = [dependence.following(reader, each, variables) for each in constraints]
     for variable in variables:
         _check_depends(reader, objective, variable)
+    kinship.check_variables(reader, objective, *variables)
     unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
     term = build.optimum(node.data, objective, unknowns, *constraints)
     find_gaps(reader, term)

@@ -6,7 +6,7 @@ from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.sizes import label_sizes
 from derive.notation.meaning.survey import FILLED
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 from derive.terms import ONE, InputError, Shape, Size, Term, build
 
 
@@ -19,7 +19,7 @@ def constant(reader: Reader, node: Node) -> Term | None:
         return build.PI
     if is_euler(reader, node) and (Use.EULER in survey.uses["e"] or _may_be_euler(reader, node)):
         return build.exp(build.number(1))
-    if name.letter == "I" and name.text in survey.subjects:
+    if name.letter == "I" and (name.text in survey.subjects or name.font == "cal"):
         return None
     if name.text == "Id":
         return _identity(reader, node, None)
@@ -39,7 +39,8 @@ def is_euler(reader: Reader, node: Node) -> bool:
 
 def _is_unclaimed(reader: Reader, letter: str) -> bool:
     survey = reader.survey
-    return not (survey.is_known(letter) or letter in survey.valued or Use.TRANSPOSED in survey.uses[letter])
+    is_array = survey.uses[letter] & {Use.TRANSPOSED, *([Use.INDEXED] if letter == "pi" else [])}
+    return not (survey.is_known(letter) or letter in survey.valued or is_array)
 
 
 def _may_be_euler(reader: Reader, node: Node) -> bool:
@@ -53,6 +54,10 @@ def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     order = sizes[0] if sizes else reader.survey.identity
     if order is None:
         order = reader.size(("identity", node)) if reader.choose(node, (True, 0), (False, 4)) else ONE
+        if order == ONE and reader.choices.get(node):
+            reader.gap(
+                "I fits only as a number. Declare it if it is a symbol, or write 1.", node.span, spoils_proofs=True
+            )
     return build.number(1) if order == ONE else build.identity(order)
 
 
@@ -81,15 +86,17 @@ def is_bare_zero(node: Node) -> bool:
 
 def _is_big_zero(reader: Reader, node: Node) -> bool:
     """An undeclared O is the zero matrix."""
-    is_zero = reader.survey.name_of(node) == "O" and not reader.survey.is_known("O")
+    is_zero = reader.survey.name_of(node) == "O" and node.data.font != "cal" and not reader.survey.is_known("O")
+    is_zero = is_zero and not any(symbol_name(clause.args[0]) == "O" for clause in reader.survey.given)
     reader.note("O is the zero matrix" if is_zero else "")
     return is_zero
 
 
-def operand(reader: Reader, node: Node) -> Term:
+def operand(reader: Reader, node: Node, *, is_summand: bool = False) -> Term:
     """A summand, a side or a block. There a zero has whatever shape is needed."""
     inner = unbracketed(node)
-    if not (is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner) or _is_big_zero(reader, inner)):
+    is_zero = is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner)
+    if not is_zero and (is_summand or not _is_big_zero(reader, inner)):
         return reader.term(node)
     shape = Shape(*(reader.size(("zero", node, axis), may_be_one=True) for axis in (0, 1)))
     return reader.now(build.zero(shape)).at(node.span)

@@ -18,6 +18,7 @@ from derive.terms.optimum import is_optimiser
 
 _MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 _RESIDUALS = ("e", "r", "u", "v", "eta", "nu", "xi")  # noise, where the function compares the data with their model
+_COEFFICIENTS = ("a", "b", "c", "k", "m", "alpha", "lambda")
 Symbols = set[Term]
 
 
@@ -98,7 +99,10 @@ class _Change:
         is_compared = self._is_compared(subject, reach)
         is_echoed = self._is_echoed(value, subject, reach) or is_compared
         noise = self.noise(value, is_echoed)
-        if subject not in used:  # it takes up the change, unless a summand is meant to, as r is in y = Xw + r
+        is_turned = _base(equation.left) != subject
+        if subject not in used and is_turned and subject.data not in self.reader.survey.in_formulas:
+            self._share_out(equation, constant=subject)
+        elif subject not in used:  # it takes up the change, unless a summand is meant to, as r is in y = Xw + r
             for symbol in (
                 each for each in _ordered(used & solved.keys() - self._changing) if each == noise or not is_echoed
             ):
@@ -111,19 +115,17 @@ class _Change:
             if not self._settle(subject, value, "stated" if is_echoed else "guess", False):
                 self._settle(noise, solved.get(noise), "stated", True)
         elif is_echoed or value in self.variables:
-            is_system = _base(equation.left) != subject and (
-                value.op is Op.MUL or (value in self.variables and is_compared)
-            )
+            is_system = is_turned and (value.op is Op.MUL or self._is_residual(equation, reach))
             self._settle(subject, value, "convention" if is_system else "guess", not is_system)
         else:
             self._settle(subject, value, "stated", True)
 
-    def _share_out(self, equation: Statement) -> None:
-        """No symbol stands alone, or the one that does has changed already."""
+    def _share_out(self, equation: Statement, constant: Term | None = None) -> None:
+        """No symbol stands alone, or the one that does has changed already, or is a constant as in pv = c."""
         reach = self._reach(equation)
         used, summands = _symbols(*reach), [term for _, term in _summands(equation)]
         is_idle, solved = self.variables.isdisjoint(used), dict(_summands_solved(equation))
-        others = _ordered(set(symbols_in(equation)) - self._changing)
+        others = _ordered(set(symbols_in(equation)) - self._changing - {constant})
         is_written_out = len(others) > 1 and used.issuperset(others)
         for symbol in (symbol for symbol in others if symbol in used):
             if symbol in solved:
@@ -134,7 +136,11 @@ class _Change:
                     return
                 continue
             company = _symbols(*(term for term in summands if symbol in free_symbols(term))) - {symbol}
-            is_twin = len(others) == 1 and all(each.shape == equation.left.shape for each in symbols_in(equation))
+            if constant is None:
+                is_twin = len(others) == 1 and all(each.shape == equation.left.shape for each in symbols_in(equation))
+            else:
+                has_number = any(each.is_scalar for each in (symbol, *self.variables))
+                is_twin = len(others) == 1 and has_number and Name.of(symbol.data).letter not in _COEFFICIENTS
             if is_twin or company.isdisjoint(used | self._changing):
                 self.ask(symbol)
 
@@ -169,6 +175,11 @@ class _Change:
         products = [_symbols(node) for node in nodes if node.op is not Op.ADD]
         is_written = value.args and value in nodes
         return bool(is_written) or any(part - self._changing and part <= each for part in parts for each in products)
+
+    def _is_residual(self, equation: Statement, reach: list[Term]) -> bool:
+        """Whether the function holds the difference of the two sides, as a Lagrangian does."""
+        wanted = {*_summands(equation)}, {(-sign, term) for sign, term in _summands(equation)}
+        return any({*_signed(node)} in wanted for each in reach for node in each.walk() if node.op is Op.ADD)
 
     def _is_compared(self, symbol: Term, reach: list[Term]) -> bool:
         """Whether the function adds the symbol to a variable, as in (y − μ)²."""

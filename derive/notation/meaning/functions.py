@@ -19,7 +19,6 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "logdet": lambda reader, term: build.log(build.det(reader.square(term))),
     "inv": lambda reader, term: build.inverse(reader.square(term)),
     "sqrt": algebra.root,
-    "pinv": lambda _, term: build.pinv(term),
     "transpose": lambda _, term: algebra.transposed(term),
     "rank": lambda _, term: build.rank(term),
     "log": lambda _, term: build.log(scalar(term, "a logarithm")),
@@ -32,6 +31,8 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
 
 def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
+    if name == "pinv" and count == 1:
+        return algebra.plus(reader, node, reader.term(node.args[0]))
     if name in _UNARY and count == 1:
         return _checked(reader, node, _unary(reader, node))
     if name == "norm" and count <= 2:

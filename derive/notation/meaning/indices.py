@@ -32,7 +32,8 @@ def indexed(reader: Reader, node: Node) -> Term:
     body = reader.term(node.args[0])
     reader.bound = outside
     is_short = length.constant < 0 or not length.names or {*length.names} & reader.survey.in_facts - {"n", "N"}
-    if not reader.is_draft and len(node.args) > 1 and is_short:
+    is_declared = any(length in shape for shape in reader.survey.shapes.values())
+    if not reader.is_draft and len(node.args) > 1 and is_short and not is_declared:
         _check_is_whole(reader, node, body, unit)
     if node.start is not None and not reader.is_draft:
         if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:

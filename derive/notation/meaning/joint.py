@@ -12,7 +12,9 @@ from derive.notation.meaning import (
     growth,
     indices,
     kinship,
+    lookalikes,
     products,
+    shifts,
     statements,
     symbols,
 )
@@ -58,7 +60,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 }
 
 
-def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> Readings:
+def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
     formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
     survey = Survey(formulas, given, scope)
     scope = survey.scope = growth.make_room(scope, survey)
@@ -80,12 +82,18 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) ->
         grown = growth.with_sizes(scope, survey, naming, resized)
         reader, items, facts = _final(outcome, grown, solved, formulas, given)
         kinship.find_gaps(reader)
+        lookalikes.find_gaps(reader)
+        if unknowns:
+            kinship.check_variables(
+                reader, *(item for item in (items[0], *items[-unknowns:]) if isinstance(item, Term))
+            )
+        facts += shifts.at_other_times(reader, facts)
         inferred = growth.finish(grown, reader, facts, naming.guesses)
         doubts = (*naming.doubts, *reader.doubts.values())
         return Reading(items, grown, inferred, resized, doubts, outcome.cost, indices.strain(reader))
 
     # A rival costs a whole reading, so a long text gets fewer of them.
-    return Readings(read, min(MAX_RIVALS, scope.patience // (1 + survey.length)))
+    return Readings(read, min(MAX_RIVALS, scope.patience // (1 + len(survey.nodes))))
 
 
 def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
@@ -126,6 +134,7 @@ def _pass(
     try:
         items, facts = _read_all(reader, formulas, given)
     except ShapeError as error:
+        lookalikes.find_excuses(reader)
         if outcome.error is not None and outcome.is_certain and not reader.is_in_given and not reader.gaps:
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"

@@ -4,13 +4,14 @@ import re
 
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix
-from derive.notation.names import FAMILY, Name
+from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
-from derive.terms import Term
+from derive.terms import Op, Term
+from derive.terms.binding import free_symbols
 
-_RUNNING = re.compile("[ijklmnst]([-+][0-9])?")
-_PLACE = re.compile("[a-z]([-+][0-9])?|[0-9]+")
+_DOTS = ("dot", "ddot")
+_PLACE = re.compile("[a-z]([-+][0-9])?|[1-9][0-9]*")
 _PAIR = re.compile("[a-z],?[a-z]")
 
 
@@ -46,23 +47,62 @@ def _stem(name: Name) -> Name:
 
 def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     survey, shown = reader.survey, show_name(name.text)
-    if name.text in survey.in_facts or name.text in reader.scope.symbols or name.text in survey.variables:
+    plain = name._replace(marks=tuple(mark for mark in name.marks if mark not in _DOTS))
+    if plain != name and plain.text in survey.in_facts:
+        return f"Is {shown} the derivative of {show_name(plain.text)}? It was read as unrelated; give its equation too."
+    if not _is_unexplained(reader, name):
         return ""
     label, stem = name.labels[-1] if name.labels else "", _stem(name)
-    if _PLACE.fullmatch(label):
-        for stated in (each for names in survey.facts for each in names if each.labels):
-            if _stem(stated).text == stem.text and _RUNNING.fullmatch(stated.labels[-1]):
-                asked = f"Does what is given of {show_name(stated.text)} hold of {shown} too?"
-                return f"{asked} If so, give it of {shown}, or of the whole vector; if not, rename one."
-    if name.text in survey.shapes:
-        return ""
+    if stem.text in reader.families and _PLACE.fullmatch(label):
+        return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
+    if stem.text == "e" and label.isdigit():
+        return f"Is {shown} a unit vector? Write e_i for that, or declare {shown}."
     whole = reader.symbols.get(stem.capitalised.text if _PAIR.fullmatch(label) else stem.text) if label else None
     is_entry = len(label) == 1 and label.isalpha() and symbol.is_scalar
     if whole and (is_matrix(whole) if _PAIR.fullmatch(label) else is_entry and is_column(whole)):
         return f"Is {shown} a part of {show_name(whole.data)}? Use the indices i and j for that, or declare {shown}."
-    if {"hat", "bar"} & {*name.marks} and not any(stem in survey.in_facts for stem in _members(reader, name)):
+    if {"hat", "bar"} & {*name.marks}:
         return f"What is {shown}? Define it with :=, or declare its shape if it is arbitrary."
     return ""
+
+
+def _is_unexplained(reader: Reader, name: Name) -> bool:
+    """No given speaks of it, and nothing varies it."""
+    survey = reader.survey
+    known = {*survey.in_facts, *reader.scope.symbols, *survey.variables, *survey.shapes}
+    return known.isdisjoint([name.text, *_members(reader, name)])
+
+
+def check_variables(reader: Reader, function: Term, *variables: Term) -> None:
+    """A symbol is a constant, but its name may say that it changes with a variable: w_{2:p}, K_θ, ŷ or ẋ."""
+    if reader.is_draft:
+        return
+    symbols = [each for each in free_symbols(function) if each.op is Op.SYMBOL and each not in variables]
+    for variable in (each for each in variables if each.op is Op.SYMBOL):
+        for gap in (gap for gap in reader.scope.gaps if gap.limits_range and variable.data in gap.symbols):
+            reader.gap(gap.question, variable.span, variable.data, spoils_proofs=True)
+        is_idle = variable.is_scalar and variable not in free_symbols(function)
+        is_time = variable.data == "t" and any({*_DOTS} & {*Name.of(key).marks} for key in reader.survey.mentioned)
+        for symbol in symbols:
+            is_constant = symbol.data in reader.survey.shapes and not is_time and variable.data != "t"
+            if (is_idle and not is_constant) or is_time or _is_named_after(reader, symbol, variable):
+                name = show_name(symbol.data)
+                move = "If so, define it with :=; if not, declare its shape."
+                question = f"Does {name} change with {show_name(variable.data)}? {move}"
+                reader.gap(question, function.span, symbol.data, spoils_proofs=True)
+
+
+def _is_named_after(reader: Reader, symbol: Term, variable: Term) -> bool:
+    """One of the same letter and shape, such as w₀ or ŵ, is another point. β₀ is an intercept."""
+    name, own = Name.of(symbol.data), Name.of(variable.data)
+    if not _is_unexplained(reader, name):
+        return False
+    if name.letter != own.letter:
+        is_fitted = name.marks == ("hat",) and name.letter in ("y", "Y", "p", "r", "e")
+        return is_fitted or (own.text in GREEK and own.text in name.labels and name.is_capital)
+    is_range = any(":" in label or label.startswith("-") for label in name.labels)
+    is_part = bool(name.labels) and not own.labels and name.labels != ("0",) and symbol.shape != variable.shape
+    return is_range or is_part or ("bar" in name.marks and own.text in reader.families)
 
 
 def _members(reader: Reader, name: Name) -> list[str]:

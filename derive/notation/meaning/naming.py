@@ -12,7 +12,7 @@ from derive.notation.names import Name
 from derive.notation.printing.text import unicode
 from derive.terms import ONE, InputError, Size, Term
 
-_SAMPLES, _FEATURES = "nNmM", "pdDkK"
+_SAMPLES, _FEATURES = "nNmMT", "pdDkK"
 _DESIGNS = ("X", "Phi")
 _BLANK = "#"
 _WHOLE = "whole"  # a size of its own, which is that of no symbol
@@ -43,6 +43,7 @@ class Naming:
         self.symbols = {**scope.symbols, **draft.symbols}
         self.taken = {*survey.sizes, *survey.indices, *scope.definitions, *survey.definitions, *self.symbols}
         self.counts: set[str] = set()  # the letters of the text that are read as sizes
+        self.equals: dict[Hashable, Size] = {}  # and those that stand for a size that is declared otherwise
         self.invented: list[str] = []
         self.guesses: list[Note] = []
         self.doubts: list[Doubt] = []
@@ -55,7 +56,7 @@ class Naming:
         for size in list(unifier.unknowns.values()):
             for unknown in self._unnamed(size):
                 self.names[unknown] = ONE if unknown in unifier.may_be_one else self._loose(strict)
-        return {key: unifier.resolve(size).replace(self.names) for key, size in unifier.unknowns.items()}
+        return {key: unifier.resolve(size).replace(self.names) for key, size in unifier.unknowns.items()} | self.equals
 
     def _unnamed(self, size: Size) -> list[str]:
         names = self.draft.unifier.resolve(size).names
@@ -79,14 +80,16 @@ class Naming:
 
     def _count(self, dimensions: list[_Dimension]) -> None:
         """A dimension goes to the letter that asks for it first, and a rival answer asks before a likeliest one."""
-        letters = [letter for letter in _SAMPLES + _FEATURES if self._may_count(letter)] if dimensions else []
+        letters = sorted(filter(self._may_count, self.symbols), key=lambda key: (_SAMPLES + _FEATURES + key).index(key))
         for letter in sorted(letters, key=lambda letter: ("count", letter) not in self.draft.choices):
             options = self._options(letter, dimensions)
             chosen = self.draft.doubt(("count", letter), None, *options)
             if ("count", letter) not in self.draft.choices and chosen in self.names:
                 chosen = next((each.unknown for each in self._customary(letter, dimensions, free=True)), "")
             self.doubts += [doubt] if (doubt := self.draft.doubts.get(("count", letter))) else []
-            if chosen == _WHOLE:
+            if isinstance(chosen, Size):
+                self.equals["count", letter] = chosen
+            elif chosen == _WHOLE:
                 self.counts.add(letter)
             elif chosen and chosen not in self.names:
                 self.counts.add(letter)
@@ -94,32 +97,36 @@ class Naming:
 
     def _may_count(self, letter: str) -> bool:
         """A letter is no size if it is declared, or if a given compares it with a value."""
-        survey, symbol = self.draft.survey, self.symbols.get(letter)
+        survey = self.draft.survey
         is_stated = letter in {*survey.shapes, *self.draft.scope.declared, *survey.bounded, *survey.sizes}
-        is_valued = letter in survey.valued and letter not in "nN"
-        return symbol is not None and symbol.is_scalar and not (is_stated or is_valued or letter in survey.indices)
+        is_valued = letter in survey.valued and letter not in ("n", "N")
+        is_likely = Name.of(letter).letter in {*_SAMPLES, *_FEATURES} or Use.COUNT in survey.uses[letter]
+        is_free = not (is_stated or is_valued or letter in {*survey.indices, *survey.variables})
+        return is_likely and is_free and self.symbols[letter].is_scalar
 
     def _customary(self, letter: str, dimensions: list[_Dimension], *, free: bool = False) -> list[_Dimension]:
-        found = [each for each in dimensions if letter in each.custom and not (free and each.unknown in self.names)]
+        found = [each for each in dimensions if letter in {*each.custom} and not (free and each.unknown in self.names)]
         return sorted(found, key=lambda each: each.default != letter)
 
-    def _options(self, letter: str, dimensions: list[_Dimension]) -> list[tuple[str, Amendment]]:
+    def _options(self, letter: str, dimensions: list[_Dimension]) -> list[tuple[str | Size, Amendment]]:
         """Most general first. A size is taken by convention only where the claim is false of any other whole number."""
         survey, customary = self.draft.survey, self._customary(letter, dimensions)
-        stands_as_count = letter in "nN" or Use.COUNT in survey.uses[letter]
+        stands_as_count = letter in ("n", "N") or Use.COUNT in survey.uses[letter]
         # In a given, a size adds a hypothesis. Only rank X = p does so by custom.
-        is_licensed = stands_as_count or letter not in survey.in_facts or letter in "pd"
-        sizes = [
+        is_licensed = stands_as_count or letter not in survey.in_facts or letter in ("p", "d")
+        sizes: list[tuple[str | Size, Amendment]] = [
             (each.unknown, Amendment(f"{letter} is {each.says}", each.move(letter), licence, cost))
             for each in dict.fromkeys([*customary, *dimensions])
             for licence, cost in [_CONVENTION if each in customary and is_licensed else _GUESS]
         ]
         if stands_as_count and customary:
-            is_sample_size = letter in "nN" and customary[0].custom == _SAMPLES
+            is_sample_size = letter in ("n", "N") and customary[0].custom == _SAMPLES
             return (
                 sizes[:1] if is_sample_size else [sizes[0], *((u, a._replace(licence="guess")) for u, a in sizes[1:])]
             )
         free = Amendment(f"{letter} is any real number", f'give "{letter} ∈ ℝ"', "stated")
+        declared = dict.fromkeys(size for shape in survey.shapes.values() for size in shape if size != ONE)
+        sizes += [(size, Amendment(f"{letter} is the size {size}", f"write {size}", cost=2)) for size in declared]
         return [("", free), (_WHOLE, whole_number(letter)), *sizes]
 
     def _name(self, unknown: str, name: str) -> None:

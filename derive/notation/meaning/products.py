@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from derive.notation import syntax
 from derive.notation.choices import Amendment
@@ -34,6 +34,11 @@ def product(reader: Reader, node: Node) -> Term:
             factors = [_dot(reader, join, multiply(reader, factors), multiply(reader, terms))]
         else:
             factors += terms
+    arrays = [factor for factor in factors if not factor.is_scalar]
+    if reader.is_in_given and len(arrays) > 1 and any(factor.op is Op.IDENTITY for factor in arrays):
+        reader.gap(
+            f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True
+        )
     return _entrywise(reader, result, factors)
 
 
@@ -94,13 +99,17 @@ def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], ter
             reader.suspects = []  # other shapes would only hide the doubt
             raise InputError("it is unclear whether this is above or below the line; add brackets", nodes[count].span)
         count += 1
-    if count > 1 or (len(terms) > 1 and terms[1].is_scalar and _letter(nodes[1])):
-        other = 1 if count > 1 else 2
-        first, second = (syntax.product(nodes[:length]).text for length in (count, other))
-        usual = Amendment(f"the denominator after the slash is {first}", "add brackets", "convention")
-        rival = Amendment(f"the denominator after the slash is {second}", "add brackets")
-        return reader.doubt(("denominator", nodes[0]), nodes[0].span, (count, usual), (other, rival))
-    return count
+    letters = 1 + len(list(takewhile(lambda k: terms[k].is_scalar and _letter(nodes[k]), range(1, len(terms)))))
+    if letters == 1:
+        return count
+    is_open = count == 1 and nodes[0].kind is Kind.NUMBER and _letter(nodes[1]) in _DIVISORS
+    is_open |= 1 < count < letters and nodes[count - 1].text[1:].isalpha()  # the space after \pi only ends the command
+    options = [
+        (length, Amendment(f"the denominator after the slash is {syntax.product(nodes[:length]).text}", "add brackets"))
+        for length in dict.fromkeys([count, letters, *range(1, min(letters, 3))])
+    ]
+    usual = options[0][1]._replace(licence="guess" if is_open else "convention")
+    return reader.doubt(("denominator", nodes[0]), nodes[0].span, (count, usual), *options[1:])
 
 
 def _letter(node: Node) -> str:

@@ -110,6 +110,8 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
     if sign.text not in _RELATIONS:
         raise InputError(_MOVES.get(sign.text, f"{sign.text} is not a relation that can be checked"), sign.span)
     if len(_parts(left)) > 1 or len(_parts(right)) > 1:
+        if role == "claim" and left.op is right.op is Op.TUPLE and len(left.args) == 2:
+            reader.gap("Is (a, b) an inner product? Write ⟨a, b⟩ for that.", left.span)
         _check_tuples(reader, _parts(left), _parts(right), sign)
         if left.op is right.op is Op.TUPLE:
             return [say.equal(*reader.alike(*pair)) for pair in zip(left.args, right.args, strict=True)]
@@ -189,6 +191,8 @@ def _distributed(reader: Reader, left: Term, right: Node, role: Role) -> list[St
 
 def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Statement]:
     shape = space_shape(space)
+    if role == "claim" and space.data == "R":
+        raise InputError("a shape is not a claim; it belongs with what is given", space.span)
     if not reader.fit_shapes(term.shape, shape):
         raise ShapeError(f"this is {reader.now(term).shape}, not {shape}; give each symbol one shape", term.span)
     term, zero = reader.now(term), build.zero(shape)

@@ -12,6 +12,7 @@ from derive.terms import SCALAR, InputError, Op, Shape, Size, Term
 from derive.terms.binding import size_names
 
 _INDEXED = (Kind.SUM, Kind.PROD)
+MOMENTS = ("E", "Cov", "Var")
 FILLED = ("I", "0", "1")  # the letters whose subscript is a size
 
 
@@ -39,11 +40,14 @@ class Survey:
         self.written = {node.data.text for node in nodes if node.kind is Kind.NAME}
         # In one claim with no sum, x_i is a symbol of its own unless X is there too.
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
-        self.length = len(nodes)
+        self.nodes = nodes
         self.kinds = {node.kind for node in nodes}
+        blocks = (node for node in nodes if node.kind is Kind.BLOCK)
+        self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
         self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
+        self.given = facts
         self.facts = [clause.names() for clause in facts]  # the names in each given that says more than a shape
         self.in_facts = {name.text for names in self.facts for name in names}
         self.in_formulas = {name.text for tree in formulas for name in tree.names()}
@@ -64,9 +68,8 @@ class Survey:
         self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
             node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes
         )
-        self.has_moments = any(
-            node.kind is Kind.FUNCTION and node.data in ("E", "Cov", "Var") for node in nodes
-        ) or any(sign.text == "~" for tree in formulas if tree.kind is Kind.CHAIN for sign in tree.data)
+        defined = [node for each in self.definitions.values() for node in each.body.walk()]
+        self.has_moments = any(map(_is_about_chance, [*defined, *(node for tree in formulas for node in tree.walk())]))
         self.mentioned = {self.key(node.data) for node in nodes if node.kind is Kind.NAME}
         self.variables = {  # of derivatives and optima
             self.name_of(each)
@@ -198,7 +201,7 @@ class Survey:
     def _may_be_identity(self, name: Name, shape: Shape) -> bool:
         """`I: n x n` gives the size of the identity, unless more is said of I."""
         sizes = label_sizes(name.labels[0]) if name.labels else [shape.rows]
-        is_plain = name.letter == "I" and not name.marks and name.text not in self._described
+        is_plain = name.letter == "I" and not name.marks and name.font != "cal" and name.text not in self._described
         return is_plain and shape.is_square and not shape.is_scalar and set(sizes or ()) == {shape.rows}
 
     def _sizes_and_variables(self, node: Node) -> None:
@@ -223,6 +226,11 @@ class Survey:
             if symbol.op is Op.SYMBOL and symbol.data not in self.scope.symbols and not self.is_defined(symbol.data):
                 self.shapes.setdefault(symbol.data, symbol.shape)
                 self.variances |= {symbol.data} if symbol.data.endswith(SQUARED) else set()
+
+
+def _is_about_chance(node: Node) -> bool:
+    is_distributed = node.kind is Kind.CHAIN and any(sign.text == "~" for sign in node.data)
+    return is_distributed or (node.kind is Kind.FUNCTION and node.data in MOMENTS)
 
 
 def _is_shape(clause: Node) -> bool:

@@ -31,6 +31,8 @@ def name(reader: Reader, node: Node) -> Term:
     if key in reader.sizes and _is_size(reader, node, key):
         reader.numbers.add(key)
         return _size(reader, node, key)
+    if reader.solved and (size := reader.solved.get(("count", key))):
+        return build.size(size)
     if key + SQUARED in reader.survey.variances and not reader.survey.is_defined(key):
         return _root(reader, node, key)
     _check_is_symbol(reader, written, key)
@@ -144,6 +146,8 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
     is_vector_letter = written.letter in _VECTOR_LETTERS
+    if Use.AFTER_MATRIX in uses and written.letter in "uvwxyz" and Use.SCALAR not in uses and Use.SQUARED in uses:
+        return [(_VECTOR, 0), (_SCALAR, 1)]
     if uses & {Use.SCALAR, Use.SQUARE, Use.SQUARED, Use.ORDERED} and Use.INDEXED not in uses:
         return [(_SCALAR, 0), (_VECTOR, 2)]
     if Use.AFTER_MATRIX in uses and is_vector_letter and written.letter not in ("a", "b"):

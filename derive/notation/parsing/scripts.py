@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TRANSPOSES = {"T": "T", "⊤": "⊤", "H": "⊤", "tr": "⊤", "t": "t", "'": "'"}
 _STACKED = re.compile("[T⊤'†+*]|-1")  # A^{-1T} and x^{*T}
-_ITERATION = re.compile(r"\(([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})\)")
+_ITERATION = re.compile(r"[(\[]([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
 _LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
 
@@ -146,7 +146,7 @@ def _superscripted(parser: Parser, node: Node) -> Node:
         return _with_sign(parser, node, text)
     if text[:1] == "-" and text[1:] in _TRANSPOSES and not is_euler:
         inverse = parser.node(Kind.FUNCTION, node, node, data="inv")
-        return parser.node(Kind.TRANSPOSE, node, inverse, data="-t" if text == "-t" else "⊤")
+        return parser.node(Kind.TRANSPOSE, node, inverse, data=text if text in ("-t", "-T") else "⊤")
     signs = _STACKED.findall(text)
     if 1 < len(signs) <= 3 and "".join(signs) == text and not is_euler and set(signs) & set("T⊤'†"):
         for sign in signs:
@@ -201,7 +201,7 @@ def _with_sign(parser: Parser, node: Node, sign: str) -> Node:
     if sign in ("+", "†"):
         if node.kind is Kind.NAME and sign == "+" and f"{node.data.text}_+" in parser.vocabulary.names:
             return _renamed(parser, node, node.data.labelled("+"))
-        return parser.node(Kind.FUNCTION, node, node, data="pinv")
+        return replace(parser.node(Kind.FUNCTION, node, node, data="pinv"), over=sign)
     if sign == "-1":
         return parser.node(Kind.FUNCTION, node, node, data="inv")
     if sign == "*":
