@@ -80,7 +80,7 @@ def find_squares(layout: Layout, objective: Term, factor: Scale) -> Squares | No
     half = Scale.of(-2) ** -1
     tilt = {u: layout.turn(u, gradient(algebra, linear.term(), u)).times(half) for u in unknowns}
     if len(unknowns) == 1:
-        squares, tilt[unknowns[0]] = _complete(algebra, squares, tilt[unknowns[0]])
+        squares, tilt[unknowns[0]] = completed(algebra, squares, tilt[unknowns[0]])
     return Squares(tuple(squares), {unknown: value for unknown, value in tilt.items() if value})
 
 
@@ -153,9 +153,9 @@ def _symmetrised(layout: Layout, square: Square) -> Square:
     return Square(square.scale / Scale.of(2), residual, build.add(middle, build.transpose(middle)))
 
 
-def _complete(algebra: Algebra, squares: list[Square], tilt: Sum) -> tuple[list[Square], Sum]:
+def completed(algebra: Algebra, squares: list[Square], tilt: Sum) -> tuple[list[Square], Sum]:
     """Complete the square: ‖Xw‖² − 2yᵀXw is ‖Xw − y‖², but for a constant."""
-    completed = []
+    whole = []
     for square in squares:
         design = [product for value in square.residual.coefficients.values() for product in value.products]
         if len(design) == 1 and design[0].word and tilt.shape.rows != ONE:
@@ -167,5 +167,5 @@ def _complete(algebra: Algebra, squares: list[Square], tilt: Sum) -> tuple[list[
                 target = square.residual.target + Sum.of(square.residual.target.shape, rest)
                 square = replace(square, residual=replace(square.residual, target=target))
                 tilt -= Sum(tilt.shape, matching)
-        completed.append(square)
-    return completed, tilt
+        whole.append(square)
+    return whole, tilt
