@@ -10,41 +10,54 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from numeric.routines import checks, covariance
+from numeric.routines import checks, covariance, pairing
 from numeric.routines import least_squares as in_memory
-from numeric.routines.arrays import dense
+from numeric.routines.arrays import CACHED_ENTRIES, Array, dense, row_ranges
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.checks import Array
+from numeric.routines.conversion import real_matrix, require_real
 from numeric.routines.qr import qr_triangle
-from numeric.routines.sparse_term import term_class
 from numeric.routines.terms import Moments, Term
+from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of
 from numeric.routines.words import Words, add_up
 
-__all__ = ["inverse_gram", "least_squares", "least_squares_minimum", "matrix", "vector"]
+__all__ = ["aligned", "inverse_gram", "least_squares", "least_squares_minimum", "matrix", "vector"]
 
 FAN_IN = 8
+CHANGING = (
+    "{} gave other rows when it was computed again, and a solve takes several passes; "
+    "persist it, with its target, or seed what is random in it"
+)
+Question = Callable[[Term], Any]
 
 
 def is_chunked(value: Any) -> bool:
-    """Whoever holds a Dask array has imported Dask, so nobody else pays for that import."""
     return "dask.array" in sys.modules and isinstance(value, sys.modules["dask.array"].Array)
 
 
+def can_stream(values: list[Any]) -> bool:
+    """The first is the matrix. Anything else that is lazy must be an array that goes with its rows."""
+    first, *rest = map(pairing.unlabelled, values)
+    return is_chunked(first) and all(is_chunked(value) and value.ndim for value in filter(pairing.is_lazy, rest))
+
+
 def with_known_shape(name: str, array: Any) -> Any:
-    checks.require_real(name, array.dtype)
+    require_real(name, array.dtype)
     return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
 def checked_chunk(chunk: Any, argument: str, scan: bool) -> Any:
-    if 0 in chunk.shape:
-        return chunk
-    return checks.vector(argument, chunk) if chunk.ndim == 1 else checks.matrix(argument, chunk, scan)
+    if 0 not in chunk.shape:
+        array = real_matrix(argument, chunk)
+        if scan:
+            checks.require_finite(argument, array)
+    return chunk
 
 
 def checked_lazily(name: str, array: Any, scan: bool) -> Any:
-    array = array.rechunk({1: -1}) if array.ndim == 2 else array
-    return array.map_blocks(checked_chunk, name, scan, meta=np.empty((0,) * array.ndim))
+    array = array.map_blocks(checked_chunk, name, scan, meta=array._meta)
+    return array.rechunk({1: -1}) if array.ndim == 2 else array
 
 
 def matrix(name: str, value: Any, scan: bool = True) -> Any:
@@ -61,9 +74,37 @@ def vector(name: str, value: Any, many: bool = False) -> Any:
     return checked_lazily(name, checks.vector_shaped(name, with_known_shape(name, value), many), scan=True)
 
 
-def ask_chunk(question: Callable[[Term], Any], part: Any, target: Any, scale: float, name: str) -> Any:
+def scrambled(numbers: Any) -> Any:
+    numbers = (numbers ^ (numbers >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return numbers ^ (numbers >> np.uint64(29))
+
+
+def row_digests(array: Any, seed: int) -> Any:
+    """A number for each row that changes with any of its entries."""
+    keys = np.random.default_rng(seed).integers(2**63, size=array.shape[1], dtype=np.uint64) * 2 + 1
+    if sparse.issparse(array):
+        bits = scrambled(array.data.view(np.uint64))
+        return sparse.csr_array((bits, array.indices, array.indptr), array.shape) @ keys
+    runs = (array[rows].view(np.uint64) for rows in row_ranges(len(array), CACHED_ENTRIES // 8 // len(keys) + 1))
+    return np.concatenate([np.einsum("ij,j->i", bits ^ (bits >> np.uint64(32)), keys) for bits in runs])
+
+
+def ask_chunk(question: Question, block: Block, rows: int, part: Any, *targets: Any) -> tuple[Any, int, bool]:
+    """The answer; a digest of the rows with their targets, in any order; and whether float64 cannot hold them."""
+    if any(array.shape[0] != rows for array in (part, *targets)):
+        raise ValueError(CHANGING.format(block.name))
+    matrix = real_matrix(block.name, part)
+    words = [word for target in targets for word in words_of(real_matrix("the target", target))]
     with np.errstate(all="ignore"):
-        return question(term_class(part)(part, target, scale, name=name))
+        shape = (matrix.shape[1], words[0].shape[1] if words else 1)
+        term = block_term(block._replace(matrix=matrix, target=from_words(words) if words else None), shape)
+        digests = sum(row_digests(array, seed) for seed, array in enumerate([rounded(matrix), *words[:1]]))
+        return question(term), int(scrambled(digests).sum()), isinstance(matrix, Unrounded)
+
+
+def merged_replies(merge: Callable[[list[Any]], Any], replies: list[tuple[Any, int, bool]]) -> tuple[Any, int, bool]:
+    answers, digests, finer = zip(*replies, strict=True)
+    return merge(list(answers)), sum(digests) % 2**64, any(finer)
 
 
 def dense_moments(term: Term) -> Moments:
@@ -85,25 +126,42 @@ def merged_exponents(answers: list[tuple[Array, Array]]) -> tuple[Array, ...]:
 
 
 class ChunkedTerm(Term):
-    """Its matrix and target are Dask arrays with the same row chunks. Each question costs one pass over them."""
+    """Its matrix and the words of its target are Dask arrays with the same row chunks.
+
+    Each question costs one pass over them, and every pass must find the same rows.
+    """
 
     resident = False
 
-    def gather(self, question: Callable[[Term], Any], merge: Callable[[list[Any]], Any]) -> Any:
+    def __init__(self, block: Block, targets: list[Any]) -> None:
+        super().__init__(block.matrix, targets[0] if targets else None, float(block.scale), name=block.name)
+        self.block, self.targets = block, targets
+        self.found = dict[str, Any]()  # What the first pass found is shared with copies.
+        self.rescaling: Question = lambda term: term
+
+    def gather(self, question: Question, merge: Callable[[list[Any]], Any]) -> Any:
         from dask import delayed
 
-        # Optimising the two graphs apart would make a chunk twice where the target is computed from it.
-        parts = self.matrix.to_delayed(optimize_graph=False).ravel()
-        targets = [None] * len(parts) if self.target is None else self.target.to_delayed(optimize_graph=False).ravel()
-        ask = delayed(partial(ask_chunk, question))
-        answers = [
-            ask(part, target, self.scale, self.name)
-            for part, target, rows in zip(parts, targets, self.matrix.chunks[0], strict=True)
-            if rows
-        ]
-        while len(answers) > 1:
-            answers = [delayed(merge)(answers[i : i + FAN_IN]) for i in range(0, len(answers), FAN_IN)]
-        return answers[0].compute()
+        rescaling, has_target = self.rescaling, self.target is not None
+
+        def asked(term: Term) -> Any:
+            return question(rescaling(term) if has_target else rescaling(term).untargeted())
+
+        # Optimising the graphs apart would make a chunk twice where the target is computed from it.
+        chunks = (array.to_delayed(optimize_graph=False).ravel() for array in (self.matrix, *self.targets))
+        ask = delayed(partial(ask_chunk, asked, Block(None, scale=self.scale, name=self.name)))
+        join = delayed(partial(merged_replies, merge))
+        replies = [ask(rows, *parts) for rows, *parts in zip(self.matrix.chunks[0], *chunks, strict=True) if rows]
+        while len(replies) > 1:
+            replies = [join(replies[i : i + FAN_IN]) for i in range(0, len(replies), FAN_IN)]
+        answer, digest, self.found["finer"] = replies[0].compute()
+        if self.found.setdefault("digest", digest) != digest:
+            raise ValueError(CHANGING.format(self.name))
+        return answer
+
+    @property
+    def is_finer_than_float(self) -> bool:
+        return self.found["finer"]
 
     def moments(self) -> Moments:
         gram, pull, value = self.gather(dense_moments, merged_moments)
@@ -121,9 +179,9 @@ class ChunkedTerm(Term):
         return self.gather(lambda term: term.exponents(), merged_exponents)
 
     def rescaled(self, columns: Array, targets: Array, lift: float) -> Term:
-        part = np.ldexp(self.matrix, (lift - columns).astype(np.int32))
-        target = None if self.target is None else np.ldexp(self.target, (lift - targets).astype(np.int32))
-        return self.like(part, target, self.scale, None, None)
+        term = ChunkedTerm(self.block, self.targets)
+        term.found, term.lift, term.rescaling = self.found, lift, lambda part: part.rescaled(columns, targets, lift)
+        return term
 
     def tiers(self) -> list[Term]:
         return [self]
@@ -133,16 +191,17 @@ def chunked_term(block: Block, shape: tuple[int, int]) -> Term:
     part: Any = block.matrix
     target: Any = block.target
     if not is_chunked(part):
-        return block_term(block._replace(target=target.compute()) if is_chunked(target) else block, shape)
+        return block_term(block, shape)
     if block.weight is not None or block.covariance is not None or not block.scale > 0:
         raise TypeError(f"{block.name} is a Dask array, which takes only a positive scale for a weight")
-    if target is not None:
-        from dask.array import asarray
+    from dask.array import asarray
 
-        target = asarray(target[:, None] if target.ndim == 1 else target).rechunk((part.chunks[0], -1))
-    return ChunkedTerm(part, target, block.scale, name=block.name)
+    words = () if target is None else (asarray(dense(word)) for word in words_of(target))
+    targets = [(word[:, None] if word.ndim == 1 else word).rechunk((part.chunks[0], -1)) for word in words]
+    return ChunkedTerm(block, targets)
 
 
+aligned = partial(pairing.aligned, streamed=can_stream)
 least_squares = partial(in_memory.least_squares, make_term=chunked_term)
 least_squares_minimum = partial(in_memory.least_squares_minimum, make_term=chunked_term)
 inverse_gram = partial(covariance.inverse_gram, make_term=chunked_term)

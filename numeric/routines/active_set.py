@@ -7,15 +7,20 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from numeric.routines.checks import EPSILON, Array, Matrix
+from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.routines.blocks import Block, block_term
 from numeric.routines.columns import ConvergenceError, Indices, PreciseColumns, dense_column, dense_gram
+from numeric.routines.least_squares import solve_blocks
 from numeric.routines.words import Words, add_up
 
 Direction = Callable[[Array, Array], Array]
 # A column this close to the span of others, relative to the lengths involved, depends on them.
-DEPENDENT = 2.0**-43
+DEPENDENT = 2.0**-48
 # The relative error of a product in twice the working precision, with a margin.
 NOISE = 2.0**-96
+TOO_CLOSE = (
+    "the columns of X are too nearly dependent for the lasso to be solved accurately; centre them, or raise alpha"
+)
 
 
 class ActiveFit(NamedTuple):
@@ -125,12 +130,24 @@ class ActiveSet:
             if not NOISE * scale < size < before / 2:
                 break
         if not size <= EPSILON * scale:
-            raise ConvergenceError("the active columns of X are too nearly dependent to be solved accurately")
+            raise ConvergenceError(TOO_CLOSE)
         # Rounding in the correlations moves the residual by as much as T magnifies it.
         magnified = np.linalg.norm(self.lengths[self.index, None] * self.T) * np.linalg.norm(residual[0])
         return ActiveFit(w[0], residual, float(2 * size + NOISE * (4 * scale + magnified)))
 
+    def require_dependent(self, columns: Indices) -> None:
+        """A column that cannot join may be left out only if least squares, too, would call it dependent."""
+        for j in columns:
+            together = Block(self.X[:, [*self.index, j]], np.zeros(self.X.shape[0]))
+            if solve_blocks([together], 0.0, None, (), block_term).rank is None:
+                raise ConvergenceError(TOO_CLOSE)
+
+    def spans(self, columns: Indices) -> bool:
+        """Whether these are combinations of the active columns, to every digit that can be told."""
+        fits = (self.fit(dense_column(self.X, j), np.zeros(len(self.index))) for j in columns)
+        return all(np.linalg.norm(fit.residual[0]) <= 4 * fit.noise for fit in fits)
+
     def express(self, j: int) -> Array:
         """The weights b with Ab = xⱼ, for a column that depends on the active ones."""
         weights = self.fit(dense_column(self.X, j), np.zeros(len(self.index))).w
-        return np.where(np.abs(weights) * self.lengths[self.index] > DEPENDENT * self.lengths[j], weights, 0.0)
+        return np.where(np.abs(weights) * self.lengths[self.index] > 32 * DEPENDENT * self.lengths[j], weights, 0.0)

@@ -1,14 +1,17 @@
 """Small operations that treat dense and sparse matrices alike."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from numeric.routines.checks import Array, Matrix
-
+Array = NDArray[np.float64]
+Matrix = Any  # An Array, or a SciPy sparse array.
 Integers = NDArray[np.integer]
+EPSILON = 2.0**-52
+OUT_OF_RANGE = "the answer, or a number on the way to it, is beyond the range of float64; rescale the data"
 CACHED_ENTRIES = 2**18  # A chunk of this size, and a few more like it, stay in the processor's cache.
 
 
@@ -18,6 +21,19 @@ def row_ranges(count: int, step: int) -> Iterator[slice]:
 
 def dense(array: Matrix) -> Array:
     return array.toarray() if sparse.issparse(array) else array
+
+
+def stored_entries(array: Matrix) -> Array:
+    return array.tocsr().data if sparse.issparse(array) else np.asarray(array)
+
+
+def shifted_entries(array: Matrix, rows: Integers, columns: Integers) -> Matrix:
+    """Each entry times 2^(rows − columns), for a column and a row of exponents."""
+    if not sparse.issparse(array):
+        return np.ldexp(array[:], rows - columns)
+    entries = array.tocoo()
+    data = np.ldexp(entries.data, rows[entries.row, 0] - columns[entries.col])
+    return sparse.csr_array((data, entries.coords), entries.shape)
 
 
 def transposed(array: Matrix) -> Matrix:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from numeric.routines.checks import Array, Matrix
+from numeric.routines.arrays import Array, Matrix
 from numeric.routines.problem import Factor
 from numeric.routines.sparse_cholesky import probed_factor
 

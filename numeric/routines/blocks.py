@@ -1,15 +1,16 @@
 """One summand of a least-squares objective, as a generated solver states it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import dense, row_maxima, scaled_rows, stacked_rows
-from numeric.routines.checks import Array, Matrix, require_finite
+from numeric.routines.arrays import Array, Matrix, dense, row_maxima, scaled_rows, stacked_rows
+from numeric.routines.checks import require_finite
 from numeric.routines.sparse_term import IdentityTerm, term_class
 from numeric.routines.terms import Term
+from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 from numeric.routines.weights import DiagonalWeight, balanced_weight, root_factors
 from numeric.routines.words import power_above
 
@@ -18,8 +19,8 @@ class Block(NamedTuple):
     """scale · (Fw − b)ᵀW(Fw − b), or as a constraint, Fw = b."""
 
     matrix: Matrix  # F. None is the identity.
-    target: Array | None = None  # b, with a column for each right-hand side. None is 0.
-    scale: float = 1.0
+    target: Matrix = None  # b, with a column for each right-hand side. None is 0.
+    scale: Any = 1.0
     weight: Matrix = None  # W, semidefinite, or its diagonal.
     covariance: Matrix = None  # W⁻¹, definite, or its diagonal.
     name: str = "the matrix"  # What to call F if it holds NaN or inf.
@@ -28,16 +29,18 @@ class Block(NamedTuple):
 MakeTerm = Callable[[Block, tuple[int, int]], Term]  # The way in for data that are held elsewhere.
 
 
-def as_columns(array: Matrix, sides: int) -> Array:
-    array = dense(array)
-    return np.broadcast_to(array.reshape(len(array), -1), (len(array), sides))
+def as_columns(array: Matrix, sides: int) -> Matrix:
+    height = array.shape[0]
+    return wordwise(
+        lambda word: np.broadcast_to(np.asarray(dense(word), float).reshape(height, -1), (height, sides)), array
+    )
 
 
 def block_term(block: Block, shape: tuple[int, int]) -> Term:
     """The block, ready for an unknown of this shape."""
-    if not 0 <= block.scale < np.inf:
-        raise ValueError(f"the factor on the term in {block.name} must be finite and not negative: it is {block.scale}")
     matrix, scale = block.matrix, float(block.scale)
+    if not 0 <= scale < np.inf:
+        raise ValueError(f"the factor on the term in {block.name} must be finite and not negative: it is {scale}")
     height = shape[0] if matrix is None else matrix.shape[0]
     target = None if block.target is None else as_columns(block.target, shape[1])
     middle = block.weight if block.covariance is None else block.covariance
@@ -45,8 +48,9 @@ def block_term(block: Block, shape: tuple[int, int]) -> Term:
     if not 2.0**-100 < scale < 2.0**100:
         half = root_factors(scale) if scale else 0.0
         factors, scale = half * (np.ones((height, 1)) if factors is None else factors), scale and scale / half / half
-    if sparse.issparse(matrix):  # Here a weight of 0 would hide NaN from the Gram matrix.
-        require_finite(block.name, matrix := sparse.csr_array(matrix))
+    matrix = from_words(words_of(matrix))
+    if sparse.issparse(rounded(matrix)):  # Here a weight of 0 would hide NaN from the Gram matrix.
+        require_finite(block.name, matrix := wordwise(sparse.csr_array, matrix))
     if is_identity(matrix) and (weight is None or isinstance(weight, DiagonalWeight)):
         return IdentityTerm(height, target, scale, weight, factors)
     matrix = sparse.eye_array(height, format="csr") if matrix is None else matrix
@@ -67,12 +71,11 @@ def damping_term(damping: Array, shape: tuple[int, int]) -> Term:
 def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> Term:
     """All the constraints as one term, with rows of like size."""
     terms = [block_term(block, shape) for block in constraints]
-    parts = [term.matrix[:] for term in terms]
-    for term, part in zip(terms, parts, strict=True):
-        require_finite(term.name, part)
-    matrix = stacked_rows(parts)
+    for term in terms:
+        require_finite(term.name, term.matrix[:])
+    matrix = wordwise(lambda *parts: stacked_rows(list(parts)), *(term.whole_matrix[:] for term in terms))
     target = np.concatenate(
-        [np.zeros((term.height, shape[1])) if term.target is None else term.target for term in terms]
+        [np.zeros((term.height, shape[1])) if term.target is None else term.whole_target for term in terms]
     )
-    factors = 1 / power_above(row_maxima(matrix))
-    return term_class(matrix)(scaled_rows(matrix, factors), factors * target)
+    factors = 1 / power_above(row_maxima(rounded(matrix)))
+    return term_class(matrix)(*(wordwise(lambda word: scaled_rows(word, factors), part) for part in (matrix, target)))

@@ -1,17 +1,15 @@
-"""Turn a caller's arguments into float64, or refuse them by name."""
+"""Check a caller's arguments, and refuse bad ones by name."""
 
 import inspect
-import numbers
 import warnings
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Array = NDArray[np.float64]
-Matrix = Any  # An Array, or a SciPy sparse array.
-EPSILON = 2.0**-52
+from numeric.routines.arrays import Matrix, stored_entries
+from numeric.routines.conversion import real_array, real_matrix
+from numeric.routines.unrounded import from_words, rounded, words_of
 
 
 class NumericalWarning(RuntimeWarning):
@@ -26,37 +24,8 @@ def warn(message: str) -> None:
     warnings.warn(message, NumericalWarning, stacklevel=level)
 
 
-def real_array(name: str, value: Any) -> Array:
-    """Convert to float64, without a copy where it is that already."""
-    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
-        raise ValueError(f"{name} has masked entries; drop or fill them first")
-    try:
-        array = np.asarray(value.toarray() if sparse.issparse(value) else value)
-    except ValueError as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers, but its rows differ in length") from error
-    if array.dtype == object:
-        for entry in array.flat:
-            imaginary = isinstance(entry, numbers.Complex) and not isinstance(entry, numbers.Real)
-            if imaginary or isinstance(entry, str | bytes) or not hasattr(entry, "__float__"):
-                raise TypeError(f"{name} must hold real numbers, not {entry!r}")
-    else:
-        require_real(name, array.dtype)
-    if array.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}")
-    try:
-        return array.astype(np.float64, copy=False)
-    except (OverflowError, TypeError, ValueError) as error:
-        raise ValueError(f"{name} cannot be converted to float64: {error}") from error
-
-
-def require_real(name: str, dtype: np.dtype) -> None:
-    if dtype.kind not in "biuf":
-        kind = {"c": "complex numbers", "U": "text", "S": "text"}.get(dtype.kind, dtype)
-        raise TypeError(f"{name} must hold real numbers, not {kind}")
-
-
 def require_finite(name: str, array: Matrix) -> None:
-    entries = array.data if sparse.issparse(array) else array
+    entries = stored_entries(rounded(array))
     # NaN and inf reach the extremes, which cost no memory.
     if entries.size and not (np.isfinite(entries.min()) and np.isfinite(entries.max())):
         raise ValueError(f"{name} must be finite, but holds NaN or inf")
@@ -64,15 +33,9 @@ def require_finite(name: str, array: Matrix) -> None:
 
 def matrix(name: str, value: Any, scan: bool = True) -> Matrix:
     """A 2-D array; sparse stays sparse. With scan=False, the Block that takes it reports NaN and inf at no cost."""
-    array = value if sparse.issparse(value) else real_array(name, value)
+    array = real_matrix(name, value)
     require_matrix_shape(name, array.shape)
-    if sparse.issparse(array):
-        require_real(name, array.dtype)
-        array = sparse.csr_array(array.astype(np.float64, copy=False))
-        if not array.has_canonical_format:  # SciPy would tidy the caller's own arrays in place.
-            array = array.copy()
-            array.sum_duplicates()
-    if scan:
+    if scan or rounded(array) is not array:
         require_finite(name, array)
     return array
 
@@ -85,15 +48,20 @@ def require_matrix_shape(name: str, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} is empty: its shape is {shape}")
 
 
-def dense_matrix(name: str, value: Any) -> Array:
+def dense_matrix(name: str, value: Any) -> Matrix:
     return matrix(name, real_array(name, value))
 
 
-def vector(name: str, value: Any, many: bool = False) -> Array:
+def vector(name: str, value: Any, many: bool = False) -> Matrix:
     """A 1-D array, from a column too. With many=True, several columns side by side pass as they are."""
-    array = vector_shaped(name, real_array(name, value), many)
+    convert = real_matrix if many and is_sparse_table(value) else real_array
+    array = vector_shaped(name, convert(name, value), many)
     require_finite(name, array)
     return array
+
+
+def is_sparse_table(value: Any) -> bool:
+    return sparse.issparse(value) and value.ndim == 2 and value.shape[1] > 1
 
 
 def vector_shaped(name: str, array: Matrix, many: bool) -> Matrix:
@@ -106,21 +74,21 @@ def vector_shaped(name: str, array: Matrix, many: bool) -> Matrix:
 
 def scalar(name: str, value: Any) -> float:
     array = real_array(name, value)
-    if array.size != 1:
+    if rounded(array).size != 1:
         raise ValueError(f"{name} must be one number, but its shape is {array.shape}")
     require_finite(name, array)
-    return array.item()
+    return from_words([word.ravel()[0] for word in words_of(array)])
 
 
 def positive(name: str, value: Any) -> float:
     if (number := scalar(name, value)) <= 0:
-        raise ValueError(f"{name} must be positive, but is {number:g}")
+        raise ValueError(f"{name} must be positive, but is {float(number):g}")
     return number
 
 
 def nonnegative(name: str, value: Any) -> float:
     if (number := scalar(name, value)) < 0:
-        raise ValueError(f"{name} must not be negative, but is {number:g}")
+        raise ValueError(f"{name} must not be negative, but is {float(number):g}")
     return number
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from numeric.routines.checks import Array
+from numeric.routines.arrays import Array
 from numeric.routines.problem import Factor
 
 

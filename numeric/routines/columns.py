@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
 
-from numeric.routines.checks import Array, Matrix, require_finite
+from numeric.routines.arrays import OUT_OF_RANGE, Array, Matrix
+from numeric.routines.checks import require_finite
 from numeric.routines.precise import precise_product
 from numeric.routines.words import Words, add_up, power_above
 
@@ -62,13 +63,28 @@ class MildUnits:
         short = np.flatnonzero(self.lengths < 2.0**-300)
         if short.size and abs(self.X[:, short]).max():
             raise ValueError("the columns of X differ in scale by more than 1e60; rescale them")
-        self.y_unit = self._unit(linalg.norm(y))
+        self.y_unit = self._unit(np.abs(y).max())
         self.y = y / self.y_unit
 
     @staticmethod
     def _unit(size: float) -> float:
         return float(np.ldexp(1.0, np.frexp(size)[1] - 1))
 
+    def _exponent(self, x_power: int, y_power: int) -> int:
+        return x_power * int(np.log2(self.x_unit)) + y_power * int(np.log2(self.y_unit))
+
+    def penalty(self, alpha: float) -> float:
+        """The lasso's α in these units. Beyond the bounds, its size no longer matters."""
+        with np.errstate(all="ignore"):
+            return float(np.clip(np.ldexp(alpha, -self._exponent(1, 1)), 2.0**-900, 2.0**200))
+
+    def restored(self, values: Array, x_power: int, y_power: int) -> Array:
+        """Back in the caller's units, for values that grow with these powers of X and y."""
+        with np.errstate(all="ignore"):
+            restored = np.ldexp(values, self._exponent(x_power, y_power))
+        if not np.isfinite(restored).all() or (values.any() and np.abs(restored).max() < np.finfo(float).tiny):
+            raise ValueError(OUT_OF_RANGE)
+        return restored
+
     def coefficients(self, w: Array) -> Array:
-        """Back in the caller's units."""
-        return w * self.y_unit / self.x_unit
+        return self.restored(w, x_power=-1, y_power=1)

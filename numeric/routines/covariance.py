@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from numeric.routines.arrays import Array
 from numeric.routines.blocks import Block, MakeTerm, block_term
-from numeric.routines.checks import Array
 from numeric.routines.least_squares import solve_blocks, unknown_shape
 from numeric.routines.problem import UnboundedError
 
@@ -21,7 +21,7 @@ def inverse_gram(
     if not damping and sum(width if block.matrix is None else block.matrix.shape[0] for block in blocks) < width:
         raise singular
     try:
-        inverse, _, rank = solve_blocks(blocks, damping, scale * np.eye(width), (), make_term)
+        inverse, _, rank = solve_blocks(blocks, damping, float(scale) * np.eye(width), (), make_term)
     except UnboundedError:
         raise singular from None
     if rank is not None:

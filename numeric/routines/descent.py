@@ -1,10 +1,14 @@
 """Gradient descent on ‖y − Xw‖² + damping·‖w‖², with a safe step and a number of steps that is known to suffice."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from numeric.routines.checks import EPSILON, Array, Matrix, warn
+from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.routines.checks import warn
 from numeric.routines.columns import ConvergenceError, PreciseColumns, column_lengths
 from numeric.routines.words import add_up
 
@@ -13,10 +17,23 @@ MOST_STEPS = 200_000
 # One run of descent shrinks every error by this factor. Two runs reach full accuracy, unless a short column hides one.
 SHRINKAGE = 1e-10
 MOST_REFINEMENTS = 4
+# Where plain steps are too slow, each carries on this share of the last. That suits curvatures up to 10⁶ apart.
+MOMENTUM = 0.998
 TOO_SLOW = (
-    f"gradient descent would not converge in {MOST_STEPS:,} steps, as X is too ill-conditioned; "
-    "centre its columns, add a penalty, or use a direct solver"
+    f"gradient descent would not converge in {MOST_STEPS:,} steps, as the columns of X are too nearly dependent; "
+    "add a penalty, or use a direct solver such as ols.solve"
 )
+
+
+class Pace(NamedTuple):
+    step: Array
+    momentum: float = 0.0
+
+    def iterates(self, gradient: Callable[[Array], Array], w: Array) -> Iterator[Array]:
+        move = np.zeros_like(w)
+        while True:
+            move = self.momentum * move - self.step * gradient(w)
+            yield (w := w + move)
 
 
 def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float = 0.0) -> Array:
@@ -39,12 +56,15 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     probe = np.random.default_rng(0).standard_normal(len(lengths)) / lengths
     # A step for each coordinate is descent in units that give the columns equal length. It is quicker, but finds the
     # least norm in those units, so it is used only if the minimiser is unique: that is, if the whole probe vanishes.
-    step = safe_step(curvature, probe, lengths)
-    count, left = steps_to_shrink(curvature, probe, step, lambda e: lengths * e)
-    if not count:
-        step = safe_step(curvature, probe, np.ones_like(lengths))
-        count, left = steps_to_shrink(curvature, probe, step, lambda e: X @ e)
-    if not count:
+    scaled, plain = (safe_step(curvature, probe, units) for units in (lengths, np.ones_like(lengths)))
+    for momentum, step in itertools.product((0.0, MOMENTUM), (scaled, plain)):
+        pace = Pace(step, momentum)
+        count, left = steps_to_shrink(
+            curvature, probe, pace, partial(np.multiply, lengths) if step is scaled else X.dot
+        )
+        if count:
+            break
+    else:
         raise ConvergenceError(TOO_SLOW)
 
     precise = PreciseColumns(X, lengths)
@@ -54,9 +74,9 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
 
     def refined(target: Array, w: Array) -> Array:
         slope = precise_gradient(target, w)
-        return w + run_descent(lambda change: slope + curvature(change), step, count)
+        return w + run_descent(lambda change: slope + curvature(change), pace, count)
 
-    w = run_descent(lambda w: gradient(X, y, w), step, count)
+    w = run_descent(lambda w: gradient(X, y, w), pace, count)
     for _ in range(MOST_REFINEMENTS):
         w, before = refined(y, w), w
         if SHRINKAGE * np.abs(lengths * (w - before)).max() <= EPSILON * lengths.min() * np.abs(w).max():
@@ -84,25 +104,22 @@ def safe_step(curvature: Callable[[Array], Array], probe: Array, units: Array) -
 
 
 def steps_to_shrink(
-    curvature: Callable[[Array], Array], error: Array, step: Array, measured: Callable[[Array], Array]
+    curvature: Callable[[Array], Array], error: Array, pace: Pace, measured: Callable[[Array], Array]
 ) -> tuple[int, Array]:
     """How many steps shrink the measured error enough, or 0 if that is too many; and the error then left."""
     size = np.linalg.norm(measured(error))
     goal = SHRINKAGE * min(float(size), 1.0)
-    for count in range(20, MOST_STEPS + 1, 20):
-        for _ in range(20):
-            error = error - step * curvature(error)
+    stride = 4000 if pace.momentum else 20  # With momentum the error swings, and only a long run shows its decay.
+    errors = itertools.islice(pace.iterates(curvature, error), stride - 1, MOST_STEPS, stride)
+    for count, error in zip(itertools.count(stride, stride), errors):
         size, before = np.linalg.norm(measured(error)), size
         if size <= goal:
             return count, error
         # The quick components die first, so the rate only ever slows: if this one is too slow, so are the rest.
-        if not (size < before and size * (size / before) ** ((MOST_STEPS - count) / 20) <= goal):
+        if not (size < before and size * (size / before) ** ((MOST_STEPS - count) / stride) <= goal):
             break
     return 0, error
 
 
-def run_descent(gradient: Callable[[Array], Array], step: Array, count: int) -> Array:
-    w = np.zeros_like(step)
-    for _ in range(count):
-        w -= step * gradient(w)
-    return w
+def run_descent(gradient: Callable[[Array], Array], pace: Pace, count: int) -> Array:
+    return next(itertools.islice(pace.iterates(gradient, np.zeros_like(pace.step)), count - 1, None))

@@ -6,20 +6,31 @@ on the smaller side. A column that has no damping, such as an intercept, becomes
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from numeric.routines.arrays import column_dots, dense, row_maxima, stacked_rows, transposed
-from numeric.routines.checks import EPSILON, Array, Matrix
+from numeric.routines.arrays import (
+    EPSILON,
+    Array,
+    Matrix,
+    column_dots,
+    dense,
+    row_maxima,
+    scaled_rows,
+    stacked_rows,
+    transposed,
+)
 from numeric.routines.precise import Slicer, precise_product
-from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import Problem, Solution
+from numeric.routines.primal import Answer, never_flushed, solve_primal
+from numeric.routines.problem import Problem, Solution, TooLargeError
 from numeric.routines.routes import minimise
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm, term_class
-from numeric.routines.terms import Term
+from numeric.routines.terms import FEW_UNKNOWNS, Term
+from numeric.routines.unrounded import from_words, words_of, wordwise
 from numeric.routines.weights import DiagonalWeight, root_factors
 from numeric.routines.words import (
     MOST_BITS,
@@ -36,7 +47,7 @@ from numeric.routines.words import (
 def suits_dual(problem: Problem, terms: list[Term], damping: Array) -> bool:
     """`terms` are the problem's, but for the damping."""
     rows = sum(term.height for term in terms)
-    if not terms or len(damping) <= max(rows, 64) or problem.tilt is not None or problem.constraint is not None:
+    if not terms or len(damping) <= max(rows, 64) or problem.tilt or problem.constraint is not None:
         return False
     if not all(term.separable and term.resident for term in terms) or len(np.unique(damping[damping > 0])) > 1:
         return False
@@ -47,24 +58,27 @@ def single_term(terms: list[Term], sides: int) -> Term:
     """The terms as one, whose weight holds their scales. Rows that count for nothing are left out."""
     parts, targets, weights = [], [], []
     for term in terms:
-        if term.factors is not None:
-            term.exponents()  # Refuses NaN, in rows that are about to go too.
-        part, target, weight = next(term.chunks(term.height))
+        factors, weight = term.factors, term.weight
+        part, target = term.whole_matrix, term.whole_target
+        part = part if sparse.issparse(part) else part[:]
+        target = np.zeros((term.height, sides)) if target is None else np.broadcast_to(target, (term.height, sides))
+        if factors is not None:
+            part, target = (wordwise(partial(scaled_rows, factors=factors), each) for each in (part, target))
         rows = slice(None) if term.factors is None or term.factors.all() else np.flatnonzero(term.factors)
         words = [np.ones((term.height, 1))] if weight is None else weight.words
         parts.append(part[rows])
-        targets.append(np.broadcast_to(0.0 if target is None else target, (term.height, sides))[rows])
+        targets.append(target[rows])
         weights.append([word[rows] for word in entrywise_product([term.scale], words)[:2]])
     weight = DiagonalWeight([np.concatenate(word) for word in zip(*weights, strict=True)])
     name = " or ".join(dict.fromkeys(term.name for term in terms))
-    matrix = stacked_rows(parts)
+    matrix = wordwise(lambda *words: stacked_rows(list(words)), *parts)
     return term_class(matrix)(matrix, np.concatenate(targets), weight=weight, name=name)
 
 
 def dual_problem(data: Term, strength: float, free: NDArray[np.bool]) -> tuple[Problem, float]:
     """The problem in u, and the root of the λ that it has."""
-    matrix = transposed(data.matrix[:, ~free] if free.any() else data.matrix)
-    columns = (SparseTerm if sparse.issparse(matrix) else RememberingTerm)(matrix, None, name=data.name)
+    matrix = wordwise(transposed, data.whole_matrix[:, ~free] if free.any() else data.whole_matrix)
+    columns = (SparseTerm if sparse.issparse(data.matrix) else RememberingTerm)(matrix, None, name=data.name)
     columns.transposed = True
     inverse = reciprocal(data.weight.words)
     rows = root_factors(inverse[0])
@@ -75,9 +89,9 @@ def dual_problem(data: Term, strength: float, free: NDArray[np.bool]) -> tuple[P
     else:  # The least-norm solution is the limit as λ → 0, and this λ is 0 to every digit.
         sizes = row_maxima(data.matrix) / rows
         half, scale = power_above(max(sizes[sizes > 0].min(initial=2.0**1000) * 2.0**-140, 2.0**-1074)), 1.0
-    constraint = Term(dense(data.matrix[:, free]).T, None, name=data.name) if free.any() else None
+    constraint = Term(wordwise(dense, data.whole_matrix[:, free]).T, None, name=data.name) if free.any() else None
     terms: list[Term] = [columns, IdentityTerm(data.height, None, scale, weight, half * rows)]
-    return Problem(terms, data.target.shape, data.target, constraint), half * scale**0.5
+    return Problem(terms, data.target.shape, words_of(data.whole_target), constraint), half * scale**0.5
 
 
 class RememberingTerm(Term):
@@ -92,7 +106,9 @@ class RememberingTerm(Term):
 
 def fitted(term: Term, u: Words, exponents: Array) -> Words:
     """Aᵀu · 2^exponents, precise enough for what cancels in it."""
-    if isinstance(term, RememberingTerm) and term.factors is None and len(u) < 3 and hasattr(term, "last_point"):
+    if term.is_rounded:
+        chunks, since = [term.unrounded_residual(u, MOST_BITS)], []
+    elif isinstance(term, RememberingTerm) and term.factors is None and len(u) < 3 and hasattr(term, "last_point"):
         chunks, since = term.last_residuals, [term.matrix @ add_up([*u, *negated(term.last_point)])[0]]
     else:
         chunks, since = [r for _, r, _ in term.residuals(u, term.slicer(u[0].shape[1], MOST_BITS))], []
@@ -108,40 +124,54 @@ def too_graded(views: list[tuple[Term, Words, int]]) -> bool:
 
 def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
+    # This refuses NaN too, in rows that are about to go.
+    weighted = [exponents for term in terms if term.factors is not None for exponents in term.exponents()]
+    if any((np.isfinite(exponents) & (np.abs(exponents) > 900)).any() for exponents in weighted):
+        return solve_primal(problem)  # Multiplying by the weights would leave the range.
     data, strength = single_term(terms, problem.shape[1]), damping.max()
     if not data.height:
         return solve_primal(problem)
     free = damping < strength
     dual, root = dual_problem(data, strength, free)
-    solution, rescaled = minimise(dual)
+    try:
+        solution, rescaled = minimise(dual)
+    except TooLargeError:
+        return solve_primal(problem)
     views = [view for view in solution.views if view[0].transposed]
-    if too_graded(views):
+    # Where rows only seemed dependent, a penalty gives the primal a unique answer that needs no such guess.
+    if too_graded(views) or (solution.is_blurred and strength and problem.shape[0] <= 2 * FEW_UNKNOWNS):
         return solve_primal(problem)
     words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
+    if free.any() and (solution.point[0].any(axis=0) & (np.abs(words[0]).max(axis=0) < 2.0**-900)).any():
+        return solve_primal(problem)  # The free unknowns would be fitted to coefficients that have underflown.
     row_rank = sum(added for _, _, added in views) if solution.rank is None else solution.rank
     point, rank = np.zeros(problem.shape), None if strength else row_rank
     point[~free] = words[0]
     if free.any():
-        left = add_up([data.target, *negated(precise_product(data.matrix[:, ~free], words))])[0]
-        rest = Term(dense(data.matrix[:, free]), left, weight=data.weight)
+        damped = words_of(data.whole_matrix[:, ~free])
+        left = add_up(
+            [*words_of(data.whole_target), *(-piece for word in damped for piece in precise_product(word, words))]
+        )
+        rest = Term(wordwise(dense, data.whole_matrix[:, free]), from_words(left), weight=data.weight)
         point[free], _, free_rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
         rank = None if free_rank is None else int(free_rank) + len(words[0])
     minimum = np.zeros(problem.shape[1])
     if problem.wants_minimum and rank != data.height:
         if solution.rank is None:
-            minimum = residual_sum(solution, rescaled.targets, root)
+            minimum, scaled = residual_sum(solution, rescaled.targets, root)
         else:  # The sparse route has left out the part of u that holds the residual.
-            minimum = data.descent([point], MOST_BITS)[1]
+            minimum = scaled = data.descent([point], MOST_BITS)[1]
         if row_rank != data.height - free.sum():  # Dependent rows that agree leave only our own rounding.
             share = 2.0**-70 if solution.rank is None else 4 * EPSILON
-            minimum[minimum <= share**2 * column_dots(data.target, data.weight.times(data.target))] = 0
-        minimum += np.square(strength**0.5 * words[0]).sum(axis=0)
+            is_exact = minimum < share**2 * column_dots(data.target, data.weight.times(data.target))
+            minimum, scaled = minimum * ~is_exact, scaled * ~is_exact
+        minimum = never_flushed(minimum + np.square(strength**0.5 * words[0]).sum(axis=0), scaled)
     return Answer(point, minimum, rank)
 
 
-def residual_sum(solution: Solution, exponents: Array, root: float) -> Array:
-    """rᵀWr, from r = λW⁻¹u. Subtracting Aw from b would cancel."""
+def residual_sum(solution: Solution, exponents: Array, root: float) -> tuple[Array, Array]:
+    """rᵀWr, and its root in the dual's units, from r = λW⁻¹u. Subtracting Aw from b would cancel."""
     views = [(term, u) for term, u, _ in solution.views if not term.transposed]
     norm = np.sqrt(sum(term.descent(u, 0)[1] for term, u in views))
     mantissa, exponent = np.frexp(root)
-    return shifted(mantissa * norm, exponents + exponent + views[0][0].lift) ** 2
+    return shifted(mantissa * norm, exponents + exponent + views[0][0].lift) ** 2, norm

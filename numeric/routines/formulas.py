@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.checks import EPSILON, Array, Matrix, matrix, positive, vector
-from numeric.routines.guards import as_matrix
+from numeric.routines.arrays import EPSILON, Array, Matrix, dense, stored_entries
+from numeric.routines.blocks import as_columns
+from numeric.routines.checks import positive
+from numeric.routines.guards import as_matrix, square_or_diagonal
+from numeric.routines.unrounded import rounded, wordwise
 
 
 def require(holds: Any, message: str) -> None:
@@ -16,7 +19,7 @@ def require(holds: Any, message: str) -> None:
 
 
 def whole_number(name: str, value: Any) -> int:
-    if not (number := positive(name, value)).is_integer():
+    if not (number := float(positive(name, value))).is_integer():
         raise ValueError(f"{name} must be a whole number, but is {number:g}")
     return int(number)
 
@@ -27,16 +30,15 @@ def agree(left: Matrix, right: Matrix, magnitude: float = 0.0) -> bool:
 
 
 def largest_entry(array: Matrix) -> float:
-    return float(np.abs(array.tocsr().data if sparse.issparse(array) else array).max(initial=0.0))
+    return float(np.abs(stored_entries(rounded(array))).max(initial=0.0))
 
 
 def as_dense(array: Matrix) -> Array:
-    return array.toarray() if sparse.issparse(array) else array
+    return wordwise(dense, array)
 
 
 def matrix_or_diagonal(name: str, value: Any) -> Matrix:
-    is_diagonal = not sparse.issparse(value) and np.ndim(value) == 1
-    return as_matrix(vector(name, value)) if is_diagonal else matrix(name, value)
+    return as_matrix(square_or_diagonal(name, value))
 
 
 def same_columns(**sides: Array) -> list[Array]:
@@ -48,18 +50,22 @@ def same_columns(**sides: Array) -> list[Array]:
     if not counts:
         return list(sides.values())
     columns = max(counts.values())
-    return [np.broadcast_to(side.reshape(len(side), -1), (len(side), columns)) for side in sides.values()]
+    return [as_columns(side, columns) for side in sides.values()]
 
 
 def block_matrix(rows: Sequence[Sequence[Matrix]]) -> Matrix:
     """Sparse if most of it is."""
-    blocks = [block for row in rows for block in row]
-    stored = sum(block.size for block in blocks)
-    if any(map(sparse.issparse, blocks)) and 4 * stored < sum(np.prod(block.shape) for block in blocks):
-        return sparse.block_array([[sparse.coo_array(block) for block in row] for row in rows], format="csr")
-    return np.block([[as_dense(block) for block in row] for row in rows])
+
+    def assembled(*blocks: Matrix) -> Matrix:
+        grid = [blocks[start : start + len(rows[0])] for start in range(0, len(blocks), len(rows[0]))]
+        stored = sum(block.size for block in blocks)
+        if any(map(sparse.issparse, blocks)) and 4 * stored < sum(np.prod(block.shape) for block in blocks):
+            return sparse.block_array([list(map(sparse.coo_array, row)) for row in grid], format="csr", dtype=float)
+        return np.block([list(map(dense, row)) for row in grid])
+
+    return wordwise(assembled, *(block for row in rows for block in row))
 
 
 def semidefinite_power(square: Matrix, exponent: float) -> Array:
-    values, vectors = np.linalg.eigh(as_dense(square))
+    values, vectors = np.linalg.eigh(dense(rounded(square)))
     return vectors * np.maximum(values, 0) ** exponent @ vectors.T

@@ -1,5 +1,6 @@
 """Run-time guards for what a derivation assumed of a square matrix. Each allows for rounding, in any units."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,46 +8,68 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from numeric.routines.arrays import row_maxima, scaled_rows
-from numeric.routines.checks import EPSILON, Array, Matrix, matrix, real_array, vector
+from numeric.routines.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.checks import matrix, vector
+from numeric.routines.conversion import real_matrix
+from numeric.routines.precise import longest_sums
+from numeric.routines.unrounded import rounded, unrounded, wordwise
 
 
 def as_matrix(square: Matrix) -> Matrix:
     """A diagonal that was given as a vector, as a sparse matrix."""
-    return sparse.diags_array(square, format="csr") if square.ndim == 1 else square
+    return wordwise(partial(sparse.diags_array, format="csr"), square) if square.ndim == 1 else square
+
+
+def square_or_diagonal(name: str, value: Any) -> Matrix:
+    """A matrix, or a vector where it is one column."""
+    array = real_matrix(name, value)
+    is_vector = array.ndim == 1 or array.shape[1:] == (1,) != array.shape[:1]
+    return vector(name, wordwise(dense, array)) if is_vector else matrix(name, array)
 
 
 def symmetric(name: str, value: Any, diagonal: bool = False) -> Matrix:
     """The symmetric part, which is all that a quadratic form sees. With diagonal=True, a vector passes as it is."""
-    array = value if sparse.issparse(value) else real_array(name, value)
-    if diagonal and array.ndim == 1:
-        return vector(name, array)
-    array = matrix(name, array)
+    given = square_or_diagonal(name, value) if diagonal else matrix(name, value)
+    if (array := rounded(given)).ndim == 1:
+        return given
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {array.shape}")
     skew = abs(array.T - array)
     if skew.max() == 0:
-        return array
+        return given
     # A computed inverse is symmetric only to its condition number times the rounding unit.
     sizes = np.sqrt(np.maximum(gross_diagonal(array), EPSILON**0.5 * row_maxima(array)[:, 0]))[:, None]
     scales = 1 / np.maximum(sizes, 2.0**-500)
     if scaled_rows(scaled_rows(skew, scales).T, scales).max() > 2.0**-20:
         raise ValueError(f"{name} must be symmetric, but differs from its transpose by {skew.max():.3g}")
-    return array / 2 + array.T / 2
+    half = wordwise(lambda word: word / 2, unrounded(given))
+    mean = half + half.T
+    # Of a matrix that is singular to within its own rounding, the last digits mean nothing.
+    return mean if array is not given or is_definite(rounded(mean)) else rounded(mean)
 
 
 def definite(name: str, value: Any, diagonal: bool = False) -> Matrix:
     array = symmetric(name, value, diagonal)
-    if not has_positive_pivots(array, allowance=0.0):
+    if not is_definite(rounded(array)):
         raise ValueError(f"{name} must be positive definite, but has an eigenvalue that is not above 0 within rounding")
     return array
 
 
 def semidefinite(name: str, value: Any, diagonal: bool = False) -> Matrix:
     array = symmetric(name, value, diagonal)
-    if not is_semidefinite(array):
+    if not is_semidefinite(rounded(array)):
         raise ValueError(f"{name} must be positive semidefinite, but has a negative eigenvalue")
     return array
+
+
+def is_definite(square: Matrix) -> bool:
+    """Cholesky can succeed on a singular matrix by the luck of rounding, but not once the diagonal has shrunk."""
+    length = (
+        square.shape[0]
+        if square.ndim == 1
+        else longest_sums(sparse.csr_array(square) if sparse.issparse(square) else square)[0]
+    )
+    return has_positive_pivots(square, allowance=-4 * EPSILON * length**0.5)
 
 
 def is_semidefinite(square: Matrix) -> bool:
@@ -65,8 +88,8 @@ def gross_diagonal(square: Matrix) -> Array:
 def has_positive_pivots(square: Matrix, allowance: float) -> bool:
     """Whether Cholesky succeeds once each diagonal entry has grown by this share of itself."""
     if square.ndim == 1:
-        return bool((square >= 0).all() if allowance else (square > 0).all())
-    grown = square + as_matrix(allowance * gross_diagonal(square))
+        return bool((square >= 0).all() if allowance > 0 else (square > 0).all())
+    grown = square + as_matrix(allowance * (gross_diagonal(square) if allowance > 0 else square.diagonal()))
     if not sparse.issparse(grown):
         return lapack.dpotrf(grown, overwrite_a=True)[1] == 0
     return symmetric_lu(grown) is not None

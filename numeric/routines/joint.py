@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from numeric.routines.arrays import Array, Matrix
 from numeric.routines.blocks import Block, as_columns
-from numeric.routines.checks import Array, Matrix
 from numeric.routines.least_squares import least_squares, least_squares_minimum
+from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 
 
 class SideBySide:
@@ -38,17 +39,21 @@ def joined_block(block: Block, sizes: Sequence[int]) -> Block:
     if any(group is not None and group.shape != (height, size) for group, size in zip(groups, sizes, strict=True)):
         raise ValueError(f"sizes do not match in the term with {block.name}")
     # Zeros are stored only where they take no more room than the data.
-    if any(map(sparse.issparse, present)) or sum(sizes) > 4 * sum(group.shape[1] for group in present):
+    if any(sparse.issparse(rounded(group)) for group in present) or sum(sizes) > 4 * sum(
+        group.shape[1] for group in present
+    ):
         parts = [
-            sparse.csr_array((height, size) if group is None else group)
+            wordwise(sparse.csr_array, (height, size) if group is None else group)
             for group, size in zip(groups, sizes, strict=True)
         ]
-        return block._replace(matrix=sparse.hstack(parts, format="csr"))
+        return block._replace(matrix=wordwise(lambda *words: sparse.hstack(words, format="csr"), *parts))
     parts = [
         np.broadcast_to(0.0, (height, size)) if group is None else group
         for group, size in zip(groups, sizes, strict=True)
     ]
-    return block._replace(matrix=SideBySide(parts))
+    parts = [from_words(words_of(part)) for part in parts]
+    is_plain = all(rounded(part) is part for part in parts)
+    return block._replace(matrix=SideBySide(parts) if is_plain else np.concatenate(parts, axis=1))
 
 
 def joined_arguments(
@@ -63,7 +68,7 @@ def joined_arguments(
         sides = max(part.shape[1:] for part in tilts)
         stacked = np.concatenate([as_columns(part, *sides) if sides else part for part in tilts])
     blocks, constraints = ([joined_block(block, sizes) for block in group] for group in (blocks, constraints))
-    return blocks, 0.0 if damping is None else np.repeat(damping, sizes), stacked, constraints
+    return blocks, 0.0 if damping is None else np.repeat(list(map(rounded, damping)), sizes), stacked, constraints
 
 
 def joint_least_squares(

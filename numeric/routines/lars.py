@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.routines.active_set import ActiveSet, Direction
-from numeric.routines.blocks import Block
-from numeric.routines.checks import EPSILON, Array, Matrix, warn
+from numeric.routines.active_set import TOO_CLOSE, ActiveSet, Direction
+from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.routines.blocks import Block, block_term
+from numeric.routines.checks import warn
 from numeric.routines.columns import ConvergenceError, Indices, MildUnits, PreciseColumns
 from numeric.routines.lasso_finish import finish_exactly, is_new_face
 from numeric.routines.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
-from numeric.routines.least_squares import least_squares
+from numeric.routines.least_squares import least_squares, solve_blocks
 from numeric.routines.words import add_up
 
 # Events this close, relatively, happen at one knot.
@@ -101,10 +102,30 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
         if bottom < segment.top:
             rows[bottom] = segment.least_norm_at(bottom)
         size = len(segment.active.index)
+    points = [w for w, _ in rows.values()]
+    points[-1], is_dependent = path_end(units, points[-1])
     if any(many for _, many in rows.values()):
         warn(TIED_COLUMNS)
-    knots = np.array(list(rows)) * units.x_unit * units.y_unit
-    return knots, units.coefficients(np.array([w for w, _ in rows.values()]))
+    elif is_dependent:
+        warn("the columns of X are dependent to working precision, so the end of the path is not unique")
+    return units.restored(np.array(list(rows)), x_power=1, y_power=1), units.coefficients(np.array(points))
+
+
+def path_end(units: MildUnits, reached: Array) -> tuple[Array, bool]:
+    """The point at α = 0, and whether it is one of many though X is not wide.
+
+    A correlation can be too faint to show while its column would change the fit. The path has then stopped early.
+    """
+    used = np.flatnonzero(units.lengths)
+    if not 0 < len(used) <= units.X.shape[0]:
+        return reached, False
+    fit, lengths = np.zeros_like(reached), units.lengths
+    fit[used], _, rank = solve_blocks([Block(units.X[:, used], units.y)], 0.0, None, (), block_term)
+    if rank is not None:
+        return reached, True
+    if np.abs(lengths * (reached - fit)).max() > TIED * np.abs(lengths * fit).max():
+        raise ConvergenceError(TOO_CLOSE)
+    return fit, False
 
 
 def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Array:
@@ -112,7 +133,7 @@ def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Ar
     if alpha == 0:
         return least_squares([Block(X, y, name="X")])
     units = MildUnits(X, y)
-    alpha = min(alpha / units.x_unit / units.y_unit, 2.0**200)
+    alpha = units.penalty(alpha)
     segments = lars_segments(ActiveSet(units.X, units.lengths, direction), units.y)
     segment = next(segment for segment, bottom in segments if bottom <= alpha * (1 + 8 * SAME_KNOT))
     return units.coefficients(finish_exactly(segment.active, units.y, alpha, segment.at(alpha)))
@@ -136,6 +157,7 @@ def lars_segments(active: ActiveSet, y: Array) -> Iterator[tuple[Segment, float]
             if entry < 0:
                 after.remove(event)
             elif not after.add(columns[event], segment.entries.signs[entry]):
+                active.require_dependent(columns[[event]])
                 continue  # It is in the span of the active columns to within rounding, and ties with them.
             top, active = float(knots[event]), after
             yield segment, top

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from numeric.routines.active_set import ActiveSet
+from numeric.routines.arrays import Array, Matrix
 from numeric.routines.blocks import Block
-from numeric.routines.checks import Array, Matrix
 from numeric.routines.columns import Indices, MildUnits, dense_gram
 from numeric.routines.lasso_finish import finish_exactly
 from numeric.routines.least_squares import least_squares
@@ -28,7 +28,7 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
         return least_squares([Block(X, y, name="X")])
     units = MildUnits(X, y)
     X, y, lengths = units.X, units.y, units.lengths
-    alpha = min(alpha / units.x_unit / units.y_unit, 2.0**200)
+    alpha = units.penalty(alpha)
     w, c = np.zeros(X.shape[1]), X.T @ y
     level = np.abs(c).max() / 4
     for _ in range(MOST_WORKING_SETS):

@@ -3,10 +3,13 @@
 With c = Xᵀ(y − Xw) they are cⱼ = α·sign(wⱼ) where wⱼ ≠ 0, and |cⱼ| ≤ α elsewhere.
 """
 
+from typing import Any
+
 import numpy as np
 
-from numeric.routines.active_set import ActiveFit, ActiveSet
-from numeric.routines.checks import EPSILON, Array, warn
+from numeric.routines.active_set import TOO_CLOSE, ActiveFit, ActiveSet
+from numeric.routines.arrays import EPSILON, Array
+from numeric.routines.checks import warn
 from numeric.routines.columns import ConvergenceError, Indices, PreciseColumns
 from numeric.routines.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
 from numeric.routines.words import add_up
@@ -17,12 +20,13 @@ def finish_exactly(active: ActiveSet, y: Array, alpha: float, w: Array) -> Array
     seen: set[bytes] = set()
     while is_new_face(active, seen):
         fit = settle_signs(active, y, alpha, w)
-        near, signs, excess = near_the_bound(active, fit, alpha)
+        near, signs, excess, noise = near_the_bound(active, y, fit, alpha)
         # An α that is ‖Xᵀy‖∞ as floating point computes it gives exactly 0.
-        allowed = 4 * fit.noise * active.lengths[near] if len(active.index) else 64 * EPSILON * alpha
+        allowed = 4 * noise * active.lengths[near] if len(active.index) else 64 * EPSILON * alpha
         broken = excess > allowed
         if not let_in(active, w, near[broken], signs[broken], excess[broken]):
-            if (excess > allowed + 1e-10 * alpha).any():
+            if (left_out := near[excess > allowed + 1e-10 * alpha]).size:
+                active.require_dependent(left_out)
                 warn("alpha is too small to tell apart columns of X that are dependent to within rounding")
             tied = np.abs(excess) <= allowed + TIED * alpha
             w, many = share_among_ties(active, w, near[tied], signs[tied])
@@ -60,17 +64,29 @@ def advance_to_zero(active: ActiveSet, w: Array, step: Array, shares: Array) -> 
     active.remove(first)
 
 
-def near_the_bound(active: ActiveSet, fit: ActiveFit, alpha: float) -> tuple[Indices, Array, Array]:
-    """The inactive columns for which rounding cannot rule out |cⱼ| ≥ α, with the sign of cⱼ and a precise |cⱼ| − α."""
+def near_the_bound(active: ActiveSet, y: Array, fit: ActiveFit, alpha: float) -> tuple[Indices, Array, Array, Any]:
+    """The inactive columns for which rounding cannot rule out |cⱼ| ≥ α; the sign of cⱼ, |cⱼ| − α, and its noise."""
     c, error = fit.rough_correlations(active.X, active.lengths)
     possible = np.abs(c) + error >= alpha * (1 - TIED)
     possible[active.index] = False
     near = np.flatnonzero(possible)
     if not near.size:
-        return near, np.empty(0), np.empty(0)
-    precise = PreciseColumns(active.X[:, near], active.lengths[near]).correlate(fit.residual)
+        return near, np.empty(0), np.empty(0), 0.0
+    columns, lengths = PreciseColumns(active.X[:, near], active.lengths[near]), active.lengths[near]
+    precise, noise = columns.correlate(fit.residual), np.full(len(near), fit.noise)
+    if fit.noise * lengths.max() > TIED * alpha:
+        # The noise drowns α. But c = e + αa, and a column that the fit at α = 0 has explained has e = 0.
+        base, slope = active.fit(y, 0 * active.signs), active.fit(0 * y, active.signs)
+        explained = np.abs(columns.correlate(base.residual)[0]) <= 4 * base.noise * lengths
+        rates = columns.correlate(slope.residual)
+        precise = [np.where(explained, alpha * a, word) for a, word in zip(rates, precise, strict=True)]
+        if np.linalg.norm(base.residual[0]) > 4 * base.noise:  # Then only dependent columns surely have e = 0.
+            is_drowned = explained & (base.noise * lengths > 2.0**-10 * alpha)
+            if is_drowned.any() and not active.spans(near[is_drowned]):
+                raise ConvergenceError(TOO_CLOSE)
+        noise[explained] = alpha * (slope.noise + EPSILON / lengths[explained])
     signs = np.copysign(1, precise[0])
-    return near, signs, signs * add_up([*precise, -alpha * signs], 2)[0]
+    return near, signs, signs * add_up([*precise, -alpha * signs], 2)[0], noise
 
 
 def let_in(active: ActiveSet, w: Array, broken: Indices, signs: Array, excess: Array) -> bool:

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 from scipy.sparse import csgraph
 
 from numeric.routines.active_set import ActiveSet
-from numeric.routines.checks import Array
+from numeric.routines.arrays import Array
 from numeric.routines.columns import Indices
 
 # A correlation this close to α, relatively, ties with it.

@@ -1,15 +1,19 @@
 """Stacked least squares: the exact minimiser for the numbers as given, rounded."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from numeric.routines.arrays import OUT_OF_RANGE, Array, row_ranges
 from numeric.routines.blocks import Block, MakeTerm, as_columns, block_term, constraint_term, damping_term
-from numeric.routines.checks import Array, warn
+from numeric.routines.checks import warn
 from numeric.routines.dual import solve_dual, suits_dual
 from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import OUT_OF_RANGE, Problem
+from numeric.routines.problem import Problem
+from numeric.routines.sparse_targets import batch_of, batch_size, gram_form, some_sides
+from numeric.routines.unrounded import Unrounded, rounded, unrounded, words_of
 
 
 def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...]:
@@ -37,15 +41,24 @@ def solve_blocks(
 ) -> Answer:
     """The whole route: state the problem, solve it on its smaller side, and shape the answer as the targets are."""
     given = unknown_shape([*blocks, *constraints], tilt)
-    shape, damping = (given[0], given[1] if given[1:] else 1), np.full(given[0], damping, dtype=float)
+    shape, damping = (given[0], given[1] if given[1:] else 1), np.full(given[0], rounded(damping), dtype=float)
     if not (np.isfinite(damping).all() and damping.min() >= 0):
         raise ValueError("the factor on the squared norm must be finite and not negative")
+    if size := batch_size([*blocks, *constraints]):
+        if not (constraints or wants_minimum) and (form := gram_form(blocks, damping, tilt)):
+            return solve_blocks([form[0]], damping, form[1], (), make_term)
+        batches = (
+            (batch_of(blocks, run), damping, some_sides(tilt, run), batch_of(constraints, run))
+            for run in row_ranges(shape[1], size)
+        )
+        points, minima, ranks = zip(*(solve_blocks(*batch, make_term, wants_minimum) for batch in batches), strict=True)
+        return Answer(np.hstack(points), np.concatenate(minima), ranks[0])
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
         terms = [make_term(block, shape) for block in blocks]
         penalty = [damping_term(damping, shape)] if damping.any() or not terms else []
-        tilt = None if tilt is None else as_columns(tilt, shape[1])
+        tilts = [] if tilt is None else words_of(as_columns(tilt, shape[1]))
         constraint = constraint_term(constraints, shape) if constraints else None
-        problem = Problem(terms + penalty, shape, tilt, constraint, wants_minimum)
+        problem = Problem(terms + penalty, shape, tilts, constraint, wants_minimum)
         wide = suits_dual(problem, terms, damping)
         point, minimum, rank = solve_dual(problem, terms, damping) if wide else solve_primal(problem)
     if not np.isfinite(point).all() or (wants_minimum and not np.isfinite(minimum).all()):
@@ -71,6 +84,25 @@ def least_squares(
     return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, make_term)).point
 
 
+def unrounded_least_squares(blocks: Sequence[Block], damping: Any = 0.0, tilt: Any = None) -> Unrounded:
+    """The same in three words, for a fit that goes on into a problem. Each solve is for what the last has left."""
+
+    def corrected_once(point: Unrounded) -> Unrounded:
+        left = [block._replace(target=unexplained(block, point)) for block in blocks]
+        pull = None if tilt is None and not rounded(damping) else (0 if tilt is None else tilt) - damping * point
+        return point + solve_blocks(left, damping, pull, (), block_term).point
+
+    point = corrected_once(unrounded(least_squares(blocks, damping, tilt)))
+    with suppress(ValueError):  # The third word of an ill-conditioned fit is out of reach.
+        point = corrected_once(point)
+    return point
+
+
+def unexplained(block: Block, point: Unrounded) -> Unrounded:
+    fit = point if block.matrix is None else block.matrix @ point
+    return -fit if block.target is None else block.target - fit
+
+
 def least_squares_minimum(
     blocks: Sequence[Block],
     damping: Any = 0.0,
@@ -84,6 +116,9 @@ def least_squares_minimum(
 
 def noise_variance(minimum: Any, count: float) -> Any:
     """The residual sum of squares over the count."""
-    if np.any(minimum == 0):
+    variance = rounded(minimum / count)
+    if not np.all((minimum == 0) | (np.isfinite(variance) & (variance >= np.finfo(float).tiny))):
+        raise ValueError(OUT_OF_RANGE)
+    if np.any(variance == 0):
         warn("the fit is exact, so the variance is 0 and the likelihood has no maximum")
-    return minimum / count
+    return variance

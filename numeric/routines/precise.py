@@ -10,9 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, row_maxima, row_ranges
-from numeric.routines.checks import Array, Matrix
-from numeric.routines.words import MOST_BITS, Words, add_up, negated, power_above, word_count
+from numeric.routines.arrays import CACHED_ENTRIES, Array, Matrix, row_maxima, row_ranges, shifted_entries
+from numeric.routines.words import MOST_BITS, Words, accumulate, add_up, negated, power_above, word_count
 
 SLICE_BITS = 26  # Two slices multiply and add within 53 bits.
 ROUNDER = 1.5 * 2.0 ** (52 - SLICE_BITS)  # (x + ROUNDER·c) − ROUNDER·c rounds x to a multiple of c/2²⁶.
@@ -105,6 +104,20 @@ def precise_product(matrix: Matrix, x: Words, bits: float = MOST_BITS) -> Words:
     return [np.concatenate(word) for word in zip(*results, strict=True)]
 
 
+def words_product(matrix: list[Matrix], x: Words, bits: float = MOST_BITS) -> Words:
+    """Ax for a matrix that is in words too. Rows of A and columns of x may have any sizes."""
+    rows, sides = np.frexp(row_maxima(matrix[0]))[1], np.frexp(np.abs(x[0]).max(axis=0))[1]
+    x, total, length = [np.ldexp(word, -sides) for word in x], list[Array](), len(x[0])
+    for k, word in enumerate(matrix):
+        word = shifted_entries(word, -rows, np.zeros(length, np.int32))
+        # Short sums need fewer slices.
+        for run in row_ranges(length, length if sparse.issparse(word) else 1024):
+            part, cut = word[:, run], [each[run] for each in x]
+            pieces = precise_product(part, cut, bits - 52 * k) if bits > 52 * k else [part @ cut[0]]
+            total = accumulate(total, pieces, 3)
+    return [np.ldexp(word, rows + sides) for word in add_up(total)]
+
+
 def precise_residual(A: Matrix, x: Array, b: Array) -> Array:
     """b − Ax, computed in three times the working precision and rounded once."""
     product = precise_product(A, [x.reshape(len(x), -1)])
@@ -125,10 +138,11 @@ def corrected(correction: Callable[[Words], Array], start: Array, bits: float) -
     return x, float(shares.max())
 
 
-def precise_solve(square: Matrix, solve: Callable[[Array], Array], b: Words, bits: float) -> tuple[Words, float]:
-    """A⁻¹b by iterative refinement of an approximate `solve`, and its relative error."""
+def precise_solve(square: list[Matrix], solve: Callable[[Array], Array], b: Words, bits: float) -> tuple[Words, float]:
+    """A⁻¹b, for A in words, by iterative refinement of an approximate `solve`, and its relative error."""
 
     def correction(x: Words) -> Array:
-        return solve(add_up([*b, *negated(precise_product(square, x, min(bits + 50, MOST_BITS)))])[0])
+        products = (precise_product(word, x, min(bits + 50, MOST_BITS)) for word in square)
+        return solve(add_up([*b, *(-piece for product in products for piece in product)])[0])
 
     return corrected(correction, solve(b[0]), bits)

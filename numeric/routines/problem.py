@@ -1,14 +1,16 @@
 """What passes between the stages of a solve."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numeric.routines.checks import EPSILON, Array
+import numpy as np
+
+from numeric.routines.arrays import EPSILON, Array
 from numeric.routines.terms import Term
 from numeric.routines.words import Words
 
 NO_MINIMUM = "there is no minimum: the linear term falls without bound where the quadratic is flat"
-OUT_OF_RANGE = "the answer, or a number on the way to it, is beyond the range of float64; rescale the data"
 
 
 class Problem(NamedTuple):
@@ -16,7 +18,7 @@ class Problem(NamedTuple):
 
     terms: list[Term]
     shape: tuple[int, int]  # Of w: unknowns by right-hand sides.
-    tilt: Array | None = None
+    tilt: Words = []  # noqa: RUF012
     constraint: Term | None = None
     wants_minimum: bool = False
 
@@ -45,11 +47,18 @@ class Solution(NamedTuple):
     views: list[tuple[Term, Words, int]]  # Each term, the point as that term sees it, and the rank that it adds.
     null: Any = None  # Words: a basis of the directions in which the objective is flat, if it has any.
     rank: int | str | None = None  # Given only if it is not full.
+    is_blurred: bool = False  # Whether columns that are dependent only to within rounding were taken to be dependent.
 
 
 def whole_views(problem: Problem, point: Words) -> list[tuple[Term, Words, int]]:
-    """Where all terms see the same point."""
-    return [(term, point, 0 if i else problem.shape[0]) for i, term in enumerate(problem.terms)]
+    """Where all terms see the same point. Each adds to the rank the columns that it is the first to touch."""
+    reach = itertools.accumulate((term.sizes for term in problem.terms), np.maximum)
+    counts = [0, *(int(np.count_nonzero(sizes)) for sizes in reach)]
+    return [(term, point, counts[k + 1] - counts[k]) for k, term in enumerate(problem.terms)]
+
+
+class TooLargeError(ValueError):
+    """Only a dense triangle could solve the problem, and that would be too large."""
 
 
 class UnboundedError(ValueError):

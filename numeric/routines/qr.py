@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.linalg import lapack
 
-from numeric.routines.checks import Array
+from numeric.routines.arrays import Array
 
 
 def qr_triangle(parts: Iterable[Array], width: int) -> Array:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.routines.arrays import column_dots
-from numeric.routines.checks import EPSILON, Array, warn
-from numeric.routines.problem import OUT_OF_RANGE, Factor
+from numeric.routines.arrays import EPSILON, OUT_OF_RANGE, Array, column_dots
+from numeric.routines.problem import Factor
 from numeric.routines.words import MOST_BITS, Words, add_up, word_count
 
 EXACT_FIT = 2.0**-98  # A residual below this share of the fitted values is the rounding of our own arithmetic.
+SPREAD = 2.0**-80  # Each coefficient gets digits of its own, down to this share of the largest.
+CHEAP_WORK = 1e7  # Rows times unknowns times right-hand sides: up to here, a further pass costs nothing.
 TINY = 2.0**-1000
 MOST_PASSES, PATIENCE = 60, 3
 
@@ -33,26 +34,19 @@ def total_descent(terms: Sequence[Any], tilt: Words, x: Words, bits: float) -> t
     return pieces, value
 
 
-def spread_afforded(rows: int, unknowns: int, sides: int) -> float:
-    """Each coefficient gets digits of its own, down to this share of the largest. Deeper takes more passes."""
-    work = rows * unknowns * sides
-    if work < 1e5:
-        return 2.0**-80
-    return 2.0**-40 if work < 1e7 or (sides <= 4 and unknowns <= 10_000) else 2.0**-4
-
-
 class Goal:
     """When a point is close enough, and how precise a gradient must be to get there. Sizes are in scaled units."""
 
-    def __init__(
-        self, terms: Sequence[Any], factor: Factor, sides: int, wants_minimum: bool, levels: Sequence[int] = (0,)
-    ) -> None:
+    def __init__(self, terms: Sequence[Any], factor: Factor, wants_minimum: bool, levels: Sequence[int] = (0,)) -> None:
         self.factor, self.wants_minimum, self.levels = factor, wants_minimum, levels
+        # On a subspace, the point is only a move from an origin, and may be 0 while the answer is not.
+        origin = getattr(terms[-1], "origin", None)
+        self.origin = np.abs(origin[0]) if origin else np.zeros((1, 1))
+        self.height = sum(term.height for term in terms)
         separable = all(term.separable for term in terms)
         # Where no bound on the rate of convergence holds, only a negligible step shows that the end is reached.
         self.cautious = factor.rate >= 1 or len(levels) > 1 or not separable
         self.exact_fit = EXACT_FIT if separable else 2.0**-70
-        self.spread = spread_afforded(sum(term.height for term in terms), len(factor.units), sides)
         # In the dual, the answer is a product with this point, in which the leading digits cancel.
         self.margin = max(factor.inverse_norm / 16, 1.0) if any(term.transposed for term in terms) else 1.0
 
@@ -62,7 +56,10 @@ class Goal:
         self.largest = scale = np.maximum(size.max(axis=0), EPSILON * residual) + TINY
         if len(self.levels) > 1:  # Each level of a staircase is measured against itself.
             scale = np.repeat(np.maximum.reduceat(size, self.levels), np.diff([*self.levels, len(size)]), axis=0)
-        self.allowed = 2 * EPSILON / self.margin * np.maximum(size, self.spread * scale) + TINY
+        measure = np.maximum(size, SPREAD * scale)
+        if self.height * point.size > CHEAP_WORK:  # The bounds below are cautious by more than this.
+            measure = np.maximum(measure, np.minimum(2.0**7 * measure, scale / 16))
+        self.allowed = 2 * EPSILON / self.margin * measure + TINY
         # Rounding in r reaches the point through the condition number, and rounding in FᵀWr through its square.
         noise = EPSILON * (self.factor.inverse_norm**0.5 * self.largest + self.factor.inverse_norm * residual)
         ratio = noise / self.allowed.min(axis=0)
@@ -71,7 +68,7 @@ class Goal:
         return min(np.log2(ratio.max() + 1) + 30 * self.cautious, MOST_BITS)
 
     def is_exact_fit(self, value: Array) -> Array:
-        return np.sqrt(np.abs(value)) <= self.exact_fit * self.size.sum(axis=0)
+        return np.sqrt(np.abs(value)) <= self.exact_fit * (self.size.sum(axis=0) + self.origin.sum(axis=0))
 
     def excess(self, step: Array, fall: Array, value: Array, minimum: Array) -> Array:
         """The error that this step has left, over what is allowed, for each right-hand side."""
@@ -89,8 +86,10 @@ def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual
     x, units, needed = [start], goal.factor.units, goal.aim(start, residual)
     if goal.factor.rate * goal.factor.inverse_norm > 1:  # One pass cannot be enough, so the first may be rough.
         needed /= 2
-    bits, patience = -1.0, PATIENCE
+    bits, patience, best = -1.0, PATIENCE, np.full((2, start.shape[1]), np.inf)
     for _ in range(MOST_PASSES):
+        if np.isnan(needed):
+            raise ValueError(OUT_OF_RANGE)
         if needed > bits:
             bits, best = needed + 1, np.full((2, start.shape[1]), np.inf)
         pieces, value = total_descent(terms, tilt, x, bits)
@@ -107,7 +106,7 @@ def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual
         if not patience or (needed <= bits and excess.max() <= 1):
             break
     if not excess.max() <= 1:
-        report_digits((np.abs(step).max(axis=0) / goal.largest).max())
+        require_digits((np.abs(step).max(axis=0) / np.maximum(goal.largest, goal.origin.max(axis=0))).max())
     if not tilt:
         minimum = np.where(goal.is_exact_fit(value), 0, np.maximum(minimum, 0))
     # What the last step all but cancelled, far below the other coefficients, is 0.
@@ -120,10 +119,8 @@ def linear_term(tilt: Words, x: Words) -> Any:
     return column_dots(tilt[0], x[0]) if tilt else 0.0
 
 
-def report_digits(error: float) -> None:
+def require_digits(error: float) -> None:
     if np.isnan(error):
         raise ValueError(OUT_OF_RANGE)
-    if error > 0.1:
-        raise ValueError("the problem is too ill-conditioned for any digit of its solution to be found in float64")
-    if error > 1e-14:
-        warn(f"the problem is so ill-conditioned that only about {int(-np.log10(error))} digits of its solution hold")
+    if error > 1e-13:
+        raise ValueError("the problem is too ill-conditioned for all the digits of its solution to be found in float64")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.checks import Array
+from numeric.routines.arrays import OUT_OF_RANGE, Array
 from numeric.routines.problem import Problem
 from numeric.routines.terms import Term
 from numeric.routines.words import exponent_of, shifted
@@ -32,20 +32,22 @@ def rescale(problem: Problem) -> Rescaled:
     filled = np.isfinite(columns)
     columns[~filled] = np.floor(np.median(columns[filled])) if filled.any() else 0
     pulls = [np.broadcast_to(targets, problem.shape[1:]) for _, targets in found]
-    if problem.tilt is not None:
-        pulls.append((exponent_of(problem.tilt) - columns[:, None]).max(axis=0))
+    if problem.tilt:
+        pulls.append((exponent_of(problem.tilt[0]) - columns[:, None]).max(axis=0))
     if problem.constraint is not None and problem.constraint.target is not None:
         pulls.append(demands(problem.constraint, columns))
     targets = np.max(pulls, axis=0)
     targets[~np.isfinite(targets)] = 0
     heights = np.array([max((own - columns).max(), (pull - targets).max()) for own, pull in found])
     # Against a tilt, a faint term does more than break ties. The dual's answer does not depend on that part.
-    liftable = problem.tilt is None or any(term.transposed for term in problem.terms)
+    liftable = not problem.tilt or any(term.transposed for term in problem.terms)
     lifts = faint_lifts(heights) * liftable
     if np.abs(np.concatenate([columns, targets, heights[np.isfinite(heights)]])).max() < SAFE_EXPONENT:
         return Rescaled(problem, np.zeros_like(columns), np.zeros_like(targets))
+    if any(-np.inf < (own - columns).max() + lift < -900 for (own, _), lift in zip(found, lifts, strict=True)):
+        raise ValueError(OUT_OF_RANGE)  # A matrix would vanish beside its own target.
     terms = [term.rescaled(columns, targets, lift) for term, lift in zip(problem.terms, lifts, strict=True)]
-    tilt = None if problem.tilt is None else shifted(problem.tilt, -columns[:, None] - targets)
+    tilt = [shifted(word, -columns[:, None] - targets) for word in problem.tilt]
     # The constraint keeps the caller's columns, in which its rank is plain.
     constraint = problem.constraint and problem.constraint.rescaled(np.zeros_like(columns), targets, 0)
     return Rescaled(problem._replace(terms=terms, tilt=tilt, constraint=constraint), columns, targets)

@@ -1,104 +1,96 @@
 """Ridge regression for many λ, with exact leave-one-out errors, from one decomposition X = U·diag(s)·Vᵀ."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from numeric.routines.checks import Array, Matrix, real_array, vector, warn
+from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.routines.blocks import Block
+from numeric.routines.checks import vector
 from numeric.routines.columns import MildUnits
-from numeric.routines.precise import precise_product
+from numeric.routines.conversion import real_array
+from numeric.routines.least_squares import least_squares, unrounded_least_squares
+from numeric.routines.leave_one_out import Entrywise, left_out_errors, unpenalised_fit
+from numeric.routines.refine import CHEAP_WORK, TINY
 from numeric.routines.singular import SingularTriple, accurate_svd
-from numeric.routines.words import MOST_BITS, add_up, negated
+from numeric.routines.terms import Term
+from numeric.routines.unrounded import rounded
+from numeric.routines.words import add_up, entrywise_product
 
-Entrywise = Callable[[Array, Array], Array]
+ACCURACY = 2.0**-46
+LEAST_ACCURACY = 2.0**-36  # Of the smallest coefficient of a large problem, before it is worth a further pass.
 
 
 def ridge_path(
     X: Matrix, y: Array, lambdas: ArrayLike, *, filter_factor: Entrywise, left_out: Entrywise
 ) -> tuple[Array, Array]:
     """For each λ, the coefficients as a row, and the mean squared error of predicting each sample from the others."""
-    penalties = vector("lambdas", np.atleast_1d(real_array("lambdas", lambdas)))
+    penalties = vector("lambdas", np.atleast_1d(rounded(real_array("lambdas", lambdas))))
     if penalties.min() < 0:
         raise ValueError(f"lambdas must not be negative, but holds {penalties.min():g}")
     if sparse.issparse(X):
         raise TypeError("X must be dense for a ridge path, as its singular vectors are; pass X.toarray()")
-    X, y = np.asarray(X), np.asarray(y)  # U is as large as X, so a lazy array gains nothing.
     units = MildUnits(X, y)
     svd = accurate_svd(units.X, units.lengths)
-    if svd.rank < X.shape[1] and not penalties.all():
-        warn(f"X has rank {svd.rank} with {X.shape[1]} columns, so lambda = 0 gives the solution of least norm")
     with np.errstate(over="ignore"):
         given, penalties = penalties, penalties / units.x_unit / units.x_unit
     z, residual, complement = unpenalised_fit(units.X, units.y, svd)
     factors = filter_factor(svd.s[:, None], penalties)
     factors[svd.rank :, penalties == 0] = 0
-    coefficients = units.coefficients((factors.T * z) @ svd.V.T)
-    # Past this λ the fit is 0 and w = Xᵀy/λ to working precision, and the factors might underflow.
+    # Past this λ the fit is 0 to working precision, and the factors might underflow.
     most = 2.0**80 * svd.s.max(initial=0) ** 2
-    heavy = penalties > most
-    coefficients[heavy] = np.outer(units.x_unit / given[heavy] * units.y_unit, svd.V @ (svd.s * z))
-    errors = left_out_errors(svd, z, residual, complement, np.minimum(penalties, most), filter_factor, left_out)
-    return coefficients, errors * units.y_unit * units.y_unit
+    fits, is_right = corrected_fits(units, svd, svd.V @ (factors * z[:, None]), np.minimum(penalties, most))
+    is_right &= (penalties < most) & ((penalties > 0) | (given == 0))
+    coefficients = np.empty((len(given), X.shape[1]))
+    coefficients[is_right] = units.coefficients(fits.T[is_right])
+    residuals = {}
+    for k in np.flatnonzero(~is_right).tolist():
+        # Where the decomposition cannot be trusted with the fit, it cannot be trusted with its residual either.
+        is_unique = penalties[k] > 0 or svd.rank == X.shape[1]
+        if is_unique and complement.all() and penalties[k] < most and units.x_unit == 1:
+            w = unrounded_least_squares([Block(units.X, units.y, name="X")], damping=penalties[k])
+            coefficients[k], residuals[k] = units.coefficients(rounded(w)), rounded(units.y - units.X @ w)
+        else:
+            coefficients[k] = least_squares([Block(X, y, name="X")], damping=given[k])
+    unpenalised, penalties = (z, residual, complement), np.minimum(penalties, most)
+    errors = left_out_errors(units.X, units.y, svd, unpenalised, residuals, penalties, filter_factor, left_out)
+    return coefficients, units.restored(errors, x_power=0, y_power=2)
 
 
-def unpenalised_fit(X: Array, y: Array, svd: SingularTriple) -> tuple[Array, Array, Array]:
-    """Uᵀy, and at λ = 0 each sample's residual and 1 − h, for its leverage h."""
-    U, s, V = svd.U[:, : svd.rank], svd.s[: svd.rank], svd.V[:, : svd.rank]
-    w, rough, outside = split_by_columns(X, y, U, V / s)
-    # As y = Xw + rough, Uᵀy is also s·Vᵀw + Uᵀrough. Each entry takes the form that rounds less.
-    finer = s * (np.abs(w) @ np.abs(V)) + np.linalg.norm(rough) < np.linalg.norm(y)
-    z = np.append(np.where(finer, s * (w @ V) + rough @ U, y @ U), outside @ svd.U[:, svd.rank :])
-    if svd.rank == len(y):
-        return z, np.zeros(len(y)), np.zeros(len(y))
-    residual, complement = outside.copy(), 1 - np.einsum("ij,ij->i", U, U)
-    # Where h is near 1 that cancels. With q the part of eᵢ outside the columns, 1 − h = ‖q‖² and rᵢ = qᵀr do not.
-    heavy = np.flatnonzero(complement < 1 / 8)
-    for first in range(0, len(heavy), 64):
-        samples = heavy[first : first + 64]
-        q = split_by_columns(X, np.equal.outer(np.arange(len(y)), samples).astype(float), U, V / s)[2]
-        complement[samples], residual[samples] = np.einsum("ij,ij->j", q, q), outside @ q
-    return z, residual, complement
+def corrected_fits(units: MildUnits, svd: SingularTriple, fits: Array, penalties: Array) -> tuple[Array, Any]:
+    """The fits, a column for each λ, and which of them are right in every coefficient.
 
-
-def split_by_columns(X: Array, target: Array, U: Array, preimage: Array) -> tuple[Array, Array, Array]:
-    """A least-squares w, its precise residual, and the part of that outside the columns (0 if there is none).
-
-    U = X·preimage is an orthonormal basis of the columns.
+    Those in doubt are refined together, with steps from the decomposition. The rest need a solve of their own.
     """
-    w = preimage @ (U.T @ target)
-    columns, targets = w.reshape(len(w), -1), target.reshape(len(target), -1)
-    # Where little cancels, a product with a few more bits is enough, and much quicker.
-    sizes = np.maximum(X.max(), -X.min()) * np.abs(columns).sum(axis=0)
-    mild = (sizes < 2.0**14 * np.abs(targets - X @ columns).max(axis=0)).all()
-    fitted = precise_product(X, [columns], 16 if mild else MOST_BITS)
-    rough = add_up([targets, *negated(fitted)])[0].reshape(target.shape)
-    outside = rough - U @ (U.T @ rough)
-    return w, rough, outside * (np.linalg.norm(outside, axis=0) > 1e-11 * np.linalg.norm(rough, axis=0))
-
-
-def left_out_errors(
-    svd: SingularTriple,
-    z: Array,
-    residual: Array,
-    complement: Array,
-    penalties: Array,
-    filter_factor: Entrywise,
-    left_out: Entrywise,
-) -> Array:
-    """The penalty adds λ·Σₖ Uᵢₖzₖ/(sₖ² + λ) to a residual, and λ·Σₖ Uᵢₖ²/(sₖ² + λ) to 1 − h."""
-    s, faint = svd.s[:, None], slice(svd.rank, None)
-    factors = filter_factor(s, penalties)
-    rates = factors / s
-    # Directions past the rank are left out of the fit at λ = 0, so what λ > 0 fits of them is taken away instead.
-    rates[faint] = np.divide(-(factors * s)[faint], penalties, out=np.zeros_like(rates[faint]), where=penalties > 0)
-    moves, total = z[:, None] * rates, np.zeros(len(penalties))
-    height = max(64, 2**15 // len(penalties))
-    for first in range(0, len(residual), height):
-        U, r, m = (part[first : first + height] for part in (svd.U, residual[:, None], complement[:, None]))
-        # A sample of leverage 1 has r = m = 0. Cancelling λ from both leaves their ratio, and its limit at λ = 0.
-        weight = penalties if m.all() else np.where(m > 0, penalties, 1.0)
-        errors = left_out(r + weight * (U @ moves), m + weight * (U * U @ rates))
-        total += np.einsum("ij,ij->j", errors, errors)
-    return total / len(residual)
+    (height, width), V, s = units.X.shape, svd.V, svd.s[:, None]
+    if svd.rank < min(height, width) or svd.scaled_condition > 1e5:
+        return fits, np.zeros(len(penalties), dtype=bool)
+    noise = np.linalg.norm(fits, axis=0) + np.linalg.norm(units.y) / height**0.5 * np.linalg.norm(
+        s / (s * s + penalties), axis=0
+    )
+    accepted = LEAST_ACCURACY if height * fits.size > CHEAP_WORK else 0.0
+    is_right = EPSILON * s[0] / s[-1] * noise / width**0.5 < accepted * np.abs(fits).min(axis=0)
+    # On wide data only the penalty holds the part of w outside the rows, and must outweigh the rounding of the rest.
+    can_refine = penalties > (2.0**-30 * s[0] ** 2 if height < width else -1)
+    is_right &= (penalties > 0) | (height >= width)
+    doubtful = np.flatnonzero(can_refine & ~is_right)
+    for _ in range(3):
+        if not doubtful.size:
+            break
+        w, damping = fits[:, doubtful], penalties[doubtful]
+        data = Term(units.X, np.broadcast_to(units.y[:, None], (height, len(doubtful))))
+        sizes = np.abs(w) * units.lengths[:, None] + TINY
+        spread = np.minimum(np.log2(sizes.max(axis=0) + np.linalg.norm(units.y)) - np.log2(sizes.min(axis=0)), 40)
+        bits = 2 * np.log2(svd.scaled_condition) + spread.max() - 8
+        pull = add_up([*data.descent([w], max(bits, 1))[0], *entrywise_product([-damping], [w])])[0]
+        along = V.T @ pull
+        step = V @ (along / (s * s + damping)) + ((pull - V @ along) / damping if height < width else 0)
+        fits[:, doubtful] += step
+        # What a step leaves is this share of it, unless the columns differ in size: then only a short step tells.
+        rate = 2.0**10 * EPSILON * s[0] ** 2 / (damping + (s[-1] ** 2 if height >= width else 0))
+        left = np.minimum(np.abs(step), rate * np.linalg.norm(step, axis=0))
+        is_right[doubtful] = (left <= ACCURACY * np.abs(w)).all(axis=0) & (spread < 40)
+        doubtful = doubtful[~is_right[doubtful]]
+    return fits, is_right

@@ -5,23 +5,22 @@ import logging
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import column_dots, dense
+from numeric.routines.arrays import Array, Matrix, column_dots, dense
 from numeric.routines.banded import banded_cholesky, bandwidth
-from numeric.routines.checks import Array, Matrix
 from numeric.routines.cholesky import dense_cholesky
 from numeric.routines.guards import as_matrix
 from numeric.routines.large_sparse import solve_large_sparse
-from numeric.routines.problem import Factor, Problem, Solution, whole_views
+from numeric.routines.problem import Factor, Problem, Solution, TooLargeError, whole_views
 from numeric.routines.refine import Goal, refine
 from numeric.routines.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
 from numeric.routines.sparse_cholesky import sparse_cholesky
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm
 from numeric.routines.staircase import solve_by_staircase
 from numeric.routines.subspace import stacked_qr
-from numeric.routines.terms import Moments
+from numeric.routines.terms import FEW_UNKNOWNS, Moments
 from numeric.routines.words import power_above
 
-FEW_UNKNOWNS = 1500  # Up to here a dense triangle costs little, whatever the data are.
+MOST_DENSE_UNKNOWNS = 5000  # Up to here a dense triangle is a last resort.
 
 
 def is_large_and_sparse(problem: Problem) -> bool:
@@ -38,7 +37,7 @@ def is_large_and_sparse(problem: Problem) -> bool:
 
 def total_moments(problem: Problem) -> Moments:
     """The terms' moments, added up. The Gram matrix is None where it would fill in far beyond the data."""
-    pull = np.zeros(problem.shape) if problem.tilt is None else problem.tilt
+    pull = problem.tilt[0] if problem.tilt else np.zeros(problem.shape)
     width = problem.shape[0]
     if width > 4 * FEW_UNKNOWNS and sum(t.fill for t in problem.terms) > width**2 / 2 and is_large_and_sparse(problem):
         return Moments(None, pull, 0.0)
@@ -109,8 +108,8 @@ def survey(problem: Problem) -> tuple[Rescaled, Moments, Array]:
 def solve_by_factor(problem: Problem, factor: Factor, moments: Moments) -> Solution:
     start = factor.units * factor.solve(factor.units * moments.pull)
     residual = np.sqrt(np.abs(moments.value - column_dots(moments.pull, start)))
-    goal = Goal(problem.terms, factor, problem.shape[1], problem.wants_minimum)
-    point, minimum = refine(problem.terms, [] if problem.tilt is None else [problem.tilt], goal, start, residual)
+    goal = Goal(problem.terms, factor, problem.wants_minimum)
+    point, minimum = refine(problem.terms, problem.tilt, goal, start, residual)
     return Solution(point, minimum, whole_views(problem, point))
 
 
@@ -124,6 +123,12 @@ def minimise(problem: Problem) -> tuple[Solution, Rescaled]:
         return solve_by_factor(problem, factor, moments), rescaled
     if is_large_and_sparse(problem):
         log(f"saddle point: {reason}")
-        return solve_large_sparse(problem, units, rescaled.columns, moments.gram is not None), rescaled
+        if solution := solve_large_sparse(problem, units, rescaled.columns, moments.gram is not None):
+            return solution, rescaled
+        if len(units) > MOST_DENSE_UNKNOWNS:
+            raise TooLargeError(
+                f"this sparse problem is too ill-conditioned to solve in float64 with {len(units)} unknowns; "
+                "add damping, or bring its weights and units closer together"
+            )
     log(f"staircase: {reason}")
     return solve_by_staircase(problem, units, rescaled.columns), rescaled

@@ -11,8 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from numeric.routines.arrays import scaled_rows, stacked_rows
-from numeric.routines.checks import Array, Matrix
+from numeric.routines.arrays import Array, Matrix, scaled_rows, stacked_rows
 from numeric.routines.guards import as_matrix, symmetric_lu
 from numeric.routines.terms import Term
 from numeric.routines.weights import DiagonalWeight, FullWeight
@@ -51,5 +50,8 @@ def saddle_inverse(terms: list[Term], units: Array, constraint: Matrix, alpha: f
 def sparse_lu(system: Matrix) -> Inverse:
     # A dense row, such as an intercept's or a sum's, would fill all that it eliminates. Made faint, it pivots last.
     faint = np.where(np.diff(system.indptr) > 8 * system.shape[0] ** 0.5, 2.0**-200, 1.0)[:, None]
-    lu = splu(scaled_rows(system, faint).tocsc())
+    try:
+        lu = splu(scaled_rows(system, faint).tocsc())
+    except RuntimeError as error:  # Rounding has made a pivot exactly 0.
+        raise np.linalg.LinAlgError(error) from None
     return lambda b: lu.solve(faint * b)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from numeric.routines.checks import EPSILON, Array
+from numeric.routines.arrays import EPSILON, Array
 from numeric.routines.columns import ConvergenceError
 from numeric.routines.precise import precise_product
 from numeric.routines.words import MOST_BITS
@@ -19,6 +19,7 @@ class SingularTriple(NamedTuple):
     s: Array
     V: Array
     rank: int
+    scaled_condition: float  # The condition number: after scaling the columns, where it is large without.
 
 
 def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
@@ -26,7 +27,7 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
     wide = X.shape[0] < X.shape[1]
     A = X.T if wide else X
     squares, right = np.linalg.eigh(A.T @ A)
-    rank = len(squares)
+    rank, condition = len(squares), np.sqrt(squares[-1] / squares[0]) if squares[0] > 0 else np.inf
     if squares[0] > 1e-3 * squares[-1]:
         s, right = np.sqrt(squares[::-1]), right[:, ::-1]
         left = A @ (right / s)
@@ -37,13 +38,14 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
             bits = min(np.log2(s[0] / s[-1]) + 4, MOST_BITS) if s[-1] else MOST_BITS
             scaled = np.linalg.svd(X / np.where(lengths, lengths, 1), compute_uv=False)
             rank = int(np.count_nonzero(scaled > 8 * EPSILON * scaled[0]))
+            condition = scaled[0] / scaled[-1] if scaled[-1] and not wide else np.inf
         # A·right, computed precisely, has nearly orthogonal columns. Jacobi's method keeps every digit of those.
         left, s, turn = nearly_orthogonal_svd(precise_product(A, [right], bits)[0])
         right = right @ turn
     rank = min(rank, int(np.count_nonzero(s)))
     count = max(rank, int(np.count_nonzero(s > 2.0**-90 * s[0])))
     U, V = (right, left) if wide else (left, right)
-    return SingularTriple(U[:, :count], s[:count], V[:, :count], rank)
+    return SingularTriple(U[:, :count], s[:count], V[:, :count], rank, condition)
 
 
 def nearly_orthogonal_svd(A: Array) -> tuple[Array, Array, Array]:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numeric.routines.arrays import scaled_rows
-from numeric.routines.checks import Array, Matrix
+from numeric.routines.arrays import Array, Matrix, scaled_rows
 from numeric.routines.guards import symmetric_lu
 from numeric.routines.problem import Factor
 

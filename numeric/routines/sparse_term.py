@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, Integers, column_dots, row_ranges
-from numeric.routines.checks import Array, Matrix
+from numeric.routines.arrays import CACHED_ENTRIES, Array, Matrix, column_dots, row_ranges
 from numeric.routines.terms import Moments, Term
+from numeric.routines.unrounded import rounded
 from numeric.routines.weights import InverseWeight
-from numeric.routines.words import Words, accumulate, add_up, entrywise_product, exponent_of, negated, word_count
+from numeric.routines.words import Words, accumulate, exponent_of, word_count
 
 
 class SparseTerm(Term):
@@ -35,11 +35,6 @@ class SparseTerm(Term):
         np.maximum.at(columns, entries.col, exponent_of(entries.data) + rows[entries.row, 0])
         return columns
 
-    def shifted_matrix(self, rows: Integers, columns: Integers) -> Matrix:
-        entries = self.matrix.tocoo()
-        data = np.ldexp(entries.data, rows[entries.row, 0] - columns[entries.col])
-        return sparse.csr_array((data, (entries.row, entries.col)), entries.shape)
-
     @cached_property
     def windows(self) -> list[tuple[slice, slice]]:
         """Runs of rows, each with the run of columns that it touches. Along a band, each such block fits the cache."""
@@ -51,7 +46,7 @@ class SparseTerm(Term):
         return found if narrow and self.separable else []
 
     def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
-        if len(self.windows) < 2:
+        if self.is_rounded or len(self.windows) < 2:
             return super().descent(x, bits)
         total, value = [np.zeros_like(x[0]) for _ in range(word_count(bits))], np.zeros(x[0].shape[1])
         for rows, columns in self.windows:
@@ -98,17 +93,12 @@ class IdentityTerm(SparseTerm):
         pull = diagonal[:, None] * self.target
         return Moments(diagonal, pull, column_dots(pull, self.target))
 
-    def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
-        weighted = residual = self.scaled(negated(x) if self.target is None else add_up([self.target, *negated(x)]))
-        if self.weight is not None:
-            weighted = self.weight.precise_times(weighted, bits)
-        if self.scale != 1:
-            weighted = entrywise_product([self.scale], weighted, word_count(bits))
-        return self.scaled(weighted), column_dots(residual[0], weighted[0])
+    def times(self, x: Words, bits: float, transpose: bool = False) -> Words:
+        return x
 
-    def scaled(self, words: Words) -> Words:
-        return words if self.factors is None else [self.factors * word for word in words]
+    def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
+        return self.unrounded_descent(x, bits)
 
 
 def term_class(matrix: Matrix) -> type[Term]:
-    return SparseTerm if sparse.issparse(matrix) else Term
+    return SparseTerm if sparse.issparse(rounded(matrix)) else Term

@@ -1,6 +1,7 @@
 """Solves and determinants of square matrices. No inverse is formed."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -9,35 +10,40 @@ from scipy.linalg import lapack
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
-from numeric.routines.arrays import dense, row_maxima, scaled_rows
-from numeric.routines.checks import EPSILON, Array, Matrix, matrix
+from numeric.routines.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.checks import matrix
 from numeric.routines.guards import as_matrix
-from numeric.routines.precise import precise_solve
-from numeric.routines.refine import report_digits
-from numeric.routines.words import power_above
+from numeric.routines.precise import precise_solve, words_product
+from numeric.routines.refine import require_digits
+from numeric.routines.unrounded import Unrounded, require_in_range, rounded, words_of
+from numeric.routines.words import exponent_of, power_above, shifted
+
+MOST_EXACT = 30
+MOST_DENSE = 2000  # Up to this order, a matrix may be made dense to mend its determinant.
 
 
 class BalancedLU(NamedTuple):
     """The LU factorisation of diag(rows) · A · diag(columns), which is `square`."""
 
-    square: Matrix
+    square: list[Matrix]  # In words.
     rows: Array
     columns: Array
     solve: Callable[[Array], Array]
     pivots: Array
     swaps: int
+    growth: float  # About the norm of the inverse.
 
 
 def balanced_lu(A: Matrix, name: str) -> BalancedLU:
     """Singularity is judged after scaling, so that units do not matter."""
-    square = matrix(name, as_matrix(A))
+    square, *later = words_of(matrix(name, as_matrix(A)))
     if (size := square.shape[0]) != square.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {square.shape}")
     scales = []
     for _ in ("rows", "columns"):
         scales.append(1 / power_above(row_maxima(square)))
-        square = scaled_rows(square, scales[-1]).T
-    singular = ValueError(f"{name} is singular to working precision")
+        square, *later = (scaled_rows(word, scales[-1]).T for word in (square, *later))
+    singular = np.linalg.LinAlgError(f"{name} is singular to working precision")
     if sparse.issparse(square):
         try:
             lu = splu(square.tocsc())
@@ -51,9 +57,10 @@ def balanced_lu(A: Matrix, name: str) -> BalancedLU:
         def solve(b: Array) -> Array:
             return lapack.dgetrs(packed, order, b)[0]
 
-    if not np.abs(solve(np.random.default_rng(0).standard_normal((size, 4)))).max() < 1 / (4 * EPSILON):
+    growth = np.abs(solve(np.random.default_rng(0).standard_normal((size, 4)))).max()
+    if not growth < 1 / (4 * EPSILON):
         raise singular
-    return BalancedLU(square, scales[0], scales[1], solve, pivots, swaps)
+    return BalancedLU([square, *later], scales[0], scales[1], solve, pivots, swaps, growth)
 
 
 def transpositions(order: Array) -> int:
@@ -62,21 +69,71 @@ def transpositions(order: Array) -> int:
     return size - csgraph.connected_components(sparse.csr_array((np.ones(size), (np.arange(size), order))))[0]
 
 
-def solve_square(A: Matrix, b: Array, name: str = "A") -> Array:
+def solve_square(A: Matrix, b: Matrix, name: str = "A") -> Array:
     """x with Ax = b, refined until it is the exact solution, rounded."""
-    lu, b = balanced_lu(A, name), dense(b)
-    if len(b) != len(lu.rows):
-        raise ValueError(f"sizes do not match: {name} has {len(lu.rows)} rows, but the right-hand side has {len(b)}")
-    x, error = precise_solve(lu.square, lu.solve, [lu.rows * b.reshape(len(b), -1)], bits=8)
-    report_digits(error)
-    return (lu.columns * x[0]).reshape(b.shape)
+    return rounded(unrounded_solve(A, b, name, bits=8))
+
+
+@np.errstate(all="ignore")  # Later words underflow harmlessly, and the result is checked.
+def unrounded_solve(A: Matrix, b: Matrix, name: str = "A", bits: float = 80) -> Unrounded:
+    """The same with `bits` more precision, for an x that goes on into a problem."""
+    lu, (height, *_) = balanced_lu(A, name), b.shape
+    if height != len(lu.rows):
+        raise ValueError(f"sizes do not match: {name} has {len(lu.rows)} rows, but the right-hand side has {height}")
+    sides = [dense(word).reshape(height, -1) for word in words_of(b)]
+    exponents = exponent_of(lu.rows) - 1
+    heights = (exponent_of(sides[0]) + exponents).max(axis=0)
+    x, error = precise_solve(lu.square, lu.solve, [shifted(word, exponents - heights) for word in sides], bits)
+    require_digits(error)
+    x = [shifted(word, exponent_of(lu.columns) - 1 + heights) for word in x]
+    require_in_range(x[0])
+    return Unrounded(x).reshape(b.shape)
+
+
+class Determinant(NamedTuple):
+    sign: float
+    logarithm: float  # Of its size, or 0 if the sign is. It stays in range where the determinant does not.
+
+
+@np.errstate(all="ignore")
+def split_determinant(A: Matrix, name: str = "A") -> Determinant:
+    try:
+        lu = balanced_lu(A, name)
+    except np.linalg.LinAlgError:
+        if A.shape[0] > MOST_EXACT:
+            raise
+        return exact_determinant(as_matrix(A))
+    pivots, swaps = lu.pivots, lu.swaps
+    if lu.growth > 2.0**10 and len(pivots) <= MOST_DENSE:
+        # Rounding has spoilt the small pivots. With Z near U⁻¹ and triangular, AZ is well conditioned.
+        words = list(map(dense, lu.square))
+        Z = lapack.dtrtri(np.triu(lapack.dgetrf(words[0])[0]))[0]
+        mild = balanced_lu(words_product(words, [Z], bits=np.log2(lu.growth))[0], name)
+        pivots, swaps = mild.pivots / (mild.rows * mild.columns)[:, 0] / Z.diagonal(), mild.swaps
+    mantissas, exponents = np.frexp(np.abs(pivots))
+    doublings = (exponents - 1).sum() - np.log2(lu.rows).sum() - np.log2(lu.columns).sum()
+    sign = (-1.0) ** (swaps + np.count_nonzero(pivots < 0))
+    return Determinant(sign, np.log(2 * mantissas).sum() + np.log(2) * doublings)
+
+
+def exact_determinant(A: Matrix) -> Determinant:
+    """Elimination in fractions, for a small matrix whose determinant float64 cannot tell from 0."""
+    rest = np.frompyfunc(Fraction, 1, 1)(np.array(list(map(dense, words_of(A))), dtype=float)).sum(axis=0)
+    value = Fraction(1)
+    while len(rest):
+        if not (filled := np.flatnonzero(rest[:, 0])).size:
+            return Determinant(0.0, 0.0)
+        row, rest = rest[filled[0]], np.delete(rest, filled[0], axis=0)
+        value *= (-1) ** int(filled[0]) * row[0]
+        rest = rest[:, 1:] - np.outer(rest[:, 0] / row[0], row[1:])
+    doublings = value.numerator.bit_length() - value.denominator.bit_length()
+    mantissa = float(value / Fraction(2) ** doublings)
+    return Determinant(np.sign(mantissa), np.log(abs(mantissa)) + np.log(2) * doublings)
 
 
 def log_determinant(A: Matrix, name: str = "A") -> float:
-    """log det A, which stays in range where det A does not."""
-    lu = balanced_lu(A, name)
-    if (lu.swaps + np.count_nonzero(lu.pivots < 0)) % 2:
-        raise ValueError(f"{name} has a negative determinant, which has no logarithm")
-    mantissas, exponents = np.frexp(np.abs(lu.pivots))
-    doublings = (exponents - 1).sum() - np.log2(lu.rows).sum() - np.log2(lu.columns).sum()
-    return float(np.log(2 * mantissas).sum() + np.log(2) * doublings)
+    sign, logarithm = split_determinant(A, name)
+    if sign <= 0:
+        fault = "has a negative determinant" if sign else "is singular"
+        raise ValueError(f"{name} {fault}, so there is no logarithm of its determinant")
+    return float(logarithm)

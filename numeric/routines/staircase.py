@@ -7,8 +7,7 @@ term of all. What is left at the foot of the stairs is the null space, where the
 
 import numpy as np
 
-from numeric.routines.arrays import column_dots, dense
-from numeric.routines.checks import Array, warn
+from numeric.routines.arrays import Array, column_dots, dense
 from numeric.routines.problem import NO_MINIMUM, Problem, Solution, UnboundedError
 from numeric.routines.sparse_term import IdentityTerm
 from numeric.routines.subspace import Restricted, combination, solve_restricted, split_basis
@@ -21,8 +20,8 @@ def heaviest_first(terms: list[Term], units: Array) -> list[Term]:
 
     def lightness(term: Term) -> tuple[bool, float]:
         shares = (term.sizes * units[:, 0])[term.sizes > 0]
-        diagonal = np.count_nonzero(term.root, axis=1).max(initial=0) <= 1
-        return bool(diagonal), -np.log2(shares).mean() if shares.size else np.inf
+        longest = term.lengths[0] if term.is_rootless else np.count_nonzero(term.root, axis=1).max(initial=0)
+        return bool(longest <= 1), -np.log2(shares).mean() if shares.size else np.inf
 
     return sorted((tier for term in terms for tier in term.tiers()), key=lightness)
 
@@ -53,9 +52,16 @@ def feasible_set(problem: Problem, units: Array, exponents: Array) -> tuple[Word
 
 def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solution:
     """A minimiser and the null space. The problem's unknowns are the caller's times 2^exponents."""
-    origin, free = feasible_set(problem, units, exponents)
+    return descend_stairs(problem, units, exponents, *feasible_set(problem, units, exponents))
+
+
+def descend_stairs(
+    problem: Problem, units: Array, exponents: Array, origin: Words, free: Words, at_once: bool = False
+) -> Solution:
+    """The same, within origin + span(free). With `at_once`, every term sees every direction."""
     terms, stairs, exact = heaviest_first(problem.terms, units), [], True
-    basis = [np.zeros((len(units), 0))] * 2
+    nothing = [np.zeros((len(units), 0))] * 2
+    basis, free = (free, nothing) if at_once else (nothing, free)
     for i, term in enumerate(terms):
         if free[0].size:
             split = split_basis(term, units, free, moving_costs(terms[i + 1 :], units, exponents), problem.rounding)
@@ -63,25 +69,23 @@ def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solu
             basis = [np.hstack(pair) for pair in zip(basis, seen, strict=False)]
             free, exact = split.unseen, exact and split.exact
         stairs.append(Restricted(term, units, origin, basis))
-    tilt = [] if problem.tilt is None else combination([word.T for word in basis], [units * problem.tilt])
+    tilt = problem.tilt and combination([word.T for word in basis], [units * word for word in problem.tilt])
     v, minimum = solve_restricted(stairs, tilt, problem.shape[1], problem.rounding, problem.wants_minimum)
     ranks = np.diff([0, *(len(stair.sizes) for stair in stairs)])
     views = [(stair.term, stair.point(v), int(rank)) for stair, rank in zip(stairs, ranks, strict=True)]
     point = views[-1][1]
-    if problem.tilt is not None:
-        minimum = minimum - 2 * column_dots(units * problem.tilt, origin[0])
+    if problem.tilt:
+        minimum = minimum - 2 * column_dots(units * problem.tilt[0], origin[0])
         require_bounded(problem, units, free, point[0])
     if not free[0].size:
-        if not exact and not any(term.transposed for term in terms):
-            warn("columns that are dependent to within rounding were taken to be exactly dependent")
-        return Solution(point, minimum, views)
+        return Solution(point, minimum, views, is_blurred=not exact)
     return Solution(point, minimum, views, [units * word for word in free], len(units) - free[0].shape[1])
 
 
 def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -> None:
-    if problem.tilt is None or not null[0].size:
+    if not problem.tilt or not null[0].size:
         return
-    gross = np.abs(tilt := units * problem.tilt)
+    gross = np.abs(tilt := units * problem.tilt[0])
     if all(term.target is None for term in problem.terms):  # The tilt may be a product Gw, rounded.
         gross = gross + units * np.sum([term.sizes for term in problem.terms], axis=0)[:, None] * np.abs(
             point / units

@@ -1,18 +1,17 @@
 """Least squares on a subspace, and the directions in a subspace that a term cannot see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-from numeric.routines.arrays import Integers
-from numeric.routines.checks import EPSILON, Array
+from numeric.routines.arrays import EPSILON, Array, Integers
 from numeric.routines.cholesky import triangular_factor
 from numeric.routines.precise import precise_product
 from numeric.routines.problem import Factor
 from numeric.routines.qr import qr_triangle
-from numeric.routines.refine import Goal, Refined, refine
+from numeric.routines.refine import EXACT_FIT, Goal, Refined, refine, total_descent
 from numeric.routines.terms import Term
 from numeric.routines.words import MOST_BITS, Words, add_up, exponent_of, power_above, word_count
 
@@ -34,8 +33,8 @@ class Restricted:
     def __init__(self, term: Term, units: Array, origin: Words, basis: Words) -> None:
         self.term, self.units, self.origin, self.basis = term, units, origin, basis
         self.height, self.separable, self.transposed = term.height, term.separable, term.transposed
-        self.root = (term.root * units.T) @ basis[0]
-        self.sizes = np.maximum(term.sizes * units[:, 0] @ np.abs(basis[0]), np.abs(self.root).max(axis=0, initial=0))
+        self.root, gross = term.along(units * basis[0])
+        self.sizes = np.maximum(gross, np.abs(self.root).max(axis=0, initial=0))
 
     def point(self, v: Words, bits: float = MOST_BITS) -> Words:
         moved = combination(self.basis, [word[: len(self.sizes)] for word in v], bits)
@@ -55,6 +54,11 @@ def stacked_qr(terms: Sequence[Term | Restricted], units: Array, rounding: float
     return triangular_factor(qr_triangle(roots, width), units, rounding, squared=False)
 
 
+def restricted_factor(terms: Sequence[Restricted], rounding: float) -> Factor:
+    sizes = np.max([np.pad(term.sizes, (0, len(terms[-1].sizes) - len(term.sizes))) for term in terms], axis=0)
+    return stacked_qr(terms, 1 / power_above(sizes)[:, None], rounding)
+
+
 def solve_restricted(
     terms: Sequence[Restricted], tilt: Words, sides: int, rounding: float, wants_minimum: bool = False
 ) -> Refined:
@@ -62,11 +66,11 @@ def solve_restricted(
     width = len(terms[-1].sizes)
     start = np.zeros((width, sides))
     if not width:
-        return Refined([start], sum((term.descent([start], MOST_BITS)[1] for term in terms), np.zeros(sides)))
-    sizes = np.max([np.pad(term.sizes, (0, width - len(term.sizes))) for term in terms], axis=0)
-    factor = stacked_qr(terms, 1 / power_above(sizes)[:, None], rounding)
+        value, origin = total_descent(terms, [], [start], MOST_BITS)[1], terms[-1].origin
+        return Refined([start], value * (np.abs(value) > (EXACT_FIT * np.abs(origin[0]).sum(axis=0)) ** 2))
+    factor = restricted_factor(terms, rounding)
     levels = sorted({0, *(len(term.sizes) for term in terms)} - {width})
-    return refine(terms, tilt, Goal(terms, factor, sides, wants_minimum, levels), start, np.zeros(sides))
+    return refine(terms, tilt, Goal(terms, factor, wants_minimum, levels), start, np.zeros(sides))
 
 
 class Split(NamedTuple):
@@ -85,7 +89,11 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     upper, order = linalg.qr(np.pad(whole.root * scales, ((0, 1), (0, 0))), mode="r", pivoting=True)
     rank = int(np.count_nonzero(np.abs(upper.diagonal()) > rounding * term.blur))
     if rank in (0, len(order)):
-        return Split(picked(basis, order[:rank]), picked(basis, order[rank:]), exact=True)
+        unseen = picked(basis, order[rank:])
+        misfit = 0.0
+        if not rank and (term.is_rootless or term.is_finer_than_float):
+            misfit = np.sqrt(np.abs(term.descent([units * word * scales for word in basis], MOST_BITS)[1]).max())
+        return Split(picked(basis, order[:rank]), unseen, is_exact_dependence(term, misfit))
     basis = [word * scales for word in basis]
     mix, misfit = dependencies(term, units, basis, order, rank, rounding)
     if exchange(mix[0].copy(), order, (exponent_of(basis[0]) + costs[:, None]).max(axis=0)):
@@ -94,7 +102,17 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     unseen = add_up([*others, *combination(seen, mix)])
     real = np.abs(unseen[0]) > 16 * EPSILON * np.abs(seen[0]) @ np.abs(mix[0])  # The rest has cancelled.
     seen, unseen = unit_columns(seen), unit_columns([word * real for word in unseen[:2]])
-    return Split(seen, unseen, exact=misfit < EPSILON / 256)
+    return Split(seen, unseen, is_exact_dependence(term, misfit))
+
+
+def is_exact_dependence(term: Term, misfit: float) -> bool:
+    """Floats that are dependent to within their rounding count as dependent. Finer numbers have no such excuse."""
+    if term.is_finer_than_float and misfit > 2.0**-90:
+        raise ValueError(
+            f"{term.name} has columns that are independent, but too nearly dependent for float64 to tell; "
+            "centre the data, or round them to float64 yourself"
+        )
+    return misfit < (2.0**-75 if term.transposed else EPSILON / 256)  # In the dual, the answer is what is left.
 
 
 def unit_columns(basis: Words) -> Words:
@@ -109,14 +127,19 @@ def dependencies(
     regression = Restricted(term, units, picked(basis, order[rank:]), picked(basis, order[:rank]))
     # Where it costs little, go on to the last word: a lighter term may be ill-conditioned on what is left.
     sides = len(order) - rank
-    mix, minimum = solve_restricted([regression], [], sides, rounding, term.height * len(order) * sides < 1e6)
+    to_the_end = term.is_finer_than_float or term.is_rootless or term.height * len(order) * sides < 1e6
+    mix, minimum = solve_restricted([regression], [], sides, rounding, to_the_end)
     misfit = np.sqrt(np.abs(minimum))
-    # Noise on an unrelated column would count for much, were that column in far smaller units.
+    return without_noise(mix, misfit, lambda x: np.linalg.norm(regression.root @ x, axis=0)), float(misfit.max())
+
+
+def without_noise(mix: Words, misfit: Array, length: Callable[[Array], Array]) -> Words:
+    """Noise on an unrelated column would count for much, were that column in far smaller units."""
     real = np.abs(mix[0]) > 16 * np.clip(misfit, 2.0**-92, EPSILON)
     for level in (2.0**-20, 2.0**-32, 2.0**-44):  # Nearly parallel columns take larger noise, which cancels.
         small = np.abs(mix[0]) < level
-        real &= ~(small & (np.linalg.norm(regression.root @ (small * mix[0]), axis=0) <= 16 * misfit))
-    return [word * real for word in mix], float(misfit.max())
+        real &= ~(small & (length(small * mix[0]) <= 16 * misfit))
+    return [word * real for word in mix]
 
 
 def exchange(mix: Array, order: Integers, costs: Array) -> bool:

@@ -10,19 +10,24 @@ from scipy import sparse
 
 from numeric.routines.arrays import (
     CACHED_ENTRIES,
-    Integers,
+    Array,
+    Matrix,
     column_dots,
     column_squares,
     dense,
     row_maxima,
     row_ranges,
     scaled_rows,
+    shifted_entries,
 )
-from numeric.routines.checks import Array, Matrix, require_finite
-from numeric.routines.precise import Slicer, longest_sums, sliced_product
+from numeric.routines.checks import require_finite
+from numeric.routines.precise import Slicer, longest_sums, sliced_product, words_product
 from numeric.routines.qr import qr_triangle
-from numeric.routines.weights import DiagonalWeight
-from numeric.routines.words import Words, accumulate, add_up, entrywise_product, exponent_of, negated
+from numeric.routines.unrounded import from_words, words_of, wordwise
+from numeric.routines.weights import DiagonalWeight, FullWeight
+from numeric.routines.words import Words, accumulate, add_up, entrywise_product, exponent_of, negated, word_count
+
+FEW_UNKNOWNS = 1500  # Up to here a dense triangle costs little, whatever the data are.
 
 
 class Moments(NamedTuple):
@@ -41,12 +46,27 @@ class Term:
     def __init__(
         self, matrix: Matrix, target: Any, scale: float = 1.0, weight: Any = None, factors: Any = None, name: str = ""
     ) -> None:
-        self.matrix, self.target, self.name = matrix, target, name
+        # Factorisations see the first words. Only the residuals, which decide the answer, need the later ones.
+        (self.matrix, *self.later_matrix), (self.target, *self.later_target) = words_of(matrix), words_of(target)
+        self.name = name
         self.scale, self.weight, self.factors = scale, weight, factors
         self.height, self.width = matrix.shape
         self.separable = weight is None or isinstance(weight, DiagonalWeight)  # Whether rows stand alone.
         self.transposed = False  # Whether the rows are the caller's columns, each in units of its own.
         self.lift = 0.0  # The exponent by which it has been made heavier, lest it underflow.
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether the first words leave out something of the matrix or the target."""
+        return bool(self.later_matrix or self.later_target)
+
+    @property
+    def whole_matrix(self) -> Matrix:
+        return from_words([self.matrix, *self.later_matrix])
+
+    @property
+    def whole_target(self) -> Any:
+        return from_words([self.target, *self.later_target])
 
     def like(self, matrix: Matrix, target: Any, scale: float, weight: Any, factors: Any) -> "Term":
         term = type(self)(matrix, target, scale, weight, factors, self.name)
@@ -115,6 +135,20 @@ class Term:
         parts = (dense(part if weight is None else weight.whitened(part)) for part, _, weight in chunks)
         return np.sqrt(self.scale) * (next(parts) if self.height <= self.width else qr_triangle(parts, self.width))
 
+    @property
+    def is_rootless(self) -> bool:
+        """Whether the root is too large to be formed, unless it is needed whole."""
+        return self.width > FEW_UNKNOWNS and "root" not in vars(self) and not isinstance(self.weight, FullWeight)
+
+    def along(self, directions: Array) -> tuple[Array, Array]:
+        """The root within these directions, and the size of each, against which its rank is judged."""
+        if not (self.is_rootless and self.resident and 8 * directions.shape[1] < self.width):
+            return self.root @ directions, self.sizes @ np.abs(directions)
+        images = ((part @ directions, weight) for part, _, weight in self.chunks(self.bulk))
+        parts = (image if weight is None else weight.whitened(image) for image, weight in images)
+        root = qr_triangle(parts, directions.shape[1]) if directions.size else directions[:0]
+        return np.sqrt(self.scale) * root, (self.sizes[:, None] * np.abs(directions)).max(axis=0)
+
     def residuals(self, x: Words, slicer: Slicer) -> Iterator[tuple[list[Matrix], Words, Any]]:
         """For each chunk: the slices of its matrix, r, and its weight."""
         cuts = slicer.for_matrix(negated(x))
@@ -127,6 +161,8 @@ class Term:
 
     def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
         """−½ the gradient at x, with `bits` more precision than float64, and the value there."""
+        if self.is_rounded:
+            return self.unrounded_descent(x, bits)
         total: Words = []
         slicer, values = self.slicer(x[0].shape[1], bits), []
         for slices, residual, weight in self.residuals(x, slicer):
@@ -137,6 +173,24 @@ class Term:
         if self.scale != 1:
             total = entrywise_product([self.scale], add_up(total), slicer.count)
         return total, column_dots(np.array(values), np.full((1, 1), self.scale))
+
+    def scaled(self, words: Words) -> Words:
+        return words if self.factors is None else [self.factors * word for word in words]
+
+    def times(self, x: Words, bits: float, transpose: bool = False) -> Words:
+        return words_product([word[:].T if transpose else word[:] for word in words_of(self.whole_matrix)], x, bits)
+
+    def unrounded_residual(self, x: Words, bits: float) -> Words:
+        fitted = negated(self.times(x, bits))
+        return self.scaled(fitted if self.target is None else add_up([self.target, *self.later_target, *fitted]))
+
+    def unrounded_descent(self, x: Words, bits: float) -> tuple[Words, Array]:
+        weighted = residual = self.unrounded_residual(x, bits)
+        if self.weight is not None:
+            weighted = self.weight.precise_times(weighted, bits)
+        if self.scale != 1:
+            weighted = entrywise_product([self.scale], weighted, word_count(bits))
+        return self.times(self.scaled(weighted), bits, transpose=True), column_dots(residual[0], weighted[0])
 
     def exponents(self) -> tuple[Array, Array]:
         """The exponent of the largest entry in each column of the matrix and of the target. Refuses NaN and inf."""
@@ -157,14 +211,13 @@ class Term:
         factors = np.ones((self.height, 1)) if self.factors is None else self.factors
         half = np.frexp(self.scale)[1] // 2
         rows = (np.where(factors > 0, np.frexp(factors)[1] - 1 + half + lift, -9999)).astype(np.int32)
-        matrix = self.shifted_matrix(rows, columns.astype(np.int32))
-        target = None if self.target is None else np.ldexp(self.target, rows - targets.astype(np.int32))
+        matrix = wordwise(lambda word: shifted_entries(word, rows, columns.astype(np.int32)), self.whole_matrix)
+        target = self.whole_target
+        if target is not None:
+            target = wordwise(lambda word: shifted_entries(word, rows, targets.astype(np.int32)), target)
         term = self.like(matrix, target, np.ldexp(self.scale, -2 * half), self.weight, None)
         term.tier_exponents, term.lift = self.tier_exponents, lift
         return term
-
-    def shifted_matrix(self, rows: Integers, columns: Integers) -> Matrix:
-        return np.ldexp(self.matrix[:], rows - columns)
 
     @cached_property
     def tier_exponents(self) -> Array:
@@ -182,20 +235,26 @@ class Term:
         if len(distinct := np.unique(levels[np.isfinite(levels)])) == 1:
             return [self]
         factors = 1.0 if self.factors is None else self.factors
-        return [self.like(self.matrix, self.target, self.scale, self.weight, (levels == k) * factors) for k in distinct]
+        given = self.whole_matrix, self.whole_target, self.scale, self.weight
+        return [self.like(*given, (levels == k) * factors) for k in distinct]
 
     @property
     def blur(self) -> float:
         """How many times the usual rounding error its root may have."""
         return 1.0 if self.separable else self.weight.condition
 
+    @property
+    def is_finer_than_float(self) -> bool:
+        """Whether its curvature is known to more digits than float64 has."""
+        return bool(self.later_matrix) or (isinstance(self.weight, FullWeight) and len(self.weight.words) > 1)
+
     def untargeted(self) -> "Term":
         term = copy.copy(self)
-        term.target = None
+        term.target, term.later_target = None, []
         return term
 
     def bare(self) -> "Term":
         """A term with the same null space: no target, and no full weight unless that is singular."""
         if self.separable or not self.weight.definite:
             return self.untargeted()
-        return self.like(self.matrix, None, self.scale, None, self.factors)
+        return self.like(self.whole_matrix, None, self.scale, None, self.factors)

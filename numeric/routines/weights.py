@@ -7,10 +7,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg import lapack
 
-from numeric.routines.arrays import dense, scaled_rows
-from numeric.routines.checks import EPSILON, Array, Matrix
+from numeric.routines.arrays import EPSILON, Array, Matrix, dense, scaled_rows
 from numeric.routines.guards import symmetric_lu
-from numeric.routines.precise import precise_product, precise_solve
+from numeric.routines.precise import precise_product, precise_solve, words_product
+from numeric.routines.unrounded import words_of
 from numeric.routines.words import Words, entrywise_product, reciprocal, word_count
 
 
@@ -41,8 +41,8 @@ class DiagonalWeight:
 class FullWeight:
     """A semidefinite W, which is applied as given. Only the factorisation sees its rounded root."""
 
-    def __init__(self, square: Matrix) -> None:
-        self.square = square
+    def __init__(self, words: list[Matrix]) -> None:
+        self.words, self.square = words, words[0]
 
     @cached_property
     def root(self) -> Array:
@@ -66,7 +66,7 @@ class FullWeight:
         return self.square @ array
 
     def precise_times(self, x: Words, bits: float) -> Words:
-        return precise_product(self.square, x, bits)
+        return precise_product(self.square, x, bits) if len(self.words) == 1 else words_product(self.words, x, bits)
 
 
 class InverseWeight:
@@ -74,8 +74,8 @@ class InverseWeight:
 
     definite = True
 
-    def __init__(self, square: Matrix) -> None:
-        self.square = square
+    def __init__(self, words: list[Matrix]) -> None:
+        self.words, self.square = words, (square := words[0])
         self.factor = symmetric_lu(square) if sparse.issparse(square) else linalg.cholesky(square, lower=True)
 
     @cached_property
@@ -97,7 +97,7 @@ class InverseWeight:
         return linalg.cho_solve((self.factor, True), dense(array), check_finite=False)
 
     def precise_times(self, x: Words, bits: float) -> Words:
-        solution, error = precise_solve(self.square, self.times, x, bits / 2)
+        solution, error = precise_solve(self.words, self.times, x, bits / 2)
         if error > EPSILON:
             raise ValueError("a covariance matrix is singular to working precision")
         return solution
@@ -108,15 +108,19 @@ Weight = DiagonalWeight | FullWeight | InverseWeight
 
 def balanced_weight(middle: Matrix, inverted: bool) -> tuple[Weight, Array]:
     """W′ and a column f of powers of two or zeros, with diag(f) W′ diag(f) equal to `middle` or to its inverse."""
-    diagonal = (middle if middle.ndim == 1 else middle.diagonal())[:, None]
+    middle, *later = words_of(middle)
+    diagonal, *rests = ((word if word.ndim == 1 else word.diagonal())[:, None] for word in (middle, *later))
     factors = root_factors(diagonal)
     entries = middle.count_nonzero() if sparse.issparse(middle) else np.count_nonzero(middle)
     weight: Weight
     if entries == np.count_nonzero(diagonal):
         factors = 2 * factors if inverted else factors  # Either way, W′ is at least 1.
-        words = [np.where(diagonal > 0, diagonal / factors / factors, 1.0)]
+        words = [
+            np.where(diagonal > 0, diagonal / factors / factors, 1.0),
+            *(rest / factors / factors for rest in rests),
+        ]
         weight = DiagonalWeight(reciprocal(words) if inverted else words)
     else:
-        square = scaled_rows(scaled_rows(middle, 1 / factors).T, 1 / factors)
-        weight = InverseWeight(square) if inverted else FullWeight(square)
+        words = [scaled_rows(scaled_rows(word, 1 / factors).T, 1 / factors) for word in (middle, *later)]
+        weight = InverseWeight(words) if inverted else FullWeight(words)
     return weight, 1 / factors if inverted else np.where(diagonal > 0, factors, 0.0)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.arrays import CACHED_ENTRIES, row_ranges
-from numeric.routines.checks import Array
+from numeric.routines.arrays import CACHED_ENTRIES, Array, row_ranges
 
 Words = list[Array]  # Largest first, so that the first word is the value, rounded.
 MOST_BITS = 100  # The most that is ever asked for beyond float64's 53.
@@ -73,11 +72,13 @@ def entrywise_product(left: list[Any], right: list[Any], count: int = 3) -> Word
     return pieces if len(pieces) == 2 else add_up(pieces, count)
 
 
-def reciprocal(words: Words) -> Words:
-    """1/x in two words, by a step of Newton's method."""
-    guess = 1 / words[0]
-    shortfall = add_up([np.ones_like(guess), *negated(entrywise_product(words, [guess]))])[0]
-    return add_up([guess, guess * shortfall])
+def reciprocal(words: Words, count: int = 2) -> Words:
+    """1/x in `count` words. Each step of Newton's method adds one."""
+    found = [1 / words[0]]
+    while len(found) < count:
+        shortfall = add_up([np.ones_like(found[0]), *negated(entrywise_product(words, found, len(found) + 2))])[0]
+        found = add_up([*found, found[0] * shortfall])
+    return found
 
 
 def power_above(size: Any) -> Any:

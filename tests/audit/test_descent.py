@@ -46,3 +46,10 @@ def test_a_gradient_that_is_small_far_from_the_minimiser_is_not_trusted(routines
 def test_a_wrong_gradient_is_not_trusted():
     with pytest.raises(ConvergenceError):
         gradient_descent(*data(9, 3), gradient=lambda X, y, w: X.T @ (X @ w - y) + w)
+
+
+def test_momentum_reaches_what_plain_steps_are_too_slow_for(routines):
+    X, y = data(30, 3)
+    X[:, 1] = X[:, 0] + 4e-3 * X[:, 1]
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    assert routines.descend(X, y) == pytest.approx(rounded(least_squares(X, y)).ravel(), rel=1e-13, abs=0)

@@ -10,7 +10,7 @@ from sklearn.datasets import load_diabetes
 from numeric.reference.lasso import lasso as exact_lasso
 from numeric.reference.rational import rounded
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*least norm")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*least norm", "ignore:.*end of the path")
 
 
 @pytest.fixture(params=["lasso", "lars"])
