@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from derive.codegen.expressions import call, is_matrix
+from derive.codegen.code import call
+from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
 from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.factoring import factored
@@ -92,7 +93,7 @@ def part_code(printer: Production, part: Part) -> str:
     if part.target:
         arguments.append(target_code(printer, part.target))
     if part.scale != _ONE:
-        arguments.append(f"scale={printer.text(part.scale)}")
+        arguments.append(f"scale={printer.exact(part.scale).text}")
     if part.middle:
         arguments.append(_middle_code(printer, part.middle))
     if part.bare_design:
@@ -101,16 +102,19 @@ def part_code(printer: Production, part: Part) -> str:
 
 
 def target_code(printer: Production, target: Term) -> str:
-    """A dense array with a row for each equation; 1-D if there is one right-hand side."""
-    if target.is_scalar:
-        return printer.square(target).text
-    return printer.text(target) if target.shape.cols == ONE else printer.dense(target).text
+    """An array with a row for each equation; 1-D if there is one right-hand side."""
+    with printer.exactly(target):
+        if target.is_scalar:
+            return printer.square(target).text
+        is_dense = target.op is Op.IDENTITY or not is_matrix(target.shape)
+        return printer.dense(target).text if is_dense and target.shape.cols != ONE else printer.text(target)
 
 
 def _middle_code(printer: Production, middle: Term) -> str:
     """A weight or, for an inverse, a covariance. Diagonal factors are multiplied entry by entry."""
     factors = middle.args if middle.op is Op.MUL and all(map(is_diagonal, middle.args)) else (middle,)
-    codes = [(f.op is Op.INVERSE, printer.square(f.args[0] if f.op is Op.INVERSE else f)) for f in factors]
+    with printer.exactly(middle.args[0] if middle.op is Op.INVERSE else middle):
+        codes = [(f.op is Op.INVERSE, printer.square(f.args[0] if f.op is Op.INVERSE else f)) for f in factors]
     (is_covariance, value), *others = sorted(codes, key=lambda code: code[0])
     for inverted, factor in others:
         value = value.times("*" if inverted == is_covariance else "/", factor)
@@ -120,6 +124,8 @@ def _middle_code(printer: Production, middle: Term) -> str:
 def _design_code(printer: Production, factor: Term | None, alone: bool) -> str:
     if factor is None or (alone and factor.op is Op.IDENTITY):
         return "None"
-    if not alone and (scale := printer.algebra.expand(factor).multiple_of_identity):
-        return f"{scale.number}.0" if not scale.powers and scale.number.denominator == 1 else printer.text(scale.term())
-    return printer.text(factor) if not alone and factor.shape.cols == ONE else printer.two_dimensional(factor).text
+    with printer.exactly(factor):
+        if not alone and (scale := printer.algebra.expand(factor).multiple_of_identity):
+            is_whole = not scale.powers and scale.number.denominator == 1
+            return f"{scale.number}.0" if is_whole else printer.text(scale.term())
+        return printer.text(factor) if not alone and factor.shape.cols == ONE else printer.two_dimensional(factor).text

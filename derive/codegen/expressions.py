@@ -1,44 +1,19 @@
 """Terms as NumPy expressions, as directly as NumPy allows. A row and a column are both 1-D arrays."""
 
 from collections.abc import Sequence
-from enum import IntEnum
-from typing import NamedTuple
 
+from derive.codegen.code import Binding, Code, call, joined
 from derive.codegen.names import Names
+from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
 from derive.proof.propose.algebra import whole_exponent
 from derive.terms import ONE, InputError, Op, Shape, Term, build
+from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
 _FUNCTIONS = {Op.LOG: "np.log", Op.EXP: "np.exp", Op.ABS: "abs", Op.SIGN: "np.sign", Op.LARGER: "np.maximum"}
 _DENSE_FUNCTIONS = {Op.DET: "np.linalg.det", Op.RANK: "np.linalg.matrix_rank"}
 _ORDERS = {"2": "", "1": ", 1", "inf": ", np.inf", "spectral": ", 2"}
-
-
-class Binding(IntEnum):
-    SUM = 1
-    PRODUCT = 2
-    SIGN = 3
-    POWER = 4
-    ATOM = 5
-
-
-class Code(NamedTuple):
-    text: str
-    binding: Binding = Binding.ATOM
-
-    def within(self, binding: Binding) -> str:
-        return self.text if self.binding >= binding else f"({self.text})"
-
-    def attribute(self, suffix: str) -> "Code":
-        return Code(self.within(Binding.ATOM) + suffix)
-
-    def times(self, operator: str, other: "Code") -> "Code":
-        return Code(f"{self.within(Binding.PRODUCT)} {operator} {other.within(Binding.SIGN)}", Binding.PRODUCT)
-
-
-def call(function: str, *arguments: Code | str) -> Code:
-    return Code(f"{function}({', '.join(a if isinstance(a, str) else a.text for a in arguments)})")
 
 
 def is_matrix(shape: Shape) -> bool:
@@ -51,7 +26,7 @@ class Printer:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.definitions: dict[str, str] = {}  # the variables that the printed expressions need, in order
-        self.whole_vectors = False  # print yᵢ as y, for a condition that must hold for every i
+        self.arrays: dict[Term, Code] = {}  # see `standing_for`
 
     def text(self, term: Term) -> str:
         return self.code(term).text
@@ -68,23 +43,28 @@ class Printer:
             case Term(Op.SIZE, _, size):
                 text = self.names.size(size)
                 return Code(text, Binding.ATOM if text.isidentifier() else Binding.SUM)
+            case Term(Op.NAMED) if term in self.arrays:
+                return self.arrays[term]
             case Term(Op.NAMED, [body, *arguments]):
-                return self.code(body) if arguments else self.named(term)
-            case Term(Op.ADD, parts):
-                return self.total(parts)
+                has_index = any(symbol.op is Op.UNIT for symbol in free_symbols(body))
+                return self.code(body) if arguments or has_index else self.named(term)
+            case Term(Op.ADD):
+                return self.total(term)
             case Term(Op.NEG, [argument]):
                 inner = self.code(argument)
                 return Code(f"-{inner.within(Binding.PRODUCT)}", min(max(inner.binding, Binding.PRODUCT), Binding.SIGN))
             case Term(Op.MUL):
                 return self.product(term)
-            case Term(Op.DIV | Op.HADAMARD, [left, right]):
-                return self.code(left).times("/" if term.op is Op.DIV else "*", self.code(right))
+            case Term(Op.DIV, [above, below]):
+                return self.code(above).times("/", self.divisor(below))
+            case Term(Op.HADAMARD, [left, right]):
+                return self.code(left).times("*", self.code(right))
             case Term(Op.TRANSPOSE, [argument]):
                 return self.code(argument).attribute(".T") if is_matrix(term.shape) else self.code(argument)
             case Term(Op.POWER):
                 return self.power(term)
             case Term(op, arguments) if op in _FUNCTIONS:
-                return call(_FUNCTIONS[op], *map(self.code, arguments))
+                return call(term.data or _FUNCTIONS[op], *map(self.code, arguments))
             case Term(Op.ENTRY | Op.ROW | Op.UNIT | Op.SUM | Op.PRODUCT):
                 return self.indexed(term)
         return self.matrix_operation(term)
@@ -98,7 +78,7 @@ class Printer:
             case Term(Op.ZERO | Op.ONES):
                 return call("np.zeros" if term.op is Op.ZERO else "np.ones", self.dimensions(term.shape))
             case Term(Op.INVERSE, [argument]) if term.is_scalar:
-                return Code("1").times("/", self.code(argument))
+                return Code("1").times("/", self.divisor(argument))
             case Term(Op.INVERSE, [argument]):
                 return call("np.linalg.inv", self.code(argument))
             case Term(Op.PINV, [argument]):
@@ -129,6 +109,9 @@ class Printer:
     def symbol(self, term: Term) -> Code:
         return Code(self.names.of(term))
 
+    def divisor(self, term: Term) -> Code:
+        return self.code(term)
+
     def named(self, term: Term) -> Code:
         self.definitions.setdefault(self.names.of(term), self.text(term.args[0]))
         return Code(self.names.of(term))
@@ -153,8 +136,10 @@ class Printer:
         """The value of a term, from its 2-D array."""
         return array if is_matrix(shape) else array.attribute(".item()" if shape.is_scalar else ".ravel()")
 
-    def total(self, parts: Sequence[Term]) -> Code:
-        return joined([(part.op is Op.NEG, self.code(part.args[0] if part.op is Op.NEG else part)) for part in parts])
+    def total(self, term: Term) -> Code:
+        return joined(
+            [(part.op is Op.NEG, self.code(part.args[0] if part.op is Op.NEG else part)) for part in term.args]
+        )
 
     def product(self, term: Term) -> Code:
         factors = build.group_scalars(self.factors(term))
@@ -165,7 +150,7 @@ class Printer:
         for factor in codes[1:]:
             result = result.times("*", factor)
         for fraction in (f for f in scalars if f.op is Op.DIV):
-            result = result.times("/", self.code(fraction.args[1]))
+            result = result.times("/", self.divisor(fraction.args[1]))
         return result
 
     def factors(self, term: Term) -> list[Term]:
@@ -207,17 +192,28 @@ class Printer:
         if term.op is Op.UNIT:
             return call("np.eye", "1", self.names.size(term.shape.rows), self.names.of(term)).attribute("[0]")
         inside, index = term.args
-        if term.op is Op.ENTRY and self.whole_vectors:
-            return self.code(inside)
         if term.op in (Op.ENTRY, Op.ROW):
-            return (self.code(inside) if term.op is Op.ENTRY else self.dense(inside)).attribute(
-                f"[{self.names.of(index)}]"
-            )
-        loop = f"{self.text(inside)} for {self.names.of(index)} in range({self.names.size(index.shape.rows)})"
-        return call("sum", loop) if term.op is Op.SUM else call("np.prod", f"[{loop}]")
+            whole = self.code(inside) if term.op is Op.ENTRY else self.dense(inside)
+            return whole.attribute(f"[{self.names.of(index)}]")
+        try:
+            return Vectoriser(self).whole([term])[0]
+        except NeedsLoop:
+            loop = f"{self.text(inside)} for {self.names.of(index)} in range({self.names.size(index.shape.rows)})"
+            function = term.data or ("sum" if term.op is Op.SUM else "np.prod")
+            return call(function, loop if function == "sum" else f"[{loop}]")
 
+    def standing_for(self, term: Term, code: Code) -> Term:
+        """A scalar that is printed as this code, which holds all the values of the term."""
+        stand_in = build.named("array", build.symbol(f"array {len(self.arrays)}"), term)
+        self.arrays[stand_in] = code
+        return stand_in
 
-def joined(parts: Sequence[tuple[bool, Code]]) -> Code:
-    """A sum of parts, each with whether it is subtracted."""
-    text = " ".join(f"{'-' if negative else '+'} {part.within(Binding.PRODUCT)}" for negative, part in parts)
-    return Code(text[2:] if text.startswith("+") else f"-{text[2:]}", Binding.SUM)
+    def matrix_times(self, left: Code, right: Code) -> Code:
+        return left.times("@", right)
+
+    def densified(self, array: Code) -> Code:
+        return array
+
+    def applied(self, inverse: Term, operand: Code, turned: bool) -> Code:
+        """The inverse or, turned, its transpose, times an array."""
+        return self.code(build.transpose(inverse) if turned else inverse).times("@", operand)

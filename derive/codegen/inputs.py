@@ -1,12 +1,18 @@
 """The head of a generated function: each argument is checked, sizes are read off, and conditions become guards."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from derive.codegen.code import call
 from derive.codegen.expressions import Printer, is_matrix
 from derive.codegen.lines import Line, code, quoted
 from derive.codegen.names import Names
 from derive.codegen.production import Production
+from derive.codegen.stability import Stabiliser
+from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
+from derive.proof.propose.algebra import Algebra
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive, symmetric
@@ -22,7 +28,10 @@ class Inputs:
     def __init__(self, symbols: Sequence[Term], assumed: Sequence[Statement], printer: Production) -> None:
         self.symbols, self.printer, self.names = symbols, printer, printer.names
         self.guards = [c.oriented() for c in dict.fromkeys(assumed) if _can_guard(c, symbols)]
+        given, self.in_memory = list(self.guards), False  # whether the function cannot stream lazy arrays
         self.checks = {symbol: self._check(symbol) for symbol in symbols}
+        self.checked = [guard for guard in given if guard not in self.guards]
+        self.stabiliser = Stabiliser(lambda term: positive(term) in self.checked)
         printer.diagonals = {
             s for s, check in self.checks.items() if check in ("symmetric", "semidefinite", "definite")
         }
@@ -44,7 +53,13 @@ class Inputs:
 
     def lines(self, marks: tuple[int, ...], many: Sequence[Term] = (), unscanned: Collection[Term] = ()) -> list[Line]:
         """Call this once the body is printed, so that it is known which sizes are needed."""
-        lines = []
+        guards = [line for guard in self.requirements() for line in code(guard, marks)]
+        return self.conversions(marks, many, unscanned) + guards
+
+    def conversions(
+        self, marks: tuple[int, ...], many: Sequence[Term] = (), unscanned: Collection[Term] = ()
+    ) -> list[Line]:
+        lines = self._pairing()
         for symbol, check in self.checks.items():
             name = self.names.of(symbol)
             option = ", diagonal=True" if symbol in self.printer.diagonals else ", many=True" if symbol in many else ""
@@ -54,26 +69,49 @@ class Inputs:
         if len(many) > 1:
             names = list(map(self.names.of, many))
             lines += code(f"{', '.join(names)} = same_columns({', '.join(f'{name}={name}' for name in names)})")
-        guards = [line for guard in self.guards for line in code(self._guard(guard), marks)]
-        return [*lines, *size_lines(self.symbols, self.names, checked=True, square=self.printer.diagonals), *guards]
+        return lines + size_lines(self.symbols, self.names, checked=True, square=self.printer.diagonals)
 
-    def _guard(self, guard: Statement) -> str:
+    def _pairing(self) -> list[Line]:
+        arrays = {self.names.of(s): [size for size in s.shape if size != ONE] for s in self.symbols if not s.is_scalar}
+        if not arrays:
+            return []
+        arguments = [f"({', '.join([quoted(n), n, *(quoted(str(s)) for s in sizes)])})" for n, sizes in arrays.items()]
+        results = ", ".join(arrays) if len(arrays) > 1 else f"[{next(iter(arrays))}]"
+        return code(f"{results} = {call('aligned', *arguments, *['streamed=None'] * self.in_memory).text}")
+
+    def requirements(self) -> list[str]:
+        """A statement for each guard that does not follow from those before it."""
+        known, statements = list(self.checked), []
+        for guard in self.guards:
+            is_sign = guard.right == build.number(0) and guard.relation is not Relation.EQUAL
+            if not (is_sign and self.stabiliser.is_positive(guard.left)) and not Algebra(known).holds(guard):
+                tested = replace(guard, left=self.stabiliser.sign_of(guard.left)) if is_sign else guard
+                statements.append(self._requirement(guard, tested if is_sign else guard.map(self.stabiliser.stable)))
+            known.append(guard)
+        return statements
+
+    def _requirement(self, guard: Statement, tested: Statement) -> str:
         printer, is_zero = self.printer, guard.right == build.zero(guard.right.shape)
         arguments = (self.names.of(s) for side in guard.sides for s in free_symbols(side) if s.op is Op.SYMBOL)
         message = quoted(f"{', '.join(dict.fromkeys(arguments)) or 'the sizes'} must satisfy {unicode(guard)}")
+        indices = list(dict.fromkeys(s for side in tested.sides for s in free_symbols(side) if s.op is Op.UNIT))
         if guard.relation in (Relation.GREATER, Relation.AT_LEAST) and not guard.left.is_scalar:
-            difference = guard.left if is_zero else build.sub(*guard.sides)
+            shown, difference = (each.left if is_zero else build.sub(*each.sides) for each in (guard, tested))
             check = "definite" if guard.relation is Relation.GREATER else "semidefinite"
-            return f"{check}({quoted(unicode(difference))}, {printer.text(difference)})"
-        indices = dict.fromkeys(s for side in guard.sides for s in free_symbols(side) if s.op is Op.UNIT)
-        nodes = {node.op for side in guard.sides for node in side.walk()}
-        printer.whole_vectors = len(indices) == 1 and not nodes & {Op.ROW, Op.SUM, Op.PRODUCT}
-        test = _comparison(printer, guard)
-        if indices and not printer.whole_vectors:
-            loops = (f" for {self.names.of(i)} in range({self.names.size(i.shape.rows)})" for i in indices)
-            test = f"all({test}{''.join(loops)})"
-        printer.whole_vectors = False
-        return f"require({test}, {message})"
+            test = f"{check}({quoted(unicode(shown))}, {printer.text(difference)})"
+            if not indices:
+                return test
+            test += " is not None"
+        else:
+            if indices and guard.left.is_scalar:
+                with suppress(NeedsLoop):
+                    arrays = Vectoriser(printer).whole(tested.sides, indices)
+                    pairs = zip(tested.sides, arrays, strict=True)
+                    sides = (printer.standing_for(side, array) if free_symbols(side) else side for side, array in pairs)
+                    tested, indices = Statement(next(sides), guard.relation, next(sides)), []
+            test = _comparison(printer, tested)
+        loops = "".join(f" for {self.names.of(i)} in range({self.names.size(i.shape.rows)})" for i in indices)
+        return f"require({f'all({test}{loops})' if loops else test}, {message})"
 
 
 def _comparison(printer: Printer, guard: Statement) -> str:
@@ -85,7 +123,7 @@ def _comparison(printer: Printer, guard: Statement) -> str:
     if not left.is_scalar:
         return f"largest_entry({printer.text(build.sub(left, right))}) > 0"
     operator = _OPERATORS[guard.relation]
-    if not free_symbols(left):
+    if not free_symbols(left) and right.op is not Op.NUMBER:
         left, operator, right = right, operator.replace(">", "<"), left
     return f"{printer.text(left)} {operator} {printer.text(right)}"
 

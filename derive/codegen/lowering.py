@@ -6,11 +6,12 @@ Whichever is chosen, the kernel confirms that it has exactly the solutions of th
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from derive.codegen.blocks import Part, part_of, pulled_back, residual
+from derive.codegen.blocks import Part, grams, part_of, pulled_back, residual
 from derive.proof.decide import follows
+from derive.proof.propose.algebra import Algebra
 from derive.proof.propose.elimination import cancelled
-from derive.proof.propose.products import Sum
-from derive.proof.propose.squares import Squares
+from derive.proof.propose.products import Scale, Sum
+from derive.proof.propose.squares import Square, Squares, completed
 from derive.proof.quadratic_steps import QuadraticSteps
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
 from derive.terms.statement import equal
@@ -36,7 +37,7 @@ class Definite:
 
 
 def lower(steps: QuadraticSteps) -> Stacked | Definite:
-    squares = steps.curvature.squares
+    squares = _opened(steps)
     if squares and not _is_one_form(squares):
         stacked = _stacked(steps, squares)
         if _confirmed(
@@ -54,6 +55,30 @@ def lower(steps: QuadraticSteps) -> Stacked | Definite:
     if _confirmed(steps, [equal(left, definite.target)], definite.constraints, [z]):
         return definite
     raise InputError("no code is generated, because the kernel could not confirm that it solves the derived equations")
+
+
+def _opened(steps: QuadraticSteps) -> Squares | None:
+    """The squares. A middle such as XᵀX + λI is opened into squares of its own, so that it is never formed."""
+    layout, squares = steps.quadratic.layout, steps.curvature.squares
+    if squares is None:
+        return None
+    algebra, opened = Algebra([*layout.algebra.facts, *steps.convexity], layout.algebra.unknowns), []
+    for square in squares.squares:
+        found = grams(algebra, square.middle) if square.middle and square.middle.op in (Op.ADD, Op.NAMED) else None
+        parts, damping = found or ([], None)
+        for part in parts:
+            inside = layout.premultiplied(algebra.expand(part.design[0] or part.scale), square.residual)
+            opened.append(Square(square.scale * _scale(algebra, part.scale), inside, part.middle))
+        if damping or not found:
+            opened.append(Square(square.scale * _scale(algebra, damping), square.residual, None) if damping else square)
+    if len(steps.unknowns) > 1 or not squares.tilt:
+        return Squares(tuple(opened), squares.tilt)
+    opened, tilt = completed(algebra, opened, squares.tilt[steps.unknowns[0]])
+    return Squares(tuple(opened), {steps.unknowns[0]: tilt} if tilt else {})
+
+
+def _scale(algebra: Algebra, term: Term) -> Scale:
+    return algebra.expand(term).multiple_of_identity or Scale.of(term)
 
 
 def _is_one_form(squares: Squares) -> bool:

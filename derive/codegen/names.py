@@ -1,5 +1,6 @@
 """The Python names inside one generated function."""
 
+import itertools
 from collections.abc import Collection, Iterable
 
 from derive.codegen.inline import routine_homes
@@ -23,6 +24,9 @@ class Names:
         name = python_name(wanted, self._taken)
         self._taken.add(name)
         return name
+
+    def numbered(self, stem: str) -> str:
+        return self.fresh(next(name for k in itertools.count(1) if (name := f"{stem}_{k}") not in self._taken))
 
     def of(self, symbol: Term) -> str:
         return self._named(_key(symbol), str(symbol.data))

@@ -8,10 +8,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from derive.codegen.expressions import Printer, call, is_matrix
+from derive.codegen.code import call
+from derive.codegen.expressions import Printer, is_matrix
+from derive.codegen.formula import formula_lines
 from derive.codegen.inline import routine_homes
 from derive.codegen.inputs import Inputs, size_lines
-from derive.codegen.lines import Line, code, comment, docstring, numbers
+from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import SolverBody
@@ -102,19 +104,18 @@ def _and(items: Iterable[str]) -> str:
 def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line]:
     names, marks = Names(export.parameters, derivation.functions), (export.step.number,)
     assumed = [*_relaxed_facts(derivation), *export.step.given, *conditions(export.formula)]
-    printer = Printer(names) if textbook else Production(names, Algebra(assumed))
-    hints = _callback_hints(derivation, export)
-    inputs = (
-        Inputs(_symbols(export.parameters), assumed, printer) if isinstance(printer, Production) and not hints else None
-    )
-    body = comment(f"Step {export.step.number}: {export.step.statement}", marks)
-    body += _assigned(printer, "return ", export.formula, marks)
+    hints, symbols = _callback_hints(derivation, export), _symbols(export.parameters)
     parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
-    if hints:
-        parameters = [f"{names.of(s)}: {hint}" for (_, s), hint in zip(export.parameters, hints[:-1], strict=True)]
-        head, returns = size_lines(_symbols(export.parameters), names, checked=False), hints[-1]
+    body = comment(f"Step {export.step.number}: {export.step.statement}", marks)
+    if textbook:
+        body += _assigned(Printer(names), "return ", export.formula, marks)
+        head = [] if hints else _conversions(export.parameters, names)
     else:
-        head = inputs.lines(marks) if inputs else _conversions(export.parameters, names)
+        head, lines = formula_lines(export, assumed, names, is_callback=bool(hints))
+        body = [*([Line("")] if head and lines[0].text.startswith(f"{INDENT}def ") else []), *body, *lines]
+    if hints:
+        parameters = [f"{names.of(symbol)}: {hint}" for symbol, hint in zip(symbols, hints[:-1], strict=True)]
+        head, returns = size_lines(symbols, names, checked=False), hints[-1]
     trust = "" if export.step.verdict == "proved" else "This rests on a cited theorem, which is tested but not proved."
     about = docstring([f"{export.about.rstrip('.')}: {unicode(unfold(export.formula))}.", trust])
     return _signature(export.name, parameters, returns) + about + head + body
@@ -137,7 +138,11 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
         body = (
             comment(f"The routine applies the formula{'s' * (len(marks) > 1)} of {steps}, printed below.", marks) + body
         )
+    inputs.in_memory, checked = True, [printer.names.of(symbol) for symbol in inputs.checks]
     head = inputs.lines((), unscanned=routine.arguments[:1] if routine.routine in _SCANNING else ())
+    given = (f"{name}={name}" for name in map(printer.names.of, inputs.symbols))
+    head += code(f"if {call('any_unrounded', *checked).text}:")
+    head += code(f"return {call('despite_rounding', routine.name, *given).text}", indent=2 * INDENT)
     signature = _signature(routine.name, _typed(routine.parameters, printer.names), _hint(hints.get("return")))
     return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + head + body
 

@@ -1,14 +1,22 @@
 """Terms as expressions fit for real data: no inverse or dense identity is built, and sparse matrices stay sparse."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from derive.codegen.blocks import Part, grams, part_code
-from derive.codegen.expressions import Code, Printer, call, is_matrix, joined
+from derive.codegen.code import Code, call
+from derive.codegen.expressions import Printer, is_matrix
 from derive.codegen.lines import quoted
 from derive.codegen.names import Names
+from derive.codegen.stability import has_stand_in
 from derive.notation import unicode
-from derive.proof.propose.algebra import Algebra
+from derive.proof.propose.algebra import Algebra, whole_exponent
 from derive.terms import ONE, Op, Term, build
+from derive.terms.binding import free_symbols
+
+_MOVES = (Op.TRANSPOSE, Op.NEG, Op.DIAG, Op.BLOCK)
+_LEAVES = (Op.SYMBOL, Op.SIZE, Op.ONES, Op.ZERO, Op.IDENTITY)
+_ROUNDING = (Op.EXP, Op.LOG, Op.DET)
 
 
 class Production(Printer):
@@ -16,25 +24,76 @@ class Production(Printer):
         super().__init__(names)
         self.algebra = algebra
         self.diagonals: set[Term] = set()  # the symbols that may arrive as their diagonal
+        self.is_exact = False  # whether arithmetic is printed on unrounded arrays
+        self.may_cancel: Callable[[Term], bool] = lambda _: False  # the sums to watch
+        self.predictions: set[tuple[str, str]] = set()  # the products to watch, by the names of their factors
+        self.titles: dict[str, str] = {}  # the name that the derivation has for the text of an expression
+
+    @contextmanager
+    def exactly(self, *terms: Term) -> Iterator[None]:
+        """For what goes into a solve: rounding it would change the problem."""
+        before, self.is_exact = self.is_exact, any(map(is_computed, terms))
+        try:
+            yield
+        finally:
+            self.is_exact = before
+
+    def exact(self, term: Term) -> Code:
+        with self.exactly(term):
+            return self.code(term)
+
+    def lifted(self, code: Code) -> Code:
+        return call("unrounded", code) if self.is_exact else code
 
     def symbol(self, term: Term) -> Code:
-        return call("as_matrix", self.names.of(term)) if term in self.diagonals else super().symbol(term)
+        code = self.lifted(super().symbol(term))
+        return call("as_matrix", code) if term in self.diagonals else code
+
+    def divisor(self, term: Term) -> Code:
+        return self.lifted(self.code(term)) if term.op is Op.NUMBER else self.code(term)
 
     def named(self, term: Term) -> Code:
-        return self.code(term.args[0])
+        code = self.code(term.args[0])
+        self.titles[code.text] = term.data
+        return code
 
     def block(self, rows: Sequence[str]) -> Code:
         return call("block_matrix", f"[{', '.join(f'[{row}]' for row in rows)}]")
 
+    def densified(self, array: Code) -> Code:
+        return call("as_dense", array)
+
     def dense(self, term: Term) -> Code:
         if term.op is Op.IDENTITY:
             return super().matrix_operation(term)
-        return call("as_dense", self.code(term)) if is_matrix(term.shape) else self.two_dimensional(term)
+        return self.densified(self.code(term)) if is_matrix(term.shape) else self.two_dimensional(term)
+
+    def two_dimensional(self, term: Term) -> Code:
+        return call("np.atleast_2d", self._real(term)) if term.is_scalar else super().two_dimensional(term)
+
+    def _real(self, scalar: Term) -> Code:
+        code = self.code(scalar)
+        if code.text.lstrip("-").isdigit():
+            return Code(f"{code.text}.0")
+        return code if free_symbols(scalar) or self.is_exact else call("float", code)
 
     def code(self, term: Term) -> Code:
         match term:
-            case Term(Op.LOG, [Term(Op.DET, [square])]) if not square.is_scalar:
-                return call("log_determinant", self.code(square), _name(square))
+            case Term(Op.NUMBER, _, value) if self.is_exact and value != float(value):
+                return self.lifted(Code(str(value.numerator))).times("/", Code(str(value.denominator)))
+            case Term(Op.SIZE):
+                return self.lifted(super().code(term))
+            case Term(Op.LOG, [Term(Op.DET, [square])], None) if not square.is_scalar:
+                return call("log_determinant", self.exact(square), _name(square))
+            case Term(Op.DET, [square], "sign" | "logarithm" as part):
+                return call("split_determinant", self.exact(square), _name(square)).attribute(f".{part}")
+            case Term(Op.TRACE, [Term(Op.MUL, word)]) if any(factor.op is Op.INVERSE for factor in word[1:]) and all(
+                is_matrix(factor.shape) for factor in word
+            ):
+                start = next(k for k, factor in enumerate(word) if factor.op is Op.INVERSE)
+                return self.code(build.mul(*word[start:], *word[:start])).attribute(".trace()")
+            case Term(Op.NORM, [vector], "2") if not (vector.is_scalar or is_matrix(vector.shape)):
+                return call("np.sqrt", self.code(build.squared_norm(vector)))
             case _ if term.is_scalar:
                 return super().code(term)
             case Term(Op.IDENTITY):
@@ -43,6 +102,8 @@ class Production(Printer):
                 return call("sparse.csr_array", self.dimensions(term.shape))
             case Term(Op.DIAG, [vector]):
                 return call("as_matrix", self.code(vector))
+            case Term(Op.POWER) if _as_solves(term) != term:
+                return self.code(_as_solves(term))
             case Term(Op.INVERSE):
                 return self._inverse(term, [])
             case Term(Op.MUL, [*scales, Term(Op.INVERSE) as last]) if all(scale.is_scalar for scale in scales):
@@ -52,19 +113,35 @@ class Production(Printer):
     def square(self, term: Term) -> Code:
         """For a routine that takes a matrix or its diagonal."""
         if term.is_scalar:
-            return call("np.array", f"[{self.text(term)}]", "dtype=float")
+            return call("np.atleast_1d", self._real(term))
         if term.op is Op.DIAG:
             return self.code(term.args[0])
-        return super().symbol(term) if term.op is Op.SYMBOL else self.code(term)
+        return self.lifted(super().symbol(term)) if term.op is Op.SYMBOL else self.code(term)
 
-    def total(self, parts: Sequence[Term]) -> Code:
+    def total(self, term: Term) -> Code:
         """y − c·1 is y - c, which also suits many right-hand sides."""
-        spread = [_without_ones(part) for part in parts]
-        return super().total(parts if all(part.is_scalar for part in spread) else spread)
+        spread = [_without_ones(part) for part in term.args]
+        shown = term.args if all(part.is_scalar for part in spread) else spread
+        total, meant = super().total(term.with_args(*shown)), term.with_args(*map(self._meant, shown))
+        is_rational = not (has_stand_in(meant) or any(node.op in _ROUNDING for node in meant.walk()))
+        if self.is_exact or not (is_rational and any(map(is_computed, meant.args)) and self.may_cancel(meant)):
+            return total
+        # A sum that is far smaller than its last part is far smaller than another too.
+        return call("watched", total, *(self.code(part.args[0] if part.op is Op.NEG else part) for part in shown[:-1]))
+
+    def matrix_times(self, left: Code, right: Code) -> Code:
+        """A prediction Xw cancels where an intercept meets large columns."""
+        is_prediction = (left.text, right.text) in self.predictions
+        return call("watched_product", left, right) if is_prediction else super().matrix_times(left, right)
+
+    def _meant(self, part: Term) -> Term:
+        if part.op is Op.NEG:
+            return build.neg(self._meant(part.args[0]))
+        return part.args[1] if part in self.arrays else part
 
     def factors(self, term: Term) -> list[Term]:
-        opened = (factor.args[0] if factor.op is Op.NAMED else factor for factor in term.args)
-        return super().factors(term.with_args(*opened))
+        opened = (f.args[0] if f.op is Op.NAMED and f not in self.arrays else f for f in term.args)
+        return super().factors(term.with_args(*map(_as_solves, opened)))
 
     def matrix_product(self, word: Sequence[Term]) -> Code:
         """From the right, so that a vector is never multiplied by a product of matrices."""
@@ -82,39 +159,63 @@ class Production(Printer):
             return self._solved(first, rest)
         if first.op is Op.ADD and any(node.op is Op.ONES for node in first.walk()):
             signed = [(part.op is Op.NEG, part.args[0] if part.op is Op.NEG else part) for part in first.args]
-            return joined([(negative, self.code(build.mul(part, *rest))) for negative, part in signed])
-        return self.code(first).times("@", self.matrix_product(rest))
+            products = ((negative, build.mul(part, *rest)) for negative, part in signed)
+            return self.code(
+                build.add(*(build.neg(product) if negative else product for negative, product in products))
+            )
+        return self.matrix_times(self.code(first), self.matrix_product(rest))
+
+    def applied(self, inverse: Term, operand: Code, turned: bool) -> Code:
+        return self._square_solve((_transposed(inverse) if turned else inverse).args[0], operand)
+
+    def _square_solve(self, matrix: Term, right: Code) -> Code:
+        return call("unrounded_solve" if self.is_exact else "solve_square", self.exact(matrix), right, _name(matrix))
 
     def _solved(self, inverse: Term, rest: Sequence[Term]) -> Code:
         """A⁻¹b and A⁺b. For (FᵀF + λI)⁻¹Fᵀb the Gram matrix is not formed."""
-        matrix = inverse.args[0]
+        matrix, fit = inverse.args[0], "unrounded_least_squares" if self.is_exact else "least_squares"
         if inverse.op is Op.PINV:
-            return call("least_squares", f"[{part_code(self, Part((matrix,), build.mul(*rest)))}]")
-        parts, damping = grams(self.algebra, matrix) or ([], None)
+            return call(fit, f"[{part_code(self, Part((matrix,), build.mul(*rest)))}]")
+        parts, damping = self._grams(matrix)
         for k, part in enumerate(parts):
             if len(rest) > 1 and part.is_plain and part.design == (_transposed(rest[0]),):
                 parts[k] = part._replace(target=build.mul(*rest[1:]))
-                return call("least_squares", *self._gram_arguments(parts, damping))
-        right = self.matrix_product(rest)
-        right = right if rest[-1].shape.cols == ONE else call("as_dense", right)
-        return call("solve_square", self.code(matrix), right, _name(matrix))
+                return call(fit, *self._gram_arguments(parts, damping))
+        return self._square_solve(matrix, self.exact(build.mul(*rest)))
 
     def _inverse(self, inverse: Term, scales: Sequence[Term]) -> Code:
         """The inverse itself is wanted, as for a covariance."""
         matrix = inverse.args[0]
         scale = [self.code(build.mul(*scales))] if scales else []
-        if (found := grams(self.algebra, matrix)) and found[0]:
+        if not self.is_exact and (found := self._grams(matrix))[0]:
             return call("inverse_gram", *self._gram_arguments(*found), *(f"scale={each.text}" for each in scale))
         if matrix.op is Op.DIAG:
             result = call("as_matrix", Code("1").times("/", self.code(matrix.args[0])))
         else:
-            identity = call("np.eye", self.names.size(matrix.shape.rows))
-            result = call("solve_square", self.code(matrix), identity, _name(matrix))
+            result = self._square_solve(matrix, call("np.eye", self.names.size(matrix.shape.rows)))
         return scale[0].times("*", result) if scale else result
+
+    def _grams(self, matrix: Term) -> tuple[list[Part], Term | None]:
+        return (None if has_stand_in(matrix) else grams(self.algebra, matrix)) or ([], None)
 
     def _gram_arguments(self, parts: Sequence[Part], damping: Term | None) -> list[str]:
         blocks = f"[{', '.join(part_code(self, part) for part in parts)}]"
-        return [blocks, f"damping={self.text(damping)}"] if damping else [blocks]
+        return [blocks, f"damping={self.exact(damping).text}"] if damping else [blocks]
+
+
+def is_computed(term: Term) -> bool:
+    """Whether float64 may round it, given the data."""
+    if term.op in (Op.NAMED, Op.ENTRY, Op.ROW):
+        return is_computed(term.args[0])
+    if term.op is Op.NUMBER:
+        return term.data != float(term.data)
+    return any(map(is_computed, term.args)) if term.op in _MOVES else term.op not in _LEAVES
+
+
+def _as_solves(term: Term) -> Term:
+    """A⁻² is A⁻¹A⁻¹."""
+    times = whole_exponent(term) if term.op is Op.POWER and not term.is_scalar else None
+    return build.mul(*[build.inverse(term.args[0])] * -times) if times and -8 <= times < 0 else term
 
 
 def _name(term: Term) -> str:

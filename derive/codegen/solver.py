@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from derive.codegen.blocks import Part, part_code, target_code
-from derive.codegen.expressions import Code, call, is_matrix
+from derive.codegen.code import Code, call
+from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
@@ -115,7 +116,7 @@ class SolverBody:
         if joint:
             arguments.append(f"sizes={_grouped(self.names.size(layout.length(u)) for u in steps.unknowns)}")
         if any(stacked.damping):
-            arguments.append(f"damping={_grouped(printer.text(d) if d else '0.0' for d in stacked.damping)}")
+            arguments.append(f"damping={_grouped(printer.exact(d).text if d else '0.0' for d in stacked.damping)}")
         if any(stacked.tilt):
             arguments.append(f"tilt={_grouped(target_code(printer, t) if t else 'None' for t in stacked.tilt)}")
         if stacked.constraints:
@@ -126,7 +127,8 @@ class SolverBody:
         printer, matrix = self.printer, definite.matrix
         scale = printer.algebra.expand(matrix).multiple_of_identity
         length = self.names.size(matrix.shape.rows) if scale else ""
-        square = call("np.full", length, printer.code(scale.term()), "dtype=float") if scale else printer.square(matrix)
+        with printer.exactly(matrix):
+            square = printer.code(scale.term()).times("*", call("np.ones", length)) if scale else printer.square(matrix)
         arguments = [square.text, target_code(printer, definite.target)]
         if definite.constraints:
             arguments.append(f"constraints={self._parts(definite.constraints)}")
@@ -189,8 +191,8 @@ class SolverBody:
             [*printer.algebra.facts, *(self.quadratic.convexity if self.quadratic else ()), nonnegative(_MINIMUM)],
         ):
             message = f"there is no {self.problem.goal}, as {unicode(variance.weight.term())} is negative"
-            lines += code(f"require({printer.text(total)} >= 0, {quoted(message)})", marks)
-        value = call("noise_variance", printer.code(total), printer.code(count))
+            lines += code(f"require({printer.exact(total).text} >= 0, {quoted(message)})", marks)
+        value = call("noise_variance", printer.exact(total), printer.code(count))
         value = call("np.reciprocal", value) if variance.exponent > 0 else value
         if (k := abs(variance.exponent)) > 1:
             value = call("np.sqrt", value) if k == 2 else call("np.power", value, f"1 / {k}")

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.descent import gradient_descent
+from numeric.routines.pairing import aligned
+from numeric.routines.sensitivity import any_unrounded, despite_rounding
 
 
 def solve(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
@@ -22,9 +24,12 @@ def solve(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
 
     X is n×p, y is n×1.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"), streamed=None)
     X = matrix("X", X)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))
+    if any_unrounded(X, y):
+        return despite_rounding(solve, X=X, y=y)
     # The routine applies the formula of step 1, printed below.
     return gradient_descent(X, y, gradient=gradient)
 
@@ -34,10 +39,13 @@ def solve_ridge(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float6
 
     X is n×p, y is n×1.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"), streamed=None)
     X = matrix("X", X)
     y = vector("y", y)
     lambda_ = nonnegative("lambda_", lambda_)
     same_size(("X", X, 0), ("y", y, 0))
+    if any_unrounded(X, y, lambda_):
+        return despite_rounding(solve_ridge, X=X, y=y, lambda_=lambda_)
     # The routine applies the formula of step 10, printed below.
     return gradient_descent(X, y, gradient=partial(ridge_gradient, lambda_=lambda_), damping=lambda_)
 

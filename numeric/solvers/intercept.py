@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.joint import joint_least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], float]:
@@ -23,6 +24,7 @@ def solve(X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], float]:
     X is n×p, y is n×1. y may hold many right-hand sides as columns. Where the solution is not unique, this
     returns the one of least norm, and warns.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
     X = matrix("X", X)
     y = vector("y", y, many=True)
     n = same_size(("X", X, 0), ("y", y, 0))
@@ -42,6 +44,7 @@ def solve_ridge(X: ArrayLike, y: ArrayLike, lambda_: float) -> tuple[NDArray[np.
     X is n×p, y is n×1. y may hold many right-hand sides as columns. Where the solution is not unique, this
     returns the one of least norm, and warns.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
     X = matrix("X", X)
     y = vector("y", y, many=True)
     lambda_ = nonnegative("lambda_", lambda_)

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.lars import lars_path, lars_solve
+from numeric.routines.pairing import aligned
+from numeric.routines.sensitivity import any_unrounded, despite_rounding
 
 
 def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
@@ -19,10 +21,13 @@ def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
 
     X is n×p, y is n×1.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"), streamed=None)
     X = matrix("X", X, scan=False)
     y = vector("y", y)
     alpha = nonnegative("alpha", alpha)
     same_size(("X", X, 0), ("y", y, 0))
+    if any_unrounded(X, y, alpha):
+        return despite_rounding(solve, X=X, y=y, alpha=alpha)
     # The routine applies the formula of step 10, printed below.
     return lars_solve(X, y, alpha, direction=direction)
 
@@ -32,9 +37,12 @@ def path(X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.fl
 
     X is n×p, y is n×1.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"), streamed=None)
     X = matrix("X", X, scan=False)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))
+    if any_unrounded(X, y):
+        return despite_rounding(path, X=X, y=y)
     # The routine applies the formula of step 10, printed below.
     return lars_path(X, y, direction=direction)
 

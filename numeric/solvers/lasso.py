@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.lasso import coordinate_descent
+from numeric.routines.pairing import aligned
+from numeric.routines.sensitivity import any_unrounded, despite_rounding
 
 
 def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
@@ -22,10 +24,13 @@ def solve(X: ArrayLike, y: ArrayLike, alpha: float) -> NDArray[np.float64]:
 
     X is n×p, y is n×1.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"), streamed=None)
     X = matrix("X", X, scan=False)
     y = vector("y", y)
     alpha = nonnegative("alpha", alpha)
     same_size(("X", X, 0), ("y", y, 0))
+    if any_unrounded(X, y, alpha):
+        return despite_rounding(solve, X=X, y=y, alpha=alpha)
     # The routine applies the formulas of steps 4 and 11, printed below.
     return coordinate_descent(X, y, alpha, update=update, gap=gap)
 

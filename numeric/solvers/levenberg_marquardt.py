@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(J: ArrayLike, r: ArrayLike, lambda_: float) -> NDArray[np.float64]:
@@ -22,6 +23,7 @@ def solve(J: ArrayLike, r: ArrayLike, lambda_: float) -> NDArray[np.float64]:
     J is n×p, r is n×1. r may hold many right-hand sides as columns. Where the solution is not unique, this
     returns the one of least norm, and warns.
     """
+    J, r = aligned(("J", J, "n", "p"), ("r", r, "n"))
     J = matrix("J", J, scan=False)
     r = vector("r", r, many=True)
     lambda_ = nonnegative("lambda_", lambda_)

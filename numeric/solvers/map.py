@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, positive, same_size, vector
 from numeric.routines.covariance import inverse_gram
-from numeric.routines.formulas import require, same_columns
+from numeric.routines.formulas import same_columns
 from numeric.routines.guards import definite
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
+from numeric.routines.unrounded import unrounded
 
 
 def solve(X: ArrayLike, y: ArrayLike, sigma2: float, C: float) -> NDArray[np.float64]:
@@ -26,6 +28,7 @@ def solve(X: ArrayLike, y: ArrayLike, sigma2: float, C: float) -> NDArray[np.flo
     X is n×p, y is n×1. y may hold many right-hand sides as columns. Where the solution is not unique, this
     returns the one of least norm, and warns.
     """
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
     X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     sigma2 = positive("sigma2", sigma2)
@@ -33,7 +36,7 @@ def solve(X: ArrayLike, y: ArrayLike, sigma2: float, C: float) -> NDArray[np.flo
     same_size(("X", X, 0), ("y", y, 0))
     # Step 4: (XᵀX + λI)w = Xᵀy are the normal equations of these blocks.
     # Step 5: any solution is a global maximum.
-    return least_squares([Block(X, y, name="X")], damping=2 * sigma2 / C)
+    return least_squares([Block(X, y, name="X")], damping=2 * unrounded(sigma2) / unrounded(C))
 
 
 def solve_general(X: ArrayLike, y: ArrayLike, sigma2: float, w_0: ArrayLike, S: ArrayLike) -> NDArray[np.float64]:
@@ -44,6 +47,7 @@ def solve_general(X: ArrayLike, y: ArrayLike, sigma2: float, w_0: ArrayLike, S: 
     X is n×p, y is n×1, w_0 is p×1, S is p×p. y and w_0 may hold many right-hand sides as columns. S may be
     given as a diagonal. Where the solution is not unique, this returns the one of least norm, and warns.
     """
+    X, y, w_0, S = aligned(("X", X, "n", "p"), ("y", y, "n"), ("w_0", w_0, "p"), ("S", S, "p", "p"))
     X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     sigma2 = positive("sigma2", sigma2)
@@ -59,10 +63,10 @@ def solve_general(X: ArrayLike, y: ArrayLike, sigma2: float, w_0: ArrayLike, S: 
 
 def covariance(X: ArrayLike, sigma2: float, S: ArrayLike) -> NDArray[np.float64]:
     """The covariance of the posterior, for a prior with covariance S: (XᵀX/σ² + S⁻¹)⁻¹."""
+    X, S = aligned(("X", X, "n", "p"), ("S", S, "p", "p"))
     X = matrix("X", X)
     sigma2 = positive("sigma2", sigma2)
     S = definite("S", S, diagonal=True)
     same_size(("X", X, 1), ("S", S, 0))
-    require(sigma2 != 0, "sigma2 must satisfy σ² ≠ 0")
     # Step 14: Σ = S − SXᵀ(XSXᵀ + σ²I)⁻¹XS ⪯ S
-    return inverse_gram([Block(X, scale=1 / sigma2, name="X"), Block(None, covariance=S)])
+    return inverse_gram([Block(X, scale=1 / unrounded(sigma2), name="X"), Block(None, covariance=S)])

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, nonnegative, same_size
-from numeric.routines.formulas import as_dense
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(Y: ArrayLike, V: ArrayLike, lambda_: float) -> NDArray[np.float64]:
@@ -23,13 +23,14 @@ def solve(Y: ArrayLike, V: ArrayLike, lambda_: float) -> NDArray[np.float64]:
 
     Y is m×n, V is n×k. Where the solution is not unique, this returns the one of least norm, and warns.
     """
+    Y, V = aligned(("Y", Y, "m", "n"), ("V", V, "n", "k"))
     Y = matrix("Y", Y)
     V = matrix("V", V, scan=False)
     lambda_ = nonnegative("lambda_", lambda_)
     same_size(("Y", Y, 1), ("V", V, 0))
     # Step 2: U(VᵀV + λI) = YV are the normal equations of these blocks.
     # Step 3: any solution is a global minimum.
-    return least_squares([Block(V, as_dense(Y.T), name="V")], damping=lambda_).T
+    return least_squares([Block(V, Y.T, name="V")], damping=lambda_).T
 
 
 def solve_right(Y: ArrayLike, U: ArrayLike, lambda_: float) -> NDArray[np.float64]:
@@ -39,10 +40,11 @@ def solve_right(Y: ArrayLike, U: ArrayLike, lambda_: float) -> NDArray[np.float6
 
     Y is m×n, U is m×k. Where the solution is not unique, this returns the one of least norm, and warns.
     """
+    Y, U = aligned(("Y", Y, "m", "n"), ("U", U, "m", "k"))
     Y = matrix("Y", Y)
     U = matrix("U", U, scan=False)
     lambda_ = nonnegative("lambda_", lambda_)
     same_size(("Y", Y, 0), ("U", U, 0))
     # Step 7: V(UᵀU + λI) = YᵀU are the normal equations of these blocks.
     # Step 8: any solution is a global minimum.
-    return least_squares([Block(U, as_dense(Y), name="U")], damping=lambda_).T
+    return least_squares([Block(U, Y, name="U")], damping=lambda_).T

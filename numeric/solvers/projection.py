@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, same_size, vector
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
     """The least-squares solution of least norm: X⁺y."""
+    X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
     X = matrix("X", X)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))

@@ -13,10 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, positive
 from numeric.routines.covariance import inverse_gram
+from numeric.routines.pairing import aligned
 
 
 def covariance(X: ArrayLike, sigma2: float) -> NDArray[np.float64]:
     """The covariance of the least-squares weights: σ²(XᵀX)⁻¹."""
+    [X] = aligned(("X", X, "n", "p"))
     X = matrix("X", X)
     sigma2 = positive("sigma2", sigma2)
     # Step 3: Cov(β̂) = (XᵀX)⁻¹Xᵀ Cov(ε)X(XᵀX)⁻¹ = σ²(XᵀX)⁻¹

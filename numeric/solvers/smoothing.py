@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(y: ArrayLike, D: ArrayLike, lambda_: float) -> NDArray[np.float64]:
@@ -23,6 +24,7 @@ def solve(y: ArrayLike, D: ArrayLike, lambda_: float) -> NDArray[np.float64]:
     y is n×1, D is k×n. y may hold many right-hand sides as columns. Where the solution is not unique, this
     returns the one of least norm, and warns.
     """
+    y, D = aligned(("y", y, "n"), ("D", D, "k", "n"))
     y = vector("y", y, many=True)
     D = matrix("D", D)
     lambda_ = nonnegative("lambda_", lambda_)

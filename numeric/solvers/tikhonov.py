@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, same_size, vector
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(A: ArrayLike, b: ArrayLike, Gamma: ArrayLike) -> NDArray[np.float64]:
@@ -22,6 +23,7 @@ def solve(A: ArrayLike, b: ArrayLike, Gamma: ArrayLike) -> NDArray[np.float64]:
     A is n×p, b is n×1, Gamma is k×p. b may hold many right-hand sides as columns. Where the solution is not
     unique, this returns the one of least norm, and warns.
     """
+    A, b, Gamma = aligned(("A", A, "n", "p"), ("b", b, "n"), ("Gamma", Gamma, "k", "p"))
     A = matrix("A", A, scan=False)
     b = vector("b", b, many=True)
     Gamma = matrix("Gamma", Gamma)

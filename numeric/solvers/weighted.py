@@ -13,6 +13,7 @@ from numeric.routines.blocks import Block
 from numeric.routines.checks import matrix, same_size, vector
 from numeric.routines.guards import definite, semidefinite
 from numeric.routines.least_squares import least_squares
+from numeric.routines.pairing import aligned
 
 
 def solve(X: ArrayLike, y: ArrayLike, W: ArrayLike) -> NDArray[np.float64]:
@@ -23,6 +24,7 @@ def solve(X: ArrayLike, y: ArrayLike, W: ArrayLike) -> NDArray[np.float64]:
     X is n×p, y is n×1, W is n×n. y may hold many right-hand sides as columns. W may be given as a diagonal.
     Where the solution is not unique, this returns the one of least norm, and warns.
     """
+    X, y, W = aligned(("X", X, "n", "p"), ("y", y, "n"), ("W", W, "n", "n"))
     X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     W = semidefinite("W", W, diagonal=True)
@@ -40,6 +42,7 @@ def solve_generalised(X: ArrayLike, y: ArrayLike, Sigma: ArrayLike) -> NDArray[n
     X is n×p, y is n×1, Sigma is n×n. y may hold many right-hand sides as columns. Sigma may be given as a
     diagonal. Where the solution is not unique, this returns the one of least norm, and warns.
     """
+    X, y, Sigma = aligned(("X", X, "n", "p"), ("y", y, "n"), ("Sigma", Sigma, "n", "n"))
     X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     Sigma = definite("Sigma", Sigma, diagonal=True)

@@ -78,6 +78,8 @@ def test_routines_have_distinct_names_so_that_they_can_share_a_module():
     nodes = [node for path in folder.glob("*.py") for node in ast.parse(path.read_text(encoding="utf-8")).body]
     defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     defined += [ast.unparse(target) for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
+    outside = [node for node in nodes if isinstance(node, ast.ImportFrom) and not node.module.startswith("numeric")]
+    defined += [name for _, name in {(node.module, alias.name) for node in outside for alias in node.names}]
     assert [name for name, count in Counter(defined).items() if count > 1] == []
 
 
@@ -108,7 +110,7 @@ def test_blocks_that_do_not_give_the_derived_equation_are_never_printed(monkeypa
     monkeypatch.setattr(lowering, "part_of", lambda layout, row, square: part_of(layout, row))
     text = "\n".join(line.text for line in listing(derivation))
     assert "least_squares(" not in text
-    assert "solve_definite(X.T @ X + 2 * (G.T @ G)" in text
+    assert "unrounded(X).T @ unrounded(X) + 2 * (unrounded(G).T @ unrounded(G))" in text.partition("solve_definite(")[2]
 
 
 def test_titles_and_symbol_names_stay_text():

@@ -49,15 +49,9 @@ def test_a_scattered_pattern_is_factored_sparsely(rng, route, incidence):
     assert route() == ["sparse Cholesky"]
 
 
-@pytest.mark.parametrize("exponent", [18, 25, 36])
+@pytest.mark.parametrize("exponent", [18, 25, 36, 50, 80])
 def test_a_line_is_its_own_trend_at_heavy_smoothing(exponent):
     assert_allclose(least_squares([Block(EYE, LINE), Block(2.0**exponent * CURVATURE)]), LINE, rtol=1e-15)
-
-
-@pytest.mark.parametrize("exponent", [50, 80])
-def test_smoothing_beyond_reach_is_refused(exponent):
-    with pytest.raises(ValueError, match="too ill-conditioned"):
-        least_squares([Block(EYE, LINE), Block(2.0**exponent * CURVATURE)])
 
 
 def test_a_singular_problem_gives_the_least_norm(rng, incidence):
