@@ -80,14 +80,8 @@ def require_same_shuffles(arguments: tuple[Argument, ...]) -> None:
     """Dask frames that are computed together share their shuffles. Arrays that were taken from them do not."""
     for name, value, *sizes in arguments:
         for other, partner, *shared in arguments:
-            are_frames = is_lazy_frame(value) and is_lazy_frame(partner)
-            if (
-                other != name
-                and sizes
-                and sizes[0] in shared
-                and not are_frames
-                and shuffles(value) - shuffles(partner)
-            ):
+            origins = planned_shuffles if is_lazy_frame(value) and is_lazy_frame(partner) else shuffles
+            if other != name and sizes and sizes[0] in shared and origins(value) - origins(partner):
                 raise ValueError(
                     f"the rows of {name} come from a Dask merge or shuffle that {other} does not share, so their "
                     "order may differ; pass columns of one Dask frame, slice both from one array, or persist the frame"
@@ -98,10 +92,16 @@ def is_lazy_frame(value: Any) -> bool:
     return is_lazy(value) and hasattr(type(value), "known_divisions")
 
 
+def planned_shuffles(frame: Any) -> set[str]:
+    """The steps of a frame's plan that reorder rows. Under a sorted index, the labels tell instead."""
+    steps = () if frame.known_divisions else frame.expr.walk()
+    return {step._name for step in steps if any(kind in type(step).__name__ for kind in ("Merge", "Join", "Shuffle"))}
+
+
 def shuffles(value: Any) -> set[str]:
-    if not is_lazy(value) or isinstance(value, Sequence):
+    """The shuffles that computing the value would run. A persisted result is a future, and runs none."""
+    if not is_lazy(value) or isinstance(value, Sequence) or (is_lazy_frame(value) and not planned_shuffles(value)):
         return set()
-    graph = (value.optimize() if is_lazy_frame(value) else value).__dask_graph__()
-    return {
-        name for key in graph if (name := str(key[0] if isinstance(key, tuple) else key)).startswith(UNORDERED_TASKS)
-    }
+    graph = dict((value.optimize() if is_lazy_frame(value) else value).__dask_graph__())
+    names = {str(key[0] if isinstance(key, tuple) else key) for key, task in graph.items() if not hasattr(task, "done")}
+    return {name for name in names if name.startswith(UNORDERED_TASKS)}

@@ -88,6 +88,13 @@ def test_arrays_from_separate_shuffles_are_refused(solve, merged):
         solve(merged[["a", "b"]].values, merged.y.values)
 
 
+def test_frames_from_separate_merges_are_refused_unless_an_index_sorts_them(merged, table):
+    other = merged[["key"]].merge(dd.from_pandas(table[["key", "y"]], 2))
+    with pytest.raises(ValueError, match="merge or shuffle"):
+        ols.solve(merged[["a", "b"]], other.y)
+    assert list(ols.solve(merged.set_index("key")[["a", "b"]], other.set_index("key").y)) == [3, -7]
+
+
 def test_rows_may_come_in_a_new_order_each_time_if_they_keep_their_targets(solve, table):
     rng = np.random.default_rng(0)
     rows = da.from_array(table[["a", "b", "y"]].to_numpy(), chunks=(20, 3)).map_blocks(lambda c: rng.permutation(c))
