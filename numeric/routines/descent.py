@@ -43,11 +43,14 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     so running that recursion on a random e shows how many steps every error needs.
     """
     with np.errstate(over="ignore"):
-        lengths = np.hypot(column_lengths(X), np.sqrt(damping))
+        lengths = column_lengths(X)
     empty = lengths == 0
     if not (lengths.max() < 1e100 and lengths[~empty].min(initial=1) > 1e-100) or abs(X[:, empty]).sum():
         raise ValueError("gradient descent needs the columns of X to have lengths between 1e-100 and 1e100")
-    lengths[empty] = lengths.max() or 1.0
+    if damping and not 1e-200 < damping < 1e200:
+        raise ValueError("gradient descent needs a penalty of 0, or between 1e-200 and 1e200")
+    lengths = np.hypot(lengths, np.sqrt(damping))
+    lengths[lengths == 0] = lengths.max() or 1.0
     zero = np.zeros_like(y)
 
     def curvature(e: Array) -> Array:

@@ -44,8 +44,8 @@ def rescale(problem: Problem) -> Rescaled:
     lifts = faint_lifts(heights) * liftable
     if np.abs(np.concatenate([columns, targets, heights[np.isfinite(heights)]])).max() < SAFE_EXPONENT:
         return Rescaled(problem, np.zeros_like(columns), np.zeros_like(targets))
-    if any(-np.inf < (own - columns).max() + lift < -900 for (own, _), lift in zip(found, lifts, strict=True)):
-        raise ValueError(OUT_OF_RANGE)  # A matrix would vanish beside its own target.
+    if any(-np.inf < (own - columns).max() + lift < -480 for (own, _), lift in zip(found, lifts, strict=True)):
+        raise ValueError(OUT_OF_RANGE)  # The squares of a matrix would vanish beside its own target.
     terms = [term.rescaled(columns, targets, lift) for term, lift in zip(problem.terms, lifts, strict=True)]
     tilt = [shifted(word, -columns[:, None] - targets) for word in problem.tilt]
     # The constraint keeps the caller's columns, in which its rank is plain.

@@ -215,6 +215,7 @@ def test_the_ends_of_the_range_give_the_answer_or_a_refusal():
         lambda: mle.solve(X, 1e-165 * y),
         lambda: mle.solve(X, 1e165 * y),
         lambda: numeric.map.solve(1e-170 * X, y, 1e-170, 1e170),
+        lambda: numeric.map.solve_general(1e155 * X.T, [2], 1e-306, y, np.full(3, 1e304)),
         lambda: lasso.solve(1e-200 * X, 1e200 * y, 0.5),
         lambda: lars.path(1e-200 * X, 1e-200 * y),
         lambda: ridge.path(X, 1e200 * y, [1.0]),
