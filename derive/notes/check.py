@@ -1,6 +1,7 @@
 """Checking files and folders."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from derive.notation import read
@@ -18,19 +19,21 @@ class Checker:
     def __init__(self, given: Sequence[str] = (), macros: Iterable[Path] = ()) -> None:
         self.macros = load_macros(macros)
         self.given = [spell(self.macros.expand(tokenize(text))) for text in given]
+        self.reported: set[Hashable] = set()
         read([], self.given)
 
     def open(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Document] | InputError]:
-        """Each document, or why it cannot be opened. In a folder, a file that another inputs is checked only there."""
+        """Each document once, or why it cannot be opened. A file that another inputs is checked only there."""
+        files: dict[Path, Path] = {}
         for path in dict.fromkeys(paths):
             try:
-                files = documents_in(path) if path.is_dir() else [path]
+                for file in documents_in(path) if path.is_dir() else [path]:
+                    files.setdefault(_identity(file), file)
             except (InputError, OSError) as error:
                 yield InputError(str(error))
-                continue
-            opened = [self._open(file) for file in files]
-            inputs = {file for each in opened if isinstance(each, tuple) for file in each[1].inputs}
-            yield from (each for each in opened if not (isinstance(each, tuple) and each[0].resolve() in inputs))
+        opened = {identity: self._open(file) for identity, file in files.items()}
+        inputs = {file for each in opened.values() if isinstance(each, tuple) for file in each[1].inputs}
+        yield from (each for identity, each in opened.items() if identity not in inputs)
 
     def _open(self, path: Path) -> tuple[Path, Document] | InputError:
         try:
@@ -39,4 +42,16 @@ class Checker:
             return error
 
     def check(self, document: Document) -> list[Finding]:
-        return findings(document, self.given)
+        """Where documents share a chapter, a verdict on it that has been given is not given again."""
+        found = [finding for finding in findings(document, self.given) if _key(finding) not in self.reported]
+        self.reported.update(map(_key, found))
+        return found
+
+
+def _identity(file: Path) -> Path:
+    return Path(os.path.realpath(file))  # Path.resolve raises on a loop of links.
+
+
+def _key(finding: Finding) -> Hashable:
+    source = finding.place.source
+    return _identity(source.path), source.cell, finding.place.start, finding.verdict

@@ -71,3 +71,20 @@ def test_macros_come_from_a_file(command):
 def test_control_characters_do_not_reach_the_terminal(command):
     status, printed = command("check", write("a.md", "\x1b[2J Expanding, " + FALSE))
     assert (status, "\x1b" in printed) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("paths", "files"),
+    [
+        ("book/a.tex book/main.tex", 1),
+        ("book/main.tex book/a.tex", 1),
+        ("book/a.tex book/../book/a.tex", 1),
+        ("book", 2),
+    ],
+)
+def test_a_chapter_is_reported_once(command, paths, files):
+    write("book/a.tex", FALSE)
+    for name in ("main", "handout"):
+        write(f"book/{name}.tex", "\\begin{document}\n\\input{a}\n\\end{document}\n")
+    status, printed = command("check", *paths.split())
+    assert (status, printed.count("a.tex:1: refuted"), f"1 statement in {files} file" in printed) == (1, 1, True)
