@@ -1,10 +1,12 @@
 """derive solve: from an objective to its derivation and its solver."""
 
+import ast
 from typing import Annotated
 
 import typer
 
 from derive.cli.code import Output
+from derive.cli.exits import status_of_step
 from derive.cli.terminal import progress, say, say_json
 
 
@@ -32,13 +34,22 @@ def solve(
         else:
             show_derivation(error.derivation, finished=False)
             show_failure(error)
-        raise typer.Exit(1) from None
+        raise typer.Exit(status_of_step(error.verdict.verdict)) from None
+    written = {}
     if output:
-        write_generated([(output, derive.generate(derivation))])
+        source = derive.generate(derivation)
+        write_generated([(output, source)])
+        written = {"signature": _signature(source)}
     if as_json:
-        say_json(derivation_json(derivation))
+        say_json(derivation_json(derivation) | written)
         return
     show_derivation(derivation)
     say()
     show_conditions(derivation)
-    say(f"wrote {output}" if output else "Add -o solver.py to write the solver.")
+    say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")
+
+
+def _signature(source: str) -> str:
+    """How to call the module's first function, which is its solver."""
+    solver = next(node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return f"{solver.name}({', '.join(parameter.arg for parameter in solver.args.args)})"

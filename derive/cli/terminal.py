@@ -1,15 +1,32 @@
 """Writing to the terminal. Users' text is shown as text: never as markup, and never as control codes."""
 
+import io
 import json
+import os
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "carried": "yellow"}
 _MARKS = {"proved": "✓", "refuted": "✗", "unknown": "?"}
+
+
+def write_utf8() -> None:
+    """Whatever the locale: few others have ‖ and λ, and printed code must be UTF-8 for Python to read it."""
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _is_styled(stream: TextIO | None) -> bool:
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return stream is not None and stream.isatty() and not is_plain
 
 
 def printable(text: str) -> str:
@@ -19,7 +36,8 @@ def printable(text: str) -> str:
 def say(text: str = "", *, verdict: str = "", bold: bool = False, indent: int = 0, error: bool = False) -> None:
     """Print lines, in the colour of a verdict if one is named."""
     lines = "\n".join(" " * indent + line if line else "" for line in printable(text).split("\n"))
-    typer.secho(lines, fg=_COLOURS.get(verdict), bold=bold, err=error)
+    is_styled = _is_styled(sys.stderr if error else sys.stdout)
+    typer.secho(lines, fg=_COLOURS.get(verdict), bold=bold, err=error, color=is_styled)
 
 
 def mark(verdict: str) -> str:
@@ -34,6 +52,9 @@ def say_json(value: Any) -> None:
 @contextmanager
 def progress(text: str) -> Iterator[None]:
     """A spinner on standard error, where that is a terminal."""
+    if not _is_styled(sys.stderr):
+        yield
+        return
     from rich.console import Console
     from rich.text import Text
 
