@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint solvers
+.PHONY: demo test lint floors solvers
 
 demo: .venv/installed
 	$(BIN)/derive run
@@ -16,6 +16,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+floors:
+	PYTHON=$(PYTHON) .ci/floors
 
 solvers: .venv/installed
 	$(BIN)/python -m derive.library
