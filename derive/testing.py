@@ -18,18 +18,20 @@ def audit_solver(
     role: str = "solve",
     digits: float | None = None,
     generated: bool = False,
+    textbook: bool = False,
     name: str = "",
 ) -> Report:
     """Property-test a function against a library name, a script or a derivation.
 
     `role` is the derivation's function that it stands for. It passes if it is as accurate as a backward-stable solver;
-    `digits` asks for only that many on well-conditioned data, and `generated` for all that generated code promises.
+    `digits` asks for only that many on well-conditioned data. `generated` and `textbook` ask for what those forms of
+    generated code promise.
     """
     derivation = library.load(against) if isinstance(against, str | Path) else getattr(against, "derivation", against)
     if not isinstance(derivation, Derivation):
         raise TypeError(f"against must be a library name, a script or a derivation, not {type(against).__name__}")
-    if generated:
-        return check_generated(function, derivation, role)
+    if generated or textbook:
+        return check_generated(function, derivation, role, textbook)
     label = Path(against).name if isinstance(against, str | Path) else "the objective"
     return audit_function(function, derivation, role=role, digits=digits, name=name, against=label)
 

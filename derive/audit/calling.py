@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from derive.audit.case import Array, Case
+from derive.audit.forms import FORMS
 from derive.proof.functions import Parameter
 from derive.terms import InputError
 
@@ -26,8 +28,8 @@ class Outcome:
 
     @property
     def gave_up(self) -> bool:
-        """An iteration said that it did not converge. Each standalone module has its own class for that."""
-        return type(self.error).__name__.endswith("ConvergenceError")
+        """It left the range of floats, or did not converge. Each standalone module has its own class for the latter."""
+        return isinstance(self.error, FloatingPointError) or type(self.error).__name__.endswith("ConvergenceError")
 
 
 class Subject:
@@ -51,8 +53,19 @@ class Subject:
             has = ", ".join(signature.parameters)
             raise InputError(f"{name} takes ({has}), but is to be called as {name}({', '.join(names)}); wrap it to fit")
 
-    def call_text(self) -> str:
-        return f"{self.name}({', '.join(f'{name}={name}' if self.by_name else name for name, _ in self.parameters)})"
+    def pasteable(self, case: Case) -> list[str]:
+        """Python that makes the arguments, and then the call."""
+        lines = []
+        for name, symbol in self.parameters:
+            value = case.plain.argument(symbol)
+            if isinstance(value, np.ndarray):
+                options = f", dtype=np.{value.dtype}" if value.dtype != float else ""
+                options += ', order="F"' if np.isfortran(value) else ""
+                value = f"np.array({value.tolist()}{options})"
+            lines.append(f"{name} = {value}")
+        lines += [FORMS[case.kind].code.format(name) for name, symbol in self.parameters if symbol == case.reshaped]
+        arguments = (f"{name}={name}" if self.by_name else name for name, _ in self.parameters)
+        return [*lines, f"{self.name}({', '.join(arguments)})"]
 
     def __call__(self, case: Case) -> Outcome:
         given = {name: case.argument(symbol) for name, symbol in self.parameters}
@@ -60,10 +73,17 @@ class Subject:
         with silenced() as output, warnings.catch_warnings(record=True, action="always") as caught:
             try:
                 returned = self.function(**given) if self.by_name else self.function(*given.values())
-            except (Exception, SystemExit) as raised:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as raised:
                 error = raised
-        changed = [name for name, symbol in self.parameters if not np.array_equal(given[name], case.argument(symbol))]
+        changed = [name for name, symbol in self.parameters if not _is_same(given[name], case.argument(symbol))]
+        returned = FORMS[case.kind].answer(returned) if case.reshaped else returned
         return Outcome(returned, error, changed, bool(output.tell()), bool(caught))
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    return np.array_equal(*(each.toarray() if issparse(each) else each for each in (first, second)))
 
 
 def _binds(signature: inspect.Signature, /, *arguments: Any, **keywords: Any) -> bool:
@@ -91,7 +111,9 @@ def arrays_in(returned: Any, count: int) -> list[Array] | None:
     if not isinstance(parts, tuple | list) or len(parts) != count:
         return None
     try:
-        arrays = [np.asarray(part) for part in parts]
+        arrays = [
+            np.ma.filled(part.astype(float), np.nan) if np.ma.is_masked(part) else np.asarray(part) for part in parts
+        ]
         return [a.astype(float) for a in arrays] if returned is not None and all(map(_is_real, arrays)) else None
     except (TypeError, ValueError, OverflowError):
         return None

@@ -1,21 +1,32 @@
 """What a function of a derivation must return: an optimum, or the value of a formula."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from fractions import Fraction
 from itertools import pairwise
 from math import prod
 
 import numpy as np
+from numpy.random import Generator
 
-from derive.audit.case import Data, array_shape
+from derive.audit.case import Data, Sizes, array_shape
+from derive.audit.effort import work
+from derive.audit.kinds import LARGE
 from derive.audit.objective import Objective
+from derive.audit.probing import DIRECTIONS, MOST_READ, Probed
 from derive.audit.truth import Truth, gauge, size_of
-from derive.exact.structure import factors, free, plain, uses
+from derive.exact.limits import Declined, NoValue
+from derive.exact.structure import factors, free, plain, symbols_in, uses
 from derive.proof.derivation import Derivation
 from derive.proof.functions import Export, Parameter
 from derive.proof.optimisation import Optimisation
-from derive.terms import Op, Relation, Statement, Term
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.binding import transform
 from derive.terms.existence import conditions
-from numeric.reference.rational import rounded
+from numeric.reference.rational import NoSolution, rounded
+
+NUDGE = 2.0**-90  # a change of the data, by which conditioning is measured
 
 
 class Contract:
@@ -27,14 +38,17 @@ class Contract:
     objective: Objective | None = None
     results: Sequence[Term] = ()
     is_exacting = False
+    closed_form_needs: Sequence[Statement] = ()
 
     def __init__(
         self, name: str, parameters: Sequence[Parameter], terms: Sequence[Term], facts: Sequence[Statement]
     ) -> None:
         self.name, self.parameters, self.terms = name, parameters, [plain(term) for term in terms]
         self.symbols = [symbol for _, symbol in parameters if symbol.op is Op.SYMBOL]
-        facts = [fact.map(plain) for fact in [*facts, *conditions(*terms)]]
-        self.hypotheses = list(dict.fromkeys(filter(self._is_about_data, facts)))
+        self.hypotheses = self.about_data([*facts, *conditions(*terms)])
+
+    def about_data(self, facts: Sequence[Statement]) -> list[Statement]:
+        return list(dict.fromkeys(filter(self._is_about_data, (fact.map(plain) for fact in facts))))
 
     def _is_about_data(self, fact: Statement) -> bool:
         is_random = fact.relation is Relation.DISTRIBUTED or uses(fact.sides, Op.EXPECTATION, Op.COVARIANCE)
@@ -44,6 +58,24 @@ class Contract:
     def truth(self, data: Data) -> Truth:
         """Raises NoSolution or NoValue where there is no answer."""
         raise NotImplementedError
+
+    def large_truth(self, data: Data) -> Truth:
+        """For well-conditioned data of great size."""
+        return self.truth(data)
+
+    def truth_at(self, data: Data, kind: str = "") -> Truth | None:
+        try:
+            return self.large_truth(data) if kind in LARGE else self.truth(data)
+        except (NoSolution, NoValue, OverflowError):
+            return None
+
+    def work(self, sizes: Sizes) -> int:
+        """An estimate for a large case."""
+        return work(self.terms, sizes)
+
+    def with_rounding(self, rng: Generator, is_naive: bool) -> "Contract":
+        """The contract, nudged as a fair way of computing it would round it; or a naive way."""
+        return self
 
 
 class Optimum(Contract):
@@ -56,6 +88,17 @@ class Optimum(Contract):
         terms = [self.objective.cost, *self.objective.residuals]
         super().__init__(name, parameters, terms, [*derivation.facts, *problem.convexity])
         self.is_exacting = not any(_combines_data(node, self.results) for term in terms for node in term.walk())
+        self.closed_form_needs = self.about_data(problem.conditions)
+
+    def work(self, sizes: Sizes) -> int:
+        count, is_kinked = self.objective.count(sizes), self.objective.is_kinked
+        probes = 5 * count if is_kinked else (DIRECTIONS + 2) ** 2
+        return self.objective.work(sizes, probes if count > MOST_READ else (count + 2) ** 2)
+
+    def large_truth(self, data: Data) -> Truth:
+        if self.objective.count(data.sizes) <= MOST_READ:
+            return self.truth(data)
+        return Probed.of(self.objective, data, [array_shape(unknown, data.sizes) for unknown in self.results])
 
     def truth(self, data: Data) -> Truth:
         objective, shapes = self.objective, [array_shape(unknown, data.sizes) for unknown in self.results]
@@ -66,15 +109,20 @@ class Optimum(Contract):
         entries = model.minimiser.entries()
         size = size_of(entries) or size_of(model.g.entries()) / (model.curvature or 1) or 1.0
         places, gauges, is_attained = list(range(len(entries))), [np.full(len(entries), 1 / size)], True
+        bound = 0.0
         if objective.scale:
             best = objective.best_scale(data, entries)
             place = sum(map(prod, shapes[: list(self.results).index(objective.scale)]))
-            unit = best or objective.best_scale(data, [0] * len(entries)) or 1
+            at_zero = objective.best_scale(data, [0] * len(entries)) if not (best and model.is_unique) else 0
+            unit, bound = best or at_zero or 1, float(at_zero) if best <= at_zero else 0.0
             entries.insert(place, best)
             places, is_attained = [j + (j >= place) for j in places], best != 0
             gauges = [gauge(len(entries), places, size), gauge(len(entries), [place], float(unit))]
         conditioning = model.condition, model.sensitivity(size)
-        return Truth(entries, shapes, np.array(gauges), *conditioning, model.is_unique, is_attained, model, places)
+        truth = Truth(entries, shapes, np.array(gauges), *conditioning, model.is_unique, is_attained, model, places)
+        if model.is_unique:
+            return truth
+        return replace(truth, open_gauges=list(range(len(gauges))), choices=[(model, places)], scale_bound=bound)
 
 
 class Formula(Contract):
@@ -84,17 +132,35 @@ class Formula(Contract):
 
     def truth(self, data: Data) -> Truth:
         (formula,) = self.results
-        entries = data.value(formula).entries()
-        inverted = [node for node in formula.walk() if node.op in (Op.INVERSE, Op.PINV)]
-        condition = prod(
-            float(np.linalg.norm(rounded(data.value(node)), 2) * np.linalg.norm(rounded(data.value(node.args[0])), 2))
-            for node in inverted
-        )
+        inverses = (node for node in formula.walk() if node.op in (Op.INVERSE, Op.PINV))
+        inverted = [node for node in inverses if not symbols_in([node], Op.UNIT)]
+        value, *pairs = data.values([formula, *(part for node in inverted for part in (node, node.args[0]))])
+        entries, condition = value.entries(), prod(float(np.linalg.norm(rounded(part), 2)) for part in pairs)
+        if (size := size_of(entries)) < 1e-290 and any(entries):
+            raise Declined("the value underflows")
         # The inverse of a Gram matrix, alone, can be had from the factor without forming the product.
         if len(inverted) == 1 and _matrices(formula) == inverted and _is_gram(inverted[0].args[0]):
             condition **= 0.5
-        gauges = np.full((1, len(entries)), 1 / (size_of(entries) or 1))
+        gauges = np.full((1, len(entries)), 1 / (size or 1))
         return Truth(entries, [array_shape(formula, data.sizes)], gauges, max(condition, 1), max(condition, 1))
+
+    def large_truth(self, data: Data) -> Truth:
+        return self.truth(data.in_balls() if uses(self.terms, Op.INVERSE, Op.PINV, Op.DENSITY) else data)
+
+    def with_rounding(self, rng: Generator, is_naive: bool) -> Contract:
+        """1 − 1/(1 + e⁻ᶻ) cancels however well conditioned it is, so with exponentials each summand is nudged."""
+
+        def nudged(term: Term) -> Term:
+            return build.mul(build.number(1 + Fraction(NUDGE * rng.uniform(-1, 1))), term)
+
+        if not (is_naive or uses(self.terms, Op.EXP)):
+            return self
+        other = copy(self)
+        other.results = [
+            transform(formula, lambda node: build.add(*map(nudged, node.args)) if node.op is Op.ADD else node)
+            for formula in self.results
+        ]
+        return other
 
 
 def _matrices(term: Term) -> list[Term]:

@@ -1,137 +1,148 @@
-"""Cases of each kind that meet a contract's hypotheses."""
+"""Cases that follow the recipes and meet a contract's hypotheses."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
-from numpy.random import Generator
-from numpy.typing import NDArray
 
 from derive.audit.case import Case, Sizes, array_shape
-from derive.audit.contracts import Contract
-from derive.audit.kinds import BADLY_SCALED, INTEGERS, KINDS, TALL, TIES, WIDE, decimals
+from derive.audit.dice import Dice, rolls
+from derive.audit.effort import Effort
+from derive.audit.forms import DIAGONAL, FORMS
+from derive.audit.kinds import BADLY_SCALED, DESIGNS, INTEGERS, TALL, TIES, WIDE, Table, decimals, eighths, whole
+from derive.audit.layout import Layout
+from derive.audit.recipes import Recipe, recipes
 from derive.exact import witness
-from derive.exact.structure import factors, free, symbols_in, uses
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
-from derive.terms.binding import resize, size_names
-from derive.terms.statement import is_diagonal, symmetric
+from derive.exact.structure import symbols_in, uses
+from derive.terms import Op, Relation, Size, Statement, Term
+from derive.terms.binding import resize
 
-# 1 is left out, since λ, λ², √λ and 1/λ all agree there.
-ORDINARY = (0.3, 0.7, 2.0, 3.0, 7.0, 0.05)
-SLIGHT = (0.0, 0.0, 1e-12, 1e-8, 1e-4)
-ATTEMPTS = 8
+# 1 is no ordinary value, since λ, λ², √λ and 1/λ all agree there.
+ORDINARY = (2.0, 3.0, 7.0, 0.3, 0.7, 0.05)
+FRACTIONS = (0.5, 0.25, 0.75)
+SLIGHT = (2.0, 0.0, 0.0, 1e-12, 1e-8, 1e-4)
+UNITS = [10.0 ** (sign * exponent) for exponent in range(4, 25) for sign in (1, -1)]
+ATTEMPTS, TAME = 8, 4  # From that attempt on, data are tamer.
 
 
 class Drawer:
-    def __init__(self, contract: Contract) -> None:
-        self.contract = contract
-        sides = [side for hypothesis in contract.hypotheses for side in hypothesis.sides]
-        self.names = size_names([*(s for _, s in contract.parameters), *contract.terms, *contract.results, *sides])
-        self.dimensions = {size for term in (*contract.terms, *sides) for node in term.walk() for size in node.shape}
-        self.forms = {symbol: _form(symbol, contract.hypotheses) for symbol in contract.symbols}
-        self.design = self._design()
-        # The design's samples run along the axis that the unknowns do not share.
-        shared = {size for result in contract.results for size in result.shape}
-        shape = self.design.shape if self.design else None
-        self.is_turned = shape is not None and shape.rows in shared and shape.cols not in shared
-        self.samples, self.features = (shape.T if self.is_turned else shape) if shape else (ONE, ONE)
-        # Tall constraints would contradict each other.
-        self.is_constraint = self.design is not None and self.design not in free(contract.terms[0])
+    def __init__(self, layout: Layout, effort: Effort) -> None:
+        self.layout, self.contract, self.recipes = layout, layout.contract, recipes(layout, effort)
 
-    def _design(self) -> Term | None:
-        """The matrix that is made hard: the first that multiplies an unknown, with no form imposed if there is one."""
-        symbols = self.contract.symbols
-        products = [node for term in self.contract.terms for node in term.walk() if node.op is Op.MUL]
-        beside = [f for node in products if not free(node) <= set(symbols) for f in factors(node)[1]]
-        ordered = symbols_in([*(f for f in beside if set(symbols_in([f])) <= set(symbols)), *symbols])
-        matrices = [symbol for symbol in ordered if ONE not in symbol.shape]
-        return min(matrices, key=lambda symbol: bool(self.forms[symbol]), default=None)
+    def cases(self, kind: str | None = None) -> list[Case]:
+        numbers = [number for number, recipe in enumerate(self.recipes) if kind in (None, recipe.kind)]
+        return [case for case in rolls(self._draw, numbers) if case]
 
-    def cases(self, kind: str) -> st.SearchStrategy[Case | None]:
-        # Hypothesis mixes constants from whatever source is loaded into its integers, and caches them on disk.
-        # It leaves booleans alone, so a seed made of those gives the same cases everywhere and writes no file.
-        bits = st.tuples(*[st.booleans()] * 32)
-        return bits.map(lambda drawn: self.draw(kind, np.random.default_rng([*map(int, drawn), *kind.encode()])))
-
-    def examples(self, kind: str, count: int) -> list[Case]:
-        found: list[Case] = []
-
-        @seed(0)
-        @settings(
-            max_examples=count,
-            database=None,
-            deadline=None,
-            phases=[Phase.generate],
-            suppress_health_check=list(HealthCheck),
-        )
-        @given(self.cases(kind))
-        def collect(case: Case | None) -> None:
-            found.extend([case] if case else [])
-
-        collect()
-        return found
-
-    def draw(self, kind: str, rng: Generator) -> Case | None:
-        """Later attempts are tamer. Equations that chance cannot meet are left to the exact evaluator's witness."""
+    def _draw(self, number: int, dice: Dice) -> Case | None:
+        """Equations that chance cannot meet are left to the exact evaluator's witness."""
+        recipe = self.recipes[number]
+        reshaped = recipe.symbol if recipe.kind in FORMS else None
         for attempt in range(ATTEMPTS):
-            if not (sizes := self._sizes(kind, rng)):
+            if not (sizes := self._sizes(recipe, dice)):
                 return None
-            case = Case(kind, sizes, self._arrays(kind, sizes, rng, attempt))
-            if not (broken := case.data.broken(self.contract.hypotheses)):
+            draw = self._large_arrays if recipe.sizes else self._arrays
+            case = Case(recipe.kind, sizes, draw(recipe, sizes, dice, attempt), reshaped)
+            if not (broken := case.data.broken(self.layout.to_test(case.kind))):
                 return case
             is_equation = any(fact.relation is Relation.EQUAL and not uses(fact.sides, Op.RANK) for fact in broken)
-            if (is_equation or (attempt == ATTEMPTS - 1 and kind == TALL)) and (met := self._witnessed(case, broken)):
-                return met
+            if is_equation and recipe.sizes:
+                return None
+            if (is_equation or (attempt == ATTEMPTS - 1 and case.kind == TALL)) and (
+                met := self._witnessed(case, broken)
+            ):
+                return replace(met, reshaped=None)
         return None
 
-    def _sizes(self, kind: str, rng: Generator) -> Sizes | None:
-        rules = [fact for fact in self.contract.hypotheses if not any(map(free, fact.sides))]
+    def _sizes(self, recipe: Recipe, dice: Dice) -> Sizes | None:
+        layout = self.layout
+        if recipe.sizes:
+            return recipe.sizes
+        # In another form, equal sizes or a size of 1 could let broadcasting succeed by accident.
+        least = 2 if recipe.kind in FORMS else 1
         for attempt in range(200):
-            sizes = {name: int(rng.integers(1, 4 + attempt // 20)) for name in self.names}
-            if attempt < 100:
-                is_wide = kind == WIDE or self.is_constraint
-                p = int(rng.integers(3, 7) if is_wide else rng.integers(1 if kind == TALL else 2, 5))
-                most = p - self.is_constraint  # Wide includes square, where a transpose changes no shape.
-                n = int(rng.integers(1, most + 1) if is_wide else p + rng.choice([2, 2, 3, 4, 5, 7, 12, 30]))
-                sizes |= dict.fromkeys(self.samples.names, n) | dict.fromkeys(self.features.names, p)
-            is_shaped = all(size.value(sizes) >= 1 for size in self.dimensions)
-            if is_shaped and not Case(kind, sizes, {}).data.broken(rules):
+            sizes = {}
+            if attempt < 100 and (recipe.design == WIDE or layout.is_constraint):
+                p = dice.one_of(range(2, 7))
+                sizes = layout.sized(dice.one_of(range(1, p)), p)
+            elif attempt < 100:
+                p = dice.one_of(range(1 if recipe.kind == TALL else 2, 5))
+                sizes = layout.sized(
+                    p + dice.one_of([0, 1, 2, 2, 3, 3, 4, 5, 7, 12, 30][2 * (recipe.kind != TALL) :]), p
+                )
+            sizes |= {name: dice.one_of(range(least, 4 + attempt // 20)) for name in layout.names if name not in sizes}
+            if recipe.is_square and recipe.symbol:
+                rows, cols = recipe.symbol.shape
+                order = min(rows.value(sizes), cols.value(sizes)) + 1
+                sizes |= dict.fromkeys([*rows.names, *cols.names], order)
+            if layout.allows(sizes):
                 return sizes or {"": 1}
         return None
 
-    def _arrays(self, kind: str, sizes: Sizes, rng: Generator, attempt: int) -> dict[Term, NDArray[Any]]:
+    def _arrays(self, recipe: Recipe, sizes: Sizes, dice: Dice, attempt: int) -> dict[Term, Table]:
+        layout, kind = self.layout, recipe.kind
         # A slight penalty leaves hard data hard, and a small residual shows up the normal equations.
-        is_slight = kind not in (TALL, WIDE, INTEGERS) and attempt < 4 and rng.random() < 0.6
-        is_close = kind not in (TALL, WIDE, INTEGERS, TIES) and rng.random() < 0.6
-        design = KINDS[kind](rng, self.samples.value(sizes), self.features.value(sizes))
-        arrays = {}
-        for symbol, form in self.forms.items():
-            shape = array_shape(symbol, sizes)
-            if symbol == self.design and not form and not (attempt >= 4 and symbol.shape.is_square):
-                array = design.T if self.is_turned else design
-            elif len(shape) == 2 and (form or (attempt >= 4 and symbol.shape.is_square)):
-                array = _square(form or "definite", design if symbol == self.design else None, shape[0], rng)
-            elif not shape or (len(shape) == 1 and attempt % 2 and self._is_bounded(symbol)):
-                array = np.asarray(rng.choice(SLIGHT + ORDINARY[:1] if is_slight else ORDINARY, shape))
-                array = -array if not shape and attempt % 4 == 2 else array
-            elif is_close and self.design and symbol.shape.rows == self.samples != self.features:
-                array = design @ rng.integers(-3, 4, (design.shape[1], *shape[1:])).astype(float)
-                array += rng.choice([0, 1e-6, 1e-3]) * decimals(rng, *shape)
+        is_hard = kind in DESIGNS and kind not in (TALL, WIDE, INTEGERS)
+        is_slight = is_hard and attempt < TAME and dice.chance(0.6)
+        is_close = is_hard and kind != TIES and dice.chance(0.6)
+        is_fortran = dice.chance(0.5)
+        unit = dice.one_of(UNITS) if kind == BADLY_SCALED else 1
+        # Scalars come first, so that their choices stay in place while the arrays shrink.
+        arrays = {s: self._numbers(s, (), dice, attempt, is_slight) for s in layout.structures if s.is_scalar}
+        arrays = {s: a * unit ** dice.one_of([0, 2]) for s, a in arrays.items()}
+        design = DESIGNS[recipe.design](dice, layout.samples.value(sizes), layout.features.value(sizes))
+        for symbol, structure in layout.structures.items():
+            if not (shape := array_shape(symbol, sizes)):
+                continue
+            if kind == DIAGONAL and symbol == recipe.symbol:
+                array = np.diag(dice.array(ORDINARY + (0.0,) * (structure != "definite"), shape[0]))
+            elif structure or (attempt >= TAME and symbol.shape.is_square):
+                array = _square(structure or "definite", design if symbol == layout.design else None, shape[0], dice)
+            elif symbol == layout.design:
+                array = design.T if layout.is_turned else design
+            elif self._is_made_positive(symbol, shape, attempt):
+                array = self._numbers(symbol, shape, dice, attempt, is_slight)
+            elif is_close and layout.design and symbol.shape.rows == layout.samples != layout.features:
+                noise = dice.one_of([0, 1e-3, 1e-6])
+                array = design @ dice.array(whole(3), design.shape[1], *shape[1:]) + noise * decimals(dice, *shape)
             else:
-                array = rng.integers(-3, 4, shape) if kind in (INTEGERS, TIES) else decimals(rng, *shape)
+                array = dice.array(whole(3), *shape) if kind in (INTEGERS, TIES) else decimals(dice, *shape)
                 array = array * 10**4 if kind == INTEGERS else array * (1e-6 if is_slight and len(shape) == 2 else 1.0)
                 array = array.astype(design.dtype)
-            arrays[symbol] = np.asarray(array, order="F" if rng.random() < 0.5 else "C")
-        if kind == BADLY_SCALED:
-            unit = 10.0 ** (rng.choice([-1, 1]) * rng.integers(4, 25))
-            arrays = {s: np.asarray(a * (unit if a.ndim else unit ** rng.choice([0, 2]))) for s, a in arrays.items()}
-        return arrays
+            arrays[symbol] = array * unit
+        if recipe.symbol and recipe.change and not (recipe.is_square and len(set(arrays[recipe.symbol].shape)) > 1):
+            arrays[recipe.symbol] = recipe.change(np.asarray(arrays[recipe.symbol]))
+        return {symbol: np.asarray(array, order="F" if is_fortran else "C") for symbol, array in arrays.items()}
 
-    def _is_bounded(self, symbol: Term) -> bool:
-        orders = (fact for fact in self.contract.hypotheses if fact.relation is not Relation.EQUAL)
-        return any(symbol in free(side) for fact in orders for side in fact.sides)
+    def _is_made_positive(self, symbol: Term, shape: tuple[int, ...], attempt: int) -> bool:
+        """A vector in an inequality is so at every other attempt, and at the first if the bound is its own."""
+        return len(shape) == 1 and symbol in self.layout.bounded and attempt % 2 != (symbol in self.layout.penalties)
+
+    def _numbers(self, symbol: Term, shape: tuple[int, ...], dice: Dice, attempt: int, is_slight: bool) -> Table:
+        numbers = dice.array(FRACTIONS if attempt >= ATTEMPTS - 2 else SLIGHT if is_slight else ORDINARY, *shape)
+        is_negative = attempt in (2, 5) if symbol in self.layout.bounded else dice.chance(0.3)
+        return -numbers if is_negative else numbers
+
+    def _large_arrays(self, recipe: Recipe, sizes: Sizes, dice: Dice, attempt: int) -> dict[Term, Table]:
+        """Well conditioned, so that size is all that is tested."""
+        layout, dice, arrays = self.layout, dice.in_bulk(), {}
+        design = eighths(dice, layout.samples.value(sizes), layout.features.value(sizes))
+        for symbol, structure in layout.structures.items():
+            shape = array_shape(symbol, sizes)
+            if not shape or self._is_made_positive(symbol, shape, attempt):
+                array = dice.array(FRACTIONS if attempt > 1 else (2.0, 3.0, 0.5), *shape)
+            elif symbol.shape.is_square:
+                tie = dice.array([0.125, -0.125], shape[0]) * (structure != "diagonal")
+                array = np.diag(dice.array([1.0, 2.0, 4.0], shape[0])) + np.outer(tie, tie)
+            elif symbol == layout.design:
+                array = design.T if layout.is_turned else design
+            elif layout.design and shape == design.shape[:1] and attempt < 2:
+                # The coefficients drift down the rows, so that no part of them gives the answer of the whole.
+                drift = np.round(np.linspace(0, 16, len(design))) / 8
+                array = drift * (design @ dice.array([0.5, -0.5], design.shape[1])) + eighths(dice, *shape) / 4
+            else:
+                array = eighths(dice, *shape)
+            arrays[symbol] = np.asarray(array * recipe.unit)
+        return arrays
 
     def _witnessed(self, case: Case, broken: Sequence[Statement]) -> Case | None:
         """The case with the symbols of those hypotheses replaced by an exact example, rounded."""
@@ -150,27 +161,14 @@ class Drawer:
         )
 
 
-def _form(symbol: Term, hypotheses: Sequence[Statement]) -> str:
-    """What the hypotheses say of a square matrix by itself."""
-    if symbol.is_scalar or not symbol.shape.is_square:
-        return ""
-    oriented, zero = [fact.oriented() for fact in hypotheses], build.zero(symbol.shape)
-    forms = {
-        "diagonal": [is_diagonal(symbol)],
-        "definite": [Statement(symbol, Relation.GREATER, zero)],
-        "semidefinite": [Statement(symbol, Relation.AT_LEAST, zero)],
-        "symmetric": [symmetric(symbol), Statement(build.transpose(symbol), Relation.EQUAL, symbol)],
-    }
-    return next((form for form, facts in forms.items() if any(fact in oriented for fact in facts)), "")
-
-
-def _square(form: str, design: NDArray[Any] | None, order: int, rng: Generator) -> NDArray[Any]:
-    """A matrix of that form. If it is the one to be made hard, it takes its columns' lengths from the design."""
-    if form == "diagonal":
-        return np.diag(rng.choice(ORDINARY, order))
-    factor = rng.integers(-3, 4, (order - int(form == "semidefinite" and rng.random() < 0.4), order))
-    square = factor.T @ factor + np.diag(rng.integers(1, 4, order)) * (form != "semidefinite")
-    square = factor + factor.T if form == "symmetric" and rng.random() < 0.3 else square
+def _square(structure: str, design: Table | None, order: int, dice: Dice) -> Table:
+    """A matrix of that structure. If it is the one to be made hard, it takes its columns' lengths from the design."""
+    if structure == "diagonal":
+        return np.diag(dice.array(ORDINARY, order))
+    is_singular, is_indefinite = (structure == name and dice.chance(0.35) for name in ("semidefinite", "symmetric"))
+    factor = dice.array(whole(3), order - is_singular, order)
+    square = factor + factor.T if is_indefinite else factor.T @ factor
+    square += np.diag(dice.array([1, 2, 3], order)) if structure != "semidefinite" else 0
     if design is None or design.dtype.kind == "i":
         return square.astype(float if design is None else design.dtype) * (1 if design is None else 10**4)
     units = np.ldexp(1.0, np.frexp(np.abs(design).max(axis=0))[1] // 2)

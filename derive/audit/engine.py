@@ -2,28 +2,37 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from math import prod
 from types import ModuleType
 from typing import Any
 
 from derive.audit.calling import Subject
+from derive.audit.case import Case
 from derive.audit.contracts import Contract, Formula, Optimum
 from derive.audit.drawing import Drawer
+from derive.audit.effort import QUICK, THOROUGH, Effort
 from derive.audit.findings import Diagnosis
 from derive.audit.judging import FULL, HOPELESS, STABLE, Fault, Judge, Standard, Trial
-from derive.audit.kinds import KINDS, TALL
+from derive.audit.kinds import LARGE
+from derive.audit.layout import Layout
 from derive.audit.paths import PATHS
 from derive.audit.properties import Properties
 from derive.audit.quadratic import NotQuadratic
 from derive.audit.report import Check, Digits, Finding, Report, digits_of
+from derive.audit.truth import Truth
 from derive.proof.derivation import Derivation
 from derive.proof.functions import Export
 from derive.terms import InputError, LimitError
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"
-# Cases of each kind. There are twice as many tall ones, on which a wrong formula is plainest.
-THOROUGH, QUICK = 12, 5
+ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS = "an optimum or a refusal", "large sizes", "other forms"
+GENERATED = Standard(is_generated=True)
+# The textbook formula squares the condition number, so half of the digits are all that it can promise.
+TEXTBOOK = Standard(1e-7, is_textbook=True)
 MOST_ENTRIES = 5_000
 FEWEST_CASES = 5
+Functions = ModuleType | Mapping[str, Any]
 
 
 def audit_function(
@@ -43,23 +52,35 @@ def audit_function(
         raise InputError(f"digits must be more than 1 and at most 13, not {digits}")
     name = name or getattr(function, "__name__", "").strip("<>").replace("lambda", "") or role
     standard = Standard(STABLE if digits is None else 10.0**-digits)
-    return _audit(function, name, derivation, role, standard, THOROUGH, against or derivation.title)
+    return Bench(derivation, role, THOROUGH).report(function, name, standard, against)
 
 
-def check_generated(function: Callable[..., Any], derivation: Derivation, role: str = "solve") -> Report:
+def check_generated(
+    function: Callable[..., Any], derivation: Derivation, role: str = "solve", textbook: bool = False
+) -> Report:
     """Test generated code, which must keep nearly all digits, and return the least norm with a warning."""
-    return _audit(function, role, derivation, role, Standard(is_generated=True), QUICK, derivation.title)
+    return Bench(derivation, role, QUICK).report(function, role, TEXTBOOK if textbook else GENERATED)
 
 
-def check_module(derivation: Derivation, module: ModuleType | Mapping[str, Any]) -> list[Report]:
+def check_module(derivation: Derivation, module: Functions) -> list[Report]:
     """A report for each function that the derivation offers. One that cannot be tested does not pass."""
-    functions = module if isinstance(module, Mapping) else vars(module)
-    reports = []
+    return check_forms(derivation, module, {})[0]
+
+
+def check_forms(
+    derivation: Derivation, production: Functions, textbook: Functions
+) -> tuple[list[Report], list[Report]]:
+    """The reports on each form, from the same cases. Not every function has a textbook form."""
+    forms = [module if isinstance(module, Mapping) else vars(module) for module in (production, textbook)]
+    reports: tuple[list[Report], list[Report]] = ([], [])
     for role in roles(derivation):
-        try:
-            reports.append(check_generated(functions[role], derivation, role))
-        except InputError as error:
-            reports.append(Report(role, derivation.title, {}, [], [], [Finding(Fault.UNTESTED, str(error))], []))
+        bench = Bench(derivation, role, QUICK)
+        for functions, standard, found in zip(forms, (GENERATED, TEXTBOOK), reports, strict=True):
+            if standard is GENERATED or role in functions:
+                try:
+                    found.append(bench.report(functions[role], role, standard))
+                except InputError as error:
+                    found.append(Report(role, derivation.title, {}, [], [], [Finding(Fault.UNTESTED, str(error))], []))
     return reports
 
 
@@ -92,73 +113,92 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
     raise InputError(f"{derivation.title} has no function called {role} to compare with; {has}")
 
 
-def _audit(
-    function: Callable[..., Any],
-    name: str,
-    derivation: Derivation,
-    role: str,
-    standard: Standard,
-    count: int,
-    against: str,
-) -> Report:
-    try:
-        contract = contract_for(derivation, role)
-        judge, drawer = Judge(Subject(function, contract.parameters, name), contract, standard), Drawer(contract)
-        trials = _trials(judge, drawer, count)
-        diagnosis = Diagnosis(judge, drawer, trials, against)
-        findings = diagnosis.findings()
-    except NotQuadratic:
-        form = "a quadratic with linear equality constraints, a quadratic plus a 1-norm, or a Gaussian likelihood"
-        raise InputError(f"there is no exact solve for this objective: it must be {form}") from None
-    checks = [
-        Check(EXACT_SOLVE, len(trials), not any(trial.fault for trial in trials)),
-        Check(UNCHANGED, len(trials), not any(trial.outcome.changed for trial in trials)),
-    ]
-    judged = [t for t in trials if t.allowed < HOPELESS and t.fault is not Fault.OVERFLOW]
-    for check, holds in Properties(contract).checks().items():
-        verdicts = [(trial, holds(judge.subject, trial, trial.answer)) for trial in judged if trial.answer]
-        broken = [trial for trial, verdict in verdicts if verdict is False]
-        if ran := sum(verdict is not None for _, verdict in verdicts):
-            checks.insert(-1, Check(check, ran, not broken))
-        if broken and not findings:
-            example = diagnosis.example(min(broken, key=lambda trial: trial.case.entries))
-            findings.append(Finding(Fault.PROPERTY, f'"{check}" fails on {len(broken)} of {ran} inputs.', example))
-    kinds = dict(Counter(trial.case.kind for trial in trials))
-    return Report(name, against, kinds, checks, _digits(trials), findings, _notes(trials, standard))
+class Bench:
+    """The cases for one function of a derivation, with their exact answers."""
+
+    def __init__(self, derivation: Derivation, role: str, effort: Effort) -> None:
+        self.derivation, self.role, self.effort = derivation, role, effort
+
+    @cached_property
+    def drawer(self) -> Drawer:
+        contract = contract_for(self.derivation, self.role)
+        fixed = {
+            term: prod(max(size.constant, 1) for size in term.shape) for term in (*contract.symbols, *contract.results)
+        }
+        if any(entries > (60 if term in contract.results else MOST_ENTRIES) for term, entries in fixed.items()):
+            raise LimitError("its fixed sizes are too large to solve exactly; write them as letters, such as n and p")
+        return Drawer(Layout(contract), self.effort)
+
+    @cached_property
+    def solved(self) -> list[tuple[Case, Truth | None]]:
+        return [(case, self.drawer.contract.truth_at(case.data, case.kind)) for case in self.drawer.cases()]
+
+    def report(self, function: Callable[..., Any], name: str, standard: Standard, against: str = "") -> Report:
+        against = against or self.derivation.title
+        try:
+            contract = self.drawer.contract
+            judge = Judge(Subject(function, contract.parameters, name), contract, standard)
+            trials = [trial for case, truth in self.solved if (trial := judge(case, truth))]
+            if len(trials) < FEWEST_CASES:
+                raise InputError("no data could be made that meet the hypotheses and have an optimum")
+            diagnosis = Diagnosis(judge, self.drawer.layout, trials, against)
+            findings = diagnosis.findings()
+        except NotQuadratic:
+            form = "a quadratic with linear equality constraints, a quadratic plus a 1-norm, or a Gaussian likelihood"
+            raise InputError(f"there is no exact solve for this objective: it must be {form}") from None
+        checks = _direct_checks(trials, standard)
+        small = (t for t in trials if t.case.kind not in LARGE and not t.truth.open_gauges)
+        judged = [t for t in small if t.allowed < HOPELESS and t.fault is not Fault.OVERFLOW]
+        for check, holds in Properties(contract).checks().items():
+            verdicts = [(trial, holds(judge.subject, trial, trial.answer)) for trial in judged if trial.answer]
+            broken = [trial for trial, verdict in verdicts if verdict is False]
+            if ran := sum(verdict is not None for _, verdict in verdicts):
+                checks.append(Check(check, ran, not broken))
+            if broken and not findings:
+                example = diagnosis.example(min(broken, key=lambda trial: trial.case.entries))
+                findings.append(Finding(Fault.PROPERTY, f'"{check}" fails on {len(broken)} of {ran} inputs.', example))
+        checks.append(Check(UNCHANGED, len(trials), not any(trial.outcome.changed for trial in trials)))
+        kinds = dict(Counter(trial.case.kind for trial in trials))
+        return Report(name, against, kinds, checks, _digits(trials), findings, _notes(trials, standard))
 
 
-def _trials(judge: Judge, drawer: Drawer, count: int) -> list[Trial]:
-    shapes = [term.shape for term in (*judge.contract.symbols, *judge.contract.results)]
-    if any(max(rows.constant, 1) * max(cols.constant, 1) > MOST_ENTRIES for rows, cols in shapes) or any(
-        max(r.shape.rows.constant, 1) * max(r.shape.cols.constant, 1) > 60 for r in judge.contract.results
-    ):
-        raise LimitError("its fixed sizes are too large to solve exactly; write them as letters, such as n and p")
-    cases = [case for kind in KINDS for case in drawer.examples(kind, 2 * count if kind == TALL else count)]
-    trials = [trial for case in cases if (trial := judge(case))]
-    if len(trials) < FEWEST_CASES:
-        raise InputError("no data could be made that meet the hypotheses and have an optimum")
-    return trials
+def _direct_checks(trials: Sequence[Trial], standard: Standard) -> list[Check]:
+    def name(trial: Trial) -> str:
+        if trial.case.kind in LARGE:
+            return LARGE_SIZES
+        if trial.case.reshaped:
+            return OTHER_FORMS
+        return ANY_OPTIMUM if trial.is_open and not standard.is_generated else EXACT_SOLVE
+
+    groups = {
+        check: [t for t in trials if name(t) == check] for check in (EXACT_SOLVE, ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS)
+    }
+    return [Check(check, len(group), not any(t.fault for t in group)) for check, group in groups.items() if group]
 
 
 def _digits(trials: Sequence[Trial]) -> list[Digits]:
     return [
         Digits(t.case.kind, t.truth.condition, digits_of(t.error), digits_of(t.allowed) if t.allowed < HOPELESS else 0)
         for t in trials
-        if t.truth.is_unique and t.answer is not None and t.fault is not Fault.OVERFLOW
+        if t.truth.is_unique
+        and t.truth.entries
+        and t.answer is not None
+        and t.fault is not Fault.OVERFLOW
+        and not t.case.reshaped
     ]
 
 
 def _notes(trials: Sequence[Trial], standard: Standard) -> list[str]:
-    fine = [trial for trial in trials if not trial.fault]
+    fine = [trial for trial in trials if not trial.fault and not trial.case.reshaped]
     many = [trial for trial in fine if not trial.truth.is_unique]
     least = max(1e3 * FULL, standard.precision)
     counts = {
         "it prints on {} of the inputs": sum(trial.outcome.printed for trial in trials),
         "on {} of the inputs it returns the least in norm of many minimisers": sum(t.error <= least for t in many),
         "on {} of the inputs it returns another of many minimisers": sum(
-            t.answer is not None and t.error > least for t in many if standard.precision <= STABLE
+            t.answer is not None and t.error > least for t in many
         ),
-        "on {} of the inputs, ill-conditioned or with no one answer, it gives none": sum(
+        "on {} of the inputs, ill-conditioned, out of range or with no one answer, it gives none": sum(
             t.answer is None for t in fine
         ),
         "on {} of the inputs the conditioning leaves no digit to ask for": sum(

@@ -5,27 +5,32 @@ from statistics import median
 
 from derive.audit.calling import returned_text, shape_text
 from derive.audit.case import Array
-from derive.audit.drawing import Drawer
-from derive.audit.judging import HOPELESS, Fault, Judge, Trial
+from derive.audit.judging import HOPELESS, OFF, Fault, Judge, Trial
 from derive.audit.kinds import BADLY_SCALED, INTEGERS
+from derive.audit.layout import Layout
 from derive.audit.neighbours import Neighbours
 from derive.audit.report import Finding, digits_of
-from derive.audit.shrinking import pasteable, shrink
+from derive.audit.shrinking import shrink
 
 _BREAKDOWNS = (Fault.RAISES, Fault.EXITS, Fault.SHAPE, Fault.NOT_FINITE)
-_SYMPTOMS = (Fault.OVERFLOW, Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.NOT_LEAST, Fault.NO_WARNING)
+_SYMPTOMS = (Fault.OVERFLOW, Fault.FORM, Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.NOT_LEAST, Fault.NO_WARNING)
 
 
 class Diagnosis:
-    def __init__(self, judge: Judge, drawer: Drawer, trials: Sequence[Trial], against: str) -> None:
-        self.judge, self.drawer, self.trials, self.against = judge, drawer, trials, against
-        self.easy = [t for t in trials if t.truth.is_easy and t.case.kind not in (BADLY_SCALED, INTEGERS)]
+    def __init__(self, judge: Judge, layout: Layout, trials: Sequence[Trial], against: str) -> None:
+        self.judge, self.layout, self.trials, self.against = judge, layout, trials, against
+        plain = (t for t in trials if t.case.kind not in (BADLY_SCALED, INTEGERS) and not t.case.reshaped)
+        self.easy = [trial for trial in plain if trial.truth.is_easy]
 
     def findings(self) -> list[Finding]:
+        if not any(trial.fault or trial.answer for trial in self.trials):
+            return [self._finding(Fault.RAISES, lambda trial: trial.answer is None)]  # Each refusal alone was fair.
         faults = {trial.fault for trial in self.trials}
         neighbour = self._neighbour(_is_off)
         # An iteration that stops early is off too, but seldom by much, and it solves no neighbouring problem.
-        is_wrong = Fault.WRONG in faults or bool(neighbour) or (Fault.DIGITS in faults and self._usual_error() > 1e-2)
+        # And it is never exact on most easy inputs, but off on some.
+        is_unlike_a_stop = not 1e-13 < self._usual_error() < 1e-2 and any(map(_is_off, self.easy))
+        is_wrong = Fault.WRONG in faults or bool(neighbour) or is_unlike_a_stop
         found = [self._wrong_formula(neighbour)] if is_wrong else []
         # Digits are beside the point until the function gives the right answer on easy data.
         is_working = not is_wrong and not any(trial.fault in _BREAKDOWNS for trial in self.easy)
@@ -49,10 +54,10 @@ class Diagnosis:
             return fails(trial) and (is_clear or trial.fault is not Fault.DIGITS)
 
         start = min(filter(fails_clearly, self.trials), key=lambda t: (t.case.kind == BADLY_SCALED, t.case.entries))
-        return shrink(start, fails_clearly, self.judge, self.drawer)
+        return shrink(start, fails_clearly, self.judge, self.layout)
 
     def _neighbour(self, fails: Callable[[Trial], bool]) -> str:
-        return Neighbours(self.drawer).named(list(filter(fails, self.easy)), self.against)
+        return Neighbours(self.layout).named(list(filter(fails, self.easy)), self.against)
 
     def _wrong_formula(self, neighbour: str) -> Finding:
         is_gross = any(trial.fault is Fault.WRONG for trial in self.trials)
@@ -83,14 +88,17 @@ class Diagnosis:
             Fault.NOT_FINITE: "it returns NaN or inf",
             Fault.CHANGES: f"it writes to {' and '.join(outcome.changed)}",
             Fault.OVERFLOW: "it fails on integers but not on the same numbers as floats; convert to float first",
+            Fault.FORM: f"it takes {trial.case.kind} without complaint, and gives a wrong answer",
             Fault.DIGITS: self._about_digits(),
-            Fault.NOT_OPTIMAL: "the minimiser is not unique, and it returns a point that is none of them",
+            Fault.NOT_OPTIMAL: "it returns a point that is nowhere near a minimiser"
+            if trial.truth.is_unique
+            else "the minimiser is not unique, and it returns a point that is none of them",
             Fault.NOT_LEAST: "the minimiser is not unique, and it does not return the one of least norm",
             Fault.NO_WARNING: "the optimum is not unique or not attained, and it gives no warning",
         }[fault]
 
     def example(self, trial: Trial) -> str:
-        lines = pasteable(trial.case, self.judge.subject)
+        lines = self.judge.subject.pasteable(trial.case)
         if trial.outcome.error is not None:
             lines.append(f"# raises {_error_text(trial.outcome.error)}")
         elif trial.answer is not None and trial.fault:
@@ -107,7 +115,7 @@ def _has(fault: Fault) -> Callable[[Trial], bool]:
 
 
 def _is_off(trial: Trial) -> bool:
-    return trial.fault in (Fault.WRONG, Fault.DIGITS) and trial.truth.is_easy and trial.error > 1e-3
+    return trial.fault in (Fault.WRONG, Fault.DIGITS) and trial.truth.is_easy and trial.error > OFF
 
 
 def _error_text(error: BaseException | None) -> str:

@@ -1,6 +1,6 @@
 """Whether one answer is as accurate as it should be, and if not, what kind of fault that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,18 +8,20 @@ import numpy as np
 from numpy.random import Generator
 
 from derive.audit.calling import Outcome, Subject, arrays_in, has_shapes
-from derive.audit.case import Array, Case, Data
-from derive.audit.contracts import Contract
-from derive.audit.kinds import BADLY_SCALED, INTEGERS
-from derive.audit.truth import Truth, flat
-from derive.exact.limits import NoValue
-from numeric.reference.rational import NoSolution, exact, rounded
+from derive.audit.case import Array, Case
+from derive.audit.contracts import NUDGE, Contract, Formula
+from derive.audit.forms import DIAGONAL
+from derive.audit.kinds import BADLY_SCALED, LARGE, TALL, TIES, WIDE
+from derive.audit.probing import SENSITIVITY
+from derive.audit.truth import EASY, Truth, flat
+from numeric.reference.rational import exact, rounded
 
 STABLE = 200 * 2.0**-52  # the relative change to the data that a backward-stable solver may be charged with
 FULL = 1e-11  # what a generated solver may lose, however ill-conditioned the problem
 HOPELESS = 0.1  # Where this much error is allowed, nothing is asked.
 GROSS = 0.05  # On easy data, rounding or an early stop cannot explain this.
-NUDGE = 2.0**-90
+OFF = 1e-3  # Nor can rounding alone explain this.
+TEXTBOOK_KINDS = (TALL, WIDE, TIES, *LARGE)
 
 
 class Fault(StrEnum):
@@ -30,6 +32,7 @@ class Fault(StrEnum):
     NOT_FINITE = "not finite"
     CHANGES = "changes its input"
     OVERFLOW = "integer input"
+    FORM = "another form of input"
     DIGITS = "loses digits"
     NOT_OPTIMAL = "not a minimiser"
     NOT_LEAST = "not the least norm"
@@ -42,10 +45,12 @@ class Standard(NamedTuple):
     """`precision` is the error allowed on a perfectly conditioned problem.
 
     A generated solver is held to more: nearly all digits, and the least norm with a warning where there is a choice.
+    A textbook formula is held to less: it is asked only about easy data, on which nothing overflows.
     """
 
     precision: float = STABLE
     is_generated: bool = False
+    is_textbook: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,13 +62,7 @@ class Trial:
     error: float = np.inf
     allowed: float = np.inf
     fault: Fault | None = None
-
-
-def truth_at(contract: Contract, data: Data) -> Truth | None:
-    try:
-        return contract.truth(data)
-    except (NoSolution, NoValue, OverflowError):
-        return None
+    is_open: bool = False  # No one answer is owed: there are many, or the conditioning leaves no digit.
 
 
 class Judge:
@@ -71,40 +70,87 @@ class Judge:
         self.subject, self.contract, self.standard = subject, contract, standard
         self.is_exacting = standard.is_generated and contract.is_exacting
 
-    def __call__(self, case: Case) -> Trial | None:
-        """None if the case has no answer."""
-        if (truth := truth_at(self.contract, case.data)) is None:
+    def __call__(self, case: Case, truth: Truth | None) -> Trial | None:
+        """None if the case has no answer, or says nothing about the function."""
+        if truth is None or (self.standard.is_textbook and not self._suits_textbook(case, truth)):
             return None
+        if case.reshaped:
+            return self._in_another_form(case, truth)
         trial = self._trial(case, truth)
-        if trial.fault and case.kind == INTEGERS:
+        if trial.fault and self.standard.is_textbook and self._leaves_the_range(case):
+            return None
+        if trial.fault and any(array.dtype.kind == "i" for array in case.arrays.values()):
             floats = case.with_arrays({symbol: array.astype(float) for symbol, array in case.arrays.items()})
             again = self._trial(floats, truth)
             if again.fault is None or (again.error < 1e-3 * min(trial.error, 1)):
-                return Trial(case, truth, trial.outcome, trial.answer, trial.error, trial.allowed, Fault.OVERFLOW)
+                return replace(trial, fault=Fault.OVERFLOW)
         return trial
+
+    def _suits_textbook(self, case: Case, truth: Truth) -> bool:
+        is_easy = truth.is_unique and truth.is_attained and truth.condition <= 1e3
+        return is_easy and case.kind in TEXTBOOK_KINDS and not case.data.broken(self.contract.closed_form_needs)
+
+    def _leaves_the_range(self, case: Case) -> bool:
+        with np.errstate(over="raise", under="raise"):
+            return isinstance(self.subject(case).error, FloatingPointError | OverflowError)
+
+    def _in_another_form(self, case: Case, truth: Truth) -> Trial | None:
+        """Only an answer of the right shape counts. Anything else says that the function does not take this form."""
+        assert case.reshaped is not None
+        plain = self._trial(case.plain, truth)
+        if plain.fault:
+            return plain
+        outcome = self.subject(case)
+        if not truth.is_easy or (answer := _answer(outcome, truth)) is None:
+            return None
+        error = float(truth.errors(answer).max()) if np.isfinite(flat(answer)).all() else np.inf
+        is_off = error > max(OFF, plain.allowed, 10 * plain.error)
+        if is_off and case.kind == DIAGONAL:
+            # Code that is meant only for matrices may add the vector to each row of one.
+            matrix = case.arrays[case.reshaped]
+            rows = self.subject(case.plain.with_arrays({case.reshaped: np.tile(matrix.diagonal(), (len(matrix), 1))}))
+            if (again := _answer(rows, truth)) and np.allclose(flat(again), flat(answer), equal_nan=True):
+                return None
+        return Trial(case, truth, outcome, answer, error, np.inf, Fault.FORM if is_off else None)
 
     def _trial(self, case: Case, truth: Truth) -> Trial:
         outcome = self.subject(case)
-        answer = arrays_in(outcome.returned, len(truth.shapes))
         if isinstance(outcome.error, SystemExit):
             return Trial(case, truth, outcome, fault=Fault.EXITS)
-        if outcome.error is None and (answer is None or not has_shapes(answer, truth.shapes)):
-            return Trial(case, truth, outcome, fault=Fault.SHAPE if self._must_answer(case, truth) else None)
-        if answer is None or not np.isfinite(flat(answer)).all():
-            return Trial(case, truth, outcome, fault=self._breakdown(case, truth, outcome))
-        judge = self._accuracy if truth.is_unique else self._choice
-        return Trial(case, truth, outcome, answer, *judge(case, truth, outcome, answer))
+        answer = _answer(outcome, truth)
+        if outcome.error is None and answer is None:
+            return Trial(case, truth, outcome, fault=Fault.SHAPE, is_open=not self._must_answer(case, truth))
+        if answer is None or not self._is_finite(truth, answer):
+            is_open = not self._must_answer(case, truth)
+            return Trial(case, truth, outcome, fault=self._breakdown(case, truth, outcome, is_open), is_open=is_open)
+        with np.errstate(all="ignore"):
+            error, allowed, fault = self._accuracy(case, truth, outcome, answer)
+            if not (truth.is_unique or fault):
+                error, allowed, fault = self._choice(case, truth, outcome, answer)
+            if allowed >= HOPELESS and not fault and truth.model and truth.model.is_absurd(flat(answer)[truth.places]):
+                fault = Fault.NOT_OPTIMAL
+        return Trial(case, truth, outcome, answer, error, allowed, fault, is_open=allowed >= HOPELESS)
+
+    def _is_finite(self, truth: Truth, answer: list[Array]) -> bool:
+        is_finite = np.isfinite(flat(answer))
+        return bool((is_finite | truth.undefined() if truth.open_gauges and not self.is_exacting else is_finite).all())
 
     def _must_answer(self, case: Case, truth: Truth) -> bool:
         if truth.is_unique:
-            is_owed = truth.is_attained or self.standard.is_generated
+            is_owed = (truth.is_attained and not truth.open_gauges) or self.standard.is_generated
             return is_owed and self._allowed(case, truth, closely=True)[0] < HOPELESS
         return self.is_exacting and truth.condition < 1e6
 
-    def _breakdown(self, case: Case, truth: Truth, outcome: Outcome) -> Fault | None:
-        """An iteration may say that it did not converge, and any solver may refuse a problem with no one answer."""
-        if (outcome.gave_up and not truth.is_easy) or not self._must_answer(case, truth):
+    def _breakdown(self, case: Case, truth: Truth, outcome: Outcome, is_open: bool) -> Fault | None:
+        """An iteration may say that it did not converge, and any solver may refuse a problem with no one answer.
+
+        NaN is a refusal only with a warning, as from 0/0 at a singular value of 0. Wide data have no such value.
+        """
+        is_too_large = isinstance(outcome.error, MemoryError) and case.kind in LARGE
+        if is_too_large or (outcome.gave_up and not truth.is_easy):
             return None
+        if is_open:
+            return None if outcome.error or (outcome.warned and case.kind != WIDE) else Fault.NOT_FINITE
         if truth.condition > 1e6 and not self.standard.is_generated:
             return Fault.DIGITS
         return Fault.RAISES if outcome.error else Fault.NOT_FINITE
@@ -112,30 +158,41 @@ class Judge:
     def _accuracy(
         self, case: Case, truth: Truth, outcome: Outcome, answer: list[Array]
     ) -> tuple[float, float, Fault | None]:
+        """Of all that is settled; where there are many minimisers, that may be nothing."""
         errors, allowed = truth.errors(answer), self._allowed(case, truth, closely=False)
         if self.is_exacting:
             errors[0] = max(errors[0], truth.column_error(answer))
         if (errors > allowed).any():
             allowed = self._allowed(case, truth, closely=True)
         failed = (errors > allowed) & (allowed < HOPELESS)
-        if not failed.any():
-            is_silent = self.standard.is_generated and not (truth.is_attained or outcome.warned)
-            return errors[0], allowed[0], Fault.NO_WARNING if is_silent else None
+        if not failed.any() or self._solves_a_near_problem(truth, answer):
+            is_silent = self.standard.is_generated and truth.is_unique and not (truth.is_attained or outcome.warned)
+            return errors[0], np.inf if failed.any() else allowed[0], Fault.NO_WARNING if is_silent else None
         worst = np.argmax(np.where(failed, errors, -1))
         is_wrong = truth.is_easy and errors[worst] > GROSS and case.kind != BADLY_SCALED
         if is_wrong and truth.model and any(truth.model.alphas):  # With a 1-norm, far points can be nearly optimal.
             is_wrong = truth.model.violation(flat(answer)[truth.places]) > 0.01
         return errors[worst], allowed[worst], Fault.WRONG if is_wrong else Fault.DIGITS
 
+    def _solves_a_near_problem(self, truth: Truth, answer: list[Array]) -> bool:
+        """With a 1-norm and nearly dependent columns, a far point can be optimal for all but the same data."""
+        model = truth.model
+        if self.standard.is_generated or model is None or not any(model.alphas):
+            return False
+        is_hard = not model.smooth.is_unique or model.smooth.condition > EASY
+        return is_hard and model.violation(flat(answer)[truth.places]) <= self.standard.precision
+
     def _choice(
         self, case: Case, truth: Truth, outcome: Outcome, answer: list[Array]
     ) -> tuple[float, float, Fault | None]:
         """Where there are many minimisers, any will do; but a generated solver owes the least, and a warning."""
         error, model = float(truth.errors(answer).max()), truth.model
-        if model and self.standard.precision <= STABLE:
-            violation = model.violation(flat(answer)[truth.places])
-            if violation > (FULL if self.standard.is_generated else STABLE):
-                return error, np.inf, Fault.NOT_OPTIMAL if violation > 1e-4 else Fault.DIGITS
+        violation, limit = truth.violation(answer), FULL if self.standard.is_generated else STABLE
+        if self.standard.precision > STABLE:
+            limit = self.standard.precision * truth.sensitivity
+            limit = min(limit, GROSS) if truth.condition <= EASY else limit
+        if violation > limit and limit < HOPELESS:
+            return error, np.inf, Fault.NOT_OPTIMAL if violation > 1e-4 else Fault.DIGITS
         if not self._must_answer(case, truth):
             return error, np.inf, None
         allowed = max(FULL, STABLE * truth.sensitivity)
@@ -146,6 +203,12 @@ class Judge:
 
     def _allowed(self, case: Case, truth: Truth, closely: bool) -> Array:
         """For each gauge. `closely` also measures the conditioning, which costs several exact solves."""
+        allowed = self._allowed_if_settled(case, truth, closely)
+        if not (self.is_exacting and truth.is_unique):
+            allowed[truth.open_gauges] = np.inf
+        return allowed
+
+    def _allowed_if_settled(self, case: Case, truth: Truth, closely: bool) -> Array:
         if self.is_exacting:
             # Past this, rounding the data alone could change the rank.
             is_singular = self._magnification(case, truth, entrywise=True) > 1e13 if closely else False
@@ -158,14 +221,22 @@ class Judge:
 
     def _magnification(self, case: Case, truth: Truth, entrywise: bool) -> Array:
         """How much the exact answer moves, for its size, when the data are nudged at random."""
+        if case.kind in LARGE and not isinstance(self.contract, Formula):  # made well conditioned, and slow to solve
+            return np.full(len(truth.gauges), max(SENSITIVITY, 3 * truth.sensitivity))
         rng, largest = np.random.default_rng(0), np.zeros(len(truth.gauges))
         for _ in range(4):
             nudges = {s: m + exact(_nudge(rounded(m), rng, entrywise)) for s, m in case.data.matrices.items()}
-            if (moved := truth_at(self.contract, case.data.with_values(nudges))) is None:
+            contract = self.contract.with_rounding(rng, self.standard.is_textbook)
+            if (moved := contract.truth_at(case.data.with_values(nudges), case.kind)) is None:
                 return largest + np.inf
             change = rounded(exact(moved.entries) - exact(truth.entries))[:, 0]
             largest = np.maximum(largest, truth.sizes_of(change) / NUDGE)
         return largest
+
+
+def _answer(outcome: Outcome, truth: Truth) -> list[Array] | None:
+    answer = arrays_in(outcome.returned, len(truth.shapes))
+    return answer if answer is not None and has_shapes(answer, truth.shapes) else None
 
 
 def _nudge(matrix: Array, rng: Generator, entrywise: bool) -> Array:

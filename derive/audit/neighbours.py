@@ -8,9 +8,9 @@ import numpy as np
 
 from derive.audit.calling import arrays_in, has_shapes
 from derive.audit.case import Array, Case, Sizes
-from derive.audit.drawing import Drawer
-from derive.audit.judging import Trial, truth_at
-from derive.audit.kinds import TALL
+from derive.audit.judging import Trial
+from derive.audit.kinds import LARGE, TALL
+from derive.audit.layout import Layout
 from derive.audit.truth import Truth, flat
 from derive.notation import unicode
 from derive.terms import ONE, Term
@@ -27,14 +27,15 @@ class Edit(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, drawer: Drawer) -> None:
-        self.contract, self.design = drawer.contract, drawer.design
-        self.samples, self.features = drawer.samples, drawer.features
+    def __init__(self, layout: Layout) -> None:
+        self.contract, self.design = layout.contract, layout.design
+        self.samples, self.features = layout.samples, layout.features
         self.counts = [size for size in dict.fromkeys([self.samples, self.features]) if size.names]
         self.truths: dict[tuple[str, str, Case], Truth | None] = {}
 
     def named(self, trials: Sequence[Trial], against: str) -> str:
         """ "matches ridge with λ·n", or nothing. Simpler edits are tried first."""
+        trials = [trial for trial in trials if trial.case.kind not in LARGE]
         if len(trials) < 3:
             return ""
         trials = sorted(trials, key=lambda trial: trial.case.kind != TALL)[:12]
@@ -67,7 +68,7 @@ class Neighbours:
         if key not in self.truths:
             try:
                 with np.errstate(all="raise"):
-                    self.truths[key] = truth_at(self.contract, intercept.data(edit.data(case)).data)
+                    self.truths[key] = self.contract.truth_at(intercept.data(edit.data(case)).data)
             except (FloatingPointError, np.linalg.LinAlgError):
                 self.truths[key] = None
         return self.truths[key]

@@ -9,7 +9,8 @@ from itertools import islice
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
-from derive.audit.case import Data, matrix_shape, rational
+from derive.audit.case import Data, Sizes, matrix_shape, rational
+from derive.audit.effort import work
 from derive.audit.quadratic import NotQuadratic, Quadratic, Vector
 from derive.exact.limits import PRECISION
 from derive.exact.objective import PENALTY, essence
@@ -58,9 +59,7 @@ class Objective:
             case Term(Op.EXP, [argument]):
                 return argument
             case Term(Op.DENSITY, [point, mean, spread]):
-                offset = build.sub(point, mean)
-                distance = build.mul(build.transpose(offset), build.inverse(spread), offset)
-                return build.mul(build.number(Fraction(-1, 2)), build.add(build.log(build.det(spread)), distance))
+                return build.mul(build.number(Fraction(-1, 2)), _deviance(build.sub(point, mean), spread))
             case Term(Op.DIV, [above, below]):
                 return build.sub(self._logarithm(above), self._logarithm(below))
             case Term(Op.PRODUCT, [body, index]):
@@ -82,13 +81,18 @@ class Objective:
 
         return entries
 
-    def count(self, data: Data) -> int:
-        return sum(rows * cols for rows, cols in (matrix_shape(unknown, data.sizes) for unknown in self.linear))
+    def count(self, sizes: Sizes) -> int:
+        return sum(rows * cols for rows, cols in (matrix_shape(unknown, sizes) for unknown in self.linear))
+
+    def work(self, sizes: Sizes, evaluations: int) -> int:
+        """What does not depend on the unknowns is evaluated once."""
+        terms = [self.algebraic, *self.residuals]
+        return work(terms, sizes) + evaluations * work(terms, sizes, self._varies)
 
     def quadratic(self, data: Data) -> Quadratic:
         """The problem in z. The scale only multiplies it, so 1 will do for that."""
         at = self.evaluator(data)
-        count, kinked = self.count(data), self.is_kinked
+        count, kinked = self.count(data.sizes), self.is_kinked
         return Quadratic.read(count, lambda z: at([self.algebraic], z)[0], lambda z: at(self.residuals, z), kinked)
 
     def best_scale(self, data: Data, z: Vector) -> fmpq:
@@ -107,6 +111,16 @@ class Objective:
             if not (mu * k < 0 and (A > 0 or (A == 0 and k < 0))):
                 raise NoSolution("the scale has no best value")
             return rational((-mu / (k * A)) ** arb(fmpq(1, k))) if A else fmpq(0)
+
+
+def _deviance(offset: Term, spread: Term) -> Term:
+    """log det Σ + rᵀΣ⁻¹r. Where Σ = sI, no matrix is made, so that r may be long."""
+    scalars, matrices = factors(spread) if spread.op is Op.MUL else ((), ())
+    if [matrix.op for matrix in matrices] == [Op.IDENTITY]:
+        variance, count = build.mul(*scalars), build.size(offset.shape.rows)
+        distance = build.div(build.mul(build.transpose(offset), offset), variance)
+        return build.add(build.mul(count, build.log(variance)), distance)
+    return build.add(build.log(build.det(spread)), build.mul(build.transpose(offset), build.inverse(spread), offset))
 
 
 def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq_mat
 
-from derive.audit.case import Array, Data
+from derive.audit.case import Array, Data, Sizes
 from derive.audit.contracts import Contract
 from derive.audit.objective import Objective
 from derive.audit.quadratic import Quadratic
@@ -30,6 +30,12 @@ class Path(Contract):
             raise InputError(f"{routine.name} must take all of the objective's data but for one scalar, the penalty")
         self.penalty = swept[0]
 
+    def work(self, sizes: Sizes) -> int:
+        """Whole problems are read, for each penalty or knot; and there is a small solve for each sample."""
+        count, samples = self.along.count(sizes), self.arguments[0].shape.rows.value(sizes)
+        penalties = self.arguments[2].shape.rows.value(sizes) if self.arguments[2:] else 1
+        return penalties * (self.along.work(sizes, (count + 2) ** 2) + samples * 300 * count**2)
+
     def model_at(self, data: Data, penalty: object) -> Quadratic:
         return self.along.quadratic(data.with_values({self.penalty: exact(penalty)}))
 
@@ -52,21 +58,32 @@ class LeaveOneOutPath(Path):
         gauges = [
             gauge(len(entries), range(end - len(g), end), s) for g, end, s in zip(groups, ends, sizes, strict=True)
         ]
+        rows = [list(range(k * X.ncols(), (k + 1) * X.ncols())) for k in range(len(models))]
+        many = [k for k, model in enumerate(models) if not model.is_unique]
+        unpredictable = [k for k, penalty in enumerate(penalties.entries()) if not penalty and _has_lone_row(X)]
         return Truth(
             entries,
             [(len(models), X.ncols()), (len(models),)],
             np.array(gauges),
             max(model.condition for model in models),
             max(model.sensitivity(size) for model, size in zip(models, sizes, strict=False)),
-            all(model.is_unique for model in models),
+            is_unique=not many,
+            open_gauges=[*many, *(len(models) + k for k in {*many, *unpredictable})],
+            choices=[(models[k], rows[k]) for k in many],
         )
+
+
+def _has_lone_row(X: fmpq_mat) -> bool:
+    """Whether some row lies outside the span of the others. With no penalty, they then say nothing about it."""
+    gram, rows = X.transpose() * X, (fmpq_mat([row]) for row in X.tolist())
+    return any((gram - row.transpose() * row).rank() < gram.rank() for row in rows)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Knots(Truth):
     """The function chooses the knots, so its rows are held to the optimality conditions at them and between them."""
 
-    smooth: Quadratic  # the problem at a penalty of 1
+    at_one: Quadratic  # the problem at a penalty of 1
 
     def errors(self, answer: Sequence[Array]) -> Array:
         knots, rows = answer
@@ -77,7 +94,7 @@ class Knots(Truth):
         return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
 
     def _at(self, knot: float) -> Quadratic:
-        model = self.smooth
+        model = self.at_one
         alphas = [alpha * number(knot) for alpha in model.alphas]
         return Quadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
 
@@ -92,9 +109,8 @@ class KnottedPath(Path):
         model = self.model_at(data, 1)
         top = max(abs(g) / alpha for g, alpha in zip(model.g.entries(), model.alphas, strict=True))
         size = float(model.lengths.max() * np.sqrt(2 * abs(float(model.constant)))) or 1.0
-        unpenalised = Quadratic(model.H, model.g, [], model.constant, model.C, fmpq_mat(0, 1))
         shapes = [(None,), (None, model.H.nrows())]
-        return Knots([top], shapes, np.array([[1 / size]]), unpenalised.condition, 1.0, smooth=model)
+        return Knots([top], shapes, np.array([[1 / size]]), model.smooth.condition, 1.0, at_one=model)
 
 
 def _halfway(values: Array) -> Array:

@@ -8,22 +8,18 @@ import numpy as np
 
 from derive.audit.calling import Subject
 from derive.audit.drawing import Drawer
+from derive.audit.effort import THOROUGH
 from derive.audit.engine import EXACT_SOLVE, UNCHANGED, contract_for, roles
-from derive.audit.judging import truth_at
-from derive.audit.kinds import KINDS, TALL
+from derive.audit.kinds import TALL
+from derive.audit.layout import Layout
 from derive.audit.properties import NEARBY, ORDER, SCALING, SVD, Properties
-from derive.audit.shrinking import pasteable
 from derive.proof.derivation import Derivation
 from derive.terms import InputError
-
-# The textbook formula squares the condition number, so half of the digits are all that it can promise.
-TEXTBOOK_DIGITS = 7
 
 _HEAD = '''\
 """Property tests of a generated solver, written by `derive code --tests`. Run them with pytest.
 
-Seeded inputs of these kinds are solved exactly, from the derivation's objective:
-{kinds}.
+Seeded inputs of many kinds and sizes are solved exactly, from the derivation's objective.
 """
 
 import runpy
@@ -48,6 +44,12 @@ _TEST = '''
 def test_{role}_{name}({role}_report):
     """{says}"""
     {role}_report.require("{check}")
+'''
+_WHOLE = '''
+
+def test_{role}_passes_the_whole_audit({role}_report):
+    """That includes sizes in the hundreds."""
+    {role}_report.require()
 '''
 _CHECKS = {
     EXACT_SOLVE: ("matches_exact_arithmetic", "To the digits that the conditioning of each input allows."),
@@ -79,14 +81,14 @@ def pytest_source(
         return _quoted(Path(os.path.relpath(Path(path).resolve(), Path(tests_path).resolve().parent)).as_posix())
 
     source = f"HERE / {relative(against)}" if isinstance(against, Path) else _quoted(against)
-    kinds = ", ".join(KINDS).replace(" mixed", "\nmixed")
-    text = _HEAD.format(kinds=kinds, solver=relative(solver_path), against=source)
-    standard = f"digits={TEXTBOOK_DIGITS}" if textbook else "generated=True"
+    text = _HEAD.format(solver=relative(solver_path), against=source)
+    standard = "textbook=True" if textbook else "generated=True"
     for role in roles(derivation):
         text += _example(derivation, role) + _FIXTURE.format(role=role, standard=standard)
         for check in (EXACT_SOLVE, *Properties(contract_for(derivation, role)).checks(), UNCHANGED):
             name, says = _CHECKS[check]
             text += _TEST.format(role=role, name=name, says=says, check=check)
+        text += _WHOLE.format(role=role)
     return text
 
 
@@ -96,11 +98,13 @@ def _quoted(text: str) -> str:
 
 def _example(derivation: Derivation, role: str) -> str:
     contract = contract_for(derivation, role)
-    cases = sorted(Drawer(contract).examples(TALL, 24), key=lambda case: (1 in case.sizes.values(), case.entries))
+    cases = sorted(
+        Drawer(Layout(contract), THOROUGH).cases(TALL), key=lambda case: (1 in case.sizes.values(), case.entries)
+    )
     for case in cases:
-        if (truth := truth_at(contract, case.data)) and truth.is_easy and truth.values.any() and truth.parts():
+        if (truth := contract.truth_at(case.data)) and truth.is_easy and truth.values.any() and truth.parts():
             names = [f"found_{k + 1}" for k in range(len(truth.shapes))] if len(truth.shapes) > 1 else ["found"]
-            *setup, call = pasteable(case, Subject(lambda *_: None, contract.parameters, role))
+            *setup, call = Subject(lambda *_: None, contract.parameters, role).pasteable(case)
             close = f"rtol=1e-9, atol={1e-12 * np.abs(truth.values).max():.0e}, strict=True"
             asserts = [
                 f"    expected = {part.tolist()}\n    np.testing.assert_allclose({name}, expected, {close})"

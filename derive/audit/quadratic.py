@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -62,6 +62,11 @@ class Quadratic:
         return (z.transpose() * (self.H * z / 2 - self.g))[0, 0] + kinks + self.constant
 
     @cached_property
+    def smooth(self) -> Quadratic:
+        """Without the 1-norm."""
+        return replace(self, alphas=[])
+
+    @cached_property
     def minimiser(self) -> fmpq_mat:
         """The one of least norm. Raises NoSolution."""
         if any(self.alphas):
@@ -116,6 +121,16 @@ class Quadratic:
             misses = np.abs(np.append(c - C.T @ svd.least_squares(C.T, c, self.C.rank()), C @ z - d))
             scales = np.append(scales, np.full_like(d, np.abs(C).max() * np.abs(z).sum() + np.abs(d).max()))
         return float((misses / np.where(scales, scales, 1)).max())
+
+    def spread(self, z: Array) -> float:
+        """1 + ‖X‖·‖z‖/‖y‖ for least squares: the factor by which rounding in the residual exceeds that in y."""
+        return float(1 + self.lengths.max() * np.abs(z).sum() / (np.sqrt(2 * abs(float(self.constant))) or 1))
+
+    def is_absurd(self, z: Array) -> bool:
+        """Whether z is far from stationary, and much worse than 0. Neither rounding nor an early stop explains that."""
+        best = self.value(self.minimiser)
+        is_worse = self.value(exact(z)) - best > 10 * (abs(self.constant - best) + abs(self.constant))
+        return not self.C.nrows() and is_worse and self.violation(z) > 0.05
 
     @cached_property
     def lengths(self) -> Array:

@@ -6,10 +6,15 @@ from math import floor, log10
 from typing import Any
 
 MOST_DIGITS = 16.0
+_LONGEST_ROW = 2000
 
 
 def digits_of(error: float) -> float:
     return round(min(max(0.0, -log10(max(error, 1e-99))), MOST_DIGITS), 1)
+
+
+def _indented(row: str) -> str:
+    return f"    {row}" if len(row) <= _LONGEST_ROW else f"    {row[:100]} …  # The report's JSON has it whole."
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,11 @@ class Report:
     def passed(self) -> bool:
         return not self.findings
 
+    @property
+    def verdict(self) -> str:
+        """In the words of a claim's. It is unknown where no test could be made."""
+        return "proved" if self.passed else "refuted" if self.kinds else "unknown"
+
     def __bool__(self) -> bool:
         """So that `assert report` cannot pass by accident."""
         return self.passed
@@ -63,6 +73,8 @@ class Report:
 
     @property
     def summary(self) -> str:
+        if not self.kinds:
+            return f"{self.name} was not tested"
         if self.findings:
             faults = "; ".join(f"{f.kind} ({f.neighbour})" if f.neighbour else f.kind for f in self.findings)
             return f"{self.name} fails: {faults}"
@@ -76,7 +88,7 @@ class Report:
         for finding in self.findings:
             lines.append(f"{finding.kind}: {finding.says}")
             if finding.example:
-                lines += ["The smallest failing input found:", *(f"    {row}" for row in finding.example.split("\n"))]
+                lines += ["The smallest failing input found:", *map(_indented, finding.example.split("\n"))]
             lines.append("")
         if self.checks:
             lines += [f"{'check':<27}inputs"]

@@ -1,93 +1,88 @@
-"""The smallest input that still shows a fault, as code to paste."""
+"""The smallest input that still shows a fault. Hypothesis chooses what to keep of its rows, columns and digits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from derive.audit.calling import Subject
 from derive.audit.case import Case, array_shape
-from derive.audit.drawing import Drawer
+from derive.audit.dice import Dice, least
 from derive.audit.judging import Judge, Trial
+from derive.audit.kinds import Table
+from derive.audit.layout import Layout
+from derive.audit.probing import Probed
 from derive.terms import ONE, Size
 
-MOST_TRIALS = 400
+MOST_TRIALS = 400  # A large case counts as many.
+ROUNDS = 3
+FEW_ROWS, FEW_ENTRIES = 8, 24  # Up to these, each is a choice of its own.
 
 
-def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge, drawer: Drawer) -> Trial:
-    """Drop rows and columns, and simplify entries, for as long as the hypotheses hold and the fault stays."""
-    budget, seen = MOST_TRIALS, set()
-    while True:
-        for case in (*_smaller(trial.case, drawer), *_plainer(trial.case)):
-            key = repr([dict(case.sizes), *(array.tolist() for array in case.arrays.values())])
-            if key in seen or case.data.broken(judge.contract.hypotheses):
-                continue
-            seen.add(key)
-            if (budget := budget - 1) < 0:
-                return trial
-            if (found := judge(case)) and fails(found):
-                trial = found
-                break
-        else:
-            return trial
+def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge, layout: Layout) -> Trial:
+    """Each round starts from the last one's result, so there are fewer choices to make."""
+    is_probed = isinstance(trial.truth, Probed)
+    if is_probed and trial.answer is None:  # Probes could not tell when a refusal becomes fair.
+        return trial
+    tried: dict[object, Trial | None] = {_key(trial.case): trial}
+    budget = MOST_TRIALS
+
+    def simpler(case: Case, dice: Dice) -> Case | None:
+        return _simpler(case, layout, not is_probed, dice) if budget > 0 else None
+
+    def failure(case: Case | None) -> Trial | None:
+        nonlocal budget
+        if case and _key(case) not in tried:
+            budget -= 1 + case.entries // 1000
+            is_met = not case.data.broken(layout.to_test(case.kind))
+            tried[_key(case)] = judge(case, judge.contract.truth_at(case.data, case.kind)) if is_met else None
+        found = tried.get(_key(case)) if case else None
+        return found if found and fails(found) else None
+
+    for _ in range(ROUNDS):
+        start, trial = trial, least(partial(simpler, trial.case), failure) or trial
+        if trial is start:
+            break
+    return trial
 
 
-def _smaller(case: Case, drawer: Drawer) -> Iterator[Case]:
-    for name, length in case.sizes.items():
-        for dropped in [range(length // 2, length), *([k] for k in reversed(range(length)))]:
-            sizes = {**case.sizes, name: length - len(dropped)}
-            if sizes[name] < 1 or any(size.value(sizes) < 1 for size in drawer.dimensions):
-                continue
-            arrays = {}
-            for symbol, array in case.arrays.items():
-                for axis, size in enumerate(size for size in symbol.shape if size != ONE):
-                    array = np.delete(array, dropped, axis) if size == Size.of(name) else array
-                arrays[symbol] = np.asarray(array[tuple(map(slice, array_shape(symbol, sizes)))])
-            if all(array.shape == array_shape(symbol, sizes) for symbol, array in arrays.items()):
-                yield replace(case, sizes=sizes, arrays=_in_order(arrays, case))
+def _key(case: Case) -> object:
+    return *case.sizes.values(), *(array.tobytes() for array in case.arrays.values())
 
 
-def _plainer(case: Case) -> Iterator[Case]:
-    """Whole arrays first, then single entries; a symmetric matrix stays so."""
+def _simpler(case: Case, layout: Layout, edits_entries: bool, dice: Dice) -> Case | None:
+    """With the last option of each choice, this is the case itself."""
+    kept = {name: _kept(length, dice) for name, length in case.sizes.items()}
+    sizes, arrays = {name: len(places) for name, places in kept.items()}, {}
     for symbol, array in case.arrays.items():
-        for simple in _simplifications(array):
-            if _complexity(simple) < _complexity(array):
-                yield case.with_arrays(_in_order({symbol: simple}, case))
-    for symbol, array in case.arrays.items():
-        is_symmetric = array.ndim == 2 and np.array_equal(array, array.T)
-        for place in np.ndindex(array.shape):
-            for simple in _simplifications(np.asarray(array[place])):
-                changed = array.copy(order="K")
-                changed[place] = changed[place[::-1] if is_symmetric else place] = simple
-                if _complexity(changed) < _complexity(array):
-                    yield case.with_arrays({symbol: changed})
+        simple = _plainer(array, dice) if edits_entries else array
+        for axis, size in enumerate(size for size in symbol.shape if size != ONE):
+            is_named = size.names and size == Size.of(size.names[0])
+            simple = simple.take(
+                kept[size.names[0]] if is_named else np.arange(max(size.value(sizes), 0)), axis, mode="clip"
+            )
+        # LAPACK overwrites only arrays in Fortran order, so a fault may depend on it.
+        arrays[symbol] = np.asarray(simple, order="F" if np.isfortran(array) else "C")
+    fits = all(sizes.values()) and all(array.shape == array_shape(symbol, sizes) for symbol, array in arrays.items())
+    return replace(case, sizes=sizes, arrays=arrays) if fits and layout.allows(sizes) else None
 
 
-def _simplifications(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    yield from (np.full_like(array, value) for value in (0, 1, 2))
-    for digits in (0, 2, 5, 9):
-        shorter = np.reshape([float(f"{entry:.{digits}e}") for entry in array.flat], array.shape)
-        yield shorter.astype(array.dtype)
+def _kept(length: int, dice: Dice) -> Table:
+    if length <= FEW_ROWS:
+        return np.flatnonzero(dice.array([False, True], length))
+    return np.arange(min(1 + dice.one_of(range(2 ** length.bit_length())), length))
 
 
-def _complexity(array: NDArray[Any]) -> tuple[int, float]:
-    return sum(len(repr(entry)) for entry in array.ravel().tolist()), float(np.abs(array.astype(float)).sum())
-
-
-def _in_order(arrays: dict[Any, NDArray[Any]], like: Case) -> dict[Any, NDArray[Any]]:
-    """LAPACK overwrites only arrays in Fortran order, so a fault may depend on it."""
-    return {s: np.asarray(a, order="F" if np.isfortran(like.arrays[s]) else "C") for s, a in arrays.items()}
-
-
-def pasteable(case: Case, subject: Subject) -> list[str]:
-    lines = []
-    for name, symbol in subject.parameters:
-        value = case.argument(symbol)
-        if isinstance(value, np.ndarray):
-            options = f", dtype=np.{value.dtype}" if value.dtype != float else ""
-            options += ', order="F"' if np.isfortran(value) else ""
-            value = f"np.array({value.tolist()}{options})"
-        lines.append(f"{name} = {value}")
-    return [*lines, subject.call_text()]
+def _plainer(array: Table, dice: Dice) -> Table:
+    """Each entry becomes 0, 1 or 2, or keeps some of its digits. A symmetric matrix stays so."""
+    levels = (
+        dice.array(range(8), *array.shape) if array.size <= FEW_ENTRIES else np.full(array.shape, dice.one_of(range(8)))
+    )
+    if array.ndim == 2 and np.array_equal(array, array.T):
+        levels = np.minimum(levels, levels.T)
+    plainer = array.copy()
+    for level in np.setdiff1d(levels, 7):
+        entries, places = np.unique(array[levels == level], return_inverse=True)
+        simple = [level if level < 3 else float(f"{entry:.{(0, 2, 5, 9)[level - 3]}e}") for entry in entries]
+        plainer[levels == level] = np.take(simple, places)
+    return plainer

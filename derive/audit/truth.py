@@ -6,10 +6,13 @@ from functools import cached_property
 
 import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from derive.audit.case import Array
 from derive.audit.quadratic import Quadratic
 from numeric.reference.rational import exact, rounded
+
+EASY = 30  # a condition number
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Truth:
     is_attained: bool = True  # On an exact fit a likelihood has no maximum, and a variance of 0 is a convention.
     model: Quadratic | None = None
     places: list[int] = field(default_factory=list)  # where the model's unknowns are among the entries
+    # Where the answer is not unique: the gauges that it leaves open, and each problem whose minimiser is to be chosen.
+    open_gauges: list[int] = field(default_factory=list)
+    choices: list[tuple[Quadratic, list[int]]] = field(default_factory=list)
+    scale_bound: float = 0.0  # the best variance, or its like, where the other unknowns are 0
 
     @cached_property
     def values(self) -> Array:
@@ -37,7 +44,7 @@ class Truth:
     @property
     def is_easy(self) -> bool:
         """Any right formula is accurate here, however it is computed."""
-        return self.is_unique and self.is_attained and self.condition <= 30 and self.sensitivity <= 1e4
+        return self.is_unique and self.is_attained and self.condition <= EASY and self.sensitivity <= 1e4
 
     def sizes_of(self, difference: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -45,6 +52,22 @@ class Truth:
 
     def errors(self, answer: Sequence[Array]) -> Array:
         return self.sizes_of(flat(answer) - self.values)
+
+    def violation(self, answer: Sequence[Array]) -> float:
+        """How far the answer is from being one of the optima, relative to the rounding in it."""
+        values = flat(answer)
+        misses = [model.violation(values[places]) for model, places in self.choices]
+        if self.model and self.scale_bound:  # All minimisers share one variance.
+            (miss,) = np.delete(np.abs(values - self.values), self.places)
+            misses.append(miss / self.scale_bound / self.model.spread(values[self.places]) ** 2)
+        return max(misses, default=0.0)
+
+    def undefined(self) -> NDArray[np.bool_]:
+        """Whether each entry is one that no minimiser settles, such as the error in predicting what no data bear on."""
+        is_undefined = np.sum(self.gauges[self.open_gauges], axis=0) > 0
+        for _, places in self.choices:
+            is_undefined[places] = False
+        return is_undefined & (self.model is None)
 
     def column_error(self, answer: Sequence[Array]) -> float:
         """With each coefficient weighted by the length of its column, so that none hides behind its units."""

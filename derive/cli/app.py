@@ -1,5 +1,6 @@
 """The `derive` command. Each command's module imports what it needs only when it runs, so start-up is quick."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -54,6 +55,7 @@ app.command(cls=Command, short_help="Build lessons with the proof beside the cod
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # The prover makes many small objects, and few cycles.
     with reporting_failures():
         write_utf8()
         app(prog_name="derive", windows_expand_args=False)  # A formula's * is no wildcard.

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from derive.cli.exits import status_of
 from derive.cli.terminal import mark, progress, say, say_json
 
 
@@ -26,7 +27,6 @@ def audit(
     if as_json:
         say_json(report.as_json())
     else:
-        verdict = "proved" if report.passed else "refuted"
-        say(f"{mark(verdict)} {report.summary}\n", verdict=verdict)
+        say(f"{mark(report.verdict)} {report.summary}\n", verdict=report.verdict)
         say("\n".join(report.lines()))
-    raise typer.Exit(0 if report.passed else 1)
+    raise typer.Exit(status_of([report.verdict]))

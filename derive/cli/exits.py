@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,13 @@ REFUTED, TROUBLE, UNDECIDED = 1, 2, 3
 CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 
-def status_of_step(verdict: str) -> int:
-    """For a step that stopped a derivation."""
-    return REFUTED if verdict == "refuted" else UNDECIDED
+def status_of(verdicts: Collection[str]) -> int:
+    return REFUTED if "refuted" in verdicts else UNDECIDED if "unknown" in verdicts else 0
+
+
+def verdict_of(error: "derive.StepError") -> str:
+    """On the script. A slip that turns out to be true refutes it, as a false step does."""
+    return "unknown" if error.verdict.verdict == "unknown" else "refuted"
 
 
 @contextmanager
@@ -47,7 +51,7 @@ def _described(error: Exception) -> tuple[str, int]:
         return "error: out of memory", TROUBLE
     with suppress(ImportError):  # A broken installation may be the very failure.
         if isinstance(error, derive.StepError):
-            return str(error), status_of_step(error.verdict.verdict)
+            return str(error), status_of([verdict_of(error)])
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno}"
     return f"error: derive itself failed, so there is no verdict: {type(error).__name__}: {error} ({place})", TROUBLE

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from derive.cli.exits import status_of
 from derive.cli.terminal import progress, say
 
 
@@ -39,7 +40,7 @@ def lesson(
         book = build(targets or library.names(), output, suffixes)
     for page in book.pages:
         say(f"wrote {page}")
-    failures = [f"{each.name}: {failure}" for each in book.lessons for failure in each.failures]
-    for failure in failures:
-        say(failure, verdict="refuted", error=True)
-    raise typer.Exit(1 if failures else 0)
+    failures = [(verdict, f"{each.name}: {says}") for each in book.lessons for verdict, says in each.failures]
+    for verdict, says in failures:
+        say(says, verdict=verdict, error=True)
+    raise typer.Exit(status_of([verdict for verdict, _ in failures]))

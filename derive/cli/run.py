@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import mark, progress, say, say_json
+from derive.terms import InputError
 
 if TYPE_CHECKING:
+    from derive.audit import Report
     from derive.proof.derivation import Derivation
 
 
@@ -34,7 +37,7 @@ def run(
         say(f"{len(failed)} of {len(results)} failed: {', '.join(failed)}", verdict="refuted")
     else:
         say(_tally(results), verdict="proved")
-    raise typer.Exit(1 if failed else 0)
+    raise typer.Exit(status_of([result["verdict"] for result in results]))
 
 
 def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
@@ -49,37 +52,57 @@ def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
             show_derivation(error.derivation, finished=False)
             show_failure(error)
             say()
-        return [{"name": target, "passed": False, **failure_json(error)}]
+        return [
+            {
+                "name": target,
+                "passed": False,
+                "verdict": verdict_of(error),
+                **failure_json(error),
+            }
+        ]
     labels = {name: f"{target} ({name})" if len(derivations) > 1 else target for name in derivations}
     return [{"name": labels[name], **_test(target, derivation, quiet)} for name, derivation in derivations.items()]
 
 
 def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
-    from derive.audit import check_module
     from derive.cli.report import derivation_json, show_derivation
-    from derive.codegen import compiled
 
     if not quiet:
         show_derivation(derivation)
-    reports = []
-    if derivation.functions:
-        with progress(f"{target}: generating the code and testing it"):
-            reports = check_module(derivation, compiled(derivation))
+    with progress(f"{target}: generating the code and testing it"):
+        production, textbook = _reports(derivation)
     if not quiet:
         if derivation.functions:
             say(f"{mark('proved')} generated {', '.join(derivation.functions)}", verdict="proved", indent=2)
-        for report in reports:
-            verdict = "proved" if report.passed else "refuted"
-            say(f"{mark(verdict)} {report.summary}", verdict=verdict, indent=2)
-            if not report.passed:
-                say("\n".join(report.lines()), indent=8)
+        for form, reports in (("", production), ("in textbook form, ", textbook)):
+            for report in reports:
+                say(f"{mark(report.verdict)} {form}{report.summary}", verdict=report.verdict, indent=2)
+                if not report.passed:
+                    say("\n".join(report.lines()), indent=8)
         say()
+    verdicts = {report.verdict for report in (*production, *textbook)}
     return {
-        "passed": all(report.passed for report in reports),
+        "passed": verdicts <= {"proved"},
+        "verdict": next((verdict for verdict in ("refuted", "unknown") if verdict in verdicts), "proved"),
         **derivation_json(derivation),
         "functions": derivation.functions,
-        "tests": [report.as_json() for report in reports],
+        "tests": [report.as_json() for report in production],
+        "textbook_tests": [report.as_json() for report in textbook],
     }
+
+
+def _reports(derivation: Derivation) -> tuple[list[Report], list[Report]]:
+    from derive.audit import check_forms
+    from derive.codegen import compiled
+
+    if not derivation.functions:
+        return [], []
+    production = compiled(derivation)
+    try:
+        textbook = vars(compiled(derivation, textbook=True))
+    except InputError:  # No step gives a closed form.
+        textbook = {}
+    return check_forms(derivation, production, textbook)
 
 
 def _tally(results: list[dict[str, Any]]) -> str:

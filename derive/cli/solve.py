@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from derive.cli.code import Output
-from derive.cli.exits import status_of_step
+from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import progress, say, say_json
 
 
@@ -34,7 +34,7 @@ def solve(
         else:
             show_derivation(error.derivation, finished=False)
             show_failure(error)
-        raise typer.Exit(status_of_step(error.verdict.verdict)) from None
+        raise typer.Exit(status_of([verdict_of(error)])) from None
     written = {}
     if output:
         source = derive.generate(derivation)

@@ -31,7 +31,7 @@ def compose(name: str, derivation: Derivation) -> Lesson:
         Section("forms", "Why the two forms differ" if programs.textbook_lines else "Formula and routine", differences),
         Section("tests", "What the tests found", tests),
     ]
-    failures += [] if example.agrees else ["the code does not reproduce the worked example"]
+    failures += [] if example.agrees else [("refuted", "the code does not reproduce the worked example")]
     about = derivation.about or _outline(derivation)
     return Lesson(name, derivation.title, about, tuple(s for s in sections if s.blocks), tuple(failures))
 
@@ -49,8 +49,8 @@ def _outline(derivation: Derivation) -> str:
     return f"{aim} Setting the gradient to zero gives the candidates, and we then show that no other point does better."
 
 
-def _tests(derivation: Derivation, programs: Programs) -> tuple[list[Block], list[str]]:
+def _tests(derivation: Derivation, programs: Programs) -> tuple[list[Block], list[tuple[str, str]]]:
     if not programs.lines:
         return evidence.of_steps(derivation)
     reports = check_module(derivation, programs.production)
-    return evidence.of_reports(reports, derivation), [report.summary for report in reports if not report.passed]
+    return evidence.of_reports(reports, derivation), [(r.verdict, r.summary) for r in reports if not r.passed]

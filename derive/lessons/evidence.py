@@ -13,6 +13,8 @@ from derive.terms import Term
 _TRIALS = 12
 _CHECKS = {
     "exact solve": "It agrees with the answer in exact arithmetic",
+    "large sizes": "It holds at large sizes",
+    "other forms": "It is right on sparse matrices, diagonals and columns, where it takes them",
     "SVD solve": "It agrees with an independent solve by the SVD",
     "no nearby point is better": "No nearby point is better",
     "scaling": "Rescaling the data rescales the answer as it should",
@@ -44,7 +46,7 @@ def _of_report(report: Report) -> list[Block]:
     return blocks + ([paragraph(" ".join(f"{n[0].upper()}{n[1:]}." for n in report.notes))] if report.notes else [])
 
 
-def of_steps(derivation: Derivation) -> tuple[list[Block], list[str]]:
+def of_steps(derivation: Derivation) -> tuple[list[Block], list[tuple[str, str]]]:
     """For a derivation with no code: each step is tried at exact values. Also the failures."""
     rows, failures = [], []
     for step in derivation.steps:
@@ -53,7 +55,7 @@ def of_steps(derivation: Derivation) -> tuple[list[Block], list[str]]:
         held, failed = min(trial.held for trial in trials), any(trial.counterexample for trial in trials)
         result = "FAILED" if failed else "held" if held else "no trial could be made"
         rows.append(((Reference(step.number),), (str(held),), (str(max(t.largest for t in trials)),), (result,)))
-        failures += [f"step {step.number} fails an exact trial"] * failed
+        failures += [("refuted", f"step {step.number} fails an exact trial")] * failed
     start = paragraph(
         "There is no generated code to test. Instead each step is tried on seeded matrices that meet its hypotheses, "
         "by an exact evaluator that shares no logic with the prover."

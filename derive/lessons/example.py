@@ -10,7 +10,6 @@ import numpy as np
 
 from derive.audit.case import Case
 from derive.audit.contracts import Optimum
-from derive.audit.judging import truth_at
 from derive.audit.objective import Objective
 from derive.audit.quadratic import NotQuadratic
 from derive.exact import Value, Values, evaluate, holds
@@ -118,7 +117,7 @@ def _solution(problem: Optimisation, values: Values) -> list[Value]:
         "", sizes, {s: np.array(values[s.data], dtype=float) for _, s in problem.parameters if s.op is Op.SYMBOL}
     )
     with suppress(NotQuadratic):
-        truth = truth_at(Optimum(problem.derivation, problem, "", problem.parameters), case.data)
+        truth = Optimum(problem.derivation, problem, "", problem.parameters).truth_at(case.data)
         if truth and truth.is_unique:
             exact = iter([Fraction(int(entry.p), int(entry.q)) for entry in truth.entries])
             return [np.reshape([next(exact) for _ in part.flat], part.shape).tolist() for part in truth.parts()]

@@ -95,7 +95,7 @@ class Lesson:
     title: str
     about: str
     sections: tuple[Section, ...]
-    failures: tuple[str, ...]  # tests that the code did not pass
+    failures: tuple[tuple[str, str], ...]  # the verdict and the summary of each test that the code did not pass
 
     @property
     def blocks(self) -> Iterator[Block]:

@@ -97,10 +97,10 @@ def least_squares(
 def leave_one_out(X: Any, y: Any, damping: Any) -> fmpq:
     """The mean squared error of predicting each row from a ridge fit to the others, by fitting each time."""
     X, y = exact(X), exact(y)
-    rows, cols = range(X.nrows()), range(X.ncols())
+    H, g = X.transpose() * X + number(damping) * identity(X.ncols()), X.transpose() * y
     total = fmpq(0)
-    for i in rows:
-        others = [k for k in rows if k != i]
-        w = least_squares(part(X, others, cols), part(y, others, [0]), damping=damping)
-        total += (y[i, 0] - (part(X, [i], cols) * w)[0, 0]) ** 2
-    return total / len(rows)
+    for row, target in zip(X.tolist(), y.entries(), strict=True):
+        x = fmpq_mat(len(row), 1, row)
+        w = least_norm(H - x * x.transpose(), g - x * target)  # the normal equations of the other rows
+        total += (target - (x.transpose() * w)[0, 0]) ** 2
+    return total / X.nrows()

@@ -8,7 +8,6 @@ import numpy as np
 from derive.audit.case import Array, Case
 from derive.audit.contracts import Contract
 from derive.audit.engine import contract_for, roles
-from derive.audit.judging import truth_at
 from derive.audit.report import digits_of
 from derive.audit.truth import Truth
 from derive.lessons.model import Plot, Series, power_of_ten
@@ -30,7 +29,7 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     reach = 0.5 if specimen.design.shape.is_square else 1.0  # A square design is made as a Gram matrix.
     powers = _weakening(specimen, 3 * reach)
     cases = [_hard(specimen, exponent * reach, powers) for exponent in np.arange(0, _WORST + 0.1, 0.75)]
-    truths = [(case, truth) for case in cases if (truth := truth_at(specimen.contract, case.data)) and truth.is_unique]
+    truths = [(case, truth) for case in cases if (truth := specimen.contract.truth_at(case.data)) and truth.is_unique]
     truths.sort(key=lambda pair: pair[1].condition)
     conditions = [truth.condition for _, truth in truths]
     if len(truths) < len(cases) / 2 or conditions[-1] < 1e4:
@@ -67,7 +66,7 @@ def _weakening(specimen: Specimen, exponent: float) -> dict[Term, int]:
     """A fixed penalty would cure the design. Find the powers with which the other data leave the problem hard."""
 
     def hardness(powers: dict[Term, int]) -> float:
-        truth = truth_at(specimen.contract, _hard(specimen, exponent, powers).data)
+        truth = specimen.contract.truth_at(_hard(specimen, exponent, powers).data)
         return truth.condition if truth else 0.0
 
     powers: dict[Term, int] = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from derive.audit.case import Array, Case, array_shape
 from derive.audit.contracts import Contract, Optimum
-from derive.audit.drawing import Drawer
+from derive.audit.layout import Layout
 from derive.codegen.lowering import Stacked, lower
 from derive.lessons.programs import Programs, run, solver_of
 from derive.proof.functions import Parameter
@@ -75,8 +75,8 @@ class Specimen:
     """A regression that fits any problem: a design, responses made from it, and plain values for all else."""
 
     def __init__(self, contract: Contract) -> None:
-        self.contract, self.drawer = contract, Drawer(contract)
-        self.design = self.drawer.design
+        self.contract, self.layout = contract, Layout(contract)
+        self.design = self.layout.design
 
     @staticmethod
     def of(problem: Optimisation) -> "Specimen":
@@ -84,8 +84,8 @@ class Specimen:
 
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""
-        drawer, rng, (samples, columns) = self.drawer, np.random.default_rng(1), table.shape
-        lengths = ((drawer.names, 2), (drawer.samples.names, samples), (drawer.features.names, columns))
+        layout, rng, (samples, columns) = self.layout, np.random.default_rng(1), table.shape
+        lengths = ((layout.names, 2), (layout.samples.names, samples), (layout.features.names, columns))
         sizes: dict[str, int] = {name: length for names, length in lengths for name in names}
         if has_fixed_size([*self.contract.symbols, *self.contract.results]):
             raise InputError("the sizes are fixed")
@@ -95,7 +95,7 @@ class Specimen:
             arrays[symbol] = np.round(rng.normal(size=shape), 2) if shape else np.array(1.0)
             if symbol == self.design:
                 arrays[symbol] = self._design(table, shape)
-            elif drawer.forms[symbol] or (symbol.shape.is_square and shape):
+            elif layout.structures[symbol] or (symbol.shape.is_square and shape):
                 arrays[symbol] = np.diag(1 + np.arange(shape[0]) % 3 / 2)
             elif shape == (samples,):
                 arrays[symbol] = table @ WEIGHTS[:columns] + noise * arrays[symbol]
@@ -108,7 +108,7 @@ class Specimen:
 
     def _design(self, table: Array, shape: tuple[int, ...]) -> Array:
         if shape[0] != shape[1]:
-            return table.T if self.drawer.is_turned else table
+            return table.T if self.layout.is_turned else table
         gram = table.T @ table
         return (gram + gram.T) / 2
 

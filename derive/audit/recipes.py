@@ -1,0 +1,121 @@
+"""The list of cases to draw for a contract."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from derive.audit import kinds
+from derive.audit.case import Sizes
+from derive.audit.contracts import Formula
+from derive.audit.effort import Effort, work
+from derive.audit.forms import COLUMNS, DIAGONAL, SPARSE
+from derive.audit.layout import Layout
+from derive.exact.structure import uses
+from derive.terms import ONE, Op, Term
+
+# The value of a penalty, and the design that it meets. A quick audit uses the first five.
+EXTREMES = (
+    *((0.0, design) for design in (kinds.TALL, kinds.WIDE, kinds.COLLINEAR)),
+    *((value, kinds.TALL) for value in (1.0, 1e4, 1e9, 0.0, 0.0)),
+    *((value, kinds.WIDE) for value in (0.0, 1.0, 1e4)),
+    (0.0, kinds.COLLINEAR),
+)
+
+
+class Recipe(NamedTuple):
+    """One case, but for the choices that Hypothesis makes."""
+
+    kind: str
+    symbol: Term | None = None  # the argument that the case is about
+    change: Callable[[kinds.Table], kinds.Table] | None = None  # to its array
+    is_square: bool = False  # of that argument
+    design: str = kinds.TALL
+    sizes: Sizes | None = None  # of a large case
+    unit: float = 1.0  # of every array
+
+
+def recipes(layout: Layout, effort: Effort) -> list[Recipe]:
+    """There are twice as many tall cases, on which a wrong formula is plainest."""
+    plain = [Recipe(kind, design=kind) for kind in (kinds.TALL, *kinds.DESIGNS)]
+    # Where the design is square, a transpose changes no shape.
+    square = Recipe(kinds.WIDE, layout.design, is_square=not layout.is_constraint)
+    patterned = list(_patterned(layout))
+    if not effort.is_exhaustive:
+        patterned = Random(0).sample(patterned, min(len(patterned), effort.each))
+    return [
+        *(recipe for recipe in plain for _ in range(effort.each)),
+        *[square] * (effort.each // 2),
+        *patterned,
+        *_extreme(layout, effort.each),
+        *list(_other_forms(layout)) * (effort.each // 4),
+        *_long(layout, effort),
+        *_broad(layout, effort),
+    ]
+
+
+def _patterned(layout: Layout) -> Iterator[Recipe]:
+    for symbol, structure in layout.structures.items():
+        if not (symbol.is_scalar or structure):
+            yield from (Recipe(kinds.PATTERNED, symbol, pattern) for pattern in kinds.PATTERNS)
+        if not (ONE in symbol.shape or structure):
+            yield from (Recipe(kinds.PATTERNED, symbol, pattern, is_square=True) for pattern in kinds.SQUARE_PATTERNS)
+
+
+def _extreme(layout: Layout, count: int) -> Iterator[Recipe]:
+    for symbol in layout.penalties:
+        for place, (value, design) in enumerate(EXTREMES[:count]):
+            yield Recipe(kinds.EXTREME, symbol, partial(_with_one, value, place), design=design)
+
+
+def _with_one(value: float, place: int, array: kinds.Table) -> kinds.Table:
+    changed = array.copy()
+    changed.flat[place % array.size] = value
+    return changed
+
+
+def _other_forms(layout: Layout) -> Iterator[Recipe]:
+    contract = layout.contract
+    if isinstance(contract, Formula):
+        return
+    yield from (Recipe(DIAGONAL, symbol) for symbol, structure in layout.structures.items() if structure)
+    if layout.design:
+        yield Recipe(SPARSE, layout.design)
+    vectors = [term for term in (*contract.symbols, *contract.results) if term.shape.cols == ONE != term.shape.rows]
+    is_linear = contract.objective and not contract.objective.is_kinked
+    if is_linear and vectors[1:] == list(contract.results) and vectors[0].shape.rows == layout.samples:
+        yield Recipe(COLUMNS, vectors[0])
+
+
+def _long(layout: Layout, effort: Effort) -> Iterator[Recipe]:
+    """Each size in turn is long, while the features stay few."""
+
+    def sizes(name: str, length: int) -> Sizes:
+        return dict.fromkeys(layout.names, 3) | layout.sized(2 if layout.is_constraint else 9, 4) | {name: length}
+
+    for name in layout.names:
+        if name not in layout.features.names:
+            found = _affordable(kinds.LONG, layout, effort, partial(sizes, name), effort.lengths)
+            yield from found if effort.is_exhaustive else found[-1:]
+
+
+def _broad(layout: Layout, effort: Effort) -> Iterator[Recipe]:
+    def sizes(breadth: int) -> Sizes:
+        return dict.fromkeys(layout.names, 3) | layout.sized(3 if layout.is_constraint else 3 * breadth, breadth)
+
+    if layout.features.names:
+        for recipe in _affordable(kinds.BROAD, layout, effort, sizes, effort.breadths)[-1:]:
+            yield recipe
+            if isinstance(layout.contract, Formula) and uses(layout.contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
+                yield recipe._replace(unit=2.0**-20)  # A product of so many small numbers underflows.
+
+
+def _affordable(
+    kind: str, layout: Layout, effort: Effort, sizes: Callable[[int], Sizes], choices: tuple[int, ...]
+) -> list[Recipe]:
+    sides = [side for fact in layout.to_test(kind) for side in fact.sides]
+    return [
+        Recipe(kind, sizes=at)
+        for at in map(sizes, choices)
+        if layout.allows(at) and layout.contract.work(at) + work(sides, at) <= effort.budget
+    ]
