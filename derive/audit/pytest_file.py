@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -71,10 +72,18 @@ def test_{role}_on_a_small_example():
 
 
 def pytest_source(
-    derivation: Derivation, against: str | Path, solver_path: Path, tests_path: Path, textbook: bool = False
+    derivation: Derivation,
+    against: str | Path,
+    solver_path: Path,
+    tests_path: Path,
+    defined: Container[str],
+    textbook: bool,
 ) -> str:
-    """`against` is the library name or the script. Files are found from the test file's own place."""
-    if not roles(derivation):
+    """`against` is the library name or the script, and `defined` has the names of the solver's functions.
+
+    Files are found from the test file's own place.
+    """
+    if not (tested := [role for role in roles(derivation) if role in defined]):
         raise InputError(f"{derivation.title} has no solver to test")
 
     def relative(path: Path) -> str:
@@ -83,7 +92,7 @@ def pytest_source(
     source = f"HERE / {relative(against)}" if isinstance(against, Path) else _quoted(against)
     text = _HEAD.format(solver=relative(solver_path), against=source)
     standard = "textbook=True" if textbook else "generated=True"
-    for role in roles(derivation):
+    for role in tested:
         text += _example(derivation, role) + _FIXTURE.format(role=role, standard=standard)
         for check in (EXACT_SOLVE, *Properties(contract_for(derivation, role)).checks(), UNCHANGED):
             name, says = _CHECKS[check]

@@ -1,5 +1,6 @@
 """derive code: the solver of a derivation, and its tests."""
 
+import ast
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +38,13 @@ def code(
         from derive.audit import pytest_source
 
         against = Path(target) if target.endswith(".py") else target
-        files.append((tests, pytest_source(derivation, against, output, tests, textbook=textbook)))
+        files.append((tests, pytest_source(derivation, against, output, tests, signatures(source), textbook)))
     write_generated(files)
     for path, _ in files:
         say(f"wrote {path}")
+
+
+def signatures(source: str) -> dict[str, str]:
+    """How to call each function of a module, by name."""
+    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return {each.name: f"{each.name}({', '.join(parameter.arg for parameter in each.args.args)})" for each in functions}

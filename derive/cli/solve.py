@@ -1,11 +1,10 @@
 """derive solve: from an objective to its derivation and its solver."""
 
-import ast
 from typing import Annotated
 
 import typer
 
-from derive.cli.code import Output
+from derive.cli.code import Output, signatures
 from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import progress, say, say_json
 
@@ -39,7 +38,7 @@ def solve(
     if output:
         source = derive.generate(derivation)
         write_generated([(output, source)])
-        written = {"signature": _signature(source)}
+        written = {"signature": signatures(source)["solve"]}
     if as_json:
         say_json(derivation_json(derivation) | written)
         return
@@ -47,9 +46,3 @@ def solve(
     say()
     show_conditions(derivation)
     say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")
-
-
-def _signature(source: str) -> str:
-    """How to call the module's first function, which is its solver."""
-    solver = next(node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
-    return f"{solver.name}({', '.join(parameter.arg for parameter in solver.args.args)})"
