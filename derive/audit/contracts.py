@@ -14,7 +14,7 @@ from derive.audit.case import Data, Sizes, array_shape
 from derive.audit.effort import work
 from derive.audit.kinds import LARGE
 from derive.audit.objective import Objective
-from derive.audit.probing import DIRECTIONS, MOST_READ, Probed
+from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.truth import Truth, gauge, size_of
 from derive.exact.limits import Declined, NoValue
 from derive.exact.structure import factors, free, plain, symbols_in, uses
@@ -91,14 +91,16 @@ class Optimum(Contract):
         self.closed_form_needs = self.about_data(problem.conditions)
 
     def work(self, sizes: Sizes) -> int:
-        count, is_kinked = self.objective.count(sizes), self.objective.is_kinked
-        probes = 5 * count if is_kinked else (DIRECTIONS + 2) ** 2
-        return self.objective.work(sizes, probes if count > MOST_READ else (count + 2) ** 2)
+        count = self.objective.count(sizes)
+        return (
+            probing_work(self.objective, sizes) if count > MOST_READ else self.objective.work(sizes, (count + 2) ** 2)
+        )
 
     def large_truth(self, data: Data) -> Truth:
         if self.objective.count(data.sizes) <= MOST_READ:
             return self.truth(data)
-        return Probed.of(self.objective, data, [array_shape(unknown, data.sizes) for unknown in self.results])
+        shapes = [array_shape(unknown, data.sizes) for unknown in self.results]
+        return Probed.of(self.objective, shapes, lambda answer: [(data, answer)])
 
     def truth(self, data: Data) -> Truth:
         objective, shapes = self.objective, [array_shape(unknown, data.sizes) for unknown in self.results]

@@ -86,7 +86,7 @@ class Drawer:
         is_close = is_hard and kind != TIES and dice.chance(0.6)
         is_fortran = dice.chance(0.5)
         unit = dice.one_of(UNITS) if kind == BADLY_SCALED else 1
-        # Scalars come first, so that their choices stay in place while the arrays shrink.
+        vector_unit = unit ** dice.one_of([1, 1, 0, 2])  # so that the answer is huge or tiny too
         arrays = {s: self._numbers(s, (), dice, attempt, is_slight) for s in layout.structures if s.is_scalar}
         arrays = {s: a * unit ** dice.one_of([0, 2]) for s, a in arrays.items()}
         design = DESIGNS[recipe.design](dice, layout.samples.value(sizes), layout.features.value(sizes))
@@ -108,7 +108,7 @@ class Drawer:
                 array = dice.array(whole(3), *shape) if kind in (INTEGERS, TIES) else decimals(dice, *shape)
                 array = array * 10**4 if kind == INTEGERS else array * (1e-6 if is_slight and len(shape) == 2 else 1.0)
                 array = array.astype(design.dtype)
-            arrays[symbol] = array * unit
+            arrays[symbol] = array * (vector_unit if len(shape) == 1 else unit)
         if recipe.symbol and recipe.change and not (recipe.is_square and len(set(arrays[recipe.symbol].shape)) > 1):
             arrays[recipe.symbol] = recipe.change(np.asarray(arrays[recipe.symbol]))
         return {symbol: np.asarray(array, order="F" if is_fortran else "C") for symbol, array in arrays.items()}

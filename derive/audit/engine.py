@@ -14,7 +14,7 @@ from derive.audit.drawing import Drawer
 from derive.audit.effort import QUICK, THOROUGH, Effort
 from derive.audit.findings import Diagnosis
 from derive.audit.judging import FULL, HOPELESS, STABLE, Fault, Judge, Standard, Trial
-from derive.audit.kinds import LARGE
+from derive.audit.kinds import BROAD, LARGE, WIDE
 from derive.audit.layout import Layout
 from derive.audit.paths import PATHS
 from derive.audit.properties import Properties
@@ -131,17 +131,22 @@ class Bench:
 
     @cached_property
     def solved(self) -> list[tuple[Case, Truth | None]]:
-        return [(case, self.drawer.contract.truth_at(case.data, case.kind)) for case in self.drawer.cases()]
+        layout, cases = self.drawer.layout, self.drawer.cases()
+        solved = [(case, layout.contract.truth_at(case.data, case.kind)) for case in cases]
+        # Probes take the optimum to be unique. On wide data the small cases show whether it is.
+        if all(truth and truth.is_unique for case, truth in solved if case.kind == WIDE and layout.is_wide(case)):
+            return solved
+        return [(case, truth) for case, truth in solved if not (case.kind == BROAD and layout.is_wide(case))]
 
     def report(self, function: Callable[..., Any], name: str, standard: Standard, against: str = "") -> Report:
         against = against or self.derivation.title
         try:
             contract = self.drawer.contract
-            judge = Judge(Subject(function, contract.parameters, name), contract, standard)
+            judge = Judge(Subject(function, contract.parameters, name), self.drawer.layout, standard)
             trials = [trial for case, truth in self.solved if (trial := judge(case, truth))]
             if len(trials) < FEWEST_CASES:
                 raise InputError("no data could be made that meet the hypotheses and have an optimum")
-            diagnosis = Diagnosis(judge, self.drawer.layout, trials, against)
+            diagnosis = Diagnosis(judge, trials, against)
             findings = diagnosis.findings()
         except NotQuadratic:
             form = "a quadratic with linear equality constraints, a quadratic plus a 1-norm, or a Gaussian likelihood"
@@ -151,7 +156,8 @@ class Bench:
         judged = [t for t in small if t.allowed < HOPELESS and t.fault is not Fault.OVERFLOW]
         for check, holds in Properties(contract).checks().items():
             verdicts = [(trial, holds(judge.subject, trial, trial.answer)) for trial in judged if trial.answer]
-            broken = [trial for trial, verdict in verdicts if verdict is False]
+            doubted = (judge.measured(trial) for trial, verdict in verdicts if verdict is False)
+            broken = [trial for trial in doubted if trial.answer and holds(judge.subject, trial, trial.answer) is False]
             if ran := sum(verdict is not None for _, verdict in verdicts):
                 checks.append(Check(check, ran, not broken))
             if broken and not findings:

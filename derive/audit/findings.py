@@ -7,7 +7,6 @@ from derive.audit.calling import returned_text, shape_text
 from derive.audit.case import Array
 from derive.audit.judging import HOPELESS, OFF, Fault, Judge, Trial
 from derive.audit.kinds import BADLY_SCALED, INTEGERS
-from derive.audit.layout import Layout
 from derive.audit.neighbours import Neighbours
 from derive.audit.report import Finding, digits_of
 from derive.audit.shrinking import shrink
@@ -17,8 +16,8 @@ _SYMPTOMS = (Fault.OVERFLOW, Fault.FORM, Fault.DIGITS, Fault.NOT_OPTIMAL, Fault.
 
 
 class Diagnosis:
-    def __init__(self, judge: Judge, layout: Layout, trials: Sequence[Trial], against: str) -> None:
-        self.judge, self.layout, self.trials, self.against = judge, layout, trials, against
+    def __init__(self, judge: Judge, trials: Sequence[Trial], against: str) -> None:
+        self.judge, self.trials, self.against = judge, trials, against
         plain = (t for t in trials if t.case.kind not in (BADLY_SCALED, INTEGERS) and not t.case.reshaped)
         self.easy = [trial for trial in plain if trial.truth.is_easy]
 
@@ -54,10 +53,10 @@ class Diagnosis:
             return fails(trial) and (is_clear or trial.fault is not Fault.DIGITS)
 
         start = min(filter(fails_clearly, self.trials), key=lambda t: (t.case.kind == BADLY_SCALED, t.case.entries))
-        return shrink(start, fails_clearly, self.judge, self.layout)
+        return shrink(start, fails_clearly, self.judge)
 
     def _neighbour(self, fails: Callable[[Trial], bool]) -> str:
-        return Neighbours(self.layout).named(list(filter(fails, self.easy)), self.against)
+        return Neighbours(self.judge.layout).named(list(filter(fails, self.easy)), self.against)
 
     def _wrong_formula(self, neighbour: str) -> Finding:
         is_gross = any(trial.fault is Fault.WRONG for trial in self.trials)

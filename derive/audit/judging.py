@@ -9,9 +9,10 @@ from numpy.random import Generator
 
 from derive.audit.calling import Outcome, Subject, arrays_in, has_shapes
 from derive.audit.case import Array, Case
-from derive.audit.contracts import NUDGE, Contract, Formula
+from derive.audit.contracts import NUDGE, Formula
 from derive.audit.forms import DIAGONAL
 from derive.audit.kinds import BADLY_SCALED, LARGE, TALL, TIES, WIDE
+from derive.audit.layout import Layout
 from derive.audit.probing import SENSITIVITY
 from derive.audit.truth import EASY, Truth, flat
 from numeric.reference.rational import exact, rounded
@@ -66,9 +67,9 @@ class Trial:
 
 
 class Judge:
-    def __init__(self, subject: Subject, contract: Contract, standard: Standard) -> None:
-        self.subject, self.contract, self.standard = subject, contract, standard
-        self.is_exacting = standard.is_generated and contract.is_exacting
+    def __init__(self, subject: Subject, layout: Layout, standard: Standard) -> None:
+        self.subject, self.layout, self.contract, self.standard = subject, layout, layout.contract, standard
+        self.is_exacting = standard.is_generated and self.contract.is_exacting
 
     def __call__(self, case: Case, truth: Truth | None) -> Trial | None:
         """None if the case has no answer, or says nothing about the function."""
@@ -85,6 +86,10 @@ class Judge:
             if again.fault is None or (again.error < 1e-3 * min(trial.error, 1)):
                 return replace(trial, fault=Fault.OVERFLOW)
         return trial
+
+    def measured(self, trial: Trial) -> Trial:
+        """A trial that passes at once is allowed only a lower bound. This has all that its conditioning allows."""
+        return replace(trial, allowed=max(trial.allowed, self._allowed(trial.case, trial.truth, closely=True)[0]))
 
     def _suits_textbook(self, case: Case, truth: Truth) -> bool:
         is_easy = truth.is_unique and truth.is_attained and truth.condition <= 1e3
@@ -150,7 +155,7 @@ class Judge:
         if is_too_large or (outcome.gave_up and not truth.is_easy):
             return None
         if is_open:
-            return None if outcome.error or (outcome.warned and case.kind != WIDE) else Fault.NOT_FINITE
+            return None if outcome.error or (outcome.warned and not self.layout.is_wide(case)) else Fault.NOT_FINITE
         if truth.condition > 1e6 and not self.standard.is_generated:
             return Fault.DIGITS
         return Fault.RAISES if outcome.error else Fault.NOT_FINITE

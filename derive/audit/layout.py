@@ -48,6 +48,11 @@ class Layout:
     def sized(self, samples: int, features: int) -> dict[str, int]:
         return dict.fromkeys(self.samples.names, samples) | dict.fromkeys(self.features.names, features)
 
+    def is_wide(self, case: Case) -> bool:
+        """Whether there are fewer samples than features, and they are independent."""
+        samples, features = (size.value(case.sizes) for size in (self.samples, self.features))
+        return self.design is not None and samples < features and case.data.matrices[self.design].rank() == samples
+
     def allows(self, sizes: Sizes) -> bool:
         rules = [fact for fact in self.contract.hypotheses if not any(map(free, fact.sides))]
         return all(size.value(sizes) >= 1 for size in self.dimensions) and not Case("", sizes, {}).data.broken(rules)

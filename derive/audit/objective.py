@@ -6,6 +6,7 @@ Nothing here reads the derivation's steps, its solution or the generator's plan.
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import islice
+from math import prod
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
@@ -83,6 +84,10 @@ class Objective:
 
     def count(self, sizes: Sizes) -> int:
         return sum(rows * cols for rows, cols in (matrix_shape(unknown, sizes) for unknown in self.linear))
+
+    def constraints(self, sizes: Sizes) -> int:
+        parts = ((residual, *_indices(residual)) for residual in self.residuals)
+        return sum(prod(prod(matrix_shape(term, sizes)) for term in terms) for terms in parts)
 
     def work(self, sizes: Sizes, evaluations: int) -> int:
         """What does not depend on the unknowns is evaluated once."""

@@ -9,6 +9,7 @@ from flint import fmpq_mat
 from derive.audit.case import Array, Data, Sizes
 from derive.audit.contracts import Contract
 from derive.audit.objective import Objective
+from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.quadratic import Quadratic
 from derive.audit.truth import Truth, gauge, size_of
 from derive.proof.derivation import Derivation
@@ -31,13 +32,18 @@ class Path(Contract):
         self.penalty = swept[0]
 
     def work(self, sizes: Sizes) -> int:
-        """Whole problems are read, for each penalty or knot; and there is a small solve for each sample."""
+        """For each penalty: a probe; or the whole problem, and a small solve for each sample."""
         count, samples = self.along.count(sizes), self.arguments[0].shape.rows.value(sizes)
-        penalties = self.arguments[2].shape.rows.value(sizes) if self.arguments[2:] else 1
+        penalties = self.arguments[2].shape.rows.value(sizes) if self.arguments[2:] else 2
+        if count > MOST_READ:
+            return penalties * probing_work(self.along, sizes)
         return penalties * (self.along.work(sizes, (count + 2) ** 2) + samples * 300 * count**2)
 
+    def data_at(self, data: Data, penalty: object) -> Data:
+        return data.with_values({self.penalty: exact(penalty)})
+
     def model_at(self, data: Data, penalty: object) -> Quadratic:
-        return self.along.quadratic(data.with_values({self.penalty: exact(penalty)}))
+        return self.along.quadratic(self.data_at(data, penalty))
 
 
 class LeaveOneOutPath(Path):
@@ -47,6 +53,14 @@ class LeaveOneOutPath(Path):
         super().__init__(derivation, problem, routine)
         penalties = self.arguments[2]
         self.hypotheses.append(nonnegative(build.row(penalties, build.unit("i", penalties.shape.rows))))
+
+    def large_truth(self, data: Data) -> Truth:
+        """With many features, only the coefficients are judged."""
+        if (count := self.along.count(data.sizes)) <= MOST_READ:
+            return self.truth(data)
+        problems = [self.data_at(data, penalty) for penalty in data.value(self.arguments[2]).entries()]
+        shapes = [(len(problems), count), (len(problems),)]
+        return Probed.of(self.along, shapes, lambda answer: list(zip(problems, answer[0][:, None], strict=True)))
 
     def truth(self, data: Data) -> Truth:
         X, y, penalties = map(data.value, self.arguments)
@@ -104,6 +118,22 @@ class Knots(Truth):
 
 class KnottedPath(Path):
     """Knots that fall from the least penalty at which 0 is optimal to 0, and a row of coefficients at each."""
+
+    def large_truth(self, data: Data) -> Truth:
+        """With many features, only the middle of the path and its end are judged."""
+
+        def claims(answer: Sequence[Array]) -> list[tuple[Data, Sequence[Array]]]:
+            knots, rows = answer
+            if len(knots) != len(rows) or len(knots) < 2 or knots.min() < 0:
+                return []
+            middle = len(knots) // 2 - 1
+            return [
+                (self.data_at(data, _halfway(knots)[middle]), [_halfway(rows)[middle]]),
+                (self.data_at(data, 0), [rows[-1]]),
+            ]
+
+        count = self.along.count(data.sizes)
+        return Probed.of(self.along, [(None,), (None, count)], claims) if count > MOST_READ else self.truth(data)
 
     def truth(self, data: Data) -> Truth:
         model = self.model_at(data, 1)

@@ -1,6 +1,7 @@
 """Checks of an answer beside the exact solve. Each says whether it holds, or None where it does not apply."""
 
 from collections.abc import Callable, Sequence
+from zlib import crc32
 
 import numpy as np
 from flint import fmpq
@@ -23,7 +24,6 @@ class Properties:
         self.contract = contract
         self.scalings = Units(contract).scalings() if contract.results else []
         self.shuffled = reorderable(contract) if contract.results else []
-        self.rng = np.random.default_rng(0)
 
     def checks(self) -> dict[str, Property]:
         """Those that the contract has."""
@@ -66,7 +66,7 @@ class Properties:
     def follows_scaling(self, subject: Subject, trial: Trial, answer: list[Array]) -> bool | None:
         if not trial.truth.is_easy:
             return None
-        exponents, degrees = self.scalings[self.rng.integers(len(self.scalings))]
+        exponents, degrees = self.scalings[_rng_of(trial).integers(len(self.scalings))]
         case = trial.case.with_arrays({s: trial.case.arrays[s] * 2.0**e for s, e in exponents.items()})
         factors = 2.0 ** rounded(exact(degrees))[:, 0]
         return _same(
@@ -76,7 +76,7 @@ class Properties:
     def ignores_order(self, subject: Subject, trial: Trial, answer: list[Array]) -> bool | None:
         if not trial.truth.is_unique:
             return None
-        orders = {name: self.rng.permutation(trial.case.sizes[name]) for name in self.shuffled}
+        orders = {name: _rng_of(trial).permutation(trial.case.sizes[name]) for name in self.shuffled}
         undone = {name: np.argsort(order) for name, order in orders.items()}
         case = trial.case.with_arrays({s: _reordered(s, array, orders) for s, array in trial.case.arrays.items()})
         results = self.contract.results
@@ -87,6 +87,11 @@ class Properties:
             case,
             lambda parts: [_reordered(r, p, undone) for r, p in zip(results, parts, strict=True)],
         )
+
+
+def _rng_of(trial: Trial) -> np.random.Generator:
+    """So that a check of one trial is the same each time."""
+    return np.random.default_rng([crc32(array.tobytes()) for array in trial.case.arrays.values()])
 
 
 def _same(

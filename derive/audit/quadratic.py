@@ -15,6 +15,7 @@ from numeric.reference import lasso, svd
 from numeric.reference.rational import exact, identity, least_norm, null_space, part, quadratic, rounded, stacked
 
 Vector = Sequence[fmpq | int]
+ABSURD = 1e120  # far beyond the answer to any case. Products of larger numbers could overflow.
 
 
 class NotQuadratic(ValueError):
@@ -108,6 +109,8 @@ class Quadratic:
 
         `by_column` holds each coordinate to its own scale, and counts only an exact 0 as 0.
         """
+        if np.abs(z).max() > ABSURD:
+            return np.inf
         g, alphas, lengths = rounded(self.g)[:, 0], np.array(self.alphas, dtype=float), self.lengths
         c = rounded(self.g - self.H * exact(z))[:, 0]
         at_zero = np.maximum(np.abs(c) - alphas, 0)

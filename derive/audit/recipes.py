@@ -50,7 +50,7 @@ def recipes(layout: Layout, effort: Effort) -> list[Recipe]:
         *_extreme(layout, effort.each),
         *list(_other_forms(layout)) * (effort.each // 4),
         *_long(layout, effort),
-        *_broad(layout, effort),
+        *(_broad(layout, effort) if layout.features.names else ()),
     ]
 
 
@@ -100,13 +100,16 @@ def _long(layout: Layout, effort: Effort) -> Iterator[Recipe]:
 
 
 def _broad(layout: Layout, effort: Effort) -> Iterator[Recipe]:
-    def sizes(breadth: int) -> Sizes:
-        return dict.fromkeys(layout.names, 3) | layout.sized(3 if layout.is_constraint else 3 * breadth, breadth)
+    def sizes(ratio: float, breadth: int) -> Sizes:
+        samples = 3 if layout.is_constraint else round(ratio * breadth)
+        return dict.fromkeys(layout.names, 3) | layout.sized(samples, breadth)
 
-    if layout.features.names:
-        for recipe in _affordable(kinds.BROAD, layout, effort, sizes, effort.breadths)[-1:]:
+    contract = layout.contract
+    can_be_wide = contract.objective and not (contract.objective.is_kinked or layout.is_constraint)
+    for ratio in (3, 1 / 3) if can_be_wide and effort.is_exhaustive and layout.samples != layout.features else (3,):
+        for recipe in _affordable(kinds.BROAD, layout, effort, partial(sizes, ratio), effort.breadths)[-1:]:
             yield recipe
-            if isinstance(layout.contract, Formula) and uses(layout.contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
+            if isinstance(contract, Formula) and uses(contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
                 yield recipe._replace(unit=2.0**-20)  # A product of so many small numbers underflows.
 
 

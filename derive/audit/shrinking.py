@@ -19,13 +19,13 @@ ROUNDS = 3
 FEW_ROWS, FEW_ENTRIES = 8, 24  # Up to these, each is a choice of its own.
 
 
-def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge, layout: Layout) -> Trial:
+def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge) -> Trial:
     """Each round starts from the last one's result, so there are fewer choices to make."""
     is_probed = isinstance(trial.truth, Probed)
     if is_probed and trial.answer is None:  # Probes could not tell when a refusal becomes fair.
         return trial
     tried: dict[object, Trial | None] = {_key(trial.case): trial}
-    budget = MOST_TRIALS
+    layout, budget = judge.layout, MOST_TRIALS
 
     def simpler(case: Case, dice: Dice) -> Case | None:
         return _simpler(case, layout, not is_probed, dice) if budget > 0 else None

@@ -59,7 +59,7 @@ class Truth:
         misses = [model.violation(values[places]) for model, places in self.choices]
         if self.model and self.scale_bound:  # All minimisers share one variance.
             (miss,) = np.delete(np.abs(values - self.values), self.places)
-            misses.append(miss / self.scale_bound / self.model.spread(values[self.places]) ** 2)
+            misses.append(miss / self.scale_bound / np.square(self.model.spread(values[self.places])))
         return max(misses, default=0.0)
 
     def undefined(self) -> NDArray[np.bool_]:

@@ -34,7 +34,8 @@ def run(
     if as_json:
         say_json(results)
     elif failed:
-        say(f"{len(failed)} of {len(results)} failed: {', '.join(failed)}", verdict="refuted")
+        outcome = "failed" if any(result["verdict"] == "refuted" for result in results) else "undecided"
+        say(f"{len(failed)} of {len(results)} {outcome}: {', '.join(failed)}", verdict="refuted")
     else:
         say(_tally(results), verdict="proved")
     raise typer.Exit(status_of([result["verdict"] for result in results]))

@@ -60,3 +60,16 @@ def test_the_written_tests_pass_and_fail_once_the_solver_is_wrong(command):
     solver.write_text(solver.read_text("utf-8").replace("[Block(X, y,", "[Block(X, 2 * y,", 1), "utf-8")
     status, count = failures()
     assert (status, count >= 3) == (1, True)
+
+
+def test_the_tests_of_a_textbook_module_pass(command):
+    assert command("code", "ridge", "--textbook", "-o", "solver.py", "--tests", "test_solver.py")[0] == 0
+    run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_solver.py"]
+    result = subprocess.run(run, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_function_that_cannot_be_tested_is_undecided(command):
+    Path("big.py").write_text("import derive\nd = derive.minimize('||Y - B||_F^2', 'B', ['Y: 8 x 8'])")
+    status, text = command("run", "big.py")
+    assert (status, "? solve was not tested" in text) == (3, True), text
