@@ -89,6 +89,8 @@ class Judge:
 
     def measured(self, trial: Trial) -> Trial:
         """A trial that passes at once is allowed only a lower bound. This has all that its conditioning allows."""
+        if trial.fault:
+            return trial
         return replace(trial, allowed=max(trial.allowed, self._allowed(trial.case, trial.truth, closely=True)[0]))
 
     def _suits_textbook(self, case: Case, truth: Truth) -> bool:
