@@ -51,7 +51,16 @@ def test_a_full_disk_is_an_error_and_no_verdict():
         assert process("prove", "--no-such-option", stderr=full).returncode == 2
 
 
-@pytest.mark.parametrize("error", [KeyError("lost"), MemoryError(), RecursionError(), EOFError()], ids=repr)
+@POSIX
+def test_output_that_is_cut_short_is_an_error_even_if_unbuffered(tmp_path):
+    line = ["sh", "-c", 'ulimit -f 1; exec "$0" -B -u -m derive code ols >solver.py', sys.executable]
+    run = subprocess.run(line, cwd=tmp_path, capture_output=True, check=False)
+    assert (run.returncode, run.stderr) == (2, b"error: File too large\n")
+
+
+@pytest.mark.parametrize(
+    "error", [KeyError("lost"), MemoryError(), RecursionError(), EOFError(), GeneratorExit()], ids=repr
+)
 def test_a_failure_of_the_program_is_no_verdict(command, monkeypatch, error):
     def fail(*_):
         raise error
@@ -96,6 +105,8 @@ def test_a_file_may_begin_with_a_minus_sign(command):
     Path("-a.md").write_text(f"$${FALSE}$$")
     Path("--json").write_text(f"$${FALSE}$$")
     assert command("check", "-a.md", "-v")[1].startswith("-a.md:1: refuted")
+    Path("-notes").write_text(f"$${FALSE}$$")
+    assert "2 refuted" in command("check", "-a.md", "-notes")[1]
     assert command("check", "--", "--json")[1].startswith("--json:1: refuted")
     assert command("code", "ols", "--textbook", "-o", "-s.py") == (0, "wrote -s.py\n")
     assert Path("-s.py").is_file()

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from unittest import SkipTest
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import HealthCheck, Phase, Verbosity, currently_in_test_context, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.database import InMemoryExampleDatabase
 from hypothesis.errors import Flaky, Unsatisfiable
@@ -107,9 +107,11 @@ def _as_test(strategy: st.SearchStrategy[Made], body: Callable[[Made], None]) ->
     def test(made: Made) -> None:
         body(made)
 
-    # Hypothesis refuses to make a test in a thread that is running one, as the caller's may be.
-    with ThreadPoolExecutor(1) as elsewhere:
-        drawing = elsewhere.submit(given, strategy).result()
+    if currently_in_test_context():  # Hypothesis refuses to make a test in a thread that is running one.
+        with ThreadPoolExecutor(1) as elsewhere:
+            drawing = elsewhere.submit(given, strategy).result()
+    else:
+        drawing = given(strategy)
     # All is stated, so that the caller's profile has no say.
     return settings(
         backend="hypothesis",

@@ -15,7 +15,7 @@ from derive.cli.list import list_library
 from derive.cli.prove import prove
 from derive.cli.run import run
 from derive.cli.solve import solve
-from derive.cli.terminal import say, write_utf8
+from derive.cli.terminal import say, prepare_output
 
 app = typer.Typer(
     cls=Group,
@@ -57,5 +57,5 @@ app.command(cls=Command, short_help="Build lessons with the proof beside the cod
 def main() -> None:
     gc.set_threshold(100_000)  # The prover makes many small objects, and few cycles.
     with reporting_failures():
-        write_utf8()
+        prepare_output()
         app(prog_name="derive", windows_expand_args=False)  # A formula's * is no wildcard.

@@ -1,5 +1,6 @@
 """Telling options from operands, where a formula or a file name may begin with a minus sign."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -22,7 +23,7 @@ class Command(TyperCommand):
 
 
 def _arranged(words: Sequence[str], flags: Collection[str], valued: Collection[str], needs_operand: bool) -> list[str]:
-    """`-x` and `-omega^2` could be options. The first such word is the operand, if the command would lack one."""
+    """`-x` and `-omega^2` could be options. Such a word is an operand if it names a file, or the command needs one."""
     options: list[str] = []
     operands: list[str] = []
     doubtful: list[str] = []
@@ -36,7 +37,7 @@ def _arranged(words: Sequence[str], flags: Collection[str], valued: Collection[s
             options += [word, value]
         elif word in flags or _LONG_OPTION.fullmatch(word):
             options.append(word)
-        elif word[:2] in valued or re.fullmatch("-[a-zA-Z]+", word):
+        elif (word[:2] in valued or re.fullmatch("-[a-zA-Z]+", word)) and not os.path.exists(word):
             doubtful.append(word)
         else:
             operands.append(word)

@@ -14,7 +14,7 @@ from derive.cli.terminal import say
 from derive.terms import InputError
 
 REFUTED, TROUBLE, UNDECIDED = 1, 2, 3
-CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def status_of(verdicts: Collection[str]) -> int:
@@ -27,10 +27,12 @@ def verdict_of(error: "derive.StepError") -> str:
 
 
 @contextmanager
-def reporting_failures(caught: tuple[type[Exception], ...] = (Exception,)) -> Iterator[None]:
+def reporting_failures(caught: tuple[type[BaseException], ...] = (BaseException,)) -> Iterator[None]:
     """Turn such exceptions into a message and an exit."""
     try:
         yield
+    except SystemExit:
+        raise
     except caught as error:
         message, status = _described(error)
         with suppress(OSError):
@@ -40,7 +42,9 @@ def reporting_failures(caught: tuple[type[Exception], ...] = (Exception,)) -> It
         sys.exit(status)
 
 
-def _described(error: Exception) -> tuple[str, int]:
+def _described(error: BaseException) -> tuple[str, int]:
+    if isinstance(error, KeyboardInterrupt):
+        return "", INTERRUPTED
     if isinstance(error, BrokenPipeError):
         return "", CLOSED_PIPE
     if isinstance(error, InputError):

@@ -15,10 +15,13 @@ _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "carried":
 _MARKS = {"proved": "✓", "refuted": "✗", "unknown": "?"}
 
 
-def write_utf8() -> None:
-    """Whatever the locale: few others have ‖ and λ, and printed code must be UTF-8 for Python to read it."""
+def prepare_output() -> None:
+    """UTF-8 in any locale: few other encodings have ‖ and λ, and printed code must be UTF-8 for Python to read it."""
     if sys.stdout is None:
         raise OSError("standard output is closed")
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Under PYTHONUNBUFFERED, what does not fit on the disk would be dropped with no error.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), encoding="utf-8", line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
