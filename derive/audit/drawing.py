@@ -79,11 +79,7 @@ class Drawer:
         return None
 
     def _arrays(self, recipe: Recipe, sizes: Sizes, dice: Dice, attempt: int) -> dict[Term, Table]:
-        layout, kind = self.layout, recipe.kind
-        # A slight penalty leaves hard data hard, and a small residual shows up the normal equations.
-        is_hard = kind in DESIGNS and kind not in (TALL, WIDE, INTEGERS)
-        is_slight = is_hard and attempt < TAME and dice.chance(0.6)
-        is_close = is_hard and kind != TIES and dice.chance(0.6)
+        layout, kind, is_slight = self.layout, recipe.kind, recipe.is_slight and attempt < TAME
         is_fortran = dice.chance(0.5)
         unit = dice.one_of(UNITS) if kind == BADLY_SCALED else 1
         vector_unit = unit ** dice.one_of([1, 1, 0, 2])  # so that the answer is huge or tiny too
@@ -101,7 +97,7 @@ class Drawer:
                 array = design.T if layout.is_turned else design
             elif self._is_made_positive(symbol, shape, attempt):
                 array = self._numbers(symbol, shape, dice, attempt, is_slight)
-            elif is_close and layout.design and symbol.shape.rows == layout.samples != layout.features:
+            elif recipe.is_close and layout.design and symbol.shape.rows == layout.samples != layout.features:
                 noise = dice.one_of([0, 1e-3, 1e-6])
                 array = design @ dice.array(whole(3), design.shape[1], *shape[1:]) + noise * decimals(dice, *shape)
             else:

@@ -94,13 +94,14 @@ PATTERNS: list[Callable[[Table], Table]] = [
 ]
 
 TALL, WIDE, BADLY_SCALED, INTEGERS, TIES = "tall", "wide", "badly scaled", "overflowing integers", "ties"
-COLLINEAR, PATTERNED, EXTREME, LONG, BROAD = "collinear", "patterned", "extreme penalties", "long", "broad"
+COLLINEAR, NEARLY_COLLINEAR = "collinear", "nearly collinear"
+PATTERNED, EXTREME, LONG, BROAD = "patterned", "extreme penalties", "long", "broad"
 LARGE = (LONG, BROAD)
 DESIGNS: dict[str, Callable[[Dice, int, int], Table]] = {
     TALL: decimals,
     WIDE: decimals,
     COLLINEAR: collinear,
-    "nearly collinear": nearly_collinear,
+    NEARLY_COLLINEAR: nearly_collinear,
     BADLY_SCALED: decimals,  # Every array of the case is then rescaled.
     "timestamps": timestamps,
     "mixed units": mixed_units,

@@ -19,7 +19,7 @@ EXTREMES = (
     *((0.0, design) for design in (kinds.TALL, kinds.WIDE, kinds.COLLINEAR)),
     *((value, kinds.TALL) for value in (1.0, 1e4, 1e9, 0.0, 0.0)),
     *((value, kinds.WIDE) for value in (0.0, 1.0, 1e4)),
-    (0.0, kinds.COLLINEAR),
+    *((value, kinds.NEARLY_COLLINEAR) for value in (0.0, 1e-12, 1e-10, 1e10, 1e12) * 2),
 )
 
 
@@ -31,27 +31,35 @@ class Recipe(NamedTuple):
     change: Callable[[kinds.Table], kinds.Table] | None = None  # to its array
     is_square: bool = False  # of that argument
     design: str = kinds.TALL
+    is_slight: bool = False  # of the penalties, which leaves hard data hard
+    is_close: bool = False  # of the fit, which shows up the normal equations
     sizes: Sizes | None = None  # of a large case
     unit: float = 1.0  # of every array
 
 
 def recipes(layout: Layout, effort: Effort) -> list[Recipe]:
-    """There are twice as many tall cases, on which a wrong formula is plainest."""
-    plain = [Recipe(kind, design=kind) for kind in (kinds.TALL, *kinds.DESIGNS)]
+    """A wrong formula is plainest on tall data, and lost digits on nearly collinear data, so there are more of those."""
+    plain = [kinds.TALL, *kinds.DESIGNS, *[kinds.NEARLY_COLLINEAR] * effort.is_exhaustive]
     # Where the design is square, a transpose changes no shape.
     square = Recipe(kinds.WIDE, layout.design, is_square=not layout.is_constraint)
     patterned = list(_patterned(layout))
     if not effort.is_exhaustive:
         patterned = Random(0).sample(patterned, min(len(patterned), effort.each))
     return [
-        *(recipe for recipe in plain for _ in range(effort.each)),
+        *(_plain(kind, k) for kind in plain for k in range(effort.each)),
         *[square] * (effort.each // 2),
         *patterned,
-        *_extreme(layout, effort.each),
+        *_extreme(layout, effort),
         *list(_other_forms(layout)) * (effort.each // 4),
         *_long(layout, effort),
         *(_broad(layout, effort) if layout.features.names else ()),
     ]
+
+
+def _plain(kind: str, k: int) -> Recipe:
+    if kind in (kinds.TALL, kinds.WIDE, kinds.INTEGERS):
+        return Recipe(kind, design=kind)
+    return Recipe(kind, design=kind, is_slight=k % 5 < 3, is_close=k % 3 != 1 and kind != kinds.TIES)
 
 
 def _patterned(layout: Layout) -> Iterator[Recipe]:
@@ -62,10 +70,16 @@ def _patterned(layout: Layout) -> Iterator[Recipe]:
             yield from (Recipe(kinds.PATTERNED, symbol, pattern, is_square=True) for pattern in kinds.SQUARE_PATTERNS)
 
 
-def _extreme(layout: Layout, count: int) -> Iterator[Recipe]:
+def _extreme(layout: Layout, effort: Effort) -> Iterator[Recipe]:
     for symbol in layout.penalties:
-        for place, (value, design) in enumerate(EXTREMES[:count]):
-            yield Recipe(kinds.EXTREME, symbol, partial(_with_one, value, place), design=design)
+        for place, (value, design) in enumerate(EXTREMES if effort.is_exhaustive else EXTREMES[:5]):
+            yield Recipe(
+                kinds.EXTREME,
+                symbol,
+                partial(_with_one, value, place),
+                design=design,
+                is_close=design == kinds.NEARLY_COLLINEAR,
+            )
 
 
 def _with_one(value: float, place: int, array: kinds.Table) -> kinds.Table:

@@ -15,7 +15,7 @@ from derive.cli.list import list_library
 from derive.cli.prove import prove
 from derive.cli.run import run
 from derive.cli.solve import solve
-from derive.cli.terminal import say, prepare_output
+from derive.cli.terminal import prepare_output, say
 
 app = typer.Typer(
     cls=Group,

@@ -59,6 +59,11 @@ def variance_from_lstsq(X, y):
     return w, squares.sum() / len(y)
 
 
+def posterior_mode(X, y, sigma2, C):
+    X = np.asarray(X, dtype=float)
+    return np.linalg.solve(X.T @ X + 2 * sigma2 / C * np.eye(X.shape[1]), X.T @ y)
+
+
 def only_the_pattern(X, y):
     return fit(X.toarray() != 0 if sparse.issparse(X) else X, y)
 
@@ -74,6 +79,7 @@ WRONG = {
     "a path at 0": (spoilt_at_zero, "ridge", {"role": "path"}, "not a minimiser"),
     "a code for missing": (lambda X, y: fit(X, y * (y != -999)), "ols", {}, "wrong formula"),
     "small coefficients dropped": (lambda X, y: fit(X, y) * (abs(fit(X, y)) > 1e-9), "ols", {}, "loses digits"),
+    "normal equations with a prior": (posterior_mode, "map", {}, "loses digits"),
     "squared weights": (lambda X, y, W: weighted(X, y, W ** (3 - W.ndim)), "weighted", {}, "another form of input"),
     "a sparse matrix misread": (only_the_pattern, "ols", {}, "another form of input"),
 }
