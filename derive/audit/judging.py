@@ -220,7 +220,7 @@ class Judge:
             # Past this, rounding the data alone could change the rank.
             is_singular = self._magnification(case, truth, entrywise=True) > 1e13 if closely else False
             return np.where(is_singular, np.inf, np.full(len(truth.gauges), FULL))
-        least = np.full(len(truth.gauges), truth.sensitivity)
+        least = np.maximum(np.full(len(truth.gauges), truth.sensitivity), truth.cancellation)
         measured = self._magnification(case, truth, entrywise=False) if closely else least
         allowed = self.standard.precision * np.maximum(least, measured)
         # However few digits are asked for, a gross error on easy data is a fault.

@@ -17,7 +17,7 @@ from derive.proof.functions import Routine
 from derive.proof.optimisation import Optimisation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
-from numeric.reference.rational import exact, leave_one_out, number
+from numeric.reference.rational import exact, leave_one_out, number, rounded
 
 
 class Path(Contract):
@@ -81,10 +81,19 @@ class LeaveOneOutPath(Path):
             np.array(gauges),
             max(model.condition for model in models),
             max(model.sensitivity(size) for model, size in zip(models, sizes, strict=False)),
+            cancellation=np.append(np.zeros(len(models)), _cancellation(X, y, penalties, sizes[len(models) :])),
             is_unique=not many,
             open_gauges=[*many, *(len(models) + k for k in {*many, *unpredictable})],
             choices=[(models[k], rows[k]) for k in many],
         )
+
+
+def _cancellation(X: fmpq_mat, y: fmpq_mat, penalties: fmpq_mat, errors: Sequence[float]) -> Array:
+    """A left-out residual is (y − ŷ)/(1 − h), with the leverage h, and both differences cancel."""
+    U, s, _ = np.linalg.svd(rounded(X), full_matrices=False)
+    totals = s**2 + rounded(penalties)
+    leverages = np.divide(s**2, totals, out=np.zeros_like(totals), where=totals > 0) @ (U**2).T
+    return np.abs(rounded(y)).max() / np.sqrt(errors) / np.maximum(1 - leverages.max(axis=1), 2.0**-52)
 
 
 def _has_lone_row(X: fmpq_mat) -> bool:

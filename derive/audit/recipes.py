@@ -38,7 +38,7 @@ class Recipe(NamedTuple):
 
 
 def recipes(layout: Layout, effort: Effort) -> list[Recipe]:
-    """A wrong formula is plainest on tall data, and lost digits on nearly collinear data, so there are more of those."""
+    """A wrong formula is plainest on tall data, and lost digits on nearly collinear data, so those come twice."""
     plain = [kinds.TALL, *kinds.DESIGNS, *[kinds.NEARLY_COLLINEAR] * effort.is_exhaustive]
     # Where the design is square, a transpose changes no shape.
     square = Recipe(kinds.WIDE, layout.design, is_square=not layout.is_constraint)

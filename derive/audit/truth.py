@@ -35,6 +35,7 @@ class Truth:
     # Where the answer is not unique: the gauges that it leaves open, and each problem whose minimiser is to be chosen.
     open_gauges: list[int] = field(default_factory=list)
     choices: list[tuple[Quadratic, list[int]]] = field(default_factory=list)
+    cancellation: Array | float = 0.0  # by gauge: magnification of rounding that a nudge of the data need not show
     scale_bound: float = 0.0  # the best variance, or its like, where the other unknowns are 0
 
     @cached_property
