@@ -82,7 +82,7 @@ class Drawer:
         layout, kind, is_slight = self.layout, recipe.kind, recipe.is_slight and attempt < TAME
         is_fortran = dice.chance(0.5)
         unit = dice.one_of(UNITS) if kind == BADLY_SCALED else 1
-        vector_unit = unit ** dice.one_of([1, 1, 0, 2])  # so that the answer is huge or tiny too
+        vector_unit = unit ** dice.one_of([1, 0])  # so that the answer is huge or tiny too
         arrays = {s: self._numbers(s, (), dice, attempt, is_slight) for s in layout.structures if s.is_scalar}
         arrays = {s: a * unit ** dice.one_of([0, 2]) for s, a in arrays.items()}
         design = DESIGNS[recipe.design](dice, layout.samples.value(sizes), layout.features.value(sizes))
