@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq_mat
 
-from derive.audit.case import Array, Data
+from derive.audit.case import Array, Data, Sizes
 from derive.audit.contracts import Contract
 from derive.audit.objective import Objective
+from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.quadratic import Quadratic
 from derive.audit.truth import Truth, gauge, size_of
 from derive.proof.derivation import Derivation
@@ -16,7 +17,7 @@ from derive.proof.functions import Routine
 from derive.proof.optimisation import Optimisation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
-from numeric.reference.rational import exact, leave_one_out, number
+from numeric.reference.rational import exact, leave_one_out, number, rounded
 
 
 class Path(Contract):
@@ -30,8 +31,19 @@ class Path(Contract):
             raise InputError(f"{routine.name} must take all of the objective's data but for one scalar, the penalty")
         self.penalty = swept[0]
 
+    def work(self, sizes: Sizes) -> int:
+        """For each penalty: a probe; or the whole problem, and a small solve for each sample."""
+        count, samples = self.along.count(sizes), self.arguments[0].shape.rows.value(sizes)
+        penalties = self.arguments[2].shape.rows.value(sizes) if self.arguments[2:] else 2
+        if count > MOST_READ:
+            return penalties * probing_work(self.along, sizes)
+        return penalties * (self.along.work(sizes, (count + 2) ** 2) + samples * 300 * count**2)
+
+    def data_at(self, data: Data, penalty: object) -> Data:
+        return data.with_values({self.penalty: exact(penalty)})
+
     def model_at(self, data: Data, penalty: object) -> Quadratic:
-        return self.along.quadratic(data.with_values({self.penalty: exact(penalty)}))
+        return self.along.quadratic(self.data_at(data, penalty))
 
 
 class LeaveOneOutPath(Path):
@@ -41,6 +53,14 @@ class LeaveOneOutPath(Path):
         super().__init__(derivation, problem, routine)
         penalties = self.arguments[2]
         self.hypotheses.append(nonnegative(build.row(penalties, build.unit("i", penalties.shape.rows))))
+
+    def large_truth(self, data: Data) -> Truth:
+        """With many features, only the coefficients are judged."""
+        if (count := self.along.count(data.sizes)) <= MOST_READ:
+            return self.truth(data)
+        problems = [self.data_at(data, penalty) for penalty in data.value(self.arguments[2]).entries()]
+        shapes = [(len(problems), count), (len(problems),)]
+        return Probed.of(self.along, shapes, lambda answer: list(zip(problems, answer[0][:, None], strict=True)))
 
     def truth(self, data: Data) -> Truth:
         X, y, penalties = map(data.value, self.arguments)
@@ -52,21 +72,41 @@ class LeaveOneOutPath(Path):
         gauges = [
             gauge(len(entries), range(end - len(g), end), s) for g, end, s in zip(groups, ends, sizes, strict=True)
         ]
+        rows = [list(range(k * X.ncols(), (k + 1) * X.ncols())) for k in range(len(models))]
+        many = [k for k, model in enumerate(models) if not model.is_unique]
+        unpredictable = [k for k, penalty in enumerate(penalties.entries()) if not penalty and _has_lone_row(X)]
         return Truth(
             entries,
             [(len(models), X.ncols()), (len(models),)],
             np.array(gauges),
             max(model.condition for model in models),
             max(model.sensitivity(size) for model, size in zip(models, sizes, strict=False)),
-            all(model.is_unique for model in models),
+            cancellation=np.append(np.zeros(len(models)), _cancellation(X, y, penalties, sizes[len(models) :])),
+            is_unique=not many,
+            open_gauges=[*many, *(len(models) + k for k in {*many, *unpredictable})],
+            choices=[(models[k], rows[k]) for k in many],
         )
+
+
+def _cancellation(X: fmpq_mat, y: fmpq_mat, penalties: fmpq_mat, errors: Sequence[float]) -> Array:
+    """A left-out residual is (y − ŷ)/(1 − h), with the leverage h, and both differences cancel."""
+    U, s, _ = np.linalg.svd(rounded(X), full_matrices=False)
+    totals = s**2 + rounded(penalties)
+    leverages = np.divide(s**2, totals, out=np.zeros_like(totals), where=totals > 0) @ (U**2).T
+    return np.abs(rounded(y)).max() / np.sqrt(errors) / np.maximum(1 - leverages.max(axis=1), 2.0**-52)
+
+
+def _has_lone_row(X: fmpq_mat) -> bool:
+    """Whether some row lies outside the span of the others. With no penalty, they then say nothing about it."""
+    gram, rows = X.transpose() * X, (fmpq_mat([row]) for row in X.tolist())
+    return any((gram - row.transpose() * row).rank() < gram.rank() for row in rows)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Knots(Truth):
     """The function chooses the knots, so its rows are held to the optimality conditions at them and between them."""
 
-    smooth: Quadratic  # the problem at a penalty of 1
+    at_one: Quadratic  # the problem at a penalty of 1
 
     def errors(self, answer: Sequence[Array]) -> Array:
         knots, rows = answer
@@ -77,7 +117,7 @@ class Knots(Truth):
         return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
 
     def _at(self, knot: float) -> Quadratic:
-        model = self.smooth
+        model = self.at_one
         alphas = [alpha * number(knot) for alpha in model.alphas]
         return Quadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
 
@@ -88,13 +128,28 @@ class Knots(Truth):
 class KnottedPath(Path):
     """Knots that fall from the least penalty at which 0 is optimal to 0, and a row of coefficients at each."""
 
+    def large_truth(self, data: Data) -> Truth:
+        """With many features, only the middle of the path and its end are judged."""
+
+        def claims(answer: Sequence[Array]) -> list[tuple[Data, Sequence[Array]]]:
+            knots, rows = answer
+            if len(knots) != len(rows) or len(knots) < 2 or knots.min() < 0:
+                return []
+            middle = len(knots) // 2 - 1
+            return [
+                (self.data_at(data, _halfway(knots)[middle]), [_halfway(rows)[middle]]),
+                (self.data_at(data, 0), [rows[-1]]),
+            ]
+
+        count = self.along.count(data.sizes)
+        return Probed.of(self.along, [(None,), (None, count)], claims) if count > MOST_READ else self.truth(data)
+
     def truth(self, data: Data) -> Truth:
         model = self.model_at(data, 1)
         top = max(abs(g) / alpha for g, alpha in zip(model.g.entries(), model.alphas, strict=True))
         size = float(model.lengths.max() * np.sqrt(2 * abs(float(model.constant)))) or 1.0
-        unpenalised = Quadratic(model.H, model.g, [], model.constant, model.C, fmpq_mat(0, 1))
         shapes = [(None,), (None, model.H.nrows())]
-        return Knots([top], shapes, np.array([[1 / size]]), unpenalised.condition, 1.0, smooth=model)
+        return Knots([top], shapes, np.array([[1 / size]]), model.smooth.condition, 1.0, at_one=model)
 
 
 def _halfway(values: Array) -> Array:

@@ -2,28 +2,25 @@
 
 import json
 import os
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
 
 from derive.audit.calling import Subject
 from derive.audit.drawing import Drawer
+from derive.audit.effort import THOROUGH
 from derive.audit.engine import EXACT_SOLVE, UNCHANGED, contract_for, roles
-from derive.audit.judging import truth_at
-from derive.audit.kinds import KINDS, TALL
+from derive.audit.kinds import TALL
+from derive.audit.layout import Layout
 from derive.audit.properties import NEARBY, ORDER, SCALING, SVD, Properties
-from derive.audit.shrinking import pasteable
 from derive.proof.derivation import Derivation
 from derive.terms import InputError
-
-# The textbook formula squares the condition number, so half of the digits are all that it can promise.
-TEXTBOOK_DIGITS = 7
 
 _HEAD = '''\
 """Property tests of a generated solver, written by `derive code --tests`. Run them with pytest.
 
-Seeded inputs of these kinds are solved exactly, from the derivation's objective:
-{kinds}.
+Seeded inputs of many kinds and sizes are solved exactly, from the derivation's objective.
 """
 
 import runpy
@@ -49,6 +46,12 @@ def test_{role}_{name}({role}_report):
     """{says}"""
     {role}_report.require("{check}")
 '''
+_WHOLE = '''
+
+def test_{role}_passes_the_whole_audit({role}_report):
+    """That includes sizes in the hundreds."""
+    {role}_report.require()
+'''
 _CHECKS = {
     EXACT_SOLVE: ("matches_exact_arithmetic", "To the digits that the conditioning of each input allows."),
     SVD: ("matches_an_svd_solve", "A second reference, in floating point."),
@@ -69,24 +72,32 @@ def test_{role}_on_a_small_example():
 
 
 def pytest_source(
-    derivation: Derivation, against: str | Path, solver_path: Path, tests_path: Path, textbook: bool = False
+    derivation: Derivation,
+    against: str | Path,
+    solver_path: Path,
+    tests_path: Path,
+    defined: Container[str],
+    textbook: bool,
 ) -> str:
-    """`against` is the library name or the script. Files are found from the test file's own place."""
-    if not roles(derivation):
+    """`against` is the library name or the script, and `defined` has the names of the solver's functions.
+
+    Files are found from the test file's own place.
+    """
+    if not (tested := [role for role in roles(derivation) if role in defined]):
         raise InputError(f"{derivation.title} has no solver to test")
 
     def relative(path: Path) -> str:
         return _quoted(Path(os.path.relpath(Path(path).resolve(), Path(tests_path).resolve().parent)).as_posix())
 
     source = f"HERE / {relative(against)}" if isinstance(against, Path) else _quoted(against)
-    kinds = ", ".join(KINDS).replace(" mixed", "\nmixed")
-    text = _HEAD.format(kinds=kinds, solver=relative(solver_path), against=source)
-    standard = f"digits={TEXTBOOK_DIGITS}" if textbook else "generated=True"
-    for role in roles(derivation):
+    text = _HEAD.format(solver=relative(solver_path), against=source)
+    standard = "textbook=True" if textbook else "generated=True"
+    for role in tested:
         text += _example(derivation, role) + _FIXTURE.format(role=role, standard=standard)
         for check in (EXACT_SOLVE, *Properties(contract_for(derivation, role)).checks(), UNCHANGED):
             name, says = _CHECKS[check]
             text += _TEST.format(role=role, name=name, says=says, check=check)
+        text += _WHOLE.format(role=role)
     return text
 
 
@@ -96,11 +107,13 @@ def _quoted(text: str) -> str:
 
 def _example(derivation: Derivation, role: str) -> str:
     contract = contract_for(derivation, role)
-    cases = sorted(Drawer(contract).examples(TALL, 24), key=lambda case: (1 in case.sizes.values(), case.entries))
+    cases = sorted(
+        Drawer(Layout(contract), THOROUGH).cases(TALL), key=lambda case: (1 in case.sizes.values(), case.entries)
+    )
     for case in cases:
-        if (truth := truth_at(contract, case.data)) and truth.is_easy and truth.values.any() and truth.parts():
+        if (truth := contract.truth_at(case.data)) and truth.is_easy and truth.values.any() and truth.parts():
             names = [f"found_{k + 1}" for k in range(len(truth.shapes))] if len(truth.shapes) > 1 else ["found"]
-            *setup, call = pasteable(case, Subject(lambda *_: None, contract.parameters, role))
+            *setup, call = Subject(lambda *_: None, contract.parameters, role).pasteable(case)
             close = f"rtol=1e-9, atol={1e-12 * np.abs(truth.values).max():.0e}, strict=True"
             asserts = [
                 f"    expected = {part.tolist()}\n    np.testing.assert_allclose({name}, expected, {close})"

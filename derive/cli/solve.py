@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from derive.cli.code import Output
+from derive.cli.code import Output, signatures
+from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import progress, say, say_json
 
 
@@ -32,13 +33,16 @@ def solve(
         else:
             show_derivation(error.derivation, finished=False)
             show_failure(error)
-        raise typer.Exit(1) from None
+        raise typer.Exit(status_of([verdict_of(error)])) from None
+    written = {}
     if output:
-        write_generated([(output, derive.generate(derivation))])
+        source = derive.generate(derivation)
+        write_generated([(output, source)])
+        written = {"signature": signatures(source)["solve"]}
     if as_json:
-        say_json(derivation_json(derivation))
+        say_json(derivation_json(derivation) | written)
         return
     show_derivation(derivation)
     say()
     show_conditions(derivation)
-    say(f"wrote {output}" if output else "Add -o solver.py to write the solver.")
+    say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")
