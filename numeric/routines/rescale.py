@@ -44,8 +44,10 @@ def rescale(problem: Problem) -> Rescaled:
     lifts = faint_lifts(heights) * liftable
     if np.abs(np.concatenate([columns, targets, heights[np.isfinite(heights)]])).max() < SAFE_EXPONENT:
         return Rescaled(problem, np.zeros_like(columns), np.zeros_like(targets))
-    if any(-np.inf < (own - columns).max() + lift < -480 for (own, _), lift in zip(found, lifts, strict=True)):
-        raise ValueError(OUT_OF_RANGE)  # The squares of a matrix would vanish beside its own target.
+    # Beside its own target a matrix may vanish or, where it has ties to break, its squares may.
+    sizes = np.array([(own - columns).max() for own, _ in found]) + lifts
+    if (np.isfinite(sizes) & (sizes < np.where(lifts > 0, -480, -900))).any():
+        raise ValueError(OUT_OF_RANGE)
     terms = [term.rescaled(columns, targets, lift) for term, lift in zip(problem.terms, lifts, strict=True)]
     tilt = [shifted(word, -columns[:, None] - targets) for word in problem.tilt]
     # The constraint keeps the caller's columns, in which its rank is plain.
