@@ -33,7 +33,7 @@ def process(*arguments: str) -> None:
 
 def main() -> None:
     answer("A = A", [])
-    times = [seconds(answer, case.claim, case.given) for case in cases()]
+    times = [seconds(answer, case.claim, case.given) for case in cases() if case.label != "ask"]
     commands = ("-m", "derive", "prove", "(AB)^T = B^T A^T"), ("-c", "import sympy")
     ours, peer = map(
         statistics.median, zip(*([seconds(process, *c) for c in commands] for _ in range(RUNS)), strict=True)

@@ -8,6 +8,7 @@ from typing import Any
 from derive.exact import refute
 from derive.kernel.check import Theorem
 from derive.notation import Formula, Scope, describe, to_sympy, unicode
+from derive.notation.choices import Gap
 from derive.proof.decide import decide, follows
 from derive.proof.functions import Export, Parameter, Routine, function_name, parameters_of
 from derive.proof.optimisation import Optimisation
@@ -15,7 +16,7 @@ from derive.proof.prove import decide_chain
 from derive.proof.step import Narrower, Role, Slip, Step, StepError
 from derive.proof.verdict import Verdict
 from derive.proof.vocabulary import Claim, Vocabulary, listed
-from derive.proof.weighing import Posed
+from derive.proof.weighing import Posed, by_shapes
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import transform, unfold
 from derive.terms.existence import conditions
@@ -70,9 +71,16 @@ class Derivation:
         return self._record(step)
 
     def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
-        """Record a common mistake. It must be refuted."""
+        """Record a common mistake. It must be refuted; the author answers what the reader cannot try."""
+        judged: list[Verdict] = []
+
+        def judge(posed: Posed) -> Verdict:
+            judged.append(decide_chain(posed))
+            return judged[-1]
+
         try:
-            posed, verdict = self.vocabulary.weigh(claim, _unpacked(given), decide_chain)
+            posed, verdict = self.vocabulary.weigh(claim, _unpacked(given), judge)
+            verdict = judged[0] if isinstance(verdict.asks, Gap) and judged[0].verdict == "refuted" else verdict
         except ShapeError as error:
             posed, verdict = Posed((), ()), Verdict("refuted", None, str(error))
         if verdict.verdict != "refuted":
@@ -226,7 +234,7 @@ class Derivation:
         try:
             return self.vocabulary.weigh(claim, _unpacked(given), judge)
         except ShapeError as error:
-            raise self._stop(Verdict("refuted", None, str(error))) from None
+            raise self._stop(by_shapes(error)) from None
 
     def _decide(self, claim: Statement, facts: tuple[Statement, ...], lemmas: tuple[Theorem, ...]) -> Verdict:
         """A step is decided once as its readings are weighed, and asked for again as it is recorded."""

@@ -10,7 +10,7 @@ from derive.notation import Formula, Reading, readings, unicode
 from derive.proof.allowance import FOR_A_CLAIM, Allowance
 from derive.proof.decide import decide
 from derive.proof.verdict import Verdict
-from derive.proof.weighing import Posed, weigh
+from derive.proof.weighing import Posed, by_shapes, weigh
 from derive.rules.expansions import MOMENTS
 from derive.rules.moments import laws
 from derive.terms import InputError, ShapeError, Term
@@ -26,7 +26,7 @@ def prove(claim: Formula, given: Sequence[Formula] | Formula = ()) -> Verdict:
     try:
         found = readings([claim], given if isinstance(given, list | tuple) else [given])
     except ShapeError as error:
-        return Verdict("refuted", None, f"The shapes do not fit: {error}")
+        return by_shapes(error)
     allowance = Allowance(FOR_A_CLAIM)
     reading, verdict = weigh(found, _posed, partial(decide_chain, allowance=allowance), allowance)
     return replace(verdict, inferred=(*reading.scope.inferred, *_independence(verdict)))

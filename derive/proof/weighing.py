@@ -7,7 +7,7 @@ from derive.notation import Reading, Readings
 from derive.notation.choices import Doubt, Gap
 from derive.proof.allowance import Allowance, try_out
 from derive.proof.verdict import Verdict
-from derive.terms import InputError, Statement, Term
+from derive.terms import InputError, ShapeError, Statement, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import symbols_in
 from derive.terms.statement import equal
@@ -55,6 +55,13 @@ def weigh(
         if other.verdict != "refuted":
             return first, _with_rival(verdict, first, other, rival)
     return first, verdict
+
+
+def by_shapes(error: ShapeError) -> Verdict:
+    """Shapes that do not fit refute a claim, unless some reading, however unusual, makes them fit."""
+    if error.excuse:
+        return Verdict("unknown", None, f"{error.excuse} As read: {error}", asks=Gap(error.excuse, frozenset()))
+    return Verdict("refuted", None, f"The shapes do not fit: {error}")
 
 
 def sole_reading(readings: Readings) -> Reading:

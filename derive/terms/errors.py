@@ -46,6 +46,7 @@ class ShapeError(InputError):
     def __init__(self, message: str, span: Span | None = None, misfit: Misfit | None = None) -> None:
         super().__init__(message, span)
         self.misfit = misfit or Misfit()
+        self.excuse = ""  # a question, if they would fit under an unusual reading
 
 
 class UndefinedFunction(InputError):

@@ -123,3 +123,25 @@ def test_no_verdict_turns_on_the_wording_of_a_message(monkeypatch, tmp_path):
     monkeypatch.setattr(algebra, "unlike", lambda message, *rest: unlike("something is amiss", *rest))
     assert verdicts() == before
     assert before[-1] == "unknown"
+
+
+def test_a_slip_needs_no_answer_to_what_cannot_be_tried():
+    derivation = Derivation("Slips", given=["A: n x n", "x: n"])
+    assert derivation.slip(r"Ax = \hat x", "Nothing says so.").refutation.verdict == "refuted"
+    assert derivation.slip(r"\nabla_x^2 x'x = 2", "A Hessian is a matrix.").refutation.verdict == "refuted"
+    with pytest.raises(StepError, match="Laplacian"):
+        derivation.step(r"\nabla_x^2 x'x = 2n", "Add the second derivatives.")
+
+
+def test_a_capital_before_a_norm_is_a_parameter():
+    derivation = Derivation("Ridge")
+    derivation.minimize(r"\frac12 \|w\|^2 + C \|Xw - y\|^2", "w")
+    assert derivation.scope.symbols["C"].is_scalar
+
+
+@pytest.mark.parametrize(
+    ("objective", "given"), [(r"\|y - Xw\|^2 + \pi \|w\|^2", []), ("w'Iw - 2b'w", ["I: n x n"])], ids=["pi", "I"]
+)
+def test_a_constant_that_stands_like_a_parameter_is_asked_about(objective, given):
+    with pytest.raises(derive.InputError, match=r"Is (π|the I)"):
+        Derivation("Doubt", given=given).minimize(objective, "w")

@@ -1,5 +1,6 @@
 """Sums, powers, transposes, bars and blocks."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
@@ -15,6 +16,7 @@ from derive.terms.existence import constant_value, is_count
 
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
+_SPACE = re.compile(r"(?:power\()?(?:L|ell)(?:_|, )(1|2|infty)\)?")  # L₂ and ℓ² name a norm
 
 
 def group(reader: Reader, node: Node) -> Term:
@@ -100,6 +102,9 @@ def transpose(reader: Reader, node: Node) -> Term:
     is_plain = inner.kind in (Kind.NAME, Kind.NUMBER)
     if node.data == "'" and ((is_plain and (term.is_scalar or term.op is Op.IDENTITY)) or _has_only_numbers(term)):
         raise InputError(f"the prime on {inner.text} is no transpose; if this is another symbol, declare it")
+    may_be_a_name = node.data == "'" and inner.kind is Kind.NAME and is_column(term)
+    if may_be_a_name and reader.excuse(node.text, f"{node.text} is a symbol of its own", "declare it"):
+        return term
     return transposed(term)
 
 
@@ -164,6 +169,8 @@ def power(reader: Reader, node: Node) -> Term:
     base_node, exponent_node = node.args
     if other := indices.entry_of_the_whole(reader, node) or _power_inside(reader, node):
         return reader.term(other)
+    if symbol_name(exponent_node) == "t" and reader.excuse(node, f"{node.text} is a transpose", "write ^T"):
+        return transposed(reader.term(base_node))
     exponent = scalar(reader.term(exponent_node), "an exponent")
     value = constant_value(exponent)
     if _is_exponential(reader, base_node, value):
@@ -245,6 +252,8 @@ def bars(reader: Reader, node: Node) -> Term:
 def norm(reader: Reader, node: Node) -> Term:
     term = reader.term(node.args[0])
     label = repr(node.args[1]) if len(node.args) > 1 else ""
+    if (space := _SPACE.fullmatch(label)) and not reader.survey.is_known(node.args[1].names()[0].text):
+        label = space[1]
     if label and label not in _NORMS:
         return _weighted_norm(reader, term, node.args[1])
     kind = _NORMS.get(label, "")

@@ -1,16 +1,19 @@
 """Derivatives, evaluation bars and optima."""
 
-from derive.notation.choices import Amendment
+from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, dependence, functions, kinship, statements, symbols
 from derive.notation.meaning.constraints import find_gaps
 from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import Name
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
+_USUAL: Licence = "convention"
+_OTHER: Licence = "guess"
 _JACOBIANS = {
     False: Amendment("a Jacobian has a row for each output", "write ∂f/∂xᵀ", cost=2.2),
     True: Amendment("a Jacobian has a row for each input", "write ∂fᵀ/∂x", cost=2.2),
@@ -26,6 +29,8 @@ def derivative(reader: Reader, node: Node) -> Term:
     _check_depends(reader, function, _symbol_of(variables[-1]))
     kinship.check_variables(reader, function, *map(_symbol_of, variables))
     if node.data.order == 2:
+        if node.data.is_nabla and reader.excuse(node, "∇² is the Laplacian", "write the trace of the Hessian"):
+            return function  # only its shape matters
         return _second(reader, function, variables, transposed, point)
     if is_row(function) and is_column(variables[0]):
         return build.transpose(_by(reader, build.transpose(function), variables[0], point))
@@ -52,7 +57,7 @@ def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) ->
     defined = functions.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
     parameters = symbols.parameters_of(reader, defined) if defined else []
     is_implied = not variables
-    variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function)]
+    variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function, parameters)]
     inner = _symbol_of(variables[-1])
     places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
     if not (defined and places and operand.kind is Kind.CALL):
@@ -64,12 +69,22 @@ def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) ->
     return symbols.apply(reader, defined, arguments), variables, point
 
 
-def _usual_variable(reader: Reader, function: Term) -> Term:
+def _usual_variable(reader: Reader, function: Term, parameters: list[Term]) -> Term:
+    """w, θ and β are variables by custom. x is data just as often, or one coordinate of several."""
     candidates = [name for name in _USUAL_VARIABLES if name in _names(function)]
     if len(candidates) != 1:
         raise InputError("say which variable this derivative is by, as in \\nabla_w")
-    reader.note(f"∇ is with respect to {candidates[0]}")
-    return symbols.lookup(reader, candidates[0])
+    (usual,) = candidates
+    others = {each.data for each in parameters} if parameters or usual != "x" else _names(function)
+    others &= {*reader.symbols, *reader.scope.symbols}
+    options = [
+        (name, Amendment(f"∇ is with respect to {show_name(name)}", f"write ∇_{show_name(name)}", licence))
+        for name, licence in [(usual, _USUAL), *((each, _OTHER) for each in sorted(others - {usual}))]
+    ]
+    variable = symbols.lookup(reader, reader.doubt(("variable", usual), function.span, *options))
+    if variable.is_scalar and usual == "x" and others & {"y", "z"}:
+        reader.gap("Is ∇ taken by all the coordinates? Gather them into a vector.", function.span, spoils_proofs=True)
+    return variable
 
 
 def _check_depends(reader: Reader, function: Term, variable: Term) -> None:

@@ -23,6 +23,8 @@ class Use(Enum):
     PAIRED = auto()  # in ax or xy, where both cannot be vectors
     COUNTING = auto()  # the exponent of a matrix
     COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
+    WEIGHT = auto()  # just before a norm or a logarithm
+    MULTIPLIER = auto()  # just before a capital
     FACTOR = auto()  # anywhere but just before a bracket
     ALONE = auto()  # a whole summand, side or variable
     INDEXED = auto()  # with a sum's index on it
@@ -126,6 +128,10 @@ class Evidence:
                 self._heads.add(before)
             if join != "/" and before.kind is Kind.TRANSPOSE and factor.kind is Kind.NAME and factor.data.is_capital:
                 self._note(Use.AFTER_MATRIX, factor)
+            if join != "/" and (base := unscripted(factor)).kind is Kind.NAME and base.data.is_capital:
+                self._note(Use.MULTIPLIER, before)
+            if join != "/" and (unscripted(factor).kind is Kind.NORM or factor.data == "log"):
+                self._note(Use.WEIGHT, before)
             if join == "/":
                 self._note(Use.SCALAR, factor)
             elif letter.kind is Kind.NAME and letter.data.is_capital and letter.data.text not in self.sizes | {"I"}:

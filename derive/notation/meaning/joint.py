@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import inf
 
 from derive.notation.limits import check_extent
@@ -13,6 +14,7 @@ from derive.notation.meaning import (
     indices,
     kinship,
     lookalikes,
+    newcomers,
     products,
     shifts,
     statements,
@@ -65,8 +67,8 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
     survey = Survey(formulas, given, scope)
     scope = survey.scope = growth.make_room(scope, survey)
 
-    def attempt(choices: Choices) -> tuple[Reader, InputError | None]:
-        draft = Reader(_MEANINGS, survey, scope, choices)
+    def attempt(choices: Choices, is_lenient: bool = False) -> tuple[Reader, InputError | None]:
+        draft = Reader(_MEANINGS, survey, scope, choices, is_lenient=is_lenient)
         try:
             growth.fit_redeclared(draft)
             _read_all(draft, formulas, given)
@@ -82,6 +84,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         grown = growth.with_sizes(scope, survey, naming, resized)
         reader, items, facts = _final(outcome, grown, solved, formulas, given)
         kinship.find_gaps(reader)
+        newcomers.find_gaps(reader)
         lookalikes.find_gaps(reader)
         if unknowns:
             kinship.check_variables(
@@ -92,8 +95,20 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         doubts = (*naming.doubts, *reader.doubts.values())
         return Reading(items, grown, inferred, resized, doubts, outcome.cost, indices.strain(reader))
 
-    # A rival costs a whole reading, so a long text gets fewer of them.
-    return Readings(read, min(MAX_RIVALS, scope.patience // (1 + len(survey.nodes))))
+    try:
+        # A rival costs a whole reading, so a long text gets fewer of them.
+        return Readings(read, min(MAX_RIVALS, scope.patience // (1 + len(survey.nodes))))
+    except ShapeError as error:
+        error.excuse = _excuse(fit_shapes(partial(attempt, is_lenient=True), {}, scope.patience // 8, inf))
+        raise
+
+
+def _excuse(lenient: Outcome) -> str:
+    answers = [doubt.answer for doubt in lenient.draft.doubts.values() if doubt.taken]
+    if lenient.error or not answers:
+        return ""
+    says, moves = (" and ".join(dict.fromkeys(parts)) for parts in zip(*(each[:2] for each in answers), strict=True))
+    return f"The shapes fit only if {says}. If that is meant, {moves}."
 
 
 def _without_quantifiers(formulas: Sequence[Node], given: list[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
@@ -135,6 +150,7 @@ def _pass(
         items, facts = _read_all(reader, formulas, given)
     except ShapeError as error:
         lookalikes.find_excuses(reader)
+        shifts.of_definitions(reader)
         if outcome.error is not None and outcome.is_certain and not reader.is_in_given and not reader.gaps:
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"

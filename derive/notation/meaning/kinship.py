@@ -12,6 +12,8 @@ from derive.terms.binding import free_symbols
 
 _DOTS = ("dot", "ddot")
 _PLACE = re.compile("[a-z]([-+][0-9])?|[1-9][0-9]*")
+_BY_CUSTOM = {"iota": "a vector of ones? Write \\mathbf{1} for that."}
+_BY_CUSTOM |= dict.fromkeys("ij", "the imaginary unit? Complex numbers are outside the notation.")
 _PAIR = re.compile("[a-z],?[a-z]")
 
 
@@ -21,6 +23,8 @@ def find_gaps(reader: Reader) -> None:
     for key, symbol in reader.symbols.items():
         if question := _of_a_symbol(reader, Name.of(key), symbol):
             reader.gap(question, None, key, spoils_proofs=is_random)
+    if is_random:
+        _find_joint_laws(reader)
     for stem, family in reader.families.items():
         if question := _of_a_family(reader, Name.of(stem), family):
             reader.gap(question, None, family.parent, spoils_proofs=is_random)
@@ -29,6 +33,17 @@ def find_gaps(reader: Reader) -> None:
             member = show_name(f"{stem}_i")
             question = f"{member} is written as a vector, and fits only as a number; is a transpose missing?"
             reader.gap(question, None, family.parent, spoils_proofs=True)
+
+
+def _find_joint_laws(reader: Reader) -> None:
+    """Separate laws are read as independent. But β̂ is made from the data, and Σ₁₁ is a block of a joint covariance."""
+    laws = [clause for clause in reader.survey.given if clause.data[0].text == "~"]
+    for law in laws if len(laws) > 1 else ():
+        drawn, spread = law.args[0].names(), [name for each in law.args[1].args[-1:] for name in each.names()]
+        is_block = any(re.fullmatch(r"(.),?\1", label) for name in spread for label in name.labels)
+        if drawn and (is_block or {"hat", "bar"} & {*drawn[0].marks}):
+            question = f"Is {law.args[0].text} independent of the rest? Give the joint distribution, or define it."
+            reader.gap(question, law.span, drawn[0].text, spoils_proofs=True)
 
 
 def _is_there(reader: Reader, key: str) -> bool:
@@ -50,13 +65,17 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     plain = name._replace(marks=tuple(mark for mark in name.marks if mark not in _DOTS))
     if plain != name and plain.text in survey.in_facts:
         return f"Is {shown} the derivative of {show_name(plain.text)}? It was read as unrelated; give its equation too."
-    if not _is_unexplained(reader, name):
-        return ""
     label, stem = name.labels[-1] if name.labels else "", _stem(name)
+    if stem.text == "e" and label.isdigit() and is_column(symbol) and name.text not in {*survey.tied, *survey.shapes}:
+        return f"Is {shown} a unit vector? Write e_i for that, or declare {shown}."
+    if not is_unexplained(reader, name):
+        return ""
+    if name.text in _BY_CUSTOM:
+        return f"Is {shown} {_BY_CUSTOM[name.text]} Declare {shown} if it is a symbol."
+    if len(label) == 2 and {*label} <= {*"ijkl"} and is_matrix(symbol):
+        return f"Is {shown} an entry? Declare the shape of {show_name(stem.text)}, or of {shown} if it is a matrix."
     if stem.text in reader.families and _PLACE.fullmatch(label):
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
-    if stem.text == "e" and label.isdigit():
-        return f"Is {shown} a unit vector? Write e_i for that, or declare {shown}."
     whole = reader.symbols.get(stem.capitalised.text if _PAIR.fullmatch(label) else stem.text) if label else None
     is_entry = len(label) == 1 and label.isalpha() and symbol.is_scalar
     if whole and (is_matrix(whole) if _PAIR.fullmatch(label) else is_entry and is_column(whole)):
@@ -66,7 +85,7 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     return ""
 
 
-def _is_unexplained(reader: Reader, name: Name) -> bool:
+def is_unexplained(reader: Reader, name: Name) -> bool:
     """No given speaks of it, and nothing varies it."""
     survey = reader.survey
     known = {*survey.in_facts, *reader.scope.symbols, *survey.variables, *survey.shapes}
@@ -95,7 +114,7 @@ def check_variables(reader: Reader, function: Term, *variables: Term) -> None:
 def _is_named_after(reader: Reader, symbol: Term, variable: Term) -> bool:
     """One of the same letter and shape, such as w₀ or ŵ, is another point. β₀ is an intercept."""
     name, own = Name.of(symbol.data), Name.of(variable.data)
-    if not _is_unexplained(reader, name):
+    if not is_unexplained(reader, name):
         return False
     if name.letter != own.letter:
         is_fitted = name.marks == ("hat",) and name.letter in ("y", "Y", "p", "r", "e")

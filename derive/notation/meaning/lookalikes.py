@@ -1,14 +1,19 @@
 """Notation from outside that looks like notation that we read: a commutator, a cross product, R², xᵏ with k = 0."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from itertools import chain
+from operator import or_
 
 from derive.notation.meaning.reader import Reader
-from derive.notation.meaning.survey import MOMENTS
+from derive.notation.meaning.survey import MOMENTS, Survey
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
+_BULLET = re.compile(r"\\bullet|[∙•]")
 _DESIGNS = {"X", "Z", "Phi"}
 
 
@@ -20,8 +25,13 @@ def find_gaps(reader: Reader) -> None:
     for left, sign, right in (link for clause in survey.given for link in links(clause)):
         if sign.text == "=" and _may_be_a_name(left, right):
             reader.gap(f"Is {left.text} a name of its own? Give it a plain one.", left.span, spoils_proofs=True)
-        if _has_loose_pi(left, right) and "pi" not in reader.symbols:
-            reader.gap("Is π a symbol of its own? Declare its shape.", sign.span, spoils_proofs=True)
+        if sign.text == "=" and symbol_name(left) == "I" and "I" in survey.in_formulas and _is_no_inverse_pair(right):
+            reader.gap("Is I a symbol of its own? Define it with :=.", left.span, spoils_proofs=True)
+    if "pi" not in {*reader.symbols, *reader.definitions} and (pi := next(_loose_pis(survey), None)):
+        reader.gap("Is π a symbol of its own? Declare its shape.", pi.span, spoils_proofs=True)
+    for left, sign, right in (link for clause in survey.claims for link in links(clause)):
+        if sign.text == "=" and (index := _summed_by_custom(left, right) or _summed_by_custom(right, left)):
+            reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
     _find_spellings(reader)
     _find_conditions(reader)
 
@@ -46,6 +56,10 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return (
             "" if node.names()[0].is_capital else f"Is {node.text} a second derivative? That is outside the notation."
         )
+    if node.kind is Kind.PRODUCT and "·" in node.data and _BULLET.search(node.text):
+        sides = node.args[: node.data.index("·")], node.args[node.data.index("·") :]
+        has_capital = (any(name.is_capital for each in side for name in each.names()) for side in sides)
+        return "Is • an inner product? Write ⟨A, B⟩ for that; for a product leave it out." * all(has_capital)
     if node.kind is Kind.PRODUCT and "×" in node.data:
         place = node.data.index("×")
         names = [
@@ -59,25 +73,50 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
 
 
 def _may_be_a_name(left: Node, right: Node) -> bool:
-    """R² = 1 − …, P⁺ = (I − KH)P and W′ = W − ηG define their left sides."""
+    """R² = 1 − …, P⁺ = (I − KH)P and Σ′ = AΣAᵀ define their left sides."""
     base = left.args[0] if left.args and left.args[0].kind is Kind.NAME else None
     if base is None:
         return False
     if left.kind is Kind.POWER:
         return base.data.letter == "R" and left.args[1].is_number(2) and right.kind in (Kind.ADD, Kind.FRACTION)
     if left.kind is Kind.TRANSPOSE:
-        return left.data == "'" and right.kind is Kind.ADD and symbol_name(right.args[0]) == base.data.text
+        return left.data == "'" and right.kind in (Kind.ADD, Kind.PRODUCT) and base.data in right.names()
     is_inverted = any(each.kind is Kind.POWER or each.data in ("inv", "pinv") for each in right.walk())
     return (
         left.over == "+" and right.kind in (Kind.ADD, Kind.PRODUCT) and base.data in right.names() and not is_inverted
     )
 
 
-def _has_loose_pi(*sides: Node) -> bool:
-    """The constant comes with a number, as in 2π. In i = r + π and x = πz + v it is a rate or a coefficient."""
-    summands = [each for side in sides for each in (side.args if side.kind is Kind.ADD else [side])]
-    firsts = (each.args[0] if each.kind in (Kind.NEG, Kind.PRODUCT) else each for each in summands)
-    return any(symbol_name(each) == "pi" for each in firsts)
+def _is_no_inverse_pair(right: Node) -> bool:
+    """I = QᵀQ and I = P + Q say something of the identity. I = XᵀX/σ² and I = RJRᵀ may name an information."""
+    summands = right.args if right.kind is Kind.ADD else [right]
+    return any(len(each.names()) > 2 or each.kind is Kind.FRACTION for each in summands)
+
+
+def _loose_pis(survey: Survey) -> Iterator[Node]:
+    """The constant comes with a number, as in 2π. In 1 − π and x = πz + v it is a share or a coefficient."""
+    sides = [side for clause in survey.given for side in clause.args]
+    in_claims = {node for clause in survey.claims for node in clause.walk()}
+    summands = [each for node in survey.nodes if node.kind is Kind.ADD for each in node.args]
+    for summand in (each.args[0] if each.kind is Kind.NEG else each for each in (*sides, *summands)):
+        first = summand.args[0] if summand.kind is Kind.PRODUCT and summand not in in_claims else summand
+        if symbol_name(first) == "pi":
+            yield first
+
+
+def _summed_by_custom(side: Node, other: Node) -> str:
+    """An index that stands twice on one side, with no sum, and not on the other: Cᵢⱼ = AᵢₖBₖⱼ."""
+    ours, theirs = (Counter(_free_indices(each)) for each in (side, other))
+    return next((index for index, count in ours.items() if count > 1 and index not in theirs and other.names()), "")
+
+
+def _free_indices(node: Node) -> list[str]:
+    labels = node.data.labels if node.kind is Kind.NAME else [node.data] if node.kind is Kind.SUBSCRIPT else []
+    found = [letter for label in labels if {*label} <= {*"ijkl"} for letter in label]
+    inner = [_free_indices(each) for each in node.args]
+    if node.kind is Kind.ADD:  # each summand counts for itself
+        return list(reduce(or_, map(Counter, inner)).elements())
+    return [each for each in chain(found, *inner) if node.kind not in (Kind.SUM, Kind.PROD) or each != node.data]
 
 
 def _find_spellings(reader: Reader) -> None:

@@ -13,6 +13,7 @@ from derive.notation.printing.text import unicode
 from derive.terms import ONE, InputError, Size, Term
 
 _SAMPLES, _FEATURES = "nNmMT", "pdDkK"
+SIZE_LETTERS = _SAMPLES + _FEATURES
 _DESIGNS = ("X", "Phi")
 _BLANK = "#"
 _WHOLE = "whole"  # a size of its own, which is that of no symbol
@@ -75,12 +76,12 @@ class Naming:
         loose = [each for size in draft.unifier.unknowns.values() for each in self._unnamed(size)]
         loose = [each for each in loose if each not in draft.unifier.may_be_one]
         if loose and not found and not draft.survey.sizes:
-            return [_Dimension(loose[0], "n", _SAMPLES + _FEATURES, "the size of the I, the 1 or the sum", "# ∈ ℕ")]
+            return [_Dimension(loose[0], "n", SIZE_LETTERS, "the size of the I, the 1 or the sum", "# ∈ ℕ")]
         return list(found.values())
 
     def _count(self, dimensions: list[_Dimension]) -> None:
         """A dimension goes to the letter that asks for it first, and a rival answer asks before a likeliest one."""
-        letters = sorted(filter(self._may_count, self.symbols), key=lambda key: (_SAMPLES + _FEATURES + key).index(key))
+        letters = sorted(filter(self._may_count, self.symbols), key=lambda key: (SIZE_LETTERS + key).index(key))
         for letter in sorted(letters, key=lambda letter: ("count", letter) not in self.draft.choices):
             options = self._options(letter, dimensions)
             chosen = self.draft.doubt(("count", letter), None, *options)
@@ -100,7 +101,7 @@ class Naming:
         survey = self.draft.survey
         is_stated = letter in {*survey.shapes, *self.draft.scope.declared, *survey.bounded, *survey.sizes}
         is_valued = letter in survey.valued and letter not in ("n", "N")
-        is_likely = Name.of(letter).letter in {*_SAMPLES, *_FEATURES} or Use.COUNT in survey.uses[letter]
+        is_likely = Name.of(letter).letter in {*SIZE_LETTERS} or Use.COUNT in survey.uses[letter]
         is_free = not (is_stated or is_valued or letter in {*survey.indices, *survey.variables})
         return is_likely and is_free and self.symbols[letter].is_scalar
 
@@ -114,6 +115,7 @@ class Naming:
         stands_as_count = letter in ("n", "N") or Use.COUNT in survey.uses[letter]
         # In a given, a size adds a hypothesis. Only rank X = p does so by custom.
         is_licensed = stands_as_count or letter not in survey.in_facts or letter in ("p", "d")
+        is_licensed &= stands_as_count or Use.MULTIPLIER not in survey.uses[letter]  # k, in A + kI
         sizes: list[tuple[str | Size, Amendment]] = [
             (each.unknown, Amendment(f"{letter} is {each.says}", each.move(letter), licence, cost))
             for each in dict.fromkeys([*customary, *dimensions])
@@ -161,7 +163,7 @@ def whole_number(letter: str) -> Amendment:
 
 def _axes(symbol: Term, *, is_first: bool) -> list[tuple[str, str, str, str]]:
     """For the rows and for the columns: the fields of a `_Dimension` after the first."""
-    name, either = unicode(symbol), _SAMPLES + _FEATURES
+    name, either = unicode(symbol), SIZE_LETTERS
     rows, columns = f"the number of rows of {name}", f"the number of columns of {name}"
     if not is_matrix(symbol):
         return [("n", either, f"the length of {name}", f"{name}: #")] * 2

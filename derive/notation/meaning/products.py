@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from derive.notation import syntax
 from derive.notation.choices import Amendment
 from derive.notation.meaning import algebra, constants, neighbours
-from derive.notation.meaning.reader import Reader, is_column, is_row
+from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
@@ -32,10 +32,13 @@ def product(reader: Reader, node: Node) -> Term:
             factors = [algebra.divide(multiply(reader, factors), multiply(reader, terms[:count])), *terms[count:]]
         elif join and _are_vectors(reader, factors, terms):
             factors = [_dot(reader, join, multiply(reader, factors), multiply(reader, terms))]
+        elif join == "·" and _is_inner_product(reader, node, factors, terms):
+            factors = [build.number(1)]  # only its shape matters
         else:
             factors += terms
     arrays = [factor for factor in factors if not factor.is_scalar]
-    if reader.is_in_given and len(arrays) > 1 and any(factor.op is Op.IDENTITY for factor in arrays):
+    is_relied_on = reader.is_in_given or (reader.survey.identity is not None and not reader.survey.claims)
+    if is_relied_on and len(arrays) > 1 and any(factor.op is Op.IDENTITY for factor in arrays):
         reader.gap(
             f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True
         )
@@ -122,6 +125,11 @@ def _are_vectors(reader: Reader, left: list[Term], right: list[Term]) -> bool:
     if last is None or not is_column(last) or all(term.is_scalar for term in right):
         return False
     return is_column(multiply(reader, right)) and is_column(multiply(reader, left))
+
+
+def _is_inner_product(reader: Reader, node: Node, left: list[Term], right: list[Term]) -> bool:
+    are_matrices = any(map(is_matrix, left)) and any(map(is_matrix, right))
+    return are_matrices and reader.excuse(node, f"{node.text} is an inner product", "write ⟨A, B⟩")
 
 
 def _dot(reader: Reader, join: str, left: Term, right: Term) -> Term:

@@ -32,9 +32,12 @@ class Reader:
         choices: Choices,
         solved: Mapping[Hashable, Size] | None = None,
         facts: Sequence[Statement] | None = None,
+        *,
+        is_lenient: bool = False,
     ) -> None:
         self.meanings, self.survey, self.scope, self.choices, self.solved = meanings, survey, scope, choices, solved
         self.is_draft = solved is None
+        self.is_lenient = is_lenient  # the shapes did not fit, and any excuse is sought
         self.sizes = survey.sizes if self.is_draft else scope.sizes
         self.resized = changed_sizes(solved or {})
         self.unifier = Unifier()
@@ -72,7 +75,7 @@ class Reader:
 
         If the answer `reshapes` the formula, the search may also take another one to make the shapes fit.
         """
-        if reshapes:
+        if reshapes or self.is_lenient:
             self.choose(key, *((None, answer.cost if k else 0) for k, (_, answer) in enumerate(options)))
         taken = min(self.choices.get(key, 0), len(options) - 1)
         doubt = Doubt(key, tuple(answer for _, answer in options), taken, place)
@@ -80,6 +83,11 @@ class Reader:
             self.doubts[key] = doubt
         self.note("" if doubt.answer.licence == "stated" else doubt.answer.says)
         return options[taken][0]
+
+    def excuse(self, key: Hashable, says: str, move: str) -> bool:
+        """Whether an unusual reading is taken. None leads to a proof; it only stops a refutation by shapes."""
+        usual = Amendment("", "", "stated")
+        return self.is_lenient and self.doubt(("excuse", key), None, (False, usual), (True, Amendment(says, move)))
 
     def gap(self, question: str, place: Span | None, *symbols: str, spoils_proofs: bool = False) -> None:
         self.gaps.setdefault(Gap(question, frozenset(symbols), place, spoils_proofs))

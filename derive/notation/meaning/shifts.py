@@ -1,6 +1,7 @@
 """A given on xₖ may be meant for every k, and so for xₖ₊₁, xₛ and x₀ too. Their names alone do not tie them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, product
@@ -52,16 +53,42 @@ def _shifts(keys: Sequence[str], present: set[str]) -> Iterator[tuple[_Shift, st
         yield from islice(((shift, key) for key in keys if shift(key) != key and shift(key) in present), 1)
 
 
+def of_definitions(reader: Reader) -> None:
+    survey = reader.survey
+    for key in survey.definitions:
+        for shift, _ in _shifts([key], survey.mentioned - survey.definitions.keys()):
+            reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=survey.has_moments)
+
+
+def _of_recurrences(reader: Reader) -> None:
+    """xₖ₊₁ = Axₖ may tie x₃ to x₀ through members that nobody wrote."""
+    for names in reader.survey.facts:
+        running = {name for name in names if _letters(name.text)}
+        for stem in (stem for stem, count in Counter(name[:2] for name in running).items() if count > 1):
+            stated = min(name.text for name in running if name[:2] == stem)
+            for other in (Name.of(key) for key in reader.symbols):
+                if other[:2] == stem and other.labels and other.text not in {name.text for name in names}:
+                    reader.gap(_question(stated, other.text), None, other.text)
+
+
+def _is_next_step(reader: Reader, key: str, shifted: str) -> bool:
+    """Whether a given says how the one comes from the other, and each has a law or an equation of its own."""
+    is_linked = any({key, shifted} <= {name.text for name in names} for names in reader.survey.facts)
+    return is_linked and {key, shifted} <= reader.survey.tied
+
+
 def at_other_times(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
     """The facts that one reading adds. Beside moments, and for a definition, no reading is tried: it is a gap."""
     present, added = {*reader.symbols, *reader.definitions}, dict[Statement, None]()
-    for key in reader.definitions:
-        for shift, _ in _shifts([key], present - reader.definitions.keys()):
-            reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=reader.survey.has_moments)
+    of_definitions(reader)
+    _of_recurrences(reader)
     example = ("", "")
     for fact in facts:
         symbols = {symbol.data: symbol for symbol in symbols_in(fact)}
         for shift, key in _shifts(list(symbols), present):
+            if reader.survey.has_moments and _is_next_step(reader, key, shift(key)):
+                reader.gap(_question(key, shift(key)), None, shift(key))
+                continue
             moved: dict[Term, Term] = {each: build.symbol(shift(name), *each.shape) for name, each in symbols.items()}
             shifted = fact.map(unfold).map(partial(substitute, values=moved))
             if any(reader.symbols.get(each.data, each) != each for each in moved.values()):  # inferred apart

@@ -7,7 +7,7 @@ from derive.notation.meaning.evidence import ORDERS, Evidence, Use
 from derive.notation.meaning.sizes import label_sizes, written_size
 from derive.notation.names import GREEK, SQUARED, Name
 from derive.notation.scope import Scope
-from derive.notation.syntax import Kind, Node, application, links, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, application, clauses, links, symbol_name, unbracketed
 from derive.terms import SCALAR, InputError, Op, Shape, Size, Term
 from derive.terms.binding import size_names
 
@@ -48,6 +48,7 @@ class Survey:
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
         self.given = facts
+        self.claims = [clause for tree in formulas for clause in clauses(tree) if clause.kind is Kind.CHAIN]
         self.facts = [clause.names() for clause in facts]  # the names in each given that says more than a shape
         self.in_facts = {name.text for names in self.facts for name in names}
         self.in_formulas = {name.text for tree in formulas for name in tree.names()}

@@ -123,11 +123,22 @@ def lookup(reader: Reader, key: str) -> Term:
         term = build.symbol(key, *survey.shapes[key])
     elif key in reader.scope.symbols:
         term = reader.known(reader.scope.symbols[key])
+    elif _is_a_number_after_all(reader, key):
+        term = build.symbol(key)
     else:
         kind = reader.choose(("symbol", key), *_kinds(key, survey.uses[key]))
         term = build.symbol(key, *(reader.size((axis, key)) if is_long else ONE for axis, is_long in enumerate(kind)))
     reader.symbols.setdefault(key, term)
     return reader.now(term)
+
+
+def _is_a_number_after_all(reader: Reader, key: str) -> bool:
+    """Most capitals are numbers in some field, as T is in Tσ²."""
+    if not reader.is_lenient:
+        return False
+    written, uses = Name.of(key), reader.survey.uses[key]
+    is_array = key in ("A", "B", "X") or uses & {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.SQUARE}
+    return written.is_capital and not is_array and reader.excuse(key, f"{show_name(key)} is a number", "declare it")
 
 
 _SCALAR, _VECTOR, _ROW, _MATRIX = (False, False), (True, False), (False, True), (True, True)
@@ -174,7 +185,7 @@ def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
         return kinds
     if Use.SCALAR in uses or (Use.ORDERED in uses and letter in _OFTEN_SCALARS):
         return [(_SCALAR, 0), *((kind, cost + 2) for kind, cost in kinds)]
-    is_possible = uses & {Use.ALONE, Use.ORDERED} or letter in ("N", "R")
+    is_possible = uses & {Use.ALONE, Use.ORDERED, Use.COUNT, Use.WEIGHT} or letter in ("N", "R")
     return [*kinds, (_SCALAR, 2.5)] if is_possible else kinds
 
 
