@@ -44,6 +44,7 @@ class Gap(NamedTuple):
     place: Span | None = None
     spoils_proofs: bool = False  # what may be meant is no special case of what was read
     limits_range: bool = False  # it says where a symbol lies, which matters to a proof once the symbol is varied
+    lacks_facts: bool = False  # it asks what a symbol is, so any fact on that symbol answers it
 
 
 class Note(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from derive.notation.limits import MAX_GIVENS, MAX_LENGTH
 from derive.notation.meaning.joint import read_trees
 from derive.notation.meaning.search import Readings
-from derive.notation.parsing.parse import learn, parse_text
+from derive.notation.parsing.parse import learn, numbered_names, parse_text
 from derive.notation.parsing.words import Vocabulary
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, relate
@@ -52,7 +52,9 @@ def parse_all(
         raise LimitError(f"the givens may have {MAX_LENGTH:,} characters in all; split the claim into steps")
     vocabulary = scope.vocabulary()
     vocabulary.names.update(name for tree in (*trees, *facts) if isinstance(tree, Node) for name in _names(tree))
+    vocabulary.names |= numbered_names(text for text in (*trees, *facts) if isinstance(text, str))
     parsed = [_as_given(fact) for fact in _parse_given(facts, vocabulary)]
+    vocabulary.names.update(name.text for tree in parsed for name in tree.names() if name.labels == ("1",))
     if sum(len(clauses(tree)) for tree in parsed) > MAX_GIVENS:
         raise LimitError(f"there may be {MAX_GIVENS} givens; gather symbols into vectors, or split it into steps")
     trees = [parse_text(tree, vocabulary) if isinstance(tree, str) else tree for tree in trees]

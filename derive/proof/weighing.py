@@ -60,7 +60,7 @@ def weigh(
 def by_shapes(error: ShapeError) -> Verdict:
     """Shapes that do not fit refute a claim, unless some reading, however unusual, makes them fit."""
     if error.excuse:
-        return Verdict("unknown", None, f"{error.excuse} As read: {error}", asks=Gap(error.excuse, frozenset()))
+        return Verdict("unknown", None, f"{error.excuse} As read, {error}", asks=Gap(error.excuse, frozenset()))
     return Verdict("refuted", None, f"The shapes do not fit: {error}")
 
 
@@ -83,6 +83,8 @@ def _gap(reading: Reading, posed: Posed, *, is_proof: bool) -> Gap | None:
     names |= {node.data for statement in statements for node in statement.walk() if isinstance(node.data, str)}
     names.update(size_names(side for statement in statements for side in statement.sides))
     gaps = (gap for gap in reading.scope.gaps if gap.spoils_proofs or not is_proof)
+    explained = {symbol.data for symbol in symbols_in(*posed.facts)}
+    gaps = (gap for gap in gaps if not (gap.lacks_facts and gap.symbols & explained))
     return next((gap for gap in gaps if not gap.symbols or gap.symbols & names), None)
 
 

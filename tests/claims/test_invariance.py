@@ -63,7 +63,10 @@ def with_a_letter_renamed(random, claim, given):
     """Only a letter that stands for nothing else: no size, no subscript, and no partner in the other case."""
     nodes = [node for tree in (claim, *given) for node in tree.walk()]
     names = [node.data for node in nodes if node.kind is Kind.NAME]
-    letters, scope = {name.letter for name in names}, read([claim], given).scope
+    try:
+        letters, scope = {name.letter for name in names}, read([claim], given).scope
+    except derive.InputError:  # ill-shaped
+        return claim, given
     taken = {letter.swapcase() for letter in letters} | scope.sizes | scope.indices
     taken |= {each for name in names for label in name.labels for each in (*label, name.letter)}
     pairs = [

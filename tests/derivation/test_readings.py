@@ -145,3 +145,14 @@ def test_a_capital_before_a_norm_is_a_parameter():
 def test_a_constant_that_stands_like_a_parameter_is_asked_about(objective, given):
     with pytest.raises(derive.InputError, match=r"Is (π|the I)"):
         Derivation("Doubt", given=given).minimize(objective, "w")
+
+
+def test_an_objective_under_its_own_min_is_told_where_the_constraints_go():
+    with pytest.raises(derive.InputError, match="--subject-to"):
+        Derivation("Portfolio").minimize(r"\min_w w'Sw s.t. w'1 = 1", "w")
+
+
+def test_matrices_that_share_a_given_keep_their_own_sizes():
+    derivation = Derivation("Mixed model", given=[r"R, G \succ 0"])
+    derivation.minimize("(y - Zu)' R^{-1} (y - Zu) + u' G^{-1} u", "u")
+    assert not derivation.scope.symbols["Z"].shape.is_square

@@ -1,12 +1,12 @@
 """Sums, powers, transposes, bars and blocks."""
 
-import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
 
 from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, indices, symbols
+from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import unicode
@@ -16,7 +16,6 @@ from derive.terms.existence import constant_value, is_count
 
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
-_SPACE = re.compile(r"(?:power\()?(?:L|ell)(?:_|, )(1|2|infty)\)?")  # L₂ and ℓ² name a norm
 
 
 def group(reader: Reader, node: Node) -> Term:
@@ -46,7 +45,9 @@ def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
     number, array = sorted(
         (term.args[0] if term.op is Op.NEG else term for term in terms), key=lambda t: not t.is_scalar
     )
-    if number.is_scalar and not number.args and (not array.shape.is_square or reader.survey.has_entrywise):
+    is_plain = not number.args and (not array.shape.is_square or reader.survey.has_entrywise)
+    is_intercept = array.op is Op.SYMBOL and array.data == "b" and not reader.survey.is_declared("b")
+    if number.is_scalar and (is_plain or (is_intercept and Use.TRANSPOSED not in reader.survey.uses["b"])):
         reader.gap("A number is not added entry by entry.", node.span)
     plain = [each.args[0] if each.kind is Kind.NEG else each for each in node.args]
     for primed in (each for each in plain if each.kind is Kind.TRANSPOSE and each.data == "'"):
@@ -252,8 +253,6 @@ def bars(reader: Reader, node: Node) -> Term:
 def norm(reader: Reader, node: Node) -> Term:
     term = reader.term(node.args[0])
     label = repr(node.args[1]) if len(node.args) > 1 else ""
-    if (space := _SPACE.fullmatch(label)) and not reader.survey.is_known(node.args[1].names()[0].text):
-        label = space[1]
     if label and label not in _NORMS:
         return _weighted_norm(reader, term, node.args[1])
     kind = _NORMS.get(label, "")

@@ -8,6 +8,7 @@ from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
+VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
 
 
 class Use(Enum):
@@ -23,6 +24,8 @@ class Use(Enum):
     PAIRED = auto()  # in ax or xy, where both cannot be vectors
     COUNTING = auto()  # the exponent of a matrix
     COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
+    AFTER_ROW = auto()  # the y of xᵀy
+    DOTTED = auto()  # a side of a·b
     WEIGHT = auto()  # just before a norm or a logarithm
     MULTIPLIER = auto()  # just before a capital
     FACTOR = auto()  # anywhere but just before a bracket
@@ -128,6 +131,12 @@ class Evidence:
                 self._heads.add(before)
             if join != "/" and before.kind is Kind.TRANSPOSE and factor.kind is Kind.NAME and factor.data.is_capital:
                 self._note(Use.AFTER_MATRIX, factor)
+            if join != "/" and before.kind is Kind.TRANSPOSE and _is_small(letter) and before.data != "t":
+                self._note(Use.AFTER_ROW, factor)
+            if join == "·" and _may_be_vectors(before, factor):
+                self._note(Use.DOTTED, before, factor)
+            if join == "*" and is_matmul(before, factor):
+                self._note(Use.TRANSPOSED, *(each for each in (before, factor) if _is_small(each)))
             if join != "/" and (base := unscripted(factor)).kind is Kind.NAME and base.data.is_capital:
                 self._note(Use.MULTIPLIER, before)
             if join != "/" and (unscripted(factor).kind is Kind.NORM or factor.data == "log"):
@@ -160,6 +169,23 @@ class Evidence:
             elif right.kind is Kind.PROPERTY:
                 for each in right.data:
                     self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)
+
+
+def is_matmul(left: Node, right: Node) -> bool:
+    """Whether NumPy's @ stands between them. It takes no numbers."""
+    return bool(left.span and right.span and left.span.text[left.span.end : right.span.start].strip() == "@")
+
+
+def _is_small(node: Node) -> bool:
+    return node.kind is Kind.NAME and node.data.letter.islower() and not node.data.is_word
+
+
+def _may_be_vectors(*sides: Node) -> bool:
+    """u·v, v·n and b·c may be inner products, but λ·w and c·x hardly."""
+    if not all(_is_small(side) and len(side.data.letter) == 1 for side in sides):
+        return False
+    first, second = sorted(side.data.letter for side in sides)
+    return {first, second} <= {*VECTOR_LETTERS, "n", "p"} or first + second in ("ac", "bc", "cc", "cd")
 
 
 def _summands(node: Node) -> tuple[Node, ...]:

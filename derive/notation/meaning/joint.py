@@ -99,7 +99,8 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         # A rival costs a whole reading, so a long text gets fewer of them.
         return Readings(read, min(MAX_RIVALS, scope.patience // (1 + len(survey.nodes))))
     except ShapeError as error:
-        error.excuse = _excuse(fit_shapes(partial(attempt, is_lenient=True), {}, scope.patience // 8, inf))
+        lenient = partial(attempt, is_lenient=True)
+        error.excuse = error.excuse or _excuse(fit_shapes(lenient, {}, scope.patience // 8, inf))
         raise
 
 
@@ -151,7 +152,8 @@ def _pass(
     except ShapeError as error:
         lookalikes.find_excuses(reader)
         shifts.of_definitions(reader)
-        if outcome.error is not None and outcome.is_certain and not reader.is_in_given and not reader.gaps:
+        if outcome.error is not None and outcome.is_certain and not reader.is_in_given:
+            error.excuse = next((gap.question for gap in reader.gaps), "")
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"
         move = next((f"{'' if error.misfit.mend else '.'} {gap.question}" for gap in reader.gaps), move)

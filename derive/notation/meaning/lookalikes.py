@@ -33,6 +33,7 @@ def find_gaps(reader: Reader) -> None:
         if sign.text == "=" and (index := _summed_by_custom(left, right) or _summed_by_custom(right, left)):
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
     _find_spellings(reader)
+    _find_typed_names(reader)
     _find_conditions(reader)
 
 
@@ -42,9 +43,8 @@ def find_excuses(reader: Reader) -> None:
     nodes = reader.survey.nodes
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'"]
     has_derivative = Kind.DERIVATIVE in reader.survey.kinds or any(node.args[0].kind is Kind.GROUP for node in primed)
-    is_undeclared = not reader.survey.shapes and not any(
-        node.kind is Kind.NAME and node.data.is_capital for node in nodes
-    )
+    has_capital = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
+    is_undeclared = not (reader.survey.shapes or reader.scope.declared or has_capital)
     if primed and has_derivative and is_undeclared:
         reader.gap("A prime is read as a transpose, and never as a derivative.", primed[0].span)
 
@@ -102,6 +102,11 @@ def _loose_pis(survey: Survey) -> Iterator[Node]:
         first = summand.args[0] if summand.kind is Kind.PRODUCT and summand not in in_claims else summand
         if symbol_name(first) == "pi":
             yield first
+    claimed = [side for clause in (*survey.given, *survey.claims) for side in clause.args]
+    for first, second, *_ in (side.args for side in claimed if side.kind is Kind.PRODUCT and side.data[1] != "/"):
+        for pi, other in ((first, second), (second, first)):  # πP, with π a distribution
+            if symbol_name(pi) == "pi" and other.kind is Kind.NAME and other.data.is_capital:
+                yield pi
 
 
 def _summed_by_custom(side: Node, other: Node) -> str:
@@ -130,6 +135,20 @@ def _find_spellings(reader: Reader) -> None:
     ):
         question = f"{show_name(key)} is spelled in two ways; are they two symbols? If so, rename one."
         reader.gap(question, None, key, spoils_proofs=True)
+
+
+def _find_typed_names(reader: Reader) -> None:
+    """With no subscripts at hand, Xs′Xs may hold one name twice, and W1 may be W times a vector of ones."""
+    survey = reader.survey
+    text = " ".join(clause.text for clause in (*survey.given, *survey.claims))
+    for run in re.findall(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.T)", text):
+        if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
+            reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
+    has_ones = any(node.kind is Kind.TRANSPOSE and node.args[0].is_number(1) for node in survey.nodes)
+    for letter in re.findall(r"(?<![A-Za-z\\_^])([A-Z])1(?![0-9])", text):
+        is_alone = f"{letter}_2" not in survey.mentioned and not survey.is_known(f"{letter}_1")
+        if f"{letter}_1" in survey.mentioned and is_alone and (has_ones or letter in survey.mentioned):
+            reader.gap(f"Is {letter}1 a product? Write {letter} 1 for that, or {letter}_1.", None, f"{letter}_1")
 
 
 def _find_conditions(reader: Reader) -> None:

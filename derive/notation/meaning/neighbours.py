@@ -124,7 +124,8 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
 
 
 def _looks_applied(name: Name, bracket: Node) -> bool:
-    if name.letter in ("F", "P") and any(each.is_capital for each in bracket.names()):
+    has_identity = name.is_capital and any(each.letter == "I" for each in bracket.names())
+    if has_identity or (name.letter in ("F", "P") and any(each.is_capital for each in bracket.names())):
         return False
     return (
         name.letter in _FUNCTION_LETTERS or name.is_word or name.font == "cal" or bool({"max", "min"} & {*name.labels})

@@ -5,7 +5,6 @@ from derive.notation.meaning.naming import SIZE_LETTERS
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.survey import MOMENTS
 from derive.notation.names import SQUARED, Name
-from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unscripted
 
 
@@ -15,8 +14,7 @@ def find_gaps(reader: Reader) -> None:
         for side, other in ((left, right), (right, left)):
             for name in (each for each in _plain_names(side) if each not in other.names()):
                 if _is_new(reader, name) and _may_be_customary(reader, name, side, other, is_result=side is right):
-                    question = f"What is {show_name(name.text)}? Define it, or declare its shape if it is arbitrary."
-                    reader.gap(question, side.span, name.text, name.text + SQUARED)
+                    reader.ask_what(name.text, side.span)
     if any(map(_is_features_and_one, reader.survey.nodes)) and "X" in reader.symbols.keys() - reader.survey.shapes:
         reader.gap("Has X a column for an intercept? Declare its shape.", None, "X")
 

@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 from derive.notation import syntax
 from derive.notation.choices import Amendment
 from derive.notation.meaning import algebra, constants, neighbours
+from derive.notation.meaning.evidence import is_matmul
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover
@@ -25,6 +26,8 @@ def product(reader: Reader, node: Node) -> Term:
     for join, nodes, joins in runs:
         is_juxtaposed = len(nodes) > 1
         terms = [constants.factor(reader, each, likely_filled=is_juxtaposed and join != "/") for each in nodes]
+        if join == "*":
+            _check_matmul(node, nodes[0], factors, terms)
         if join == "⊙":
             result, factors = _entrywise(reader, result, factors), terms
         elif join == "/":
@@ -43,6 +46,13 @@ def product(reader: Reader, node: Node) -> Term:
             f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True
         )
     return _entrywise(reader, result, factors)
+
+
+def _check_matmul(node: Node, right: Node, before: list[Term], after: list[Term]) -> None:
+    """NumPy takes a vector before @ as a row. Only before a row is it plainly a column."""
+    left, arrays = node.args[node.args.index(right) - 1], [each for each in before if not each.is_scalar]
+    if len(arrays) == 1 and is_column(arrays[0]) and is_matrix(after[0]) and is_matmul(left, right):
+        raise InputError(f"a vector is a column here; write {left.text}.T before @", left.span)
 
 
 def _logarithm_of_quotient(reader: Reader, node: Node) -> Node | None:

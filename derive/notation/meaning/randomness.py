@@ -13,7 +13,8 @@ from derive.terms.binding import free_symbols
 from derive.terms.existence import symbols_in
 from derive.terms.statement import equal
 
-_OFTEN_RANDOM = {*"euvxyzUVXYZ", "epsilon", "eta"}
+_OFTEN_RANDOM = {*"euvxyzUVXYZ", "epsilon", "eta", "f"}
+_OFTEN_FIXED = {*"abck", "mu"}
 
 
 def distributed(reader: Reader, left: Term, normal: Term, *, is_given: bool) -> list[Statement]:
@@ -62,10 +63,34 @@ def check_moment(reader: Reader, node: Node, moment: Term) -> None:
     if node.over and not _is_over_all(node.over, moment, facts, random):
         question = f"{node.text} may be taken over only some of what is random; drop the subscript if it is over all."
         reader.gap(question, node.span, *names, spoils_proofs=True)
-    for symbol in (each for each in moment.args if each.op is Op.SYMBOL):
-        if Name.of(symbol.data).letter in _OFTEN_RANDOM and not _sources([symbol], facts, random):
+    for argument in moment.args:
+        symbols = [each for each in free_symbols(argument) if each.op is Op.SYMBOL]
+        if not _driven(facts, random).isdisjoint(symbols):
+            continue
+        for symbol in (each for each in symbols if _may_be_meant_as_random(each, argument, moment)):
             question = f"Is {unicode(symbol)} random? Give its distribution or its mean, or take it out of {node.text}."
             reader.gap(question, node.span, symbol.data, spoils_proofs=True)
+
+
+def _may_be_meant_as_random(symbol: Term, argument: Term, moment: Term) -> bool:
+    """Nobody writes Var(f) of a constant, but E[Xβ] is common."""
+    letter = Name.of(symbol.data).letter
+    if argument != symbol:
+        return letter in _OFTEN_RANDOM and letter.islower()
+    return letter not in _OFTEN_FIXED if moment.op is Op.COVARIANCE else letter in _OFTEN_RANDOM
+
+
+def _driven(facts: Sequence[Statement], random: set[Term]) -> set[Term]:
+    """Given y = Hx + v, the noise reaches y and not x. Where no symbol stands alone, it may reach any."""
+    drawn = (free_symbols(fact.left) for fact in facts if fact.relation is Relation.DISTRIBUTED)
+    reached, ties = random.union(*drawn), []
+    for fact in (fact for fact in facts if fact.relation is Relation.EQUAL):
+        sides = ({each for each in free_symbols(side) if each.op is Op.SYMBOL} for side in fact.sides)
+        inside = set(symbols_in(fact))
+        ties.append((inside, next((each for each in sides if len(each) == 1 and not each & random), inside)))
+    while more := [subjects for inside, subjects in ties if inside & reached and subjects - reached]:
+        reached.update(*more)
+    return reached
 
 
 def _is_over_all(subscript: str, moment: Term, facts: Sequence[Statement], random: set[Term]) -> bool:

@@ -14,6 +14,8 @@ from derive.notation.choices import Amendment, Doubt, Gap, Note
 from derive.notation.limits import MAX_DEPTH
 from derive.notation.meaning.sizes import Unifier
 from derive.notation.meaning.survey import Survey
+from derive.notation.names import SQUARED
+from derive.notation.printing.text import show_name
 from derive.notation.scope import Family, Scope
 from derive.notation.syntax import Kind, Node
 from derive.terms import ONE, InputError, LimitError, Shape, Size, Span, Statement, Term
@@ -91,6 +93,10 @@ class Reader:
 
     def gap(self, question: str, place: Span | None, *symbols: str, spoils_proofs: bool = False) -> None:
         self.gaps.setdefault(Gap(question, frozenset(symbols), place, spoils_proofs))
+
+    def ask_what(self, key: str, place: Span | None) -> None:
+        question = f"What is {show_name(key)}? Define it with :=, or declare its shape if it is arbitrary."
+        self.gaps.setdefault(Gap(question, frozenset([key, key + SQUARED]), place, lacks_facts=True))
 
     @property
     def facts(self) -> Sequence[Statement] | None:

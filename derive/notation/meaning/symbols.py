@@ -2,10 +2,10 @@
 
 import re
 
-from derive.notation.choices import Amendment
+from derive.notation.choices import Amendment, Note
 from derive.notation.limits import check_extent
 from derive.notation.meaning import constants, dependence, indices
-from derive.notation.meaning.evidence import Use
+from derive.notation.meaning.evidence import VECTOR_LETTERS, Use
 from derive.notation.meaning.naming import whole_number
 from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import SQUARED, Name
@@ -14,7 +14,6 @@ from derive.notation.syntax import Node
 from derive.terms import ONE, InputError, Misfit, Op, Shape, ShapeError, Term, build
 from derive.terms.binding import resize, substitute
 
-_VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
 _SOMETIMES_VECTORS = {*"BCDEFGRTUVWZ", "Theta"}
 _SOMETIMES_SCALARS = {*"CDEFJKLMNRSTZ"}
 _OFTEN_SCALARS = {*"CLNT"}
@@ -125,11 +124,21 @@ def lookup(reader: Reader, key: str) -> Term:
         term = reader.known(reader.scope.symbols[key])
     elif _is_a_number_after_all(reader, key):
         term = build.symbol(key)
+    elif Use.DOTTED in survey.uses[key] and _is_dot_product(reader):
+        term = build.symbol(key, reader.size((0, key)), ONE)
     else:
         kind = reader.choose(("symbol", key), *_kinds(key, survey.uses[key]))
         term = build.symbol(key, *(reader.size((axis, key)) if is_long else ONE for axis, is_long in enumerate(kind)))
     reader.symbols.setdefault(key, term)
     return reader.now(term)
+
+
+def _is_dot_product(reader: Reader) -> bool:
+    plain = Amendment("a letter beside · is a number", "declare the numbers")
+    inner = Amendment("· is the inner product of two vectors", "declare the vectors")
+    is_inner = reader.doubt("dots", None, (False, plain), (True, inner))
+    reader.notes.pop(Note(plain.says), None)
+    return is_inner
 
 
 def _is_a_number_after_all(reader: Reader, key: str) -> bool:
@@ -156,9 +165,11 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
         return _capital_kinds(written, uses)
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
-    is_vector_letter = written.letter in _VECTOR_LETTERS
+    is_vector_letter = written.letter in VECTOR_LETTERS
     if Use.AFTER_MATRIX in uses and written.letter in "uvwxyz" and Use.SCALAR not in uses and Use.SQUARED in uses:
         return [(_VECTOR, 0), (_SCALAR, 1)]
+    if Use.AFTER_ROW in uses and is_vector_letter and not uses & {Use.SCALAR, Use.AFTER_MATRIX}:
+        return [(_VECTOR, 0), (_SCALAR, 2)]
     if uses & {Use.SCALAR, Use.SQUARE, Use.SQUARED, Use.ORDERED} and Use.INDEXED not in uses:
         return [(_SCALAR, 0), (_VECTOR, 2)]
     if Use.AFTER_MATRIX in uses and is_vector_letter and written.letter not in ("a", "b"):

@@ -1,6 +1,7 @@
 """The parser's front door."""
 
 import re
+from collections.abc import Iterable
 
 from derive.notation.names import GREEK
 from derive.notation.parsing import relations
@@ -20,6 +21,12 @@ def parse_text(text: str, vocabulary: Vocabulary) -> Node:
     if parser.peek().kind == "stop":
         raise InputError("the formula is empty")
     return relations.formula(parser)
+
+
+def numbered_names(texts: Iterable[str]) -> set[str]:
+    """Beside A2 or A0, A1 is a name, and not A times a vector of ones."""
+    runs = (run for text in texts for run in re.findall("([A-Za-z]+)[02](?![0-9])", text))
+    return {f"{stem}_1" for run in runs for stem in (run, run[-1])}
 
 
 def learn(vocabulary: Vocabulary, given: Node) -> None:

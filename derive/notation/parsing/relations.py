@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -55,8 +56,13 @@ def _shared(before: list[Node], clause: Node) -> list[Node]:
     if symbol_name(clause.args[0]) and clause.data[0].text not in ("=", ":=", "≡"):
         while before and symbol_name(before[-1]):
             name = before.pop()
-            shared.insert(0, Node(Kind.CHAIN, (name, *clause.args[1:]), clause.data, cover(name, clause)))
+            shared.insert(0, Node(Kind.CHAIN, (name, *map(_copied, clause.args[1:])), clause.data, cover(name, clause)))
     return shared
+
+
+def _copied(node: Node) -> Node:
+    """A 0 or an I takes its size from its place, so in P, R ≻ 0 each matrix needs a zero of its own."""
+    return replace(node, args=tuple(map(_copied, node.args)))
 
 
 def clause_follows(parser: Parser) -> bool:

@@ -82,7 +82,8 @@ def _numbered(parser: Parser, node: Node) -> Node | None:
     if name.text == "sigma" and token.text == "2":
         return parser.node(Kind.POWER, node, node, parser.number())
     numbered = name.labelled(token.text)
-    if token.text == "1" and name.text in known and numbered.text not in known:
+    is_subject = [each.text for each in parser.tokens[:2]] in ([name.text, "="], [name.text, ":="])
+    if token.text == "1" and name.text in known and numbered.text not in known and not is_subject:
         return None
     parser.advance()
     return _renamed(parser, node, numbered)
@@ -253,6 +254,9 @@ def _subscript_follows(parser: Parser) -> bool:
 def _norm_kind(parser: Parser) -> Node:
     start, first = parser.place, parser.peek()
     text = label(parser)
+    space = re.fullmatch("(ell|L)[_^]?(1|2|infty)", text)  # ℓ² and L₂ name a norm, unless L₂ is a known weight
+    if space and (space[1] == "ell" or parser.vocabulary.names.isdisjoint(["L", f"L_{space[2]}"])):
+        text = "infty" if space[2] == "infty" else f"ell{space[2]}"
     if text in ("infty", "inf", "F", "fro", "Fro", "op", "ell2", "ell1", "ast", "max"):
         return parser.node(Kind.NAME, first, data=Name(text))
     parser.place = start

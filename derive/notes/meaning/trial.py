@@ -113,6 +113,8 @@ def posed(question: Question, knowledge: Knowledge) -> Result:
 
 
 def _unposed(question: Question, error: InputError) -> Result:
+    if isinstance(error, ShapeError) and error.excuse:
+        error = InputError(f"{error.message}{'.' * (not error.misfit.mend)} {error.excuse}", error.span)
     if isinstance(error, ShapeError):
         return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
     is_density = isinstance(error, UndefinedFunction) and error.name.startswith(_DENSITIES)
