@@ -125,6 +125,11 @@ def plus(reader: Reader, node: Node, term: Term) -> Term:
     is_difference = inner.kind is Kind.ADD and all(len(each.names()) == 1 for each in inner.args)
     if node.over == "+" and not term.is_scalar and (is_difference or not is_matrix(term)):
         reader.gap(f"Is {node.text} a positive part? Write ^\\dagger for a pseudoinverse.", node.span)
+    if "†" in node.text or "dag" in node.text.rpartition("^")[2]:
+        pseudoinverse = build.pinv(term), Amendment("† is the pseudoinverse", "write pinv(A)", "stated")
+        return reader.doubt(
+            "dagger", node.span, pseudoinverse, (transposed(term), Amendment("† is the adjoint", "write ^T"))
+        )
     if node.over != "+" or not term.is_scalar:
         return build.pinv(term)
     licence: Licence = "guess" if _has_only_numbers(term) else "convention"

@@ -14,6 +14,7 @@ VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", 
 class Use(Enum):
     TRANSPOSED = auto()  # or in a norm, or in bold
     SQUARE = auto()  # inverted, in a trace or a determinant, or definite
+    MATRIX = auto()  # alone in a trace or a determinant, or with a property of matrices
     SCALAR = auto()  # in a denominator, an exponent or a logarithm
     SQUARED = auto()  # or between bars
     ORDERED = auto()  # beside < or >
@@ -75,6 +76,9 @@ class Evidence:
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
                 self._note(_ARGUMENT_USES[node.data], *node.args)
                 self._note(Use.EXPONENTIATED, *(_summands(node.args[0]) if node.data == "exp" else ()))
+                bases = [unscripted(each) for each in _summands(node.args[0])]
+                if node.data in ("tr", "det", "logdet", "rank") and all(map(_is_small, bases)):
+                    self._note(Use.MATRIX, *bases)
                 if node.data == "log" and (argument := unbracketed(node.args[0])).kind is Kind.POWER:
                     self._note(Use.EULER, argument.args[0])
             case Kind.BARS:
@@ -169,6 +173,7 @@ class Evidence:
             elif right.kind is Kind.PROPERTY:
                 for each in right.data:
                     self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)
+                    self._note(Use.MATRIX, *[left] * (each not in (*_PROPERTY_USES, "invertible")))
 
 
 def is_matmul(left: Node, right: Node) -> bool:

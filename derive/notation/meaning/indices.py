@@ -13,7 +13,7 @@ from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
 from derive.notation.syntax import Kind, Node
-from derive.terms import InputError, Op, Term, build
+from derive.terms import ONE, InputError, Op, Term, build
 from derive.terms.binding import free_symbols, substitute
 
 _INDEX_AND_NUMBER = re.compile("([a-z]),?([0-9]+)|([0-9]+),?([a-z])")
@@ -222,7 +222,9 @@ def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -
 def _matrix_of(reader: Reader, stem: Name) -> Term:
     family = reader.scope.families.get(stem.text)
     if family is None or family.part == "entries":
-        return symbols.lookup(reader, stem.capitalised.text)
+        shape = reader.survey.shapes.get(stem.text)
+        is_own = ONE not in shape if shape else Use.MATRIX in reader.survey.uses[stem.text]
+        return symbols.lookup(reader, stem.text if is_own else stem.capitalised.text)
     parent = symbols.lookup(reader, family.parent)
     return build.transpose(parent) if family.part == "columns" and not stem.is_capital else parent
 

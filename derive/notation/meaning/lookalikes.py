@@ -32,6 +32,7 @@ def find_gaps(reader: Reader) -> None:
     for left, sign, right in (link for clause in survey.claims for link in links(clause)):
         if sign.text == "=" and (index := _summed_by_custom(left, right) or _summed_by_custom(right, left)):
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
+    _find_adjoints(reader)
     _find_spellings(reader)
     _find_typed_names(reader)
     _find_conditions(reader)
@@ -56,6 +57,9 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return (
             "" if node.names()[0].is_capital else f"Is {node.text} a second derivative? That is outside the notation."
         )
+    if node.kind is Kind.FUNCTION and node.data == "diag" and (entry := unbracketed(node.args[0])).kind is Kind.NAME:
+        is_entry = entry.data.labels[-1:] in (("i",), ("j",)) and entry.data.letter != "x"
+        return f"Does {node.text} run over the index? For that, write diag of the whole vector." * is_entry
     if node.kind is Kind.PRODUCT and "·" in node.data and _BULLET.search(node.text):
         sides = node.args[: node.data.index("·")], node.args[node.data.index("·") :]
         has_capital = (any(name.is_capital for each in side for name in each.names()) for side in sides)
@@ -124,6 +128,18 @@ def _free_indices(node: Node) -> list[str]:
     return [each for each in chain(found, *inner) if node.kind not in (Kind.SUM, Kind.PROD) or each != node.data]
 
 
+def _find_adjoints(reader: Reader) -> None:
+    """In A*y, x*Ax and A = A* the star may mark an adjoint. In x − x* it is part of a name."""
+    survey = reader.survey
+    suspects = [each for node in survey.nodes if node.kind is Kind.PRODUCT for each in node.args[:-1]]
+    suspects = [each for each in suspects if symbol_name(each) not in survey.tied]
+    suspects += [each for clause in survey.given if all(map(symbol_name, clause.args)) for each in clause.args]
+    for node in (node for node in suspects if node.kind is Kind.NAME and node.data.marks == ("star",)):
+        if not survey.is_known(node.data.text) and node.data._replace(marks=()).text in survey.mentioned:
+            question = f"Is {node.text} an adjoint? Write ^T for that, or declare it if it is another symbol."
+            reader.gap(question, node.span, node.data.text, spoils_proofs=not survey.claims)
+
+
 def _find_spellings(reader: Reader) -> None:
     """L and 𝓛, or θ and ϑ, are one name to the reader. Whoever writes both means two."""
     spellings = defaultdict(set)
@@ -145,9 +161,11 @@ def _find_typed_names(reader: Reader) -> None:
         if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
             reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
     has_ones = any(node.kind is Kind.TRANSPOSE and node.args[0].is_number(1) for node in survey.nodes)
-    for letter in re.findall(r"(?<![A-Za-z\\_^])([A-Z])1(?![0-9])", text):
+    for letter in (
+        node.text[0] for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Z]1", node.text)
+    ):
         is_alone = f"{letter}_2" not in survey.mentioned and not survey.is_known(f"{letter}_1")
-        if f"{letter}_1" in survey.mentioned and is_alone and (has_ones or letter in survey.mentioned):
+        if is_alone and (has_ones or letter in survey.mentioned):
             reader.gap(f"Is {letter}1 a product? Write {letter} 1 for that, or {letter}_1.", None, f"{letter}_1")
 
 

@@ -27,7 +27,7 @@ def product(reader: Reader, node: Node) -> Term:
         is_juxtaposed = len(nodes) > 1
         terms = [constants.factor(reader, each, likely_filled=is_juxtaposed and join != "/") for each in nodes]
         if join == "*":
-            _check_matmul(node, nodes[0], factors, terms)
+            _check_numpy(reader, node, nodes[0], factors, terms)
         if join == "⊙":
             result, factors = _entrywise(reader, result, factors), terms
         elif join == "/":
@@ -48,10 +48,13 @@ def product(reader: Reader, node: Node) -> Term:
     return _entrywise(reader, result, factors)
 
 
-def _check_matmul(node: Node, right: Node, before: list[Term], after: list[Term]) -> None:
-    """NumPy takes a vector before @ as a row. Only before a row is it plainly a column."""
+def _check_numpy(reader: Reader, node: Node, right: Node, before: list[Term], after: list[Term]) -> None:
+    """NumPy takes a vector before @ as a row, and whoever writes @ means * entry by entry."""
     left, arrays = node.args[node.args.index(right) - 1], [each for each in before if not each.is_scalar]
-    if len(arrays) == 1 and is_column(arrays[0]) and is_matrix(after[0]) and is_matmul(left, right):
+    if not is_matmul(left, right):
+        if reader.survey.has_matmul and arrays and not after[0].is_scalar:
+            reader.gap("Is * taken entry by entry? Write ⊙ for that, or else @.", right.span, spoils_proofs=True)
+    elif len(arrays) == 1 and is_column(arrays[0]) and not (is_row(after[0]) or after[0].is_scalar):
         raise InputError(f"a vector is a column here; write {left.text}.T before @", left.span)
 
 

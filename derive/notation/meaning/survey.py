@@ -45,6 +45,7 @@ class Survey:
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)
         self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
         self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
+        self.has_matmul = any("@" in tree.text for tree in (*given, *formulas) if tree.span)
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
         self.given = facts
@@ -80,6 +81,7 @@ class Survey:
         }
         for clause in facts:
             self._check_is_no_index_condition(clause)
+        _check_words_are_sizes(nodes, scope)
 
     def key(self, name: Name) -> str:
         return self.aliases.get((name.text, name.font.replace("upright", "")), name.text)
@@ -227,6 +229,18 @@ class Survey:
             if symbol.op is Op.SYMBOL and symbol.data not in self.scope.symbols and not self.is_defined(symbol.data):
                 self.shapes.setdefault(symbol.data, symbol.shape)
                 self.variances |= {symbol.data} if symbol.data.endswith(SQUARED) else set()
+
+
+def _check_words_are_sizes(nodes: Sequence[Node], scope: Scope) -> None:
+    """In `A is Toeplitz` the word is no length. One that is a size is that of a matrix too."""
+    shapes = [node for node in nodes if node.kind is Kind.SET and len(node.args) == 2]
+    for size in (
+        node.args[0] for node in nodes if node.kind is Kind.SET and len(node.args) == 1 and "^" not in node.text
+    ):
+        is_word = size.kind is Kind.NAME and size.data.is_word and size.data.text not in scope.sizes
+        if is_word and not any(size.data in shape.names() for shape in shapes):
+            move = "state it as an equation, or leave it out; a size is a letter"
+            raise InputError(f"{size.text} is not a known property; {move}", size.span)
 
 
 def _is_about_chance(node: Node) -> bool:

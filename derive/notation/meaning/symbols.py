@@ -163,6 +163,8 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
         return [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
     if written.is_capital:
         return _capital_kinds(written, uses)
+    if Use.MATRIX in uses:
+        return [(_MATRIX, 0), (_VECTOR, 1), (_SCALAR, 2)]
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
     is_vector_letter = written.letter in VECTOR_LETTERS

@@ -48,7 +48,8 @@ def label_length(run: str, known: Collection[str], stem: str, *, is_last: bool =
 
 
 def _looks_like_a_word(run: str) -> bool:
-    """Products of small letters are short, or in the order of the alphabet."""
+    """Products of small letters are short, or neighbours in the order of the alphabet."""
     if not run[1:].islower() or len(run) < (3 if run.islower() else 5):
         return False
-    return list(run) != sorted(run) and (len(run) > 4 or not set(run) <= set("abcduvwxyz"))
+    is_series = list(run) == sorted(run) and ord(run[-1]) - ord(run[0]) <= len(run) + 1
+    return not is_series and (len(run) > 4 or not set(run) <= set("abcduvwxyz"))
