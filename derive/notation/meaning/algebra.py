@@ -1,5 +1,6 @@
 """Sums, powers, transposes, bars and blocks."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
@@ -290,11 +291,22 @@ def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
     return build.sqrt(build.mul(build.transpose(term), weight, term))
 
 
+def _is_column_after_all(reader: Reader, node: Node) -> bool:
+    """In Python [[1, 2], [3, 4]] lists rows, and [1, 2] is a vector."""
+    if node.data != len(node.args) or not node.text.startswith("["):
+        return False
+    if all(each.kind in (Kind.BLOCK, Kind.GROUP) and re.fullmatch(r"\[[^;]*\]", each.text) for each in node.args):
+        reader.note("a list of lists is read row by row")
+        return True
+    return reader.excuse(node, f"{node.text} is a column", "part its entries with ;")
+
+
 def block(reader: Reader, node: Node) -> Term:
     entries = [constants.operand(reader, entry) for entry in node.args]
     if reader.survey.has_only_pairs and all(map(is_matrix, entries)):
         reader.gap(f"Is {node.text} a commutator? Write it out, or use bmatrix for a row of blocks.", node.span)
-    rows = [entries[start : start + node.data] for start in range(0, len(entries), node.data)]
+    width = 1 if _is_column_after_all(reader, node) else node.data
+    rows = [entries[start : start + width] for start in range(0, len(entries), width)]
     for row in rows:
         for entry, top in zip(row, rows[0], strict=True):
             reader.fit(entry.shape.rows, row[0].shape.rows)

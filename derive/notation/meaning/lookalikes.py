@@ -7,13 +7,16 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
+from derive.notation.meaning import typed
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.survey import MOMENTS, Survey
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed
+from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
 _BULLET = re.compile(r"\\bullet|[∙•]")
+_NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
 _DESIGNS = {"X", "Z", "Phi"}
 
 
@@ -34,7 +37,8 @@ def find_gaps(reader: Reader) -> None:
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
     _find_adjoints(reader)
     _find_spellings(reader)
-    _find_typed_names(reader)
+    _find_orthogonal_pairs(reader)
+    typed.find_gaps(reader)
     _find_conditions(reader)
 
 
@@ -57,6 +61,9 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return (
             "" if node.names()[0].is_capital else f"Is {node.text} a second derivative? That is outside the notation."
         )
+    if node.kind is Kind.NAME and node.data.letter == "I" and node.data.labels[:1] in _NO_ORDERS:
+        is_known = reader.survey.is_known(node.data.text)
+        return "" if is_known else f"Is {node.text} a symbol of its own? Declare it, or define it with :=."
     if node.kind is Kind.FUNCTION and node.data == "diag" and (entry := unbracketed(node.args[0])).kind is Kind.NAME:
         is_entry = entry.data.labels[-1:] in (("i",), ("j",)) and entry.data.letter != "x"
         return f"Does {node.text} run over the index? For that, write diag of the whole vector." * is_entry
@@ -153,20 +160,15 @@ def _find_spellings(reader: Reader) -> None:
         reader.gap(question, None, key, spoils_proofs=True)
 
 
-def _find_typed_names(reader: Reader) -> None:
-    """With no subscripts at hand, Xs′Xs may hold one name twice, and W1 may be W times a vector of ones."""
-    survey = reader.survey
-    text = " ".join(clause.text for clause in (*survey.given, *survey.claims))
-    for run in re.findall(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.T)", text):
-        if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
-            reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
-    has_ones = any(node.kind is Kind.TRANSPOSE and node.args[0].is_number(1) for node in survey.nodes)
-    for letter in (
-        node.text[0] for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Z]1", node.text)
-    ):
-        is_alone = f"{letter}_2" not in survey.mentioned and not survey.is_known(f"{letter}_1")
-        if is_alone and (has_ones or letter in survey.mentioned):
-            reader.gap(f"Is {letter}1 a product? Write {letter} 1 for that, or {letter}_1.", None, f"{letter}_1")
+def _find_orthogonal_pairs(reader: Reader) -> None:
+    """Said of vectors or of two designs, "orthogonal" means to each other."""
+    said = [(left, right) for clause in reader.survey.given for left, sign, right in links(clause) if sign.text == "is"]
+    for subject, words in (each for each in said if "orthogonal" in each[1].data and each[0].kind is Kind.NAME):
+        name, is_shared = subject.data, sum(other.span == words.span for _, other in said) > 1
+        is_small = not name.is_capital and ONE in reader.survey.shapes.get(name.text, SCALAR)
+        if is_small or (is_shared and name.letter in ("X", "Y", "Z")):
+            question = f"Is {subject.text} orthogonal to another? Give that as an equation, such as u^T v = 0."
+            reader.gap(question, words.span, spoils_proofs=True)
 
 
 def _find_conditions(reader: Reader) -> None:

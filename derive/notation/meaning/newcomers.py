@@ -15,6 +15,8 @@ def find_gaps(reader: Reader) -> None:
             for name in (each for each in _plain_names(side) if each not in other.names()):
                 if _is_new(reader, name) and _may_be_customary(reader, name, side, other, is_result=side is right):
                     reader.ask_what(name.text, side.span)
+                elif (family := reader.families.get(name.letter)) and _is_a_spectrum(reader, name, other):
+                    reader.ask_what(family.parent, side.span)
     if any(map(_is_features_and_one, reader.survey.nodes)) and "X" in reader.symbols.keys() - reader.survey.shapes:
         reader.gap("Has X a column for an intercept? Declare its shape.", None, "X")
 
@@ -38,6 +40,13 @@ def _may_be_customary(reader: Reader, name: Name, side: Node, other: Node, *, is
         return bool(other.args) or (other.kind is Kind.NAME and other.data.text in reader.survey.in_facts)
     numbers = {key for key, symbol in reader.symbols.items() if symbol.is_scalar}
     return is_result and name.text in numbers and (reader.survey.has_moments or len(numbers) < len(reader.symbols))
+
+
+def _is_a_spectrum(reader: Reader, name: Name, other: Node) -> bool:
+    """The λᵢ of tr A = Σλᵢ."""
+    elsewhere = {each.letter for names in (other.names(), *reader.survey.facts) for each in names}
+    is_spectral = name.letter in ("lambda", "sigma", "mu", "s", "d") and name.letter not in elsewhere
+    return is_spectral and not reader.survey.is_known(reader.families[name.letter].parent)
 
 
 def _is_features_and_one(node: Node) -> bool:

@@ -63,13 +63,25 @@ def check_moment(reader: Reader, node: Node, moment: Term) -> None:
     if node.over and not _is_over_all(node.over, moment, facts, random):
         question = f"{node.text} may be taken over only some of what is random; drop the subscript if it is over all."
         reader.gap(question, node.span, *names, spoils_proofs=True)
+    driven = _driven(facts, random)
     for argument in moment.args:
         symbols = [each for each in free_symbols(argument) if each.op is Op.SYMBOL]
-        if not _driven(facts, random).isdisjoint(symbols):
-            continue
-        for symbol in (each for each in symbols if _may_be_meant_as_random(each, argument, moment)):
+        fixed = [each for each in symbols if each not in driven]
+        if len(fixed) < len(symbols):
+            suspects = [each for each in fixed if _is_a_second_variable(each, argument)]
+        else:
+            suspects = [each for each in fixed if _may_be_meant_as_random(each, argument, moment)]
+        for symbol in suspects:
             question = f"Is {unicode(symbol)} random? Give its distribution or its mean, or take it out of {node.text}."
             reader.gap(question, node.span, symbol.data, spoils_proofs=True)
+
+
+def _is_a_second_variable(symbol: Term, argument: Term) -> bool:
+    """The y of E[xy] and Var(x + y). A vector that multiplies noise, as x does in Var(xᵀw), is a fixed input."""
+    summands = argument.args if argument.op is Op.ADD else ()
+    is_summand = symbol in summands or build.neg(symbol) in summands
+    is_scaled = symbol.data.islower() and all(each.is_scalar for each in free_symbols(argument) if each != symbol)
+    return symbol.data in (*"uxyzXYZ",) and (symbol.is_scalar or is_summand or is_scaled)
 
 
 def _may_be_meant_as_random(symbol: Term, argument: Term, moment: Term) -> bool:
