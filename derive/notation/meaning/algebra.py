@@ -127,6 +127,8 @@ def plus(reader: Reader, node: Node, term: Term) -> Term:
     if node.over == "+" and not term.is_scalar and (is_difference or not is_matrix(term)):
         reader.gap(f"Is {node.text} a positive part? Write ^\\dagger for a pseudoinverse.", node.span)
     if "†" in node.text or "dag" in node.text.rpartition("^")[2]:
+        if is_column(term) and reader.excuse(node.text, f"{node.text} is a symbol of its own", "rename it"):
+            return term
         pseudoinverse = build.pinv(term), Amendment("† is the pseudoinverse", "write pinv(A)", "stated")
         return reader.doubt(
             "dagger", node.span, pseudoinverse, (transposed(term), Amendment("† is the adjoint", "write ^T"))
@@ -198,7 +200,10 @@ def power(reader: Reader, node: Node) -> Term:
 def _power_inside(reader: Reader, node: Node) -> Node | None:
     """log(x)² is a power of the logarithm, but may be meant as log x²."""
     function, exponent = node.args
-    if function.kind is not Kind.FUNCTION or function.data not in ("log", "tr", "E") or function.args[0].data != "(":
+    if function.kind is not Kind.FUNCTION or function.data not in ("log", "tr", "E"):
+        return None
+    is_difference = function.args[0].kind is Kind.GROUP and unbracketed(function.args[0]).kind is Kind.ADD
+    if function.args[0].data != "(" and not is_difference:
         return None
     if (function.data == "tr" and symbol_name(function.args[0])) or function.span == node.span:
         return None

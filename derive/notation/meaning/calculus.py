@@ -10,6 +10,7 @@ from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
+from derive.terms.statement import nonnegative, positive, symmetric
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
 _USUAL: Licence = "convention"
@@ -35,10 +36,31 @@ def derivative(reader: Reader, node: Node) -> Term:
     if is_row(function) and is_column(variables[0]):
         return build.transpose(_by(reader, build.transpose(function), variables[0], point))
     term = _by(reader, function, variables[0], point)
+    if is_matrix(variables[0]) and function.is_scalar:
+        term = _by_a_symmetric(reader, term, variables[0])
     if variables[0].is_scalar or (any(transposed) and not function.is_scalar):
         return term
     is_turned = any(transposed) or _is_turned(reader, function, variables[0], is_nabla=node.data.is_nabla)
     return build.transpose(term) if is_turned else term
+
+
+def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
+    """Some authors keep the variable symmetric as it varies, in one of two ways."""
+    if not variable.shape.is_square or reader.is_draft:
+        return gradient
+    if {symmetric(variable), positive(variable), nonnegative(variable)}.isdisjoint(reader.facts or ()):
+        return gradient
+    both = build.add(gradient, build.transpose(gradient))
+    return reader.doubt(
+        ("symmetric", variable.data),
+        gradient.span,
+        (gradient, Amendment("every entry of the variable is free", "claim the gradient G as it is", "stated")),
+        (build.div(both, build.number(2)), Amendment("the gradient is made symmetric", "write (G + G^T)/2")),
+        (
+            build.add(both, build.neg(build.diag(build.diagonal(gradient)))),
+            Amendment("mirrored entries are one variable", "write G + G^T - diag(G)"),
+        ),
+    )
 
 
 def _symbol_of(variable: Term) -> Term:

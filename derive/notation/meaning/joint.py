@@ -106,7 +106,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
 
 def _excuse(lenient: Outcome) -> str:
     answers = [doubt.answer for doubt in lenient.draft.doubts.values() if doubt.taken]
-    if lenient.error or not answers:
+    if isinstance(lenient.error, ShapeError) or not answers:
         return ""
     says, moves = (" and ".join(dict.fromkeys(parts)) for parts in zip(*(each[:2] for each in answers), strict=True))
     return f"The shapes fit only if {says}. If that is meant, {moves}."

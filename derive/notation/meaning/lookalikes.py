@@ -55,8 +55,10 @@ def find_excuses(reader: Reader) -> None:
 
 
 def _as_another_operation(reader: Reader, node: Node) -> str:
-    if node.kind is Kind.POWER and node.args[0].kind is Kind.NAME and any(map(node.args[1].is_number, (0, 1))):
+    if node.kind in (Kind.POWER, Kind.TRANSPOSE) and node.args[0].kind is Kind.NAME and _may_be_a_label(reader, node):
         return f"Is the superscript of {node.text} a label? Write it in brackets, or as a subscript."
+    if node.kind is Kind.PRODUCT and (sign := _as_a_big_operator(reader.survey, node)):
+        return f"Is {sign.text} a sum or a product? Write \\sum or \\prod for that, or declare it."
     if node.kind is Kind.TRANSPOSE and node.data == node.args[0].data == "'":
         return (
             "" if node.names()[0].is_capital else f"Is {node.text} a second derivative? That is outside the notation."
@@ -81,6 +83,28 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         )
         return "Is × a cross product? That is outside the notation; for a product leave it out." * all(is_open)
     return ""
+
+
+def _may_be_a_label(reader: Reader, script: Node) -> bool:
+    """Nobody raises to the power 0 or 1. Among arrays, xᵏ and y^δ are rather vectors than powers of numbers."""
+    survey, base = reader.survey, script.args[0].data
+    if script.kind is Kind.POWER and any(map(script.args[1].is_number, (0, 1))):
+        return True
+    is_letter = script.args[1].kind is Kind.NAME if script.kind is Kind.POWER else script.data == "t"
+    symbol = reader.symbols.get(base.text)
+    is_shrunk = symbol is not None and symbol.is_scalar and not survey.is_known(base.text)
+    has_arrays = Kind.NORM in survey.kinds or any(not each.is_scalar for each in reader.symbols.values())
+    return is_letter and is_shrunk and has_arrays and base.letter in (*"uvwxyz", "theta", "beta")
+
+
+def _as_a_big_operator(survey: Survey, product: Node) -> Node | None:
+    """\\Sigma xᵢ and \\Pi_i xᵢ, where nothing else sums over i."""
+    for place, factor in enumerate(product.args[:-1]):
+        is_sign = factor.kind is Kind.NAME and factor.data.letter in ("Sigma", "Pi")
+        if is_sign and not survey.is_known(factor.data.text) and any(map(_free_indices, product.args[place + 1 :])):
+            sums = (node for node in survey.nodes if node.kind in (Kind.SUM, Kind.PROD))
+            return None if any(product in node.walk() for node in sums) else factor
+    return None
 
 
 def _may_be_a_name(left: Node, right: Node) -> bool:

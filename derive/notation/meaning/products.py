@@ -116,6 +116,11 @@ def _denominator_length(reader: Reader, nodes: list[Node], joins: list[str], ter
             raise InputError("it is unclear whether this is above or below the line; add brackets", nodes[count].span)
         count += 1
     letters = 1 + len(list(takewhile(lambda k: terms[k].is_scalar and _letter(nodes[k]), range(1, len(terms)))))
+    if count < len(terms) and not joins[count]:
+        if nodes[count].kind is Kind.GROUP and terms[count].is_scalar:
+            letters = count + 1  # 1/n(n + 1)
+        elif _letter(nodes[count]) and _letter(nodes[0]) and nodes[count].text not in reader.survey.shapes:
+            reader.gap(f"Is {nodes[count].text} a number below the line? Declare it.", nodes[count].span)
     if letters == 1:
         return count
     is_open = count == 1 and nodes[0].kind is Kind.NUMBER and _letter(nodes[1]) in _DIVISORS

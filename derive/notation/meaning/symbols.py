@@ -10,7 +10,7 @@ from derive.notation.meaning.naming import whole_number
 from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Node
+from derive.notation.syntax import Kind, Node
 from derive.terms import ONE, InputError, Misfit, Op, Shape, ShapeError, Term, build
 from derive.terms.binding import resize, substitute
 
@@ -146,7 +146,8 @@ def _is_a_number_after_all(reader: Reader, key: str) -> bool:
     if not reader.is_lenient:
         return False
     written, uses = Name.of(key), reader.survey.uses[key]
-    is_array = key in ("A", "B", "X") or uses & {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.SQUARE}
+    is_array = key in ("A", "B", "X") or uses & {Use.TRANSPOSED, Use.SQUARE}
+    is_array = is_array or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
     return written.is_capital and not is_array and reader.excuse(key, f"{show_name(key)} is a number", "declare it")
 
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.survey import Survey
-from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notation.syntax import Kind, Node, symbol_name, unscripted
 
 _RUN_WITH_SCRIPT = re.compile(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.T)")
 _WIDE_SPACE = re.compile(r"\\(?:q?quad|[; ])|~")
+_WITH_A_BASE = re.compile(r"\\?(?:log|exp)(?:2|10|1p)\(|log(?:2|10) +(?!pi)[A-Za-z]")
 _NEEDS_BRACKETS = (Kind.POWER, Kind.SUBSCRIPT, Kind.FUNCTION, Kind.DERIVATIVE, Kind.AT, Kind.SUM, Kind.PROD)
 
 
@@ -22,6 +23,13 @@ def find_gaps(reader: Reader) -> None:
         if is_square and any(_may_be_a_row(entry, by_any_space=is_idle) for entry in node.args):
             question = f"Do spaces part the entries of {node.text}? Use commas for that, or else round brackets."
             reader.gap(question, node.span, spoils_proofs=True)
+        if node.kind is Kind.FUNCTION and _WITH_A_BASE.match(node.text):
+            question = f"Is the number in {node.text} a base? Write log(x)/log(2) for that, or else add brackets."
+            reader.gap(question, node.span, spoils_proofs=True)
+        if script := _flattened_script(survey, node):
+            reader.gap(
+                f"Has {script.text} lost its ^ or _? If not, put a space before it.", script.span, spoils_proofs=True
+            )
         if _may_go_on_in_the_exponent(node):
             reader.gap(f"Where does the exponent end in {node.text}? Add braces.", node.span, spoils_proofs=True)
 
@@ -63,6 +71,24 @@ def _may_be_a_row(entry: Node, *, by_any_space: bool) -> bool:
         if is_parted:
             return True
     return entry.kind is Kind.ADD and any(_may_be_a_row(each, by_any_space=False) for each in entry.args)
+
+
+def _flattened_script(survey: Survey, node: Node) -> Node | None:
+    """Pasted text has ‖x‖2, (X′X)-1X′ and (AB)T."""
+    for left, right in pairwise(node.args if node.kind in (Kind.PRODUCT, Kind.ADD) else ()):
+        if left.span and right.span and not _between(left, right):
+            is_norm = unscripted(left).kind is Kind.NORM and unscripted(right).kind is Kind.NUMBER
+            is_inverse = left.text.endswith(")") and re.match("[-−]1[A-Z(]", right.text)
+            is_transpose = left.kind is Kind.GROUP and right.text == "T" and _is_only_trailing(survey)
+            if is_inverse if node.kind is Kind.ADD else is_norm or is_transpose:
+                return right
+    return None
+
+
+def _is_only_trailing(survey: Survey) -> bool:
+    letters = [node for node in survey.nodes if node.kind is Kind.NAME and node.text == "T"]
+    trailing = {each for node in survey.nodes if node.kind is Kind.PRODUCT for each in node.args[1:]}
+    return not survey.is_known("T") and "T" not in survey.sizes and trailing.issuperset(letters)
 
 
 def _is_unbraced(node: Node) -> bool:
