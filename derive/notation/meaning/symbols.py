@@ -146,7 +146,7 @@ def _is_a_number_after_all(reader: Reader, key: str) -> bool:
     if not reader.is_lenient:
         return False
     written, uses = Name.of(key), reader.survey.uses[key]
-    is_array = key in ("A", "B", "X") or uses & {Use.TRANSPOSED, Use.SQUARE}
+    is_array = key in ("A", "B", "X") or not uses.isdisjoint({Use.TRANSPOSED, Use.SQUARE})
     is_array = is_array or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
     return written.is_capital and not is_array and reader.excuse(key, f"{show_name(key)} is a number", "declare it")
 
