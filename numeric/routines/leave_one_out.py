@@ -4,11 +4,14 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from scipy import linalg
 
 from numeric.routines.arrays import EPSILON, Array
 from numeric.routines.blocks import Block
 from numeric.routines.least_squares import unrounded_least_squares
+from numeric.routines.leverage import precise_left_out
 from numeric.routines.precise import precise_product
+from numeric.routines.refine import TINY
 from numeric.routines.singular import SingularTriple
 from numeric.routines.words import MOST_BITS, add_up, negated
 
@@ -71,6 +74,9 @@ def left_out_errors(
     # Directions past the rank are left out of the fit at λ = 0, so what λ > 0 fits of them is taken away instead.
     rates[faint] = np.divide(-(factors * s)[faint], penalties, out=np.zeros_like(rates[faint]), where=penalties > 0)
     moves, total = z[:, None] * rates, np.zeros(len(penalties))
+    # Unless the penalty outweighs them, the faintest directions count, and they have few digits.
+    is_doubtful = (svd.kept_condition > 2.0**24) & (penalties < 2.0**-48 * svd.s.max(initial=0) ** 2)
+    is_doubtful |= (penalties > 0) & (penalties < 2.0**44 * svd.dropped**2)
     height = max(64, 2**15 // len(penalties))
     for first in range(0, len(residual), height):
         U, r, m = (part[first : first + height] for part in (svd.U, residual[:, None], complement[:, None]))
@@ -86,10 +92,23 @@ def left_out_errors(
             sizes = np.abs(errors)
             doubt = EPSILON * weight * (np.abs(moves).sum(axis=0) + sizes * ((np.abs(U) + EPSILON) @ np.abs(rates)))
             is_sure = doubt <= 2.0**-38 * np.abs(rest) * np.maximum(sizes, np.median(sizes, axis=0))
-            for i, k in np.argwhere((m < 2.0**-20) & ~is_sure):
-                errors[i, k] = refitted_error(X, y, first + i, penalties[k])
+            is_doubtful |= ((m < 2.0**-20) & ~is_sure).any(axis=0)
         total += np.einsum("ij,ij->j", errors, errors)
+    for k in np.flatnonzero(is_doubtful).tolist():
+        total[k] = (careful_errors(X, y, penalties[k], svd, left_out) ** 2).sum()
     return total / len(residual)
+
+
+def careful_errors(X: Array, y: Array, penalty: float, svd: SingularTriple, left_out: Entrywise) -> Array:
+    if not penalty and svd.rank < min(X.shape):  # Then only the span counts, which some of the columns have too.
+        scaled = X / np.maximum(np.linalg.norm(X, axis=0), TINY)
+        misses, rest = precise_left_out(X[:, linalg.qr(scaled, mode="r", pivoting=True)[-1][: svd.rank]], y, 0.0)
+    else:
+        misses, rest = precise_left_out(X, y, penalty)
+    errors = left_out(misses, np.where(rest, rest, 1))
+    for sample in np.flatnonzero(rest == 0).tolist():
+        errors[sample] = refitted_error(X, y, sample, penalty)
+    return errors
 
 
 def refitted_error(X: Array, y: Array, sample: int, penalty: float) -> float:

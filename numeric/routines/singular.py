@@ -20,6 +20,8 @@ class SingularTriple(NamedTuple):
     V: Array
     rank: int
     scaled_condition: float  # The condition number: after scaling the columns, where it is large without.
+    kept_condition: float  # The same, without the directions in which X is exactly singular.
+    dropped: float  # The largest value that was taken for 0.
 
 
 def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
@@ -28,6 +30,7 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
     A = X.T if wide else X
     squares, right = np.linalg.eigh(A.T @ A)
     rank, condition = len(squares), np.sqrt(squares[-1] / squares[0]) if squares[0] > 0 else np.inf
+    scaled = None
     if squares[0] > 1e-3 * squares[-1]:
         s, right = np.sqrt(squares[::-1]), right[:, ::-1]
         left = A @ (right / s)
@@ -45,7 +48,8 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
     rank = min(rank, int(np.count_nonzero(s)))
     count = max(rank, int(np.count_nonzero(s > 2.0**-90 * s[0])))
     U, V = (right, left) if wide else (left, right)
-    return SingularTriple(U[:, :count], s[:count], V[:, :count], rank, condition)
+    kept = condition if scaled is None or not count else scaled[0] / max(scaled[count - 1], EPSILON * scaled[0])
+    return SingularTriple(U[:, :count], s[:count], V[:, :count], rank, condition, kept, s[count:].max(initial=0))
 
 
 def nearly_orthogonal_svd(A: Array) -> tuple[Array, Array, Array]:
