@@ -1,6 +1,6 @@
 """Terms as expressions fit for real data: no inverse or dense identity is built, and sparse matrices stay sparse."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from derive.codegen.blocks import Part, grams, part_code
@@ -13,10 +13,15 @@ from derive.notation import unicode
 from derive.proof.propose.algebra import Algebra, whole_exponent
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
+from derive.terms.existence import constant_value
 
 _MOVES = (Op.TRANSPOSE, Op.NEG, Op.DIAG, Op.BLOCK)
 _LEAVES = (Op.SYMBOL, Op.SIZE, Op.ONES, Op.ZERO, Op.IDENTITY)
-_ROUNDING = (Op.EXP, Op.LOG, Op.DET)
+_ROUNDING = (Op.EXP, Op.LOG, Op.DIV, Op.INVERSE, Op.POWER)
+# Each routine in float64, in the arithmetic of a running formula, and in three words.
+_SOLVE = ("solve_square", "carried_solve", "unrounded_solve")
+_FIT = ("least_squares", "carried_least_squares", "unrounded_least_squares")
+_DETERMINANT = ("split_determinant", "carried_determinant", "unrounded_determinant")
 
 
 class Production(Printer):
@@ -25,8 +30,8 @@ class Production(Printer):
         self.algebra = algebra
         self.diagonals: set[Term] = set()  # the symbols that may arrive as their diagonal
         self.is_exact = False  # whether arithmetic is printed on unrounded arrays
-        self.may_cancel: Callable[[Term], bool] = lambda _: False  # the sums to watch
-        self.predictions: set[tuple[str, str]] = set()  # the products to watch, by the names of their factors
+        self.is_carried = False  # whether the code runs in several arithmetics, as `evaluated` has it
+        self.is_constant = False  # whether no argument brings its arithmetic into what is being printed
         self.titles: dict[str, str] = {}  # the name that the derivation has for the text of an expression
 
     @contextmanager
@@ -45,12 +50,22 @@ class Production(Printer):
     def lifted(self, code: Code) -> Code:
         return call("unrounded", code) if self.is_exact else code
 
+    def _constant(self, code: Code) -> Code:
+        return call("carried", code) if self.is_carried and not self.is_exact else self.lifted(code)
+
+    def _from_words(self, code: Code) -> Code:
+        return code if self.is_exact else call("carried" if self.is_carried else "rounded", code)
+
+    def _version(self, routine: tuple[str, str, str]) -> str:
+        return routine[2 if self.is_exact else self.is_carried]
+
     def symbol(self, term: Term) -> Code:
         code = self.lifted(super().symbol(term))
         return call("as_matrix", code) if term in self.diagonals else code
 
     def divisor(self, term: Term) -> Code:
-        return self.lifted(self.code(term)) if term.op is Op.NUMBER else self.code(term)
+        is_plain = term.op is Op.NUMBER and not (self.is_constant or is_computed(term))
+        return self.lifted(self.code(term)) if is_plain else self.code(term)
 
     def named(self, term: Term) -> Code:
         code = self.code(term.args[0])
@@ -75,18 +90,33 @@ class Production(Printer):
         code = self.code(scalar)
         if code.text.lstrip("-").isdigit():
             return Code(f"{code.text}.0")
-        return code if free_symbols(scalar) or self.is_exact else call("float", code)
+        return code if free_symbols(scalar) or self.is_exact or self.is_carried else call("float", code)
 
     def code(self, term: Term) -> Code:
         match term:
-            case Term(Op.NUMBER, _, value) if self.is_exact and value != float(value):
-                return self.lifted(Code(str(value.numerator))).times("/", Code(str(value.denominator)))
+            case Term(Op.NUMBER, _, value) if (self.is_constant or value != float(value)) and self._keeps_words:
+                whole = self._constant(Code(str(value.numerator)))
+                return whole if value.denominator == 1 else whole.times("/", Code(str(value.denominator)))
+            case Term(Op.PI) if self._keeps_words:
+                return self._from_words(Code("UNROUNDED_PI"))
             case Term(Op.SIZE):
-                return self.lifted(super().code(term))
+                return (self._constant if self.is_constant else self.lifted)(super().code(term))
+            case _ if self._keeps_words and not self.is_constant and _is_rounded_constant(term):
+                self.is_constant = True
+                code = self.code(term)
+                self.is_constant = False
+                return code
             case Term(Op.LOG, [Term(Op.DET, [square])], None) if not square.is_scalar:
-                return call("log_determinant", self.exact(square), _name(square))
+                split = [f"split={self._version(_DETERMINANT)}"] if self._keeps_words else []
+                return call("log_determinant", self.exact(square), _name(square), *split)
             case Term(Op.DET, [square], "sign" | "logarithm" as part):
-                return call("split_determinant", self.exact(square), _name(square)).attribute(f".{part}")
+                return call(self._version(_DETERMINANT), self.exact(square), _name(square)).attribute(f".{part}")
+            case Term(Op.PINV | Op.RANK, [matrix]):
+                with self.exactly(matrix):
+                    whole = self.two_dimensional(matrix)
+                if term.op is Op.RANK:
+                    return call("scaled_rank", whole)
+                return self.flattened(self._from_words(call("pseudoinverse", whole)), term.shape)
             case Term(Op.TRACE, [Term(Op.MUL, word)]) if any(factor.op is Op.INVERSE for factor in word[1:]) and all(
                 is_matrix(factor.shape) for factor in word
             ):
@@ -104,11 +134,19 @@ class Production(Printer):
                 return call("as_matrix", self.code(vector))
             case Term(Op.POWER) if _as_solves(term) != term:
                 return self.code(_as_solves(term))
+            case Term(Op.POWER, [base, exponent]) if whole_exponent(term) is None and exponent.op is not Op.SIZE:
+                return self._from_words(call("unrounded_semidefinite_power", self.exact(base), self.code(exponent)))
+            case Term(Op.POWER, [base, _]) if (times := whole_exponent(term) or 0) < 0:
+                return call("np.linalg.matrix_power", self.dense(build.inverse(base)), str(-times))
             case Term(Op.INVERSE):
                 return self._inverse(term, [])
             case Term(Op.MUL, [*scales, Term(Op.INVERSE) as last]) if all(scale.is_scalar for scale in scales):
                 return self._inverse(last, scales)
         return super().code(term)
+
+    @property
+    def _keeps_words(self) -> bool:
+        return self.is_exact or self.is_carried
 
     def square(self, term: Term) -> Code:
         """For a routine that takes a matrix or its diagonal."""
@@ -122,22 +160,7 @@ class Production(Printer):
         """y − c·1 is y - c, which also suits many right-hand sides."""
         spread = [_without_ones(part) for part in term.args]
         shown = term.args if all(part.is_scalar for part in spread) else spread
-        total, meant = super().total(term.with_args(*shown)), term.with_args(*map(self._meant, shown))
-        is_rational = not (has_stand_in(meant) or any(node.op in _ROUNDING for node in meant.walk()))
-        if self.is_exact or not (is_rational and any(map(is_computed, meant.args)) and self.may_cancel(meant)):
-            return total
-        # A sum that is far smaller than its last part is far smaller than another too.
-        return call("watched", total, *(self.code(part.args[0] if part.op is Op.NEG else part) for part in shown[:-1]))
-
-    def matrix_times(self, left: Code, right: Code) -> Code:
-        """A prediction Xw cancels where an intercept meets large columns."""
-        is_prediction = (left.text, right.text) in self.predictions
-        return call("watched_product", left, right) if is_prediction else super().matrix_times(left, right)
-
-    def _meant(self, part: Term) -> Term:
-        if part.op is Op.NEG:
-            return build.neg(self._meant(part.args[0]))
-        return part.args[1] if part in self.arrays else part
+        return super().total(term.with_args(*shown))
 
     def factors(self, term: Term) -> list[Term]:
         opened = (f.args[0] if f.op is Op.NAMED and f not in self.arrays else f for f in term.args)
@@ -169,11 +192,11 @@ class Production(Printer):
         return self._square_solve((_transposed(inverse) if turned else inverse).args[0], operand)
 
     def _square_solve(self, matrix: Term, right: Code) -> Code:
-        return call("unrounded_solve" if self.is_exact else "solve_square", self.exact(matrix), right, _name(matrix))
+        return call(self._version(_SOLVE), self.exact(matrix), right, _name(matrix))
 
     def _solved(self, inverse: Term, rest: Sequence[Term]) -> Code:
         """A⁻¹b and A⁺b. For (FᵀF + λI)⁻¹Fᵀb the Gram matrix is not formed."""
-        matrix, fit = inverse.args[0], "unrounded_least_squares" if self.is_exact else "least_squares"
+        matrix, fit = inverse.args[0], self._version(_FIT)
         if inverse.op is Op.PINV:
             return call(fit, f"[{part_code(self, Part((matrix,), build.mul(*rest)))}]")
         parts, damping = self._grams(matrix)
@@ -186,14 +209,15 @@ class Production(Printer):
     def _inverse(self, inverse: Term, scales: Sequence[Term]) -> Code:
         """The inverse itself is wanted, as for a covariance."""
         matrix = inverse.args[0]
-        scale = [self.code(build.mul(*scales))] if scales else []
+        scale = [build.mul(*scales)] if scales else []
         if not self.is_exact and (found := self._grams(matrix))[0]:
-            return call("inverse_gram", *self._gram_arguments(*found), *(f"scale={each.text}" for each in scale))
+            routine = "carried_inverse_gram" if self.is_carried else "inverse_gram"
+            return call(routine, *self._gram_arguments(*found), *(f"scale={self.exact(each).text}" for each in scale))
         if matrix.op is Op.DIAG:
             result = call("as_matrix", Code("1").times("/", self.code(matrix.args[0])))
         else:
             result = self._square_solve(matrix, call("np.eye", self.names.size(matrix.shape.rows)))
-        return scale[0].times("*", result) if scale else result
+        return self.code(scale[0]).times("*", result) if scale else result
 
     def _grams(self, matrix: Term) -> tuple[list[Part], Term | None]:
         return (None if has_stand_in(matrix) else grams(self.algebra, matrix)) or ([], None)
@@ -210,6 +234,13 @@ def is_computed(term: Term) -> bool:
     if term.op is Op.NUMBER:
         return term.data != float(term.data)
     return any(map(is_computed, term.args)) if term.op in _MOVES else term.op not in _LEAVES
+
+
+def _is_rounded_constant(term: Term) -> bool:
+    """Such as log 2, or 1/n. Python would work it out in float64."""
+    operations = {node.op for node in term.walk()}
+    value = constant_value(term) if term.is_scalar else None
+    return Op.SYMBOL not in operations and bool(operations & {*_ROUNDING}) and (value is None or value != float(value))
 
 
 def _as_solves(term: Term) -> Term:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-_FREE = ("Block", "unrounded", "as_matrix", "np.ones", "np.zeros", "sparse.eye_array")
+_FREE = ("Block", "unrounded", "carried", "as_matrix", "np.ones", "np.zeros", "sparse.eye_array")
 
 
 def shared(statements: Sequence[str], name_for: Callable[[str], str]) -> list[str]:

@@ -1,29 +1,41 @@
-"""Exported formulas run in float64. Where that overflows or cancels, they run again in arithmetic that does not."""
+"""Exported formulas run in float64. Where that overflows or cancels, they run again in arithmetic that does not.
 
-from collections.abc import Callable
+What has cancelled is found by experiment: the formula runs with simulated rounding errors, and the value moves.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from numeric.routines.arrays import OUT_OF_RANGE, Matrix, stored_entries
-from numeric.routines.formulas import largest_entry
+from numeric.routines.arrays import OUT_OF_RANGE, stored_entries
+from numeric.routines.shaken import ARITHMETIC, SHAKE_GAIN, Shaken, Shaker
 from numeric.routines.unrounded import Unrounded, rounded, unrounded
 
-TOLERATED_LOSS = 2.0**10  # A sum may be this much smaller than its parts.
+TOLERATED_LOSS = 2.0**8  # In rounding units.
+LARGEST_LOSS = 2.0**18  # Of N entries, one cancels N times more by chance. None may lose more than this.
+FEW_ENTRIES = 2**12
 
 
 def evaluated(formula: Callable[..., Any], *arguments: Any, widen: bool = True) -> Any:
     """The formula's value, rounded. `widen` is whether it can run on long doubles, where those have a wider range."""
-    value, events = attempted(formula, arguments)
-    if "cancellation" in events and "overflow" not in events:
-        value, _ = attempted(formula, [x if isinstance(x, int) else unrounded(x) for x in arguments])
-    # Among numbers of ordinary size, only what is negligible underflows.
-    if "overflow" in events or ("underflow" in events and any(map(is_extreme, arguments))):
-        if not widen or np.finfo(np.longdouble).maxexp <= 1024 or any(isinstance(x, Unrounded) for x in arguments):
-            raise ValueError(OUT_OF_RANGE)
-        value, events = attempted(formula, [x if isinstance(x, int) else x.astype(np.longdouble) for x in arguments])
-        if events & {"overflow", "cancellation"}:
-            raise ValueError(OUT_OF_RANGE)
+    value, given = None, arguments
+    if not any(isinstance(x, Unrounded) for x in arguments):
+        value, events = attempted(formula, given)
+        # Among numbers of ordinary size, only what is negligible underflows.
+        if "overflow" in events or ("underflow" in events and any(map(is_extreme, arguments))):
+            if not widen or np.finfo(np.longdouble).maxexp <= 1024:
+                raise ValueError(OUT_OF_RANGE)
+            given = tuple(x if isinstance(x, int) else x.astype(np.longdouble) for x in arguments)
+            value, events = attempted(formula, given)
+            if "overflow" in events:
+                raise ValueError(OUT_OF_RANGE)
+    with warnings.catch_warnings(action=None if value is None else "ignore"):
+        if value is None or not is_steady(formula, given, value):
+            if given is not arguments:
+                raise value if isinstance(value, ValueError) else ValueError(OUT_OF_RANGE)
+            value = in_arithmetic(unrounded, formula, [x if isinstance(x, int) else unrounded(x) for x in arguments])
     if isinstance(value, ValueError):
         raise value
     with np.errstate(all="ignore"):
@@ -31,6 +43,36 @@ def evaluated(formula: Callable[..., Any], *arguments: Any, widen: bool = True) 
     if not np.isfinite(stored_entries(value)).all():
         raise ValueError(OUT_OF_RANGE)
     return value
+
+
+def in_arithmetic(arithmetic: Callable[[Any], Any], formula: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    token = ARITHMETIC.set(arithmetic)
+    try:
+        return attempted(formula, arguments)[0]
+    finally:
+        ARITHMETIC.reset(token)
+
+
+def is_steady(formula: Callable[..., Any], arguments: Sequence[Any], value: Any) -> bool:
+    """Whether rounding errors leave the value its digits. A guard that fails may be their work too."""
+    if isinstance(value, ValueError):
+        return False
+    # With few entries, errors could offset each other by chance, or push only to the flat side of a maximum.
+    is_small = sum(getattr(x, "size", 1) for x in arguments) < FEW_ENTRIES
+    shaken = [x if isinstance(x, int) else Shaken([x]) for x in arguments]
+    shakers = [Shaker(0, 1), Shaker(0, -1), Shaker(1, 1)] if is_small else [Shaker(0, 1)]
+    return all(keeps_digits(rounded(value), rounded(in_arithmetic(each, formula, shaken))) for each in shakers)
+
+
+@np.errstate(all="ignore")
+def keeps_digits(value: Any, moved: Any) -> bool:
+    if moved is None or isinstance(moved, ValueError):
+        return False
+    errors, sizes = abs(moved - value) * (2.0**53 / SHAKE_GAIN), abs(value)
+    count = stored_entries(sizes).size
+    typical, worst = (errors - loss * sizes for loss in (TOLERATED_LOSS, min(count * TOLERATED_LOSS, LARGEST_LOSS)))
+    floor = np.finfo(float).tiny
+    return bool((stored_entries(worst) <= floor).all() and np.sum(stored_entries(typical) > floor) <= count / 4)
 
 
 def attempted(formula: Callable[..., Any], arguments: Any) -> tuple[Any, set[str]]:
@@ -42,27 +84,14 @@ def attempted(formula: Callable[..., Any], arguments: Any) -> tuple[Any, set[str
         except ValueError as error:
             return error, events
         except (OverflowError, TypeError):  # Python's own numbers overflow so, and LAPACK takes no long double.
-            if not any(getattr(x, "dtype", None) == np.longdouble for x in arguments) and "overflow" not in events:
+            is_wide = any(getattr(rounded(x), "dtype", None) == np.longdouble for x in arguments)
+            if not is_wide and "overflow" not in events:
                 raise
             return None, {"overflow"}
 
 
 def is_extreme(argument: Any) -> bool:
     return bool((np.abs(np.frexp(stored_entries(rounded(argument)))[1]) > 100).any())
-
-
-def watched(total: Matrix, *parts: Matrix) -> Matrix:
-    """The sum. If these parts of it have cancelled, that is reported as NumPy reports an overflow."""
-    report: Any = np.geterrcall()
-    if report and TOLERATED_LOSS * largest_entry(total) < max(map(largest_entry, parts)):
-        report("cancellation", 0)
-    return total
-
-
-def watched_product(matrix: Matrix, x: Any) -> Any:
-    """Ax, watched on a sample of its rows."""
-    sample = rounded(matrix)[:: matrix.shape[0] // 16 + 1]
-    return watched(matrix @ x, abs(sample) @ abs(rounded(x)) / matrix.shape[1] ** 0.5)
 
 
 def log_size(x: Any) -> Any:

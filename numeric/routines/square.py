@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.linalg import lapack
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from numeric.routines.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
 from numeric.routines.checks import matrix
+from numeric.routines.elementary import fraction_words
 from numeric.routines.guards import as_matrix
 from numeric.routines.precise import precise_solve, words_product
 from numeric.routines.refine import require_digits
-from numeric.routines.unrounded import Unrounded, require_in_range, rounded, words_of
+from numeric.routines.unrounded import Unrounded, require_in_range, rounded, unrounded, words_of, wordwise
 from numeric.routines.words import exponent_of, power_above, shifted
 
 MOST_EXACT = 30
@@ -92,7 +93,8 @@ def unrounded_solve(A: Matrix, b: Matrix, name: str = "A", bits: float = 80) -> 
 
 class Determinant(NamedTuple):
     sign: float
-    logarithm: float  # Of its size, or 0 if the sign is. It stays in range where the determinant does not.
+    logarithm: Any  # Of its size, or 0 if the sign is. It stays in range where the determinant does not.
+    blur: float = 0.0  # About the error of the logarithm, in rounding units.
 
 
 @np.errstate(all="ignore")
@@ -102,38 +104,67 @@ def split_determinant(A: Matrix, name: str = "A") -> Determinant:
     except np.linalg.LinAlgError:
         if A.shape[0] > MOST_EXACT:
             raise
-        return exact_determinant(as_matrix(A))
-    pivots, swaps = lu.pivots, lu.swaps
-    if lu.growth > 2.0**10 and len(pivots) <= MOST_DENSE:
+        sign, logarithm, _ = exact_determinant(as_matrix(A))
+        return Determinant(sign, rounded(logarithm))
+    pivots, swaps, growth = lu.pivots, lu.swaps, lu.growth
+    if growth > 2.0**10 and len(pivots) <= MOST_DENSE:
         # Rounding has spoilt the small pivots. With Z near U⁻¹ and triangular, AZ is well conditioned.
         words = list(map(dense, lu.square))
         Z = lapack.dtrtri(np.triu(lapack.dgetrf(words[0])[0]))[0]
-        mild = balanced_lu(words_product(words, [Z], bits=np.log2(lu.growth))[0], name)
-        pivots, swaps = mild.pivots / (mild.rows * mild.columns)[:, 0] / Z.diagonal(), mild.swaps
+        mild = balanced_lu(words_product(words, [Z], bits=np.log2(growth))[0], name)
+        pivots, swaps, growth = mild.pivots / (mild.rows * mild.columns)[:, 0] / Z.diagonal(), mild.swaps, mild.growth
     mantissas, exponents = np.frexp(np.abs(pivots))
     doublings = (exponents - 1).sum() - np.log2(lu.rows).sum() - np.log2(lu.columns).sum()
     sign = (-1.0) ** (swaps + np.count_nonzero(pivots < 0))
-    return Determinant(sign, np.log(2 * mantissas).sum() + np.log(2) * doublings)
+    return Determinant(sign, np.log(2 * mantissas).sum() + np.log(2) * doublings, growth + len(pivots))
+
+
+@np.errstate(all="ignore")
+def unrounded_determinant(A: Matrix, name: str = "A") -> Determinant:
+    """The same in three words. Triangular matrices, whose determinants are plain, bring A to I + F with a tiny F."""
+    A, size = unrounded(as_matrix(A)), A.shape[0]
+    if size <= MOST_EXACT // 3:
+        return exact_determinant(A)
+    if sparse.issparse(rounded(A)) and rounded(A).count_nonzero() == np.count_nonzero(rounded(A).diagonal()) == size:
+        return Determinant(np.prod(np.sign(A.diagonal())), np.log(abs(A.diagonal())).sum())
+    if sparse.issparse(rounded(A)) and size > MOST_DENSE:
+        raise ValueError(f"the determinant of {name} is needed to more digits than its sparse factors give")
+    try:
+        lu = balanced_lu(A, name)
+    except np.linalg.LinAlgError:
+        if size > MOST_EXACT:
+            raise
+        return exact_determinant(A)
+    rest, factors = wordwise(dense, Unrounded(lu.square)), [lu.rows[:, 0], lu.columns[:, 0]]
+    for _ in range(2):
+        order, L, U = linalg.lu(rounded(rest), p_indices=True)
+        left, right = lapack.dtrtri(L, lower=True, unitdiag=True)[0], lapack.dtrtri(U)[0]
+        rest = left @ (rest[np.argsort(order)] @ right)
+        factors.append(np.abs(right.diagonal()))
+    F = rest - np.eye(size)
+    series = F.trace() - (F * F.T).sum() / 2
+    logarithm = series - np.log(unrounded(np.concatenate(factors))).sum()
+    return Determinant(split_determinant(A, name).sign, logarithm)
 
 
 def exact_determinant(A: Matrix) -> Determinant:
-    """Elimination in fractions, for a small matrix whose determinant float64 cannot tell from 0."""
+    """Elimination in fractions, for a small matrix."""
     rest = np.frompyfunc(Fraction, 1, 1)(np.array(list(map(dense, words_of(A))), dtype=float)).sum(axis=0)
     value = Fraction(1)
     while len(rest):
         if not (filled := np.flatnonzero(rest[:, 0])).size:
-            return Determinant(0.0, 0.0)
+            return Determinant(0.0, unrounded(0))
         row, rest = rest[filled[0]], np.delete(rest, filled[0], axis=0)
         value *= (-1) ** int(filled[0]) * row[0]
         rest = rest[:, 1:] - np.outer(rest[:, 0] / row[0], row[1:])
-    doublings = value.numerator.bit_length() - value.denominator.bit_length()
-    mantissa = float(value / Fraction(2) ** doublings)
-    return Determinant(np.sign(mantissa), np.log(abs(mantissa)) + np.log(2) * doublings)
+    doublings = 0 if 0.5 < abs(value) < 2 else value.numerator.bit_length() - value.denominator.bit_length()
+    excess = Unrounded(list(np.array(fraction_words(abs(value) / Fraction(2) ** doublings - 1))))
+    return Determinant(1.0 if value > 0 else -1.0, np.log1p(excess) + np.log(unrounded(2)) * doublings)
 
 
-def log_determinant(A: Matrix, name: str = "A") -> float:
-    sign, logarithm = split_determinant(A, name)
+def log_determinant(A: Matrix, name: str = "A", split: Callable[..., Determinant] = split_determinant) -> Any:
+    sign, logarithm, _ = split(A, name)
     if sign <= 0:
         fault = "has a negative determinant" if sign else "is singular"
         raise ValueError(f"{name} {fault}, so there is no logarithm of its determinant")
-    return float(logarithm)
+    return logarithm

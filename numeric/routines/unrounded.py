@@ -1,18 +1,20 @@
 """Arrays that float64 cannot hold: large integers and fractions as they were given, and products of the data.
 
-Rounding such an array changes the problem. So it is kept in up to three words, with NumPy's operators. Sums, products,
-quotients and rearrangements keep about 150 bits. Any other function sees the rounded value.
+Rounding such an array changes the problem. So it is kept in up to three words, with NumPy's operators. Arithmetic,
+exponentials, logarithms, maxima and rearrangements keep about 150 bits. Any other function sees the rounded value.
 """
 
 from collections.abc import Callable
-from functools import reduce
+from fractions import Fraction
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy import sparse
 
-from numeric.routines.arrays import OUT_OF_RANGE, Array, Matrix, dense, stored_entries
+from numeric.routines.arrays import CACHED_ENTRIES, OUT_OF_RANGE, Array, Matrix, dense, row_ranges, stored_entries
+from numeric.routines.elementary import exp_words, fraction_words, log_words
 from numeric.routines.precise import words_product
 from numeric.routines.words import Words, add_up, entrywise_product, negated, reciprocal
 
@@ -72,19 +74,19 @@ class Unrounded(NDArrayOperatorsMixin):
             return wordwise(lambda *words: function(words, *rest, **options), *first)
         if function in (np.atleast_1d, np.atleast_2d, np.broadcast_to, np.moveaxis, np.transpose):
             return wordwise(lambda word: function(word, *rest, **options), first)
-        if function is np.outer:
-            return unrounded(first)[:, None] * rest[0]
-        if function is np.linalg.matrix_power and rest[0] > 0:
-            return reduce(np.matmul, [first] * rest[0])
+        if function is np.where and rest:
+            return wordwise(partial(np.where, first), *rest)
+        if function in UNROUNDED_FUNCTIONS:
+            return UNROUNDED_FUNCTIONS[function](*arguments, **options)
         return function(*map(rounded, arguments), **options)
 
 
 def unrounded(value: Any) -> Unrounded:
     """The value, so that arithmetic on it does not round."""
-    if isinstance(value, Unrounded):
+    if type(value) is Unrounded:
         return value
-    if isinstance(value, int):
-        return Unrounded([np.float64(value), np.float64(value - int(float(value)))])
+    if isinstance(value := rounded(value), int):
+        return Unrounded(list(np.array(fraction_words(Fraction(value)))))
     return Unrounded(
         [sparse.csr_array(value, dtype=float) if sparse.issparse(value) else np.asarray(value, dtype=float)]
     )
@@ -106,11 +108,11 @@ def from_words(words: list[Matrix]) -> Any:
 
 def wordwise(rearrange: Callable[..., Matrix], *values: Any) -> Any:
     """Apply a function that only moves entries, or scales them by powers of two, to plain or unrounded arrays."""
-    if not any(isinstance(value, Unrounded) for value in values):
+    if not (kinds := {type(value) for value in values if isinstance(value, Unrounded)}):
         return rearrange(*values)
     lists = list(map(words_of, values))
     layers = ([words[k] if k < len(words) else 0 * words[0] for words in lists] for k in range(max(map(len, lists))))
-    return Unrounded([rearrange(*layer) for layer in layers])
+    return (Unrounded if Unrounded in kinds else kinds.pop())([rearrange(*layer) for layer in layers])
 
 
 def entry_by_entry(operation: Callable[[Words, Words], Words], a: Unrounded, b: Unrounded, pattern: Matrix) -> Any:
@@ -157,8 +159,9 @@ def unrounded_product(a: Unrounded, b: Unrounded, power: int = 1) -> Unrounded:
 
 def unrounded_power(base: Unrounded, exponent: Unrounded) -> Any:
     times = rounded(exponent)
-    if np.ndim(times) or times % 1 or not 0 < abs(times) <= 64:
-        return rounded(base) ** times
+    if np.ndim(times) or len(exponent.words) > 1 or times % 1 or not 0 < abs(times) <= 64:
+        size = abs(base) + (rounded(base) == 0)
+        return np.sign(base) ** times * np.exp(exponent * np.log(size))
     whole = reduce(unrounded_product, [base] * int(abs(times)))
     return whole if times > 0 else 1 / whole
 
@@ -169,6 +172,42 @@ def unrounded_root(square: Unrounded) -> Unrounded:
     for _ in range(2):
         root = (root + square / (root + (rounded(root) == 0))) / 2
     return root
+
+
+def in_runs(function: Callable[[Words], Words], x: Unrounded) -> Unrounded:
+    """A function of each entry that takes many steps, on runs of entries that stay in the cache."""
+    words = [np.ravel(word) for word in x.words]
+    runs = [function([word[run] for word in words]) for run in row_ranges(len(words[0]), CACHED_ENTRIES // 32)]
+    found = [np.concatenate(parts).reshape(x.shape) for parts in zip(*runs, strict=True)]
+    require_in_range(found[0])
+    return Unrounded(found)
+
+
+def unrounded_maximum(a: Unrounded, b: Unrounded) -> Any:
+    return wordwise(partial(np.where, a > b), a, b)
+
+
+def folded(operation: Callable[[Any, Any], Any], x: Any, axis: int | None = None) -> Any:
+    """Combine the entries along an axis in pairs, and then those results."""
+    x = x.ravel() if axis is None else np.moveaxis(x, axis, 0)
+    while half := x.shape[0] // 2:
+        x = np.concatenate([operation(x[:half], x[half : 2 * half]), x[2 * half :]])
+    return x[0]
+
+
+def unrounded_norm(x: Any, order: float | None = None) -> Any:
+    """Of the entries, or with order 2, the spectral norm: there an error in the vector enters only by its square."""
+    if order == 2:
+        top = x[0] * 0 + np.linalg.svd(rounded(x), full_matrices=False)[2][0]
+        return unrounded_norm(x @ top) / unrounded_norm(top)
+    return np.sqrt((x * x).sum()) if order is None else abs(x).sum() if order == 1 else np.max(abs(x))
+
+
+def unrounded_matrix_power(square: Any, times: Any) -> Any:
+    if (times := int(rounded(times))) < 2:
+        return square if times == 1 else np.linalg.matrix_power(rounded(square), times)
+    half = unrounded_matrix_power(square, times // 2)
+    return half @ half @ square if times % 2 else half @ half
 
 
 def unrounded_matrix_product(a: Unrounded, b: Unrounded) -> Any:
@@ -220,4 +259,19 @@ UNROUNDED_OPERATIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.power: unrounded_power,
     np.sqrt: unrounded_root,
     np.matmul: unrounded_matrix_product,
+    np.exp: partial(in_runs, exp_words),
+    np.expm1: partial(in_runs, partial(exp_words, less=1)),
+    np.log: partial(in_runs, log_words),
+    np.log1p: partial(in_runs, partial(log_words, more=1)),
+    np.maximum: unrounded_maximum,
+    np.logaddexp: lambda a, b: np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))),
 }
+UNROUNDED_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    np.sum: lambda x, axis=None: x.sum(axis),
+    np.max: partial(folded, np.maximum),
+    np.prod: partial(folded, np.multiply),
+    np.outer: lambda a, b: a[:, None] * b,
+    np.linalg.norm: unrounded_norm,
+    np.linalg.matrix_power: unrounded_matrix_power,
+}
+UNROUNDED_PI = Unrounded(list(np.array([3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33])))

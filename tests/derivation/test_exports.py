@@ -115,8 +115,7 @@ def test_what_has_no_value_is_refused(formula, data, cause):
 
 def test_shared_parts_are_computed_once_and_idle_guards_are_left_out():
     text = source(r"\sum_i \log(1 + \exp(x_i^T w)) / 2 + \sum_i y_i x_i^T w / c").split('"""')[-1]
-    assert text.count("watched_product(X, w)") == 1
-    assert "X @ w" not in text
+    assert text.count("X @ w") == 1
     assert "require(" not in text
 
 
