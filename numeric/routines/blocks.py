@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Array, Matrix, dense, row_maxima, scaled_rows, stacked_rows
+from numeric.routines.arrays import Matrix, dense, row_maxima, scaled_rows, stacked_rows
 from numeric.routines.checks import require_finite
 from numeric.routines.sparse_term import IdentityTerm, term_class
 from numeric.routines.terms import Term
@@ -38,7 +38,8 @@ def as_columns(array: Matrix, sides: int) -> Matrix:
 
 def block_term(block: Block, shape: tuple[int, int]) -> Term:
     """The block, ready for an unknown of this shape."""
-    matrix, scale = block.matrix, float(block.scale)
+    matrix, words = block.matrix, list(map(np.float64, words_of(block.scale)))
+    scale = words[0]
     if not 0 <= scale < np.inf:
         raise ValueError(f"the factor on the term in {block.name} must be finite and not negative: it is {scale}")
     height = shape[0] if matrix is None else matrix.shape[0]
@@ -47,7 +48,9 @@ def block_term(block: Block, shape: tuple[int, int]) -> Term:
     weight, factors = (None, None) if middle is None else balanced_weight(middle, block.covariance is not None)
     if not 2.0**-100 < scale < 2.0**100:
         half = root_factors(scale) if scale else 0.0
-        factors, scale = half * (np.ones((height, 1)) if factors is None else factors), scale and scale / half / half
+        factors = half * (np.ones((height, 1)) if factors is None else factors)
+        words = [scale and word / half / half for word in words]
+    scale = from_words(words)
     matrix = from_words(words_of(matrix))
     if sparse.issparse(rounded(matrix)):  # Here a weight of 0 would hide NaN from the Gram matrix.
         require_finite(block.name, matrix := wordwise(sparse.csr_array, matrix))
@@ -63,8 +66,8 @@ def is_identity(matrix: Matrix) -> bool:
     return bool((matrix.diagonal() == 1).all())
 
 
-def damping_term(damping: Array, shape: tuple[int, int]) -> Term:
-    uniform = damping.min() == damping.max()
+def damping_term(damping: Any, shape: tuple[int, int]) -> Term:
+    uniform = all(word.min() == word.max() for word in words_of(damping))
     return block_term(Block(None, scale=damping[0]) if uniform else Block(None, weight=damping), shape)
 
 

@@ -30,7 +30,7 @@ from numeric.routines.problem import Problem, Solution, TooLargeError
 from numeric.routines.routes import minimise
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm, term_class
 from numeric.routines.terms import FEW_UNKNOWNS, Term
-from numeric.routines.unrounded import from_words, words_of, wordwise
+from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 from numeric.routines.weights import DiagonalWeight, root_factors
 from numeric.routines.words import (
     MOST_BITS,
@@ -44,12 +44,14 @@ from numeric.routines.words import (
 )
 
 
-def suits_dual(problem: Problem, terms: list[Term], damping: Array) -> bool:
+def suits_dual(problem: Problem, terms: list[Term], damping: Any) -> bool:
     """`terms` are the problem's, but for the damping."""
     rows = sum(term.height for term in terms)
+    levels, damping = np.array(words_of(damping)), rounded(damping)
     if not terms or len(damping) <= max(rows, 64) or problem.tilt or problem.constraint is not None:
         return False
-    if not all(term.separable and term.resident for term in terms) or len(np.unique(damping[damping > 0])) > 1:
+    is_even = not damping.any() or not np.ptp(levels[:, damping > 0], axis=1).any()
+    if not (is_even and all(term.separable and term.resident for term in terms)):
         return False
     return not damping.any() or bool(np.count_nonzero(damping == 0) <= rows / 2)
 
@@ -68,14 +70,14 @@ def single_term(terms: list[Term], sides: int) -> Term:
         words = [np.ones((term.height, 1))] if weight is None else weight.words
         parts.append(part[rows])
         targets.append(target[rows])
-        weights.append([word[rows] for word in entrywise_product([term.scale], words)[:2]])
+        weights.append([word[rows] for word in entrywise_product(words_of(term.whole_scale), words)[:2]])
     weight = DiagonalWeight([np.concatenate(word) for word in zip(*weights, strict=True)])
     name = " or ".join(dict.fromkeys(term.name for term in terms))
     matrix = wordwise(lambda *words: stacked_rows(list(words)), *parts)
     return term_class(matrix)(matrix, np.concatenate(targets), weight=weight, name=name)
 
 
-def dual_problem(data: Term, strength: float, free: NDArray[np.bool]) -> tuple[Problem, float]:
+def dual_problem(data: Term, strength: Any, free: NDArray[np.bool]) -> tuple[Problem, float]:
     """The problem in u, and the root of the λ that it has."""
     matrix = wordwise(transposed, data.whole_matrix[:, ~free] if free.any() else data.whole_matrix)
     columns = (SparseTerm if sparse.issparse(data.matrix) else RememberingTerm)(matrix, None, name=data.name)
@@ -83,15 +85,15 @@ def dual_problem(data: Term, strength: float, free: NDArray[np.bool]) -> tuple[P
     inverse = reciprocal(data.weight.words)
     rows = root_factors(inverse[0])
     weight = DiagonalWeight([word / rows / rows for word in inverse])
-    if strength:
-        half = root_factors(strength)
-        scale = strength / half / half
+    if rounded(strength):
+        half = root_factors(rounded(strength))
+        scale = wordwise(lambda word: word / half / half, strength)
     else:  # The least-norm solution is the limit as λ → 0, and this λ is 0 to every digit.
         sizes = row_maxima(data.matrix) / rows
         half, scale = power_above(max(sizes[sizes > 0].min(initial=2.0**1000) * 2.0**-140, 2.0**-1074)), 1.0
     constraint = Term(wordwise(dense, data.whole_matrix[:, free]).T, None, name=data.name) if free.any() else None
     terms: list[Term] = [columns, IdentityTerm(data.height, None, scale, weight, half * rows)]
-    return Problem(terms, data.target.shape, words_of(data.whole_target), constraint), half * scale**0.5
+    return Problem(terms, data.target.shape, words_of(data.whole_target), constraint), half * float(scale) ** 0.5
 
 
 class RememberingTerm(Term):
@@ -122,17 +124,17 @@ def too_graded(views: list[tuple[Term, Words, int]]) -> bool:
     return bool(tiers) and max(tiers) - min(tiers) > 80
 
 
-def solve_dual(problem: Problem, terms: list[Term], damping: Array) -> Answer:
+def solve_dual(problem: Problem, terms: list[Term], damping: Any) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
     # This refuses NaN too, in rows that are about to go.
     weighted = [exponents for term in terms if term.factors is not None for exponents in term.exponents()]
     if any((np.isfinite(exponents) & (np.abs(exponents) > 900)).any() for exponents in weighted):
         return solve_primal(problem)  # Multiplying by the weights would leave the range.
-    data, strength = single_term(terms, problem.shape[1]), damping.max()
+    data, strength = single_term(terms, problem.shape[1]), rounded(damping).max()
     if not data.height:
         return solve_primal(problem)
-    free = damping < strength
-    dual, root = dual_problem(data, strength, free)
+    free = rounded(damping) < strength
+    dual, root = dual_problem(data, damping[np.argmin(free)], free)
     try:
         solution, rescaled = minimise(dual)
     except TooLargeError:

@@ -68,7 +68,8 @@ def joined_arguments(
         sides = max(part.shape[1:] for part in tilts)
         stacked = np.concatenate([as_columns(part, *sides) if sides else part for part in tilts])
     blocks, constraints = ([joined_block(block, sizes) for block in group] for group in (blocks, constraints))
-    return blocks, 0.0 if damping is None else np.repeat(list(map(rounded, damping)), sizes), stacked, constraints
+    repeated = 0.0 if damping is None else wordwise(lambda *words: np.repeat(words, sizes), *damping)
+    return blocks, repeated, stacked, constraints
 
 
 def joint_least_squares(

@@ -13,7 +13,7 @@ from numeric.routines.dual import solve_dual, suits_dual
 from numeric.routines.primal import Answer, solve_primal
 from numeric.routines.problem import Problem
 from numeric.routines.sparse_targets import batch_of, batch_size, gram_form, some_sides
-from numeric.routines.unrounded import Unrounded, rounded, unrounded, words_of
+from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of
 
 
 def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...]:
@@ -41,8 +41,9 @@ def solve_blocks(
 ) -> Answer:
     """The whole route: state the problem, solve it on its smaller side, and shape the answer as the targets are."""
     given = unknown_shape([*blocks, *constraints], tilt)
-    shape, damping = (given[0], given[1] if given[1:] else 1), np.full(given[0], rounded(damping), dtype=float)
-    if not (np.isfinite(damping).all() and damping.min() >= 0):
+    shape = (given[0], given[1] if given[1:] else 1)
+    damping = from_words([np.full(given[0], word, dtype=float) for word in words_of(damping)])
+    if not (np.isfinite(rounded(damping)).all() and rounded(damping).min() >= 0):
         raise ValueError("the factor on the squared norm must be finite and not negative")
     if size := batch_size([*blocks, *constraints]):
         if not (constraints or wants_minimum) and (form := gram_form(blocks, damping, tilt)):
@@ -55,7 +56,7 @@ def solve_blocks(
         return Answer(np.hstack(points), np.concatenate(minima), ranks[0])
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
         terms = [make_term(block, shape) for block in blocks]
-        penalty = [damping_term(damping, shape)] if damping.any() or not terms else []
+        penalty = [damping_term(damping, shape)] if rounded(damping).any() or not terms else []
         tilts = [] if tilt is None else words_of(as_columns(tilt, shape[1]))
         constraint = constraint_term(constraints, shape) if constraints else None
         problem = Problem(terms + penalty, shape, tilts, constraint, wants_minimum)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Array, Matrix, stored_entries
+from numeric.routines.arrays import Matrix, stored_entries
 from numeric.routines.unrounded import Unrounded, rounded, unrounded
 
 SHAKE_GAIN = 2.0**20  # How much larger than rounding errors the simulated ones are.
@@ -44,7 +44,7 @@ class Shaker:
         moved += value
         return Shaken([moved])
 
-    def shares(self, count: int) -> Array:
+    def shares(self, count: int) -> Any:
         """Relative errors, evenly spread. Raw bits are much quicker to draw than floats."""
         return self.bits.random_raw(count // 4 + 1).view(np.int16)[:count] * (self.size / 2**15)
 

@@ -51,7 +51,7 @@ class SparseTerm(Term):
         total, value = [np.zeros_like(x[0]) for _ in range(word_count(bits))], np.zeros(x[0].shape[1])
         for rows, columns in self.windows:
             target, weight, factors = (None if a is None else a[rows] for a in (self.target, self.weight, self.factors))
-            block = SparseTerm(self.matrix[rows, columns], target, self.scale, weight, factors)
+            block = SparseTerm(self.matrix[rows, columns], target, self.whole_scale, weight, factors)
             block.norms = self.norms[columns]
             words, part = block.descent([word[columns] for word in x], bits)
             for word, summed in zip(total, accumulate([w[columns] for w in total], words, len(total)), strict=True):
@@ -63,7 +63,7 @@ class SparseTerm(Term):
 class IdentityTerm(SparseTerm):
     """The identity with a diagonal weight, as in ridge. What every solve asks needs no matrix; the rest gets one."""
 
-    def __init__(self, size: int, target: Any, scale: float, weight: Any = None, factors: Any = None) -> None:
+    def __init__(self, size: int, target: Any, scale: Any, weight: Any = None, factors: Any = None) -> None:
         super().__init__(np.broadcast_to(0.0, (size, size)), target, scale, weight, factors)
         del self.matrix
         norms = (1.0 if factors is None else factors) * (1.0 if weight is None else np.sqrt(weight.words[0]))
@@ -73,7 +73,7 @@ class IdentityTerm(SparseTerm):
     def matrix(self) -> Matrix:
         return sparse.eye_array(self.width, format="csr")
 
-    def like(self, matrix: Matrix, target: Any, scale: float, weight: Any, factors: Any) -> Term:
+    def like(self, matrix: Matrix, target: Any, scale: Any, weight: Any, factors: Any) -> Term:
         term = SparseTerm(matrix, target, scale, weight, factors)
         term.lift = self.lift
         return term

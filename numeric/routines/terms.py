@@ -44,12 +44,12 @@ class Term:
     resident = True  # Whether the whole matrix is at hand, to be transposed.
 
     def __init__(
-        self, matrix: Matrix, target: Any, scale: float = 1.0, weight: Any = None, factors: Any = None, name: str = ""
+        self, matrix: Matrix, target: Any, scale: Any = 1.0, weight: Any = None, factors: Any = None, name: str = ""
     ) -> None:
         # Factorisations see the first words. Only the residuals, which decide the answer, need the later ones.
         (self.matrix, *self.later_matrix), (self.target, *self.later_target) = words_of(matrix), words_of(target)
         self.name = name
-        self.scale, self.weight, self.factors = scale, weight, factors
+        self.scale, self.whole_scale, self.weight, self.factors = float(scale), scale, weight, factors
         self.height, self.width = matrix.shape
         self.separable = weight is None or isinstance(weight, DiagonalWeight)  # Whether rows stand alone.
         self.transposed = False  # Whether the rows are the caller's columns, each in units of its own.
@@ -68,7 +68,7 @@ class Term:
     def whole_target(self) -> Any:
         return from_words([self.target, *self.later_target])
 
-    def like(self, matrix: Matrix, target: Any, scale: float, weight: Any, factors: Any) -> "Term":
+    def like(self, matrix: Matrix, target: Any, scale: Any, weight: Any, factors: Any) -> "Term":
         term = type(self)(matrix, target, scale, weight, factors, self.name)
         term.transposed, term.lift = self.transposed, self.lift
         return term
@@ -170,8 +170,8 @@ class Term:
             pieces = sliced_product([part.T for part in slices], slicer.for_transpose(weighted))
             total = accumulate(total, pieces, slicer.count)
             values.append(column_dots(residual[0], weighted[0]))
-        if self.scale != 1:
-            total = entrywise_product([self.scale], add_up(total), slicer.count)
+        if (scale := words_of(self.whole_scale)) != [1]:
+            total = entrywise_product(scale, add_up(total), slicer.count)
         return total, column_dots(np.array(values), np.full((1, 1), self.scale))
 
     def scaled(self, words: Words) -> Words:
@@ -188,8 +188,8 @@ class Term:
         weighted = residual = self.unrounded_residual(x, bits)
         if self.weight is not None:
             weighted = self.weight.precise_times(weighted, bits)
-        if self.scale != 1:
-            weighted = entrywise_product([self.scale], weighted, word_count(bits))
+        if (scale := words_of(self.whole_scale)) != [1]:
+            weighted = entrywise_product(scale, weighted, word_count(bits))
         return self.times(self.scaled(weighted), bits, transpose=True), column_dots(residual[0], weighted[0])
 
     def exponents(self) -> tuple[Array, Array]:
@@ -215,7 +215,8 @@ class Term:
         target = self.whole_target
         if target is not None:
             target = wordwise(lambda word: shifted_entries(word, rows, targets.astype(np.int32)), target)
-        term = self.like(matrix, target, np.ldexp(self.scale, -2 * half), self.weight, None)
+        scale = wordwise(lambda word: np.ldexp(word, -2 * half), self.whole_scale)
+        term = self.like(matrix, target, scale, self.weight, None)
         term.tier_exponents, term.lift = self.tier_exponents, lift
         return term
 
@@ -235,7 +236,7 @@ class Term:
         if len(distinct := np.unique(levels[np.isfinite(levels)])) == 1:
             return [self]
         factors = 1.0 if self.factors is None else self.factors
-        given = self.whole_matrix, self.whole_target, self.scale, self.weight
+        given = self.whole_matrix, self.whole_target, self.whole_scale, self.weight
         return [self.like(*given, (levels == k) * factors) for k in distinct]
 
     @property
@@ -257,4 +258,4 @@ class Term:
         """A term with the same null space: no target, and no full weight unless that is singular."""
         if self.separable or not self.weight.definite:
             return self.untargeted()
-        return self.like(self.whole_matrix, None, self.scale, None, self.factors)
+        return self.like(self.whole_matrix, None, self.whole_scale, None, self.factors)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 import derive
 from derive.codegen import compiled
+from numeric import ridge
 from numeric.reference import rational
 from numeric.routines.unrounded import unrounded
 
@@ -78,3 +79,25 @@ def test_unrounded_arithmetic_keeps_three_words(formula, storage):
     words = formula(unrounded(storage(A)), unrounded(v)).words
     found = sum(exactly(word.toarray() if sparse.issparse(word) else word) for word in words)
     assert np.abs(found - formula(exactly(A), exactly(v))).max() < 2.0**-130
+
+
+@pytest.mark.parametrize("width", [1, 70])
+def test_a_factor_that_float64_would_round_is_kept(width):
+    """Two pulls all but cancel in the first coefficient, so its digits lie beyond those of 1/c. 70 columns are wide."""
+    given = ["X: n x p", "y: n", "z: n", "c > 0", "d > 0"]
+    solve = compiled(derive.minimize(r"\|y - Xw\|^2/c + \|z - Xw\|^2/d + \|w\|^2/7", "w", given)).solve
+    y, z = Fraction(0.3), Fraction(-0.7)
+    expected = (y / 3 + z / 7) / (Fraction(1, 3) + Fraction(2, 7))
+    found = solve(X=np.eye(1, width), y=[0.3], z=[-0.7], c=3, d=7)
+    assert found[0] == pytest.approx(float(expected), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("width", [2, 70])
+def test_a_penalty_that_float64_would_round_is_kept(width):
+    """The first coefficient is a multiple of (1 + λ)y₁ + y₂, which all but vanishes."""
+    X, y, penalty = np.zeros((2, width)), [1, -4 / 3], Fraction(1, 3)
+    X[:, :2] = [[1, 1], [0, -1]]
+    A = rational.exact(X[:, :2])
+    w = (A.transpose() * A + rational.identity(2) / 3).solve(A.transpose() * rational.exact(y))
+    expected = rational.rounded(w)[:, 0]
+    assert ridge.solve(X, y, penalty)[:2] == pytest.approx(expected, rel=1e-13, abs=0)

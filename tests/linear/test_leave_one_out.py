@@ -6,7 +6,7 @@ import pytest
 from numeric import ridge
 from numeric.reference.rational import exact, identity, number
 
-pytestmark = pytest.mark.filterwarnings("ignore::numeric.NumericalWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::numeric.routines.checks.NumericalWarning")
 DESIGNS = {
     "a rounded sum": lambda rng, X: np.column_stack([X[:, 1:], X[:, 1] + X[:, 2]]),
     "a parabola in timestamps": lambda rng, X: np.vander(1.7e9 + 60 * rng.permutation(len(X)), 3),
