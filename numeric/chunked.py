@@ -121,6 +121,17 @@ def merged_descents(answers: list[tuple[Words, Array]]) -> tuple[Words, Any]:
     return add_up([word for words, _ in answers for word in words]), sum(value for _, value in answers)
 
 
+def faintest_entries(term: Term) -> Array:
+    """The least size in each column, but for 0."""
+    parts = (np.abs(dense(part)) for part, _, _ in term.chunks(term.step(1)))
+    return np.min([part.min(axis=0, where=part > 0, initial=np.inf) for part in parts], axis=0)
+
+
+def merged_roots(answers: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    roots, faintest = zip(*answers, strict=True)
+    return qr_triangle(list(roots), len(faintest[0])), np.min(faintest, axis=0)
+
+
 def merged_exponents(answers: list[tuple[Array, Array]]) -> tuple[Array, ...]:
     return tuple(np.max(exponents, axis=0) for exponents in zip(*answers, strict=True))
 
@@ -170,7 +181,8 @@ class ChunkedTerm(Term):
 
     @cached_property
     def root(self) -> Array:
-        return self.gather(lambda term: term.root, partial(qr_triangle, width=self.width))
+        root, self.found["faintest"] = self.gather(lambda term: (term.root, faintest_entries(term)), merged_roots)
+        return root
 
     def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
         return self.gather(lambda term: term.descent(x, bits), merged_descents)
@@ -185,6 +197,24 @@ class ChunkedTerm(Term):
 
     def tiers(self) -> list[Term]:
         return [self]
+
+    def parted(self, directions: Array) -> list[Term]:
+        # A row can pass for rounding and yet see a direction only if it has entries far below their columns.
+        if not (self.found["faintest"] < 2.0**-26 * self.norms).any():
+            return []
+
+        def squares(term: Term) -> Array:
+            seeing = term.rows_that_see(directions)
+            return np.array([term.only(rows).norms ** 2 for rows in (~seeing, seeing)])
+
+        def part(sees: bool, norms: Array) -> Term:
+            term = ChunkedTerm(self.block, self.targets)
+            term.found, term.lift, term.norms = self.found, self.lift, norms
+            term.rescaling = lambda chunk: (whole := rescaling(chunk)).only(whole.rows_that_see(directions) == sees)
+            return term
+
+        rescaling, norms = self.rescaling, np.sqrt(self.gather(squares, sum))
+        return [part(False, norms[0]), part(True, norms[1])] if norms.any(axis=1).all() else []
 
 
 def chunked_term(block: Block, shape: tuple[int, int]) -> Term:

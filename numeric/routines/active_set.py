@@ -1,6 +1,7 @@
 """Independent columns of X, factored so that one can join or leave cheaply."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numeric.routines.arrays import EPSILON, Array, Matrix
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.columns import ConvergenceError, Indices, PreciseColumns, dense_column, dense_gram
 from numeric.routines.least_squares import solve_blocks
+from numeric.routines.problem import UnboundedError
 from numeric.routines.words import Words, add_up
 
 Direction = Callable[[Array, Array], Array]
@@ -133,7 +135,13 @@ class ActiveSet:
             raise ConvergenceError(TOO_CLOSE)
         # Rounding in the correlations moves the residual by as much as T magnifies it.
         magnified = np.linalg.norm(self.lengths[self.index, None] * self.T) * np.linalg.norm(residual[0])
-        return ActiveFit(w[0], residual, float(2 * size + NOISE * (4 * scale + magnified)))
+        fit = ActiveFit(w[0], residual, float(2 * size + NOISE * (4 * scale + magnified)))
+        doubt, sizes = self.doubt(fit), np.abs(fit.w)
+        if ((doubt < sizes) & (doubt > 2.0**-44 * sizes)).any():  # Two words are too few; least squares has three.
+            with suppress(UnboundedError):
+                finer, _, rank = solve_blocks([Block(self.A, target)], 0.0, -pull, (), block_term)
+                return fit._replace(w=finer) if rank is None else fit
+        return fit
 
     def require_dependent(self, columns: Indices) -> None:
         """A column that cannot join may be left out only if least squares, too, would call it dependent."""

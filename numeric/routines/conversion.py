@@ -45,7 +45,7 @@ def tidy_sparse(value: Matrix) -> Matrix:
 
 def parts_of(value: Any) -> Iterator[Any]:
     """The value itself or, from nested lists, whatever is not a plain number."""
-    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+    if isinstance(value, str | bytes | memoryview) or not isinstance(value, Sequence):
         yield value
     elif not set(map(type, value)) <= {float, int}:
         for part in value:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import warn
 from numeric.routines.columns import ConvergenceError, PreciseColumns, column_lengths
+from numeric.routines.least_squares import solve_blocks
 from numeric.routines.words import add_up
 
 Gradient = Callable[[Matrix, Array, Array], Array]
@@ -90,6 +92,10 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     if (size := np.linalg.norm(lengths * left)) > 1e-6:
         # What is left of the probe must be in the null space of X, and not merely too slow to see.
         if np.linalg.norm(X @ refined(zero, left)) > 8 * EPSILON * size:
+            raise ConvergenceError(TOO_SLOW)
+        # Descent cannot tell that from a direction that is all but null, along which the minimiser may lie far out.
+        direct = solve_blocks([Block(X, y, name="X")], damping, None, (), block_term).point
+        if np.abs(lengths * (w - direct)).max() > 2.0**-42 * np.abs(lengths * direct).max():
             raise ConvergenceError(TOO_SLOW)
         if not damping:
             warn("the columns of X are dependent, so the minimiser is not unique; returning the one of least norm")

@@ -124,6 +124,13 @@ def too_graded(views: list[tuple[Term, Words, int]]) -> bool:
     return bool(tiers) and max(tiers) - min(tiers) > 80
 
 
+def is_outweighed(point: Array, sizes: Array) -> bool:
+    """Whether a coefficient is too small to be found as Aᵀu, and yet counts because its column is so long."""
+    point = np.abs(point)
+    is_lost = point < 2.0**-60 * point.max(axis=0)
+    return bool((is_lost & (sizes > 2.0**40 * sizes[point.argmax(axis=0), 0])).any())
+
+
 def solve_dual(problem: Problem, terms: list[Term], damping: Any) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
     # This refuses NaN too, in rows that are about to go.
@@ -146,11 +153,16 @@ def solve_dual(problem: Problem, terms: list[Term], damping: Any) -> Answer:
     words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
     if free.any() and (solution.point[0].any(axis=0) & (np.abs(words[0]).max(axis=0) < 2.0**-900)).any():
         return solve_primal(problem)  # The free unknowns would be fitted to coefficients that have underflown.
+    if is_outweighed(words[0], row_maxima(data.matrix.T)[~free]):
+        return solve_primal(problem)
     row_rank = sum(added for _, _, added in views) if solution.rank is None else solution.rank
     point, rank = np.zeros(problem.shape), None if strength else row_rank
     point[~free] = words[0]
     if free.any():
         damped = words_of(data.whole_matrix[:, ~free])
+        gross = abs(damped[0]) @ np.abs(words[0]).max(axis=1)
+        if gross.any() and gross.max() > 2.0**12 * np.quantile(gross[gross > 0], 0.5, method="lower"):
+            return solve_primal(problem)  # The free unknowns would be fitted to the rounding of one huge row.
         left = add_up(
             [*words_of(data.whole_target), *(-piece for word in damped for piece in precise_product(word, words))]
         )

@@ -75,6 +75,8 @@ def solve_along_pins(pinned: PinnedProblem, origin: Words, pins: Integers) -> So
         return None  # The directions have too few digits where so light a term looks.
     for _ in range(8):
         solution = descend_stairs(problem, units, pinned.exponents, origin, basis, at_once=regular)
+        if not regular and len(solution.views) > len(heaviest_first(problem.terms, units)):
+            break  # Some rows were outshone, and the directions have too few digits for those.
         if len(terms) > 1 and not sees_nothing_beyond_its_view(pinned, solution):
             break
         # The directions are independent of the loose unknowns but for what the light terms see. So those follow.

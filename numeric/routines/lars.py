@@ -49,7 +49,8 @@ class Segment:
 
     def _knots(self, rise: Array, fall: Array, happens: NDArray[np.bool_]) -> Array:
         """Where each rise − α·fall passes 0: at the top if it already has, and 0 if it never does."""
-        knots = np.divide(rise, fall, out=np.full(len(rise), np.inf), where=fall > 0)
+        with np.errstate(over="ignore"):
+            knots = np.divide(rise, fall, out=np.full(len(rise), np.inf), where=fall > 0)
         return np.where(happens, np.where(knots >= self.top * (1 - SAME_KNOT), self.top, knots), 0.0)
 
     def _entries(self, lowest: float) -> Entries:

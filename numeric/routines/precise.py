@@ -61,7 +61,8 @@ class Slicer:
         """x, cut for a product with the matrix."""
         bounds = self.bounds[:, None]
         total = power_above(self.row_sum * np.abs(bounds * x[0]).max(axis=0))
-        return self.vector_cuts(x, total / np.where(bounds > 0, bounds, np.inf), self.row_sum)
+        # A column that is this much shorter than the sum adds nothing to it that needs a grid.
+        return self.vector_cuts(x, total / np.where(bounds > 2.0**-960 * total, bounds, np.inf), self.row_sum)
 
     def for_transpose(self, x: Words) -> Cuts:
         """x, cut for a product with the transpose."""

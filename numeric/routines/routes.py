@@ -5,19 +5,19 @@ import logging
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Array, Matrix, column_dots, dense
+from numeric.routines.arrays import Array, Matrix, column_dots, dense, row_maxima
 from numeric.routines.banded import banded_cholesky, bandwidth
 from numeric.routines.cholesky import dense_cholesky
 from numeric.routines.guards import as_matrix
 from numeric.routines.large_sparse import solve_large_sparse
 from numeric.routines.problem import Factor, Problem, Solution, TooLargeError, whole_views
-from numeric.routines.refine import Goal, refine
+from numeric.routines.refine import TINY, Goal, refine
 from numeric.routines.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
 from numeric.routines.sparse_cholesky import sparse_cholesky
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm
 from numeric.routines.staircase import solve_by_staircase
 from numeric.routines.subspace import stacked_qr
-from numeric.routines.terms import FEW_UNKNOWNS, Moments
+from numeric.routines.terms import FEW_UNKNOWNS, Moments, Term
 from numeric.routines.words import power_above
 
 MOST_DENSE_UNKNOWNS = 5000  # Up to here a dense triangle is a last resort.
@@ -33,6 +33,16 @@ def is_large_and_sparse(problem: Problem) -> bool:
     squares = [term.weight.square.size for term in problem.terms if not term.separable]
     entries = [term.matrix.nnz if sparse.issparse(term.matrix) else term.height * width for term in problem.terms]
     return sum(entries + squares) < width**2 / 20
+
+
+def has_outlying_row(term: Term) -> bool:
+    """Whether a row outshines most of the rest of two columns. Only the dense staircase can tell those apart."""
+    entries = abs(sparse.coo_array(term.matrix[:]))
+    shares = entries.data / np.maximum(row_maxima(entries.T)[entries.col, 0], TINY)
+    faint, filled = (
+        np.bincount(entries.col, marks, term.width) for marks in ((shares > 0) & (shares < 2.0**-40), shares > 0)
+    )
+    return bool(np.bincount(entries.row, (shares > 2.0**-20) & (2 * faint >= filled)[entries.col]).max(initial=0) > 1)
 
 
 def total_moments(problem: Problem) -> Moments:
@@ -123,7 +133,8 @@ def minimise(problem: Problem) -> tuple[Solution, Rescaled]:
         return solve_by_factor(problem, factor, moments), rescaled
     if is_large_and_sparse(problem):
         log(f"saddle point: {reason}")
-        if solution := solve_large_sparse(problem, units, rescaled.columns, moments.gram is not None):
+        is_even = not any(map(has_outlying_row, problem.terms))
+        if is_even and (solution := solve_large_sparse(problem, units, rescaled.columns, moments.gram is not None)):
             return solution, rescaled
         if len(units) > MOST_DENSE_UNKNOWNS:
             raise TooLargeError(

@@ -62,9 +62,13 @@ def descend_stairs(
     terms, stairs, exact = heaviest_first(problem.terms, units), [], True
     nothing = [np.zeros((len(units), 0))] * 2
     basis, free = (free, nothing) if at_once else (nothing, free)
-    for i, term in enumerate(terms):
+    while terms:
+        term = terms.pop(0)
         if free[0].size:
-            split = split_basis(term, units, free, moving_costs(terms[i + 1 :], units, exponents), problem.rounding)
+            split = split_basis(term, units, free, moving_costs(terms, units, exponents), problem.rounding)
+            if split.unseen[0].size and (parts := outshone_rows(term, units * split.unseen[0])):
+                terms = [parts[0], *heaviest_first([parts[1], *terms], units)]
+                continue
             seen = [*split.seen, np.zeros_like(split.seen[0])]
             basis = [np.hstack(pair) for pair in zip(basis, seen, strict=False)]
             free, exact = split.unseen, exact and split.exact
@@ -80,6 +84,15 @@ def descend_stairs(
     if not free[0].size:
         return Solution(point, minimum, views, is_blurred=not exact)
     return Solution(point, minimum, views, [units * word for word in free], len(units) - free[0].shape[1])
+
+
+def outshone_rows(term: Term, unseen: Array) -> list[Term]:
+    """Beside a huge row, such as a fill value, all others pass for rounding. They then make a stair of their own."""
+    if term.separable:
+        return term.parted(unseen)
+    if term.weight.definite and term.bare().parted(unseen):
+        raise ValueError(f"the rows of {term.name} differ too much in size for a full weight; look for outliers")
+    return []
 
 
 def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -> None:

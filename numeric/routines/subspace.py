@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from numeric.routines.arrays import EPSILON, Array, Integers
+from numeric.routines.arrays import EPSILON, OUT_OF_RANGE, Array, Integers
 from numeric.routines.cholesky import triangular_factor
 from numeric.routines.precise import precise_product
 from numeric.routines.problem import Factor
 from numeric.routines.qr import qr_triangle
-from numeric.routines.refine import EXACT_FIT, Goal, Refined, refine, total_descent
+from numeric.routines.refine import EXACT_FIT, Goal, Refined, refine, require_digits, total_descent
 from numeric.routines.terms import Term
 from numeric.routines.words import MOST_BITS, Words, add_up, exponent_of, power_above, word_count
 
@@ -69,6 +69,8 @@ def solve_restricted(
         value, origin = total_descent(terms, [], [start], MOST_BITS)[1], terms[-1].origin
         return Refined([start], value * (np.abs(value) > (EXACT_FIT * np.abs(origin[0]).sum(axis=0)) ** 2))
     factor = restricted_factor(terms, rounding)
+    if not EPSILON**2 * factor.inverse_norm < 16:  # Its steps would be short, but not for being near the end.
+        require_digits(np.inf)
     levels = sorted({0, *(len(term.sizes) for term in terms)} - {width})
     return refine(terms, tilt, Goal(terms, factor, wants_minimum, levels), start, np.zeros(sides))
 
@@ -86,6 +88,8 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     term = term.bare()
     whole = Restricted(term, units, [], basis)
     scales = 1 / power_above(whole.sizes)
+    if not np.isfinite(scales).all():
+        raise ValueError(OUT_OF_RANGE)
     upper, order = linalg.qr(np.pad(whole.root * scales, ((0, 1), (0, 0))), mode="r", pivoting=True)
     rank = int(np.count_nonzero(np.abs(upper.diagonal()) > rounding * term.blur))
     if rank in (0, len(order)):

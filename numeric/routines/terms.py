@@ -95,7 +95,15 @@ class Term:
     @cached_property
     def norms(self) -> Array:
         """Bounds on the norms of the columns, with the factors but without scale and weight."""
-        return np.sqrt(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
+        return self.norms_from(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
+
+    def norms_from(self, squares: Array) -> Array:
+        """Where the squares may have underflown, the largest entry gives the bound."""
+        norms = np.sqrt(squares)
+        if (short := np.flatnonzero(norms < 2.0**-500)).size:
+            largest = [row_maxima(part[:, short].T)[:, 0] for part, _, _ in self.chunks(self.bulk)]
+            norms[short] = np.max(largest, axis=0) * self.height**0.5
+        return norms
 
     @property
     def sizes(self) -> Array:
@@ -125,7 +133,7 @@ class Term:
                 weighted = target if weight is None else weight.times(target)
                 pull, value = pull + part.T @ weighted, value + column_dots(target, weighted)
         if self.separable:
-            self.norms = np.sqrt(gram.diagonal())
+            self.norms = self.norms_from(gram.diagonal())
         return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
 
     @cached_property
@@ -235,9 +243,23 @@ class Term:
         levels = np.floor((heaviest - self.tier_exponents) / 16)
         if len(distinct := np.unique(levels[np.isfinite(levels)])) == 1:
             return [self]
-        factors = 1.0 if self.factors is None else self.factors
-        given = self.whole_matrix, self.whole_target, self.whole_scale, self.weight
-        return [self.like(*given, (levels == k) * factors) for k in distinct]
+        return [self.only(levels == k) for k in distinct]
+
+    def only(self, rows: Any) -> "Term":
+        """The term for the rows that this column of booleans marks."""
+        factors = rows * (1.0 if self.factors is None else self.factors)
+        return self.like(self.whole_matrix, self.whole_target, self.whole_scale, self.weight, factors)
+
+    def rows_that_see(self, directions: Array) -> Any:
+        """A column of booleans: whether the row's product with some direction is more than what cancelling leaves."""
+        parts = (part for part, _, _ in self.chunks(self.bulk))
+        seen = (np.abs(part @ directions) > 2.0**-20 * (abs(part) @ np.abs(directions)) + 2.0**-400 for part in parts)
+        return np.concatenate([each.any(axis=1, keepdims=True) for each in seen])
+
+    def parted(self, directions: Array) -> list["Term"]:
+        """The rows that are blind to the directions and those that are not, as two terms. Empty unless both exist."""
+        seeing = self.rows_that_see(directions)
+        return [self.only(~seeing), self.only(seeing)] if seeing.any() and self.only(~seeing).norms.any() else []
 
     @property
     def blur(self) -> float:

@@ -1,0 +1,91 @@
+"""Data of very unlike size within one matrix: fill values, long columns, and terms that all but vanish."""
+
+import dask.array as da
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from numeric import gradient_descent, intercept, lars, lasso, ols, ridge, weighted
+from numeric.reference import rational
+from numeric.reference.lasso import lasso as exact_lasso
+from numeric.routines.blocks import Block
+
+pytestmark = pytest.mark.filterwarnings("error")
+STORAGES = [np.asarray, sparse.csr_array, lambda X: da.from_array(X, chunks=(5, -1))]
+
+
+def with_fill_value(rng, fill, shape=(12, 4)):
+    X = rng.standard_normal(shape)
+    X[1] = fill
+    return X, rng.standard_normal(len(X))
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("fill", [1e16, 1e20, 9.97e36])
+def test_a_row_of_fill_values_does_not_hide_the_others(rng, exact, storage, fill):
+    X, y = with_fill_value(rng, fill)
+    assert_allclose(ols.solve(storage(X), y), exact([Block(X, y)], 4).w, rtol=1e-13)
+    assert_allclose(ridge.solve(storage(X), y, 0.5), exact([Block(X, y)], 4, 0.5).w, rtol=1e-13)
+
+
+def test_fill_values_among_weights_of_unlike_size(rng, exact):
+    X, y, weights = rng.standard_normal((12, 5)), rng.standard_normal(12), np.tile([1e9, 1.0], 6)
+    X[0, :2], X[1, 1:3] = 1e17, -1e19
+    assert_allclose(weighted.solve(X, y, weights), exact([Block(X, y, weight=weights)], 5).w, rtol=1e-13)
+
+
+def test_fill_values_in_a_large_sparse_problem(rng, exact):
+    X, y = with_fill_value(rng, 1e20)
+    whole = sparse.block_diag([X, sparse.eye_array(1600)], format="csr")
+    found = ridge.solve(whole, np.append(y, np.ones(1600)), 1)
+    assert_allclose(found, np.append(exact([Block(X, y)], 4, 1).w, np.full(1600, 0.5)), rtol=1e-13)
+
+
+def test_fill_values_beside_an_intercept_on_wide_data(rng, exact):
+    X, y = with_fill_value(rng, 1e18, (4, 70))
+    truth = exact([Block(np.column_stack([X, np.ones(4)]), y)], 71, np.append(np.ones(70), 0))
+    assert_allclose(np.append(*intercept.solve_ridge(X, y, 1)), truth.w, rtol=1e-13)
+
+
+def test_what_cannot_see_past_a_fill_value_refuses(rng):
+    X, y = with_fill_value(rng, 1e20)
+    with pytest.raises(ValueError, match="would not converge"):
+        gradient_descent.solve_ridge(X, y, 1)
+    with pytest.raises(ValueError, match="rows of X differ too much"):
+        weighted.solve_generalised(X, y, np.eye(12) + 0.5)
+
+
+@pytest.mark.parametrize("solver", [lasso, lars])
+def test_the_lasso_keeps_its_digits_beside_an_outlier(rng, solver):
+    X, _ = with_fill_value(rng, 1e11, (25, 3))
+    y = X @ rng.uniform(1, 2, 3)
+    assert_allclose(solver.solve(X, y, 1), rational.rounded(exact_lasso(X, y, 1))[:, 0], rtol=1e-13)
+
+
+def test_a_long_column_of_wide_data_keeps_its_coefficient(rng, exact):
+    X, y = rng.standard_normal((4, 70)), rng.standard_normal(4)
+    X[1, 0] = 1e30
+    assert_allclose(ridge.solve(X, y, 1), exact([Block(X, y)], 70, 1).w, rtol=1e-13)
+
+
+def test_a_row_of_subnormal_numbers_does_no_harm(rng):
+    X, y = rng.standard_normal((8, 3)), rng.standard_normal(8)
+    X[0] = 5e-324
+    assert_allclose(lars.solve(X, y, 0.1), lars.solve(X[1:], y[1:], 0.1), rtol=1e-14)
+
+
+@pytest.mark.parametrize(("size", "penalty"), [(1e-200, 1), (1e-110, 1e100), (1e-180, 1e100)])
+def test_a_matrix_whose_squares_vanish_beside_the_penalty_still_pulls(rng, exact, size, penalty):
+    X, y = rng.standard_normal((6, 3)), rng.standard_normal(6)
+    X, y = size * X, penalty * (y - 0.999999 * X @ np.linalg.lstsq(X, y)[0])
+    assert_allclose(ridge.solve(X, y, penalty), exact([Block(X, y)], 3, penalty).w, rtol=1e-14)
+
+
+def test_a_matrix_that_itself_vanishes_beside_the_penalty_is_refused(rng):
+    with pytest.raises(ValueError, match="range of float64"):
+        ridge.solve(1e-200 * rng.standard_normal((6, 3)), np.full(6, 1e300), 1e200)
+
+
+def test_a_memory_view_is_an_array():
+    assert list(ols.solve(memoryview(np.eye(2)), [1, 2])) == [1, 2]
