@@ -1,5 +1,6 @@
 """Independent columns of X, factored so that one can join or leave cheaply."""
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -118,11 +119,13 @@ class ActiveSet:
             return ActiveFit(w[0], residual, NOISE * reach)
         precise = self.precise = self.precise or PreciseColumns(self.A, self.lengths[self.index])
         slope, size = self.A.T @ target - pull, np.inf
+        # Rounding in the correlations moves the residual by as much as T magnifies it.
+        condition = np.linalg.norm(self.lengths[self.index, None] * self.T)
         while True:
             step = self.direction(self.T, slope)
             w = add_up([*w, step], 2)
             scale = reach + self.span(w[0])
-            if size == np.inf or self.span(step) > 2.0**-45 * scale:
+            if size == np.inf or max(condition / 2**10, 1) * self.span(step) > 2.0**-45 * scale:
                 residual = precise.subtract(step, residual)
                 slope = add_up([*precise.correlate(residual), -pull], 2)[0]
             else:  # The rounding of so small a step is below the noise.
@@ -133,11 +136,11 @@ class ActiveSet:
                 break
         if not size <= EPSILON * scale:
             raise ConvergenceError(TOO_CLOSE)
-        # Rounding in the correlations moves the residual by as much as T magnifies it.
-        magnified = np.linalg.norm(self.lengths[self.index, None] * self.T) * np.linalg.norm(residual[0])
+        magnified = condition * np.linalg.norm(residual[0])
         fit = ActiveFit(w[0], residual, float(2 * size + NOISE * (4 * scale + magnified)))
         doubt, sizes = self.doubt(fit), np.abs(fit.w)
-        if ((doubt < sizes) & (doubt > 2.0**-44 * sizes)).any():  # Two words are too few; least squares has three.
+        # Where two words are too few, least squares has three.
+        if condition > 2.0**26 or ((doubt < sizes) & (doubt > 2.0**-44 * sizes)).any():
             with suppress(UnboundedError):
                 finer, _, rank = solve_blocks([Block(self.A, target)], 0.0, -pull, (), block_term)
                 return fit._replace(w=finer) if rank is None else fit
@@ -149,6 +152,15 @@ class ActiveSet:
             together = Block(self.X[:, [*self.index, j]], np.zeros(self.X.shape[0]))
             if solve_blocks([together], 0.0, None, (), block_term).rank is None:
                 raise ConvergenceError(TOO_CLOSE)
+
+    def require_unwanted(self, columns: Indices, signs: Array, target: Array, alpha: float) -> None:
+        """A column that all but lies in the span can break its condition unseen. A solve with it in shows that."""
+        for j, sign in zip(columns, signs, strict=True):
+            wider = copy.copy(self)
+            if wider.add(j, sign) and self.lengths[j] * wider.T[-1, -1] > 2.0**20:
+                w = solve_blocks([Block(wider.A, target)], 0.0, -alpha * wider.signs, (), block_term).point
+                if sign * w[-1] * self.lengths[j] > 2.0**-44 * wider.span(w):
+                    raise ConvergenceError(TOO_CLOSE)
 
     def spans(self, columns: Indices) -> bool:
         """Whether these are combinations of the active columns, to every digit that can be told."""

@@ -85,6 +85,14 @@ class Segment:
         w[active.index] = np.where(active.signs * values > noise, values, 0.0)
         return w
 
+    def middle(self, bottom: float) -> tuple[Array, float]:
+        """The point half-way down, and how far the rounding of α may move its share of the fit."""
+        alpha = self.top / 2 + bottom / 2
+        if not len(self.active.index):
+            return self.at(0), 0.0
+        w = self.at(alpha)
+        return w, 2.0**-36 * self.active.span(w[self.active.index]) + 2.0**-46 * alpha * self.active.span(self.slope.w)
+
     def least_norm_at(self, alpha: float) -> tuple[Array, bool]:
         index, signs, rise, fall = self.entries
         at_bound = np.abs(rise - alpha * fall) <= TIED * alpha if alpha else (rise == 0) & (np.abs(fall) <= TIED)
@@ -95,14 +103,22 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
     """The knots, falling from ‖Xᵀy‖∞ to 0, and the lasso's coefficients at each, by row. Between them w is linear."""
     units = MildUnits(X, y)
     rows: dict[float, tuple[Array, bool]] = {}
-    size = 0
+    size, stretches = 0, []
     for segment, bottom in lars_segments(ActiveSet(units.X, units.lengths, direction), units.y):
         # Of the two segments that meet at a knot, the one with fewer columns is the better conditioned.
         if len(segment.active.index) < size:
             rows[segment.top] = segment.least_norm_at(segment.top)
         if bottom < segment.top:
             rows[bottom] = segment.least_norm_at(bottom)
+            stretches.append((segment.top, bottom, *segment.middle(bottom)))
         size = len(segment.active.index)
+    # Knots that float64 cannot tell apart have been merged. That must not have moved the lines between the others.
+    for top, bottom, middle, slack in stretches[1:]:
+        if (
+            not (rows[top][1] or rows[bottom][1])
+            and units.lengths @ np.abs((rows[top][0] + rows[bottom][0]) / 2 - middle) > slack
+        ):
+            raise ConvergenceError(TOO_CLOSE)
     points = [w for w, _ in rows.values()]
     points[-1], is_dependent = path_end(units, points[-1])
     if any(many for _, many in rows.values()):

@@ -28,6 +28,7 @@ def finish_exactly(active: ActiveSet, y: Array, alpha: float, w: Array) -> Array
             if (left_out := near[excess > allowed + 1e-10 * alpha]).size:
                 active.require_dependent(left_out)
                 warn("alpha is too small to tell apart columns of X that are dependent to within rounding")
+            active.require_unwanted(near, signs, y, alpha)
             tied = np.abs(excess) <= allowed + TIED * alpha
             w, many = share_among_ties(active, w, near[tied], signs[tied])
             if many:

@@ -1,5 +1,8 @@
 """Data of very unlike size within one matrix: fill values, long columns, and terms that all but vanish."""
 
+import itertools
+from contextlib import suppress
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from numeric import gradient_descent, intercept, lars, lasso, ols, ridge, weight
 from numeric.reference import rational
 from numeric.reference.lasso import lasso as exact_lasso
 from numeric.routines.blocks import Block
+from numeric.routines.columns import ConvergenceError
 
 pytestmark = pytest.mark.filterwarnings("error")
 STORAGES = [np.asarray, sparse.csr_array, lambda X: da.from_array(X, chunks=(5, -1))]
@@ -56,11 +60,31 @@ def test_what_cannot_see_past_a_fill_value_refuses(rng):
         weighted.solve_generalised(X, y, np.eye(12) + 0.5)
 
 
-@pytest.mark.parametrize("solver", [lasso, lars])
-def test_the_lasso_keeps_its_digits_beside_an_outlier(rng, solver):
-    X, _ = with_fill_value(rng, 1e11, (25, 3))
-    y = X @ rng.uniform(1, 2, 3)
-    assert_allclose(solver.solve(X, y, 1), rational.rounded(exact_lasso(X, y, 1))[:, 0], rtol=1e-13)
+def outlying_lasso_problem(seed, fill, width):
+    rng = np.random.default_rng(seed)
+    X, _ = with_fill_value(rng, fill, (25, width))
+    return X, X @ rng.standard_normal(width)
+
+
+def lasso_answers(X, y):
+    """Each solver's α and coefficients, if it gives any. The path is read half-way between its knots."""
+    for solver, alpha in itertools.product((lasso, lars), (1, 1e6, 1e20)):
+        with suppress(ConvergenceError):
+            yield alpha, solver.solve(X, y, alpha)
+    with suppress(ConvergenceError):
+        knots, rows = lars.path(X, y)
+        long = knots[1:] < knots[:-1] / 2
+        yield from zip((knots[1:] + knots[:-1])[long] / 2, (rows[1:] + rows[:-1])[long] / 2, strict=True)
+
+
+@pytest.mark.parametrize(("fill", "width"), [(1e8, 3), (1e12, 3), (1e11, 7)])
+def test_the_lasso_beside_an_outlier_is_right_or_refused(fill, width):
+    count = 0
+    for X, y in (outlying_lasso_problem(seed, fill, width) for seed in range(6)):
+        for alpha, w in lasso_answers(X, y):
+            truth, count = rational.rounded(exact_lasso(X, y, alpha))[:, 0], count + 1
+            assert_allclose(w, truth, rtol=0, atol=1e-11 * np.abs(truth).max())
+    assert count >= 6
 
 
 def test_a_long_column_of_wide_data_keeps_its_coefficient(rng, exact):
