@@ -86,14 +86,26 @@ def least_squares(
 
 
 def unrounded_least_squares(blocks: Sequence[Block], damping: Any = 0.0, tilt: Any = None) -> Unrounded:
-    """The same in three words, for a fit that goes on into a problem. Each solve is for what the last has left."""
+    """The same in three words, for a fit that goes on into a problem."""
+    first = warn_unless_unique(solve_blocks(blocks, damping, tilt, (), block_term))
+    point = in_three_words(first.point, blocks, damping, tilt)
+    if first.rank is None or len(blocks) > 1 or blocks[0].matrix is None:
+        return point
+    # No residual shows the rounding along the null space. The least norm lies in the span of the rows.
+    rows = [Block(blocks[0].matrix[:].T, point)]
+    mix = in_three_words(solve_blocks(rows, 0.0, None, (), block_term).point, rows, 0.0, None)
+    return rows[0].matrix @ mix
+
+
+def in_three_words(start: Array, blocks: Sequence[Block], damping: Any, tilt: Any) -> Unrounded:
+    """Each solve is for what the last has left."""
 
     def corrected_once(point: Unrounded) -> Unrounded:
         left = [block._replace(target=unexplained(block, point)) for block in blocks]
         pull = None if tilt is None and not rounded(damping) else (0 if tilt is None else tilt) - damping * point
         return point + solve_blocks(left, damping, pull, (), block_term).point
 
-    point = corrected_once(unrounded(least_squares(blocks, damping, tilt)))
+    point = corrected_once(unrounded(start))
     with suppress(ValueError):  # The third word of an ill-conditioned fit is out of reach.
         point = corrected_once(point)
     return point

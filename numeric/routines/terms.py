@@ -97,7 +97,7 @@ class Term:
         """Bounds on the norms of the columns, with the factors but without scale and weight."""
         return self.norms_from(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
 
-    def norms_from(self, squares: Array) -> Array:
+    def norms_from(self, squares: Any) -> Array:
         """Where the squares may have underflown, the largest entry gives the bound."""
         norms = np.sqrt(squares)
         if (short := np.flatnonzero(norms < 2.0**-500)).size:

@@ -101,6 +101,13 @@ def test_a_pseudoinverse_and_a_rank_do_not_depend_on_units():
     assert exported(r"\operatorname{rank}(X)")(X=X[:, [0, 1, 1]]) == 2
 
 
+def test_a_least_norm_solution_keeps_its_digits_along_the_null_space():
+    X, w = np.array([[1.0, 2, 4]]), np.array([1, 2, 4]) / 21
+    expected = floats(balls([1, 2, 4]) / 21 - balls(w))
+    with pytest.warns(match="not unique"):
+        assert exported("X^+ y - w")(X=X, y=[1], w=w) == pytest.approx(expected, rel=1e-13, abs=0)
+
+
 def test_a_root_keeps_its_small_eigenvalues():
     root = np.array([[2.0**20 + 1, 2.0**20], [2.0**20, 2.0**20 + 1]])
     assert exported("S^{1/2}")(S=root @ root) == pytest.approx(root, rel=1e-15)
