@@ -28,6 +28,8 @@ def finish_exactly(active: ActiveSet, y: Array, alpha: float, w: Array) -> Array
             if (left_out := near[excess > allowed + 1e-10 * alpha]).size:
                 active.require_dependent(left_out)
                 warn("alpha is too small to tell apart columns of X that are dependent to within rounding")
+            if ((np.abs(excess) <= allowed) & (allowed > 2.0**-10 * alpha)).any():
+                raise ConvergenceError(TOO_CLOSE)  # The noise leaves a condition undecided.
             active.require_unwanted(near, signs, y, alpha)
             tied = np.abs(excess) <= allowed + TIED * alpha
             w, many = share_among_ties(active, w, near[tied], signs[tied])

@@ -87,6 +87,13 @@ def test_the_lasso_beside_an_outlier_is_right_or_refused(fill, width):
     assert count >= 6
 
 
+def test_the_lasso_refuses_a_condition_that_noise_leaves_undecided():
+    X = np.random.default_rng(0).standard_normal((8, 8))
+    X[3, :2], X[4, 1:3] = 1e37, -1e26
+    with pytest.raises(ConvergenceError):
+        lasso.solve(X, np.eye(8)[0], 0.1)
+
+
 def test_a_long_column_of_wide_data_keeps_its_coefficient(rng, exact):
     X, y = rng.standard_normal((4, 70)), rng.standard_normal(4)
     X[1, 0] = 1e30
