@@ -13,7 +13,7 @@ from numeric.routines.dual import solve_dual, suits_dual
 from numeric.routines.primal import Answer, solve_primal
 from numeric.routines.problem import Problem
 from numeric.routines.sparse_targets import batch_of, batch_size, gram_form, some_sides
-from numeric.routines.unrounded import Unrounded, rounded, unrounded, words_of
+from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of
 
 
 def unknown_shape(blocks: Sequence[Block], tilt: Array | None) -> tuple[int, ...]:
@@ -41,8 +41,9 @@ def solve_blocks(
 ) -> Answer:
     """The whole route: state the problem, solve it on its smaller side, and shape the answer as the targets are."""
     given = unknown_shape([*blocks, *constraints], tilt)
-    shape, damping = (given[0], given[1] if given[1:] else 1), np.full(given[0], rounded(damping), dtype=float)
-    if not (np.isfinite(damping).all() and damping.min() >= 0):
+    shape = (given[0], given[1] if given[1:] else 1)
+    damping = from_words([np.full(given[0], word, dtype=float) for word in words_of(damping)])
+    if not (np.isfinite(rounded(damping)).all() and rounded(damping).min() >= 0):
         raise ValueError("the factor on the squared norm must be finite and not negative")
     if size := batch_size([*blocks, *constraints]):
         if not (constraints or wants_minimum) and (form := gram_form(blocks, damping, tilt)):
@@ -55,7 +56,7 @@ def solve_blocks(
         return Answer(np.hstack(points), np.concatenate(minima), ranks[0])
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
         terms = [make_term(block, shape) for block in blocks]
-        penalty = [damping_term(damping, shape)] if damping.any() or not terms else []
+        penalty = [damping_term(damping, shape)] if rounded(damping).any() or not terms else []
         tilts = [] if tilt is None else words_of(as_columns(tilt, shape[1]))
         constraint = constraint_term(constraints, shape) if constraints else None
         problem = Problem(terms + penalty, shape, tilts, constraint, wants_minimum)
@@ -85,14 +86,26 @@ def least_squares(
 
 
 def unrounded_least_squares(blocks: Sequence[Block], damping: Any = 0.0, tilt: Any = None) -> Unrounded:
-    """The same in three words, for a fit that goes on into a problem. Each solve is for what the last has left."""
+    """The same in three words, for a fit that goes on into a problem."""
+    first = warn_unless_unique(solve_blocks(blocks, damping, tilt, (), block_term))
+    point = in_three_words(first.point, blocks, damping, tilt)
+    if first.rank is None or len(blocks) > 1 or blocks[0].matrix is None:
+        return point
+    # No residual shows the rounding along the null space. The least norm lies in the span of the rows.
+    rows = [Block(blocks[0].matrix[:].T, point)]
+    mix = in_three_words(solve_blocks(rows, 0.0, None, (), block_term).point, rows, 0.0, None)
+    return rows[0].matrix @ mix
+
+
+def in_three_words(start: Array, blocks: Sequence[Block], damping: Any, tilt: Any) -> Unrounded:
+    """Each solve is for what the last has left."""
 
     def corrected_once(point: Unrounded) -> Unrounded:
         left = [block._replace(target=unexplained(block, point)) for block in blocks]
         pull = None if tilt is None and not rounded(damping) else (0 if tilt is None else tilt) - damping * point
         return point + solve_blocks(left, damping, pull, (), block_term).point
 
-    point = corrected_once(unrounded(least_squares(blocks, damping, tilt)))
+    point = corrected_once(unrounded(start))
     with suppress(ValueError):  # The third word of an ill-conditioned fit is out of reach.
         point = corrected_once(point)
     return point

@@ -44,12 +44,12 @@ class Term:
     resident = True  # Whether the whole matrix is at hand, to be transposed.
 
     def __init__(
-        self, matrix: Matrix, target: Any, scale: float = 1.0, weight: Any = None, factors: Any = None, name: str = ""
+        self, matrix: Matrix, target: Any, scale: Any = 1.0, weight: Any = None, factors: Any = None, name: str = ""
     ) -> None:
         # Factorisations see the first words. Only the residuals, which decide the answer, need the later ones.
         (self.matrix, *self.later_matrix), (self.target, *self.later_target) = words_of(matrix), words_of(target)
         self.name = name
-        self.scale, self.weight, self.factors = scale, weight, factors
+        self.scale, self.whole_scale, self.weight, self.factors = float(scale), scale, weight, factors
         self.height, self.width = matrix.shape
         self.separable = weight is None or isinstance(weight, DiagonalWeight)  # Whether rows stand alone.
         self.transposed = False  # Whether the rows are the caller's columns, each in units of its own.
@@ -68,7 +68,7 @@ class Term:
     def whole_target(self) -> Any:
         return from_words([self.target, *self.later_target])
 
-    def like(self, matrix: Matrix, target: Any, scale: float, weight: Any, factors: Any) -> "Term":
+    def like(self, matrix: Matrix, target: Any, scale: Any, weight: Any, factors: Any) -> "Term":
         term = type(self)(matrix, target, scale, weight, factors, self.name)
         term.transposed, term.lift = self.transposed, self.lift
         return term
@@ -95,7 +95,15 @@ class Term:
     @cached_property
     def norms(self) -> Array:
         """Bounds on the norms of the columns, with the factors but without scale and weight."""
-        return np.sqrt(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
+        return self.norms_from(sum(column_squares(part) for part, _, _ in self.chunks(self.bulk)))
+
+    def norms_from(self, squares: Any) -> Array:
+        """Where the squares may have underflown, the largest entry gives the bound."""
+        norms = np.sqrt(squares)
+        if (short := np.flatnonzero(norms < 2.0**-500)).size:
+            largest = [row_maxima(part[:, short].T)[:, 0] for part, _, _ in self.chunks(self.bulk)]
+            norms[short] = np.max(largest, axis=0) * self.height**0.5
+        return norms
 
     @property
     def sizes(self) -> Array:
@@ -125,7 +133,7 @@ class Term:
                 weighted = target if weight is None else weight.times(target)
                 pull, value = pull + part.T @ weighted, value + column_dots(target, weighted)
         if self.separable:
-            self.norms = np.sqrt(gram.diagonal())
+            self.norms = self.norms_from(gram.diagonal())
         return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
 
     @cached_property
@@ -170,8 +178,8 @@ class Term:
             pieces = sliced_product([part.T for part in slices], slicer.for_transpose(weighted))
             total = accumulate(total, pieces, slicer.count)
             values.append(column_dots(residual[0], weighted[0]))
-        if self.scale != 1:
-            total = entrywise_product([self.scale], add_up(total), slicer.count)
+        if (scale := words_of(self.whole_scale)) != [1]:
+            total = entrywise_product(scale, add_up(total), slicer.count)
         return total, column_dots(np.array(values), np.full((1, 1), self.scale))
 
     def scaled(self, words: Words) -> Words:
@@ -188,8 +196,8 @@ class Term:
         weighted = residual = self.unrounded_residual(x, bits)
         if self.weight is not None:
             weighted = self.weight.precise_times(weighted, bits)
-        if self.scale != 1:
-            weighted = entrywise_product([self.scale], weighted, word_count(bits))
+        if (scale := words_of(self.whole_scale)) != [1]:
+            weighted = entrywise_product(scale, weighted, word_count(bits))
         return self.times(self.scaled(weighted), bits, transpose=True), column_dots(residual[0], weighted[0])
 
     def exponents(self) -> tuple[Array, Array]:
@@ -215,7 +223,8 @@ class Term:
         target = self.whole_target
         if target is not None:
             target = wordwise(lambda word: shifted_entries(word, rows, targets.astype(np.int32)), target)
-        term = self.like(matrix, target, np.ldexp(self.scale, -2 * half), self.weight, None)
+        scale = wordwise(lambda word: np.ldexp(word, -2 * half), self.whole_scale)
+        term = self.like(matrix, target, scale, self.weight, None)
         term.tier_exponents, term.lift = self.tier_exponents, lift
         return term
 
@@ -234,9 +243,23 @@ class Term:
         levels = np.floor((heaviest - self.tier_exponents) / 16)
         if len(distinct := np.unique(levels[np.isfinite(levels)])) == 1:
             return [self]
-        factors = 1.0 if self.factors is None else self.factors
-        given = self.whole_matrix, self.whole_target, self.scale, self.weight
-        return [self.like(*given, (levels == k) * factors) for k in distinct]
+        return [self.only(levels == k) for k in distinct]
+
+    def only(self, rows: Any) -> "Term":
+        """The term for the rows that this column of booleans marks."""
+        factors = rows * (1.0 if self.factors is None else self.factors)
+        return self.like(self.whole_matrix, self.whole_target, self.whole_scale, self.weight, factors)
+
+    def rows_that_see(self, directions: Array) -> Any:
+        """A column of booleans: whether the row's product with some direction is more than what cancelling leaves."""
+        parts = (part for part, _, _ in self.chunks(self.bulk))
+        seen = (np.abs(part @ directions) > 2.0**-20 * (abs(part) @ np.abs(directions)) + 2.0**-400 for part in parts)
+        return np.concatenate([each.any(axis=1, keepdims=True) for each in seen])
+
+    def parted(self, directions: Array) -> list["Term"]:
+        """The rows that are blind to the directions and those that are not, as two terms. Empty unless both exist."""
+        seeing = self.rows_that_see(directions)
+        return [self.only(~seeing), self.only(seeing)] if seeing.any() and self.only(~seeing).norms.any() else []
 
     @property
     def blur(self) -> float:
@@ -257,4 +280,4 @@ class Term:
         """A term with the same null space: no target, and no full weight unless that is singular."""
         if self.separable or not self.weight.definite:
             return self.untargeted()
-        return self.like(self.whole_matrix, None, self.scale, None, self.factors)
+        return self.like(self.whole_matrix, None, self.whole_scale, None, self.factors)
