@@ -156,3 +156,22 @@ def test_matrices_that_share_a_given_keep_their_own_sizes():
     derivation = Derivation("Mixed model", given=[r"R, G \succ 0"])
     derivation.minimize("(y - Zu)' R^{-1} (y - Zu) + u' G^{-1} u", "u")
     assert not derivation.scope.symbols["Z"].shape.is_square
+
+
+@pytest.mark.parametrize(
+    ("objective", "over", "subject_to", "question"),
+    [
+        (r"\|y - Xw - b\|^2 + \|w\|^2", "w, b", [], "one number"),
+        (r"\|r\|^2 + \|w\|^2", "w", ["r = y - Xw"], "vary too"),
+    ],
+)
+def test_an_objective_that_would_be_degenerate_as_read_is_asked_about(objective, over, subject_to, question):
+    with pytest.raises(derive.InputError, match=question):
+        Derivation("Doubt").minimize(objective, over, subject_to)
+
+
+def test_a_claim_that_exists_only_for_a_square_matrix_is_not_proved_of_a_tall_one():
+    claim = "A^+ = A'(AA')^{-1}"
+    tall = derive.prove(claim, ["A: m x n", "A has full column rank"])
+    assert (tall.verdict, "m = n" in tall.reason) == ("unknown", True)
+    assert derive.prove(claim, ["A: m x n", "A has full row rank"]).verdict == "proved"

@@ -7,7 +7,6 @@ from typing import Literal
 
 from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, indices, symbols
-from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import unicode
@@ -47,8 +46,7 @@ def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
         (term.args[0] if term.op is Op.NEG else term for term in terms), key=lambda t: not t.is_scalar
     )
     is_plain = not number.args and (not array.shape.is_square or reader.survey.has_entrywise)
-    is_intercept = array.op is Op.SYMBOL and array.data == "b" and not reader.survey.is_declared("b")
-    if number.is_scalar and (is_plain or (is_intercept and Use.TRANSPOSED not in reader.survey.uses["b"])):
+    if number.is_scalar and is_plain:
         reader.gap("A number is not added entry by entry.", node.span)
     plain = [each.args[0] if each.kind is Kind.NEG else each for each in node.args]
     for primed in (each for each in plain if each.kind is Kind.TRANSPOSE and each.data == "'"):
@@ -255,6 +253,13 @@ def bars(reader: Reader, node: Node) -> Term:
     if term.is_scalar:
         return build.absolute(term)
     if is_matrix(term):
+        is_compared = any(sign.text in "<≤>≥" for clause in reader.survey.claims for sign in clause.data)
+        if (
+            is_compared
+            and node.args[0].kind is Kind.ADD
+            and not any(reader.survey.is_known(n.text) for n in node.names())
+        ):
+            reader.gap(f"Is {node.text} an absolute value or a norm? Write det for a determinant.", node.span)
         return build.det(reader.square(term))
     reader.note(f"{node.text} is the length of a vector")
     reader.gap(f"Is {node.text} taken entry by entry? That is outside the notation; for a length write ‖·‖.", node.span)

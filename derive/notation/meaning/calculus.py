@@ -2,9 +2,10 @@
 
 from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, dependence, functions, kinship, statements, symbols
-from derive.notation.meaning.constraints import find_gaps
+from derive.notation.meaning.constraints import check_subjects, find_gaps
 from derive.notation.meaning.evidence import ORDERS
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.meaning.unlikely_shapes import find_intercepts
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
@@ -220,6 +221,8 @@ def optimum(reader: Reader, node: Node) -> Term:
     unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
     term = build.optimum(node.data, objective, unknowns, *constraints)
     find_gaps(reader, term)
+    check_subjects(reader, objective, variables, written)
+    find_intercepts(reader, variables)
     return term
 
 

@@ -1,5 +1,7 @@
 """What the givens say of an optimum. Beside an argmin, a given such as 1ᵀw = 1 may be meant as its constraint."""
 
+from collections.abc import Iterable, Sequence
+
 from derive.notation.choices import Amendment
 from derive.notation.meaning.dependence import is_model
 from derive.notation.meaning.reader import Reader
@@ -26,6 +28,15 @@ def find_gaps(reader: Reader, optimum: Term) -> None:
         if reader.is_in_given or (fact.relation is Relation.EQUAL and fact.left.op in (Op.SYMBOL, Op.ENTRY)):
             question = f'Is {unicode(fact)} a constraint of the {optimum.data}? If so, write it there after "s.t."'
             reader.gap(question, fact.left.span, *(each.data for each in symbols_in(fact)), spoils_proofs=True)
+
+
+def check_subjects(reader: Reader, objective: Term, unknowns: Sequence[Term], stated: Iterable[Statement]) -> None:
+    """To minimise ‖r‖² over w subject to r = y − Xw is to vary r too, and not to hold it fixed."""
+    for constraint in (each for each in stated if each.relation is Relation.EQUAL and each.left.op is Op.SYMBOL):
+        subject = constraint.left
+        if subject not in unknowns and subject in free_symbols(objective) and {*unknowns} & {*symbols_in(constraint)}:
+            move = f"If so, name it among the unknowns; if not, write {unicode(subject)} on the right."
+            reader.gap(f"Does {unicode(subject)} vary too? {move}", subject.span, subject.data, spoils_proofs=True)
 
 
 def claimed(reader: Reader, side: Term) -> Term:

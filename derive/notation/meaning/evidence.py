@@ -1,5 +1,6 @@
 """How each name is used. That is the evidence of what an undeclared symbol is."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
@@ -13,6 +14,7 @@ VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", 
 
 class Use(Enum):
     TRANSPOSED = auto()  # or in a norm, or in bold
+    ARROW = auto()
     SQUARE = auto()  # inverted, in a trace or a determinant, or definite
     MATRIX = auto()  # alone in a trace or a determinant, or with a property of matrices
     SCALAR = auto()  # in a denominator, an exponent or a logarithm
@@ -70,6 +72,7 @@ class Evidence:
         match node.kind:
             case Kind.NAME if node.data.font == "bold":
                 self._note(Use.TRANSPOSED, node)
+                self._note(Use.ARROW, *[node] * bool(re.search(r"\\vec|\\overrightarrow|\u20d7", node.text)))
             case Kind.TRANSPOSE | Kind.NORM if node.data != "t":
                 self._note(Use.TRANSPOSED, node.args[0])
                 self._note(Use.LONG, *(parts if len(parts := _summands(node.args[0])) > 1 else ()))

@@ -9,6 +9,7 @@ from derive.notation.limits import check_extent
 from derive.notation.meaning import (
     algebra,
     calculus,
+    constraints,
     functions,
     growth,
     indices,
@@ -19,6 +20,7 @@ from derive.notation.meaning import (
     shifts,
     statements,
     symbols,
+    unlikely_shapes,
 )
 from derive.notation.meaning.naming import Naming
 from derive.notation.meaning.reader import Choices, Meanings, Reader, changed_sizes
@@ -83,13 +85,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         resized = changed_sizes(solved)
         grown = growth.with_sizes(scope, survey, naming, resized)
         reader, items, facts = _final(outcome, grown, solved, formulas, given)
-        kinship.find_gaps(reader)
-        newcomers.find_gaps(reader)
-        lookalikes.find_gaps(reader)
-        if unknowns:
-            kinship.check_variables(
-                reader, *(item for item in (items[0], *items[-unknowns:]) if isinstance(item, Term))
-            )
+        _find_gaps(reader, items, unknowns)
         facts += shifts.at_other_times(reader, facts)
         inferred = growth.finish(grown, reader, facts, naming.guesses)
         doubts = (*naming.doubts, *reader.doubts.values())
@@ -102,6 +98,19 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         lenient = partial(attempt, is_lenient=True)
         error.excuse = error.excuse or _excuse(fit_shapes(lenient, {}, scope.patience // 8, inf))
         raise
+
+
+def _find_gaps(reader: Reader, items: Sequence[Item], count: int) -> None:
+    """With a `count` of unknowns, the items are an objective, its constraints and those unknowns."""
+    unknowns = [item for item in items[len(items) - count :] if isinstance(item, Term)]
+    kinship.find_gaps(reader)
+    newcomers.find_gaps(reader)
+    lookalikes.find_gaps(reader)
+    unlikely_shapes.find_gaps(reader, unknowns)
+    if unknowns and isinstance(objective := items[0], Term):
+        kinship.check_variables(reader, objective, *unknowns)
+        stated = (each for item in items if not isinstance(item, Term) for each in item)
+        constraints.check_subjects(reader, objective, unknowns, stated)
 
 
 def _excuse(lenient: Outcome) -> str:
@@ -152,6 +161,7 @@ def _pass(
     except ShapeError as error:
         lookalikes.find_excuses(reader)
         shifts.of_definitions(reader)
+        unlikely_shapes.find_intercepts(reader, has_failed=True)
         if outcome.error is not None and outcome.is_certain and not reader.is_in_given:
             error.excuse = next((gap.question for gap in reader.gaps), "")
             raise

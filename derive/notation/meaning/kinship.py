@@ -3,7 +3,7 @@
 import re
 
 from derive.notation.meaning.evidence import Use
-from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
+from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
@@ -23,11 +23,6 @@ def find_gaps(reader: Reader) -> None:
     for key, symbol in reader.symbols.items():
         if question := _of_a_symbol(reader, Name.of(key), symbol):
             reader.gap(question, None, key, spoils_proofs=is_random)
-    arrays = [each for each in reader.symbols.values() if not each.is_scalar]
-    if not any(map(is_matrix, arrays)):
-        for row in (each for each in arrays if is_row(each) and each.data not in reader.survey.shapes):
-            question = f"{show_name(row.data)} fits only as a row; is a transpose misplaced? If not, declare its shape."
-            reader.gap(question, None, row.data, spoils_proofs=True)
     if is_random:
         _find_joint_laws(reader)
     for stem, family in reader.families.items():

@@ -4,14 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain
+from itertools import chain, pairwise
 from operator import or_
 
 from derive.notation.meaning import typed
+from derive.notation.meaning.neighbours import is_function
 from derive.notation.meaning.reader import Reader
 from derive.notation.meaning.survey import MOMENTS, Survey
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
 from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
@@ -59,6 +60,11 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return f"Is the superscript of {node.text} a label? Write it in brackets, or as a subscript."
     if node.kind is Kind.PRODUCT and (sign := _as_a_big_operator(reader.survey, node)):
         return f"Is {sign.text} a sum or a product? Write \\sum or \\prod for that, or declare it."
+    for left, right in pairwise(node.args if node.kind is Kind.PRODUCT else ()):
+        if right.kind is Kind.CALL and symbol_name(unscripted(left)) == "D" and not reader.survey.is_known("D"):
+            return "Is D a derivative? Write ∂f/∂x for that, or declare D."
+        if "⊙" in node.data and is_function(reader, left) and is_function(reader, right):
+            return f"Is {node.text} a composition? Write f(g(x)) for that."
     if node.kind is Kind.TRANSPOSE and node.data == node.args[0].data == "'":
         return (
             "" if node.names()[0].is_capital else f"Is {node.text} a second derivative? That is outside the notation."
@@ -204,8 +210,10 @@ def _find_conditions(reader: Reader) -> None:
         frozenset(repr(each) for each in subject.args[1:] if subject.kind is Kind.GIVEN and repr(each) not in _DESIGNS)
         for _, subject in subjects
     }
+    averaged = [subject for _, subject in subjects[: len(moments)]]
+    is_dropped = any(each.kind is Kind.GIVEN and repr(each.args[0]) in map(repr, averaged) for each in averaged)
     subscripts = {over for over, _ in subjects}
     is_timed = any(re.fullmatch("[tkn]([-+][0-9])?", over) for over in subscripts)
-    if len(conditions) > 1 or len(subscripts if is_timed else subscripts - {""}) > 1:
+    if is_dropped or len(conditions) > 1 or len(subscripts if is_timed else subscripts - {""}) > 1:
         question = "The moments have different conditions or subscripts, and those are outside the notation."
         reader.gap(question, None, spoils_proofs=True)

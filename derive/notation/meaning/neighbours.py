@@ -34,6 +34,10 @@ def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
     if _is_call(reader, head, factor) if head.kind is Kind.NAME else _is_scripted_call(reader, head, factor):
         reader.suspects = []
         raise undefined(unscripted(head).data, place, ", or write \\cdot for a product" * (head.kind is Kind.NAME))
+    if _is_evaluated(reader, head, factor):
+        reader.suspects = []
+        move = "put the argument right after the function's name, or use an evaluation bar; for a product write \\cdot"
+        raise InputError(f"{factor.text} looks like an argument here; {move}", place)
     if head.kind is Kind.NAME and (doubt := _doubt(reader, head, factor)):
         reader.suspects = []
         raise InputError(doubt, place)
@@ -71,6 +75,28 @@ def _is_scripted_call(reader: Reader, head: Node, factor: Node) -> bool:
         return False
     is_derivative = head.data == "'" and name.letter in ("f", "g", "h", "ell", "J", "L", "F", "sigma", "phi", "psi")
     return _holds_one_symbol(reader, factor) or name.is_word or (is_derivative and name.letter in ("f", "sigma"))
+
+
+def _is_evaluated(reader: Reader, head: Node, factor: Node) -> bool:
+    """f²(x) and (f + g)(x) for functions that are defined, and (∂L/∂w)(0)."""
+    if head.kind is Kind.NAME or not _is_bracket(unscripted(factor)):
+        return False
+    if is_function(reader, unscripted(head)):
+        return True
+    if not _is_argument(reader, factor) or head.kind not in (Kind.GROUP, Kind.DERIVATIVE):
+        return False
+    called = {node.args[0] for node in head.walk() if node.kind is Kind.CALL}
+    return any(
+        node.kind is Kind.DERIVATIVE or (node not in called and is_function(reader, node)) for node in head.walk()
+    )
+
+
+def is_function(reader: Reader, node: Node) -> bool:
+    """Whether the node is the name of a definition with arguments."""
+    if node.kind is not Kind.NAME or not reader.survey.is_defined(key := reader.survey.key(node.data)):
+        return False
+    own = reader.survey.definitions.get(key)
+    return bool(own.parameters) if own else len(reader.scope.definitions[key].args) > 1
 
 
 def _is_open(reader: Reader, key: str) -> bool:

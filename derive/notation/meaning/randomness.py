@@ -80,7 +80,7 @@ def _is_a_second_variable(symbol: Term, argument: Term) -> bool:
     """The y of E[xy] and Var(x + y). A vector that multiplies noise, as x does in Var(xᵀw), is a fixed input."""
     summands = argument.args if argument.op is Op.ADD else ()
     is_summand = symbol in summands or build.neg(symbol) in summands
-    is_scaled = symbol.data.islower() and all(each.is_scalar for each in free_symbols(argument) if each != symbol)
+    is_scaled = all(each.is_scalar for each in free_symbols(argument) if each != symbol)
     return symbol.data in (*"uxyzXYZ",) and (symbol.is_scalar or is_summand or is_scaled)
 
 

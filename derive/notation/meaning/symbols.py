@@ -189,6 +189,8 @@ def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
     """A capital is a matrix. Some may be scalars where they stand as such, but never A or B: e^A is no number."""
     letter = name.letter
     kinds: _Options = [(_MATRIX, 0)]
+    if Use.ARROW in uses:
+        return [(_VECTOR, 0), (_MATRIX, 2)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
     if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED, Use.LONG}:

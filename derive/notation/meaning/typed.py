@@ -30,6 +30,10 @@ def find_gaps(reader: Reader) -> None:
             reader.gap(
                 f"Has {script.text} lost its ^ or _? If not, put a space before it.", script.span, spoils_proofs=True
             )
+        if index := _index_in_brackets(node):
+            reader.gap(
+                f"Is {index.text} an index? Use the subscripts i and j for that.", index.span, spoils_proofs=True
+            )
         if _may_go_on_in_the_exponent(node):
             reader.gap(f"Where does the exponent end in {node.text}? Add braces.", node.span, spoils_proofs=True)
 
@@ -82,6 +86,16 @@ def _flattened_script(survey: Survey, node: Node) -> Node | None:
             is_transpose = left.kind is Kind.GROUP and right.text == "T" and _is_only_trailing(survey)
             if is_inverse if node.kind is Kind.ADD else is_norm or is_transpose:
                 return right
+    return None
+
+
+def _index_in_brackets(node: Node) -> Node | None:
+    """x[0], (x + y)[i] and x(1)², but not the a(2)ⁿ of a geometric series."""
+    for left, right in pairwise(node.args if node.kind is Kind.PRODUCT else ()):
+        bracket = unscripted(right)
+        is_place = bracket.kind is Kind.GROUP and re.fullmatch(r".([0-9]+|[ijk]).", bracket.text)
+        if is_place and not _between(left, right) and (bracket.data == "[" or symbol_name(left) in (*"uvwxyz",)):
+            return bracket
     return None
 
 
