@@ -27,13 +27,21 @@ _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (TINY, 0.0), (GENERIC, 0.5), (SPARSE,
 @dataclass(frozen=True)
 class Witness:
     values: Values
-    forced: tuple[str, ...]  # equations between sizes that no fact states and every example needed: "n = p"
+    zeros: tuple[Size, ...]  # what no fact states and every example needed, as n − p for n = p
+
+    @property
+    def forced(self) -> tuple[str, ...]:
+        return tuple(map(_equation, self.zeros))
+
+    @property
+    def merges_sizes(self) -> bool:
+        return any(len(zero.names) > 1 for zero in self.zeros)
 
 
 def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
     """An example in which the statements hold and the terms exist, with distinct sizes of at least 2 if it can."""
     found = _example(Problem(statements, terms))
-    return found and Witness(found[0], tuple(map(_equation, found[1])))
+    return found and Witness(found[0], tuple(found[1]))
 
 
 def small_witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
@@ -42,7 +50,7 @@ def small_witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -
         found = _example(Problem([*large.statements(statements), *large.order], list(map(large.term, terms))))
         if found and not any(large.values.keys() >= set(zero.names) for zero in found[1]):
             written = {name: Size.of(value) for name, value in large.values.items()}
-            return Witness(found[0], tuple(_equation(zero.replace(written)) for zero in found[1]))
+            return Witness(found[0], tuple(zero.replace(written) for zero in found[1]))
     return witness(statements, terms)
 
 

@@ -47,7 +47,7 @@ def decide(
     proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)
     if isinstance(proof, Proof) and (example := small_witness([*facts, *needs(claim)], claim.sides)):
         allowance.left -= _WORK_PER_NEED * len(needs(claim))
-        if example.forced and (free := small_witness(facts)) and not free.forced:
+        if example.merges_sizes and (free := small_witness(facts)) and not free.merges_sizes:
             sizes = " and ".join(example.forced)
             reason = f"It holds where both sides exist, but every such example found has {sizes}. If so, use one size."
             return Verdict("unknown", claim, reason, facts)

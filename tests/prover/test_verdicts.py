@@ -66,7 +66,7 @@ def test_contradictory_hypotheses_are_named():
 
 
 def test_a_forced_size_is_reported():
-    result = derive.prove("X (X'X)^{-1} X' = I", ["X: n x p", "X X' invertible"])
+    result = derive.prove("X (X'X)^{-1} X' = I", ["X: n x p", "X X' invertible", "X'X invertible"])
     assert result.verdict == "proved"
     assert "n = p" in result.reason
 

@@ -138,7 +138,8 @@ def _loose_pis(survey: Survey) -> Iterator[Node]:
     """The constant comes with a number, as in 2π. In 1 − π and x = πz + v it is a share or a coefficient."""
     sides = [side for clause in survey.given for side in clause.args]
     in_claims = {node for clause in survey.claims for node in clause.walk()}
-    summands = [each for node in survey.nodes if node.kind is Kind.ADD for each in node.args]
+    sums = (node for node in survey.nodes if node.kind is Kind.ADD)
+    summands = [each for node in sums if node not in in_claims or node.args[0].is_number(1) for each in node.args]
     for summand in (each.args[0] if each.kind is Kind.NEG else each for each in (*sides, *summands)):
         first = summand.args[0] if summand.kind is Kind.PRODUCT and summand not in in_claims else summand
         if symbol_name(first) == "pi":
