@@ -27,7 +27,7 @@ class Use(Enum):
     PAIRED = auto()  # in ax or xy, where both cannot be vectors
     COUNTING = auto()  # the exponent of a matrix
     COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
-    AFTER_ROW = auto()  # the y of xᵀy
+    AFTER_ARRAY = auto()  # the y of xᵀy, A⁻¹y and (A + B)y
     DOTTED = auto()  # a side of a·b
     WEIGHT = auto()  # just before a norm or a logarithm
     MULTIPLIER = auto()  # just before a capital
@@ -138,8 +138,8 @@ class Evidence:
                 self._heads.add(before)
             if join != "/" and before.kind is Kind.TRANSPOSE and factor.kind is Kind.NAME and factor.data.is_capital:
                 self._note(Use.AFTER_MATRIX, factor)
-            if join != "/" and before.kind is Kind.TRANSPOSE and _is_small(letter) and before.data != "t":
-                self._note(Use.AFTER_ROW, factor)
+            if join != "/" and _looks_like_an_array(before):
+                self._note(Use.AFTER_ARRAY, factor)
             if join == "·" and _may_be_vectors(before, factor):
                 self._note(Use.DOTTED, before, factor)
             if join == "*" and is_matmul(before, factor):
@@ -186,6 +186,16 @@ def is_matmul(left: Node, right: Node) -> bool:
 
 def _is_small(node: Node) -> bool:
     return node.kind is Kind.NAME and node.data.letter.islower() and not node.data.is_word
+
+
+def _looks_like_an_array(node: Node) -> bool:
+    base = unscripted(node)
+    if node.kind is Kind.TRANSPOSE and _is_small(base):
+        return node.data != "t"
+    last = unscripted(_summands(base)[-1])
+    last = unscripted(last.args[-1]) if last.kind is Kind.PRODUCT and "/" not in last.data else last
+    is_matrix = last.kind is Kind.NAME and last.data.is_capital and last.data.letter not in "CLMNRT"
+    return is_matrix and symbol_name(node) != "I"
 
 
 def _may_be_vectors(*sides: Node) -> bool:

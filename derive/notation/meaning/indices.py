@@ -139,6 +139,12 @@ def is_scalar(reader: Reader, key: str) -> bool:
     return symbols.lookup(reader, key).is_scalar  # w > 0 may be said of a vector too
 
 
+def _uses(reader: Reader, name: Name, stem: Name) -> set[Use]:
+    """What is seen of vᵢ counts for vⱼ too."""
+    members = {name.text, *(stem.labelled(index).text for index in reader.survey.indices)}
+    return set().union(*(reader.survey.uses[member] for member in members))
+
+
 def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]]:
     survey = reader.survey
     small, capital = survey.key(stem), stem.capitalised.text
@@ -148,7 +154,7 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
     if stem.is_capital:
         return lines
     has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
-    looks_long = Use.TRANSPOSED in survey.uses[name.text]
+    looks_long = Use.TRANSPOSED in _uses(reader, name, stem)
     is_sample = stem.letter in ("x", "phi") and (has_capital or not (has_small or stem.labels))
     if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
         return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
@@ -211,6 +217,8 @@ def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -
     """e_i is the unit vector, unless it is a residual: a scalar, or in a sum such as Σxᵢeᵢ."""
     survey = reader.survey
     if stem.text != "e" or "e" in reader.scope.families or survey.is_known(name.text):
+        return False
+    if any(survey.name_of(clause.args[0]) in ("e_i", "e_j", name.text) for clause in survey.given):
         return False
     is_likely = not is_bound or bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
     is_likely = is_likely and not survey.is_known("e") and "e" not in survey.mentioned

@@ -66,7 +66,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 
 def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
     formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
-    survey = Survey(formulas, given, scope)
+    survey = Survey(formulas, given, scope, is_objective=unknowns > 0)
     scope = survey.scope = growth.make_room(scope, survey)
 
     def attempt(choices: Choices, is_lenient: bool = False) -> tuple[Reader, InputError | None]:

@@ -136,12 +136,11 @@ def _is_no_inverse_pair(right: Node) -> bool:
 
 def _loose_pis(survey: Survey) -> Iterator[Node]:
     """The constant comes with a number, as in 2π. In 1 − π and x = πz + v it is a share or a coefficient."""
-    sides = [side for clause in survey.given for side in clause.args]
-    in_claims = {node for clause in survey.claims for node in clause.walk()}
-    sums = (node for node in survey.nodes if node.kind is Kind.ADD)
-    summands = [each for node in sums if node not in in_claims or node.args[0].is_number(1) for each in node.args]
-    for summand in (each.args[0] if each.kind is Kind.NEG else each for each in (*sides, *summands)):
-        first = summand.args[0] if summand.kind is Kind.PRODUCT and summand not in in_claims else summand
+    relied_on = survey.nodes if survey.is_objective else [node for clause in survey.given for node in clause.walk()]
+    summands = [each for node in relied_on if node.kind in (Kind.ADD, Kind.CHAIN) for each in node.args]
+    shares = [node.args[1] for node in survey.nodes if node.kind is Kind.ADD and node.args[0].is_number(1)]
+    for summand in (each.args[0] if each.kind is Kind.NEG else each for each in (*summands, *shares)):
+        first = summand.args[0] if summand.kind is Kind.PRODUCT else summand
         if symbol_name(first) == "pi":
             yield first
     claimed = [side for clause in (*survey.given, *survey.claims) for side in clause.args]
@@ -175,7 +174,7 @@ def _find_adjoints(reader: Reader) -> None:
     for node in (node for node in suspects if node.kind is Kind.NAME and node.data.marks == ("star",)):
         if not survey.is_known(node.data.text) and node.data._replace(marks=()).text in survey.mentioned:
             question = f"Is {node.text} an adjoint? Write ^T for that, or declare it if it is another symbol."
-            reader.gap(question, node.span, node.data.text, spoils_proofs=not survey.claims)
+            reader.gap(question, node.span, node.data.text, spoils_proofs=survey.is_objective)
 
 
 def _find_spellings(reader: Reader) -> None:

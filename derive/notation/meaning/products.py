@@ -40,7 +40,7 @@ def product(reader: Reader, node: Node) -> Term:
         else:
             factors += terms
     arrays = [factor for factor in factors if not factor.is_scalar]
-    is_relied_on = reader.is_in_given or (reader.survey.identity is not None and not reader.survey.claims)
+    is_relied_on = reader.is_in_given or (reader.survey.identity is not None and reader.survey.is_objective)
     if is_relied_on and len(arrays) > 1 and any(factor.op is Op.IDENTITY for factor in arrays):
         reader.gap(
             f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True

@@ -23,8 +23,8 @@ class Definition(NamedTuple):
 
 
 class Survey:
-    def __init__(self, formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, formulas: Sequence[Node], given: Sequence[Node], scope: Scope, *, is_objective: bool) -> None:
+        self.scope, self.is_objective = scope, is_objective
         self.shapes: dict[str, Shape] = {}
         self.definitions: dict[str, Definition] = {}
         self.subjects: dict[str, None] = {}  # the names that a given is about, in order

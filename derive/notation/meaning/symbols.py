@@ -171,7 +171,12 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
     is_vector_letter = written.letter in VECTOR_LETTERS
     if Use.AFTER_MATRIX in uses and written.letter in "uvwxyz" and Use.SCALAR not in uses and Use.SQUARED in uses:
         return [(_VECTOR, 0), (_SCALAR, 1)]
-    if Use.AFTER_ROW in uses and is_vector_letter and not uses & {Use.SCALAR, Use.AFTER_MATRIX}:
+    is_signed = Use.ORDERED in uses and Use.SQUARED not in uses  # x ≥ 0 is said of vectors too
+    if (
+        (is_signed if Use.AFTER_MATRIX in uses else Use.AFTER_ARRAY in uses)
+        and is_vector_letter
+        and Use.SCALAR not in uses
+    ):
         return [(_VECTOR, 0), (_SCALAR, 2)]
     if uses & {Use.SCALAR, Use.SQUARE, Use.SQUARED, Use.ORDERED} and Use.INDEXED not in uses:
         return [(_SCALAR, 0), (_VECTOR, 2)]

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from derive.notation.meaning.evidence import Use
+from derive.notation.meaning.evidence import VECTOR_LETTERS, Use
 from derive.notation.meaning.reader import Reader, is_column, is_matrix, is_row
+from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name
 from derive.terms import Term
@@ -22,6 +23,10 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
     if not any(map(is_matrix, reader.symbols.values())):
         for key in (key for key, symbol in inferred.items() if is_row(symbol)):
             question = f"{show_name(key)} fits only as a row; is a transpose misplaced? If not, declare its shape."
+            reader.gap(question, None, key, spoils_proofs=True)
+    for key in (key for key, symbol in inferred.items() if symbol.is_scalar and reader.choices.get(("symbol", key))):
+        if Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}:
+            question = f"{show_name(key)} stands as a vector, and fits only as a number. If it is one, declare it."
             reader.gap(question, None, key, spoils_proofs=True)
     for subject, _, words in (link for clause in survey.given for link in links(clause)):
         symbol = inferred.get(symbol_name(subject) or "") if words.kind is Kind.PROPERTY else None
