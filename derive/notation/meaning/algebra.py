@@ -152,7 +152,7 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
     if letter not in ("t", "T") or base.is_number(1) or base.is_number(0):
         return None
     is_number = letter in reader.sizes or indices.is_scalar(reader, letter) or letter in reader.bound
-    is_plain = not any(each.kind in (Kind.TRANSPOSE, Kind.FUNCTION) for each in base.walk())
+    is_plain = all(each.data == "log" for each in base.walk() if each.kind in (Kind.TRANSPOSE, Kind.FUNCTION))
     if not is_plain or (letter == "T" and not is_number and any(name.is_capital for name in base.names())):
         return None
     term = reader.term(base)

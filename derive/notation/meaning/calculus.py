@@ -1,5 +1,7 @@
 """Derivatives, evaluation bars and optima."""
 
+from dataclasses import replace
+
 from derive.notation.choices import Amendment, Licence
 from derive.notation.meaning import constants, dependence, functions, kinship, statements, symbols
 from derive.notation.meaning.constraints import check_subjects, find_gaps
@@ -11,7 +13,7 @@ from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
-from derive.terms.statement import nonnegative, positive, symmetric
+from derive.terms.statement import is_diagonal, nonnegative, positive, symmetric
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
 _USUAL: Licence = "convention"
@@ -23,6 +25,8 @@ _JACOBIANS = {
 
 
 def derivative(reader: Reader, node: Node) -> Term:
+    if narrower := _of_the_bracket_alone(reader, node):
+        return reader.term(narrower)
     operand, *below = node.args
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
     variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
@@ -45,10 +49,27 @@ def derivative(reader: Reader, node: Node) -> Term:
     return build.transpose(term) if is_turned else term
 
 
+def _of_the_bracket_alone(reader: Reader, node: Node) -> Node | None:
+    """d/dx (u) v is u′v to some, and (uv)′ to others. The product in the first way, if that is taken."""
+    operand, *below = node.args
+    if operand.kind is not Kind.PRODUCT or (bracket := operand.args[0]).kind is not Kind.GROUP:
+        return None
+    if operand.data[1] == "/" or {*bracket.names()}.isdisjoint(name for each in below for name in each.names()):
+        return None
+    is_needed = unbracketed(bracket).kind is Kind.ADD
+    whole = Amendment(f"the derivative applies to all of {operand.text}", "bracket it", _USUAL if is_needed else _OTHER)
+    part = Amendment(f"the derivative applies only to {bracket.text}", "put the other factors first")
+    closed = Node(Kind.GROUP, (replace(node, args=(bracket, *below)),), "(", bracket.span)
+    narrower = replace(operand, args=(closed, *operand.args[1:]), data=("", operand.data[1] or " ", *operand.data[2:]))
+    return reader.doubt(("bracket", bracket), operand.span, (None, whole), (narrower, part))
+
+
 def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
     """Some authors keep the variable symmetric as it varies, in one of two ways."""
     if not variable.shape.is_square or reader.is_draft:
         return gradient
+    if is_diagonal(variable) in (reader.facts or ()):
+        reader.gap(f"Does only the diagonal of {variable.data} vary? Write it as diag of a vector.", gradient.span)
     if {symmetric(variable), positive(variable), nonnegative(variable)}.isdisjoint(reader.facts or ()):
         return gradient
     both = build.add(gradient, build.transpose(gradient))

@@ -56,6 +56,8 @@ def _is_put_to_use(reader: Reader, fact: Statement, problem: Optimum, unknowns: 
     names = {symbol.data for symbol in symbols_in(fact)}
     if fact.relation is not Relation.EQUAL or names & moving:
         return bool(names & moving)
+    if not any({*problem.variables}.isdisjoint(free_symbols(side)) for side in fact.sides):
+        return False  # it ties the variables to each other
     subject = fact.left.args[0] if fact.left.op is Op.ENTRY else fact.left
     is_claimed = subject.op is Op.SYMBOL and subject not in unknowns and subject.data in reader.survey.in_formulas
     written = reader.survey.in_formulas | {symbol.data for symbol in (subject, *free_symbols(problem.objective))}

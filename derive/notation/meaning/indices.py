@@ -100,7 +100,10 @@ def member(reader: Reader, node: Node) -> Term | None:
     is_bound = any(letter in reader.bound for letter in letters)
     if len(letters) == 1 and _is_unit_vector(reader, name, stem, is_bound=is_bound):
         return _unit(reader, letters[0])
-    if stem.text == "delta" and len(letters) == 2 and not any(map(reader.survey.is_known, ("Delta", name.text))):
+    is_taken = any(map(reader.survey.is_known, ("Delta", name.text))) or ONE not in reader.survey.shapes.get(
+        "delta", [ONE]
+    )
+    if stem.text == "delta" and len(letters) == 2 and not is_taken:
         first, second = reader.alike(*(_unit(reader, letter) for letter in letters))
         return build.mul(build.transpose(first), second)  # Kronecker's delta
     if not is_bound and not _is_free_member(reader, name, stem, letters):

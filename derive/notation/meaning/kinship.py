@@ -7,6 +7,7 @@ from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
+from derive.notation.syntax import Kind
 from derive.terms import Op, Term
 from derive.terms.binding import free_symbols
 
@@ -38,6 +39,12 @@ def find_gaps(reader: Reader) -> None:
 def _find_joint_laws(reader: Reader) -> None:
     """Separate laws are read as independent. But β̂ is made from the data, and Σ₁₁ is a block of a joint covariance."""
     laws = [clause for clause in reader.survey.given if clause.data[0].text == "~"]
+    subjects = {name for law in laws for name in law.args[0].names()[:1]}
+    for moment in (clause.args[-1] for clause in reader.survey.given if clause.args[0].kind is Kind.NAME):
+        is_cross = moment.kind is Kind.FUNCTION and moment.data in ("Cov", "E") and len(moment.names()) == 2
+        if is_cross and len(subjects & {*moment.names()}) == 2:
+            question = f"Is {moment.text} left open? Then write it on the left, so that it withdraws independence."
+            reader.gap(question, moment.span, *(name.text for name in moment.names()), spoils_proofs=True)
     for law in laws if len(laws) > 1 else ():
         drawn, spread = law.args[0].names(), [name for each in law.args[1].args[-1:] for name in each.names()]
         is_block = any(re.fullmatch(r"(.),?\1", label) for name in spread for label in name.labels)

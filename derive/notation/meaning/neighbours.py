@@ -46,6 +46,8 @@ def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
             f"Is {head.text} a function in {product([head, factor]).text}? Define it, or write \\cdot for a product."
         )
         reader.gap(question, place, spoils_proofs=True)
+    elif head.kind is Kind.NAME and _is_bracket(factor) and _is_often_a_function(reader, head.data, factor):
+        reader.gap(f"Is {head.text} a function? Define it with its argument, or write \\cdot for a product.", place)
 
 
 def undefined(name: Name, place: Span | None, other_move: str = "") -> UndefinedFunction:
@@ -131,6 +133,15 @@ def _may_be_call(reader: Reader, head: Node, factor: Node) -> bool:
     is_spectral = name.letter == "rho" or (name.letter in ("lambda", "s", "mu") and bool(name.labels))
     is_needless = bracket is factor and bracket.args[0].kind is not Kind.ADD
     return is_needless or (is_spectral and all(each.is_capital for each in bracket.names()[:1]))
+
+
+def _is_often_a_function(reader: Reader, name: Name, bracket: Node) -> bool:
+    """Γ(n + 1) and δ(x − y), which never stand without a bracket, and r(x + d) given r = b − Ax."""
+    survey = reader.survey
+    if name.letter in ("Gamma", "gamma", "delta", "Phi"):
+        return _is_open(reader, name.text) and Use.FACTOR not in survey.uses[name.text]
+    values = (clause.args[1] for clause in survey.given if survey.name_of(clause.args[0]) == name.text)
+    return name.letter in ("r", "e", "u", "v", "y", "z") and any({*bracket.names()} & {*v.names()} for v in values)
 
 
 def _doubt(reader: Reader, head: Node, factor: Node) -> str:

@@ -78,13 +78,14 @@ def _may_be_a_row(entry: Node, *, by_any_space: bool) -> bool:
 
 
 def _flattened_script(survey: Survey, node: Node) -> Node | None:
-    """Pasted text has ‖x‖2, (X′X)-1X′ and (AB)T."""
+    """Pasted text has ‖x‖2, (X′X)-1X′, (AB)T and \\beta0."""
     for left, right in pairwise(node.args if node.kind in (Kind.PRODUCT, Kind.ADD) else ()):
         if left.span and right.span and not _between(left, right):
             is_norm = unscripted(left).kind is Kind.NORM and unscripted(right).kind is Kind.NUMBER
             is_inverse = left.text.endswith(")") and re.match("[-−]1[A-Z(]", right.text)
             is_transpose = left.kind is Kind.GROUP and right.text == "T" and _is_only_trailing(survey)
-            if is_inverse if node.kind is Kind.ADD else is_norm or is_transpose:
+            is_label = left.kind is Kind.NAME and left.text[0] == "\\" and re.match("[02-9]", right.text)
+            if is_inverse if node.kind is Kind.ADD else is_norm or is_transpose or is_label:
                 return right
     return None
 

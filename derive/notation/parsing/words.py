@@ -8,7 +8,7 @@ from derive.notation.names import GREEK, MARKS
 from derive.notation.parsing.spellings import FUNCTIONS, LABEL_WORDS, OUT_OF_REACH, PHRASES, TYPED_WORDS, WORDS
 
 _LONG_GREEK = sorted((name for name in GREEK if len(name) > 3), key=len, reverse=True)
-_INSIDE = re.compile("|".join([*_LONG_GREEK, "(?:tr|det|log|exp|inv)$", "[A-Za-z]"]))
+_INSIDE = re.compile("|".join([*_LONG_GREEK, "(?:tr|det|log|exp|inv)$", "(?<=.)(?:hat|bar|tilde)", "[A-Za-z]"]))
 
 
 @dataclass
