@@ -106,7 +106,8 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
     size, stretches = 0, []
     for segment, bottom in lars_segments(ActiveSet(units.X, units.lengths, direction), units.y):
         # Of the two segments that meet at a knot, the one with fewer columns is the better conditioned.
-        if len(segment.active.index) < size:
+        # But a column that has just left may still tie, and only the wider segment has seen that.
+        if len(segment.active.index) < size and not (segment.top in rows and rows[segment.top][1]):
             rows[segment.top] = segment.least_norm_at(segment.top)
         if bottom < segment.top:
             rows[bottom] = segment.least_norm_at(bottom)

@@ -116,6 +116,14 @@ def test_a_tied_column_that_never_moves_stays_exactly_zero(routines):
     assert W[-1] == pytest.approx([-1, 3])
 
 
+def test_a_column_that_leaves_at_a_knot_still_shares_in_the_tie(routines):
+    X, y = np.array([[13.0, 17, 17, 17], [21, 20, 7, 16]]), np.array([3.0, 1])
+    with pytest.warns(RuntimeWarning, match="not unique"):
+        knots, W = routines.lars_path(X, y)
+    for alpha, w in zip(knots[:-1], W[:-1], strict=True):
+        assert w == pytest.approx(rounded(exact_lasso(X, y, alpha)).ravel(), abs=1e-14)
+
+
 def test_the_diabetes_variables_enter_in_the_order_of_efron_et_al(routines):
     knots, W = routines.lars_path(*load_diabetes(return_X_y=True))
     assert (np.argsort((W != 0).argmax(axis=0)) + 1).tolist() == [3, 9, 4, 7, 2, 10, 5, 8, 6, 1]
