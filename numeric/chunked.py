@@ -148,6 +148,7 @@ class ChunkedTerm(Term):
         super().__init__(block.matrix, targets[0] if targets else None, float(block.scale), name=block.name)
         self.block, self.targets = block, targets
         self.found = dict[str, Any]()  # What the first pass found is shared with copies.
+        self.faintest = np.zeros(self.width)  # A floor under each column's entries, but for 0.
         self.rescaling: Question = lambda term: term
 
     def gather(self, question: Question, merge: Callable[[list[Any]], Any]) -> Any:
@@ -181,7 +182,7 @@ class ChunkedTerm(Term):
 
     @cached_property
     def root(self) -> Array:
-        root, self.found["faintest"] = self.gather(lambda term: (term.root, faintest_entries(term)), merged_roots)
+        root, self.faintest = self.gather(lambda term: (term.root, faintest_entries(term)), merged_roots)
         return root
 
     def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
@@ -198,23 +199,24 @@ class ChunkedTerm(Term):
     def tiers(self) -> list[Term]:
         return [self]
 
-    def parted(self, directions: Array) -> list[Term]:
-        # A row can pass for rounding and yet see a direction only if it has entries far below their columns.
-        if not (self.found["faintest"] < 2.0**-26 * self.norms).any():
-            return []
+    def may_have_entries_below(self, share: float) -> bool:
+        return bool((self.faintest < share * self.norms).any())
 
+    def parted(self, marks: Question) -> list[Term]:
         def squares(term: Term) -> Array:
-            seeing = term.rows_that_see(directions)
-            return np.array([term.only(rows).norms ** 2 for rows in (~seeing, seeing)])
+            marked = marks(term)
+            return np.array([term.only(rows).norms ** 2 for rows in (~marked, marked)])
 
-        def part(sees: bool, norms: Array) -> Term:
+        def part(is_marked: bool, norms: Array) -> Term:
             term = ChunkedTerm(self.block, self.targets)
             term.found, term.lift, term.norms = self.found, self.lift, norms
-            term.rescaling = lambda chunk: (whole := rescaling(chunk)).only(whole.rows_that_see(directions) == sees)
+            term.rescaling = lambda chunk: (whole := rescaling(chunk)).only(marks(whole) == is_marked)
             return term
 
         rescaling, norms = self.rescaling, np.sqrt(self.gather(squares, sum))
-        return [part(False, norms[0]), part(True, norms[1])] if norms.any(axis=1).all() else []
+        if not norms[1].any():
+            return []
+        return [part(False, norms[0]), part(True, norms[1])] if norms[0].any() else [self]
 
 
 def chunked_term(block: Block, shape: tuple[int, int]) -> Term:

@@ -131,6 +131,13 @@ def is_outweighed(point: Array, sizes: Array) -> bool:
     return bool((is_lost & (sizes > 2.0**40 * sizes[point.argmax(axis=0), 0])).any())
 
 
+def is_drowned(damped: Array, free: Array) -> bool:
+    """Whether the free unknowns were fitted to the rounding of huge rows, from what both kinds add to each row."""
+    if not (sizes := damped[damped > 0]).size:
+        return False
+    return bool(sizes.max() > 2.0**12 * min(np.quantile(sizes, 0.5, method="lower"), max(sizes.min(), free.max())))
+
+
 def solve_dual(problem: Problem, terms: list[Term], damping: Any) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
     # This refuses NaN too, in rows that are about to go.
@@ -161,13 +168,13 @@ def solve_dual(problem: Problem, terms: list[Term], damping: Any) -> Answer:
     if free.any():
         damped = words_of(data.whole_matrix[:, ~free])
         gross = abs(damped[0]) @ np.abs(words[0]).max(axis=1)
-        if gross.any() and gross.max() > 2.0**12 * np.quantile(gross[gross > 0], 0.5, method="lower"):
-            return solve_primal(problem)  # The free unknowns would be fitted to the rounding of one huge row.
         left = add_up(
             [*words_of(data.whole_target), *(-piece for word in damped for piece in precise_product(word, words))]
         )
         rest = Term(wordwise(dense, data.whole_matrix[:, free]), from_words(left), weight=data.weight)
         point[free], _, free_rank = solve_primal(Problem([rest], (rest.width, problem.shape[1])))
+        if is_drowned(gross, abs(rest.matrix) @ np.abs(point[free]).max(axis=1)):
+            return solve_primal(problem)
         rank = None if free_rank is None else int(free_rank) + len(words[0])
     minimum = np.zeros(problem.shape[1])
     if problem.wants_minimum and rank != data.height:

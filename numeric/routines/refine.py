@@ -55,7 +55,7 @@ class Goal:
         self.size = size = np.abs(point / self.factor.units)
         self.largest = scale = np.maximum(size.max(axis=0), EPSILON * residual) + TINY
         if len(self.levels) > 1:  # Each level of a staircase is measured against itself.
-            scale = np.repeat(np.maximum.reduceat(size, self.levels), np.diff([*self.levels, len(size)]), axis=0)
+            scale = self.level_maxima(size)
         measure = np.maximum(size, SPREAD * scale)
         if self.height * point.size > CHEAP_WORK:  # The bounds below are cautious by more than this.
             measure = np.maximum(measure, np.minimum(2.0**7 * measure, scale / 16))
@@ -70,15 +70,23 @@ class Goal:
     def is_exact_fit(self, value: Array) -> Array:
         return np.sqrt(np.abs(value)) <= self.exact_fit * (self.size.sum(axis=0) + self.origin.sum(axis=0))
 
-    def excess(self, step: Array, fall: Array, value: Array, minimum: Array) -> Array:
+    def doubt(self, step: Array, descent: Array) -> Array:
+        """The step, and what it may have missed: rounding the gradient hides its part along the flat directions."""
+        return np.maximum(np.abs(step), EPSILON * self.factor.inverse_norm * self.level_maxima(np.abs(descent)))
+
+    def level_maxima(self, sizes: Array) -> Array:
+        """For each coefficient, the largest size on its level."""
+        return np.repeat(np.maximum.reduceat(sizes, self.levels), np.diff([*self.levels, len(sizes)]), axis=0)
+
+    def excess(self, doubt: Array, fall: Array, value: Array, minimum: Array) -> Array:
         """The error that this step has left, over what is allowed, for each right-hand side."""
         rate = 1.0 if self.cautious else self.factor.rate
-        error = np.abs(step) if self.cautious else rate * np.sqrt(self.factor.inverse_norm * fall)
+        error = doubt if self.cautious else rate * np.sqrt(self.factor.inverse_norm * fall)
         excess = (error / self.allowed).max(axis=0)
         if not self.wants_minimum:
             return excess
-        doubt = fall * rate / (EPSILON * np.abs(minimum) + TINY)
-        return np.maximum(excess, np.where(self.is_exact_fit(value), 0, doubt))
+        unsettled = fall * rate / (EPSILON * np.abs(minimum) + TINY)
+        return np.maximum(excess, np.where(self.is_exact_fit(value), 0, unsettled))
 
 
 def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual: Array) -> Refined:
@@ -99,14 +107,15 @@ def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual
         minimum = value - fall - 2 * linear_term(tilt, x)
         x = add_up([*x, units * step], word_count(bits))
         needed = goal.aim(x[0], np.sqrt(np.abs(value if tilt else minimum)))
-        excess = goal.excess(step, fall, value, minimum)
+        doubt = goal.doubt(step, descent) if goal.cautious else np.abs(step)
+        excess = goal.excess(doubt, fall, value, minimum)
         progress = np.array([fall, excess])
         patience = PATIENCE if needed > bits or ((progress < best / 2) & (excess > 1)).any() else patience - 1
         best = np.minimum(best, progress)
         if not patience or (needed <= bits and excess.max() <= 1):
             break
     if not excess.max() <= 1:
-        require_digits((np.abs(step).max(axis=0) / np.maximum(goal.largest, goal.origin.max(axis=0))).max())
+        require_digits((doubt.max(axis=0) / np.maximum(goal.largest, goal.origin.max(axis=0))).max())
     if not tilt:
         minimum = np.where(goal.is_exact_fit(value), 0, np.maximum(minimum, 0))
     # What the last step all but cancelled, far below the other coefficients, is 0.

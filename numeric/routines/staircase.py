@@ -8,11 +8,15 @@ term of all. What is left at the foot of the stairs is the null space, where the
 import numpy as np
 
 from numeric.routines.arrays import Array, column_dots, dense
+from numeric.routines.many_digits import decimal_work, solve_in_many_digits
+from numeric.routines.outshone import outshone_rows
 from numeric.routines.problem import NO_MINIMUM, Problem, Solution, UnboundedError
 from numeric.routines.sparse_term import IdentityTerm
 from numeric.routines.subspace import Restricted, combination, solve_restricted, split_basis
 from numeric.routines.terms import Term
 from numeric.routines.words import Words, exponent_of, shifted
+
+LITTLE_DECIMAL_WORK, MOST_DECIMAL_WORK = 2e5, 3e7  # In products: what is always worth it, and what is ever.
 
 
 def heaviest_first(terms: list[Term], units: Array) -> list[Term]:
@@ -43,7 +47,7 @@ def feasible_set(problem: Problem, units: Array, exponents: Array) -> tuple[Word
     change = (exponents - own)[:, None] + 1 - exponent_of(units)
     costs = moving_costs(problem.terms, units, exponents) + change[:, 0]
     rounding = Problem([constraint], problem.shape).rounding
-    seen, unseen, _ = split_basis(constraint, ones, [np.eye(width)], costs, rounding)
+    seen, unseen, *_ = split_basis(constraint, ones, [np.eye(width)], costs, rounding)
     fit = Restricted(constraint, ones, [], seen)
     origin = fit.point(solve_restricted([fit], [], sides, rounding, wants_minimum=True).point)
     heights = (exponent_of(unseen[0]) + change).max(axis=0)
@@ -52,7 +56,31 @@ def feasible_set(problem: Problem, units: Array, exponents: Array) -> tuple[Word
 
 def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solution:
     """A minimiser and the null space. The problem's unknowns are the caller's times 2^exponents."""
-    return descend_stairs(problem, units, exponents, *feasible_set(problem, units, exponents))
+    origin, free = feasible_set(problem, units, exponents)
+    solution = descend_stairs(problem, units, exponents, origin, free)
+    if len(solution.views) == len(problem.terms) or any(term.transposed for term in problem.terms):
+        return solution
+    if solution.is_blurred and is_diagonal((last := solution.views[-1])[0]) and last[2]:
+        return solution  # The penalty has decided among columns that count as dependent.
+    # A stair ignores what it sees of later directions. Beside a huge residual, or through a further stair, that counts.
+    is_nested = has_nested_outliers(problem, solution)
+    if free[0].size and decimal_work(problem) <= (MOST_DECIMAL_WORK if is_nested else LITTLE_DECIMAL_WORK):
+        return solve_in_many_digits(problem, units, origin, free, solution)
+    if is_nested:
+        raise ValueError("the rows have outliers of several sizes, in too large a problem to resolve; remove them")
+    return solution
+
+
+def is_diagonal(term: Term) -> bool:
+    return term.resident and term.separable and term.lengths[0] == 1
+
+
+def has_nested_outliers(problem: Problem, solution: Solution) -> bool:
+    """Whether rows were outshone, and directions are left to a third stair of the data or a later one."""
+    if len(solution.views) == sum(len(term.tiers()) for term in problem.terms):
+        return False
+    ranks = [rank for term, _, rank in solution.views if not is_diagonal(term)]
+    return any(ranks[2:])
 
 
 def descend_stairs(
@@ -66,7 +94,7 @@ def descend_stairs(
         term = terms.pop(0)
         if free[0].size:
             split = split_basis(term, units, free, moving_costs(terms, units, exponents), problem.rounding)
-            if split.unseen[0].size and (parts := outshone_rows(term, units * split.unseen[0])):
+            if split.unseen[0].size and (parts := outshone_rows(term, units, split)):
                 terms = [parts[0], *heaviest_first([parts[1], *terms], units)]
                 continue
             seen = [*split.seen, np.zeros_like(split.seen[0])]
@@ -84,15 +112,6 @@ def descend_stairs(
     if not free[0].size:
         return Solution(point, minimum, views, is_blurred=not exact)
     return Solution(point, minimum, views, [units * word for word in free], len(units) - free[0].shape[1])
-
-
-def outshone_rows(term: Term, unseen: Array) -> list[Term]:
-    """Beside a huge row, such as a fill value, all others pass for rounding. They then make a stair of their own."""
-    if term.separable:
-        return term.parted(unseen)
-    if term.weight.definite and term.bare().parted(unseen):
-        raise ValueError(f"the rows of {term.name} differ too much in size for a full weight; look for outliers")
-    return []
 
 
 def require_bounded(problem: Problem, units: Array, null: Words, point: Array) -> None:

@@ -66,7 +66,7 @@ def solve_restricted(
     width = len(terms[-1].sizes)
     start = np.zeros((width, sides))
     if not width:
-        value, origin = total_descent(terms, [], [start], MOST_BITS)[1], terms[-1].origin
+        value, origin = total_descent(terms, [], [start], MOST_BITS)[1], terms[-1].origin or [np.zeros((1, 1))]
         return Refined([start], value * (np.abs(value) > (EXACT_FIT * np.abs(origin[0]).sum(axis=0)) ** 2))
     factor = restricted_factor(terms, rounding)
     if not EPSILON**2 * factor.inverse_norm < 16:  # Its steps would be short, but not for being near the end.
@@ -81,6 +81,7 @@ class Split(NamedTuple):
     seen: Words
     unseen: Words
     exact: bool  # False if the term sees the latter at the level of rounding.
+    misfit: float  # How much of them it sees, as a share of its size.
 
 
 def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: float) -> Split:
@@ -97,7 +98,7 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
         misfit = 0.0
         if not rank and (term.is_rootless or term.is_finer_than_float):
             misfit = np.sqrt(np.abs(term.descent([units * word * scales for word in basis], MOST_BITS)[1]).max())
-        return Split(picked(basis, order[:rank]), unseen, is_exact_dependence(term, misfit))
+        return Split(picked(basis, order[:rank]), unseen, is_exact_dependence(term, misfit), misfit)
     basis = [word * scales for word in basis]
     mix, misfit = dependencies(term, units, basis, order, rank, rounding)
     if exchange(mix[0].copy(), order, (exponent_of(basis[0]) + costs[:, None]).max(axis=0)):
@@ -106,7 +107,7 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     unseen = add_up([*others, *combination(seen, mix)])
     real = np.abs(unseen[0]) > 16 * EPSILON * np.abs(seen[0]) @ np.abs(mix[0])  # The rest has cancelled.
     seen, unseen = unit_columns(seen), unit_columns([word * real for word in unseen[:2]])
-    return Split(seen, unseen, is_exact_dependence(term, misfit))
+    return Split(seen, unseen, is_exact_dependence(term, misfit), misfit)
 
 
 def is_exact_dependence(term: Term, misfit: float) -> bool:

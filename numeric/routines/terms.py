@@ -1,7 +1,7 @@
 """A summand of the objective, and all that a solver asks of it. Data is read a cache-sized chunk of rows at a time."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -250,16 +250,20 @@ class Term:
         factors = rows * (1.0 if self.factors is None else self.factors)
         return self.like(self.whole_matrix, self.whole_target, self.whole_scale, self.weight, factors)
 
-    def rows_that_see(self, directions: Array) -> Any:
-        """A column of booleans: whether the row's product with some direction is more than what cancelling leaves."""
-        parts = (part for part, _, _ in self.chunks(self.bulk))
-        seen = (np.abs(part @ directions) > 2.0**-20 * (abs(part) @ np.abs(directions)) + 2.0**-400 for part in parts)
-        return np.concatenate([each.any(axis=1, keepdims=True) for each in seen])
+    def gather(self, question: Callable[["Term"], Any], merge: Callable[[list[Any]], Any]) -> Any:
+        """The answer to a question that runs of rows could answer apart, for `merge` to join."""
+        return question(self)
 
-    def parted(self, directions: Array) -> list["Term"]:
-        """The rows that are blind to the directions and those that are not, as two terms. Empty unless both exist."""
-        seeing = self.rows_that_see(directions)
-        return [self.only(~seeing), self.only(seeing)] if seeing.any() and self.only(~seeing).norms.any() else []
+    def may_have_entries_below(self, share: float) -> bool:
+        """Of the norms of their columns, but for 0. This spares a pass over data that are held elsewhere."""
+        return True
+
+    def parted(self, marks: Callable[["Term"], Any]) -> list["Term"]:
+        """Empty if no row is marked. Otherwise the unmarked rows, unless they are all 0, and the marked ones."""
+        if not (marked := marks(self)).any():
+            return []
+        rest = self.only(~marked)
+        return [rest, self.only(marked)] if rest.norms.any() else [self]
 
     @property
     def blur(self) -> float:

@@ -9,11 +9,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from numeric import gradient_descent, intercept, lars, lasso, ols, ridge, weighted
+from numeric import gradient_descent, intercept, lars, lasso, mle, ols, ridge, weighted
 from numeric.reference import rational
 from numeric.reference.lasso import lasso as exact_lasso
 from numeric.routines.blocks import Block
 from numeric.routines.columns import ConvergenceError
+from numeric.routines.least_squares import least_squares
 
 pytestmark = pytest.mark.filterwarnings("error")
 STORAGES = [np.asarray, sparse.csr_array, lambda X: da.from_array(X, chunks=(5, -1))]
@@ -120,3 +121,85 @@ def test_a_matrix_that_itself_vanishes_beside_the_penalty_is_refused(rng):
 
 def test_a_memory_view_is_an_array():
     assert list(ols.solve(memoryview(np.eye(2)), [1, 2])) == [1, 2]
+
+
+def with_nested_outliers(rng, shape, gap):
+    """Fill values of three sizes, each in most of one row, among columns of which two differ by `gap`."""
+    X, y = rng.standard_normal(shape), rng.standard_normal(shape[0])
+    X[:, -1] = X[:, 0] + gap * X[:, -1]
+    for row, fill in enumerate(10.0 ** rng.integers(6, 36, 3)):
+        X[row, rng.random(shape[1]) < 0.7] = fill
+        y[row] = rng.choice([y[row], fill])
+    return X, y
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("gap", [1e-6, 1e-9])
+def test_a_fill_value_does_not_hide_nearly_collinear_rows(rng, exact, storage, gap):
+    X, y = rng.standard_normal((20, 2)), rng.standard_normal(20)
+    X[:, 1] = X[:, 0] + gap * X[:, 1]
+    X[0] = 1e20
+    assert_allclose(ols.solve(storage(X), y), exact([Block(X, y)], 2).w, rtol=1e-13)
+
+
+def test_nor_does_it_in_a_problem_too_large_for_many_digits(rng, exact):
+    X, y = rng.standard_normal((3000, 9)), rng.standard_normal(3000)
+    X[:, 1] = X[:, 0] + 1e-6 * X[:, 1]
+    X[0, :2] = 1e20
+    assert_allclose(ols.solve(X, y), exact([Block(X, y)], 9).w, rtol=1e-13)
+
+
+@pytest.mark.parametrize("spread", [0, 12])
+def test_nested_outliers_keep_every_digit_or_are_refused(rng, exact, spread):
+    count = 0
+    for _ in range(40):
+        X, y = with_nested_outliers(rng, (12, 4), 1e-6)
+        weights = 10 ** rng.uniform(-spread, spread, 12)
+        with suppress(ValueError):
+            w, count = weighted.solve(X, y, weights), count + 1
+            truth = exact([Block(X, y, weight=weights)], 4).w
+            assert_allclose(w, truth, rtol=1e-13, atol=1e-30 * np.abs(truth).max())
+    assert count >= 30
+
+
+def conflicting_fill_values(rng, height):
+    X, y = rng.standard_normal((height, 3)), rng.standard_normal(height)
+    X[:3], y[:3] = [[0.75, 1e34, 1e34], [3e34, -2, 4e34], [-1, 1e18, 1e18]], [1e34, 1e35, 1e18]
+    return X, y
+
+
+@pytest.mark.parametrize("storage", [*STORAGES, lambda X: da.from_array(X, chunks=(2, -1))])
+def test_the_small_entries_of_huge_rows_count(rng, exact, storage):
+    X, y = conflicting_fill_values(rng, 10)
+    assert_allclose(ols.solve(storage(X), y), exact([Block(X, y)], 3).w, rtol=1e-13)
+
+
+def test_nested_outliers_in_a_large_problem_are_refused(rng):
+    X, y = rng.standard_normal((4000, 100)), rng.standard_normal(4000)
+    X[0], X[1, :50] = 1e36, 1e18
+    with pytest.raises(ValueError, match="outliers of several sizes"):
+        ols.solve(X, y)
+
+
+def test_a_covariance_sees_rows_that_differ_below_the_rounding_of_a_large_one():
+    X = np.array([[2e5, 2e5], [0, -1.5e-11], [-2, -2 + 3e-11], [5, 5 - 4e-11]])
+    gram = rational.exact(X).transpose() * rational.exact(X)
+    assert_allclose(mle.covariance(X, 1), rational.rounded(gram.inv()), rtol=1e-13)
+
+
+def test_a_step_that_rounding_has_shortened_does_not_end_refinement(exact):
+    X = np.random.default_rng(0).standard_normal((20, 2))
+    X[:2], y = [[-1.3127816013586006e28, -1.3127816013652852e28], [1e31, 1e31]], np.eye(20)[0] * 1e28
+    assert_allclose(ols.solve(X, y), exact([Block(X, y)], 2).w, rtol=1e-13)
+
+
+def test_an_intercept_on_wide_data_where_most_rows_are_huge(rng, exact):
+    X, y = rng.standard_normal((5, 66)), rng.standard_normal(5)
+    X[:3], y[0] = 1e16 * X[:3], 1e16
+    truth = exact([Block(np.column_stack([X, np.ones(5)]), y)], 67, np.append(np.ones(66), 0))
+    assert_allclose(np.append(*intercept.solve_ridge(X, y, 1)), truth.w, rtol=1e-13)
+
+
+def test_a_constraint_that_sets_zero_to_one_is_refused():
+    with pytest.raises(ValueError, match="contradict"):
+        least_squares([Block(np.eye(2), np.ones(2))], constraints=[Block(np.zeros((1, 2)), np.ones(1))])
