@@ -64,7 +64,8 @@ def solve_by_staircase(problem: Problem, units: Array, exponents: Array) -> Solu
         return solution  # The penalty has decided among columns that count as dependent.
     # A stair ignores what it sees of later directions. Beside a huge residual, or through a further stair, that counts.
     is_nested = has_nested_outliers(problem, solution)
-    if free[0].size and decimal_work(problem) <= (MOST_DECIMAL_WORK if is_nested else LITTLE_DECIMAL_WORK):
+    budget = MOST_DECIMAL_WORK if is_nested or solution.is_blurred else LITTLE_DECIMAL_WORK
+    if free[0].size and decimal_work(problem) <= budget:
         return solve_in_many_digits(problem, units, origin, free, solution)
     if is_nested:
         raise ValueError("the rows have outliers of several sizes, in too large a problem to resolve; remove them")

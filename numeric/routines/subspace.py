@@ -96,7 +96,7 @@ def split_basis(term: Term, units: Array, basis: Words, costs: Array, rounding: 
     if rank in (0, len(order)):
         unseen = picked(basis, order[rank:])
         misfit = 0.0
-        if not rank and (term.is_rootless or term.is_finer_than_float):
+        if not rank:
             misfit = np.sqrt(np.abs(term.descent([units * word * scales for word in basis], MOST_BITS)[1]).max())
         return Split(picked(basis, order[:rank]), unseen, is_exact_dependence(term, misfit), misfit)
     basis = [word * scales for word in basis]

@@ -203,3 +203,13 @@ def test_an_intercept_on_wide_data_where_most_rows_are_huge(rng, exact):
 def test_a_constraint_that_sets_zero_to_one_is_refused():
     with pytest.raises(ValueError, match="contradict"):
         least_squares([Block(np.eye(2), np.ones(2))], constraints=[Block(np.zeros((1, 2)), np.ones(1))])
+
+
+def test_a_heavy_row_that_barely_sees_a_direction_still_pulls(rng):
+    X, y, weights = rng.standard_normal((30_000, 2)), rng.standard_normal(30_000), np.full(30_000, 1e-12)
+    X[:, 1] = X[:, 0] + 1e-9 * X[:, 1]
+    X[:2], weights[:2] = [[1, 1], [1, 1 + 2.0**-50]], [1e12, 1]
+    columns, weighted_rows = rational.exact(X), zip(X.tolist(), weights.tolist(), strict=True)
+    pulled = rational.exact([[rational.number(x) * rational.number(c) for x in row] for row, c in weighted_rows])
+    truth = (pulled.transpose() * columns).solve(pulled.transpose() * rational.exact(y))
+    assert_allclose(weighted.solve(X, y, weights), rational.rounded(truth)[:, 0], rtol=1e-13)
