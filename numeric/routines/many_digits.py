@@ -78,7 +78,7 @@ def eliminate(system: Any, size: int) -> list[int]:
 
 
 def solve_in_many_digits(problem: Problem, units: Array, origin: Words, free: Words, rough: Solution) -> Solution:
-    """What the staircase found within origin + span(free), with all its digits. The staircase has decided the rank."""
+    """The rough solution within origin + span(free), with all its digits. It has decided the rank."""
     (width, sides), size = problem.shape, free[0].shape[1]
     with localcontext(Context(DIGITS)):
         gram = decimal_sum([t.gather(partial(bordered_gram, sides=sides), decimal_sum) for t in problem.terms])

@@ -10,15 +10,16 @@ from numeric.routines.banded import banded_cholesky, bandwidth
 from numeric.routines.cholesky import dense_cholesky
 from numeric.routines.guards import as_matrix
 from numeric.routines.large_sparse import solve_large_sparse
+from numeric.routines.many_digits import decimal_work, solve_in_many_digits
 from numeric.routines.problem import Factor, Problem, Solution, TooLargeError, whole_views
 from numeric.routines.refine import TINY, Goal, refine
 from numeric.routines.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
 from numeric.routines.sparse_cholesky import sparse_cholesky
 from numeric.routines.sparse_term import IdentityTerm, SparseTerm
-from numeric.routines.staircase import solve_by_staircase
+from numeric.routines.staircase import LITTLE_DECIMAL_WORK, solve_by_staircase
 from numeric.routines.subspace import stacked_qr
 from numeric.routines.terms import FEW_UNKNOWNS, Moments, Term
-from numeric.routines.words import power_above
+from numeric.routines.words import MOST_BITS, power_above
 
 MOST_DENSE_UNKNOWNS = 5000  # Up to here a dense triangle is a last resort.
 
@@ -120,7 +121,13 @@ def solve_by_factor(problem: Problem, factor: Factor, moments: Moments) -> Solut
     residual = np.sqrt(np.abs(moments.value - column_dots(moments.pull, start)))
     goal = Goal(problem.terms, factor, problem.wants_minimum)
     point, minimum = refine(problem.terms, problem.tilt, goal, start, residual)
-    return Solution(point, minimum, whole_views(problem, point))
+    solution = Solution(point, minimum, whole_views(problem, point))
+    # No step shows the rounding of FᵀWr in the last word, which reaches the point through the squared condition number.
+    in_doubt = (2.0**-MOST_BITS * factor.inverse_norm * residual > 2.0**8 * goal.largest).any()
+    if in_doubt and decimal_work(problem) <= LITTLE_DECIMAL_WORK and not any(t.transposed for t in problem.terms):
+        whole = [np.zeros(problem.shape)], [np.eye(problem.shape[0])]
+        return solve_in_many_digits(problem, factor.units, *whole, solution)
+    return solution
 
 
 def minimise(problem: Problem) -> tuple[Solution, Rescaled]:

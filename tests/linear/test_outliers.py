@@ -213,3 +213,11 @@ def test_a_heavy_row_that_barely_sees_a_direction_still_pulls(rng):
     pulled = rational.exact([[rational.number(x) * rational.number(c) for x in row] for row, c in weighted_rows])
     truth = (pulled.transpose() * columns).solve(pulled.transpose() * rational.exact(y))
     assert_allclose(weighted.solve(X, y, weights), rational.rounded(truth)[:, 0], rtol=1e-13)
+
+
+def test_a_huge_residual_does_not_drown_a_nearly_singular_fit(exact):
+    X = np.array(
+        [[-0.6502561286229325, -0.6502561286274987], [1.6727266245478105e28, 1.6727266245645424e28], [1e29, 1e29]]
+    )
+    y = np.array([1e29, 0.13982592919502693, -0.6517620960308381])
+    assert_allclose(ols.solve(X, y), exact([Block(X, y)], 2).w, rtol=1e-14)
