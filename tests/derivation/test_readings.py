@@ -163,9 +163,10 @@ def test_matrices_that_share_a_given_keep_their_own_sizes():
     [
         (r"\|y - Xw - b\|^2 + \|w\|^2", "w, b", [], "one number"),
         (r"\|r\|^2 + \|w\|^2", "w", ["r = y - Xw"], "vary too"),
+        (r"\frac1M \|Aw - b\|^2 + \frac1N \|w\|^2", "w", [], "Which sizes"),
     ],
 )
-def test_an_objective_that_would_be_degenerate_as_read_is_asked_about(objective, over, subject_to, question):
+def test_an_objective_that_is_unlikely_as_read_is_asked_about(objective, over, subject_to, question):
     with pytest.raises(derive.InputError, match=question):
         Derivation("Doubt").minimize(objective, over, subject_to)
 

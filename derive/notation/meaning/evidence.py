@@ -30,7 +30,7 @@ class Use(Enum):
     AFTER_ARRAY = auto()  # the y of xᵀy, A⁻¹y and (A + B)y
     DOTTED = auto()  # a side of a·b
     WEIGHT = auto()  # just before a norm or a logarithm
-    MULTIPLIER = auto()  # just before a capital
+    MULTIPLIER = auto()  # just before a capital, or above the line in what is summed
     FACTOR = auto()  # anywhere but just before a bracket
     ALONE = auto()  # a whole summand, side or variable
     INDEXED = auto()  # with a sum's index on it
@@ -160,6 +160,8 @@ class Evidence:
                 self._note(Use.PAIRED, before, factor)
 
     def _indexed(self, node: Node) -> None:
+        for part in (part for part in node.args[0].walk() if part.kind in (Kind.ADD, Kind.PRODUCT)):
+            self._note(Use.MULTIPLIER, *(part.args if part.kind is Kind.ADD else part.args[:1]))
         for name in node.args[0].names():
             if node.data in name.labels:
                 parent = name._replace(labels=tuple(label for label in name.labels if label != node.data))

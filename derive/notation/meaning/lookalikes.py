@@ -72,6 +72,8 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
     if node.kind is Kind.NAME and node.data.letter == "I" and node.data.labels[:1] in _NO_ORDERS:
         is_known = reader.survey.is_known(node.data.text)
         return "" if is_known else f"Is {node.text} a symbol of its own? Declare it, or define it with :=."
+    if node.kind is Kind.FUNCTION and node.data == "N" and symbol_name(node.args[-1]) == "sigma":
+        return f"Is σ a standard deviation in {node.text}? The last argument is a variance; write σ², or rename it."
     if node.kind is Kind.FUNCTION and node.data == "diag" and (entry := unbracketed(node.args[0])).kind is Kind.NAME:
         is_entry = entry.data.labels[-1:] in (("i",), ("j",)) and entry.data.letter != "x"
         return f"Does {node.text} run over the index? For that, write diag of the whole vector." * is_entry

@@ -1,5 +1,7 @@
 """Two things side by side are not always a product: f(x), dX, Δw and A*A are refused, not misread."""
 
+from itertools import pairwise
+
 from derive.notation.meaning.evidence import Use
 from derive.notation.meaning.reader import Reader, is_matrix
 from derive.notation.meaning.survey import FILLED
@@ -10,6 +12,7 @@ from derive.terms import ONE, InputError, Span, UndefinedFunction
 from derive.terms.binding import free_symbols
 
 _FUNCTION_LETTERS = {*"fghopqFJLOP", "ell", "phi", "psi", "sigma", "kappa"}
+_SOMETIMES_FUNCTIONS = {*"kruvDGKRSUV", "Gamma", "gamma", "delta", "Phi", "rho"}
 
 
 def _is_bracket(node: Node) -> bool:
@@ -47,7 +50,10 @@ def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
         )
         reader.gap(question, place, spoils_proofs=True)
     elif head.kind is Kind.NAME and _is_bracket(factor) and _is_often_a_function(reader, head.data, factor):
-        reader.gap(f"Is {head.text} a function? Define it with its argument, or write \\cdot for a product.", place)
+        question = f"Is {head.text} a function? Define it with its argument, or write \\cdot for a product."
+        reader.gap(
+            question, place, spoils_proofs=head.data.letter in ("u", "rho") or len(_arguments(reader, head.data)) > 1
+        )
 
 
 def undefined(name: Name, place: Span | None, other_move: str = "") -> UndefinedFunction:
@@ -138,10 +144,15 @@ def _may_be_call(reader: Reader, head: Node, factor: Node) -> bool:
 def _is_often_a_function(reader: Reader, name: Name, bracket: Node) -> bool:
     """Γ(n + 1) and δ(x − y), which never stand without a bracket, and r(x + d) given r = b − Ax."""
     survey = reader.survey
-    if name.letter in ("Gamma", "gamma", "delta", "Phi"):
-        return _is_open(reader, name.text) and Use.FACTOR not in survey.uses[name.text]
+    if name.letter in _SOMETIMES_FUNCTIONS and _is_open(reader, name.text) and Use.FACTOR not in survey.uses[name.text]:
+        return True
     values = (clause.args[1] for clause in survey.given if survey.name_of(clause.args[0]) == name.text)
     return name.letter in ("r", "e", "u", "v", "y", "z") and any({*bracket.names()} & {*v.names()} for v in values)
+
+
+def _arguments(reader: Reader, name: Name) -> set[str]:
+    pairs = (pair for node in reader.survey.nodes if node.kind is Kind.PRODUCT for pair in pairwise(node.args))
+    return {repr(unscripted(right)) for left, right in pairs if left.kind is Kind.NAME and left.data == name}
 
 
 def _doubt(reader: Reader, head: Node, factor: Node) -> str:

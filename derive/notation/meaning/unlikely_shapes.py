@@ -35,6 +35,10 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
                 f"{subject.text} fits only as a square matrix; is a transpose missing? If not, declare its shape."
             )
             reader.gap(question, subject.span, symbol.data, spoils_proofs=True)
+    divisors = [each for each in "nNmM" if Use.SCALAR in survey.uses[each] and each not in survey.shapes]
+    if len(divisors) > 1 and (guessed := reader.numbers.intersection(divisors) - survey.sizes):
+        question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
+        reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
     find_intercepts(reader, unknowns)
 
 
