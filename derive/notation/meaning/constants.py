@@ -74,6 +74,7 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
                 reader.note(f"{node.text} is the identity")
                 return build.identity(reader.size(("rows", node)))
             reader.notes.setdefault(Note(f"{node.text} is a matrix of ones", "matrix of ones"))
+            reader.gap(f"Is {node.text} the identity? Write I for that, or 1_{{n \\times n}} for ones.", node.span)
         shape = Shape(reader.size(("rows", node)), reader.size(("columns", node)) if has_columns else ONE)
     if shape.is_scalar:
         return build.number(int(not is_zero))

@@ -178,7 +178,7 @@ class Evidence:
             elif right.kind is Kind.PROPERTY:
                 for each in right.data:
                     self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)
-                    self._note(Use.MATRIX, *[left] * (each not in (*_PROPERTY_USES, "invertible")))
+                    self._note(Use.MATRIX, *[left] * (each not in _PROPERTY_USES))
 
 
 def is_matmul(left: Node, right: Node) -> bool:

@@ -7,7 +7,7 @@ from derive.notation.meaning.reader import Reader, is_column, is_matrix
 from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
-from derive.notation.syntax import Kind
+from derive.notation.syntax import Kind, Node, symbol_name
 from derive.terms import Op, Term
 from derive.terms.binding import free_symbols
 
@@ -29,7 +29,8 @@ def find_gaps(reader: Reader) -> None:
     for stem, family in reader.families.items():
         if question := _of_a_family(reader, Name.of(stem), family):
             reader.gap(question, None, family.parent, spoils_proofs=is_random)
-        transposed = (Use.TRANSPOSED in reader.survey.uses.get(f"{stem}_{i}", ()) for i in reader.survey.indices)
+        signs = {Use.TRANSPOSED, Use.LONG} if stem == "x" else {Use.TRANSPOSED}  # ‖yᵢ − ŷᵢ‖ is written of numbers too
+        transposed = (signs & reader.survey.uses[f"{stem}_{i}"] for i in reader.survey.indices)
         if family.part == "entries" and not _is_there(reader, family.parent) and any(transposed):
             member = show_name(f"{stem}_i")
             question = f"{member} is written as a vector, and fits only as a number; is a transpose missing?"
@@ -48,9 +49,16 @@ def _find_joint_laws(reader: Reader) -> None:
     for law in laws if len(laws) > 1 else ():
         drawn, spread = law.args[0].names(), [name for each in law.args[1].args[-1:] for name in each.names()]
         is_block = any(re.fullmatch(r"(.),?\1", label) for name in spread for label in name.labels)
-        if drawn and (is_block or {"hat", "bar"} & {*drawn[0].marks}):
+        is_part = any(_is_part_of_the_data(law, other) for other in laws)
+        if drawn and (is_block or is_part or {"hat", "bar"} & {*drawn[0].marks}):
             question = f"Is {law.args[0].text} independent of the rest? Give the joint distribution, or define it."
             reader.gap(question, law.span, drawn[0].text, spoils_proofs=True)
+
+
+def _is_part_of_the_data(law: Node, data: Node) -> bool:
+    """The noise ε or the signal f, beside a law of y that does not mention it."""
+    name = symbol_name(law.args[0])
+    return name in ("epsilon", "f") and symbol_name(data.args[0]) == "y" and Name(name) not in data.names()
 
 
 def _is_there(reader: Reader, key: str) -> bool:

@@ -10,6 +10,7 @@ from derive.notation.syntax import Kind, Node, symbol_name, unscripted
 _RUN_WITH_SCRIPT = re.compile(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.T)")
 _WIDE_SPACE = re.compile(r"\\(?:q?quad|[; ])|~")
 _WITH_A_BASE = re.compile(r"\\?(?:log|exp)(?:2|10|1p)\(|log(?:2|10) +(?!pi)[A-Za-z]")
+_MIXED_NUMBER = re.compile(r"[0-9]+(?: [0-9]+/[0-9]+| ?\\frac[{}0-9]+)")
 _NEEDS_BRACKETS = (Kind.POWER, Kind.SUBSCRIPT, Kind.FUNCTION, Kind.DERIVATIVE, Kind.AT, Kind.SUM, Kind.PROD)
 
 
@@ -26,6 +27,10 @@ def find_gaps(reader: Reader) -> None:
         if node.kind is Kind.FUNCTION and _WITH_A_BASE.match(node.text):
             question = f"Is the number in {node.text} a base? Write log(x)/log(2) for that, or else add brackets."
             reader.gap(question, node.span, spoils_proofs=True)
+        if node.kind is Kind.FUNCTION and node.text.lstrip("\\").startswith("log") and _suggests_a_base(survey, node):
+            reader.gap("Is log to base 2 or 10? It is read as ln; divide by log(2) or log(10).", node.span)
+        if node.kind is Kind.PRODUCT and _MIXED_NUMBER.fullmatch(node.text):
+            reader.gap(f"Is {node.text} a mixed number? Write it as a sum, or else with \\cdot.", node.span)
         if script := _flattened_script(survey, node):
             reader.gap(
                 f"Has {script.text} lost its ^ or _? If not, put a space before it.", script.span, spoils_proofs=True
@@ -45,6 +50,8 @@ def _find_names(reader: Reader) -> None:
     for run in _RUN_WITH_SCRIPT.findall(text):
         if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
             reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
+    for letter in (each for each in re.findall("[A-Z)]([tT]) ?[A-Z]", text) if _is_only_trailing(survey, each)):
+        reader.gap(f"Is {letter} a transpose? Write ^T for that, or declare it.", None, letter)
     for node in (node for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Z]1", node.text)):
         if _may_be_times_ones(survey, letter := node.text[0]):
             reader.gap(f"Is {letter}1 a product? Write {letter} 1 for that, or {letter}_1.", None, f"{letter}_1")
@@ -55,6 +62,11 @@ def _may_be_times_ones(survey: Survey, letter: str) -> bool:
         return False
     has_ones = any(node.kind is Kind.TRANSPOSE and node.args[0].is_number(1) for node in survey.nodes)
     return has_ones or letter in survey.mentioned
+
+
+def _suggests_a_base(survey: Survey, logarithm: Node) -> bool:
+    """Decibels and pH have a 10 in the logarithm, and bits are counted in plain numbers."""
+    return not survey.mentioned or any(node.is_number(10) for node in logarithm.walk())
 
 
 def _between(left: Node, right: Node) -> str:
@@ -83,7 +95,7 @@ def _flattened_script(survey: Survey, node: Node) -> Node | None:
         if left.span and right.span and not _between(left, right):
             is_norm = unscripted(left).kind is Kind.NORM and unscripted(right).kind is Kind.NUMBER
             is_inverse = left.text.endswith(")") and re.match("[-−]1[A-Z(]", right.text)
-            is_transpose = left.kind is Kind.GROUP and right.text == "T" and _is_only_trailing(survey)
+            is_transpose = left.kind is Kind.GROUP and right.text == "T" and _is_only_trailing(survey, "T")
             is_label = left.kind is Kind.NAME and left.text[0] == "\\" and re.match("[02-9]", right.text)
             if is_inverse if node.kind is Kind.ADD else is_norm or is_transpose or is_label:
                 return right
@@ -100,10 +112,10 @@ def _index_in_brackets(node: Node) -> Node | None:
     return None
 
 
-def _is_only_trailing(survey: Survey) -> bool:
-    letters = [node for node in survey.nodes if node.kind is Kind.NAME and node.text == "T"]
+def _is_only_trailing(survey: Survey, letter: str) -> bool:
+    letters = [node for node in survey.nodes if node.kind is Kind.NAME and node.text == letter]
     trailing = {each for node in survey.nodes if node.kind is Kind.PRODUCT for each in node.args[1:]}
-    return not survey.is_known("T") and "T" not in survey.sizes and trailing.issuperset(letters)
+    return not survey.is_known(letter) and letter not in survey.sizes and trailing.issuperset(letters)
 
 
 def _is_unbraced(node: Node) -> bool:

@@ -132,7 +132,7 @@ FUNCTIONS = _table(
 TYPED_WORDS = _table({"∑": "sum", "∏": "prod", "∇": "grad nabla", "∂": "partial", "∈": "in", "∞": "inf infty"})
 OUT_OF_REACH = _words(
     "sin cos tan sinh cosh tanh arctan vec vech kron otimes oplus int iint lim sup inf Pr softmax sigmoid eig adj span"
-    " ker dim pm mp perp binom log2 log10"
+    " ker dim pm mp perp binom lg log2 log10"
 )
 WORDS = _words("RSS MSE SSE SSR SST TSS ESS NLL RMSE Loss Cost")
 LABEL_WORDS = _words("OLS GLS WLS MLE MAP ML LS ij ji ii jj ls")

@@ -25,7 +25,7 @@ def split(run: str, known: Collection[str], *, upright: bool) -> list[str]:
         return [run]
     if all(letter in known for letter in run) and not (run in GREEK and len(run) > 2):
         return list(run)
-    if run in GREEK or upright:
+    if run in GREEK or run == "Id" or upright:
         return [run]
     if run[0].isupper() and run[1:] in GREEK and run[1:] not in ("xi", "nu", "pi"):
         return [run[0], run[1:]]
