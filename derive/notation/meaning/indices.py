@@ -157,7 +157,8 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
     if stem.is_capital:
         return lines
     has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
-    looks_long = Use.TRANSPOSED in _uses(reader, name, stem)
+    is_target = stem.letter in (*"bdertyz",)  # ‖yᵢ − xᵢᵀw‖ is written of numbers too
+    looks_long = bool(_uses(reader, name, stem) & ({Use.TRANSPOSED} if is_target else {Use.TRANSPOSED, Use.LONG}))
     is_sample = stem.letter in ("x", "phi") and (has_capital or not (has_small or stem.labels))
     if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
         return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]

@@ -28,6 +28,13 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
         if Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}:
             question = f"{show_name(key)} stands as a vector, and fits only as a number. If it is one, declare it."
             reader.gap(question, None, key, spoils_proofs=True)
+    for key in survey.bases & inferred.keys():  # UᵀU = I is said of tall matrices too
+        is_alone = survey.in_formulas <= {key, "I"} and not survey.uses[key] & {Use.SQUARE, Use.SQUARED}
+        if is_alone and inferred[key].shape.is_square and sum(len(each.data) for each in survey.given) == 1:
+            reader.gap(f"Is {show_name(key)} square? Declare its shape.", None, key, spoils_proofs=True)
+    if any(node.is_number(3) for node in survey.nodes):  # a tensor of mechanics is 3×3 without a word
+        for key in (key for key in inferred if key.islower() and Use.MATRIX in survey.uses[key]):
+            reader.gap(f"Is {show_name(key)} 3×3? Declare its shape.", None, key)
     for subject, _, words in (link for clause in survey.given for link in links(clause)):
         symbol = inferred.get(symbol_name(subject) or "") if words.kind is Kind.PROPERTY else None
         if symbol and symbol.shape.is_square and _OF_RECTANGLES & {*words.data}:
