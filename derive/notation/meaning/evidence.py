@@ -53,6 +53,7 @@ class Evidence:
         self.key, self.sizes = key, sizes
         self.uses: dict[str, set[Use]] = defaultdict(set)
         self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
+        self._has_transposes = any(node.kind is Kind.TRANSPOSE for node in nodes)  # then an arrow may only mean bold
         self._heads: set[Node] = set()  # the names that stand just before a bracket
         for node in nodes:
             self._evidence(node)
@@ -72,7 +73,8 @@ class Evidence:
         match node.kind:
             case Kind.NAME if node.data.font == "bold":
                 self._note(Use.TRANSPOSED, node)
-                self._note(Use.ARROW, *[node] * bool(re.search(r"\\vec|\\overrightarrow|\u20d7", node.text)))
+                if not self._has_transposes and re.search(r"\\vec|\\overrightarrow|\u20d7", node.text):
+                    self._note(Use.ARROW, node)
             case Kind.TRANSPOSE | Kind.NORM if node.data != "t":
                 self._note(Use.TRANSPOSED, node.args[0])
                 self._note(Use.LONG, *(parts if len(parts := _summands(node.args[0])) > 1 else ()))

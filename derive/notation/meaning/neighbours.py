@@ -12,7 +12,7 @@ from derive.terms import ONE, InputError, Span, UndefinedFunction
 from derive.terms.binding import free_symbols
 
 _FUNCTION_LETTERS = {*"fghopqFJLOP", "ell", "phi", "psi", "sigma", "kappa"}
-_SOMETIMES_FUNCTIONS = {*"kruvDGKRSUV", "Gamma", "gamma", "delta", "Phi", "rho"}
+_SOMETIMES_FUNCTIONS = {*"kruvDRV", "Gamma", "gamma", "delta", "Phi", "rho"}
 
 
 def _is_bracket(node: Node) -> bool:

@@ -194,7 +194,7 @@ def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
     """A capital is a matrix. Some may be scalars where they stand as such, but never A or B: e^A is no number."""
     letter = name.letter
     kinds: _Options = [(_MATRIX, 0)]
-    if Use.ARROW in uses:
+    if Use.ARROW in uses and Use.SQUARE not in uses:
         return [(_VECTOR, 0), (_MATRIX, 2)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
