@@ -12,7 +12,8 @@ def find_gaps(reader: Reader) -> None:
     """Read as arbitrary, such a symbol makes any claim false. That answers a question which nobody asked."""
     for left, _, right in (link for clause in reader.survey.claims for link in links(clause)):
         for side, other in ((left, right), (right, left)):
-            for name in (each for each in _plain_names(side) if each not in other.names()):
+            opposite = set(other.names())
+            for name in (each for each in dict.fromkeys(_plain_names(side)) if each not in opposite):
                 if _is_new(reader, name) and _may_be_customary(reader, name, side, other, is_result=side is right):
                     reader.ask_what(name.text, side.span)
                 elif (family := reader.families.get(name.letter)) and _is_a_spectrum(reader, name, other):
