@@ -5,16 +5,16 @@ from typing import Any
 
 # Loaded on first use, so that a command which needs neither SymPy nor NumPy starts quickly.
 _HOMES = {
-    "Derivation": "derive.proof.derivation",
+    "Derivation": "derive.derivation.derivation",
     "InputError": "derive.terms",
-    "Optimisation": "derive.proof.optimisation",
-    "StepError": "derive.proof.step",
+    "Optimisation": "derive.optimise.optimisation",
+    "StepError": "derive.derivation.step",
     "assert_solves": "derive.testing",
     "audit_solver": "derive.testing",
     "generate": "derive.codegen",
-    "maximize": "derive.proof.optimize",
-    "minimize": "derive.proof.optimize",
-    "prove": "derive.proof.prove",
+    "maximize": "derive.optimise.one_call",
+    "minimize": "derive.optimise.one_call",
+    "prove": "derive.prover.prove",
 }
 # What SymPy lacks, or gets wrong, for use in scripts.
 _SYMBOLIC = (

@@ -14,12 +14,12 @@ from scipy.sparse import issparse
 
 from derive.audit.case import Array, Case
 from derive.audit.forms import FORMS
-from derive.proof.functions import Parameter
+from derive.derivation.exports import Parameter
 from derive.terms import InputError
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallResult:
     returned: Any
     error: BaseException | None
     changed: list[str]  # the arguments that it wrote to
@@ -67,7 +67,7 @@ class Subject:
         arguments = (f"{name}={name}" if self.by_name else name for name, _ in self.parameters)
         return [*lines, f"{self.name}({', '.join(arguments)})"]
 
-    def __call__(self, case: Case) -> Outcome:
+    def __call__(self, case: Case) -> CallResult:
         given = {name: case.argument(symbol) for name, symbol in self.parameters}
         returned, error = None, None
         with silenced() as output, warnings.catch_warnings(record=True, action="always") as caught:
@@ -79,7 +79,7 @@ class Subject:
                 error = raised
         changed = [name for name, symbol in self.parameters if not _is_same(given[name], case.argument(symbol))]
         returned = FORMS[case.kind].answer(returned) if case.reshaped else returned
-        return Outcome(returned, error, changed, bool(output.tell()), bool(caught))
+        return CallResult(returned, error, changed, bool(output.tell()), bool(caught))
 
 
 def _is_same(first: Any, second: Any) -> bool:

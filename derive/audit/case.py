@@ -11,12 +11,12 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from numpy.typing import NDArray
 
+from derive.arithmetic.limits import PRECISION, Budget, Declined, NoValue
 from derive.audit.forms import FORMS
-from derive.exact.judge import is_true
-from derive.exact.limits import PRECISION, Budget, Declined, NoValue
-from derive.exact.model import Model
-from derive.exact.point import Point
-from derive.exact.structure import plain
+from derive.exact.evaluating.judge import is_true
+from derive.exact.evaluating.model import Model
+from derive.exact.evaluating.point import Point
+from derive.exact.evaluating.structure import plain
 from derive.terms import ONE, Op, Statement, Term
 from numeric.reference.rational import number
 

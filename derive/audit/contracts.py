@@ -10,17 +10,17 @@ from math import prod
 import numpy as np
 from numpy.random import Generator
 
+from derive.arithmetic.limits import Declined, NoValue
 from derive.audit.case import Data, Sizes, array_shape
-from derive.audit.effort import work
+from derive.audit.exact_answer import ExactAnswer, gauge, size_of
 from derive.audit.kinds import LARGE
 from derive.audit.objective import Objective
 from derive.audit.probing import MOST_READ, Probed, probing_work
-from derive.audit.truth import Truth, gauge, size_of
-from derive.exact.limits import Declined, NoValue
-from derive.exact.structure import factors, free, plain, symbols_in, uses
-from derive.proof.derivation import Derivation
-from derive.proof.functions import Export, Parameter
-from derive.proof.optimisation import Optimisation
+from derive.audit.thoroughness import work
+from derive.derivation.derivation import Derivation
+from derive.derivation.exports import Export, Parameter
+from derive.exact.evaluating.structure import factors, free, plain, symbols_in, uses
+from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.existence import conditions
@@ -55,15 +55,15 @@ class Contract:
         symbols = {symbol for side in fact.sides for symbol in free(side) if symbol.op is Op.SYMBOL}
         return not is_random and symbols <= set(self.symbols)
 
-    def truth(self, data: Data) -> Truth:
+    def truth(self, data: Data) -> ExactAnswer:
         """Raises NoSolution or NoValue where there is no answer."""
         raise NotImplementedError
 
-    def large_truth(self, data: Data) -> Truth:
+    def large_truth(self, data: Data) -> ExactAnswer:
         """For well-conditioned data of great size."""
         return self.truth(data)
 
-    def truth_at(self, data: Data, kind: str = "") -> Truth | None:
+    def truth_at(self, data: Data, kind: str = "") -> ExactAnswer | None:
         try:
             return self.large_truth(data) if kind in LARGE else self.truth(data)
         except (NoSolution, NoValue, OverflowError):
@@ -78,7 +78,7 @@ class Contract:
         return self
 
 
-class Optimum(Contract):
+class OptimumContract(Contract):
     objective: Objective
 
     def __init__(
@@ -96,17 +96,17 @@ class Optimum(Contract):
             probing_work(self.objective, sizes) if count > MOST_READ else self.objective.work(sizes, (count + 2) ** 2)
         )
 
-    def large_truth(self, data: Data) -> Truth:
+    def large_truth(self, data: Data) -> ExactAnswer:
         if self.objective.count(data.sizes) <= MOST_READ:
             return self.truth(data)
         shapes = [array_shape(unknown, data.sizes) for unknown in self.results]
         return Probed.of(self.objective, shapes, lambda answer: [(data, answer)])
 
-    def truth(self, data: Data) -> Truth:
+    def truth(self, data: Data) -> ExactAnswer:
         objective, shapes = self.objective, [array_shape(unknown, data.sizes) for unknown in self.results]
         if not objective.linear:
             best = objective.best_scale(data, [])
-            return Truth([best], shapes, np.array([[1 / (float(best) or 1)]]), 1.0, 1.0, is_attained=best != 0)
+            return ExactAnswer([best], shapes, np.array([[1 / (float(best) or 1)]]), 1.0, 1.0, is_attained=best != 0)
         model = objective.quadratic(data)
         entries = model.minimiser.entries()
         size = size_of(entries) or size_of(model.g.entries()) / (model.curvature or 1) or 1.0
@@ -121,18 +121,20 @@ class Optimum(Contract):
             places, is_attained = [j + (j >= place) for j in places], best != 0
             gauges = [gauge(len(entries), places, size), gauge(len(entries), [place], float(unit))]
         conditioning = model.condition, model.sensitivity(size)
-        truth = Truth(entries, shapes, np.array(gauges), *conditioning, model.is_unique, is_attained, model, places)
+        truth = ExactAnswer(
+            entries, shapes, np.array(gauges), *conditioning, model.is_unique, is_attained, model, places
+        )
         if model.is_unique:
             return truth
         return replace(truth, open_gauges=list(range(len(gauges))), choices=[(model, places)], scale_bound=bound)
 
 
-class Formula(Contract):
+class FormulaContract(Contract):
     def __init__(self, derivation: Derivation, export: Export) -> None:
         self.results = [plain(export.formula)]
         super().__init__(export.name, export.parameters, self.results, [*derivation.facts, *export.step.given])
 
-    def truth(self, data: Data) -> Truth:
+    def truth(self, data: Data) -> ExactAnswer:
         (formula,) = self.results
         inverses = (node for node in formula.walk() if node.op in (Op.INVERSE, Op.PINV))
         inverted = [node for node in inverses if not symbols_in([node], Op.UNIT)]
@@ -144,9 +146,9 @@ class Formula(Contract):
         if len(inverted) == 1 and _matrices(formula) == inverted and _is_gram(inverted[0].args[0]):
             condition **= 0.5
         gauges = np.full((1, len(entries)), 1 / (size or 1))
-        return Truth(entries, [array_shape(formula, data.sizes)], gauges, max(condition, 1), max(condition, 1))
+        return ExactAnswer(entries, [array_shape(formula, data.sizes)], gauges, max(condition, 1), max(condition, 1))
 
-    def large_truth(self, data: Data) -> Truth:
+    def large_truth(self, data: Data) -> ExactAnswer:
         return self.truth(data.in_balls() if uses(self.terms, Op.INVERSE, Op.PINV, Op.DENSITY) else data)
 
     def with_rounding(self, rng: Generator, is_naive: bool) -> Contract:

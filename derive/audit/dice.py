@@ -58,7 +58,7 @@ def rolls(make: Callable[[int, Dice], Made], numbers: Iterable[int]) -> list[Mad
     return made
 
 
-class _Failed(Exception):
+class _CaseFailed(Exception):
     """Tells Hypothesis that the choices are worth keeping."""
 
 
@@ -82,13 +82,13 @@ def least(make: Callable[[Dice], Made], failure: Callable[[Made], Found | None])
         nonlocal found
         if (latest := failure(made)) is not None:
             found = latest
-            raise _Failed
+            raise _CaseFailed
 
     test = _as_test(_strategy(counted), check)
-    with suppress(_Failed):
+    with suppress(_CaseFailed):
         test.hypothesis.fuzz_one_input(b"\xff" * MOST_BYTES)
     with suppress(
-        _Failed, _Enough, Flaky, SkipTest, Unsatisfiable
+        _CaseFailed, _Enough, Flaky, SkipTest, Unsatisfiable
     ):  # The last two: --hypothesis-seed hides the database.
         test()  # It finds the failure in its database.
     return found

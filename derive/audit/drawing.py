@@ -7,13 +7,13 @@ import numpy as np
 
 from derive.audit.case import Case, Sizes, array_shape
 from derive.audit.dice import Dice, rolls
-from derive.audit.effort import Effort
 from derive.audit.forms import DIAGONAL, FORMS
 from derive.audit.kinds import BADLY_SCALED, DESIGNS, INTEGERS, TALL, TIES, WIDE, Table, decimals, eighths, whole
-from derive.audit.layout import Layout
 from derive.audit.recipes import Recipe, recipes
+from derive.audit.roles import Roles
+from derive.audit.thoroughness import Thoroughness
 from derive.exact import witness
-from derive.exact.structure import symbols_in, uses
+from derive.exact.evaluating.structure import symbols_in, uses
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import resize
 
@@ -26,7 +26,7 @@ ATTEMPTS, TAME = 8, 4  # From that attempt on, data are tamer.
 
 
 class Drawer:
-    def __init__(self, layout: Layout, effort: Effort) -> None:
+    def __init__(self, layout: Roles, effort: Thoroughness) -> None:
         self.layout, self.contract, self.recipes = layout, layout.contract, recipes(layout, effort)
 
     def cases(self, kind: str | None = None) -> list[Case]:

@@ -9,20 +9,20 @@ from typing import Any
 
 from derive.audit.calling import Subject
 from derive.audit.case import Case
-from derive.audit.contracts import Contract, Formula, Optimum
+from derive.audit.contracts import Contract, FormulaContract, OptimumContract
 from derive.audit.drawing import Drawer
-from derive.audit.effort import QUICK, THOROUGH, Effort
+from derive.audit.exact_answer import ExactAnswer
 from derive.audit.findings import Diagnosis
 from derive.audit.judging import FULL, HOPELESS, STABLE, Fault, Judge, Standard, Trial
 from derive.audit.kinds import BROAD, LARGE, WIDE
-from derive.audit.layout import Layout
 from derive.audit.paths import PATHS
 from derive.audit.properties import Properties
 from derive.audit.quadratic import NotQuadratic
 from derive.audit.report import Check, Digits, Finding, Report, digits_of
-from derive.audit.truth import Truth
-from derive.proof.derivation import Derivation
-from derive.proof.functions import Export
+from derive.audit.roles import Roles
+from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
+from derive.derivation.derivation import Derivation
+from derive.derivation.exports import Export
 from derive.terms import InputError, LimitError
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"
@@ -94,21 +94,21 @@ def roles(derivation: Derivation) -> list[str]:
 def contract_for(derivation: Derivation, role: str) -> Contract:
     for problem in derivation.problems:
         if problem.function == role:
-            return Optimum(derivation, problem, role, problem.parameters)
+            return OptimumContract(derivation, problem, role, problem.parameters)
     for export in derivation.exports:
         if export.name == role:
-            return Formula(derivation, export)
+            return FormulaContract(derivation, export)
     for routine in derivation.routines:
         symbols = {symbol for _, symbol in routine.parameters}
         fits = [p for p in derivation.problems if {symbol for _, symbol in p.parameters} == symbols]
         if routine.name == role and routine.routine in PATHS and derivation.problem:
             return PATHS[routine.routine](derivation, derivation.problem, routine)
         if routine.name == role and fits:
-            return Optimum(derivation, fits[0], role, routine.parameters)
+            return OptimumContract(derivation, fits[0], role, routine.parameters)
         if routine.name == role:
             raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
     if role == "solve" and derivation.problem:
-        return Optimum(derivation, derivation.problem, role, derivation.parameters)
+        return OptimumContract(derivation, derivation.problem, role, derivation.parameters)
     has = f"it has {', '.join(roles(derivation))}" if roles(derivation) else "it has no solver"
     raise InputError(f"{derivation.title} has no function called {role} to compare with; {has}")
 
@@ -116,7 +116,7 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
 class Bench:
     """The cases for one function of a derivation, with their exact answers."""
 
-    def __init__(self, derivation: Derivation, role: str, effort: Effort) -> None:
+    def __init__(self, derivation: Derivation, role: str, effort: Thoroughness) -> None:
         self.derivation, self.role, self.effort = derivation, role, effort
 
     @cached_property
@@ -127,10 +127,10 @@ class Bench:
         }
         if any(entries > (60 if term in contract.results else MOST_ENTRIES) for term, entries in fixed.items()):
             raise LimitError("its fixed sizes are too large to solve exactly; write them as letters, such as n and p")
-        return Drawer(Layout(contract), self.effort)
+        return Drawer(Roles(contract), self.effort)
 
     @cached_property
-    def solved(self) -> list[tuple[Case, Truth | None]]:
+    def solved(self) -> list[tuple[Case, ExactAnswer | None]]:
         layout, cases = self.drawer.layout, self.drawer.cases()
         solved = [(case, layout.contract.truth_at(case.data, case.kind)) for case in cases]
         # Probes take the optimum to be unique. On wide data the small cases show whether it is.

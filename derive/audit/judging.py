@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from derive.audit.calling import Outcome, Subject, arrays_in, has_shapes
+from derive.audit.calling import CallResult, Subject, arrays_in, has_shapes
 from derive.audit.case import Array, Case
-from derive.audit.contracts import NUDGE, Formula
+from derive.audit.contracts import NUDGE, FormulaContract
+from derive.audit.exact_answer import EASY, ExactAnswer, flat
 from derive.audit.forms import DIAGONAL
 from derive.audit.kinds import BADLY_SCALED, LARGE, TALL, TIES, WIDE
-from derive.audit.layout import Layout
 from derive.audit.probing import SENSITIVITY
-from derive.audit.truth import EASY, Truth, flat
+from derive.audit.roles import Roles
 from numeric.reference.rational import exact, rounded
 
 STABLE = 200 * 2.0**-52  # the relative change to the data that a backward-stable solver may be charged with
@@ -57,8 +57,8 @@ class Standard(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     case: Case
-    truth: Truth
-    outcome: Outcome
+    truth: ExactAnswer
+    outcome: CallResult
     answer: list[Array] | None = None  # if it is finite and of the right shapes
     error: float = np.inf
     allowed: float = np.inf
@@ -67,11 +67,11 @@ class Trial:
 
 
 class Judge:
-    def __init__(self, subject: Subject, layout: Layout, standard: Standard) -> None:
+    def __init__(self, subject: Subject, layout: Roles, standard: Standard) -> None:
         self.subject, self.layout, self.contract, self.standard = subject, layout, layout.contract, standard
         self.is_exacting = standard.is_generated and self.contract.is_exacting
 
-    def __call__(self, case: Case, truth: Truth | None) -> Trial | None:
+    def __call__(self, case: Case, truth: ExactAnswer | None) -> Trial | None:
         """None if the case has no answer, or says nothing about the function."""
         if truth is None or (self.standard.is_textbook and not self._suits_textbook(case, truth)):
             return None
@@ -93,7 +93,7 @@ class Judge:
             return trial
         return replace(trial, allowed=max(trial.allowed, self._allowed(trial.case, trial.truth, closely=True)[0]))
 
-    def _suits_textbook(self, case: Case, truth: Truth) -> bool:
+    def _suits_textbook(self, case: Case, truth: ExactAnswer) -> bool:
         is_easy = truth.is_unique and truth.is_attained and truth.condition <= 1e3
         return is_easy and case.kind in TEXTBOOK_KINDS and not case.data.broken(self.contract.closed_form_needs)
 
@@ -101,7 +101,7 @@ class Judge:
         with np.errstate(over="raise", under="raise"):
             return isinstance(self.subject(case).error, FloatingPointError | OverflowError)
 
-    def _in_another_form(self, case: Case, truth: Truth) -> Trial | None:
+    def _in_another_form(self, case: Case, truth: ExactAnswer) -> Trial | None:
         """Only an answer of the right shape counts. Anything else says that the function does not take this form."""
         assert case.reshaped is not None
         plain = self._trial(case.plain, truth)
@@ -120,7 +120,7 @@ class Judge:
                 return None
         return Trial(case, truth, outcome, answer, error, np.inf, Fault.FORM if is_off else None)
 
-    def _trial(self, case: Case, truth: Truth) -> Trial:
+    def _trial(self, case: Case, truth: ExactAnswer) -> Trial:
         outcome = self.subject(case)
         if isinstance(outcome.error, SystemExit):
             return Trial(case, truth, outcome, fault=Fault.EXITS)
@@ -138,17 +138,17 @@ class Judge:
                 fault = Fault.NOT_OPTIMAL
         return Trial(case, truth, outcome, answer, error, allowed, fault, is_open=allowed >= HOPELESS)
 
-    def _is_finite(self, truth: Truth, answer: list[Array]) -> bool:
+    def _is_finite(self, truth: ExactAnswer, answer: list[Array]) -> bool:
         is_finite = np.isfinite(flat(answer))
         return bool((is_finite | truth.undefined() if truth.open_gauges and not self.is_exacting else is_finite).all())
 
-    def _must_answer(self, case: Case, truth: Truth) -> bool:
+    def _must_answer(self, case: Case, truth: ExactAnswer) -> bool:
         if truth.is_unique:
             is_owed = (truth.is_attained and not truth.open_gauges) or self.standard.is_generated
             return is_owed and self._allowed(case, truth, closely=True)[0] < HOPELESS
         return self.is_exacting and truth.condition < 1e6
 
-    def _breakdown(self, case: Case, truth: Truth, outcome: Outcome, is_open: bool) -> Fault | None:
+    def _breakdown(self, case: Case, truth: ExactAnswer, outcome: CallResult, is_open: bool) -> Fault | None:
         """An iteration may say that it did not converge, and any solver may refuse a problem with no one answer.
 
         NaN is a refusal only with a warning, as from 0/0 at a singular value of 0. Wide data have no such value.
@@ -163,7 +163,7 @@ class Judge:
         return Fault.RAISES if outcome.error else Fault.NOT_FINITE
 
     def _accuracy(
-        self, case: Case, truth: Truth, outcome: Outcome, answer: list[Array]
+        self, case: Case, truth: ExactAnswer, outcome: CallResult, answer: list[Array]
     ) -> tuple[float, float, Fault | None]:
         """Of all that is settled; where there are many minimisers, that may be nothing."""
         errors, allowed = truth.errors(answer), self._allowed(case, truth, closely=False)
@@ -181,7 +181,7 @@ class Judge:
             is_wrong = truth.model.violation(flat(answer)[truth.places]) > 0.01
         return errors[worst], allowed[worst], Fault.WRONG if is_wrong else Fault.DIGITS
 
-    def _solves_a_near_problem(self, truth: Truth, answer: list[Array]) -> bool:
+    def _solves_a_near_problem(self, truth: ExactAnswer, answer: list[Array]) -> bool:
         """With a 1-norm and nearly dependent columns, a far point can be optimal for all but the same data."""
         model = truth.model
         if self.standard.is_generated or model is None or not any(model.alphas):
@@ -190,7 +190,7 @@ class Judge:
         return is_hard and model.violation(flat(answer)[truth.places]) <= self.standard.precision
 
     def _choice(
-        self, case: Case, truth: Truth, outcome: Outcome, answer: list[Array]
+        self, case: Case, truth: ExactAnswer, outcome: CallResult, answer: list[Array]
     ) -> tuple[float, float, Fault | None]:
         """Where there are many minimisers, any will do; but a generated solver owes the least, and a warning."""
         error, model = float(truth.errors(answer).max()), truth.model
@@ -208,14 +208,14 @@ class Judge:
         is_silent = not outcome.warned and not (model and any(model.alphas))  # Tied columns may still leave one answer.
         return error, allowed, Fault.NO_WARNING if is_silent else None
 
-    def _allowed(self, case: Case, truth: Truth, closely: bool) -> Array:
+    def _allowed(self, case: Case, truth: ExactAnswer, closely: bool) -> Array:
         """For each gauge. `closely` also measures the conditioning, which costs several exact solves."""
         allowed = self._allowed_if_settled(case, truth, closely)
         if not (self.is_exacting and truth.is_unique):
             allowed[truth.open_gauges] = np.inf
         return allowed
 
-    def _allowed_if_settled(self, case: Case, truth: Truth, closely: bool) -> Array:
+    def _allowed_if_settled(self, case: Case, truth: ExactAnswer, closely: bool) -> Array:
         if self.is_exacting:
             # Past this, rounding the data alone could change the rank.
             is_singular = self._magnification(case, truth, entrywise=True) > 1e13 if closely else False
@@ -226,9 +226,11 @@ class Judge:
         # However few digits are asked for, a gross error on easy data is a fault.
         return np.minimum(allowed, GROSS) if truth.is_easy and (measured <= 1e4).all() else allowed
 
-    def _magnification(self, case: Case, truth: Truth, entrywise: bool) -> Array:
+    def _magnification(self, case: Case, truth: ExactAnswer, entrywise: bool) -> Array:
         """How much the exact answer moves, for its size, when the data are nudged at random."""
-        if case.kind in LARGE and not isinstance(self.contract, Formula):  # made well conditioned, and slow to solve
+        if case.kind in LARGE and not isinstance(
+            self.contract, FormulaContract
+        ):  # made well conditioned, and slow to solve
             return np.full(len(truth.gauges), max(SENSITIVITY, 3 * truth.sensitivity))
         rng, largest = np.random.default_rng(0), np.zeros(len(truth.gauges))
         for _ in range(4):
@@ -241,7 +243,7 @@ class Judge:
         return largest
 
 
-def _answer(outcome: Outcome, truth: Truth) -> list[Array] | None:
+def _answer(outcome: CallResult, truth: ExactAnswer) -> list[Array] | None:
     answer = arrays_in(outcome.returned, len(truth.shapes))
     return answer if answer is not None and has_shapes(answer, truth.shapes) else None
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from derive.audit.calling import arrays_in, has_shapes
 from derive.audit.case import Array, Case, Sizes
+from derive.audit.exact_answer import ExactAnswer, flat
 from derive.audit.judging import Trial
 from derive.audit.kinds import LARGE, TALL
-from derive.audit.layout import Layout
-from derive.audit.truth import Truth, flat
+from derive.audit.roles import Roles
 from derive.notation import unicode
 from derive.terms import ONE, Term
 
 Change = Callable[[Array, Sizes], Any]
 
 
-class Edit(NamedTuple):
+class Neighbour(NamedTuple):
     """A change to the data before the exact solve, or to the function's answer, that might make the two agree."""
 
     says: str = ""
@@ -27,11 +27,11 @@ class Edit(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Roles) -> None:
         self.contract, self.design = layout.contract, layout.design
         self.samples, self.features = layout.samples, layout.features
         self.counts = [size for size in dict.fromkeys([self.samples, self.features]) if size.names]
-        self.truths: dict[tuple[str, str, Case], Truth | None] = {}
+        self.truths: dict[tuple[str, str, Case], ExactAnswer | None] = {}
 
     def named(self, trials: Sequence[Trial], against: str) -> str:
         """ "matches ridge with λ·n", or nothing. Simpler edits are tried first."""
@@ -39,14 +39,14 @@ class Neighbours:
         if len(trials) < 3:
             return ""
         trials = sorted(trials, key=lambda trial: trial.case.kind != TALL)[:12]
-        intercepts, inputs, outputs = [Edit(), *self._intercepts()], list(self._inputs()), list(self._outputs())
+        intercepts, inputs, outputs = [Neighbour(), *self._intercepts()], list(self._inputs()), list(self._outputs())
         for intercept, (edit, output) in product(intercepts, _pairs(inputs, outputs)):
             if (intercept.says or edit.says or output.says) and self._matches(trials, intercept, edit, output):
                 matches = f"matches {against} with {edit.says}" if edit.says else ""
                 return ", and ".join(filter(None, [intercept.says, matches, output.says]))
         return ""
 
-    def _matches(self, trials: Sequence[Trial], intercept: Edit, edit: Edit, output: Edit) -> bool:
+    def _matches(self, trials: Sequence[Trial], intercept: Neighbour, edit: Neighbour, output: Neighbour) -> bool:
         """Loosely enough for a solver that stops early, and on enough cases that no coincidence passes."""
         errors = []
         for trial in trials:
@@ -63,7 +63,7 @@ class Neighbours:
                 return False
         return len(errors) >= 3 and np.median(errors) <= min(1e-3, np.median([t.error for t in trials]) / 10 + 1e-12)
 
-    def _truth(self, case: Case, intercept: Edit, edit: Edit) -> Truth | None:
+    def _truth(self, case: Case, intercept: Neighbour, edit: Neighbour) -> ExactAnswer | None:
         key = (intercept.says, edit.says, case)
         if key not in self.truths:
             try:
@@ -86,7 +86,7 @@ class Neighbours:
         for size, (pattern, k, power) in product(self.counts, [*patterns, ("2{}/#", 2, -1), ("{}·√#", 1, 0.5)]):
             yield pattern.replace("#", str(size)), _power_of(size, k, power)
 
-    def _inputs(self) -> Iterator[Edit]:
+    def _inputs(self) -> Iterator[Neighbour]:
         for symbol in sorted(self.contract.symbols, key=lambda symbol: (not symbol.is_scalar, symbol == self.design)):
             name = unicode(symbol)
             changes: dict[str, Change] = {"{} = 0": lambda a, _: 0 * a}
@@ -102,26 +102,30 @@ class Neighbours:
             # A multiple of a target only multiplies the answer, and is better told that way.
             if symbol.is_scalar or (symbol != self.design and symbol.shape.rows != self.samples):
                 changes = {pattern: _times(factor, 1) for pattern, factor in self._multiples()} | changes
-            yield from (Edit(pattern.format(name), _on_symbol(symbol, change)) for pattern, change in changes.items())
+            yield from (
+                Neighbour(pattern.format(name), _on_symbol(symbol, change)) for pattern, change in changes.items()
+            )
 
-    def _outputs(self) -> Iterator[Edit]:
+    def _outputs(self) -> Iterator[Neighbour]:
         results, n, p = self.contract.results, self.samples, self.features
         for place, result in enumerate(results):
             name = unicode(result) if self.contract.objective else "value"
             if result.is_scalar and n.names and n != p:
                 for count in (n - p, n - 1, n - p - 1):
                     says = f"divides by {str(count).replace('−', ' − ')} where {name} divides by {n}"
-                    yield Edit(says, answer=_on_part(place, _times(_ratio(count, n), 1)))
-                yield Edit(f"returns √{name} for {name}", answer=_on_part(place, lambda a, _: a**2))
-                yield Edit(f"returns the square of {name}", answer=_on_part(place, lambda a, _: np.sqrt(a)))
+                    yield Neighbour(says, answer=_on_part(place, _times(_ratio(count, n), 1)))
+                yield Neighbour(f"returns √{name} for {name}", answer=_on_part(place, lambda a, _: a**2))
+                yield Neighbour(f"returns the square of {name}", answer=_on_part(place, lambda a, _: np.sqrt(a)))
             for pattern, factor in self._multiples():
-                yield Edit(f"returns {pattern.format(name)} for {name}", answer=_on_part(place, _times(factor, -1)))
+                yield Neighbour(
+                    f"returns {pattern.format(name)} for {name}", answer=_on_part(place, _times(factor, -1))
+                )
             if ONE not in result.shape:
-                yield Edit(f"returns the transpose of {name}", answer=_on_part(place, lambda a, _: a.T))
+                yield Neighbour(f"returns the transpose of {name}", answer=_on_part(place, lambda a, _: a.T))
         if len(results) == 2:
-            yield Edit("returns its results in the other order", answer=lambda parts, _: parts[::-1])
+            yield Neighbour("returns its results in the other order", answer=lambda parts, _: parts[::-1])
 
-    def _intercepts(self) -> Iterator[Edit]:
+    def _intercepts(self) -> Iterator[Neighbour]:
         """An unpenalised intercept gives the slopes of the centred data."""
         if not self.samples.names or self.samples == self.features:
             return
@@ -133,12 +137,12 @@ class Neighbours:
                 {s: case.arrays[s] - case.arrays[s].mean(k, keepdims=True) for s, k in along.items()}
             )
 
-        yield Edit("fits an intercept", centred)
+        yield Neighbour("fits an intercept", centred)
         for end, kept in (("first", slice(1, None)), ("last", slice(-1))):
             trimmed = _on_part(0, _sliced(kept))
-            yield Edit(f"fits an intercept, which it returns {end}", centred, trimmed)
+            yield Neighbour(f"fits an intercept, which it returns {end}", centred, trimmed)
         if self.design and self.design.shape.rows == self.samples:
-            yield Edit("does not penalise the first coefficient", self._without_first, _on_part(0, _first_zeroed))
+            yield Neighbour("does not penalise the first coefficient", self._without_first, _on_part(0, _first_zeroed))
 
     def _without_first(self, case: Case) -> Case:
         """A free coefficient takes up all that lies along its column, and the others fit what is left."""
@@ -150,8 +154,8 @@ class Neighbours:
         return case.with_arrays(left)
 
 
-def _pairs(inputs: Sequence[Edit], outputs: Sequence[Edit]) -> Iterator[tuple[Edit, Edit]]:
-    return chain([(Edit(), Edit())], product([Edit()], outputs), product(inputs, [Edit()]))
+def _pairs(inputs: Sequence[Neighbour], outputs: Sequence[Neighbour]) -> Iterator[tuple[Neighbour, Neighbour]]:
+    return chain([(Neighbour(), Neighbour())], product([Neighbour()], outputs), product(inputs, [Neighbour()]))
 
 
 def _power_of(size: Any, multiple: float, power: float) -> Callable[[Sizes], float]:

@@ -10,13 +10,13 @@ from math import prod
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
+from derive.arithmetic.limits import PRECISION
 from derive.audit.case import Data, Sizes, matrix_shape, rational
-from derive.audit.effort import work
-from derive.audit.quadratic import NotQuadratic, Quadratic, Vector
-from derive.exact.limits import PRECISION
-from derive.exact.objective import PENALTY, essence
-from derive.exact.structure import factors, free, plain, uses
-from derive.proof.optimisation import Optimisation
+from derive.audit.quadratic import ExactQuadratic, NotQuadratic, Vector
+from derive.audit.thoroughness import work
+from derive.exact.evaluating.objective import PENALTY, essence
+from derive.exact.evaluating.structure import factors, free, plain, uses
+from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform
 from numeric.reference.rational import NoSolution
@@ -94,11 +94,11 @@ class Objective:
         terms = [self.algebraic, *self.residuals]
         return work(terms, sizes) + evaluations * work(terms, sizes, self._varies)
 
-    def quadratic(self, data: Data) -> Quadratic:
+    def quadratic(self, data: Data) -> ExactQuadratic:
         """The problem in z. The scale only multiplies it, so 1 will do for that."""
         at = self.evaluator(data)
         count, kinked = self.count(data.sizes), self.is_kinked
-        return Quadratic.read(count, lambda z: at([self.algebraic], z)[0], lambda z: at(self.residuals, z), kinked)
+        return ExactQuadratic.read(count, lambda z: at([self.algebraic], z)[0], lambda z: at(self.residuals, z), kinked)
 
     def best_scale(self, data: Data, z: Vector) -> fmpq:
         """The cost A·sᵏ + μ·log s + constant is least at sᵏ = −μ/kA. Its values at s = 1, 2, 4 give A, k and μ."""

@@ -8,13 +8,13 @@ from flint import fmpq_mat
 
 from derive.audit.case import Array, Data, Sizes
 from derive.audit.contracts import Contract
+from derive.audit.exact_answer import ExactAnswer, gauge, size_of
 from derive.audit.objective import Objective
 from derive.audit.probing import MOST_READ, Probed, probing_work
-from derive.audit.quadratic import Quadratic
-from derive.audit.truth import Truth, gauge, size_of
-from derive.proof.derivation import Derivation
-from derive.proof.functions import Routine
-from derive.proof.optimisation import Optimisation
+from derive.audit.quadratic import ExactQuadratic
+from derive.derivation.derivation import Derivation
+from derive.derivation.exports import Routine
+from derive.optimise.optimisation import Optimisation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
 from numeric.reference.rational import exact, leave_one_out, number, rounded
@@ -42,7 +42,7 @@ class Path(Contract):
     def data_at(self, data: Data, penalty: object) -> Data:
         return data.with_values({self.penalty: exact(penalty)})
 
-    def model_at(self, data: Data, penalty: object) -> Quadratic:
+    def model_at(self, data: Data, penalty: object) -> ExactQuadratic:
         return self.along.quadratic(self.data_at(data, penalty))
 
 
@@ -54,7 +54,7 @@ class LeaveOneOutPath(Path):
         penalties = self.arguments[2]
         self.hypotheses.append(nonnegative(build.row(penalties, build.unit("i", penalties.shape.rows))))
 
-    def large_truth(self, data: Data) -> Truth:
+    def large_truth(self, data: Data) -> ExactAnswer:
         """With many features, only the coefficients are judged."""
         if (count := self.along.count(data.sizes)) <= MOST_READ:
             return self.truth(data)
@@ -62,7 +62,7 @@ class LeaveOneOutPath(Path):
         shapes = [(len(problems), count), (len(problems),)]
         return Probed.of(self.along, shapes, lambda answer: list(zip(problems, answer[0][:, None], strict=True)))
 
-    def truth(self, data: Data) -> Truth:
+    def truth(self, data: Data) -> ExactAnswer:
         X, y, penalties = map(data.value, self.arguments)
         models = [self.model_at(data, penalty) for penalty in penalties.entries()]
         groups = [model.minimiser.entries() for model in models]
@@ -75,7 +75,7 @@ class LeaveOneOutPath(Path):
         rows = [list(range(k * X.ncols(), (k + 1) * X.ncols())) for k in range(len(models))]
         many = [k for k, model in enumerate(models) if not model.is_unique]
         unpredictable = [k for k, penalty in enumerate(penalties.entries()) if not penalty and _has_lone_row(X)]
-        return Truth(
+        return ExactAnswer(
             entries,
             [(len(models), X.ncols()), (len(models),)],
             np.array(gauges),
@@ -103,10 +103,10 @@ def _has_lone_row(X: fmpq_mat) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Knots(Truth):
+class Knots(ExactAnswer):
     """The function chooses the knots, so its rows are held to the optimality conditions at them and between them."""
 
-    at_one: Quadratic  # the problem at a penalty of 1
+    at_one: ExactQuadratic  # the problem at a penalty of 1
 
     def errors(self, answer: Sequence[Array]) -> Array:
         knots, rows = answer
@@ -116,10 +116,10 @@ class Knots(Truth):
         misses = [self._at(knot).violation(row, by_column=True) for knot, row in points]
         return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
 
-    def _at(self, knot: float) -> Quadratic:
+    def _at(self, knot: float) -> ExactQuadratic:
         model = self.at_one
         alphas = [alpha * number(knot) for alpha in model.alphas]
-        return Quadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
+        return ExactQuadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
 
     def parts(self) -> list[Array]:
         return []
@@ -128,7 +128,7 @@ class Knots(Truth):
 class KnottedPath(Path):
     """Knots that fall from the least penalty at which 0 is optimal to 0, and a row of coefficients at each."""
 
-    def large_truth(self, data: Data) -> Truth:
+    def large_truth(self, data: Data) -> ExactAnswer:
         """With many features, only the middle of the path and its end are judged."""
 
         def claims(answer: Sequence[Array]) -> list[tuple[Data, Sequence[Array]]]:
@@ -144,7 +144,7 @@ class KnottedPath(Path):
         count = self.along.count(data.sizes)
         return Probed.of(self.along, [(None,), (None, count)], claims) if count > MOST_READ else self.truth(data)
 
-    def truth(self, data: Data) -> Truth:
+    def truth(self, data: Data) -> ExactAnswer:
         model = self.model_at(data, 1)
         top = max(abs(g) / alpha for g, alpha in zip(model.g.entries(), model.alphas, strict=True))
         size = float(model.lengths.max() * np.sqrt(2 * abs(float(model.constant)))) or 1.0

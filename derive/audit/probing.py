@@ -10,9 +10,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from derive.audit.case import Array, Data, Sizes
+from derive.audit.exact_answer import ExactAnswer, flat
 from derive.audit.objective import Objective
-from derive.audit.quadratic import ABSURD, Quadratic, Vector
-from derive.audit.truth import Truth, flat
+from derive.audit.quadratic import ABSURD, ExactQuadratic, Vector
 from numeric.reference.rational import exact, rounded
 
 MOST_READ = 12  # With more unknowns than this, a large case is probed.
@@ -23,7 +23,7 @@ Claims = Callable[[Sequence[Array]], list[tuple[Data, Sequence[Array]]]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probed(Truth):
+class Probed(ExactAnswer):
     objective: Objective
     claims: Claims
 
@@ -67,7 +67,7 @@ def _steps(objective: Objective, data: Data, z: Array) -> Iterator[Array]:
         def point(t: Vector) -> list[fmpq]:
             return (start + directions * fmpq_mat(len(t), 1, t)).entries()
 
-        model = Quadratic.read(
+        model = ExactQuadratic.read(
             basis.shape[1],
             lambda t: at([objective.algebraic], point(t))[0],
             lambda t: at(objective.residuals, point(t)),

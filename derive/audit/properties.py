@@ -9,9 +9,9 @@ from flint import fmpq
 from derive.audit.calling import Subject, arrays_in, has_shapes
 from derive.audit.case import Array, Case
 from derive.audit.contracts import Contract
+from derive.audit.exact_answer import flat
 from derive.audit.judging import HOPELESS, STABLE, Trial
 from derive.audit.symmetries import Units, reorderable
-from derive.audit.truth import flat
 from derive.terms import ONE, Term
 from numeric.reference.rational import exact, null_space, number, rounded
 

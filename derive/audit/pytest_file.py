@@ -9,12 +9,12 @@ import numpy as np
 
 from derive.audit.calling import Subject
 from derive.audit.drawing import Drawer
-from derive.audit.effort import THOROUGH
 from derive.audit.engine import EXACT_SOLVE, UNCHANGED, contract_for, roles
 from derive.audit.kinds import TALL
-from derive.audit.layout import Layout
 from derive.audit.properties import NEARBY, ORDER, SCALING, SVD, Properties
-from derive.proof.derivation import Derivation
+from derive.audit.roles import Roles
+from derive.audit.thoroughness import THOROUGH
+from derive.derivation.derivation import Derivation
 from derive.terms import InputError
 
 _HEAD = '''\
@@ -108,7 +108,7 @@ def _quoted(text: str) -> str:
 def _example(derivation: Derivation, role: str) -> str:
     contract = contract_for(derivation, role)
     cases = sorted(
-        Drawer(Layout(contract), THOROUGH).cases(TALL), key=lambda case: (1 in case.sizes.values(), case.entries)
+        Drawer(Roles(contract), THOROUGH).cases(TALL), key=lambda case: (1 in case.sizes.values(), case.entries)
     )
     for case in cases:
         if (truth := contract.truth_at(case.data)) and truth.is_easy and truth.values.any() and truth.parts():

@@ -23,7 +23,7 @@ class NotQuadratic(ValueError):
 
 
 @dataclass(frozen=True)
-class Quadratic:
+class ExactQuadratic:
     """Minimise ½zᵀHz − gᵀz + Σ αⱼ|zⱼ| + constant, subject to Cz = d."""
 
     H: fmpq_mat
@@ -34,7 +34,7 @@ class Quadratic:
     d: fmpq_mat
 
     @staticmethod
-    def read(count: int, f: Callable[[Vector], fmpq], c: Callable[[Vector], Vector], kinked: bool) -> Quadratic:
+    def read(count: int, f: Callable[[Vector], fmpq], c: Callable[[Vector], Vector], kinked: bool) -> ExactQuadratic:
         """From values of the objective f and the constraints' residuals c, at multiples and sums of unit vectors."""
 
         def at(*places: int, times: int = 1) -> list[int]:
@@ -50,7 +50,7 @@ class Quadratic:
             H[i, j] = H[j, i] = f(at(i, j)) - constant - ahead[i] - ahead[j]
         d = -exact(c(at()))
         C = fmpq_mat(count, d.nrows(), [v for j in axes for v in (exact(c(at(j))) + d).entries()]).transpose()
-        model = Quadratic(H, exact(g), [(ahead[j] + behind[j] - diagonal[j]) / 2 for j in axes], constant, C, d)
+        model = ExactQuadratic(H, exact(g), [(ahead[j] + behind[j] - diagonal[j]) / 2 for j in axes], constant, C, d)
         elsewhere = [(-1) ** j * (j + 3) for j in axes]
         slack = (abs(constant) + sum(map(abs, ahead + behind))) / 2**120  # for irrational coefficients
         is_same = abs(f(elsewhere) - model.value(exact(elsewhere))) <= slack
@@ -63,7 +63,7 @@ class Quadratic:
         return (z.transpose() * (self.H * z / 2 - self.g))[0, 0] + kinks + self.constant
 
     @cached_property
-    def smooth(self) -> Quadratic:
+    def smooth(self) -> ExactQuadratic:
         """Without the 1-norm."""
         return replace(self, alphas=[])
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from derive.audit import kinds
 from derive.audit.case import Sizes
-from derive.audit.contracts import Formula
-from derive.audit.effort import Effort, work
+from derive.audit.contracts import FormulaContract
 from derive.audit.forms import COLUMNS, DIAGONAL, SPARSE
-from derive.audit.layout import Layout
-from derive.exact.structure import uses
+from derive.audit.roles import Roles
+from derive.audit.thoroughness import Thoroughness, work
+from derive.exact.evaluating.structure import uses
 from derive.terms import ONE, Op, Term
 
 # The value of a penalty, and the design that it meets. A quick audit uses the first five.
@@ -37,7 +37,7 @@ class Recipe(NamedTuple):
     unit: float = 1.0  # of every array
 
 
-def recipes(layout: Layout, effort: Effort) -> list[Recipe]:
+def recipes(layout: Roles, effort: Thoroughness) -> list[Recipe]:
     """A wrong formula is plainest on tall data, and lost digits on nearly collinear data, so those come twice."""
     plain = [kinds.TALL, *kinds.DESIGNS, *[kinds.NEARLY_COLLINEAR] * effort.is_exhaustive]
     # Where the design is square, a transpose changes no shape.
@@ -62,7 +62,7 @@ def _plain(kind: str, k: int) -> Recipe:
     return Recipe(kind, design=kind, is_slight=k % 5 < 3, is_close=k % 3 != 1 and kind != kinds.TIES)
 
 
-def _patterned(layout: Layout) -> Iterator[Recipe]:
+def _patterned(layout: Roles) -> Iterator[Recipe]:
     for symbol, structure in layout.structures.items():
         if not (symbol.is_scalar or structure):
             yield from (Recipe(kinds.PATTERNED, symbol, pattern) for pattern in kinds.PATTERNS)
@@ -70,7 +70,7 @@ def _patterned(layout: Layout) -> Iterator[Recipe]:
             yield from (Recipe(kinds.PATTERNED, symbol, pattern, is_square=True) for pattern in kinds.SQUARE_PATTERNS)
 
 
-def _extreme(layout: Layout, effort: Effort) -> Iterator[Recipe]:
+def _extreme(layout: Roles, effort: Thoroughness) -> Iterator[Recipe]:
     for symbol in layout.penalties:
         for place, (value, design) in enumerate(EXTREMES if effort.is_exhaustive else EXTREMES[:5]):
             yield Recipe(
@@ -88,9 +88,9 @@ def _with_one(value: float, place: int, array: kinds.Table) -> kinds.Table:
     return changed
 
 
-def _other_forms(layout: Layout) -> Iterator[Recipe]:
+def _other_forms(layout: Roles) -> Iterator[Recipe]:
     contract = layout.contract
-    if isinstance(contract, Formula):
+    if isinstance(contract, FormulaContract):
         return
     yield from (Recipe(DIAGONAL, symbol) for symbol, structure in layout.structures.items() if structure)
     if layout.design:
@@ -101,7 +101,7 @@ def _other_forms(layout: Layout) -> Iterator[Recipe]:
         yield Recipe(COLUMNS, vectors[0])
 
 
-def _long(layout: Layout, effort: Effort) -> Iterator[Recipe]:
+def _long(layout: Roles, effort: Thoroughness) -> Iterator[Recipe]:
     """Each size in turn is long, while the features stay few."""
 
     def sizes(name: str, length: int) -> Sizes:
@@ -113,7 +113,7 @@ def _long(layout: Layout, effort: Effort) -> Iterator[Recipe]:
             yield from found if effort.is_exhaustive else found[-1:]
 
 
-def _broad(layout: Layout, effort: Effort) -> Iterator[Recipe]:
+def _broad(layout: Roles, effort: Thoroughness) -> Iterator[Recipe]:
     def sizes(ratio: float, breadth: int) -> Sizes:
         samples = 3 if layout.is_constraint else round(ratio * breadth)
         return dict.fromkeys(layout.names, 3) | layout.sized(samples, breadth)
@@ -123,12 +123,12 @@ def _broad(layout: Layout, effort: Effort) -> Iterator[Recipe]:
     for ratio in (3, 1 / 3) if can_be_wide and effort.is_exhaustive and layout.samples != layout.features else (3,):
         for recipe in _affordable(kinds.BROAD, layout, effort, partial(sizes, ratio), effort.breadths)[-1:]:
             yield recipe
-            if isinstance(contract, Formula) and uses(contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
+            if isinstance(contract, FormulaContract) and uses(contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
                 yield recipe._replace(unit=2.0**-20)  # A product of so many small numbers underflows.
 
 
 def _affordable(
-    kind: str, layout: Layout, effort: Effort, sizes: Callable[[int], Sizes], choices: tuple[int, ...]
+    kind: str, layout: Roles, effort: Thoroughness, sizes: Callable[[int], Sizes], choices: tuple[int, ...]
 ) -> list[Recipe]:
     sides = [side for fact in layout.to_test(kind) for side in fact.sides]
     return [

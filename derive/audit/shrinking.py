@@ -10,8 +10,8 @@ from derive.audit.case import Case, array_shape
 from derive.audit.dice import Dice, least
 from derive.audit.judging import Judge, Trial
 from derive.audit.kinds import Table
-from derive.audit.layout import Layout
 from derive.audit.probing import Probed
+from derive.audit.roles import Roles
 from derive.terms import ONE, Size
 
 MOST_TRIALS = 400  # A large case counts as many.
@@ -50,7 +50,7 @@ def _key(case: Case) -> object:
     return *case.sizes.values(), *(array.tobytes() for array in case.arrays.values())
 
 
-def _simpler(case: Case, layout: Layout, edits_entries: bool, dice: Dice) -> Case | None:
+def _simpler(case: Case, layout: Roles, edits_entries: bool, dice: Dice) -> Case | None:
     """With the last option of each choice, this is the case itself."""
     kept = {name: _kept(length, dice) for name, length in case.sizes.items()}
     sizes, arrays = {name: len(places) for name, places in kept.items()}, {}

@@ -9,7 +9,7 @@ from derive.cli.arguments import Command
 from derive.cli.audit import audit
 from derive.cli.check import check
 from derive.cli.code import code
-from derive.cli.exits import Group, reporting_failures
+from derive.cli.exits import ExitingGroup, reporting_failures
 from derive.cli.lesson import lesson
 from derive.cli.list import list_library
 from derive.cli.prove import prove
@@ -18,7 +18,7 @@ from derive.cli.solve import solve
 from derive.cli.terminal import prepare_output, say
 
 app = typer.Typer(
-    cls=Group,
+    cls=ExitingGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -13,7 +13,7 @@ from derive.terms import Span
 
 if TYPE_CHECKING:
     from derive.notes.documents.source import Place
-    from derive.notes.finding import Finding
+    from derive.notes.finding import LineFinding
 
 
 def check(
@@ -28,7 +28,7 @@ def check(
     from derive.notes.check import Checker
 
     checker = Checker(given or (), macros or ())
-    findings: list[Finding] = []
+    findings: list[LineFinding] = []
     checked = failed = 0
     for entry in checker.open(paths):
         if isinstance(entry, Exception):
@@ -51,7 +51,7 @@ def check(
     raise typer.Exit(2 if failed else 1 if counts["refuted"] else 3 if undecided else 0)
 
 
-def _show_file(path: Path, findings: list[Finding], verbose: bool) -> None:
+def _show_file(path: Path, findings: list[LineFinding], verbose: bool) -> None:
     for finding in findings:
         if finding.verdict == "refuted":
             _show_refutation(finding)
@@ -65,12 +65,12 @@ def _show_file(path: Path, findings: list[Finding], verbose: bool) -> None:
         say(f"{path}: note: the proofs assume that {'; '.join(inferred)}")
 
 
-def _show_headline(finding: Finding) -> None:
+def _show_headline(finding: LineFinding) -> None:
     say(f"{finding.place}: {finding.verdict}: {finding.outcome.reason}", verdict=finding.verdict)
 
 
-def _show_refutation(finding: Finding) -> None:
-    from derive.proof.counterexample import show_values
+def _show_refutation(finding: LineFinding) -> None:
+    from derive.report.counterexample import show_values
 
     outcome = finding.outcome
     _show_headline(finding)

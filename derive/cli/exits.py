@@ -71,7 +71,7 @@ def _drop_unwritable_output() -> None:
                 stream.close()
 
 
-class Group(TyperGroup):
+class ExitingGroup(TyperGroup):
     """Typer exits with 1 on a closed pipe and at the end of input, so it is not shown either."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

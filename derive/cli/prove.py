@@ -9,7 +9,7 @@ import typer
 from derive.cli.terminal import mark, say, say_json
 
 if TYPE_CHECKING:
-    from derive.proof.verdict import Verdict
+    from derive.prover.verdict import Verdict
 
 _EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
 
@@ -32,7 +32,7 @@ def prove(
 
 def _show(verdict: Verdict) -> None:
     from derive.notation import describe, unicode
-    from derive.proof.counterexample import show_values
+    from derive.report.counterexample import show_values
 
     claim = f": {' and '.join(map(unicode, verdict.claims))}" if verdict.claims else ""
     say(f"{mark(verdict.verdict)} {verdict.verdict}{claim}", verdict=verdict.verdict, bold=True)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from derive.cli.terminal import mark, say
+from derive.derivation.derivation import Derivation
+from derive.derivation.step import Step, StepError
 from derive.notation import describe, unicode
-from derive.proof.derivation import Derivation
-from derive.proof.optimisation import Optimisation
-from derive.proof.step import Step, StepError
+from derive.optimise.optimisation import Optimisation
 from derive.terms import Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.statement import equal

@@ -12,7 +12,7 @@ from derive.terms import InputError
 
 if TYPE_CHECKING:
     from derive.audit import Report
-    from derive.proof.derivation import Derivation
+    from derive.derivation.derivation import Derivation
 
 
 def run(

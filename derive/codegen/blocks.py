@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from derive.codegen.code import call
 from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
-from derive.proof.propose.algebra import Algebra
-from derive.proof.propose.factoring import factored
-from derive.proof.propose.layout import Affine, Layout
-from derive.proof.propose.products import Scale, Sum
-from derive.proof.propose.squares import Square, is_diagonal, peel, signed
+from derive.optimise.propose.expander import Expander
+from derive.optimise.propose.factoring import factored
+from derive.optimise.propose.layout import Affine, Layout
+from derive.optimise.propose.products import Scale, Sum
+from derive.optimise.propose.squares import Square, is_diagonal, peel, signed
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
 
@@ -57,7 +57,7 @@ def part_of(layout: Layout, row: Affine, square: Square | None = None) -> Part:
     )
 
 
-def grams(algebra: Algebra, matrix: Term) -> tuple[list[Part], Term | None] | None:
+def grams(algebra: Expander, matrix: Term) -> tuple[list[Part], Term | None] | None:
     """The matrix as Σ cFᵀMF + λI, if the kernel confirms that, and that no c, M or λ is negative."""
     parts, damping = [], Sum(SCALAR)
     for scale, word in algebra.expand(matrix, lambda term: term.op in (Op.ADD, Op.NAMED)).products:

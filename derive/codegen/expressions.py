@@ -6,7 +6,7 @@ from derive.codegen.code import Binding, Code, call, joined
 from derive.codegen.names import Names
 from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
-from derive.proof.propose.algebra import whole_exponent
+from derive.optimise.propose.expander import whole_exponent
 from derive.terms import ONE, InputError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
@@ -20,7 +20,7 @@ def is_matrix(shape: Shape) -> bool:
     return ONE not in shape
 
 
-class Printer:
+class CodePrinter:
     """The textbook form: inverses and identities are built, and a defined name becomes a variable."""
 
     def __init__(self, names: Names) -> None:

@@ -10,8 +10,8 @@ from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.sharing import shared
 from derive.codegen.stability import Stabiliser
-from derive.proof.functions import Export
-from derive.proof.propose.algebra import Algebra
+from derive.derivation.exports import Export
+from derive.optimise.propose.expander import Expander
 from derive.terms import Op, Statement, Term
 
 # These see to range and rounding themselves.
@@ -22,7 +22,7 @@ def formula_lines(
     export: Export, assumed: Sequence[Statement], names: Names, is_callback: bool
 ) -> tuple[list[Line], list[Line]]:
     """The checks of the arguments, and the rest. A routine's callback checks nothing."""
-    printer, marks = Production(names, Algebra(assumed)), (export.step.number,)
+    printer, marks = Production(names, Expander(assumed)), (export.step.number,)
     symbols = [symbol for _, symbol in export.parameters]
 
     def computed_once(statements: Sequence[str], indent: str) -> list[Line]:

@@ -22,7 +22,7 @@ Import = tuple[str, str, str]  # module, the name taken from it or "", and an al
 
 
 @dataclass(frozen=True)
-class Definition:
+class RoutineSource:
     module: str
     source: str
     uses: tuple[str, ...]
@@ -30,7 +30,7 @@ class Definition:
 
 @dataclass(frozen=True)
 class _Index:
-    definitions: dict[str, Definition]  # each after those that it needs when it is defined
+    definitions: dict[str, RoutineSource]  # each after those that it needs when it is defined
     imports: dict[str, Import]
 
 
@@ -50,7 +50,7 @@ def _index() -> _Index:
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 index.imports.update(_bound(node))
             else:
-                definition = Definition(module, _with_comments(node, lines), tuple(names_used(node)))
+                definition = RoutineSource(module, _with_comments(node, lines), tuple(names_used(node)))
                 index.definitions.update(dict.fromkeys(_defined(node), definition))
 
     for name in sorted(path.name for path in files(_PACKAGE).iterdir() if path.name.endswith(".py")):
@@ -98,7 +98,7 @@ def routine_homes() -> dict[str, str]:
     return {name: definition.module for name, definition in _index().definitions.items()}
 
 
-def reached(names: Iterable[str]) -> dict[str, Definition]:
+def reached(names: Iterable[str]) -> dict[str, RoutineSource]:
     """The routines among these names, and all that those use in turn, in an order in which they can be defined."""
     definitions = _index().definitions
     found: set[str] = set()

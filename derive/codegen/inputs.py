@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.codegen.code import call
-from derive.codegen.expressions import Printer, is_matrix
+from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.lines import Line, code, quoted
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.stability import Stabiliser
 from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
-from derive.proof.propose.algebra import Algebra
+from derive.optimise.propose.expander import Expander
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive, symmetric
@@ -84,7 +84,7 @@ class Inputs:
         known, statements = list(self.checked), []
         for guard in self.guards:
             is_sign = guard.right == build.number(0) and guard.relation is not Relation.EQUAL
-            if not (is_sign and self.stabiliser.is_positive(guard.left)) and not Algebra(known).holds(guard):
+            if not (is_sign and self.stabiliser.is_positive(guard.left)) and not Expander(known).holds(guard):
                 tested = replace(guard, left=self.stabiliser.sign_of(guard.left)) if is_sign else guard
                 statements.append(self._requirement(guard, tested if is_sign else guard.map(self.stabiliser.stable)))
             known.append(guard)
@@ -114,7 +114,7 @@ class Inputs:
         return f"require({f'all({test}{loops})' if loops else test}, {message})"
 
 
-def _comparison(printer: Printer, guard: Statement) -> str:
+def _comparison(printer: CodePrinter, guard: Statement) -> str:
     left, right = guard.sides
     if guard.relation is Relation.EQUAL:
         if right == build.zero(right.shape) and (sized := _magnitude(printer, left)):
@@ -128,7 +128,7 @@ def _comparison(printer: Printer, guard: Statement) -> str:
     return f"{printer.text(left)} {operator} {printer.text(right)}"
 
 
-def _magnitude(printer: Printer, term: Term) -> str:
+def _magnitude(printer: CodePrinter, term: Term) -> str:
     """How large the rounding error of a term that should be zero can be, over the rounding unit."""
     if term.op not in (Op.MUL, Op.ADD):
         return ""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.proof.step import Step
+from derive.derivation.step import Step
 
 WIDTH = 120
 INDENT = "    "

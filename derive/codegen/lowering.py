@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derive.codegen.blocks import Part, grams, part_of, pulled_back, residual
-from derive.proof.decide import follows
-from derive.proof.propose.algebra import Algebra
-from derive.proof.propose.elimination import cancelled
-from derive.proof.propose.products import Scale, Sum
-from derive.proof.propose.squares import Square, Squares, completed
-from derive.proof.quadratic_steps import QuadraticSteps
+from derive.optimise.propose.elimination import cancelled
+from derive.optimise.propose.expander import Expander
+from derive.optimise.propose.products import Scale, Sum
+from derive.optimise.propose.squares import Square, Squares, completed
+from derive.optimise.quadratic_steps import QuadraticSteps
+from derive.prover.decide import follows
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
 from derive.terms.statement import equal
 
@@ -62,7 +62,7 @@ def _opened(steps: QuadraticSteps) -> Squares | None:
     layout, squares = steps.quadratic.layout, steps.curvature.squares
     if squares is None:
         return None
-    algebra, opened = Algebra([*layout.algebra.facts, *steps.convexity], layout.algebra.unknowns), []
+    algebra, opened = Expander([*layout.algebra.facts, *steps.convexity], layout.algebra.unknowns), []
     for square in squares.squares:
         found = grams(algebra, square.middle) if square.middle and square.middle.op in (Op.ADD, Op.NAMED) else None
         parts, damping = found or ([], None)
@@ -77,7 +77,7 @@ def _opened(steps: QuadraticSteps) -> Squares | None:
     return Squares(tuple(opened), {steps.unknowns[0]: tilt} if tilt else {})
 
 
-def _scale(algebra: Algebra, term: Term) -> Scale:
+def _scale(algebra: Expander, term: Term) -> Scale:
     return algebra.expand(term).multiple_of_identity or Scale.of(term)
 
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Iterable
 
 from derive.codegen.inline import routine_homes
-from derive.proof.functions import Parameter, python_name
+from derive.derivation.exports import Parameter, python_name
 from derive.terms import Op, Size, Term
 
 _BUILT_IN = ("np", "sparse", "linalg", "abs", "all", "float", "int", "len", "range", "sum", "partial")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from derive.codegen.code import call
-from derive.codegen.expressions import Printer, is_matrix
+from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.formula import formula_lines
 from derive.codegen.inline import routine_homes
 from derive.codegen.inputs import Inputs, size_lines
@@ -17,11 +17,11 @@ from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import SolverBody
+from derive.derivation.derivation import Derivation
+from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
-from derive.proof.derivation import Derivation
-from derive.proof.functions import Export, Parameter, Routine
-from derive.proof.optimisation import Optimisation
-from derive.proof.propose.algebra import Algebra
+from derive.optimise.optimisation import Optimisation
+from derive.optimise.propose.expander import Expander
 from derive.terms import InputError, Op, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
@@ -64,7 +64,7 @@ def _solver(problem: Optimisation) -> list[Line]:
 def _textbook_solver(problem: Optimisation) -> list[Line]:
     if not problem.solution:
         raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
-    printer = Printer(Names(problem.parameters, problem.derivation.functions))
+    printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
     lines, several = [], len(problem.unknowns) > 1
     for part in problem.parts:
         step = part.done.get("closed form") or part.done["stationary"]
@@ -108,7 +108,7 @@ def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line
     parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
     body = comment(f"Step {export.step.number}: {export.step.statement}", marks)
     if textbook:
-        body += _assigned(Printer(names), "return ", export.formula, marks)
+        body += _assigned(CodePrinter(names), "return ", export.formula, marks)
         head = [] if hints else _conversions(export.parameters, names)
     else:
         head, lines = formula_lines(export, assumed, names, is_callback=bool(hints))
@@ -123,7 +123,7 @@ def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line
 
 def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
     function = _look_up(routine)
-    printer = Production(Names(routine.parameters, derivation.functions), Algebra(derivation.facts))
+    printer = Production(Names(routine.parameters, derivation.functions), Expander(derivation.facts))
     inputs, hints = Inputs(_symbols(routine.parameters), derivation.facts, printer), get_type_hints(function)
     for argument, name in zip(routine.arguments, inspect.signature(function).parameters, strict=False):
         if inputs.checks.get(argument) == "matrix" and _hint(hints.get(name)) == ARRAY:
@@ -147,7 +147,7 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
     return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + head + body
 
 
-def _passed(printer: Printer, value: Export | Term) -> str:
+def _passed(printer: CodePrinter, value: Export | Term) -> str:
     if isinstance(value, Term):
         return printer.text(value)
     fixed = [f"{name}={printer.names.of(symbol)}" for name, symbol in value.fixed_parameters]
@@ -190,7 +190,7 @@ def _relaxed_facts(derivation: Derivation) -> list[Statement]:
     return [relaxed.get(fact, fact) for fact in derivation.facts]
 
 
-def _assigned(printer: Printer, head: str, formula: Term, marks: tuple[int, ...]) -> list[Line]:
+def _assigned(printer: CodePrinter, head: str, formula: Term, marks: tuple[int, ...]) -> list[Line]:
     """The statement, after the definitions that it is the first to need."""
     before = len(printer.definitions)
     formula = formula.args[0] if formula.op is Op.NAMED else formula

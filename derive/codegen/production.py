@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from derive.codegen.blocks import Part, grams, part_code
 from derive.codegen.code import Code, call
-from derive.codegen.expressions import Printer, is_matrix
+from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.lines import quoted
 from derive.codegen.names import Names
 from derive.codegen.stability import has_stand_in
 from derive.notation import unicode
-from derive.proof.propose.algebra import Algebra, whole_exponent
+from derive.optimise.propose.expander import Expander, whole_exponent
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
@@ -24,8 +24,8 @@ _FIT = ("least_squares", "carried_least_squares", "unrounded_least_squares")
 _DETERMINANT = ("split_determinant", "carried_determinant", "unrounded_determinant")
 
 
-class Production(Printer):
-    def __init__(self, names: Names, algebra: Algebra) -> None:
+class Production(CodePrinter):
+    def __init__(self, names: Names, algebra: Expander) -> None:
         super().__init__(names)
         self.algebra = algebra
         self.diagonals: set[Term] = set()  # the symbols that may arrive as their diagonal

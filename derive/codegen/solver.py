@@ -9,12 +9,12 @@ from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
 from derive.notation import unicode
-from derive.proof.decide import follows
-from derive.proof.optimisation import Optimisation
-from derive.proof.propose.algebra import involves, involving
-from derive.proof.propose.products import Scale, Sum
-from derive.proof.quadratic_steps import QuadraticSteps
-from derive.proof.variance_steps import VarianceSteps
+from derive.optimise.optimisation import Optimisation
+from derive.optimise.propose.expander import involves, involving
+from derive.optimise.propose.products import Scale, Sum
+from derive.optimise.quadratic_steps import QuadraticSteps
+from derive.optimise.variance_steps import VarianceSteps
+from derive.prover.decide import follows
 from derive.terms import ONE, SCALAR, Op, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import equal, nonnegative

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-from derive.proof.propose.algebra import Algebra, whole_exponent
-from derive.proof.propose.products import Scale, Sum
+from derive.optimise.propose.expander import Expander, whole_exponent
+from derive.optimise.propose.products import Scale, Sum
 from derive.terms import SCALAR, Op, Term, build
 from derive.terms.binding import unfold
 from derive.terms.existence import constant_value, is_count
@@ -177,7 +177,7 @@ class Stabiliser:
         """1 − 1/(1 + eᶻ) cancels, and eᶻ/(1 + eᶻ) does not. The sum is replaced if some of it cancels on paper."""
         if not (term.op is Op.ADD and term.is_scalar and self.is_far(term)):
             return term
-        algebra = Algebra(())
+        algebra = Expander(())
 
         def expanded(value: Term) -> Sum:
             return algebra.expand(value, lambda node: node.op is Op.ADD and self.is_far(node))

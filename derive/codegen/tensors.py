@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.codegen.code import Code, call
-from derive.proof.propose.algebra import involves, whole_exponent
+from derive.optimise.propose.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
 
 if TYPE_CHECKING:
-    from derive.codegen.expressions import Printer
+    from derive.codegen.expressions import CodePrinter
 
 Axes = tuple[int, ...]  # Each axis has a number. Axes with the same number are paired.
 Scope = Mapping[Term, int]  # The axis of each index.
@@ -41,7 +41,7 @@ class Tensor(NamedTuple):
 
 
 class Vectoriser:
-    def __init__(self, printer: Printer) -> None:
+    def __init__(self, printer: CodePrinter) -> None:
         self.printer, self.numbers = printer, itertools.count()
 
     def whole(self, terms: Sequence[Term], indices: Sequence[Term] = ()) -> list[Code]:

@@ -4,7 +4,7 @@ Every search is seeded, and every budget counts work, so a result is the same on
 """
 
 from derive.exact.evaluation import evaluate, holds
-from derive.exact.refutation import Counterexample, Trials, refute
+from derive.exact.refuting.refutation import Counterexample, Trials, refute
 from derive.exact.values import Value, Values
 from derive.exact.witnesses import Witness, small_witness, witness
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from flint import ctx
 
-from derive.exact.judge import examine
-from derive.exact.limits import PRECISION, Budget, Declined, NoValue, OutOfWork
-from derive.exact.order import Truth
-from derive.exact.problem import Problem
-from derive.exact.structure import parts_like, plain
+from derive.arithmetic.limits import PRECISION, Budget, Declined, NoValue, OutOfWork
+from derive.arithmetic.order import Truth
+from derive.exact.evaluating.judge import examine
+from derive.exact.evaluating.structure import parts_like, plain
+from derive.exact.sampling.constraints import Constraints
 from derive.exact.values import Value, chosen_indices, shown, to_example
 from derive.terms import InputError, LimitError, Statement, Term
 from derive.terms.existence import conditions
@@ -22,7 +22,7 @@ def evaluate(term: Term, values: Mapping[str, Value], facts: Sequence[Statement]
     The facts say which symbols are random and bound the variables of optima; they are not checked.
     Raises InputError where the term has no value.
     """
-    problem = Problem(facts, [term])
+    problem = Constraints(facts, [term])
     [term] = problem.terms
     problem.symbols = [
         s for s in problem.symbols if s.data in values or (s in problem.needs([term]) and s not in problem.model.laws)
@@ -46,7 +46,7 @@ def holds(statement: Statement, values: Mapping[str, Value], facts: Sequence[Sta
     exact, irrational sides agree to many digits, or no point beats a claimed optimum that is not quadratic.
     The facts say which symbols are random and bound the variables of optima; they are not checked.
     """
-    problem = Problem(facts, statement.sides)
+    problem = Constraints(facts, statement.sides)
     problem.symbols = problem.needs(problem.terms + problem.model.parameters)
     try:
         with ctx.workprec(PRECISION):

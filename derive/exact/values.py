@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 from flint import arb, fmpq, fmpq_mat
 
-from derive.exact.arithmetic import Matrix, Real
-from derive.exact.limits import Declined
-from derive.exact.point import Point
-from derive.exact.problem import Example, Problem
-from derive.exact.structure import symbols_in
+from derive.arithmetic.limits import Declined
+from derive.arithmetic.matrices import Matrix, Real
+from derive.exact.evaluating.point import Point
+from derive.exact.evaluating.structure import symbols_in
+from derive.exact.sampling.constraints import Assignment, Constraints
 from derive.terms import ONE, InputError, Op, Term
 
 Value: TypeAlias = Any  # an int, a Fraction, or text such as "≈ 1.41421"; a list of these; or a list of rows
@@ -40,7 +40,7 @@ def of_point(point: Point, symbols: Iterable[Term]) -> Values:
     return {**point.sizes, **{symbol.data: shown(point.known[symbol], symbol) for symbol in symbols}}
 
 
-def to_example(problem: Problem, values: Mapping[str, Value]) -> Example:
+def to_example(problem: Constraints, values: Mapping[str, Value]) -> Assignment:
     """Read values for the symbols of a problem. A size that is not given is taken from a matrix that has it."""
     matrices = {symbol: _matrix(symbol, values) for symbol in problem.symbols}
     sizes = {name: int(values[name]) for name in problem.size_names if isinstance(values.get(name), int)}
@@ -53,7 +53,7 @@ def to_example(problem: Problem, values: Mapping[str, Value]) -> Example:
     for symbol, matrix in matrices.items():
         if [size.value(sizes) for size in symbol.shape] != [matrix.nrows(), matrix.ncols()]:
             raise InputError(f"{symbol.data} is {symbol.shape}, but its value is {matrix.nrows()}×{matrix.ncols()}")
-    return Example(sizes, dict(matrices))
+    return Assignment(sizes, dict(matrices))
 
 
 def chosen_indices(point: Point, terms: Sequence[Term], values: Mapping[str, Value]) -> dict[Term, fmpq_mat]:

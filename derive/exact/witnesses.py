@@ -8,14 +8,14 @@ from itertools import chain, combinations, cycle
 
 from flint import ctx, fmpq_mat
 
-from derive.exact import linear
-from derive.exact.draws import GENERIC, SPARSE, TINY
-from derive.exact.limits import PRECISION, Budget, NoValue, OutOfWork
-from derive.exact.point import SMALL
-from derive.exact.problem import Example, Problem, Sizes
-from derive.exact.sampler import Sampler
-from derive.exact.sizing import Demand, at_least_zero, not_zero
-from derive.exact.stand_ins import StandIns
+from derive.arithmetic import linear
+from derive.arithmetic.limits import PRECISION, Budget, NoValue, OutOfWork
+from derive.exact.evaluating.point import SMALL
+from derive.exact.sampling.constraints import Assignment, Constraints, Sizes
+from derive.exact.sampling.draws import GENERIC, SPARSE, TINY
+from derive.exact.sampling.sampler import Sampler
+from derive.exact.sampling.sizing import Demand, at_least_zero, not_zero
+from derive.exact.sampling.stand_ins import StandIns
 from derive.exact.values import Values, of_point
 from derive.terms import Size, Statement, Term
 from derive.terms.binding import size_names
@@ -40,21 +40,21 @@ class Witness:
 
 def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
     """An example in which the statements hold and the terms exist, with distinct sizes of at least 2 if it can."""
-    found = _example(Problem(statements, terms))
+    found = _example(Constraints(statements, terms))
     return found and Witness(found[0], tuple(found[1]))
 
 
 def small_witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
     """The same, with small sizes for large written ones in the same order, unless the statements pin them down."""
     if large := StandIns([*terms, *(side for statement in statements for side in statement.sides)]):
-        found = _example(Problem([*large.statements(statements), *large.order], list(map(large.term, terms))))
+        found = _example(Constraints([*large.statements(statements), *large.order], list(map(large.term, terms))))
         if found and not any(large.values.keys() >= set(zero.names) for zero in found[1]):
             written = {name: Size.of(value) for name, value in large.values.items()}
             return Witness(found[0], tuple(zero.replace(written) for zero in found[1]))
     return witness(statements, terms)
 
 
-def _example(problem: Problem) -> tuple[Values, list[Size]] | None:
+def _example(problem: Constraints) -> tuple[Values, list[Size]] | None:
     """The values, and the sizes that every example makes zero."""
     # Any value will do for a symbol of which nothing is asked, so a large one is left out.
     asked = {symbol for hypothesis in problem.hypotheses for symbol in problem.needs_of(hypothesis)}
@@ -79,7 +79,7 @@ class Explorer:
         self.sampler, self.sizing = sampler, sampler.sizing
         restricted = size_names(side for hypothesis in sampler.problem.hypotheses for side in hypothesis.sides)
         self.names = [name for name in sampler.problem.size_names if name in restricted]
-        self.examples: list[Example] = []
+        self.examples: list[Assignment] = []
         self.unbroken: dict[Size, bool] = {}  # and whether examples that keep the equation are easy to find
         self.is_finished = False
 

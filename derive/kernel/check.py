@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from derive.kernel.algebra import FUNCTIONS, Algebra, value_of
 from derive.kernel.inference import instance, multiple, sign_cases
-from derive.kernel.normal_form import Fact, Kind, Reader, Unreadable, symmetric_symbols
+from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, symmetric_symbols
 from derive.kernel.polynomial import total
 from derive.kernel.sums import summed
 from derive.kernel.values import Values
@@ -62,7 +62,7 @@ def check(
     rules: list[str] = []
     try:
         used = _used_by(sequent, json.loads(json.dumps(certificate)), positive, rules)
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, Unreadable) as flaw:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, NoNormalForm) as flaw:
         raise Rejected(f"the certificate is malformed: {flaw!r}") from None
     for theorem in (*lemmas, *grounds):
         if theorem.claim in used and theorem.claim not in hypotheses:
@@ -84,7 +84,7 @@ def _used_by(sequent: Sequent, certificate: Any, positive: set[Size], rules: lis
     steps = _Steps(sequent, Values(algebra, sequent, positive, certificate["letters"]), rules)
     for step in certificate["steps"]:
         steps.add(step)
-    _require(steps.lines[-1].fact == Reader(algebra).fact(sequent.goal), "the last step is not the goal")
+    _require(steps.lines[-1].fact == Normaliser(algebra).fact(sequent.goal), "the last step is not the goal")
     _require(not steps.lines[-1].supposed, "a supposition is never discharged")
     read = [sequent.goal, *steps.given]
     symmetries = [why for symbol, why in algebra.symmetric.items() if any(mentions(each, symbol) for each in read)]
@@ -128,7 +128,7 @@ class _Steps:
             case "given", []:
                 self.given.append(hypothesis := self.hypotheses[step["hypothesis"]])
                 units = dict(zip(indices_in(hypothesis), map(values, step["indices"]), strict=True))
-                return Reader(algebra, units).fact(hypothesis)
+                return Normaliser(algebra, units).fact(hypothesis)
             case "combined", _:
                 return self._combined(step["rows"], premises)
             case "applied", _:
@@ -137,11 +137,13 @@ class _Steps:
                 if premises == [reader.fact(need) for need in rule.needs]:
                     self.rules.append(rule.name)
                     return reader.fact(rule.gives)
-            case "congruent", _ if all(premise.kind is Kind.ZERO for premise in premises):
+            case "congruent", _ if all(premise.kind is FactKind.ZERO for premise in premises):
                 letter = values.letter(step["letter"], *FUNCTIONS)
                 args = [old - premise.value for old, premise in zip(letter.args, premises, strict=True)]
-                return Fact(Kind.ZERO, value_of(letter) - algebra.apply(letter.op, *args, data=letter.data))
-            case "summed", [(kind, value)] if value.is_scalar if step["as_diagonal"] else kind is not Kind.INJECTIVE:
+                return Fact(FactKind.ZERO, value_of(letter) - algebra.apply(letter.op, *args, data=letter.data))
+            case "summed", [(kind, value)] if (
+                value.is_scalar if step["as_diagonal"] else kind is not FactKind.INJECTIVE
+            ):
                 index = values.letter(step["index"], Op.UNIT)
                 body = value * value_of(index) * value_of(index.T) if step["as_diagonal"] else value
                 return Fact(kind, summed(algebra, body, index))
@@ -153,18 +155,18 @@ class _Steps:
         raise Rejected("a step does not follow")
 
     def _stated(self, step: dict[str, Any]) -> Fact:
-        return Fact(Kind[step["is"].upper()], self.values(step["value"]))
+        return Fact(FactKind[step["is"].upper()], self.values(step["value"]))
 
     def _combined(self, rows: Sequence[Any], premises: list[Fact]) -> Fact:
         """Each row is a multiple of one premise, which is an equation. With one more premise, they are added to it."""
         equations, base = (premises[:-1], premises[-1]) if len(premises) > len(rows) else (premises, None)
-        _require(all(each.kind is Kind.ZERO for each in equations), "only equations are combined")
+        _require(all(each.kind is FactKind.ZERO for each in equations), "only equations are combined")
         parts = [
             multiple(self.algebra, self.values(left), op, equation.value, self.values(right))
             for (left, op, right), equation in zip(rows, equations, strict=True)
         ]
         parts += [base.value] if base else []
-        return Fact(base.kind if base else Kind.ZERO, total(parts[0].shape, parts))
+        return Fact(base.kind if base else FactKind.ZERO, total(parts[0].shape, parts))
 
 
 def _require(holds: bool, complaint: str) -> None:

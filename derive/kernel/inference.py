@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import cast
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.normal_form import Fact, Kind, Reader
+from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.kernel.polynomial import Polynomial
 from derive.rules.rule import Rule
 from derive.terms import Size
 
 
-def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Size]) -> Reader:
+def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Size]) -> Normaliser:
     """Reads the rule at these values of its symbols. Sizes that their shapes do not fix are given too."""
     sizes = {name: value for name, value in values.items() if isinstance(value, Size)}
     matrices = {symbol: cast(Polynomial, values[symbol.data]) for symbol in rule.symbols}
@@ -18,7 +18,7 @@ def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Siz
         for pattern, size in zip(symbol.shape, value.shape, strict=True):
             if pattern.names and pattern == Size.of(pattern.names[0]):
                 sizes.setdefault(pattern.names[0], size)
-    return Reader(algebra, matrices, sizes)
+    return Normaliser(algebra, matrices, sizes)
 
 
 def multiple(algebra: Algebra, left: Polynomial, op: str, zero: Polynomial, right: Polynomial) -> Polynomial:
@@ -29,4 +29,4 @@ def multiple(algebra: Algebra, left: Polynomial, op: str, zero: Polynomial, righ
 
 
 def sign_cases(scalar: Polynomial) -> tuple[Fact, Fact, Fact]:
-    return Fact(Kind.DEFINITE, scalar), Fact(Kind.ZERO, scalar), Fact(Kind.DEFINITE, -scalar)
+    return Fact(FactKind.DEFINITE, scalar), Fact(FactKind.ZERO, scalar), Fact(FactKind.DEFINITE, -scalar)

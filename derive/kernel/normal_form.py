@@ -14,7 +14,7 @@ from derive.terms.binding import free_symbols, fresh
 from derive.terms.existence import constant_value
 
 
-class Kind(Enum):
+class FactKind(Enum):
     ZERO = "is zero"
     SEMIDEFINITE = "is symmetric and positive semidefinite"
     DEFINITE = "is symmetric and positive definite"
@@ -22,23 +22,23 @@ class Kind(Enum):
 
 
 class Fact(NamedTuple):
-    kind: Kind
+    kind: FactKind
     value: Polynomial
 
     @property
     def is_evident(self) -> bool:
         """Whether it holds of a plain number, or of a number times the identity."""
-        if (number := self.value.constant) is None or self.kind is Kind.ZERO:
-            return self.kind is Kind.ZERO and not self.value
-        holds = {Kind.SEMIDEFINITE: number >= 0, Kind.DEFINITE: number > 0, Kind.INJECTIVE: number != 0}
+        if (number := self.value.constant) is None or self.kind is FactKind.ZERO:
+            return self.kind is FactKind.ZERO and not self.value
+        holds = {FactKind.SEMIDEFINITE: number >= 0, FactKind.DEFINITE: number > 0, FactKind.INJECTIVE: number != 0}
         return self.value.shape.is_square and holds[self.kind]
 
 
-class Unreadable(Exception):
+class NoNormalForm(Exception):
     """The statement is not about the value of one matrix."""
 
 
-class Reader:
+class Normaliser:
     """Reads terms, with some of their symbols, indices and sizes standing for others."""
 
     def __init__(
@@ -61,22 +61,22 @@ class Reader:
             if statement.relation is Relation.EQUAL and rank.op is Op.RANK:
                 matrix = rank.args[0]
                 if size == build.size(matrix.shape.cols):
-                    return Fact(Kind.INJECTIVE, self(matrix))
+                    return Fact(FactKind.INJECTIVE, self(matrix))
                 if size == build.size(matrix.shape.rows):
-                    return Fact(Kind.INJECTIVE, self(matrix).T)
+                    return Fact(FactKind.INJECTIVE, self(matrix).T)
         difference = self(statement.left) - self(statement.right)
         match statement.relation:
             case Relation.EQUAL:
-                return Fact(Kind.ZERO, difference)
+                return Fact(FactKind.ZERO, difference)
             case Relation.AT_LEAST:
-                return Fact(Kind.SEMIDEFINITE, difference)
+                return Fact(FactKind.SEMIDEFINITE, difference)
             case Relation.GREATER:
-                return Fact(Kind.DEFINITE, difference)
+                return Fact(FactKind.DEFINITE, difference)
             case Relation.UNEQUAL if difference.shape.cols == ONE:
-                return Fact(Kind.INJECTIVE, difference)
+                return Fact(FactKind.INJECTIVE, difference)
             case Relation.UNEQUAL:
-                return Fact(Kind.DEFINITE, self.algebra.squared_norm(difference))
-        raise Unreadable
+                return Fact(FactKind.DEFINITE, self.algebra.squared_norm(difference))
+        raise NoNormalForm
 
     def shape(self, term: Term) -> Shape:
         return Shape(*(size.replace(self.sizes) for size in term.shape)) if self.sizes else term.shape
@@ -130,7 +130,7 @@ class Reader:
             case Term(Op.DIAGONAL | Op.HADAMARD):
                 return self(_entry_by_entry(term))
             case Term(Op.TUPLE | Op.NORMAL) | Term(Op.OPTIMUM, _, "argmin" | "argmax"):
-                raise Unreadable
+                raise NoNormalForm
         # Anything else is some value, of which nothing is known.
         return algebra.letter(term.op, shape, term, tuple(map(self, free_symbols(term))))
 
@@ -150,7 +150,7 @@ class Reader:
         taken = {letter.data for symbol in free_symbols(term) for letter in self(symbol).indices}
         name = next(name for depth in count(_depth(term)) if (name := bound_name(depth)) not in taken)
         unit = self.algebra.unit(name, self.shape(index).rows)
-        inner = Reader(self.algebra, {**self.values, index: unit}, self.sizes)(body)
+        inner = Normaliser(self.algebra, {**self.values, index: unit}, self.sizes)(body)
         return inner if unit.is_scalar else summed(self.algebra, inner, unit.letters[0])
 
 

@@ -11,7 +11,7 @@ from operator import index, mul
 from typing import Any
 
 from derive.kernel.algebra import Algebra, sole_letter
-from derive.kernel.normal_form import Reader
+from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Letter, Polynomial, total
 from derive.rules.rule import Sequent
 from derive.terms import Op, Shape, Size, Term, build
@@ -86,9 +86,9 @@ class Values:
         algebra, lengths, values = self.algebra, list(map(self.size, sizes)), tuple(map(self, args))
         match op:
             case "symbol":
-                return Reader(algebra)(build.symbol(str(data), *lengths))
+                return Normaliser(algebra)(build.symbol(str(data), *lengths))
             case "pi":
-                return Reader(algebra)(build.PI)
+                return Normaliser(algebra)(build.PI)
             case "size":
                 return algebra.size(Size.of(str(data)))
             case "ones":
@@ -102,7 +102,7 @@ class Values:
                 return algebra.letter(Op.SUM, body.shape, self.letter(data, Op.UNIT), (body,))
             case "subterm":
                 term = subterms(self._sequent)[data]
-                return Reader(algebra, dict(zip(free_symbols(term), values, strict=True)))(term)
+                return Normaliser(algebra, dict(zip(free_symbols(term), values, strict=True)))(term)
         # `build` checks that the function takes arguments of these shapes.
         term = _FUNCTIONS[op](*(build.symbol("x", *value.shape) for value in values), *([data] if data else []))
         return algebra.apply(term.op, *values, data=term.data)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from derive import library
 from derive.codegen.files import check_replaceable, write_stamped
 from derive.lessons.model import Lesson
-from derive.lessons.render import CONTENTS, File, Neighbours, neighbours
+from derive.lessons.render import CONTENTS, Adjacent, File, neighbours
 from derive.terms import InputError
 
 _RENDERERS = {"html": "html", "md": "markdown", "tex": "tex", "ipynb": "notebook"}
@@ -60,7 +60,7 @@ def _renderer(suffix: str) -> ModuleType:
     return import_module(f"derive.lessons.render.{_RENDERERS[suffix]}")
 
 
-def _rendered(suffix: str, lesson: Lesson, around: Neighbours | None) -> list[File]:
+def _rendered(suffix: str, lesson: Lesson, around: Adjacent | None) -> list[File]:
     return _renderer(suffix).lesson_files(lesson, around)
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from derive.derivation.exports import Parameter
 from derive.exact import Value, Values, evaluate
 from derive.lessons.friendly import entries
 from derive.lessons.model import Block, Call
 from derive.lessons.programs import run
-from derive.proof.display.text import paragraph
-from derive.proof.functions import Parameter
+from derive.report.text import paragraph
 from derive.terms import ONE, Term
 
 _RATIONAL, _IRRATIONAL = 1e-9, 1e-5  # The evaluator gives an irrational number to six digits.

@@ -1,6 +1,7 @@
 """From a checked derivation to a lesson, section by section."""
 
 from derive.audit import check_module
+from derive.derivation.derivation import Derivation
 from derive.lessons import evidence
 from derive.lessons.example import worked_example
 from derive.lessons.model import Block, Lesson, Section
@@ -9,8 +10,7 @@ from derive.lessons.programs import Programs
 from derive.lessons.proof import proof
 from derive.lessons.slips import slips
 from derive.notation import unicode
-from derive.proof.derivation import Derivation
-from derive.proof.display.passages import setting
+from derive.report.passages import setting
 
 
 def compose(name: str, derivation: Derivation) -> Lesson:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from derive.audit import Report
 from derive.audit.engine import contract_for
+from derive.derivation.derivation import Derivation
 from derive.exact import refute
 from derive.lessons.model import Block, Table
-from derive.proof.derivation import Derivation
-from derive.proof.display.text import Code, Reference, listed, paragraph
+from derive.report.text import Reference, Verbatim, listed, paragraph
 from derive.terms import Term
 
 _TRIALS = 12
@@ -36,7 +36,7 @@ def _symbols_tested(report: Report, derivation: Derivation) -> Sequence[Term]:
 
 
 def _of_report(report: Report) -> list[Block]:
-    blocks: list[Block] = [paragraph(Code(report.name), report.summary.removeprefix(report.name), ".")]
+    blocks: list[Block] = [paragraph(Verbatim(report.name), report.summary.removeprefix(report.name), ".")]
     rows = tuple(
         ((_CHECKS.get(check.name, check.name),), (str(check.cases),), ("passed" if check.passed else "FAILED",))
         for check in report.checks

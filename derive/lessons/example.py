@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from derive.audit.case import Case
-from derive.audit.contracts import Optimum
+from derive.audit.contracts import OptimumContract
 from derive.audit.objective import Objective
 from derive.audit.quadratic import NotQuadratic
+from derive.derivation.derivation import Derivation
+from derive.derivation.step import Step
 from derive.exact import Value, Values, evaluate, holds
 from derive.lessons.comparison import compared
 from derive.lessons.friendly import entries, friendly, friendly_with
 from derive.lessons.model import Block
 from derive.lessons.plots.signals import smoother_of
 from derive.lessons.programs import Programs, solver_of
-from derive.proof.derivation import Derivation
-from derive.proof.display.symbols import bearing_on, fixed_symbols, symbols_of
-from derive.proof.display.text import Display, Reference, assignments, formula, has_value, paragraph
-from derive.proof.optimisation import Optimisation
-from derive.proof.step import Step
+from derive.optimise.optimisation import Optimisation
+from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
+from derive.report.text import Display, Reference, assignments, formula, has_value, paragraph
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.existence import conditions
 
@@ -117,7 +117,7 @@ def _solution(problem: Optimisation, values: Values) -> list[Value]:
         "", sizes, {s: np.array(values[s.data], dtype=float) for _, s in problem.parameters if s.op is Op.SYMBOL}
     )
     with suppress(NotQuadratic):
-        truth = Optimum(problem.derivation, problem, "", problem.parameters).truth_at(case.data)
+        truth = OptimumContract(problem.derivation, problem, "", problem.parameters).truth_at(case.data)
         if truth and truth.is_unique:
             exact = iter([Fraction(int(entry.p), int(entry.q)) for entry in truth.entries])
             return [np.reshape([next(exact) for _ in part.flat], part.shape).tolist() for part in truth.parts()]

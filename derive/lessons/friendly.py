@@ -10,7 +10,7 @@ from itertools import islice, product
 from operator import itemgetter
 
 from derive.exact import Value, Values, evaluate, holds, witness
-from derive.proof.display.symbols import symbols_of
+from derive.report.symbols import symbols_of
 from derive.terms import ONE, InputError, Op, Relation, Size, Statement, Term
 from derive.terms.binding import resize, size_names
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from derive.notation.names import SUPERSCRIPTS
-from derive.proof.display.passages import Passage
-from derive.proof.display.text import Display, Paragraph, Text
+from derive.report.passages import Passage
+from derive.report.text import Display, Paragraph, Text
 
 
 class CodeLine(NamedTuple):
@@ -31,7 +31,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Proof:
+class ProofBlock:
     steps: tuple[Passage, ...]
     arguments: dict[int, tuple[str, ...]]  # by step: the kernel's argument, a sentence a line
     listings: tuple[Listing, ...]
@@ -79,7 +79,7 @@ class Plot:
     y_scale: Literal["linear", "log"] = "linear"
 
 
-Block = Paragraph | Display | Proof | Call | Table | Plot
+Block = Paragraph | Display | ProofBlock | Call | Table | Plot
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ import numpy as np
 
 from derive.codegen import Line, compiled, generate, listing, shipped
 from derive.codegen.inline import names_used
+from derive.derivation.derivation import Derivation
+from derive.derivation.exports import Export, Parameter, Routine
 from derive.lessons.model import CodeLine, Listing
-from derive.proof.derivation import Derivation
-from derive.proof.display.text import Code, Paragraph, listed, paragraph
-from derive.proof.functions import Export, Parameter, Routine
-from derive.proof.optimisation import Optimisation
+from derive.optimise.optimisation import Optimisation
+from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
 
@@ -91,7 +91,7 @@ class Programs:
 
     def _iteration(self) -> list[Paragraph]:
         routine = next((routine for routine in self.derivation.routines if routine.name == "solve"), None)
-        callbacks = listed((Code(export.name),) for export in self.derivation.exports)
+        callbacks = listed((Verbatim(export.name),) for export in self.derivation.exports)
         if routine is None or not callbacks:
             return []
         return [
@@ -99,7 +99,7 @@ class Programs:
                 "The solver is an iteration, so it has one form. The textbook part is ",
                 *callbacks,
                 ", printed just as derived. The production part is the routine ",
-                Code(routine.routine),
+                Verbatim(routine.routine),
                 ", which supplies what a formula leaves open: where to start, when to stop, and how to keep "
                 "rounding errors small.",
             )

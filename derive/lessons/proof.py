@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from derive.lessons.model import Listing, Proof
-from derive.proof.derivation import Derivation
-from derive.proof.display.passages import Passage, checked, passages
-from derive.proof.display.text import listed
-from derive.proof.step import Step
+from derive.derivation.derivation import Derivation
+from derive.derivation.step import Step
+from derive.lessons.model import Listing, ProofBlock
+from derive.report.passages import Passage, checked, passages
+from derive.report.text import listed
 from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, optima, structure
 from derive.rules.rule import Reformulation, Rule
 from derive.rules.table import rules_in
@@ -32,12 +32,12 @@ _TOPICS = {
 }
 
 
-def proof(derivation: Derivation, listings: tuple[Listing, ...]) -> Proof:
+def proof(derivation: Derivation, listings: tuple[Listing, ...]) -> ProofBlock:
     arguments = {
         step.number: tuple(dict.fromkeys(line for verdict in step.proofs for line in verdict.argument))
         for step in derivation.steps
     }
-    return Proof(tuple(map(_with_method, passages(derivation), derivation.steps)), arguments, listings)
+    return ProofBlock(tuple(map(_with_method, passages(derivation), derivation.steps)), arguments, listings)
 
 
 def _with_method(passage: Passage, step: Step) -> Passage:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from derive.derivation.derivation import Derivation
+from derive.derivation.step import Slip, Step
 from derive.exact import refute
 from derive.notation import unicode
-from derive.proof.decide import decide
-from derive.proof.derivation import Derivation
-from derive.proof.display.passages import chains, definitions, hypotheses
-from derive.proof.display.refutation import counterexample
-from derive.proof.display.symbols import bearing_on, names_in
-from derive.proof.display.text import Prose, listed, paragraph
-from derive.proof.edits import Edit, right_edits
-from derive.proof.step import Slip, Step
+from derive.prover.decide import decide
+from derive.prover.edits import Edit, right_edits
+from derive.report.passages import chains, definitions, hypotheses
+from derive.report.refutation import counterexample
+from derive.report.symbols import bearing_on, names_in
+from derive.report.text import Prose, listed, paragraph
 
 # An edit that repairs one slip makes another when it is applied to a true step. The commonest come first.
 _SLIPS = {

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from derive.notation.elaboration.joint import read_trees
+from derive.notation.elaboration.search import Readings
 from derive.notation.limits import MAX_GIVENS, MAX_LENGTH
-from derive.notation.meaning.joint import read_trees
-from derive.notation.meaning.search import Readings
+from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.parse import learn, numbered_names, parse_text
-from derive.notation.parsing.words import Vocabulary
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, relate
 from derive.terms import InputError, LimitError, Op, Relation, Statement, Term
@@ -70,7 +70,7 @@ def _is_true(formula: Formula) -> bool:
     return formula is True or type(formula).__name__ == "BooleanTrue"
 
 
-def _parse_given(given: list[Node | str], vocabulary: Vocabulary) -> list[Node]:
+def _parse_given(given: list[Node | str], vocabulary: Lexicon) -> list[Node]:
     """Twice if need be, since one given may use a name that a later one introduces."""
     trees: list[Node] = []
     for _ in range(2):

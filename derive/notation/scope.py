@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 from derive.notation.choices import Doubt, Gap, Note
-from derive.notation.parsing.words import Vocabulary
+from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.printing.text import unicode
 from derive.terms import ONE, Size, Statement, Term
 from derive.terms.binding import free_symbols
@@ -55,9 +55,9 @@ class Scope:
     def copy(self) -> Scope:
         return Scope(**{each.name: copy(getattr(self, each.name)) for each in fields(self)})
 
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Lexicon:
         functions = {name for name, term in self.definitions.items() if len(term.args) > 1}
-        return Vocabulary({*self.symbols, *self.definitions, *self.sizes}, functions)
+        return Lexicon({*self.symbols, *self.definitions, *self.sizes}, functions)
 
     def forget(self, name: str) -> None:
         """Free a name for a new meaning. The facts and definitions that rest on a forgotten symbol go with it."""

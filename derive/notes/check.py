@@ -8,8 +8,8 @@ from derive.notation import read
 from derive.notes.documents.document import Document
 from derive.notes.documents.files import documents_in, load_macros, open_document
 from derive.notes.documents.tokens import spell, tokenize
-from derive.notes.finding import Finding
-from derive.notes.meaning.walk import findings
+from derive.notes.finding import LineFinding
+from derive.notes.readings.walk import findings
 from derive.terms import InputError
 
 
@@ -41,7 +41,7 @@ class Checker:
         except InputError as error:
             return error
 
-    def check(self, document: Document) -> list[Finding]:
+    def check(self, document: Document) -> list[LineFinding]:
         """Where documents share a chapter, a verdict on it that has been given is not given again."""
         found = [finding for finding in findings(document, self.given) if _key(finding) not in self.reported]
         self.reported.update(map(_key, found))
@@ -52,6 +52,6 @@ def _identity(file: Path) -> Path:
     return Path(os.path.realpath(file))  # Path.resolve raises on a loop of links.
 
 
-def _key(finding: Finding) -> Hashable:
+def _key(finding: LineFinding) -> Hashable:
     source = finding.place.source
     return _identity(source.path), source.cell, finding.place.start, finding.verdict

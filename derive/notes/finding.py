@@ -24,7 +24,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Finding:
+class LineFinding:
     place: Place  # the relation sign
     extent: Place  # from the sign to the end of the right side
     text: str

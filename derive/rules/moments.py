@@ -21,26 +21,26 @@ class UnknownMoment(Exception):
     """The hypotheses do not fix this moment, or it is not that of a polynomial."""
 
 
-class Law(NamedTuple):
+class RandomVector(NamedTuple):
     mean: Term
     covariance: Term | None
     is_gaussian: bool  # and so independent of the other Gaussians, given its mean
     stated_in: tuple[Statement, ...]
 
 
-def laws(hypotheses: Iterable[Statement]) -> dict[Term, Law]:
+def laws(hypotheses: Iterable[Statement]) -> dict[Term, RandomVector]:
     hypotheses = list(hypotheses)
-    found: dict[Term, Law] = {}
+    found: dict[Term, RandomVector] = {}
     spreads = {(h.left.args, h.left.op): h for h in hypotheses if h.relation is Relation.EQUAL}
     for hypothesis in hypotheses:
         match hypothesis.left, hypothesis.relation:
             case Term(Op.SYMBOL) as x, Relation.DISTRIBUTED if x not in found or not found[x].is_gaussian:
                 mean, covariance = hypothesis.right.args
-                found[x] = Law(mean, covariance, True, (hypothesis,))
+                found[x] = RandomVector(mean, covariance, True, (hypothesis,))
             case Term(Op.EXPECTATION, [Term(Op.SYMBOL) as x]), Relation.EQUAL if x not in found:
                 spread = spreads.get(((x, x), Op.COVARIANCE))
                 stated_in = (hypothesis, spread) if spread else (hypothesis,)
-                found[x] = Law(hypothesis.right, spread.right if spread else None, False, stated_in)
+                found[x] = RandomVector(hypothesis.right, spread.right if spread else None, False, stated_in)
     return found
 
 

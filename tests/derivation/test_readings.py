@@ -6,7 +6,7 @@ import sympy
 
 import derive
 from derive import Derivation, InputError, StepError
-from derive.notation.meaning import algebra
+from derive.notation.elaboration import algebra
 
 X, Y = np.array([[1.0, 0], [1, 1], [1, 3]]), np.array([1.0, 3, 4])
 

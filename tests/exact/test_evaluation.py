@@ -5,9 +5,9 @@ from fractions import Fraction
 import pytest
 from flint import fmpq
 
+from derive.arithmetic.limits import Budget
 from derive.exact import evaluate, holds, refute, witness
-from derive.exact.limits import Budget
-from derive.exact.moments import cubature
+from derive.exact.evaluating.moments import cubature
 from derive.terms import InputError, LimitError, build
 from derive.terms.statement import equal
 

@@ -16,7 +16,7 @@ from derive.lessons.plots import accuracy_plots, teaching_plots
 from derive.lessons.programs import Programs
 from derive.lessons.proof import proof
 from derive.lessons.slips import slips
-from derive.proof.display.markdown import JUPYTER
+from derive.report.markdown import JUPYTER
 
 
 @cache

@@ -3,7 +3,7 @@
 import pytest
 
 import derive
-from derive.proof import prove
+from derive.prover import prove
 
 
 def chain(step, length=30):

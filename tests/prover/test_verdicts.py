@@ -4,7 +4,7 @@ import pytest
 
 import derive
 from derive.notation import describe, read, unicode
-from derive.proof.decide import decide, follows
+from derive.prover.decide import decide, follows
 
 
 def statements(claims, given):

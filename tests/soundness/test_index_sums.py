@@ -7,7 +7,7 @@ import pytest
 
 from derive.exact import evaluate
 from derive.notation import read
-from derive.proof.decide import follows
+from derive.prover.decide import follows
 
 
 def dot(u, v):

@@ -11,7 +11,7 @@ import pytest
 
 from derive.exact import refute, witness
 from derive.notation import unicode
-from derive.proof.decide import follows
+from derive.prover.decide import follows
 from derive.terms.existence import conditions
 from tests.soundness import oracle
 from tests.soundness.generators import doubtful_case, identities, symbols_of, true_case

@@ -8,12 +8,12 @@ import numpy as np
 from derive.audit.case import Array, Case
 from derive.audit.contracts import Contract
 from derive.audit.engine import contract_for, roles
+from derive.audit.exact_answer import ExactAnswer
 from derive.audit.report import digits_of
-from derive.audit.truth import Truth
+from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot, Series, power_of_ten
 from derive.lessons.plots.specimen import Specimen, arguments
 from derive.lessons.programs import Programs, run
-from derive.proof.derivation import Derivation
 from derive.terms import Term
 
 _SAMPLES, _COLUMNS, _WORST = 12, 4, 12
@@ -81,7 +81,7 @@ def _weakening(specimen: Specimen, exponent: float) -> dict[Term, int]:
     return powers
 
 
-def _digits(contract: Contract, module: ModuleType, case: Case, truth: Truth) -> float:
+def _digits(contract: Contract, module: ModuleType, case: Case, truth: ExactAnswer) -> float:
     """Code that gives up keeps none."""
     try:
         result = run(module, contract.name, contract.parameters, arguments(contract.parameters, case))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from derive.audit.case import Array, Case, array_shape
-from derive.audit.contracts import Contract, Optimum
-from derive.audit.layout import Layout
+from derive.audit.contracts import Contract, OptimumContract
+from derive.audit.roles import Roles
 from derive.codegen.lowering import Stacked, lower
+from derive.derivation.exports import Parameter
 from derive.lessons.programs import Programs, run, solver_of
-from derive.proof.functions import Parameter
-from derive.proof.optimisation import Optimisation
-from derive.proof.quadratic_steps import QuadraticSteps
+from derive.optimise.optimisation import Optimisation
+from derive.optimise.quadratic_steps import QuadraticSteps
 from derive.terms import ONE, InputError, Op, Term
 from numeric.reference.rational import rounded
 
@@ -75,12 +75,12 @@ class Specimen:
     """A regression that fits any problem: a design, responses made from it, and plain values for all else."""
 
     def __init__(self, contract: Contract) -> None:
-        self.contract, self.layout = contract, Layout(contract)
+        self.contract, self.layout = contract, Roles(contract)
         self.design = self.layout.design
 
     @staticmethod
     def of(problem: Optimisation) -> "Specimen":
-        return Specimen(Optimum(problem.derivation, problem, "", problem.parameters))
+        return Specimen(OptimumContract(problem.derivation, problem, "", problem.parameters))
 
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""

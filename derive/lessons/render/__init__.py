@@ -17,22 +17,22 @@ BOOK_ABOUT = (
 )
 
 
-class Entry(NamedTuple):
+class ContentsEntry(NamedTuple):
     name: str
     title: str
 
 
-class Neighbours(NamedTuple):
+class Adjacent(NamedTuple):
     """The lessons before and after one in a book."""
 
-    before: Entry | None
-    after: Entry | None
+    before: ContentsEntry | None
+    after: ContentsEntry | None
 
 
-def neighbours(lessons: Sequence[Lesson]) -> list[Neighbours | None]:
+def neighbours(lessons: Sequence[Lesson]) -> list[Adjacent | None]:
     """None for a lesson that stands alone."""
-    entries = [None, *(Entry(lesson.name, lesson.title) for lesson in lessons), None]
-    return [*map(Neighbours, entries, entries[2:])] if len(lessons) > 1 else [None]
+    entries = [None, *(ContentsEntry(lesson.name, lesson.title) for lesson in lessons), None]
+    return [*map(Adjacent, entries, entries[2:])] if len(lessons) > 1 else [None]
 
 
 def templates(**options: Any) -> Environment:

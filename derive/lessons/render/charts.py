@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from derive.codegen.files import STAMP
 from derive.lessons.model import Plot, Series, power_of_ten
-from derive.proof.display.text import tidy
+from derive.report.text import tidy
 
 # Told apart with any kind of colour blindness, and by their dashes and markers in grey.
 _COLOURS, _GREY = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#8a6d00"), "#666e78"

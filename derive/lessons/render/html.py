@@ -13,16 +13,16 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from derive.lessons.model import Lesson, Plot
-from derive.lessons.render import CONTENTS, File, Neighbours, templates
+from derive.lessons.render import CONTENTS, Adjacent, File, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.typeset import Typesetter
-from derive.proof.display.breaks import NARROW
-from derive.proof.display.text import Inline, Math, Text, tidy
+from derive.report.breaks import NARROW
+from derive.report.text import Inline, Math, Text, tidy
 
 _FORMULA = re.compile(r"(?<!\S)(\S+(?: [=≠≈<>≤≥+−] \S+)+)")
 
 
-def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
     page = _templates().get_template("lesson.html").render(lesson=lesson, around=around, typeset=Typesetter())
     return [(f"{lesson.name}.html", page.encode())]
 

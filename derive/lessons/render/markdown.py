@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 from derive.codegen.files import STAMP
-from derive.lessons.model import Block, Call, Lesson, Plot, Proof, Table
-from derive.lessons.render import BOOK_ABOUT, BOOK_TITLE, CONTENTS, File, Neighbours, figure_path
+from derive.lessons.model import Block, Call, Lesson, Plot, ProofBlock, Table
+from derive.lessons.render import BOOK_ABOUT, BOOK_TITLE, CONTENTS, Adjacent, File, figure_path
 from derive.lessons.render.charts import drawn
-from derive.proof.display.markdown import GITHUB, Markdown, escaped
+from derive.report.markdown import GITHUB, Markdown, escaped
 
 _END = f"<!-- {STAMP} -->\n"
 
 
-def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
     parts = [heading(lesson)]
     for section in lesson.sections:
         parts += [f"## {section.title}", *(part for block in section.blocks for part in _block(block, lesson))]
@@ -27,7 +27,7 @@ def contents_file(lessons: Sequence[Lesson]) -> File:
 
 def _block(block: Block, lesson: Lesson) -> Iterator[str]:
     match block:
-        case Proof():
+        case ProofBlock():
             yield from steps(block, GITHUB)
             for listing in block.listings:
                 yield from (f"### {listing.title}", fenced("\n".join(line.text for line in listing.lines)))
@@ -50,7 +50,7 @@ def contents(lessons: Sequence[Lesson], suffix: str) -> str:
     return joined([f"# {BOOK_TITLE}", BOOK_ABOUT, "\n".join(items)])
 
 
-def navigation(around: Neighbours | None, suffix: str) -> str:
+def navigation(around: Adjacent | None, suffix: str) -> str:
     if around is None:
         return ""
     labelled = zip(("Previous", "Next"), around, strict=True)
@@ -58,7 +58,7 @@ def navigation(around: Neighbours | None, suffix: str) -> str:
     return "---\n\n" + " · ".join([_link("Contents", CONTENTS, suffix), *links])
 
 
-def steps(proof: Proof, markdown: Markdown) -> Iterator[str]:
+def steps(proof: ProofBlock, markdown: Markdown) -> Iterator[str]:
     """Each with the lines that it justifies."""
     for step in proof.steps:
         lines = [

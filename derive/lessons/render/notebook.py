@@ -8,15 +8,15 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from derive.codegen.files import STAMP
-from derive.lessons.model import Block, Call, Lesson, Plot, Proof, Table
-from derive.lessons.render import CONTENTS, File, Neighbours, markdown
+from derive.lessons.model import Block, Call, Lesson, Plot, ProofBlock, Table
+from derive.lessons.render import CONTENTS, Adjacent, File, markdown
 from derive.lessons.render.charts import drawn
-from derive.proof.display.markdown import JUPYTER
+from derive.report.markdown import JUPYTER
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
     cells = [new_markdown_cell(markdown.heading(lesson))]
     for section in lesson.sections:
         prose = [f"## {section.title}"]
@@ -36,7 +36,7 @@ def contents_file(lessons: Sequence[Lesson]) -> File:
 def _parts(block: Block) -> Iterator[str | NotebookNode]:
     """Prose, which runs on in one cell, and cells of their own."""
     match block:
-        case Proof():
+        case ProofBlock():
             yield from map(new_markdown_cell, markdown.steps(block, JUPYTER))
             for listing in block.listings:
                 yield from (f"### {listing.title}", new_code_cell(listing.module.rstrip()))

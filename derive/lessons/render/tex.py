@@ -6,14 +6,14 @@ from functools import cache
 from jinja2 import Environment
 
 from derive.lessons.model import Lesson
-from derive.lessons.render import CONTENTS, File, Neighbours, figure_path, templates
+from derive.lessons.render import CONTENTS, Adjacent, File, figure_path, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.tex_text import escaped, typewritten
-from derive.proof.display import breaks
-from derive.proof.display.text import Code, Display, Inline, Math, Reference
+from derive.report import breaks
+from derive.report.text import Display, Inline, Math, Reference, Verbatim
 
 
-def lesson_files(lesson: Lesson, around: Neighbours | None) -> list[File]:
+def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
     figures = [(figure_path(lesson.name, plot, "pdf"), drawn(plot, "pdf")) for plot in lesson.plots]
     return [_document(lesson.name, [lesson]), *figures]
 
@@ -48,7 +48,7 @@ def _inline(part: Inline) -> str:
     match part:
         case Math(latex):
             return "$" + latex.replace(r"} \text{", r"} \allowbreak \text{") + "$"  # Names can be long.
-        case Code(text):
+        case Verbatim(text):
             return rf"\texttt{{{typewritten(text)}}}"
         case Reference(number):
             return f"({number})"

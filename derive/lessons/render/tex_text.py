@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from derive.notation.names import ACCENTS, GREEK, SUBSCRIPTS, SUPERSCRIPTS
-from derive.proof.display.text import tidy
+from derive.report.text import tidy
 
 _TEXT = {character: "\\" + character for character in "#$%&_{}"} | {c: f"{{{c}}}" for c in "[]*"}
 _TEXT |= {

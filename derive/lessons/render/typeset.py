@@ -10,8 +10,8 @@ from typing import NamedTuple
 import ziamath
 from markupsafe import Markup
 
-from derive.proof.display import breaks
-from derive.proof.display.text import Math
+from derive.report import breaks
+from derive.report.text import Math
 
 _EM = 100  # units to an em
 _SCALE = 1.08  # of the formulas' font to the text's

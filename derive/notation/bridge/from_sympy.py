@@ -43,11 +43,11 @@ _LOEWNER = str.maketrans("<≤>≥", "≺⪯≻⪰")
 
 def convert(formula: Any, scope: Scope) -> tuple[Node, list[Node]]:
     """The tree, and what its symbols assume. The scope learns which objects the symbols were."""
-    converter = _Converter(scope)
+    converter = _FromSympy(scope)
     return converter.tree(formula), converter.atoms.assumptions()
 
 
-class _Converter:
+class _FromSympy:
     def __init__(self, scope: Scope) -> None:
         self.atoms = Atoms(scope)
         self.depth = self.count = 0

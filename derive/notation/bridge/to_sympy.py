@@ -51,11 +51,11 @@ _ORDERS = {
 
 
 def convert(formula: Term | Statement, scope: Scope) -> Any:
-    converter = _Converter(scope)
+    converter = _ToSympy(scope)
     return converter.statement(formula) if isinstance(formula, Statement) else converter.term(formula)
 
 
-class _Converter:
+class _ToSympy:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.done: dict[Term, Any] = {}

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from derive.notation.parsing import functions, relations, scripts
+from derive.notation.parsing import applications, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Derivative, Kind, Node, symbol_name, unbracketed
@@ -120,7 +120,7 @@ def _finished(parser: Parser, token: Token, operand: Node | None, variables: lis
     if operand is None:
         return _with_operand(parser, token, variables, order)
     is_function = operand.kind is Kind.NAME and operand.data.text in parser.vocabulary.functions
-    if is_function and parser.sees("(") and (at_a_point := functions.call(parser, operand)):  # ∂f/∂x (a)
+    if is_function and parser.sees("(") and (at_a_point := applications.call(parser, operand)):  # ∂f/∂x (a)
         if not all(symbol_name(each) or each.kind is Kind.NUMBER for each in at_a_point.args[1:]):
             raise parser.error("the bracket may be a point or a factor; write ∇f(a + h), or a · before it", token)
         operand = at_a_point
@@ -247,7 +247,7 @@ def _optimum(parser: Parser) -> Node:
     if parser.accept("_"):
         limits += _limits(parser)
     if not limits and kind in ("min", "max") and parser.sees("(", "\\{", "["):
-        return parser.node(Kind.FUNCTION, token, *functions.arguments(parser), data=kind)
+        return parser.node(Kind.FUNCTION, token, *applications.arguments(parser), data=kind)
     objective = parser.expression()
     node = parser.node(Kind.OPTIMUM, token, objective, *limits, *_constraints(parser), data=kind)
     is_unclear = objective.kind is Kind.ADD and objective.args[0].kind is Kind.GROUP

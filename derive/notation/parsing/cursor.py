@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from derive.notation.limits import MAX_NESTING, too_deep
+from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token, tokenize
-from derive.notation.parsing.words import Vocabulary
 from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Span
 
@@ -16,7 +16,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⟨": "⟩"}
 
 
 class Cursor:
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, text: str, vocabulary: Lexicon) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.tokens = tokenize(text, vocabulary.names)
         self.place = 0

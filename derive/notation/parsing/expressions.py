@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
-from derive.notation.parsing import calculus, functions, relations, scripts
+from derive.notation.parsing import applications, calculus, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
 from derive.notation.parsing.spellings import OUT_OF_REACH, RELATIONS
 from derive.notation.parsing.tokens import Token
@@ -41,7 +41,7 @@ class Parser(Cursor):
     def product(self, first: Node | None = None, *, until: tuple[str, ...] = ()) -> Node:
         """Factors side by side, or with signs between them. `until` holds the signs and kinds of token that end it."""
         factors, joins = [first or self.factor()], [""]
-        while not self.sees(*until) and not ("function" in until and functions.starts_function(self)):
+        while not self.sees(*until) and not ("function" in until and applications.starts_function(self)):
             if join := self.accept(*_JOINS):
                 joins.append(join.text)
                 factors.append(self.signed_factor())
@@ -105,7 +105,7 @@ class Parser(Cursor):
         self.find_angles(after_operand=False)
         token = self.peek()
         with self.nested():
-            if operator := calculus.operator(self) or functions.function(self):
+            if operator := calculus.operator(self) or applications.function(self):
                 return operator
             if token.kind == "name":
                 return self.name()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from derive.notation.names import GREEK
 from derive.notation.parsing import relations
 from derive.notation.parsing.expressions import Parser
-from derive.notation.parsing.words import Vocabulary
+from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.syntax import Kind, Node, application, clauses, symbol_name
 from derive.terms import InputError
 
@@ -14,9 +14,9 @@ from derive.terms import InputError
 _INTRODUCED = re.compile(r"\s*([A-Za-z]{2,})\s*(?:\([^()]*\)\s*)?(?::|\\coloneqq|\\triangleq|≔)")
 
 
-def parse_text(text: str, vocabulary: Vocabulary) -> Node:
+def parse_text(text: str, vocabulary: Lexicon) -> Node:
     if (word := _INTRODUCED.match(text[:200])) and word[1] not in GREEK:
-        vocabulary = Vocabulary(vocabulary.names | {word[1]}, vocabulary.functions)
+        vocabulary = Lexicon(vocabulary.names | {word[1]}, vocabulary.functions)
     parser = Parser(text, vocabulary)
     if parser.peek().kind == "stop":
         raise InputError("the formula is empty")
@@ -29,7 +29,7 @@ def numbered_names(texts: Iterable[str]) -> set[str]:
     return {f"{stem}_1" for run in runs for stem in (run, run[-1])}
 
 
-def learn(vocabulary: Vocabulary, given: Node) -> None:
+def learn(vocabulary: Lexicon, given: Node) -> None:
     """Add the names that a given introduces."""
     for clause in clauses(given):
         if clause.kind is not Kind.CHAIN:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation.limits import MAX_NESTING, too_deep
 from derive.notation.names import GREEK, Name
-from derive.notation.parsing import functions, relations
+from derive.notation.parsing import applications, relations
 from derive.notation.parsing.spellings import LABEL_WORDS, RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, unbracketed
@@ -30,7 +30,7 @@ def attach(parser: Parser, node: Node, *, names_only: bool = False, calls: bool 
             return node
         longer = _next(parser, node)
         if longer is None and calls and node.kind is Kind.NAME:
-            longer = functions.call(parser, node)
+            longer = applications.call(parser, node)
         if longer is None:
             return node
         if node.kind is Kind.GROUP and node.data == "{":

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from derive.notation.limits import MAX_LENGTH
-from derive.notation.parsing import spellings, words
+from derive.notation.parsing import lexicon, spellings
 from derive.notation.parsing.characters import JOINER, respell
 from derive.terms import InputError, LimitError, Span
 
@@ -188,13 +188,13 @@ class _Scanner:
         if self.follows("_") and not self.gap:
             stem = self.tokens[-2].text if len(self.tokens) > 1 else ""
             is_last = not self.text.startswith("_", self.place)
-            self.place = self.start + words.label_length(run, self.known, stem, is_last=is_last)
+            self.place = self.start + lexicon.label_length(run, self.known, stem, is_last=is_last)
             self.emit("name", self.text[self.start : self.place])
         elif self.font_once is not None or (self.follows("^") and run[0] in "Tt" and run not in spellings.GREEK):
             self.place = self.start + 1
             self.emit("name", run[0])
         elif not self.phrase(longer_than=len(run) if run in self.known else 0):
-            for word in words.split(run, self.known, upright=self.font in ("upright", "cal")):
+            for word in lexicon.split(run, self.known, upright=self.font in ("upright", "cal")):
                 self.place = self.start + len(word)
                 self.word(word)
                 self.start = self.place

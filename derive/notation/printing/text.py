@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
-from derive.notation.parsing.words import is_product, label_length
+from derive.notation.parsing.lexicon import is_product, label_length
 from derive.notation.printing.layout import Level, Piece, Printer
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms import statement as say

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive.notes.documents.source import Place
-from derive.notes.documents.tokens import Token
+from derive.notes.documents.tokens import TexToken
 
 MARK = re.compile(r"⟦(\d+)⟧")
 
@@ -13,7 +13,7 @@ MARK = re.compile(r"⟦(\d+)⟧")
 @dataclass(frozen=True)
 class Formula:
     place: Place
-    tokens: list[Token]  # with macros expanded
+    tokens: list[TexToken]  # with macros expanded
     display: bool
 
 
@@ -23,7 +23,7 @@ class Directive:
 
     place: Place
     verb: str
-    tokens: list[Token]
+    tokens: list[TexToken]
 
 
 @dataclass(frozen=True)

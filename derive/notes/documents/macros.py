@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from derive.notes.documents.tokens import (
     Stream,
-    Token,
+    TexToken,
     peek,
     spell,
     take_argument,
@@ -29,7 +29,7 @@ class Macro:
     sizable: bool = False  # may be called as \norm*{x} or \norm[\big]{x}
 
 
-def _words(tokens: Iterable[Token]) -> tuple[str, ...]:
+def _words(tokens: Iterable[TexToken]) -> tuple[str, ...]:
     return tuple(token.text for token in tokens)
 
 
@@ -47,7 +47,7 @@ class Macros:
         other.known = dict(self.known)
         return other
 
-    def expand(self, tokens: Iterable[Token]) -> list[Token]:
+    def expand(self, tokens: Iterable[TexToken]) -> list[TexToken]:
         """Learn the definitions among the tokens and expand the rest. A body takes the place of its call."""
         stream, done, budget = deque(tokens), [], MAX_EXPANDED_TOKENS
         while stream:
@@ -66,8 +66,8 @@ class Macros:
                 done.append(token._replace(text=token.text.removeprefix(_FROZEN)))
         return done
 
-    def _call(self, call: Token, stream: Stream) -> list[Token]:
-        def placed(words: Iterable[str]) -> list[Token]:
+    def _call(self, call: TexToken, stream: Stream) -> list[TexToken]:
+        def placed(words: Iterable[str]) -> list[TexToken]:
             return [call._replace(text=word) for word in words]
 
         macro, arguments = self.known[call.text], []
@@ -78,7 +78,7 @@ class Macros:
             arguments.append(placed(macro.default) if option is None else option)
         arguments += [take_argument(stream) for _ in range(macro.arity - len(arguments))]
         by_number = {f"#{k}": argument for k, argument in enumerate(arguments, 1)}
-        body: list[Token] = []
+        body: list[TexToken] = []
         for word in macro.body:
             body += by_number[word] if word in by_number else placed([word])
             if len(body) > MAX_EXPANDED_TOKENS:

@@ -24,16 +24,18 @@ _OPTION = re.compile(r"\s*:[\w-]+:")
 _MAX_NESTING = 12
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     kind: Kind
     start: int
     end: int
 
 
-def blocks(source: Source) -> list[Block]:
+def blocks(source: Source) -> list[MarkdownBlock]:
     starts = [*source.line_starts, len(source.text)]
     last = len(starts) - 1
-    found = (Block(kind, starts[min(a, last)], starts[min(b, last)]) for kind, a, b in _by_line(source.text, 0, 0))
+    found = (
+        MarkdownBlock(kind, starts[min(a, last)], starts[min(b, last)]) for kind, a, b in _by_line(source.text, 0, 0)
+    )
     return sorted((block for block in found if block.start < block.end), key=lambda block: block.start)
 
 

@@ -51,7 +51,7 @@ class Scanner:
         self._scan(at, len(self.text))
         self.document.write("\n\n")
 
-    def _block(self, block: markdown.Block) -> int:
+    def _block(self, block: markdown.MarkdownBlock) -> int:
         if block.kind == "heading":
             self.document.add(Heading(self._place(block.start, block.end)))
         if block.kind in ("heading", "quote"):
@@ -197,7 +197,7 @@ def _blank(match: re.Match[str]) -> str:
     return " " * len(match[0])
 
 
-def _without_quote_marks(text: str, blocks: list[markdown.Block]) -> str:
+def _without_quote_marks(text: str, blocks: list[markdown.MarkdownBlock]) -> str:
     """The > of a block quote is not a relation. It becomes a space, so that places stay as they are."""
     parts, at = [], 0
     for block in blocks:

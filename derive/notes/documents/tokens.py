@@ -8,19 +8,19 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
-class Token(NamedTuple):
+class TexToken(NamedTuple):
     text: str
     start: int
     end: int
 
 
-Stream = deque[Token]
+Stream = deque[TexToken]
 
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|&(?:amp|lt|gt|nbsp|#\d{2,5});|(?<!\d)%[^\n]*|\s+|.", re.DOTALL)
 _MARKDOWN_ESCAPES = {r"\_": "_", r"\*": "*", r"\^": "^", r"\=": "=", r"\<": "<"}
 
 
-def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+def tokenize(text: str, start: int = 0, end: int | None = None) -> list[TexToken]:
     """Comments and invisible characters go, and each run of white space becomes one space."""
     tokens = []
     for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
@@ -29,11 +29,11 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
             continue
         word = html.unescape(word) if word[0] == "&" else _MARKDOWN_ESCAPES.get(word, word)
         is_space = word.isspace() or (word[0] == "\\" and word[1:].isspace())
-        tokens.append(Token(" " if is_space else word, *match.span()))
+        tokens.append(TexToken(" " if is_space else word, *match.span()))
     return tokens
 
 
-def _spelled(tokens: Sequence[Token]) -> list[str]:
+def _spelled(tokens: Sequence[TexToken]) -> list[str]:
     """A command keeps a space between itself and a letter that expansion has brought next to it."""
     words = [token.text for token in tokens]
     for k, word in enumerate(words[:-1]):
@@ -42,11 +42,11 @@ def _spelled(tokens: Sequence[Token]) -> list[str]:
     return words
 
 
-def spell(tokens: Iterable[Token]) -> str:
+def spell(tokens: Iterable[TexToken]) -> str:
     return "".join(_spelled(list(tokens)))
 
 
-def owners(tokens: Sequence[Token]) -> list[Token]:
+def owners(tokens: Sequence[TexToken]) -> list[TexToken]:
     """For each character of `spell(tokens)`, the token that it came from."""
     return [token for token, word in zip(tokens, _spelled(tokens), strict=True) for _ in word]
 
@@ -65,7 +65,7 @@ def take_if(stream: Stream, text: str) -> bool:
     return found
 
 
-def take_until(stream: Stream, closer: str) -> list[Token]:
+def take_until(stream: Stream, closer: str) -> list[TexToken]:
     """The tokens before the next `closer` outside braces, which is consumed too."""
     taken, depth = [], 0
     while stream:
@@ -77,12 +77,12 @@ def take_until(stream: Stream, closer: str) -> list[Token]:
     return taken
 
 
-def take_argument(stream: Stream) -> list[Token]:
+def take_argument(stream: Stream) -> list[TexToken]:
     """One token, or a group without its braces."""
     if take_if(stream, "{"):
         return take_until(stream, "}")
     return [stream.popleft()] if stream else []
 
 
-def take_option(stream: Stream) -> list[Token] | None:
+def take_option(stream: Stream) -> list[TexToken] | None:
     return take_until(stream, "]") if take_if(stream, "[") else None

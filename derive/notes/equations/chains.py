@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from derive.notes.documents.tokens import Token, spell
+from derive.notes.documents.tokens import TexToken, spell
 from derive.notes.equations.tidy import ROW, SET_EQUAL, WORDS, tidy
 
 RELATIONS = {
@@ -51,8 +51,8 @@ class Chain:
     joint: Joint  # what parts it from the chain before, in the same formula
     words: str = ""  # prose within the formula, before it
     remarks: str = ""  # prose within the formula, beside its rows
-    members: list[list[Token]] = field(default_factory=lambda: [[]])
-    signs: list[Token] = field(default_factory=list)
+    members: list[list[TexToken]] = field(default_factory=lambda: [[]])
+    signs: list[TexToken] = field(default_factory=list)
     unfinished: set[int] = field(default_factory=set)  # members that a stray row may belong to
 
     @property
@@ -60,7 +60,7 @@ class Chain:
         return [spell(member) for member in self.members]
 
 
-def chains(tokens: list[Token]) -> list[Chain]:
+def chains(tokens: list[TexToken]) -> list[Chain]:
     found: list[Chain] = []
     main: Chain | None = None  # the chain that a row may go on from
     for row in _joined(_rows(tidy(tokens))):
@@ -80,7 +80,7 @@ def chains(tokens: list[Token]) -> list[Chain]:
     return found
 
 
-def _depths(tokens: list[Token], brackets: bool) -> list[int]:
+def _depths(tokens: list[TexToken], brackets: bool) -> list[int]:
     """How deep each token is in braces and matrices, and in brackets if asked. A delimiter counts as inside."""
     depths, depth = [], 0
     for token in tokens:
@@ -91,8 +91,8 @@ def _depths(tokens: list[Token], brackets: bool) -> list[int]:
     return depths
 
 
-def _rows(tokens: list[Token]) -> list[list[Token]]:
-    rows: list[list[Token]] = [[]]
+def _rows(tokens: list[TexToken]) -> list[list[TexToken]]:
+    rows: list[list[TexToken]] = [[]]
     for token, depth in zip(tokens, _depths(tokens, brackets=False), strict=True):
         if token.text == ROW and depth == 0:
             rows.append([])
@@ -101,18 +101,18 @@ def _rows(tokens: list[Token]) -> list[list[Token]]:
     return [row for row in rows if _solid(row)]
 
 
-def _solid(tokens: list[Token]) -> list[str]:
+def _solid(tokens: list[TexToken]) -> list[str]:
     return [token.text for token in tokens if token.text not in _GAPS]
 
 
-def _has_relation(tokens: list[Token]) -> bool:
+def _has_relation(tokens: list[TexToken]) -> bool:
     depths = _depths(tokens, brackets=True)
     return any(token.text in RELATIONS and depth == 0 for token, depth in zip(tokens, depths, strict=True))
 
 
-def _joined(rows: list[list[Token]]) -> list[list[Token]]:
+def _joined(rows: list[list[TexToken]]) -> list[list[TexToken]]:
     """One expression may break across rows."""
-    joined: list[list[Token]] = []
+    joined: list[list[TexToken]] = []
     for row in rows:
         if joined and _goes_on(joined[-1], row):
             if _solid(joined[-1])[-1] == _solid(row)[0] and _solid(row)[0] in ("=", "+"):
@@ -123,7 +123,7 @@ def _joined(rows: list[list[Token]]) -> list[list[Token]]:
     return joined
 
 
-def _goes_on(above: list[Token], row: list[Token]) -> bool:
+def _goes_on(above: list[TexToken], row: list[TexToken]) -> bool:
     last, first = _solid(above)[-1], _solid(row)[0]
     if first in RELATIONS:
         return last == first
@@ -134,11 +134,11 @@ def _goes_on(above: list[Token], row: list[Token]) -> bool:
     return first in _OPERATORS and (first not in "-−–" or not _has_relation(row))
 
 
-def _is_open(tokens: list[Token]) -> bool:
+def _is_open(tokens: list[TexToken]) -> bool:
     return _depths([*tokens, tokens[0]._replace(text=" ")], brackets=True)[-1] > 0
 
 
-def _clauses(row: list[Token], joint: Joint) -> list[Chain]:
+def _clauses(row: list[TexToken], joint: Joint) -> list[Chain]:
     clauses = [Chain(joint)]
     depths = _depths(row, brackets=True)
     for k, (token, depth) in enumerate(zip(row, depths, strict=True)):
@@ -164,20 +164,20 @@ def _clauses(row: list[Token], joint: Joint) -> list[Chain]:
     return _merged([_trimmed(clause) for clause in clauses])
 
 
-def _is_set_apart(row: list[Token], k: int) -> bool:
+def _is_set_apart(row: list[TexToken], k: int) -> bool:
     before = [token.text for token in row[:k] if token.text not in (" ", r"\left")]
     return (
         len(before) > 1 and before[-1] in ("&", r"\quad") and not ({*_solid(row[:k])[-1:]} & {*RELATIONS, *_OPERATORS})
     )
 
 
-def _is_aside(rest: list[Token]) -> bool:
+def _is_aside(rest: list[TexToken]) -> bool:
     """A bracket that closes the row: an equation number, or a reason."""
     depths = _depths(rest, brackets=True)
     return all(depth > 0 or token.text in (*_GAPS, ".", ",") for token, depth in zip(rest, depths, strict=True))
 
 
-def _ends_clause(clause: Chain, rest: list[Token]) -> bool:
+def _ends_clause(clause: Chain, rest: list[TexToken]) -> bool:
     """A wide gap parts two equations, but not an operator from its operand."""
     before, after = _solid(clause.members[-1]), _solid(rest)
     if not (clause.signs and before and after):

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from derive.notes.documents.syntax import MATH_ENVIRONMENTS
-from derive.notes.documents.tokens import Stream, Token, peek, spell, take_argument, take_if, take_option
+from derive.notes.documents.tokens import Stream, TexToken, peek, spell, take_argument, take_if, take_option
 
 ROW = "\\\\"
 WORDS = "\\words "  # the start of a token that holds prose met inside a formula
@@ -55,8 +55,8 @@ _IS_NAME = re.compile(r"(?:arg *m(?:in|ax)|const(?:ant)?\b).*", re.I)
 _OPERATOR = {"=", "+", "-"}
 
 
-def tidy(tokens: Iterable[Token]) -> list[Token]:
-    stream, done = deque(tokens), list[Token]()
+def tidy(tokens: Iterable[TexToken]) -> list[TexToken]:
+    stream, done = deque(tokens), list[TexToken]()
     environments: list[bool] = []  # for each one that is open, whether it was only layout
     while stream:
         token = stream.popleft()
@@ -81,9 +81,9 @@ def tidy(tokens: Iterable[Token]) -> list[Token]:
             take_argument(stream)
             done.append(token._replace(text=r"\quad"))
         elif word == "=" and done and done[-1].text == ":":
-            done[-1] = Token(":=", done[-1].start, token.end)
+            done[-1] = TexToken(":=", done[-1].start, token.end)
         elif word == ":" and done and done[-1].text == "=":
-            done[-1] = Token("=:", done[-1].start, token.end)
+            done[-1] = TexToken("=:", done[-1].start, token.end)
         else:
             if word == ROW and re.match(
                 r"\[-?[\d.]+ *[a-z]{2}\]", spell(t for t, _ in zip(stream, range(12), strict=False))
@@ -93,7 +93,7 @@ def tidy(tokens: Iterable[Token]) -> list[Token]:
     return _without_outer_braces(done)
 
 
-def _unwrap(command: Token, stream: Stream) -> None:
+def _unwrap(command: TexToken, stream: Stream) -> None:
     take_option(stream)
     for _ in range(_WRAPPERS[command.text]):
         take_argument(stream)
@@ -106,7 +106,7 @@ def _unwrap(command: Token, stream: Stream) -> None:
     stream.extendleft(reversed(shown))
 
 
-def _unstack(command: Token, stream: Stream, done: list[Token]) -> None:
+def _unstack(command: TexToken, stream: Stream, done: list[TexToken]) -> None:
     """A remark on a relation goes, unless it says that the relation defines something or is to be solved."""
     remark, base = take_argument(stream), take_argument(stream)
     sign = spell(base).strip()
@@ -122,7 +122,7 @@ def _unstack(command: Token, stream: Stream, done: list[Token]) -> None:
     done.append(next(token for token in base if token.text != " ")._replace(text=sign))
 
 
-def _environment(command: Token, stream: Stream, done: list[Token], environments: list[bool]) -> None:
+def _environment(command: TexToken, stream: Stream, done: list[TexToken], environments: list[bool]) -> None:
     """Rows of equations lose their environment. A matrix keeps it, as one token at each end."""
     name = spell(take_argument(stream)).strip()
     if command.text == r"\end":
@@ -142,7 +142,7 @@ def _environment(command: Token, stream: Stream, done: list[Token], environments
         take_argument(stream)
 
 
-def _text(command: Token, stream: Stream, done: list[Token]) -> None:
+def _text(command: TexToken, stream: Stream, done: list[TexToken]) -> None:
     r"""\text{RSS} is a name, and \text{ where } is prose."""
     content = take_argument(stream)
     words = spell(content).replace("~", " ").replace("\\,", " ").replace("\\;", " ").strip()
@@ -157,12 +157,12 @@ def _text(command: Token, stream: Stream, done: list[Token]) -> None:
         stream.extendleft(reversed(_grouped(command, content)))
 
 
-def _grouped(at: Token, tokens: list[Token]) -> list[Token]:
+def _grouped(at: TexToken, tokens: list[TexToken]) -> list[TexToken]:
     last = tokens[-1] if tokens else at
     return [at._replace(text="{"), *tokens, last._replace(text="}")]
 
 
-def _without_outer_braces(tokens: list[Token]) -> list[Token]:
+def _without_outer_braces(tokens: list[TexToken]) -> list[TexToken]:
     """Braces around a whole equation would hide its relation."""
     solid = [k for k, token in enumerate(tokens) if token.text not in (" ", ".", ",")]
     while len(solid) > 1 and tokens[solid[0]].text == "{":

@@ -1,0 +1,1 @@
+"""Matrices of rationals, of balls and of dual numbers. It knows nothing of terms."""

@@ -1,0 +1,1 @@
+"""The object that a script adds checked steps and exports to."""

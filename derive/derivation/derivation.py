@@ -1,0 +1,313 @@
+"""A derivation: the object that a script adds steps to. A step is accepted only after it is checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from derive.derivation.exports import Export, Parameter, Routine, function_name, parameters_of
+from derive.derivation.step import Narrower, Role, Slip, Step, StepError
+from derive.derivation.vocabulary import Claim, Vocabulary, listed
+from derive.exact import refute
+from derive.kernel.check import Theorem
+from derive.notation import Formula, Scope, describe, to_sympy, unicode
+from derive.notation.choices import Gap
+from derive.optimise.optimisation import Optimisation
+from derive.prover.decide import decide, follows
+from derive.prover.prove import decide_chain
+from derive.prover.verdict import Verdict
+from derive.prover.weighing import Posed, by_shapes
+from derive.terms import InputError, Op, ShapeError, Statement, Term, build
+from derive.terms.binding import transform, unfold
+from derive.terms.existence import conditions
+from derive.terms.statement import equal
+
+Formulas = Formula | Sequence[Formula]
+Hypotheses = Formula | Step | Sequence[Formula | Step]
+
+
+class Derivation:
+    """`given` declares symbols and states what holds throughout. Its order is the order of a solver's parameters."""
+
+    def __init__(self, title: str, about: str = "", given: Formulas = ()) -> None:
+        self.title = str(title)
+        self.about = " ".join(str(about).split())
+        self.vocabulary = Vocabulary(listed(given))
+        self.steps: list[Step] = []
+        self.slips: list[Slip] = []
+        self.problems: list[Optimisation] = []
+        self.exports: list[Export] = []
+        self.routines: list[Routine] = []
+        self._decided: dict[object, Verdict] = {}
+
+    def define(self, name: str, formula: Formula) -> Any:
+        """Name a formula. Later steps show the name; the result stands for it in SymPy expressions."""
+        return self.vocabulary.define(name, formula)
+
+    def step(self, claim: Claim, reason: str, given: Hypotheses = (), using: Step | Sequence[Step] = ()) -> Step:
+        """Prove a claim. `given` holds for this step alone, and `using` lists the cited steps that it may rest on."""
+        borrowed = _borrowed(listed(using))
+
+        def judge(posed: Posed) -> Verdict:
+            return self._verdicts(posed.claims, [*posed.facts, *_claims(borrowed)], borrowed)[-1]
+
+        posed, verdict = self._weigh(claim, given, judge)
+        self._check_borrowing(borrowed, self.vocabulary.beyond_facts(posed.facts))
+        if verdict.verdict != "proved":
+            raise self._stop(verdict)
+        return self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred)
+
+    def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Step:
+        """Take a theorem on trust. It is tested on exact examples, and is never shown as proved."""
+        (claims, facts), verdict = self._weigh(claim, given, _tested)
+        if verdict.verdict != "proved":
+            raise self._stop(verdict)
+        trials = min(refute(statement, facts).held for statement in claims)
+        needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
+        hypotheses = self.vocabulary.beyond_facts(facts)
+        step = Step(
+            len(self.steps) + 1, tuple(claims), reason, "cited", hypotheses, needed, source=source, trials=trials
+        )
+        return self._record(step)
+
+    def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
+        """Record a common mistake. It must be refuted; the author answers what the reader cannot try."""
+        judged: list[Verdict] = []
+
+        def judge(posed: Posed) -> Verdict:
+            judged.append(decide_chain(posed))
+            return judged[-1]
+
+        try:
+            posed, verdict = self.vocabulary.weigh(claim, _unpacked(given), judge)
+            verdict = judged[0] if isinstance(verdict.asks, Gap) and judged[0].verdict == "refuted" else verdict
+        except ShapeError as error:
+            posed, verdict = Posed((), ()), Verdict("refuted", None, str(error))
+        if verdict.verdict != "refuted":
+            raise StepError(f"a slip must be refuted, but this one is {verdict.verdict}", verdict, self)
+        self.slips.append(Slip(about, verdict, self.vocabulary.beyond_facts(posed.facts)))
+        return self.slips[-1]
+
+    def minimize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        """State a problem. The result's methods add the steps; `options` are `name`, `function` and `parameters`."""
+        self.problems.append(Optimisation(self, "min", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    def export(self, name: str, formula: Formula | Step, about: str, parameters: Formulas = ()) -> Export:
+        """Have a formula of a checked step printed as a function. A step stands for its last side."""
+        if isinstance(formula, Step):
+            term, step = formula.claims[-1].right, formula
+        else:
+            (term,) = self.vocabulary.terms([formula])
+            step = self._step_that_has(term)
+        order = parameters_of([term], self.vocabulary.declared, self.vocabulary.terms(listed(parameters)))
+        self.exports.append(Export(function_name(name, self.functions), term, order, about, step))
+        return self.exports[-1]
+
+    def routine(
+        self, name: str, routine: str, arguments: Sequence[Formula], about: str, /, **keywords: Export | Formula
+    ) -> Routine:
+        """Have a function call a routine of `numeric.routines`, with exported formulas as its callbacks."""
+        terms = self.vocabulary.terms(listed(arguments))
+        passed = {k: v if isinstance(v, Export) else self.vocabulary.terms([v])[0] for k, v in keywords.items()}
+        exports = [value for value in passed.values() if isinstance(value, Export)]
+        values = [*terms, *(value for value in passed.values() if isinstance(value, Term))]
+        values += [parameter.symbol for export in exports for parameter in export.fixed_parameters]
+        stated = list(dict.fromkeys(values)) if all(value.op is Op.SYMBOL for value in values) else []
+        order = parameters_of(values, self.vocabulary.declared, stated)
+        self.routines.append(Routine(function_name(name, self.functions), routine, terms, passed, order, about))
+        return self.routines[-1]
+
+    def establish(
+        self,
+        claims: Sequence[Statement],
+        reason: str,
+        given: Sequence[Statement] = (),
+        *,
+        role: Role = "",
+        using: Sequence[Step] = (),
+        only: Narrower = None,
+        read_as: Sequence[str] = (),
+    ) -> Step:
+        """`step`, for claims that are already read."""
+        given, borrowed = self.vocabulary.beyond_facts(given), _borrowed(using)
+        self._check_borrowing(borrowed, given)
+        proofs = self.check(claims, [*given, *_claims(borrowed)], borrowed, only)
+        cited = tuple(sorted({number for step in borrowed for number in step.rests_on or (step.number,)}))
+        needed = [c for proof in proofs for c in proof.conditions] + [c for step in borrowed for c in step.conditions]
+        step = Step(
+            len(self.steps) + 1,
+            tuple(claims),
+            " ".join(str(reason).split()),
+            "conditional" if cited else "proved",
+            given,
+            tuple(dict.fromkeys(needed)),
+            rests_on=cited,
+            role=role,
+            read_as=tuple(read_as),
+            proofs=proofs,
+        )
+        return self._record(step)
+
+    def check(
+        self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = (), only: Narrower = None
+    ) -> tuple[Verdict, ...]:
+        """Prove claims for the next step, without recording them."""
+        narrowed = {claim: [*self.facts, *needed] for claim, needed in (only or {}).items()}
+        proofs = self._verdicts(claims, [*self.facts, *given], using, narrowed)
+        if proofs and proofs[-1].verdict != "proved":
+            raise self._stop(proofs[-1])
+        return tuple(proofs)
+
+    def _verdicts(
+        self, claims: Sequence[Statement], facts: Sequence[Statement], using: Sequence[Step], only: Narrower = None
+    ) -> list[Verdict]:
+        """On each claim, up to the first that is not proved."""
+        verdicts: list[Verdict] = []
+        for claim in claims:
+            hypotheses = tuple(dict.fromkeys(fact for fact in facts if fact in (only or {}).get(claim, facts)))
+            lemmas = (*self.lemmas, *_theorems([*_proofs(using), *verdicts]))
+            verdicts.append(self._decide(claim, hypotheses, lemmas))
+            if verdicts[-1].verdict != "proved":
+                break
+        return verdicts
+
+    @property
+    def facts(self) -> list[Statement]:
+        return self.scope.facts
+
+    @property
+    def scope(self) -> Scope:
+        return self.vocabulary.scope
+
+    @property
+    def lemmas(self) -> list[Theorem]:
+        return _theorems(_proofs([step for step in self.steps if step.verdict == "proved"]))
+
+    @property
+    def functions(self) -> list[str]:
+        """The names of the functions that the generated module will have."""
+        solvers = [problem.function for problem in self.problems if problem.function]
+        return [*solvers, *(routine.name for routine in self.routines), *(export.name for export in self.exports)]
+
+    @property
+    def problem(self) -> Optimisation | None:
+        """The problem that `solve` solves."""
+        return min(self.problems, key=lambda problem: problem.function != "solve", default=None)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The parameters of `solve`."""
+        functions: list[Routine | Export] = [*self.routines, *self.exports]
+        if solve := next((function for function in functions if function.name == "solve"), None):
+            return solve.parameters
+        return self.problem.parameters if self.problem else ()
+
+    @property
+    def solution(self) -> Any:
+        """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
+        if self.problem is None or not self.problem.solution:
+            raise InputError(f"{self.title} derives no closed form")
+        values = tuple(to_sympy(transform(unfold(value), _as_trace), self.scope) for value in self.problem.solution)
+        return values if len(values) > 1 else values[0]
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        """What must hold for the solution, and is not ensured by what is given."""
+        if self.problem:
+            return self.problem.conditions
+        return tuple(dict.fromkeys(condition for step in self.steps for condition in step.conditions))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *map(str, self.steps)])
+
+    def _repr_markdown_(self) -> str:
+        from derive.report.markdown import of_derivation
+
+        return of_derivation(self)
+
+    def _weigh(self, claim: Claim, given: Hypotheses, judge: Callable[[Posed], Verdict]) -> tuple[Posed, Verdict]:
+        try:
+            return self.vocabulary.weigh(claim, _unpacked(given), judge)
+        except ShapeError as error:
+            raise self._stop(by_shapes(error)) from None
+
+    def _decide(self, claim: Statement, facts: tuple[Statement, ...], lemmas: tuple[Theorem, ...]) -> Verdict:
+        """A step is decided once as its readings are weighed, and asked for again as it is recorded."""
+        if (key := (claim, facts, lemmas)) not in self._decided:
+            self._decided[key] = decide(*key)
+        return self._decided[key]
+
+    def _check_borrowing(self, steps: Sequence[Step], given: Sequence[Statement]) -> None:
+        """A cited step may be used only where its own hypotheses hold."""
+        for step in steps:
+            for hypothesis in step.given:
+                if hypothesis not in given and not follows(hypothesis, [*self.facts, *given], self.lemmas):
+                    raise InputError(f"step {step.number} needs that {describe(hypothesis)}; add that to `given`")
+
+    def _record(self, step: Step) -> Step:
+        shown = {name for earlier in self.steps for name in earlier.definitions}
+        self.steps.append(step.introducing(shown))
+        return self.steps[-1]
+
+    def _stop(self, verdict: Verdict) -> StepError:
+        outcome = "is false" if verdict.verdict == "refuted" else "could not be proved"
+        return StepError(f"step {len(self.steps) + 1} {outcome}", verdict, self)
+
+    def _step_that_has(self, term: Term) -> Step:
+        """The last step in which the term appears, or else the last with a side that is equal to it."""
+        sides = [(step, side) for step in reversed(self.steps) for side in _sides(step.claims)]
+        plain = unfold(term)
+        same = (step for step, side in sides if plain in unfold(side).walk())
+        alike = (step for step, side in sides if side.shape == term.shape and follows(equal(term, side), self.facts))
+        if found := next(same, None) or next(alike, None):
+            return found
+        raise InputError(f"{unicode(term)} appears in no step; derive it before exporting it")
+
+
+def _as_trace(term: Term) -> Term:
+    """‖r‖² as tr(rᵀr), which SymPy can evaluate."""
+    match term:
+        case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), Term(Op.NUMBER, _, 2)]):
+            return build.trace(build.mul(build.transpose(inside), inside))
+    return term
+
+
+def _sides(claims: Sequence[Statement]) -> list[Term]:
+    return [side for claim in claims for side in claim.sides]
+
+
+def _borrowed(using: Sequence[Step]) -> list[Step]:
+    return [step for step in using if step.verdict != "proved"]
+
+
+def _claims(steps: Sequence[Step]) -> list[Statement]:
+    return [claim for step in steps for claim in step.claims]
+
+
+def _tested(posed: Posed) -> Verdict:
+    """For weighing the readings of a cited claim, to hold in exact trials counts as proved."""
+    for statement in posed.claims:
+        trials = refute(statement, posed.facts)
+        if trials.counterexample:
+            return decide(statement, posed.facts)
+        if not trials.held:
+            return Verdict("unknown", statement, "a cited claim needs a test, and no example was found")
+    return Verdict("proved", posed.claims[0], "it holds in exact trials")
+
+
+def _theorems(verdicts: Sequence[Verdict]) -> list[Theorem]:
+    return [proof.theorem for verdict in verdicts for proof in verdict.proofs]
+
+
+def _proofs(steps: Sequence[Step]) -> list[Verdict]:
+    return [proof for step in steps for proof in step.proofs]
+
+
+def _unpacked(given: Hypotheses) -> list[Formula]:
+    """An earlier step among the hypotheses stands for its claims."""
+    return [part for item in listed(given) for part in (item.claims if isinstance(item, Step) else [item])]

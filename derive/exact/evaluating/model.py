@@ -1,0 +1,92 @@
+"""What the facts say beyond being true: which symbols are random, and where a bound variable may range."""
+
+from collections.abc import Iterable, Sequence
+
+from derive.arithmetic.limits import Declined
+from derive.exact.evaluating.distributions import Laws, parameters, read_laws
+from derive.exact.evaluating.structure import MOMENTS, degree, difference, free, plain, symbols_in, uses
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.binding import bound_by
+from derive.terms.statement import ORDERS, equal
+
+
+class Model:
+    def __init__(self, facts: Sequence[Statement]) -> None:
+        self.facts = facts
+        found = read_laws(facts)
+        self.laws = _in_order(found)
+        self.is_circular = len(self.laws) < len(found)
+        self.parameters = parameters(self.laws.values())
+        self.sources = {law.source for law in self.laws.values()}
+        self.consequences = [fact for fact in facts if fact not in self.sources and self.is_random(*fact.sides)]
+
+    def is_random(self, *terms: Term) -> bool:
+        return any(degree(term, dict.fromkeys(self.laws, 1), noise=True) != 0 for term in terms)
+
+    def laws_behind(self, terms: Iterable[Term]) -> Laws:
+        """The laws of the random symbols that the terms depend on."""
+        if not self.laws or self.is_circular:
+            raise Declined("no symbol has a Gaussian distribution to average over")
+        needed = set(symbols_in(terms))
+        for symbol, law in reversed(self.laws.items()):
+            if symbol in needed:
+                needed.update(parameters([law]))
+        return {symbol: law for symbol, law in self.laws.items() if symbol in needed}
+
+    def almost_surely(self) -> list[Statement]:
+        """An equation between random terms must hold for all noise, if moments are to be taken."""
+        equations = [f for f in self.consequences if f.relation is Relation.EQUAL and not uses(f.sides, Op.RANK)]
+        return [equal(plain(build.expectation(build.squared_norm(difference(f)))), build.number(0)) for f in equations]
+
+    def is_truncated(self) -> bool:
+        """Whether an inequality, such as x > 0, may cut off part of a distribution. ‖r‖² > 0 does not."""
+        return any(fact.relation in ORDERS and not _is_generic(fact.oriented()) for fact in self.consequences)
+
+    def check_binding(self, binder: Term) -> None:
+        """∂/∂μ E[x] may or may not be meant to move the distribution of x, so it gets no value."""
+        if uses(binder.args[:1], *MOMENTS):
+            laws = self.laws_behind(binder.args[:1])
+            if not {*laws, *parameters(laws.values())}.isdisjoint(bound_by(binder)):
+                raise Declined("a distribution depends on the variable of a derivative or an optimum")
+
+    def domain(self, optimum: Term) -> list[Statement]:
+        """The facts on the variables of an optimum, which a better point must meet.
+
+        Left out are those that pick one point, such as w = X⁺y or ∇f = 0, or say how the data came about.
+        """
+        variables = set(bound_by(optimum))
+        return [
+            fact
+            for fact in self.facts
+            if not variables.isdisjoint(symbols_in(fact.sides))
+            and fact.relation is not Relation.DISTRIBUTED
+            and not uses(fact.sides, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS)
+            and not (fact.relation is Relation.EQUAL and fact.left in variables and fact.left not in free(fact.right))
+            and not self._generates_data(fact, variables)
+        ]
+
+    def _generates_data(self, fact: Statement, variables: set[Term]) -> bool:
+        """y = Xβ + ε, where β is also the name of the variable."""
+        left, right = fact.sides
+        if fact.relation is not Relation.EQUAL or left.op is not Op.SYMBOL or left in variables:
+            return False
+        has_noise = right.op is Op.ADD and any(t.op is Op.SYMBOL and t not in variables for t in right.args)
+        return has_noise or left in self.laws
+
+
+def _in_order(laws: Laws) -> Laws:
+    """Each law after those that it depends on. Those in a cycle are left out."""
+    ordered: Laws = {}
+    while ready := [
+        symbol
+        for symbol, law in laws.items()
+        if symbol not in ordered and all(s in ordered or s not in laws for s in parameters([law]))
+    ]:
+        ordered.update((symbol, laws[symbol]) for symbol in ready)
+    return ordered
+
+
+def _is_generic(bound: Statement) -> bool:
+    """A norm of a polynomial that is positive at one outcome is so at almost all."""
+    left = bound.left.args[0] if bound.left.op is Op.POWER else bound.left
+    return left.op is Op.NORM and bound.right == build.number(0)

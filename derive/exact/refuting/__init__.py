@@ -1,0 +1,1 @@
+"""Counterexamples: found, made small, and carried to the sizes that were written."""

@@ -1,0 +1,1 @@
+"""Sizes and values that meet some hypotheses."""

@@ -1,0 +1,256 @@
+"""Derivatives, evaluation bars and optima."""
+
+from dataclasses import replace
+
+from derive.notation.choices import Amendment, Licence
+from derive.notation.elaboration import calls, constants, dependence, kinship, statements, symbols
+from derive.notation.elaboration.constraints import check_subjects, find_gaps
+from derive.notation.elaboration.evidence import ORDERS
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.elaboration.unlikely_shapes import find_intercepts
+from derive.notation.names import Name
+from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.terms import InputError, Op, ShapeError, Statement, Term, build
+from derive.terms.binding import free_symbols, substitute
+from derive.terms.statement import is_diagonal, nonnegative, positive, symmetric
+
+_USUAL_VARIABLES = ("w", "x", "theta", "beta")
+_USUAL: Licence = "convention"
+_OTHER: Licence = "guess"
+_JACOBIANS = {
+    False: Amendment("a Jacobian has a row for each output", "write ∂f/∂xᵀ", cost=2.2),
+    True: Amendment("a Jacobian has a row for each input", "write ∂fᵀ/∂x", cost=2.2),
+}
+
+
+def derivative(reader: Reader, node: Node) -> Term:
+    if narrower := _of_the_bracket_alone(reader, node):
+        return reader.term(narrower)
+    operand, *below = node.args
+    transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
+    variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
+    function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
+    function = dependence.following(reader, function, dict.fromkeys(map(_symbol_of, variables)))
+    _check_depends(reader, function, _symbol_of(variables[-1]))
+    kinship.check_variables(reader, function, *map(_symbol_of, variables))
+    if node.data.order == 2:
+        if node.data.is_nabla and reader.excuse(node, "∇² is the Laplacian", "write the trace of the Hessian"):
+            return function  # only its shape matters
+        return _second(reader, function, variables, transposed, point)
+    if is_row(function) and is_column(variables[0]):
+        return build.transpose(_by(reader, build.transpose(function), variables[0], point))
+    term = _by(reader, function, variables[0], point)
+    if is_matrix(variables[0]) and function.is_scalar:
+        term = _by_a_symmetric(reader, term, variables[0])
+    if variables[0].is_scalar or (any(transposed) and not function.is_scalar):
+        return term
+    is_turned = any(transposed) or _is_turned(reader, function, variables[0], is_nabla=node.data.is_nabla)
+    return build.transpose(term) if is_turned else term
+
+
+def _of_the_bracket_alone(reader: Reader, node: Node) -> Node | None:
+    """d/dx (u) v is u′v to some, and (uv)′ to others. The product in the first way, if that is taken."""
+    operand, *below = node.args
+    if operand.kind is not Kind.PRODUCT or (bracket := operand.args[0]).kind is not Kind.GROUP:
+        return None
+    if operand.data[1] == "/" or {*bracket.names()}.isdisjoint(name for each in below for name in each.names()):
+        return None
+    is_needed = unbracketed(bracket).kind is Kind.ADD
+    whole = Amendment(f"the derivative applies to all of {operand.text}", "bracket it", _USUAL if is_needed else _OTHER)
+    part = Amendment(f"the derivative applies only to {bracket.text}", "put the other factors first")
+    closed = Node(Kind.GROUP, (replace(node, args=(bracket, *below)),), "(", bracket.span)
+    narrower = replace(operand, args=(closed, *operand.args[1:]), data=("", operand.data[1] or " ", *operand.data[2:]))
+    return reader.doubt(("bracket", bracket), operand.span, (None, whole), (narrower, part))
+
+
+def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
+    """Some authors keep the variable symmetric as it varies, in one of two ways."""
+    if not variable.shape.is_square or reader.is_draft:
+        return gradient
+    if is_diagonal(variable) in (reader.facts or ()):
+        reader.gap(f"Does only the diagonal of {variable.data} vary? Write it as diag of a vector.", gradient.span)
+    if {symmetric(variable), positive(variable), nonnegative(variable)}.isdisjoint(reader.facts or ()):
+        return gradient
+    both = build.add(gradient, build.transpose(gradient))
+    return reader.doubt(
+        ("symmetric", variable.data),
+        gradient.span,
+        (gradient, Amendment("every entry of the variable is free", "claim the gradient G as it is", "stated")),
+        (build.div(both, build.number(2)), Amendment("the gradient is made symmetric", "write (G + G^T)/2")),
+        (
+            build.add(both, build.neg(build.diag(build.diagonal(gradient)))),
+            Amendment("mirrored entries are one variable", "write G + G^T - diag(G)"),
+        ),
+    )
+
+
+def _symbol_of(variable: Term) -> Term:
+    while variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, Op.POWER):
+        variable = variable.args[0]
+    return variable
+
+
+def _names(term: Term) -> set[str]:
+    return {symbol.data for symbol in free_symbols(term)}
+
+
+def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) -> tuple[Term, list[Term], Term | None]:
+    """∇f(a), and ∂f(ŵ)/∂w, mean the derivative of f at that point."""
+    function = reader.term(operand)
+    defined = calls.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
+    parameters = symbols.parameters_of(reader, defined) if defined else []
+    is_implied = not variables
+    variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function, parameters)]
+    inner = _symbol_of(variables[-1])
+    places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
+    if not (defined and places and operand.kind is Kind.CALL):
+        return function, variables, None
+    arguments = list(function.args[1:])
+    if not is_implied and any(inner.data in _names(argument) for argument in arguments):
+        return function, variables, None
+    point, arguments[places[0]] = arguments[places[0]], inner
+    return symbols.apply(reader, defined, arguments), variables, point
+
+
+def _usual_variable(reader: Reader, function: Term, parameters: list[Term]) -> Term:
+    """w, θ and β are variables by custom. x is data just as often, or one coordinate of several."""
+    candidates = [name for name in _USUAL_VARIABLES if name in _names(function)]
+    if len(candidates) != 1:
+        raise InputError("say which variable this derivative is by, as in \\nabla_w")
+    (usual,) = candidates
+    others = {each.data for each in parameters} if parameters or usual != "x" else _names(function)
+    others &= {*reader.symbols, *reader.scope.symbols}
+    options = [
+        (name, Amendment(f"∇ is with respect to {show_name(name)}", f"write ∇_{show_name(name)}", licence))
+        for name, licence in [(usual, _USUAL), *((each, _OTHER) for each in sorted(others - {usual}))]
+    ]
+    variable = symbols.lookup(reader, reader.doubt(("variable", usual), function.span, *options))
+    if variable.is_scalar and usual == "x" and others & {"y", "z"}:
+        reader.gap("Is ∇ taken by all the coordinates? Gather them into a vector.", function.span, spoils_proofs=True)
+    return variable
+
+
+def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
+    """A symbol is a constant. In ∂L/∂w it was meant as a function, and the derivative 0 would be a misreading."""
+    while function.op in (Op.ENTRY, Op.ROW):
+        function = function.args[0]
+    if variable.op is Op.SYMBOL and (own := Name.of(variable.data)).labels and variable.data not in _names(function):
+        parent = own._replace(labels=own.labels[:-1]).text
+        if parent in _names(function) - reader.survey.tied:
+            raise InputError(f"{variable.data} does not occur here; for any entry of {parent}, use the index i or j")
+    for symbol in free_symbols(function):
+        name = Name.of(symbol.data)
+        if symbol.data in reader.survey.in_facts and reader.facts is None:
+            continue  # a given equation may yet say how it changes
+        looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))
+        is_undefined = looks_like_a_function and not reader.survey.is_declared(symbol.data)
+        is_constant = symbol.data in reader.survey.shapes and symbol.data not in reader.survey.tied
+        is_bare = function.op is Op.SYMBOL and not (is_constant and name.letter in (*"abcd", *"ABCD"))
+        if symbol.data != variable.data and (is_bare or is_undefined):
+            raise InputError(f"{symbol.data} is not a known function; define it, as in {symbol.data} := ...")
+
+
+def _by(reader: Reader, function: Term, variable: Term, point: Term | None = None) -> Term:
+    """The derivative in the layout of `build.derivative`."""
+    function, variable = reader.now(function), reader.now(variable)
+    if variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE) and function.is_scalar:
+        whole = _by(reader, function, variable.args[0], point)
+        return Term(variable.op, (whole, *variable.args[1:]), variable.shape)
+    if variable.op is Op.POWER and variable.is_scalar and variable.args[1] == build.number(2) and point is None:
+        root = variable.args[0]  # d/d(σ²) = 1/(2σ) · d/dσ
+        return build.div(_by(reader, function, root), build.mul(build.number(2), root))
+    if variable.op is not Op.SYMBOL:
+        raise InputError("can only differentiate by a symbol, or a scalar by an entry", variable.span)
+    if not (function.is_scalar or variable.is_scalar or (is_column(function) and is_column(variable))):
+        raise InputError(f"the derivative of {function.shape} by {variable.shape} is outside the notation")
+    return build.derivative(function, variable, point and reader.alike(point, variable)[0])
+
+
+def _is_turned(reader: Reader, function: Term, variable: Term, *, is_nabla: bool) -> bool:
+    """Whether the layout is the transpose of ours: a gradient as a row, or a Jacobian with a row for each input."""
+    layout = reader.scope.layout
+    if is_matrix(variable) and layout != "numerator":
+        return False
+    if function.is_scalar:
+        first = layout == "numerator"
+    else:
+        first = layout == "denominator" or (is_nabla and layout == "gradient" and function.op is not Op.DERIVATIVE)
+    key = "layout", function.is_scalar, first
+    if not function.is_scalar:
+        usual, other = _JACOBIANS[first]._replace(licence="convention"), _JACOBIANS[not first]
+        return reader.doubt(key, function.span, (first, usual), (not first, other), reshapes=True)
+    is_turned = reader.choose(key, (first, 0), (not first, 2.2))
+    reader.note("a gradient is laid out as the transpose of its variable" if is_turned else "")
+    return is_turned
+
+
+def _second(reader: Reader, function: Term, variables: list[Term], transposed: list[bool], point: Term | None) -> Term:
+    """∂²f/∂a∂bᵀ has a row for each entry of a."""
+    rows, columns = variables[::-1] if transposed == [True, False] else (variables[0], variables[-1])
+    if point is not None and rows != columns:
+        raise InputError("write a mixed derivative at a point with an evaluation bar")
+    if not (rows.is_scalar and columns.is_scalar):
+        scalar(function, "a Hessian")
+    return _by(reader, _by(reader, function, rows), columns, point)
+
+
+def evaluated(reader: Reader, node: Node) -> Term:
+    term, values = reader.term(node.args[0]), {}
+    for limit in node.args[1:]:
+        if limit.kind is Kind.CHAIN and [sign.text for sign in limit.data] == ["="]:
+            variable, value = reader.term(limit.args[0]), constants.operand(reader, limit.args[1])
+        elif limit.kind is not Kind.CHAIN and term.op is Op.DERIVATIVE:
+            variable, value = term.args[1], constants.operand(reader, limit)
+        else:
+            raise InputError("an evaluation bar takes values, as in |_{w = a}", limit.span)
+        variable, value = reader.alike(variable, value)
+        if variable.op is not Op.SYMBOL:
+            raise InputError("only a symbol can be given a value", variable.span)
+        if variable.shape != value.shape:
+            raise ShapeError(f"{variable.data} is {variable.shape}, and this is {value.shape}", value.span)
+        values[variable] = value
+    return term if reader.is_draft else substitute(dependence.following(reader, term, values), values)
+
+
+def optimum(reader: Reader, node: Node) -> Term:
+    objective_node, *limits = node.args
+    variables = [reader.term(each) for limit in limits for each in _variables_in(reader, limit, objective_node)]
+    objective = reader.term(objective_node)
+    constraints = [
+        statement.as_constraint()
+        for limit in limits
+        if limit.kind is Kind.CHAIN
+        for statement in statements.chain(reader, limit, role="constraint")
+    ]
+    if not variables:
+        constrained = {symbol.data: symbol for each in constraints for symbol in free_symbols(each)}
+        if len(constrained) != 1:
+            raise InputError(f"say which variable this is over, as in {node.data}_w")
+        variables = list(constrained.values())
+    for variable in variables:
+        if variable.op is not Op.SYMBOL:
+            raise InputError(f"{node.data} is over symbols, and this is not one", variable.span)
+        if variable.data in reader.survey.subscripts and variable.data not in _names(objective):
+            raise InputError(f"{node.data} over an index is outside the notation", variable.span)
+    written = list(map(Statement.from_constraint, constraints))
+    objective = dependence.following(reader, objective, variables, written)
+    constraints = [dependence.following(reader, each, variables) for each in constraints]
+    for variable in variables:
+        _check_depends(reader, objective, variable)
+    kinship.check_variables(reader, objective, *variables)
+    unknowns = build.together(*{variable.data: reader.now(variable) for variable in variables}.values())
+    term = build.optimum(node.data, objective, unknowns, *constraints)
+    find_gaps(reader, term)
+    check_subjects(reader, objective, variables, written)
+    find_intercepts(reader, variables)
+    return term
+
+
+def _variables_in(reader: Reader, limit: Node, objective: Node) -> tuple[Node, ...]:
+    """Under min, w ∈ ℝᵖ and s > 0 name their variables. After "subject to" they do not."""
+    if limit.kind is not Kind.CHAIN:
+        return limit.args if limit.kind is Kind.GROUP else (limit,)
+    is_under = bool(limit.span and objective.span and limit.span.start < objective.span.start)
+    names = is_under and limit.data[0].text in ("∈", *ORDERS) and reader.survey.name_of(limit.args[0])
+    return limit.args[:1] if names else ()

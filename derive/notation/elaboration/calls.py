@@ -1,0 +1,146 @@
+"""Built-in functions, and calls of defined ones."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+
+from derive.notation.choices import Amendment
+from derive.notation.elaboration import algebra, constants, neighbours, randomness, symbols
+from derive.notation.elaboration.products import multiply
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.limits import MAX_NODES
+from derive.notation.syntax import Kind, Node, product, unbracketed
+from derive.terms import ONE, InputError, LimitError, Op, Shape, Term, build
+from derive.terms.binding import free_symbols
+
+_UNARY: dict[str, Callable[[Reader, Term], Term]] = {
+    "tr": lambda reader, term: build.trace(reader.square(term)),
+    "det": lambda reader, term: build.det(reader.square(term)),
+    "logdet": lambda reader, term: build.log(build.det(reader.square(term))),
+    "inv": lambda reader, term: build.inverse(reader.square(term)),
+    "sqrt": algebra.root,
+    "transpose": lambda _, term: algebra.transposed(term),
+    "rank": lambda _, term: build.rank(term),
+    "log": lambda _, term: build.log(scalar(term, "a logarithm")),
+    "exp": lambda _, term: build.exp(scalar(term, "an exponential")),
+    "abs": lambda _, term: build.absolute(scalar(term, "abs")),
+    "sign": lambda _, term: build.sign(scalar(term, "sign")),
+    "E": lambda _, term: build.expectation(term),
+}
+
+
+def function(reader: Reader, node: Node) -> Term:
+    name, count = node.data, len(node.args)
+    if name == "pinv" and count == 1:
+        return algebra.plus(reader, node, reader.term(node.args[0]))
+    if name in _UNARY and count == 1:
+        return _checked(reader, node, _unary(reader, node))
+    if name == "norm" and count <= 2:
+        return algebra.norm(reader, node)
+    if name == "N" and count == 3:
+        mean, spread = gaussian(reader, node.args[1:]).args
+        point, mean = reader.alike(constants.operand(reader, node.args[0]), mean)
+        return build.density(point, mean, reader.now(spread))
+    if name == "N" and count == 2:
+        raise InputError("a distribution may only follow ~; for its density write N(y; mean, covariance)")
+    terms = [reader.term(argument) for argument in node.args]
+    if name == "diag":
+        return _diag(reader, node, terms)
+    if name == "inner" and count == 2:
+        left, right = reader.alike(*terms)
+        both = multiply(reader, [left, build.transpose(right)] if is_row(left) else [build.transpose(left), right])
+        return both if both.is_scalar else build.trace(both)
+    if (name == "Cov" and count <= 2) or (name == "Var" and count == 1):
+        if any(term.shape.cols != ONE for term in terms):
+            raise InputError("a covariance is in the notation only for scalars and column vectors")
+        return _checked(reader, node, build.covariance(*terms))
+    if name in ("max", "min") and count > 1:
+        terms = [scalar(term, name) for term in terms]
+        return reduce(build.larger, terms) if name == "max" else build.neg(reduce(build.larger, map(build.neg, terms)))
+    raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
+
+
+def _checked(reader: Reader, node: Node, term: Term) -> Term:
+    if term.op in (Op.EXPECTATION, Op.COVARIANCE):
+        randomness.check_moment(reader, node, term)
+    return term
+
+
+def _unary(reader: Reader, node: Node) -> Term:
+    """With no brackets, a function takes the whole product after it, unless only its first factor fits."""
+    argument, meaning = node.args[0], _UNARY[node.data]
+    if argument.kind is not Kind.PRODUCT:
+        if node.data == "log" and constants.is_euler(reader, unbracketed(argument)):
+            return build.log(build.exp(build.number(1)))
+        return meaning(reader, reader.term(argument))
+    is_plain = argument.args[0].kind is Kind.NUMBER or node.data in ("tr", "E")
+    whole = Amendment(
+        f"{node.data} applies to all of {argument.text}", "add brackets", "stated" if is_plain else "convention"
+    )
+    part = Amendment(f"in {node.text}, {node.data} applies only to {argument.args[0].text}", "add brackets")
+    if reader.doubt(("whole", node.text), node.span, (True, whole), (False, part), reshapes=True):
+        return meaning(reader, reader.term(argument))
+    return reader.term(product([replace(node, args=argument.args[:1], reading=""), *argument.args[1:]]))
+
+
+def _diag(reader: Reader, node: Node, terms: list[Term]) -> Term:
+    """A vector as a matrix, a matrix's diagonal, or blocks down a diagonal."""
+    if len(terms) ** 2 > MAX_NODES:
+        raise LimitError(f"written out, this has more than {MAX_NODES:,} parts; split it into steps")
+    if len(terms) > 1:
+        rows = [
+            [term if j == k else build.zero(Shape(term.shape.rows, other.shape.cols)) for j, other in enumerate(terms)]
+            for k, term in enumerate(terms)
+        ]
+        return build.block(rows)
+    term = terms[0]
+    if term.is_scalar:
+        raise InputError("diag takes a vector, a square matrix or a list of blocks")
+    if not is_matrix(term):
+        return build.diag(term if is_column(term) else build.transpose(term))
+    diagonal = build.diagonal(reader.square(term))
+    return diagonal if reader.choose(("diagonal", node), (True, 0), (False, 0.5)) else build.diag(diagonal)
+
+
+def gaussian(reader: Reader, arguments: tuple[Node, ...]) -> Term:
+    mean, spread = constants.operand(reader, arguments[0]), reader.square(constants.operand(reader, arguments[1]))
+    reader.fit_shapes(mean.shape, Shape(spread.shape.rows, ONE))
+    return build.normal(reader.now(mean), reader.now(spread))
+
+
+def conditioned(reader: Reader, node: Node) -> Term:
+    """E[β̂ | X] is E[β̂], since all that is not declared random is fixed."""
+    for condition in node.args[1:]:
+        term = reader.term(condition)
+        if term.op is not Op.SYMBOL or _may_be_random(reader, term):
+            raise InputError("conditioning on what is random is outside the notation", condition.span)
+        reader.note(f"{condition.text} is fixed, so conditioning on it changes nothing")
+    return reader.term(node.args[0])
+
+
+def _may_be_random(reader: Reader, symbol: Term) -> bool:
+    """A symbol is fixed unless it has a distribution, or an equation ties it to others."""
+    is_tied = any(symbol.data == side.data for fact in reader.scope.facts if fact.right.args for side in fact.sides)
+    drawn = (free_symbols(fact.left) for fact in reader.scope.facts if fact.right.op is Op.NORMAL)
+    return (
+        is_tied or symbol.data in reader.survey.tied or any(symbol.data == each.data for row in drawn for each in row)
+    )
+
+
+def defined_function(reader: Reader, head: Node) -> Term | None:
+    key = reader.survey.key(head.data) if head.kind is Kind.NAME else ""
+    term = symbols.definition(reader, key) if reader.survey.is_defined(key) else None
+    return term if term and len(term.args) > 1 else None
+
+
+def call(reader: Reader, node: Node) -> Term:
+    head, *argument_nodes = node.args
+    order = head.data.marks.count("prime")
+    plain = replace(head, data=head.data._replace(marks=tuple(mark for mark in head.data.marks if mark != "prime")))
+    if defined := defined_function(reader, head):
+        return symbols.apply(reader, defined, [constants.operand(reader, argument) for argument in argument_nodes])
+    if order and (defined := defined_function(reader, plain)) and len(defined.args) == len(node.args) == 2:
+        variable = scalar(symbols.parameters_of(reader, defined)[0], "the prime of a function")
+        inner = reduce(build.derivative, [variable] * (order - 1), defined)
+        return build.derivative(inner, variable, scalar(reader.term(argument_nodes[0]), "the prime of a function"))
+    raise neighbours.undefined(head.data, head.span)

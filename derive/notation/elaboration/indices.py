@@ -1,0 +1,341 @@
+"""Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
+
+import re
+from dataclasses import replace
+
+from derive.notation.choices import Amendment
+from derive.notation.elaboration import symbols
+from derive.notation.elaboration.evidence import Use
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.elaboration.sizes import written_size
+from derive.notation.elaboration.survey import FILLED
+from derive.notation.names import FAMILY, GREEK, Name
+from derive.notation.printing.text import show_name
+from derive.notation.scope import Family
+from derive.notation.syntax import Kind, Node
+from derive.terms import ONE, InputError, Op, Term, build
+from derive.terms.binding import free_symbols, substitute
+
+_INDEX_AND_NUMBER = re.compile("([a-z]),?([0-9]+)|([0-9]+),?([a-z])")
+ALL = ":"  # X_{i,:} is a row, and X_{:,j} a column
+_SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row vectors": "row i of {}"}
+
+
+def indexed(reader: Reader, node: Node) -> Term:
+    """A sum or a product over an index."""
+    for limit in (name for each in node.args[1:] for name in each.names()):
+        if any(_letters(reader, label) for label in limit.labels) or limit.text in {*reader.bound, node.data, *"ij"}:
+            raise InputError(f"the limit {limit.text} varies with an index, which is outside the notation")
+    length = written_size(node.args[1]) if len(node.args) > 1 else reader.size(("range", node))
+    outside, unit = reader.bound, build.unit(node.data, length)
+    reader.bound = {**outside, node.data: unit}
+    body = reader.term(node.args[0])
+    reader.bound = outside
+    is_short = length.constant < 0 or not length.names or {*length.names} & reader.survey.in_facts - {"n", "N"}
+    is_declared = any(length in shape for shape in reader.survey.shapes.values())
+    if not reader.is_draft and len(node.args) > 1 and is_short and not is_declared:
+        _check_is_whole(reader, node, body, unit)
+    if node.start is not None and not reader.is_draft:
+        if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:
+            raise InputError("one sum starts at 0 and another of the same length at 1; count both alike")
+        reader.note("entries are counted from 0" if node.start == 0 else "")
+    if node.kind is Kind.SUM:
+        return build.summation(body, unit)
+    return build.product(scalar(body, "a product over an index"), unit)
+
+
+def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
+    """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
+    survey, arrays = reader.survey, (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
+    for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
+        if array.data not in {*survey.shapes, *reader.scope.declared}:
+            question = f"Does the sum run over all of {show_name(array.data)}? Declare its shape."
+            reader.gap(question, node.span, array.data, spoils_proofs=True)
+
+
+def _unit(reader: Reader, index: str) -> Term:
+    return reader.bound.get(index) or build.unit(index, reader.size(("index", reader.clause, index)))
+
+
+def _letters(reader: Reader, label: str) -> list[str]:
+    """The indices that make up a label, if it is made of nothing else."""
+    letters = list(label.replace(",", ""))
+    is_index = set(letters) - {ALL} and set(letters) <= {*reader.survey.indices, ALL}
+    return letters if is_index and len(letters) <= 2 else []
+
+
+def _numbered_column(reader: Reader, name: Name) -> Name:
+    """Where there is no X, x_{i1} is entry i of a vector x_1."""
+    found = _INDEX_AND_NUMBER.fullmatch(name.labels[-1])
+    survey, matrix = reader.survey, name._replace(labels=()).capitalised.text
+    if not found or not survey.has_families or survey.is_known(matrix) or matrix in survey.mentioned:
+        return name
+    index, number = found[1] or found[4], found[2] or found[3]
+    return name._replace(labels=(*name.labels[:-1], number, index)) if index in survey.indices else name
+
+
+def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
+    others = tuple(label for label in name.labels if not _letters(reader, label))
+    heads = [label for key in reader.defining for label in Name.of(key).labels]
+    running = {*reader.bound, *(letter for label in heads for letter in _letters(reader, label))}
+    if reader.survey.has_families and not reader.survey.is_declared(name.text):
+        running |= {"i", "j"}
+    for label in others:
+        is_word = label.isalpha() and len(label) > 2
+        if not is_word and label not in GREEK and set(label) & running:
+            raise InputError(f"an index must stand alone in a subscript, and {label} does not")
+    return name._replace(labels=others), [letter for label in name.labels for letter in _letters(reader, label)]
+
+
+def member(reader: Reader, node: Node) -> Term | None:
+    """The entry, row or column that a name with an index stands for; None if the subscript is only a label."""
+    name: Name = node.data
+    if not name.labels or name.letter in FILLED:
+        return None
+    stem, letters = _split(reader, _numbered_column(reader, name))
+    if not letters:
+        return None
+    if defined := indexed_definition(reader, stem, len(letters)):
+        return _defined_member(reader, name, defined, letters)
+    is_bound = any(letter in reader.bound for letter in letters)
+    if len(letters) == 1 and _is_unit_vector(reader, name, stem, is_bound=is_bound):
+        return _unit(reader, letters[0])
+    is_taken = any(map(reader.survey.is_known, ("Delta", name.text))) or ONE not in reader.survey.shapes.get(
+        "delta", [ONE]
+    )
+    if stem.text == "delta" and len(letters) == 2 and not is_taken:
+        first, second = reader.alike(*(_unit(reader, letter) for letter in letters))
+        return build.mul(build.transpose(first), second)  # Kronecker's delta
+    if not is_bound and not _is_free_member(reader, name, stem, letters):
+        return None
+    if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
+        raise InputError("a family of matrices is outside the notation")
+    has_parent = reader.survey.is_known(stem.text) or stem.text in reader.survey.mentioned
+    if len(letters) == 1 and stem.is_capital and stem.letter not in ("X", "Y", "Z") and not has_parent:
+        raise InputError(f"a family of matrices is outside the notation; if these are rows, declare {stem.text}")
+    if len(letters) == 1:
+        return _single(reader, name, stem, letters[0])
+    return _select(reader, _matrix_of(reader, stem), letters)
+
+
+def _is_declared_matrix(reader: Reader, key: str) -> bool:
+    return key in reader.scope.declared and is_matrix(reader.scope.symbols[key])
+
+
+def _is_free_member(reader: Reader, name: Name, stem: Name, letters: list[str]) -> bool:
+    survey = reader.survey
+    if name.text in survey.shapes or _is_declared_matrix(reader, name.text):
+        return False
+    if stem.text in reader.scope.families or Use.INDEXED in survey.uses[stem.text] or ALL in letters:
+        return True
+    if name.text in reader.scope.symbols or is_scalar(reader, stem.text):
+        return False
+    has_parent = any(survey.is_known(key) or key in survey.mentioned for key in (stem.text, stem.capitalised.text))
+    return has_parent or (survey.has_families and not name.is_capital and set(letters) <= reader.scope.indices)
+
+
+def is_scalar(reader: Reader, key: str) -> bool:
+    symbol, survey = reader.scope.symbols.get(key), reader.survey
+    shape = survey.shapes.get(key, symbol.shape if symbol else None)
+    if shape or key not in survey.bounded or Use.SQUARE in survey.uses[key]:
+        return bool(shape and shape.is_scalar)
+    return symbols.lookup(reader, key).is_scalar  # w > 0 may be said of a vector too
+
+
+def _uses(reader: Reader, name: Name, stem: Name) -> set[Use]:
+    """What is seen of vᵢ counts for vⱼ too."""
+    members = {name.text, *(stem.labelled(index).text for index in reader.survey.indices)}
+    return set().union(*(reader.survey.uses[member] for member in members))
+
+
+def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]]:
+    survey = reader.survey
+    small, capital = survey.key(stem), stem.capitalised.text
+    if is_scalar(reader, small) or small in reader.sizes or f"{small}^2" in survey.variances:
+        small += FAMILY
+    lines = [(Family(capital, "rows"), 0.0), (Family(capital, "row vectors"), 2.0)]
+    if stem.is_capital:
+        return lines
+    has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
+    is_target = stem.letter in (*"bdertyz",)  # ‖yᵢ − xᵢᵀw‖ is written of numbers too
+    looks_long = bool(_uses(reader, name, stem) & ({Use.TRANSPOSED} if is_target else {Use.TRANSPOSED, Use.LONG}))
+    is_sample = stem.letter in ("x", "phi") and (has_capital or not (has_small or stem.labels))
+    if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
+        return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
+    may_be_long = has_capital or not has_small or stem.letter == "x"
+    is_apart = has_small and not survey.is_known(small) and stem.letter in ("lambda", "sigma", "alpha")
+    others = [(family, cost + (3 if survey.is_known(small) and not has_capital else 1)) for family, cost in lines]
+    others = others if may_be_long else []
+    return [(Family(small, "entries"), 0), *others, *[(Family(small + FAMILY, "entries"), 1.0)] * is_apart]
+
+
+def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
+    family = reader.scope.families.get(stem.text)
+    if family is None:
+        family = reader.choose(("family", stem.text), *_options(reader, name, stem))
+    parent = symbols.lookup(reader, family.parent)
+    if parent.is_scalar or (family.part == "entries" and is_matrix(parent)):
+        raise InputError(f"{family.parent} is {parent.shape}, so it has no entry {index}")
+    if is_matrix(parent) and family.part == "rows" and stem.text not in reader.scope.families:
+        family = _rows_or_columns(reader, stem, parent)
+    elif is_matrix(parent):
+        reader.note(_line(stem, family).says)
+    reader.families.setdefault(stem.text, family)
+    is_across = family.part == "columns" if is_matrix(parent) else is_row(parent)
+    line = _row(reader, build.transpose(parent) if is_across else parent, index)
+    return build.transpose(line) if family.part == "row vectors" else line
+
+
+def _line(stem: Name, family: Family) -> Amendment:
+    member, parent = show_name(f"{stem.text}_i"), show_name(family.parent)
+    move = f"write {parent}_{{:,i}}" if family.part == "columns" else f"write {parent}_{{i,:}}^T"
+    return Amendment(f"{member} is {_SAYS[family.part].format(parent)}", move, cost=1.2)
+
+
+def _rows_or_columns(reader: Reader, stem: Name, parent: Term) -> Family:
+    """Samples are rows, and the vectors of a basis are columns."""
+    key, is_sample = ("family", "lines", stem.text), stem.letter in ("x", "X", "phi")
+    families = [Family(parent.data, "rows"), Family(parent.data, "columns")]
+    if parent.data in reader.survey.bases and not is_sample:
+        families.reverse()
+    first, second = ((family, _line(stem, family)) for family in families)
+    is_declared = parent.data in {*reader.survey.shapes, *reader.scope.declared}
+    is_design = parent.shape.rows.names in (("n",), ("N",), ("m",)) if is_declared else not parent.shape.is_square
+    if not (is_sample and is_design):
+        return reader.doubt(key, None, (first[0], first[1]._replace(licence="convention")), second, reshapes=True)
+    family, answer = reader.choose(key, (first, 0), (second, second[1].cost))
+    reader.note(answer.says)
+    if family.part == "columns" and is_declared and parent.shape.cols.names not in (("n",), ("N",)):
+        question = f"It fits only if {answer.says}; is a transpose missing? If not, {answer.move}."
+        reader.gap(question, None, parent.data, spoils_proofs=True)
+    return family
+
+
+def strain(reader: Reader) -> float:
+    """In Σuᵢvᵢᵀ = UVᵀ, rows would leave U and V square though nothing says that they are."""
+    parents = {family.parent for family in reader.families.values()} - {*reader.survey.shapes, *reader.scope.declared}
+    return sum(2 for name in parents if (symbol := reader.symbols.get(name)) and symbol.shape.is_square)
+
+
+def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -> bool:
+    """e_i is the unit vector, unless it is a residual: a scalar, or in a sum such as Σxᵢeᵢ."""
+    survey = reader.survey
+    if stem.text != "e" or "e" in reader.scope.families or survey.is_known(name.text):
+        return False
+    if any(survey.name_of(clause.args[0]) in ("e_i", "e_j", name.text) for clause in survey.given):
+        return False
+    is_likely = not is_bound or bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
+    is_likely = is_likely and not survey.is_known("e") and "e" not in survey.mentioned
+    is_unit = reader.choose(("family", "unit"), (is_likely, 0), (not is_likely, 0.8))
+    reader.note("eᵢ is the unit vector" if is_unit else "")
+    return is_unit
+
+
+def _matrix_of(reader: Reader, stem: Name) -> Term:
+    family = reader.scope.families.get(stem.text)
+    if family is None or family.part == "entries":
+        shape = reader.survey.shapes.get(stem.text)
+        is_own = ONE not in shape if shape else Use.MATRIX in reader.survey.uses[stem.text]
+        return symbols.lookup(reader, stem.text if is_own else stem.capitalised.text)
+    parent = symbols.lookup(reader, family.parent)
+    return build.transpose(parent) if family.part == "columns" and not stem.is_capital else parent
+
+
+def _row(reader: Reader, term: Term, index: str) -> Term:
+    unit = _unit(reader, index)
+    if not reader.fit(term.shape.rows, unit.shape.rows):
+        lengths = f"{reader.now(unit).shape.rows} values, and there are {reader.now(term).shape.rows} here"
+        raise InputError(f"the index {index} has {lengths}; an index must run over all of them")
+    return build.row(reader.now(term), reader.now(unit))
+
+
+def _select(reader: Reader, term: Term, letters: list[str]) -> Term:
+    if len(letters) == 1 and not term.is_scalar:
+        return _row(reader, build.transpose(term) if is_row(term) else term, letters[0])
+    if len(letters) != 2 or not (is_matrix(term) or (is_column(term) and ALL in letters[1:])):
+        raise InputError(f"these indices do not select from what is {term.shape}")
+    row, column = letters
+    if row == ALL:
+        return _row(reader, build.transpose(term), column)
+    line = _row(reader, term, row)
+    return build.transpose(line) if column == ALL else _row(reader, line, column)
+
+
+def entry_of_the_whole(reader: Reader, node: Node) -> Node | None:
+    """A⁻¹ᵢⱼ may be an entry of A⁻¹, and A²ᵢⱼ one of A². In print the two orders of the scripts look alike."""
+    base = node.args[0]
+    if base.kind is not Kind.NAME or not base.data.labels or base.data.letter in FILLED:
+        return None
+    name, is_raised_first = base.data, bool(base.span and node.span and base.span.end == node.span.end)
+    stem, label = name._replace(labels=name.labels[:-1]), name.labels[-1]
+    is_inverse = node.kind is Kind.POWER and repr(node.args[1]) == "neg(1)"
+    if len(letters := _letters(reader, label)) != 2 or ALL in letters or reader.survey.is_declared(name.text):
+        if (
+            is_inverse
+            and is_raised_first
+            and len(label) > 1
+            and stem.is_capital
+            and stem.text in reader.survey.mentioned
+        ):
+            question = f"Is {node.text} a block of the inverse? If not, write its subscript first."
+            reader.gap(question, node.span, name.text, spoils_proofs=False)
+        return None
+    if not stem.is_capital:
+        return None
+    whole = replace(node, args=(replace(base, data=stem), *node.args[1:]), reading="")
+    entry = Node(Kind.SUBSCRIPT, (whole,), label, node.span)
+    if node.kind is Kind.TRANSPOSE:  # an entry is its own transpose, so nobody writes that
+        return entry
+    matrix = show_name(stem.text)
+    options: list[tuple[Node | None, Amendment]] = [
+        (None, Amendment(f"{node.text} is a power of an entry", f"write ({matrix}_{{{label}}})^k")),
+        (entry, Amendment(f"{node.text} is an entry of a power of {matrix}", f"write ({matrix}^k)_{{{label}}}")),
+    ]
+    (first, answer), second = options[::-1] if is_inverse and is_raised_first else options
+    answer = answer._replace(licence="guess" if is_inverse and not is_raised_first else "convention")
+    return reader.doubt(("scripts", node.text), node.span, (first, answer), second, reshapes=True)
+
+
+def subscript(reader: Reader, node: Node) -> Term:
+    """(Xw)_i or [AB]_{ij}."""
+    if not (letters := _letters(reader, node.data)):
+        raise InputError("only an index, such as i or ij, may be the subscript of a bracket")
+    return _select(reader, reader.term(node.args[0]), letters)
+
+
+def indexed_definition(reader: Reader, stem: Name, count: int = 1) -> str | None:
+    """The name under which `r_i := ...` or `h_{ii} := ...` is kept."""
+    for key in (*reader.survey.definitions, *reader.scope.definitions):
+        label = key.removeprefix(f"{stem.text}_")
+        if label != key and len(_letters(reader, label)) == count and reader.survey.is_defined(key):
+            return key
+    return None
+
+
+def _defined_member(reader: Reader, name: Name, key: str, letters: list[str]) -> Term:
+    key = name.text if reader.survey.is_defined(name.text) else key
+    defined, renamed = symbols.definition(reader, key), dict(zip(_split(reader, Name.of(key))[1], letters, strict=True))
+    own = [each for each in free_symbols(defined) if each.op is Op.UNIT and each.data in renamed]
+    is_general = len(own) >= len(renamed) and set(renamed.values()) == set(letters)
+    if key != name.text and not is_general:
+        raise InputError(f"the definition of {key} says nothing of {name.text}")
+    units = {each: _unit(reader, renamed[each.data]) for each in own}
+    if not all(reader.fit_shapes(reader.known(each).shape, unit.shape) for each, unit in units.items()):
+        raise InputError(f"an index of {key} has other values here; an index must run over all of them")
+    if reader.is_draft:
+        return Term(Op.NAMED, (build.together(*units.values()),), defined.shape, name.text) if units else defined
+    return build.named(name.text, substitute(defined.args[0], units))
+
+
+def check_sums_are_closed(node: Node) -> None:
+    """In Σᵢ yᵢ − xᵢᵀw the second term is outside the sum, which is never what was meant."""
+    closed: set[str] = set()
+    for summand in node.args:
+        inner = {each.data for each in summand.walk() if each.kind in (Kind.SUM, Kind.PROD)}
+        if closed - inner:
+            for index in (closed - inner) & {label for name in summand.names() for label in name.labels}:
+                raise InputError(f"{index} is used outside its sum; put brackets around what is summed", summand.span)
+        while summand.kind in (Kind.NEG, Kind.PRODUCT):
+            summand = summand.args[-1]
+        if summand.kind in (Kind.SUM, Kind.PROD):
+            closed.add(summand.data)

@@ -1,0 +1,56 @@
+"""A symbol that nothing explains, on one side of a claim, may have a meaning by custom: Σ_y, ρ or λ_min."""
+
+from derive.notation.elaboration.kinship import is_unexplained
+from derive.notation.elaboration.naming import SIZE_LETTERS
+from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration.survey import MOMENTS
+from derive.notation.names import SQUARED, Name
+from derive.notation.syntax import Kind, Node, links, symbol_name, unscripted
+
+
+def find_gaps(reader: Reader) -> None:
+    """Read as arbitrary, such a symbol makes any claim false. That answers a question which nobody asked."""
+    for left, _, right in (link for clause in reader.survey.claims for link in links(clause)):
+        for side, other in ((left, right), (right, left)):
+            opposite = set(other.names())
+            for name in (each for each in dict.fromkeys(_plain_names(side)) if each not in opposite):
+                if _is_new(reader, name) and _may_be_customary(reader, name, side, other, is_result=side is right):
+                    reader.ask_what(name.text, side.span)
+                elif (family := reader.families.get(name.letter)) and _is_a_spectrum(reader, name, other):
+                    reader.ask_what(family.parent, side.span)
+    if any(map(_is_features_and_one, reader.survey.nodes)) and "X" in reader.symbols.keys() - reader.survey.shapes:
+        reader.gap("Has X a column for an intercept? Declare its shape.", None, "X")
+
+
+def _plain_names(node: Node) -> list[Name]:
+    """A derivative, an optimum or a moment may be free of a symbol that it holds."""
+    if node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM) or (node.kind is Kind.FUNCTION and node.data in MOMENTS):
+        return []
+    return [node.data] if node.kind is Kind.NAME else [name for part in node.args for name in _plain_names(part)]
+
+
+def _is_new(reader: Reader, name: Name) -> bool:
+    is_free = name.text in reader.symbols or name.text + SQUARED in reader.symbols
+    return is_free and name.text not in {*SIZE_LETTERS} and is_unexplained(reader, name)
+
+
+def _may_be_customary(reader: Reader, name: Name, side: Node, other: Node, *, is_result: bool) -> bool:
+    if any(not label.isdigit() or len(label) > 1 for label in name.labels):
+        return True
+    if symbol_name(unscripted(side)) == name.text:
+        return bool(other.args) or (other.kind is Kind.NAME and other.data.text in reader.survey.in_facts)
+    numbers = {key for key, symbol in reader.symbols.items() if symbol.is_scalar}
+    return is_result and name.text in numbers and (reader.survey.has_moments or len(numbers) < len(reader.symbols))
+
+
+def _is_a_spectrum(reader: Reader, name: Name, other: Node) -> bool:
+    """The λᵢ of tr A = Σλᵢ."""
+    elsewhere = {each.letter for names in (other.names(), *reader.survey.facts) for each in names}
+    is_spectral = name.letter in ("lambda", "sigma", "mu", "s", "d") and name.letter not in elsewhere
+    return is_spectral and not reader.survey.is_known(reader.families[name.letter].parent)
+
+
+def _is_features_and_one(node: Node) -> bool:
+    """p + 1, or n − p − 1."""
+    summands = [each.args[0] if each.kind is Kind.NEG else each for each in node.args if node.kind is Kind.ADD]
+    return any(each.is_number(1) for each in summands) and not {*"pkd"}.isdisjoint(map(symbol_name, summands))

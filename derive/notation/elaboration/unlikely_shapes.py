@@ -1,0 +1,74 @@
+"""Inferred shapes that fit, and are likely not the ones that were meant."""
+
+from collections.abc import Collection
+
+from derive.notation.elaboration.evidence import VECTOR_LETTERS, Use
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
+from derive.notation.names import Name
+from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind, Node, links, symbol_name
+from derive.terms import Term
+
+_INTERCEPTS = {*"abc", "alpha", "mu", "b_0", "beta_0", "theta_0", "w_0"}
+_OF_RECTANGLES = {"full column rank", "full row rank", "orthonormal columns"}
+
+
+def _inferred(reader: Reader) -> dict[str, Term]:
+    declared = {*reader.survey.shapes, *reader.scope.declared}
+    return {key: symbol for key, symbol in reader.symbols.items() if key not in declared}
+
+
+def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
+    survey, inferred = reader.survey, _inferred(reader)
+    if not any(map(is_matrix, reader.symbols.values())):
+        for key in (key for key, symbol in inferred.items() if is_row(symbol)):
+            question = f"{show_name(key)} fits only as a row; is a transpose misplaced? If not, declare its shape."
+            reader.gap(question, None, key, spoils_proofs=True)
+    for key in (key for key, symbol in inferred.items() if symbol.is_scalar and reader.choices.get(("symbol", key))):
+        if Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}:
+            question = f"{show_name(key)} stands as a vector, and fits only as a number. If it is one, declare it."
+            reader.gap(question, None, key, spoils_proofs=True)
+    for key in survey.bases & inferred.keys():  # UᵀU = I is said of tall matrices too
+        is_alone = survey.in_formulas <= {key, "I"} and not survey.uses[key] & {Use.SQUARE, Use.SQUARED}
+        if is_alone and inferred[key].shape.is_square and sum(len(each.data) for each in survey.given) == 1:
+            reader.gap(f"Is {show_name(key)} square? Declare its shape.", None, key, spoils_proofs=True)
+    if any(node.is_number(3) for node in survey.nodes):  # a tensor of mechanics is 3×3 without a word
+        for key in (key for key in inferred if key.islower() and Use.MATRIX in survey.uses[key]):
+            reader.gap(f"Is {show_name(key)} 3×3? Declare its shape.", None, key)
+    for subject, _, words in (link for clause in survey.given for link in links(clause)):
+        symbol = inferred.get(symbol_name(subject) or "") if words.kind is Kind.PROPERTY else None
+        if symbol and symbol.shape.is_square and _OF_RECTANGLES & {*words.data}:
+            question = (
+                f"{subject.text} fits only as a square matrix; is a transpose missing? If not, declare its shape."
+            )
+            reader.gap(question, subject.span, symbol.data, spoils_proofs=True)
+    divisors = [each for each in "nNmM" if Use.SCALAR in survey.uses[each] and each not in survey.shapes]
+    if len(divisors) > 1 and (guessed := reader.numbers.intersection(divisors) - survey.sizes):
+        question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
+        reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
+    find_intercepts(reader, unknowns)
+
+
+def find_intercepts(reader: Reader, unknowns: Collection[Term] = (), *, has_failed: bool = False) -> None:
+    """As a vector, an intercept that is solved for would fit any data exactly."""
+    survey, inferred = reader.survey, _inferred(reader)
+    for key in sorted(_INTERCEPTS & inferred.keys()):
+        matters = has_failed or key in survey.variables or inferred[key] in unknowns
+        if matters and is_column(inferred[key]) and _is_intercept(reader, key):
+            name = show_name(key)
+            question = f"Is {name} one number, added to every entry? Write {name} 1 for that, or declare its shape."
+            reader.gap(question, None, key, spoils_proofs=inferred[key] in unknowns)
+
+
+def _is_intercept(reader: Reader, key: str) -> bool:
+    """It is added to Xw, or to the data in a text that sums over them."""
+    survey = reader.survey
+    if Use.TRANSPOSED in survey.uses[key]:
+        return False
+    sums = [node for node in survey.nodes if node.kind is Kind.ADD and key in map(_summand_name, node.args)]
+    has_design = any(name.letter in ("X", "Phi") for node in sums for name in node.names())
+    return has_design or (bool(sums) and key in survey.variables and Kind.SUM in survey.kinds)
+
+
+def _summand_name(node: Node) -> str | None:
+    return symbol_name(node.args[0] if node.kind is Kind.NEG else node)

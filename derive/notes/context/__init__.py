@@ -1,0 +1,1 @@
+"""Each line of a document, and what is known where it stands."""

@@ -1,0 +1,133 @@
+"""A chain in its context: its members parsed with the names known so far, and the cues of the words around it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from derive.notation.names import Name
+from derive.notation.parsing.lexicon import Lexicon
+from derive.notation.parsing.parse import parse_text
+from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notes.context.knowledge import Knowledge
+from derive.notes.documents.source import Place, Source
+from derive.notes.documents.tokens import TexToken, owners, spell
+from derive.notes.equations.chains import Chain
+from derive.notes.equations.tidy import WORDS
+from derive.notes.prose.sentences import Cue
+from derive.notes.prose.trees import head_of, rewritten, summands
+from derive.terms import InputError, Span
+
+_CONSTANT = re.compile(r"\s*[-+]\s*(?:\\\w+\s*\{\s*)?\(?(?:[Cc]onst|cst|terms)[^{}]*\}?(?:\(.*\))?\s*$")
+_LISTED_DATA = re.compile(r"(?:;|\||\\mid)[^()|;]*(?:\\[lc]?dots|\.\.\.)[^()|;]*?(?=(?:\\right\s*)?\))")
+_WORD = re.compile(r"([A-Z][a-z]{2,}|[a-z]{4,}|[A-Z]{2,})\s*(?:_\S+\s*)?(\(.*\))?")
+_FEATURES = re.compile(
+    r"(?P<name>\\phi|\\[a-z]+ ?\{\\phi\}) ?(?:\\left)?\( ?(?:\\[a-z]+ ?)?\{?x\}?"
+    r"(?:_(?P<brace>\{)?(?P<lower>[a-z])(?(brace)\})|\^\{\((?P<upper>[a-z])\)\}) ?(?:\\right)?\)"
+)
+_ORDER = re.compile(r"(?<![A-Za-z])O\}? ?(?:\\left)?\(")
+_EXPECTATION = re.compile(r"E ?(?:\\left)?\[")
+_ERROR = re.compile(r"E ?(?:\\left)?\([^()]*?(?P<variable>\\theta|\\beta|(?<![\\a-z])[wW](?![a-z]))[^()]*\)")
+_GIVEN_DATA = re.compile(r"(?:\||\\mid|\\vert).*(?<![\\a-z])[yYtD](?![a-z])")
+_CONSTANT_LETTERS = ("C", "c", "k", "K")
+_DENSITIES = ("p", "P", "q")
+
+
+@dataclass(frozen=True)
+class NoteLine:
+    chain: Chain
+    formula: int  # its place among the items of the document
+    source: Source
+    is_display: bool
+    cues: Cue
+    nearby: str  # the words of this sentence and of the one before
+
+    def place(self, first: TexToken, last: TexToken | None = None) -> Place:
+        return Place(self.source, first.start, max(first.end, (last or first).end))
+
+    def says(self, cue: Cue) -> bool:
+        return bool(self.cues & cue)
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    tokens: list[TexToken]
+    text: str
+    tree: Node | None
+    error: InputError | None = None
+    is_loose: bool = False  # it ended in "+ const"
+
+    def extent(self, span: Span | None) -> tuple[TexToken, TexToken] | None:
+        """The first and last tokens of a span, if it lies in this member."""
+        if span is None or span.text is not self.text or not self.tokens:
+            return None
+        written = owners(self.tokens)
+        last = len(written) - 1
+        return written[min(span.start, last)], written[min(max(span.start, span.end - 1), last)]
+
+
+def parse(text: str, knowledge: Knowledge) -> Node:
+    names = {*knowledge.words, *knowledge.shapes, *knowledge.meanings, *knowledge.used}
+    if "E" in knowledge.functions and _EXPECTATION.search(text):
+        names.discard("E")
+    return parse_text(text, Lexicon(names, knowledge.functions))
+
+
+def _with_feature_rows(text: str, knowledge: Knowledge) -> str:
+    """Where φ has no formula, φ(xᵢ) is only a name for row i of Φ. The text keeps its length, and so its places."""
+
+    def row(found: re.Match[str]) -> str:
+        index = found["lower"] or found["upper"]
+        return f"{found['name']}_{index}".ljust(len(found[0])) if index in knowledge.indices else found[0]
+
+    return text if "phi" in knowledge.meanings else _FEATURES.sub(row, text)
+
+
+def member(tokens: list[TexToken], knowledge: Knowledge) -> Member:
+    written = spell(tokens)
+    text = _LISTED_DATA.sub(lambda dots: " " * len(dots[0]), _CONSTANT.sub("", written))
+    text = _with_feature_rows(text, knowledge)
+    if _ORDER.search(text) and "O" not in knowledge.functions:
+        return Member(tokens, text, None, InputError("an order of growth, O(…), is not a value"))
+    if WORDS in text:
+        return Member(tokens, text.replace(WORDS, ""), None, InputError("words stand inside this formula"))
+    try:
+        tree = rewritten(parse(text, knowledge), lambda node: _call(node, knowledge))
+    except InputError as error:
+        return Member(tokens, text, None, error)
+    *rest, last = summands(tree)
+    name = symbol_name(last)
+    is_spare = name in _CONSTANT_LETTERS and name not in {*knowledge.used, *knowledge.shapes, *knowledge.names(*rest)}
+    if is_spare and any(node.kind in (Kind.NUMBER, Kind.FUNCTION) for each in rest for node in each.walk()):
+        return Member(tokens, text, replace(tree, args=tuple(rest)) if rest[1:] else rest[0], is_loose=True)
+    return Member(tokens, text, tree, is_loose=len(text) < len(written))
+
+
+def learn_word(text: str, body: str, knowledge: Knowledge) -> None:
+    """On the left of =, SSR is a name unless it may be a product of known symbols, and E(w) may be an error."""
+    error = _ERROR.fullmatch(text.strip())
+    if error and error["variable"] in body and not re.search(r"hat|(?<![A-Za-z])E\b", text[1:] + body):
+        knowledge.words.add("E")
+        knowledge.functions.add("E")
+    found = _WORD.fullmatch(text.strip())
+    if found and (len(found[1]) > 2 or found[2]) and not found[1].startswith(("Var", "Cov")):
+        is_product = set(found[1]) <= {*knowledge.used, *knowledge.shapes} or found[1] in "ABCD XYZ UDV"
+        if not is_product:
+            knowledge.words.add(found[1])
+
+
+def _call(node: Node, knowledge: Knowledge) -> Node:
+    """p(y | β) and p(β | y) are two functions, and L(β) is L(β; X, y) with its data left out."""
+    head = head_of(node)
+    if head is None or not head.parameters:
+        return node
+    name: Name = head.name
+    if name.text in _DENSITIES and (node.kind is Kind.CALL or name.text == "p"):
+        is_posterior = bool(_GIVEN_DATA.search(node.text))
+        name = name.labelled("of" + head.parameters[0].names()[0].letter + "given" * is_posterior)
+    elif node.kind is not Kind.CALL:
+        return node
+    arguments = head.parameters
+    known = knowledge.meanings.get(name.text)
+    defined = head_of(known.tree.args[0]) if known else None
+    if defined and [*map(symbol_name, arguments[1:])] == [*map(symbol_name, defined.parameters[1 : len(arguments)])]:
+        arguments += defined.parameters[len(arguments) :]
+    return Node(Kind.CALL, (replace(node.args[0], data=name), *arguments), span=node.span)

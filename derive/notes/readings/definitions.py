@@ -1,0 +1,365 @@
+"""`name = formula`: a definition, a model, a restatement, or the solution of what the text is solving."""
+
+from dataclasses import replace
+
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, relate, symbol_name
+from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.links import Link
+from derive.notes.finding import Outcome
+from derive.notes.prose import trees
+from derive.notes.prose.sentences import Cue
+from derive.notes.prose.trees import Head, is_estimate
+from derive.notes.readings import constants, goals, hypotheses
+from derive.notes.readings.claims import Standing, conclude, establish, question_of
+from derive.notes.readings.posing import gained, sides_of, symbols_of
+from derive.notes.readings.trial import Result, reading_of
+
+_NOISES = ("epsilon", "e", "u", "eta", "xi", "z", "Z", "E", "delta", "nu", "r", "n", "v", "w")
+_RESPONSES = ("y", "Y", "t", "b")
+
+
+def named(link: Link, head: Head) -> Outcome:
+    """The first link of a chain that starts with a name."""
+    knowledge, body = link.knowledge, link.right.tree
+    assert body is not None
+    key = knowledge.key(head.name)
+    known = knowledge.meanings.get(key)
+    is_recursive = key in knowledge.names(body) and not trees.has(body, Kind.SUM)
+    if is_recursive and link.sign.text == "=" and not known and _is_property(head, body):
+        return hypotheses.property_of(link, relate(head.tree, "=", body))
+    if is_recursive and (link.sign.text != "=" or link.line.says(Cue.UPDATE) or not known):
+        return Outcome("assumed", "an update rule")
+    if link.sign.text == ":=" or _is_special_case(link, key):
+        return define(link, head)
+    question = question_of(link, link.run.first.tree)
+    has_meaning = (
+        known is not None and not known.provisional and known.role is not Role.RESPONSE
+    ) or "bar" in head.name.marks
+    if not has_meaning and (head.parameters or not any(goals.candidates(question, link.line, knowledge))):
+        return define(link, head)
+    standing = establish(link, question, as_identity=has_meaning)
+    result = standing.result
+    if standing.candidate:
+        return _solution(link, head, standing)
+    if result.is_proved:
+        _restate(link, head, known)
+        return link.outcome(result)
+    if link.local_special_case:
+        return link.outcome(result, "unknown") if result.status != "refuted" else conclude(link, result)
+    if known is None or _is_redefinition(link, known, result):
+        return define(link, head)
+    if result.status == "unknown" and not known.optional and head.parameters:
+        define(link, head)
+    elif result.status == "refuted" and _may_be_rescaled(link, head, result):
+        define(link, head)
+        return link.outcome(
+            result,
+            "unknown",
+            f"it is a multiple of line {known.place.line if known.place else 0}; is it a new definition?",
+        )
+    return conclude(link, result, entry=replace(known, tree=relate(head.tree, ":=", body), replaces=None))
+
+
+def _is_property(head: Head, body: Node) -> bool:
+    """A = Aᵀ or P = PP, but not t = t + 1."""
+    is_product = body.kind in (Kind.TRANSPOSE, Kind.POWER) or (body.kind is Kind.PRODUCT and len(body.names()) > 1)
+    return head.name.is_capital and is_product and {name.text for name in body.names()} == {head.name.text}
+
+
+def _is_special_case(link: Link, key: str) -> bool:
+    """ "When λ = 0", or "for Γ = αI": it holds for one sentence."""
+    assert link.right.tree is not None
+    is_bare = not link.line.is_display and len(link.line.chain.signs) == 1
+    if trees.is_constant(link.right.tree) and not trees.has(link.right.tree, Kind.BLOCK, Kind.TRANSPOSE):
+        known = link.knowledge.meanings.get(key)
+        return is_bare and not (link.line.says(Cue.THEREFORE) and known and not trees.is_constant(known.body))
+    return is_bare and link.line.says(Cue.IF | Cue.FOR) and key in link.knowledge.used
+
+
+def _solution(link: Link, head: Head, standing: Standing) -> Outcome:
+    result, candidate = standing.result, standing.candidate
+    assert candidate is not None and link.right.tree is not None
+    value = Entry(
+        Role.VALUE,
+        relate(head.tree, ":=", link.right.tree),
+        frozenset([link.knowledge.key(head.name)]),
+        link.place,
+        True,
+    )
+    is_awaited = link.knowledge.minimisers.pop(value.subject, None) == link.knowledge.section and candidate.is_latest
+    is_awaited = is_awaited and not (link.line.says(Cue.RECALLED | Cue.IF) or candidate.goals[0].is_weak)
+    is_claim = candidate.is_firm or link.run.optimum is not None or (is_awaited and result.is_near_miss)
+    if (
+        not is_claim
+        and result.problem
+        and link.line.says(Cue.OPTIMUM | Cue.THEREFORE)
+        and not candidate.goals[0].is_weak
+    ):
+        wanted = {
+            name
+            for name, each in symbols_of(*sides_of(result.problem.equations)).items()
+            if not name.startswith("sigma")
+        }
+        is_claim = candidate.is_latest and wanted <= set(symbols_of(*result.problem.claim.sides))
+    is_claim = is_claim or (result.status == "misshapen" and is_estimate(value.subject) and link.line.says(Cue.OPTIMUM))
+    if not (result.is_proved or is_claim) or (result.problem and not result.is_proved and gained(result.problem)):
+        return define(link, head)
+    outcome = conclude(link, result, entry=value)
+    if (
+        outcome.verdict in ("proved", "unknown")
+        and not link.local_special_case
+        and not _is_circular(value, link.knowledge)
+    ):
+        link.knowledge.add(value)
+    return outcome
+
+
+def _restate(link: Link, head: Head, known: Entry | None) -> None:
+    """A function that is proved equal to an explicit form is differentiated in that form."""
+    assert link.right.tree is not None
+    defined = trees.head_of(known.tree.args[0]) if known else None
+    if known and defined and head.parameters and not link.local_special_case:
+        _leave_the_optimum(head, link.knowledge)
+        if not _mentions_parameters(known.body, defined, link.knowledge) and not link.right.is_loose:
+            define(link, head)
+
+
+def _mentions_parameters(body: Node, head: Head, knowledge: Knowledge) -> bool:
+    reached = knowledge.context(knowledge.names(body), Filter(optional=False))[1]
+    return not reached.isdisjoint(knowledge.names(*head.parameters))
+
+
+def _leave_the_optimum(head: Head, knowledge: Knowledge) -> None:
+    """A plain θ that was solved for is a variable again."""
+    for name in knowledge.names(*head.parameters):
+        if (value := knowledge.meanings.get(name)) and value.role is Role.VALUE and not is_estimate(name):
+            del knowledge.meanings[name]
+
+
+def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
+    assert link.right.tree is not None
+    line, problem = link.line, result.problem
+    is_elsewhere = known.section != link.knowledge.section
+    if result.status == "unread" or (known.optional and known.role is not Role.VALUE):
+        return True
+    if line.says(Cue.DEFINES) or (line.says(Cue.CHANGED | Cue.RECALLED) and not line.says(Cue.SAME)):
+        return True
+    if problem is None:
+        return reading_of(link.right.tree, link.knowledge).problem is not None and (
+            is_elsewhere or not line.says(Cue.SAME)
+        )
+    if not (line.is_display or (line.says(Cue.SAME | Cue.THEREFORE) and result.is_near_miss)):
+        return True
+    left, right = (symbols_of(side) for side in problem.claim.sides)
+    is_about_less = bool(left.keys() - right.keys()) and (is_elsewhere or not line.says(Cue.SAME | Cue.THEREFORE))
+    return (
+        bool(gained(problem))
+        or is_about_less
+        or (is_elsewhere and not line.says(Cue.SAME) and not (result.verdict and result.verdict.repair))
+    )
+
+
+def _may_be_rescaled(link: Link, head: Head, result: Result) -> bool:
+    """Losses gain and lose a ½ or a 1/n without a word. That is a slip only where the text says "the same"."""
+    if result.problem is None or (
+        link.line.says(Cue.SAME)
+        and link.knowledge.meanings[link.knowledge.key(head.name)].section == link.knowledge.section
+    ):
+        return False
+    variable = constants.main_variable(
+        result.problem, [name for each in head.parameters if (name := symbol_name(each))]
+    )
+    if variable is None and result.problem.claim.left.is_scalar:
+        variable = next(iter(symbols_of(result.problem.claim.left).values()), None)
+    return variable is not None and constants.seems_rescaled(result.problem, variable)
+
+
+def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
+    knowledge, body = link.knowledge, body or link.right.tree
+    assert body is not None
+    if head.is_logged:
+        body = Node(Kind.FUNCTION, (body,), "exp")
+    key = knowledge.key(head.name)
+    known = knowledge.meanings.get(key)
+    is_aside = known is not None and known.role is Role.RESPONSE and not _noise(head, body, knowledge)
+    is_special = link.sign.text == "=" and not head.parameters and (is_aside or _is_special_case(link, key))
+    if is_special:
+        entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
+        if not _is_circular(entry, knowledge):
+            link.local.append(knowledge.add(entry))
+        return Outcome("assumed", "a special case")
+    if not head.parameters and (model := _model(link, head, body)):
+        return model
+    is_soft = link.sign.text == "=" and not head.parameters and _is_soft(key, body, known, knowledge)
+    role = Role.VALUE if is_estimate(key) and _is_parameter(key) and not head.parameters else Role.DEFINITION
+    previous = known and replace(known, replaces=None)
+    entry = Entry(
+        role,
+        relate(head.tree, ":=", body),
+        frozenset([key]),
+        link.place,
+        is_soft or role is Role.VALUE,
+        replaces=previous,
+    )
+    if _is_circular(entry, knowledge):
+        knowledge.add(
+            Entry(
+                Role.FACT, relate(head.tree, "=", body), knowledge.variables(head.tree, body) | {key}, link.place, True
+            )
+        )
+        return Outcome("assumed", "a hypothesis")
+    if not is_soft:
+        knowledge.forget(key)
+    knowledge.add(entry)
+    if factors := hypotheses.decomposition(link, body):
+        return Outcome("assumed", f"a decomposition, in which {factors}")
+    if head.parameters:
+        knowledge.functions.add(head.name.text)
+    else:
+        knowledge.functions.discard(head.name.text)
+    if head.name.is_word:
+        knowledge.words.add(head.name.letter)
+    return _validated(link, head, entry)
+
+
+def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
+    """A definition cannot be false, but it can be ill-shaped or out of reach."""
+    knowledge = link.knowledge
+    result = reading_of(head.tree, knowledge, optional=entry.optional)
+    if result.problem is None or not result.question.declared:
+        alone = reading_of(entry.body, knowledge)
+        result = alone if alone.status == "misshapen" else result
+        if alone.status == "unread" and _retires_a_meaning(entry, knowledge):
+            alone = reading_of(entry.body, knowledge)
+        if alone.problem and not result.problem:  # the name has an older shape, which it now gives up
+            knowledge.shapes.pop(entry.subject, None)
+            result = reading_of(head.tree, knowledge, optional=entry.optional)
+        if result.problem is None:
+            obscure(link, head)
+            is_slip = alone.status == "misshapen" and alone.misfit.where == "product" and link.line.is_display
+            return (
+                conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
+            )
+    link.run.awaits_body = bool(head.parameters) and not _mentions_parameters(entry.body, head, knowledge)
+    is_objective = result.problem.claim.left.is_scalar and entry.role is Role.DEFINITION
+    if is_objective and knowledge.key(head.name) == head.name.text and (head.parameters or not entry.optional):
+        _leave_the_optimum(head, knowledge)
+        _add_objective(link, head, entry.body.args[0] if head.is_logged else entry.body)
+    return Outcome("assumed", "a definition", inferred=tuple(result.problem.scope.inferred))
+
+
+def _retires_a_meaning(entry: Entry, knowledge: Knowledge) -> bool:
+    """ŷ was one prediction, and ŷᵢ now shows it to be a vector: the letter is in use for something else."""
+    for name in sorted(knowledge.names(entry.body) - knowledge.functions - {entry.subject}):
+        if (older := knowledge.meanings.get(name)) and older.place:
+            del knowledge.meanings[name]
+            if reading_of(entry.body, knowledge).problem:
+                knowledge.opaque.add(name)
+                return True
+            knowledge.meanings[name] = older
+    return False
+
+
+def residual(link: Link) -> Outcome | None:
+    """eᵀe = (y − Xb)ᵀ(y − Xb) says what e is, if nothing else has."""
+    name, body = (trees.squared_in(member.tree) if member.tree else None for member in (link.left, link.right))
+    head, knowledge = trees.head_of(name) if name else None, link.knowledge
+    if head is None or body is None or body.kind is not Kind.ADD or head.parameters:
+        return None
+    key = knowledge.key(head.name)
+    if key in knowledge.meanings or key in knowledge.names(body):
+        return None
+    knowledge.add(Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([key]), link.place))
+    assert link.right.tree is not None
+    goals.add_objective(link.right.tree, [], (key, knowledge.section), link.line, link.place, knowledge)
+    return Outcome("assumed", f"a definition of {head.tree.text}")
+
+
+def _add_objective(link: Link, head: Head, body: Node | None) -> None:
+    is_loss = head.name.is_word or head.name.letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
+    is_model = (bool(head.name.labels) and head.name.letter in ("h", "f")) or head.name.letter in (
+        "h",
+        "phi",
+        "K",
+        "k",
+        "y",
+    )
+    if (head.parameters and not is_model) or (is_loss and not head.parameters):
+        group = (link.knowledge.key(head.name), link.knowledge.section)
+        goals.add_objective(body, list(head.parameters), group, link.line, link.place, link.knowledge)
+
+
+def rewrite_objective(link: Link) -> None:
+    """A later member of a function's chain is the form that the text goes on to minimise."""
+    head, body = link.run.head, link.right.tree
+    is_exact = link.sign.text == "=" and not (link.right.is_loose or link.run.is_loose)
+    if head and head.parameters and body and is_exact and _mentions_parameters(body, head, link.knowledge):
+        groups = (
+            goal.group
+            for name in link.knowledge.names(*head.parameters)
+            for goal in link.knowledge.goals[trees.family(name)]
+        )
+        if (link.knowledge.key(head.name), link.knowledge.section) in groups:
+            _add_objective(link, head, body)
+
+
+def obscure(link: Link, head: Head) -> None:
+    """The name now means something that could not be read."""
+    knowledge, key = link.knowledge, link.knowledge.key(head.name)
+    knowledge.meanings.pop(key, None)
+    knowledge.opaque.add(key)
+    link.run.awaits_body = True
+    if head.parameters:
+        knowledge.functions.add(head.name.text)
+        _add_objective(link, head, None)
+
+
+def _is_parameter(key: str) -> bool:
+    return Name.of(key).letter not in (*_RESPONSES[:3], "epsilon", "e", "u", "r") and not Name.of(key).is_word
+
+
+def _is_soft(key: str, body: Node, known: Entry | None, knowledge: Knowledge) -> bool:
+    """Data, and symbols that have stood for themselves, do not become abbreviations: X = UDVᵀ is a premise."""
+    has_stood_alone = key in knowledge.used and not (known and not known.optional) and not is_estimate(key)
+    is_matrix_of_numbers = trees.has(body, Kind.BLOCK) or trees.is_constant(body)
+    return key in (*_RESPONSES, "X") or is_matrix_of_numbers or (has_stood_alone and not Name.of(key).is_word)
+
+
+def _is_circular(entry: Entry, knowledge: Knowledge) -> bool:
+    parameters = knowledge.names(*trees.bound_variables(entry.body))
+    usable = Filter(unknowns=frozenset([entry.subject]))
+    entries, _ = knowledge.context(knowledge.names(entry.body), usable)
+    meanings = [each.body for each in entries if each.role not in (Role.SHAPE, Role.FACT, Role.LAW)]
+    return entry.subject in knowledge.names(entry.body, *meanings) - parameters
+
+
+def _noise(head: Head, body: Node, knowledge: Knowledge) -> Node | None:
+    key = knowledge.key(head.name)
+    *signal, noise = trees.summands(body)
+    if not signal or noise.kind is not Kind.NAME or is_estimate(key):
+        return None
+    name = knowledge.key(noise.data)
+    has_law = any(fact.role is Role.LAW for fact in knowledge.facts[name])
+    if not (head.name.letter in _RESPONSES and (noise.data.letter in _NOISES or has_law)) or is_estimate(name):
+        return None
+    return None if name in knowledge.names(*signal) or key in knowledge.names(body) else noise
+
+
+def _model(link: Link, head: Head, body: Node) -> Outcome | None:
+    """y = Xβ + ε. It gives y where something is random, and ε elsewhere."""
+    knowledge = link.knowledge
+    if (noise := _noise(head, body, knowledge)) is None:
+        return None
+    key, name, signal = knowledge.key(head.name), knowledge.key(noise.data), trees.summands(body)[:-1]
+    residual = Node(Kind.ADD, (head.tree, *(Node(Kind.NEG, (term,)) for term in signal)))
+    for subject in (key, name):
+        knowledge.meanings.pop(subject, None)
+    result = reading_of(Node(Kind.ADD, (head.tree, body)), knowledge)
+    if result.problem is None:
+        knowledge.opaque |= {name}
+        return link.outcome(result, "unread")
+    knowledge.opaque -= {key, name}
+    knowledge.add(Entry(Role.RESPONSE, relate(head.tree, ":=", body), frozenset([key]), link.place))
+    knowledge.add(Entry(Role.NOISE, relate(noise, ":=", residual), frozenset([name]), link.place))
+    return Outcome("assumed", "a model", inferred=tuple(result.problem.scope.inferred))

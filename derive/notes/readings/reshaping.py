@@ -1,0 +1,83 @@
+"""The repair of a line whose shapes do not fit: one transpose, one factor, or the order of two."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from derive.notation.syntax import Kind, Node, product
+from derive.notes.context.knowledge import Knowledge
+from derive.notes.readings.posing import Question
+from derive.notes.readings.trial import Result, attempt, posed, survives
+
+_MOST_EDITS = 200
+_MOST_FACTORS = 3  # that are tried as the missing one
+_OPAQUE = (Kind.CALL, Kind.OPTIMUM, Kind.TRANSPOSE)
+Change = Callable[[Node], Iterator[Node]]
+
+
+def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
+    """The line after the first small edit with which it fits and holds in exact trials."""
+    names = {node.data.text: node for node in question.nodes if _is_name(node)}
+    arrays = sorted(names, key=lambda name: name not in knowledge.matrices and name not in knowledge.shapes)
+    factors = [each for name in arrays[:_MOST_FACTORS] for each in (names[name], _transposed(names[name]))]
+    changes = (_transpositions, _rearrangements, partial(_insertions, factors=factors))
+    edited = (each for change in changes for each in _questions(question, change))
+    found = next((each for each in islice(edited, _MOST_EDITS) if survives(each, knowledge)), None)
+    return attempt(found, knowledge) if found else None
+
+
+def fits_transposed(question: Question, knowledge: Knowledge) -> bool:
+    return any(posed(each, knowledge).problem for each in islice(_questions(question, _transpositions), _MOST_EDITS))
+
+
+def _questions(question: Question, change: Change) -> Iterator[Question]:
+    if question.left is question.right:  # one expression, such as the body of a definition
+        yield from (replace(question, left=each, right=each) for each in _edits(question.left, change))
+        return
+    yield from (replace(question, right=each) for each in _edits(question.right, change))
+    yield from (replace(question, left=each) for each in _edits(question.left, change))
+
+
+def _is_name(node: Node) -> bool:
+    return node.kind is Kind.NAME and node.data.letter != "I"
+
+
+def _transposed(node: Node) -> Node:
+    return node.args[0] if node.kind is Kind.TRANSPOSE else Node(Kind.TRANSPOSE, (node,), "T")
+
+
+def _is_operand(node: Node) -> bool:
+    return _is_name(node) or node.kind in (Kind.GROUP, Kind.TRANSPOSE)
+
+
+def _factors(node: Node) -> list[Node]:
+    """None where a slash or a ⊙ stands between them."""
+    if node.kind is Kind.PRODUCT:
+        return list(node.args) if set(node.data) <= {"", " ", "·"} else []
+    return [node] if _is_operand(node) else []
+
+
+def _transpositions(node: Node) -> Iterator[Node]:
+    if _is_operand(node):
+        yield _transposed(node)
+
+
+def _rearrangements(node: Node) -> Iterator[Node]:
+    """Two neighbours swapped, or one factor left out."""
+    parts = _factors(node)
+    yield from (product([*parts[:k], parts[k + 1], parts[k], *parts[k + 2 :]]) for k in range(len(parts) - 1))
+    yield from (product([*parts[:k], *parts[k + 1 :]]) for k in range(len(parts)) if parts[1:])
+
+
+def _insertions(node: Node, factors: list[Node]) -> Iterator[Node]:
+    parts = _factors(node)
+    yield from (product([*parts[:k], new, *parts[k:]]) for k in range(len(parts) + 1) for new in factors if parts)
+
+
+def _edits(node: Node, change: Change) -> Iterator[Node]:
+    """The tree with the change made in one place, outermost first."""
+    yield from change(node)
+    for k, child in enumerate(node.args[:1] if node.kind in (Kind.DERIVATIVE, Kind.POWER, Kind.SUM) else node.args):
+        if node.kind not in _OPAQUE or child.kind is Kind.GROUP:
+            yield from (replace(node, args=(*node.args[:k], new, *node.args[k + 1 :])) for new in _edits(child, change))

@@ -1,0 +1,159 @@
+"""What authors state outright: in words, in hidden comments, and on the command line."""
+
+import re
+
+from derive.notation import Scope, read
+from derive.notation.syntax import Kind, Node, clauses, links, relate, symbol_name
+from derive.notes.context.knowledge import Entry, Knowledge, Role
+from derive.notes.context.lines import parse
+from derive.notes.context.sentence_lines import SentenceLines
+from derive.notes.documents.source import Place
+from derive.notes.finding import LineFinding, Outcome
+from derive.notes.prose import trees
+from derive.notes.prose.declarations import Declaration, declarations, family_in, law_in
+from derive.notes.readings.hypotheses import add_moment, declare_shape, note_covariance
+from derive.notes.readings.judge import LineJudge
+from derive.terms import InputError
+
+_CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|provided|unless|case)\b", re.IGNORECASE)
+_SYMMETRY = re.compile(r"symmetr|definite|covariance|hessian|kernel|gram\b|diagonal|quadratic form", re.IGNORECASE)
+_MATRIX = re.compile(r"matrix[*_]* ⟦(\d+)⟧|⟦(\d+)⟧ (?:is|be) (?:an?|the|our) (?:[\w*-]+ ){0,2}matrix")
+_ANY_FUNCTION = re.compile(
+    r"\b(?:if|let|suppose|assume)\b[^,;]*?⟦(\d+)⟧ (?:is|be) (?:[\w-]+ ){0,3}(?:differentiable|continuous|smooth)"
+    r"|\b(?:any|arbitrary|general|every) (?:[\w-]+ ){0,3}function ⟦(\d+)⟧",
+    re.IGNORECASE,
+)
+_PRIMED = re.compile(r"([A-Za-z])\s*(?:'|′|\^\{?\\prime\}?)")
+
+
+def state(text: str, place: Place | None, knowledge: Knowledge) -> None:
+    """Take a formula as given. Raises InputError if it cannot be read."""
+    tree = parse(text, knowledge)
+    if not any(name in knowledge.meanings for name in knowledge.names(tree)):
+        read([], [tree], Scope(indices=set(knowledge.indices)))
+    for clause in clauses(tree):
+        if clause.kind is not Kind.CHAIN:
+            raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
+        for left, sign, right in links(clause):
+            _state(left, sign.text, right, place, knowledge)
+
+
+def _state(left: Node, sign: str, right: Node, place: Place | None, knowledge: Knowledge) -> None:
+    tree, head = relate(left, sign, right), trees.head_of(left)
+    if right.kind is Kind.SET and right.data[0] in "RS":
+        declare_shape(left, right, place, knowledge)
+    elif sign == ":=" and head:
+        knowledge.add(Entry(Role.DEFINITION, tree, frozenset([knowledge.key(head.name)]), place))
+        knowledge.words.add(head.name.letter)
+        knowledge.functions |= {head.name.text} if head.parameters else set()
+    elif about := knowledge.variables(left) or knowledge.variables(tree) or knowledge.names(tree):
+        is_law = sign == "~" or trees.has_moment(left)
+        knowledge.add(Entry(Role.LAW if is_law else Role.FACT, tree, about, place))
+
+
+def read_words(passage: SentenceLines, judge: LineJudge) -> bool:
+    """Take in what the sentence declares. Returns whether it declared any property."""
+    text, knowledge = passage.with_sizes(), judge.knowledge
+    for primed in re.finditer(
+        r"(?:where|[Ll]et|[Hh]ere,?) ⟦(\d+)⟧ (?:is|be|denotes?) (?!.{0,20}(?:transpose|derivative))", text
+    ):
+        if found := _PRIMED.fullmatch(passage.text_of(int(primed[1]))):
+            knowledge.words.add(f"{found[1]}_prime")
+            knowledge.opaque.add(f"{found[1]}_prime")
+    subjects = {k: _subject(passage, k, knowledge) for k in passage.formulas}
+    found_any, said = False, list(declarations(text))
+    if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in said for name in each.properties):
+        knowledge.may_be_symmetric = True
+    for found in _ANY_FUNCTION.finditer(text):
+        _forget_function(subjects.get(int(found[1] or found[2])), knowledge)
+    for found in _MATRIX.finditer(text):
+        if subject := subjects.get(int(found[1] or found[2])):
+            knowledge.matrices |= {name.text for name in subject.names() if name.is_capital and not subject.args}
+    for declaration in said:
+        if subject := subjects.get(declaration.subject):
+            is_local = bool(_CONDITIONAL.search(text[: declaration.start]))
+            found_any |= _declare(declaration, subject, passage.formulas[declaration.subject].place, is_local, judge)
+    names = [name for tree in subjects.values() if tree and tree.kind is not Kind.ADD for name in tree.names()]
+    indexed = [knowledge.key(name) for name in names if knowledge.key(name) != name.text]
+    listed = (tree.data for k, tree in subjects.items() if tree and tree.kind is Kind.NAME and passage.chains[k][1:])
+    indexed += [name.letter for name in listed if name.labels == ("1",)]  # q₁, …, qₙ
+    if related := family_in(text, indexed, [name.text for name in names if name.is_capital and not name.labels]):
+        knowledge.families[related[0]] = related[1]
+    _law(text, passage, subjects, knowledge)
+    return found_any
+
+
+def _forget_function(subject: Node | None, knowledge: Knowledge) -> None:
+    """A theorem about any smooth f is not about the f of an earlier example."""
+    if subject and (name := symbol_name(subject)) in knowledge.functions:
+        knowledge.forget(name)
+        knowledge.opaque.add(name)
+
+
+def _subject(passage: SentenceLines, k: int, knowledge: Knowledge) -> Node | None:
+    """What a formula is about: X in "X ∈ ℝⁿˣᵖ" too."""
+    if not passage.chains[k] or passage.formulas[k].display or len(passage.text_of(k)) > 60:
+        return None
+    try:
+        return parse(passage.text_of(k), knowledge)
+    except InputError:
+        return None
+
+
+def _declare(declaration: Declaration, subject: Node, place: Place, is_local: bool, judge: LineJudge) -> bool:
+    knowledge, name = judge.knowledge, symbol_name(subject)
+    about = knowledge.names(subject) if name else knowledge.variables(subject)
+    said = []
+    if name and declaration.is_fresh:
+        knowledge.forget(name)
+        if name in knowledge.shapes and knowledge.shapes[name].place:
+            del knowledge.shapes[name]
+    if name and declaration.sizes:
+        try:
+            space = parse(rf"x \in \mathbb{{R}}^{{{' × '.join(declaration.sizes)}}}", knowledge).args[1]
+            read([], [relate(trees.symbol("x"), "∈", space)])
+        except InputError:
+            return False
+        declare_shape(subject, space, place, knowledge)
+        said.append(" × ".join(declaration.sizes) if declaration.sizes[1:] else f"of length {declaration.sizes[0]}")
+    is_free = (
+        about
+        and about.isdisjoint(knowledge.meanings)
+        and not trees.has(subject, Kind.DERIVATIVE, Kind.CALL, Kind.FUNCTION)
+    )
+    for adjective in declaration.properties if is_free and (name or is_local) else ():
+        entry = knowledge.add(Entry(Role.FACT, trees.with_property(subject, adjective), about, place))
+        knowledge.matrices |= about if adjective not in ("scalar", "positive") else set()
+        judge.local += [entry] * is_local
+        said.append(adjective)
+    if said:
+        text = f"{subject.text}: {', '.join(said)}"
+        judge.findings.append(LineFinding(place, place, text, Outcome("assumed", "declared in words")))
+    return bool(declaration.properties)
+
+
+def _law(text: str, passage: SentenceLines, subjects: dict[int, Node | None], knowledge: Knowledge) -> None:
+    law = law_in(text)
+    subject = subjects.get(law.subject) if law else None
+    if law is None or subject is None:
+        return
+    if subject.kind is Kind.NAME and passage.chains[law.subject][0].signs:  # "y = Xβ + ε, with noise of mean zero"
+        return
+    if subject.kind is not Kind.NAME or trees.is_estimate(subject.data.text):
+        return
+    try:
+        mean, spread = (
+            parse(passage.text_of(int(each[1:-1])) if each[0] == "⟦" else each, knowledge) for each in law[1:3]
+        )
+    except InputError:
+        return
+    place, about = passage.formulas[law.subject].place, knowledge.names(subject)
+    if ((meaning := knowledge.meanings.get(min(about, default=""))) and meaning.role is not Role.NOISE) or not about:
+        return
+    if law.is_gaussian:
+        knowledge.facts.pop(min(about), None)
+        knowledge.add(Entry(Role.LAW, relate(subject, "~", Node(Kind.FUNCTION, (mean, spread), "N")), about, place))
+        note_covariance(spread, place, knowledge)
+    else:
+        add_moment(subject, "E", mean, place, knowledge)
+        add_moment(subject, "Var", spread, place, knowledge)

@@ -1,0 +1,197 @@
+"""An optimisation problem, and the steps that solve it. A formula that the script leaves out is proposed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from derive.derivation.exports import function_name, parameters_of
+from derive.derivation.step import Step
+from derive.derivation.vocabulary import Claim, listed
+from derive.notation import Formula, unicode
+from derive.optimise.problem_steps import resolved
+from derive.optimise.propose.analysis import Analysis
+from derive.optimise.propose.expander import Expander
+from derive.optimise.propose.likelihood import is_density, scale_unknowns, with_logs_expanded
+from derive.optimise.propose.sums import without_sums
+from derive.optimise.quadratic_steps import QuadraticSteps
+from derive.optimise.variance_steps import VarianceSteps
+from derive.terms import InputError, Op, Statement, Term, build
+from derive.terms.binding import substitute
+from derive.terms.existence import conditions, mentions
+from derive.terms.statement import equal, positive
+
+if TYPE_CHECKING:
+    from derive.derivation.derivation import Derivation
+
+
+class Optimisation:
+    """`name` is what the steps call the objective, and `function` what the generated module calls its solver."""
+
+    def __init__(
+        self,
+        derivation: Derivation,
+        sense: Literal["min", "max"],
+        objective: Formula,
+        over: Formula | Sequence[Formula],
+        subject_to: Sequence[Formula],
+        *,
+        name: str = "",
+        function: str | None = "solve",
+        parameters: Sequence[Formula] = (),
+    ) -> None:
+        self.derivation, self.sense = derivation, sense
+        words = derivation.vocabulary
+        self.objective, self.unknowns, self.constraints = words.problem(objective, over, subject_to)
+        self.function = None if function is None else function_name(function, derivation.functions)
+        written = [self.objective, *(side for constraint in self.constraints for side in constraint.sides)]
+        self.parameters = parameters_of(written, words.declared, words.terms(listed(parameters)), self.unknowns)
+        self._is_density = is_density(self.objective, self.unknowns)
+        self._exists = conditions(*written)
+        default = words.unused("L", "p") if self._is_density else words.unused("f", "J", "F", "g")
+        self.named = words.name(name or default, self.objective, self.unknowns)
+        self.working = self.named  # the form of the objective that the steps differentiate
+        self.rewritten: Step | None = None
+
+    def rewrite(self, formula: Formula | None = None, reason: str = "", name: str = "") -> Step:
+        """Write index sums with matrices, and take the logarithm of a density, which is then called `name`."""
+        words, before = self.derivation.vocabulary, self.objective
+        if "analysis" in vars(self):
+            raise InputError("rewrite the objective before the other steps")
+        after = self._proposed_form if formula is None else words.terms([formula])[0]
+        words.assume([positive(scale) for scale in scale_unknowns(after, self.unknowns)])
+        if self._is_density:
+            before = build.log(self.named)
+            self.working = words.name(name or words.unused("ell", "l", "g"), after, self.unknowns)
+            reason = reason or f"Take the logarithm. It is increasing, so the {self.goal} stays where it is."
+        else:
+            self.working = build.named(self.named.data, after, *self.unknowns)
+        has_sum = any(n.op is Op.SUM for term in (before, *self._plain_sides) for n in term.walk())
+        reason = reason or ("Write each sum with matrices." if has_sum else "Expand the logarithm.")
+        sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
+        claims = [equal(before, after), *sums] if before != after or not sums else sums
+        self.rewritten = self.derivation.establish(claims, reason, role="rewrite")
+        return self.rewritten
+
+    def gradient(self, formula: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
+        """The gradient: a list of them for several unknowns. `by` names the variance of a likelihood."""
+        return self._part(by).gradient(None if formula is None else self._terms(formula), reason)
+
+    def stationary(self, claim: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
+        """The equations that a zero gradient gives."""
+        claims = None if claim is None else self.derivation.vocabulary.statements(claim)
+        return self._part(by).stationary(claims, reason)
+
+    def optimal(self, reason: str = "", by: Formula | None = None) -> Step:
+        """That any solution of those equations is a global optimum."""
+        return self._part(by).optimal(reason)
+
+    def unique(self, reason: str = "", given: Claim = ()) -> Step:
+        """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
+        return self._quadratic_steps().unique(reason, self._hypotheses(given))
+
+    def closed_form(
+        self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
+    ) -> Step:
+        """The solution of the equations: a list of formulas for several unknowns."""
+        values = None if formula is None else self._terms(formula)
+        return self._part(by).closed_form(values, reason, self._hypotheses(given))
+
+    def solve(self) -> Derivation:
+        """Propose and check every step that the script has not written."""
+        for part in self.parts:
+            part.finish()
+        return self.derivation
+
+    @property
+    def verb(self) -> str:
+        return "Minimise" if self.sense == "min" else "Maximise"
+
+    @property
+    def goal(self) -> str:
+        return "minimum" if self.sense == "min" else "maximum"
+
+    @property
+    def solution(self) -> tuple[Term, ...]:
+        """Each unknown in terms of the data; empty until the steps have found them all."""
+        values = resolved([assignment for part in self._started for assignment in part.assignments])
+        return tuple(values[u] for u in self.unknowns) if all(u in values for u in self.unknowns) else ()
+
+    @property
+    def convexity(self) -> tuple[Statement, ...]:
+        """What must hold, beyond the facts, for the objective to exist and for a stationary point to be an optimum."""
+        return self._pruned([*(c for part in self._started for c in part.convexity), *self._existence])
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        return self._pruned([*self.convexity, *(c for part in self._started for c in part.conditions)])
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        constraints = [constraint.map(self._plain_sides.__getitem__) for constraint in self.constraints]
+        if not self.rewritten and (self._proposed_form, *constraints) != (self.objective, *self.constraints):
+            self.rewrite()
+        words, body = self.derivation.vocabulary, self.working.args[0]
+        words.assume([positive(scale) for scale in scale_unknowns(body, self.unknowns)])
+        facts = [*self.derivation.facts, *self._existence]
+        return Analysis(body, 1 if self.sense == "min" else -1, self.unknowns, constraints, facts, words.reserve)
+
+    @cached_property
+    def parts(self) -> list[QuadraticSteps | VarianceSteps]:
+        """The steps for the unknowns that enter quadratically, and then those for a variance."""
+        curvature, variance = self.analysis.curvature, self.analysis.variance
+        first = [QuadraticSteps(self, curvature)] if curvature else []
+        return [*first, *([VarianceSteps(self, variance)] if variance else [])]
+
+    def at(self, values: dict[Term, Term]) -> Term:
+        """The objective at other values of some unknowns."""
+        return substitute(self.working, values)
+
+    @property
+    def _started(self) -> list[QuadraticSteps | VarianceSteps]:
+        return self.parts if "parts" in vars(self) else []
+
+    @cached_property
+    def _proposed_form(self) -> Term:
+        algebra = Expander(self.derivation.facts, self.unknowns)
+        objective = build.log(self.objective) if self._is_density else self.objective
+        return without_sums(algebra, with_logs_expanded(algebra, objective, self.unknowns), self.unknowns)
+
+    @cached_property
+    def _plain_sides(self) -> dict[Term, Term]:
+        """Each side of a constraint, without index sums."""
+        algebra = Expander(self.derivation.facts, self.unknowns)
+        return {side: without_sums(algebra, side, self.unknowns) for c in self.constraints for side in c.sides}
+
+    @property
+    def _existence(self) -> list[Statement]:
+        """Conditions on the data alone. Those on an unknown only bound its domain."""
+        needed = [*self._exists, *(self.rewritten.conditions if self.rewritten else ())]
+        return [c for c in dict.fromkeys(needed) if not any(mentions(c, unknown) for unknown in self.unknowns)]
+
+    def _pruned(self, needed: Sequence[Statement]) -> tuple[Statement, ...]:
+        kept: list[Statement] = []
+        for condition in dict.fromkeys(needed):
+            if not Expander([*self.derivation.facts, *kept]).holds(condition):
+                kept.append(condition)
+        return tuple(kept)
+
+    def _part(self, by: Formula | None) -> QuadraticSteps | VarianceSteps:
+        if by is None:
+            return self.parts[0]
+        (unknown,) = self._terms(by)
+        if part := next((part for part in self.parts if unknown in part.unknowns), None):
+            return part
+        raise InputError(f"{unicode(unknown)} is not an unknown of this problem")
+
+    def _quadratic_steps(self) -> QuadraticSteps:
+        if not isinstance(self.parts[0], QuadraticSteps):
+            raise InputError("this problem has no unknown that enters quadratically")
+        return self.parts[0]
+
+    def _terms(self, formulas: Any) -> tuple[Term, ...]:
+        return self.derivation.vocabulary.terms(listed(formulas))
+
+    def _hypotheses(self, given: Claim) -> tuple[Statement, ...]:
+        return self.derivation.vocabulary.hypotheses(listed(given))

@@ -1,0 +1,171 @@
+"""The squares c‖Fz − b‖²_M of an objective, as it was written. Expanding would lose them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from derive.optimise.propose.expander import Expander, involves
+from derive.optimise.propose.gradients import cycle, degree, gradient
+from derive.optimise.propose.layout import Affine, Layout
+from derive.optimise.propose.products import Product, Scale, Sum, Word
+from derive.terms import ONE, SCALAR, Op, Term, build
+
+
+@dataclass(frozen=True)
+class Square:
+    scale: Scale
+    residual: Affine
+    middle: Term | None  # symmetric; None is the identity
+
+    @property
+    def is_damping(self) -> bool:
+        """Whether it is a multiple of one unknown's squared norm."""
+        coefficients = list(self.residual.coefficients.values())
+        plain = len(coefficients) == 1 and coefficients[0].multiple_of_identity is not None
+        return plain and self.middle is None and not self.residual.target
+
+    def of(self, inside: Term) -> Sum:
+        """The square with this in place of its residual."""
+        if self.middle is None:
+            value = build.power(inside, 2) if inside.is_scalar else build.squared_norm(inside)
+        else:
+            value = form(inside, self.middle, self.residual.turned)
+        return Sum.letter(value).times(self.scale)
+
+
+@dataclass(frozen=True)
+class Squares:
+    """Σ squares − 2 Σⱼ tr(tiltⱼᵀ Zⱼ), and a constant."""
+
+    squares: tuple[Square, ...]
+    tilt: Mapping[Term, Sum]  # by unknown; none is zero
+
+    def value(self, layout: Layout) -> Term:
+        """Σ squares."""
+        inside = (layout.value(square.residual) for square in self.squares)
+        return sum(map(Square.of, self.squares, inside), Sum(SCALAR)).term()
+
+
+def form(inside: Term, middle: Term, turned: bool = False) -> Term:
+    """hᵀMh or, turned, hMhᵀ; its trace for a matrix h."""
+    if inside.is_scalar:
+        return build.mul(middle, build.power(inside, 2))
+    flipped = inside.args[0] if inside.op is Op.TRANSPOSE else build.transpose(inside)
+    value = build.mul(inside, middle, flipped) if turned else build.mul(flipped, middle, inside)
+    return value if value.is_scalar else build.trace(value)
+
+
+def summands(term: Term, unknowns: Sequence[Term]) -> Iterator[tuple[int, Term]]:
+    """The terms that are added or subtracted at the top, with their signs."""
+    if term.op in (Op.ADD, Op.NEG, Op.NAMED) and involves(term, unknowns):
+        parts = term.args if term.op is Op.ADD else term.args[:1]
+        sign = -1 if term.op is Op.NEG else 1
+        yield from ((sign * inner, piece) for part in parts for inner, piece in summands(part, unknowns))
+    else:
+        yield 1, term
+
+
+def find_squares(layout: Layout, objective: Term, factor: Scale) -> Squares | None:
+    """The objective times the factor as squares and a linear term, if every quadratic term is a square."""
+    algebra, unknowns = layout.algebra, list(layout.oriented)
+    expanded = algebra.expand(objective, lambda term: degree(term, unknowns) == 2).times(factor)
+    squares, linear = [], Sum(SCALAR)
+    for product in expanded.products:
+        order = sum(k * degree(atom, unknowns) for atom, k in product.scale.powers)
+        if order == 1:
+            linear += Sum(SCALAR, (product,))
+        elif order == 2:
+            if (square := _square(layout, product.scale)) is None:
+                return None
+            squares.append(square)
+    half = Scale.of(-2) ** -1
+    tilt = {u: layout.turn(u, gradient(algebra, linear.term(), u)).times(half) for u in unknowns}
+    if len(unknowns) == 1:
+        squares, tilt[unknowns[0]] = completed(algebra, squares, tilt[unknowns[0]])
+    return Squares(tuple(squares), {unknown: value for unknown, value in tilt.items() if value})
+
+
+def _square(layout: Layout, scale: Scale) -> Square | None:
+    (atom, k), *others = (power for power in scale.powers if involves(power[0], layout.oriented))
+    if others:
+        return None
+    scale /= Scale.of(atom) ** k
+    for found, middle in [(layout.affine(atom), ())] if k == 2 else _residuals(layout, cycle(atom)):
+        if found:
+            square = Square(scale, signed(found), build.mul(*middle) if middle else None)
+            return _symmetrised(layout, _projected(layout, square))
+    return None
+
+
+def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word]]:
+    """Each way to read the cyclic word as RᵀMR."""
+    algebra = layout.algebra
+    first, last = (k for k, letter in enumerate(word) if involves(letter, layout.oriented))
+    if algebra.flip(word[first : first + 1]) != word[last : last + 1]:
+        return
+    inner, before = peel(algebra, word[first + 1 : last])
+    outer, after = peel(algebra, word[last + 1 :] + word[:first])
+    residual = (*before, word[last], *algebra.flip(after))
+    if word[last].op is Op.TRANSPOSE:
+        residual, inner, outer = algebra.flip(residual), outer, inner
+    if not outer:
+        yield layout.affine(build.mul(*residual)), inner
+    if not inner:
+        yield layout.turned(build.mul(*residual)), outer
+
+
+def peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
+    """M and the longest F for which the word is FᵀMF. Diagonal weights stay in M."""
+    factor: Word = ()
+    while len(word) > 1 and algebra.flip(word[:1]) == word[-1:] and not all(map(is_diagonal, word)):
+        word, factor = word[1:-1], (word[-1], *factor)
+    return word, factor
+
+
+def is_diagonal(letter: Term) -> bool:
+    return (letter.args[0] if letter.op is Op.INVERSE else letter).op is Op.DIAG
+
+
+def signed(residual: Affine) -> Affine:
+    """y − Xw has the same square as Xw − y."""
+    negative = residual.coefficients and residual.products[0].scale.number < 0
+    return residual.times(Scale.of(-1)) if negative else residual
+
+
+def _projected(layout: Layout, square: Square) -> Square:
+    """rᵀZ(ZᵀZ)⁻¹Zᵀr is the squared length of the projection of r, which can be found without forming ZᵀZ."""
+    if square.middle is None or square.middle.op is not Op.INVERSE:
+        return square
+    algebra = layout.algebra
+    inner, factor = peel(algebra, cycle(square.middle.args[0]))
+    if inner or not all(product.word[: len(factor)] == algebra.flip(factor) for product in square.residual.products):
+        return square
+    projection = algebra.multiply(*map(Sum.letter, factor), Sum.letter(square.middle))
+    return Square(square.scale, layout.premultiplied(projection, square.residual), None)
+
+
+def _symmetrised(layout: Layout, square: Square) -> Square:
+    """rᵀMr = rᵀ(M + Mᵀ)r/2. For M = S⁻¹ that is zᵀ(S + Sᵀ)z/2 with z = S⁻¹r, which needs no inverse."""
+    middle, residual = square.middle, square.residual
+    if middle is None or layout.algebra.is_symmetric(middle):
+        return square
+    if middle.op is Op.INVERSE:
+        middle, residual = middle.args[0], layout.premultiplied(Sum.letter(middle), residual)
+    return Square(square.scale / Scale.of(2), residual, build.add(middle, build.transpose(middle)))
+
+
+def completed(algebra: Expander, squares: list[Square], tilt: Sum) -> tuple[list[Square], Sum]:
+    """Complete the square: ‖Xw‖² − 2yᵀXw is ‖Xw − y‖², but for a constant."""
+    whole = []
+    for square in squares:
+        design = [product for value in square.residual.coefficients.values() for product in value.products]
+        if len(design) == 1 and design[0].word and tilt.shape.rows != ONE:
+            prefix = algebra.flip(design[0].word) + ((square.middle,) if square.middle else ())
+            matching = tuple(product for product in tilt.products if product.word[: len(prefix)] == prefix)
+            weight = square.scale * design[0].scale
+            rest = [Product(scale / weight, word[len(prefix) :]) for scale, word in matching]
+            if rest and not any(k < 0 for product in rest for _, k in product.scale.powers):
+                target = square.residual.target + Sum.of(square.residual.target.shape, rest)
+                square = replace(square, residual=replace(square.residual, target=target))
+                tilt -= Sum(tilt.shape, matching)
+        whole.append(square)
+    return whole, tilt

@@ -1,0 +1,163 @@
+"""Index sums as matrix expressions: Σᵢ(yᵢ − xᵢᵀw)² becomes ‖y − Xw‖²."""
+
+from collections.abc import Collection
+
+from derive.optimise.propose.expander import Expander, involves, involving
+from derive.optimise.propose.gradients import cycle, degree
+from derive.optimise.propose.products import Product, Scale, Sum
+from derive.terms import ONE, SCALAR, InputError, Op, Shape, Term, build
+from derive.terms.binding import transform
+
+
+def without_sums(algebra: Expander, term: Term, unknowns: Collection[Term]) -> Term:
+    """Each sum that can be is written with matrices. One that cannot is an error if it holds an unknown."""
+
+    def change(node: Term) -> Term:
+        if node.op is not Op.SUM:
+            return node
+        try:
+            return _Stacker(algebra, node.args[1], unknowns).total(node.args[0]).term().at(node.span)
+        except _Unstackable:
+            hint = "write it with matrices, or as a weighted sum of squares over one index at a time"
+            raise InputError(f"cannot turn this sum into matrix products: {hint}", node.span) from None
+
+    return transform(term, change)
+
+
+class _Unstackable(Exception):
+    pass
+
+
+class _Stacker:
+    """Stacks the values of a term, one for each value of the index, as the rows of a matrix."""
+
+    def __init__(self, algebra: Expander, index: Term, unknowns: Collection[Term]) -> None:
+        self.algebra, self.index, self.unknowns = algebra, index, unknowns
+        self.varies = involving([index])
+        self.ones = Sum.letter(build.ones(index.shape.rows))
+
+    def total(self, body: Term) -> Sum:
+        if body.op is Op.ADD:
+            return sum(map(self.total, body.args), Sum(body.shape))
+        expanded = self.algebra.expand(body, lambda term: self.varies(term) and not self._is_residual(term))
+        return sum((self._sum_or_keep(product, body.shape) for product in expanded.products), Sum(body.shape))
+
+    def _is_residual(self, term: Term) -> bool:
+        try:
+            return term.op is Op.ADD and degree(term, self.unknowns) <= 1
+        except InputError:
+            return False
+
+    def _sum_or_keep(self, product: Product, shape: Shape) -> Sum:
+        try:
+            return self._product(product, shape)
+        except _Unstackable:
+            constant, powers = self._split(product.scale)
+            body = Sum(shape, (Product(Scale(powers=tuple(powers)), product.word),)).term()
+            if involves(body, self.unknowns):
+                raise
+            return Sum.letter(build.summation(body, self.index)).times(constant)
+
+    def _split(self, scale: Scale) -> tuple[Scale, list[tuple[Term, int]]]:
+        """What does not vary with the index, and what does: divisors first and unknowns last."""
+        powers = [power for power in scale.powers if self.varies(power[0])]
+        powers.sort(key=lambda power: (power[1] > 0, involves(power[0], self.unknowns), power[1]))
+        return scale / Scale(powers=tuple(powers)), powers
+
+    def _product(self, product: Product, shape: Shape) -> Sum:
+        algebra = self.algebra
+        constant, powers = self._split(product.scale)
+        if not shape.is_scalar:
+            return self._matrix(powers, product.word, shape).times(constant)
+        if not powers:
+            return algebra.expand(build.size(self.index.shape.rows)).times(constant)
+        *weights, (atom, k) = powers
+        if k < 0:
+            return algebra.multiply(algebra.transpose(self.ones), self._weights(powers), self.ones).times(constant)
+        if k == 1 and sum(map(self.varies, cycle(atom))) == 2:
+            return self._form(self._weights(weights), atom).times(constant)
+        right = self._closed(self.rows(atom))
+        if k > 1:
+            left, weights = right, [*weights, (atom, k - 2)]
+        elif weights and weights[-1][1] == 1:
+            left = self._closed(self.rows(weights.pop()[0]))
+        else:
+            left = self.ones
+        return self._inner(left, self._weights(weights), right).times(constant)
+
+    def _matrix(self, powers: list[tuple[Term, int]], word: tuple[Term, ...], shape: Shape) -> Sum:
+        """Σᵢ cᵢ A xᵢ zᵢᵀ B = A Xᵀ diag(c) Z B, with ones for a side that does not vary."""
+        algebra = self.algebra
+        cut = next((k + 1 for k, letter in enumerate(word) if letter.shape.cols == ONE), 0)
+        if not cut and shape.rows != ONE:
+            if any(map(self.varies, word)):
+                raise _Unstackable
+            return algebra.multiply(self._product(Product(Scale(powers=tuple(powers))), SCALAR), _word(word, shape))
+        left, right = (
+            self.rows(build.mul(*side)) if side else self.ones for side in (word[:cut], algebra.flip(word[cut:]))
+        )
+        return algebra.multiply(algebra.transpose(self._closed(left)), self._weights(powers), self._closed(right))
+
+    def _form(self, weights: Sum, atom: Term) -> Sum:
+        """Σᵢ cᵢ aᵢᵀMbᵢ = tr(Aᵀ diag(c) B Mᵀ)."""
+        word = cycle(atom)
+        first, last = (k for k, letter in enumerate(word) if self.varies(letter))
+        if atom.op is not Op.MUL or first or last < len(word) - 1:
+            raise _Unstackable
+        left, right = (self._closed(self.rows(side)) for side in (self.algebra.flip(word[:1])[0], word[-1]))
+        middle = _word(self.algebra.flip(word[1:-1]), Shape(right.shape.cols, left.shape.cols))
+        return self._inner(left, weights, self.algebra.multiply(right, middle))
+
+    def _inner(self, left: Sum, weights: Sum, right: Sum) -> Sum:
+        algebra = self.algebra
+        if left == right and weights.multiple_of_identity:
+            return Sum.letter(build.squared_norm(left.term()))
+        return algebra.trace(algebra.multiply(algebra.transpose(left), weights, right))
+
+    def _weights(self, powers: list[tuple[Term, int]]) -> Sum:
+        """The diagonal matrix of a product of scalars that hold no unknown."""
+        algebra, length = self.algebra, self.index.shape.rows
+        total = Sum.identity(Shape(length, length))
+        for atom, k in (power for power in powers if power[1]):
+            if involves(atom, self.unknowns):
+                raise _Unstackable
+            factor = Sum.letter(build.diag(self.rows(atom).term()))
+            total = algebra.multiply(total, *[factor if k > 0 else algebra.inverse(factor)] * abs(k))
+        return total
+
+    def _closed(self, total: Sum) -> Sum:
+        return total if len(total.products) < 2 else Sum.letter(total.term())
+
+    def rows(self, term: Term) -> Sum:
+        """The matrix whose row i is the transpose of this column or scalar."""
+        algebra, shape = self.algebra, Shape(self.index.shape.rows, term.shape.rows)
+        if term == self.index:
+            return Sum.identity(shape)
+        if term.op in (Op.ENTRY, Op.ROW) and self.varies(term):
+            whole, index = term.args
+            return self.rows(build.mul(build.transpose(whole), index)) if self.varies(whole) else algebra.expand(whole)
+        expanded = algebra.expand(term, self.varies)
+        if expanded == Sum.letter(term) and self.varies(term) and term.op is not Op.MUL:
+            raise _Unstackable
+        return sum((self._product_rows(product, term.shape) for product in expanded.products), Sum(shape))
+
+    def _product_rows(self, product: Product, shape: Shape) -> Sum:
+        algebra = self.algebra
+        constant, powers = self._split(product.scale)
+        word, after = product.word, Sum.identity(SCALAR)
+        if not any(map(self.varies, word)):
+            after = algebra.transpose(_word(word, shape))
+            if not powers or powers[-1][1] < 0:
+                return algebra.multiply(self._weights(powers), self.ones, after).times(constant)
+            atom, k = powers.pop()
+            powers.append((atom, k - 1))
+            word = atom.args if atom.op is Op.MUL else (atom,)
+            word = word if self.varies(word[-1]) else algebra.flip(word)
+        if any(map(self.varies, word[:-1])):
+            raise _Unstackable
+        before = [Sum.letter(letter) for letter in algebra.flip(word[:-1])]
+        return algebra.multiply(self._weights(powers), self.rows(word[-1]), *before, after).times(constant)
+
+
+def _word(word: tuple[Term, ...], shape: Shape) -> Sum:
+    return Sum(shape, (Product(Scale(), word),))

@@ -1,0 +1,214 @@
+"""The steps for unknowns that enter quadratically: gradient, equations, optimality, uniqueness, closed form."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from derive.derivation.step import Step, StepError
+from derive.notation import unicode
+from derive.optimise.problem_steps import ProblemSteps, resolved
+from derive.optimise.propose.curvature import Curvature
+from derive.optimise.propose.elimination import ClosedForm, closed_forms
+from derive.optimise.propose.expander import Expander, involves
+from derive.prover.decide import follows
+from derive.prover.verdict import Verdict
+from derive.terms import ONE, InputError, Relation, Statement, Term, build
+from derive.terms.binding import substitute
+from derive.terms.existence import conditions
+from derive.terms.statement import equal, full_column_rank, nonzero
+
+if TYPE_CHECKING:
+    from derive.optimise.optimisation import Optimisation
+
+
+class QuadraticSteps(ProblemSteps):
+    def __init__(self, problem: Optimisation, curvature: Curvature) -> None:
+        self.curvature, self.quadratic = curvature, curvature.quadratic
+        super().__init__(problem, self.quadratic.unknowns, self._spelled(curvature.conditions))
+        self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
+        self.proposal = next(self._proposals)
+
+    def finish(self) -> None:
+        if "optimal" not in self.done:
+            self.optimal("")
+        if list(self.proposal.shown) == self.equations:
+            self.assignments = [claim.sides for claim in self.proposal.shown]
+        elif not self.assignments:
+            self.closed_form(None, "", ())
+        if "unique" not in self.done and self.proposal.unique:
+            claims, given = self._uniqueness(())
+            if all(follows(claim, [*self.derivation.facts, *given]) for claim in claims):
+                with suppress(StepError):  # The closed form has shown that the equations have one solution.
+                    self.unique("", ())
+
+    def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
+        quadratic, function = self.quadratic, self.problem.working
+        default = "Differentiate term by term."
+        if quadratic.joined:
+            stacked = self._spelled(quadratic.feasible)
+            self.add("rewrite", stacked, "Stack the constraints into one.", quadratic.constraints)
+            self._converse(quadratic.constraints, stacked)
+        if quadratic.constraints:
+            name = self.derivation.vocabulary.reserve("L", "Lambda")
+            function = build.named(name, quadratic.lagrangian(function))
+            default = f"Add the constraint to the objective with a Lagrange multiplier. {default}"
+        derivatives = [build.derivative(function, unknown) for unknown in self.unknowns]
+        claims = self.paired(derivatives, formulas or [quadratic.gradient(unknown) for unknown in self.unknowns])
+        return self.add("gradient", claims, reason or default)
+
+    def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
+        if "gradient" not in self.done:
+            self.gradient(None, "")
+        which = "each gradient" if len(self.unknowns) > 1 else "the gradient"
+        default = f"Set {which} to zero, and collect {self._names} on the left."
+        return self.add("stationary", claims or self.quadratic.equations, reason or default, self.vanishing())
+
+    @property
+    def equations(self) -> list[Statement]:
+        """What a solution must meet: the stationary equations and the constraints."""
+        step = self.done.get("stationary") or self.stationary(None, "")
+        return [*step.claims, *self.quadratic.feasible]
+
+    def optimal(self, reason: str) -> Step:
+        given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.curvature.conditions]
+        forms = [self._difference, *self.curvature.excess(self._changes)]
+        claims = [*(equal(*pair) for pair in pairwise(forms)), self.never_better(forms[-1])]
+        change = " and ".join(map(unicode, self._changes.values()))
+        allowed = " that keeps the constraints" if self.quadratic.constraints else ""
+        default = (
+            f"Move from a solution by any {change}{allowed}. The linear terms cancel by step "
+            f"{self.done['stationary'].number}, and what is left is never "
+            f"{'negative' if self.problem.sense == 'min' else 'positive'}: every solution is a global "
+            f"{self.problem.goal}."
+        )
+        return self.add("optimal", claims, reason or default, given, {claims[-1]: self.curvature.conditions})
+
+    def unique(self, reason: str, given: Sequence[Statement]) -> Step:
+        if "optimal" not in self.done:
+            self.optimal("")
+        claims, hypotheses = self._uniqueness(given)
+        default = f"The difference in step {self.done['optimal'].number} is zero only if nothing moves: "
+        default += f"the {self.problem.goal} is unique."
+        return self.add("unique", claims, reason or default, hypotheses)
+
+    def _uniqueness(self, given: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
+        changes = list(self._changes.values())
+        given = [*self.curvature.conditions, *(given or self._regularity)]
+        if len(changes) == 1 and not self.quadratic.constraints:
+            worse = Relation.GREATER if self.problem.sense == "min" else Relation.LESS
+            excess = self.curvature.excess(self._changes)[-1]
+            claims = [equal(self._difference, excess), Statement(excess, worse, build.number(0))]
+            return claims, [*self.equations, nonzero(changes[0]), *given]
+        level = equal(self.curvature.excess(self._changes)[-1], build.number(0))
+        still = [equal(change, build.zero(change.shape)) for change in changes]
+        return still, [level, *self.quadratic.unmoved(self._changes), *given]
+
+    def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
+        if formulas:
+            shown = self._in_order(self.paired(self.unknowns, formulas))
+            values = {u: substitute(value, self.quadratic.meanings) for u, value in self.proposal.values.items()}
+            found = ClosedForm(values | resolved([claim.sides for claim in shown]), tuple(shown))
+            return self._solved_by(found, self._spelled(self.equations), reason, given)
+        if not self.proposal.unique:
+            return self._one_of_many(reason, given)
+        if self.proposal.system:
+            return self._solved_at_once(self.proposal.system, reason, given)
+        with suppress(StepError):
+            return self._solved_by(self.proposal, self.equations, reason, [*given, *self.proposal.cancelled])
+        self.proposal = next(self._proposals)
+        return self.closed_form(None, reason, given)
+
+    def _solved_by(
+        self, found: ClosedForm, equations: Sequence[Statement], reason: str, given: Sequence[Statement]
+    ) -> Step:
+        """Both ways are checked: the formulas solve the equations, and nothing else does."""
+        default = f"Solve the equation for {self._names}."
+        if len(found.values) > 1:
+            default = "Eliminate one unknown at a time, and substitute back. This is the only solution."
+        step = self.add("closed form", found.shown, reason or default, [*equations, *given])
+        proofs = self._converse([_at(equation, found.values) for equation in equations], given)
+        self._keep(found.shown, [*given, *step.conditions, *(c for proof in proofs for c in proof.conditions)])
+        return step
+
+    def _solved_at_once(self, system: Statement, reason: str, given: Sequence[Statement]) -> Step:
+        """Kz = g is the equations, block by block. z = K⁻¹g is then proved for any K."""
+        equations = self.equations
+        self.add("rewrite", [system], "Write the equations as one system.", equations)
+        self._converse(equations, [system])
+        names = (*system.left.args, system.right)
+        matrix, z, target = (build.symbol(name.data, *name.shape) for name in names)
+        general, formula = equal(build.mul(matrix, z), target), build.mul(build.inverse(matrix), target)
+        step = self.add("closed form", [equal(z, formula)], reason or "This is its only solution.", [general])
+        self._converse([_at(general, {z: formula})], ())
+        self._keep(self._values, [*given, full_column_rank(names[0].args[0])])
+        return step
+
+    def _one_of_many(self, reason: str, given: Sequence[Statement]) -> Step:
+        found, equations = self.proposal, list(dict.fromkeys(self.equations))
+        met = (_at(equation, found.values) for equation in equations)
+        needed = [*given, *(claim for claim in met if not follows(claim, self.derivation.facts))]
+        default = "The equations have many solutions, and the pseudoinverse picks one of them."
+        step = self.add("closed form", equations, reason or default, [*found.shown, *needed])
+        self._keep(self._values, needed)
+        return step
+
+    @property
+    def _values(self) -> list[Statement]:
+        return [equal(unknown, self.proposal.values[unknown]) for unknown in self.unknowns]
+
+    def _keep(self, solution: Sequence[Statement], needed: Sequence[Statement]) -> None:
+        self.assignments, self.conditions = [claim.sides for claim in self._spelled(solution)], self._spelled(needed)
+
+    def _spelled(self, statements: Sequence[Statement]) -> tuple[Statement, ...]:
+        """With the stacked constraints in place of their symbols."""
+        return tuple(_at(statement, self.quadratic.meanings) for statement in statements)
+
+    def _converse(self, claims: Sequence[Statement], given: Sequence[Statement]) -> tuple[Verdict, ...]:
+        """The other half of the last step, which stands or falls with it."""
+        step = self.derivation.steps.pop()
+        proofs = self.derivation.check(claims, given)
+        self.derivation.steps.append(step)
+        return proofs
+
+    def _in_order(self, claims: Sequence[Statement]) -> list[Statement]:
+        """Each formula after those of the unknowns that it uses."""
+        by_unknown = {claim.left: claim for claim in claims}
+        needs = {c.left: [u for u in self.unknowns if involves(c.right, [u])] for c in claims}
+        try:
+            return [by_unknown[unknown] for unknown in TopologicalSorter(needs).static_order()]
+        except CycleError:
+            raise InputError("this is not a closed form: an unknown is defined through itself") from None
+
+    @cached_property
+    def _changes(self) -> dict[Term, Term]:
+        """h for one unknown, and h_w, h_b, ... for several."""
+        words = self.derivation.vocabulary
+        if len(self.unknowns) == 1:
+            letters = ("h", "delta", "e") if self.unknowns[0].shape.cols == ONE else ("H", "Delta", "E")
+            return {u: build.symbol(words.unused(*letters), *u.shape) for u in self.unknowns}
+        plain = all(u.data.isalpha() for u in self.unknowns)
+        labels = {u: u.data if plain else k + 1 for k, u in enumerate(self.unknowns)}
+        return {u: build.symbol(words.reserve(f"h_{label}", f"e_{label}"), *u.shape) for u, label in labels.items()}
+
+    @property
+    def _difference(self) -> Term:
+        """f(w + h) − f(w)."""
+        moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
+        return build.sub(self.problem.at(moved), self.problem.working)
+
+    @property
+    def _regularity(self) -> list[Statement]:
+        return [c for c in conditions(*self.proposal.values.values()) if not Expander(self.derivation.facts).holds(c)]
+
+    @property
+    def _names(self) -> str:
+        return " and ".join(map(unicode, self.unknowns))
+
+
+def _at(statement: Statement, values: Mapping[Term, Term]) -> Statement:
+    return statement.map(lambda side: substitute(side, values))

@@ -1,1 +1,0 @@
-"""Deciding claims, and building checked derivations from them."""

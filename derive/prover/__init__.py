@@ -1,0 +1,1 @@
+"""From a claim to a verdict. It searches for certificates and counterexamples, and is never trusted."""

@@ -1,0 +1,130 @@
+"""One attempt at a proof: reformulate the claim, search for certificates, and have the kernel check them."""
+
+from collections.abc import Sequence
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
+
+from derive.kernel.algebra import Algebra, OutOfBudget
+from derive.kernel.check import Theorem, check
+from derive.kernel.normal_form import NoNormalForm, symmetric_symbols
+from derive.prover.allowance import Allowance
+from derive.prover.search.certificate import Certificate, certificate_of
+from derive.prover.search.completion import Contradiction
+from derive.prover.search.inferences import Outline, Reformulated
+from derive.prover.tactics.strategy import derive
+from derive.rules import expansions, optima, substitution, termwise
+from derive.rules.rule import Reformulation, Sequent
+from derive.terms import Statement
+from derive.terms.quota import Quota, TooManyTerms, within
+
+BUDGET = 220_000  # products of monomials in all
+_MOST_TERMS = 40_000  # that the reformulations may make
+
+# Each is applied once, in this order, unless it is one of those that repeat.
+REFORMULATIONS = (
+    substitution.UNFOLD,
+    substitution.ASSUMPTION,
+    substitution.PARTS,
+    optima.NAME_OPTIMUM,
+    optima.SAME_OPTIMA,
+    optima.GLOBAL_OPTIMUM,
+    optima.USE_OPTIMA,
+    substitution.ASSUMPTION,
+    expansions.COVARIANCE,
+    substitution.SUBSTITUTE,
+    expansions.GAUSSIAN,
+    expansions.DENSITY,
+    expansions.PRODUCT,
+    expansions.LOG_EXP,
+    expansions.EVEN_NORM,
+    expansions.DERIVATIVE,
+    expansions.MOMENTS,
+    expansions.DERIVATIVE,
+)
+_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM)
+
+
+class Proof(NamedTuple):
+    theorem: Theorem
+    certificate: Certificate  # what the kernel checked
+    outline: Outline  # the same as the search found it, to be put in words
+    lemmas: Sequence[Theorem]
+
+    @property
+    def hypotheses(self) -> tuple[Statement, ...]:
+        """All that were on offer."""
+        return (*self.theorem.context, *(lemma.claim for lemma in self.lemmas))
+
+
+class Lemmas(NamedTuple):
+    """Earlier theorems, and the theorems that what they need holds here."""
+
+    theorems: Sequence[Theorem] = ()
+    grounds: Sequence[Theorem] = ()
+
+
+class Failure(Enum):
+    EXHAUSTED = "no proof found"
+    BUDGET = "no proof found within the search limit"
+    CONTRADICTION = "the hypotheses contradict one another"
+
+
+class _Failed(Exception):
+    pass
+
+
+def attempt(
+    claim: Statement,
+    hypotheses: Sequence[Statement],
+    budget: int = BUDGET,
+    lemmas: Lemmas | None = None,
+    allowance: Allowance | None = None,
+) -> Proof | Failure:
+    """Sums that are equal need not be so term by term, and that way gets only a short try."""
+    once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
+    if termwise.transcendental_sum(claim):
+        rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
+        if isinstance(proof := once(budget // 4, rules), Proof):
+            return proof
+    return once(budget, REFORMULATIONS)
+
+
+def _attempt(
+    claim: Statement,
+    hypotheses: Sequence[Statement],
+    lemmas: Lemmas,
+    allowance: Allowance,
+    budget: int,
+    rules: Sequence[Reformulation],
+) -> Proof | Failure:
+    algebras: list[Algebra] = []
+    quota = Quota(_MOST_TERMS)
+
+    def search(sequent: Sequent, stage: int) -> Outline:
+        for position, rule in enumerate(rules[stage:], stage):
+            with within(quota):
+                parts = rule.apply(sequent)
+            if parts:
+                return Reformulated(rule, [search(part, position + (rule not in _REPEATED)) for part in parts])
+        algebras.append(Algebra(symmetric_symbols(sequent.hypotheses), algebras[-1].budget if algebras else budget))
+        if not (found := derive(sequent, algebras[-1])):
+            raise _Failed
+        return found
+
+    try:
+        outline = search(Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas.theorems))), 0)
+        certificate = certificate_of(outline)
+        theorem = check(claim, hypotheses, certificate, *lemmas)
+    except (_Failed, NoNormalForm):
+        return Failure.EXHAUSTED
+    except (OutOfBudget, TooManyTerms, RecursionError):
+        return Failure.BUDGET
+    except Contradiction:
+        return Failure.CONTRADICTION
+    finally:
+        allowance.left -= 4 * (_MOST_TERMS - quota.left)
+        allowance.left -= budget - max(algebras[-1].budget, 0) if algebras else 0
+    for algebra in algebras:
+        algebra.budget = 10 * budget  # for putting the proof in words
+    return Proof(theorem, certificate, outline, lemmas.theorems)

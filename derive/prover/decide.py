@@ -1,0 +1,138 @@
+"""From a claim to a verdict: try to refute it, then to prove it, then say what was tried."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from derive.exact import Trials, small_witness
+from derive.kernel.check import Theorem
+from derive.prover.allowance import Allowance, try_out
+from derive.prover.attempt import BUDGET, Failure, Lemmas, Proof, attempt
+from derive.prover.hypotheses import ground, is_ensured, needs, open_conditions, with_needs
+from derive.prover.verdict import Verdict, how_checked
+from derive.rules.context import carries_over
+from derive.rules.moments import MOMENTS, laws
+from derive.terms import Op, Statement
+from derive.terms.existence import symbols_in
+
+_FIRST_TRIALS = 8
+_WORK_PER_NEED = 500
+_BUDGET_WITHOUT_LEMMAS = 40_000
+
+
+class Effort(NamedTuple):
+    """How long to go on before the answer is "unknown". It never changes what counts as proved or refuted."""
+
+    trials: int
+    budget: int  # of the search for a proof
+    persists: bool  # even where no point is found that meets the hypotheses
+
+
+THOROUGH = Effort(200, BUDGET, persists=True)
+
+
+def decide(
+    claim: Statement,
+    facts: Sequence[Statement] = (),
+    lemmas: Sequence[Theorem] = (),
+    effort: Effort = THOROUGH,
+    allowance: Allowance | None = None,
+) -> Verdict:
+    """`lemmas` are earlier theorems. Those that were proved from what holds here too may be used."""
+    facts, allowance = tuple(facts), allowance or Allowance()
+    if allowance.left <= 0:
+        return Verdict("unknown", claim, "The work allowed for one claim is used up; split it into steps.", facts)
+    if (trials := try_out(claim, facts, _FIRST_TRIALS, allowance)).counterexample:
+        return _refuted(claim, facts, trials)
+    is_promising = effort.persists or trials.held > 0
+    proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)
+    if isinstance(proof, Proof) and (example := small_witness([*facts, *needs(claim)], claim.sides)):
+        allowance.left -= _WORK_PER_NEED * len(needs(claim))
+        if example.merges_sizes and (free := small_witness(facts)) and not free.merges_sizes:
+            sizes = " and ".join(example.forced)
+            reason = f"It holds where both sides exist, but every such example found has {sizes}. If so, use one size."
+            return Verdict("unknown", claim, reason, facts)
+        return _proved(claim, facts, proof, example.forced)
+    if (
+        is_promising
+        and allowance.left > 0
+        and (trials := try_out(claim, facts, effort.trials, allowance)).counterexample
+    ):
+        return _refuted(claim, facts, trials)
+    if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
+        return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
+    return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
+
+
+def follows(
+    claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
+) -> bool:
+    """Whether the kernel accepts a proof. Unlike `decide`, it does not ask whether the facts can be met."""
+    return isinstance(_search(claim, tuple(facts), lemmas, effort.budget, Allowance()), Proof)
+
+
+def _search(
+    claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Theorem], budget: int, allowance: Allowance
+) -> Proof | Failure:
+    hypotheses = with_needs(facts, claim)
+    if not lemmas:
+        return attempt(claim, hypotheses, budget, allowance=allowance)
+    if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
+        return proof
+    usable = _usable(lemmas, claim, hypotheses)
+    if usable.theorems and isinstance(helped := attempt(claim, hypotheses, budget, usable), Proof):
+        return helped
+    return attempt(claim, hypotheses, budget) if proof is Failure.BUDGET else proof
+
+
+def _usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:
+    known = set(symbols_in(claim, *hypotheses))
+    usable = {
+        lemma.claim: lemma
+        for lemma in lemmas
+        if lemma.claim not in hypotheses and known.issuperset(symbols_in(lemma.claim))
+        if carries_over(lemma.claim, lemma.context, claim, hypotheses)
+        if all(is_ensured(each, hypotheses) for each in (*_premises(lemma), *needs(lemma.claim)))
+    }
+    needed = dict.fromkeys(each for lemma in usable.values() for each in _premises(lemma) if each not in hypotheses)
+    return Lemmas(list(usable.values()), [theorem for each in needed if (theorem := ground(each, hypotheses))])
+
+
+def _premises(theorem: Theorem) -> tuple[Statement, ...]:
+    return tuple(hypothesis for hypothesis in theorem.context if hypothesis in theorem.hypotheses)
+
+
+def _proved(claim: Statement, facts: tuple[Statement, ...], proof: Proof, forced: tuple[str, ...]) -> Verdict:
+    return Verdict(
+        "proved",
+        claim,
+        how_checked(claim, forced),
+        facts,
+        conditions=open_conditions(claim, facts),
+        premises=_premises(proof.theorem),
+        forced=forced,
+        rules=proof.theorem.rules,
+        proofs=(proof,),
+    )
+
+
+def _refuted(claim: Statement, facts: tuple[Statement, ...], trials: Trials) -> Verdict:
+    assert trials.counterexample is not None
+    reason = "It fails in exact arithmetic, at values that satisfy everything given."
+    if (filler := trials.counterexample.filler) is not None:
+        rest = (
+            "Each large matrix goes on with ones down its diagonal, and all else is 0." if filler else "All else is 0."
+        )
+        reason += f" Only the top left corners are shown. {rest}"
+    return Verdict(
+        "refuted", claim, reason, facts, counterexample=trials.counterexample.values, sides=trials.counterexample.sides
+    )
+
+
+def _what_was_tried(proof: Proof | Failure, trials: Trials) -> str:
+    if isinstance(proof, Proof):
+        return (
+            "It follows from the hypotheses, but no example was found that meets them all: they may be contradictory."
+        )
+    if not trials.held:
+        return f"No exact trial could be made that meets the hypotheses and gives both sides a value; {proof.value}."
+    return f"It holds in {trials.held} exact trials up to size {trials.largest}; {proof.value}."

@@ -1,0 +1,214 @@
+"""The order in which tactics are tried."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from derive.kernel.algebra import Algebra
+from derive.kernel.inference import sign_cases
+from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, bound_name
+from derive.kernel.polynomial import Letter, Polynomial
+from derive.prover.search.completion import Contradiction
+from derive.prover.search.inferences import Absurd, Cases, Derived, Given, Inference, Supposed
+from derive.prover.tactics import cancellation, determinants, elementary, equalities, inverses, signs, structure
+from derive.prover.tactics.workspace import Tactics, Workspace, first
+from derive.rules import definiteness
+from derive.rules.inverses import DEFINITE
+from derive.rules.rule import Sequent
+from derive.terms import Op, Statement
+from derive.terms.existence import indices_in, symbols_in
+
+_ROUNDS = 8
+_FIRST_WORK = 1000  # of completion; each round has twice that of the one before
+_MOST_MOVES = 4
+_DEEPEST_CASE = 4
+
+
+def _consequences(space: Workspace, step: Inference) -> None:
+    with space.limited(0):
+        if step.fact.kind is FactKind.DEFINITE:
+            space.learn(space.use(definiteness.WEAKEN, A=step.value))
+            space.learn(space.use(DEFINITE, A=step.value))
+        elif step.fact.kind is FactKind.SEMIDEFINITE:
+            signs.consequences(space, step)
+        else:
+            inverses.consequences(space, step)
+
+
+_SIGNS = [signs.known, signs.by_monomial, structure.by_entries, structure.by_blocks, structure.by_largest_entry]
+_HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
+TACTICS = Tactics(
+    goals={
+        FactKind.ZERO: [equalities.by_reduction],
+        FactKind.SEMIDEFINITE: [*_SIGNS, signs.by_projection, *_HARDER_SIGNS],
+        FactKind.DEFINITE: [*_SIGNS, signs.by_invertibility, *_HARDER_SIGNS],
+        FactKind.INJECTIVE: [
+            inverses.known,
+            inverses.by_factors,
+            inverses.by_letter,
+            structure.by_entries,
+            inverses.by_sign,
+            inverses.by_other_inverses,
+        ],
+    },
+    letters={
+        Op.PINV: [inverses.describe_inverse, structure.invert_diagonal],
+        Op.DET: [elementary.reduce_arguments, determinants.describe_determinant],
+        Op.LOG: [elementary.reduce_arguments, elementary.describe_logarithm],
+        Op.EXP: [elementary.reduce_arguments],
+        Op.POWER: [elementary.reduce_arguments, elementary.describe_power],
+        Op.ABS: [elementary.reduce_arguments, elementary.describe_absolute],
+        Op.SIGN: [elementary.reduce_arguments, elementary.describe_absolute],
+        Op.LARGER: [elementary.reduce_arguments, elementary.describe_larger],
+        Op.NORM: [elementary.reduce_arguments, elementary.describe_norm],
+        Op.DIAG: [elementary.reduce_arguments, structure.describe_diagonal],
+        Op.BLOCK: [structure.describe_block],
+        Op.ONES: [structure.describe_ones],
+        Op.UNIT: [structure.describe_unit],
+        Op.SUM: [structure.describe_sum],
+    },
+    consequences=_consequences,
+)
+
+
+def derive(sequent: Sequent, algebra: Algebra) -> Derived | None:
+    """A certificate for a goal that no reformulation makes simpler."""
+    reader = Normaliser(algebra)
+    goal = reader.fact(sequent.goal)
+    if goal.is_evident:
+        return Derived(sequent, algebra, Inference(goal))
+    step = _prove(goal, _givens(sequent, reader), reader)
+    return Derived(sequent, algebra, step) if step else None
+
+
+def remainder(sequent: Sequent, reader: Normaliser) -> Polynomial:
+    """What is left of the difference of the goal's sides after a short completion."""
+    value = reader.fact(sequent.goal).value
+    space = Workspace(value, reader, TACTICS)
+    _assume(space, _givens(sequent, reader))
+    space.equations.advance(_FIRST_WORK)
+    return space.reduce(value)
+
+
+def _givens(sequent: Sequent, reader: Normaliser) -> list[Given]:
+    return [step for hypothesis in _relevant(sequent) for step in _instances(hypothesis, sequent.goal, reader)]
+
+
+def _relevant(sequent: Sequent) -> list[Statement]:
+    """The hypotheses that share a symbol with the goal, or with one that does; and those on sizes alone."""
+    groups = {hypothesis: set(symbols_in(hypothesis)) for hypothesis in sequent.hypotheses}
+    reached = set(symbols_in(sequent.goal))
+    while more := [group for group in groups.values() if group & reached and group - reached]:
+        reached.update(*more)
+    return [hypothesis for hypothesis, group in groups.items() if group <= reached]
+
+
+def _instances(hypothesis: Statement, goal: Statement, reader: Normaliser) -> Iterator[Given]:
+    """The hypothesis, with each of its indices as one of the goal or as that of a sum."""
+    indices, wanted = indices_in(hypothesis), indices_in(goal)
+    choices = [
+        [reader.algebra.unit(bound_name(k), index.shape.rows), *(reader(i) for i in wanted if i.shape == index.shape)]
+        for k, index in enumerate(indices)
+    ]
+    for units in product(*choices):
+        values = dict(zip(indices, units, strict=True))
+        try:
+            yield Given((Normaliser(reader.algebra, values) if values else reader).fact(hypothesis), hypothesis, values)
+        except NoNormalForm:
+            return
+
+
+def _assume(space: Workspace, steps: Sequence[Inference]) -> None:
+    """Equations come last, since their letters may need the other hypotheses to exist."""
+    for step in steps:
+        space.keep(step)
+    for step in sorted(steps, key=lambda step: step.fact.kind is FactKind.ZERO):
+        if step.fact.kind is FactKind.ZERO:
+            structure.split_equation(space, step)
+        else:
+            space.learn(step)
+            space.meet(step.value)
+    space.begin()
+
+
+def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
+    space = Workspace(goal.value, reader, TACTICS)
+    space.supposed = [step.fact for step in givens if isinstance(step, Supposed)]
+    _assume(space, givens)
+    for round_ in range(_ROUNDS):
+        space.effort = min(round_ + 1, _MOST_MOVES)
+        if step := _attempt(space, goal):
+            return step
+        before = len(space.known), list(space.equations.equations)
+        if round_ == _round_for_cases(space) and (step := _by_cases(space, goal, givens, reader)):
+            return step
+        _enrich(space, goal.value, is_first=not round_)
+        space.equations.advance(_FIRST_WORK << round_, goal.value if goal.kind is FactKind.ZERO else None)
+        if goal.kind is FactKind.ZERO and (step := space.equations.vanishes(goal.value)):
+            return step
+        space.review()
+        is_stuck = space.equations.is_complete and before == (len(space.known), list(space.equations.equations))
+        if is_stuck and (round_ + 1 >= _MOST_MOVES or (goal.kind is FactKind.ZERO and round_)):
+            break
+    return _attempt(space, goal)
+
+
+def _attempt(space: Workspace, goal: Fact) -> Inference | None:
+    step = space.show(*goal)
+    if step or goal.kind is not FactKind.ZERO:
+        return step
+    tactics = (equalities.by_clearing, equalities.by_monotony, equalities.by_norm)
+    return first(tactic(space, goal.value) for tactic in tactics)
+
+
+def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
+    """Learn what the goal's remainder and the equations suggest."""
+    with space.limited(1):
+        structure.sum_equations(space)
+        structure.simplify_sums(space, space.sums)
+        determinants.of_equations(space)
+        cancellation.cancel_factors(space)
+        for step in space.hypotheses(FactKind.DEFINITE, FactKind.SEMIDEFINITE):
+            structure.sign_of_blocks(space, step)
+        if not is_first:
+            cancellation.invert_known(space)
+            for step in space.hypotheses(FactKind.ZERO):
+                signs.split_zero_sum(space, step)
+            determinants.multiply_out(space, space.reduce(goal))
+        for study in (equalities.study_atoms, structure.exchange_diagonals, elementary.merge_exponentials):
+            study(space, space.reduce(goal))
+        elementary.take_logarithms(space)
+
+
+def _round_for_cases(space: Workspace) -> int:
+    """An absolute value has bounds that are worth trying first. A sign and a maximum have none."""
+    ops = {letter.op for letter in _nested_letters(space.reduce(space.goal))}
+    return 0 if space.supposed or ops & {Op.SIGN, Op.LARGER} else 1
+
+
+def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
+    """Split on the sign of what the innermost |·|, sign or max in the goal leaves open."""
+    undecided = space.reduce(goal.value)
+    kinks = [x for x in _nested_letters(undecided) if x.op in (Op.ABS, Op.SIGN, Op.LARGER)]
+    if not kinks or len(space.supposed) >= _DEEPEST_CASE:
+        return None
+    kink = min(kinks, key=lambda letter: letter.weight)
+    scalar = kink.args[0] - kink.args[1] if kink.op is Op.LARGER else kink.args[0]
+    branches = []
+    for case in sign_cases(scalar):
+        try:
+            step = None if case in space.supposed else _prove(goal, [*givens, Supposed(case)], reader)
+        except Contradiction as contradiction:
+            step = Absurd(goal, contradiction.args)
+        if not step:
+            return None
+        branches.append(step)
+    return Cases(goal, branches, scalar)
+
+
+def _nested_letters(value: Polynomial) -> list[Letter]:
+    found = list(value.letters)
+    for letter in found:
+        found += [
+            inner for arg in letter.args if letter.op is not Op.SUM for inner in arg.letters if inner not in found
+        ]
+    return found

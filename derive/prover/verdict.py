@@ -1,0 +1,82 @@
+"""The answer to a claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from derive.exact import Value, Values
+from derive.notation import describe, unicode
+from derive.notation.choices import Doubt, Gap
+from derive.prover.argument import argument
+from derive.prover.attempt import Proof
+from derive.prover.repairs import Repair, find_repairs
+from derive.terms import Statement
+from derive.terms.optimum import optimum_claim
+
+
+def how_checked(claim: Statement, forced: Sequence[str], verb: str = "The kernel checked it", method: str = "") -> str:
+    if forced:
+        return f"{verb}, but every example found that meets the hypotheses has {' and '.join(forced)}."
+    only = " The point is an optimum; the claim does not say that it is the only one." if optimum_claim(claim) else ""
+    return f"{verb} for all sizes{method}.{only}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: Literal["proved", "refuted", "unknown"]
+    statement: Statement | None  # what was checked; None if its shapes do not fit
+    reason: str  # one sentence: how it was checked, why it fails, or what was tried
+    facts: tuple[Statement, ...] = ()  # what was given
+    inferred: tuple[str, ...] = ()  # shapes and readings that the input left open
+    asks: Doubt | Gap | None = None  # where it is unknown only because the text may mean several things
+
+    conditions: tuple[Statement, ...] = ()  # what must exist, beyond what is given
+    premises: tuple[Statement, ...] = ()  # every hypothesis and condition that the proof rests on, through lemmas too
+    forced: tuple[str, ...] = ()  # equations between sizes that every example of the hypotheses needed: "n = p"
+    rules: tuple[str, ...] = ()  # the names of the rules that it rests on, through lemmas too
+    proofs: tuple[Proof, ...] = field(default=(), repr=False, compare=False)  # one for each link of a chain
+
+    counterexample: Values | None = None  # by symbol name, sizes included
+    sides: dict[str, Value] = field(default_factory=dict)  # what differs there, by label: "left side", ...
+
+    @property
+    def used(self) -> tuple[Statement, ...]:
+        """The given facts that the proof rests on."""
+        return tuple(fact for fact in self.facts if fact in self.premises)
+
+    @property
+    def claims(self) -> tuple[Statement, ...]:
+        """What the verdict is about: every link of a proved chain, or else the one statement."""
+        return tuple(proof.theorem.claim for proof in self.proofs) or ((self.statement,) if self.statement else ())
+
+    @cached_property
+    def argument(self) -> tuple[str, ...]:
+        """The proof, a sentence a line."""
+        return tuple(line for proof in self.proofs for line in argument(proof, self.facts))
+
+    @property
+    def certificate(self) -> list[dict[str, Any]]:
+        """All that the kernel checked, as plain data."""
+        return [proof.certificate for proof in self.proofs]
+
+    @cached_property
+    def repairs(self) -> tuple[Repair, ...]:
+        """Small changes that make a refuted claim provable, likeliest first. They are searched for on first use."""
+        if self.statement is None or self.counterexample is None:
+            return ()
+        return find_repairs(self.statement, self.facts, self.counterexample)
+
+    @property
+    def repair(self) -> Repair | None:
+        return next(iter(self.repairs), None)
+
+    def __repr__(self) -> str:
+        claim = f" {unicode(self.statement)}" if self.statement else ""
+        where = f", where {' and '.join(map(describe, self.conditions))}" if self.conditions else ""
+        return f"<{self.verdict}:{claim}{where}. {self.reason}>"
+
+    def _repr_markdown_(self) -> str:
+        from derive.report.markdown import of_verdict
+
+        return of_verdict(self)

@@ -1,0 +1,98 @@
+"""The rules that are procedures, held against exact evaluation: what is false leaves a part that is false."""
+
+import pytest
+
+from derive.exact import refute
+from derive.notation import read
+from derive.prover.hypotheses import with_needs
+from derive.rules.rule import Sequent
+from derive.rules.table import REFORMULATIONS
+from derive.terms import build
+from derive.terms.statement import equal
+
+DATA = "X: n x p; y: n; w: p; v: p; a: p"
+NOISE = r"x: n; m: n; S: n x n; x \sim N(m, S)"
+FIT = r"\arg\min_w \|y - Xw\|^2"
+FALSE = {
+    "definition": [("H = H'", "H := AB"), ("f(a) = f(b)", "f(x) := x'Ax"), ("A = I", "G := AA; G = I")],
+    "parts": [("(s, s)", "(s, t)"), ("(t, s)", "(s, s)")],
+    "substitution": [("A = B", "A = B'"), ("D = I", "D diagonal"), ("E[z] = 0", f"{NOISE}; z = 2x")],
+    "termwise": [(r"\sum_i e^{y_i} = \sum_i (e^{y_i} + y_i)", "y: n"), (r"\sum_i \log e^{y_i} = 1", "y: n")],
+    "optimum": [
+        (f"{FIT} = X'y", DATA),
+        (r"\arg\min_{w : a'w = 1} w'w = 0", DATA),
+        (r"\arg\max_w w'w = 0", DATA),
+        (r"\arg\min_s (s + 1)^2 = -1", "s > 0"),
+    ],
+    "same-optima": [
+        (r"\arg\min_w \|w - a\|^2 = \arg\min_w w'w", DATA),
+        (r"\arg\min_w w'w = \arg\min_{w : a'w = 1} w'w", DATA),
+    ],
+    "attained": [(r"\min_w \|w - a\|^2 = 1", DATA), (r"2 \arg\min_w \|w - a\|^2 = a", DATA)],
+    "first-order": [
+        ("Xv = y", f"{DATA}; v = {FIT}"),
+        ("v = 0", rf"{DATA}; v = \arg\min_{{w : a'w = 1}} w'w"),
+        (r"\|y - Xv\|^2 \geq y'y", f"{DATA}; v = {FIT}"),
+    ],
+    "covariance": [(r"S \succ 0", "x: n; E[x] = m; Cov(x) = S"), ("Cov(x) = S", "x: n; E[x] = m; E[xx'] = S")],
+    "gaussian": [(r"2x \sim N(2m, 2S)", NOISE), (r"2x \sim N(m, 4S)", NOISE)],
+    "density": [(r"\log N(y; m, S) = -(y - m)'S^{-1}(y - m)/2", "y: n")],
+    "product": [(r"\prod_i y_i > 0", "y: n"), (r"\prod_i e^{y_i} = 1", "y: n")],
+    "log-exp": [(r"\log e^t = |t|", "")],
+    "even-norm": [(r"\|y\|^4 = y'y", "")],
+    "differential": [(r"\nabla_w w'Aw = 2Aw", ""), (r"\nabla_w a'w = w", DATA)],
+    "moments": [("E[x'x] = m'm", NOISE), ("Cov(2x) = 2S", NOISE)],
+}
+CASES = [(name, *case) for name, cases in FALSE.items() for case in cases]
+
+
+def sequent(claim, given):
+    if claim.startswith("("):
+        left, right = (build.together(*read(side.strip("()").split(",")).items) for side in (claim, given))
+        return Sequent.of(equal(left, right), [])
+    reading = read([claim], [given] if given else [])
+    ((goal,),) = reading.items
+    return Sequent.of(goal, with_needs(reading.scope.facts, goal))
+
+
+def is_false(part):
+    return refute(part.goal, list(part.hypotheses), 60, shrink=False).counterexample is not None
+
+
+def test_every_procedure_is_held():
+    assert {*FALSE, "assumption"} == REFORMULATIONS.keys()
+
+
+@pytest.mark.parametrize(("name", "claim", "given"), CASES)
+def test_a_false_goal_leaves_a_false_part(name, claim, given):
+    whole = sequent(claim, given)
+    assert is_false(whole)
+    assert any(map(is_false, REFORMULATIONS[name].apply(whole)))
+
+
+@pytest.mark.parametrize(
+    ("name", "claim", "given"), [case for case in CASES if case[0] in ("first-order", "covariance")]
+)
+def test_what_a_procedure_learns_of_the_same_symbols_follows(name, claim, given):
+    whole = sequent(claim, given)
+    (part,) = REFORMULATIONS[name].apply(whole)
+    for learnt in part.hypotheses.keys() - whole.hypotheses.keys():
+        trials = refute(learnt, list(whole.hypotheses), 20, shrink=False)
+        assert trials.counterexample is None
+        assert trials.held
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "applies"),
+    [("A = B", "B = A", True), ("a < b", "a < b", True), ("a < b", "b < a", False), ("A = B", "A = B'", False)],
+)
+def test_only_what_holds_is_taken_for_a_hypothesis(claim, given, applies):
+    whole = sequent(claim, given)
+    assert (REFORMULATIONS["assumption"].apply(whole) is not None) == applies == (not is_false(whole))
+
+
+def test_the_trials_notice_a_part_that_is_left_out():
+    whole = sequent(r"\arg\min_{w : a'w = 1} w'w = 0", DATA)
+    best, *feasible = REFORMULATIONS["optimum"].apply(whole)
+    assert not is_false(best)
+    assert any(map(is_false, feasible))
