@@ -18,8 +18,8 @@ _HOMES = {
 }
 # What SymPy lacks, or gets wrong, for use in scripts.
 _SYMBOLIC = (
-    "Argmax Argmin AtLeast Covariance Density Distributed Equal Expectation Gradient Greater Hessian Norm Normal Pinv"
-    " Rank Scalar SquaredNorm SumOver"
+    "Applied Argmax Argmin AtLeast Covariance Density Distributed Equal Expectation Gradient Greater Hessian Norm"
+    " Normal Pinv Rank Scalar SquaredNorm SumOver"
 )
 _HOMES |= dict.fromkeys(_SYMBOLIC.split(), "derive.notation.symbolic")
 __all__ = list(_HOMES)

@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 from numpy.random import Generator
 
+from derive import operators as ops
 from derive.arithmetic.limits import Declined, NoValue
 from derive.audit.case import Data, Sizes, array_shape
 from derive.audit.exact_answer import ExactAnswer, gauge, size_of
@@ -136,7 +137,7 @@ class FormulaContract(Contract):
 
     def truth(self, data: Data) -> ExactAnswer:
         (formula,) = self.results
-        inverses = (node for node in formula.walk() if node.op in (Op.INVERSE, Op.PINV))
+        inverses = (node for node in formula.walk() if node.op in (ops.inverse, ops.pinv))
         inverted = [node for node in inverses if not symbols_in([node], Op.UNIT)]
         value, *pairs = data.values([formula, *(part for node in inverted for part in (node, node.args[0]))])
         entries, condition = value.entries(), prod(float(np.linalg.norm(rounded(part), 2)) for part in pairs)
@@ -149,7 +150,7 @@ class FormulaContract(Contract):
         return ExactAnswer(entries, [array_shape(formula, data.sizes)], gauges, max(condition, 1), max(condition, 1))
 
     def large_truth(self, data: Data) -> ExactAnswer:
-        return self.truth(data.in_balls() if uses(self.terms, Op.INVERSE, Op.PINV, Op.DENSITY) else data)
+        return self.truth(data.in_balls() if uses(self.terms, ops.inverse, ops.pinv, ops.density) else data)
 
     def with_rounding(self, rng: Generator, is_naive: bool) -> Contract:
         """1 − 1/(1 + e⁻ᶻ) cancels however well conditioned it is, so with exponentials each summand is nudged."""
@@ -157,7 +158,7 @@ class FormulaContract(Contract):
         def nudged(term: Term) -> Term:
             return build.mul(build.number(1 + Fraction(NUDGE * rng.uniform(-1, 1))), term)
 
-        if not (is_naive or uses(self.terms, Op.EXP)):
+        if not (is_naive or uses(self.terms, ops.exp)):
             return self
         other = copy(self)
         other.results = [
@@ -189,4 +190,4 @@ def _combines_data(node: Term, unknowns: Sequence[Term]) -> bool:
         scalars, matrices = factors(node)
         is_scaled = not node.is_scalar and any(map(is_data, matrices)) and bool(scalars)
         return is_scaled or any(is_data(a) and is_data(b) for a, b in pairwise(matrices))
-    return not node.is_scalar and node.op in (Op.DIV, Op.POWER, Op.PINV, Op.HADAMARD)
+    return not node.is_scalar and node.op in (Op.DIV, ops.power, ops.pinv, ops.hadamard)

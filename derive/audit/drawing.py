@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from derive import operators as ops
 from derive.audit.case import Case, Sizes, array_shape
 from derive.audit.dice import Dice, rolls
 from derive.audit.forms import DIAGONAL, FORMS
@@ -14,7 +15,7 @@ from derive.audit.roles import Roles
 from derive.audit.thoroughness import Thoroughness
 from derive.exact import witness
 from derive.exact.evaluating.structure import symbols_in, uses
-from derive.terms import Op, Relation, Size, Statement, Term
+from derive.terms import Relation, Size, Statement, Term
 from derive.terms.binding import resize
 
 # 1 is no ordinary value, since λ, λ², √λ and 1/λ all agree there.
@@ -44,7 +45,7 @@ class Drawer:
             case = Case(recipe.kind, sizes, draw(recipe, sizes, dice, attempt), reshaped)
             if not (broken := case.data.broken(self.layout.to_test(case.kind))):
                 return case
-            is_equation = any(fact.relation is Relation.EQUAL and not uses(fact.sides, Op.RANK) for fact in broken)
+            is_equation = any(fact.relation is Relation.EQUAL and not uses(fact.sides, ops.rank) for fact in broken)
             if is_equation and recipe.sizes:
                 return None
             if (is_equation or (attempt == ATTEMPTS - 1 and case.kind == TALL)) and (

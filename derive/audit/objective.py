@@ -10,6 +10,7 @@ from math import prod
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
+from derive import operators as ops
 from derive.arithmetic.limits import PRECISION
 from derive.audit.case import Data, Sizes, matrix_shape, rational
 from derive.audit.quadratic import ExactQuadratic, NotQuadratic, Vector
@@ -30,17 +31,17 @@ class Objective:
         written = plain(problem.objective)
         if self._is_exponential(written):
             written = self._logarithm(written)
-        written = transform(written, lambda node: self._logarithm(node.args[0]) if node.op is Op.LOG else node)
+        written = transform(written, lambda node: self._logarithm(node.args[0]) if node.op is ops.log else node)
         varying = essence(build.optimum("argmin", written, build.together(*self.unknowns)))[0]
         if PENALTY in free(varying):
-            varying = substitute(varying, {PENALTY: build.norm(self.unknowns[0], "1")})
+            varying = substitute(varying, {PENALTY: ops.one_norm(self.unknowns[0])})
         self.cost = plain(varying if problem.sense == "min" else build.neg(varying))
-        logs = [node for node in self.cost.walk() if node.op is Op.LOG and self._varies(node)]
+        logs = [node for node in self.cost.walk() if node.op is ops.log and self._varies(node)]
         self.scale = next((u for u in self.unknowns if u.is_scalar and any(u in free(log) for log in logs)), None)
         self.linear = [unknown for unknown in self.unknowns if unknown != self.scale]
         self.algebraic = plain(transform(self.cost, lambda node: build.number(0) if node in logs else node))
         self.logarithmic = plain(_logarithmic_part(self.cost, logs))
-        self.is_kinked = uses([self.cost], Op.ABS) or any(node.data == "1" for node in self.cost.walk())
+        self.is_kinked = uses([self.cost], ops.absolute, ops.one_norm)
         if any(constraint.relation is not Relation.EQUAL for constraint in problem.constraints):
             raise NotQuadratic
         self.residuals = [plain(build.sub(*constraint.sides)) for constraint in problem.constraints]
@@ -50,16 +51,16 @@ class Objective:
 
     def _is_exponential(self, term: Term) -> bool:
         is_product = term.op in (Op.MUL, Op.DIV, Op.PRODUCT) and any(map(self._is_exponential, term.args))
-        return self._varies(term) and (is_product or term.op in (Op.EXP, Op.DENSITY))
+        return self._varies(term) and (is_product or term.op in (ops.exp, ops.density))
 
     def _logarithm(self, term: Term) -> Term:
         """log(term) up to a constant, with no exponential left inside a logarithm."""
         if not self._is_exponential(term):
-            return build.log(term)
+            return ops.log(term)
         match term:
-            case Term(Op.EXP, [argument]):
+            case Term(ops.exp, [argument]):
                 return argument
-            case Term(Op.DENSITY, [point, mean, spread]):
+            case Term(ops.density, [point, mean, spread]):
                 return build.mul(build.number(Fraction(-1, 2)), _deviance(build.sub(point, mean), spread))
             case Term(Op.DIV, [above, below]):
                 return build.sub(self._logarithm(above), self._logarithm(below))
@@ -124,8 +125,8 @@ def _deviance(offset: Term, spread: Term) -> Term:
     if [matrix.op for matrix in matrices] == [Op.IDENTITY]:
         variance, count = build.mul(*scalars), build.size(offset.shape.rows)
         distance = build.div(build.mul(build.transpose(offset), offset), variance)
-        return build.add(build.mul(count, build.log(variance)), distance)
-    return build.add(build.log(build.det(spread)), build.mul(build.transpose(offset), build.inverse(spread), offset))
+        return build.add(build.mul(count, ops.log(variance)), distance)
+    return build.add(ops.log(ops.det(spread)), build.mul(build.transpose(offset), ops.inverse(spread), offset))
 
 
 def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:

@@ -5,6 +5,7 @@ from functools import partial
 from random import Random
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.audit import kinds
 from derive.audit.case import Sizes
 from derive.audit.contracts import FormulaContract
@@ -123,7 +124,7 @@ def _broad(layout: Roles, effort: Thoroughness) -> Iterator[Recipe]:
     for ratio in (3, 1 / 3) if can_be_wide and effort.is_exhaustive and layout.samples != layout.features else (3,):
         for recipe in _affordable(kinds.BROAD, layout, effort, partial(sizes, ratio), effort.breadths)[-1:]:
             yield recipe
-            if isinstance(contract, FormulaContract) and uses(contract.terms, Op.DET, Op.DENSITY, Op.PRODUCT):
+            if isinstance(contract, FormulaContract) and uses(contract.terms, ops.det, ops.density, Op.PRODUCT):
                 yield recipe._replace(unit=2.0**-20)  # A product of so many small numbers underflows.
 
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from flint import fmpq, fmpq_mat
 
+from derive import operators as ops
 from derive.audit.contracts import Contract
 from derive.exact.evaluating.structure import is_zero, symbols_in
 from derive.terms import Op, Size, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import constant_value
+from derive.terms.linearity import linear_in
 from numeric.reference.rational import null_space, number
 
-_ALIKE = (Op.ADD, Op.BLOCK, Op.LARGER)
-_PRODUCTS = (Op.MUL, Op.HADAMARD)
-_LINEAR = (Op.NEG, Op.TRANSPOSE, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.TRACE, Op.NORM, Op.ABS, Op.SUM)
+_ALIKE = (Op.ADD, Op.BLOCK, ops.larger)
 
 
 class Units:
@@ -38,16 +38,17 @@ class Units:
         if term.op in _ALIKE:
             return self._common(term.args)
         first, *others = map(self.degree, term.args)
-        if term.op in _LINEAR:
+        if term.op in (ops.absolute, *ops.NORMS):
             return first
-        if term.op in _PRODUCTS:
-            return sum(others, first)
-        if term.op in (Op.DIV, Op.INVERSE, Op.PINV):
+        if term.op in (Op.DIV, ops.inverse, ops.pinv):
             return first - others[0] if others else -first
-        if term.op is Op.POWER and (exponent := constant_value(term.args[1])) is not None:
+        if places := linear_in(term):
+            self.equations += [degree for k, degree in enumerate([first, *others]) if k not in places]
+            return sum(([first, *others][k] for k in places), none)
+        if term.op is ops.power and (exponent := constant_value(term.args[1])) is not None:
             return first * number(exponent)
         # A change of units adds only a constant to the logarithm of a variance, and that moves no optimum.
-        if term.op not in (Op.RANK, Op.SIGN) and not (term.op is Op.LOG and self.contract.objective):
+        if term.op not in (ops.rank, ops.sign) and not (term.op is ops.log and self.contract.objective):
             self.equations += [first, *others]
         return none
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from math import prod
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.audit.case import Sizes, matrix_shape
 from derive.exact.evaluating.structure import free
 from derive.terms import Op, Term
 
-_FACTORED = (Op.INVERSE, Op.PINV, Op.DET, Op.RANK, Op.DENSITY)
+_FACTORED = (ops.inverse, ops.pinv, ops.det, ops.rank, ops.density)
 
 
 class Thoroughness(NamedTuple):

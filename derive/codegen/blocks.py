@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from derive import operators as ops
 from derive.codegen.code import call
 from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
@@ -113,8 +114,8 @@ def target_code(printer: Production, target: Term) -> str:
 def _middle_code(printer: Production, middle: Term) -> str:
     """A weight or, for an inverse, a covariance. Diagonal factors are multiplied entry by entry."""
     factors = middle.args if middle.op is Op.MUL and all(map(is_diagonal, middle.args)) else (middle,)
-    with printer.exactly(middle.args[0] if middle.op is Op.INVERSE else middle):
-        codes = [(f.op is Op.INVERSE, printer.square(f.args[0] if f.op is Op.INVERSE else f)) for f in factors]
+    with printer.exactly(middle.args[0] if middle.op is ops.inverse else middle):
+        codes = [(f.op is ops.inverse, printer.square(f.args[0] if f.op is ops.inverse else f)) for f in factors]
     (is_covariance, value), *others = sorted(codes, key=lambda code: code[0])
     for inverted, factor in others:
         value = value.times("*" if inverted == is_covariance else "/", factor)

@@ -1,7 +1,10 @@
 """Terms as NumPy expressions, as directly as NumPy allows. A row and a column are both 1-D arrays."""
 
+import ast
+import re
 from collections.abc import Sequence
 
+from derive import operators as ops
 from derive.codegen.code import Binding, Code, call, joined
 from derive.codegen.names import Names
 from derive.codegen.tensors import NeedsLoop, Vectoriser
@@ -11,9 +14,7 @@ from derive.terms import ONE, InputError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
-_FUNCTIONS = {Op.LOG: "np.log", Op.EXP: "np.exp", Op.ABS: "abs", Op.SIGN: "np.sign", Op.LARGER: "np.maximum"}
-_DENSE_FUNCTIONS = {Op.DET: "np.linalg.det", Op.RANK: "np.linalg.matrix_rank"}
-_ORDERS = {"2": "", "1": ", 1", "inf": ", np.inf", "spectral": ", 2"}
+_PLACE = re.compile(r"\{(\w+)(:dense)?\}")
 
 
 def is_matrix(shape: Shape) -> bool:
@@ -57,14 +58,12 @@ class CodePrinter:
                 return self.product(term)
             case Term(Op.DIV, [above, below]):
                 return self.code(above).times("/", self.divisor(below))
-            case Term(Op.HADAMARD, [left, right]):
-                return self.code(left).times("*", self.code(right))
             case Term(Op.TRANSPOSE, [argument]):
                 return self.code(argument).attribute(".T") if is_matrix(term.shape) else self.code(argument)
-            case Term(Op.POWER):
+            case Term(ops.power):
                 return self.power(term)
-            case Term(op, arguments) if op in _FUNCTIONS:
-                return call(term.data or _FUNCTIONS[op], *map(self.code, arguments))
+            case Term(ops.Operator(), arguments, str(stand_in)):
+                return call(stand_in, *map(self.code, arguments))
             case Term(Op.ENTRY | Op.ROW | Op.UNIT | Op.SUM | Op.PRODUCT):
                 return self.indexed(term)
         return self.matrix_operation(term)
@@ -77,27 +76,12 @@ class CodePrinter:
                 return call("np.eye", self.names.size(term.shape.rows))
             case Term(Op.ZERO | Op.ONES):
                 return call("np.zeros" if term.op is Op.ZERO else "np.ones", self.dimensions(term.shape))
-            case Term(Op.INVERSE, [argument]) if term.is_scalar:
-                return Code("1").times("/", self.divisor(argument))
-            case Term(Op.INVERSE, [argument]):
-                return call("np.linalg.inv", self.code(argument))
-            case Term(Op.PINV, [argument]):
-                return self.flattened(call("np.linalg.pinv", self.dense(argument)), term.shape)
-            case Term(Op.TRACE | Op.DET | Op.DIAG | Op.DIAGONAL, [argument]) if argument.is_scalar:
-                return self.code(argument)
-            case Term(Op.TRACE | Op.DIAGONAL, [argument]):
-                return self.code(argument).attribute(".trace()" if term.op is Op.TRACE else ".diagonal()")
-            case Term(Op.DIAG, [argument]):
-                return call("np.diag", self.code(argument))
-            case Term(op, [argument]) if op in _DENSE_FUNCTIONS:
-                return call(_DENSE_FUNCTIONS[op], self.dense(argument))
-            case Term(Op.NORM, [argument], kind):
-                inside = (
-                    self.dense(argument) if kind == "spectral" or is_matrix(argument.shape) else self.code(argument)
-                )
-                return (
-                    call("abs", inside) if argument.is_scalar else call("np.linalg.norm", inside.text + _ORDERS[kind])
-                )
+            case Term(ops.Operator() as operator, arguments):
+                is_degenerate = not operator.takes_numbers and any(argument.is_scalar for argument in arguments)
+                if is_degenerate and (meaning := operator.means(*arguments)):
+                    return self.code(meaning)
+                if operator.code:
+                    return self._filled_in(operator, operator.code, term)
             case Term(Op.BLOCK) if not is_matrix(term.shape):
                 return call("np.hstack", f"[{', '.join(map(self.text, term.args))}]")
             case Term(Op.BLOCK):
@@ -105,6 +89,24 @@ class CodePrinter:
                     [", ".join(self.two_dimensional(b).text for b in row) for row in build.block_rows(term)]
                 )
         raise InputError(f"{unicode(term)} cannot be printed as code; export the side that is worked out", term.span)
+
+    def _filled_in(self, operator: ops.Operator, template: str, term: Term) -> Code:
+        def filling(place: re.Match[str]) -> str:
+            if place[1].isdigit():
+                value = (self.dense if place[2] else self.code)(term.args[int(place[1])])
+            else:
+                size = operator.sizes(term.args)[place[1]]
+                value = Code(self.names.size(size), Binding.ATOM if size.name or not size.names else Binding.SUM)
+            is_argument = template[: place.start()].endswith(("(", ", ")) and template[place.end()] in "),"
+            return value.text if is_argument else value.within(Binding.ATOM)
+
+        top = ast.parse(_PLACE.sub("x", template), mode="eval").body
+        is_product = isinstance(top, ast.BinOp) and isinstance(top.op, ast.Mult | ast.Div | ast.MatMult)
+        binding = (
+            Binding.PRODUCT if is_product else Binding.SUM if isinstance(top, ast.BinOp | ast.UnaryOp) else Binding.ATOM
+        )
+        code = Code(_PLACE.sub(filling, template), binding)
+        return self.flattened(code, term.shape) if ":dense" in template and all(operator.gives) else code
 
     def symbol(self, term: Term) -> Code:
         return Code(self.names.of(term))
@@ -174,13 +176,14 @@ class CodePrinter:
     def power(self, term: Term) -> Code:
         base, exponent = term.args
         whole = whole_exponent(term)
-        if whole == 2 and base.op is Op.NORM and base.data == "2" and not base.args[0].is_scalar:
+        if whole == 2 and base.op is ops.norm and not base.args[0].is_scalar:
             return self.raised(self.code(base.args[0]), Code("2")).attribute(".sum()")
         if term.is_scalar:
             is_root = constant_value(exponent) == 0.5
             return call("np.sqrt", self.code(base)) if is_root else self.raised(self.code(base), self.code(exponent))
-        function = "np.linalg.matrix_power" if whole is not None or exponent.op is Op.SIZE else "semidefinite_power"
-        return call(function, self.dense(base), self.code(exponent))
+        if whole is not None or exponent.op is Op.SIZE:
+            return self.matrix_operation(term)
+        return call("semidefinite_power", self.dense(base), self.code(exponent))
 
     def raised(self, base: Code, exponent: Code) -> Code:
         simple = all(side.text.replace(".", "_").isidentifier() or side.text.isdigit() for side in (base, exponent))

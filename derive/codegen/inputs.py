@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.codegen.code import call
 from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.lines import Line, code, quoted
@@ -19,7 +20,7 @@ from derive.terms.statement import nonnegative, positive, symmetric
 
 _OPERATORS = {Relation.GREATER: ">", Relation.AT_LEAST: ">=", Relation.UNEQUAL: "!="}
 # The routines find a lack of rank themselves, and nothing can be told about a distribution from one sample.
-_UNGUARDED = (Op.RANK, Op.NORMAL, Op.EXPECTATION, Op.COVARIANCE, Op.DERIVATIVE, Op.OPTIMUM, Op.DENSITY)
+_UNGUARDED = (ops.rank, Op.NORMAL, Op.EXPECTATION, Op.COVARIANCE, Op.DERIVATIVE, Op.OPTIMUM, ops.density)
 
 Axis = tuple[Term, int]
 
@@ -153,8 +154,8 @@ def size_lines(symbols: Sequence[Term], names: Names, checked: bool, square: Col
             axes.setdefault(size, []).append((symbol, axis))
     known = {str(symbol.data) for symbol in symbols if symbol.op is Op.SIZE}
     sources: dict[Size, str] = {}
-    for size in sorted(axes, key=lambda size: size != Size.of(size.names[0]) if size.names else True):
-        if len(size.names) == 1 and size.names[0] not in known:
+    for size in sorted(axes, key=lambda size: not size.name):
+        if [len(factors) for factors, _ in size.multiples] == [1] and size.names[0] not in known:
             known.add(size.names[0])
             sources[size] = size.names[0]
     derived = [size for size in axes if size not in sources and checked and set(size.names) <= known]

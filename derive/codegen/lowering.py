@@ -6,6 +6,7 @@ Whichever is chosen, the kernel confirms that it has exactly the solutions of th
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from derive import operators as ops
 from derive.codegen.blocks import Part, grams, part_of, pulled_back, residual
 from derive.optimise.propose.elimination import cancelled
 from derive.optimise.propose.expander import Expander
@@ -86,7 +87,7 @@ def _is_one_form(squares: Squares) -> bool:
     products = [product for square in squares.squares for product in square.residual.products]
     middles = [square.middle for square in squares.squares if square.middle]
     plain = len(products) == len(squares.squares) and not any(product.word for product in products)
-    return plain and bool(middles) and all(middle.op is not Op.INVERSE for middle in middles)
+    return plain and bool(middles) and all(middle.op is not ops.inverse for middle in middles)
 
 
 def _stacked(steps: QuadraticSteps, squares: Squares) -> Stacked:

@@ -36,12 +36,7 @@ class Names:
 
     def size(self, size: Size) -> str:
         self.sizes_used.update(size.names)
-        parts = [(k, self.size_name(name)) for name, k in size.multiples]
-        texts = [(k, name if abs(k) == 1 else f"{abs(k)} * {name}") for k, name in parts]
-        if size.constant or not texts:
-            texts.append((size.constant, str(abs(size.constant))))
-        texts.sort(key=lambda text: text[0] < 0)
-        return " ".join(f"{'-' if k < 0 else '+'} {text}" for k, text in texts).removeprefix("+ ")
+        return size.written(" * ".join, self.size_name, "-")
 
     def _named(self, key: object, wanted: str) -> str:
         if key not in self._names:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from derive import operators as ops
 from derive.codegen.blocks import Part, grams, part_code
 from derive.codegen.code import Code, call
 from derive.codegen.expressions import CodePrinter, is_matrix
@@ -15,9 +16,9 @@ from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
-_MOVES = (Op.TRANSPOSE, Op.NEG, Op.DIAG, Op.BLOCK)
+_MOVES = (Op.TRANSPOSE, Op.NEG, ops.diag, Op.BLOCK)
 _LEAVES = (Op.SYMBOL, Op.SIZE, Op.ONES, Op.ZERO, Op.IDENTITY)
-_ROUNDING = (Op.EXP, Op.LOG, Op.DIV, Op.INVERSE, Op.POWER)
+_ROUNDING = (ops.exp, ops.log, Op.DIV, ops.inverse, ops.power)
 # Each routine in float64, in the arithmetic of a running formula, and in three words.
 _SOLVE = ("solve_square", "carried_solve", "unrounded_solve")
 _FIT = ("least_squares", "carried_least_squares", "unrounded_least_squares")
@@ -106,41 +107,41 @@ class Production(CodePrinter):
                 code = self.code(term)
                 self.is_constant = False
                 return code
-            case Term(Op.LOG, [Term(Op.DET, [square])], None) if not square.is_scalar:
+            case Term(ops.log, [Term(ops.det, [square])], None) if not square.is_scalar:
                 split = [f"split={self._version(_DETERMINANT)}"] if self._keeps_words else []
                 return call("log_determinant", self.exact(square), _name(square), *split)
-            case Term(Op.DET, [square], "sign" | "logarithm" as part):
+            case Term(ops.det, [square], "sign" | "logarithm" as part):
                 return call(self._version(_DETERMINANT), self.exact(square), _name(square)).attribute(f".{part}")
-            case Term(Op.PINV | Op.RANK, [matrix]):
+            case Term(ops.pinv | ops.rank, [matrix]):
                 with self.exactly(matrix):
                     whole = self.two_dimensional(matrix)
-                if term.op is Op.RANK:
+                if term.op is ops.rank:
                     return call("scaled_rank", whole)
                 return self.flattened(self._from_words(call("pseudoinverse", whole)), term.shape)
-            case Term(Op.TRACE, [Term(Op.MUL, word)]) if any(factor.op is Op.INVERSE for factor in word[1:]) and all(
+            case Term(ops.trace, [Term(Op.MUL, word)]) if any(factor.op is ops.inverse for factor in word[1:]) and all(
                 is_matrix(factor.shape) for factor in word
             ):
-                start = next(k for k, factor in enumerate(word) if factor.op is Op.INVERSE)
+                start = next(k for k, factor in enumerate(word) if factor.op is ops.inverse)
                 return self.code(build.mul(*word[start:], *word[:start])).attribute(".trace()")
-            case Term(Op.NORM, [vector], "2") if not (vector.is_scalar or is_matrix(vector.shape)):
-                return call("np.sqrt", self.code(build.squared_norm(vector)))
+            case Term(ops.norm, [array]) if not array.is_scalar:
+                return call("np.sqrt", self.code(ops.squared_norm(array)))
             case _ if term.is_scalar:
                 return super().code(term)
             case Term(Op.IDENTITY):
                 return call("sparse.eye_array", self.names.size(term.shape.rows))
             case Term(Op.ZERO) if is_matrix(term.shape):
                 return call("sparse.csr_array", self.dimensions(term.shape))
-            case Term(Op.DIAG, [vector]):
+            case Term(ops.diag, [vector]):
                 return call("as_matrix", self.code(vector))
-            case Term(Op.POWER) if _as_solves(term) != term:
+            case Term(ops.power) if _as_solves(term) != term:
                 return self.code(_as_solves(term))
-            case Term(Op.POWER, [base, exponent]) if whole_exponent(term) is None and exponent.op is not Op.SIZE:
+            case Term(ops.power, [base, exponent]) if whole_exponent(term) is None and exponent.op is not Op.SIZE:
                 return self._from_words(call("unrounded_semidefinite_power", self.exact(base), self.code(exponent)))
-            case Term(Op.POWER, [base, _]) if (times := whole_exponent(term) or 0) < 0:
-                return call("np.linalg.matrix_power", self.dense(build.inverse(base)), str(-times))
-            case Term(Op.INVERSE):
+            case Term(ops.power, [base, _]) if (times := whole_exponent(term) or 0) < 0:
+                return call("np.linalg.matrix_power", self.dense(ops.inverse(base)), str(-times))
+            case Term(ops.inverse):
                 return self._inverse(term, [])
-            case Term(Op.MUL, [*scales, Term(Op.INVERSE) as last]) if all(scale.is_scalar for scale in scales):
+            case Term(Op.MUL, [*scales, Term(ops.inverse) as last]) if all(scale.is_scalar for scale in scales):
                 return self._inverse(last, scales)
         return super().code(term)
 
@@ -152,7 +153,7 @@ class Production(CodePrinter):
         """For a routine that takes a matrix or its diagonal."""
         if term.is_scalar:
             return call("np.atleast_1d", self._real(term))
-        if term.op is Op.DIAG:
+        if term.op is ops.diag:
             return self.code(term.args[0])
         return self.lifted(super().symbol(term)) if term.op is Op.SYMBOL else self.code(term)
 
@@ -173,12 +174,12 @@ class Production(CodePrinter):
         if not rest:
             return self.code(first)
         ends_in_vector = word[-1].shape.cols == ONE
-        if not ends_in_vector and (first.shape.rows == ONE or word[-1].op is Op.INVERSE):
+        if not ends_in_vector and (first.shape.rows == ONE or word[-1].op is ops.inverse):
             flipped = [_transposed(factor) for factor in reversed(word)]
-            if flipped[-1].op is not Op.INVERSE:
+            if flipped[-1].op is not ops.inverse:
                 result = self.matrix_product(flipped)
                 return result if first.shape.rows == ONE else result.attribute(".T")
-        if first.op in (Op.INVERSE, Op.PINV) and is_matrix(first.shape):
+        if first.op in (ops.inverse, ops.pinv) and is_matrix(first.shape):
             return self._solved(first, rest)
         if first.op is Op.ADD and any(node.op is Op.ONES for node in first.walk()):
             signed = [(part.op is Op.NEG, part.args[0] if part.op is Op.NEG else part) for part in first.args]
@@ -197,7 +198,7 @@ class Production(CodePrinter):
     def _solved(self, inverse: Term, rest: Sequence[Term]) -> Code:
         """A⁻¹b and A⁺b. For (FᵀF + λI)⁻¹Fᵀb the Gram matrix is not formed."""
         matrix, fit = inverse.args[0], self._version(_FIT)
-        if inverse.op is Op.PINV:
+        if inverse.op is ops.pinv:
             return call(fit, f"[{part_code(self, Part((matrix,), build.mul(*rest)))}]")
         parts, damping = self._grams(matrix)
         for k, part in enumerate(parts):
@@ -213,7 +214,7 @@ class Production(CodePrinter):
         if not self.is_exact and (found := self._grams(matrix))[0]:
             routine = "carried_inverse_gram" if self.is_carried else "inverse_gram"
             return call(routine, *self._gram_arguments(*found), *(f"scale={self.exact(each).text}" for each in scale))
-        if matrix.op is Op.DIAG:
+        if matrix.op is ops.diag:
             result = call("as_matrix", Code("1").times("/", self.code(matrix.args[0])))
         else:
             result = self._square_solve(matrix, call("np.eye", self.names.size(matrix.shape.rows)))
@@ -233,7 +234,8 @@ def is_computed(term: Term) -> bool:
         return is_computed(term.args[0])
     if term.op is Op.NUMBER:
         return term.data != float(term.data)
-    return any(map(is_computed, term.args)) if term.op in _MOVES else term.op not in _LEAVES
+    only_moves = term.op in _MOVES or (isinstance(term.op, ops.Operator) and term.op.rearranges)
+    return any(map(is_computed, term.args)) if only_moves else term.op not in _LEAVES
 
 
 def _is_rounded_constant(term: Term) -> bool:
@@ -245,8 +247,8 @@ def _is_rounded_constant(term: Term) -> bool:
 
 def _as_solves(term: Term) -> Term:
     """A⁻² is A⁻¹A⁻¹."""
-    times = whole_exponent(term) if term.op is Op.POWER and not term.is_scalar else None
-    return build.mul(*[build.inverse(term.args[0])] * -times) if times and -8 <= times < 0 else term
+    times = whole_exponent(term) if term.op is ops.power and not term.is_scalar else None
+    return build.mul(*[ops.inverse(term.args[0])] * -times) if times and -8 <= times < 0 else term
 
 
 def _name(term: Term) -> str:
@@ -254,8 +256,8 @@ def _name(term: Term) -> str:
 
 
 def _transposed(term: Term) -> Term:
-    if term.op is Op.INVERSE:
-        return build.inverse(_transposed(term.args[0]))
+    if term.op is ops.inverse:
+        return ops.inverse(_transposed(term.args[0]))
     return term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)
 
 

@@ -9,14 +9,15 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.optimise.propose.expander import Expander, whole_exponent
 from derive.optimise.propose.products import Scale, Sum
-from derive.terms import SCALAR, Op, Term, build
+from derive.terms import SCALAR, AnyOp, Op, Term, build
 from derive.terms.binding import unfold
 from derive.terms.existence import constant_value, is_count
 
 _ZERO, _ONE = build.number(0), build.number(1)
-_PASSING = (Op.NAMED, Op.NEG, Op.MUL, Op.ADD, Op.SUM, Op.DIV, Op.TRANSPOSE, Op.ABS)
+_PASSING = (Op.NAMED, Op.NEG, Op.MUL, Op.ADD, Op.SUM, Op.DIV, Op.TRANSPOSE, ops.absolute)
 
 
 class Shifted(NamedTuple):
@@ -28,11 +29,11 @@ class Shifted(NamedTuple):
     def at(self, shift: Term) -> Term:
         """The value over exp(shift)."""
         exponent = _minus(self.shift, shift)
-        return self.mantissa if exponent == _ZERO else _times(build.exp(exponent), self.mantissa)
+        return self.mantissa if exponent == _ZERO else _times(ops.exp(exponent), self.mantissa)
 
 
 def has_stand_in(term: Term) -> bool:
-    return any(node.data for node in term.walk() if node.op in (Op.LOG, Op.EXP, Op.LARGER, Op.SUM, Op.DET, Op.ADD))
+    return any(node.data for node in term.walk() if node.op in (ops.log, ops.exp, ops.larger, Op.SUM, ops.det, Op.ADD))
 
 
 class Stabiliser:
@@ -44,11 +45,11 @@ class Stabiliser:
         match term:
             case Term(Op.NUMBER, _, value):
                 return value > 0
-            case Term(Op.EXP | Op.PI):
+            case Term(ops.exp | Op.PI):
                 return True
             case Term(Op.SIZE):
                 return is_count(term) and term.data.constant >= 0
-            case Term(Op.NAMED | Op.SUM | Op.PRODUCT | Op.POWER | Op.INVERSE, [inner, *_]):
+            case Term(Op.NAMED | Op.SUM | Op.PRODUCT | ops.power | ops.inverse, [inner, *_]):
                 return term.is_scalar and self.is_positive(inner)
             case Term(Op.ADD, parts):
                 return any(map(self.is_positive, parts)) and self.is_nonnegative(term)
@@ -59,25 +60,25 @@ class Stabiliser:
     def is_nonnegative(self, term: Term) -> bool:
         if term.op in (Op.ADD, Op.MUL, Op.DIV, Op.SUM, Op.NAMED) and term.is_scalar:
             return all(map(self.is_nonnegative, term.args[:1] if term.op in (Op.SUM, Op.NAMED) else term.args))
-        is_even = term.op is Op.POWER and term.is_scalar and (whole_exponent(term) or 1) % 2 == 0
-        return is_even or term.op in (Op.NORM, Op.ABS) or self.is_positive(term)
+        is_even = term.op is ops.power and term.is_scalar and (whole_exponent(term) or 1) % 2 == 0
+        return is_even or term.op in (*ops.NORMS, ops.absolute) or self.is_positive(term)
 
     def is_far(self, term: Term) -> bool:
         """Whether it can leave the range on ordinary data."""
-        if term.op is Op.POWER and term.is_scalar and constant_value(term.args[1]) is None:
+        if term.op is ops.power and term.is_scalar and constant_value(term.args[1]) is None:
             return self.is_positive(term.args[0]) or not is_count(term.args[1])
-        if term.op in _PASSING or (term.op in (Op.POWER, Op.INVERSE) and term.is_scalar):
+        if term.op in _PASSING or (term.op in (ops.power, ops.inverse) and term.is_scalar):
             return any(map(self.is_far, term.args[:1] if term.op is Op.NAMED else term.args))
-        return term.op in (Op.EXP, Op.PRODUCT) or (term.op is Op.DET and not term.args[0].is_scalar)
+        return term.op in (ops.exp, Op.PRODUCT) or (term.op is ops.det and not term.args[0].is_scalar)
 
     def stable(self, term: Term) -> Term:
         term = self._over_one_divisor(term)
-        if term.op is Op.LOG and self.is_far(term.args[0]):
+        if term.op is ops.log and self.is_far(term.args[0]):
             return self._logarithm(term.args[0])
-        if term.op is Op.LOG and _ONE in (parts := list(_summands(term.args[0]))):
+        if term.op is ops.log and _ONE in (parts := list(_summands(term.args[0]))):
             parts.remove(_ONE)
-            return _standing(Op.LOG, "np.log1p", self.stable(build.add(*parts)))
-        if self.is_far(term) and (term.op is Op.DET or self._may_return_to_range(term)):
+            return _standing(ops.log, "np.log1p", self.stable(build.add(*parts)))
+        if self.is_far(term) and (term.op is ops.det or self._may_return_to_range(term)):
             return self.shifted(term).at(_ZERO)
         return term.with_args(*map(self.stable, term.args)) if term.args else term
 
@@ -89,7 +90,7 @@ class Stabiliser:
         match term:
             case Term(Op.MUL, factors):
                 return sum(map(self.is_far, factors)) > 1
-            case Term(Op.DIV, [_, inner]) | Term(Op.INVERSE | Op.POWER, [inner, *_]):
+            case Term(Op.DIV, [_, inner]) | Term(ops.inverse | ops.power, [inner, *_]):
                 return self.is_far(inner)
         return self._exponents_of_difference(term) is not None
 
@@ -98,14 +99,14 @@ class Stabiliser:
             return Shifted(self.stable(term))
         if exponents := self._exponents_of_difference(term):
             gap = _minus(*exponents)
-            share = _standing(Op.EXP, "np.expm1", build.neg(build.absolute(gap)))
-            return Shifted(build.neg(build.mul(build.sign(gap), share)), build.larger(*exponents))
+            share = _standing(ops.exp, "np.expm1", build.neg(ops.absolute(gap)))
+            return Shifted(build.neg(build.mul(ops.sign(gap), share)), ops.larger(*exponents))
         match term:
-            case Term(Op.EXP, [exponent]):
+            case Term(ops.exp, [exponent]):
                 return Shifted(_ONE, self.stable(exponent))
-            case Term(Op.DET, [square]):
-                return Shifted(*(_standing(Op.DET, part, self.stable(square)) for part in ("sign", "logarithm")))
-            case Term(Op.POWER, [base, exponent]) if constant_value(exponent) is None:
+            case Term(ops.det, [square]):
+                return Shifted(*(_standing(ops.det, part, self.stable(square)) for part in ("sign", "logarithm")))
+            case Term(ops.power, [base, exponent]) if constant_value(exponent) is None:
                 return Shifted(_ONE, _times(self.stable(exponent), self._logarithm(base)))
             case Term(Op.NAMED, [body, *_]):
                 return self.shifted(body)
@@ -114,7 +115,7 @@ class Stabiliser:
                 return Shifted(_times(*(part.mantissa for part in parts)), _plus(*(part.shift for part in parts)))
             case Term(Op.ADD, summands):
                 parts = list(map(self.shifted, summands))
-                top = reduce(build.larger, dict.fromkeys(part.shift for part in parts))
+                top = reduce(ops.larger, dict.fromkeys(part.shift for part in parts))
                 return Shifted(build.add(*(part.at(top) for part in parts)), top)
         first, *others = term.args
         mantissa, shift = inner = self.shifted(first)
@@ -123,15 +124,15 @@ class Stabiliser:
                 top = _standing(Op.SUM, "np.max", shift, *others)
                 return Shifted(build.summation(inner.at(top), *others), top)
             case Op.PRODUCT:
-                size = _plus(shift, _standing(Op.LOG, "log_size", mantissa))
-                return Shifted(build.product(build.sign(mantissa), *others), build.summation(size, *others))
+                size = _plus(shift, _standing(ops.log, "log_size", mantissa))
+                return Shifted(build.product(ops.sign(mantissa), *others), build.summation(size, *others))
             case Op.DIV:
                 below = self.shifted(*others)
                 return Shifted(
                     mantissa if below.mantissa == _ONE else build.div(mantissa, below.mantissa),
                     _minus(shift, below.shift),
                 )
-            case Op.INVERSE | Op.POWER:
+            case ops.inverse | ops.power:
                 shift = _times(*others, shift) if others else _minus(_ZERO, shift)
         return Shifted(term.with_args(mantissa, *others), shift)
 
@@ -140,20 +141,20 @@ class Stabiliser:
         parts = sorted(_summands(term), key=lambda part: part.op is Op.NEG)
         if [part.op is Op.NEG for part in parts] != [False, True]:
             return None
-        a, b = (build.exp(_ZERO) if side == _ONE else side for side in (parts[0], parts[1].args[0]))
-        return (self.stable(a.args[0]), self.stable(b.args[0])) if a.op is b.op is Op.EXP else None
+        a, b = (ops.exp(_ZERO) if side == _ONE else side for side in (parts[0], parts[1].args[0]))
+        return (self.stable(a.args[0]), self.stable(b.args[0])) if a.op is b.op is ops.exp else None
 
     def _logarithm(self, term: Term) -> Term:
         """log |term|, for a term that is not 0."""
         term, log = self._over_one_divisor(term), self._logarithm
         if not self.is_far(term):
-            size = term if self.is_nonnegative(term) else build.absolute(term)
-            return _ZERO if term == _ONE else self.stable(build.log(size))
+            size = term if self.is_nonnegative(term) else ops.absolute(term)
+            return _ZERO if term == _ONE else self.stable(ops.log(size))
         if exponents := self._exponents_of_difference(term):
-            gap = build.absolute(_minus(*exponents))
-            return _plus(build.larger(*exponents), _standing(Op.LOG, "log_complement", gap))
+            gap = ops.absolute(_minus(*exponents))
+            return _plus(ops.larger(*exponents), _standing(ops.log, "log_complement", gap))
         match term:
-            case Term(Op.NAMED | Op.NEG | Op.ABS, [inner, *_]):
+            case Term(Op.NAMED | Op.NEG | ops.absolute, [inner, *_]):
                 return log(inner)
             case Term(Op.MUL, factors) if all(factor.is_scalar for factor in factors):
                 return _plus(*map(log, factors))
@@ -161,17 +162,17 @@ class Stabiliser:
                 return _minus(_ZERO, _log_of_sum([_minus(log(part), log(above)) for part in summands]))
             case Term(Op.DIV, [above, below]):
                 return _minus(log(above), log(below))
-            case Term(Op.INVERSE, [below]):
+            case Term(ops.inverse, [below]):
                 return _minus(_ZERO, log(below))
-            case Term(Op.POWER, [base, exponent]):
+            case Term(ops.power, [base, exponent]):
                 return _times(self.stable(exponent), log(base))
             case Term(Op.PRODUCT, [factor, index]):
                 return build.summation(log(factor), index)
             case Term(Op.ADD, summands) if self.is_positive(term):
                 return _log_of_sum(list(map(log, summands)))
         mantissa, shift = self.shifted(term)
-        size = mantissa if self.is_positive(term) else build.absolute(mantissa)
-        return shift if term.op in (Op.EXP, Op.DET) else _plus(shift, build.log(size))
+        size = mantissa if self.is_positive(term) else ops.absolute(mantissa)
+        return shift if term.op in (ops.exp, ops.det) else _plus(shift, ops.log(size))
 
     def _over_one_divisor(self, term: Term) -> Term:
         """1 − 1/(1 + eᶻ) cancels, and eᶻ/(1 + eᶻ) does not. The sum is replaced if some of it cancels on paper."""
@@ -193,12 +194,12 @@ class Stabiliser:
         return build.div(above.term(), below.term()) if len(above.products) < len(term.args) else term
 
 
-def _standing(op: Op, function: str, *arguments: Term) -> Term:
+def _standing(op: AnyOp, function: str, *arguments: Term) -> Term:
     return Term(op, arguments, SCALAR, function)
 
 
 def _log_of_sum(logarithms: list[Term]) -> Term:
-    return reduce(lambda a, b: _standing(Op.LARGER, "np.logaddexp", a, b), logarithms)
+    return reduce(lambda a, b: _standing(ops.larger, "np.logaddexp", a, b), logarithms)
 
 
 def _summands(term: Term) -> tuple[Term, ...]:

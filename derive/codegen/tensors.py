@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from derive import operators as ops
 from derive.codegen.code import Code, call
 from derive.optimise.propose.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 Axes = tuple[int, ...]  # Each axis has a number. Axes with the same number are paired.
 Scope = Mapping[Term, int]  # The axis of each index.
-_ENTRYWISE = (Op.ADD, Op.NEG, Op.DIV, Op.LOG, Op.EXP, Op.ABS, Op.SIGN, Op.LARGER)
 
 
 class NeedsLoop(Exception):
@@ -64,7 +64,9 @@ class Vectoriser:
             return [Tensor(self.printer.code(term).attribute(".diagonal()"), (row,))]
         if term.op is Op.TRANSPOSE:
             return self._factors(term.args[0], column, row, scope)
-        return [Tensor(self.printer.code(term), axes, len(axes) == 2, term if term.op is Op.INVERSE and axes else None)]
+        return [
+            Tensor(self.printer.code(term), axes, len(axes) == 2, term if term.op is ops.inverse and axes else None)
+        ]
 
     def _varying(self, term: Term, row: int, column: int, scope: Scope) -> list[Tensor]:
         inner = next(self.numbers)
@@ -84,27 +86,29 @@ class Vectoriser:
                 return self._factors(whole, scope[index], row, scope)
             case Term(Op.UNIT):
                 return self._factors(build.identity(term.shape.rows), scope[term], row, scope)
-            case Term(Op.TRACE | Op.DIAGONAL, [square]):
+            case Term(ops.trace | ops.diagonal, [square]):
                 along = inner if term.is_scalar else row
                 return self._factors(square, along, along, scope)
             # Numbers are kept out of a sum of outer products, so that it stays one product of matrices.
             case Term(Op.DIV, [above, below]) if not term.is_scalar:
-                return self._chain([build.inverse(below), above], row, column, scope)
+                return self._chain([ops.inverse(below), above], row, column, scope)
             case Term(Op.NEG, [argument]) if ONE not in term.shape:
                 return self._chain([build.number(-1), argument], row, column, scope)
-            case Term(Op.HADAMARD, parts):
+            case Term(ops.hadamard, parts):
                 return [factor for part in parts for factor in self._factors(part, row, column, scope)]
             case Term(Op.MUL, factors):
                 return self._chain(build.group_scalars(factors), row, column, scope)
-            case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), _]) if whole_exponent(term) == 2:
+            case Term(ops.power, [Term(ops.norm, [inside]), _]) if whole_exponent(term) == 2:
                 return [self._tensor(inside, inner, next(self.numbers), scope)] * 2
-            case Term(Op.NORM, [inside], "2"):
-                return self._factors(build.sqrt(build.squared_norm(inside)), row, column, scope)
-            case Term(Op.NORM, [inside], "1" | "inf") if not inside.is_scalar:
+            case Term(ops.norm, [inside]):
+                return self._factors(ops.sqrt(ops.squared_norm(inside)), row, column, scope)
+            case Term(ops.one_norm | ops.max_norm, [inside]) if not inside.is_scalar:
                 tensor = self._dense(self._tensor(inside, inner, column, scope))
                 sizes = Tensor(call("abs", tensor.code), tensor.axes)
-                return [_along(sizes, "np.sum" if term.data == "1" else "np.max", inner)]
-            case Term(op) if op in _ENTRYWISE or (op in (Op.POWER, Op.INVERSE) and term.is_scalar):
+                return [_along(sizes, "np.sum" if term.op is ops.one_norm else "np.max", inner)]
+            case Term(Op.ADD | Op.NEG | Op.DIV) | Term(ops.Operator(takes_numbers=True)):
+                return [self._entrywise(term, row, column, scope)]
+            case Term(ops.power | ops.inverse) if term.is_scalar:
                 return [self._entrywise(term, row, column, scope)]
         raise NeedsLoop
 

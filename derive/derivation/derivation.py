@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from derive import operators as ops
 from derive.derivation.exports import Export, Parameter, Routine, function_name, parameters_of
 from derive.derivation.step import Narrower, Role, Slip, Step, StepError
 from derive.derivation.vocabulary import Claim, Vocabulary, listed
@@ -272,8 +273,8 @@ class Derivation:
 def _as_trace(term: Term) -> Term:
     """‖r‖² as tr(rᵀr), which SymPy can evaluate."""
     match term:
-        case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), Term(Op.NUMBER, _, 2)]):
-            return build.trace(build.mul(build.transpose(inside), inside))
+        case Term(ops.power, [Term(ops.norm, [inside]), Term(Op.NUMBER, _, 2)]):
+            return ops.trace(build.mul(build.transpose(inside), inside))
     return term
 
 

@@ -47,7 +47,8 @@ def to_example(problem: Constraints, values: Mapping[str, Value]) -> Assignment:
     lengths = [pair for s, m in matrices.items() for pair in zip(s.shape, (m.nrows(), m.ncols()), strict=True)]
     for size, length in lengths * 2:
         if len(missing := [name for name in size.names if name not in sizes]) == 1:
-            sizes[missing[0]] = (length - size.value({**sizes, missing[0]: 0})) // dict(size.multiples)[missing[0]]
+            fitting = range(1, length + abs(size.value({**sizes, missing[0]: 0})) + 1)
+            sizes[missing[0]] = next((k for k in fitting if size.value({**sizes, missing[0]: k}) == length), 0)
     if missing := [name for name in problem.size_names if name not in sizes]:
         raise InputError(f"the size {missing[0]} has no value")
     for symbol, matrix in matrices.items():

@@ -113,7 +113,7 @@ class Explorer:
         self.sampler.budget.left -= len(names) ** 2 // 8
         table = fmpq_mat([[1, *(example.sizes[name] for name in names)] for example in self.examples])
         rows = ([*map(int, vector.numer_denom()[0].entries())] for vector in linear.null_space(table))
-        return [Size(tuple(sorted(pair for pair in zip(names, ks, strict=True) if pair[1])), c) for c, *ks in rows]
+        return [Size.total(zip([(), *((name,) for name in names)], row, strict=True)) for row in rows]
 
     def _drawn(self, ranges: Sequence[tuple[int, int]], extra: Sequence[Demand] = ()) -> Iterator[Sizes]:
         misses = 0

@@ -9,17 +9,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import InitVar, dataclass
 from typing import Any, NamedTuple
 
-from derive.kernel.algebra import FUNCTIONS, Algebra, value_of
+from derive.kernel.algebra import Algebra
 from derive.kernel.inference import instance, multiple, sign_cases
+from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, symmetric_symbols
 from derive.kernel.polynomial import total
 from derive.kernel.sums import summed
 from derive.kernel.values import Values
+from derive.operators import OPERATORS
 from derive.rules.context import carries_over
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Op, Size, Statement
 from derive.terms.existence import indices_in, mentions
+from derive.terms.term import Tabled
 
 BUDGET = 2_200_000  # products of monomials, for each goal
 _SEAL = object()
@@ -57,7 +60,10 @@ def check(
         all(carries_over(each.claim, each.context, claim, hypotheses) for each in lemmas), "a lemma does not apply"
     )
     _require(all(each.context == hypotheses for each in grounds), "a ground was proved from other hypotheses")
-    positive = {size for each in (claim, *hypotheses) for node in each.walk() for size in node.shape}
+    nodes = {node for each in (claim, *hypotheses) for node in each.walk()}
+    operators = {each for node in nodes for each in (node.op, node.data) if isinstance(each, Tabled)}
+    _require(operators <= {*OPERATORS.values()}, "an operator is not in the table")
+    positive = {size for node in nodes for size in node.shape}
     sequent = Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas)))
     rules: list[str] = []
     try:
@@ -138,9 +144,9 @@ class _Steps:
                     self.rules.append(rule.name)
                     return reader.fact(rule.gives)
             case "congruent", _ if all(premise.kind is FactKind.ZERO for premise in premises):
-                letter = values.letter(step["letter"], *FUNCTIONS)
+                letter = values.letter(step["letter"])
                 args = [old - premise.value for old, premise in zip(letter.args, premises, strict=True)]
-                return Fact(FactKind.ZERO, value_of(letter) - algebra.apply(letter.op, *args, data=letter.data))
+                return Fact(FactKind.ZERO, value_of(letter) - algebra.apply(letter.op, *args))
             case "summed", [(kind, value)] if (
                 value.is_scalar if step["as_diagonal"] else kind is not FactKind.INJECTIVE
             ):

@@ -6,8 +6,8 @@ from typing import cast
 from derive.kernel.algebra import Algebra
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.kernel.polynomial import Polynomial
-from derive.rules.rule import Rule
 from derive.terms import Size
+from derive.terms.rule import Rule
 
 
 def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Size]) -> Normaliser:
@@ -16,8 +16,8 @@ def instance(rule: Rule, algebra: Algebra, values: Mapping[str, Polynomial | Siz
     matrices = {symbol: cast(Polynomial, values[symbol.data]) for symbol in rule.symbols}
     for symbol, value in matrices.items():
         for pattern, size in zip(symbol.shape, value.shape, strict=True):
-            if pattern.names and pattern == Size.of(pattern.names[0]):
-                sizes.setdefault(pattern.names[0], size)
+            if pattern.name:
+                sizes.setdefault(pattern.name, size)
     return Normaliser(algebra, matrices, sizes)
 
 

@@ -6,11 +6,13 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from derive.kernel.algebra import FUNCTIONS, Algebra, sole_letter
+from derive import operators as ops
+from derive.kernel.algebra import Algebra
+from derive.kernel.letters import sole_letter
 from derive.kernel.polynomial import Polynomial, total
 from derive.kernel.sums import summed
 from derive.terms import ONE, Op, Relation, Shape, ShapeError, Size, Statement, Term, build
-from derive.terms.binding import free_symbols, fresh
+from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
 
@@ -58,7 +60,7 @@ class Normaliser:
     def fact(self, statement: Statement) -> Fact:
         statement = statement.oriented()
         for rank, size in (statement.sides, statement.sides[::-1]):
-            if statement.relation is Relation.EQUAL and rank.op is Op.RANK:
+            if statement.relation is Relation.EQUAL and rank.op is ops.rank:
                 matrix = rank.args[0]
                 if size == build.size(matrix.shape.cols):
                     return Fact(FactKind.INJECTIVE, self(matrix))
@@ -111,28 +113,26 @@ class Normaliser:
                 return algebra.product(self(numerator), algebra.pinv(self(denominator)))
             case Term(Op.TRANSPOSE, [value]):
                 return self(value).T
-            case Term(Op.INVERSE, [value]):
-                return algebra.pinv(self(value))
             case Term(Op.ENTRY | Op.ROW, [value, index]):
                 return algebra.product(self(value).T, self(index))
-            case Term(Op.TRACE, [value]):
-                return algebra.trace(self(value))
-            case Term(Op.RANK, [value]):
-                return algebra.trace(algebra.product(algebra.pinv(self(value)), self(value)))
-            case Term(Op.POWER, [Term(Op.NORM, [value], "2"), exponent]) if constant_value(exponent) == 2:
+            case Term(ops.power, [Term(ops.norm, [value]), exponent]) if constant_value(exponent) == 2:
                 return algebra.squared_norm(self(value))
-            case Term(op, args, data) if op in FUNCTIONS:
-                return algebra.apply(op, *map(self, args), data=data)
+            case Term(ops.Operator() as operator, args):
+                return self.applied(operator, *map(self, args))
             case Term(Op.BLOCK):
                 return self._blocks(term)
             case Term(Op.SUM, [body, index]):
                 return self._sum(term, body, index)
-            case Term(Op.DIAGONAL | Op.HADAMARD):
-                return self(_entry_by_entry(term))
             case Term(Op.TUPLE | Op.NORMAL) | Term(Op.OPTIMUM, _, "argmin" | "argmax"):
                 raise NoNormalForm
         # Anything else is some value, of which nothing is known.
         return algebra.letter(term.op, shape, term, tuple(map(self, free_symbols(term))))
+
+    def applied(self, operator: ops.Operator, *args: Polynomial) -> Polynomial:
+        symbols, meaning = _meaning(operator, tuple(arg.shape for arg in args))
+        if meaning is None:
+            return self.algebra.apply(operator, *args)
+        return Normaliser(self.algebra, dict(zip(symbols, args, strict=True)))(meaning)
 
     def _blocks(self, term: Term) -> Polynomial:
         rows, embedding = build.block_rows(term), self.algebra.embedding
@@ -155,6 +155,13 @@ class Normaliser:
 
 
 @lru_cache(maxsize=1 << 12)
+def _meaning(operator: ops.Operator, shapes: tuple[Shape, ...]) -> tuple[list[Term], Term | None]:
+    """Symbols for the arguments, and the definition in those. Shapes that the operator does not take are an error."""
+    symbols = [build.symbol(f"argument {place}", *shape) for place, shape in enumerate(shapes)]
+    return symbols, operator.means(*operator(*symbols).args)
+
+
+@lru_cache(maxsize=1 << 12)
 def _depth(total: Term) -> int:
     body, index = total.args
     return max((1 + _depth(s) for s in body.walk() if s.op is Op.SUM and index in free_symbols(s)), default=0)
@@ -166,15 +173,6 @@ def _is_unit(value: Polynomial) -> bool:
 
 def bound_name(depth: int) -> str:
     return f"#{depth}"
-
-
-def _entry_by_entry(term: Term) -> Term:
-    i = fresh(build.unit("i", term.shape.rows), [term])
-    if term.op is Op.DIAGONAL:
-        return build.summation(build.mul(i, build.mul(build.transpose(i), term.args[0], i)), i)
-    j = fresh(build.unit("j", term.shape.cols), [term])
-    entries = (build.mul(build.transpose(i), factor, j) for factor in term.args)
-    return build.summation(build.summation(build.mul(*entries, i, build.transpose(j)), j), i)
 
 
 def symmetric_symbols(hypotheses: Iterable[Statement]) -> dict[Term, Statement]:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from derive.terms import SCALAR, Op, Shape, ShapeError, Size
+from derive.terms import SCALAR, Shape, ShapeError, Size
 
 Rational = int | Fraction
 _MOST_BITS = 12_000
@@ -16,7 +16,7 @@ _MOST_BITS = 12_000
 class Letter(int):
     """A symbol, or a function of polynomials. The number only tells the letters of one `Algebra` apart."""
 
-    op: Op
+    op: Any  # an Op, or a record of the table
     args: tuple[Polynomial, ...]
     data: Any
     shape: Shape

@@ -1,34 +1,23 @@
 """The values in a certificate. They are only described there, and are made here by the algebra's own operations.
 
-A size is [constant, {name: multiple}]. A value is [rows, columns, monomials], and a monomial is [coefficient, word,
+A size is [constant, *[multiple, *names]]. A value is [rows, columns, monomials], and a monomial is [coefficient, word,
 *words whose traces multiply it]. In a word, 2k is letter k of the certificate and 2k + 1 is its transpose.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import index, mul
 from typing import Any
 
-from derive.kernel.algebra import Algebra, sole_letter
+from derive import operators as ops
+from derive.kernel.algebra import Algebra
+from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Letter, Polynomial, total
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.terms import Op, Shape, Size, Term, build
 from derive.terms.binding import free_symbols
-
-_FUNCTIONS: dict[str, Callable[..., Term]] = {
-    "pinv": build.pinv,
-    "power": build.power,
-    "diag": build.diag,
-    "det": build.det,
-    "norm": build.norm,
-    "log": build.log,
-    "exp": build.exp,
-    "abs": build.absolute,
-    "sign": build.sign,
-    "larger": build.larger,
-}
 
 
 def subterms(sequent: Sequent) -> list[Term]:
@@ -41,7 +30,7 @@ class Values:
 
     def __init__(self, algebra: Algebra, sequent: Sequent, positive: Iterable[Size], letters: Sequence[Any]) -> None:
         self.algebra, self._sequent = algebra, sequent
-        self._positive = {size for size in positive if not _is_positive(size)}
+        self._positive = {size for size in positive if not size.is_positive}
         self._letters: list[Polynomial] = []
         self._words: dict[tuple[int, ...], Polynomial] = {}
         for description in letters:
@@ -57,8 +46,8 @@ class Values:
         return total(shape, parts)
 
     def size(self, data: Any) -> Size:
-        constant, multiples = data
-        size = sum((Size.of(str(name)) * index(k) for name, k in multiples.items()), Size.of(index(constant)))
+        constant, *multiples = data
+        size = Size.total((tuple(map(str, names)), index(k)) for k, *names in multiples) + index(constant)
         if not self._is_at_least_one(size, depth=3):
             raise ValueError(f"{size} may not be a size")
         return size
@@ -66,13 +55,18 @@ class Values:
     def _is_at_least_one(self, size: Size, depth: int) -> bool:
         """It plainly is, or it exceeds a sum of the claim's own sizes, such as n − p."""
         rests = [size - each for each in self._positive] if depth else []
-        return _is_positive(size) or any(
-            _is_positive(rest + 1) or self._is_at_least_one(rest, depth - 1) for rest in rests
+        return size.is_positive or any(
+            (rest + 1).is_positive or self._is_at_least_one(rest, depth - 1) for rest in rests
         )
 
-    def letter(self, place: int, *ops: Op) -> Letter:
+    def letter(self, place: int, kind: Op | None = None) -> Letter:
+        """A letter of this kind, or else of an operator in the table."""
         letter = sole_letter(self._letters[place])
-        if letter is None or letter.is_transpose or letter.op not in ops:
+        if (
+            letter is None
+            or letter.is_transpose
+            or not (letter.op is kind if kind else isinstance(letter.op, ops.Operator))
+        ):
             raise ValueError("this letter is of the wrong kind")
         return letter
 
@@ -103,11 +97,6 @@ class Values:
             case "subterm":
                 term = subterms(self._sequent)[data]
                 return Normaliser(algebra, dict(zip(free_symbols(term), values, strict=True)))(term)
-        # `build` checks that the function takes arguments of these shapes.
-        term = _FUNCTIONS[op](*(build.symbol("x", *value.shape) for value in values), *([data] if data else []))
-        return algebra.apply(term.op, *values, data=term.data)
-
-
-def _is_positive(size: Size) -> bool:
-    multiples = [k for _, k in size.multiples]
-    return min(multiples, default=1) > 0 and size.constant + sum(multiples) >= 1
+        value = Normaliser(algebra).applied(ops.OPERATORS[op], *values)
+        self._positive.update(size for size in value.shape if not size.is_positive)  # a product of sizes is one
+        return value

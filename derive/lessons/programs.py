@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from derive import operators as ops
 from derive.codegen import Line, compiled, generate, listing, shipped
 from derive.codegen.inline import names_used
 from derive.derivation.derivation import Derivation
@@ -81,7 +82,7 @@ class Programs:
     def _textbook_faults(self) -> Paragraph:
         formulas = [value for problem in self.derivation.problems if problem.function for value in problem.solution]
         formulas += [export.formula for export in self.derivation.exports]
-        inverted = [node.args[0] for term in formulas for node in unfold(term).walk() if node.op is Op.INVERSE]
+        inverted = [node.args[0] for term in formulas for node in unfold(term).walk() if node.op is ops.inverse]
         start = "The textbook form is the formula as it was derived. It is exact on paper, but it checks nothing"
         if gram := next((gram for matrix in inverted for node in matrix.walk() if (gram := _gram_in(node))), None):
             cost = ". That squares the condition number, so rounding costs twice as many digits as it has to."

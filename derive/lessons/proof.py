@@ -5,11 +5,13 @@ from dataclasses import replace
 from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step
 from derive.lessons.model import Listing, ProofBlock
+from derive.operators import FAMILIES
 from derive.report.passages import Passage, checked, passages
 from derive.report.text import listed
-from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, optima, structure
-from derive.rules.rule import Reformulation, Rule
+from derive.rules import definiteness, expansions, optima, structure
+from derive.rules.sequent import Reformulation
 from derive.rules.table import rules_in
+from derive.terms.rule import Rule
 
 
 def _names(*holders: object) -> set[str]:
@@ -17,17 +19,14 @@ def _names(*holders: object) -> set[str]:
     return {rule.name for rule in rules_in(holders, Rule)} | {rule.name for rule in rules_in(holders, Reformulation)}
 
 
+_OF_FAMILIES = {family.__name__.split(".")[-1].replace("_", " "): family for family in FAMILIES}
 _TOPICS = {
     "derivatives": _names(expansions.DERIVATIVE),
     "moments": _names(expansions.MOMENTS),
     "Gaussians": _names(expansions.DENSITY, expansions.GAUSSIAN),
     "optima": _names(optima),
-    "determinants": _names(determinants),
-    "logarithms": {name for name in _names(logarithms) if name.startswith(("log", "exp"))},
-    "powers": {name for name in _names(logarithms) if not name.startswith(("log", "exp"))},
-    "absolute values": _names(l1),
+    **{topic: _names(family) for topic, family in _OF_FAMILIES.items()},
     "signs": _names(definiteness),
-    "inverses": _names(inverses),
     "entries": _names(structure),
 }
 

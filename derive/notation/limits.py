@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.terms import LimitError, Op, Span, Term
 
 MAX_LENGTH = 20_000  # characters in a formula
@@ -45,7 +46,7 @@ def check_extent(term: Term) -> Term:
 
 def _extent(term: Term, parts: list[_Extent]) -> _Extent:
     power = max((part.power for part in parts), default=1.0)
-    if term.op is Op.POWER:
+    if term.op is ops.power:
         power = max(power, parts[0].power * parts[1].bound)
     depth = 1 + max((part.depth for part in parts), default=0)
     return _Extent(1 + sum(part.nodes for part in parts), depth, power, _bound(term, [part.bound for part in parts]))
@@ -56,7 +57,7 @@ def _bound(term: Term, bounds: list[float]) -> float:
     ceiling = MAX_POWER + 1
     if term.op is Op.NUMBER:
         return float(min(max(abs(term.data), 1), ceiling))
-    if term.op is Op.POWER:
+    if term.op is ops.power:
         return min(bounds[0] ** min(bounds[1], 50), ceiling)
     if term.op is Op.ADD:
         return min(sum(bounds), ceiling)

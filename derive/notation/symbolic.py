@@ -13,9 +13,9 @@ from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from derive.notation.parsing.spellings import BY_WORD, FUNCTIONS
+from derive.operators import NORMS
 from derive.terms import InputError
-
-NORMS = ("2", "1", "inf", "spectral")
 
 
 class Operation(Basic):
@@ -82,7 +82,7 @@ def Scalar(product: Any) -> Any:
 
 def Norm(value: Any, kind: int | str = 2) -> Any:
     """The Euclidean or Frobenius norm; or of `kind` 1, "inf" or "spectral"."""
-    if str(kind) not in NORMS:
+    if str(kind) not in NORMS.values():
         raise InputError('the kinds of norm are 2, 1, "inf" and "spectral"')
     return _operation("Norm", (1, 1), value, *([Str(str(kind))] if str(kind) != "2" else []))
 
@@ -98,6 +98,17 @@ def Rank(matrix: Any) -> Any:
 def Pinv(matrix: Any) -> Any:
     """The Moore–Penrose pseudoinverse."""
     return _operation("Pinv", shape_of(matrix)[::-1], matrix)
+
+
+def Applied(name: str, *operands: Any) -> Any:
+    """A function of the notation, by its name there: Applied("vec", X)."""
+    operator = BY_WORD.get(FUNCTIONS.get(name, ""))
+    if operator is None or len(operands) != len(operator.takes):
+        raise InputError(f"the notation has no function {name} of {len(operands)} arguments; see docs/notation.md")
+    pairs = (zip(pattern, shape_of(each), strict=True) for pattern, each in zip(operator.takes, operands, strict=True))
+    sizes = {letter.name: size for pair in pairs for letter, size in pair}
+    shape = [sympy.Mul(*(sizes[letter] for letter in letters)) for letters in operator.gives]
+    return _operation(operator.written.word, shape, *operands)
 
 
 def Gradient(function: Any, variable: Any, at: Any = None) -> Any:

@@ -20,7 +20,7 @@ class Kind(Enum):
     GROUP = auto()  # (*items); data: the opening bracket. "{" is one that does not show
     ADD = auto()  # (*terms)
     NEG = auto()  # (operand)
-    PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/" or "⊙"
+    PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/", or a sign such as "⊙"
     FRACTION = auto()  # (numerator, denominator)
     POWER = auto()  # (base, exponent); data: "√" if it is written as a root
     TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "-T", "⊤" or "'"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from derive import operators as ops
 from derive.derivation.exports import function_name, parameters_of
 from derive.derivation.step import Step
 from derive.derivation.vocabulary import Claim, listed
@@ -62,7 +63,7 @@ class Optimisation:
         after = self._proposed_form if formula is None else words.terms([formula])[0]
         words.assume([positive(scale) for scale in scale_unknowns(after, self.unknowns)])
         if self._is_density:
-            before = build.log(self.named)
+            before = ops.log(self.named)
             self.working = words.name(name or words.unused("ell", "l", "g"), after, self.unknowns)
             reason = reason or f"Take the logarithm. It is increasing, so the {self.goal} stays where it is."
         else:
@@ -155,7 +156,7 @@ class Optimisation:
     @cached_property
     def _proposed_form(self) -> Term:
         algebra = Expander(self.derivation.facts, self.unknowns)
-        objective = build.log(self.objective) if self._is_density else self.objective
+        objective = ops.log(self.objective) if self._is_density else self.objective
         return without_sums(algebra, with_logs_expanded(algebra, objective, self.unknowns), self.unknowns)
 
     @cached_property

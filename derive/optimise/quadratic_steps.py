@@ -9,8 +9,10 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from derive import operators as ops
 from derive.derivation.step import Step, StepError
 from derive.notation import unicode
+from derive.operators import full_column_rank
 from derive.optimise.problem_steps import ProblemSteps, resolved
 from derive.optimise.propose.curvature import Curvature
 from derive.optimise.propose.elimination import ClosedForm, closed_forms
@@ -20,7 +22,7 @@ from derive.prover.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.existence import conditions
-from derive.terms.statement import equal, full_column_rank, nonzero
+from derive.terms.statement import equal, nonzero
 
 if TYPE_CHECKING:
     from derive.optimise.optimisation import Optimisation
@@ -142,7 +144,7 @@ class QuadraticSteps(ProblemSteps):
         self._converse(equations, [system])
         names = (*system.left.args, system.right)
         matrix, z, target = (build.symbol(name.data, *name.shape) for name in names)
-        general, formula = equal(build.mul(matrix, z), target), build.mul(build.inverse(matrix), target)
+        general, formula = equal(build.mul(matrix, z), target), build.mul(ops.inverse(matrix), target)
         step = self.add("closed form", [equal(z, formula)], reason or "This is its only solution.", [general])
         self._converse([_at(general, {z: formula})], ())
         self._keep(self._values, [*given, full_column_rank(names[0].args[0])])

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from derive.kernel.algebra import sole_letter
+from derive import operators as ops
+from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import FactKind, Normaliser
 from derive.kernel.polynomial import Polynomial
 from derive.notation import describe, unicode
+from derive.operators import inverses
 from derive.prover.attempt import Proof
 from derive.prover.search.inferences import Applied, Cases, Combined, Derived, Given, Inference, Outline, in_order
 from derive.prover.search.monomials import ratio
 from derive.prover.spelling import Speller
-from derive.rules import definiteness, expansions, inverses, optima, structure, substitution
-from derive.rules.rule import Sequent
+from derive.rules import definiteness, expansions, optima, structure, substitution
+from derive.rules.sequent import Sequent
+from derive.rules.table import laws_of
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.statement import equal
 
@@ -27,7 +30,7 @@ _BUILDING_SIGNS = {*definiteness.SUM, *definiteness.GRAM, *definiteness.MULTIPLE
 # What a reader takes for granted.
 _UNSAID = {
     *_BUILDING_SIGNS,
-    *definiteness.INVERSE,
+    *laws_of(ops.pinv),
     definiteness.WEAKEN,
     definiteness.SIZE,
     definiteness.PI_POSITIVE,
@@ -131,7 +134,7 @@ class _Telling:
         found: dict[Polynomial, str] = {}
         for step in self.steps[:-1]:
             is_combined = isinstance(step, Combined) and step.fact.kind is FactKind.ZERO and len(set(step.sources)) > 1
-            is_plain = all(letter.op in (Op.SYMBOL, Op.PINV, Op.SIZE) for letter in step.value.letters)
+            is_plain = all(letter.op in (Op.SYMBOL, ops.pinv, Op.SIZE) for letter in step.value.letters)
             if is_combined and is_plain and not any(ratio(step.value, old) for old in (self.last.value, *found)):
                 found[step.value] = _short(self.spell.fact(step.fact))
         if texts := list(filter(None, found.values()))[-_MOST_EQUATIONS:]:

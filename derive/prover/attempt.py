@@ -5,8 +5,9 @@ from enum import Enum
 from functools import partial
 from typing import NamedTuple
 
-from derive.kernel.algebra import Algebra, OutOfBudget
+from derive.kernel.algebra import Algebra
 from derive.kernel.check import Theorem, check
+from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm, symmetric_symbols
 from derive.prover.allowance import Allowance
 from derive.prover.search.certificate import Certificate, certificate_of
@@ -14,7 +15,7 @@ from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Outline, Reformulated
 from derive.prover.tactics.strategy import derive
 from derive.rules import expansions, optima, substitution, termwise
-from derive.rules.rule import Reformulation, Sequent
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Statement
 from derive.terms.quota import Quota, TooManyTerms, within
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.terms import Op, Relation, ShapeError, Statement, Term
+from derive import operators as ops
+from derive.terms import AnyOp, Op, Relation, ShapeError, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import size_names
 from derive.terms.existence import constant_value
@@ -23,7 +24,7 @@ class Edit(NamedTuple):
 
 class Site(NamedTuple):
     term: Term
-    parent: Op | None
+    parent: AnyOp | None
     put: Callable[[Term], Statement]
 
     @property
@@ -64,7 +65,7 @@ def _edits(places: list[Site], stock: Stock) -> Iterator[Edit]:
                     yield Edit(place.put(new), cause, place.term, new)
 
 
-def _places(term: Term, parent: Op | None, put: Callable[[Term], Statement]) -> Iterator[Site]:
+def _places(term: Term, parent: AnyOp | None, put: Callable[[Term], Statement]) -> Iterator[Site]:
     if term.op in (Op.ZERO, Op.UNIT) or term.op in _WHOLE - {Op.NAMED}:
         return
     if term.op not in (Op.NORMAL, Op.TUPLE):
@@ -82,7 +83,7 @@ def _stock(claim: Statement, facts: Sequence[Statement]) -> Stock:
     nodes = list(dict.fromkeys(node for side in sides for node in side.walk()))
     named = [node for node in nodes if node.op in (Op.SYMBOL, Op.NAMED)]
     sizes = [b.size(name) for name in size_names(sides)]
-    inverses = [node for node in nodes if node.op is Op.INVERSE and not node.is_scalar]
+    inverses = [node for node in nodes if node.op is ops.inverse and not node.is_scalar]
     return Stock(sizes + [x for x in named if x.is_scalar], [x for x in named if not x.is_scalar] + inverses)
 
 
@@ -116,19 +117,19 @@ def _numbers(place: Site, _: Stock) -> _Changes:
 
 def _operations(place: Site, _: Stock) -> _Changes:
     term, is_plain = place.term, place.term.op not in (Op.NUMBER, Op.IDENTITY, Op.NEG)
-    if term.op in (Op.INVERSE, Op.TRANSPOSE):
-        yield f"{'an inverse' if term.op is Op.INVERSE else 'a transpose'} is one too many", term.args[0]
-    if term.op is Op.POWER:
+    if term.op in (ops.inverse, Op.TRANSPOSE):
+        yield f"{'an inverse' if term.op is ops.inverse else 'a transpose'} is one too many", term.args[0]
+    if term.op is ops.power:
         yield "a power is wrong", term.args[0]
     if term.shape.is_square and is_plain:
         if term.op is Op.TRANSPOSE:
-            yield "a transpose stands for an inverse", b.inverse(term.args[0])
+            yield "a transpose stands for an inverse", ops.inverse(term.args[0])
         elif not term.is_scalar and place.parent is not Op.TRANSPOSE:
             yield "a transpose is missing", b.transpose(term)
-        if term.op is not Op.INVERSE and all(node.op is not Op.PINV for node in term.walk()):
-            yield "an inverse is missing", b.div(b.number(1), term) if term.is_scalar else b.inverse(term)
-        if term.op is not Op.POWER and (term.is_scalar or term.op in (Op.SYMBOL, Op.INVERSE)):
-            yield "a square is missing", b.power(term, 2)
+        if term.op is not ops.inverse and all(node.op is not ops.pinv for node in term.walk()):
+            yield "an inverse is missing", b.div(b.number(1), term) if term.is_scalar else ops.inverse(term)
+        if term.op is not ops.power and (term.is_scalar or term.op in (Op.SYMBOL, ops.inverse)):
+            yield "a square is missing", ops.power(term, 2)
 
 
 def _orders(place: Site, _: Stock) -> _Changes:
@@ -150,7 +151,7 @@ def _product(cause: str, factors: Sequence[Term]) -> _Changes:
 
 def _scalar_factors(place: Site, stock: Stock) -> _Changes:
     for scalar in stock.scalars if place.is_summand else ():
-        for factor in (scalar, b.power(scalar, 2)) if scalar.op is not Op.SIZE else (scalar,):
+        for factor in (scalar, ops.power(scalar, 2)) if scalar.op is not Op.SIZE else (scalar,):
             yield "a factor is missing", _times(b.div(b.number(1), factor), place.term)
             yield "a factor is missing", _times(factor, place.term)
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from derive.exact import Values, holds, small_witness
 from derive.notation import describe, unicode
+from derive.operators import full_column_rank
 from derive.prover.allowance import FOR_REPAIRS, Allowance, try_out
 from derive.prover.attempt import Proof, attempt
 from derive.prover.edits import Edit, left_edits, right_edits
@@ -18,7 +19,7 @@ from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, unfold
 from derive.terms.existence import symbols_in
-from derive.terms.statement import equal, full_column_rank, positive, symmetric
+from derive.terms.statement import equal, positive, symmetric
 
 _MOST_NODES = 200
 _MOST_EDITS, _MOST_SCREENED, _MOST_PROOFS = 400, 60, 4

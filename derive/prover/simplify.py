@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from derive.kernel.algebra import Algebra, OutOfBudget
+from derive.kernel.algebra import Algebra
+from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm, Normaliser, symmetric_symbols
 from derive.prover.attempt import REFORMULATIONS
 from derive.prover.search.completion import Contradiction
 from derive.prover.spelling import Speller
 from derive.prover.tactics.strategy import remainder
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.terms import Statement, Term, build
 from derive.terms.statement import equal
 

@@ -5,16 +5,19 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import groupby
 
-from derive.kernel.algebra import Algebra, OutOfBudget, value_of
+from derive import operators as ops
+from derive.kernel.algebra import Algebra
 from derive.kernel.inference import instance
+from derive.kernel.letters import OutOfBudget, value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word
+from derive.operators import full_column_rank
 from derive.prover.search.inferences import Applied
 from derive.prover.search.monomials import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, substitute, transform
-from derive.terms.statement import equal, full_column_rank
+from derive.terms.statement import equal
 
 _RELATIONS = {
     FactKind.ZERO: Relation.EQUAL,
@@ -65,7 +68,7 @@ class Speller:
         """The rule's conclusion at the step's values, some of which may be spelled already."""
         reader = instance(step.rule, self.algebra, step.values)
         values = {x: (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
-        inverses = (node for node in step.rule.gives.walk() if node.op is Op.PINV)
+        inverses = (node for node in step.rule.gives.walk() if node.op is ops.pinv)
         values |= {node: self(reader(node)) for node in inverses if reader(node) in self.written}
         sized = {resize(pattern, reader.sizes): value for pattern, value in values.items()}
         return step.rule.gives.map(lambda side: transform(substitute(resize(side, reader.sizes), sized), _tidy))
@@ -75,9 +78,9 @@ class Speller:
         above = [b.number(size.numerator)] if size.numerator != 1 else []
         below = [b.number(size.denominator)] if size.denominator != 1 else []
         for atom, repeats in groupby(reversed(monomial.atoms)):
-            is_below = atom.word[0].op is Op.PINV and atom.word[0].shape.is_scalar
+            is_below = atom.word[0].op is ops.pinv and atom.word[0].shape.is_scalar
             base, times = self(atom.word[0].args[0]) if is_below else self._atom(atom), len(list(repeats))
-            (below if is_below else above).append(b.power(base, times) if times > 1 else base)
+            (below if is_below else above).append(ops.power(base, times) if times > 1 else base)
         scalars = [b.div(b.mul(*above or [b.number(1)]), b.mul(*below))] if below else above
         word = self._word(monomial.word) or ([] if shape.is_scalar else [b.identity(shape.rows)])
         product = b.mul(*(scalars + word) or [b.number(1)])
@@ -85,7 +88,7 @@ class Speller:
 
     def _atom(self, atom: Atom) -> Term:
         product = b.mul(*self._word(atom.word))
-        return product if is_open(atom) or atom.word[0].shape.is_scalar else b.trace(product)
+        return product if is_open(atom) or atom.word[0].shape.is_scalar else ops.trace(product)
 
     def _word(self, word: Word) -> list[Term]:
         def is_turned(letter: Letter) -> bool:
@@ -102,8 +105,8 @@ class Speller:
                 return b.size(letter.data)
             case Op.UNIT if letter.data.startswith("#"):
                 return b.unit(_INDICES[int(letter.data[1:]) % len(_INDICES)], letter.shape.rows)
-            case Op.PINV if letter.shape.is_square:
-                return b.inverse(args[0])
+            case ops.pinv if letter.shape.is_square:
+                return ops.inverse(args[0])
             case Op.SUM:
                 return b.summation(args[0], self._letter(letter.data))
             case Op.BLOCK:
@@ -122,23 +125,23 @@ def _tidy(term: Term) -> Term:
             kept.sort(key=lambda factor: not factor.is_scalar)
             is_whole = (kept and not all(factor.is_scalar for factor in kept)) or term.is_scalar
             if len(kept) == 2 and kept[0] == kept[1] and kept[0].is_scalar and is_whole:
-                return b.power(kept[0], 2)
+                return ops.power(kept[0], 2)
             if (
                 len(factors) == 3
                 and factors[1].op is Op.IDENTITY
                 and factors[0] == b.transpose(factors[2])
                 and term.is_scalar
             ):
-                return b.squared_norm(factors[2])
+                return ops.squared_norm(factors[2])
             return b.mul(*(kept if is_whole else [*kept, b.identity(term.shape.rows)]) or [b.number(1)])
         case Term(Op.ADD, parts):
             return b.add(*(inner for part in parts for inner in (part.args if part.op is Op.ADD else [part])))
         case Term(Op.IDENTITY) if term.is_scalar:
             return b.number(1)
-        case Term(Op.TRANSPOSE | Op.TRACE | Op.DET, [value]) if value.is_scalar:
+        case Term(Op.TRANSPOSE | ops.trace | ops.det, [value]) if value.is_scalar:
             return value
         case Term(Op.TRANSPOSE, [Term(Op.IDENTITY) as value]) | Term(Op.TRANSPOSE, [Term(Op.TRANSPOSE, [value])]):
             return value
-        case Term(Op.LOG, [Term(Op.ABS, [value])]):
-            return b.log(value)
+        case Term(ops.log, [Term(ops.absolute, [value])]):
+            return ops.log(value)
     return term

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from unicodedata import category
 
+from derive import operators as ops
 from derive.exact import Value
 from derive.notation import describe, latex, unicode
 from derive.report.counterexample import latex_value
-from derive.terms import ONE, Op, Statement, Term, build
+from derive.terms import ONE, Statement, Term, build
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def in_words(statement: Statement) -> Text:
     """A hypothesis as people say it: "X has full column rank"."""
     if (words := describe(statement)) == unicode(statement):
         return (formula(statement),)
-    subject = formula(statement.left.args[0] if statement.left.op is Op.RANK else statement.left)
+    subject = formula(statement.left.args[0] if statement.left.op is ops.rank else statement.left)
     return subject, words.removeprefix(subject.text)
 
 

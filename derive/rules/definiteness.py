@@ -1,29 +1,11 @@
 """Signs of scalars and of symmetric matrices. A scalar is the case n = 1."""
 
-from typing import NamedTuple
-
-from derive.rules.rule import Rule
-from derive.rules.symbols import A, B, G, I_n, X, Y, a, at_least, b, n, one, u, v
-from derive.terms import Statement, Term
-from derive.terms.build import PI, add, block, det, inverse, mul, norm, pinv, power, squared_norm, sub, trace, transpose
+from derive.operators import det, inverse, norm, pinv, power, spectral_norm, squared_norm, trace
+from derive.operators import full_column_rank as independent
+from derive.operators.symbols import A, B, G, I_n, X, Y, a, at_least, b, n, one, u, v
+from derive.terms.build import PI, add, block, mul, sub, transpose
+from derive.terms.rule import Rule, keeps_sign, signs
 from derive.terms.statement import equal, nonnegative, positive, symmetric
-from derive.terms.statement import full_column_rank as independent
-
-
-class SignRules(NamedTuple):
-    """A rule for ⪰ and its twin for ≻. Index it by whether the sign is strict."""
-
-    weak: Rule
-    strict: Rule
-
-
-def signs(name: str, term: Term, says: str, weak: list[Statement], strict: list[Statement]) -> SignRules:
-    return SignRules(Rule(name, nonnegative(term), says, weak), Rule(name, positive(term), says, strict))
-
-
-def _keeps_sign(name: str, term: Term, says: str, *parts: Term) -> SignRules:
-    return signs(name, term, says, list(map(nonnegative, parts)), list(map(positive, parts)))
-
 
 SUM = signs(
     "definite-sum",
@@ -45,10 +27,8 @@ TRACED_GRAM = Rule(
     "tr(XᵀGX) is positive if G is definite and X is not zero.",
     needs=[positive(G), positive(squared_norm(X))],
 )
-MULTIPLE = _keeps_sign("positive-multiple", mul(a, A), "A positive multiple keeps its sign.", a, A)
-INVERSE = _keeps_sign("definite-inverse", pinv(A), "The inverse of what is positive definite is so too.", A)
-TRACE = _keeps_sign("definite-trace", trace(mul(A, B)), "tr(AB) is not negative for semidefinite A and B.", A, B)
-DETERMINANT = _keeps_sign("definite-determinant", det(A), "A definite matrix has a positive determinant.", A)
+MULTIPLE = keeps_sign("positive-multiple", mul(a, A), "A positive multiple keeps its sign.", a, A)
+TRACE = keeps_sign("definite-trace", trace(mul(A, B)), "tr(AB) is not negative for semidefinite A and B.", A, B)
 WEAKEN = Rule("weaken", nonnegative(A), "What is definite is semidefinite.", needs=[positive(A)])
 STRENGTHEN = Rule(
     "strengthen", positive(A), "What is semidefinite and invertible is definite.", [nonnegative(A), independent(A)]
@@ -111,7 +91,7 @@ TRACE_BOUND = Rule(
 )
 SPECTRAL_BOUND = Rule(
     "spectral-norm",
-    at_least(mul(power(norm(X, "spectral"), 2), I_n), mul(transpose(X), X)),
+    at_least(mul(power(spectral_norm(X), 2), I_n), mul(transpose(X), X)),
     "‖Xv‖ ≤ ‖X‖₂‖v‖.",
 )
 CAUCHY_SCHWARZ = Rule(

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cache
 
+from derive import operators as ops
+from derive.operators.record import Differential
 from derive.terms import Op, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.existence import constant_value
-from derive.terms.statement import full_column_rank, nonzero, positive
-
-_LINEAR = {Op.NEG, Op.TRANSPOSE, Op.TRACE, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.SUM}
+from derive.terms.linearity import linear_in
 
 
 class NotDifferentiable(Exception):
@@ -26,71 +26,43 @@ def differential(term: Term, variable: Term, change: Term, needs: list[Statement
         raise NotDifferentiable  # a moment may depend on the variable through a distribution
 
     @cache
-    def d(node: Term) -> Term:
+    def of(node: Term) -> Term:
         if variable not in free_symbols(node):
             return b.zero(node.shape)
-        return change if node == variable else _differential(node, d, needs)
+        return change if node == variable else _differential(node, d, lambda part: variable in free_symbols(part))
+
+    def d(term: Term, where: Statement | None = None) -> Term:
+        needs.extend([where] if where else [])
+        return of(term)
 
     return d(term)
 
 
-def _differential(term: Term, d: Callable[[Term], Term], needs: list[Statement]) -> Term:
+def _differential(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Term:
+    args, moving = term.args, [k for k, arg in enumerate(term.args) if varies(arg)]
+    if term.op in (Op.ADD, Op.BLOCK):
+        return term.with_args(*map(d, args))
+    if set(moving) <= set(linear_in(term)):
+        return b.add(*(term.with_args(*args[:k], d(args[k]), *args[k + 1 :]) for k in moving))
+    # These compositions are smooth where their inner parts need not be.
     match term:
-        case Term(op, [f, *rest]) if op in _LINEAR:
-            return term.with_args(d(f), *rest)
-        case Term(Op.ADD | Op.BLOCK, parts):
-            return term.with_args(*map(d, parts))
-        case Term(Op.MUL | Op.HADAMARD, factors):
-            changed = (k for k, f in enumerate(factors) if d(f) != b.zero(f.shape))
-            products = [term.with_args(*factors[:k], d(factors[k]), *factors[k + 1 :]) for k in changed]
-            return b.add(b.zero(term.shape), *products)
-        case Term(Op.DIV, [f, g]):
-            return d(b.mul(b.inverse(g), f))
-        case Term(Op.INVERSE, [f]):
-            return b.neg(b.mul(term, d(f), term))
-        case Term(Op.LOG, [Term(Op.DET, [f]) | Term(Op.ABS, [Term(Op.DET, [f])])]):
-            return b.trace(b.mul(b.inverse(f), d(f)))
-        case Term(Op.LOG, [Term(Op.EXP, [f])]):
+        case Term(ops.log, [Term(ops.det, [f]) | Term(ops.absolute, [Term(ops.det, [f])])]):
+            return ops.trace(b.mul(ops.inverse(f), d(f)))
+        case Term(ops.log, [Term(ops.exp, [f])]):
             return d(f)
-        case Term(Op.LOG, [Term(Op.ABS, [f]) | f]):
+        case Term(ops.log, [Term(ops.absolute, [f])]):
             return b.div(d(f), f)
-        case Term(Op.EXP, [f]):
-            return b.mul(term, d(f))
-        case Term(Op.DET, [Term(Op.MUL, factors) as f]) if all(factor.shape == f.shape for factor in factors):
-            return d(b.mul(*map(b.det, factors)))
-        case Term(Op.DET, [f]):
-            needs.append(full_column_rank(f))
-            return b.mul(term, b.trace(b.mul(b.inverse(f), d(f))))
-        case Term(Op.POWER, [Term(Op.NORM, [f], "2") | Term(Op.ABS, [f]), k]) if constant_value(k) == 2:
-            return b.mul(b.number(2), b.trace(b.mul(b.transpose(f), d(f))))
-        case Term(Op.NORM, [f], "2"):
-            needs.append(nonzero(term))
-            return b.div(b.trace(b.mul(b.transpose(f), d(f))), term)
-        case Term(Op.NORM, [f], "1"):
-            i = fresh(b.unit("i", f.shape.rows), [f, d(f)])
-            return d(b.summation(b.absolute(b.row(f, i)), i))
-        case Term(Op.ABS, [f]):
-            needs.append(nonzero(f))
-            return b.mul(b.sign(f), d(f))
-        case Term(Op.POWER, [f, exponent]):
-            return _power(term, f, exponent, d, needs)
+        case Term(ops.det, [Term(Op.MUL, factors) as f]) if all(factor.shape == f.shape for factor in factors):
+            return d(b.mul(*map(ops.det, factors)))
+        case Term(ops.power, [Term(ops.norm | ops.absolute, [f]), k]) if constant_value(k) == 2:
+            return b.mul(b.number(2), ops.trace(b.mul(b.transpose(f), d(f))))
+        case Term(Op.DIV, [f, g]):
+            return d(b.mul(ops.inverse(g), f))
+        case Term(ops.Operator(differential=rule)) if rule and (found := rule(d, *args)):
+            return found
+        case Term(ops.Operator() as operator) if meaning := operator.means(*args):
+            return d(meaning)
     raise NotDifferentiable
-
-
-def _power(term: Term, base: Term, exponent: Term, d: Callable[[Term], Term], needs: list[Statement]) -> Term:
-    k = constant_value(exponent)
-    if k is not None and k.denominator == 1:
-        if k < 0:
-            return d(b.power(b.inverse(base), -k))
-        if k < 2:
-            return d(base) if k else b.zero(term.shape)
-        if base.is_scalar:
-            return b.mul(exponent, b.power(base, k - 1), d(base))
-        return d(b.mul(b.power(base, k // 2), b.power(base, k - k // 2)))
-    if not base.is_scalar:
-        raise NotDifferentiable
-    needs.append(positive(base))
-    return b.mul(term, d(b.mul(exponent, b.log(base))))
 
 
 def derivative(term: Term, needs: list[Statement]) -> Term:
@@ -102,6 +74,7 @@ def derivative(term: Term, needs: list[Statement]) -> Term:
     inner: list[Statement] = []
     slope = differential(function, variable, change, inner)
     if not variable.is_scalar:
-        slope = b.summation(b.mul(slope, change if function.is_scalar else b.transpose(change)), i)
+        place = change if function.is_scalar else b.transpose(term.data(change) if term.data else change)
+        slope = b.summation(b.mul(slope, place), i)
     needs.extend(need.map(lambda side: substitute(side, {variable: point})) for need in inner)
     return substitute(b.summation(slope, j) if is_matrix else slope, {variable: point})

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cache, partial
 
+from derive import operators as ops
+from derive.operators.densities import log_density
 from derive.rules.differentials import NotDifferentiable, derivative
 from derive.rules.moments import Noise, UnknownMoment, degree, laws
-from derive.rules.rule import Reformulation, Sequent
-from derive.terms import ONE, Op, Relation, Statement, Term
+from derive.rules.sequent import Reformulation, Sequent
+from derive.terms import ONE, AnyOp, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, substitute
 from derive.terms.existence import constant_value
@@ -28,7 +29,7 @@ class _Expansion:
 _Expand = Callable[[Term, _Expansion], Term]  # takes a node whose arguments are expanded
 
 
-def _expanded(statement: Statement, ops: tuple[Op, ...], expand: _Expand, record: _Expansion) -> Statement:
+def _expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, record: _Expansion) -> Statement:
     @cache
     def visit(node: Term, bound: frozenset[Term]) -> Term:
         if not node.args or node.op is Op.OPTIMUM:
@@ -39,49 +40,41 @@ def _expanded(statement: Statement, ops: tuple[Op, ...], expand: _Expand, record
             at_point = partial(substitute, values={inner.args[1]: inner.args[2]})
             record.needs += [need.map(at_point) for need in record.needs[before:]]
         try:
-            return expand(inner, replace(record, bound=bound)) if node.op in ops else inner
+            return expand(inner, replace(record, bound=bound)) if node.op in kinds else inner
         except (NotDifferentiable, UnknownMoment):
             return inner
 
     return statement.map(lambda side: visit(side, frozenset()))
 
 
-def _expand_all(ops: tuple[Op, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
+def _expand_all(kinds: tuple[AnyOp, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
     """What the goal's expansion needs becomes further goals. A hypothesis is expanded only if its needs are known."""
     hypotheses = dict(sequent.hypotheses)
     for hypothesis in sequent.hypotheses:
-        changed = _expanded(hypothesis, ops, expand, record := _Expansion(sequent))
+        changed = _expanded(hypothesis, kinds, expand, record := _Expansion(sequent))
         if changed != hypothesis and hypothesis not in record.uses and set(record.needs) <= sequent.hypotheses.keys():
             del hypotheses[hypothesis]
             hypotheses.setdefault(changed, sequent.origins([hypothesis, *record.uses, *record.needs]))
-    goal = _expanded(sequent.goal, ops, expand, record := _Expansion(sequent))
+    goal = _expanded(sequent.goal, kinds, expand, record := _Expansion(sequent))
     if goal == sequent.goal and hypotheses == sequent.hypotheses:
         return None
     main = replace(sequent.aimed_at(goal, record.uses), hypotheses=hypotheses)
     return [main, *(replace(main, goal=need) for need in dict.fromkeys(record.needs))]
 
 
-def _expansion(name: str, ops: tuple[Op, ...], expand: _Expand, says: str) -> Reformulation:
-    return Reformulation(name, partial(_expand_all, ops, expand), says)
-
-
-def _density(term: Term, _: _Expansion) -> Term:
-    point, mean, spread = term.args
-    offset = b.sub(point, mean)
-    constant = b.mul(b.size(point.shape.rows), b.log(b.mul(b.number(2), b.PI)))
-    distance = b.mul(b.transpose(offset), b.inverse(spread), offset)
-    return b.exp(b.mul(b.number(Fraction(-1, 2)), b.add(constant, b.log(b.det(spread)), distance)))
+def _expansion(name: str, kinds: tuple[AnyOp, ...], expand: _Expand, says: str) -> Reformulation:
+    return Reformulation(name, partial(_expand_all, kinds, expand), says)
 
 
 def _product(term: Term, record: _Expansion) -> Term:
     factor, index = term.args
-    if factor.op is not Op.EXP:
+    if factor.op is not ops.exp:
         record.needs.append(positive(factor))
-    return b.exp(b.summation(factor.args[0] if factor.op is Op.EXP else b.log(factor), index))
+    return ops.exp(b.summation(factor.args[0] if factor.op is ops.exp else ops.log(factor), index))
 
 
 def _log_exp(term: Term, _: _Expansion) -> Term:
-    return term.args[0].args[0] if term.args[0].op is Op.EXP else term
+    return term.args[0].args[0] if term.args[0].op is ops.exp else term
 
 
 def _moment(term: Term, record: _Expansion) -> Term:
@@ -97,8 +90,8 @@ def _moment(term: Term, record: _Expansion) -> Term:
 def _even_norm(term: Term, _: _Expansion) -> Term:
     base, exponent = term.args
     k = constant_value(exponent)
-    if base.op is Op.NORM and k is not None and k > 2 and k % 2 == 0:
-        return b.power(b.power(base, 2), k / 2)
+    if base.op in ops.NORMS and k is not None and k > 2 and k % 2 == 0:
+        return ops.power(ops.power(base, 2), k / 2)
     return term
 
 
@@ -137,12 +130,14 @@ def _covariances(sequent: Sequent) -> list[Sequent] | None:
     return None if known == sequent else [known]
 
 
-DENSITY = _expansion("density", (Op.DENSITY,), _density, "Write out the Gaussian density.")
+DENSITY = _expansion(
+    "density", (ops.density,), lambda term, _: ops.exp(log_density(*term.args)), "Write out the Gaussian density."
+)
 PRODUCT = _expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )
-LOG_EXP = _expansion("log-exp", (Op.LOG,), _log_exp, "The logarithm undoes the exponential.")
-EVEN_NORM = _expansion("even-norm", (Op.POWER,), _even_norm, "An even power of a norm is a power of its square.")
+LOG_EXP = _expansion("log-exp", (ops.log,), _log_exp, "The logarithm undoes the exponential.")
+EVEN_NORM = _expansion("even-norm", (ops.power,), _even_norm, "An even power of a norm is a power of its square.")
 DERIVATIVE = _expansion(
     "differential",
     (Op.DERIVATIVE,),

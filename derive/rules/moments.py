@@ -5,16 +5,17 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.rules.differentials import NotDifferentiable, differential
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.existence import constant_value
+from derive.terms.linearity import degree_from
 from derive.terms.statement import equal, positive
 
 MAX_DEGREE = 6
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
-_LINEAR = {Op.ADD, Op.NEG, Op.TRANSPOSE, Op.BLOCK, Op.TRACE, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.SUM}
 
 
 class UnknownMoment(Exception):
@@ -55,8 +56,8 @@ def varying(term: Term) -> set[Term]:
 
 def _can_tie(hypothesis: Statement) -> bool:
     """That something is not zero, or has full rank, holds almost surely and so says nothing of a distribution."""
-    is_vacuous = hypothesis.left.op in (Op.EXP, Op.DENSITY) and hypothesis == positive(hypothesis.left)
-    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not Op.RANK and not is_vacuous
+    is_vacuous = hypothesis.left.op in (ops.exp, ops.density) and hypothesis == positive(hypothesis.left)
+    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not ops.rank and not is_vacuous
 
 
 class Noise:
@@ -173,16 +174,12 @@ def degree(term: Term, symbols: set[Term]) -> int:
         match node:
             case Term(Op.SYMBOL):
                 return 1
-            case Term(op, args) if op in _LINEAR:
-                return max(map(visit, args))
-            case Term(Op.MUL | Op.HADAMARD, factors):
-                return sum(map(visit, factors))
-            case Term(Op.DIV, [f, g]) if not visit(g):
-                return visit(f)
-            case Term(Op.POWER, [Term(Op.NORM, [f], "2"), k]) if constant_value(k) == 2:
+            case Term(ops.power, [Term(ops.norm, [f]), k]) if constant_value(k) == 2:
                 return 2 * visit(f)
-            case Term(Op.POWER, [f, k]) if (power := constant_value(k)) in range(MAX_DEGREE + 1):
+            case Term(ops.power, [f, k]) if (power := constant_value(k)) in range(MAX_DEGREE + 1):
                 return int(power or 0) * visit(f)
+            case Term(_, args) if (found := degree_from(node, list(map(visit, args)))) is not None:
+                return found
         raise UnknownMoment
 
     if visit(term) > MAX_DEGREE:

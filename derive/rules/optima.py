@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
+from derive import operators as ops
 from derive.rules.moments import MOMENTS, laws
-from derive.rules.rule import Reformulation, Sequent
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, transform
 from derive.terms.existence import constant_value, indices_in, mentions, symbols_in
 from derive.terms.optimum import Optimum, is_optimiser, optimum_claim
 from derive.terms.statement import equal
-
-_KINKS = {Op.ABS, Op.SIGN, Op.LARGER, Op.NORM, Op.RANK, Op.PINV, Op.OPTIMUM}
 
 
 def _fresh(likes: tuple[Term, ...], sequent: Sequent, name: str = "") -> tuple[Term, ...]:
@@ -49,8 +48,8 @@ def _restrictions(problem: Optimum, sequent: Sequent) -> list[Statement]:
 
     def is_plain(hypothesis: Statement) -> bool:
         is_definition = hypothesis.relation is Relation.EQUAL and hypothesis.left.op in (Op.SYMBOL, Op.ENTRY)
-        ops = {node.op for node in hypothesis.walk()}
-        return not is_definition and ops.isdisjoint({Op.NORMAL, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS})
+        kinds = {node.op for node in hypothesis.walk()}
+        return not is_definition and kinds.isdisjoint({Op.NORMAL, Op.OPTIMUM, Op.DERIVATIVE, *MOMENTS})
 
     return [h for h in sequent.hypotheses if any(mentions(h, x) for x in problem.variables) and is_plain(h)]
 
@@ -115,7 +114,7 @@ def _name_optimum(sequent: Sequent) -> list[Sequent] | None:
     value = name if is_optimiser(term) else problem.at([name])(problem.objective)
     named = goal.map(lambda side: transform(side, lambda node: value if node == term else node))
     origin, gradient = b.zero(x.shape), b.derivative(problem.objective, x)
-    newton = b.neg(b.mul(b.pinv(b.derivative(gradient, x, origin)), b.derivative(problem.objective, x, origin)))
+    newton = b.neg(b.mul(ops.pinv(b.derivative(gradient, x, origin)), b.derivative(problem.objective, x, origin)))
     main = sequent.aimed_at(named).assuming([equal(name, optimiser)])
     for hypothesis in sequent.hypotheses:
         if (claim := optimum_claim(hypothesis)) and claim[0] == problem:
@@ -126,18 +125,19 @@ def _name_optimum(sequent: Sequent) -> list[Sequent] | None:
 def _is_smooth(term: Term, variables: set[Term]) -> bool:
     if variables.isdisjoint(free_symbols(term)):
         return True
-    if term.op is Op.POWER:
+    if term.op is ops.power:
         base, exponent = term.args[0], constant_value(term.args[1])
         if exponent is None or exponent.denominator > 1:
             return False
-        return _is_smooth(base.args[0] if exponent == 2 and (base.op, base.data) == (Op.NORM, "2") else base, variables)
-    return term.op not in _KINKS and all(_is_smooth(arg, variables) for arg in term.args)
+        return _is_smooth(base.args[0] if exponent == 2 and base.op is ops.norm else base, variables)
+    is_smooth = term.op.smooth if isinstance(term.op, ops.Operator) else term.op is not Op.OPTIMUM
+    return is_smooth and all(_is_smooth(arg, variables) for arg in term.args)
 
 
 def _is_open(restriction: Statement, variables: set[Term]) -> bool:
     left, right = restriction.sides
     if restriction.relation is Relation.EQUAL:
-        return left.op is Op.RANK and right == b.size(left.args[0].shape.cols) and _is_smooth(left.args[0], variables)
+        return left.op is ops.rank and right == b.size(left.args[0].shape.cols) and _is_smooth(left.args[0], variables)
     is_strict = restriction.relation in (Relation.GREATER, Relation.LESS, Relation.UNEQUAL)
     # σ²I ≻ 0 is open in σ², but Σ ≻ 0 is not open in the entries of Σ, which it makes symmetric.
     stays_symmetric = left.is_scalar or (right.op is Op.ZERO and _is_multiple(left, variables))

@@ -1,9 +1,9 @@
-"""Blocks, diagonal matrices, unit vectors and the vector of ones."""
+"""Blocks, unit vectors and the vector of ones."""
 
-from derive.rules.rule import Rule
-from derive.rules.symbols import A, I_m, I_n, all_ones, e_i, n, one, u, v, vanishes
+from derive.operators.symbols import I_m, I_n, all_ones, e_i, n, one, vanishes
 from derive.terms import Shape, Size
-from derive.terms.build import add, block, diag, diagonal, identity, mul, ones, row, trace, transpose, zero
+from derive.terms.build import add, block, identity, mul, ones, row, transpose, zero
+from derive.terms.rule import Rule
 from derive.terms.statement import equal
 
 _both = Size.of("m") + Size.of("n")
@@ -22,10 +22,3 @@ BLOCKS_OF_ONES = Rule("blocks", equal(ones(_both), block([[ones("m")], [all_ones
 ONES = Rule("ones", equal(mul(transpose(all_ones), all_ones), n), "1ᵀ1 = n.")
 UNIT = Rule("unit", equal(row(e_i, e_i), one), "A unit vector has length 1.")
 UNIT_ONES = Rule("ones", equal(row(all_ones, e_i), one), "Each entry of the vector of ones is 1.")
-
-_SAYS = "A diagonal matrix multiplies entry by entry."
-DIAG_EXCHANGE = Rule("diagonal", equal(mul(diag(u), v), mul(diag(v), u)), _SAYS)
-DIAG_PRODUCT = Rule("diagonal", equal(diag(mul(diag(u), v)), mul(diag(u), diag(v))), _SAYS)
-DIAG_COMMUTE = Rule("diagonal", equal(mul(diag(u), diag(v)), mul(diag(v), diag(u))), _SAYS)
-DIAG_UNIT = Rule("diagonal", equal(mul(diag(u), e_i), mul(row(u, e_i), e_i)), _SAYS)
-DIAG_TRACE = Rule("diagonal", equal(trace(mul(diag(u), A)), mul(transpose(u), diagonal(A))), _SAYS)

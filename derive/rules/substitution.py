@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Set
 from functools import partial
 
+from derive import operators as ops
+from derive.operators import is_diagonal
 from derive.rules.moments import MOMENTS, laws, varying
-from derive.rules.rule import Reformulation, Sequent
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute, unfold
 from derive.terms.existence import mentions
-from derive.terms.statement import equal, is_diagonal
+from derive.terms.statement import equal
 
 
 def _unfold(sequent: Sequent) -> list[Sequent] | None:
@@ -46,7 +48,7 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
             if hypothesis.relation is not Relation.EQUAL or symbol.op is not Op.SYMBOL:
                 continue
             if symbol.shape.is_square and hypothesis == is_diagonal(symbol):
-                yield hypothesis, symbol, b.diag(fresh(b.symbol(symbol.data, symbol.shape.rows), everything))
+                yield hypothesis, symbol, ops.diag(fresh(b.symbol(symbol.data, symbol.shape.rows), everything))
             inside = free_symbols(value)
             is_plain = not any(node.op is Op.OPTIMUM for node in value.walk())
             keeps_noise = symbol not in random or random.keys() & varying(value)

@@ -2,32 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cache
 from types import MappingProxyType, ModuleType
 from typing import TypeVar
 
-from derive.rules import (
-    definiteness,
-    determinants,
-    expansions,
-    inverses,
-    l1,
-    logarithms,
-    optima,
-    structure,
-    substitution,
-    termwise,
-)
-from derive.rules.rule import Reformulation, Rule
+from derive.operators import FAMILIES, OPERATORS, Operator
+from derive.rules import definiteness, expansions, optima, structure, substitution, termwise
+from derive.rules.sequent import Reformulation
+from derive.terms.rule import Rule
 
 AnyRule = TypeVar("AnyRule", Rule, Reformulation)
 
 
+@cache
+def laws_of(operator: Operator) -> tuple[Rule, ...]:
+    return tuple(operator.laws())
+
+
 def rules_in(holder: object, kind: type[AnyRule]) -> Iterator[AnyRule]:
-    """Those among the constants of a module, and in any collections there."""
+    """Those among the constants of a module, the laws of its operators, and any collections there."""
     if isinstance(holder, kind):
         yield holder
+    elif isinstance(holder, Operator):
+        yield from rules_in(laws_of(holder), kind)
     elif isinstance(holder, ModuleType):
-        yield from rules_in([value for name, value in vars(holder).items() if name.isupper()], kind)
+        constants = [value for name, value in vars(holder).items() if name.isupper()]
+        yield from rules_in([constants, [each for each in OPERATORS.values() if each.family == holder.__name__]], kind)
     elif isinstance(holder, tuple | list | dict):
         for item in holder.values() if isinstance(holder, dict) else holder:
             yield from rules_in(item, kind)
@@ -42,5 +42,5 @@ def _table(kind: type[AnyRule], *modules: ModuleType) -> Mapping[str, AnyRule]:
     return MappingProxyType(table)
 
 
-RULES = _table(Rule, definiteness, determinants, inverses, l1, logarithms, structure)
+RULES = _table(Rule, definiteness, structure, *FAMILIES)
 REFORMULATIONS = _table(Reformulation, expansions, optima, substitution, termwise)

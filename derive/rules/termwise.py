@@ -1,6 +1,7 @@
 """Two sums are equal if their terms are."""
 
-from derive.rules.rule import Reformulation, Sequent
+from derive import operators as ops
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import fresh, substitute
@@ -9,7 +10,7 @@ from derive.terms.binding import fresh, substitute
 def transcendental_sum(statement: Statement) -> Term | None:
     """A sum of exponentials or logarithms in an equation. Such a sum has no matrix form to compare."""
     sums = (node for node in statement.walk() if node.op is Op.SUM and statement.relation is Relation.EQUAL)
-    return next((total for total in sums if any(node.op in (Op.EXP, Op.LOG) for node in total.walk())), None)
+    return next((total for total in sums if any(node.op in (ops.exp, ops.log) for node in total.walk())), None)
 
 
 def share(term: Term, index: Term) -> Term:

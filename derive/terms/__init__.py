@@ -3,11 +3,12 @@
 from derive.terms.errors import InputError, LimitError, Misfit, ShapeError, Span, UndefinedFunction
 from derive.terms.sizes import ONE, SCALAR, Shape, Size
 from derive.terms.statement import Relation, Statement
-from derive.terms.term import Op, Term
+from derive.terms.term import AnyOp, Op, Term
 
 __all__ = [
     "ONE",
     "SCALAR",
+    "AnyOp",
     "InputError",
     "LimitError",
     "Misfit",

@@ -1,4 +1,4 @@
-"""Constructors for terms. Each checks shapes, and none simplifies: A·A⁻¹ stays as it was written."""
+"""Constructors for the structural core. Each checks shapes, and none simplifies: A − A stays as it was written."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -105,23 +105,6 @@ def transpose(term: Term) -> Term:
     return Term(Op.TRANSPOSE, (term,), term.shape.T)
 
 
-def inverse(term: Term) -> Term:
-    return Term(Op.INVERSE, (_square(term, "an inverse"),), term.shape)
-
-
-def pinv(term: Term) -> Term:
-    return Term(Op.PINV, (term,), term.shape.T)
-
-
-def power(base: Term, exponent: Term | int | Fraction) -> Term:
-    exponent = exponent if isinstance(exponent, Term) else number(exponent)
-    return Term(Op.POWER, (_square(base, "a power"), _scalar(exponent, "an exponent")), base.shape)
-
-
-def sqrt(term: Term) -> Term:
-    return power(term, Fraction(1, 2))
-
-
 def block(rows: Sequence[Sequence[Term]]) -> Term:
     heights, widths = [row[0].shape.rows for row in rows], [entry.shape.cols for entry in rows[0]]
     for row, height in zip(rows, heights, strict=True):
@@ -137,65 +120,10 @@ def block_rows(term: Term) -> list[tuple[Term, ...]]:
     return [term.args[k : k + term.data] for k in range(0, len(term.args), term.data)]
 
 
-def diag(vector: Term) -> Term:
-    return Term(Op.DIAG, (_column(vector, "diag"),), Shape(vector.shape.rows, vector.shape.rows))
-
-
-def diagonal(matrix: Term) -> Term:
-    return Term(Op.DIAGONAL, (_square(matrix, "a diagonal"),), Shape(matrix.shape.rows, ONE))
-
-
-def hadamard(left: Term, right: Term) -> Term:
-    _require(left.shape == right.shape, f"cannot multiply {left.shape} and {right.shape} entry by entry", right)
-    return Term(Op.HADAMARD, (left, right), left.shape)
-
-
 def row(term: Term, index: Term) -> Term:
     """Entry i of a vector, or row i of a matrix as a column. Column j of X is `row(transpose(X), j)`."""
     _require(term.shape.rows == index.shape.rows, f"{term.shape} has no row for each of {index.shape.rows}", term)
     return Term(Op.ENTRY if term.shape.cols == ONE else Op.ROW, (term, index), Shape(term.shape.cols, ONE))
-
-
-def trace(term: Term) -> Term:
-    return Term(Op.TRACE, (_square(term, "a trace"),), SCALAR)
-
-
-def det(term: Term) -> Term:
-    return Term(Op.DET, (_square(term, "a determinant"),), SCALAR)
-
-
-def rank(term: Term) -> Term:
-    return Term(Op.RANK, (term,), SCALAR)
-
-
-def norm(term: Term, kind: str = "2") -> Term:
-    if kind in ("1", "inf"):
-        _column(term, f"the {kind}-norm")
-    return Term(Op.NORM, (term,), SCALAR, kind)
-
-
-def squared_norm(term: Term) -> Term:
-    return power(norm(term), 2)
-
-
-def log(term: Term) -> Term:
-    return Term(Op.LOG, (_scalar(term, "the argument of a logarithm"),), SCALAR)
-
-
-def exp(term: Term) -> Term:
-    return Term(Op.EXP, (_scalar(term, "the argument of an exponential"),), SCALAR)
-
-
-def absolute(term: Term) -> Term:
-    return Term(Op.ABS, (_scalar(term, "the argument of an absolute value"),), SCALAR)
-
-
-def sign(term: Term) -> Term:
-    return Term(Op.SIGN, (_scalar(term, "the argument of sign"),), SCALAR)
-
-
-def larger(left: Term, right: Term) -> Term:
-    return Term(Op.LARGER, (_scalar(left, "an argument of max"), _scalar(right, "an argument of max")), SCALAR)
 
 
 def summation(body: Term, index: Term) -> Term:
@@ -206,22 +134,22 @@ def product(body: Term, index: Term) -> Term:
     return Term(Op.PRODUCT, (_scalar(body, "a factor of an indexed product"), index), SCALAR)
 
 
-def derivative(function: Term, variable: Term, point: Term | None = None) -> Term:
+def derivative(function: Term, variable: Term, point: Term | None = None, by: Term | None = None) -> Term:
     """The derivative at `point`, with every entry of the variable free.
 
     The gradient of a scalar has the shape of its variable. The derivative by a scalar has the shape of the function.
     An m-vector by an n-vector gives the m×n Jacobian, so a Hessian is the derivative of a gradient.
+    For the Jacobian by a matrix, `by` is the operator that lists its entries, applied to it: vec X.
     """
     point = variable if point is None else point
     _require(variable.op is Op.SYMBOL, "can only differentiate with respect to a symbol", variable)
     _require(point.shape == variable.shape, f"the point is {point.shape}, the variable {variable.shape}", point)
     if function.is_scalar or variable.is_scalar:
-        shape = variable.shape if function.is_scalar else function.shape
-    else:
-        both_vectors = function.shape.cols == variable.shape.cols == ONE
-        _require(both_vectors, f"the derivative of {function.shape} by {variable.shape} is not a matrix", function)
-        shape = Shape(function.shape.rows, variable.shape.rows)
-    return Term(Op.DERIVATIVE, (function, variable, point), shape)
+        return Term(Op.DERIVATIVE, (function, variable, point), (variable if function.is_scalar else function).shape)
+    listed = (by or variable).shape
+    both_vectors = function.shape.cols == listed.cols == ONE
+    _require(both_vectors, f"the derivative of {function.shape} by {listed} is not a matrix", function)
+    return Term(Op.DERIVATIVE, (function, variable, point), Shape(function.shape.rows, listed.rows), by and by.op)
 
 
 def hessian(function: Term, variable: Term) -> Term:
@@ -259,19 +187,9 @@ def normal(mean: Term, spread: Term) -> Term:
     return Term(Op.NORMAL, (mean, spread), mean.shape)
 
 
-def density(point: Term, mean: Term, spread: Term) -> Term:
-    _require(point.shape == normal(mean, spread).shape, f"the point is {point.shape}, the mean {mean.shape}", mean)
-    return Term(Op.DENSITY, (point, mean, spread), SCALAR)
-
-
 def _require(fits: bool, message: str, culprit: Term) -> None:
     if not fits:
         raise ShapeError(message, culprit.span, Misfit(shapes=(culprit.shape,)))
-
-
-def _square(term: Term, what: str) -> Term:
-    _require(term.shape.is_square, f"{what} needs a square matrix, not {term.shape}", term)
-    return term
 
 
 def _column(term: Term, what: str) -> Term:

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from derive.terms.binding import bound_by, free_symbols, substitute
-from derive.terms.statement import Statement, full_column_rank, nonnegative, positive
-from derive.terms.term import Op, Term
+from derive.terms.statement import Statement, nonnegative, nonzero
+from derive.terms.term import Op, Tabled, Term
 
 
 def constant_value(term: Term) -> Fraction | None:
@@ -26,25 +26,17 @@ def constant_value(term: Term) -> Fraction | None:
 
 def is_count(term: Term) -> bool:
     """Whether the term is a size, and so a whole number that is not negative, for all sizes."""
-    if term.op is not Op.SIZE:
-        return False
-    multiples = [k for _, k in term.data.multiples]
-    return min(multiples) > 0 and term.data.constant + sum(multiples) >= 0
+    return term.op is Op.SIZE and (term.data + 1).is_positive
 
 
 def _needs(term: Term) -> list[Statement]:
     match term:
-        case Term(Op.INVERSE, [argument]) | Term(Op.DIV, [_, argument]):
-            return [full_column_rank(argument)]
-        case Term(Op.LOG, [argument]) | Term(Op.DENSITY, [_, _, argument]):
-            return [positive(argument)]
+        case Term(Tabled() as operator, args):
+            return operator.exists(*args)
+        case Term(Op.DIV, [_, divisor]):
+            return [nonzero(divisor)]
         case Term(Op.NORMAL, [_, spread]):
             return [nonnegative(spread)]
-        case Term(Op.POWER, [base, exponent]) if not is_count(exponent):
-            value = constant_value(exponent)
-            if value is not None and value.denominator == 1:
-                return [full_column_rank(base)] if value < 0 else []
-            return [nonnegative(base) if value is not None and value > 0 else positive(base)]
     return []
 
 

@@ -3,53 +3,85 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
+
+Factors = tuple[str, ...]  # a product of named sizes, in sorted order
 
 
 @dataclass(frozen=True, order=True)
 class Size:
-    """An integer combination of named sizes: n, 3, D + 1, n − 2."""
+    """A polynomial in named sizes, with whole coefficients: n, 3, D + 1, n − 2, mp."""
 
-    multiples: tuple[tuple[str, int], ...] = ()
+    multiples: tuple[tuple[Factors, int], ...] = ()
     constant: int = 0
 
     @staticmethod
     def of(value: Size | str | int) -> Size:
         if isinstance(value, Size):
             return value
-        return Size(((value, 1),)) if isinstance(value, str) else Size((), value)
+        return Size((((value,), 1),)) if isinstance(value, str) else Size((), value)
+
+    @staticmethod
+    def total(parts: Iterable[tuple[Factors, int]]) -> Size:
+        sums = Counter[Factors]()
+        for factors, k in parts:
+            sums[tuple(sorted(factors))] += k
+        return Size(tuple(sorted((factors, k) for factors, k in sums.items() if factors and k)), sums[()])
+
+    @property
+    def parts(self) -> tuple[tuple[Factors, int], ...]:
+        """The multiples, and the constant as a multiple of the empty product."""
+        return (*self.multiples, ((), self.constant)) if self.constant else self.multiples
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(name for name, _ in self.multiples)
+        return tuple(dict.fromkeys(name for factors, _ in self.multiples for name in factors))
+
+    @property
+    def name(self) -> str:
+        """Its name, if it is just one named size."""
+        match self.parts:
+            case [([name], 1)]:
+                return name
+        return ""
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether it is plainly at least 1, whatever the named sizes are."""
+        return all(k > 0 for _, k in self.multiples) and sum(k for _, k in self.parts) >= 1
 
     def __add__(self, other: Size | int) -> Size:
-        other = Size.of(other)
-        total = Counter(dict(self.multiples))
-        total.update(dict(other.multiples))
-        return Size(tuple(sorted((name, k) for name, k in total.items() if k)), self.constant + other.constant)
+        return Size.total((*self.parts, *Size.of(other).parts))
 
-    def __mul__(self, factor: int) -> Size:
-        return Size(tuple((name, k * factor) for name, k in self.multiples if factor), self.constant * factor)
+    def __mul__(self, other: Size | int) -> Size:
+        return Size.total((ours + theirs, j * k) for ours, j in self.parts for theirs, k in Size.of(other).parts)
 
     def __sub__(self, other: Size | int) -> Size:
         return self + Size.of(other) * -1
 
     def value(self, sizes: Mapping[str, int]) -> int:
-        return self.constant + sum(k * sizes[name] for name, k in self.multiples)
+        return self.constant + sum(k * prod(map(sizes.__getitem__, factors)) for factors, k in self.multiples)
 
     def replace(self, sizes: Mapping[str, Size]) -> Size:
-        parts = (sizes.get(name, Size.of(name)) * k for name, k in self.multiples)
-        return sum(parts, Size.of(self.constant))
+        if name := self.name:
+            return sizes.get(name, self)
+        parts = (prod((sizes.get(n, Size.of(n)) for n in factors), start=Size.of(k)) for factors, k in self.parts)
+        return sum(parts, Size())
+
+    def written(self, times: Callable[[list[str]], str], name: Callable[[str], str], minus: str) -> str:
+        """As a sum with its negative parts last. `times` writes a product."""
+        texts = (
+            f"{minus if k < 0 else '+'} {times([str(abs(k))] * (abs(k) != 1 or not factors) + [*map(name, factors)])}"
+            for factors, k in sorted(self.parts or [((), 0)], key=lambda part: part[1] < 0)
+        )
+        return " ".join(texts).removeprefix("+ ")
 
     def __str__(self) -> str:
-        parts = [(k, f"{abs(k) if abs(k) != 1 else ''}{name}") for name, k in self.multiples]
-        if self.constant or not parts:
-            parts.append((self.constant, str(abs(self.constant))))
-        parts.sort(key=lambda part: part[0] < 0)
-        return "".join(("−" if k < 0 else "+") + text for k, text in parts).removeprefix("+")
+        is_plain = all(len(name) == 1 for factors, _ in self.multiples if factors[1:] for name in factors)
+        return self.written(("" if is_plain else "·").join, str, "−").replace(" ", "")
 
 
 ONE = Size.of(1)

@@ -86,12 +86,3 @@ def nonnegative(term: Term) -> Statement:
 
 def nonzero(term: Term) -> Statement:
     return Statement(term, Relation.UNEQUAL, build.zero(term.shape))
-
-
-def full_column_rank(term: Term) -> Statement:
-    """For a square matrix this says that it is invertible, and for a scalar that it is not zero."""
-    return nonzero(term) if term.is_scalar else equal(build.rank(term), build.size(term.shape.cols))
-
-
-def is_diagonal(term: Term) -> Statement:
-    return equal(term, build.diag(build.diagonal(term)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import Any
 
@@ -12,7 +12,7 @@ from derive.terms.sizes import Shape
 
 
 class Op(Enum):
-    """What a node means. All entries are real."""
+    """The structural core: what a node means, unless it is one of `derive.operators`. All entries are real."""
 
     NUMBER = auto()  # data: a Fraction
     PI = auto()
@@ -29,29 +29,13 @@ class Op(Enum):
     MUL = auto()  # any run of factors whose product is 1×1 is a scalar, and commutes with the rest
     DIV = auto()  # (numerator, scalar)
     TRANSPOSE = auto()
-    INVERSE = auto()
-    PINV = auto()
-    POWER = auto()  # (base, exponent). A matrix takes whole numbers, and halves if it is semidefinite
     BLOCK = auto()  # the blocks row by row; data: how many make a row
-    DIAG = auto()  # a vector as a diagonal matrix
-    DIAGONAL = auto()  # the diagonal of a square matrix, as a vector
-    HADAMARD = auto()
     ENTRY = auto()  # (vector, unit): the entry y_i, the same as e_iᵀy
     ROW = auto()  # (matrix, unit): row i as a column vector x_i, the same as Xᵀe_i
 
-    TRACE = auto()
-    DET = auto()
-    RANK = auto()
-    NORM = auto()  # data: "2" (Frobenius, for a matrix), "1" or "inf" (of a vector), or "spectral"
-    LOG = auto()
-    EXP = auto()
-    ABS = auto()
-    SIGN = auto()
-    LARGER = auto()  # the larger of two scalars
-
     SUM = auto()  # (body, unit): over every value of the unit's index
     PRODUCT = auto()  # (scalar body, unit)
-    DERIVATIVE = auto()  # (f, variable, point): the variable is bound in f; see `build.derivative` for the layout
+    DERIVATIVE = auto()  # (f, variable, point): binds the variable in f. For layout and data, see `build`
     OPTIMUM = auto()  # (f, variable or TUPLE, *CONSTRAINT); data: "argmin", "argmax", "min" or "max"
     CONSTRAINT = auto()  # (left, right), data: a Relation
     TUPLE = auto()  # several unknowns, or their values
@@ -59,7 +43,17 @@ class Op(Enum):
     EXPECTATION = auto()  # over every random symbol
     COVARIANCE = auto()  # (a, b): E[(a − Ea)(b − Eb)ᵀ]
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
-    DENSITY = auto()  # (x, mean, covariance): the Gaussian density
+
+
+class Tabled:
+    """What the core knows of an operator in the table. `derive.operators.Operator` is the whole record."""
+
+    name: str
+    linear_in: tuple[int, ...]
+    exists: Callable[..., list[Any]]
+
+
+AnyOp = Op | Tabled
 
 
 class Term:
@@ -68,7 +62,7 @@ class Term:
     __slots__ = ("_hash", "_twin", "args", "data", "op", "shape", "span")
     __match_args__ = ("op", "args", "data")
 
-    op: Op
+    op: AnyOp
     args: tuple[Term, ...]
     shape: Shape
     data: Any
@@ -77,7 +71,7 @@ class Term:
     _twin: Term | None
 
     def __init__(
-        self, op: Op, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
+        self, op: AnyOp, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
     ) -> None:
         count_one()
         fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span, "_twin": None}

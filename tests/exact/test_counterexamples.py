@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import pytest
 
+from derive import operators as ops
 from derive.exact import evaluate, holds, refute
 from derive.terms import build
 from derive.terms.statement import equal
@@ -69,7 +70,7 @@ def test_a_better_point_stays_in_the_domain(parse):
 
 def test_several_unknowns_are_compared_together():
     a, b, y = (build.symbol(name) for name in "aby")
-    cost = build.add(build.power(build.sub(a, y), 2), build.power(build.sub(b, a), 2))
+    cost = build.add(ops.power(build.sub(a, y), 2), ops.power(build.sub(b, a), 2))
     best = build.optimum("argmin", cost, build.together(a, b))
     assert refute(equal(build.together(y, y), best), trials=8).held == 8
     assert refute(equal(best, build.together(y, build.neg(y)))).counterexample.sides["a better point"] == [1, 1]

@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 from flint import fmpq
 
+from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact import evaluate, holds, refute, witness
 from derive.exact.evaluating.moments import cubature
@@ -101,14 +102,14 @@ def test_long_numbers_and_large_matrices_are_declined():
     squared = build.add(a, build.number(100))
     for _ in range(40):
         squared = build.mul(squared, squared)
-    for term in (build.power(nine, build.power(nine, build.power(nine, nine))), squared, build.pinv(large)):
+    for term in (ops.power(nine, ops.power(nine, ops.power(nine, nine))), squared, ops.pinv(large)):
         trials = refute(equal(term, build.zero(term.shape)), trials=8)
         assert (trials.counterexample, trials.held) == (None, 0)
 
 
 def test_a_high_power_is_still_exact():
     a, b = build.symbol("A", "n", "n"), build.symbol("B", "n", "n")
-    claim = equal(build.power(build.add(a, b), 1000), build.add(build.power(a, 1000), build.power(b, 1000)))
+    claim = equal(ops.power(build.add(a, b), 1000), build.add(ops.power(a, 1000), ops.power(b, 1000)))
     assert refute(claim).counterexample.sides == {"left side": [[2**1000]], "right side": [[2]]}
 
 

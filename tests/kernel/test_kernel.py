@@ -9,11 +9,13 @@ from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step as Line
 from derive.derivation.step import StepError
 from derive.exact import refute
-from derive.kernel.algebra import Algebra, OutOfBudget
+from derive.kernel.algebra import Algebra
 from derive.kernel.check import Rejected, Theorem, check
 from derive.kernel.inference import instance
+from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.notation import read
+from derive.operators import inverses
 from derive.prover.attempt import Lemmas, Proof, attempt
 from derive.prover.hypotheses import with_needs
 from derive.prover.search.certificate import certificate_of
@@ -31,10 +33,11 @@ from derive.prover.search.inferences import (
 )
 from derive.prover.spelling import Speller
 from derive.prover.verdict import Verdict
-from derive.rules import definiteness, inverses, structure
-from derive.rules.rule import Reformulation, Rule, Sequent
+from derive.rules import definiteness, structure
+from derive.rules.sequent import Reformulation, Sequent
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Shape, ShapeError, Size, build
+from derive.terms.rule import Rule
 from derive.terms.statement import equal, symmetric
 from tests.soundness.generators import Terms
 

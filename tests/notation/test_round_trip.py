@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from derive import operators as ops
 from derive.exact import evaluate
 from derive.notation import latex, read, to_sympy, unicode
 from derive.terms import ONE, InputError, Op, Shape, Size, build
@@ -46,31 +47,31 @@ class Terms:
             lambda: build.mul(inner(ONE, ONE), inner(rows, cols), inner(ONE, ONE)),
             lambda: build.div(inner(rows, cols), inner(ONE, ONE)),
             lambda: build.transpose(inner(cols, rows)),
-            lambda: build.pinv(inner(cols, rows)),
-            lambda: build.hadamard(inner(rows, cols), inner(rows, cols)),
+            lambda: ops.pinv(inner(cols, rows)),
+            lambda: ops.hadamard(inner(rows, cols), inner(rows, cols)),
             lambda: self.summation(shape, depth, indices),
         ]
         if shape.is_square:
             makers += [
-                lambda: build.inverse(inner(rows, rows)),
-                lambda: build.power(inner(rows, rows), self.random.choice([2, 3, -2])),
+                lambda: ops.inverse(inner(rows, rows)),
+                lambda: ops.power(inner(rows, rows), self.random.choice([2, 3, -2])),
             ]
         if shape.is_scalar:
             makers += [
-                lambda: build.trace(inner(middle, middle)),
-                lambda: build.det(inner(middle, middle)),
-                lambda: build.rank(inner(middle, self.size())),
-                lambda: build.squared_norm(inner(middle, self.size())),
-                lambda: build.norm(inner(middle, ONE), self.random.choice(["1", "inf"])),
-                lambda: build.absolute(inner(ONE, ONE)),
-                lambda: build.larger(inner(ONE, ONE), build.sign(inner(ONE, ONE))),
-                lambda: build.power(inner(ONE, ONE), build.size(P)),
-                lambda: build.trace(build.block([[inner(N, N), inner(N, P)], [inner(P, N), inner(P, P)]])),
+                lambda: ops.trace(inner(middle, middle)),
+                lambda: ops.det(inner(middle, middle)),
+                lambda: ops.rank(inner(middle, self.size())),
+                lambda: ops.squared_norm(inner(middle, self.size())),
+                lambda: self.random.choice([ops.one_norm, ops.max_norm])(inner(middle, ONE)),
+                lambda: ops.absolute(inner(ONE, ONE)),
+                lambda: ops.larger(inner(ONE, ONE), ops.sign(inner(ONE, ONE))),
+                lambda: ops.power(inner(ONE, ONE), build.size(P)),
+                lambda: ops.trace(build.block([[inner(N, N), inner(N, P)], [inner(P, N), inner(P, P)]])),
             ]
         elif shape.is_square:
-            makers.append(lambda: build.diag(inner(rows, ONE)))
+            makers.append(lambda: ops.diag(inner(rows, ONE)))
         elif cols == ONE:
-            makers += [lambda: build.diagonal(inner(rows, rows)), lambda: self.gradient(rows, inner)]
+            makers += [lambda: ops.diagonal(inner(rows, rows)), lambda: self.gradient(rows, inner)]
         return self.random.choice(makers)()
 
     def gradient(self, rows, inner):
@@ -127,7 +128,7 @@ def test_text_reads_back_with_the_same_value_and_conditions(show):
     for term, values, value in cases(300):
         (back,) = read([show(term)], scope=SCOPE).items
         assert (back.shape, evaluate(back, values)) == (term.shape, value), show(term)
-        assert bool(conditions(back)) >= any(node.op is Op.INVERSE for node in term.walk()), show(term)
+        assert bool(conditions(back)) >= any(node.op is ops.inverse for node in term.walk()), show(term)
         count += 1
     assert count > 240
 

@@ -5,7 +5,7 @@ import pytest
 from derive.exact import refute
 from derive.notation import read
 from derive.prover.hypotheses import with_needs
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.rules.table import REFORMULATIONS
 from derive.terms import build
 from derive.terms.statement import equal

@@ -6,8 +6,9 @@ import pytest
 
 from derive.exact import refute
 from derive.notation import read
-from derive.rules import definiteness, expansions, inverses, l1, logarithms, table, termwise
-from derive.rules.rule import Sequent
+from derive.operators import absolute_values, inverses, logarithms
+from derive.rules import definiteness, expansions, table, termwise
+from derive.rules.sequent import Sequent
 from derive.terms import SCALAR, Shape, build
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
@@ -37,7 +38,13 @@ def test_what_a_rule_writes_exists_under_its_needs(rule):
 
 @pytest.mark.parametrize(
     "rule",
-    [inverses.LEFT_INVERSE, definiteness.GRAM.strict, definiteness.SCHUR.weak, l1.ABS_POSITIVE, inverses.GRAM_ZERO],
+    [
+        inverses.LEFT_INVERSE,
+        definiteness.GRAM.strict,
+        definiteness.SCHUR.weak,
+        absolute_values.ABS_POSITIVE,
+        inverses.GRAM_ZERO,
+    ],
 )
 def test_the_trials_notice_a_missing_need(rule):
     assert refute(rule.gives, rule.needs[1:], 60).counterexample

@@ -6,14 +6,17 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.notation import read
+from derive.operators import full_column_rank, is_diagonal
 from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Statement
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, resize, substitute, transform
-from derive.terms.statement import ORDERS, equal, full_column_rank, is_diagonal, nonnegative, nonzero, positive
+from derive.terms.statement import ORDERS, equal, nonnegative, nonzero, positive
 
 N, P = Size.of("n"), Size.of("p")
 SHAPES = {"ABC": (N, N), "G": (P, P), "XY": (N, P), "Z": (P, N), "uv": (N, ONE), "wz": (P, ONE), "abc": (ONE, ONE)}
+VECTOR_NORMS = (ops.one_norm, ops.norm, ops.max_norm)
 SYMBOLS = [b.symbol(name, *shape) for names, shape in SHAPES.items() for name in names]
 NUMBERS = (0, 1, 1, 2, 2, 3, -1, Fraction(1, 2))
 
@@ -82,24 +85,26 @@ class Terms:
             lambda: b.mul(b.block([[t(rows, k), t(rows, P)]]), b.block([[t(k, cols)], [t(P, cols)]])),
         ]
         if shape.is_square:
-            options += [lambda: b.inverse(t()), lambda: b.power(t(), self.random.choice((2, 2, 3, 0, -1)))]
-            options += [lambda: b.mul(b.transpose(factor := t(k, cols)), factor), lambda: b.diag(t(rows, ONE))]
+            options += [lambda: ops.inverse(t()), lambda: ops.power(t(), self.random.choice((2, 2, 3, 0, -1)))]
+            options += [lambda: b.mul(b.transpose(factor := t(k, cols)), factor), lambda: ops.diag(t(rows, ONE))]
         if cols == ONE:
-            options += [lambda: b.diagonal(t(rows, rows)), lambda: b.hadamard(t(), t())]
+            options += [lambda: ops.diagonal(t(rows, rows)), lambda: ops.hadamard(t(), t())]
         if shape.is_scalar:
-            options += [lambda: b.trace(t(k, k)), lambda: b.det(t(k, k)), lambda: b.squared_norm(t(N, k))]
+            options += [lambda: ops.trace(t(k, k)), lambda: ops.det(t(k, k)), lambda: ops.squared_norm(t(N, k))]
             options += [lambda: self._over_index(b.product, t)]
         return options
 
     def _exotic(self, shape, t):
-        options = [lambda: b.pinv(t(*shape.T)), lambda: b.hadamard(t(), t()), lambda: b.named("F", t())]
+        options = [lambda: ops.pinv(t(*shape.T)), lambda: ops.hadamard(t(), t()), lambda: b.named("F", t())]
         if shape.is_square:
-            options += [lambda: b.sqrt(t()), lambda: b.power(t(), b.size(P))]
+            options += [lambda: ops.sqrt(t()), lambda: ops.power(t(), b.size(P))]
         if shape.is_scalar:
-            options += [lambda function=function: function(t()) for function in (b.log, b.exp, b.absolute, b.sign)]
-            options += [lambda: b.norm(t(N, ONE), self.random.choice(("1", "2", "inf"))), lambda: b.larger(t(), t())]
-            options += [lambda: b.norm(t(N, P), "spectral"), lambda: b.rank(t(N, P)), lambda: b.power(t(), t())]
-            options += [lambda: b.PI, lambda: b.density(t(N, ONE), t(N, ONE), t(N, N))]
+            options += [
+                lambda function=function: function(t()) for function in (ops.log, ops.exp, ops.absolute, ops.sign)
+            ]
+            options += [lambda: self.random.choice(VECTOR_NORMS)(t(N, ONE)), lambda: ops.larger(t(), t())]
+            options += [lambda: ops.spectral_norm(t(N, P)), lambda: ops.rank(t(N, P)), lambda: ops.power(t(), t())]
+            options += [lambda: b.PI, lambda: ops.density(t(N, ONE), t(N, ONE), t(N, N))]
         return options
 
     def fact(self, symbol):
@@ -110,7 +115,7 @@ class Terms:
         options += [equal(symbol, other), equal(b.mul(left, symbol), b.mul(left, other))]
         if symbol.shape.is_square:
             options += [positive(symbol), nonnegative(symbol)] * 2 + [nonnegative(b.sub(symbol, other))]
-            options += [equal(b.power(symbol, 2), symbol), equal(symbol, b.transpose(symbol)), is_diagonal(symbol)]
+            options += [equal(ops.power(symbol, 2), symbol), equal(symbol, b.transpose(symbol)), is_diagonal(symbol)]
         return self.random.choice(options)
 
 
@@ -191,14 +196,14 @@ def _slip(statement, random):
 def _slips(node, random):
     args = node.args
     slips = [lambda: b.neg(node), lambda: b.transpose(node), lambda: Terms(random).leaf(node.shape)]
-    slips += [lambda: b.mul(b.number(2), node), lambda: random.choice(args)] if args else [lambda: b.absolute(node)]
+    slips += [lambda: b.mul(b.number(2), node), lambda: random.choice(args)] if args else [lambda: ops.absolute(node)]
     match node.op:
         case Op.MUL:
             slips += [lambda: b.mul(*random.sample(args, len(args))), lambda: b.add(*args)] * 2
-        case Op.INVERSE | Op.DIV:
-            slips += [lambda: b.pinv(args[0]) if len(args) == 1 else b.mul(args[0], b.pinv(args[1]))] * 6
-        case Op.NORM if args[0].shape.cols == ONE:
-            slips += [lambda: b.norm(args[0], random.choice(("1", "2", "inf")))] * 3
+        case ops.inverse | Op.DIV:
+            slips += [lambda: ops.pinv(args[0]) if len(args) == 1 else b.mul(args[0], ops.pinv(args[1]))] * 6
+        case kind if kind in ops.NORMS and args[0].shape.cols == ONE:
+            slips += [lambda: random.choice(VECTOR_NORMS)(args[0])] * 3
         case Op.OPTIMUM:
             kind = node.data.replace("min", "max") if "min" in node.data else node.data.replace("max", "min")
             slips = [lambda: b.optimum(kind, *args)]

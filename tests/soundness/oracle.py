@@ -4,11 +4,11 @@ from itertools import product
 
 import sympy as sp
 
+from derive import operators as ops
 from derive.terms import Op, Relation
 from derive.terms.binding import free_symbols
 from derive.terms.build import block_rows, group_scalars
 
-REACH = set(Op) - {Op.OPTIMUM, Op.CONSTRAINT, Op.TUPLE, Op.EXPECTATION, Op.COVARIANCE, Op.NORMAL}
 _TINY = sp.Float(10) ** -30
 
 
@@ -66,28 +66,30 @@ _MATRICES = {
     Op.NEG: lambda a: -a,
     Op.DIV: lambda a, b: a * b.inv()[0],
     Op.TRANSPOSE: lambda a: a.T,
-    Op.INVERSE: lambda a: a.inv(),
-    Op.PINV: _pinv,
-    Op.POWER: lambda a, k: a.applyfunc(lambda x: x ** k[0]) if a.rows == 1 else a ** k[0],
-    Op.DIAG: lambda a: sp.diag(*a),
-    Op.DIAGONAL: lambda a: a.diagonal().T,
-    Op.HADAMARD: lambda a, b: a.multiply_elementwise(b),
+    ops.inverse: lambda a: a.inv(),
+    ops.pinv: _pinv,
+    ops.power: lambda a, k: a.applyfunc(lambda x: x ** k[0]) if a.rows == 1 else a ** k[0],
+    ops.diag: lambda a: sp.diag(*a),
+    ops.diagonal: lambda a: a.diagonal().T,
+    ops.hadamard: lambda a, b: a.multiply_elementwise(b),
     Op.ENTRY: lambda a, unit: a[list(unit).index(1), :].T,
     Op.ROW: lambda a, unit: a[list(unit).index(1), :].T,
     Op.NAMED: lambda body, *_: body,
 }
 _SCALARS = {
     Op.PI: lambda: sp.pi,
-    Op.TRACE: lambda a: a.trace(),
-    Op.DET: lambda a: a.det(),
-    Op.RANK: lambda a: a.rank(),
-    Op.LOG: lambda a: sp.log(a[0]),
-    Op.EXP: lambda a: sp.exp(a[0]),
-    Op.ABS: lambda a: abs(a[0]),
-    Op.SIGN: lambda a: sp.sign(a[0]),
-    Op.LARGER: lambda a, b: sp.Max(a[0], b[0]),
-    Op.DENSITY: _density,
+    ops.trace: lambda a: a.trace(),
+    ops.det: lambda a: a.det(),
+    ops.rank: lambda a: a.rank(),
+    ops.log: lambda a: sp.log(a[0]),
+    ops.exp: lambda a: sp.exp(a[0]),
+    ops.absolute: lambda a: abs(a[0]),
+    ops.sign: lambda a: sp.sign(a[0]),
+    ops.larger: lambda a, b: sp.Max(a[0], b[0]),
+    ops.density: _density,
 }
+REACH = {*Op, *_MATRICES, *_SCALARS, *ops.NORMS}
+REACH -= {Op.OPTIMUM, Op.CONSTRAINT, Op.TUPLE, Op.EXPECTATION, Op.COVARIANCE, Op.NORMAL}
 
 
 def _units(unit, values):
@@ -117,8 +119,8 @@ def value(term, values):
             return _multiply(term, values)
         case Op.BLOCK:
             return sp.Matrix.vstack(*(sp.Matrix.hstack(*(value(b, values) for b in row)) for row in block_rows(term)))
-        case Op.NORM:
-            return sp.Matrix([_norm(value(term.args[0], values), term.data)])
+        case kind if kind in ops.NORMS:
+            return sp.Matrix([_norm(value(term.args[0], values), ops.NORMS[kind])])
         case Op.DERIVATIVE:
             return _derivative(term, values)
     body, index = term.args

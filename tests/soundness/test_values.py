@@ -6,6 +6,7 @@ from random import Random
 import pytest
 import sympy as sp
 
+from derive import operators as ops
 from derive.exact import evaluate
 from derive.terms import ONE, SCALAR, InputError, Op, Relation, Shape, Statement
 from derive.terms import build as b
@@ -64,7 +65,7 @@ def test_gaussian_moments_agree_with_expansion(seed):
     values = random_values(random, {"n": 2, "p": 2})
     if seed % 2:
         values["A"][1] = values["A"][0]  # a singular covariance
-    term = b.mul(b.power(b.mul(b.transpose(u), c, u), 1 + seed // 2), b.add(u, v))
+    term = b.mul(ops.power(b.mul(b.transpose(u), c, u), 1 + seed // 2), b.add(u, v))
     law = Statement(u, Relation.DISTRIBUTED, b.normal(v, b.mul(a, b.transpose(a))))
 
     known, noise = oracle.read_values(values, SYMBOLS), sp.symbols("z:2")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.exact.evaluating.structure import MOMENTS, both_ways, difference, free, indices, plain, symbols_in, uses
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import fresh, substitute
@@ -33,7 +34,7 @@ def read_laws(facts: Sequence[Statement]) -> Laws:
     for fact in facts:
         if fact.relation is Relation.DISTRIBUTED and (found := _declaration(fact)):
             laws.setdefault(*found)
-    equations = [f for f in facts if f.relation is Relation.EQUAL and not uses(f.sides, Op.RANK, Op.TUPLE, *MOMENTS)]
+    equations = [f for f in facts if f.relation is Relation.EQUAL and not uses(f.sides, ops.rank, Op.TUPLE, *MOMENTS)]
     while found := next(_followers(equations, laws), None) or next(_described(facts, laws), None):
         laws[found[0]] = found[1]
         equations = [equation for equation in equations if equation != found[1].source]
@@ -45,7 +46,7 @@ def _declaration(fact: Statement) -> tuple[Term, Distribution] | None:
     if fact.left.op is Op.SYMBOL and not indices(fact):
         return fact.left, Distribution(mean, spread, fact)
     if vector := _vector_of_entries(fact):
-        return vector, Distribution(_collected(mean, fact), plain(build.diag(_collected(spread, fact))), fact)
+        return vector, Distribution(_collected(mean, fact), plain(ops.diag(_collected(spread, fact))), fact)
     return None
 
 
@@ -80,7 +81,7 @@ def _followers(equations: Sequence[Statement], laws: Laws) -> Iterator[tuple[Ter
         unknowns = [s for s in open_symbols if s.shape.cols == ONE and not s.is_scalar]
         if len(unknowns) == 1 and not indices(fact) and not uses(fact.sides, Op.OPTIMUM):
             variable = fresh(unknowns[0], fact.sides)
-            misfit = build.squared_norm(substitute(difference(fact), {unknowns[0]: variable}))
+            misfit = ops.squared_norm(substitute(difference(fact), {unknowns[0]: variable}))
             yield unknowns[0], Distribution(plain(build.optimum("argmin", misfit, variable)), None, None)
 
 

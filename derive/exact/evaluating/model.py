@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from derive import operators as ops
 from derive.arithmetic.limits import Declined
 from derive.exact.evaluating.distributions import Laws, parameters, read_laws
 from derive.exact.evaluating.structure import MOMENTS, degree, difference, free, plain, symbols_in, uses
@@ -35,8 +36,8 @@ class Model:
 
     def almost_surely(self) -> list[Statement]:
         """An equation between random terms must hold for all noise, if moments are to be taken."""
-        equations = [f for f in self.consequences if f.relation is Relation.EQUAL and not uses(f.sides, Op.RANK)]
-        return [equal(plain(build.expectation(build.squared_norm(difference(f)))), build.number(0)) for f in equations]
+        equations = [f for f in self.consequences if f.relation is Relation.EQUAL and not uses(f.sides, ops.rank)]
+        return [equal(plain(build.expectation(ops.squared_norm(difference(f)))), build.number(0)) for f in equations]
 
     def is_truncated(self) -> bool:
         """Whether an inequality, such as x > 0, may cut off part of a distribution. ‖r‖² > 0 does not."""
@@ -88,5 +89,5 @@ def _in_order(laws: Laws) -> Laws:
 
 def _is_generic(bound: Statement) -> bool:
     """A norm of a polynomial that is positive at one outcome is so at almost all."""
-    left = bound.left.args[0] if bound.left.op is Op.POWER else bound.left
-    return left.op is Op.NORM and bound.right == build.number(0)
+    left = bound.left.args[0] if bound.left.op is ops.power else bound.left
+    return left.op in ops.NORMS and bound.right == build.number(0)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from fractions import Fraction
 from functools import lru_cache
 
+from derive import operators as ops
 from derive.exact.evaluating.structure import factors, free, plain
 from derive.terms import Op, Term, build
 from derive.terms.binding import bound_by, transform
@@ -18,8 +19,8 @@ def essence(optimum: Term) -> tuple[Term, bool]:
     The flag says that a logarithm was taken, so that this holds only where the objective is positive.
     """
     objective, variables = optimum.args[0], bound_by(optimum)
-    if objective.op is Op.NORM and objective.data == "2":
-        objective = build.power(objective, 2)
+    if objective.op is ops.norm:
+        objective = ops.power(objective, 2)
     logarithm = _logarithm(objective, variables)
     varying = _varying(plain(logarithm or objective), variables)
     if len(variables) == 1:
@@ -30,7 +31,7 @@ def essence(optimum: Term) -> tuple[Term, bool]:
 def _varying(term: Term, variables: Collection[Term]) -> Term:
     if free(term).isdisjoint(variables):
         return build.zero(term.shape)
-    if term.op is Op.LOG and (logarithm := _logarithm(term.args[0], variables)):
+    if term.op is ops.log and (logarithm := _logarithm(term.args[0], variables)):
         return _varying(plain(logarithm), variables)
     if term.op is Op.ADD:
         return term.with_args(*(_varying(part, variables) for part in term.args))
@@ -46,11 +47,11 @@ def _logarithm(term: Term, variables: Collection[Term]) -> Term | None:
     if free(term).isdisjoint(variables):
         return build.number(0)
     match term:
-        case Term(Op.EXP, [argument]):
+        case Term(ops.exp, [argument]):
             return argument
-        case Term(Op.DENSITY, [point, mean, spread]) if free(spread).isdisjoint(variables):
+        case Term(ops.density, [point, mean, spread]) if free(spread).isdisjoint(variables):
             offset = build.sub(point, mean)
-            return build.mul(build.number(Fraction(-1, 2)), build.transpose(offset), build.inverse(spread), offset)
+            return build.mul(build.number(Fraction(-1, 2)), build.transpose(offset), ops.inverse(spread), offset)
         case Term(Op.PRODUCT, [body, index]) if inner := _logarithm(body, variables):
             return build.summation(inner, index)
         case Term(Op.DIV, [numerator, denominator]) if free(denominator).isdisjoint(variables):
@@ -63,8 +64,8 @@ def _logarithm(term: Term, variables: Collection[Term]) -> Term | None:
 
 def _is_one_norm(term: Term, variable: Term) -> bool:
     match term:
-        case Term(Op.NORM, [argument], "1") | Term(Op.ABS, [argument]):
+        case Term(ops.one_norm, [argument]) | Term(ops.absolute, [argument]):
             return argument == variable
-        case Term(Op.SUM, [Term(Op.ABS, [Term(Op.ENTRY, [vector, place])]), index]):
+        case Term(Op.SUM, [Term(ops.absolute, [Term(Op.ENTRY, [vector, place])]), index]):
             return vector == variable and place == index
     return False

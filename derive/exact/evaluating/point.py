@@ -9,6 +9,7 @@ from math import prod
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
+from derive import operators as ops
 from derive.arithmetic import elementary
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined
@@ -17,8 +18,8 @@ from derive.arithmetic.matrices import Dual, Matrix
 from derive.arithmetic.order import Truth, compare
 from derive.exact.evaluating import moments, optima
 from derive.exact.evaluating.model import Model
-from derive.exact.evaluating.structure import MOMENTS, factors, free, growth, indices, plain
-from derive.terms import Op, Statement, Term, build
+from derive.exact.evaluating.structure import MOMENTS, factors, free, growth, indices, is_laborious, plain
+from derive.terms import AnyOp, Op, Statement, Term, build
 
 SMALL = 12  # Up to this size all operations cost about the same.
 _SHORT_BITS = 1000
@@ -49,10 +50,10 @@ class Point:
         known = {**self.known, symbol: self.measured(value) if ar.height(value) > _SHORT_BITS else value}
         # Remember what a ball would blur: if s is t^(1/k) then s^k is t, and if s is exp t then log s is t.
         match setting:
-            case Term(Op.POWER, [base, Term(Op.NUMBER, _, exponent)]) if exponent.numerator == 1:
-                known[plain(build.power(symbol, exponent.denominator))] = self.value(base)
-            case Term(Op.EXP, [argument]):
-                known[plain(build.log(symbol))] = self.value(argument)
+            case Term(ops.power, [base, Term(Op.NUMBER, _, exponent)]) if exponent.numerator == 1:
+                known[plain(ops.power(symbol, exponent.denominator))] = self.value(base)
+            case Term(ops.exp, [argument]):
+                known[plain(ops.log(symbol))] = self.value(argument)
         return Point(self.sizes, self.model, self.budget, known, self.is_large)
 
     def inside(self, values: dict[Term, Matrix]) -> Point:
@@ -96,16 +97,17 @@ class Point:
         # Each derivative doubles the parts of a number. Past two, products of parts take over.
         doublings = max(self.depth, 2 * self.depth - 2)
         self.budget.spend((self._price(term) if self.is_large else 1 + len(term.args)) << doublings)
-        if operation := _OF_ARGUMENTS.get(term.op):
-            found = operation(*map(self.value, term.args))
+        if special := _OF_TERM.get(term.op):
+            found = special(self, term)
         else:
-            found = _OF_TERM[term.op](self, term)
+            operation = term.op.exact if isinstance(term.op, ops.Operator) else _OF_ARGUMENTS[term.op]
+            found = operation(*map(self.value, term.args))
         return self.measured(found) if growth(term) > 100 else found
 
     def _price(self, term: Term) -> int:
         shapes = [self.shape(part) for part in (term, *term.args)]
         entries, widest = sum(rows * cols for rows, cols in shapes), max(map(min, shapes))
-        if term.op in (Op.INVERSE, Op.PINV, Op.DET, Op.POWER, Op.DENSITY, Op.NORM):
+        if is_laborious(term):
             return 2 + entries * (1 + widest**2 // 100) // 2
         return 2 + entries * (1 + widest // 10) // 10
 
@@ -156,12 +158,12 @@ def _product(point: Point, term: Term) -> Matrix:
 def _power(point: Point, term: Term) -> Matrix:
     base, exponent = term.args[0], point.value(term.args[1])
     is_whole = type(exponent) is fmpq_mat and exponent[0, 0].q == 1
-    if base.op is Op.NORM and base.data in ("2", "spectral") and is_whole:
+    if base.op in (ops.norm, ops.spectral_norm) and is_whole:
         # A squared norm is rational, and has a derivative at zero.
-        return elementary.power(elementary.squared_norm(point.value(base.args[0]), base.data), exponent / 2)
+        return elementary.power(elementary.squared_norm(point.value(base.args[0]), ops.NORMS[base.op]), exponent / 2)
     value = point.value(base)
     if base.op is Op.SYMBOL and type(value) is arb_mat and is_whole and exponent[0, 0].p % 2 == 0:
-        square = point.known.get(plain(build.power(base, 2)))  # rational, if the symbol was set to a square root
+        square = point.known.get(plain(ops.power(base, 2)))  # rational, if the symbol was set to a square root
         if square is not None:
             return elementary.power(square, exponent / 2)
     if not (is_whole or base.is_scalar):
@@ -184,6 +186,9 @@ def _derivative(point: Point, term: Term) -> Matrix:
         inner = point.inside({variable: Dual(where, basis_matrix(rows, cols, place), depth)})
         inner.depth = depth
         slopes.append(ar.slope_at(depth, inner.value(function)))
+    if term.data:  # each slope goes to the column at which the operator lists its entry
+        places = (ar.transpose(term.data.exact(basis_matrix(rows, cols, place))) for place in range(rows * cols))
+        return ar.total(map(ar.multiply, slopes, places))
     return ar.blocks([slopes[k : k + cols] for k in range(0, len(slopes), cols)] if function.is_scalar else [slopes])
 
 
@@ -196,30 +201,16 @@ def _row(matrix: Matrix, unit: Matrix) -> Matrix:
     return ar.multiply(ar.transpose(matrix), unit)
 
 
-_OF_ARGUMENTS: dict[Op, Callable[..., Matrix]] = {
+_OF_ARGUMENTS: dict[AnyOp, Callable[..., Matrix]] = {
     Op.PI: lambda: ar.scalar(arb.pi()),
     Op.ADD: lambda *values: ar.total(values),
     Op.NEG: ar.negate,
     Op.DIV: lambda numerator, denominator: ar.scale(ar.inverse(denominator), numerator),
     Op.TRANSPOSE: ar.transpose,
-    Op.INVERSE: ar.inverse,
-    Op.PINV: elementary.pinv,
-    Op.DIAG: ar.diag,
-    Op.DIAGONAL: ar.diagonal,
-    Op.HADAMARD: ar.hadamard,
     Op.ENTRY: _row,
     Op.ROW: _row,
-    Op.TRACE: ar.trace,
-    Op.DET: ar.determinant,
-    Op.RANK: elementary.rank,
-    Op.LOG: elementary.log,
-    Op.EXP: elementary.exp,
-    Op.ABS: elementary.absolute,
-    Op.SIGN: elementary.signum,
-    Op.LARGER: elementary.larger,
-    Op.DENSITY: elementary.density,
 }
-_OF_TERM: dict[Op, Callable[[Point, Term], Matrix]] = {
+_OF_TERM: dict[AnyOp, Callable[[Point, Term], Matrix]] = {
     Op.NUMBER: lambda _, term: ar.scalar(fmpq(term.data.numerator, term.data.denominator)),
     Op.SYMBOL: _unset,
     Op.UNIT: _unset,
@@ -229,9 +220,8 @@ _OF_TERM: dict[Op, Callable[[Point, Term], Matrix]] = {
     Op.ONES: lambda point, term: fmpq_mat(*point.shape(term), [1] * prod(point.shape(term))),
     Op.NAMED: lambda point, term: point.value(term.args[0]),
     Op.MUL: _product,
-    Op.POWER: _power,
+    ops.power: _power,
     Op.BLOCK: lambda point, term: ar.blocks([list(map(point.value, row)) for row in build.block_rows(term)]),
-    Op.NORM: lambda point, term: elementary.norm(point.value(term.args[0]), term.data),
     Op.SUM: lambda point, term: ar.total(_over_index(point, term)),
     Op.PRODUCT: lambda point, term: _multiply(point, _over_index(point, term), is_long=True),
     Op.DERIVATIVE: _derivative,

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive import operators as ops
+from derive.terms import ONE, AnyOp, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import bound_by, free_symbols, transform
 from derive.terms.existence import constant_value
+from derive.terms.linearity import degree_from
 from derive.terms.optimum import is_optimiser
 
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
-_LINEAR = (Op.ADD, Op.NEG, Op.TRANSPOSE, Op.BLOCK, Op.DIAG, Op.DIAGONAL, Op.ENTRY, Op.ROW, Op.TRACE, Op.SUM, Op.TUPLE)
 _remembered = lru_cache(maxsize=1 << 14)
 
 
@@ -41,12 +42,12 @@ def indices(statement: Statement) -> tuple[Term, ...]:
 
 
 @_remembered
-def operations(term: Term) -> frozenset[Op]:
+def operations(term: Term) -> frozenset[AnyOp]:
     return frozenset({term.op}).union(*map(operations, term.args))
 
 
-def uses(terms: Iterable[Term], *ops: Op) -> bool:
-    return any(op in operations(term) for term in terms for op in ops)
+def uses(terms: Iterable[Term], *kinds: AnyOp) -> bool:
+    return any(op in operations(term) for term in terms for op in kinds)
 
 
 @_remembered
@@ -73,16 +74,21 @@ def is_zero(term: Term) -> bool:
     return term.op is Op.ZERO or (term.op is Op.NUMBER and term.data == 0)
 
 
+def is_laborious(term: Term) -> bool:
+    """A function of a matrix that is not linear, such as an inverse, takes an elimination or the like."""
+    return isinstance(term.op, ops.Operator) and not (term.op.linear_in or term.op.takes_numbers)
+
+
 @_remembered
 def growth(term: Term) -> int:
     """Roughly how many times longer its numbers are than those of its symbols. Only long ones need measuring."""
     if term.op is Op.NUMBER:
         return 1 + max(term.data.numerator.bit_length(), term.data.denominator.bit_length()) // 8
     inner = [growth(argument) for argument in term.args] or [1]
-    if term.op is Op.POWER:
+    if term.op is ops.power:
         exponent = constant_value(term.args[1])
         return inner[0] * (int(abs(exponent)) + 1 if exponent is not None else 100)
-    if term.op in (Op.INVERSE, Op.PINV, Op.DET, Op.PRODUCT, Op.SUM, Op.OPTIMUM, Op.NORM, Op.DENSITY, *MOMENTS):
+    if is_laborious(term) or term.op in (Op.PRODUCT, Op.SUM, Op.OPTIMUM, *MOMENTS):
         return 4 * sum(inner)
     return sum(inner)
 
@@ -107,17 +113,15 @@ def degree(term: Term, degrees: Mapping[Term, int], *, noise: bool = False) -> i
 
     def combine(node: Term) -> int | None:
         match node:
-            case Term(Op.POWER, [base, exponent]) if (k := constant_value(exponent)) is not None and k >= 0:
-                is_norm = base.op is Op.NORM and base.data == "2" and k % 2 == 0
+            case Term(ops.power, [base, exponent]) if (k := constant_value(exponent)) is not None and k >= 0:
+                is_norm = base.op is ops.norm and k % 2 == 0
                 inner = visit(base.args[0] if is_norm else base)
                 if inner is not None and k.denominator == 1:
                     return inner * int(k)
         found = [d for argument in node.args if (d := visit(argument)) is not None]
         if len(found) < len(node.args):
             return None
-        if node.op in _LINEAR or node.op in (Op.EXPECTATION, Op.NAMED) or (node.op is Op.DIV and not found[1]):
-            return max(found)
-        return sum(found) if node.op in (Op.MUL, Op.HADAMARD, Op.COVARIANCE) or not any(found) else None
+        return found[0] if node.op is Op.NAMED else sum(found) if node.op in MOMENTS else degree_from(node, found)
 
     return visit(term)
 
@@ -144,7 +148,7 @@ def _under_binder(term: Term, degrees: Mapping[Term, int], noise: bool) -> int |
 def rank_limits(term: Term) -> frozenset[Size]:
     """Sizes that the rank cannot exceed: those that the matrix factors through."""
     own = frozenset(term.shape)
-    if term.op in (Op.NEG, Op.TRANSPOSE, Op.PINV, Op.DIV):
+    if term.op in (Op.NEG, Op.TRANSPOSE, ops.pinv, Op.DIV):
         return own | rank_limits(term.args[0])
     if term.op is Op.MUL and not term.is_scalar:
         return own.union(*map(rank_limits, factors(term)[1]))

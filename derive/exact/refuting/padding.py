@@ -11,6 +11,7 @@ from math import prod
 
 from flint import fmpq, fmpq_mat
 
+from derive import operators as ops
 from derive.arithmetic.limits import MOST_BITS, Budget, Declined
 from derive.arithmetic.matrices import Matrix
 from derive.exact.evaluating.point import Point
@@ -19,9 +20,8 @@ from derive.exact.sampling.constraints import Assignment, Constraints
 from derive.terms import Op, Size, Term
 from derive.terms.binding import bound_by
 
-_SUMS = (Op.SIZE, Op.TRACE, Op.RANK, Op.SUM, *MOMENTS)
-_PRODUCTS = (Op.DET, Op.PRODUCT)
-_AGGREGATES = (*_SUMS, *_PRODUCTS, Op.ONES, Op.DENSITY)
+_SUMS = (Op.SIZE, ops.trace, ops.rank, Op.SUM, *MOMENTS)
+_PRODUCTS = (ops.det, Op.PRODUCT)
 _VALUELESS = (Op.NORMAL, Op.TUPLE, Op.CONSTRAINT)
 Counts = tuple[int, ...]  # of the coordinates in each band
 
@@ -49,10 +49,10 @@ class _Padding:
 
     def _bands(self, size: Size, counts: Counts) -> list[int]:
         """The band of each coordinate that is added to this size."""
-        names = [(name, k) for name, k in size.multiples if name in self.missing]
-        if names[1:] or any(k != 1 for _, k in names):
+        large = Size.total(part for part in size.multiples if self.missing.keys() & part[0])
+        if large.names and not large.name:
             raise Declined("two large blocks stand side by side")
-        reach = self.ends.index(self.missing[names[0][0]]) + 1 if names else 0
+        reach = self.ends.index(self.missing[large.name]) + 1 if large.name else 0
         return [band for band in range(reach) for _ in range(counts[band])]
 
     def _widened(self, small: Point, counts: Counts, filler: int) -> Point:
@@ -81,12 +81,12 @@ class _Padding:
         }
         for node in (node for node in nodes if node.op not in _VALUELESS):
             if not free(node) <= self.example.settings.keys():
-                if node.op in _AGGREGATES:
+                if _is_aggregate(node):
                     raise Declined("a sum or a trace depends on an index")
             elif not node.is_scalar:
                 if len({self._outline(node, counts) for counts in self.points}) > 1:
                     raise Declined("a matrix changes with the size")
-            elif node.op in _AGGREGATES or bound_by(node):
+            elif _is_aggregate(node) or bound_by(node):
                 self._extend(node, is_fixed=node not in varying)
         return self.points[self.one]
 
@@ -126,6 +126,13 @@ class _Padding:
             raise Declined("a number changes with the size")
         for point in self.points.values():
             point.known[node] = fmpq_mat([[at(self.widths)]])
+
+
+def _is_aggregate(node: Term) -> bool:
+    """Whether it may change with the size although its arguments keep their outlines. Zeros add nothing to a norm."""
+    if isinstance(node.op, ops.Operator) and not node.op.takes_numbers and node.op not in ops.NORMS:
+        return node.is_scalar and not all(arg.is_scalar for arg in node.args)
+    return node.op in (*_SUMS, *_PRODUCTS, Op.ONES)
 
 
 def _rational(matrix: Matrix) -> fmpq_mat:

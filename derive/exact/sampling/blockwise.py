@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, product
 
+from derive import operators as ops
 from derive.exact.evaluating.structure import both_ways, is_zero
 from derive.terms import Op, Relation, Shape, Size, Statement, Term, build
 from derive.terms.statement import ORDERS, equal
@@ -18,7 +19,7 @@ def block_by_block(fact: Statement) -> Iterator[Statement]:
             if other.op is Op.IDENTITY and side.op is Op.MUL and side.args[-1].shape.is_square:
                 *others, last = side.args
                 if last.op is Op.BLOCK and build.mul(*others).shape == last.shape:
-                    yield from _equations(build.block_rows(last), build.inverse(build.mul(*others)))
+                    yield from _equations(build.block_rows(last), ops.inverse(build.mul(*others)))
     elif fact.relation in ORDERS and (bound := fact.oriented()).left.op is Op.BLOCK and is_zero(bound.right):
         rows = build.block_rows(bound.left)
         if [row[0].shape.rows for row in rows] == [block.shape.cols for block in rows[0]]:

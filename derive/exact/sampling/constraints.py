@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq_mat
 
+from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
@@ -75,7 +76,7 @@ class Constraints:
 
 
 def _may_be_root(term: Term) -> bool:
-    if term.op is Op.POWER:
+    if term.op is ops.power:
         exponent = constant_value(term.args[1])
         return exponent is None or exponent.denominator > 1
-    return any(part.op is Op.NORM and part.data in ("2", "spectral") for part in term.args)
+    return any(part.op in (ops.norm, ops.spectral_norm) for part in term.args)

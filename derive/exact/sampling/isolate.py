@@ -1,5 +1,6 @@
 """Solving an equation for a symbol that occurs once, by undoing the operations around it."""
 
+from derive import operators as ops
 from derive.exact.evaluating.structure import both_ways, factors, free, indices, plain
 from derive.terms import Op, Statement, Term, build
 from derive.terms.existence import constant_value
@@ -30,18 +31,18 @@ def _undo_step(side: Term, holder: Term, value: Term) -> Term | None:
     match side:
         case Term(Op.ADD):
             return build.add(value, *(build.neg(part) for part in side.args if part is not holder))
-        case Term(Op.NEG | Op.TRANSPOSE | Op.INVERSE | Op.PINV):
+        case Term(Op.NEG | Op.TRANSPOSE | ops.inverse | ops.pinv):
             return Term(side.op, (value,), holder.shape)
         case Term(Op.DIV, [numerator, denominator]) if numerator is holder:
             return build.mul(denominator, value)
         case Term(Op.DIV, [numerator, _]) if side.is_scalar:
             return build.div(numerator, value)
-        case Term(Op.LOG):
-            return build.exp(value)
-        case Term(Op.EXP):
-            return build.log(value)
-        case Term(Op.POWER, [base, exponent]) if base is holder and (power := constant_value(exponent)):
-            return build.power(value, 1 / power) if side.is_scalar or abs(power.numerator) == 1 else None
+        case Term(ops.log):
+            return ops.exp(value)
+        case Term(ops.exp):
+            return ops.log(value)
+        case Term(ops.power, [base, exponent]) if base is holder and (power := constant_value(exponent)):
+            return ops.power(value, 1 / power) if side.is_scalar or abs(power.numerator) == 1 else None
     return None
 
 
@@ -54,5 +55,5 @@ def _undo_product(symbol: Term, product: Term, value: Term) -> Term | None:
         return None
     place = matrices.index(holder) if matrices else 0
     before = [*(s for s in scalars if s is not holder), *matrices[:place]]
-    left, right = map(build.inverse, reversed(before)), map(build.inverse, reversed(matrices[place + 1 :]))
+    left, right = map(ops.inverse, reversed(before)), map(ops.inverse, reversed(matrices[place + 1 :]))
     return _undo(symbol, holder, build.mul(*left, value, *right))

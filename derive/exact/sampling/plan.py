@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 from random import Random
 
+from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.structure import MOMENTS, both_ways, degree, free, uses
 from derive.exact.sampling.constraints import Constraints
@@ -55,7 +56,7 @@ class Planner:
     def _difficulty(self, step: Requirements, guides: list[Statement]) -> float:
         """Only what involves other symbols counts, since the rest must be met in any order."""
         shared = self._step(step.symbol, tuple(check for check in step.checks if len(self.needs[check]) > 1))
-        equations = [c for c in shared.checks if c.relation is Relation.EQUAL and c.left.op is not Op.RANK]
+        equations = [c for c in shared.checks if c.relation is Relation.EQUAL and c.left.op is not ops.rank]
         is_root = step.symbol.is_scalar and len(equations) == 1 and equations[0].left.is_scalar
         cost = (0.0 if is_root else 6.0) * len(shared.curved) + 2 * len(shared.grams) + 0.2 * len(shared.bounds)
         cost += sum(0.3 for c in shared.checks if c.relation is Relation.DISTRIBUTED and c.left is not step.symbol)

@@ -5,6 +5,7 @@ from functools import partial
 
 from flint import fmpq, fmpq_mat
 
+from derive import operators as ops
 from derive.arithmetic import linear
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.elementary import rational_near
@@ -33,7 +34,7 @@ class Builder(SymbolRange):
             yield lambda: old
         if step.definitions and not (step.curved and self.draws.chance(0.5)):
             yield lambda: self.choose(step.definitions)
-            if not (step.curved or uses(step.definitions, Op.INVERSE)):
+            if not (step.curved or uses(step.definitions, ops.inverse)):
                 return
         if isinstance(old, fmpq_mat) and step.linear:
             yield partial(self.fitted, old)
@@ -130,9 +131,9 @@ class Builder(SymbolRange):
     def within_bound(self) -> fmpq_mat:
         """Choose the slack of an inequality, and solve for the symbol."""
         bound = self.choose(self.step.bounds)
-        if bound.right.op is Op.NORM and self.step.symbol not in free(bound.left):
+        if bound.right.op in ops.NORMS and self.step.symbol not in free(bound.left):
             return self.reaching(bound.right.args[0], partial(self._within_norm, bound))
-        if bound.right.op is Op.RANK:
+        if bound.right.op is ops.rank:
             return self.fitted(self.draws.low_rank(self.rows, self.cols))
         order, scale = self.point.shape(bound.left)[0], self.choose((1, 1, 1, 2, 8, 1000))
 
@@ -146,7 +147,7 @@ class Builder(SymbolRange):
     def _within_norm(self, bound: Statement, point: Point) -> fmpq_mat:
         """For ‖v‖ ≤ a. A bound on the largest entry is met with the signs of an earlier vector, as the lasso needs."""
         shape, radius = point.shape(bound.right.args[0]), rational_near(point.value(bound.left)[0, 0], 10**6)
-        if bound.right.data == "inf":
+        if bound.right.op is ops.max_norm:
             direction = self.signs(self.choose(self.known(*shape) or [self.draws.dense(*shape)]))
         else:
             direction = self.draws.orthonormal(*shape)
@@ -176,7 +177,7 @@ class Builder(SymbolRange):
         if found := [value for value in found if value[0, 0] * self.step.sign >= 0]:
             return self.choose(found)
         if symbol.is_scalar and (squares := factoring.rational_squares(numerator)):
-            return plain(build.sqrt(build.number(self.choose(squares))))
+            return plain(ops.sqrt(build.number(self.choose(squares))))
         raise Declined("no rational solution lies on the line")
 
     def from_polynomial(self) -> fmpq_mat:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.exact.evaluating.structure import both_ways, degree, difference, factors, free, is_zero, plain, uses
 from derive.exact.sampling.isolate import isolate
+from derive.operators import is_diagonal
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.optimum import is_optimiser
-from derive.terms.statement import ORDERS, is_diagonal, symmetric
+from derive.terms.statement import ORDERS, symmetric
 
 
 class Gram(NamedTuple):
@@ -70,9 +72,9 @@ class Requirements:
             self.is_symmetric = True
         elif side is self.symbol and side.shape.is_square and other is plain(is_diagonal(side).right):
             self.is_diagonal = True
-        elif side.op is Op.RANK and is_fixed and side.args[0] is self.symbol:
+        elif side.op is ops.rank and is_fixed and side.args[0] is self.symbol:
             self.rank = other
-        elif side.op is Op.RANK and is_fixed:
+        elif side.op is ops.rank and is_fixed:
             self.ranks.append((side.args[0], other))
         elif is_optimiser(side) and self.symbol in build.parts(other):
             self.optimum = side, build.parts(other).index(self.symbol)
@@ -90,7 +92,7 @@ class Requirements:
             self.linear.append(difference(equation))
         elif gram := next(filter(None, (_gram(self.symbol, *sides) for sides in both_ways(equation))), None):
             self.grams.append(gram)
-        elif not definition or uses(equation.sides, Op.POWER):  # a root has two signs
+        elif not definition or uses(equation.sides, ops.power):  # a root has two signs
             self.curved.append(equation)
 
     @property
@@ -100,14 +102,14 @@ class Requirements:
 
 def _gram(symbol: Term, side: Term, other: Term) -> Gram | None:
     """Read FᵀF = C, FᵀMF = C, cFᵀF = C, ‖F‖ = c, ‖F‖² = c, and Qᵀ = Q⁻¹."""
-    if side.op is Op.TRANSPOSE and other.op is Op.INVERSE and side.args == other.args:
+    if side.op is Op.TRANSPOSE and other.op is ops.inverse and side.args == other.args:
         return Gram(side.args[0], None, plain(build.identity(side.shape.rows)))
     if symbol in free(other):
         return None
     match side:
-        case Term(Op.NORM, [factor], "2"):
-            return Gram(factor, None, plain(build.power(other, 2)))
-        case Term(Op.POWER, [Term(Op.NORM, [factor], "2"), Term(Op.NUMBER, _, 2)]):
+        case Term(ops.norm, [factor]):
+            return Gram(factor, None, plain(ops.power(other, 2)))
+        case Term(ops.power, [Term(ops.norm, [factor]), Term(Op.NUMBER, _, 2)]):
             return Gram(factor, None, other)
         case Term(Op.DIV, [numerator, denominator]) if symbol not in free(denominator):
             return _gram(symbol, numerator, plain(build.mul(denominator, other)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.structure import both_ways, is_zero, rank_limits
@@ -88,7 +89,7 @@ def _room_needed(hypothesis: Statement) -> Iterator[Size]:
     is_equation = oriented.relation is Relation.EQUAL
     for term, other in both_ways(oriented):
         rank = None
-        if is_equation and term.op is Op.RANK:
+        if is_equation and term.op is ops.rank:
             term, rank = term.args[0], _as_size(other)
         elif other.op is Op.IDENTITY if is_equation else oriented.relation is Relation.GREATER and is_zero(other):
             rank = term.shape.rows

@@ -1,8 +1,10 @@
-"""Small named sizes that stand in for large written ones, in the same order and with the same sums."""
+"""Small named sizes that stand in for large written ones, in the same order and with the same sums and products."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, combinations_with_replacement, pairwise
+from math import prod
 
+from derive import operators as ops
 from derive.exact.evaluating.point import SMALL
 from derive.terms import ONE, Op, Relation, Shape, Size, Statement, Term, build
 from derive.terms.binding import transform
@@ -22,15 +24,25 @@ class StandIns:
         self.values: dict[str, int] = {}
         self._sizes: dict[int, Size] = {}
         self._norms: set[Term] = set()
+        self._products = {size.constant: factors for node in nodes for size, factors in _products(node)}
         for value in written if written[-1:] > [SMALL] else ():
             self._sizes[value] = Size.of(value) if value <= _KEPT else self._stand_in(value)
-        if any(sum(map(self._size, part), Size()) != self._size(sum(part, Size())) for part in parts):
+        is_unfaithful = any(sum(map(self._size, part), Size()) != self._size(sum(part, Size())) for part in parts)
+        if is_unfaithful or not all(self._keeps_shape(node) for node in nodes if self.values):
             self.values, self._sizes = {}, {}
 
     def __bool__(self) -> bool:
         return bool(self.values)
 
+    def _keeps_shape(self, node: Term) -> bool:
+        if not isinstance(node.op, ops.Operator):
+            return True
+        args = [build.symbol("x", *map(self._size, arg.shape)) for arg in node.args]
+        return node.op.result(args) == Shape(*map(self._size, node.shape))
+
     def _stand_in(self, value: int) -> Size:
+        if factors := self._products.get(value):
+            return prod(map(self._size, factors), start=ONE)
         for first, second in combinations_with_replacement(self._sizes, 2):
             if first + second == value and second > _KEPT:
                 return self._sizes[first] + self._sizes[second]
@@ -57,12 +69,21 @@ class StandIns:
         match node:
             case Term(Op.NUMBER, _, value) if value in self._sizes:
                 return build.size(self._sizes[value])
-            case Term(Op.NORM, [matrix], "2") if ONE not in matrix.shape:
-                self._norms.add(root := build.sqrt(build.trace(build.mul(build.transpose(matrix), matrix))))
+            case Term(ops.norm, [matrix]) if ONE not in matrix.shape:
+                self._norms.add(root := ops.sqrt(ops.trace(build.mul(build.transpose(matrix), matrix))))
                 return root
-            case Term(Op.POWER, [root, Term(Op.NUMBER, _, 2)]) if root in self._norms:
+            case Term(ops.power, [root, Term(Op.NUMBER, _, 2)]) if root in self._norms:
                 return root.args[0]
         return Term(node.op, node.args, Shape(*map(self._size, node.shape)), node.data)
+
+
+def _products(node: Term) -> Iterator[tuple[Size, list[Size]]]:
+    """The written sizes of an operator's result that are products of smaller ones, with those."""
+    if isinstance(node.op, ops.Operator):
+        sizes = node.op.sizes(node.args)
+        for size, letters in zip(node.shape, node.op.gives, strict=True):
+            if len(factors := [sizes[letter] for letter in letters if sizes[letter] != ONE]) > 1 and not size.names:
+                yield size, factors
 
 
 def _partitions(block: Term) -> list[list[Size]]:

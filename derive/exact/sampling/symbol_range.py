@@ -13,8 +13,9 @@ from derive.exact.evaluating.point import Point
 from derive.exact.evaluating.structure import MOMENTS, degree, difference, plain, symbols_in, uses
 from derive.exact.sampling.draws import Draws
 from derive.exact.sampling.requirements import Requirements
+from derive.operators import is_diagonal
 from derive.terms import Op, Term, build
-from derive.terms.statement import is_diagonal, symmetric
+from derive.terms.statement import symmetric
 
 
 class SymbolRange:

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from derive import operators as ops
 from derive.audit.case import Case
 from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step
@@ -59,7 +60,7 @@ def bias_and_variance(derivation: Derivation, programs: Programs) -> Iterator[Pl
             )
             if len(penalties) == 1 and sorted(map(is_vector, matrices)) == [False, True]:
                 data = {s: 1.0 if s.is_scalar else WEIGHTS if is_vector(s) else features(_SAMPLES) for s in symbols}
-                errors = build.squared_norm(bias), build.trace(spread.right)
+                errors = ops.squared_norm(bias), ops.trace(spread.right)
                 yield _trade(penalties[0], case_of(data), errors, (first, second))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from derive import operators as ops
 from derive.audit.case import Array
 from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot, Series
@@ -39,7 +40,7 @@ def _projected_on(term: Term) -> Term | None:
     if X.op is not Op.SYMBOL or X.shape.is_square or not X.shape.cols.names or has_fixed_size([X]):
         return None
     turned = build.transpose(X)
-    return X if term == build.mul(X, build.inverse(build.mul(turned, X)), turned) else None
+    return X if term == build.mul(X, ops.inverse(build.mul(turned, X)), turned) else None
 
 
 def _drawn(X: Term, y: Term, fit: Term, fitted: Array) -> Plot:

@@ -61,12 +61,15 @@ class Atoms:
 
     def size(self, value: Any) -> Size:
         total = Size()
-        for part, multiple in sp.sympify(value, strict=True).as_coefficients_dict().items():
-            if not multiple.is_Integer or not (part == 1 or part.is_Symbol):
-                raise InputError(f"a size is a whole number, a symbol or a sum of them, not {value}")
-            if part in self.indices:
+        for part, multiple in sp.sympify(value, strict=True).expand().as_coefficients_dict().items():
+            powers = {} if part == 1 else part.as_powers_dict()
+            if not multiple.is_Integer or not all(base.is_Symbol and k in (1, 2, 3, 4) for base, k in powers.items()):
+                raise InputError(f"a size is a whole number, a symbol, or a sum or product of them, not {value}")
+            if self.indices.keys() & powers:
                 raise InputError(f"the limit {value} varies with an index, which is outside the notation")
-            total += Size.of(1 if part == 1 else self.name(part)) * int(multiple)
+            total += Size.total(
+                [(tuple(self.name(base) for base, k in powers.items() for _ in range(k)), int(multiple))]
+            )
         if total.constant < 1 and not any(k > 0 for _, k in total.multiples):
             raise InputError("a size must be positive")
         self.sizes.update(total.names)

@@ -1,6 +1,7 @@
 """SymPy objects as syntax trees. They are read like text from there on, so every shape is checked again."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -8,32 +9,30 @@ from sympy.assumptions.assume import AppliedPredicate
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from derive import operators as ops
 from derive.notation.bridge import arithmetic
 from derive.notation.bridge.atoms import Atoms, bracketed, number, size_node
 from derive.notation.limits import MAX_DEPTH, MAX_NODES
+from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.scope import Scope
 from derive.notation.symbolic import Operation, shape_of
 from derive.notation.syntax import Derivative, Kind, Node, Sign, clauses, relate
 from derive.terms import InputError, LimitError, build
 
+_OF_RECORDS = {each.written.sympy or word: word for word, each in BY_WORD.items()}
 _FUNCTIONS = {
-    sp.Trace: "tr",
-    sp.Determinant: "det",
-    sp.Inverse: "inv",
-    sp.Transpose: "transpose",
-    sp.transpose: "transpose",
-    sp.Adjoint: "transpose",
-    sp.log: "log",
-    sp.exp: "exp",
-    sp.Abs: "abs",
-    sp.sign: "sign",
-    sp.Max: "max",
+    **{getattr(sp, name): word for name, word in _OF_RECORDS.items() if BY_WORD[word].written.sympy in vars(sp)},
+    **dict.fromkeys((sp.Transpose, sp.transpose, sp.Adjoint), "transpose"),
+    **dict.fromkeys((sp.DiagMatrix, sp.DiagonalOf, sp.BlockDiagMatrix), "diag"),
     sp.Min: "min",
-    sp.DiagMatrix: "diag",
-    sp.DiagonalOf: "diag",
-    sp.BlockDiagMatrix: "diag",
 }
-_OPERATIONS = {"Rank": "rank", "Pinv": "pinv", "Expectation": "E", "Covariance": "Cov", "Normal": "N", "Density": "N"}
+_OPERATIONS = {
+    **{word: word for word in BY_WORD},
+    **_OF_RECORDS,
+    "Expectation": "E",
+    "Covariance": "Cov",
+    "Normal": "N",
+}
 _PROPERTIES = {name: name for name in ("symmetric", "invertible", "orthogonal", "diagonal", "square", "real")}
 _PROPERTIES |= {name: name for name in ("positive", "nonnegative", "nonzero")}
 _PROPERTIES |= {"positive_definite": "positive definite", "fullrank": "full rank"}
@@ -91,7 +90,7 @@ class _FromSympy:
             ones = build.ones(*map(self.atoms.size, value.shape))
             return Node(Kind.TERM, data=ones if isinstance(value, sp.OneMatrix) else build.zero(ones.shape))
         if value is sp.pi or value is sp.E:
-            return Node(Kind.TERM, data=build.PI if value is sp.pi else build.exp(build.number(1)))
+            return Node(Kind.TERM, data=build.PI if value is sp.pi else ops.exp(build.number(1)))
         return None
 
     def _compound(self, value: Any) -> Node:
@@ -101,11 +100,12 @@ class _FromSympy:
             return self.tree(value.arg)
         if type(value) in _FUNCTIONS:
             parts = self.trees(*(value.args[:1] if isinstance(value, sp.Inverse) else value.args))
-            return Node(Kind.FUNCTION, parts, _FUNCTIONS[type(value)])
+            word = _FUNCTIONS[type(value)]
+            if any(written.word == word for written in INFIXES.values()):  # SymPy lists all the factors at once
+                return reduce(lambda *pair: Node(Kind.FUNCTION, pair, word), parts)
+            return Node(Kind.FUNCTION, parts, word)
         if isinstance(value, sp.HadamardPower) and value.exp in range(1, 9):
             return Node(Kind.PRODUCT, self.trees(value.base) * value.exp, ("", *"⊙" * (value.exp - 1)))
-        if isinstance(value, sp.HadamardProduct):
-            return Node(Kind.PRODUCT, self.trees(*value.args), ("", *"⊙" * (len(value.args) - 1)))
         if isinstance(value, sp.BlockMatrix | sp.MatrixBase):
             blocks = value.blocks if isinstance(value, sp.BlockMatrix) else value
             if len(blocks):

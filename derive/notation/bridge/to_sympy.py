@@ -2,44 +2,29 @@
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from derive import operators as ops
 from derive.notation import symbolic
 from derive.notation.scope import Scope
-from derive.terms import Op, Relation, Size, Statement, Term, build
+from derive.terms import AnyOp, Op, Relation, Size, Statement, Term, build
 from derive.terms.statement import nonnegative, positive
 
-_PLAIN: dict[Op, Callable[..., Any]] = {
+_PLAIN: dict[AnyOp, Callable[..., Any]] = {
     Op.PI: lambda: sp.pi,
     Op.ADD: lambda *terms: reduce(operator.add, terms),
     Op.NEG: operator.neg,
     Op.DIV: operator.truediv,
-    Op.POWER: operator.pow,
-    Op.PINV: symbolic.Pinv,
-    Op.RANK: symbolic.Rank,
-    Op.LOG: sp.log,
-    Op.EXP: sp.exp,
-    Op.ABS: sp.Abs,
-    Op.SIGN: sp.sign,
-    Op.LARGER: sp.Max,
+    Op.TRANSPOSE: lambda value: value.T if value.is_Matrix else value,
+    ops.power: operator.pow,
     Op.TUPLE: sp.Tuple,
     Op.EXPECTATION: symbolic.Expectation,
     Op.COVARIANCE: symbolic.Covariance,
     Op.NORMAL: symbolic.Normal,
-    Op.DENSITY: symbolic.Density,
-}
-_OF_MATRICES: dict[Op, Callable[..., Any]] = {
-    Op.TRANSPOSE: lambda matrix: matrix.T,
-    Op.INVERSE: lambda matrix: matrix.I,
-    Op.TRACE: sp.Trace,
-    Op.DET: sp.Determinant,
-    Op.DIAG: sp.DiagMatrix,
-    Op.DIAGONAL: sp.DiagonalOf,
-    Op.HADAMARD: sp.HadamardProduct,
 }
 _ORDERS = {
     Relation.UNEQUAL: sp.Ne,
@@ -73,7 +58,7 @@ class _ToSympy:
             original = self.scope.originals.get(name)
             return original if isinstance(original, sp.Symbol) else sp.Symbol(name, integer=True, positive=True)
 
-        return sp.Add(size.constant, *(k * symbol(name) for name, k in size.multiples))
+        return sp.Add(*(sp.Mul(k, *map(symbol, factors)) for factors, k in size.parts))
 
     def term(self, term: Term) -> Any:
         if term not in self.done:
@@ -86,12 +71,20 @@ class _ToSympy:
             return self.term(term.args[0])
         if term.op in _PLAIN:
             return _PLAIN[term.op](*map(self.term, term.args))
-        if term.op in _OF_MATRICES:
-            parts = [self.term(part) for part in term.args]
-            if not term.args[0].is_scalar:
-                return _OF_MATRICES[term.op](*map(_as_expression, parts))
-            return 1 / parts[0] if term.op is Op.INVERSE else sp.Mul(*parts)
+        if isinstance(term.op, ops.Operator):
+            return self._applied(term.op, term.args)
         return self._compound(term) if term.args else self._leaf(term)
+
+    def _applied(self, record: ops.Operator, args: tuple[Term, ...]) -> Any:
+        """SymPy's own class if it has one, which takes no number for a matrix."""
+        if record in ops.NORMS:
+            return symbolic.Norm(self.term(args[0]), ops.NORMS[record])
+        if own := getattr(sp, record.written.sympy, None):
+            if any(arg.is_scalar for arg in args) and (meaning := record.means(*args)):
+                return self.term(meaning)
+            return own(*(self.term(arg) if record.takes_numbers else _as_expression(self.term(arg)) for arg in args))
+        made = getattr(symbolic, record.written.sympy, None) or partial(symbolic.Applied, record.written.word)
+        return made(*map(self.term, args))
 
     def _leaf(self, term: Term) -> Any:
         shape = [self.size(size) for size in term.shape]
@@ -134,12 +127,11 @@ class _ToSympy:
             return self.statement(Statement.from_constraint(term))
         first, *rest = (self.term(part) for part in term.args)
         match term.op:
-            case Op.NORM:
-                return symbolic.Norm(first, term.data)
             case Op.BLOCK:
                 return self._block(term)
             case Op.DERIVATIVE:
-                return symbolic.Gradient(first, rest[0], None if term.args[1] == term.args[2] else rest[1])
+                by = self.term(term.data(term.args[1])) if term.data else rest[0]
+                return symbolic.Gradient(first, by, None if term.args[1] == term.args[2] else rest[1])
             case Op.OPTIMUM:
                 return symbolic.optimum(term.data, first, rest[0], rest[1:])
         return self._indexed(term, first, _index(term.args[1]), self.size(term.args[1].shape.rows))

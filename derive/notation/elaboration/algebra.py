@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import constants, indices, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
@@ -127,15 +128,15 @@ def plus(reader: Reader, node: Node, term: Term) -> Term:
     if "†" in node.text or "dag" in node.text.rpartition("^")[2]:
         if is_column(term) and reader.excuse(node.text, f"{node.text} is a symbol of its own", "rename it"):
             return term
-        pseudoinverse = build.pinv(term), Amendment("† is the pseudoinverse", "write pinv(A)", "stated")
+        pseudoinverse = ops.pinv(term), Amendment("† is the pseudoinverse", "write pinv(A)", "stated")
         return reader.doubt(
             "dagger", node.span, pseudoinverse, (transposed(term), Amendment("† is the adjoint", "write ^T"))
         )
     if node.over != "+" or not term.is_scalar:
-        return build.pinv(term)
+        return ops.pinv(term)
     licence: Licence = "guess" if _has_only_numbers(term) else "convention"
-    inverse = build.pinv(term), Amendment("⁺ on a number is a pseudoinverse", "write ^\\dagger", licence)
-    part = build.larger(term, build.number(0)), Amendment("⁺ is the positive part", "write (a)_+")
+    inverse = ops.pinv(term), Amendment("⁺ on a number is a pseudoinverse", "write ^\\dagger", licence)
+    part = ops.larger(term, build.number(0)), Amendment("⁺ is the positive part", "write (a)_+")
     return reader.doubt("plus", node.span, inverse, part)
 
 
@@ -181,14 +182,14 @@ def power(reader: Reader, node: Node) -> Term:
     exponent = scalar(reader.term(exponent_node), "an exponent")
     value = constant_value(exponent)
     if _is_exponential(reader, base_node, value):
-        return build.exp(exponent)
+        return ops.exp(exponent)
     exponent = exponent if value is None else build.number(value).at(exponent.span)
     name = reader.survey.name_of(base_node)
     if name and name + SQUARED in reader.survey.variances and value is not None and value % 2 == 0:
         variance = symbols.lookup(reader, name + SQUARED)
         return variance if value == 2 else _raised(reader, variance, build.number(value / 2))
     base = reader.term(base_node)
-    if base_node.kind is Kind.NORM and base.op is Op.POWER and value == 2:
+    if base_node.kind is Kind.NORM and base.op is ops.power and value == 2:
         return base.args[0]  # a weighted norm is a root
     if base.is_scalar and constant_value(base) is None and name not in reader.survey.bounded:
         return _of_any_sign(reader, node, base, exponent)
@@ -217,7 +218,7 @@ def _of_any_sign(reader: Reader, node: Node, base: Term, exponent: Term) -> Term
     if value is not None and node.data == "√" and value.denominator % 2:
         principal = Amendment(f"{node.text} is taken only of what is not negative", "write it as a power")
         real = Amendment(f"{node.text} is the real root", "write sign(a) |a|^{1/3}")
-        signed = build.mul(build.sign(base), build.power(build.absolute(base), exponent))
+        signed = build.mul(ops.sign(base), ops.power(ops.absolute(base), exponent))
         return reader.doubt(("odd root",), node.span, (raised, principal), (signed, real))
     is_loose = not is_count(exponent) if value is None else value.denominator > 1 and value.denominator % 2
     if is_loose and reader.is_in_given and not reader.defining and base.op is Op.SYMBOL:
@@ -228,7 +229,7 @@ def _of_any_sign(reader: Reader, node: Node, base: Term, exponent: Term) -> Term
 
 def _is_exponential(reader: Reader, base: Node, value: Fraction | None) -> bool:
     if constants.is_euler(reader, base):
-        return value != 2 or reader.term(base).op is Op.EXP
+        return value != 2 or reader.term(base).op is ops.exp
     return reader.survey.name_of(base) == "e" and value is None and not reader.term(base).is_scalar
 
 
@@ -237,11 +238,11 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     if is_column(base) or is_row(base):
         raise InputError("a vector has no powers; for its squared length write \\|v\\|^2", base.span)
     if value == -1:
-        return build.inverse(reader.square(base))
+        return ops.inverse(reader.square(base))
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2
     if not (base.is_scalar or is_allowed or reader.is_draft):
         raise InputError("a matrix takes only whole powers and halves; declare a letter as k ∈ ℕ", exponent.span)
-    return build.power(reader.square(base), exponent)
+    return ops.power(reader.square(base), exponent)
 
 
 def root(reader: Reader, term: Term) -> Term:
@@ -251,7 +252,7 @@ def root(reader: Reader, term: Term) -> Term:
 def bars(reader: Reader, node: Node) -> Term:
     term = reader.term(node.args[0])
     if term.is_scalar:
-        return build.absolute(term)
+        return ops.absolute(term)
     if is_matrix(term):
         is_compared = any(sign.text in "<≤>≥" for clause in reader.survey.claims for sign in clause.data)
         if (
@@ -260,10 +261,10 @@ def bars(reader: Reader, node: Node) -> Term:
             and not any(reader.survey.is_known(n.text) for n in node.names())
         ):
             reader.gap(f"Is {node.text} an absolute value or a norm? Write det for a determinant.", node.span)
-        return build.det(reader.square(term))
+        return ops.det(reader.square(term))
     reader.note(f"{node.text} is the length of a vector")
     reader.gap(f"Is {node.text} taken entry by entry? That is outside the notation; for a length write ‖·‖.", node.span)
-    return build.norm(term)
+    return ops.norm(term)
 
 
 def norm(reader: Reader, node: Node) -> Term:
@@ -275,18 +276,18 @@ def norm(reader: Reader, node: Node) -> Term:
     if kind in ("1", "inf"):
         if is_matrix(term):
             raise InputError(f"the {label}-norm is in the notation only for a vector, and this is {term.shape}")
-        return build.norm(build.transpose(term) if is_row(term) else term, kind)
+        return (ops.one_norm if kind == "1" else ops.max_norm)(build.transpose(term) if is_row(term) else term)
     if not is_matrix(term) or kind == "F":
-        return build.norm(term)
-    frobenius = "2", Amendment(f"{node.text} is the Frobenius norm", "write _F", "guess" if kind else "convention")
+        return ops.norm(term)
+    frobenius = ops.norm, Amendment(f"{node.text} is the Frobenius norm", "write _F", "guess" if kind else "convention")
     spectral = (
-        "spectral",
+        ops.spectral_norm,
         Amendment(f"{node.text} is the spectral norm", "write _{op}", "convention" if kind else "guess"),
     )
     # A penalty ‖W‖₂² is commonly meant as the sum of the squares.
     may_be_penalty = kind == "2" and not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM})
     options = [frobenius, spectral] if not kind else [spectral, frobenius] if may_be_penalty else [spectral]
-    return build.norm(term, reader.doubt(("norm", kind), node.span, *options))
+    return reader.doubt(("norm", kind), node.span, *options)(term)
 
 
 def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
@@ -298,7 +299,7 @@ def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
         raise InputError("the weight of a norm is a square matrix", weight_node.span)
     reader.fit(weight.shape.rows, term.shape.rows)
     term, weight = reader.now(term), reader.now(weight)
-    return build.sqrt(build.mul(build.transpose(term), weight, term))
+    return ops.sqrt(build.mul(build.transpose(term), weight, term))
 
 
 def _is_column_after_all(reader: Reader, node: Node) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import calls, constants, dependence, kinship, statements, symbols
 from derive.notation.elaboration.constraints import check_subjects, find_gaps
@@ -11,9 +12,10 @@ from derive.notation.elaboration.unlikely_shapes import find_intercepts
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
-from derive.terms import InputError, Op, ShapeError, Statement, Term, build
+from derive.operators import is_diagonal
+from derive.terms import ONE, InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
-from derive.terms.statement import is_diagonal, nonnegative, positive, symmetric
+from derive.terms.statement import nonnegative, positive, symmetric
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
 _USUAL: Licence = "convention"
@@ -79,16 +81,21 @@ def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
         (gradient, Amendment("every entry of the variable is free", "claim the gradient G as it is", "stated")),
         (build.div(both, build.number(2)), Amendment("the gradient is made symmetric", "write (G + G^T)/2")),
         (
-            build.add(both, build.neg(build.diag(build.diagonal(gradient)))),
+            build.add(both, build.neg(ops.diag(ops.diagonal(gradient)))),
             Amendment("mirrored entries are one variable", "write G + G^T - diag(G)"),
         ),
     )
 
 
 def _symbol_of(variable: Term) -> Term:
-    while variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, Op.POWER):
+    while variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE, ops.power) or _lists_entries(variable):
         variable = variable.args[0]
     return variable
+
+
+def _lists_entries(variable: Term) -> bool:
+    """As vec X does: the entries of a symbol, in another arrangement."""
+    return isinstance(variable.op, ops.Operator) and variable.op.rearranges and variable.args[0].op is Op.SYMBOL
 
 
 def _names(term: Term) -> set[str]:
@@ -157,9 +164,14 @@ def _by(reader: Reader, function: Term, variable: Term, point: Term | None = Non
     if variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE) and function.is_scalar:
         whole = _by(reader, function, variable.args[0], point)
         return Term(variable.op, (whole, *variable.args[1:]), variable.shape)
-    if variable.op is Op.POWER and variable.is_scalar and variable.args[1] == build.number(2) and point is None:
+    if variable.op is ops.power and variable.is_scalar and variable.args[1] == build.number(2) and point is None:
         root = variable.args[0]  # d/d(σ²) = 1/(2σ) · d/dσ
         return build.div(_by(reader, function, root), build.mul(build.number(2), root))
+    if _lists_entries(variable) and point is None and is_column(variable) and function.shape.cols == ONE:
+        symbol = reader.now(variable.args[0])
+        if function.is_scalar:
+            return variable.with_args(build.derivative(function, symbol))
+        return build.derivative(function, symbol, by=variable)
     if variable.op is not Op.SYMBOL:
         raise InputError("can only differentiate by a symbol, or a scalar by an entry", variable.span)
     if not (function.is_scalar or variable.is_scalar or (is_column(function) and is_column(variable))):

@@ -4,27 +4,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 
+from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import algebra, constants, neighbours, randomness, symbols
+from derive.notation.elaboration import algebra, constants, neighbours, operands, randomness, symbols
 from derive.notation.elaboration.products import multiply
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.limits import MAX_NODES
+from derive.notation.parsing.spellings import BY_WORD
 from derive.notation.syntax import Kind, Node, product, unbracketed
 from derive.terms import ONE, InputError, LimitError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
-    "tr": lambda reader, term: build.trace(reader.square(term)),
-    "det": lambda reader, term: build.det(reader.square(term)),
-    "logdet": lambda reader, term: build.log(build.det(reader.square(term))),
-    "inv": lambda reader, term: build.inverse(reader.square(term)),
+    "logdet": lambda reader, term: ops.log(ops.det(reader.square(term))),
     "sqrt": algebra.root,
     "transpose": lambda _, term: algebra.transposed(term),
-    "rank": lambda _, term: build.rank(term),
-    "log": lambda _, term: build.log(scalar(term, "a logarithm")),
-    "exp": lambda _, term: build.exp(scalar(term, "an exponential")),
-    "abs": lambda _, term: build.absolute(scalar(term, "abs")),
-    "sign": lambda _, term: build.sign(scalar(term, "sign")),
     "E": lambda _, term: build.expectation(term),
 }
 
@@ -33,30 +27,32 @@ def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
     if name == "pinv" and count == 1:
         return algebra.plus(reader, node, reader.term(node.args[0]))
-    if name in _UNARY and count == 1:
-        return _checked(reader, node, _unary(reader, node))
     if name == "norm" and count <= 2:
         return algebra.norm(reader, node)
     if name == "N" and count == 3:
         mean, spread = gaussian(reader, node.args[1:]).args
         point, mean = reader.alike(constants.operand(reader, node.args[0]), mean)
-        return build.density(point, mean, reader.now(spread))
+        return ops.density(point, mean, reader.now(spread))
     if name == "N" and count == 2:
         raise InputError("a distribution may only follow ~; for its density write N(y; mean, covariance)")
+    if count == 1 and name != "diag" and (name in _UNARY or name in BY_WORD):
+        return _checked(reader, node, _unary(reader, node))
     terms = [reader.term(argument) for argument in node.args]
     if name == "diag":
         return _diag(reader, node, terms)
     if name == "inner" and count == 2:
         left, right = reader.alike(*terms)
         both = multiply(reader, [left, build.transpose(right)] if is_row(left) else [build.transpose(left), right])
-        return both if both.is_scalar else build.trace(both)
+        return both if both.is_scalar else ops.trace(both)
     if (name == "Cov" and count <= 2) or (name == "Var" and count == 1):
         if any(term.shape.cols != ONE for term in terms):
             raise InputError("a covariance is in the notation only for scalars and column vectors")
         return _checked(reader, node, build.covariance(*terms))
     if name in ("max", "min") and count > 1:
         terms = [scalar(term, name) for term in terms]
-        return reduce(build.larger, terms) if name == "max" else build.neg(reduce(build.larger, map(build.neg, terms)))
+        return reduce(ops.larger, terms) if name == "max" else build.neg(reduce(ops.larger, map(build.neg, terms)))
+    if name in BY_WORD:
+        return operands.apply(reader, BY_WORD[name], *terms)
     raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
 
 
@@ -68,10 +64,11 @@ def _checked(reader: Reader, node: Node, term: Term) -> Term:
 
 def _unary(reader: Reader, node: Node) -> Term:
     """With no brackets, a function takes the whole product after it, unless only its first factor fits."""
-    argument, meaning = node.args[0], _UNARY[node.data]
+    argument = node.args[0]
+    meaning = _UNARY.get(node.data) or (lambda reader, term: operands.apply(reader, BY_WORD[node.data], term))
     if argument.kind is not Kind.PRODUCT:
         if node.data == "log" and constants.is_euler(reader, unbracketed(argument)):
-            return build.log(build.exp(build.number(1)))
+            return ops.log(ops.exp(build.number(1)))
         return meaning(reader, reader.term(argument))
     is_plain = argument.args[0].kind is Kind.NUMBER or node.data in ("tr", "E")
     whole = Amendment(
@@ -97,9 +94,9 @@ def _diag(reader: Reader, node: Node, terms: list[Term]) -> Term:
     if term.is_scalar:
         raise InputError("diag takes a vector, a square matrix or a list of blocks")
     if not is_matrix(term):
-        return build.diag(term if is_column(term) else build.transpose(term))
-    diagonal = build.diagonal(reader.square(term))
-    return diagonal if reader.choose(("diagonal", node), (True, 0), (False, 0.5)) else build.diag(diagonal)
+        return ops.diag(term if is_column(term) else build.transpose(term))
+    diagonal = ops.diagonal(reader.square(term))
+    return diagonal if reader.choose(("diagonal", node), (True, 0), (False, 0.5)) else ops.diag(diagonal)
 
 
 def gaussian(reader: Reader, arguments: tuple[Node, ...]) -> Term:

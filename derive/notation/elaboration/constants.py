@@ -1,5 +1,6 @@
 """π and e, and the constants that take their size from context: I, 0 and 1."""
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Note
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader
@@ -18,17 +19,27 @@ def constant(reader: Reader, node: Node) -> Term | None:
     if name.text == "pi" and _is_unclaimed(reader, "pi"):
         return build.PI
     if is_euler(reader, node) and (Use.EULER in survey.uses["e"] or _may_be_euler(reader, node)):
-        return build.exp(build.number(1))
+        return ops.exp(build.number(1))
     if name.letter == "I" and (name.text in survey.subjects or name.font == "cal"):
         return None
     if name.text == "Id":
         return _identity(reader, node, None)
     if name.letter not in FILLED or (name.marks and name.letter == "I"):
         return None
-    sizes = label_sizes(name.labels[0]) if len(name.labels) == 1 else None
+    sizes = _written_sizes(reader, node) if len(name.labels) == 1 else None
     if name.marks or (name.labels and not sizes):
         raise InputError(f"the subscript of {name.letter} must be its size; declare this if it is another symbol")
     return _identity(reader, node, sizes) if name.letter == "I" else _filled(reader, node, sizes)
+
+
+def _written_sizes(reader: Reader, node: Node) -> list[Size] | None:
+    """1_{np} is an n×p matrix, or else a vector of length np. I_{nn} is n×n, or else n²×n²."""
+    apart, together = (label_sizes(node.data.labels[0], is_one=is_one) for is_one in (False, True))
+    if not (apart and together) or apart == together or not reader.survey.has_products:
+        return apart
+    if node.data.letter == "I" and apart[0] != apart[1]:
+        return together
+    return reader.choose(("product", node), (apart, 0), (together, 1))
 
 
 def is_euler(reader: Reader, node: Node) -> bool:

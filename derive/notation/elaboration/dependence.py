@@ -6,6 +6,7 @@ that is. The equation may instead only pick a point, as Ax = b does; where eithe
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration.reader import Reader
 from derive.notation.limits import check_extent
@@ -53,9 +54,9 @@ class _Change:
         """A rank is locally constant, a moment does not change with an outcome, and w = argmin picks a point."""
         if any(map(is_optimiser, fact.sides)) and not self.variables.isdisjoint(fact.sides):
             return False
-        ops = {node.op for node in fact.walk()}
-        is_averaged = not ops.isdisjoint(_MOMENTS) and not self.variables.isdisjoint(self.random)
-        return fact.relation is Relation.EQUAL and ops.isdisjoint({Op.RANK, Op.TUPLE}) and not is_averaged
+        kinds = {node.op for node in fact.walk()}
+        is_averaged = not kinds.isdisjoint(_MOMENTS) and not self.variables.isdisjoint(self.random)
+        return fact.relation is Relation.EQUAL and kinds.isdisjoint({ops.rank, Op.TUPLE}) and not is_averaged
 
     def _subject(self, equation: Statement) -> tuple[Term, Term] | None:
         """The symbol that stands alone on a side, with its value."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from derive.notation.names import Name
+from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
@@ -28,6 +29,7 @@ class Use(Enum):
     COUNTING = auto()  # the exponent of a matrix
     COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
     AFTER_ARRAY = auto()  # the y of xᵀy, A⁻¹y and (A + B)y
+    JOINED = auto()  # beside a sign that nobody writes between numbers, such as ⊗
     DOTTED = auto()  # a side of a·b
     WEIGHT = auto()  # just before a norm or a logarithm
     MULTIPLIER = auto()  # just before a capital, or above the line in what is summed
@@ -38,8 +40,13 @@ class Use(Enum):
 
 
 _ARGUMENT_USES = {
-    **dict.fromkeys(("inv", "tr", "det", "logdet", "rank", "pinv"), Use.SQUARE),
-    **dict.fromkeys(("log", "exp", "abs", "sign", "max", "min"), Use.SCALAR),
+    **{
+        word: Use.SCALAR if each.takes_numbers else Use.SQUARE if each.takes[0].is_square else Use.TRANSPOSED
+        for word, each in BY_WORD.items()
+        if word not in ("diag", "N")
+    },
+    **dict.fromkeys(("logdet", "rank", "pinv"), Use.SQUARE),
+    "min": Use.SCALAR,
     **dict.fromkeys(("transpose", "norm", "inner"), Use.TRANSPOSED),
     **dict.fromkeys(("E", "Cov", "Var"), Use.ALONE),
     "sqrt": Use.SQUARED,
@@ -135,6 +142,9 @@ class Evidence:
 
     def _product(self, node: Node) -> None:
         for before, join, factor in zip(node.args, node.data[1:], node.args[1:], strict=False):
+            if join in INFIXES:
+                self._note(Use.JOINED, before, factor)
+                continue
             letter = before.args[0] if before.kind is Kind.TRANSPOSE else before
             if not join and unscripted(factor).kind is Kind.GROUP:
                 self._heads.add(before)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
+from derive import operators as ops
 from derive.notation.choices import Note
 from derive.notation.elaboration.naming import Naming
 from derive.notation.elaboration.reader import Reader
@@ -39,10 +40,10 @@ def _square_as_symbol(scope: Scope, root: Term, variance: Term) -> None:
     """σ was met before σ² was made a symbol."""
 
     def change(term: Term) -> Term:
-        if term.op is Op.POWER and term.args[0] == build.sqrt(variance) and term.args[1].op is Op.NUMBER:
+        if term.op is ops.power and term.args[0] == ops.sqrt(variance) and term.args[1].op is Op.NUMBER:
             half = term.args[1].data * Fraction(1, 2)
-            return variance if half == 1 else build.power(variance, half)
-        return build.sqrt(variance) if term == root else term
+            return variance if half == 1 else ops.power(variance, half)
+        return ops.sqrt(variance) if term == root else term
 
     for name in [name for name, defined in scope.definitions.items() if root in defined.args[1:]]:
         scope.forget(name)

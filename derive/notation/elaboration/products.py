@@ -1,14 +1,16 @@
-"""Products: factors side by side, dots, slashes and ⊙."""
+"""Products: factors side by side, dots, slashes, and signs such as ⊙."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import pairwise, takewhile
 
 from derive.notation import syntax
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import algebra, constants, neighbours
+from derive.notation.elaboration import algebra, constants, neighbours, operands
 from derive.notation.elaboration.evidence import is_matmul
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
+from derive.notation.parsing.spellings import INFIXES
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
@@ -20,17 +22,16 @@ _DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters i
 def product(reader: Reader, node: Node) -> Term:
     if wider := _logarithm_of_quotient(reader, node):
         return reader.term(wider)
+    if signs := [join for join in node.data if join in INFIXES]:
+        return _joined(reader, node, signs)
     runs = _runs(reader, node)
-    result: Term | None = None
     factors: list[Term] = []
     for join, nodes, joins in runs:
         is_juxtaposed = len(nodes) > 1
         terms = [constants.factor(reader, each, likely_filled=is_juxtaposed and join != "/") for each in nodes]
         if join == "*":
             _check_numpy(reader, node, nodes[0], factors, terms)
-        if join == "⊙":
-            result, factors = _entrywise(reader, result, factors), terms
-        elif join == "/":
+        if join == "/":
             count = _denominator_length(reader, nodes, joins, terms)
             factors = [algebra.divide(multiply(reader, factors), multiply(reader, terms[:count])), *terms[count:]]
         elif join and _are_vectors(reader, factors, terms):
@@ -45,7 +46,34 @@ def product(reader: Reader, node: Node) -> Term:
         reader.gap(
             f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True
         )
-    return _entrywise(reader, result, factors)
+    return multiply(reader, factors)
+
+
+def _joined(reader: Reader, node: Node, signs: list[str]) -> Term:
+    """AB ⊗ CD is (AB) ⊗ (CD). To some the sign joins only its neighbours, so nothing that holds so is refuted."""
+    if len(set(signs)) > 1:
+        raise InputError(f"it is unclear whether {' or '.join(dict.fromkeys(signs))} comes first; add brackets")
+    cuts = [0, *(place for place, join in enumerate(node.data) if join in INFIXES), len(node.args)]
+    sides = [syntax.product([*node.args[start:end]], [*node.data[start:end]]) for start, end in pairwise(cuts)]
+    if len(node.args) > len(sides):
+        loose = Amendment(f"{signs[0]} joins the whole products in {node.text}", "add brackets", "stated")
+        tight = Amendment(f"{signs[0]} joins only its neighbours in {node.text}", "add brackets", cost=2)
+        if reader.doubt(("reach", node.text), node.span, (False, loose), (True, tight)):
+            return reader.term(_with_brackets(node))
+    terms = [constants.factor(reader, side, likely_filled=True) for side in sides]
+    return reduce(lambda left, right: operands.joined(reader, signs[0], left, right, node.span), terms)
+
+
+def _with_brackets(node: Node) -> Node:
+    """A (B ⊗ C) D"""
+    factors, joins = list[Node](), list[str]()
+    for factor, join in zip(node.args, node.data, strict=True):
+        if join in INFIXES:
+            both = syntax.product([factors.pop(), factor], ["", join])
+            factors.append(Node(Kind.GROUP, (both,), "{", both.span))
+        else:
+            factors, joins = [*factors, factor], [*joins, join]
+    return syntax.product(factors, joins)
 
 
 def _check_numpy(reader: Reader, node: Node, right: Node, before: list[Term], after: list[Term]) -> None:
@@ -154,16 +182,6 @@ def _dot(reader: Reader, join: str, left: Term, right: Term) -> Term:
     if join != "·":
         raise InputError(f"{join} between two vectors is ambiguous; write a^T b, a b^T or a \\odot b", right.span)
     return multiply(reader, [build.transpose(left), right])
-
-
-def _entrywise(reader: Reader, before: Term | None, factors: list[Term]) -> Term:
-    term = multiply(reader, factors)
-    if before is None:
-        return term
-    before, term = reader.alike(before, term)
-    if before.shape != term.shape and Op.MUL in (before.op, term.op):
-        raise InputError(f"the sides of ⊙ are {before.shape} and {term.shape}; add brackets to say what it joins")
-    return build.hadamard(before, term)
 
 
 def multiply(reader: Reader, factors: Sequence[Term]) -> Term:

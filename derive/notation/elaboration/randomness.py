@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from derive import operators as ops
 from derive.notation.elaboration.dependence import random_symbols
 from derive.notation.elaboration.reader import Reader
 from derive.notation.names import Name
@@ -25,7 +26,7 @@ def distributed(reader: Reader, left: Term, normal: Term, *, is_given: bool) -> 
         raise InputError("give the distribution of the whole vector, as in y ~ N(Xw, σ²I)", left.span)
     (vector, unit), (mean, variance) = map(reader.now, left.args), normal.args
     if unit in free_symbols(variance):
-        spread = build.diag(_stacked(variance, unit))
+        spread = ops.diag(_stacked(variance, unit))
     else:
         spread = build.mul(variance, build.identity(unit.shape.rows))
     joint = Statement(vector, Relation.DISTRIBUTED, build.normal(_stacked(mean, unit), spread))

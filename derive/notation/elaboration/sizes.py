@@ -1,19 +1,24 @@
 """Sizes as they are written, and unification of those that are not."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
-from math import gcd
+from functools import reduce
+from math import gcd, prod
+from operator import and_
 
 from derive.notation.limits import MAX_SIZE
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import ONE, InputError, LimitError, Op, Shape, Size
 
 UNKNOWN = "?"  # starts the name of a size that is still to be found
-_SUMMAND = re.compile(r"([-+]?)([0-9]{0,10})([A-Za-z](?:_\w)?)?")
+_MOST_FACTORS = 4
+_LETTER = r"[A-Za-z](?:_\w)?"
+_SUMMAND = re.compile(rf"([-+]?)([0-9]{{0,10}})((?:{_LETTER}(?:\^[23])?){{0,2}})")
 
 
 def written_size(node: Node) -> Size:
-    size = _linear(node)
+    size = _polynomial(node)
     if max(abs(k) for k in (size.constant, *(k for _, k in size.multiples))) > MAX_SIZE:
         raise LimitError(f"sizes go up to {MAX_SIZE:,}; use a letter, which stands for every size", node.span)
     if size.constant < 1 and not any(k > 0 for _, k in size.multiples):
@@ -21,7 +26,7 @@ def written_size(node: Node) -> Size:
     return size
 
 
-def _linear(node: Node) -> Size:
+def _polynomial(node: Node) -> Size:
     node = unbracketed(node)
     if node.kind is Kind.NAME:
         return Size.of(node.data.text)
@@ -30,27 +35,29 @@ def _linear(node: Node) -> Size:
     if node.kind is Kind.TERM and node.data.op is Op.SIZE:
         return node.data.data
     if node.kind is Kind.ADD:
-        return sum(map(_linear, node.args), Size())
+        return sum(map(_polynomial, node.args), Size())
     if node.kind is Kind.NEG:
-        return _linear(node.args[0]) * -1
-    if node.kind is Kind.PRODUCT and len(node.args) == 2 and node.data[1] != "/":
-        factor, size = map(_linear, node.args)
-        if not factor.multiples:
-            return size * factor.constant
-    raise InputError("a size is a whole number, a letter, or a sum such as D + 1", node.span)
+        return _polynomial(node.args[0]) * -1
+    if node.kind is Kind.PRODUCT and "/" not in node.data and len(node.args) <= _MOST_FACTORS:
+        return prod(map(_polynomial, node.args), start=ONE)
+    if node.kind is Kind.POWER and node.args[0].kind is Kind.NAME and any(map(node.args[1].is_number, (2, 3))):
+        return prod([_polynomial(node.args[0])] * int(node.args[1].data), start=ONE)
+    raise InputError("a size is a whole number, a letter, or a sum or product such as D + 1 or mn", node.span)
 
 
-def label_sizes(label: str) -> list[Size] | None:
-    """The sizes in the subscript of I_n, 1_{D+1} or 0_{n×p}."""
+def label_sizes(label: str, *, is_one: bool = False) -> list[Size] | None:
+    """The sizes in the subscript of I_n, 1_{D+1} or 0_{n×p}. Two letters are two sizes, unless `is_one`: I_{np}."""
     sizes = []
-    label = ",".join(label) if len(label) == 2 and label.isalpha() else label
+    label = ",".join(label) if len(label) == 2 and label.isalpha() and not is_one else label
     for text in re.split("(?<=.)[×x,](?=.)", label.replace("(", "").replace(")", "")):
         summands = [_SUMMAND.fullmatch(part) for part in re.findall("[-+]?[^-+]+|.", text)]
         total = Size()
         for summand in summands:
             if summand is None or not (summand[2] or summand[3]):
                 return None
-            total += Size.of(summand[3] or 1) * int(summand[1] + (summand[2] or "1"))
+            powers = re.findall(rf"({_LETTER})(?:\^([23]))?", summand[3])
+            factors = tuple(name for name, times in powers for _ in range(int(times or 1)))
+            total += Size.total([(factors, int(summand[1] + (summand[2] or "1")))])
         if total.constant < 1 and not any(k > 0 for _, k in total.multiples):
             return None
         sizes.append(total)
@@ -65,6 +72,7 @@ class Unifier:
         self.may_be_one: set[str] = set()
         self.values: dict[str, Size] = {}
         self.partitions: list[Sequence[Size]] = []
+        self.products: list[Sequence[Size]] = []
         self.gave_up = False  # on sizes that could be equal, such as m + n and p + q
 
     def unknown(self, key: Hashable, *, may_be_one: bool = False) -> Size:
@@ -78,8 +86,7 @@ class Unifier:
     def resolve(self, size: Size) -> Size:
         if not size.multiples:
             return size
-        if size.constant == 0 and len(size.multiples) == 1 and size.multiples[0][1] == 1:
-            name = size.multiples[0][0]
+        if name := size.name:
             if name in self.values:
                 size = self.values[name] = self.resolve(self.values[name])
             return size
@@ -96,18 +103,21 @@ class Unifier:
             return True
         if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
-        difference = self.resolve(left - right)
-        common = gcd(difference.constant, *(k for _, k in difference.multiples)) or 1
-        difference = Size(tuple((name, k // common) for name, k in difference.multiples), difference.constant // common)
+        if self.products and self._unknowns_in(left - right):
+            self._unify_factors(left, right)
+        difference = _without_common_factor(self.resolve(left - right))
         for name in self._unknowns_in(difference):
-            multiple = dict(difference.multiples)[name]
+            multiple = dict(difference.multiples).get((name,), 0)
             value = (difference - Size.of(name) * multiple) * -multiple
-            if abs(multiple) == 1 and self._may_take(name, value):
+            if abs(multiple) == 1 and name not in value.names and self._may_take(name, value):
                 self.values[name] = value
                 return True
-        signs = {k > 0 for name, k in difference.multiples if name.startswith(UNKNOWN)}
-        self.gave_up |= len(signs) > 1
+        unknown = [(factors, k) for factors, k in difference.multiples if any(n.startswith(UNKNOWN) for n in factors)]
+        self.gave_up |= len({k > 0 for _, k in unknown}) > 1 or any(factors[1:] for factors, _ in unknown)
         return difference == Size()
+
+    def remember_product(self, factors: Sequence[Size]) -> None:
+        self.products = [*self.products[-40:], factors]
 
     def _unknowns_in(self, size: Size) -> list[str]:
         """Zeros' sizes first, then the newest."""
@@ -120,6 +130,19 @@ class Unifier:
             return (any if is_written else all)(k > 0 for _, k in value.multiples)
         return value.constant > 1 or (value == ONE and name in self.may_be_one)
 
+    def _unify_factors(self, left: Size, right: Size) -> None:
+        """Two products that meet are taken to be factored alike, as in (A ⊗ B)(C ⊗ D)."""
+        ours, theirs = (
+            next((parts for parts in reversed(self.products) if self.resolve(prod(parts, start=ONE)) == size), ())
+            for size in (left, right)
+        )
+        pairs = [(self.resolve(a), self.resolve(b)) for a, b in zip(ours, theirs, strict=False)]
+        if len(ours) == len(theirs) and all((a == ONE) == (b == ONE) for a, b in pairs):
+            products, self.products = self.products, [each for each in self.products if each not in (ours, theirs)]
+            for pair in pairs:
+                self.unify(*pair)
+            self.products = products
+
     def _unify_blocks(self, left: Size, right: Size) -> None:
         """Two block matrices that meet are taken to be partitioned alike."""
         ours, theirs = (
@@ -131,3 +154,13 @@ class Unifier:
             for pair in zip(ours, theirs, strict=True):
                 self.unify(*pair)
             self.partitions = partitions
+
+
+def _without_common_factor(zero: Size) -> Size:
+    """Sizes are positive, so a factor of all the parts cancels."""
+    if not zero.parts:
+        return zero
+    number, shared = gcd(*(k for _, k in zero.parts)), reduce(and_, (Counter(factors) for factors, _ in zero.parts))
+    if len(zero.parts) == 1:
+        shared.clear()
+    return Size.total((tuple((Counter(factors) - shared).elements()), k // number) for factors, k in zero.parts)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import algebra, calls, constants, constraints, randomness
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
@@ -44,15 +45,15 @@ _OF_SQUARES: dict[str, Callable[[Term], list[Statement]]] = {
     "positive semidefinite": lambda term: [say.nonnegative(term)],
     "negative definite": lambda term: [Statement(term, Relation.LESS, build.zero(term.shape))],
     "negative semidefinite": lambda term: [Statement(term, Relation.AT_MOST, build.zero(term.shape))],
-    "invertible": lambda term: [say.full_column_rank(term)],
-    "diagonal": lambda term: [say.is_diagonal(term)],
-    "idempotent": lambda term: [say.equal(build.power(term, 2), term)],
+    "invertible": lambda term: [ops.full_column_rank(term)],
+    "diagonal": lambda term: [ops.is_diagonal(term)],
+    "idempotent": lambda term: [say.equal(ops.power(term, 2), term)],
     "orthogonal": lambda term: [_gram_is_identity(term)],
 }
 _OF_ANY: dict[str, Callable[[Term], list[Statement]]] = {
-    "full column rank": lambda term: [say.full_column_rank(term)],
-    "full rank": lambda term: [say.full_column_rank(term)],
-    "full row rank": lambda term: [say.equal(build.rank(term), build.size(term.shape.rows))],
+    "full column rank": lambda term: [ops.full_column_rank(term)],
+    "full rank": lambda term: [ops.full_column_rank(term)],
+    "full row rank": lambda term: [say.equal(ops.rank(term), build.size(term.shape.rows))],
     "orthonormal columns": lambda term: [_gram_is_identity(term)],
     "nonzero": lambda term: [say.nonzero(term)],
     "real": lambda term: [],

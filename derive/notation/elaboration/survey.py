@@ -6,6 +6,7 @@ from typing import NamedTuple
 from derive.notation.elaboration.evidence import ORDERS, Evidence, Use
 from derive.notation.elaboration.sizes import label_sizes, written_size
 from derive.notation.names import GREEK, SQUARED, Name
+from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.scope import Scope
 from derive.notation.syntax import Kind, Node, application, clauses, links, symbol_name, unbracketed
 from derive.terms import SCALAR, InputError, Op, Shape, Size, Term
@@ -45,6 +46,9 @@ class Survey:
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)
         self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
         self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
+        self.has_products = any(map(_multiplies_sizes, nodes)) or any(
+            factors[1:] for symbol in scope.symbols.values() for size in symbol.shape for factors, _ in size.multiples
+        )
         self.has_matmul = any("@" in tree.text for tree in (*given, *formulas) if tree.span)
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
@@ -241,6 +245,14 @@ def _check_words_are_sizes(nodes: Sequence[Node], scope: Scope) -> None:
         if is_word and not any(size.data in shape.names() for shape in shapes):
             move = "state it as an equation, or leave it out; a size is a letter"
             raise InputError(f"{size.text} is not a known property; {move}", size.span)
+
+
+def _multiplies_sizes(node: Node) -> bool:
+    if node.kind is Kind.SET:
+        return any(factors[1:] for size in space_shape(node) for factors, _ in size.multiples)
+    words = [INFIXES[join].word for join in node.data if join in INFIXES] if node.kind is Kind.PRODUCT else []
+    words += [node.data] if node.kind is Kind.FUNCTION and node.data in BY_WORD else []
+    return any(letters[1:] for word in words for letters in BY_WORD[word].gives)
 
 
 def _is_about_chance(node: Node) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from derive import operators as ops
 from derive.notation.choices import Amendment, Note
 from derive.notation.elaboration import constants, dependence, indices
 from derive.notation.elaboration.evidence import VECTOR_LETTERS, Use
@@ -55,7 +56,7 @@ def _size(reader: Reader, node: Node, key: str) -> Term:
 
 def _root(reader: Reader, node: Node, key: str) -> Term:
     """σ, where σ² is a symbol. A deviation is positive by custom, but any other number has two roots."""
-    root, shown = build.sqrt(lookup(reader, key + SQUARED)), show_name(key)
+    root, shown = ops.sqrt(lookup(reader, key + SQUARED)), show_name(key)
     if node.data.letter == "sigma" or reader.survey.is_random:
         return root
     positive = Amendment(f"{shown} is not negative", f'give "{shown} > 0"')
@@ -168,6 +169,8 @@ def _kinds(key: str, uses: set[Use]) -> _Options:
         return [(_MATRIX, 0), (_VECTOR, 1), (_SCALAR, 2)]
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
+    if Use.JOINED in uses and Use.SCALAR not in uses:
+        return [(_VECTOR, 0), (_SCALAR, 1), (_MATRIX, 2)]
     is_vector_letter = written.letter in VECTOR_LETTERS
     if Use.AFTER_MATRIX in uses and written.letter in "uvwxyz" and Use.SCALAR not in uses and Use.SQUARED in uses:
         return [(_VECTOR, 0), (_SCALAR, 1)]

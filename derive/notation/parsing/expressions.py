@@ -7,12 +7,12 @@ from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
 from derive.notation.parsing import applications, calculus, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
-from derive.notation.parsing.spellings import OUT_OF_REACH, RELATIONS
+from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, product
 from derive.terms import LimitError
 
-_JOINS = ("·", "×", "*", "/", "⊙")
+_JOINS = ("·", "×", "*", "/", *INFIXES)
 _STARTS = (*CLOSERS, "frac", "√", "∇", "∂", "∑", "∏", "underset", "underbrace", "norm", "…", "∞")
 
 

@@ -3,6 +3,8 @@
 import re
 
 from derive.notation.names import ACCENTS, GREEK
+from derive.operators import OPERATORS
+from derive.operators.written import Infix
 
 
 def _table(spellings: dict[str, str]) -> dict[str, str]:
@@ -13,6 +15,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# A function's node holds the first of its words. The records that share a word are told apart by their arguments.
+BY_WORD = {operator.written.word: operator for operator in OPERATORS.values() if operator.written.words}
+INFIXES = {each.written.sign: each.written for each in OPERATORS.values() if isinstance(each.written, Infix)}
+
 # LaTeX commands, without their backslash.
 SIGN_COMMANDS = _table(
     {
@@ -20,7 +26,7 @@ SIGN_COMMANDS = _table(
         "×": "times",
         "*": "ast star",
         "/": "div slash",
-        "⊙": "odot circ",
+        **{sign: written.commands for sign, written in INFIXES.items()},
         "⊤": "top intercal T transpose tran",
         "†": "dagger dag",
         "'": "prime",
@@ -104,36 +110,24 @@ MATRICES = _words("matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix psmallmatr
 
 FUNCTIONS = _table(
     {
-        "tr": "tr Tr trace Trace TR",
-        "det": "det Det",
         "logdet": "logdet",
-        "rank": "rank Rank rk",
-        "diag": "diag Diag",
-        "inv": "inv inverse",
-        "pinv": "pinv",
         "transpose": "transpose",
-        "log": "log ln",
-        "exp": "exp",
         "sqrt": "sqrt",
-        "abs": "abs",
-        "norm": "norm",
-        "sign": "sign sgn",
         "E": "Expectation",
         "Cov": "Cov cov",
         "Var": "Var var",
-        "N": "Normal MVN",
         "min": "min minimize minimise",
         "max": "max maximize maximise",
         "arg": "arg",
         "argmin": "argmin",
         "argmax": "argmax",
     }
-)
+) | {word: each.written.word for each in OPERATORS.values() for word in each.written.words.split() if len(word) > 1}
 TYPED_WORDS = _table({"∑": "sum", "∏": "prod", "∇": "grad nabla", "∂": "partial", "∈": "in", "∞": "inf infty"})
 OUT_OF_REACH = _words(
     "sin cos tan sinh cosh tanh arctan vec vech kron otimes oplus int iint lim sup inf Pr softmax sigmoid eig adj span"
     " ker dim pm mp perp binom lg log2 log10"
-)
+) - {*FUNCTIONS, *SIGN_COMMANDS}
 WORDS = _words("RSS MSE SSE SSR SST TSS ESS NLL RMSE Loss Cost")
 LABEL_WORDS = _words("OLS GLS WLS MLE MAP ML LS ij ji ii jj ls")
 

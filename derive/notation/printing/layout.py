@@ -6,8 +6,10 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.notation.names import FAMILY, GREEK, SQUARED, Name
-from derive.notation.printing.structure import factors_of, loses_a_size, tells_its_shape, without_minus
+from derive.notation.printing.structure import factors_of, loses_a_size, passes_on_sizes, tells_its_shape, without_minus
+from derive.operators.written import Bars, Function, Infix, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 
 
@@ -28,9 +30,6 @@ class Piece(NamedTuple):
     level: Level
 
 
-_FUNCTIONS = {Op.TRACE: "tr", Op.DET: "det", Op.RANK: "rank", Op.DIAG: "diag", Op.DIAGONAL: "diag"}
-_FUNCTIONS |= {Op.LOG: "log", Op.EXP: "exp", Op.SIGN: "sign", Op.LARGER: "max", Op.NORMAL: "N"}
-_SCRIPTS = {Op.TRANSPOSE: "T", Op.INVERSE: "-1", Op.PINV: "+"}
 _LOEWNER = {Relation.GREATER: "≻", Relation.AT_LEAST: "⪰", Relation.LESS: "≺", Relation.AT_MOST: "⪯"}
 
 
@@ -90,18 +89,27 @@ class Printer(ABC):
         return piece.text if piece.level >= level else self.enclose(piece.text)
 
     def closed(self, term: Term) -> str:
+        return self.closed_piece(term).text
+
+    def closed_piece(self, term: Term) -> Piece:
         """An argument whose shape cannot be told from outside: tr(Iₙ)."""
         outside, self.shows_sizes = self.shows_sizes, not tells_its_shape(term)
-        text, self.shows_sizes = self.piece(term).text, outside
-        return text
+        piece, self.shows_sizes = self.piece(term), outside
+        return piece
 
     def piece(self, term: Term) -> Piece:
-        if term.op in _FUNCTIONS:
-            show = self.free if term.op is Op.NORMAL else self.closed
-            return self.applied(_FUNCTIONS[term.op], ", ".join(map(show, term.args)))
-        if term.op in _SCRIPTS:
-            return self.scripted(term.args[0], _SCRIPTS[term.op])
-        return getattr(self, f"_{term.op.name.lower()}")(term)
+        match _written(term):
+            case Function(word=word) if term.op is not ops.density:
+                return self.applied(word, ", ".join(map(self.closed, term.args)))
+            case Script(script=script):
+                return self.scripted(term.args[0], script)
+            case Infix(sign=sign):
+                show = self.piece if passes_on_sizes(term) else self.closed_piece
+                sides = (self.held(Level.SCRIPTED, show(side)) for side in term.args)
+                return Piece(f" {self.sign(sign)} ".join(sides), Level.OPERATOR)
+            case Bars(bar=bar, below=label):
+                return self._between_bars(term, bar, label)
+        return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
 
     def applied(self, word: str, arguments: str) -> Piece:
         return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT)
@@ -111,13 +119,10 @@ class Printer(ABC):
         return Piece(shown + self.above(self.sign(script)), Level.SCRIPTED)
 
     def size(self, size: Size) -> str:
-        parts = [(k, (str(abs(k)) if abs(k) != 1 else "") + self.name(name)) for name, k in size.multiples]
-        parts += [(size.constant, str(abs(size.constant)))] if size.constant or not parts else []
-        parts.sort(key=lambda part: part[0] < 0)
-        return " ".join(f"{self.sign('-' if k < 0 else '+')} {text}" for k, text in parts).removeprefix("+ ")
+        return size.written(self.join, self.name, self.sign("-"))
 
     def sized(self, text: str, *sizes: Size) -> Piece:
-        label = self.sign("×").join(self.size(size).replace(" ", "") for size in sizes)
+        label = self.sign("×").join(size.written("".join, self.name, self.sign("-")).replace(" ", "") for size in sizes)
         return Piece(text + (self.below(label) if sizes else ""), Level.ATOM)
 
     def symbol(self, name: str) -> Piece:
@@ -142,9 +147,7 @@ class Printer(ABC):
         return self.symbol(term.data)
 
     def _size(self, term: Term) -> Piece:
-        text = self.size(term.data)
-        is_name = term.data == Size.of(next(iter(term.data.names), ""))
-        return Piece(text, Level.ATOM if is_name else Level.SUM)
+        return Piece(self.size(term.data), Level.ATOM if term.data.name else Level.SUM)
 
     def _identity(self, term: Term) -> Piece:
         return self.sized("I", *term.shape[: self.shows_sizes]) if not term.is_scalar else Piece("1", Level.ATOM)
@@ -206,7 +209,7 @@ class Printer(ABC):
             return Piece(self.held(Level.ATOM, root) + self.above(str(2 * value)), Level.SCRIPTED)
         text = self.piece(exponent).text if value is None else str(value)
         text = f"({text})" if text in ("T", "H") else text
-        is_unambiguous = base.op in (Op.TRACE, Op.DET) and value != -1
+        is_unambiguous = base.op in (ops.trace, ops.det) and value != -1
         shown = self.at(Level.PRODUCT if is_unambiguous else Level.ATOM, base)
         return Piece(shown + self.above(text), Level.SCRIPTED)
 
@@ -214,8 +217,8 @@ class Printer(ABC):
         rows = [[self.free(b) if b.op is Op.ZERO else self.closed(b) for b in row] for row in build.block_rows(term)]
         return Piece(self.matrix(rows), Level.ATOM)
 
-    def _hadamard(self, term: Term) -> Piece:
-        return Piece(f" {self.sign('⊙')} ".join(self.at(Level.SCRIPTED, part) for part in term.args), Level.OPERATOR)
+    def _transpose(self, term: Term) -> Piece:
+        return self.scripted(term.args[0], "T")
 
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
@@ -241,29 +244,25 @@ class Printer(ABC):
             return self.symbol(f"{name}_{label}")
         return Piece(self.enclose(self.closed(term)) + self.below(label), Level.ATOM)
 
-    def _norm(self, term: Term) -> Piece:
-        is_matrix = ONE not in term.args[0].shape
-        label = {"2": "F" * is_matrix, "1": "1", "inf": self.sign("∞"), "spectral": "2"}[term.data]
+    def _between_bars(self, term: Term, bar: str, label: str) -> Piece:
+        label = "F" if term.op is ops.norm and ONE not in term.args[0].shape else self.sign(label)
         inner = self.closed(term.args[0])
-        inner = self.enclose(inner) if inner.isdigit() else inner
-        return Piece(self.enclose(inner, "‖‖") + (label and self.below(label)), Level.ATOM)
-
-    def _abs(self, term: Term) -> Piece:
-        return Piece(self.enclose(self.closed(term.args[0]), "||"), Level.ATOM)
+        inner = self.enclose(inner) if inner.isdigit() and bar == "‖" else inner
+        return Piece(self.enclose(inner, bar * 2) + (label and self.below(label)), Level.ATOM)
 
     def _sum(self, term: Term) -> Piece:
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
         limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
         has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in factors_of(body)[1:])
-        shown = self.at(Level.ATOM if has_product or body.op is Op.HADAMARD else Level.OPERATOR, body)
+        shown = self.at(Level.ATOM if has_product or isinstance(_written(body), Infix) else Level.OPERATOR, body)
         return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)
 
     _product = _sum
 
     def _derivative(self, term: Term) -> Piece:
         function, variable, point = term.args
-        shown = self.piece(variable)
+        shown = self.piece(term.data(variable) if term.data else variable)
         is_hessian = function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable)
         if is_hessian and function.args[0].is_scalar and not variable.is_scalar:
             function, operator = function.args[0], self.sign("∇") + self.above("2") + self.below(shown.text)
@@ -272,10 +271,10 @@ class Printer(ABC):
         else:
             operator = self.partial(shown)
         operand = self.piece(function)
-        is_plain = function.op in _FUNCTIONS or operand.level > Level.PRODUCT
+        is_plain = isinstance(_written(function), Function) or operand.level > Level.PRODUCT
         text = f"{operator} {operand.text if is_plain else self.enclose(operand.text)}"
         if point != variable:
-            text += self.sign("at") + self.below(f"{shown.text} = {self.free(point)}")
+            text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
         return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
 
     def _optimum(self, term: Term) -> Piece:
@@ -298,5 +297,12 @@ class Printer(ABC):
         parts = dict.fromkeys(term.args)
         return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(map(self.closed, parts)))
 
+    def _normal(self, term: Term) -> Piece:
+        return self.applied("N", ", ".join(map(self.free, term.args)))
+
     def _density(self, term: Term) -> Piece:
         return self.applied("N", "{}; {}, {}".format(*map(self.free, term.args)))
+
+
+def _written(term: Term) -> Written | None:
+    return term.op.written if isinstance(term.op, ops.Operator) else None

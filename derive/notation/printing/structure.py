@@ -2,9 +2,11 @@
 
 from itertools import pairwise
 
+from derive import operators as ops
+from derive.operators.written import Bars, Function
 from derive.terms import ONE, Op, Term, build
 
-_SAME_SHAPE = (Op.ADD, Op.NEG, Op.HADAMARD, Op.DIV, Op.SUM, Op.EXPECTATION)
+_SAME_SHAPE = (Op.ADD, Op.NEG, Op.DIV, Op.SUM, Op.EXPECTATION)
 
 
 def _told(term: Term) -> tuple[bool, bool]:
@@ -15,14 +17,23 @@ def _told(term: Term) -> tuple[bool, bool]:
     if term.op in _SAME_SHAPE:
         parts = [_told(part) for part in (term.args[:1] if term.op in (Op.DIV, Op.SUM) else term.args)]
         rows, cols = any(part[0] for part in parts), any(part[1] for part in parts)
-    elif term.op in (Op.TRANSPOSE, Op.PINV):
+    elif term.op is Op.TRANSPOSE:
         cols, rows = _told(term.args[0])
-    elif term.op in (Op.INVERSE, Op.POWER):
-        rows = cols = any(_told(term.args[0]))
+    elif isinstance(term.op, ops.Operator) and passes_on_sizes(term):
+        pairs = (zip(shape, _told(arg), strict=True) for shape, arg in zip(term.op.takes, term.args, strict=True))
+        told = {letter.name for pair in pairs for letter, is_told in pair if is_told}
+        rows, cols = (letter in told for letter in term.op.gives)
     elif term.op is Op.MUL:
         long = _long(build.group_scalars(term.args))
         rows, cols = (_told(long[0])[0], _told(long[-1])[1]) if long else (False, False)
     return rows or term.shape.rows == ONE, cols or term.shape.cols == ONE
+
+
+def passes_on_sizes(term: Term) -> bool:
+    """Whether its operands stand in the open, and its shape tells theirs: A⁻¹ and A ⊙ B, but not tr(A) or A ⊗ B."""
+    if not isinstance(term.op, ops.Operator) or isinstance(term.op.written, Function | Bars):
+        return False
+    return all(len(letters) == 1 for letters in term.op.gives)
 
 
 def _long(factors: list[Term]) -> list[Term]:

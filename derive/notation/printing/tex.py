@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from derive.notation.names import ACCENTS, GREEK, SQUARED, Name
+from derive.notation.parsing.spellings import INFIXES
 from derive.notation.printing.layout import Level, Piece, Printer
 from derive.terms import Statement, Term
 
@@ -19,7 +20,7 @@ _SIGNS = {
     "⪯": r"\preceq",
     "~": r"\sim",
     "×": r" \times ",
-    "⊙": r"\odot",
+    **{sign: f"\\{written.commands.split()[0]}" for sign, written in INFIXES.items()},
     "∞": r"\infty",
     "∑": r"\sum",
     "∏": r"\prod",

@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
+from derive import operators as ops
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
 from derive.notation.parsing.lexicon import is_product, label_length
 from derive.notation.printing.layout import Level, Piece, Printer
-from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms import Relation, Statement, Term, build
 from derive.terms import statement as say
 
 _SIGNS = {"-": "−", "ones": "𝟏", "unit": "e", "at": " |"}
@@ -42,7 +43,7 @@ def _lowered(text: str, *, may_shrink: bool = True) -> str:
 def describe(statement: Statement) -> str:
     """A hypothesis or a condition in words, where people use words: "X has full column rank"."""
     left, right = statement.sides
-    if left.op is Op.RANK and statement.relation is Relation.EQUAL:
+    if left.op is ops.rank and statement.relation is Relation.EQUAL:
         matrix = left.args[0]
         if right == build.size(matrix.shape.cols):
             return f"{unicode(matrix)} {'is invertible' if matrix.shape.is_square else 'has full column rank'}"
@@ -53,7 +54,7 @@ def describe(statement: Statement) -> str:
             "symmetric": say.symmetric,
             "positive definite": say.positive,
             "positive semidefinite": say.nonnegative,
-            "diagonal": say.is_diagonal,
+            "diagonal": ops.is_diagonal,
         }
         for name, stating in properties.items():
             if statement == stating(left):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.notation import unicode
 from derive.notes.prose.trees import family
 from derive.notes.readings.deciding import decide, seems_true
@@ -15,7 +16,7 @@ from derive.terms.statement import equal
 
 _TRIALS = 12
 _USUAL_VARIABLES = ("w", "beta", "theta", "mu", "B", "W", "x")
-_LIKELIHOOD_OPS = (Op.LOG, Op.DENSITY, Op.EXP)
+_LIKELIHOOD_OPS = (ops.log, ops.density, ops.exp)
 
 
 def main_variable(problem: PosedLine, parameters: Sequence[str]) -> Term | None:
@@ -53,7 +54,7 @@ def up_to_a_factor(result: Result, problem: PosedLine, variable: Term) -> Result
     """Between densities ∝ allows a factor. Between their logarithms, authors let it drop terms as well."""
     left, right = map(unfold, problem.claim.sides)
     if _is_density(left) and _is_density(right):
-        verdict = decide(_same_slope(build.log(left), build.log(right), variable), problem.facts)
+        verdict = decide(_same_slope(ops.log(left), ops.log(right), variable), problem.facts)
         return _concluded(result, verdict, f"up to a factor that does not depend on {unicode(variable)}")
     how = f"up to a factor and a term that do not depend on {unicode(variable)}"
     verdict = decide(_same_chords(left, right, variable), problem.facts)
@@ -63,7 +64,7 @@ def up_to_a_factor(result: Result, problem: PosedLine, variable: Term) -> Result
 def _is_density(term: Term) -> bool:
     if term.op in (Op.MUL, Op.DIV, Op.PRODUCT):
         return any(map(_is_density, term.args))
-    return term.op in (Op.EXP, Op.DENSITY)
+    return term.op in (ops.exp, ops.density)
 
 
 def _same_chords(left: Term, right: Term, variable: Term) -> Statement:

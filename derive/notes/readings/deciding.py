@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
+from derive import operators as ops
 from derive.exact import refute
 from derive.prover import decide as prover
 from derive.prover.hypotheses import needs, with_needs
@@ -43,8 +44,8 @@ def worked_out(equation: Statement, facts: tuple[Statement, ...]) -> tuple[State
     itself is rational. The closed form is a proposal, and is used only if the kernel confirms it.
     """
     left, right = equation.sides
-    ops = {node.op for node in unfold(left).walk()}
-    if Op.DERIVATIVE in ops and ops & {Op.LOG, Op.EXP, Op.DENSITY}:
+    kinds = {node.op for node in unfold(left).walk()}
+    if Op.DERIVATIVE in kinds and kinds & {ops.log, ops.exp, ops.density}:
         gradient = simplified(left, with_needs(facts, equation), _EFFORT.budget)
         if gradient and follows(equal(left, gradient), facts):
             return equal(gradient, right), *needs(equation)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.notation.syntax import Kind, relate, unbracketed
 from derive.notes.context.knowledge import Role
 from derive.notes.context.links import Link, unread
@@ -247,7 +248,7 @@ def _is_offered_as_identity(link: Link, result: Result) -> bool:
     left, right = (symbols_of(side).keys() for side in problem.claim.sides)
     is_property = any(
         side.op in (Op.SYMBOL, Op.IDENTITY, Op.ZERO)
-        or (side.op in (Op.TRANSPOSE, Op.INVERSE) and side.args[0].op is Op.SYMBOL)
+        or (side.op in (Op.TRANSPOSE, ops.inverse) and side.args[0].op is Op.SYMBOL)
         for side in problem.claim.sides
     )
     if has_meanings:

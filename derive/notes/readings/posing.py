@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
+from derive import operators as ops
 from derive.notation import Family, Readings, Scope, read, readings
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
@@ -239,7 +240,7 @@ def _points(
         is_unknown = family(variable.data) in families or (variable not in own and kin and is_estimate(kin[0].data))
         if kin and is_unknown and kin[0].shape == variable.shape:
             is_square, wants_square = (each.data.endswith(SQUARED) for each in (kin[0], variable))
-            power = build.sqrt(kin[0]) if is_square else build.power(kin[0], 2) if wants_square else kin[0]
+            power = ops.sqrt(kin[0]) if is_square else ops.power(kin[0], 2) if wants_square else kin[0]
             points[variable] = kin[0] if is_square == wants_square else power
     return points
 
@@ -259,8 +260,8 @@ def _filled(term: Term, values: dict[Term, Term]) -> Term:
 
 
 def _without_log_of_exp(term: Term) -> Term:
-    inner = term.args[0] if term.op is Op.LOG else term
-    if inner is not term and inner.op is Op.NAMED and inner.args[0].op is Op.EXP:
+    inner = term.args[0] if term.op is ops.log else term
+    if inner is not term and inner.op is Op.NAMED and inner.args[0].op is ops.exp:
         return inner.args[0].args[0]
     return term
 

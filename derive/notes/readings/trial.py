@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from derive import operators as ops
 from derive.exact import refute
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.scope import Layout, Reading
@@ -219,8 +220,8 @@ def _only_if_shrunk(result: Result, knowledge: Knowledge) -> str | None:
     nodes = question.nodes
     design = scope.symbols.get("X") if knowledge.overview.has_design and "X" not in scope.declared else None
     if design and design.shape.is_square and any(node.kind is Kind.PRODUCT for node in nodes):
-        ops = {node.op for node in result.problem.claim.walk() if design in node.args}
-        if ops.isdisjoint({Op.INVERSE, Op.DET}):
+        kinds = {node.op for node in result.problem.claim.walk() if design in node.args}
+        if kinds.isdisjoint({ops.inverse, ops.det}):
             return "it holds only because X is read as square; is a transpose missing?"
     transposed = knowledge.names(*(node for node in nodes if node.kind is Kind.TRANSPOSE and not node.args[0].args))
     shrunk = [stem for stem, family in scope.families.items() if family.part == "entries" and stem in transposed]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from derive import operators as ops
 from derive.exact import small_witness
 from derive.notation import unicode
 from derive.optimise.propose.expander import Expander, involves
@@ -10,7 +11,7 @@ from derive.optimise.propose.gradients import degree
 from derive.optimise.propose.products import Scale, Sum
 from derive.optimise.propose.quadratic import Quadratic
 from derive.optimise.propose.squares import Square, Squares, form, summands
-from derive.terms import SCALAR, InputError, Op, Statement, Term, build
+from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive
 
@@ -66,7 +67,7 @@ def _as_a_whole(quadratic: Quadratic) -> Curvature:
             raise InputError(f"there is only a saddle point: {why}", quadratic.objective.span)
         return Curvature(quadratic, None, (nonnegative(hessian),))
     limits = layout.matrix(quadratic.bordered, quadratic.unknowns)
-    projector = build.sub(build.identity(hessian.shape.rows), build.mul(build.pinv(limits), limits))
+    projector = build.sub(build.identity(hessian.shape.rows), build.mul(ops.pinv(limits), limits))
     return Curvature(quadratic, None, (nonnegative(_restricted(hessian, projector)),), projector)
 
 
@@ -114,5 +115,5 @@ def _scale_conditions(algebra: Expander, scale: Scale) -> list[Statement]:
 def _middle_conditions(algebra: Expander, square: Square) -> list[Statement]:
     if square.middle is None:
         return []
-    needed = positive(square.middle.args[0]) if square.middle.op is Op.INVERSE else nonnegative(square.middle)
+    needed = positive(square.middle.args[0]) if square.middle.op is ops.inverse else nonnegative(square.middle)
     return [] if algebra.holds(needed) else [needed]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from derive import operators as ops
 from derive.exact import small_witness
 from derive.notation import unicode
+from derive.operators import full_column_rank
 from derive.optimise.propose.expander import Expander
 from derive.optimise.propose.factoring import bracketed
 from derive.optimise.propose.layout import Affine, Layout, joined
@@ -13,7 +15,7 @@ from derive.optimise.propose.quadratic import Namer, Quadratic
 from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions
-from derive.terms.statement import equal, full_column_rank
+from derive.terms.statement import equal
 
 Pivot = tuple[Term, Sum, Affine]  # an unknown, the inverse of its coefficient, and the rest of its equation
 
@@ -47,7 +49,7 @@ def _is_readable(quadratic: Quadratic, pivots: Sequence[Pivot]) -> bool:
 def _at_once(quadratic: Quadratic, name: Namer) -> ClosedForm:
     system = quadratic.system
     matrix = quadratic.full.matrix(list(system.values()), list(system))
-    regular = _can_exist(quadratic, [build.inverse(matrix)])
+    regular = _can_exist(quadratic, [ops.inverse(matrix)])
     if not regular and (not quadratic.squares or quadratic.squares.tilt):
         why = f"{unicode(matrix)} is singular, so the objective is linear along some direction"
         raise InputError(f"there is no optimum in general: {why}", quadratic.objective.span)
@@ -58,7 +60,7 @@ def _at_once(quadratic: Quadratic, name: Namer) -> ClosedForm:
             build.named(name(*n), part) for n, part in zip(("KMA", "zvx", "grb"), (matrix, z, target), strict=True)
         )
         named = equal(build.mul(matrix, z), target)
-    whole = build.mul(build.inverse(matrix) if regular else build.pinv(matrix), target)
+    whole = build.mul(ops.inverse(matrix) if regular else ops.pinv(matrix), target)
     return ClosedForm({u: _part(quadratic.full, u, whole) for u in system}, (equal(z, whole),), regular, named)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 
+from derive import operators as ops
 from derive.optimise.propose.products import Product, Scale, Sum, Word
 from derive.prover.hypotheses import is_ensured, with_needs
 from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
@@ -38,9 +39,9 @@ class Expander:
         return is_ensured(claim, with_needs(self.facts, claim))
 
     def is_symmetric(self, term: Term) -> bool:
-        if term.op in (Op.INVERSE, Op.PINV, Op.POWER):
+        if term.op in (ops.inverse, ops.pinv, ops.power):
             return self.is_symmetric(term.args[0])
-        return term.shape.is_square and (term.op is Op.DIAG or self.holds(symmetric(term)))
+        return term.shape.is_square and (term.op is ops.diag or self.holds(symmetric(term)))
 
     def flip(self, word: Word) -> Word:
         """The transpose of a word."""
@@ -71,9 +72,9 @@ class Expander:
             if word and (_inverts(word[-1], letter) or _inverts(letter, word[-1])):
                 word.pop()
                 continue
-            if word and word[-1] == letter and letter.op is Op.POWER and constant_value(letter.args[1]) in (0.5, -0.5):
+            if word and word[-1] == letter and letter.op is ops.power and constant_value(letter.args[1]) in (0.5, -0.5):
                 root = word.pop()
-                letter = root.args[0] if constant_value(root.args[1]) == 0.5 else build.inverse(root.args[0])
+                letter = root.args[0] if constant_value(root.args[1]) == 0.5 else ops.inverse(root.args[0])
             word.append(letter)
             rows = [k for k, factor in enumerate(word) if factor.shape.rows == ONE]
             if letter.shape.cols == ONE and rows:
@@ -103,15 +104,15 @@ class Expander:
         row = next((k for k, letter in enumerate(word) if letter.shape.rows == ONE), None)
         if row is not None:
             return Sum(SCALAR, (self.product(Scale(), word[row:] + word[:row]),))
-        return Sum.letter(build.trace(build.mul(*min(word, self.flip(word), key=self._awkwardness))))
+        return Sum.letter(ops.trace(build.mul(*min(word, self.flip(word), key=self._awkwardness))))
 
     def inverse(self, total: Sum) -> Sum:
         if len(total.products) != 1:
             return self.inverse(Sum.letter(total.term()))
         scale, word = total.products[0]
-        if len(word) == 1 and word[0].op is Op.INVERSE:
+        if len(word) == 1 and word[0].op is ops.inverse:
             return self.expand(word[0].args[0]).times(scale**-1)
-        return Sum(total.shape, (Product(scale**-1, (build.inverse(build.mul(*word)),) if word else ()),))
+        return Sum(total.shape, (Product(scale**-1, (ops.inverse(build.mul(*word)),) if word else ()),))
 
     def expand(self, term: Term, opens: Opens = lambda _: False) -> Sum:
         """Multiply out products, and those sums, names, traces and squared norms that `opens` accepts."""
@@ -132,19 +133,19 @@ class Expander:
                     return self.multiply(*map(visit, build.group_scalars(factors)))
                 case Term(Op.DIV, [above, below]):
                     return self.multiply(visit(above), self.inverse(visit(below)))
-                case Term(Op.INVERSE, [argument]):
+                case Term(ops.inverse, [argument]):
                     return self.inverse(visit(argument))
-                case Term(Op.POWER) if (exponent := whole_exponent(node)) is not None:
+                case Term(ops.power) if (exponent := whole_exponent(node)) is not None:
                     return power(node, exponent)
                 case Term(Op.ADD, parts) if opens(node):
                     return sum(map(visit, parts), Sum(node.shape))
                 case Term(Op.NAMED, [body, *_]) if opens(node):
                     return visit(body)
-                case Term(Op.TRACE, [argument]) if opens(node):
+                case Term(ops.trace, [argument]) if opens(node):
                     return self.trace(visit(argument))
-                case Term(Op.HADAMARD, [left, right]) if opens(node) and node.shape.cols == ONE:
+                case Term(ops.hadamard, [left, right]) if opens(node) and node.shape.cols == ONE:
                     weights, values = (right, left) if involves(left, self.unknowns) else (left, right)
-                    return self.multiply(Sum.letter(build.diag(weights)), visit(values))
+                    return self.multiply(Sum.letter(ops.diag(weights)), visit(values))
             return Sum.letter(node)
 
         def power(node: Term, exponent: int) -> Sum:
@@ -164,8 +165,8 @@ class Expander:
 
 def is_length(term: Term) -> bool:
     """Whether the term is a Euclidean or Frobenius norm, or an absolute value."""
-    return term.op is Op.ABS or (term.op is Op.NORM and term.data == "2")
+    return term.op is ops.absolute or (term.op is ops.norm)
 
 
 def _inverts(inverse: Term, letter: Term) -> bool:
-    return inverse.op is Op.INVERSE and inverse.args[0] == letter
+    return inverse.op is ops.inverse and inverse.args[0] == letter

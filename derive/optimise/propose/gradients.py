@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from functools import lru_cache
 
+from derive import operators as ops
 from derive.notation import unicode
 from derive.optimise.propose.expander import Expander, involves, is_length, whole_exponent
 from derive.optimise.propose.products import Scale, Sum
 from derive.terms import ONE, InputError, Op, Term, build
 from derive.terms.binding import fresh
 
-_LINEAR = (Op.NEG, Op.TRANSPOSE, Op.TRACE)
+_LINEAR = (Op.NEG, Op.TRANSPOSE, ops.trace)
 
 
 def degree(term: Term, unknowns: Collection[Term]) -> int:
@@ -26,15 +27,15 @@ def _degree(term: Term, unknowns: tuple[Term, ...]) -> int:
             found = 1
         case Term(Op.ADD, parts):
             found = max(_degree(part, unknowns) for part in parts)
-        case Term(op, factors) if op is Op.MUL or (op is Op.HADAMARD and term.shape.cols == ONE):
+        case Term(op, factors) if op is Op.MUL or (op is ops.hadamard and term.shape.cols == ONE):
             found = sum(_degree(factor, unknowns) for factor in factors)
-            if op is Op.HADAMARD and found > 1:
+            if op is ops.hadamard and found > 1:
                 raise not_quadratic(term, unknowns)
         case Term(op, [argument, *_]) if op in (*_LINEAR, Op.NAMED):
             found = _degree(argument, unknowns)
         case Term(Op.DIV, [above, below]) if not involves(below, unknowns):
             found = _degree(above, unknowns)
-        case Term(Op.POWER, [base, _]) if (exponent := whole_exponent(term) or 0) > 0:
+        case Term(ops.power, [base, _]) if (exponent := whole_exponent(term) or 0) > 0:
             found = exponent * _degree(base.args[0] if is_length(base) and exponent > 1 else base, unknowns)
         case _:
             raise not_quadratic(term, unknowns)
@@ -46,11 +47,11 @@ def _degree(term: Term, unknowns: tuple[Term, ...]) -> int:
 def not_quadratic(term: Term, unknowns: Collection[Term]) -> InputError:
     names = " and ".join(unicode(unknown) for unknown in unknowns if involves(term, [unknown]))
     hint = "only quadratic objectives and Gaussian likelihoods have a closed form here"
-    if term.op is Op.NORM and term.data == "1":
+    if term.op is ops.one_norm:
         hint = "the 1-norm has no closed form; for the lasso, see `derive code lasso`"
     elif is_length(term):
         hint = "did you mean its square?"
-    elif term.op in (Op.BLOCK, Op.DIAG, Op.DIAGONAL, Op.HADAMARD):
+    elif term.op in (Op.BLOCK, ops.diag, ops.diagonal, ops.hadamard):
         return InputError(f"{unicode(term)} holds {names}; write it with sums and matrix products instead", term.span)
     elif " and " in names:
         hint = "solve for one of them at a time, or see that no term multiplies more than two unknowns"
@@ -70,7 +71,7 @@ def gradient(algebra: Expander, function: Term, unknown: Term) -> Sum:
 
 def cycle(atom: Term) -> tuple[Term, ...]:
     """The factors of a scalar uᵀAv or tr(AB), which may be rotated freely."""
-    inside = atom.args[0] if atom.op is Op.TRACE else atom
+    inside = atom.args[0] if atom.op is ops.trace else atom
     return inside.args if inside.op is Op.MUL else (inside,)
 
 
@@ -91,16 +92,16 @@ def _differential(function: Term, unknown: Term, change: Term) -> Term:
                 return change
             case Term(Op.NAMED, [body, *_]):
                 return d(body)
-            case Term(Op.MUL | Op.HADAMARD, factors):
+            case Term(Op.MUL | ops.hadamard, factors):
                 varying = [k for k, factor in enumerate(factors) if involves(factor, [unknown])]
                 return build.add(*(term.with_args(*factors[:k], d(factors[k]), *factors[k + 1 :]) for k in varying))
             case Term(Op.DIV, [above, below]):
                 return build.div(d(above), below)
-            case Term(Op.POWER, [base, _]) if whole_exponent(term) == 1:
+            case Term(ops.power, [base, _]) if whole_exponent(term) == 1:
                 return d(base)
-            case Term(Op.POWER, [base, _]) if is_length(base):
-                return d(build.trace(build.mul(build.transpose(base.args[0]), base.args[0])))
-            case Term(Op.POWER, [base, _]):
+            case Term(ops.power, [base, _]) if is_length(base):
+                return d(ops.trace(build.mul(build.transpose(base.args[0]), base.args[0])))
+            case Term(ops.power, [base, _]):
                 return d(build.mul(base, base))
         return term.with_args(*map(d, term.args))
 

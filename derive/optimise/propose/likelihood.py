@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from derive import operators as ops
 from derive.notation import unicode
 from derive.optimise.propose.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.propose.factoring import bracketed
@@ -18,14 +19,14 @@ _TWO_PI = build.mul(build.number(2), build.PI)
 
 def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
     """Whether the term is a product in which an unknown stands in an exponential."""
-    if term.op in (Op.EXP, Op.DENSITY):
+    if term.op in (ops.exp, ops.density):
         return involves(term, unknowns)
     return term.op in (Op.MUL, Op.DIV, Op.NAMED, Op.PRODUCT) and any(is_density(a, unknowns) for a in term.args)
 
 
 def scale_unknowns(objective: Term, unknowns: Sequence[Term]) -> list[Term]:
     """The scalar unknowns under a logarithm, once `with_logs_expanded` has done its work."""
-    logged = {node.args[0] for node in objective.walk() if node.op is Op.LOG}
+    logged = {node.args[0] for node in objective.walk() if node.op is ops.log}
     return [unknown for unknown in unknowns if unknown in logged]
 
 
@@ -35,7 +36,7 @@ def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) 
     def log(node: Term) -> Sum:
         match node:
             case _ if not involves(node, unknowns):
-                return Sum(SCALAR) if node == build.number(1) else Sum.letter(build.log(node))
+                return Sum(SCALAR) if node == build.number(1) else Sum.letter(ops.log(node))
             case Term(Op.NAMED, [body, *_]):
                 return log(body)
             case Term(Op.MUL, factors) if all(factor.is_scalar for factor in factors):
@@ -44,29 +45,29 @@ def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) 
                 return sum(map(log, parts + [f for f in factors if f not in constants]), Sum(SCALAR))
             case Term(Op.DIV, [above, below]):
                 return log(above) - log(below)
-            case Term(Op.INVERSE, [argument]):
+            case Term(ops.inverse, [argument]):
                 return -log(argument)
-            case Term(Op.POWER, [base, exponent]) if base.op is not Op.NORM or whole_exponent(node) != 2:
+            case Term(ops.power, [base, exponent]) if base.op not in ops.NORMS or whole_exponent(node) != 2:
                 return algebra.multiply(algebra.expand(exponent), log(base))
-            case Term(Op.EXP, [argument]):
+            case Term(ops.exp, [argument]):
                 return algebra.expand(argument)
             case Term(Op.PRODUCT, [body, index]):
                 return Sum.letter(build.summation(log(body).term(), index))
-            case Term(Op.DET, [matrix]):
+            case Term(ops.det, [matrix]):
                 return log_det(matrix)
-            case Term(Op.DENSITY, [point, mean, spread]):
+            case Term(ops.density, [point, mean, spread]):
                 constant = algebra.multiply(algebra.expand(build.size(point.shape.rows)), log(_TWO_PI))
                 return (constant + log_det(spread) + _distance(algebra, point, mean, spread)).times(-_HALF)
-        return Sum.letter(build.log(node))
+        return Sum.letter(ops.log(node))
 
     def log_det(matrix: Term) -> Sum:
         """log det(cR) = n log c + log det R."""
         scale, word = bracketed(algebra, algebra.expand(matrix, involving(unknowns))).products[0]
         scaled = algebra.multiply(algebra.expand(build.size(matrix.shape.rows)), log(scale.term()))
-        return scaled + Sum.letter(build.log(build.det(build.mul(*word)))) if word else scaled
+        return scaled + Sum.letter(ops.log(ops.det(build.mul(*word)))) if word else scaled
 
     def change(node: Term) -> Term:
-        return log(node.args[0]).term().at(node.span) if node.op is Op.LOG and involves(node, unknowns) else node
+        return log(node.args[0]).term().at(node.span) if node.op is ops.log and involves(node, unknowns) else node
 
     return transform(term, change)
 
@@ -76,7 +77,7 @@ def _distance(algebra: Expander, point: Term, mean: Term, spread: Term) -> Sum:
     residual = point if mean == build.zero(mean.shape) else build.sub(point, mean)
     precision = algebra.inverse(algebra.expand(spread, lambda term: term.op is Op.NAMED))
     if scale := precision.multiple_of_identity:
-        length = Scale.of(residual if residual.is_scalar else build.norm(residual))
+        length = Scale.of(residual if residual.is_scalar else ops.norm(residual))
         return Sum.identity(SCALAR).times(scale * length**2)
     return algebra.multiply(Sum.letter(build.transpose(residual)), precision, Sum.letter(residual))
 
@@ -104,7 +105,7 @@ class Variance:
         self.conditions = tuple(need for need in needs if not algebra.holds(need))
 
     def _collect(self, algebra: Expander, objective: Term) -> tuple[dict[int, Sum], Sum]:
-        symbol, logarithm = self.symbol, build.log(self.symbol)
+        symbol, logarithm = self.symbol, ops.log(self.symbol)
         weights: dict[int, Sum] = {}
         logs = Sum(SCALAR)
         for scale, _ in algebra.expand(objective, involving([symbol])).times(Scale.of(self.sign)).products:
@@ -134,12 +135,12 @@ class Variance:
         return equal((Scale.of(self.symbol) ** abs(self.exponent)).term(), self.best.term())
 
     def root(self, value: Term) -> Term:
-        return value if abs(self.exponent) == 1 else build.power(value, Fraction(1, abs(self.exponent)))
+        return value if abs(self.exponent) == 1 else ops.power(value, Fraction(1, abs(self.exponent)))
 
     def excess(self, other: Term) -> Term:
         """f(t) − f(s) at the best s: it is μ(u − 1 − log u), with u = (t/s)ᵏ."""
         u = ((Scale.of(other) / Scale.of(self.symbol)) ** self.exponent).term()
-        gap = build.add(u, build.neg(build.number(1)), build.neg(build.log(u)))
+        gap = build.add(u, build.neg(build.number(1)), build.neg(ops.log(u)))
         return (self.count * Scale.of(self.sign)).term((gap,))
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from derive import operators as ops
 from derive.terms import Op, Shape, Term, build
 
 Word = tuple[Term, ...]  # matrices to multiply; the empty word is the identity
-_FIRST = {Op.PI: 0, Op.SIZE: 1, Op.SYMBOL: 2, Op.ADD: 3}
+_FIRST: dict[object, int] = {Op.PI: 0, Op.SIZE: 1, Op.SYMBOL: 2, Op.ADD: 3}
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,14 @@ class Scale:
         if not below:
             return _product([*above, *word])
         after = [factor for factor in above if factor.args and not _is_power_of_symbol(factor)]
-        if not word and len(above) == 1 and after and after[0].op is not Op.LOG:
+        if not word and len(above) == 1 and after and after[0].op is not ops.log:
             return build.div(above[0], _product(below))
         fraction = build.div(_product([factor for factor in above if factor not in after]), _product(below))
         return build.mul(fraction, *after, *word)
 
 
 def _factors(number: int, powers: Iterable[tuple[Term, int]]) -> list[Term]:
-    atoms = [atom if k == 1 else build.power(atom, k) for atom, k in powers]
+    atoms = [atom if k == 1 else ops.power(atom, k) for atom, k in powers]
     return atoms if number == 1 else [build.number(number), *atoms]
 
 
@@ -68,7 +69,7 @@ def _product(factors: Sequence[Term]) -> Term:
 
 
 def _is_power_of_symbol(term: Term) -> bool:
-    return term.op is Op.POWER and not term.args[0].args
+    return term.op is ops.power and not term.args[0].args
 
 
 class Product(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from derive import operators as ops
 from derive.notation import unicode
 from derive.optimise.propose.expander import Expander, involves
 from derive.optimise.propose.factoring import by_residual, factored
@@ -95,7 +96,7 @@ class Quadratic:
             (atom, k)
             for atom, k in lead.powers
             if k < 0 or (atom.op is not Op.MUL and all((atom, k) in powers for powers in everywhere))
-            if self.algebra.holds(positive(build.power(atom, abs(k))))
+            if self.algebra.holds(positive(ops.power(atom, abs(k))))
         )
         return Scale(self.sign * abs(lead.number), tuple(powers))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from derive import operators as ops
 from derive.optimise.propose.expander import Expander, involves
 from derive.optimise.propose.gradients import cycle, degree, gradient
 from derive.optimise.propose.layout import Affine, Layout
@@ -26,7 +27,7 @@ class Square:
     def of(self, inside: Term) -> Sum:
         """The square with this in place of its residual."""
         if self.middle is None:
-            value = build.power(inside, 2) if inside.is_scalar else build.squared_norm(inside)
+            value = ops.power(inside, 2) if inside.is_scalar else ops.squared_norm(inside)
         else:
             value = form(inside, self.middle, self.residual.turned)
         return Sum.letter(value).times(self.scale)
@@ -48,10 +49,10 @@ class Squares:
 def form(inside: Term, middle: Term, turned: bool = False) -> Term:
     """hᵀMh or, turned, hMhᵀ; its trace for a matrix h."""
     if inside.is_scalar:
-        return build.mul(middle, build.power(inside, 2))
+        return build.mul(middle, ops.power(inside, 2))
     flipped = inside.args[0] if inside.op is Op.TRANSPOSE else build.transpose(inside)
     value = build.mul(inside, middle, flipped) if turned else build.mul(flipped, middle, inside)
-    return value if value.is_scalar else build.trace(value)
+    return value if value.is_scalar else ops.trace(value)
 
 
 def summands(term: Term, unknowns: Sequence[Term]) -> Iterator[tuple[int, Term]]:
@@ -122,7 +123,7 @@ def peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
 
 
 def is_diagonal(letter: Term) -> bool:
-    return (letter.args[0] if letter.op is Op.INVERSE else letter).op is Op.DIAG
+    return (letter.args[0] if letter.op is ops.inverse else letter).op is ops.diag
 
 
 def signed(residual: Affine) -> Affine:
@@ -133,7 +134,7 @@ def signed(residual: Affine) -> Affine:
 
 def _projected(layout: Layout, square: Square) -> Square:
     """rᵀZ(ZᵀZ)⁻¹Zᵀr is the squared length of the projection of r, which can be found without forming ZᵀZ."""
-    if square.middle is None or square.middle.op is not Op.INVERSE:
+    if square.middle is None or square.middle.op is not ops.inverse:
         return square
     algebra = layout.algebra
     inner, factor = peel(algebra, cycle(square.middle.args[0]))
@@ -148,7 +149,7 @@ def _symmetrised(layout: Layout, square: Square) -> Square:
     middle, residual = square.middle, square.residual
     if middle is None or layout.algebra.is_symmetric(middle):
         return square
-    if middle.op is Op.INVERSE:
+    if middle.op is ops.inverse:
         middle, residual = middle.args[0], layout.premultiplied(Sum.letter(middle), residual)
     return Square(square.scale / Scale.of(2), residual, build.add(middle, build.transpose(middle)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from derive import operators as ops
 from derive.optimise.propose.expander import Expander, involves, involving
 from derive.optimise.propose.gradients import cycle, degree
 from derive.optimise.propose.products import Product, Scale, Sum
@@ -111,7 +112,7 @@ class _Stacker:
     def _inner(self, left: Sum, weights: Sum, right: Sum) -> Sum:
         algebra = self.algebra
         if left == right and weights.multiple_of_identity:
-            return Sum.letter(build.squared_norm(left.term()))
+            return Sum.letter(ops.squared_norm(left.term()))
         return algebra.trace(algebra.multiply(algebra.transpose(left), weights, right))
 
     def _weights(self, powers: list[tuple[Term, int]]) -> Sum:
@@ -121,7 +122,7 @@ class _Stacker:
         for atom, k in (power for power in powers if power[1]):
             if involves(atom, self.unknowns):
                 raise _Unstackable
-            factor = Sum.letter(build.diag(self.rows(atom).term()))
+            factor = Sum.letter(ops.diag(self.rows(atom).term()))
             total = algebra.multiply(total, *[factor if k > 0 else algebra.inverse(factor)] * abs(k))
         return total
 

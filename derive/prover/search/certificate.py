@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from derive.kernel.algebra import OutOfBudget
+from derive.kernel.letters import OutOfBudget
 from derive.kernel.polynomial import Letter, Polynomial, Word
 from derive.kernel.values import subterms
 from derive.prover.search.inferences import (
@@ -18,7 +18,7 @@ from derive.prover.search.inferences import (
     Summed,
     in_order,
 )
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Op, Size, Term
 from derive.terms.existence import indices_in
@@ -36,7 +36,7 @@ def certificate_of(outline: Outline) -> Certificate:
 
 
 def _size(size: Size) -> list[Any]:
-    return [size.constant, dict(size.multiples)]
+    return [size.constant, *([k, *names] for names, k in size.multiples)]
 
 
 def _values_in(step: Inference) -> Iterable[Polynomial]:
@@ -68,7 +68,8 @@ class _Writer:
         self.places = {letter: place for place, letter in enumerate(sorted(letters))}
 
     def letter(self, letter: Letter) -> dict[str, Any]:
-        op, sizes, data = letter.op.name.lower(), [], letter.data
+        op = letter.op.name.lower() if isinstance(letter.op, Op) else letter.op.name
+        sizes, data = [], letter.data
         if isinstance(data, Term):
             op, data = "subterm", subterms(self.sequent).index(data)
         elif letter.op is Op.SUM:

@@ -10,8 +10,9 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.inference import multiple
 from derive.kernel.normal_form import Fact
 from derive.kernel.polynomial import Letter, Polynomial, Rational
-from derive.rules.rule import Reformulation, Rule, Sequent
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Size, Statement, Term
+from derive.terms.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from itertools import combinations, permutations, product
 
-from derive.kernel.algebra import sole_letter, value_of
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, without
+from derive.operators import absolute_values, determinants, logarithms, norms
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import atoms_of, is_open, ratio, sign_parts, spellings
 from derive.prover.search.squares import frames
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
-from derive.rules import l1, logarithms
 from derive.terms import SCALAR, Op, Size, Term
 from derive.terms.existence import constant_value
+from derive.terms.rule import SignRules
 
 _HIGHEST_POWER = 4
 _Steps = Iterator[Inference | None]
@@ -24,7 +26,7 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     yield from _known(space)
     yield from _written_squares(space)
     yield from _of_centres(space, value, bad)
-    kinks = space.stated(Op.ABS, Op.SIGN, Op.NORM)
+    kinks = space.stated(ops.absolute, ops.sign, *ops.NORMS)
     if space.supposed:  # a case has settled some of them
         kinks = [letter for letter in kinks if space.reduce(value_of(letter)) == value_of(letter)]
     for letter in dict.fromkeys([*value.letters, *kinks]):
@@ -49,13 +51,13 @@ def _known(space: Workspace) -> _Steps:
 
 def _of_product(space: Workspace, bad: Monomial, kinks: list[Letter]) -> _Steps:
     """±ab ≤ |a||b|, where |a| is in the problem."""
-    measured = [letter.args[0] for letter in kinks if letter.op is Op.ABS]
+    measured = [letter.args[0] for letter in kinks if letter.op is ops.absolute]
     for one, other in permutations((Polynomial.scalar(1, [atom]) for atom in bad.atoms), 2):
         if len(bad.atoms) == 2 and one in measured:
-            yield from (space.use(rule, a=one, b=other) for rule in l1.PRODUCT_BOUNDS)
+            yield from (space.use(rule, a=one, b=other) for rule in absolute_values.PRODUCT_BOUNDS)
 
 
-def _strongest(space: Workspace, twins: rules.SignRules, **values: Polynomial) -> Inference | None:
+def _strongest(space: Workspace, twins: SignRules, **values: Polynomial) -> Inference | None:
     """The weak bound. The strict one is shown too, where it holds, in case the goal is strict."""
     if weak := space.use(twins.weak, **values):
         space.use(twins.strict, **values)
@@ -66,19 +68,19 @@ def _monotone_images(space: Workspace, value: Polynomial) -> _Steps:
     larger, smaller = sign_parts(value)
     if value.is_scalar and len(larger) == len(smaller) == 1:
         yield space.use(rules.SQUARE_INCREASING, a=larger, b=smaller)
-        if space.letters(Op.LOG):
+        if space.letters(ops.log):
             yield space.use(logarithms.LOG_INCREASING, a=larger, b=smaller)
 
 
 def _written_squares(space: Workspace) -> _Steps:
     """Expanding hides that ‖y − Xw‖² is a square, so look at the terms as they were written."""
     for term, value in list(space.written.items()):
-        if len(value) < 2 and term.op is not Op.NORM:
+        if len(value) < 2 and term.op is not ops.norm:
             continue
         match term:
-            case Term(Op.NORM, [base], "2") | Term(Op.POWER, [Term(Op.NORM, [base], "2"), _]) if base in space.written:
+            case Term(ops.norm, [base]) | Term(ops.power, [Term(ops.norm, [base]), _]) if base in space.written:
                 yield _squared_norm(space, space.written[base])
-            case Term(Op.POWER, [base, k]) if base.is_scalar and constant_value(k) == 2 and base in space.written:
+            case Term(ops.power, [base, k]) if base.is_scalar and constant_value(k) == 2 and base in space.written:
                 yield _squared_norm(space, space.written[base])
             case Term(Op.MUL, factors):
                 yield from _written_grams(space, [space.written.get(factor) for factor in factors])
@@ -121,26 +123,26 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
     match letter.op, letter.args:
         case Op.SIZE, _:
             yield space.use(rules.SIZE, n=Size.of(letter.data))
-        case Op.PINV, [inverted] if inverted.shape.is_square:
+        case ops.pinv, [inverted] if inverted.shape.is_square:
             yield from _schur_complements(space, inverted)
             for other in (other for other in peers if other.shape == letter.shape and not other.shape.is_scalar):
                 yield space.use(rules.INVERSE_ORDER, A=inverted, B=other.args[0])
-        case Op.PINV, [matrix]:
+        case ops.pinv, [matrix]:
             yield from _of_projection(space, value_of(letter) * matrix)
             yield from _of_projection(space, matrix * value_of(letter))
-        case Op.DET, [matrix]:
+        case ops.det, [matrix]:
             for other in (other for other in peers if other.args[0].shape == matrix.shape):
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
-        case Op.ABS, [scalar]:
-            yield from (space.use(l1.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
-        case Op.SIGN, [scalar]:
-            yield from (space.use(rule, a=scalar) for rule in l1.SIGN_BOUNDS)
-        case Op.EXP, _:
+        case ops.absolute, [scalar]:
+            yield from (space.use(absolute_values.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
+        case ops.sign, [scalar]:
+            yield from (space.use(rule, a=scalar) for rule in absolute_values.SIGN_BOUNDS)
+        case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
-        case Op.NORM, [matrix] if letter.data == "spectral":
+        case ops.spectral_norm, [matrix]:
             yield space.use(rules.SPECTRAL_BOUND, X=matrix)
-        case Op.NORM, [vector]:
-            yield from _of_norm(space, vector, letter.data, value)
+        case ops.one_norm | ops.max_norm, [vector]:
+            yield from _of_norm(space, vector, letter.op, value)
 
 
 def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
@@ -155,22 +157,22 @@ def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
                 yield _strongest(space, rules.GRAM, X=space.algebra.pinv(inner), G=bound.value)
 
 
-def _of_norm(space: Workspace, vector: Polynomial, kind: str, value: Polynomial) -> _Steps:
-    for other in (other for other in space.stated(Op.NORM) if other.args[0].shape == vector.shape):
+def _of_norm(space: Workspace, vector: Polynomial, kind: ops.Operator, value: Polynomial) -> _Steps:
+    for other in (other for other in space.stated(ops.one_norm, ops.max_norm) if other.args[0].shape == vector.shape):
         for sign in (1, -1):
-            if {kind, other.data} == {"1", "inf"}:
-                dual, primal = (vector, other.args[0]) if kind == "inf" else (other.args[0], vector)
-                yield space.use(l1.HOLDER, u=dual * sign, v=primal)
-            elif other.data == kind and other in value.letters and other.args[0] != vector:
-                yield space.use(l1.TRIANGLE[kind], u=vector - other.args[0] * sign, v=other.args[0] * sign)
-    for unit in space.stated(Op.UNIT) if kind == "inf" else ():
+            if other.op is not kind:
+                dual, primal = (vector, other.args[0]) if kind is ops.max_norm else (other.args[0], vector)
+                yield space.use(norms.HOLDER, u=dual * sign, v=primal)
+            elif other in value.letters and other.args[0] != vector:
+                yield space.use(norms.TRIANGLE[kind], u=vector - other.args[0] * sign, v=other.args[0] * sign)
+    for unit in space.stated(Op.UNIT) if kind is ops.max_norm else ():
         if unit.shape == vector.shape:
-            yield space.use(l1.ENTRY_BOUND, u=vector, i=value_of(unit))
+            yield space.use(norms.ENTRY_BOUND, u=vector, i=value_of(unit))
 
 
 def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     """Where the value holds c·(k₁ log a₁ + k₂ log a₂ + …), the bound log t ≤ t − 1 for t = a₁^−k₁ · a₂^−k₂ · …"""
-    atoms = [atom for atom in atoms_of(value) if atom.word[0].op is Op.LOG]
+    atoms = [atom for atom in atoms_of(value) if atom.word[0].op is ops.log]
     weights = [
         Polynomial(SCALAR, [(Monomial.of((), without(m.atoms, [atom])), c) for m, c in value if atom in m.atoms])
         for atom in atoms
@@ -182,17 +184,17 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
         if are_small and weight.terms[weight.lead] * divisor > 0:
             factors = map(space.algebra.power, args, map(Polynomial.scalar, powers))
             yield _strongest(space, logarithms.LOG_BOUND, a=space.algebra.product(*factors))
-    matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is Op.DET]
+    matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is ops.det]
     for matrix in matrices:
-        yield space.use(logarithms.LOG_DET_BOUND, A=matrix, B=Polynomial.identity(matrix.shape.rows))
+        yield space.use(determinants.LOG_DET_BOUND, A=matrix, B=Polynomial.identity(matrix.shape.rows))
     for one, other in permutations(matrices, 2):
         if one.shape == other.shape:
-            yield space.use(logarithms.LOG_DET_BOUND, A=space.algebra.pinv(one), B=other)
+            yield space.use(determinants.LOG_DET_BOUND, A=space.algebra.pinv(one), B=other)
 
 
 def _cauchy_schwarz(space: Workspace, bad: Monomial) -> _Steps:
     """For the square of an inner product, or an inner product beside roots."""
-    has_roots = bool(space.letters(Op.POWER))
+    has_roots = bool(space.letters(ops.power))
     for atom in (atom for atom in dict.fromkeys(bad.atoms) if has_roots or bad.atoms.count(atom) > 1):
         for word in [atom.word] if is_open(atom) else spellings(atom):
             for cut in range(0 if not is_open(atom) else 1, len(word)):

@@ -2,12 +2,12 @@
 
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Polynomial, flip
+from derive.operators import inverses
 from derive.prover.search.factoring import factors
 from derive.prover.search.inferences import Combined, Inference, Row
 from derive.prover.search.monomials import coefficient_of, left_factors, right_factors
 from derive.prover.search.squares import frames
 from derive.prover.tactics.workspace import Workspace
-from derive.rules import inverses
 
 
 def cancel_factors(space: Workspace) -> None:

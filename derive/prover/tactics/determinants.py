@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, islice
 
-from derive.kernel.algebra import sole_letter
+from derive import operators as ops
+from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators import determinants as rules
 from derive.prover.search.monomials import left_factors, right_factors, single
 from derive.prover.tactics.structure import blocks
 from derive.prover.tactics.workspace import Workspace
-from derive.rules import determinants as rules
-from derive.terms import Op
 
 _LAST_TO_PIVOT = 3  # generation: pivoting on what a pivot gave would never end
 
@@ -49,8 +49,8 @@ def _factor(space: Workspace, value: Polynomial) -> bool:
         space.learn(space.use(rules.MULTIPLE, a=scalar, A=rest))
         if len(value) == 1:
             return True
-    if (letter := sole_letter(value)) is not None and letter.op in (Op.PINV, Op.POWER):
-        space.learn(space.use(rules.PRODUCT, A=value, B=letter.args[0] if letter.op is Op.PINV else value))
+    if (letter := sole_letter(value)) is not None and letter.op in (ops.pinv, ops.power):
+        space.learn(space.use(rules.PRODUCT, A=value, B=letter.args[0] if letter.op is ops.pinv else value))
         return True
     for left, right in (*right_factors(value), *left_factors(value)):
         if right.shape.is_square and value not in (left, right):
@@ -66,13 +66,13 @@ def _conjugate(space: Workspace, value: Polynomial) -> None:
         if similar.lead.length < value.lead.length:
             space.learn(space.use(rules.PRODUCT, A=last, B=value))
             space.learn(space.use(rules.PRODUCT, A=similar, B=last))
-            space.meet(space.algebra.pinv(space.algebra.apply(Op.DET, last)))
+            space.meet(space.algebra.pinv(space.algebra.apply(ops.det, last)))
 
 
 def _parts(space: Workspace, value: Polynomial) -> Iterator[Polynomial]:
     """Single monomials of the value, and sums of several whose inverse is in the problem."""
     yield from (single(monomial, value.shape) * coefficient for monomial, coefficient in value)
-    for inverse in space.letters(Op.PINV):
+    for inverse in space.letters(ops.pinv):
         for part in dict.fromkeys([inverse.args[0], inverse.args[0].T]):
             if part.shape == value.shape and len(part) > 1 and part.terms.keys() < value.terms.keys():
                 yield Polynomial(value.shape, [(m, c) for m, c in value if m in part.terms])
@@ -99,7 +99,7 @@ def _eliminate(space: Workspace, value: Polynomial, top: Polynomial, bottom: Pol
 def multiply_out(space: Workspace, value: Polynomial) -> None:
     """det A · det B in the goal may be the determinant of a product that has been expanded."""
     for monomial in value.terms:
-        args = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is Op.DET]
+        args = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is ops.det]
         for left, right in combinations(args, 2):
             if left.shape == right.shape and len(left) * len(right) > 1:
                 for one, other in dict.fromkeys([(left, right), (right, left), (left.T, right), (left, right.T)]):
@@ -108,11 +108,11 @@ def multiply_out(space: Workspace, value: Polynomial) -> None:
 
 def of_equations(space: Workspace) -> None:
     """QᵀQ = I says something about det Q, and XᵀX = VDVᵀ about det(XᵀX + λI)."""
-    asked = space.stated(Op.DET)
+    asked = space.stated(ops.det)
     for step in space.hypotheses(FactKind.ZERO) if asked else ():
         value = step.value
         if value.shape.is_square and len(value) in (1, 2):
-            space.meet(space.algebra.apply(Op.DET, single(value.lead, value.shape)))
+            space.meet(space.algebra.apply(ops.det, single(value.lead, value.shape)))
             shorter = min(value.terms)
             for letter in (letter for letter in asked if letter.args[0].shape == value.shape and shorter.word):
                 share = Fraction(letter.args[0].terms.get(shorter, 0), value.terms[shorter])

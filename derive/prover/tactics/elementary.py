@@ -5,14 +5,15 @@ from fractions import Fraction
 from itertools import combinations
 from math import isqrt
 
-from derive.kernel.algebra import sole_letter, value_of
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators import absolute_values, logarithms, norms, powers
 from derive.prover.search.factoring import factors
 from derive.prover.search.monomials import atoms_of, coefficient_of, single
 from derive.prover.tactics.structure import is_bound
 from derive.prover.tactics.workspace import Workspace
-from derive.rules import l1, logarithms
 from derive.terms import Op, Size, build
 from derive.terms.existence import is_count
 
@@ -33,51 +34,41 @@ def _two_factors(space: Workspace, value: Polynomial) -> dict[str, Polynomial] |
 
 def describe_logarithm(space: Workspace, letter: Letter) -> None:
     (value,) = letter.args
-    inner = sole_letter(value)
     if (number := value.constant) is not None and number < 0:
         space.learn(space.use(logarithms.LOG_SIGN, a=value))
     elif number and number.denominator > 1:
         space.learn(space.use(logarithms.LOG_PRODUCT, a=value, b=Polynomial.scalar(number.denominator)))
     elif number and (prime := next((p for p in range(2, _LARGEST_PRIME) if p < number and number % p == 0), 0)):
         space.learn(space.use(logarithms.LOG_PRODUCT, a=Polynomial.scalar(prime), b=value * Fraction(1, prime)))
-    elif inner is not None and inner.op is Op.EXP:
-        space.learn(space.use(logarithms.LOG_EXP, a=inner.args[0]))
-    elif inner is not None and inner.op is Op.POWER:
-        base, exponent = inner.args
-        space.learn(space.use(logarithms.LOG_POWER, a=base, b=exponent))
     elif parts := _two_factors(space, value):
         space.learn(space.use(logarithms.LOG_PRODUCT, **parts))
-    elif reciprocals := [x for atom in atoms_of(value) if (x := atom.word[0]).op is Op.PINV and x.shape.is_scalar]:
+    elif reciprocals := [x for atom in atoms_of(value) if (x := atom.word[0]).op is ops.pinv and x.shape.is_scalar]:
         space.learn(space.use(logarithms.LOG_PRODUCT, a=value, b=reciprocals[0].args[0]))
 
 
 def describe_power(space: Workspace, letter: Letter) -> None:
     base, exponent = letter.args
     if exponent == HALF:
-        space.learn(space.use(logarithms.ROOT_SQUARED, A=base))
+        space.learn(space.use(powers.ROOT_SQUARED, A=base))
         if (simpler := _root(space, base)) != value_of(letter):
-            space.learn(space.use(logarithms.ROOT_UNIQUE, A=value_of(letter), B=simpler))
+            space.learn(space.use(powers.ROOT_UNIQUE, A=value_of(letter), B=simpler))
     elif (size := _as_size(exponent)) and size.constant:
         # Step towards the exponent without a constant: from k + 1 down to k, or from k − 1 up to k.
         lower = size - 1 if size.constant > 0 else size
-        for rule in logarithms.NEXT_POWER if is_count(build.size(lower)) else ():
+        for rule in powers.NEXT_POWER if is_count(build.size(lower)) else ():
             space.learn(space.use(rule, A=base, k=lower + 1))
 
 
 def _as_size(exponent: Polynomial) -> Size | None:
-    size = Size()
-    for monomial, coefficient in exponent:
-        letters = list(monomial.letters())
-        if coefficient.denominator > 1 or len(letters) > 1 or any(x.op is not Op.SIZE for x in letters):
-            return None
-        size += Size.of(letters[0].data if letters else 1) * int(coefficient)
-    return size
+    if any(c.denominator > 1 for _, c in exponent) or any(x.op is not Op.SIZE for x in exponent.letters):
+        return None
+    return Size.total((tuple(x.data for x in m.letters()), int(c)) for m, c in exponent)
 
 
 def _root(space: Workspace, value: Polynomial) -> Polynomial:
     """A guess at the root of the value, in the roots of its factors."""
     algebra = space.algebra
-    if (letter := sole_letter(value)) is not None and letter.op is Op.PINV:
+    if (letter := sole_letter(value)) is not None and letter.op is ops.pinv:
         return algebra.pinv(algebra.power(letter.args[0], HALF))
     if (number := value.constant) is not None and number > 0:
         whole = number.numerator * number.denominator
@@ -87,7 +78,7 @@ def _root(space: Workspace, value: Polynomial) -> Polynomial:
     if value.is_scalar:
         roots = [Polynomial.scalar()]
         for factor, times in Counter(factors(value)).items():
-            roots += [algebra.apply(Op.ABS, factor)] * (times // 2) + [algebra.power(factor, HALF)] * (times % 2)
+            roots += [algebra.apply(ops.absolute, factor)] * (times // 2) + [algebra.power(factor, HALF)] * (times % 2)
         return algebra.product(*roots)
     scalar, rest = value.split()
     word = rest.lead.word
@@ -99,8 +90,12 @@ def _root(space: Workspace, value: Polynomial) -> Polynomial:
 def describe_absolute(space: Workspace, letter: Letter) -> None:
     """Of |a| and of sign a."""
     (value,) = letter.args
-    is_sign = letter.op is Op.SIGN
-    of_positive, of_product = (l1.SIGN_POSITIVE, l1.SIGN_PRODUCT) if is_sign else (l1.ABS_POSITIVE, l1.ABS_PRODUCT)
+    is_sign = letter.op is ops.sign
+    of_positive, of_product = (
+        (absolute_values.SIGN_POSITIVE, absolute_values.SIGN_PRODUCT)
+        if is_sign
+        else (absolute_values.ABS_POSITIVE, absolute_values.ABS_PRODUCT)
+    )
     if space.learn(space.use(of_positive, a=value)):
         return
     if space.learn(space.use(of_positive, a=-value)):
@@ -108,14 +103,9 @@ def describe_absolute(space: Workspace, letter: Letter) -> None:
     elif parts := _two_factors(space, value):
         space.learn(space.use(of_product, **parts))
     else:
-        space.learn(space.use(l1.SIGN_ABS if is_sign else l1.ABS_SQUARED, a=value))
-        if (inner := sole_letter(value)) is not None and inner.op is Op.PINV:
+        space.learn(space.use(absolute_values.SIGN_ABS if is_sign else absolute_values.ABS_SQUARED, a=value))
+        if (inner := sole_letter(value)) is not None and inner.op is ops.pinv:
             space.learn(space.use(of_product, a=value, b=inner.args[0]))
-
-
-def describe_larger(space: Workspace, letter: Letter) -> None:
-    for rule in l1.LARGER:
-        space.learn(space.use(rule, a=letter.args[0], b=letter.args[1]))
 
 
 def describe_norm(space: Workspace, letter: Letter) -> None:
@@ -124,8 +114,8 @@ def describe_norm(space: Workspace, letter: Letter) -> None:
     if rest.terms[rest.lead] < 0:
         scalar, rest = -scalar, -rest
     if scalar.constant != 1:
-        space.learn(space.use(l1.NORM_MULTIPLE[letter.data], a=scalar, u=rest, X=rest))
-    elif letter.data == "1":
+        space.learn(space.use(norms.NORM_MULTIPLE[letter.op], a=scalar, u=rest, X=rest))
+    elif letter.op is ops.one_norm:
         _describe_l1(space, value)
 
 
@@ -133,25 +123,25 @@ def _describe_l1(space: Workspace, vector: Polynomial) -> None:
     units = [monomial.word for monomial in vector.terms if monomial.length == 1 and monomial.word[0].op is Op.UNIT]
     if units:
         unit, step = Polynomial.spelled(units[0]), coefficient_of(units[0], vector)
-        space.learn(space.use(l1.L1_STEP, u=vector - step * unit, a=step, i=unit))
+        space.learn(space.use(norms.L1_STEP, u=vector - step * unit, a=step, i=unit))
     elif any(is_bound(unit) for unit in space.stated(Op.UNIT)):
-        space.learn(space.use(l1.L1_SUM, u=vector))
+        space.learn(space.use(norms.L1_SUM, u=vector))
 
 
 def merge_exponentials(space: Workspace, value: Polynomial) -> None:
     for monomial in value.terms:
-        exponents = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is Op.EXP]
+        exponents = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is ops.exp]
         for left, right in combinations(exponents, 2):
             space.learn(space.use(logarithms.EXP_SUM, a=left, b=right))
-    for letter in space.stated(Op.EXP) if len(space.letters(Op.EXP)) > 1 else ():
+    for letter in space.stated(ops.exp) if len(space.letters(ops.exp)) > 1 else ():
         space.learn(space.use(logarithms.EXP_SUM, a=letter.args[0], b=-letter.args[0]))
 
 
 def take_logarithms(space: Workspace) -> None:
     """An equation between products says something about the logarithms of their factors."""
-    for step, lead in list(space.equations.equations.values()) if space.letters(Op.LOG) else ():
-        if step.value.is_scalar and any(letter.op in (Op.DET, Op.POWER, Op.EXP) for letter in lead.letters()):
+    for step, lead in list(space.equations.equations.values()) if space.letters(ops.log) else ():
+        if step.value.is_scalar and any(letter.op in (ops.det, ops.power, ops.exp) for letter in lead.letters()):
             product = single(lead, step.value.shape)
-            if not any(letter.op is Op.LOG for letter in step.value.letters):
+            if not any(letter.op is ops.log for letter in step.value.letters):
                 space.learn(space.restate(space.show(FactKind.INJECTIVE, product - step.value), product))
-                space.meet(space.algebra.apply(Op.LOG, product))
+                space.meet(space.algebra.apply(ops.log, product))

@@ -1,20 +1,21 @@
 """Ways to an equation that completion does not find by itself."""
 
-from derive.kernel.algebra import value_of
+from derive import operators as ops
+from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators import inverses, logarithms, powers
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import sign_parts
 from derive.prover.tactics.workspace import Workspace
-from derive.rules import inverses, logarithms
-from derive.terms import ONE, Op
+from derive.terms import ONE
 
 _ONE = Polynomial.scalar()
 _MOST_TO_CLEAR, _MOST_TO_SQUARE = 60, 10  # monomials
 
 
 def by_reduction(space: Workspace, fact: Fact) -> Inference | None:
-    return space.equations.vanishes(fact.value)
+    return None if space.reduce(fact.value) else space.equations.vanishes(fact.value)
 
 
 def by_clearing(space: Workspace, value: Polynomial, times: int = 3) -> Inference | None:
@@ -25,7 +26,7 @@ def by_clearing(space: Workspace, value: Polynomial, times: int = 3) -> Inferenc
     if not times or len(remainder) > _MOST_TO_CLEAR:
         return None
     for letter in reversed(remainder.letters):
-        if letter.op is not Op.PINV or not letter.shape.is_square or not space.show(FactKind.INJECTIVE, *letter.args):
+        if letter.op is not ops.pinv or not letter.shape.is_square or not space.show(FactKind.INJECTIVE, *letter.args):
             continue
         (cleared,), inverse = letter.args, value_of(letter)
         ways = [(cleared, _ONE, inverse, _ONE)] if cleared.is_scalar or cleared.shape.cols == value.shape.rows else []
@@ -55,13 +56,13 @@ def by_norm(space: Workspace, value: Polynomial) -> Inference | None:
 def by_monotony(space: Workspace, value: Polynomial) -> Inference | None:
     """Positive sides are equal if their logarithms are, or their squares."""
     for form in dict.fromkeys([value, space.reduce(value)]):
-        (left, right), ops = sign_parts(form), {letter.op for letter in form.letters}
+        (left, right), kinds = sign_parts(form), {letter.op for letter in form.letters}
         if not left or not right or not value.shape.is_square or len(form) > _MOST_TO_SQUARE:
             continue
         step = None
-        if ops & {Op.POWER, Op.ABS} or len(form) == 2:
-            step = space.use(logarithms.ROOT_UNIQUE, A=left, B=right)
-        if not step and value.is_scalar and ops & {Op.POWER, Op.EXP, Op.DET}:
+        if kinds & {ops.power, ops.absolute} or len(form) == 2:
+            step = space.use(powers.ROOT_UNIQUE, A=left, B=right)
+        if not step and value.is_scalar and kinds & {ops.power, ops.exp, ops.det}:
             step = space.use(logarithms.LOGS_EQUAL, a=left, b=right)
         if step:
             return space.restate(step, value)

@@ -1,13 +1,14 @@
 """Showing that columns are independent, and what follows when they are."""
 
-from derive.kernel.algebra import sole_letter, value_of
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators import determinants, inverses
 from derive.prover.search.factoring import factors
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import is_open, ratio, right_factors
 from derive.prover.tactics.workspace import Workspace, first
-from derive.rules import determinants, inverses
 from derive.terms import Op
 
 
@@ -50,9 +51,7 @@ def by_letter(space: Workspace, fact: Fact) -> Inference | None:
     letter = sole_letter(fact.value)
     if letter is None:
         return None
-    if letter.op is Op.DET:
-        return space.use(determinants.NONZERO, A=letter.args[0])
-    if letter.op is Op.PINV:
+    if letter.op is ops.pinv:
         return _has_left_inverse(space, fact.value, letter.args[0].T if letter.is_transpose else letter.args[0])
     return _has_left_inverse(space, fact.value, fact.value.T) if letter.op in (Op.UNIT, Op.ONES, Op.BLOCK) else None
 
@@ -86,8 +85,8 @@ def by_other_inverses(space: Workspace, fact: Fact) -> Inference | None:
     if value.shape.is_square and not value.is_scalar and space.use(inverses.SQUARE, A=value.T):
         return space.show(*fact)
     with space.limited(0):
-        helpers = [value_of(letter) for letter in space.letters(Op.PINV)]
-        helpers += [arg for letter in space.letters(Op.PINV) for arg in letter.args]
+        helpers = [value_of(letter) for letter in space.letters(ops.pinv)]
+        helpers += [arg for letter in space.letters(ops.pinv) for arg in letter.args]
         fitting = (helper for helper in [value.T, *helpers] if helper.shape.cols == value.shape.rows)
         return first(space.use(inverses.RIGHT_FACTOR, X=helper, Z=value) for helper in fitting if not helper.is_scalar)
 
@@ -116,9 +115,9 @@ def consequences(space: Workspace, step: Inference) -> None:
 
 def _of_atom(space: Workspace, value: Polynomial) -> None:
     letter = sole_letter(value)
-    if letter is not None and letter.op is Op.DET:
+    if letter is not None and letter.op is ops.det:
         space.learn(space.use(determinants.INVERTIBLE, A=letter.args[0]))
-    elif letter is not None and letter.op in (Op.POWER, Op.ABS):
+    elif letter is not None and letter.op in (ops.power, ops.absolute):
         space.learn(space.use(inverses.MULTIPLE, a=value, X=value))
     elif len(value) == 1 and len(value.lead.atoms) == 1 and is_open(atom := value.lead.atoms[0]):
         for cut in range(1, len(atom.word)):

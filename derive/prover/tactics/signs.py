@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from derive.kernel.algebra import sole_letter, value_of
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial
+from derive.operators import logarithms
+from derive.operators.inverses import GRAM_ZERO
 from derive.prover.search.factoring import factors
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import common_frames, ratio, sign_parts
 from derive.prover.search.squares import SquarePiece, SumOfSquares, frames
-from derive.prover.tactics import inverses
+from derive.prover.tactics import inverses, laws
 from derive.prover.tactics.bounds import bounds
 from derive.prover.tactics.workspace import Workspace, first, sign_kind
 from derive.rules import definiteness as rules
-from derive.rules import l1, logarithms
-from derive.rules.inverses import GRAM_ZERO
 from derive.terms import Op, Size
 
 _CANCELLING = 500  # work enough to cancel a scalar factor
@@ -68,28 +69,14 @@ def by_scalar_factors(space: Workspace, fact: Fact) -> Inference | None:
 
 
 def _of_letter(space: Workspace, letter: Letter, is_strict: bool) -> Inference | None:
-    value, args = value_of(letter), letter.args
-    match letter.op:
-        case Op.PINV if value.shape.is_square:
-            return space.restate(space.use(rules.INVERSE[is_strict], A=args[0]), value)
-        case Op.DET:
-            return space.use(rules.DETERMINANT[is_strict], A=args[0])
-        case Op.ABS:
-            return space.use(l1.ABS_SIGN[is_strict], a=args[0])
-        case Op.NORM:
-            return space.use(l1.NORM_SIGN[letter.data][is_strict], u=args[0], X=args[0])
-        case Op.POWER if args[1].constant == 0.5:
-            return space.use(logarithms.ROOT_SIGN[is_strict], A=args[0])
-        case Op.POWER if value.is_scalar:
-            space.use(logarithms.POWER_POSITIVE, a=args[0], b=args[1])
-        case Op.EXP:
-            space.use(logarithms.EXP_POSITIVE, a=args[0])
-        case Op.PI:
-            space.use(rules.PI_POSITIVE)
-        case Op.SIZE if space.use(rules.SIZE, n=Size.of(letter.data)):
-            space.use(rules.SUM.strict, A=Polynomial.scalar(), B=value - Polynomial.scalar())
-        case _:
-            return None
+    """π and sizes are positive, and what is positive by a law is not negative."""
+    value = value_of(letter)
+    if letter.op is Op.PI:
+        space.use(rules.PI_POSITIVE)
+    elif letter.op is Op.SIZE and space.use(rules.SIZE, n=Size.of(letter.data)):
+        space.use(rules.SUM.strict, A=Polynomial.scalar(), B=value - Polynomial.scalar())
+    elif not space.keep(laws.by_law(space, Fact(FactKind.DEFINITE, value))):
+        return None
     return space.show(FactKind.DEFINITE, value) if is_strict else space.use(rules.WEAKEN, A=value)
 
 
@@ -193,7 +180,7 @@ def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[SquarePie
         yield SquarePiece(one, inner, outer, Polynomial.identity(outer.shape.cols) if is_traced else None)
     for letter in reversed(value.letters):
         if (
-            letter.op is Op.PINV
+            letter.op is ops.pinv
             and letter.shape in (value.shape, one.shape)
             and space.show(FactKind.INJECTIVE, *letter.args)
         ):
@@ -209,11 +196,11 @@ def by_monotony(space: Workspace, fact: Fact) -> Inference | None:
     larger, smaller = sign_parts(value)
     if not value.is_scalar or not smaller or space.effort < 2:
         return None
-    ops = {letter.op for letter in value.letters}
+    kinds = {letter.op for letter in value.letters}
     with space.limited(space.effort - 1):
-        by_logarithms = ops & {Op.EXP, Op.POWER} and len(value) == 2
+        by_logarithms = kinds & {ops.exp, ops.power} and len(value) == 2
         step = space.use(logarithms.LOGS_ORDER[is_strict], a=larger, b=smaller) if by_logarithms else None
-        if not step and ops & {Op.POWER, Op.ABS, Op.NORM}:
+        if not step and kinds & {ops.power, ops.absolute, *ops.NORMS}:
             step = space.use(rules.SQUARES[is_strict], a=larger, b=smaller)
     return step
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from derive import operators as ops
 from derive.kernel.algebra import Algebra
 from derive.kernel.inference import sign_cases
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, bound_name
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators.inverses import DEFINITE
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Absurd, Cases, Derived, Given, Inference, Supposed
-from derive.prover.tactics import cancellation, determinants, elementary, equalities, inverses, signs, structure
+from derive.prover.tactics import cancellation, determinants, elementary, equalities, inverses, laws, signs, structure
 from derive.prover.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
-from derive.rules.inverses import DEFINITE
-from derive.rules.rule import Sequent
+from derive.rules.sequent import Sequent
 from derive.terms import Op, Statement
 from derive.terms.existence import indices_in, symbols_in
 
@@ -34,16 +35,34 @@ def _consequences(space: Workspace, step: Inference) -> None:
             inverses.consequences(space, step)
 
 
-_SIGNS = [signs.known, signs.by_monomial, structure.by_entries, structure.by_blocks, structure.by_largest_entry]
+_SIGNS = [
+    signs.known,
+    laws.by_law,
+    signs.by_monomial,
+    structure.by_entries,
+    structure.by_blocks,
+    structure.by_largest_entry,
+]
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
+# These choose the values at which a rule is used, as the factors of a determinant's argument.
+_STUDIES = {
+    ops.det: [determinants.describe_determinant],
+    ops.log: [elementary.describe_logarithm],
+    ops.power: [elementary.describe_power],
+    ops.absolute: [elementary.describe_absolute],
+    ops.sign: [elementary.describe_absolute],
+    ops.diag: [structure.describe_diagonal],
+    **{kind: [elementary.describe_norm] for kind in ops.NORMS},
+}
 TACTICS = Tactics(
     goals={
-        FactKind.ZERO: [equalities.by_reduction],
+        FactKind.ZERO: [equalities.by_reduction, laws.by_law],
         FactKind.SEMIDEFINITE: [*_SIGNS, signs.by_projection, *_HARDER_SIGNS],
         FactKind.DEFINITE: [*_SIGNS, signs.by_invertibility, *_HARDER_SIGNS],
         FactKind.INJECTIVE: [
             inverses.known,
             inverses.by_factors,
+            laws.by_law,
             inverses.by_letter,
             structure.by_entries,
             inverses.by_sign,
@@ -51,21 +70,15 @@ TACTICS = Tactics(
         ],
     },
     letters={
-        Op.PINV: [inverses.describe_inverse, structure.invert_diagonal],
-        Op.DET: [elementary.reduce_arguments, determinants.describe_determinant],
-        Op.LOG: [elementary.reduce_arguments, elementary.describe_logarithm],
-        Op.EXP: [elementary.reduce_arguments],
-        Op.POWER: [elementary.reduce_arguments, elementary.describe_power],
-        Op.ABS: [elementary.reduce_arguments, elementary.describe_absolute],
-        Op.SIGN: [elementary.reduce_arguments, elementary.describe_absolute],
-        Op.LARGER: [elementary.reduce_arguments, elementary.describe_larger],
-        Op.NORM: [elementary.reduce_arguments, elementary.describe_norm],
-        Op.DIAG: [elementary.reduce_arguments, structure.describe_diagonal],
+        **{operator: [elementary.reduce_arguments, *_STUDIES.get(operator, ())] for operator in ops.OPERATORS.values()},
+        ops.pinv: [inverses.describe_inverse, structure.invert_diagonal],
         Op.BLOCK: [structure.describe_block],
         Op.ONES: [structure.describe_ones],
         Op.UNIT: [structure.describe_unit],
         Op.SUM: [structure.describe_sum],
     },
+    parts=laws.parts_to_rewrite,
+    rewrite=laws.rewrite,
     consequences=_consequences,
 )
 
@@ -181,18 +194,18 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
 
 def _round_for_cases(space: Workspace) -> int:
     """An absolute value has bounds that are worth trying first. A sign and a maximum have none."""
-    ops = {letter.op for letter in _nested_letters(space.reduce(space.goal))}
-    return 0 if space.supposed or ops & {Op.SIGN, Op.LARGER} else 1
+    kinds = {letter.op for letter in _nested_letters(space.reduce(space.goal))}
+    return 0 if space.supposed or kinds & {ops.sign, ops.larger} else 1
 
 
 def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
     """Split on the sign of what the innermost |·|, sign or max in the goal leaves open."""
     undecided = space.reduce(goal.value)
-    kinks = [x for x in _nested_letters(undecided) if x.op in (Op.ABS, Op.SIGN, Op.LARGER)]
+    kinks = [x for x in _nested_letters(undecided) if x.op in (ops.absolute, ops.sign, ops.larger)]
     if not kinks or len(space.supposed) >= _DEEPEST_CASE:
         return None
     kink = min(kinks, key=lambda letter: letter.weight)
-    scalar = kink.args[0] - kink.args[1] if kink.op is Op.LARGER else kink.args[0]
+    scalar = kink.args[0] - kink.args[1] if kink.op is ops.larger else kink.args[0]
     branches = []
     for case in sign_cases(scalar):
         try:

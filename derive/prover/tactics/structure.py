@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from itertools import permutations
 
-from derive.kernel.algebra import sole_letter, value_of
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind, bound_name
 from derive.kernel.polynomial import Letter, Polynomial, first_row
 from derive.kernel.sums import summed
+from derive.operators import diagonals, norms
+from derive.operators.inverses import LEFT_INVERSE, RIGHT_FACTOR
 from derive.prover.search.inferences import Inference, Summed
 from derive.prover.search.monomials import atoms_of, is_open, spellings
 from derive.prover.tactics.workspace import Workspace, first
-from derive.rules import definiteness, l1
+from derive.rules import definiteness
 from derive.rules import structure as rules
-from derive.rules.inverses import LEFT_INVERSE, RIGHT_FACTOR
 from derive.terms import ONE, Op
 
 _ONE = Polynomial.scalar()
@@ -37,20 +39,20 @@ def describe_ones(space: Workspace, letter: Letter) -> None:
 def describe_unit(space: Workspace, letter: Letter) -> None:
     unit = value_of(letter)
     space.learn(space.use(rules.UNIT, i=unit))
-    for other in (other for other in space.letters(Op.ONES, Op.DIAG) if other.shape.rows == letter.shape.rows):
+    for other in (other for other in space.letters(Op.ONES, ops.diag) if other.shape.rows == letter.shape.rows):
         if other.op is Op.ONES:
             space.learn(space.use(rules.UNIT_ONES, i=unit))
         elif letter in space.goal.indices or all(x.op is Op.SYMBOL for x in other.args[0].letters):
-            space.learn(space.use(rules.DIAG_UNIT, u=other.args[0], i=unit))
+            space.learn(space.use(diagonals.DIAG_UNIT, u=other.args[0], i=unit))
 
 
 def describe_diagonal(space: Workspace, letter: Letter) -> None:
     (vector,) = letter.args
-    if (word := vector.lead.word)[0].op is Op.DIAG:
-        space.learn(space.use(rules.DIAG_PRODUCT, u=word[0].args[0], v=Polynomial.spelled(word[1:])))
-    for other in space.letters(Op.DIAG):
+    if (word := vector.lead.word)[0].op is ops.diag:
+        space.learn(space.use(diagonals.DIAG_PRODUCT, u=word[0].args[0], v=Polynomial.spelled(word[1:])))
+    for other in space.letters(ops.diag):
         if other < letter and other.shape == letter.shape:
-            space.learn(space.use(rules.DIAG_COMMUTE, u=vector, v=other.args[0]))
+            space.learn(space.use(diagonals.DIAG_COMMUTE, u=vector, v=other.args[0]))
 
 
 def describe_sum(space: Workspace, letter: Letter) -> None:
@@ -73,7 +75,7 @@ def _simplify_sum(space: Workspace, body: Polynomial, index: Letter) -> None:
 def invert_diagonal(space: Workspace, letter: Letter) -> None:
     """The inverse of a diagonal matrix is that of the reciprocals."""
     inverted = sole_letter(letter.args[0])
-    found = entry(space, inverted.args[0]) if inverted is not None and inverted.op is Op.DIAG else None
+    found = entry(space, inverted.args[0]) if inverted is not None and inverted.op is ops.diag else None
     if found and space.algebra.pinv(found[0]).letters[0] in space.generations:
         space.learn(sum_over(space, space.use(LEFT_INVERSE, X=found[0]), found[1], as_diagonal=True))
 
@@ -143,12 +145,12 @@ def entry(space: Workspace, vector: Polynomial) -> tuple[Polynomial, Letter] | N
 def by_entries(space: Workspace, fact: Fact) -> Inference | None:
     """A diagonal matrix has the sign of its entries, and so has their sum."""
     value = fact.value
-    if (letter := sole_letter(value)) is not None and letter.op is Op.DIAG and (found := entry(space, letter.args[0])):
+    if (letter := sole_letter(value)) is not None and letter.op is ops.diag and (found := entry(space, letter.args[0])):
         return space.restate(sum_over(space, space.show(fact.kind, found[0]), found[1], as_diagonal=True), value)
     if fact.kind is FactKind.INJECTIVE or len(value) > 1 or not value.is_scalar or len(value.lead.atoms) != 1:
         return None
     (atom,) = value.lead.atoms
-    if is_open(atom) and space.letters(Op.UNIT) and all(x.op is Op.DIAG for x in atom.word[1:-1]):
+    if is_open(atom) and space.letters(Op.UNIT) and all(x.op is ops.diag for x in atom.word[1:-1]):
         vectors = [value_of(atom.word[0].T), *(x.args[0] for x in atom.word[1:-1]), value_of(atom.word[-1])]
         entries = [found for vector in vectors if (found := entry(space, vector))]
         if len(entries) == len(vectors):
@@ -160,14 +162,12 @@ def by_entries(space: Workspace, fact: Fact) -> Inference | None:
 def by_largest_entry(space: Workspace, fact: Fact) -> Inference | None:
     """a ≥ ‖u‖∞, from a ≥ ±uᵢ."""
     for letter in fact.value.letters if fact.kind is FactKind.SEMIDEFINITE and fact.value.is_scalar else ():
-        if (letter.op, letter.data) == (Op.NORM, "inf") and letter not in (
-            bound := fact.value + value_of(letter)
-        ).letters:
+        if letter.op is ops.max_norm and letter not in (bound := fact.value + value_of(letter)).letters:
             if not (found := entry(space, letter.args[0])):
                 continue
             for side in (bound - found[0], bound + found[0]):
                 sum_over(space, space.show(fact.kind, side), found[1], as_diagonal=True)
-            return space.use(l1.LARGEST_ENTRY, a=bound, u=letter.args[0])
+            return space.use(norms.LARGEST_ENTRY, a=bound, u=letter.args[0])
     return None
 
 
@@ -178,7 +178,7 @@ def sum_equations(space: Workspace) -> None:
             shape = step.value.shape
             if shape.cols == ONE:
                 space.learn(sum_over(space, space.multiple(step, _ONE, value_of(index.T)), index))
-            if shape.is_scalar and space.letters(Op.DIAG):
+            if shape.is_scalar and space.letters(ops.diag):
                 space.learn(sum_over(space, step, index, as_diagonal=True))
             if shape.cols != ONE or shape.is_scalar:
                 space.learn(sum_over(space, step, index))
@@ -189,11 +189,13 @@ def exchange_diagonals(space: Workspace, value: Polynomial) -> None:
     words = [w for m in (*value.terms, *value.T.terms) for w in [m.word]]
     words += [word for atom in atoms_of(value) for word in spellings(atom)]
     for word in words:
-        for position in (position for position, letter in enumerate(word) if letter.op is Op.DIAG):
+        for position in (position for position, letter in enumerate(word) if letter.op is ops.diag):
             rest = word[position + 1 :]
             end = next((k for k, letter in enumerate(rest, 1) if letter.is_column), 0)
             if end:
-                space.learn(space.use(rules.DIAG_EXCHANGE, u=word[position].args[0], v=Polynomial.spelled(rest[:end])))
+                space.learn(
+                    space.use(diagonals.DIAG_EXCHANGE, u=word[position].args[0], v=Polynomial.spelled(rest[:end]))
+                )
             elif position == 0 and value.is_scalar and first_row(word) is None:
                 rest_value = Polynomial.spelled(rest, word[0].shape.rows)
-                space.learn(space.use(rules.DIAG_TRACE, u=word[0].args[0], A=rest_value))
+                space.learn(space.use(diagonals.DIAG_TRACE, u=word[0].args[0], A=rest_value))

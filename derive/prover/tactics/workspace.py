@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from derive.kernel.algebra import value_of
 from derive.kernel.inference import instance
+from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
-from derive.kernel.polynomial import Letter, Polynomial
+from derive.kernel.polynomial import Atom, Letter, Polynomial, Word
+from derive.operators import Operator
 from derive.prover.search.completion import Completion
 from derive.prover.search.inferences import Applied, Combined, Congruent, Given, Inference, Row, Supposed
-from derive.rules.rule import Rule
-from derive.terms import Op, Size
+from derive.terms import AnyOp, Size
+from derive.terms.rule import Rule
 
+T = TypeVar("T")
 _DEEPEST_GOAL = 14
 _LAST_GENERATION = 10  # a letter's relations bring in other letters, and theirs yet others
 
 
 class Tactics(NamedTuple):
     goals: Mapping[FactKind, Sequence[Callable[[Workspace, Fact], Inference | None]]]  # each tries to show a fact
-    letters: Mapping[Op, Sequence[Callable[[Workspace, Letter], None]]]  # each learns relations of a letter
+    letters: Mapping[AnyOp, Sequence[Callable[[Workspace, Letter], None]]]  # each learns relations of a letter
+    parts: Callable[[Workspace, Polynomial], list[Word | Atom]]  # those of a value that a law may fit
+    rewrite: Callable[[Workspace, Word | Atom], None]  # learns what the laws say of such a part
     consequences: Callable[[Workspace, Inference], None]  # of a fact that is not an equation
 
 
@@ -34,9 +38,11 @@ class Workspace:
         self.known: dict[Fact, Inference] = {}  # what tactics look through
         self.supposed: list[Fact] = []
         self.generations: dict[Letter, int] = {}
+        self.operators = dict.fromkeys(term.op for term in self.written if isinstance(term.op, Operator))
         self.depth = 0
         self.effort = 0  # how many moves a search for a sum of squares may make
         self._generation = 0
+        self._parts: dict[Word | Atom, int] = {}  # with their generations
         self._shown: dict[Fact, Inference] = {}
         self._failed: dict[Fact, int] = {}
         self._instances: dict[object, tuple[list[Fact], Fact]] = {}
@@ -103,12 +109,12 @@ class Workspace:
     def hypotheses(self, *kinds: FactKind) -> list[Inference]:
         return [step for step in self.facts(*kinds) if isinstance(step, Given | Supposed)]
 
-    def letters(self, *ops: Op) -> list[Letter]:
-        return [letter for letter in self.generations if letter.op in ops]
+    def letters(self, *kinds: AnyOp) -> list[Letter]:
+        return [letter for letter in self.generations if letter.op in kinds]
 
-    def stated(self, *ops: Op) -> list[Letter]:
+    def stated(self, *kinds: AnyOp) -> list[Letter]:
         """Those of the goal and the hypotheses."""
-        return [letter for letter in self.letters(*ops) if not self.generations[letter]]
+        return [letter for letter in self.letters(*kinds) if not self.generations[letter]]
 
     def begin(self) -> None:
         """Meet the goal, after the hypotheses. Every letter from here on is the search's own."""
@@ -116,32 +122,52 @@ class Workspace:
         self._generation = 1
 
     def meet(self, value: Polynomial) -> None:
-        """Learn the relations of the letters that are new."""
+        """Learn the relations of the letters that are new, and what the laws say of the new words."""
         for letter in value.letters:
             if self._generation < self.generations.get(letter, self._generation + 1):
                 self.generations[letter] = self._generation
+                if isinstance(letter.op, Operator):
+                    self.operators.setdefault(letter.op)
                 for arg in letter.args:
                     self.meet(arg)
                 self._describe(letter)
+        self._meet_parts(value)
+
+    def _meet_parts(self, value: Polynomial) -> bool:
+        """Whether any was new."""
+        new = [part for part in dict.fromkeys(self.tactics.parts(self, value)) if part not in self._parts]
+        self._parts |= dict.fromkeys(new, self._generation)
+        for part in new:
+            self._descend(self._parts[part], [self.tactics.rewrite], part)
+        return bool(new)
 
     def review(self) -> None:
         """Try again what failed, now that more is known."""
         self._failed.clear()
         for letter in list(self.generations):
             self._describe(letter)
+        for part, generation in list(self._parts.items()):
+            self._descend(generation, [self.tactics.rewrite], part)
 
     def _describe(self, letter: Letter) -> None:
-        if self.generations[letter] <= _LAST_GENERATION:
+        self._descend(self.generations[letter], self.tactics.letters.get(letter.op, ()), letter)
+
+    def _descend(self, generation: int, studies: Sequence[Callable[[Workspace, T], None]], subject: T) -> None:
+        """What the studies bring in is of the next generation."""
+        if generation <= _LAST_GENERATION:
             outer = self._generation, self.depth
-            self._generation, self.depth = self.generations[letter] + 1, min(self.depth, 4)
+            self._generation, self.depth = generation + 1, min(self.depth, 4)
             with self.limited(2):
-                for describe in self.tactics.letters.get(letter.op, ()):
-                    describe(self, letter)
+                for study in studies:
+                    study(self, subject)
             self._generation, self.depth = outer
 
     def reduce(self, value: Polynomial) -> Polynomial:
         self.meet(value)
-        return self.equations(value)
+        remainder = self.equations(value)
+        while self._meet_parts(remainder):
+            remainder = self.equations(value)
+        return remainder
 
     def restate(self, step: Inference | None, value: Polynomial) -> Inference | None:
         """The step's fact about a value that the equations make equal to its own."""
@@ -152,7 +178,7 @@ class Workspace:
     def congruent(self, letter: Letter, *args: Polynomial) -> Inference | None:
         """That the letter equals the same function of other arguments."""
         premises = [self.show(FactKind.ZERO, old - new) for old, new in zip(letter.args, args, strict=True)]
-        difference = value_of(letter) - self.algebra.apply(letter.op, *args, data=letter.data)
+        difference = value_of(letter) - self.algebra.apply(letter.op, *args)
         shown = [premise for premise in premises if premise]
         return Congruent(Fact(FactKind.ZERO, difference), shown, letter) if shown == premises else None
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.syntax import Kind, relate
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
@@ -209,10 +210,10 @@ def _examples(case: FalseLine) -> str | None:
 def _intercept(case: FalseLine) -> str | None:
     """Residuals sum to zero, and sums of squares add up, only if a column of X is constant."""
     claim = case.problem.claim
-    ops = {node.op for node in claim.walk()}
+    kinds = {node.op for node in claim.walk()}
     has_mean = any("bar" in parts(name).marks for name in case.result.question.context(case.knowledge)[1])
-    is_total = bool(ops & {Op.SUM, Op.ONES}) and not symbols_of(claim.right)
-    if Op.INVERSE in ops and (has_mean or is_total) and not (has_mean and case.result.is_near_miss):
+    is_total = bool(kinds & {Op.SUM, Op.ONES}) and not symbols_of(claim.right)
+    if ops.inverse in kinds and (has_mean or is_total) and not (has_mean and case.result.is_near_miss):
         return "it is false for a general design matrix; is one of its columns constant?"
     return None
 

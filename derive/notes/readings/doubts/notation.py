@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.notation import Family, unicode
 from derive.notation.scope import Part
 from derive.notation.syntax import Kind, Node
@@ -58,7 +59,7 @@ def _numbers(case: FalseLine) -> str | None:
 
 
 def _spellings(case: FalseLine) -> str | None:
-    if any(node.op is Op.PINV and node.is_scalar for node in case.problem.written.walk()):
+    if any(node.op is ops.pinv and node.is_scalar for node in case.problem.written.walk()):
         return "it is false if ⁺ is a pseudoinverse; is it the positive part?"
     for name, symbol in case.symbols.items():
         twin = case.symbols.get(name.swapcase())

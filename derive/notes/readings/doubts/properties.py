@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from derive import operators as ops
 from derive.notation import describe, unicode
 from derive.notes.prose.trees import parts
 from derive.notes.readings.doubts.case import FalseLine
 from derive.notes.readings.posing import pose
-from derive.terms import ONE, InputError, Op, Statement, Term, build
+from derive.terms import ONE, InputError, Statement, Term, build
 from derive.terms import statement as say
 
 _GENERAL = re.compile(
@@ -42,8 +43,8 @@ _HINTS: list[tuple[str, Callable[[Term], Statement], Callable[[Term], bool]]] = 
         _gram,
         lambda _: True,
     ),
-    (r"diagonal", say.is_diagonal, _is_square),
-    (r"idempot|projection|projector", lambda term: say.equal(build.power(term, 2), term), _is_square),
+    (r"diagonal", ops.is_diagonal, _is_square),
+    (r"idempot|projection|projector", lambda term: say.equal(ops.power(term, 2), term), _is_square),
     (
         r"cent(?:e?red|e?ring)|standardi[sz]|demean|mean[- ]zero|zero[- ]mean",
         _centred,
@@ -56,7 +57,7 @@ def _is_described(case: FalseLine, symbol: Term) -> bool:
     """Of a matrix that is said to be definite, diagonal or orthogonal, the author has said what matters."""
     kinds = [_gram(symbol)]
     if _is_square(symbol):
-        kinds += [say.positive(symbol), say.nonnegative(symbol), say.is_diagonal(symbol)]
+        kinds += [say.positive(symbol), say.nonnegative(symbol), ops.is_diagonal(symbol)]
     return not symbol.is_scalar and any(kind in case.problem.facts for kind in kinds)
 
 
@@ -114,7 +115,7 @@ def _words(case: FalseLine) -> str | None:
 
 def _projections(case: FalseLine) -> str | None:
     letters = [each for each in _squares(case) if parts(each.data).letter in _PROJECTION_LETTERS]
-    guesses = [fact for each in letters for fact in (say.symmetric(each), say.equal(build.power(each, 2), each))]
+    guesses = [fact for each in letters for fact in (say.symmetric(each), say.equal(ops.power(each, 2), each))]
     if guesses and not any(_is_described(case, each) for each in letters) and case.survives(*guesses):
         return f"it is false in general; is {unicode(letters[0])} a projection?"
     return None
@@ -130,7 +131,7 @@ def decomposition(case: FalseLine) -> str | None:
     if not (bases and case.knowledge.overview.mentions_decompositions):
         return None
     diagonals = [each for each in free if parts(each.data).letter in _DIAGONAL_LETTERS and _is_square(each)]
-    thin = [*map(_gram, bases), *map(say.is_diagonal, diagonals)]
+    thin = [*map(_gram, bases), *map(ops.is_diagonal, diagonals)]
     open_ = [each for each in bases if each.data not in case.problem.scope.declared and each.shape.cols != ONE]
     full = [[_gram(build.transpose(each))] for each in open_]
     for guesses in ([*thin, *more] for more in ([], *full, [each for (each,) in full])):
@@ -144,7 +145,7 @@ def _full_rank(case: FalseLine) -> str | None:
     verdict = case.result.verdict
     for repair in verdict.repairs if verdict and not case.result.is_near_miss else ():
         added = [fact for fact in repair.facts if verdict and fact not in verdict.facts]
-        if len(added) == 1 and added[0].left.op is Op.RANK:
+        if len(added) == 1 and added[0].left.op is ops.rank:
             return f"it is false in general; is it meant that {describe(added[0])}?"
     return None
 

@@ -1,31 +1,11 @@
-"""The two kinds of rule: one about values, and one about whole claims. Only those in the table have force."""
+"""A goal under hypotheses, and the rules that are about such a whole. Only those in the table have force."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from derive.terms import Statement, Term
-from derive.terms.binding import free_symbols
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """For all sizes and all values of its symbols, `gives` holds wherever `needs` do."""
-
-    name: str
-    gives: Statement
-    says: str
-    needs: Sequence[Statement] = ()
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "needs", tuple(self.needs))
-
-    @cached_property
-    def symbols(self) -> tuple[Term, ...]:
-        sides = (side for statement in (*self.needs, self.gives) for side in statement.sides)
-        return tuple(dict.fromkeys(symbol for side in sides for symbol in free_symbols(side)))
+from derive.terms import Statement
 
 
 @dataclass(frozen=True)

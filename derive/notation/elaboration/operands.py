@@ -1,0 +1,42 @@
+"""An operator of the table meets its operands: their sizes are fitted to its shape, and a sign gets its reach."""
+
+from derive import operators as ops
+from derive.notation.choices import Amendment
+from derive.notation.elaboration.reader import Reader, is_row, scalar
+from derive.notation.parsing.spellings import BY_WORD, INFIXES
+from derive.terms import ONE, InputError, Op, ShapeError, Size, Span, Term, build
+
+
+def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
+    if len(terms) != len(operator.takes):
+        raise InputError(f"{operator.written.word} cannot take {len(terms)} argument{'s' * (len(terms) != 1)}")
+    sizes: dict[str, Size] = {}
+    fitted = []
+    for pattern, term in zip(operator.takes, terms, strict=True):
+        if pattern.cols == ONE:
+            term = scalar(term, operator.noun) if pattern.is_scalar else build.transpose(term) if is_row(term) else term
+        for letter, size in zip(pattern, term.shape, strict=True):
+            if letter.name:
+                reader.fit(sizes.setdefault(letter.name, size), size)
+        fitted.append(term)
+    for letters in (letters for letters in operator.gives if len(letters) > 1):
+        reader.unifier.remember_product([sizes[letter] for letter in letters])
+    return operator(*map(reader.now, fitted))
+
+
+def joined(reader: Reader, sign: str, left: Term, right: Term, place: Span | None) -> Term:
+    """left ⊙ right, where each side is a whole product."""
+    written = INFIXES[sign]
+    operator = BY_WORD[written.word]
+    try:
+        term = apply(reader, operator, left, right)
+    except ShapeError:
+        if Op.MUL not in (left.op, right.op):
+            raise
+        shapes = f"{reader.now(left).shape} and {reader.now(right).shape}"
+        raise InputError(f"the sides of {sign} are {shapes}; add brackets to say what it joins") from None
+    if not (rival := written.rival(*term.args)):
+        return term
+    usual = Amendment(f"{sign} is the {operator.name}", f"write {written.word}(a, b)", "convention")
+    other = Amendment(f"{sign} is {rival[1]}", "write that out", cost=2)
+    return reader.doubt(("sign", sign), place, (term, usual), (rival[0], other), reshapes=True)

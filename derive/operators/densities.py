@@ -1,0 +1,36 @@
+"""The Gaussian density N(x; μ, Σ)."""
+
+from fractions import Fraction
+
+from derive.arithmetic import elementary
+from derive.operators.determinants import det
+from derive.operators.inverses import inverse
+from derive.operators.logarithms import exp, log
+from derive.operators.record import Operator
+from derive.operators.written import Function
+from derive.terms import Term
+from derive.terms.build import PI, add, mul, number, size, sub, transpose
+from derive.terms.statement import positive
+
+
+def log_density(point: Term, mean: Term, spread: Term) -> Term:
+    offset = sub(point, mean)
+    constant = mul(size(point.shape.rows), log(mul(number(2), PI)))
+    distance = mul(transpose(offset), inverse(spread), offset)
+    return mul(number(Fraction(-1, 2)), add(constant, log(det(spread)), distance))
+
+
+density = Operator(
+    name="Gaussian density",
+    written=Function("N Normal MVN", sympy="Density"),
+    shape="n×1, n×1, n×n -> 1×1",
+    means=lambda *args: exp(log_density(*args)),
+    linear_in=(),
+    transposes_inside=False,
+    exists=lambda point, mean, spread: [positive(spread)],
+    smooth=True,
+    differential=None,
+    exact=elementary.density,
+    code=None,
+    laws=list,
+)

@@ -1,0 +1,72 @@
+"""Powers and roots. A matrix takes whole powers, and halves if it is semidefinite."""
+
+from fractions import Fraction
+from itertools import permutations
+
+from derive.arithmetic import elementary
+from derive.operators.inverses import full_column_rank, inverse
+from derive.operators.logarithms import log
+from derive.operators.record import Differential, Operator, primitive
+from derive.operators.symbols import A, B, a, b
+from derive.operators.written import Written
+from derive.terms import Size, Statement, Term
+from derive.terms.build import mul, size, zero
+from derive.terms.existence import constant_value, is_count
+from derive.terms.rule import Rule, signs
+from derive.terms.statement import equal, nonnegative, positive
+
+
+def sqrt(term: Term) -> Term:
+    return power(term, Fraction(1, 2))
+
+
+def _exists(base: Term, exponent: Term) -> list[Statement]:
+    k = constant_value(exponent)
+    if is_count(exponent) or (k is not None and k.denominator == 1):
+        return [full_column_rank(base)] if k and k < 0 else []
+    return [nonnegative(base) if k and k > 0 else positive(base)]
+
+
+def _differential(d: Differential, base: Term, exponent: Term) -> Term | None:
+    k = constant_value(exponent)
+    if k is None or k.denominator > 1:
+        return mul(power(base, exponent), d(mul(exponent, log(base)), where=positive(base))) if base.is_scalar else None
+    if k < 0:
+        return d(power(inverse(base), -k))
+    if k < 2:
+        return d(base) if k else zero(base.shape)
+    if base.is_scalar:
+        return mul(exponent, power(base, k - 1), d(base))
+    return d(mul(power(base, k // 2), power(base, k - k // 2)))
+
+
+power: Operator = Operator(
+    name="power",
+    written=Written("", sympy="Pow"),
+    shape="n×n, 1×1 -> n×n",
+    means=primitive,
+    linear_in=(),
+    transposes_inside=True,
+    exists=_exists,
+    smooth=False,
+    differential=_differential,
+    exact=elementary.power,
+    code="np.linalg.matrix_power({0:dense}, {1})",
+    laws=lambda: [
+        *signs("root-sign", sqrt(A), "A root is not negative.", weak=[nonnegative(A)], strict=[positive(A)]),
+        Rule("power-positive", positive(power(a, b)), "A power of a positive number is positive.", [positive(a)]),
+        Rule("log-power", equal(log(power(a, b)), mul(b, log(a))), "log aᵇ = b log a.", needs=[positive(a)]),
+    ],
+)
+
+NEXT_POWER = [
+    Rule("next-power", equal(power(A, size("k")), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")
+    for factors in permutations([A, power(A, size(Size.of("k") - 1))])
+]
+ROOT_SQUARED = Rule("root", equal(mul(sqrt(A), sqrt(A)), A), "A square root squares to its argument.", [nonnegative(A)])
+ROOT_UNIQUE = Rule(
+    "root-unique",
+    equal(A, B),
+    "Semidefinite square roots are unique.",
+    needs=[nonnegative(A), nonnegative(B), equal(mul(A, A), mul(B, B))],
+)

@@ -1,0 +1,46 @@
+"""The ways to write an operator. The parser, both printers and the bridge to SymPy follow them."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+from derive.terms import Term
+
+
+@dataclass(frozen=True)
+class Written:
+    words: str  # its names as a function, with spaces between them. The first is the one that is printed
+    _: KW_ONLY
+    sympy: str = ""  # SymPy's class for it, if there is one
+
+    @property
+    def word(self) -> str:
+        return self.words.partition(" ")[0]
+
+
+class Function(Written):
+    """tr(A)"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Infix(Written):
+    """A ⊙ B. It binds less tightly than a product."""
+
+    sign: str
+    commands: str  # of LaTeX, without their backslashes. The first is the one that is printed
+    # What other fields mean by the sign at these arguments, and that in words. No claim that holds so is refuted.
+    rival: Callable[[Term, Term], tuple[Term, str] | None] = lambda *_: None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script(Written):
+    """A⁻¹"""
+
+    script: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Written):
+    """‖u‖₁"""
+
+    bar: str
+    below: str = ""
