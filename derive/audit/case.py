@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from derive.arithmetic.limits import PRECISION, Budget, Declined, NoValue
 from derive.audit.forms import FORMS
+from derive.exact.evaluating.evaluator import Evaluator
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import Point
@@ -56,7 +57,7 @@ class Data(NamedTuple):
     matrices: Mapping[Term, Any]  # fmpq_mat, but after `in_balls`
 
     def point(self) -> Point:
-        return Point(self.sizes, Model([]), Budget(10**9), dict(self.matrices), is_large=False)
+        return Evaluator(self.sizes, Model([]), Budget(10**9), dict(self.matrices), is_large=False)
 
     def value(self, term: Term) -> fmpq_mat:
         return self.values([term])[0]

@@ -1,14 +1,13 @@
 """The blocks c‖Fz − b‖²_M that the least-squares routines take, as terms and as code."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from derive import operators as ops
 from derive.codegen.code import call
 from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
+from derive.codegen.precision import PrecisePrinter
 from derive.optimise.propose.expander import Expander
 from derive.optimise.propose.factoring import factored
 from derive.optimise.propose.layout import Affine, Layout
@@ -16,9 +15,6 @@ from derive.optimise.propose.products import Scale, Sum
 from derive.optimise.propose.squares import Square, is_diagonal, peel, signed
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
-
-if TYPE_CHECKING:
-    from derive.codegen.production import Production
 
 _ONE = build.number(1)
 
@@ -88,7 +84,7 @@ def pulled_back(part: Part, position: int, values: Sequence[Term]) -> Term:
     return build.mul(part.scale, build.transpose(factor), build.mul(*middle, residual(part, values)))
 
 
-def part_code(printer: Production, part: Part) -> str:
+def part_code(printer: PrecisePrinter, part: Part) -> str:
     designs = [_design_code(printer, factor, alone=len(part.design) == 1) for factor in part.design]
     arguments = [designs[0] if len(designs) == 1 else f"({', '.join(designs)})"]
     if part.target:
@@ -102,7 +98,7 @@ def part_code(printer: Production, part: Part) -> str:
     return call("Block", *arguments).text
 
 
-def target_code(printer: Production, target: Term) -> str:
+def target_code(printer: PrecisePrinter, target: Term) -> str:
     """An array with a row for each equation; 1-D if there is one right-hand side."""
     with printer.exactly(target):
         if target.is_scalar:
@@ -111,7 +107,7 @@ def target_code(printer: Production, target: Term) -> str:
         return printer.dense(target).text if is_dense and target.shape.cols != ONE else printer.text(target)
 
 
-def _middle_code(printer: Production, middle: Term) -> str:
+def _middle_code(printer: PrecisePrinter, middle: Term) -> str:
     """A weight or, for an inverse, a covariance. Diagonal factors are multiplied entry by entry."""
     factors = middle.args if middle.op is Op.MUL and all(map(is_diagonal, middle.args)) else (middle,)
     with printer.exactly(middle.args[0] if middle.op is ops.inverse else middle):
@@ -122,7 +118,7 @@ def _middle_code(printer: Production, middle: Term) -> str:
     return f"{'covariance' if is_covariance else 'weight'}={value.text}"
 
 
-def _design_code(printer: Production, factor: Term | None, alone: bool) -> str:
+def _design_code(printer: PrecisePrinter, factor: Term | None, alone: bool) -> str:
     if factor is None or (alone and factor.op is Op.IDENTITY):
         return "None"
     with printer.exactly(factor):

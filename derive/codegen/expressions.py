@@ -76,12 +76,11 @@ class CodePrinter:
                 return call("np.eye", self.names.size(term.shape.rows))
             case Term(Op.ZERO | Op.ONES):
                 return call("np.zeros" if term.op is Op.ZERO else "np.ones", self.dimensions(term.shape))
-            case Term(ops.Operator() as operator, arguments):
+            case Term(ops.Operator(code=str(template)) as operator, arguments):
                 is_degenerate = not operator.takes_numbers and any(argument.is_scalar for argument in arguments)
                 if is_degenerate and (meaning := operator.means(*arguments)):
                     return self.code(meaning)
-                if operator.code:
-                    return self._filled_in(operator, operator.code, term)
+                return self._filled_in(operator, template, term)
             case Term(Op.BLOCK) if not is_matrix(term.shape):
                 return call("np.hstack", f"[{', '.join(map(self.text, term.args))}]")
             case Term(Op.BLOCK):

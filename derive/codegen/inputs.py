@@ -155,7 +155,7 @@ def size_lines(symbols: Sequence[Term], names: Names, checked: bool, square: Col
     known = {str(symbol.data) for symbol in symbols if symbol.op is Op.SIZE}
     sources: dict[Size, str] = {}
     for size in sorted(axes, key=lambda size: not size.name):
-        if [len(factors) for factors, _ in size.multiples] == [1] and size.names[0] not in known:
+        if len(size.names) == 1 and not size.is_product and size.names[0] not in known:
             known.add(size.names[0])
             sources[size] = size.names[0]
     derived = [size for size in axes if size not in sources and checked and set(size.names) <= known]

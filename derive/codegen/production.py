@@ -1,23 +1,19 @@
 """Terms as expressions fit for real data: no inverse or dense identity is built, and sparse matrices stay sparse."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from derive import operators as ops
 from derive.codegen.blocks import Part, grams, part_code
 from derive.codegen.code import Code, call
-from derive.codegen.expressions import CodePrinter, is_matrix
+from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
-from derive.codegen.names import Names
+from derive.codegen.precision import PrecisePrinter, is_computed
 from derive.codegen.stability import has_stand_in
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander, whole_exponent
+from derive.optimise.propose.expander import whole_exponent
 from derive.terms import ONE, Op, Term, build
-from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
-_MOVES = (Op.TRANSPOSE, Op.NEG, ops.diag, Op.BLOCK)
-_LEAVES = (Op.SYMBOL, Op.SIZE, Op.ONES, Op.ZERO, Op.IDENTITY)
 _ROUNDING = (ops.exp, ops.log, Op.DIV, ops.inverse, ops.power)
 # Each routine in float64, in the arithmetic of a running formula, and in three words.
 _SOLVE = ("solve_square", "carried_solve", "unrounded_solve")
@@ -25,45 +21,7 @@ _FIT = ("least_squares", "carried_least_squares", "unrounded_least_squares")
 _DETERMINANT = ("split_determinant", "carried_determinant", "unrounded_determinant")
 
 
-class Production(CodePrinter):
-    def __init__(self, names: Names, algebra: Expander) -> None:
-        super().__init__(names)
-        self.algebra = algebra
-        self.diagonals: set[Term] = set()  # the symbols that may arrive as their diagonal
-        self.is_exact = False  # whether arithmetic is printed on unrounded arrays
-        self.is_carried = False  # whether the code runs in several arithmetics, as `evaluated` has it
-        self.is_constant = False  # whether no argument brings its arithmetic into what is being printed
-        self.titles: dict[str, str] = {}  # the name that the derivation has for the text of an expression
-
-    @contextmanager
-    def exactly(self, *terms: Term) -> Iterator[None]:
-        """For what goes into a solve: rounding it would change the problem."""
-        before, self.is_exact = self.is_exact, any(map(is_computed, terms))
-        try:
-            yield
-        finally:
-            self.is_exact = before
-
-    def exact(self, term: Term) -> Code:
-        with self.exactly(term):
-            return self.code(term)
-
-    def lifted(self, code: Code) -> Code:
-        return call("unrounded", code) if self.is_exact else code
-
-    def _constant(self, code: Code) -> Code:
-        return call("carried", code) if self.is_carried and not self.is_exact else self.lifted(code)
-
-    def _from_words(self, code: Code) -> Code:
-        return code if self.is_exact else call("carried" if self.is_carried else "rounded", code)
-
-    def _version(self, routine: tuple[str, str, str]) -> str:
-        return routine[2 if self.is_exact else self.is_carried]
-
-    def symbol(self, term: Term) -> Code:
-        code = self.lifted(super().symbol(term))
-        return call("as_matrix", code) if term in self.diagonals else code
-
+class Production(PrecisePrinter):
     def divisor(self, term: Term) -> Code:
         is_plain = term.op is Op.NUMBER and not (self.is_constant or is_computed(term))
         return self.lifted(self.code(term)) if is_plain else self.code(term)
@@ -86,12 +44,6 @@ class Production(CodePrinter):
 
     def two_dimensional(self, term: Term) -> Code:
         return call("np.atleast_2d", self._real(term)) if term.is_scalar else super().two_dimensional(term)
-
-    def _real(self, scalar: Term) -> Code:
-        code = self.code(scalar)
-        if code.text.lstrip("-").isdigit():
-            return Code(f"{code.text}.0")
-        return code if free_symbols(scalar) or self.is_exact or self.is_carried else call("float", code)
 
     def code(self, term: Term) -> Code:
         match term:
@@ -144,18 +96,6 @@ class Production(CodePrinter):
             case Term(Op.MUL, [*scales, Term(ops.inverse) as last]) if all(scale.is_scalar for scale in scales):
                 return self._inverse(last, scales)
         return super().code(term)
-
-    @property
-    def _keeps_words(self) -> bool:
-        return self.is_exact or self.is_carried
-
-    def square(self, term: Term) -> Code:
-        """For a routine that takes a matrix or its diagonal."""
-        if term.is_scalar:
-            return call("np.atleast_1d", self._real(term))
-        if term.op is ops.diag:
-            return self.code(term.args[0])
-        return self.lifted(super().symbol(term)) if term.op is Op.SYMBOL else self.code(term)
 
     def total(self, term: Term) -> Code:
         """y − c·1 is y - c, which also suits many right-hand sides."""
@@ -226,16 +166,6 @@ class Production(CodePrinter):
     def _gram_arguments(self, parts: Sequence[Part], damping: Term | None) -> list[str]:
         blocks = f"[{', '.join(part_code(self, part) for part in parts)}]"
         return [blocks, f"damping={self.exact(damping).text}"] if damping else [blocks]
-
-
-def is_computed(term: Term) -> bool:
-    """Whether float64 may round it, given the data."""
-    if term.op in (Op.NAMED, Op.ENTRY, Op.ROW):
-        return is_computed(term.args[0])
-    if term.op is Op.NUMBER:
-        return term.data != float(term.data)
-    only_moves = term.op in _MOVES or (isinstance(term.op, ops.Operator) and term.op.rearranges)
-    return any(map(is_computed, term.args)) if only_moves else term.op not in _LEAVES
 
 
 def _is_rounded_constant(term: Term) -> bool:

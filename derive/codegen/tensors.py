@@ -1,18 +1,13 @@
 """Terms with indices as whole-array code. Each index becomes an axis, so that Σᵢ cᵢxᵢ is printed as `c @ X`."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from derive import operators as ops
 from derive.codegen.code import Code, call
 from derive.optimise.propose.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
-
-if TYPE_CHECKING:
-    from derive.codegen.expressions import CodePrinter
 
 Axes = tuple[int, ...]  # Each axis has a number. Axes with the same number are paired.
 Scope = Mapping[Term, int]  # The axis of each index.
@@ -20,6 +15,16 @@ Scope = Mapping[Term, int]  # The axis of each index.
 
 class NeedsLoop(Exception):
     """Something varies with the index that has no whole-array form, such as an inverse."""
+
+
+class ArrayPrinter(Protocol):
+    """What the vectoriser asks of the printer that it serves."""
+
+    def code(self, term: Term) -> Code: ...
+    def standing_for(self, term: Term, code: Code) -> Term: ...
+    def densified(self, array: Code) -> Code: ...
+    def matrix_times(self, left: Code, right: Code) -> Code: ...
+    def applied(self, inverse: Term, operand: Code, turned: bool) -> Code: ...
 
 
 class Tensor(NamedTuple):
@@ -41,7 +46,7 @@ class Tensor(NamedTuple):
 
 
 class Vectoriser:
-    def __init__(self, printer: CodePrinter) -> None:
+    def __init__(self, printer: ArrayPrinter) -> None:
         self.printer, self.numbers = printer, itertools.count()
 
     def whole(self, terms: Sequence[Term], indices: Sequence[Term] = ()) -> list[Code]:

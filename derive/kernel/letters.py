@@ -45,10 +45,12 @@ class Letters:
             first, second = Letter(2 * len(self._letters)), Letter(2 * len(self._letters) + 1)
             indices = frozenset([first] if op is Op.UNIT else []).union(*(arg.indices for arg in args))
             weight = 1 + sum(1 + sum(x.weight for x in m.letters()) for arg in args for m in arg.terms)
+            # A trace of A ⊗ B ranks above those of its parts, so that search rewrites it away.
+            rank = 2 * weight if isinstance(op, ops.Operator) and op.linear_in and op is not ops.diag else 1
             for letter, other, its_shape in ((first, second, shape), (second, first, shape.T)):
                 letter.op, letter.shape, letter.data, letter.args = op, its_shape, data, args
                 letter.T = letter if symmetric or shape.is_scalar else other
-                letter.is_transpose, letter.weight = letter is second, weight
+                letter.is_transpose, letter.weight, letter.rank = letter is second, weight, rank
                 letter.is_row, letter.is_column = its_shape.rows == ONE, its_shape.cols == ONE
                 letter.indices = indices - {data} if op is Op.SUM else indices
             self._letters[key] = value_of(first)

@@ -25,7 +25,8 @@ class Letter(int):
     is_row: bool
     is_column: bool
     indices: frozenset[Letter]  # the unit vectors that its value depends on
-    weight: int
+    weight: int  # how many letters it takes to write
+    rank: int  # what it adds to the rank of a trace
 
 
 Word = tuple[Letter, ...]
@@ -76,10 +77,11 @@ def first_row(word: Word) -> int | None:
 
 def cycle(word: Word) -> Atom:
     """The trace of a word, spelled the least way among its rotations and their transposes. uᵀAv starts at a row."""
+    rank = sum([letter.rank for letter in word])
     if (row := first_row(word)) is not None:
         word = word[row:] + word[:row]
-        return Atom(len(word), min(word, flip(word)))
-    return Atom(len(word), min(w[k:] + w[:k] for w in (word, flip(word)) for k in range(len(word))))
+        return Atom(rank, min(word, flip(word)))
+    return Atom(rank, min(w[k:] + w[:k] for w in (word, flip(word)) for k in range(len(word))))
 
 
 class Polynomial:

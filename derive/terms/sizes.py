@@ -49,6 +49,11 @@ class Size:
         return ""
 
     @property
+    def is_product(self) -> bool:
+        """Whether named sizes are multiplied in it."""
+        return any(factors[1:] for factors, _ in self.multiples)
+
+    @property
     def is_positive(self) -> bool:
         """Whether it is plainly at least 1, whatever the named sizes are."""
         return all(k > 0 for _, k in self.multiples) and sum(k for _, k in self.parts) >= 1

@@ -125,7 +125,7 @@ def test_a_certificate_serves_no_other_claim_and_needs_its_hypotheses(text):
 
 
 COMMUTES, _ = problem("AB = BA")
-TRIVIAL = {"letters": [], "steps": [{"by": "evident", "is": "zero", "value": [[1, {}], [1, {}], []]}]}
+TRIVIAL = {"letters": [], "steps": [{"by": "evident", "is": "zero", "value": [[1], [1], []]}]}
 
 
 def test_a_made_up_rule_has_no_force():

@@ -86,7 +86,7 @@ FAULTS = [
     ("(A + B]", "expected )", "]"),
     (r"\|x + y", "never closed", r"\|"),
     (r"A + \X", "macro", r"\X"),
-    (r"A \otimes B", "outside the notation", r"\otimes"),
+    (r"A \oplus B", "outside the notation", r"\oplus"),
     ("A + * B", "expected a symbol", "*"),
     ("Xᵀy § 2", "the character §", "§"),
     (r"x_1 + \dots + x_n", "write a sum", r"\dots"),

@@ -6,14 +6,11 @@ where δ is the central difference. In several, multiply these and keep the term
 For one standard variable and degree 5 the nodes are 0, ±1, ±2, with weights 1/2, 1/6, 1/12.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations_with_replacement, groupby, product
 from math import comb, factorial, prod
-from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 
@@ -23,11 +20,9 @@ from derive.arithmetic.linear import squares
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, definite
 from derive.exact.evaluating.distributions import Laws
+from derive.exact.evaluating.point import Point
 from derive.exact.evaluating.structure import degree
 from derive.terms import Term
-
-if TYPE_CHECKING:
-    from derive.exact.evaluating.point import Point
 
 HIGHEST_DEGREE = 9
 Node = tuple[tuple[int, int], ...]  # the coordinates that are not zero, with their values

@@ -1,11 +1,8 @@
 """Exact optima of quadratics, under affine equations or with a 1-norm penalty."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_mat
 
@@ -16,12 +13,10 @@ from derive.arithmetic.linear import Solutions, basis_matrix, column
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, definite
 from derive.exact.evaluating.objective import PENALTY, essence
+from derive.exact.evaluating.point import Point
 from derive.exact.evaluating.structure import degree, difference, free, indices, symbols_in
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.optimum import Optimum, is_optimiser
-
-if TYPE_CHECKING:
-    from derive.exact.evaluating.point import Point
 
 
 class Program:

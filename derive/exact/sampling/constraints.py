@@ -7,6 +7,7 @@ from flint import fmpq_mat
 
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
+from derive.exact.evaluating.evaluator import Evaluator
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import SMALL, Point
@@ -61,7 +62,7 @@ class Constraints:
 
     def origin(self, sizes: Sizes, budget: Budget) -> Point:
         """The point at which no symbol is set yet."""
-        return Point(sizes, self.model, budget, {}, any(size.value(sizes) > SMALL for size in self.dimensions))
+        return Evaluator(sizes, self.model, budget, {}, any(size.value(sizes) > SMALL for size in self.dimensions))
 
     def point(self, example: Assignment, budget: Budget) -> Point:
         """A fresh point, with nothing remembered from the construction of the example."""

@@ -20,6 +20,7 @@ from derive.notation.elaboration import (
     statements,
     symbols,
     unlikely_shapes,
+    written_names,
 )
 from derive.notation.elaboration.naming import Naming
 from derive.notation.elaboration.reader import Choices, Meanings, Reader, changed_sizes
@@ -40,7 +41,7 @@ def _misplaced(reader: Reader, node: Node) -> Term:
 
 _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.NUMBER: lambda reader, node: build.number(node.data),
-    Kind.NAME: symbols.name,
+    Kind.NAME: written_names.name,
     Kind.TERM: symbols.given_term,
     Kind.GROUP: algebra.group,
     Kind.ADD: algebra.add,

@@ -58,7 +58,7 @@ def _joined(reader: Reader, node: Node, signs: list[str]) -> Term:
     if len(node.args) > len(sides):
         loose = Amendment(f"{signs[0]} joins the whole products in {node.text}", "add brackets", "stated")
         tight = Amendment(f"{signs[0]} joins only its neighbours in {node.text}", "add brackets", cost=2)
-        if reader.doubt(("reach", node.text), node.span, (False, loose), (True, tight)):
+        if reader.doubt(("reach", node.text), node.span, (False, loose), (True, tight), reshapes=True):
             return reader.term(_with_brackets(node))
     terms = [constants.factor(reader, side, likely_filled=True) for side in sides]
     return reduce(lambda left, right: operands.joined(reader, signs[0], left, right, node.span), terms)

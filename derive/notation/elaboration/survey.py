@@ -46,9 +46,10 @@ class Survey:
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)
         self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
         self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
-        self.has_products = any(map(_multiplies_sizes, nodes)) or any(
-            factors[1:] for symbol in scope.symbols.values() for size in symbol.shape for factors, _ in size.multiples
-        )
+        self._multiplies_sizes = any(map(_multiplies_sizes, nodes))
+        shapes = [*(space_shape(n) for n in nodes if n.kind is Kind.SET), *(s.shape for s in scope.symbols.values())]
+        self._plain_sizes = {size.name for shape in shapes for size in shape}
+        self.has_products = self._multiplies_sizes or any(size.is_product for shape in shapes for size in shape)
         self.has_matmul = any("@" in tree.text for tree in (*given, *formulas) if tree.span)
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
@@ -195,6 +196,7 @@ class Survey:
             return
         shape = space_shape(space)
         if subject.kind is Kind.NAME:
+            self._check_is_length(subject, space, shape)
             is_matrix = not shape.is_scalar and Size.of(1) not in shape
             is_identity = self._may_be_identity(subject.data, shape)
             self.identity = shape.rows if is_identity and subject.data.text == "I" else self.identity
@@ -204,6 +206,14 @@ class Survey:
         if name := self._variable(subject):
             self.subjects.setdefault(name)
             self.shapes.setdefault(name, shape)
+
+    def _check_is_length(self, subject: Node, space: Node, shape: Shape) -> None:
+        """Without ⊗ or vec in sight, A ∈ ℝᵐⁿ may be an m×n matrix, and the rv of "x is rv" a word."""
+        if len(space.args) == 1 and shape.rows.is_product and not self._multiplies_sizes:
+            is_word = "^" not in space.text and not self._plain_sizes.issuperset(shape.rows.names)
+            if subject.data.is_capital or is_word:
+                move = f"for a matrix write m x n, and for a vector {space.args[0].text} x 1"
+                raise InputError(f"it is unclear whether {space.args[0].text} is a length; {move}", space.span)
 
     def _may_be_identity(self, name: Name, shape: Shape) -> bool:
         """`I: n x n` gives the size of the identity, unless more is said of I."""
@@ -248,8 +258,6 @@ def _check_words_are_sizes(nodes: Sequence[Node], scope: Scope) -> None:
 
 
 def _multiplies_sizes(node: Node) -> bool:
-    if node.kind is Kind.SET:
-        return any(factors[1:] for size in space_shape(node) for factors, _ in size.multiples)
     words = [INFIXES[join].word for join in node.data if join in INFIXES] if node.kind is Kind.PRODUCT else []
     words += [node.data] if node.kind is Kind.FUNCTION and node.data in BY_WORD else []
     return any(letters[1:] for word in words for letters in BY_WORD[word].gives)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from derive.notation.names import Name
 from derive.notation.parsing import scripts
 from derive.notation.parsing.spellings import RELATIONS
-from derive.notation.syntax import Kind, Node, Sign, clauses, cover, symbol_name
+from derive.notation.syntax import Kind, Node, Sign, clauses, cover, product, symbol_name
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -211,14 +211,23 @@ def _size(parser: Parser, *, is_bare: bool) -> Node:
 
 
 def _size_term(parser: Parser, *, is_bare: bool) -> Node:
+    """n, 2n, mn, n² or m(n + 1)."""
+    factors = [_size_factor(parser, is_bare=is_bare)]
+    while (parser.peek().kind == "name" or parser.sees("(")) and not _is_times(parser.peek().text):
+        if (parser.peek().gap and parser.open[-1] != "sizes") or (is_bare and factors[0].kind is not Kind.NUMBER):
+            break
+        factors.append(_size_factor(parser, is_bare=is_bare))
+    return product(factors)
+
+
+def _size_factor(parser: Parser, *, is_bare: bool) -> Node:
     token = parser.peek()
     if token.kind == "name" and re.fullmatch("[A-Za-z]x[A-Za-z]", token.text):
         letters = [token._replace(text=each, start=token.start + k) for k, each in enumerate(token.text)]
         parser.tokens[parser.place : parser.place + 1] = letters
     node = parser.atom() if token.kind != "name" else parser.name()
     if node.kind is Kind.NAME and not is_bare and parser.accept("_"):
-        return parser.node(Kind.NAME, token, data=node.data.labelled(scripts.label(parser)))
-    is_multiple = node.kind is Kind.NUMBER and parser.peek().kind == "name" and not parser.peek().gap
-    if is_multiple and not _is_times(parser.peek().text):
-        return parser.node(Kind.PRODUCT, token, node, parser.name(), data=("", ""))
+        node = parser.node(Kind.NAME, token, data=node.data.labelled(scripts.label(parser)))
+    if node.kind is Kind.NAME and not is_bare and parser.accept("^"):
+        return parser.node(Kind.POWER, token, node, parser.argument())
     return node

@@ -6,7 +6,7 @@ from itertools import permutations
 from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind, bound_name
-from derive.kernel.polynomial import Letter, Polynomial, first_row
+from derive.kernel.polynomial import Letter, Monomial, Polynomial, first_row
 from derive.kernel.sums import summed
 from derive.operators import diagonals, norms
 from derive.operators.inverses import LEFT_INVERSE, RIGHT_FACTOR
@@ -57,8 +57,20 @@ def describe_diagonal(space: Workspace, letter: Letter) -> None:
 
 def describe_sum(space: Workspace, letter: Letter) -> None:
     _simplify_sum(space, letter.args[0], letter.data)
+    _sum_inner_sums(space, letter.args[0].lead, letter.data)
     if letter.is_column and (found := entry(space, value_of(letter))):
         _simplify_sum(space, *found)
+
+
+def _sum_inner_sums(space: Workspace, body: Monomial, index: Letter) -> None:
+    """Reduction keeps an inner sum whose value is a longer word, so put that value in here."""
+    for place, inner in enumerate(body.word):
+        for step in space.facts(FactKind.ZERO) if inner.op is Op.SUM and not inner.is_transpose else ():
+            if isinstance(step, Summed) and value_of(inner).lead in step.value.terms:
+                before = Polynomial.scalar(1, body.atoms) * Polynomial.spelled(body.word[:place])
+                space.learn(
+                    sum_over(space, space.multiple(step, before, Polynomial.spelled(body.word[place + 1 :])), index)
+                )
 
 
 def simplify_sums(space: Workspace, sums: Iterable[tuple[Polynomial, Letter]]) -> None:
