@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 _PACKAGE = "numeric.routines"
 # What generated functions may name besides routines.
@@ -28,47 +29,74 @@ class RoutineSource:
     uses: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class _Index:
-    definitions: dict[str, RoutineSource]  # each after those that it needs when it is defined
-    imports: dict[str, Import]
+    """The top-level names of all the routines' files. A standalone module puts them in one namespace."""
+
+    def __init__(self, paths: dict[str, Traversable]) -> None:
+        self.definitions: dict[str, RoutineSource] = {}  # each after those that it needs when it is defined
+        self.imports = dict(_OWN_IMPORTS)
+        self._binders = dict.fromkeys(_OWN_IMPORTS, "generated code")
+        self._paths, self._unread = paths, set(paths)
+        for module in sorted(paths):
+            self._read(module)
+
+    def _read(self, module: str) -> None:
+        if module not in self._unread:
+            return
+        self._unread.remove(module)
+        text = self._paths[module].read_text(encoding="utf-8")
+        lines = text.split("\n")
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for name, imported in _bound(node):
+                    self._import(module, name, imported)
+            else:
+                definition = RoutineSource(module, _with_comments(node, lines), tuple(names_used(node)))
+                for name in _defined(node):
+                    self._claim(module, name)
+                    self.definitions[name] = definition
+
+    def _import(self, module: str, name: str, imported: Import) -> None:
+        origin, taken, _ = imported
+        if origin in self._paths and name == taken:
+            self._read(origin)
+        elif origin.startswith((_PACKAGE, ".")):
+            raise ImportError(f"{module} must import each routine by its own name, from the full path of its file")
+        elif self.imports.get(name) != imported:
+            self._claim(module, name)
+            self.imports[name] = imported
+
+    def _claim(self, module: str, name: str) -> None:
+        if name in self._binders:
+            raise ImportError(f"{name} means one thing in {self._binders[name]} and another in {module}; rename one")
+        self._binders[name] = module
 
 
 @cache
 def _index() -> _Index:
-    index = _Index({}, dict(_OWN_IMPORTS))
-    seen: set[str] = set()
+    return _Index(dict(_modules(files(_PACKAGE), _PACKAGE)))
 
-    def visit(module: str) -> None:
-        seen.add(module)
-        text = (files(_PACKAGE) / f"{module.removeprefix(_PACKAGE + '.')}.py").read_text(encoding="utf-8")
-        lines = text.split("\n")
-        for node in ast.parse(text).body:
-            if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(_PACKAGE):
-                if node.module not in seen:
-                    visit(node.module)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                index.imports.update(_bound(node))
-            else:
-                definition = RoutineSource(module, _with_comments(node, lines), tuple(names_used(node)))
-                index.definitions.update(dict.fromkeys(_defined(node), definition))
 
-    for name in sorted(path.name for path in files(_PACKAGE).iterdir() if path.name.endswith(".py")):
-        if (module := f"{_PACKAGE}.{name.removesuffix('.py')}") not in seen:
-            visit(module)
-    return index
+def _modules(folder: Traversable, package: str) -> Iterator[tuple[str, Traversable]]:
+    for path in folder.iterdir():
+        if path.is_dir():
+            yield from _modules(path, f"{package}.{path.name}")
+        elif path.name.endswith(".py"):
+            yield f"{package}.{path.name.removesuffix('.py')}", path
 
 
 def _bound(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Import]]:
+    origin = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else ""
     for alias in node.names:
-        module, name = (node.module or "", alias.name) if isinstance(node, ast.ImportFrom) else (alias.name, "")
-        yield alias.asname or alias.name, (module, name, alias.asname or "")
+        yield alias.asname or alias.name, (origin or alias.name, alias.name if origin else "", alias.asname or "")
 
 
 def _defined(node: ast.stmt) -> list[str]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
-    return [name.id for name in ast.walk(node) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)]
+    local = {name for each in ast.walk(node) if isinstance(each, ast.comprehension) for name in ast.walk(each.target)}
+    names = (name for name in ast.walk(node) if isinstance(name, ast.Name) and name not in local)
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
 def _with_comments(node: ast.stmt, lines: list[str]) -> str:

@@ -75,7 +75,7 @@ def test_the_shipped_solvers_are_what_the_library_generates():
 
 def test_routines_have_distinct_names_so_that_they_can_share_a_module():
     folder = Path(numeric.__file__).with_name("routines")
-    nodes = [node for path in folder.glob("*.py") for node in ast.parse(path.read_text(encoding="utf-8")).body]
+    nodes = [node for path in folder.rglob("*.py") for node in ast.parse(path.read_text(encoding="utf-8")).body]
     defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     defined += [ast.unparse(target) for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
     outside = [node for node in nodes if isinstance(node, ast.ImportFrom) and not node.module.startswith("numeric")]
