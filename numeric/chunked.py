@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines import checks, covariance, pairing
+from numeric.routines import alignment, checks, covariance
 from numeric.routines import least_squares as in_memory
-from numeric.routines.arrays import CACHED_ENTRIES, Array, dense, row_ranges
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.conversion import real_matrix, require_real
-from numeric.routines.qr import qr_triangle
-from numeric.routines.terms import Moments, Term
+from numeric.routines.cost_terms.cost_term import CostTerm, Moments
+from numeric.routines.factorisations.qr import qr_triangle
+from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, dense, row_ranges
+from numeric.routines.primitives.multiword import Words, add_up
+from numeric.routines.representations.conversion import real_matrix, require_real
 from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of
-from numeric.routines.words import Words, add_up
 
 __all__ = ["aligned", "inverse_gram", "least_squares", "least_squares_minimum", "matrix", "vector"]
 
@@ -29,7 +29,7 @@ CHANGING = (
     "{} gave other rows when it was computed again, and a solve takes several passes; "
     "persist it, with its target, or seed what is random in it"
 )
-Question = Callable[[Term], Any]
+Question = Callable[[CostTerm], Any]
 
 
 def is_chunked(value: Any) -> bool:
@@ -38,8 +38,8 @@ def is_chunked(value: Any) -> bool:
 
 def can_stream(values: list[Any]) -> bool:
     """The first is the matrix. Anything else that is lazy must be an array that goes with its rows."""
-    first, *rest = map(pairing.unlabelled, values)
-    return is_chunked(first) and all(is_chunked(value) and value.ndim for value in filter(pairing.is_lazy, rest))
+    first, *rest = map(alignment.unlabelled, values)
+    return is_chunked(first) and all(is_chunked(value) and value.ndim for value in filter(alignment.is_lazy, rest))
 
 
 def with_known_shape(name: str, array: Any) -> Any:
@@ -107,7 +107,7 @@ def merged_replies(merge: Callable[[list[Any]], Any], replies: list[tuple[Any, i
     return merge(list(answers)), sum(digests) % 2**64, any(finer)
 
 
-def dense_moments(term: Term) -> Moments:
+def dense_moments(term: CostTerm) -> Moments:
     gram, pull, value = term.moments()
     return Moments(dense(gram), pull, value)
 
@@ -121,7 +121,7 @@ def merged_descents(answers: list[tuple[Words, Array]]) -> tuple[Words, Any]:
     return add_up([word for words, _ in answers for word in words]), sum(value for _, value in answers)
 
 
-def faintest_entries(term: Term) -> Array:
+def faintest_entries(term: CostTerm) -> Array:
     """The least size in each column, but for 0."""
     parts = (np.abs(dense(part)) for part, _, _ in term.chunks(term.step(1)))
     return np.min([part.min(axis=0, where=part > 0, initial=np.inf) for part in parts], axis=0)
@@ -136,7 +136,7 @@ def merged_exponents(answers: list[tuple[Array, Array]]) -> tuple[Array, ...]:
     return tuple(np.max(exponents, axis=0) for exponents in zip(*answers, strict=True))
 
 
-class ChunkedTerm(Term):
+class ChunkedTerm(CostTerm):
     """Its matrix and the words of its target are Dask arrays with the same row chunks.
 
     Each question costs one pass over them, and every pass must find the same rows.
@@ -156,7 +156,7 @@ class ChunkedTerm(Term):
 
         rescaling, has_target = self.rescaling, self.target is not None
 
-        def asked(term: Term) -> Any:
+        def asked(term: CostTerm) -> Any:
             return question(rescaling(term) if has_target else rescaling(term).untargeted())
 
         # Optimising the graphs apart would make a chunk twice where the target is computed from it.
@@ -191,23 +191,23 @@ class ChunkedTerm(Term):
     def exponents(self) -> tuple[Array, Array]:
         return self.gather(lambda term: term.exponents(), merged_exponents)
 
-    def rescaled(self, columns: Array, targets: Array, lift: float) -> Term:
+    def rescaled(self, columns: Array, targets: Array, lift: float) -> CostTerm:
         term = ChunkedTerm(self.block, self.targets)
         term.found, term.lift, term.rescaling = self.found, lift, lambda part: part.rescaled(columns, targets, lift)
         return term
 
-    def tiers(self) -> list[Term]:
+    def tiers(self) -> list[CostTerm]:
         return [self]
 
     def may_have_entries_below(self, share: float) -> bool:
         return bool((self.faintest < share * self.norms).any())
 
-    def parted(self, marks: Question) -> list[Term]:
-        def squares(term: Term) -> Array:
+    def parted(self, marks: Question) -> list[CostTerm]:
+        def squares(term: CostTerm) -> Array:
             marked = marks(term)
             return np.array([term.only(rows).norms ** 2 for rows in (~marked, marked)])
 
-        def part(is_marked: bool, norms: Array) -> Term:
+        def part(is_marked: bool, norms: Array) -> CostTerm:
             term = ChunkedTerm(self.block, self.targets)
             term.found, term.lift, term.norms = self.found, self.lift, norms
             term.rescaling = lambda chunk: (whole := rescaling(chunk)).only(marks(whole) == is_marked)
@@ -219,7 +219,7 @@ class ChunkedTerm(Term):
         return [part(False, norms[0]), part(True, norms[1])] if norms[0].any() else [self]
 
 
-def chunked_term(block: Block, shape: tuple[int, int]) -> Term:
+def chunked_term(block: Block, shape: tuple[int, int]) -> CostTerm:
     part: Any = block.matrix
     target: Any = block.target
     if not is_chunked(part):
@@ -233,7 +233,7 @@ def chunked_term(block: Block, shape: tuple[int, int]) -> Term:
     return ChunkedTerm(block, targets)
 
 
-aligned = partial(pairing.aligned, streamed=can_stream)
+aligned = partial(alignment.aligned, streamed=can_stream)
 least_squares = partial(in_memory.least_squares, make_term=chunked_term)
 least_squares_minimum = partial(in_memory.least_squares_minimum, make_term=chunked_term)
 inverse_gram = partial(covariance.inverse_gram, make_term=chunked_term)

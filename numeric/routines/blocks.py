@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Matrix, dense, row_maxima, scaled_rows, stacked_rows
 from numeric.routines.checks import require_finite
-from numeric.routines.sparse_term import IdentityTerm, term_class
-from numeric.routines.terms import Term
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.sparse_term import IdentityTerm, term_class
+from numeric.routines.cost_terms.weights import DiagonalWeight, balanced_weight, root_factors
+from numeric.routines.primitives.arrays import Matrix, dense, row_maxima, scaled_rows, stacked_rows
+from numeric.routines.primitives.multiword import power_above
 from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
-from numeric.routines.weights import DiagonalWeight, balanced_weight, root_factors
-from numeric.routines.words import power_above
 
 
 class Block(NamedTuple):
@@ -26,7 +26,7 @@ class Block(NamedTuple):
     name: str = "the matrix"  # What to call F if it holds NaN or inf.
 
 
-MakeTerm = Callable[[Block, tuple[int, int]], Term]  # The way in for data that are held elsewhere.
+MakeTerm = Callable[[Block, tuple[int, int]], CostTerm]  # The way in for data that are held elsewhere.
 
 
 def as_columns(array: Matrix, sides: int) -> Matrix:
@@ -36,7 +36,7 @@ def as_columns(array: Matrix, sides: int) -> Matrix:
     )
 
 
-def block_term(block: Block, shape: tuple[int, int]) -> Term:
+def block_term(block: Block, shape: tuple[int, int]) -> CostTerm:
     """The block, ready for an unknown of this shape."""
     matrix, words = block.matrix, list(map(np.float64, words_of(block.scale)))
     scale = words[0]
@@ -66,12 +66,12 @@ def is_identity(matrix: Matrix) -> bool:
     return bool((matrix.diagonal() == 1).all())
 
 
-def damping_term(damping: Any, shape: tuple[int, int]) -> Term:
+def damping_term(damping: Any, shape: tuple[int, int]) -> CostTerm:
     uniform = all(word.min() == word.max() for word in words_of(damping))
     return block_term(Block(None, scale=damping[0]) if uniform else Block(None, weight=damping), shape)
 
 
-def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> Term:
+def constraint_term(constraints: Sequence[Block], shape: tuple[int, int]) -> CostTerm:
     """All the constraints as one term, with rows of like size."""
     terms = [block_term(block, shape) for block in constraints]
     for term in terms:

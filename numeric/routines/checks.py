@@ -1,4 +1,4 @@
-"""Check a caller's arguments, and refuse bad ones by name."""
+"""Check a caller's arguments, and refuse bad ones by name. Also the warning and the error that a solve may give."""
 
 import inspect
 import warnings
@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Matrix, stored_entries
-from numeric.routines.conversion import real_array, real_matrix
+from numeric.routines.primitives.arrays import Matrix, stored_entries
+from numeric.routines.representations.conversion import real_array, real_matrix
 from numeric.routines.unrounded import from_words, rounded, words_of
 
 
 class NumericalWarning(RuntimeWarning):
     """The answer is not unique, or has fewer digits than usual."""
+
+
+class ConvergenceError(ValueError):
+    """An iteration could not reach an accurate answer."""
 
 
 def warn(message: str) -> None:

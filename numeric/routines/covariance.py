@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from numeric.routines.arrays import Array
 from numeric.routines.blocks import Block, MakeTerm, block_term
 from numeric.routines.least_squares import solve_blocks, unknown_shape
-from numeric.routines.problem import UnboundedError
+from numeric.routines.primitives.arrays import Array
+from numeric.routines.refinement.stacked_problem import UnboundedError
 
 
 def inverse_gram(

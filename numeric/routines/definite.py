@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg, sparse
 
-from numeric.routines.arrays import EPSILON, Array, Matrix
 from numeric.routines.blocks import Block, as_columns, constraint_term
+from numeric.routines.deficient.staircase import require_consistent
 from numeric.routines.formulas import as_dense, block_matrix
 from numeric.routines.guards import as_matrix, has_positive_pivots, is_semidefinite, symmetric
 from numeric.routines.least_squares import least_squares, unknown_shape
-from numeric.routines.problem import UnboundedError
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
+from numeric.routines.refinement.stacked_problem import UnboundedError
 from numeric.routines.square import solve_square
-from numeric.routines.staircase import require_consistent
 from numeric.routines.unrounded import rounded, unrounded
 
 

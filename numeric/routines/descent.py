@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.routines.arrays import EPSILON, Array, Matrix
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.checks import warn
-from numeric.routines.columns import ConvergenceError, PreciseColumns, column_lengths
+from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import solve_blocks
-from numeric.routines.words import add_up
+from numeric.routines.paths.columns import PreciseColumns, column_lengths
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
+from numeric.routines.primitives.multiword import add_up
 
 Gradient = Callable[[Matrix, Array, Array], Array]
 MOST_STEPS = 200_000

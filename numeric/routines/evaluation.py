@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.arrays import OUT_OF_RANGE, stored_entries
-from numeric.routines.shaken import ARITHMETIC, SHAKE_GAIN, Shaken, Shaker
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, stored_entries
+from numeric.routines.representations.simulated_rounding import ARITHMETIC, SHAKE_GAIN, Shaken, Shaker
 from numeric.routines.unrounded import Unrounded, rounded, unrounded
 
 TOLERATED_LOSS = 2.0**8  # In rounding units.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import EPSILON, Array, Matrix, dense, stored_entries
 from numeric.routines.blocks import as_columns
 from numeric.routines.checks import positive
 from numeric.routines.guards import as_matrix, square_or_diagonal
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, stored_entries
 from numeric.routines.unrounded import rounded, wordwise
 
 

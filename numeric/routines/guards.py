@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from numeric.routines.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
 from numeric.routines.checks import matrix, vector
-from numeric.routines.conversion import real_matrix
-from numeric.routines.precise import longest_sums
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.primitives.precise_products import longest_sums
+from numeric.routines.representations.conversion import real_matrix
 from numeric.routines.unrounded import rounded, unrounded, wordwise
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.arrays import Array, Matrix
 from numeric.routines.blocks import Block, as_columns
 from numeric.routines.least_squares import least_squares, least_squares_minimum
+from numeric.routines.primitives.arrays import Array, Matrix
 from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.routines.active_set import TOO_CLOSE, ActiveSet, Direction
-from numeric.routines.arrays import EPSILON, Array, Matrix
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.checks import warn
-from numeric.routines.columns import ConvergenceError, Indices, MildUnits, PreciseColumns
-from numeric.routines.lasso_finish import finish_exactly, is_new_face
-from numeric.routines.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
+from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import least_squares, solve_blocks
-from numeric.routines.words import add_up
+from numeric.routines.paths.active_set import TOO_CLOSE, ActiveSet, Direction
+from numeric.routines.paths.columns import Indices, MildUnits, PreciseColumns
+from numeric.routines.paths.lasso_finish import finish_exactly, is_new_face
+from numeric.routines.paths.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
+from numeric.routines.primitives.multiword import add_up
 
 # Events this close, relatively, happen at one knot.
 SAME_KNOT = 8 * EPSILON

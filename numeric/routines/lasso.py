@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from numeric.routines.active_set import ActiveSet
-from numeric.routines.arrays import Array, Matrix
 from numeric.routines.blocks import Block
-from numeric.routines.columns import Indices, MildUnits, dense_gram
-from numeric.routines.lasso_finish import finish_exactly
 from numeric.routines.least_squares import least_squares
+from numeric.routines.paths.active_set import ActiveSet
+from numeric.routines.paths.columns import Indices, MildUnits, dense_gram
+from numeric.routines.paths.lasso_finish import finish_exactly
+from numeric.routines.primitives.arrays import Array, Matrix
 
 CoordinateUpdate = Callable[[float, float, float], float]
 DualityGap = Callable[[Matrix, Array, Array, Array, float], float]

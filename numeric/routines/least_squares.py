@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.arrays import OUT_OF_RANGE, Array, row_ranges
 from numeric.routines.blocks import Block, MakeTerm, as_columns, block_term, constraint_term, damping_term
 from numeric.routines.checks import warn
-from numeric.routines.dual import solve_dual, suits_dual
-from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import Problem
-from numeric.routines.sparse_targets import batch_of, batch_size, gram_form, some_sides
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_ranges
+from numeric.routines.refinement.stacked_problem import Problem
+from numeric.routines.routing.dual import solve_dual, suits_dual
+from numeric.routines.routing.primal import Answer, solve_primal
+from numeric.routines.routing.sparse_targets import batch_of, batch_size, gram_form, some_sides
 from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of
 
 

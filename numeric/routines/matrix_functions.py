@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from numeric.routines.arrays import Matrix
 from numeric.routines.blocks import Block, block_term
+from numeric.routines.factorisations.svd import jacobi_svd
 from numeric.routines.formulas import as_dense
 from numeric.routines.least_squares import solve_blocks, unrounded_least_squares
-from numeric.routines.singular import jacobi_svd
+from numeric.routines.primitives.arrays import Matrix
 from numeric.routines.square import unrounded_solve
 from numeric.routines.unrounded import rounded, unrounded
 

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from numeric.routines.arrays import EPSILON, Array, Matrix
 from numeric.routines.blocks import Block
 from numeric.routines.checks import vector
-from numeric.routines.columns import MildUnits
-from numeric.routines.conversion import real_array
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.factorisations.svd import SingularTriple, accurate_svd
 from numeric.routines.least_squares import least_squares, unrounded_least_squares
-from numeric.routines.leave_one_out import Entrywise, left_out_errors, unpenalised_fit
-from numeric.routines.refine import CHEAP_WORK, TINY
-from numeric.routines.singular import SingularTriple, accurate_svd
-from numeric.routines.terms import Term
+from numeric.routines.paths.columns import MildUnits
+from numeric.routines.paths.leave_one_out import Entrywise, left_out_errors, unpenalised_fit
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
+from numeric.routines.primitives.multiword import add_up, entrywise_product
+from numeric.routines.refinement.refine import CHEAP_WORK, TINY
+from numeric.routines.representations.conversion import real_array
 from numeric.routines.unrounded import rounded
-from numeric.routines.words import add_up, entrywise_product
 
 ACCURACY = 2.0**-46
 LEAST_ACCURACY = 2.0**-36  # Of the smallest coefficient of a large problem, before it is worth a further pass.
@@ -80,7 +80,7 @@ def corrected_fits(units: MildUnits, svd: SingularTriple, fits: Array, penalties
         if not doubtful.size:
             break
         w, damping = fits[:, doubtful], penalties[doubtful]
-        data = Term(units.X, np.broadcast_to(units.y[:, None], (height, len(doubtful))))
+        data = CostTerm(units.X, np.broadcast_to(units.y[:, None], (height, len(doubtful))))
         sizes = np.abs(w) * units.lengths[:, None] + TINY
         spread = np.minimum(np.log2(sizes.max(axis=0) + np.linalg.norm(units.y)) - np.log2(sizes.min(axis=0)), 40)
         bits = 2 * np.log2(svd.scaled_condition) + spread.max() - 8

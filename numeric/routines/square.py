@@ -10,14 +10,14 @@ from scipy.linalg import lapack
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
-from numeric.routines.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
 from numeric.routines.checks import matrix
-from numeric.routines.elementary import fraction_words
 from numeric.routines.guards import as_matrix
-from numeric.routines.precise import precise_solve, words_product
-from numeric.routines.refine import require_digits
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.primitives.elementary import fraction_words
+from numeric.routines.primitives.multiword import exponent_of, power_above, shifted
+from numeric.routines.primitives.precise_products import precise_solve, words_product
+from numeric.routines.refinement.refine import require_digits
 from numeric.routines.unrounded import Unrounded, require_in_range, rounded, unrounded, words_of, wordwise
-from numeric.routines.words import exponent_of, power_above, shifted
 
 MOST_EXACT = 30
 MOST_DENSE = 2000  # Up to this order, a matrix may be made dense to mend its determinant.
@@ -26,7 +26,7 @@ MOST_DENSE = 2000  # Up to this order, a matrix may be made dense to mend its de
 class BalancedLU(NamedTuple):
     """The LU factorisation of diag(rows) · A · diag(columns), which is `square`."""
 
-    square: list[Matrix]  # In words.
+    square: list[Matrix]  # As words, which add up to it.
     rows: Array
     columns: Array
     solve: Callable[[Array], Array]

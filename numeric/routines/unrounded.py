@@ -13,10 +13,18 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy import sparse
 
-from numeric.routines.arrays import CACHED_ENTRIES, OUT_OF_RANGE, Array, Matrix, dense, row_ranges, stored_entries
-from numeric.routines.elementary import exp_words, fraction_words, log_words
-from numeric.routines.precise import words_product
-from numeric.routines.words import Words, add_up, entrywise_product, negated, reciprocal
+from numeric.routines.primitives.arrays import (
+    CACHED_ENTRIES,
+    OUT_OF_RANGE,
+    Array,
+    Matrix,
+    dense,
+    row_ranges,
+    stored_entries,
+)
+from numeric.routines.primitives.elementary import exp_words, fraction_words, log_words
+from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated, reciprocal
+from numeric.routines.primitives.precise_products import words_product
 
 CANCELLED = 2.0**-110  # What is left below this share of its summands is the rounding of their last words.
 FAINTEST = 2.0**-960  # Below this, the later words underflow.

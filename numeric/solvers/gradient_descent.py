@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from numeric.routines.alignment import aligned
 from numeric.routines.checks import matrix, nonnegative, same_size, vector
 from numeric.routines.descent import gradient_descent
-from numeric.routines.pairing import aligned
-from numeric.routines.sensitivity import any_unrounded, despite_rounding
+from numeric.routines.rounded_arguments import any_unrounded, despite_rounding
 
 
 def solve(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:

@@ -13,7 +13,7 @@ from numeric.chunked import aligned, least_squares, matrix, vector
 from numeric.routines.blocks import Block
 from numeric.routines.checks import nonnegative, same_size
 from numeric.routines.ridge_path import ridge_path
-from numeric.routines.sensitivity import any_unrounded, despite_rounding
+from numeric.routines.rounded_arguments import any_unrounded, despite_rounding
 
 
 def solve(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float64]:

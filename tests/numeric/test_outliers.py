@@ -13,7 +13,7 @@ from numeric import gradient_descent, intercept, lars, lasso, mle, ols, ridge, w
 from numeric.reference import rational
 from numeric.reference.lasso import lasso as exact_lasso
 from numeric.routines.blocks import Block
-from numeric.routines.columns import ConvergenceError
+from numeric.routines.checks import ConvergenceError
 from numeric.routines.least_squares import least_squares
 
 pytestmark = pytest.mark.filterwarnings("error")

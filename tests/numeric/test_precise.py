@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 
 from numeric.reference.rational import exact, rounded
-from numeric.routines.precise import precise_product, precise_residual
-from numeric.routines.terms import Term
-from numeric.routines.words import add_up, entrywise_product, reciprocal
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.primitives.multiword import add_up, entrywise_product, reciprocal
+from numeric.routines.primitives.precise_products import precise_product, precise_residual
 
 
 def value(words):
@@ -27,7 +27,7 @@ def test_a_product_gains_the_bits_that_were_asked_for(rng, bits, storage):
 def test_a_gradient_gains_them_too(rng, bits):
     X, y, w = rng.uniform(0.9, 1, (8000, 2)), rng.uniform(3.9, 4, (8000, 1)), rng.random((2, 1))
     truth = exact(X).transpose() * (exact(y) - exact(X) * exact(w))
-    error = rounded(value(Term(X, y).descent([w], bits)[0]) - truth)
+    error = rounded(value(CostTerm(X, y).descent([w], bits)[0]) - truth)
     assert (np.abs(error) <= 2.0 ** -(51 + bits) * X.T @ y).all()
 
 

@@ -13,8 +13,9 @@ from scipy import sparse
 from numeric import lars, lasso, mle, ols, ridge, weighted
 from numeric.reference import rational
 from numeric.reference.lasso import lasso as exact_lasso
-from numeric.routines import routes, terms
 from numeric.routines.checks import NumericalWarning
+from numeric.routines.cost_terms import cost_term
+from numeric.routines.routing import routes
 
 da, dask = map(pytest.importorskip, ["dask.array", "dask"])
 GROUPS = 120
@@ -65,7 +66,7 @@ def test_every_route_agrees(kinds, solve, seed):
     with dask.config.set(scheduler="synchronous"):
         found.append(answer_and_warnings(solve, da.from_array(X.toarray(), chunks=(200, -1)), y))
     with pytest.MonkeyPatch.context() as patch:  # What counts as large is lowered, and a dense triangle is forbidden.
-        patch.setattr(terms, "FEW_UNKNOWNS", GROUPS)
+        patch.setattr(cost_term, "FEW_UNKNOWNS", GROUPS)
         patch.setattr(routes, "MOST_DENSE_UNKNOWNS", 0)
         patch.setattr(routes, "is_large_and_sparse", lambda problem: problem.shape[0] > GROUPS)
         found.append(answer_and_warnings(solve, X, y))

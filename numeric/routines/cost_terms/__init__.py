@@ -1,0 +1,1 @@
+"""The summands of a least-squares objective, dense or sparse, and their weights."""

@@ -1,0 +1,104 @@
+"""Terms whose matrix is sparse, and stays so."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.cost_terms.cost_term import CostTerm, Moments
+from numeric.routines.cost_terms.weights import InverseWeight
+from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, column_dots, row_ranges
+from numeric.routines.primitives.multiword import Words, accumulate, exponent_of, word_count
+from numeric.routines.unrounded import rounded
+
+
+class SparseTerm(CostTerm):
+    """The matrix is a CSR array."""
+
+    @property
+    def bulk(self) -> int:
+        return self.height
+
+    @property
+    def fill(self) -> float:
+        if isinstance(self.weight, InverseWeight):
+            return self.width**2
+        spread = 1 if self.separable else self.weight.square.size / self.height
+        return min(spread * np.square(np.diff(self.matrix.indptr), dtype=float).sum(), self.width**2)
+
+    def step(self, sides: int) -> int:
+        return self.height
+
+    def entry_exponents(self, part: Matrix, rows: Array) -> Array:
+        entries, columns = part.tocoo(), np.full(self.width, -np.inf)
+        np.maximum.at(columns, entries.col, exponent_of(entries.data) + rows[entries.row, 0])
+        return columns
+
+    @cached_property
+    def windows(self) -> list[tuple[slice, slice]]:
+        """Runs of rows, each with the run of columns that it touches. Along a band, each such block fits the cache."""
+        starts, found = self.matrix.indptr, []
+        for rows in row_ranges(self.height, CACHED_ENTRIES // 16):
+            touched = self.matrix.indices[starts[rows.start] : starts[min(rows.stop, self.height)]]
+            found.append((rows, slice(int(touched.min()), int(touched.max()) + 1) if touched.size else slice(0, 1)))
+        narrow = sum(columns.stop - columns.start for _, columns in found) < 2 * (self.height + self.width)
+        return found if narrow and self.separable else []
+
+    def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
+        if self.is_rounded or len(self.windows) < 2:
+            return super().descent(x, bits)
+        total, value = [np.zeros_like(x[0]) for _ in range(word_count(bits))], np.zeros(x[0].shape[1])
+        for rows, columns in self.windows:
+            target, weight, factors = (None if a is None else a[rows] for a in (self.target, self.weight, self.factors))
+            block = SparseTerm(self.matrix[rows, columns], target, self.whole_scale, weight, factors)
+            block.norms = self.norms[columns]
+            words, part = block.descent([word[columns] for word in x], bits)
+            for word, summed in zip(total, accumulate([w[columns] for w in total], words, len(total)), strict=True):
+                word[columns] = summed
+            value = value + part
+        return total, value
+
+
+class IdentityTerm(SparseTerm):
+    """The identity with a diagonal weight, as in ridge. What every solve asks needs no matrix; the rest gets one."""
+
+    def __init__(self, size: int, target: Any, scale: Any, weight: Any = None, factors: Any = None) -> None:
+        super().__init__(np.broadcast_to(0.0, (size, size)), target, scale, weight, factors)
+        del self.matrix
+        norms = (1.0 if factors is None else factors) * (1.0 if weight is None else np.sqrt(weight.words[0]))
+        self.norms, self.lengths = np.broadcast_to(norms, (size, 1))[:, 0], (1, 1)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return sparse.eye_array(self.width, format="csr")
+
+    def like(self, matrix: Matrix, target: Any, scale: Any, weight: Any, factors: Any) -> CostTerm:
+        term = SparseTerm(matrix, target, scale, weight, factors)
+        term.lift = self.lift
+        return term
+
+    @property
+    def is_uniform(self) -> bool:
+        return bool(np.ptp(self.norms) == 0)
+
+    @property
+    def fill(self) -> float:
+        return self.width
+
+    def moments(self) -> Moments:
+        diagonal = self.sizes**2
+        if self.target is None:
+            return Moments(diagonal, 0.0, 0.0)
+        pull = diagonal[:, None] * self.target
+        return Moments(diagonal, pull, column_dots(pull, self.target))
+
+    def times(self, x: Words, bits: float, transpose: bool = False) -> Words:
+        return x
+
+    def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
+        return self.unrounded_descent(x, bits)
+
+
+def term_class(matrix: Matrix) -> type[CostTerm]:
+    return SparseTerm if sparse.issparse(rounded(matrix)) else CostTerm

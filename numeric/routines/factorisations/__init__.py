@@ -1,0 +1,1 @@
+"""Factorisations of one matrix, which know nothing of the problem that it came from."""

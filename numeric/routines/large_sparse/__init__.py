@@ -1,0 +1,1 @@
+"""Sparse problems that Cholesky cannot solve, with too many unknowns for a dense triangle."""

@@ -1,0 +1,86 @@
+"""What the iterations and paths need to know about the columns of X, dense or sparse."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from numeric.routines.checks import require_finite
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, Matrix
+from numeric.routines.primitives.multiword import Words, add_up, power_above
+from numeric.routines.primitives.precise_products import precise_product
+
+Indices = NDArray[np.intp]
+
+
+def column_lengths(X: Matrix) -> Array:
+    if sparse.issparse(X):
+        return np.sqrt(X.power(2).sum(axis=0))
+    return np.sqrt(np.vecdot(X.T, X.T) if X.flags.f_contiguous else np.einsum("ij,ij->j", X, X))
+
+
+def dense_column(X: Matrix, j: int) -> Array:
+    return X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j]
+
+
+def dense_gram(X: Matrix) -> Array:
+    return (X.T @ X).toarray(order="C") if sparse.issparse(X) else X.T @ X
+
+
+class PreciseColumns:
+    """Products with A and Aᵀ in twice the working precision, whatever the units of each column."""
+
+    def __init__(self, A: Matrix, lengths: Array) -> None:
+        self.units = power_above(lengths)
+        self.A = A @ sparse.diags_array(1 / self.units) if sparse.issparse(A) else A / self.units
+
+    def subtract(self, w: Array, target: Words) -> Words:
+        """target − Aw, in two words."""
+        product = precise_product(self.A, [(w * self.units)[:, None]], bits=48)
+        return add_up([*target, *(-word[:, 0] for word in product)], 2)
+
+    def correlate(self, residual: Words) -> Words:
+        """Aᵀ·residual, in two words."""
+        product = precise_product(self.A.T, [word[:, None] for word in residual], bits=48)
+        return [word[:, 0] * self.units for word in product]
+
+
+class MildUnits:
+    """X and y divided by powers of two, where that is needed to keep their squares within range."""
+
+    def __init__(self, X: Matrix, y: Array) -> None:
+        self.X, self.x_unit = sparse.csc_array(X) if sparse.issparse(X) else X, 1.0
+        with np.errstate(over="ignore"):
+            self.lengths = column_lengths(self.X)
+        if not 2.0**-100 < self.lengths.max() < 2.0**100:
+            require_finite("X", X)
+            self.x_unit = self._unit(abs(X).max())
+            self.X = self.X / self.x_unit
+            self.lengths = column_lengths(self.X)
+        short = np.flatnonzero(self.lengths < 2.0**-300)
+        if short.size and abs(self.X[:, short]).max():
+            raise ValueError("the columns of X differ in scale by more than 1e60; rescale them")
+        self.y_unit = self._unit(np.abs(y).max())
+        self.y = y / self.y_unit
+
+    @staticmethod
+    def _unit(size: float) -> float:
+        return float(np.ldexp(1.0, np.frexp(size)[1] - 1))
+
+    def _exponent(self, x_power: int, y_power: int) -> int:
+        return x_power * int(np.log2(self.x_unit)) + y_power * int(np.log2(self.y_unit))
+
+    def penalty(self, alpha: float) -> float:
+        """The lasso's α in these units. Beyond the bounds, its size no longer matters."""
+        with np.errstate(all="ignore"):
+            return float(np.clip(np.ldexp(alpha, -self._exponent(1, 1)), 2.0**-900, 2.0**200))
+
+    def restored(self, values: Array, x_power: int, y_power: int) -> Array:
+        """Back in the caller's units, for values that grow with these powers of X and y."""
+        with np.errstate(all="ignore"):
+            restored = np.ldexp(values, self._exponent(x_power, y_power))
+        if not np.isfinite(restored).all() or (values.any() and np.abs(restored).max() < np.finfo(float).tiny):
+            raise ValueError(OUT_OF_RANGE)
+        return restored
+
+    def coefficients(self, w: Array) -> Array:
+        return self.restored(w, x_power=-1, y_power=1)

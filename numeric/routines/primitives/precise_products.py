@@ -1,0 +1,149 @@
+"""Matrix products in extra precision, at the speed of BLAS.
+
+Both factors are cut into slices that lie on coarse grids. The product of two slices then has no rounding error at
+all, in whatever order BLAS adds, because the grids are set from bounds on whole sums.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, row_maxima, row_ranges, shifted_entries
+from numeric.routines.primitives.multiword import MOST_BITS, Words, accumulate, add_up, negated, power_above, word_count
+
+SLICE_BITS = 26  # Two slices multiply and add within 53 bits.
+ROUNDER = 1.5 * 2.0 ** (52 - SLICE_BITS)  # (x + ROUNDER·c) − ROUNDER·c rounds x to a multiple of c/2²⁶.
+Cuts = tuple[Words, Words]  # The slices of a vector, and what is left of it before the first and after each.
+
+
+def longest_sums(matrix: Matrix) -> tuple[int, int]:
+    """The most entries in a row, and in a column."""
+    if not sparse.issparse(matrix):
+        return matrix.shape[1], matrix.shape[0]
+    return int(np.diff(matrix.indptr).max(initial=1)), int(np.bincount(matrix.indices).max(initial=1))
+
+
+class Slicer:
+    """Cuts a matrix, or chunk after chunk of its rows, into enough slices that products gain `bits` of precision.
+
+    `norms` bound the norms of the matrix's columns, and `lengths` are its longest sums.
+    """
+
+    def __init__(self, norms: Array, lengths: tuple[int, int], rows: int, bits: float) -> None:
+        self.bounds = np.where(norms > 0, power_above(norms), 0.0)
+        self.row_sum, self.column_sum = float(lengths[0]), math.sqrt(min(lengths[1], rows))
+        gain = max(SLICE_BITS - math.log2(max(lengths[0], math.sqrt(lengths[1]))), 4)
+        self.depth, self.count = max(math.ceil(bits / gain), 1), word_count(bits)
+        self.buffers: list[Array] = []
+
+    def slices(self, matrix: Matrix) -> list[Matrix]:
+        """Matrices that add up to this one. They last until the next call."""
+        if not sparse.issparse(matrix):
+            return self.cut(matrix, self.bounds)
+        self.buffers = []
+        cuts = self.cut(matrix.data, self.bounds.take(matrix.indices))
+        return [sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape) for data in cuts]
+
+    def cut(self, rest: Array, bounds: Array) -> list[Array]:
+        if not self.buffers or self.buffers[0].shape != rest.shape:  # Full arrays add faster than broadcast ones.
+            finer = shrinkage(self.column_sum)
+            self.rounders = [np.full_like(rest, ROUNDER * finer**level * bounds) for level in range(self.depth)]
+            self.buffers = [np.empty_like(rest) for _ in range(self.depth + 1)]
+        for head, rounder in zip(self.buffers, self.rounders, strict=False):
+            np.add(rest, rounder, out=head)
+            head -= rounder
+            rest = np.subtract(rest, head, out=self.buffers[-1])
+        return self.buffers
+
+    def for_matrix(self, x: Words) -> Cuts:
+        """x, cut for a product with the matrix."""
+        bounds = self.bounds[:, None]
+        total = power_above(self.row_sum * np.abs(bounds * x[0]).max(axis=0))
+        # A column that is this much shorter than the sum adds nothing to it that needs a grid.
+        return self.vector_cuts(x, total / np.where(bounds > 2.0**-960 * total, bounds, np.inf), self.row_sum)
+
+    def for_transpose(self, x: Words) -> Cuts:
+        """x, cut for a product with the transpose."""
+        return self.vector_cuts(x, power_above(self.column_sum * np.abs(x[0]).max(axis=0)), self.column_sum)
+
+    def vector_cuts(self, x: Words, bound: Array, growth: float) -> Cuts:
+        heads, tails, rounder = [], [x[0]], ROUNDER * bound
+        for remaining in reversed(range(self.depth)):
+            heads.append((x[0] + rounder) - rounder)
+            x = add_up([x[0] - heads[-1], *x[1:]], self.count if remaining else 1)
+            tails.append(x[0])
+            rounder = rounder * shrinkage(growth)
+        return heads, tails
+
+
+def shrinkage(growth: float) -> float:
+    """How much finer the next grid may be: what is left lies within the last grid, but its sums grow."""
+    return 2.0 ** (math.ceil(math.log2(growth)) - SLICE_BITS)
+
+
+def sliced_product(slices: list[Matrix], x: Cuts) -> Words:
+    """Pieces of the product: an exact one for each pair of leading slices, and a rounded one for all that is small."""
+    heads, tails = x
+    small = slices[0] @ tails[-1]
+    for part, tail in zip(slices[1:], tails[-2::-1], strict=True):
+        small += part @ tail
+    return [*(slices[i] @ heads[level - i] for level in range(len(heads)) for i in range(level + 1)), small]
+
+
+def precise_product(matrix: Matrix, x: Words, bits: float = MOST_BITS) -> Words:
+    """Ax, with `bits` more precision than float64. x has a column for each right-hand side."""
+    if sparse.issparse(matrix):
+        parts = [matrix := sparse.csr_array(matrix)]
+    else:
+        parts = [matrix[rows] for rows in row_ranges(len(matrix), max(CACHED_ENTRIES // matrix.shape[1], 16))]
+    # No sum runs down a column here, so the largest entry is bound enough.
+    slicer = Slicer(row_maxima(matrix.T)[:, 0], (longest_sums(matrix)[0], 1), 1, bits)
+    cuts = slicer.for_matrix(x)
+    results = [add_up(sliced_product(slicer.slices(part), cuts), slicer.count) for part in parts]
+    return [np.concatenate(word) for word in zip(*results, strict=True)]
+
+
+def words_product(matrix: list[Matrix], x: Words, bits: float = MOST_BITS) -> Words:
+    """Ax for a matrix that is in words too. Rows of A and columns of x may have any sizes."""
+    rows, sides = np.frexp(row_maxima(matrix[0]))[1], np.frexp(np.abs(x[0]).max(axis=0))[1]
+    x, total, length = [np.ldexp(word, -sides) for word in x], list[Array](), len(x[0])
+    for k, word in enumerate(matrix):
+        word = shifted_entries(word, -rows, np.zeros(length, np.int32))
+        # Short sums need fewer slices.
+        for run in row_ranges(length, length if sparse.issparse(word) else 1024):
+            part, cut = word[:, run], [each[run] for each in x]
+            pieces = precise_product(part, cut, bits - 52 * k) if bits > 52 * k else [part @ cut[0]]
+            total = accumulate(total, pieces, 3)
+    return [np.ldexp(word, rows + sides) for word in add_up(total)]
+
+
+def precise_residual(A: Matrix, x: Array, b: Array) -> Array:
+    """b − Ax, computed in three times the working precision and rounded once."""
+    product = precise_product(A, [x.reshape(len(x), -1)])
+    return add_up([b.reshape(len(b), -1), *negated(product)])[0].reshape(len(b), *x.shape[1:])
+
+
+def corrected(correction: Callable[[Words], Array], start: Array, bits: float) -> tuple[Words, float]:
+    """Add corrections until they are `bits` below rounding or stop shrinking. Also gives the last one's share."""
+    x, best, patience = [start], np.full(start.shape[1], np.inf), 3
+    while patience:
+        step = correction(x)
+        x, length = add_up([*x, step]), np.abs(step).max(axis=0)
+        shares = length / np.maximum(np.abs(x[0]).max(axis=0), 2.0**-1000)
+        if not (unfinished := shares > 2.0 ** -(53 + bits)).any():
+            break
+        patience = 3 if (unfinished & (length < best / 2)).any() else patience - 1
+        best = np.minimum(best, length)
+    return x, float(shares.max())
+
+
+def precise_solve(square: list[Matrix], solve: Callable[[Array], Array], b: Words, bits: float) -> tuple[Words, float]:
+    """A⁻¹b, for A in words, by iterative refinement of an approximate `solve`, and its relative error."""
+
+    def correction(x: Words) -> Array:
+        products = (precise_product(word, x, min(bits + 50, MOST_BITS)) for word in square)
+        return solve(add_up([*b, *(-piece for product in products for piece in product)])[0])
+
+    return corrected(correction, solve(b[0]), bits)
