@@ -24,6 +24,7 @@ from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
 from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export
 from derive.terms import InputError, LimitError
+from numeric.promises import Returns, promise_of
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"
 ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS = "an optimum or a refusal", "large sizes", "other forms"
@@ -98,15 +99,13 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
     for export in derivation.exports:
         if export.name == role:
             return FormulaContract(derivation, export)
-    for routine in derivation.routines:
+    for routine in (routine for routine in derivation.routines if routine.name == role):
+        if (returns := promise_of(routine.routine).returns) is not Returns.OPTIMUM and derivation.problem:
+            return PATHS[returns](derivation, derivation.problem, routine)
         symbols = {symbol for _, symbol in routine.parameters}
-        fits = [p for p in derivation.problems if {symbol for _, symbol in p.parameters} == symbols]
-        if routine.name == role and routine.routine in PATHS and derivation.problem:
-            return PATHS[routine.routine](derivation, derivation.problem, routine)
-        if routine.name == role and fits:
+        if fits := [p for p in derivation.problems if {symbol for _, symbol in p.parameters} == symbols]:
             return OptimumContract(derivation, fits[0], role, routine.parameters)
-        if routine.name == role:
-            raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
+        raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
     if role == "solve" and derivation.problem:
         return OptimumContract(derivation, derivation.problem, role, derivation.parameters)
     has = f"it has {', '.join(roles(derivation))}" if roles(derivation) else "it has no solver"

@@ -17,6 +17,7 @@ from derive.derivation.exports import Routine
 from derive.optimise.optimisation import Optimisation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
+from numeric.promises import Returns
 from numeric.reference.rational import exact, leave_one_out, number, rounded
 
 
@@ -156,5 +157,4 @@ def _halfway(values: Array) -> Array:
     return (values[1:] + values[:-1]) / 2
 
 
-# By the routine that a derivation hands its formulas to. Any other routine returns the optimum.
-PATHS = {"ridge_path": LeaveOneOutPath, "lars_path": KnottedPath}
+PATHS = {Returns.LEAVE_ONE_OUT: LeaveOneOutPath, Returns.KNOTS: KnottedPath}

@@ -3,12 +3,13 @@
 import ast
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from typing import NamedTuple
 
 _PACKAGE = "numeric.routines"
+_PROMISES = "numeric.promises"
 # What generated functions may name besides routines.
 _OWN_IMPORTS = {
     "np": ("numpy", "", "np"),
@@ -22,8 +23,7 @@ _OWN_IMPORTS = {
 Import = tuple[str, str, str]  # module, the name taken from it or "", and an alias or ""
 
 
-@dataclass(frozen=True)
-class RoutineSource:
+class RoutineSource(NamedTuple):
     module: str
     source: str
     uses: tuple[str, ...]
@@ -51,7 +51,7 @@ class _Index:
                 for name, imported in _bound(node):
                     self._import(module, name, imported)
             else:
-                definition = RoutineSource(module, _with_comments(node, lines), tuple(names_used(node)))
+                definition = _source(module, node, lines)
                 for name in _defined(node):
                     self._claim(module, name)
                     self.definitions[name] = definition
@@ -62,7 +62,7 @@ class _Index:
             self._read(origin)
         elif origin.startswith((_PACKAGE, ".")):
             raise ImportError(f"{module} must import each routine by its own name, from the full path of its file")
-        elif self.imports.get(name) != imported:
+        elif origin != _PROMISES and self.imports.get(name) != imported:
             self._claim(module, name)
             self.imports[name] = imported
 
@@ -99,11 +99,17 @@ def _defined(node: ast.stmt) -> list[str]:
     return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
-def _with_comments(node: ast.stmt, lines: list[str]) -> str:
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) - 1
+def _source(module: str, node: ast.stmt, lines: list[str]) -> RoutineSource:
+    """With the comments above it, and without the promise that it declares, which nothing reads at run time."""
+    decorators = getattr(node, "decorator_list", [])
+    first = min(each.lineno for each in (node, *decorators)) - 1
     while lines[first - 1].startswith("#"):
         first -= 1
-    return "\n".join(lines[first : node.end_lineno])
+    kept = dict(enumerate(lines[first : node.end_lineno], first + 1))
+    for declaration in [each for each in decorators if ast.unparse(each).startswith("declares(")]:
+        decorators.remove(declaration)
+        kept = {k: line for k, line in kept.items() if not declaration.lineno <= k <= declaration.end_lineno}
+    return RoutineSource(module, "\n".join(kept.values()), tuple(names_used(node)))
 
 
 def names_used(node: ast.AST) -> Iterator[str]:

@@ -26,10 +26,9 @@ from derive.terms import InputError, Op, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonnegative, positive
+from numeric.promises import promise_of
 
 ARRAY = "NDArray[np.float64]"
-# These find NaN and inf in their first argument themselves, at no cost.
-_SCANNING = ("coordinate_descent", "lars_path", "lars_solve", "ridge_path")
 
 
 def plan(derivation: Derivation, textbook: bool) -> list[list[Line]]:
@@ -139,7 +138,7 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
             comment(f"The routine applies the formula{'s' * (len(marks) > 1)} of {steps}, printed below.", marks) + body
         )
     inputs.in_memory, checked = True, [printer.names.of(symbol) for symbol in inputs.checks]
-    head = inputs.lines((), unscanned=routine.arguments[:1] if routine.routine in _SCANNING else ())
+    head = inputs.lines((), unscanned=routine.arguments[:1] if promise_of(routine.routine).scans else ())
     given = (f"{name}={name}" for name in map(printer.names.of, inputs.symbols))
     head += code(f"if {call('any_unrounded', *checked).text}:")
     head += code(f"return {call('despite_rounding', routine.name, *given).text}", indent=2 * INDENT)

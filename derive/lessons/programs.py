@@ -20,12 +20,15 @@ from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
+from numeric.promises import Technique, promise_of
 
-_METHODS = {
-    "least_squares": "The production form inverts nothing. It takes the squares of the objective as they were written, "
-    "factors them, and refines the answer against the original data with residuals in extra precision.",
-    "solve_definite": "The production form factors the matrix where the formula inverts it, and refines the answer.",
-    "inverse_gram": "Where an inverse is itself the answer, the production form takes it from a factor of the data.",
+_TECHNIQUES = {
+    Technique.STACKED_SQUARES: "The production form inverts nothing. It takes the squares of the objective as they "
+    "were written, factors them, and refines the answer against the original data with residuals in extra precision.",
+    Technique.FACTORED_MATRIX: "The production form factors the matrix where the formula inverts it, and refines the "
+    "answer.",
+    Technique.INVERSE_FROM_FACTOR: "Where an inverse is itself the answer, the production form takes it from a factor "
+    "of the data.",
 }
 
 
@@ -70,8 +73,8 @@ class Programs:
     def differences(self) -> list[Paragraph]:
         if not self.textbook_lines:
             return self._iteration()
-        used = set(names_used(ast.parse(self._source)))
-        methods = [says for key, says in _METHODS.items() if any(key in name for name in used)]
+        used = {promise_of(name).technique for name in names_used(ast.parse(self._source))}
+        methods = [says for technique, says in _TECHNIQUES.items() if technique in used]
         guards = "It checks its input, and names the argument at fault."
         if any(problem.function and problem.conditions for problem in self.derivation.problems):
             guards += " Where the solution is not unique, it returns the one of least norm and warns."

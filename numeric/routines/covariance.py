@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, MakeTerm, block_term
 from numeric.routines.least_squares import solve_blocks, unknown_shape
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 
+@declares(Promise(technique=Technique.INVERSE_FROM_FACTOR))
 def inverse_gram(
     blocks: Sequence[Block], damping: float = 0.0, scale: float = 1.0, make_term: MakeTerm = block_term
 ) -> Array:

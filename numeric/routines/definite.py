@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg, sparse
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, as_columns, constraint_term
 from numeric.routines.deficient.staircase import require_consistent
 from numeric.routines.formulas import as_dense, block_matrix
@@ -16,6 +17,7 @@ from numeric.routines.square import solve_square
 from numeric.routines.unrounded import rounded, unrounded
 
 
+@declares(Promise(technique=Technique.FACTORED_MATRIX))
 def solve_definite(A: Matrix, b: Array, constraints: Sequence[Block] = (), name: str = "A") -> Array:
     """Minimise ½xᵀAx − bᵀx subject to the constraints. A is symmetric, or a diagonal."""
     A = symmetric(name, A, diagonal=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import solve_blocks
@@ -38,6 +39,7 @@ class Pace(NamedTuple):
             yield (w := w + move)
 
 
+@declares(Promise(technique=Technique.GRADIENT_STEPS))
 def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float = 0.0) -> Array:
     """The least-norm minimiser, or a ConvergenceError.
 

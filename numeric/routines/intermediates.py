@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block
 from numeric.routines.covariance import inverse_gram
 from numeric.routines.least_squares import least_squares, unrounded_least_squares
@@ -45,12 +46,14 @@ def carried_solve(A: Matrix, b: Matrix, name: str = "A") -> Any:
     return carried(lu.columns * (x + lu.solve(rounded(b - lu.square[0] @ carried(x)))))
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def carried_least_squares(blocks: Sequence[Block], damping: Any = 0.0) -> Any:
     return (
         unrounded_least_squares(blocks, damping) if is_carried_precisely() else carried(least_squares(blocks, damping))
     )
 
 
+@declares(Promise(technique=Technique.INVERSE_FROM_FACTOR))
 def carried_inverse_gram(blocks: Sequence[Block], damping: Any = 0.0, scale: Any = 1.0) -> Any:
     inverse = inverse_gram(blocks, damping, scale)
     if not is_carried_precisely():

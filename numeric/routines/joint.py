@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, as_columns
 from numeric.routines.least_squares import least_squares, least_squares_minimum
 from numeric.routines.primitives.arrays import Array, Matrix
@@ -72,6 +73,7 @@ def joined_arguments(
     return blocks, repeated, stacked, constraints
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def joint_least_squares(
     blocks: Sequence[Block],
     sizes: Sequence[int],
@@ -84,6 +86,7 @@ def joint_least_squares(
     return tuple(np.split(point, np.cumsum(sizes)[:-1]))
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def joint_least_squares_minimum(
     blocks: Sequence[Block],
     sizes: Sequence[int],

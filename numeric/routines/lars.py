@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.promises import Promise, Returns, declares
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import least_squares, solve_blocks
@@ -99,6 +100,7 @@ class Segment:
         return share_among_ties(self.active, self.at(alpha), index[at_bound], signs[at_bound])
 
 
+@declares(Promise(Returns.KNOTS, scans=True))
 def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Array]:
     """The knots, falling from ‖Xᵀy‖∞ to 0, and the lasso's coefficients at each, by row. Between them w is linear."""
     units = MildUnits(X, y)
@@ -146,6 +148,7 @@ def path_end(units: MildUnits, reached: Array) -> tuple[Array, bool]:
     return fit, False
 
 
+@declares(Promise(scans=True))
 def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Array:
     """The least-norm minimiser of ½‖y − Xw‖² + α‖w‖₁: follow the path down to α, then check the conditions there."""
     if alpha == 0:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from numeric.promises import Promise, declares
 from numeric.routines.blocks import Block
 from numeric.routines.least_squares import least_squares
 from numeric.routines.paths.active_set import ActiveSet
@@ -18,6 +19,7 @@ DualityGap = Callable[[Matrix, Array, Array, Array, float], float]
 MOST_WORKING_SETS, MOST_SWEEPS = 40, 30
 
 
+@declares(Promise(scans=True))
 def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateUpdate, gap: DualityGap) -> Array:
     """The least-norm minimiser of ½‖y − Xw‖² + α‖w‖₁.
 

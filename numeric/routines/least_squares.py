@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, MakeTerm, as_columns, block_term, constraint_term, damping_term
 from numeric.routines.checks import warn
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_ranges
@@ -74,6 +75,7 @@ def warn_unless_unique(answer: Answer) -> Answer:
     return answer
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def least_squares(
     blocks: Sequence[Block],
     damping: Any = 0.0,
@@ -85,6 +87,7 @@ def least_squares(
     return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, make_term)).point
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def unrounded_least_squares(blocks: Sequence[Block], damping: Any = 0.0, tilt: Any = None) -> Unrounded:
     """The same in three words, for a fit that goes on into a problem."""
     first = warn_unless_unique(solve_blocks(blocks, damping, tilt, (), block_term))
@@ -116,6 +119,7 @@ def unexplained(block: Block, point: Unrounded) -> Unrounded:
     return -fit if block.target is None else block.target - fit
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def least_squares_minimum(
     blocks: Sequence[Block],
     damping: Any = 0.0,

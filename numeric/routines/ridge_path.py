@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from numeric.promises import Promise, Returns, declares
 from numeric.routines.blocks import Block
 from numeric.routines.checks import vector
 from numeric.routines.cost_terms.cost_term import CostTerm
@@ -23,6 +24,7 @@ ACCURACY = 2.0**-46
 LEAST_ACCURACY = 2.0**-36  # Of the smallest coefficient of a large problem, before it is worth a further pass.
 
 
+@declares(Promise(Returns.LEAVE_ONE_OUT, scans=True))
 def ridge_path(
     X: Matrix, y: Array, lambdas: ArrayLike, *, filter_factor: Entrywise, left_out: Entrywise
 ) -> tuple[Array, Array]:

@@ -72,3 +72,16 @@ def test_an_import_that_a_standalone_module_would_lose_is_refused(package, line)
     package({"a": line, "b": "def f(): ..."})
     with pytest.raises(ImportError, match="by its own name"):
         inline.routine_homes()
+
+
+def test_a_standalone_module_carries_no_declaration(package):
+    lines = [
+        "from functools import cache",
+        "from numeric.promises import Promise, declares",
+        "# Why.",
+        "@declares(\n    Promise(scans=True)\n)",
+        "@cache",
+        "def f(): ...",
+    ]
+    package({"a": "\n".join(lines)})
+    assert inline.reached(["f"]) == {"f": ("numeric.routines.a", "# Why.\n@cache\ndef f(): ...", ("cache",))}

@@ -13,6 +13,7 @@ from derive.notation import unicode
 from derive.report.text import Reference, listed, paragraph
 from derive.terms import Op
 from derive.terms.statement import nonnegative, positive
+from numeric.promises import Technique, promise_of
 
 _SETTINGS, _POINTS = (0.1, 0.5, 1.5), 121
 _STEP_SIZES, _STEPS = (0.2, 0.8, 1.03), 40  # in units of 1/L
@@ -45,8 +46,10 @@ def graph(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
 def descent(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a solver by gradient descent on ‖y − Xw‖²: plain steps with the generated gradient."""
     for routine in derivation.routines:
-        gradient, problem = routine.keywords.get("gradient"), derivation.problem
-        if routine.name != "solve" or len(routine.keywords) > 1 or not isinstance(gradient, Export) or not problem:
+        if routine.name != "solve" or promise_of(routine.routine).technique is not Technique.GRADIENT_STEPS:
+            continue
+        (gradient, *penalties), problem = routine.keywords.values(), derivation.problem
+        if penalties or not isinstance(gradient, Export) or not problem:
             continue
         case, unknown = Specimen.of(problem).case(features(14), noise=0.3), problem.unknowns[0]
         (best,), largest = solution(problem, programs, case), np.linalg.norm(case.arrays[routine.arguments[0]], 2) ** 2

@@ -15,6 +15,7 @@ from derive.lessons.programs import Programs, run
 from derive.notation import unicode
 from derive.report.text import paragraph
 from derive.terms import Relation, Term, build
+from numeric.promises import Returns, promise_of
 
 _SAMPLES, _NOISE, _POINTS = 14, 0.45, 41
 
@@ -61,7 +62,7 @@ def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:
 
 def knots(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a routine that returns the knots of a piecewise linear path."""
-    for routine, unknown, penalty, data in _path_routines(derivation, "lars_path"):
+    for routine, unknown, penalty, data in _path_routines(derivation, Returns.KNOTS):
         places, rows = run(programs.production, routine.name, routine.parameters, data)
         plot = _path(unknown, penalty, places[::-1], rows[::-1])
         yield replace(
@@ -73,7 +74,7 @@ def knots(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
 
 def left_out(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a routine that returns leave-one-out errors."""
-    for routine, _, penalty, data in _path_routines(derivation, "ridge_path"):
+    for routine, _, penalty, data in _path_routines(derivation, Returns.LEAVE_ONE_OUT):
         grid = np.geomspace(1e-3, 10, _POINTS)
         _, errors = run(programs.production, routine.name, routine.parameters, data | {routine.arguments[2]: grid})
         best, name = int(errors.argmin()), unicode(penalty)
@@ -91,10 +92,10 @@ def left_out(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
         )
 
 
-def _path_routines(derivation: Derivation, called: str) -> Iterator[tuple[Routine, Term, Term, dict[Term, Array]]]:
+def _path_routines(derivation: Derivation, returns: Returns) -> Iterator[tuple[Routine, Term, Term, dict[Term, Array]]]:
     """Each with the unknown, the penalty and made-up data."""
     for routine in derivation.routines:
-        if routine.routine == called and derivation.problem:
+        if promise_of(routine.routine).returns is returns and derivation.problem:
             specimen = Specimen.of(derivation.problem)
             data = dict(specimen.case(features(_SAMPLES), _NOISE).arrays)
             yield from ((routine, derivation.problem.unknowns[0], penalty, data) for penalty in specimen.scalars)
