@@ -4,7 +4,6 @@ Nothing here reads the derivation's steps, its solution or the generator's plan.
 """
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from itertools import islice
 from math import prod
 
@@ -12,10 +11,10 @@ from flint import arb, ctx, fmpq, fmpq_mat
 
 from derive.arithmetic.limits import PRECISION
 from derive.audit.case import Data, Sizes, matrix_shape, rational
-from derive.audit.quadratic import ExactQuadratic, NotQuadratic, Vector
+from derive.audit.quadratic import ExactQuadratic, NotQuadratic
 from derive.audit.thoroughness import work
-from derive.exact.evaluating.objective import PENALTY, essence
-from derive.exact.evaluating.structure import factors, free, plain, uses
+from derive.exact.evaluating.objective import PENALTY, Vector, essence, is_exponential, logarithm
+from derive.exact.evaluating.structure import free, plain, uses
 from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform
@@ -28,9 +27,9 @@ class Objective:
     def __init__(self, problem: Optimisation) -> None:
         self.unknowns = problem.unknowns
         written = plain(problem.objective)
-        if self._is_exponential(written):
-            written = self._logarithm(written)
-        written = transform(written, lambda node: self._logarithm(node.args[0]) if node.op is Op.LOG else node)
+        if is_exponential(written, self.unknowns):
+            written = logarithm(written, self.unknowns)
+        written = transform(written, lambda node: logarithm(node.args[0], self.unknowns) if node.op is Op.LOG else node)
         varying = essence(build.optimum("argmin", written, build.together(*self.unknowns)))[0]
         if PENALTY in free(varying):
             varying = substitute(varying, {PENALTY: build.norm(self.unknowns[0], "1")})
@@ -47,25 +46,6 @@ class Objective:
 
     def _varies(self, term: Term) -> bool:
         return not free(term).isdisjoint(self.unknowns)
-
-    def _is_exponential(self, term: Term) -> bool:
-        is_product = term.op in (Op.MUL, Op.DIV, Op.PRODUCT) and any(map(self._is_exponential, term.args))
-        return self._varies(term) and (is_product or term.op in (Op.EXP, Op.DENSITY))
-
-    def _logarithm(self, term: Term) -> Term:
-        """log(term) up to a constant, with no exponential left inside a logarithm."""
-        if not self._is_exponential(term):
-            return build.log(term)
-        match term:
-            case Term(Op.EXP, [argument]):
-                return argument
-            case Term(Op.DENSITY, [point, mean, spread]):
-                return build.mul(build.number(Fraction(-1, 2)), _deviance(build.sub(point, mean), spread))
-            case Term(Op.DIV, [above, below]):
-                return build.sub(self._logarithm(above), self._logarithm(below))
-            case Term(Op.PRODUCT, [body, index]):
-                return build.summation(self._logarithm(body), index)
-        return build.add(*map(self._logarithm, factors(term)[0]))
 
     def evaluator(self, data: Data) -> Callable[..., list[fmpq]]:
         """The entries of terms at (z, s): z stacks the linear unknowns, and s is the scale."""
@@ -116,16 +96,6 @@ class Objective:
             if not (mu * k < 0 and (A > 0 or (A == 0 and k < 0))):
                 raise NoSolution("the scale has no best value")
             return rational((-mu / (k * A)) ** arb(fmpq(1, k))) if A else fmpq(0)
-
-
-def _deviance(offset: Term, spread: Term) -> Term:
-    """log det Σ + rᵀΣ⁻¹r. Where Σ = sI, no matrix is made, so that r may be long."""
-    scalars, matrices = factors(spread) if spread.op is Op.MUL else ((), ())
-    if [matrix.op for matrix in matrices] == [Op.IDENTITY]:
-        variance, count = build.mul(*scalars), build.size(offset.shape.rows)
-        distance = build.div(build.mul(build.transpose(offset), offset), variance)
-        return build.add(build.mul(count, build.log(variance)), distance)
-    return build.add(build.log(build.det(spread)), build.mul(build.transpose(offset), build.inverse(spread), offset))
 
 
 def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:

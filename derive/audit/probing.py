@@ -12,7 +12,8 @@ from flint import fmpq, fmpq_mat
 from derive.audit.case import Array, Data, Sizes
 from derive.audit.exact_answer import ExactAnswer, flat
 from derive.audit.objective import Objective
-from derive.audit.quadratic import ABSURD, ExactQuadratic, Vector
+from derive.audit.quadratic import ABSURD, ExactQuadratic
+from derive.exact.evaluating.objective import Vector
 from numeric.reference.rational import exact, rounded
 
 MOST_READ = 12  # With more unknowns than this, a large case is probed.

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from derive.audit.case import Array
-from numeric.reference import lasso, svd
-from numeric.reference.rational import exact, identity, least_norm, null_space, part, quadratic, rounded, stacked
+from derive.exact.evaluating.objective import Vector, read_affine, read_quadratic
+from derive.exact.evaluating.optima import lasso
+from numeric.reference import svd
+from numeric.reference.rational import (
+    NoSolution,
+    exact,
+    identity,
+    least_norm,
+    null_space,
+    part,
+    quadratic,
+    rounded,
+    stacked,
+)
 
-Vector = Sequence[fmpq | int]
 ABSURD = 1e120  # far beyond the answer to any case. Products of larger numbers could overflow.
 
 
@@ -35,26 +45,13 @@ class ExactQuadratic:
 
     @staticmethod
     def read(count: int, f: Callable[[Vector], fmpq], c: Callable[[Vector], Vector], kinked: bool) -> ExactQuadratic:
-        """From values of the objective f and the constraints' residuals c, at multiples and sums of unit vectors."""
-
-        def at(*places: int, times: int = 1) -> list[int]:
-            return [times * (j in places) for j in range(count)]
-
-        constant, axes = f(at()), range(count)
-        ahead, behind = ([f(at(j, times=times)) - constant for j in axes] for times in (1, -1))
-        g = [(behind[j] - ahead[j]) / 2 for j in axes]
-        # f(teⱼ) − f(0) = ½Hⱼⱼt² − gⱼt + αⱼ|t|, so a third value tells the kink from the curvature.
-        diagonal = [f(at(j, times=2)) - constant - 2 * ahead[j] if kinked else ahead[j] + behind[j] for j in axes]
-        H = fmpq_mat(count, count, [diagonal[i] * (i == j) for i in axes for j in axes])
-        for i, j in combinations(axes, 2):
-            H[i, j] = H[j, i] = f(at(i, j)) - constant - ahead[i] - ahead[j]
-        d = -exact(c(at()))
-        C = fmpq_mat(count, d.nrows(), [v for j in axes for v in (exact(c(at(j))) + d).entries()]).transpose()
-        model = ExactQuadratic(H, exact(g), [(ahead[j] + behind[j] - diagonal[j]) / 2 for j in axes], constant, C, d)
-        elsewhere = [(-1) ** j * (j + 3) for j in axes]
-        slack = (abs(constant) + sum(map(abs, ahead + behind))) / 2**120  # for irrational coefficients
+        """From values of the objective f and the constraints' residuals c. One more value tests the reading."""
+        model = ExactQuadratic(*read_quadratic(f, count, kinked), *read_affine(c, count))
+        elsewhere = [(-1) ** j * (j + 3) for j in range(count)]
+        along_axes = (max(abs(model.H[j, j] / 2 + model.alphas[j]), abs(model.g[j, 0])) for j in range(count))
+        slack = (abs(model.constant) + 2 * sum(along_axes)) / 2**120  # for irrational coefficients
         is_same = abs(f(elsewhere) - model.value(exact(elsewhere))) <= slack
-        if not is_same or (any(model.alphas) and d.nrows()):
+        if not is_same or (any(model.alphas) and model.d.nrows()):
             raise NotQuadratic
         return model
 
@@ -70,17 +67,20 @@ class ExactQuadratic:
     @cached_property
     def minimiser(self) -> fmpq_mat:
         """The one of least norm. Raises NoSolution."""
-        if any(self.alphas):
-            return lasso.penalised(self.H, self.g, self.alphas)
-        return quadratic(self.H, self.g, self.C, self.d)
+        if not any(self.alphas):
+            return quadratic(self.H, self.g, self.C, self.d)
+        if (found := lasso(self.H, self.g, self.alphas)) is None:
+            raise NoSolution("the objective is not convex, or has no minimum")
+        return found
 
     @cached_property
     def free(self) -> fmpq_mat:
         """Columns that span the directions in which a minimiser could lie, beside the one found."""
         if not any(self.alphas):
             return null_space(self.C)
-        count = self.H.nrows()
-        return part(identity(count), range(count), lasso.tied(self.H, self.g, self.alphas, self.minimiser))
+        # With c = g − Hz, no minimiser uses a coordinate that has |cⱼ| < αⱼ.
+        c, axes = (self.g - self.H * self.minimiser).entries(), range(self.H.nrows())
+        return part(identity(len(axes)), axes, [j for j in axes if abs(c[j]) == self.alphas[j]])
 
     @cached_property
     def is_unique(self) -> bool:

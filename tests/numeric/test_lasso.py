@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_diabetes
 
-from numeric.reference.lasso import lasso as exact_lasso
 from numeric.reference.rational import rounded
+from tests.numeric.exact_lasso import exact_lasso
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*least norm", "ignore:.*end of the path")
 

@@ -11,10 +11,10 @@ from scipy import sparse
 
 from numeric import gradient_descent, intercept, lars, lasso, mle, ols, ridge, weighted
 from numeric.reference import rational
-from numeric.reference.lasso import lasso as exact_lasso
 from numeric.routines.blocks import Block
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.least_squares import least_squares
+from tests.numeric.exact_lasso import exact_lasso
 
 pytestmark = pytest.mark.filterwarnings("error")
 STORAGES = [np.asarray, sparse.csr_array, lambda X: da.from_array(X, chunks=(5, -1))]

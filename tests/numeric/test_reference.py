@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from numeric.reference import svd
-from numeric.reference.lasso import lasso
 from numeric.reference.rational import NoSolution, exact, least_squares, leave_one_out, quadratic, rounded
+from tests.numeric.exact_lasso import exact_lasso
 
 
 def test_floats_and_large_integers_are_read_exactly():
@@ -59,8 +59,8 @@ def test_leave_one_out_of_a_mean():
 
 
 def test_the_lasso_shares_a_coefficient_between_equal_columns():
-    assert lasso([[1, 1, -1, 0]], [7], 1) == exact([2, 2, -2, 0])
-    assert lasso([[1, 2]], [5], 0) == exact([1, 2])
+    assert exact_lasso([[1, 1, -1, 0]], [7], 1) == exact([2, 2, -2, 0])
+    assert exact_lasso([[1, 2]], [5], 0) == exact([1, 2])
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -75,4 +75,4 @@ def test_the_lasso_beats_the_stationary_point_of_every_face(seed):
     best = min(
         objective(np.linalg.pinv((X * s).T @ (X * s)) @ (abs(s) * (X.T @ y) * s - 1.5 * abs(s)) * s) for s in faces
     )
-    assert objective(rounded(lasso(X, y, 1.5)).ravel()) == pytest.approx(best)
+    assert objective(rounded(exact_lasso(X, y, 1.5)).ravel()) == pytest.approx(best)

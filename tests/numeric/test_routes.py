@@ -12,10 +12,10 @@ from scipy import sparse
 
 from numeric import lars, lasso, mle, ols, ridge, weighted
 from numeric.reference import rational
-from numeric.reference.lasso import lasso as exact_lasso
 from numeric.routines.checks import NumericalWarning
 from numeric.routines.cost_terms import cost_term
 from numeric.routines.routing import routes
+from tests.numeric.exact_lasso import exact_lasso
 
 da, dask = map(pytest.importorskip, ["dask.array", "dask"])
 GROUPS = 120

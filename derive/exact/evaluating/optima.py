@@ -12,10 +12,10 @@ from flint import fmpq, fmpq_mat
 from derive.arithmetic import linear
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.limits import Declined, Undefined
-from derive.arithmetic.linear import Solutions, basis_matrix, column
+from derive.arithmetic.linear import Solutions, column
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, definite
-from derive.exact.evaluating.objective import PENALTY, essence
+from derive.exact.evaluating.objective import PENALTY, Vector, essence, read_affine, read_quadratic
 from derive.exact.evaluating.structure import degree, difference, free, indices, symbols_in
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.optimum import Optimum, is_optimiser
@@ -39,7 +39,6 @@ class Program:
         self.length = sum(rows * cols for rows, cols in self.shapes)
         point.budget.spend(self.length**2)
         self.origin = fmpq_mat(self.length, 1)
-        self.units = [basis_matrix(self.length, 1, k) for k in range(self.length)]
 
     def split(self, vector: fmpq_mat) -> list[fmpq_mat]:
         entries, ends = vector.entries(), accumulate(rows * cols for rows, cols in self.shapes)
@@ -61,52 +60,46 @@ class Program:
         equations = [s for s in statements if s.relation is Relation.EQUAL and not indices(s)]
         residuals = [residual for s in equations if degree(residual := difference(s), once) in (0, 1)]
 
-        def misfit(vector: fmpq_mat) -> fmpq_mat:
-            inner = self.at(self.split(vector))
-            return column(entry for residual in residuals for entry in ar.rational(inner.value(residual)).entries())
+        def misfit(vector: Vector) -> Vector:
+            inner = self.at(self.split(column(vector)))
+            return [entry for residual in residuals for entry in ar.rational(inner.value(residual)).entries()]
 
-        offset = misfit(self.origin)
-        slopes = linear.from_columns([(misfit(unit) - offset).entries() for unit in self.units], offset.nrows())
-        if (found := linear.solve(slopes, -offset)) is None:
+        if (found := linear.solve(*read_affine(misfit, self.length))) is None:
             raise Undefined("no point meets the constraints")
         return found
 
-    def _cost(self, vector: fmpq_mat, penalty: int = 0) -> fmpq:
+    def _cost(self, vector: Vector, penalty: int = 0) -> fmpq:
         inner = self.point.inside(
-            {**dict(zip(self.variables, self.split(vector), strict=True)), PENALTY: ar.scalar(penalty)}
+            {**dict(zip(self.variables, self.split(column(vector)), strict=True)), PENALTY: ar.scalar(penalty)}
         )
         return ar.rational(inner.value(essence(self.optimum)[0]))[0, 0] * self.sense
 
     @cached_property
     def quadratic(self) -> tuple[fmpq_mat, fmpq_mat, fmpq]:
-        """H, g and α in ½xᵀHx + gᵀx + α‖x‖₁. Differences give them exactly."""
+        """H, g and α in ½xᵀHx − gᵀx + α‖x‖₁."""
         cost, is_logarithm = essence(self.optimum)
         if degree(cost, {**dict.fromkeys(self.variables, 1), PENALTY: 2}) not in (0, 1, 2):
             raise Declined("the objective is not quadratic")
         at_origin = self.objective(self.split(self.origin))
         if is_logarithm and not at_origin[0, 0] > 0:
             raise Declined("the objective is not quadratic")
-        centre, units = self._cost(self.origin), self.units
-        ahead, behind = [self._cost(unit) for unit in units], [self._cost(-unit) for unit in units]
-        hessian = linear.diagonal_matrix([a + b - 2 * centre for a, b in zip(ahead, behind, strict=True)])
-        for i in range(self.length):
-            for j in range(i):
-                hessian[i, j] = hessian[j, i] = self._cost(units[i] + units[j]) - ahead[i] - ahead[j] + centre
-        weight = self._cost(self.origin, penalty=1) - centre if PENALTY in free(cost) else fmpq(0)
-        return hessian, column((a - b) / 2 for a, b in zip(ahead, behind, strict=True)), weight
+        hessian, pull, _, centre = read_quadratic(self._cost, self.length, kinked=False)
+        weight = self._cost(self.origin.entries(), penalty=1) - centre if PENALTY in free(cost) else fmpq(0)
+        return hessian, pull, weight
 
     def minimisers(self, equations: Sequence[Statement]) -> Solutions:
         """Every minimiser under those statements that are affine equations."""
-        hessian, gradient, weight = self.quadratic
+        hessian, pull, weight = self.quadratic
         self.point.budget.spend(self.length**3 // 10)
         start, directions, _ = self.plane(equations)
         if weight:
-            if weight < 0 or directions.ncols() < self.length or definite(hessian, strictly=True) is not Truth.TRUE:
+            is_strict = directions.ncols() == self.length and definite(hessian, strictly=True) is Truth.TRUE
+            if not is_strict or (found := lasso(hessian, pull, [weight] * self.length)) is None:
                 raise Declined("the penalised objective is not strictly convex, or is constrained")
-            return Solutions(_lasso(hessian, gradient, weight), fmpq_mat(self.length, 0), [])
+            return Solutions(found, fmpq_mat(self.length, 0), [])
         across = directions.transpose()
         curvature = across * hessian * directions
-        steps = linear.solve(curvature, -across * (hessian * start + gradient))
+        steps = linear.solve(curvature, across * (pull - hessian * start))
         if steps is None or linear.downhill(curvature) is not None:
             raise Undefined("the objective has no optimum")
         return Solutions(start + directions * steps.particular, directions * steps.directions, [])
@@ -130,20 +123,48 @@ def value(point: Point, optimum: Term) -> list[Matrix]:
     return list(values)
 
 
-def _lasso(hessian: fmpq_mat, gradient: fmpq_mat, weight: fmpq) -> fmpq_mat:
-    """Guess the signs, solve on them, and correct the guess until the optimality conditions hold."""
-    length = hessian.nrows()
-    signs = [0] * length
-    for _ in range(4 * length + 1):
-        active = linear.diagonal_matrix([abs(sign) for sign in signs])
-        system = active * hessian * active + linear.identity(length) - active
-        found = system.solve(-active * gradient - column(signs) * weight)
-        pull = (-hessian * found - gradient).entries()
-        strongest = max(range(length), key=lambda k: abs(pull[k]))
-        if wrong := [k for k in range(length) if found[k, 0] * signs[k] < 0]:
-            signs[wrong[0]] = 0
-        elif abs(pull[strongest]) > weight:
-            signs[strongest] = 1 if pull[strongest] > 0 else -1
-        else:
-            return found
-    raise Declined("the signs of the penalised optimum were not found")
+def lasso(H: fmpq_mat, g: fmpq_mat, alphas: Sequence[fmpq]) -> fmpq_mat | None:
+    """The least-norm minimiser of ½wᵀHw − gᵀw + Σ αⱼ|wⱼ|. None if that is not convex, or no minimiser is found.
+
+    For a singular H it is the limit of the minimisers with ε‖w‖² added, so a small ε shows its signs. The answer is
+    returned only if c = g − Hw has cⱼ = αⱼ·sign(wⱼ) where wⱼ ≠ 0, and |cⱼ| ≤ αⱼ elsewhere.
+    """
+    if min(alphas) < 0 or definite(H, strictly=False) is not Truth.TRUE:
+        return None
+    scale = min((H[j, j] for j in range(H.nrows()) if H[j, j]), default=fmpq(1))
+    for epsilon in [0] if H.det() else [scale / 2**300, scale / 2**1200]:
+        w = _on_face(H, g, alphas, _signs(H + epsilon * linear.identity(H.nrows()), g, alphas))
+        if w is not None:
+            triples = zip((g - H * w).entries(), alphas, w.entries(), strict=True)
+            if all(c == alpha * _sign(entry) if entry else abs(c) <= alpha for c, alpha, entry in triples):
+                return w
+    return None
+
+
+def _sign(value: fmpq) -> int:
+    return (value > 0) - (value < 0)
+
+
+def _on_face(H: fmpq_mat, g: fmpq_mat, alphas: Sequence[fmpq], signs: dict[int, int]) -> fmpq_mat | None:
+    """The least stationary point, where the given coordinates have the given signs and the others are 0."""
+    face = fmpq_mat(H.nrows(), len(signs), [int(i == j) for i in range(H.nrows()) for j in signs])
+    found = linear.solve(face.transpose() * H * face, column(g[j, 0] - alphas[j] * signs[j] for j in signs))
+    return None if found is None else face * found.nearest(fmpq_mat(len(signs), 1))
+
+
+def _signs(H: fmpq_mat, g: fmpq_mat, alphas: Sequence[fmpq]) -> dict[int, int]:
+    """The minimiser's signs, for a definite H. Each pass lowers the objective, so no face is met twice."""
+    w = fmpq_mat(H.nrows(), 1)
+    while True:
+        signs = {j: _sign(value) for j, value in enumerate(w.entries()) if value}
+        c = (g - H * w).entries()
+        worst = max(range(len(c)), key=lambda j: abs(c[j]) - alphas[j])
+        if abs(c[worst]) <= alphas[worst]:
+            return signs
+        signs[worst] = _sign(c[worst])
+        while (target := _on_face(H, g, alphas, signs)) is not None:
+            crossings = [w[j, 0] / (w[j, 0] - target[j, 0]) for j in signs if signs[j] * target[j, 0] < 0]
+            w += min(crossings, default=1) * (target - w)
+            if not crossings:
+                break
+            signs = {j: sign for j, sign in signs.items() if w[j, 0]}
