@@ -3,14 +3,9 @@
 A standalone module leaves the declarations out.
 """
 
-import pkgutil
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import cache
-from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
-
-import numeric.routines
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,24 +29,12 @@ class Promise(NamedTuple):
     scans: bool = False  # whether it refuses NaN and inf in its first argument, so that the caller need not look
 
 
-_DECLARED: dict[str, Promise] = {}
+DECLARED: dict[str, Promise] = {}
 
 
 def declares(promise: Promise) -> Callable[[Function], Function]:
     def record(routine: Function) -> Function:
-        _DECLARED[routine.__name__] = promise
+        DECLARED[routine.__name__] = promise
         return routine
 
     return record
-
-
-def promise_of(routine: str) -> Promise:
-    """For a routine at the top of `numeric.routines`, by name. One that declares nothing has the defaults."""
-    _import_routines()
-    return _DECLARED.get(routine, Promise())
-
-
-@cache
-def _import_routines() -> None:
-    for module in pkgutil.iter_modules(numeric.routines.__path__):
-        import_module(f"numeric.routines.{module.name}")

@@ -24,7 +24,8 @@ from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
 from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export
 from derive.terms import InputError, LimitError
-from numeric.promises import Returns, promise_of
+from numeric.catalogue import promise_of
+from numeric.promises import Returns
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"
 ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS = "an optimum or a refusal", "large sizes", "other forms"

@@ -26,7 +26,7 @@ from derive.terms import InputError, Op, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonnegative, positive
-from numeric.promises import promise_of
+from numeric.catalogue import promise_of
 
 ARRAY = "NDArray[np.float64]"
 

@@ -20,7 +20,8 @@ from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
-from numeric.promises import Technique, promise_of
+from numeric.catalogue import promise_of
+from numeric.promises import Technique
 
 _TECHNIQUES = {
     Technique.STACKED_SQUARES: "The production form inverts nothing. It takes the squares of the objective as they "

@@ -27,7 +27,7 @@ def test_every_kind_of_result_has_a_contract():
 def test_a_new_routine_is_held_to_what_it_declares(monkeypatch, entry, role, returns, contract):
     derivation = load(entry)
     assert type(contract_for(derivation, role)) is contract
-    monkeypatch.setattr(promises, "_DECLARED", {})
+    monkeypatch.setattr(promises, "DECLARED", {})
 
     @declares(Promise(returns))
     def homotopy(): ...

@@ -13,7 +13,8 @@ from derive.notation import unicode
 from derive.report.text import Reference, listed, paragraph
 from derive.terms import Op
 from derive.terms.statement import nonnegative, positive
-from numeric.promises import Technique, promise_of
+from numeric.catalogue import promise_of
+from numeric.promises import Technique
 
 _SETTINGS, _POINTS = (0.1, 0.5, 1.5), 121
 _STEP_SIZES, _STEPS = (0.2, 0.8, 1.03), 40  # in units of 1/L

@@ -15,7 +15,8 @@ from derive.lessons.programs import Programs, run
 from derive.notation import unicode
 from derive.report.text import paragraph
 from derive.terms import Relation, Term, build
-from numeric.promises import Returns, promise_of
+from numeric.catalogue import promise_of
+from numeric.promises import Returns
 
 _SAMPLES, _NOISE, _POINTS = 14, 0.45, 41
 
