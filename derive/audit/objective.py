@@ -14,7 +14,7 @@ from derive.audit.case import Data, Sizes, matrix_shape, rational
 from derive.audit.quadratic import ExactQuadratic, NotQuadratic
 from derive.audit.thoroughness import work
 from derive.exact.evaluating.objective import PENALTY, Vector, essence, is_exponential, logarithm
-from derive.exact.evaluating.structure import free, plain, uses
+from derive.exact.evaluating.structure import free, plain, symbols_in, uses
 from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform
@@ -57,7 +57,7 @@ class Objective:
             known = dict(zip(self.linear, values, strict=True))
             inner = point.inside(known | ({self.scale: fmpq_mat(1, 1, [s])} if self.scale else {}))
             with ctx.workprec(PRECISION):
-                found = [at.value(term) for term in terms for at in inner.each_index(_indices(term))]
+                found = [at.value(term) for term in terms for at in inner.each_index(symbols_in([term], Op.UNIT))]
             return [rational(entry) for matrix in found for entry in matrix.entries()]
 
         return entries
@@ -66,7 +66,7 @@ class Objective:
         return sum(rows * cols for rows, cols in (matrix_shape(unknown, sizes) for unknown in self.linear))
 
     def constraints(self, sizes: Sizes) -> int:
-        parts = ((residual, *_indices(residual)) for residual in self.residuals)
+        parts = ((residual, *symbols_in([residual], Op.UNIT)) for residual in self.residuals)
         return sum(prod(prod(matrix_shape(term, sizes)) for term in terms) for terms in parts)
 
     def work(self, sizes: Sizes, evaluations: int) -> int:
@@ -107,7 +107,3 @@ def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:
         for part in term.args
     ]
     return term if term in logs else term.with_args(*parts)
-
-
-def _indices(term: Term) -> list[Term]:
-    return [symbol for symbol in free(term) if symbol.op is Op.UNIT]

@@ -1,7 +1,7 @@
 """What the routines that follow a penalty must return. At each of its values, the objective gives the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq_mat
@@ -118,9 +118,7 @@ class Knots(ExactAnswer):
         return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
 
     def _at(self, knot: float) -> ExactQuadratic:
-        model = self.at_one
-        alphas = [alpha * number(knot) for alpha in model.alphas]
-        return ExactQuadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
+        return replace(self.at_one, alphas=[alpha * number(knot) for alpha in self.at_one.alphas])
 
     def parts(self) -> list[Array]:
         return []

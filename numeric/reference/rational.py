@@ -28,10 +28,6 @@ def exact(values: Any) -> fmpq_mat:
     return fmpq_mat(rows, cols, [number(value) for value in array.flat])
 
 
-def fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
-
-
 def rounded(matrix: fmpq_mat) -> NDArray[np.float64]:
     """The nearest floats, as a 2-D array."""
     entries = [int(value.p) / int(value.q) for value in matrix.entries()]
