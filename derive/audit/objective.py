@@ -4,7 +4,6 @@ Nothing here reads the derivation's steps, its solution or the generator's plan.
 """
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from itertools import islice
 from math import prod
 
@@ -13,10 +12,10 @@ from flint import arb, ctx, fmpq, fmpq_mat
 from derive import operators as ops
 from derive.arithmetic.limits import PRECISION
 from derive.audit.case import Data, Sizes, matrix_shape, rational
-from derive.audit.quadratic import ExactQuadratic, NotQuadratic, Vector
+from derive.audit.quadratic import ExactQuadratic, NotQuadratic
 from derive.audit.thoroughness import work
-from derive.exact.evaluating.objective import PENALTY, essence
-from derive.exact.evaluating.structure import factors, free, plain, uses
+from derive.exact.evaluating.objective import PENALTY, Vector, essence, is_exponential, logarithm
+from derive.exact.evaluating.structure import free, plain, symbols_in, uses
 from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform
@@ -29,9 +28,11 @@ class Objective:
     def __init__(self, problem: Optimisation) -> None:
         self.unknowns = problem.unknowns
         written = plain(problem.objective)
-        if self._is_exponential(written):
-            written = self._logarithm(written)
-        written = transform(written, lambda node: self._logarithm(node.args[0]) if node.op is ops.log else node)
+        if is_exponential(written, self.unknowns):
+            written = logarithm(written, self.unknowns)
+        written = transform(
+            written, lambda node: logarithm(node.args[0], self.unknowns) if node.op is ops.log else node
+        )
         varying = essence(build.optimum("argmin", written, build.together(*self.unknowns)))[0]
         if PENALTY in free(varying):
             varying = substitute(varying, {PENALTY: ops.one_norm(self.unknowns[0])})
@@ -49,25 +50,6 @@ class Objective:
     def _varies(self, term: Term) -> bool:
         return not free(term).isdisjoint(self.unknowns)
 
-    def _is_exponential(self, term: Term) -> bool:
-        is_product = term.op in (Op.MUL, Op.DIV, Op.PRODUCT) and any(map(self._is_exponential, term.args))
-        return self._varies(term) and (is_product or term.op in (ops.exp, ops.density))
-
-    def _logarithm(self, term: Term) -> Term:
-        """log(term) up to a constant, with no exponential left inside a logarithm."""
-        if not self._is_exponential(term):
-            return ops.log(term)
-        match term:
-            case Term(ops.exp, [argument]):
-                return argument
-            case Term(ops.density, [point, mean, spread]):
-                return build.mul(build.number(Fraction(-1, 2)), _deviance(build.sub(point, mean), spread))
-            case Term(Op.DIV, [above, below]):
-                return build.sub(self._logarithm(above), self._logarithm(below))
-            case Term(Op.PRODUCT, [body, index]):
-                return build.summation(self._logarithm(body), index)
-        return build.add(*map(self._logarithm, factors(term)[0]))
-
     def evaluator(self, data: Data) -> Callable[..., list[fmpq]]:
         """The entries of terms at (z, s): z stacks the linear unknowns, and s is the scale."""
         point, shapes = data.point(), [matrix_shape(unknown, data.sizes) for unknown in self.linear]
@@ -78,7 +60,7 @@ class Objective:
             known = dict(zip(self.linear, values, strict=True))
             inner = point.inside(known | ({self.scale: fmpq_mat(1, 1, [s])} if self.scale else {}))
             with ctx.workprec(PRECISION):
-                found = [at.value(term) for term in terms for at in inner.each_index(_indices(term))]
+                found = [at.value(term) for term in terms for at in inner.each_index(symbols_in([term], Op.UNIT))]
             return [rational(entry) for matrix in found for entry in matrix.entries()]
 
         return entries
@@ -87,7 +69,7 @@ class Objective:
         return sum(rows * cols for rows, cols in (matrix_shape(unknown, sizes) for unknown in self.linear))
 
     def constraints(self, sizes: Sizes) -> int:
-        parts = ((residual, *_indices(residual)) for residual in self.residuals)
+        parts = ((residual, *symbols_in([residual], Op.UNIT)) for residual in self.residuals)
         return sum(prod(prod(matrix_shape(term, sizes)) for term in terms) for terms in parts)
 
     def work(self, sizes: Sizes, evaluations: int) -> int:
@@ -119,16 +101,6 @@ class Objective:
             return rational((-mu / (k * A)) ** arb(fmpq(1, k))) if A else fmpq(0)
 
 
-def _deviance(offset: Term, spread: Term) -> Term:
-    """log det Σ + rᵀΣ⁻¹r. Where Σ = sI, no matrix is made, so that r may be long."""
-    scalars, matrices = factors(spread) if spread.op is Op.MUL else ((), ())
-    if [matrix.op for matrix in matrices] == [Op.IDENTITY]:
-        variance, count = build.mul(*scalars), build.size(offset.shape.rows)
-        distance = build.div(build.mul(build.transpose(offset), offset), variance)
-        return build.add(build.mul(count, ops.log(variance)), distance)
-    return build.add(ops.log(ops.det(spread)), build.mul(build.transpose(offset), ops.inverse(spread), offset))
-
-
 def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:
     """The summands that hold one of these logarithms. Subtracting the others instead would cancel digits."""
     if not any(node in logs for node in term.walk()):
@@ -138,7 +110,3 @@ def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:
         for part in term.args
     ]
     return term if term in logs else term.with_args(*parts)
-
-
-def _indices(term: Term) -> list[Term]:
-    return [symbol for symbol in free(term) if symbol.op is Op.UNIT]

@@ -1,7 +1,7 @@
 """What the routines that follow a penalty must return. At each of its values, the objective gives the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq_mat
@@ -17,6 +17,7 @@ from derive.derivation.exports import Routine
 from derive.optimise.optimisation import Optimisation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
+from numeric.promises import Returns
 from numeric.reference.rational import exact, leave_one_out, number, rounded
 
 
@@ -117,9 +118,7 @@ class Knots(ExactAnswer):
         return np.array([max(*misses, abs(knots[0] - self.values[0]) * self.gauges[0, 0])])
 
     def _at(self, knot: float) -> ExactQuadratic:
-        model = self.at_one
-        alphas = [alpha * number(knot) for alpha in model.alphas]
-        return ExactQuadratic(model.H, model.g, alphas, model.constant, model.C, model.d)
+        return replace(self.at_one, alphas=[alpha * number(knot) for alpha in self.at_one.alphas])
 
     def parts(self) -> list[Array]:
         return []
@@ -156,5 +155,4 @@ def _halfway(values: Array) -> Array:
     return (values[1:] + values[:-1]) / 2
 
 
-# By the routine that a derivation hands its formulas to. Any other routine returns the optimum.
-PATHS = {"ridge_path": LeaveOneOutPath, "lars_path": KnottedPath}
+PATHS = {Returns.LEAVE_ONE_OUT: LeaveOneOutPath, Returns.KNOTS: KnottedPath}

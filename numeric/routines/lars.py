@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.routines.active_set import TOO_CLOSE, ActiveSet, Direction
-from numeric.routines.arrays import EPSILON, Array, Matrix
+from numeric.promises import Promise, Returns, declares
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.checks import warn
-from numeric.routines.columns import ConvergenceError, Indices, MildUnits, PreciseColumns
-from numeric.routines.lasso_finish import finish_exactly, is_new_face
-from numeric.routines.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
+from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import least_squares, solve_blocks
-from numeric.routines.words import add_up
+from numeric.routines.paths.active_set import TOO_CLOSE, ActiveSet, Direction
+from numeric.routines.paths.columns import Indices, MildUnits, PreciseColumns
+from numeric.routines.paths.lasso_finish import finish_exactly, is_new_face
+from numeric.routines.paths.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
+from numeric.routines.primitives.multiword import add_up
 
 # Events this close, relatively, happen at one knot.
 SAME_KNOT = 8 * EPSILON
@@ -99,6 +100,7 @@ class Segment:
         return share_among_ties(self.active, self.at(alpha), index[at_bound], signs[at_bound])
 
 
+@declares(Promise(Returns.KNOTS, scans=True))
 def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Array]:
     """The knots, falling from ‖Xᵀy‖∞ to 0, and the lasso's coefficients at each, by row. Between them w is linear."""
     units = MildUnits(X, y)
@@ -146,6 +148,7 @@ def path_end(units: MildUnits, reached: Array) -> tuple[Array, bool]:
     return fit, False
 
 
+@declares(Promise(scans=True))
 def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Array:
     """The least-norm minimiser of ½‖y − Xw‖² + α‖w‖₁: follow the path down to α, then check the conditions there."""
     if alpha == 0:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from numeric.routines.arrays import OUT_OF_RANGE, Array, row_ranges
+from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, MakeTerm, as_columns, block_term, constraint_term, damping_term
 from numeric.routines.checks import warn
-from numeric.routines.dual import solve_dual, suits_dual
-from numeric.routines.primal import Answer, solve_primal
-from numeric.routines.problem import Problem
-from numeric.routines.sparse_targets import batch_of, batch_size, gram_form, some_sides
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_ranges
+from numeric.routines.refinement.stacked_problem import Problem
+from numeric.routines.routing.dual import solve_dual, suits_dual
+from numeric.routines.routing.primal import Answer, solve_primal
+from numeric.routines.routing.sparse_targets import batch_of, batch_size, gram_form, some_sides
 from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of
 
 
@@ -74,6 +75,7 @@ def warn_unless_unique(answer: Answer) -> Answer:
     return answer
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def least_squares(
     blocks: Sequence[Block],
     damping: Any = 0.0,
@@ -85,6 +87,7 @@ def least_squares(
     return warn_unless_unique(solve_blocks(blocks, damping, tilt, constraints, make_term)).point
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def unrounded_least_squares(blocks: Sequence[Block], damping: Any = 0.0, tilt: Any = None) -> Unrounded:
     """The same in three words, for a fit that goes on into a problem."""
     first = warn_unless_unique(solve_blocks(blocks, damping, tilt, (), block_term))
@@ -116,6 +119,7 @@ def unexplained(block: Block, point: Unrounded) -> Unrounded:
     return -fit if block.target is None else block.target - fit
 
 
+@declares(Promise(technique=Technique.STACKED_SQUARES))
 def least_squares_minimum(
     blocks: Sequence[Block],
     damping: Any = 0.0,

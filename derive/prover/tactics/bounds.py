@@ -140,7 +140,7 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
         case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
         case ops.spectral_norm, [matrix]:
-            yield space.use(rules.SPECTRAL_BOUND, X=matrix)
+            yield from (space.use(rules.SPECTRAL_BOUND, X=side) for side in (matrix, matrix.T))
         case ops.one_norm | ops.max_norm, [vector]:
             yield from _of_norm(space, vector, letter.op, value)
 
