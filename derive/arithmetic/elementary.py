@@ -7,7 +7,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.limits import MOST_BITS, Declined, Undefined
-from derive.arithmetic.linear import basis_matrix, identity, is_symmetric, pseudoinverse
+from derive.arithmetic.linear import identity, is_symmetric, pseudoinverse
 from derive.arithmetic.matrices import Dual, Matrix, Real, certain_sign, primal, scalar
 from derive.arithmetic.order import Truth, definite
 
@@ -131,13 +131,12 @@ def square_root(a: Matrix) -> Matrix:
 def norm(a: Matrix, kind: str) -> Matrix:
     if kind in ("2", "spectral"):
         return square_root(squared_norm(a, kind))
-    length = primal(a).nrows()
-    entries = [absolute(ar.multiply(basis_matrix(1, length, k), a)) for k in range(length)]
+    entries = [absolute(ar.entry(a, k, 0)) for k in range(ar.shape(a)[0])]
     return ar.total(entries) if kind == "1" else reduce(larger, entries)
 
 
 def squared_norm(a: Matrix, kind: str) -> Matrix:
-    if kind == "2" or 1 in (primal(a).nrows(), primal(a).ncols()):
+    if kind == "2" or 1 in (ar.shape(a)):
         return ar.inner(a, a)
     return reduce(larger, map(scalar, _eigenvalues(ar.rational(a).transpose() * a)))
 
@@ -146,7 +145,7 @@ def rank(a: Matrix) -> Matrix:
     if type(a) is fmpq_mat:
         return scalar(a.rank())
     pinv(a)  # Rank jumps, so a ball or a derivative has one only where it is full.
-    return scalar(min(primal(a).nrows(), primal(a).ncols()))
+    return scalar(min(ar.shape(a)))
 
 
 def pinv(a: Matrix) -> Matrix:

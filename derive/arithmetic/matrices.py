@@ -38,6 +38,10 @@ def primal(matrix: Matrix) -> Matrix:
     return matrix
 
 
+def shape(matrix: Matrix) -> tuple[int, int]:
+    return primal(matrix).nrows(), primal(matrix).ncols()
+
+
 def rational(matrix: Matrix) -> fmpq_mat:
     if type(matrix) is not fmpq_mat:
         raise Declined("it needs a rational value")
@@ -133,6 +137,10 @@ inner = bilinear(lambda a, b: scalar(sum(map(operator.mul, a.entries(), b.entrie
 hadamard = bilinear(lambda a, b: from_entries(a.nrows(), a.ncols(), list(map(operator.mul, a.entries(), b.entries()))))
 
 
+def entry(a: Matrix, row: int, col: int) -> Matrix:
+    return linear(lambda plain: scalar(plain[row, col]))(a)
+
+
 def times(number: Real, a: Matrix) -> Matrix:
     return scale(scalar(number), a)
 
@@ -184,4 +192,4 @@ def blocks(rows: Sequence[Sequence[Matrix]]) -> Matrix:
 
 def slope_at(wanted: int, a: Matrix) -> Matrix:
     """The coefficient of the highest ε, which is zero for a value that does not depend on it."""
-    return a.slope if level(a) == wanted else fmpq_mat(primal(a).nrows(), primal(a).ncols())
+    return a.slope if level(a) == wanted else fmpq_mat(*shape(a))

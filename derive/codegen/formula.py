@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from derive.codegen.code import call
+from derive.codegen.expressions import written_out
 from derive.codegen.inputs import Inputs
 from derive.codegen.lines import INDENT, Line, code
 from derive.codegen.names import Names
@@ -23,7 +24,7 @@ def formula_lines(
 ) -> tuple[list[Line], list[Line]]:
     """The checks of the arguments, and the rest. A routine's callback checks nothing."""
     printer, marks = Production(names, Expander(assumed)), (export.step.number,)
-    symbols = [symbol for _, symbol in export.parameters]
+    symbols, formula = [symbol for _, symbol in export.parameters], written_out(export.formula)
 
     def computed_once(statements: Sequence[str], indent: str) -> list[Line]:
         texts = shared(
@@ -33,9 +34,9 @@ def formula_lines(
         return [line for text in texts for line in code(text, marks, indent)]
 
     if is_callback:
-        return [], computed_once([f"return {printer.text(Stabiliser(lambda _: False).stable(export.formula))}"], INDENT)
+        return [], computed_once([f"return {printer.text(Stabiliser(lambda _: False).stable(formula))}"], INDENT)
     inputs = Inputs(symbols, assumed, printer)
-    stable = inputs.stabiliser.stable(export.formula)
+    stable = inputs.stabiliser.stable(formula)
     value = printer.text(stable)
     if not _is_one_solve(value, stable) or inputs.requirements():
         printer.is_carried = True

@@ -112,6 +112,10 @@ def unbracketed(node: Node) -> Node:
     return node
 
 
+def unsigned(node: Node) -> Node:
+    return node.args[0] if node.kind is Kind.NEG else node
+
+
 def unscripted(node: Node) -> Node:
     while node.kind in (Kind.POWER, Kind.TRANSPOSE):
         node = node.args[0]

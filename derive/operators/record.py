@@ -41,7 +41,8 @@ class Operator(Tabled):
     smooth: bool  # whether it has derivatives of all orders wherever it exists
     differential: Callable[..., Term | None] | None  # takes a `Differential` first; not asked where it is linear
     exact: Callable[..., Matrix]  # on the matrices of `derive.arithmetic`, and never by way of `differential`
-    code: str | None  # NumPy. {0} is an argument as it is stored, {0:dense} is it as a 2-D array, and {m} is a size
+    # A formula in other operators, or NumPy: {0} is an argument as stored, {0:dense} is it in 2-D, and {m} is a size.
+    code: Callable[..., Term] | str | None
     laws: Callable[[], Sequence[Rule]]  # the search uses an equation wherever its left side occurs
 
     def __post_init__(self) -> None:

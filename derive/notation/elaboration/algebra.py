@@ -11,8 +11,9 @@ from derive.notation.elaboration import constants, indices, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import unicode
-from derive.notation.syntax import Kind, Node, cover, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, cover, symbol_name, unbracketed, unsigned
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
+from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value, is_count
 
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
@@ -49,10 +50,21 @@ def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
     is_plain = not number.args and (not array.shape.is_square or reader.survey.has_entrywise)
     if number.is_scalar and is_plain:
         reader.gap("A number is not added entry by entry.", node.span)
-    plain = [each.args[0] if each.kind is Kind.NEG else each for each in node.args]
+    # A − λ and 1 − P are written on purpose, for A − λI and I − P.
+    is_shift = any(term.op is Op.NEG and term.is_scalar for term in terms)
+    if number.is_scalar and not number.args and (is_shift or number == build.number(1)):
+        check_is_no_identity(reader, number, array)
+    plain = list(map(unsigned, node.args))
     for primed in (each for each in plain if each.kind is Kind.TRANSPOSE and each.data == "'"):
         if not is_matrix(array) and symbol_name(primed.args[0]) in map(symbol_name, plain):
             reader.gap(f"Declare {primed.text} if it is a symbol of its own.", node.span)
+
+
+def check_is_no_identity(reader: Reader, number: Term, array: Term) -> None:
+    """Beside a square matrix, a number may stand for that multiple of I. Beside xxᵀ, a transpose is misplaced."""
+    if array.shape.is_square and any(map(is_matrix, free_symbols(array))):
+        meant = "I" if number == build.number(1) else f"{unicode(number)}I"
+        reader.gap(f"Does {unicode(number)} stand for {meant}? Write {meant}.", number.span)
 
 
 def _widened(reader: Reader, summand: Node, rest: tuple[Node, ...]) -> Node | None:
@@ -235,6 +247,8 @@ def _is_exponential(reader: Reader, base: Node, value: Fraction | None) -> bool:
 
 def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     value = constant_value(exponent)
+    if is_column(base) and value == 2 and reader.choices.get("dots"):
+        return ops.squared_norm(base)  # whoever writes a·b for vectors writes a² for a·a
     if is_column(base) or is_row(base):
         raise InputError("a vector has no powers; for its squared length write \\|v\\|^2", base.span)
     if value == -1:

@@ -12,7 +12,7 @@ from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS, Survey
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
 from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
@@ -83,9 +83,7 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return "Is • an inner product? Write ⟨A, B⟩ for that; for a product leave it out." * all(has_capital)
     if node.kind is Kind.PRODUCT and "×" in node.data:
         place = node.data.index("×")
-        names = [
-            symbol_name(each.args[0] if each.kind is Kind.NEG else each) for each in node.args[place - 1 : place + 1]
-        ]
+        names = [symbol_name(unsigned(each)) for each in node.args[place - 1 : place + 1]]
         is_open = (
             name and name[0].islower() and name in reader.symbols.keys() - reader.survey.shapes.keys() for name in names
         )
@@ -141,7 +139,7 @@ def _loose_pis(survey: Survey) -> Iterator[Node]:
     relied_on = survey.nodes if survey.is_objective else [node for clause in survey.given for node in clause.walk()]
     summands = [each for node in relied_on if node.kind in (Kind.ADD, Kind.CHAIN) for each in node.args]
     shares = [node.args[1] for node in survey.nodes if node.kind is Kind.ADD and node.args[0].is_number(1)]
-    for summand in (each.args[0] if each.kind is Kind.NEG else each for each in (*summands, *shares)):
+    for summand in (unsigned(each) for each in (*summands, *shares)):
         first = summand.args[0] if summand.kind is Kind.PRODUCT else summand
         if symbol_name(first) == "pi":
             yield first

@@ -5,7 +5,7 @@ from derive.notation.elaboration.naming import SIZE_LETTERS
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import SQUARED, Name
-from derive.notation.syntax import Kind, Node, links, symbol_name, unscripted
+from derive.notation.syntax import Kind, Node, links, symbol_name, unscripted, unsigned
 
 
 def find_gaps(reader: Reader) -> None:
@@ -52,5 +52,5 @@ def _is_a_spectrum(reader: Reader, name: Name, other: Node) -> bool:
 
 def _is_features_and_one(node: Node) -> bool:
     """p + 1, or n − p − 1."""
-    summands = [each.args[0] if each.kind is Kind.NEG else each for each in node.args if node.kind is Kind.ADD]
+    summands = [unsigned(each) for each in node.args if node.kind is Kind.ADD]
     return any(each.is_number(1) for each in summands) and not {*"pkd"}.isdisjoint(map(symbol_name, summands))

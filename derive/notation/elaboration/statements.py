@@ -118,6 +118,8 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
             return [say.equal(*reader.alike(*pair)) for pair in zip(left.args, right.args, strict=True)]
     left, right = reader.alike(left, right)
     if left.shape != right.shape:
+        if build.number(1) in (left, right):
+            algebra.check_is_no_identity(reader, build.number(1), right if left.is_scalar else left)
         raise algebra.unlike(f"the left side is {left.shape} and the right side is {right.shape}", "sides", left, right)
     relation = _RELATIONS[sign.text]
     if relation is Relation.EQUAL and role == "claim" and Kind.OPTIMUM in reader.survey.kinds:

@@ -1,15 +1,17 @@
 """Inferred shapes that fit, and are likely not the ones that were meant."""
 
 from collections.abc import Collection
+from typing import Any
 
 from derive.notation.elaboration.evidence import VECTOR_LETTERS, Use
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, links, symbol_name
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
 from derive.terms import Term
 
 _INTERCEPTS = {*"abc", "alpha", "mu", "b_0", "beta_0", "theta_0", "w_0"}
+_DESIGNS = {"X", "Phi", "Z", "H", "J"}
 _OF_RECTANGLES = {"full column rank", "full row rank", "orthonormal columns"}
 
 
@@ -25,7 +27,9 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
             question = f"{show_name(key)} fits only as a row; is a transpose misplaced? If not, declare its shape."
             reader.gap(question, None, key, spoils_proofs=True)
     for key in (key for key, symbol in inferred.items() if symbol.is_scalar and reader.choices.get(("symbol", key))):
-        if Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}:
+        follows_array = Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}
+        is_a_point = Use.LONG in survey.uses[key] and Kind.NORM in survey.kinds and Kind.TRANSPOSE not in survey.kinds
+        if follows_array or is_a_point:
             question = f"{show_name(key)} stands as a vector, and fits only as a number. If it is one, declare it."
             reader.gap(question, None, key, spoils_proofs=True)
     for key in survey.bases & inferred.keys():  # UᵀU = I is said of tall matrices too
@@ -35,18 +39,37 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
     if any(node.is_number(3) for node in survey.nodes):  # a tensor of mechanics is 3×3 without a word
         for key in (key for key in inferred if key.islower() and Use.MATRIX in survey.uses[key]):
             reader.gap(f"Is {show_name(key)} 3×3? Declare its shape.", None, key)
-    for subject, _, words in (link for clause in survey.given for link in links(clause)):
-        symbol = inferred.get(symbol_name(subject) or "") if words.kind is Kind.PROPERTY else None
-        if symbol and symbol.shape.is_square and _OF_RECTANGLES & {*words.data}:
+    for key in sorted(_rectangles(reader) & inferred.keys()):
+        if inferred[key].shape.is_square:
             question = (
-                f"{subject.text} fits only as a square matrix; is a transpose missing? If not, declare its shape."
+                f"{show_name(key)} fits only as a square matrix; is a transpose missing? If not, declare its shape."
             )
-            reader.gap(question, subject.span, symbol.data, spoils_proofs=True)
+            reader.gap(question, None, key, spoils_proofs=True)
     divisors = [each for each in "nNmM" if Use.SCALAR in survey.uses[each] and each not in survey.shapes]
     if len(divisors) > 1 and (guessed := reader.numbers.intersection(divisors) - survey.sizes):
         question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
         reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
     find_intercepts(reader, unknowns)
+
+
+def _rectangles(reader: Reader) -> set[Any]:
+    """What is said to have full column rank or the like, and a design that is fitted or whose Gram matrix is inverted."""
+    survey = reader.survey
+    said = [(left, right) for clause in survey.given for left, _, right in links(clause) if right.kind is Kind.PROPERTY]
+    found = {symbol_name(subject) for subject, words in said if _OF_RECTANGLES & {*words.data}}
+    for node in survey.nodes:
+        is_inverse = (node.kind is Kind.FUNCTION and node.data == "inv") or (
+            node.kind is Kind.POWER and node.args[1].kind is Kind.NEG
+        )
+        if is_inverse and (gram := unbracketed(node.args[0])).kind is Kind.PRODUCT:
+            first, last = gram.args[0], gram.args[-1]
+            if Kind.TRANSPOSE in (first.kind, last.kind) and symbol_name(unscripted(first)) == symbol_name(
+                unscripted(last)
+            ):
+                found |= {symbol_name(unscripted(first))} & _DESIGNS - survey.in_facts
+        if node.kind is Kind.OPTIMUM and symbol_name(node.args[1]) not in _DESIGNS:
+            found |= {name.text for name in node.args[0].names()} & {"X", "Phi"} - survey.in_facts
+    return found
 
 
 def find_intercepts(reader: Reader, unknowns: Collection[Term] = (), *, has_failed: bool = False) -> None:
@@ -71,4 +94,4 @@ def _is_intercept(reader: Reader, key: str) -> bool:
 
 
 def _summand_name(node: Node) -> str | None:
-    return symbol_name(node.args[0] if node.kind is Kind.NEG else node)
+    return symbol_name(unsigned(node))
