@@ -5,15 +5,15 @@ from typing import Any
 
 # Loaded on first use, so that a command which needs neither SymPy nor NumPy starts quickly.
 _HOMES = {
-    "Derivation": "derive.derivation.derivation",
+    "Derivation": "derive.script",
     "InputError": "derive.terms",
     "Optimisation": "derive.optimise.optimisation",
-    "StepError": "derive.derivation.step",
+    "StepError": "derive.derivation.ledger",
     "assert_solves": "derive.testing",
     "audit_solver": "derive.testing",
     "generate": "derive.codegen",
-    "maximize": "derive.optimise.one_call",
-    "minimize": "derive.optimise.one_call",
+    "maximize": "derive.script",
+    "minimize": "derive.script",
     "prove": "derive.prover.prove",
 }
 # What SymPy lacks, or gets wrong, for use in scripts.

@@ -6,7 +6,7 @@ from typing import Any
 
 from derive import library
 from derive.audit import Report, audit_function, check_generated
-from derive.derivation.derivation import Derivation
+from derive.script import Derivation
 
 Against = str | Path | Derivation
 

@@ -17,10 +17,11 @@ from derive.audit.kinds import LARGE
 from derive.audit.objective import Objective
 from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.thoroughness import work
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export, Parameter
+from derive.derivation.ledger import Ledger
 from derive.exact.evaluating.structure import factors, free, plain, symbols_in, uses
 from derive.optimise.optimisation import Optimisation
+from derive.script import Derivation
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.existence import conditions
@@ -81,9 +82,7 @@ class Contract:
 class OptimumContract(Contract):
     objective: Objective
 
-    def __init__(
-        self, derivation: Derivation, problem: Optimisation, name: str, parameters: Sequence[Parameter]
-    ) -> None:
+    def __init__(self, derivation: Ledger, problem: Optimisation, name: str, parameters: Sequence[Parameter]) -> None:
         self.objective, self.results = Objective(problem), problem.unknowns
         terms = [self.objective.cost, *self.objective.residuals]
         super().__init__(name, parameters, terms, [*derivation.facts, *problem.convexity])

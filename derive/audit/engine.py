@@ -21,8 +21,8 @@ from derive.audit.quadratic import NotQuadratic
 from derive.audit.report import Check, Digits, Finding, Report, digits_of
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export
+from derive.script import Derivation
 from derive.terms import InputError, LimitError
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"

@@ -12,9 +12,9 @@ from derive.audit.exact_answer import ExactAnswer, gauge, size_of
 from derive.audit.objective import Objective
 from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.quadratic import ExactQuadratic
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Routine
 from derive.optimise.optimisation import Optimisation
+from derive.script import Derivation
 from derive.terms import InputError, build
 from derive.terms.statement import nonnegative
 from numeric.reference.rational import exact, leave_one_out, number, rounded

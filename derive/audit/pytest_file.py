@@ -14,7 +14,7 @@ from derive.audit.kinds import TALL
 from derive.audit.properties import NEARBY, ORDER, SCALING, SVD, Properties
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import THOROUGH
-from derive.derivation.derivation import Derivation
+from derive.script import Derivation
 from derive.terms import InputError
 
 _HEAD = '''\

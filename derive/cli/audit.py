@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from derive.cli.exits import status_of
-from derive.cli.terminal import mark, progress, say, say_json
+from derive.cli.terminal import progress, say, say_json
 
 
 def audit(
@@ -19,6 +19,7 @@ def audit(
 ) -> None:
     """Test a function of yours against the exact solution. It takes the parameters of the derivation's solve."""
     from derive.audit.loading import load_function
+    from derive.report.terminal import mark
     from derive.testing import audit_solver
 
     function, name = load_function(target)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from derive.cli.terminal import progress, say, say_json
+from derive.cli.terminal import progress, say, say_json, show
 from derive.terms import Span
 
 if TYPE_CHECKING:
@@ -53,38 +53,25 @@ def check(
 
 def _show_file(path: Path, findings: list[LineFinding], verbose: bool) -> None:
     for finding in findings:
-        if finding.verdict == "refuted":
-            _show_refutation(finding)
-        elif verbose or finding.verdict not in ("proved", "assumed"):
-            _show_headline(finding)
-            say(_shortened(finding.text), indent=4)
-            if verbose and finding.outcome.conditions:
-                say(f"provided that {'; '.join(finding.outcome.conditions)}", indent=4)
+        if verbose or finding.verdict not in ("proved", "assumed"):
+            _show_finding(finding, verbose)
     proved = (finding.outcome for finding in findings if finding.verdict == "proved")
     if inferred := dict.fromkeys(shape for outcome in proved for shape in outcome.inferred):
         say(f"{path}: note: the proofs assume that {'; '.join(inferred)}")
 
 
-def _show_headline(finding: LineFinding) -> None:
-    say(f"{finding.place}: {finding.verdict}: {finding.outcome.reason}", verdict=finding.verdict)
-
-
-def _show_refutation(finding: LineFinding) -> None:
-    from derive.report.counterexample import show_values
+def _show_finding(finding: LineFinding, verbose: bool) -> None:
+    from derive.report.terminal import NOTE, REFUTED_NOTE, details
 
     outcome = finding.outcome
-    _show_headline(finding)
-    _show_source(outcome.culprit or finding.extent)
-    if outcome.checked:
-        say(f"read as: {outcome.checked}", indent=4)
-    if outcome.inferred:
-        say(f"with: {'; '.join(outcome.inferred)}", indent=4)
-    if outcome.counterexample is not None:
-        say("counterexample:", indent=4)
-        say(show_values(outcome.counterexample, outcome.sides), indent=6)
-    if outcome.repair:
-        say(f"repair: {outcome.repair}", indent=4, bold=True)
-    say()
+    say(f"{finding.place}: {outcome.verdict}: {outcome.reason}", verdict=outcome.verdict)
+    if outcome.verdict == "refuted":
+        _show_source(outcome.culprit or finding.extent)
+        show(details(outcome, REFUTED_NOTE, 4))
+        say()
+    else:
+        say(_shortened(finding.text), indent=4)
+        show(details(outcome, NOTE if verbose else (), 4))
 
 
 def _show_source(place: Place) -> None:

@@ -1,17 +1,11 @@
 """derive prove: the verdict on one claim."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from derive.cli.terminal import mark, say, say_json
-
-if TYPE_CHECKING:
-    from derive.prover.verdict import Verdict
-
-_EXIT_STATUS = {"proved": 0, "refuted": 1, "unknown": 3}
+from derive.cli.exits import status_of
+from derive.cli.terminal import say_json, show
 
 
 def prove(
@@ -21,49 +15,12 @@ def prove(
 ) -> None:
     """Prove a claim for all sizes, or refute it with an exact counterexample."""
     import derive
+    from derive.report.json import account_json
+    from derive.report.terminal import claim_lines
 
     verdict = derive.prove(claim, given or ())
     if as_json:
-        say_json(_as_json(verdict))
+        say_json(account_json(verdict.account) | {"certificate": verdict.certificate})
     else:
-        _show(verdict)
-    raise typer.Exit(_EXIT_STATUS[verdict.verdict])
-
-
-def _show(verdict: Verdict) -> None:
-    from derive.notation import describe, unicode
-    from derive.report.counterexample import show_values
-
-    claim = f": {' and '.join(map(unicode, verdict.claims))}" if verdict.claims else ""
-    say(f"{mark(verdict.verdict)} {verdict.verdict}{claim}", verdict=verdict.verdict, bold=True)
-    if verdict.inferred:
-        say(f"Read with: {'; '.join(verdict.inferred)}.", indent=2)
-    if verdict.conditions:
-        say(f"Provided that {'; '.join(map(describe, verdict.conditions))}.", indent=2)
-    for line in verdict.argument:
-        say(line, indent=2)
-    say(verdict.reason, indent=2)
-    if verdict.counterexample is not None:
-        say(show_values(verdict.counterexample, verdict.sides), indent=4)
-    for position, repair in enumerate(verdict.repairs):
-        say(f"{'Or' if position else 'Repair'}: {repair.says}.", indent=2, bold=True)
-
-
-def _as_json(verdict: Verdict) -> dict[str, Any]:
-    from derive.notation import describe, latex, unicode
-
-    return {
-        "verdict": verdict.verdict,
-        "statement": " and ".join(map(unicode, verdict.claims)) or None,
-        "latex": r",\quad ".join(map(latex, verdict.claims)) or None,
-        "reason": verdict.reason,
-        "inferred": verdict.inferred,
-        "conditions": list(map(describe, verdict.conditions)),
-        "used": list(map(describe, verdict.used)),
-        "rules": verdict.rules,
-        "argument": verdict.argument,
-        "counterexample": verdict.counterexample,
-        "sides": verdict.sides,
-        "repairs": [{"says": repair.says, "statement": unicode(repair.statement)} for repair in verdict.repairs],
-        "certificate": verdict.certificate,
-    }
+        show(claim_lines(verdict.account))
+    raise typer.Exit(status_of([verdict.verdict]))

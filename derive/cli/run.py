@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from derive.cli.exits import status_of, verdict_of
-from derive.cli.terminal import mark, progress, say, say_json
+from derive.cli.terminal import progress, say, say_json, show
 from derive.terms import InputError
 
 if TYPE_CHECKING:
     from derive.audit import Report
-    from derive.derivation.derivation import Derivation
+    from derive.script import Derivation
 
 
 def run(
@@ -43,33 +43,26 @@ def run(
 
 def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
     from derive import StepError, library
-    from derive.cli.report import failure_json, show_derivation, show_failure
+    from derive.report.terminal import failure_lines
 
     try:
         with progress(f"{target}: checking each step"):
             derivations = library.load_all(target)
     except StepError as error:
         if not quiet:
-            show_derivation(error.derivation, finished=False)
-            show_failure(error)
+            show(failure_lines(error.derivation.account, error.headline, error.account))
             say()
-        return [
-            {
-                "name": target,
-                "passed": False,
-                "verdict": verdict_of(error),
-                **failure_json(error),
-            }
-        ]
+        return [{"name": target, "passed": False, "verdict": verdict_of(error), **error.as_json()}]
     labels = {name: f"{target} ({name})" if len(derivations) > 1 else target for name in derivations}
     return [{"name": labels[name], **_test(target, derivation, quiet)} for name, derivation in derivations.items()]
 
 
 def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
-    from derive.cli.report import derivation_json, show_derivation
+    from derive.report.json import derivation_json
+    from derive.report.terminal import derivation_lines, mark
 
     if not quiet:
-        show_derivation(derivation)
+        show(derivation_lines(derivation.account))
     with progress(f"{target}: generating the code and testing it"):
         production, textbook = _reports(derivation)
     if not quiet:
@@ -85,7 +78,7 @@ def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
     return {
         "passed": verdicts <= {"proved"},
         "verdict": next((verdict for verdict in ("refuted", "unknown") if verdict in verdicts), "proved"),
-        **derivation_json(derivation),
+        **derivation_json(derivation.account),
         "functions": derivation.functions,
         "tests": [report.as_json() for report in production],
         "textbook_tests": [report.as_json() for report in textbook],

@@ -6,7 +6,7 @@ import typer
 
 from derive.cli.code import Output, signatures
 from derive.cli.exits import status_of, verdict_of
-from derive.cli.terminal import progress, say, say_json
+from derive.cli.terminal import progress, say, say_json, show
 
 
 def solve(
@@ -20,8 +20,10 @@ def solve(
 ) -> None:
     """Derive the optimum of a quadratic objective or a Gaussian likelihood, and check each step."""
     import derive
-    from derive.cli.report import derivation_json, failure_json, show_conditions, show_derivation, show_failure
     from derive.codegen.files import write_generated
+    from derive.notation import describe
+    from derive.report.json import derivation_json
+    from derive.report.terminal import derivation_lines, failure_lines
 
     optimise = derive.maximize if maximize else derive.minimize
     try:
@@ -29,10 +31,9 @@ def solve(
             derivation = optimise(objective, over, given or (), subject_to or ())
     except derive.StepError as error:
         if as_json:
-            say_json(failure_json(error))
+            say_json(error.as_json())
         else:
-            show_derivation(error.derivation, finished=False)
-            show_failure(error)
+            show(failure_lines(error.derivation.account, error.headline, error.account))
         raise typer.Exit(status_of([verdict_of(error)])) from None
     written = {}
     if output:
@@ -40,9 +41,10 @@ def solve(
         write_generated([(output, source)])
         written = {"signature": signatures(source)["solve"]}
     if as_json:
-        say_json(derivation_json(derivation) | written)
+        say_json(derivation_json(derivation.account) | written)
         return
-    show_derivation(derivation)
+    show(derivation_lines(derivation.account))
     say()
-    show_conditions(derivation)
+    if derivation.conditions:
+        say(f"The closed form needs {',  '.join(map(describe, derivation.conditions))}", indent=2)
     say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")

@@ -5,14 +5,16 @@ import json
 import os
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
+if TYPE_CHECKING:
+    from derive.report.terminal import TerminalLine
+
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "carried": "yellow"}
-_MARKS = {"proved": "✓", "refuted": "✗", "unknown": "?"}
 
 
 def prepare_output() -> None:
@@ -43,8 +45,9 @@ def say(text: str = "", *, verdict: str = "", bold: bool = False, indent: int = 
     typer.secho(lines, fg=_COLOURS.get(verdict), bold=bold, err=error, color=is_styled)
 
 
-def mark(verdict: str) -> str:
-    return _MARKS.get(verdict, "·")
+def show(lines: "Iterable[TerminalLine]") -> None:
+    for line in lines:
+        say(line.text, verdict=line.verdict, bold=line.bold, indent=line.indent)
 
 
 def say_json(value: Any) -> None:

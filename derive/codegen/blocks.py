@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from derive.codegen.code import call
 from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
-from derive.optimise.propose.expander import Expander
-from derive.optimise.propose.factoring import factored
-from derive.optimise.propose.layout import Affine, Layout
-from derive.optimise.propose.products import Scale, Sum
-from derive.optimise.propose.squares import Square, is_diagonal, peel, signed
-from derive.terms import ONE, SCALAR, Op, Term, build
-from derive.terms.statement import equal, nonnegative
+from derive.optimise.algebra.factoring import factored
+from derive.optimise.algebra.products import Scale
+from derive.optimise.quadratic.layout import Affine, Layout
+from derive.optimise.quadratic.squares import Square, is_diagonal, signed
+from derive.terms import ONE, Op, Term, build
 
 if TYPE_CHECKING:
     from derive.codegen.production import Production
@@ -55,24 +53,6 @@ def part_of(layout: Layout, row: Affine, square: Square | None = None) -> Part:
         scale.term(),
         square.middle if square else None,
     )
-
-
-def grams(algebra: Expander, matrix: Term) -> tuple[list[Part], Term | None] | None:
-    """The matrix as Σ cFᵀMF + λI, if the kernel confirms that, and that no c, M or λ is negative."""
-    parts, damping = [], Sum(SCALAR)
-    for scale, word in algebra.expand(matrix, lambda term: term.op in (Op.ADD, Op.NAMED)).products:
-        middle, design = peel(algebra, word)
-        signs = [scale.term(), *([build.mul(*middle)] if middle else [])]
-        if not all(algebra.holds(nonnegative(term)) for term in signs):
-            return None
-        if word:
-            factor = build.mul(*design) if design else build.identity(matrix.shape.rows)
-            parts.append(Part((factor,), None, scale.term(), build.mul(*middle) if middle else None))
-        else:
-            damping += Sum.identity(SCALAR).times(scale)
-    identity = build.identity(matrix.shape.rows)
-    rebuilt = build.add(build.mul(damping.term(), identity), *(pulled_back(part, 0, [identity]) for part in parts))
-    return (parts, damping.term() if damping else None) if algebra.holds(equal(matrix, rebuilt)) else None
 
 
 def residual(part: Part, values: Sequence[Term]) -> Term:

@@ -6,7 +6,7 @@ from derive.codegen.code import Binding, Code, call, joined
 from derive.codegen.names import Names
 from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
-from derive.optimise.propose.expander import whole_exponent
+from derive.optimise.algebra.expander import whole_exponent
 from derive.terms import ONE, InputError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value

@@ -11,7 +11,7 @@ from derive.codegen.production import Production
 from derive.codegen.sharing import shared
 from derive.codegen.stability import Stabiliser
 from derive.derivation.exports import Export
-from derive.optimise.propose.expander import Expander
+from derive.optimise.algebra.expander import Expander
 from derive.terms import Op, Statement, Term
 
 # These see to range and rounding themselves.

@@ -12,7 +12,7 @@ from derive.codegen.production import Production
 from derive.codegen.stability import Stabiliser
 from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander
+from derive.optimise.algebra.expander import Expander
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive, symmetric

@@ -4,14 +4,14 @@ Whichever is chosen, the kernel confirms that it has exactly the solutions of th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from derive.codegen.blocks import Part, grams, part_of, pulled_back, residual
-from derive.optimise.propose.elimination import cancelled
-from derive.optimise.propose.expander import Expander
-from derive.optimise.propose.products import Scale, Sum
-from derive.optimise.propose.squares import Square, Squares, completed
-from derive.optimise.quadratic_steps import QuadraticSteps
+from derive.codegen.blocks import Part, part_of, pulled_back, residual
+from derive.optimise.algebra.expander import Expander
+from derive.optimise.algebra.products import Sum
+from derive.optimise.quadratic.elimination import cancelled
+from derive.optimise.quadratic.squares import Squares, opened
+from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.prover.decide import follows
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
 from derive.terms.statement import equal
@@ -36,49 +36,22 @@ class Definite:
     constraints: tuple[Part, ...]
 
 
-def lower(steps: QuadraticSteps) -> Stacked | Definite:
-    squares = _opened(steps)
-    if squares and not _is_one_form(squares):
-        stacked = _stacked(steps, squares)
-        if _confirmed(
-            steps,
-            _normal_equations(steps, stacked),
-            stacked.constraints,
-            list(steps.quadratic.layout.oriented.values()),
-        ):
+def lower(steps: QuadraticSteps, convexity: Sequence[Statement]) -> Stacked | Definite:
+    """`convexity` is what the whole problem needs beyond the facts."""
+    layout, squares, facts = steps.quadratic.layout, steps.curvature.squares, [*steps.derivation.facts, *convexity]
+    convex = replace(layout, algebra=Expander([*layout.algebra.facts, *steps.convexity], steps.unknowns))
+    if squares and not _is_one_form(squares := opened(convex, squares)):
+        stacked, values = _stacked(steps, squares), list(layout.oriented.values())
+        if _confirmed(steps, facts, _normal_equations(steps, stacked), stacked.constraints, values):
             return stacked
-    definite, layout = _definite(steps), steps.quadratic.layout
+    definite = _definite(steps)
     z = layout.stacked({unknown: unknown for unknown in steps.unknowns})
     left = build.mul(definite.matrix, z)
     if borders := [border for u in steps.unknowns if (border := _border(steps, u))]:
         left = build.add(left, build.block([[border] for border in borders]) if len(borders) > 1 else borders[0])
-    if _confirmed(steps, [equal(left, definite.target)], definite.constraints, [z]):
+    if _confirmed(steps, facts, [equal(left, definite.target)], definite.constraints, [z]):
         return definite
     raise InputError("no code is generated, because the kernel could not confirm that it solves the derived equations")
-
-
-def _opened(steps: QuadraticSteps) -> Squares | None:
-    """The squares. A middle such as XᵀX + λI is opened into squares of its own, so that it is never formed."""
-    layout, squares = steps.quadratic.layout, steps.curvature.squares
-    if squares is None:
-        return None
-    algebra, opened = Expander([*layout.algebra.facts, *steps.convexity], layout.algebra.unknowns), []
-    for square in squares.squares:
-        found = grams(algebra, square.middle) if square.middle and square.middle.op in (Op.ADD, Op.NAMED) else None
-        parts, damping = found or ([], None)
-        for part in parts:
-            inside = layout.premultiplied(algebra.expand(part.design[0] or part.scale), square.residual)
-            opened.append(Square(square.scale * _scale(algebra, part.scale), inside, part.middle))
-        if damping or not found:
-            opened.append(Square(square.scale * _scale(algebra, damping), square.residual, None) if damping else square)
-    if len(steps.unknowns) > 1 or not squares.tilt:
-        return Squares(tuple(opened), squares.tilt)
-    opened, tilt = completed(algebra, opened, squares.tilt[steps.unknowns[0]])
-    return Squares(tuple(opened), {steps.unknowns[0]: tilt} if tilt else {})
-
-
-def _scale(algebra: Expander, term: Term) -> Scale:
-    return algebra.expand(term).multiple_of_identity or Scale.of(term)
 
 
 def _is_one_form(squares: Squares) -> bool:
@@ -142,9 +115,12 @@ def _border(steps: QuadraticSteps, unknown: Term) -> Term | None:
 
 
 def _confirmed(
-    steps: QuadraticSteps, equations: Sequence[Statement], constraints: Sequence[Part], values: Sequence[Term]
+    steps: QuadraticSteps,
+    facts: Sequence[Statement],
+    equations: Sequence[Statement],
+    constraints: Sequence[Part],
+    values: Sequence[Term],
 ) -> bool:
-    facts = [*steps.derivation.facts, *steps.problem.convexity]
     misses = [residual(constraint, values) for constraint in constraints]
     pairs = [
         (list(equations), list(steps.done["stationary"].claims)),

@@ -17,11 +17,11 @@ from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import SolverBody
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
+from derive.optimise.algebra.expander import Expander
 from derive.optimise.optimisation import Optimisation
-from derive.optimise.propose.expander import Expander
+from derive.script import Derivation
 from derive.terms import InputError, Op, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
@@ -47,7 +47,7 @@ def plan(derivation: Derivation, textbook: bool) -> list[list[Line]]:
 def _solver(problem: Optimisation) -> list[Line]:
     if not all("optimal" in part.done for part in problem.parts):
         raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
-    printer = Production(Names(problem.parameters, problem.derivation.functions), problem.analysis.algebra)
+    printer = Production(Names(problem.parameters, problem.derivation.functions), problem.parts[0].algebra)
     body = SolverBody(problem, printer)
     inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
     inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from derive.codegen.blocks import Part, grams, part_code
+from derive.codegen.blocks import Part, part_code
 from derive.codegen.code import Code, call
 from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.lines import quoted
 from derive.codegen.names import Names
 from derive.codegen.stability import has_stand_in
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander, whole_exponent
+from derive.optimise.algebra.expander import Expander, whole_exponent
+from derive.optimise.quadratic.squares import gram_terms
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
@@ -220,7 +221,8 @@ class Production(CodePrinter):
         return self.code(scale[0]).times("*", result) if scale else result
 
     def _grams(self, matrix: Term) -> tuple[list[Part], Term | None]:
-        return (None if has_stand_in(matrix) else grams(self.algebra, matrix)) or ([], None)
+        terms, damping = (None if has_stand_in(matrix) else gram_terms(self.algebra, matrix)) or ([], None)
+        return [Part((factor,), None, scale.term(), middle) for scale, factor, middle in terms], damping
 
     def _gram_arguments(self, parts: Sequence[Part], damping: Term | None) -> list[str]:
         blocks = f"[{', '.join(part_code(self, part) for part in parts)}]"

@@ -9,11 +9,11 @@ from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
 from derive.notation import unicode
+from derive.optimise.algebra.expander import involves, involving
+from derive.optimise.algebra.products import Scale, Sum
 from derive.optimise.optimisation import Optimisation
-from derive.optimise.propose.expander import involves, involving
-from derive.optimise.propose.products import Scale, Sum
-from derive.optimise.quadratic_steps import QuadraticSteps
-from derive.optimise.variance_steps import VarianceSteps
+from derive.optimise.quadratic.steps import QuadraticSteps
+from derive.optimise.variance import VarianceSteps
 from derive.prover.decide import follows
 from derive.terms import ONE, SCALAR, Op, Statement, Term, build
 from derive.terms.binding import free_symbols
@@ -25,7 +25,7 @@ class SolverBody:
         self.problem, self.printer, self.names = problem, printer, printer.names
         self.quadratic = next((part for part in problem.parts if isinstance(part, QuadraticSteps)), None)
         self.variance = next((part for part in problem.parts if isinstance(part, VarianceSteps)), None)
-        self.lowered = lower(self.quadratic) if self.quadratic else None
+        self.lowered = lower(self.quadratic, problem.convexity) if self.quadratic else None
         self.noise = self._noise_from_minimum()
 
     def lines(self) -> list[Line]:

@@ -8,7 +8,7 @@ from types import ModuleType
 from derive.codegen.inline import Import, import_lines, imports_of, names_used, reached, routine_homes
 from derive.codegen.lines import WIDTH, Line, code, docstring
 from derive.codegen.plan import plan
-from derive.derivation.derivation import Derivation
+from derive.script import Derivation
 from derive.terms import InputError
 
 _DIVIDER = "# The rest is the source of the routines that the functions above reach, from the package `numeric`."

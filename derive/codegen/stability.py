@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-from derive.optimise.propose.expander import Expander, whole_exponent
-from derive.optimise.propose.products import Scale, Sum
+from derive.optimise.algebra.expander import Expander, whole_exponent
+from derive.optimise.algebra.products import Scale, Sum
 from derive.terms import SCALAR, Op, Term, build
 from derive.terms.binding import unfold
 from derive.terms.existence import constant_value, is_count

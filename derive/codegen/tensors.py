@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.codegen.code import Code, call
-from derive.optimise.propose.expander import involves, whole_exponent
+from derive.optimise.algebra.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""The object that a script adds checked steps and exports to."""
+"""The record of a derivation: its symbols, its checked steps and its exports."""

@@ -1,7 +1,6 @@
 """From a checked derivation to a lesson, section by section."""
 
 from derive.audit import check_module
-from derive.derivation.derivation import Derivation
 from derive.lessons import evidence
 from derive.lessons.example import worked_example
 from derive.lessons.model import Block, Lesson, Section
@@ -11,6 +10,7 @@ from derive.lessons.proof import proof
 from derive.lessons.slips import slips
 from derive.notation import unicode
 from derive.report.passages import setting
+from derive.script import Derivation
 
 
 def compose(name: str, derivation: Derivation) -> Lesson:
@@ -19,7 +19,7 @@ def compose(name: str, derivation: Derivation) -> Lesson:
     tests, failures = _tests(derivation, programs)
     differences: list[Block] = [*programs.differences(), *accuracy_plots(derivation, programs)]
     sections = [
-        Section("problem", "The problem", setting(derivation)),
+        Section("problem", "The problem", setting(derivation.account)),
         Section(
             "proof",
             "The proof and the code" if programs.lines else "The proof",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from derive.audit import Report
 from derive.audit.engine import contract_for
-from derive.derivation.derivation import Derivation
 from derive.exact import refute
 from derive.lessons.model import Block, Table
 from derive.report.text import Reference, Verbatim, listed, paragraph
+from derive.script import Derivation
 from derive.terms import Term
 
 _TRIALS = 12

@@ -12,7 +12,6 @@ from derive.audit.case import Case
 from derive.audit.contracts import OptimumContract
 from derive.audit.objective import Objective
 from derive.audit.quadratic import NotQuadratic
-from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step
 from derive.exact import Value, Values, evaluate, holds
 from derive.lessons.comparison import compared
@@ -23,6 +22,7 @@ from derive.lessons.programs import Programs, solver_of
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
 from derive.report.text import Display, Reference, assignments, formula, has_value, paragraph
+from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.existence import conditions
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from derive.codegen import Line, compiled, generate, listing, shipped
 from derive.codegen.inline import names_used
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.lessons.model import CodeLine, Listing
 from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
+from derive.script import Derivation
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
 

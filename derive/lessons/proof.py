@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step
 from derive.lessons.model import Listing, ProofBlock
 from derive.report.passages import Passage, checked, passages
@@ -10,6 +9,7 @@ from derive.report.text import listed
 from derive.rules import definiteness, determinants, expansions, inverses, l1, logarithms, optima, structure
 from derive.rules.rule import Reformulation, Rule
 from derive.rules.table import rules_in
+from derive.script import Derivation
 
 
 def _names(*holders: object) -> set[str]:
@@ -33,17 +33,13 @@ _TOPICS = {
 
 
 def proof(derivation: Derivation, listings: tuple[Listing, ...]) -> ProofBlock:
-    arguments = {
-        step.number: tuple(dict.fromkeys(line for verdict in step.proofs for line in verdict.argument))
-        for step in derivation.steps
-    }
-    return ProofBlock(tuple(map(_with_method, passages(derivation), derivation.steps)), arguments, listings)
+    arguments = {step.number: tuple(dict.fromkeys(step.argument)) for step in derivation.steps}
+    return ProofBlock(tuple(map(_with_method, passages(derivation.account), derivation.steps)), arguments, listings)
 
 
 def _with_method(passage: Passage, step: Step) -> Passage:
     if not step.proofs:
         return passage
-    used = {name for verdict in step.proofs for name in verdict.rules}
-    topics = "".join(map(str, listed((topic,) for topic, names in _TOPICS.items() if used & names)))
+    topics = "".join(map(str, listed((topic,) for topic, names in _TOPICS.items() if names & set(step.rules))))
     method = f"by algebra and the rules for {topics}" if topics else "by algebra"
     return replace(passage, checked=checked(step, f", {method}"))

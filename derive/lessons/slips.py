@@ -1,18 +1,20 @@
 """A common slip and its counterexample: the script's own, or else a small edit of a step that is then refuted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
-from derive.derivation.derivation import Derivation
 from derive.derivation.step import Slip, Step
 from derive.exact import refute
 from derive.notation import unicode
 from derive.prover.decide import decide
 from derive.prover.edits import Edit, right_edits
+from derive.report.account import Account
 from derive.report.passages import chains, definitions, hypotheses
 from derive.report.refutation import counterexample
 from derive.report.symbols import bearing_on, names_in
 from derive.report.text import Prose, listed, paragraph
+from derive.script import Derivation
 
 # An edit that repairs one slip makes another when it is applied to a true step. The commonest come first.
 _SLIPS = {
@@ -44,10 +46,13 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
     )
     sides = verdict.statement.sides
     claim = [lead, chains([verdict.statement]), *definitions(names_in(sides))]
+    # `verdict.account` would search for repairs, and a lesson shows none.
+    shown = Account("refuted", verdict.reason, verdict.claims, verdict.facts)
+    shown = replace(shown, counterexample=verdict.counterexample, sides=verdict.sides)
     return [
         *claim,
         paragraph("This is false. ", slip.about),
-        *counterexample(verdict, bearing_on(sides, verdict.facts)),
+        *counterexample(shown, bearing_on(sides, verdict.facts)),
     ]
 
 

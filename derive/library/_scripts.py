@@ -16,7 +16,7 @@ import derive
 from derive.terms import InputError
 
 if TYPE_CHECKING:
-    from derive.derivation.derivation import Derivation
+    from derive.script import Derivation
 
 _FOLDER = Path(__file__).parent
 # The reading order. Any others follow by name.

@@ -1,25 +1,19 @@
 """The verdict on one statement of a document."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from derive.exact import Value
 from derive.notes.documents.source import Place
+from derive.report.account import Account
+from derive.report.json import account_json
 
 Name = Literal["proved", "refuted", "carried", "unknown", "assumed", "unread"]
 VERDICTS: tuple[Name, ...] = ("proved", "refuted", "carried", "unknown", "assumed", "unread")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Account):
     verdict: Name
-    reason: str
-    checked: str = ""  # the statement as it was read
-    inferred: tuple[str, ...] = ()
-    conditions: tuple[str, ...] = ()
-    counterexample: dict[str, Value] | None = None
-    sides: dict[str, Value] = field(default_factory=dict)
-    repair: str = ""
     culprit: Place | None = None  # the part to point at, where that is not the whole right side
 
 
@@ -35,7 +29,7 @@ class LineFinding:
         return self.outcome.verdict
 
     def as_json(self) -> dict[str, Any]:
-        source = self.place.source
+        source, said = self.place.source, account_json(self.outcome)
         where = {"file": str(source.path), "cell": source.cell, "line": self.place.line, "column": self.place.column}
-        said = {name: value for name, value in vars(self.outcome).items() if name != "culprit"}
-        return {name: value for name, value in {**where, **said}.items() if value} | {"text": self.text}
+        own = {**where, "checked": said["statement"]}
+        return {name: value for name, value in own.items() if value} | said | {"text": self.text}

@@ -1,29 +1,25 @@
 """An optimisation problem, and the steps that solve it. A formula that the script leaves out is proposed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from derive.derivation.exports import function_name, parameters_of
+from derive.derivation.ledger import Ledger
 from derive.derivation.step import Step
 from derive.derivation.vocabulary import Claim, listed
 from derive.notation import Formula, unicode
-from derive.optimise.problem_steps import resolved
-from derive.optimise.propose.analysis import Analysis
-from derive.optimise.propose.expander import Expander
-from derive.optimise.propose.likelihood import is_density, scale_unknowns, with_logs_expanded
-from derive.optimise.propose.sums import without_sums
-from derive.optimise.quadratic_steps import QuadraticSteps
-from derive.optimise.variance_steps import VarianceSteps
+from derive.optimise.algebra.expander import Expander
+from derive.optimise.choice import methods_for
+from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
+from derive.optimise.quadratic.steps import QuadraticSteps
+from derive.optimise.rewriting.index_sums import without_sums
+from derive.optimise.rewriting.logarithms import is_density, with_logs_expanded
+from derive.optimise.variance import scale_unknowns
+from derive.report.account import ProblemAccount
 from derive.terms import InputError, Op, Statement, Term, build
-from derive.terms.binding import substitute
 from derive.terms.existence import conditions, mentions
 from derive.terms.statement import equal, positive
-
-if TYPE_CHECKING:
-    from derive.derivation.derivation import Derivation
 
 
 class Optimisation:
@@ -31,8 +27,8 @@ class Optimisation:
 
     def __init__(
         self,
-        derivation: Derivation,
-        sense: Literal["min", "max"],
+        derivation: Ledger,
+        sense: Sense,
         objective: Formula,
         over: Formula | Sequence[Formula],
         subject_to: Sequence[Formula],
@@ -57,7 +53,7 @@ class Optimisation:
     def rewrite(self, formula: Formula | None = None, reason: str = "", name: str = "") -> Step:
         """Write index sums with matrices, and take the logarithm of a density, which is then called `name`."""
         words, before = self.derivation.vocabulary, self.objective
-        if "analysis" in vars(self):
+        if self._started:
             raise InputError("rewrite the objective before the other steps")
         after = self._proposed_form if formula is None else words.terms([formula])[0]
         words.assume([positive(scale) for scale in scale_unknowns(after, self.unknowns)])
@@ -98,7 +94,7 @@ class Optimisation:
         values = None if formula is None else self._terms(formula)
         return self._part(by).closed_form(values, reason, self._hypotheses(given))
 
-    def solve(self) -> Derivation:
+    def solve(self) -> Ledger:
         """Propose and check every step that the script has not written."""
         for part in self.parts:
             part.finish()
@@ -110,7 +106,7 @@ class Optimisation:
 
     @property
     def goal(self) -> str:
-        return "minimum" if self.sense == "min" else "maximum"
+        return f"{self.sense}imum"
 
     @property
     def solution(self) -> tuple[Term, ...]:
@@ -127,29 +123,24 @@ class Optimisation:
     def conditions(self) -> tuple[Statement, ...]:
         return self._pruned([*self.convexity, *(c for part in self._started for c in part.conditions)])
 
+    @property
+    def account(self) -> ProblemAccount:
+        answer = [equal(*pair) for part in self.parts for pair in part.assignments] if self.solution else []
+        return ProblemAccount(self.verb, self.named, self.constraints, answer, self.conditions)
+
     @cached_property
-    def analysis(self) -> Analysis:
+    def parts(self) -> list[MethodSteps]:
+        """The steps of each method that the problem needs. The objective is rewritten first, if it must be."""
         constraints = [constraint.map(self._plain_sides.__getitem__) for constraint in self.constraints]
         if not self.rewritten and (self._proposed_form, *constraints) != (self.objective, *self.constraints):
             self.rewrite()
-        words, body = self.derivation.vocabulary, self.working.args[0]
-        words.assume([positive(scale) for scale in scale_unknowns(body, self.unknowns)])
-        facts = [*self.derivation.facts, *self._existence]
-        return Analysis(body, 1 if self.sense == "min" else -1, self.unknowns, constraints, facts, words.reserve)
-
-    @cached_property
-    def parts(self) -> list[QuadraticSteps | VarianceSteps]:
-        """The steps for the unknowns that enter quadratically, and then those for a variance."""
-        curvature, variance = self.analysis.curvature, self.analysis.variance
-        first = [QuadraticSteps(self, curvature)] if curvature else []
-        return [*first, *([VarianceSteps(self, variance)] if variance else [])]
-
-    def at(self, values: dict[Term, Term]) -> Term:
-        """The objective at other values of some unknowns."""
-        return substitute(self.working, values)
+        scales = scale_unknowns(self.working.args[0], self.unknowns)
+        self.derivation.vocabulary.assume(list(map(positive, scales)))
+        problem = WorkingProblem(self.derivation, self.sense, self.working, self.unknowns, constraints)
+        return methods_for(problem, [*self.derivation.facts, *self._existence])
 
     @property
-    def _started(self) -> list[QuadraticSteps | VarianceSteps]:
+    def _started(self) -> list[MethodSteps]:
         return self.parts if "parts" in vars(self) else []
 
     @cached_property
@@ -177,7 +168,7 @@ class Optimisation:
                 kept.append(condition)
         return tuple(kept)
 
-    def _part(self, by: Formula | None) -> QuadraticSteps | VarianceSteps:
+    def _part(self, by: Formula | None) -> MethodSteps:
         if by is None:
             return self.parts[0]
         (unknown,) = self._terms(by)

@@ -1,6 +1,7 @@
 """From a claim to a verdict: try to refute it, then to prove it, then say what was tried."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from derive.exact import Trials, small_witness
@@ -8,7 +9,8 @@ from derive.kernel.check import Theorem
 from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import BUDGET, Failure, Lemmas, Proof, attempt
 from derive.prover.hypotheses import ground, is_ensured, needs, open_conditions, with_needs
-from derive.prover.verdict import Verdict, how_checked
+from derive.prover.verdict import Verdict
+from derive.report.account import how_checked
 from derive.rules.context import carries_over
 from derive.rules.moments import MOMENTS, laws
 from derive.terms import Op, Statement
@@ -74,14 +76,15 @@ def _search(
     claim: Statement, facts: tuple[Statement, ...], lemmas: Sequence[Theorem], budget: int, allowance: Allowance
 ) -> Proof | Failure:
     hypotheses = with_needs(facts, claim)
+    search = partial(attempt, claim, hypotheses, allowance=allowance)
     if not lemmas:
-        return attempt(claim, hypotheses, budget, allowance=allowance)
-    if isinstance(proof := attempt(claim, hypotheses, _BUDGET_WITHOUT_LEMMAS), Proof):
+        return search(budget)
+    if isinstance(proof := search(_BUDGET_WITHOUT_LEMMAS), Proof):
         return proof
     usable = _usable(lemmas, claim, hypotheses)
-    if usable.theorems and isinstance(helped := attempt(claim, hypotheses, budget, usable), Proof):
+    if usable.theorems and isinstance(helped := search(budget, usable), Proof):
         return helped
-    return attempt(claim, hypotheses, budget) if proof is Failure.BUDGET else proof
+    return search(budget) if proof is Failure.BUDGET else proof
 
 
 def _usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:

@@ -1,6 +1,5 @@
 """The answer to a claim."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -11,15 +10,8 @@ from derive.notation.choices import Doubt, Gap
 from derive.prover.argument import argument
 from derive.prover.attempt import Proof
 from derive.prover.repairs import Repair, find_repairs
+from derive.report.account import Account
 from derive.terms import Statement
-from derive.terms.optimum import optimum_claim
-
-
-def how_checked(claim: Statement, forced: Sequence[str], verb: str = "The kernel checked it", method: str = "") -> str:
-    if forced:
-        return f"{verb}, but every example found that meets the hypotheses has {' and '.join(forced)}."
-    only = " The point is an optimum; the claim does not say that it is the only one." if optimum_claim(claim) else ""
-    return f"{verb} for all sizes{method}.{only}"
 
 
 @dataclass(frozen=True)
@@ -71,12 +63,27 @@ class Verdict:
     def repair(self) -> Repair | None:
         return next(iter(self.repairs), None)
 
+    @property
+    def account(self) -> Account:
+        return Account(
+            self.verdict,
+            self.reason,
+            self.claims,
+            self.facts,
+            self.conditions,
+            self.inferred,
+            proofs=(self,),
+            counterexample=self.counterexample,
+            sides=self.sides,
+            repairs=tuple((repair.says, repair.statement) for repair in self.repairs),
+        )
+
     def __repr__(self) -> str:
         claim = f" {unicode(self.statement)}" if self.statement else ""
         where = f", where {' and '.join(map(describe, self.conditions))}" if self.conditions else ""
         return f"<{self.verdict}:{claim}{where}. {self.reason}>"
 
     def _repr_markdown_(self) -> str:
-        from derive.report.markdown import of_verdict
+        from derive.report.markdown import account_markdown  # only a notebook needs it
 
-        return of_verdict(self)
+        return account_markdown(self.account)

@@ -1,1 +1,1 @@
-"""Derivations and verdicts as prose and typeset mathematics, for Jupyter and for lessons."""
+"""One model of a verdict, a step and a derivation, in `account`, and its terminal, JSON and Markdown forms."""

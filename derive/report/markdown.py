@@ -1,13 +1,11 @@
 """Markdown for GitHub and for Jupyter, which differ only in how they mark mathematics."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from derive.report import breaks
+from derive.report.account import Account, DerivationAccount
 from derive.report.passages import Passage, chains, passage, passages, readings, setting
 from derive.report.refutation import counterexample
 from derive.report.text import (
@@ -22,11 +20,6 @@ from derive.report.text import (
     paragraph,
     tidy,
 )
-
-if TYPE_CHECKING:
-    from derive.derivation.derivation import Derivation
-    from derive.derivation.step import Step
-    from derive.prover.verdict import Verdict
 
 _LINE = 56  # glyphs
 # MathJax reads the page after Markdown has, and would still see \$ and \\(. It does not look across a tag.
@@ -78,24 +71,22 @@ GITHUB = Markdown("$`{}`$", "```math\n{}\n```")
 JUPYTER = Markdown("${}$", "$$\n{}\n$$")
 
 
-def of_derivation(derivation: Derivation) -> str:
+def derivation_markdown(derivation: DerivationAccount) -> str:
     head = JUPYTER.prose([paragraph(derivation.about), *setting(derivation)])
     return "\n\n".join([f"### {escaped(derivation.title)}", head, *map(JUPYTER.passage, passages(derivation))])
 
 
-def of_step(step: Step) -> str:
-    return JUPYTER.passage(passage(step, (), step.definitions, ()))
-
-
-def of_verdict(verdict: Verdict) -> str:
-    prose: list[Paragraph | Display] = [chains(verdict.claims)] if verdict.claims else []
-    for lead, statements in {"Given: ": verdict.facts, "Provided that ": verdict.conditions}.items():
+def account_markdown(account: Account) -> str:
+    if account.number:
+        return JUPYTER.passage(passage(account, (), account.definitions, ()))
+    prose: list[Paragraph | Display] = [chains(account.claims)] if account.claims else []
+    for lead, statements in {"Given: ": account.given, "Provided that ": account.conditions}.items():
         prose += [paragraph(lead, *listed(map(in_words, statements)), ".")] if statements else []
-    prose += readings(verdict.inferred)
-    if verdict.counterexample is not None:
-        prose += counterexample(verdict, verdict.facts)
-        prose += [paragraph(f"Repair: {verdict.repair.says}.")] if verdict.repair else []
-    return f"**{verdict.verdict.capitalize()}.** {escaped(verdict.reason)}\n\n{JUPYTER.prose(prose)}".strip()
+    prose += readings(account.inferred)
+    if account.counterexample is not None:
+        prose += counterexample(account, account.given)
+        prose += [paragraph(f"Repair: {account.repair}.")] if account.repair else []
+    return f"**{account.verdict.capitalize()}.** {escaped(account.reason)}\n\n{JUPYTER.prose(prose)}".strip()
 
 
 def _lines(formulas: Iterable[Math]) -> list[str]:

@@ -1,14 +1,11 @@
 """A problem and its steps, told as a textbook tells them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from derive.derivation.step import Step, chain
 from derive.notation import describe, latex, unicode
-from derive.report.symbols import names_in, symbols_of
+from derive.report.account import Account, DerivationAccount, ProblemAccount, chain
+from derive.report.symbols import definition, names_in, symbols_of
 from derive.report.text import (
     Display,
     Math,
@@ -22,11 +19,6 @@ from derive.report.text import (
     paragraph,
 )
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.statement import equal
-
-if TYPE_CHECKING:
-    from derive.derivation.derivation import Derivation
-    from derive.optimise.optimisation import Optimisation
 
 _TITLES = {
     "rewrite": "A form to work with",
@@ -56,9 +48,9 @@ class Passage:
         return _STANDING[self.verdict]
 
 
-def passages(derivation: Derivation) -> list[Passage]:
+def passages(derivation: DerivationAccount) -> list[Passage]:
     problems = derivation.problems
-    known = {*derivation.scope.symbols.values(), *(name for p in problems for name in names_in([p.objective]))}
+    known = {*derivation.scope.symbols.values(), *(name for p in problems for name in names_in(p.named.args[:1]))}
     functions = {problem.named.data for problem in problems}
     told = []
     for place, step in enumerate(derivation.steps):
@@ -71,7 +63,7 @@ def passages(derivation: Derivation) -> list[Passage]:
     return told
 
 
-def _calls(sides: Sequence[Term], derivation: Derivation) -> dict[str, Term]:
+def _calls(sides: Sequence[Term], derivation: DerivationAccount) -> dict[str, Term]:
     """For each named function, its definition, or else the call with the plainest arguments."""
     calls = [node for side in sides for node in side.walk() if node.op is Op.NAMED and len(node.args) > 1]
     calls.sort(key=lambda call: any(argument.op is not Op.SYMBOL for argument in call.args[1:]))
@@ -79,7 +71,7 @@ def _calls(sides: Sequence[Term], derivation: Derivation) -> dict[str, Term]:
     return {name: derivation.scope.definitions.get(name, call) for name, call in plainest.items()}
 
 
-def passage(step: Step, earlier: Sequence[Step], names: Sequence[Term], symbols: Sequence[Term]) -> Passage:
+def passage(step: Account, earlier: Sequence[Account], names: Sequence[Term], symbols: Sequence[Term]) -> Passage:
     """`names` and `symbols` are those that the reader has not met."""
     where = [*((membership(symbol),) for symbol in symbols), *(_definition(name, earlier) for name in names)]
     conditions = _conditions(hypotheses(step.given, earlier), map(in_words, step.conditions), where)
@@ -88,13 +80,13 @@ def passage(step: Step, earlier: Sequence[Step], names: Sequence[Term], symbols:
     return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, checked(step))
 
 
-def checked(step: Step, method: str = "") -> str:
+def checked(step: Account, method: str = "") -> str:
     """It follows the step's standing, so it does not say that again."""
     is_cited = step.verdict == "cited"
     told = (
         [f"from {step.source}", f"it holds in {step.trials} exact trials"]
         if is_cited
-        else step.accounts("Checked", method)
+        else step.checks("Checked", method)
     )
     return " ".join(f"{sentence[:1].upper()}{sentence[1:]}." for sentence in told)
 
@@ -116,9 +108,9 @@ def chains(claims: Sequence[Statement]) -> Display:
     return Display(tuple(map(Math, *printed)))
 
 
-def hypotheses(given: Sequence[Statement], earlier: Sequence[Step]) -> list[Text]:
+def hypotheses(given: Sequence[Statement], earlier: Sequence[Account]) -> list[Text]:
     """Those that an earlier step displays are cited by its number, unless words say them better."""
-    cited: list[Step] = []
+    cited: list[Account] = []
     told: list[Text] = []
     for hypothesis in given:
         whole = (s for s in earlier if hypothesis in s.claims and set(s.claims) <= set(given))
@@ -135,12 +127,12 @@ def hypotheses(given: Sequence[Statement], earlier: Sequence[Step]) -> list[Text
     return list(dict.fromkeys([holding, *told] if numbers else told))
 
 
-def setting(derivation: Derivation) -> Prose:
+def setting(derivation: DerivationAccount) -> Prose:
     """The symbols, what is given of them, and the problems to be solved."""
     scope, prose = derivation.scope, Prose()
     if scope.symbols:
         shapes = listed((membership(symbol),) for symbol in scope.symbols.values())
-        facts = (" Throughout, ", *listed(map(in_words, derivation.facts)), ".") if derivation.facts else ()
+        facts = (" Throughout, ", *listed(map(in_words, scope.facts)), ".") if scope.facts else ()
         prose.append(paragraph("Let ", *shapes, ".", *facts))
     if guessed := [(formula(symbol),) for name, symbol in scope.symbols.items() if name not in scope.declared]:
         noun, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
@@ -158,21 +150,20 @@ def definitions(names: Iterable[Term]) -> Prose:
     return [paragraph("where ", *where, ".")] if where else []
 
 
-def _tasks(problems: Sequence[Optimisation]) -> Prose:
+def _tasks(problems: Sequence[ProblemAccount]) -> Prose:
     prose, known = Prose(), set[Term]()
     for place, problem in enumerate(problems):
-        unknowns = listed((formula(unknown),) for unknown in problem.unknowns)
+        unknowns = listed((formula(unknown),) for unknown in problem.named.args[1:])
         prose.append(paragraph(f"We {'also ' * bool(place)}{problem.verb.lower()}, over ", *unknowns, ","))
-        prose.append(Display((formula(equal(problem.named, problem.objective)),)))
-        names = [name for name in names_in([problem.objective]) if name not in known]
+        prose.append(Display((formula(definition(problem.named)),)))
+        names = [name for name in names_in(problem.named.args[:1]) if name not in known]
         if constraints := listed(map(in_words, problem.constraints)):
             where = listed(_definition(name, ()) for name in names)
             prose.append(paragraph("subject to ", *constraints, *((", where ", *where) if where else ()), "."))
         else:
             prose += definitions(names)
         known.update(names)
-        if problem.solution:
-            answer = [equal(*pair) for part in problem.parts for pair in part.assignments]
+        if answer := problem.answer:
             needs = listed(map(in_words, problem.conditions))
             names = [name for name in names_in(claim.right for claim in answer) if name not in known]
             prose.append(paragraph("We will find that", *((", if ", *needs, ",") if needs else ())))
@@ -181,10 +172,10 @@ def _tasks(problems: Sequence[Optimisation]) -> Prose:
     return prose
 
 
-def _definition(name: Term, earlier: Sequence[Step]) -> Text:
+def _definition(name: Term, earlier: Sequence[Account]) -> Text:
     body = name.args[0]
     step = next((s for s in earlier if s.role == "rewrite" and s.claims[-1].right == body), None)
-    return (formula(name), " is the right side of ", Reference(step.number)) if step else (formula(equal(name, body)),)
+    return (formula(name), " is the right side of ", Reference(step.number)) if step else (formula(definition(name)),)
 
 
 def _says_zero(hypothesis: Statement, claims: Sequence[Statement]) -> bool:

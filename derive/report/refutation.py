@@ -1,18 +1,13 @@
 """A counterexample, told in words."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from derive.exact import Value
+from derive.report.account import Account
 from derive.report.symbols import fixed_symbols, symbols_of
 from derive.report.text import Prose, Text, assignments, exact_value, listed, paragraph
 from derive.terms import Op, Statement, Term
 from derive.terms.binding import size_names
-
-if TYPE_CHECKING:
-    from derive.prover.verdict import Verdict
 
 # The evaluator's labels for what differs, and the words that lead into each value.
 _OUTCOMES = {
@@ -26,19 +21,19 @@ _OUTCOMES = {
 }
 
 
-def counterexample(verdict: Verdict, facts: Sequence[Statement]) -> Prose:
+def counterexample(account: Account, facts: Sequence[Statement]) -> Prose:
     """The values at which a claim fails, for its own symbols and those of `facts`, and what differs there."""
-    if verdict.counterexample is None or verdict.statement is None:
-        return [paragraph(verdict.reason)]
-    found, claim = verdict.counterexample, verdict.statement
+    if account.counterexample is None or not account.claims:
+        return [paragraph(account.reason)]
+    found, claim = account.counterexample, account.claims[0]
     shown = [symbol for symbol in fixed_symbols(claim.sides, facts) if symbol.data in found]
-    every = [symbol for symbol in symbols_of(_sides([claim, *verdict.facts])) if symbol.data in found]
+    every = [symbol for symbol in symbols_of(_sides([claim, *account.given])) if symbol.data in found]
     nodes = (node for side in _sides([claim, *facts]) for node in side.walk())
     written = {name for node in nodes if node.op is Op.SIZE for name in node.data.names}
     # A size is seen from the shapes, unless a formula has it as a number.
     hidden = {symbol.data for symbol in every if symbol not in shown} | (set(size_names(every)) - written)
     values = {name: value for name, value in found.items() if name not in hidden}
-    outcomes, lead, sizes = verdict.sides, "For a counterexample, take", size_names(shown)
+    outcomes, lead, sizes = account.sides, "For a counterexample, take", size_names(shown)
     if sizes and all(found.get(size) == 1 for size in sizes):
         values, outcomes = ({k: _as_number(v) for k, v in group.items()} for group in (values, outcomes))
         lead = "It already fails for single numbers. Take"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.binding import free_symbols
+from derive.terms.statement import equal
 
 _MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 
@@ -16,6 +17,10 @@ def names_in(terms: Iterable[Term]) -> list[Term]:
     """The defined names, without those of functions."""
     nodes = (node for term in terms for node in term.walk())
     return list(dict.fromkeys(node for node in nodes if node.op is Op.NAMED and len(node.args) == 1))
+
+
+def definition(name: Term) -> Statement:
+    return equal(name, name.args[0])
 
 
 def bearing_on(terms: Sequence[Term], hypotheses: Sequence[Statement]) -> list[Statement]:

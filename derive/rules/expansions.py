@@ -65,12 +65,13 @@ def _expansion(name: str, ops: tuple[Op, ...], expand: _Expand, says: str) -> Re
     return Reformulation(name, partial(_expand_all, ops, expand), says)
 
 
-def _density(term: Term, _: _Expansion) -> Term:
+def log_density(term: Term) -> Term:
+    """log N(x; m, S) = −½(n log 2π + log det S + (x − m)ᵀS⁻¹(x − m))."""
     point, mean, spread = term.args
-    offset = b.sub(point, mean)
+    offset = point if mean == b.zero(mean.shape) else b.sub(point, mean)
     constant = b.mul(b.size(point.shape.rows), b.log(b.mul(b.number(2), b.PI)))
     distance = b.mul(b.transpose(offset), b.inverse(spread), offset)
-    return b.exp(b.mul(b.number(Fraction(-1, 2)), b.add(constant, b.log(b.det(spread)), distance)))
+    return b.mul(b.number(Fraction(-1, 2)), b.add(constant, b.log(b.det(spread)), distance))
 
 
 def _product(term: Term, record: _Expansion) -> Term:
@@ -137,7 +138,9 @@ def _covariances(sequent: Sequent) -> list[Sequent] | None:
     return None if known == sequent else [known]
 
 
-DENSITY = _expansion("density", (Op.DENSITY,), _density, "Write out the Gaussian density.")
+DENSITY = _expansion(
+    "density", (Op.DENSITY,), lambda term, _: b.exp(log_density(term)), "Write out the Gaussian density."
+)
 PRODUCT = _expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )

@@ -5,9 +5,8 @@ from random import Random
 
 import pytest
 
-from derive.derivation.derivation import Derivation
+from derive.derivation.ledger import StepError
 from derive.derivation.step import Step as Line
-from derive.derivation.step import StepError
 from derive.exact import refute
 from derive.kernel.algebra import Algebra, OutOfBudget
 from derive.kernel.check import Rejected, Theorem, check
@@ -34,6 +33,7 @@ from derive.prover.verdict import Verdict
 from derive.rules import definiteness, inverses, structure
 from derive.rules.rule import Reformulation, Rule, Sequent
 from derive.rules.table import REFORMULATIONS, RULES
+from derive.script import Derivation
 from derive.terms import Shape, ShapeError, Size, build
 from derive.terms.statement import equal, symmetric
 from tests.soundness.generators import Terms
@@ -173,7 +173,7 @@ def test_a_verdict_that_says_proved_is_no_lemma():
     with pytest.raises(Rejected):
         check(COMMUTES, [], certificate, lemmas=[forged])
     derivation = Derivation("Forged", given=["A, B: n x n"])
-    derivation.steps.append(Line(1, (COMMUTES,), "", "proved", proofs=(forged,)))
+    derivation.steps.append(Line("proved", "", (COMMUTES,), number=1, proofs=(forged,)))
     assert derivation.lemmas == []
     with pytest.raises(StepError):
         derivation.step("AB = BA", "By the step before.", using=derivation.steps[0])

@@ -6,7 +6,6 @@ from itertools import takewhile
 
 from derive.arithmetic.limits import NoValue
 from derive.audit.quadratic import NotQuadratic
-from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot
 from derive.lessons.plots.curves import descent, graph
 from derive.lessons.plots.digits import digits_kept
@@ -15,6 +14,7 @@ from derive.lessons.plots.geometry import projection
 from derive.lessons.plots.paths import knots, left_out, penalty_path
 from derive.lessons.plots.signals import smoothing
 from derive.lessons.programs import Programs
+from derive.script import Derivation
 
 # Yields its plot if the derivation has the structure for it.
 Chooser = Callable[[Derivation, Programs], Iterator[Plot]]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Export
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import Specimen, case_of, features, solution, value
 from derive.lessons.programs import Programs, run
 from derive.notation import unicode
 from derive.report.text import Reference, listed, paragraph
+from derive.script import Derivation
 from derive.terms import Op
 from derive.terms.statement import nonnegative, positive
 

@@ -10,10 +10,10 @@ from derive.audit.contracts import Contract
 from derive.audit.engine import contract_for, roles
 from derive.audit.exact_answer import ExactAnswer
 from derive.audit.report import digits_of
-from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot, Series, power_of_ten
 from derive.lessons.plots.specimen import Specimen, arguments
 from derive.lessons.programs import Programs, run
+from derive.script import Derivation
 from derive.terms import Term
 
 _SAMPLES, _COLUMNS, _WORST = 12, 4, 12

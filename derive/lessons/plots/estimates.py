@@ -6,15 +6,15 @@ from itertools import product
 import numpy as np
 
 from derive.audit.case import Case
-from derive.derivation.derivation import Derivation
 from derive.derivation.step import Step
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import WEIGHTS, Specimen, case_of, features, is_vector, solution, value
 from derive.lessons.programs import Programs
 from derive.notation import unicode
-from derive.optimise.variance_steps import VarianceSteps
+from derive.optimise.variance import VarianceSteps
 from derive.report.symbols import symbols_of
 from derive.report.text import Reference, paragraph
+from derive.script import Derivation
 from derive.terms import Op, Relation, Statement, Term, build
 
 _SAMPLES, _POINTS = 20, 60

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from derive.audit.case import Array
-from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import case_of, has_fixed_size, solution, squares_of, value
 from derive.lessons.programs import Programs
 from derive.notation import unicode
 from derive.report.text import paragraph
+from derive.script import Derivation
 from derive.terms import Op, Term, build
 from derive.terms.binding import unfold
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from derive.audit.case import Array
 from derive.audit.objective import Objective
-from derive.derivation.derivation import Derivation
 from derive.derivation.exports import Routine
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import Specimen, features, is_vector, solution
 from derive.lessons.programs import Programs, run
 from derive.notation import unicode
 from derive.report.text import paragraph
+from derive.script import Derivation
 from derive.terms import Relation, Term, build
 
 _SAMPLES, _NOISE, _POINTS = 14, 0.45, 41

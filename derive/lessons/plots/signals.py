@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derive.derivation.derivation import Derivation
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import case_of, has_fixed_size, solution, squares_of
 from derive.lessons.programs import Programs
 from derive.notation import unicode
 from derive.optimise.optimisation import Optimisation
 from derive.report.text import paragraph
+from derive.script import Derivation
 from derive.terms import Op, Term
 from numeric.operators import difference_operator
 

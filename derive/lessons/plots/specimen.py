@@ -12,7 +12,7 @@ from derive.codegen.lowering import Stacked, lower
 from derive.derivation.exports import Parameter
 from derive.lessons.programs import Programs, run, solver_of
 from derive.optimise.optimisation import Optimisation
-from derive.optimise.quadratic_steps import QuadraticSteps
+from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.terms import ONE, InputError, Op, Term
 from numeric.reference.rational import rounded
 
@@ -59,7 +59,7 @@ def squares_of(problem: Optimisation) -> Stacked | None:
     if others or not is_free or not is_vector(unknown) or not problem.solution:
         return None
     steps = problem.parts[0]
-    lowered = lower(steps) if isinstance(steps, QuadraticSteps) else None
+    lowered = lower(steps, problem.convexity) if isinstance(steps, QuadraticSteps) else None
     return lowered if isinstance(lowered, Stacked) and not any(lowered.tilt) else None
 
 

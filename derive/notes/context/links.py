@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from derive.notation import describe, unicode
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.notes.context.knowledge import Entry, Knowledge, Role
 from derive.notes.context.lines import Member, NoteLine
@@ -11,6 +10,7 @@ from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
 from derive.notes.prose.trees import Head
 from derive.notes.readings.trial import Result
+from derive.report.account import Account
 
 
 @dataclass
@@ -79,17 +79,19 @@ class Link:
         culprit = next((self.line.place(*extent) for extent in extents if extent), None)
         if problem is None or decided is None:
             return Outcome(verdict, reason or result.reason, culprit=culprit)
-        is_refuted = verdict == "refuted"
-        repair = decided.repair if is_refuted else None
+        # What the prover found is shown only if it is also the verdict on the line.
+        found = decided.account if decided.verdict == verdict else Account(verdict, "")
         return Outcome(
             verdict,
             reason or _reason(result),
-            unicode(decided.statement if is_refuted and decided.statement else problem.written),
+            (decided.statement if verdict == "refuted" and decided.statement else problem.written,),
+            decided.facts,
+            decided.conditions,
             tuple(problem.scope.inferred),
-            tuple(map(describe, decided.conditions)),
-            decided.counterexample if is_refuted else None,
-            decided.sides if is_refuted else {},
-            repair.says if repair else "",
+            found.proofs,
+            found.counterexample,
+            found.sides,
+            found.repairs,
         )
 
 

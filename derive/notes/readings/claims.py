@@ -16,6 +16,7 @@ from derive.notes.readings.goals import Candidate
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.trial import Result, examine, would_follow
+from derive.terms import Statement
 
 
 @dataclass(frozen=True)
@@ -116,17 +117,16 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
         mended = reshaped(question, knowledge)
         if mended is None and not shapes.are_certain(result, knowledge):
             return link.outcome(result, "unknown", f"{result.reason}; what are the shapes?")
-        outcome = replace(outcome, repair=_repair(mended))
+        outcome = replace(outcome, repairs=_repairs(mended))
     knowledge.slips.append(slip)
     return outcome
 
 
-def _repair(mended: Result | None) -> str:
+def _repairs(mended: Result | None) -> tuple[tuple[str, Statement], ...]:
     if mended is None or mended.problem is None or not mended.is_proved:
-        return ""
-    if mended.question.left is mended.question.right:
-        return f"the shapes fit in {unicode(mended.problem.written.left)}"
-    return f"holds as {unicode(mended.problem.written)}"
+        return ()
+    written, is_one_side = mended.problem.written, mended.question.left is mended.question.right
+    return ((f"the shapes fit in {unicode(written.left)}" if is_one_side else f"holds as {unicode(written)}", written),)
 
 
 def _from_the_row_above(link: Link, result: Result) -> Result | None:

@@ -1,33 +1,44 @@
-"""A derivation: the object that a script adds steps to. A step is accepted only after it is checked."""
+"""The steps and exports of a derivation. A step is entered only after it is checked."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from derive.derivation.exports import Export, Parameter, Routine, function_name, parameters_of
-from derive.derivation.step import Narrower, Role, Slip, Step, StepError
+from derive.derivation.exports import Export, Routine, function_name, parameters_of
+from derive.derivation.step import Slip, Step
 from derive.derivation.vocabulary import Claim, Vocabulary, listed
 from derive.exact import refute
 from derive.kernel.check import Theorem
-from derive.notation import Formula, Scope, describe, to_sympy, unicode
+from derive.notation import Formula, Scope, describe, unicode
 from derive.notation.choices import Gap
-from derive.optimise.optimisation import Optimisation
 from derive.prover.decide import decide, follows
 from derive.prover.prove import decide_chain
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, by_shapes
-from derive.terms import InputError, Op, ShapeError, Statement, Term, build
-from derive.terms.binding import transform, unfold
+from derive.report.account import Account, DerivationAccount, Role
+from derive.report.json import account_json, derivation_json
+from derive.report.markdown import derivation_markdown
+from derive.report.terminal import FAILED_STEP, details
+from derive.terms import InputError, Op, ShapeError, Statement, Term
+from derive.terms.binding import unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal
 
 Formulas = Formula | Sequence[Formula]
 Hypotheses = Formula | Step | Sequence[Formula | Step]
+# For some claims of a step, the few of its hypotheses that they need.
+Narrower = Mapping[Statement, Sequence[Statement]] | None
+
+_BENEATH_A_SCRIPT = ("derivation", "optimise", "prover", "script.py")
 
 
-class Derivation:
-    """`given` declares symbols and states what holds throughout. Its order is the order of a solver's parameters."""
+class Ledger:
+    """All of a derivation but its problems, which add their steps to it."""
 
     def __init__(self, title: str, about: str = "", given: Formulas = ()) -> None:
         self.title = str(title)
@@ -35,7 +46,6 @@ class Derivation:
         self.vocabulary = Vocabulary(listed(given))
         self.steps: list[Step] = []
         self.slips: list[Slip] = []
-        self.problems: list[Optimisation] = []
         self.exports: list[Export] = []
         self.routines: list[Routine] = []
         self._decided: dict[object, Verdict] = {}
@@ -65,10 +75,7 @@ class Derivation:
         trials = min(refute(statement, facts).held for statement in claims)
         needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
         hypotheses = self.vocabulary.beyond_facts(facts)
-        step = Step(
-            len(self.steps) + 1, tuple(claims), reason, "cited", hypotheses, needed, source=source, trials=trials
-        )
-        return self._record(step)
+        return self._record(Step("cited", reason, tuple(claims), hypotheses, needed, source=source, trials=trials))
 
     def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
         """Record a common mistake. It must be refuted; the author answers what the reader cannot try."""
@@ -87,15 +94,6 @@ class Derivation:
             raise StepError(f"a slip must be refuted, but this one is {verdict.verdict}", verdict, self)
         self.slips.append(Slip(about, verdict, self.vocabulary.beyond_facts(posed.facts)))
         return self.slips[-1]
-
-    def minimize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
-        """State a problem. The result's methods add the steps; `options` are `name`, `function` and `parameters`."""
-        self.problems.append(Optimisation(self, "min", objective, over, listed(subject_to), **options))
-        return self.problems[-1]
-
-    def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
-        self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
-        return self.problems[-1]
 
     def export(self, name: str, formula: Formula | Step, about: str, parameters: Formulas = ()) -> Export:
         """Have a formula of a checked step printed as a function. A step stands for its last side."""
@@ -139,19 +137,9 @@ class Derivation:
         proofs = self.check(claims, [*given, *_claims(borrowed)], borrowed, only)
         cited = tuple(sorted({number for step in borrowed for number in step.rests_on or (step.number,)}))
         needed = [c for proof in proofs for c in proof.conditions] + [c for step in borrowed for c in step.conditions]
-        step = Step(
-            len(self.steps) + 1,
-            tuple(claims),
-            " ".join(str(reason).split()),
-            "conditional" if cited else "proved",
-            given,
-            tuple(dict.fromkeys(needed)),
-            rests_on=cited,
-            role=role,
-            read_as=tuple(read_as),
-            proofs=proofs,
-        )
-        return self._record(step)
+        verdict, reason = "conditional" if cited else "proved", " ".join(str(reason).split())
+        step = Step(verdict, reason, tuple(claims), given, tuple(dict.fromkeys(needed)), tuple(read_as), proofs)
+        return self._record(replace(step, role=role, rests_on=cited))
 
     def check(
         self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = (), only: Narrower = None
@@ -191,44 +179,18 @@ class Derivation:
     @property
     def functions(self) -> list[str]:
         """The names of the functions that the generated module will have."""
-        solvers = [problem.function for problem in self.problems if problem.function]
-        return [*solvers, *(routine.name for routine in self.routines), *(export.name for export in self.exports)]
+        return [*(routine.name for routine in self.routines), *(export.name for export in self.exports)]
 
     @property
-    def problem(self) -> Optimisation | None:
-        """The problem that `solve` solves."""
-        return min(self.problems, key=lambda problem: problem.function != "solve", default=None)
-
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        """The parameters of `solve`."""
-        functions: list[Routine | Export] = [*self.routines, *self.exports]
-        if solve := next((function for function in functions if function.name == "solve"), None):
-            return solve.parameters
-        return self.problem.parameters if self.problem else ()
-
-    @property
-    def solution(self) -> Any:
-        """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
-        if self.problem is None or not self.problem.solution:
-            raise InputError(f"{self.title} derives no closed form")
-        values = tuple(to_sympy(transform(unfold(value), _as_trace), self.scope) for value in self.problem.solution)
-        return values if len(values) > 1 else values[0]
-
-    @property
-    def conditions(self) -> tuple[Statement, ...]:
-        """What must hold for the solution, and is not ensured by what is given."""
-        if self.problem:
-            return self.problem.conditions
-        return tuple(dict.fromkeys(condition for step in self.steps for condition in step.conditions))
+    def account(self) -> DerivationAccount:
+        slips = [(slip.about, slip.refutation.statement) for slip in self.slips]
+        return DerivationAccount(self.title, self.about, self.scope, self.steps, slips)
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *map(str, self.steps)])
 
     def _repr_markdown_(self) -> str:
-        from derive.report.markdown import of_derivation
-
-        return of_derivation(self)
+        return derivation_markdown(self.account)
 
     def _weigh(self, claim: Claim, given: Hypotheses, judge: Callable[[Posed], Verdict]) -> tuple[Posed, Verdict]:
         try:
@@ -251,7 +213,7 @@ class Derivation:
 
     def _record(self, step: Step) -> Step:
         shown = {name for earlier in self.steps for name in earlier.definitions}
-        self.steps.append(step.introducing(shown))
+        self.steps.append(replace(step.introducing(shown), number=len(self.steps) + 1))
         return self.steps[-1]
 
     def _stop(self, verdict: Verdict) -> StepError:
@@ -269,12 +231,34 @@ class Derivation:
         raise InputError(f"{unicode(term)} appears in no step; derive it before exporting it")
 
 
-def _as_trace(term: Term) -> Term:
-    """‖r‖² as tr(rᵀr), which SymPy can evaluate."""
-    match term:
-        case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), Term(Op.NUMBER, _, 2)]):
-            return build.trace(build.mul(build.transpose(inside), inside))
-    return term
+class StepError(Exception):
+    """A step did not check. `derivation` holds the steps before it."""
+
+    def __init__(self, problem: str, verdict: Verdict, derivation: Ledger) -> None:
+        super().__init__(problem)
+        self.problem, self.verdict, self.derivation = problem, verdict, derivation
+        self.file, self.line = _script_line()
+        self.headline = f"{self.file}:{self.line}: {problem}" if self.file else problem
+
+    @property
+    def account(self) -> Account:
+        return replace(self.verdict.account, given=self.derivation.vocabulary.beyond_facts(self.verdict.facts))
+
+    def as_json(self) -> dict[str, Any]:
+        failure = {"file": self.file, "line": self.line, **account_json(self.account)}
+        return derivation_json(self.derivation.account, failure)
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.headline, *(line.text for line in details(self.account, FAILED_STEP))])
+
+
+def _script_line() -> tuple[str, int]:
+    """The line that asked for the step. A command has none to point at."""
+    root = Path(__file__).parents[1]
+    own = [Path(functools.__file__), *(root / name for name in _BENEATH_A_SCRIPT)]
+    frames = reversed(traceback.extract_stack())
+    frame = next(frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, own)))
+    return ("", 0) if Path(frame.filename).parent == root / "cli" else (frame.filename, frame.lineno or 0)
 
 
 def _sides(claims: Sequence[Statement]) -> list[Term]:

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Iterator
 
-from derive.optimise.propose.expander import Expander
-from derive.optimise.propose.products import Product, Scale, Sum, Word
+from derive.optimise.algebra.expander import Expander
+from derive.optimise.algebra.products import Product, Scale, Sum, Word
 from derive.terms import ONE, SCALAR, Op, Shape
 
 

@@ -71,6 +71,12 @@ def _is_power_of_symbol(term: Term) -> bool:
     return term.op is Op.POWER and not term.args[0].args
 
 
+def cycle(atom: Term) -> Word:
+    """The factors of a scalar uᵀAv or tr(AB), which may be rotated freely."""
+    inside = atom.args[0] if atom.op is Op.TRACE else atom
+    return inside.args if inside.op is Op.MUL else (inside,)
+
+
 class Product(NamedTuple):
     scale: Scale
     word: Word = ()

@@ -1,17 +1,40 @@
-"""What the steps for quadratic unknowns and those for a variance have in common."""
+"""What a method of optimisation is given, and the steps that each must offer."""
 
-from __future__ import annotations
-
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple
 
-from derive.derivation.step import Narrower, Role, Step
+from derive.derivation.ledger import Ledger, Narrower
+from derive.derivation.step import Step
+from derive.optimise.algebra.expander import Expander
+from derive.report.account import Role
 from derive.terms import InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
-if TYPE_CHECKING:
-    from derive.optimise.optimisation import Optimisation
+Sense = Literal["min", "max"]
+
+
+class WorkingProblem(NamedTuple):
+    """A problem with no index sums and no densities."""
+
+    derivation: Ledger
+    sense: Sense
+    function: Term  # f(w), whose body is the objective
+    unknowns: Sequence[Term]
+    constraints: Sequence[Statement]
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.sense == "min" else -1
+
+    @property
+    def goal(self) -> str:
+        return f"{self.sense}imum"
+
+    def change_at(self, values: dict[Term, Term]) -> Term:
+        """How much larger the objective is at other values of some unknowns."""
+        return build.sub(substitute(self.function, values), self.function)
 
 
 def resolved(assignments: Sequence[tuple[Term, Term]]) -> dict[Term, Term]:
@@ -22,13 +45,28 @@ def resolved(assignments: Sequence[tuple[Term, Term]]) -> dict[Term, Term]:
     return values
 
 
-class ProblemSteps:
-    def __init__(self, problem: Optimisation, unknowns: Sequence[Term], convexity: Sequence[Statement]) -> None:
-        self.problem, self.derivation = problem, problem.derivation
+class MethodSteps(ABC):
+    """The steps for some of the unknowns. A formula that a step is not given, it proposes."""
+
+    def __init__(
+        self, problem: WorkingProblem, algebra: Expander, unknowns: Sequence[Term], convexity: Sequence[Statement]
+    ) -> None:
+        self.problem, self.derivation, self.algebra = problem, problem.derivation, algebra
         self.unknowns, self.convexity = tuple(unknowns), tuple(convexity)
         self.done: dict[Role, Step] = {}
         self.assignments: list[tuple[Term, Term]] = []  # the closed form; a formula may use the unknowns before it
         self.conditions: tuple[Statement, ...] = ()  # for the closed form
+
+    @abstractmethod
+    def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step: ...
+    @abstractmethod
+    def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step: ...
+    @abstractmethod
+    def optimal(self, reason: str) -> Step: ...
+    @abstractmethod
+    def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step: ...
+    @abstractmethod
+    def finish(self) -> None: ...
 
     def add(
         self,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from derive.exact import small_witness
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander
-from derive.optimise.propose.factoring import bracketed
-from derive.optimise.propose.layout import Affine, Layout, joined
-from derive.optimise.propose.products import Product, Sum
-from derive.optimise.propose.quadratic import Namer, Quadratic
+from derive.optimise.algebra.expander import Expander
+from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.algebra.products import Product, Sum
+from derive.optimise.quadratic.layout import Affine, Layout, joined
+from derive.optimise.quadratic.system import Namer, Quadratic
 from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions

@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from derive.optimise.propose.expander import Expander, involves, involving
-from derive.optimise.propose.factoring import bracketed, factored
-from derive.optimise.propose.products import Product, Scale, Sum
+from derive.optimise.algebra.expander import Expander, involves, involving
+from derive.optimise.algebra.factoring import bracketed, factored
+from derive.optimise.algebra.products import Product, Scale, Sum
 from derive.terms import ONE, Op, Shape, Size, Statement, Term, build
 from derive.terms.statement import equal
 

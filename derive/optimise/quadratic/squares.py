@@ -1,13 +1,16 @@
 """The squares c‖Fz − b‖²_M of an objective, as it was written. Expanding would lose them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from derive.optimise.propose.expander import Expander, involves
-from derive.optimise.propose.gradients import cycle, degree, gradient
-from derive.optimise.propose.layout import Affine, Layout
-from derive.optimise.propose.products import Product, Scale, Sum, Word
+from derive.optimise.algebra.degrees import quadratic_degree
+from derive.optimise.algebra.expander import Expander, involves
+from derive.optimise.algebra.gradients import gradient
+from derive.optimise.algebra.products import Product, Scale, Sum, Word, cycle
+from derive.optimise.quadratic.layout import Affine, Layout
 from derive.terms import ONE, SCALAR, Op, Term, build
+from derive.terms.statement import equal, nonnegative
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Squares:
         return sum(map(Square.of, self.squares, inside), Sum(SCALAR)).term()
 
 
+class GramTerm(NamedTuple):
+    """cFᵀMF."""
+
+    scale: Scale
+    factor: Term
+    middle: Term | None
+
+
 def form(inside: Term, middle: Term, turned: bool = False) -> Term:
     """hᵀMh or, turned, hMhᵀ; its trace for a matrix h."""
     if inside.is_scalar:
@@ -54,23 +65,13 @@ def form(inside: Term, middle: Term, turned: bool = False) -> Term:
     return value if value.is_scalar else build.trace(value)
 
 
-def summands(term: Term, unknowns: Sequence[Term]) -> Iterator[tuple[int, Term]]:
-    """The terms that are added or subtracted at the top, with their signs."""
-    if term.op in (Op.ADD, Op.NEG, Op.NAMED) and involves(term, unknowns):
-        parts = term.args if term.op is Op.ADD else term.args[:1]
-        sign = -1 if term.op is Op.NEG else 1
-        yield from ((sign * inner, piece) for part in parts for inner, piece in summands(part, unknowns))
-    else:
-        yield 1, term
-
-
 def find_squares(layout: Layout, objective: Term, factor: Scale) -> Squares | None:
     """The objective times the factor as squares and a linear term, if every quadratic term is a square."""
     algebra, unknowns = layout.algebra, list(layout.oriented)
-    expanded = algebra.expand(objective, lambda term: degree(term, unknowns) == 2).times(factor)
+    expanded = algebra.expand(objective, lambda term: quadratic_degree(term, unknowns) == 2).times(factor)
     squares, linear = [], Sum(SCALAR)
     for product in expanded.products:
-        order = sum(k * degree(atom, unknowns) for atom, k in product.scale.powers)
+        order = sum(k * quadratic_degree(atom, unknowns) for atom, k in product.scale.powers)
         if order == 1:
             linear += Sum(SCALAR, (product,))
         elif order == 2:
@@ -79,8 +80,15 @@ def find_squares(layout: Layout, objective: Term, factor: Scale) -> Squares | No
             squares.append(square)
     half = Scale.of(-2) ** -1
     tilt = {u: layout.turn(u, gradient(algebra, linear.term(), u)).times(half) for u in unknowns}
-    if len(unknowns) == 1:
-        squares, tilt[unknowns[0]] = completed(algebra, squares, tilt[unknowns[0]])
+    return _gathered(layout, squares, tilt)
+
+
+def _gathered(layout: Layout, squares: list[Square], tilt: Mapping[Term, Sum]) -> Squares:
+    """With one unknown, as much of the linear term as fits is taken into the squares."""
+    if len(layout.oriented) == len(tilt) == 1:
+        ((unknown, value),) = tilt.items()
+        squares, rest = _completed(layout.algebra, squares, value)
+        tilt = {unknown: rest}
     return Squares(tuple(squares), {unknown: value for unknown, value in tilt.items() if value})
 
 
@@ -102,8 +110,8 @@ def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word
     first, last = (k for k, letter in enumerate(word) if involves(letter, layout.oriented))
     if algebra.flip(word[first : first + 1]) != word[last : last + 1]:
         return
-    inner, before = peel(algebra, word[first + 1 : last])
-    outer, after = peel(algebra, word[last + 1 :] + word[:first])
+    inner, before = _peel(algebra, word[first + 1 : last])
+    outer, after = _peel(algebra, word[last + 1 :] + word[:first])
     residual = (*before, word[last], *algebra.flip(after))
     if word[last].op is Op.TRANSPOSE:
         residual, inner, outer = algebra.flip(residual), outer, inner
@@ -113,7 +121,37 @@ def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word
         yield layout.turned(build.mul(*residual)), outer
 
 
-def peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
+def gram_terms(algebra: Expander, matrix: Term) -> tuple[list[GramTerm], Term | None] | None:
+    """The matrix as Σ cFᵀMF and λI, if the kernel confirms that, and that no c, M or λ is negative."""
+    products = algebra.expand(matrix, lambda term: term.op in (Op.ADD, Op.NAMED)).products
+    identity, terms = build.identity(matrix.shape.rows), []
+    for scale, word in products:
+        middle, factor = (build.mul(*part) if part else None for part in _peel(algebra, word))
+        if not all(algebra.holds(nonnegative(term)) for term in filter(None, (scale.term(), middle))):
+            return None
+        terms += [GramTerm(scale, factor or identity, middle)] if word else []
+    damping = Sum.of(SCALAR, (product for product in products if not product.word))
+    grams = (build.mul(c.term(), build.transpose(f), *filter(None, [m]), f) for c, f, m in terms)
+    is_right = algebra.holds(equal(matrix, build.add(build.mul(damping.term(), identity), *grams)))
+    return (terms, damping.term() if damping else None) if is_right else None
+
+
+def opened(layout: Layout, squares: Squares) -> Squares:
+    """A middle such as XᵀX + λI gives squares of its own, so that code never has to form it."""
+    algebra, parts = layout.algebra, []
+    for square in squares.squares:
+        middle, residual = square.middle, square.residual
+        found = gram_terms(algebra, middle) if middle and middle.op in (Op.ADD, Op.NAMED) else None
+        terms, damping = found or ([], None)
+        parts += [Square(square.scale * c, layout.premultiplied(algebra.expand(f), residual), m) for c, f, m in terms]
+        if damping:
+            scale = algebra.expand(damping).multiple_of_identity or Scale.of(damping)
+            parts.append(Square(square.scale * scale, residual, None))
+        parts += [] if found else [square]
+    return _gathered(layout, parts, squares.tilt)
+
+
+def _peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
     """M and the longest F for which the word is FᵀMF. Diagonal weights stay in M."""
     factor: Word = ()
     while len(word) > 1 and algebra.flip(word[:1]) == word[-1:] and not all(map(is_diagonal, word)):
@@ -136,7 +174,7 @@ def _projected(layout: Layout, square: Square) -> Square:
     if square.middle is None or square.middle.op is not Op.INVERSE:
         return square
     algebra = layout.algebra
-    inner, factor = peel(algebra, cycle(square.middle.args[0]))
+    inner, factor = _peel(algebra, cycle(square.middle.args[0]))
     if inner or not all(product.word[: len(factor)] == algebra.flip(factor) for product in square.residual.products):
         return square
     projection = algebra.multiply(*map(Sum.letter, factor), Sum.letter(square.middle))
@@ -153,7 +191,7 @@ def _symmetrised(layout: Layout, square: Square) -> Square:
     return Square(square.scale / Scale.of(2), residual, build.add(middle, build.transpose(middle)))
 
 
-def completed(algebra: Expander, squares: list[Square], tilt: Sum) -> tuple[list[Square], Sum]:
+def _completed(algebra: Expander, squares: list[Square], tilt: Sum) -> tuple[list[Square], Sum]:
     """Complete the square: ‖Xw‖² − 2yᵀXw is ‖Xw − y‖², but for a constant."""
     whole = []
     for square in squares:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander, involves
-from derive.optimise.propose.factoring import by_residual, factored
-from derive.optimise.propose.gradients import degree, gradient
-from derive.optimise.propose.layout import Affine, Layout
-from derive.optimise.propose.products import Scale, Sum
-from derive.optimise.propose.squares import Squares, find_squares, summands
+from derive.optimise.algebra.degrees import quadratic_degree
+from derive.optimise.algebra.expander import Expander, involves, summands
+from derive.optimise.algebra.factoring import by_residual, factored
+from derive.optimise.algebra.gradients import gradient
+from derive.optimise.algebra.products import Scale, Sum
+from derive.optimise.quadratic.layout import Affine, Layout
+from derive.optimise.quadratic.squares import Squares, find_squares
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.statement import equal, positive
 
@@ -29,7 +30,7 @@ class Quadratic:
     ) -> None:
         self.algebra, self.objective, self.sign = algebra, objective, sign
         self.unknowns, self.constraints = tuple(unknowns), tuple(constraints)
-        degree(objective, unknowns)
+        quadratic_degree(objective, unknowns)
         for constraint in constraints:
             _check_linear(constraint, unknowns)
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
@@ -113,6 +114,11 @@ class Quadratic:
         return Sum.letter(symbol)
 
     @property
+    def hessian(self) -> Term:
+        """Without the `factor`."""
+        return self.layout.matrix(self.rows, self.unknowns)
+
+    @property
     def feasible(self) -> tuple[Statement, ...]:
         """The constraints as the proof uses them."""
         return (self.layout.equation(self.joined),) if self.joined else self.constraints
@@ -158,7 +164,7 @@ def _check_linear(constraint: Statement, unknowns: Sequence[Term]) -> None:
     if not any(involves(side, unknowns) for side in constraint.sides):
         raise InputError(f"the constraint {shown} holds no unknown; state it as given instead", span)
     try:
-        linear = all(degree(side, unknowns) <= 1 for side in constraint.sides)
+        linear = all(quadratic_degree(side, unknowns) <= 1 for side in constraint.sides)
     except InputError:
         linear = False
     if not linear:

@@ -1,84 +1,22 @@
-"""Gaussian likelihoods: the logarithm of a density, and the best value of a variance or a precision."""
+"""The method for the variance or the precision of a Gaussian likelihood, with the other unknowns held fixed."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 
+from derive.derivation.step import Step
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander, involves, involving, whole_exponent
-from derive.optimise.propose.factoring import bracketed
-from derive.optimise.propose.products import Product, Scale, Sum
-from derive.optimise.propose.squares import summands
+from derive.optimise.algebra.expander import Expander, involves, involving, summands
+from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.algebra.products import Product, Scale, Sum
+from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
-from derive.terms.binding import transform
 from derive.terms.statement import equal, nonnegative, positive
-
-_HALF = Scale.of(Fraction(1, 2))
-_TWO_PI = build.mul(build.number(2), build.PI)
-
-
-def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
-    """Whether the term is a product in which an unknown stands in an exponential."""
-    if term.op in (Op.EXP, Op.DENSITY):
-        return involves(term, unknowns)
-    return term.op in (Op.MUL, Op.DIV, Op.NAMED, Op.PRODUCT) and any(is_density(a, unknowns) for a in term.args)
 
 
 def scale_unknowns(objective: Term, unknowns: Sequence[Term]) -> list[Term]:
     """The scalar unknowns under a logarithm, once `with_logs_expanded` has done its work."""
     logged = {node.args[0] for node in objective.walk() if node.op is Op.LOG}
     return [unknown for unknown in unknowns if unknown in logged]
-
-
-def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> Term:
-    """Each logarithm of a product, a power, a determinant or a density that holds an unknown is written as a sum."""
-
-    def log(node: Term) -> Sum:
-        match node:
-            case _ if not involves(node, unknowns):
-                return Sum(SCALAR) if node == build.number(1) else Sum.letter(build.log(node))
-            case Term(Op.NAMED, [body, *_]):
-                return log(body)
-            case Term(Op.MUL, factors) if all(factor.is_scalar for factor in factors):
-                constants = [factor for factor in factors if not involves(factor, unknowns)]
-                parts = [build.mul(*constants)] if constants else []
-                return sum(map(log, parts + [f for f in factors if f not in constants]), Sum(SCALAR))
-            case Term(Op.DIV, [above, below]):
-                return log(above) - log(below)
-            case Term(Op.INVERSE, [argument]):
-                return -log(argument)
-            case Term(Op.POWER, [base, exponent]) if base.op is not Op.NORM or whole_exponent(node) != 2:
-                return algebra.multiply(algebra.expand(exponent), log(base))
-            case Term(Op.EXP, [argument]):
-                return algebra.expand(argument)
-            case Term(Op.PRODUCT, [body, index]):
-                return Sum.letter(build.summation(log(body).term(), index))
-            case Term(Op.DET, [matrix]):
-                return log_det(matrix)
-            case Term(Op.DENSITY, [point, mean, spread]):
-                constant = algebra.multiply(algebra.expand(build.size(point.shape.rows)), log(_TWO_PI))
-                return (constant + log_det(spread) + _distance(algebra, point, mean, spread)).times(-_HALF)
-        return Sum.letter(build.log(node))
-
-    def log_det(matrix: Term) -> Sum:
-        """log det(cR) = n log c + log det R."""
-        scale, word = bracketed(algebra, algebra.expand(matrix, involving(unknowns))).products[0]
-        scaled = algebra.multiply(algebra.expand(build.size(matrix.shape.rows)), log(scale.term()))
-        return scaled + Sum.letter(build.log(build.det(build.mul(*word)))) if word else scaled
-
-    def change(node: Term) -> Term:
-        return log(node.args[0]).term().at(node.span) if node.op is Op.LOG and involves(node, unknowns) else node
-
-    return transform(term, change)
-
-
-def _distance(algebra: Expander, point: Term, mean: Term, spread: Term) -> Sum:
-    """(x − m)ᵀS⁻¹(x − m), as a squared norm where S is a multiple of the identity."""
-    residual = point if mean == build.zero(mean.shape) else build.sub(point, mean)
-    precision = algebra.inverse(algebra.expand(spread, lambda term: term.op is Op.NAMED))
-    if scale := precision.multiple_of_identity:
-        length = Scale.of(residual if residual.is_scalar else build.norm(residual))
-        return Sum.identity(SCALAR).times(scale * length**2)
-    return algebra.multiply(Sum.letter(build.transpose(residual)), precision, Sum.letter(residual))
 
 
 class Variance:
@@ -141,6 +79,56 @@ class Variance:
         u = ((Scale.of(other) / Scale.of(self.symbol)) ** self.exponent).term()
         gap = build.add(u, build.neg(build.number(1)), build.neg(build.log(u)))
         return (self.count * Scale.of(self.sign)).term((gap,))
+
+
+class VarianceSteps(MethodSteps):
+    def __init__(self, problem: WorkingProblem, algebra: Expander, variance: Variance) -> None:
+        super().__init__(problem, algebra, [variance.symbol], variance.conditions)
+        self.variance, self.symbol = variance, variance.symbol
+
+    def finish(self) -> None:
+        if "optimal" not in self.done:
+            self.optimal("")
+        if not self.assignments:
+            self.closed_form(None, "", ())
+
+    def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
+        derivative = build.derivative(self.problem.function, self.symbol)
+        claims = self.paired([derivative], formulas or [self.variance.derivative])
+        return self.add("gradient", claims, reason or f"Differentiate with respect to {unicode(self.symbol)}.")
+
+    def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
+        if "gradient" not in self.done:
+            self.gradient(None, "")
+        default = "Set the derivative to zero, and clear the fractions."
+        step = self.add("stationary", claims or [self.variance.equation], reason or default, self.vanishing())
+        if step.claims[0].left == self.symbol and self.symbol not in step.claims[0].right.walk():
+            self.assignments = [step.claims[0].sides]
+        return step
+
+    @property
+    def equations(self) -> list[Statement]:
+        return list((self.done.get("stationary") or self.stationary(None, "")).claims)
+
+    def optimal(self, reason: str) -> Step:
+        other = build.symbol(self.derivation.vocabulary.unused("t", "s", "v"))
+        given = [*self.equations, positive(other), *self.convexity]
+        excess = self.variance.excess(other)
+        claims = [equal(self.problem.change_at({self.symbol: other}), excess)]
+        default = f"No other value {unicode(other)} does better, since log u ≤ u − 1."
+        if len(self.problem.unknowns) > 1:
+            default += " The best value of the rest did not depend on it, so together they are the global "
+            default += f"{self.problem.goal}."
+        sign = self.never_better(excess)
+        return self.add(
+            "optimal", [*claims, sign], reason or default, given, {sign: [positive(other), *self.convexity]}
+        )
+
+    def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
+        claims = self.paired(self.unknowns, formulas or [self.variance.root(self.variance.best.term())])
+        step = self.add("closed form", claims, reason or "Take the positive root.", [*self.equations, *given])
+        self.assignments, self.conditions = [claims[0].sides], (*given, *step.conditions)
+        return step
 
 
 def _without_number(scale: Scale) -> Term:

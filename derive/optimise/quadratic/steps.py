@@ -1,20 +1,18 @@
 """The steps for unknowns that enter quadratically: gradient, equations, optimality, uniqueness, closed form."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from derive.derivation.step import Step, StepError
+from derive.derivation.ledger import StepError
+from derive.derivation.step import Step
 from derive.notation import unicode
-from derive.optimise.problem_steps import ProblemSteps, resolved
-from derive.optimise.propose.curvature import Curvature
-from derive.optimise.propose.elimination import ClosedForm, closed_forms
-from derive.optimise.propose.expander import Expander, involves
+from derive.optimise.algebra.expander import Expander, involves
+from derive.optimise.method import MethodSteps, WorkingProblem, resolved
+from derive.optimise.quadratic.curvature import Curvature
+from derive.optimise.quadratic.elimination import ClosedForm, closed_forms
 from derive.prover.decide import follows
 from derive.prover.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
@@ -22,14 +20,11 @@ from derive.terms.binding import substitute
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, full_column_rank, nonzero
 
-if TYPE_CHECKING:
-    from derive.optimise.optimisation import Optimisation
 
-
-class QuadraticSteps(ProblemSteps):
-    def __init__(self, problem: Optimisation, curvature: Curvature) -> None:
+class QuadraticSteps(MethodSteps):
+    def __init__(self, problem: WorkingProblem, curvature: Curvature) -> None:
         self.curvature, self.quadratic = curvature, curvature.quadratic
-        super().__init__(problem, self.quadratic.unknowns, self._spelled(curvature.conditions))
+        super().__init__(problem, self.quadratic.algebra, self.quadratic.unknowns, self._spelled(curvature.conditions))
         self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
         self.proposal = next(self._proposals)
 
@@ -47,7 +42,7 @@ class QuadraticSteps(ProblemSteps):
                     self.unique("", ())
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
-        quadratic, function = self.quadratic, self.problem.working
+        quadratic, function = self.quadratic, self.problem.function
         default = "Differentiate term by term."
         if quadratic.joined:
             stacked = self._spelled(quadratic.feasible)
@@ -199,7 +194,7 @@ class QuadraticSteps(ProblemSteps):
     def _difference(self) -> Term:
         """f(w + h) − f(w)."""
         moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
-        return build.sub(self.problem.at(moved), self.problem.working)
+        return self.problem.change_at(moved)
 
     @property
     def _regularity(self) -> list[Statement]:

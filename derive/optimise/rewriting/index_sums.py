@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from derive.optimise.propose.expander import Expander, involves, involving
-from derive.optimise.propose.gradients import cycle, degree
-from derive.optimise.propose.products import Product, Scale, Sum
+from derive.optimise.algebra.degrees import quadratic_degree
+from derive.optimise.algebra.expander import Expander, involves, involving
+from derive.optimise.algebra.products import Product, Scale, Sum, cycle
 from derive.terms import ONE, SCALAR, InputError, Op, Shape, Term, build
 from derive.terms.binding import transform
 
@@ -44,7 +44,7 @@ class _Stacker:
 
     def _is_residual(self, term: Term) -> bool:
         try:
-            return term.op is Op.ADD and degree(term, self.unknowns) <= 1
+            return term.op is Op.ADD and quadratic_degree(term, self.unknowns) <= 1
         except InputError:
             return False
 

@@ -1,9 +1,9 @@
 """Multiplying out only as far as asked, so that a residual such as y − Xw stays whole."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import reduce
 
-from derive.optimise.propose.products import Product, Scale, Sum, Word
+from derive.optimise.algebra.products import Product, Scale, Sum, Word
 from derive.prover.hypotheses import is_ensured, with_needs
 from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols
@@ -160,6 +160,23 @@ class Expander:
             return self.multiply(Sum.identity(node.shape), *[factor] * abs(exponent))
 
         return visit(term)
+
+
+def can_open(term: Term, unknowns: Collection[Term]) -> bool:
+    """Whether `expand` looks into this node. In any other, an unknown would stay hidden."""
+    if term.op is Op.HADAMARD:
+        return term.shape.cols == ONE and not all(involves(factor, unknowns) for factor in term.args)
+    return term.op in (Op.SYMBOL, Op.NAMED, Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.POWER, Op.TRANSPOSE, Op.TRACE)
+
+
+def summands(term: Term, unknowns: Sequence[Term]) -> Iterator[tuple[int, Term]]:
+    """The terms that are added or subtracted at the top, with their signs."""
+    if term.op in (Op.ADD, Op.NEG, Op.NAMED) and involves(term, unknowns):
+        parts = term.args if term.op is Op.ADD else term.args[:1]
+        sign = -1 if term.op is Op.NEG else 1
+        yield from ((sign * inner, piece) for part in parts for inner, piece in summands(part, unknowns))
+    else:
+        yield 1, term
 
 
 def is_length(term: Term) -> bool:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from derive.exact import small_witness
 from derive.notation import unicode
-from derive.optimise.propose.expander import Expander, involves
-from derive.optimise.propose.gradients import degree
-from derive.optimise.propose.products import Scale, Sum
-from derive.optimise.propose.quadratic import Quadratic
-from derive.optimise.propose.squares import Square, Squares, form, summands
+from derive.optimise.algebra.degrees import quadratic_degree
+from derive.optimise.algebra.expander import Expander, involves, summands
+from derive.optimise.algebra.products import Scale, Sum
+from derive.optimise.quadratic.squares import Square, Squares, form
+from derive.optimise.quadratic.system import Quadratic
 from derive.terms import SCALAR, InputError, Op, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive
@@ -24,17 +24,14 @@ class Curvature:
     conditions: tuple[Statement, ...]
     projector: Term | None = None  # onto the null space of the constraints
 
-    @property
-    def hessian(self) -> Term:
-        return self.quadratic.layout.matrix(self.quadratic.rows, self.quadratic.unknowns)
-
     def excess(self, changes: Mapping[Term, Term]) -> list[Term]:
         """f(w + h) − f(w) at a stationary w, in one or two equal forms."""
         layout, half = self.quadratic.layout, self.quadratic.factor / Scale.of(2)
         if self.squares:
             parts = (s.of(layout.linear_part(s.residual, changes).term()) for s in self.squares.squares)
             return [sum(parts, Sum(SCALAR)).times(half).term()]
-        middles = [self.hessian, *([_restricted(self.hessian, self.projector)] if self.projector else [])]
+        hessian = self.quadratic.hessian
+        middles = [hessian, *([_restricted(hessian, self.projector)] if self.projector else [])]
         return [Sum.letter(form(layout.stacked(changes), middle)).times(half).term() for middle in middles]
 
 
@@ -54,8 +51,7 @@ def curvature_of(quadratic: Quadratic) -> Curvature:
 
 
 def _as_a_whole(quadratic: Quadratic) -> Curvature:
-    algebra, layout = quadratic.algebra, quadratic.layout
-    hessian = layout.matrix(quadratic.rows, quadratic.unknowns)
+    algebra, layout, hessian = quadratic.algebra, quadratic.layout, quadratic.hessian
     if algebra.holds(nonnegative(hessian)):
         return Curvature(quadratic, None, ())
     if _never_positive(algebra, hessian):
@@ -93,7 +89,7 @@ def _no_optimum(quadratic: Quadratic, unknowns: tuple[Term, ...], curved: bool) 
     names = " and ".join(map(unicode, unknowns))
     if not parts:
         return InputError(f"the objective does not depend on {names}", quadratic.objective.span)
-    culprit = max(parts, key=lambda part: (degree(part, unknowns), parts[part] != quadratic.sign))
+    culprit = max(parts, key=lambda part: (quadratic_degree(part, unknowns), parts[part] != quadratic.sign))
     goal, way, other = ("minimum", "down", "maximise") if quadratic.sign > 0 else ("maximum", "up", "minimise")
     if curved:
         why = f"with {unicode(culprit)} the objective curves {way}ward in {names}; did you mean to {other} it?"

@@ -1,0 +1,55 @@
+"""Which terms are quadratic in the unknowns, and why another is refused."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from derive.notation import unicode
+from derive.optimise.algebra.expander import can_open, involves, is_length, whole_exponent
+from derive.rules.moments import UnknownMoment, degree
+from derive.terms import InputError, Op, Term, build
+from derive.terms.binding import transform, unfold
+
+
+def quadratic_degree(term: Term, unknowns: Collection[Term]) -> int:
+    """0, 1 or 2. Any other term, or one that cannot be multiplied out, is an InputError that points at the cause."""
+    return _checked(term, tuple(unknowns))
+
+
+@lru_cache(maxsize=1 << 12)
+def _checked(term: Term, unknowns: tuple[Term, ...]) -> int:
+    if not involves(term, unknowns):
+        return 0
+    try:
+        found = degree(transform(unfold(term), _as_norm), set(unknowns))
+    except UnknownMoment:
+        found = 3
+    if not can_open(term, unknowns) and found <= 2:
+        move = "write it with sums and matrix products instead"
+        raise InputError(f"{unicode(term)} holds {_names(term, unknowns)}; {move}", term.span)
+    is_power_of_length = term.op is Op.POWER and is_length(term.args[0]) and (whole_exponent(term) or 0) > 1
+    if can_open(term, unknowns):
+        for part in term.args[0].args if is_power_of_length else term.args[:1] if term.op is Op.NAMED else term.args:
+            _checked(part, unknowns)
+    if found > 2:
+        raise _not_quadratic(term, unknowns)
+    return found
+
+
+def _as_norm(node: Term) -> Term:
+    """|t| is not a polynomial, but as for any norm, its square is."""
+    return build.norm(node.args[0]) if node.op is Op.ABS else node
+
+
+def _not_quadratic(term: Term, unknowns: Collection[Term]) -> InputError:
+    hint = "only quadratic objectives and Gaussian likelihoods have a closed form here"
+    if term.op is Op.NORM and term.data == "1":
+        hint = "the 1-norm has no closed form; for the lasso, see `derive code lasso`"
+    elif is_length(term):
+        hint = "did you mean its square?"
+    elif sum(involves(term, [unknown]) for unknown in unknowns) > 1:
+        hint = "solve for one of them at a time, or see that no term multiplies more than two unknowns"
+    return InputError(f"{unicode(term)} is not quadratic in {_names(term, unknowns)}: {hint}", term.span)
+
+
+def _names(term: Term, unknowns: Collection[Term]) -> str:
+    return " and ".join(unicode(unknown) for unknown in unknowns if involves(term, [unknown]))

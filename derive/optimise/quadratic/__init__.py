@@ -1,0 +1,1 @@
+"""The method for unknowns that enter quadratically, under linear constraints."""

@@ -1,0 +1,76 @@
+"""The logarithm of a likelihood, written as a sum."""
+
+from collections.abc import Sequence
+
+from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
+from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.algebra.products import Scale, Sum
+from derive.rules.expansions import log_density
+from derive.terms import SCALAR, Op, Term, build
+from derive.terms.binding import transform
+
+
+def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
+    """Whether the term is a product in which an unknown stands in an exponential."""
+    if term.op in (Op.EXP, Op.DENSITY):
+        return involves(term, unknowns)
+    return term.op in (Op.MUL, Op.DIV, Op.NAMED, Op.PRODUCT) and any(is_density(a, unknowns) for a in term.args)
+
+
+def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> Term:
+    """Each logarithm of a product, a power, a determinant or a density that holds an unknown is written as a sum."""
+
+    def log(node: Term) -> Sum:
+        match node:
+            case _ if not involves(node, unknowns):
+                return Sum(SCALAR) if node == build.number(1) else Sum.letter(build.log(node))
+            case Term(Op.NAMED, [body, *_]):
+                return log(body)
+            case Term(Op.MUL, factors) if all(factor.is_scalar for factor in factors):
+                constants = [factor for factor in factors if not involves(factor, unknowns)]
+                parts = [build.mul(*constants)] if constants else []
+                return sum(map(log, parts + [f for f in factors if f not in constants]), Sum(SCALAR))
+            case Term(Op.DIV, [above, below]):
+                return log(above) - log(below)
+            case Term(Op.INVERSE, [argument]):
+                return -log(argument)
+            case Term(Op.POWER, [base, exponent]) if base.op is not Op.NORM or whole_exponent(node) != 2:
+                return algebra.multiply(algebra.expand(exponent), log(base))
+            case Term(Op.EXP, [argument]):
+                return algebra.expand(argument)
+            case Term(Op.PRODUCT, [body, index]):
+                return Sum.letter(build.summation(log(body).term(), index))
+            case Term(Op.DET, [matrix]):
+                return log_det(matrix)
+            case Term(Op.DENSITY):
+                factor, total = log_density(node).args
+                return algebra.multiply(algebra.expand(factor), sum(map(readable, total.args), Sum(SCALAR)))
+        return Sum.letter(build.log(node))
+
+    def readable(summand: Term) -> Sum:
+        match summand:
+            case Term(Op.LOG, [Term(Op.DET, [matrix])]):
+                return log_det(matrix)
+            case Term(Op.MUL, [_, Term(Op.INVERSE, [spread]), residual]):
+                return _distance(algebra, residual, spread)
+        return algebra.expand(summand)
+
+    def log_det(matrix: Term) -> Sum:
+        """log det(cR) = n log c + log det R."""
+        scale, word = bracketed(algebra, algebra.expand(matrix, involving(unknowns))).products[0]
+        scaled = algebra.multiply(algebra.expand(build.size(matrix.shape.rows)), log(scale.term()))
+        return scaled + Sum.letter(build.log(build.det(build.mul(*word)))) if word else scaled
+
+    def change(node: Term) -> Term:
+        return log(node.args[0]).term().at(node.span) if node.op is Op.LOG and involves(node, unknowns) else node
+
+    return transform(term, change)
+
+
+def _distance(algebra: Expander, residual: Term, spread: Term) -> Sum:
+    """rᵀS⁻¹r, as a squared norm where S is a multiple of the identity."""
+    precision = algebra.inverse(algebra.expand(spread, lambda term: term.op is Op.NAMED))
+    if scale := precision.multiple_of_identity:
+        length = Scale.of(residual if residual.is_scalar else build.norm(residual))
+        return Sum.identity(SCALAR).times(scale * length**2)
+    return algebra.multiply(Sum.letter(build.transpose(residual)), precision, Sum.letter(residual))

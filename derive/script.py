@@ -1,0 +1,90 @@
+"""What a script starts from: a derivation that can state problems, or one call that solves one."""
+
+from typing import Any
+
+from derive.derivation.exports import Export, Parameter, Routine
+from derive.derivation.ledger import Formulas, Ledger
+from derive.derivation.vocabulary import listed
+from derive.notation import Formula, to_sympy
+from derive.optimise.optimisation import Optimisation
+from derive.report.account import DerivationAccount
+from derive.terms import InputError, Op, Statement, Term, build
+from derive.terms.binding import transform, unfold
+from derive.terms.statement import equal
+
+
+class Derivation(Ledger):
+    """`given` declares symbols and states what holds throughout. Its order is the order of a solver's parameters."""
+
+    def __init__(self, title: str, about: str = "", given: Formulas = ()) -> None:
+        super().__init__(title, about, given)
+        self.problems: list[Optimisation] = []
+
+    def minimize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        """State a problem. The result's methods add the steps; `options` are `name`, `function` and `parameters`."""
+        self.problems.append(Optimisation(self, "min", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
+        self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
+        return self.problems[-1]
+
+    @property
+    def functions(self) -> list[str]:
+        return [*(problem.function for problem in self.problems if problem.function), *super().functions]
+
+    @property
+    def problem(self) -> Optimisation | None:
+        """The problem that `solve` solves."""
+        return min(self.problems, key=lambda problem: problem.function != "solve", default=None)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The parameters of `solve`."""
+        functions: list[Routine | Export] = [*self.routines, *self.exports]
+        if solve := next((function for function in functions if function.name == "solve"), None):
+            return solve.parameters
+        return self.problem.parameters if self.problem else ()
+
+    @property
+    def solution(self) -> Any:
+        """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
+        if self.problem is None or not self.problem.solution:
+            raise InputError(f"{self.title} derives no closed form")
+        values = tuple(to_sympy(transform(unfold(value), _as_trace), self.scope) for value in self.problem.solution)
+        return values if len(values) > 1 else values[0]
+
+    @property
+    def conditions(self) -> tuple[Statement, ...]:
+        """What must hold for the solution, and is not ensured by what is given."""
+        if self.problem:
+            return self.problem.conditions
+        return tuple(dict.fromkeys(condition for step in self.steps for condition in step.conditions))
+
+    @property
+    def account(self) -> DerivationAccount:
+        values = list(map(equal, self.problem.unknowns, self.problem.solution)) if self.problem else []
+        problems = [problem.account for problem in self.problems]
+        return super().account._replace(problems=problems, solution=values, conditions=self.conditions)
+
+
+def minimize(objective: Formula, over: Formulas, given: Formulas = (), subject_to: Formulas = ()) -> Derivation:
+    """Derive the minimiser of a quadratic, or of a negative Gaussian log-likelihood, and check each step."""
+    derivation = Derivation("Minimisation", given=given)
+    derivation.minimize(objective, over, subject_to).solve()
+    return derivation
+
+
+def maximize(objective: Formula, over: Formulas, given: Formulas = (), subject_to: Formulas = ()) -> Derivation:
+    """Derive the maximiser of a concave quadratic, or of a Gaussian likelihood, and check each step."""
+    derivation = Derivation("Maximisation", given=given)
+    derivation.maximize(objective, over, subject_to).solve()
+    return derivation
+
+
+def _as_trace(term: Term) -> Term:
+    """‖r‖² as tr(rᵀr), which SymPy can evaluate."""
+    match term:
+        case Term(Op.POWER, [Term(Op.NORM, [inside], "2"), Term(Op.NUMBER, _, 2)]):
+            return build.trace(build.mul(build.transpose(inside), inside))
+    return term
