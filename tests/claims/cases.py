@@ -1,7 +1,13 @@
-"""The claims in this folder's text files."""
+"""The claims in this folder's text files. A line is `label[uses] claim if fact ;; fact`.
 
+The uses say which tests take it: `prover`, which is meant where there are no brackets, `exact` or `soundness`.
+"""
+
+import re
 from pathlib import Path
 from typing import NamedTuple
+
+_LINE = re.compile(r"(true|false|open|ask)(?:\[((?:,?(?:prover|exact|soundness))+)\])? (.*?)(?: if (.*))?")
 
 
 class Case(NamedTuple):
@@ -10,10 +16,13 @@ class Case(NamedTuple):
     given: list[str]
 
 
-def cases():
-    lines = (
-        line for path in sorted(Path(__file__).parent.glob("*.txt")) for line in path.read_text("utf-8").splitlines()
-    )
-    for label, text in (line.split(" ", 1) for line in lines if line and not line.startswith("#")):
-        claim, _, given = text.partition(" if ")
-        yield Case(label, claim, given.split(" ;; ") if given else [])
+def cases(*wanted):
+    """Those for any of these uses, or else those for the prover."""
+    paths = sorted(Path(__file__).parent.glob("*.txt"))
+    for line in (line for path in paths for line in path.read_text("utf-8").splitlines()):
+        if line and not line.startswith("#"):
+            parts = _LINE.fullmatch(line)
+            assert parts, line
+            label, uses, claim, given = parts.groups()
+            if set((uses or "prover").split(",")) & set(wanted or ["prover"]):
+                yield Case(label, claim, given.split(" ;; ") if given else [])

@@ -15,13 +15,9 @@ from derive.notation.reading import parse_all
 from derive.notation.syntax import Kind, clauses, relate, symbol_name
 from derive.terms.existence import symbols_in
 from tests.claims.cases import cases
-from tests.exact.test_claims import claims
 
 KINDS = [["A", "B", "G", "Q"], ["u", "v", "z", "h", "q"], ["lambda", "alpha", "gamma", "c", "k", "p"]]
-CASES = [case for case in cases() if case.label != "ask"]
-CASES += [
-    (label, text, given.split("; ") if given else []) for label in ("true", "false") for text, given in claims(label)
-]
+CASES = [case for case in cases("prover", "exact") if case.label != "ask"]
 
 
 def rewritten(node, change):

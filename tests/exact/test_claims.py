@@ -1,16 +1,13 @@
 """Each false claim is refuted. No true one is, and each has an example of its hypotheses."""
 
-from pathlib import Path
-
 import pytest
 
 from derive.exact import holds, refute, witness
+from tests.claims.cases import cases
 
 
 def claims(label):
-    paths = sorted((Path(__file__).parent / "claims").glob("*.txt"))
-    lines = [line for path in paths for line in path.read_text(encoding="utf-8").splitlines() if line.startswith(label)]
-    return [line.split(" | ", 1)[1].rsplit(" | ", 1) for line in lines]
+    return [(case.claim, "; ".join(case.given)) for case in cases("exact") if case.label == label]
 
 
 @pytest.mark.parametrize(("text", "given"), claims("false"))

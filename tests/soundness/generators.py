@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Sta
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, resize, substitute, transform
 from derive.terms.statement import ORDERS, equal, full_column_rank, is_diagonal, nonnegative, nonzero, positive
+from tests.claims.cases import cases
 
 N, P = Size.of("n"), Size.of("p")
 SHAPES = {"ABC": (N, N), "G": (P, P), "XY": (N, P), "Z": (P, N), "uv": (N, ONE), "wz": (P, ONE), "abc": (ONE, ONE)}
@@ -117,9 +117,7 @@ class Terms:
 @cache
 def identities():
     shapes = [f"{symbol.data}: {symbol.shape.rows} x {symbol.shape.cols}" for symbol in SYMBOLS]
-    lines = (Path(__file__).parent / "identities.txt").read_text(encoding="utf-8").splitlines()
-    parts = [line.rsplit(" | ", 1) for line in lines if line and not line.startswith("#")]
-    readings = [read([claim], shapes + [g for text in given for g in text.split("; ")]) for claim, *given in parts]
+    readings = [read([case.claim], shapes + case.given) for case in cases("soundness")]
     return [Case(reading.items[0][0], tuple(reading.scope.facts)) for reading in readings]
 
 
