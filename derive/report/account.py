@@ -14,7 +14,7 @@ Role = Literal["", "rewrite", "gradient", "stationary", "optimal", "unique", "cl
 
 
 class Grounds(Protocol):
-    """What a proof tells of itself. Putting it in words takes a search, so that is done only when a form asks."""
+    """What a proof tells of itself. Putting it in words takes a search, which is made only if a form shows it."""
 
     @property
     def argument(self) -> Sequence[str]: ...

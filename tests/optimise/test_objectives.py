@@ -332,6 +332,21 @@ def test_what_the_derivation_assumes_is_guarded_by_name(name, argument, value):
         solve(**floats(sample(derivation)) | {argument: value})
 
 
+@pytest.mark.parametrize(
+    ("objective", "given", "gradient"),
+    [
+        ("r'r", ["r := y - X w"], "−2Xᵀr"),
+        ("||r||^2 + q", ["u := X w", "r := y - u", "q := w'w"], "−2Xᵀr + 2w"),
+        ("||y - X v||^2 + w'w", ["v := w"], "−2Xᵀ(y − Xv) + 2w"),
+        ("|1'w - 1|^2 + w'w", [], "2(𝟏ᵀw − 1)𝟏 + 2w"),
+        ("||w - E[z]||^2", ["z: p", "z ~ N(m, I)"], "2(w − E[z])"),
+    ],
+)
+def test_a_gradient_keeps_names_residuals_and_moments_whole(objective, given, gradient):
+    problem = derive.Derivation("Mine", given=["X: n x p", "y: n", "w: p", *given]).minimize(objective, "w")
+    assert problem.gradient().statement == f"∇_w f(w) = {gradient}"
+
+
 def test_an_indefinite_hessian_is_accepted_where_the_constraints_make_it_definite():
     A = np.eye(4)[:2]
     x = derived("equality-constrained QP")[1](Q=np.diag([-1.0, 0.0, 2.0, 4.0]), c=np.ones(4), A=A, b=[5.0, 6.0])

@@ -3,7 +3,8 @@
 import pytest
 
 import derive
-from derive.prover import prove
+from derive.prover import decide, prove
+from derive.prover.allowance import Allowance
 
 
 def chain(step, length=30):
@@ -39,3 +40,13 @@ def test_too_many_open_doubts_are_refused_and_not_left_untried():
     side = " + ".join(rf"\log a_{{{k}}}/b" for k in range(30))
     with pytest.raises(derive.InputError, match="too many places"):
         derive.prove(f"{side} = {side}")
+
+
+def test_a_search_is_charged_whether_or_not_it_has_lemmas():
+    (lemma,) = derive.prove("A + B = B + A", ["A, B: n x n"]).proofs
+    claim, left = derive.prove("(AB)^{-1} = B^{-1} A^{-1}", ["A, B: n x n"]).statement, []
+    for lemmas in ([], [lemma.theorem]):
+        allowance = Allowance(10**6)
+        assert decide.decide(claim, (), lemmas, allowance=allowance).verdict == "proved"
+        left.append(allowance.left)
+    assert left[0] == left[1]

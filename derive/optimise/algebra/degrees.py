@@ -23,16 +23,22 @@ def _checked(term: Term, unknowns: tuple[Term, ...]) -> int:
         found = degree(transform(unfold(term), _as_norm), set(unknowns))
     except UnknownMoment:
         found = 3
-    if not can_open(term, unknowns) and found <= 2:
+    if can_open(term, unknowns):
+        for part in _parts(term):
+            _checked(part, unknowns)
+    elif found <= 2:
         move = "write it with sums and matrix products instead"
         raise InputError(f"{unicode(term)} holds {_names(term, unknowns)}; {move}", term.span)
-    is_power_of_length = term.op is Op.POWER and is_length(term.args[0]) and (whole_exponent(term) or 0) > 1
-    if can_open(term, unknowns):
-        for part in term.args[0].args if is_power_of_length else term.args[:1] if term.op is Op.NAMED else term.args:
-            _checked(part, unknowns)
     if found > 2:
         raise _not_quadratic(term, unknowns)
     return found
+
+
+def _parts(term: Term) -> tuple[Term, ...]:
+    """Those that must be quadratic too. Under a square, a norm itself need not be."""
+    if term.op is Op.POWER and is_length(term.args[0]) and (whole_exponent(term) or 0) > 1:
+        return term.args[0].args
+    return term.args[:1] if term.op is Op.NAMED else term.args
 
 
 def _as_norm(node: Term) -> Term:

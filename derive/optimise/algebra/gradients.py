@@ -28,20 +28,19 @@ def _coefficient(algebra: Expander, atom: Term, change: Term) -> Sum:
 
 
 def _differential(function: Term, unknown: Term, change: Term) -> Term:
-    """The rules know neither names nor moments, so meanwhile a name is opened and a moment is a constant."""
+    """The rules know neither names nor moments, so each gives way to a stand-in until they are done."""
     written: dict[Term, Term] = {}
 
     def restored(term: Term) -> Term:
         return transform(term, lambda node: written.get(node, node))
 
     def plain(node: Term) -> Term:
-        if node.op in MOMENTS:
-            constant = fresh(build.symbol("m", *node.shape), [function, change, *written])
-            written[constant] = restored(node)
-            return constant
-        if node.op is Op.NAMED and involves(node, [unknown]):
-            written[restored(node.args[0])] = restored(node)
-            return node.args[0]
-        return node
+        if node.op not in MOMENTS and not (node.op is Op.NAMED and involves(node, [unknown])):
+            return node
+        # A name stands as its body plus a constant: that has the same differential, and can be found again.
+        constant = fresh(build.symbol("m", *node.shape), [function, change, *written])
+        stand_in = build.add(node.args[0], constant) if node.op is Op.NAMED else constant
+        written[restored(stand_in)] = restored(node)
+        return stand_in
 
     return restored(differential(transform(function, plain), unknown, change, []))
