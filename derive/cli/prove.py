@@ -20,7 +20,7 @@ def prove(
 
     verdict = derive.prove(claim, given or ())
     if as_json:
-        say_json(account_json(verdict.account) | {"certificate": verdict.certificate})
+        say_json(account_json(verdict.account()) | {"certificate": verdict.certificate})
     else:
-        show(claim_lines(verdict.account))
+        show(claim_lines(verdict.account()))
     raise typer.Exit(status_of([verdict.verdict]))

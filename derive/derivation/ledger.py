@@ -242,7 +242,7 @@ class StepError(Exception):
 
     @property
     def account(self) -> Account:
-        return replace(self.verdict.account, given=self.derivation.vocabulary.beyond_facts(self.verdict.facts))
+        return replace(self.verdict.account(), given=self.derivation.vocabulary.beyond_facts(self.verdict.facts))
 
     def as_json(self) -> dict[str, Any]:
         failure = {"file": self.file, "line": self.line, **account_json(self.account)}

@@ -1,7 +1,6 @@
 """A common slip and its counterexample: the script's own, or else a small edit of a step that is then refuted."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from derive.derivation.step import Slip, Step
@@ -9,7 +8,6 @@ from derive.exact import refute
 from derive.notation import unicode
 from derive.prover.decide import decide
 from derive.prover.edits import Edit, right_edits
-from derive.report.account import Account
 from derive.report.passages import chains, definitions, hypotheses
 from derive.report.refutation import counterexample
 from derive.report.symbols import bearing_on, names_in
@@ -46,14 +44,8 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
     )
     sides = verdict.statement.sides
     claim = [lead, chains([verdict.statement]), *definitions(names_in(sides))]
-    # `verdict.account` would search for repairs, and a lesson shows none.
-    shown = Account("refuted", verdict.reason, verdict.claims, verdict.facts)
-    shown = replace(shown, counterexample=verdict.counterexample, sides=verdict.sides)
-    return [
-        *claim,
-        paragraph("This is false. ", slip.about),
-        *counterexample(shown, bearing_on(sides, verdict.facts)),
-    ]
+    refutation = counterexample(verdict.account(with_repairs=False), bearing_on(sides, verdict.facts))
+    return [*claim, paragraph("This is false. ", slip.about), *refutation]
 
 
 def _made(derivation: Derivation) -> Iterator[Slip]:

@@ -9,7 +9,7 @@ from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.quadratic.system import Quadratic
-from derive.optimise.variance import Variance, VarianceSteps, scale_unknowns
+from derive.optimise.variance import VarianceSteps, scale_unknowns
 from derive.terms import InputError, Relation, Statement, Term
 from derive.terms.existence import mentions
 from derive.terms.statement import positive
@@ -26,7 +26,7 @@ def methods_for(problem: WorkingProblem, facts: Sequence[Statement]) -> list[Met
     _check_free(facts, constraints, others, scales)
     algebra, name = Expander(facts, others), problem.derivation.vocabulary.reserve
     quadratic = Quadratic(algebra, objective, sign, others, constraints, name) if others else None
-    last = [VarianceSteps(problem, algebra, Variance(algebra, objective, sign, scale)) for scale in scales]
+    last = [VarianceSteps(problem, algebra, scale) for scale in scales]
     if quadratic and scales:
         _check_separate(quadratic, scales[0])
     return [QuadraticSteps(problem, curvature_of(quadratic)), *last] if quadratic else [*last]

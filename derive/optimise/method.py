@@ -65,8 +65,19 @@ class MethodSteps(ABC):
     def optimal(self, reason: str) -> Step: ...
     @abstractmethod
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step: ...
-    @abstractmethod
-    def finish(self) -> None: ...
+
+    def unique(self, reason: str, given: Sequence[Statement]) -> Step:
+        raise InputError("this problem has no unknown that enters quadratically")
+
+    def finish(self) -> None:
+        """Add the steps after the proof of optimality."""
+        if not self.assignments:
+            self.closed_form(None, "", ())
+
+    @property
+    def equations(self) -> list[Statement]:
+        """What a solution must meet."""
+        return list((self.done.get("stationary") or self.stationary(None, "")).claims)
 
     def add(
         self,
@@ -86,7 +97,8 @@ class MethodSteps(ABC):
 
     def vanishing(self) -> list[Statement]:
         """That the gradients of the gradient step are zero."""
-        return [equal(claim.right, build.zero(claim.right.shape)) for claim in self.done["gradient"].claims]
+        step = self.done.get("gradient") or self.gradient(None, "")
+        return [equal(claim.right, build.zero(claim.right.shape)) for claim in step.claims]
 
     def never_better(self, excess: Term) -> Statement:
         """That a change of the objective by this much is no improvement."""

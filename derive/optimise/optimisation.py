@@ -12,7 +12,6 @@ from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.choice import methods_for
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
-from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.optimise.rewriting.logarithms import is_density, with_logs_expanded
 from derive.optimise.variance import scale_unknowns
@@ -85,7 +84,7 @@ class Optimisation:
 
     def unique(self, reason: str = "", given: Claim = ()) -> Step:
         """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
-        return self._quadratic_steps().unique(reason, self._hypotheses(given))
+        return self.parts[0].unique(reason, self._hypotheses(given))
 
     def closed_form(
         self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
@@ -97,6 +96,8 @@ class Optimisation:
     def solve(self) -> Ledger:
         """Propose and check every step that the script has not written."""
         for part in self.parts:
+            if "optimal" not in part.done:
+                part.optimal("")
             part.finish()
         return self.derivation
 
@@ -175,11 +176,6 @@ class Optimisation:
         if part := next((part for part in self.parts if unknown in part.unknowns), None):
             return part
         raise InputError(f"{unicode(unknown)} is not an unknown of this problem")
-
-    def _quadratic_steps(self) -> QuadraticSteps:
-        if not isinstance(self.parts[0], QuadraticSteps):
-            raise InputError("this problem has no unknown that enters quadratically")
-        return self.parts[0]
 
     def _terms(self, formulas: Any) -> tuple[Term, ...]:
         return self.derivation.vocabulary.terms(listed(formulas))

@@ -82,15 +82,9 @@ class Variance:
 
 
 class VarianceSteps(MethodSteps):
-    def __init__(self, problem: WorkingProblem, algebra: Expander, variance: Variance) -> None:
-        super().__init__(problem, algebra, [variance.symbol], variance.conditions)
-        self.variance, self.symbol = variance, variance.symbol
-
-    def finish(self) -> None:
-        if "optimal" not in self.done:
-            self.optimal("")
-        if not self.assignments:
-            self.closed_form(None, "", ())
+    def __init__(self, problem: WorkingProblem, algebra: Expander, symbol: Term) -> None:
+        self.variance, self.symbol = Variance(algebra, problem.function.args[0], problem.sign, symbol), symbol
+        super().__init__(problem, algebra, [symbol], self.variance.conditions)
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         derivative = build.derivative(self.problem.function, self.symbol)
@@ -98,17 +92,11 @@ class VarianceSteps(MethodSteps):
         return self.add("gradient", claims, reason or f"Differentiate with respect to {unicode(self.symbol)}.")
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
-        if "gradient" not in self.done:
-            self.gradient(None, "")
         default = "Set the derivative to zero, and clear the fractions."
         step = self.add("stationary", claims or [self.variance.equation], reason or default, self.vanishing())
         if step.claims[0].left == self.symbol and self.symbol not in step.claims[0].right.walk():
             self.assignments = [step.claims[0].sides]
         return step
-
-    @property
-    def equations(self) -> list[Statement]:
-        return list((self.done.get("stationary") or self.stationary(None, "")).claims)
 
     def optimal(self, reason: str) -> Step:
         other = build.symbol(self.derivation.vocabulary.unused("t", "s", "v"))

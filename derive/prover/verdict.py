@@ -1,6 +1,6 @@
 """The answer to a claim."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -63,20 +63,10 @@ class Verdict:
     def repair(self) -> Repair | None:
         return next(iter(self.repairs), None)
 
-    @property
-    def account(self) -> Account:
-        return Account(
-            self.verdict,
-            self.reason,
-            self.claims,
-            self.facts,
-            self.conditions,
-            self.inferred,
-            proofs=(self,),
-            counterexample=self.counterexample,
-            sides=self.sides,
-            repairs=tuple((repair.says, repair.statement) for repair in self.repairs),
-        )
+    def account(self, with_repairs: bool = True) -> Account:
+        stated = Account(self.verdict, self.reason, self.claims, self.facts, self.conditions, self.inferred, (self,))
+        repairs = tuple((repair.says, repair.statement) for repair in self.repairs) if with_repairs else ()
+        return replace(stated, counterexample=self.counterexample, sides=self.sides, repairs=repairs)
 
     def __repr__(self) -> str:
         claim = f" {unicode(self.statement)}" if self.statement else ""
@@ -86,4 +76,4 @@ class Verdict:
     def _repr_markdown_(self) -> str:
         from derive.report.markdown import account_markdown  # only a notebook needs it
 
-        return account_markdown(self.account)
+        return account_markdown(self.account())

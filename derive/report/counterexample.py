@@ -10,14 +10,14 @@ from derive.notation import latex, unicode
 from derive.terms import build
 
 
-def _rows(value: Value) -> list[list[Value]]:
+def rows_of(value: Value) -> list[list[Value]]:
     return [row if isinstance(row, list) else [row] for row in value]
 
 
 def _text_block(label: str, value: Value) -> list[str]:
     if not isinstance(value, list):
         return [f"{label} {value}" if isinstance(value, str) else f"{label} = {value}".replace("-", "−")]
-    rows = [[str(entry).replace("-", "−") for entry in row] for row in _rows(value)]
+    rows = [[str(entry).replace("-", "−") for entry in row] for row in rows_of(value)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     brackets = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
     margin = " " * (_width(label) + 3)
@@ -51,7 +51,7 @@ def show_values(values: Mapping[str, Value], sides: Mapping[str, Value], width: 
 
 def latex_value(value: Value) -> str:
     if isinstance(value, list):
-        body = r" \\ ".join(" & ".join(map(latex_value, row)) for row in _rows(value))
+        body = r" \\ ".join(" & ".join(map(latex_value, row)) for row in rows_of(value))
         return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
     if isinstance(value, str):
         return rf"{{\approx}}\,\text{{{value.removeprefix('≈ ')}}}"

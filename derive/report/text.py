@@ -8,7 +8,7 @@ from unicodedata import category
 
 from derive.exact import Value
 from derive.notation import describe, latex, unicode
-from derive.report.counterexample import latex_value
+from derive.report.counterexample import latex_value, rows_of
 from derive.terms import ONE, Op, Statement, Term, build
 
 
@@ -97,7 +97,7 @@ def _kind_of(symbol: Term) -> str:
 
 def exact_value(value: Value) -> Math:
     """A matrix of fractions is written over their common denominator."""
-    rows = [row if isinstance(row, list) else [row] for row in value] if isinstance(value, list) else []
+    rows = rows_of(value) if isinstance(value, list) else []
     entries = [entry for row in rows for entry in row]
     is_rational = len(entries) > 1 and all(isinstance(entry, int | Fraction) for entry in entries)
     denominator = math.lcm(*(entry.denominator for entry in entries)) if is_rational else 1

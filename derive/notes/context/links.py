@@ -1,6 +1,6 @@
 """One relation of a chain, with all that came before it in that chain."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.notes.context.knowledge import Entry, Knowledge, Role
@@ -79,20 +79,11 @@ class Link:
         culprit = next((self.line.place(*extent) for extent in extents if extent), None)
         if problem is None or decided is None:
             return Outcome(verdict, reason or result.reason, culprit=culprit)
+        claim = decided.statement if verdict == "refuted" and decided.statement else problem.written
         # What the prover found is shown only if it is also the verdict on the line.
-        found = decided.account if decided.verdict == verdict else Account(verdict, "")
-        return Outcome(
-            verdict,
-            reason or _reason(result),
-            (decided.statement if verdict == "refuted" and decided.statement else problem.written,),
-            decided.facts,
-            decided.conditions,
-            tuple(problem.scope.inferred),
-            found.proofs,
-            found.counterexample,
-            found.sides,
-            found.repairs,
-        )
+        stated = Account(verdict, reason, given=decided.facts, conditions=decided.conditions)
+        found = Outcome(**vars(decided.account() if decided.verdict == verdict else stated))
+        return replace(found, reason=reason or _reason(result), claims=(claim,), inferred=tuple(problem.scope.inferred))
 
 
 def _reason(result: Result) -> str:

@@ -29,12 +29,9 @@ class QuadraticSteps(MethodSteps):
         self.proposal = next(self._proposals)
 
     def finish(self) -> None:
-        if "optimal" not in self.done:
-            self.optimal("")
         if list(self.proposal.shown) == self.equations:
             self.assignments = [claim.sides for claim in self.proposal.shown]
-        elif not self.assignments:
-            self.closed_form(None, "", ())
+        super().finish()
         if "unique" not in self.done and self.proposal.unique:
             claims, given = self._uniqueness(())
             if all(follows(claim, [*self.derivation.facts, *given]) for claim in claims):
@@ -42,8 +39,7 @@ class QuadraticSteps(MethodSteps):
                     self.unique("", ())
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
-        quadratic, function = self.quadratic, self.problem.function
-        default = "Differentiate term by term."
+        quadratic, function, default = self.quadratic, self.problem.function, "Differentiate term by term."
         if quadratic.joined:
             stacked = self._spelled(quadratic.feasible)
             self.add("rewrite", stacked, "Stack the constraints into one.", quadratic.constraints)
@@ -57,17 +53,13 @@ class QuadraticSteps(MethodSteps):
         return self.add("gradient", claims, reason or default)
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
-        if "gradient" not in self.done:
-            self.gradient(None, "")
         which = "each gradient" if len(self.unknowns) > 1 else "the gradient"
         default = f"Set {which} to zero, and collect {self._names} on the left."
         return self.add("stationary", claims or self.quadratic.equations, reason or default, self.vanishing())
 
     @property
     def equations(self) -> list[Statement]:
-        """What a solution must meet: the stationary equations and the constraints."""
-        step = self.done.get("stationary") or self.stationary(None, "")
-        return [*step.claims, *self.quadratic.feasible]
+        return [*super().equations, *self.quadratic.feasible]
 
     def optimal(self, reason: str) -> Step:
         given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.curvature.conditions]
@@ -84,10 +76,9 @@ class QuadraticSteps(MethodSteps):
         return self.add("optimal", claims, reason or default, given, {claims[-1]: self.curvature.conditions})
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
-        if "optimal" not in self.done:
-            self.optimal("")
+        optimal = self.done.get("optimal") or self.optimal("")
         claims, hypotheses = self._uniqueness(given)
-        default = f"The difference in step {self.done['optimal'].number} is zero only if nothing moves: "
+        default = f"The difference in step {optimal.number} is zero only if nothing moves: "
         default += f"the {self.problem.goal} is unique."
         return self.add("unique", claims, reason or default, hypotheses)
 
