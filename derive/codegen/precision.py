@@ -7,7 +7,7 @@ from derive import operators as ops
 from derive.codegen.code import Code, call
 from derive.codegen.expressions import CodePrinter
 from derive.codegen.names import Names
-from derive.optimise.propose.expander import Expander
+from derive.optimise.algebra.expander import Expander
 from derive.terms import Op, Term
 from derive.terms.binding import free_symbols
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from derive import operators as ops
 from derive.codegen.code import Code, call
-from derive.optimise.propose.expander import involves, whole_exponent
+from derive.optimise.algebra.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
 
 Axes = tuple[int, ...]  # Each axis has a number. Axes with the same number are paired.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from derive.derivation.derivation import Derivation
 from derive.derivation.step import Slip, Step
 from derive.exact import refute
 from derive.notation import unicode
@@ -13,6 +12,7 @@ from derive.report.passages import chains, definitions, hypotheses
 from derive.report.refutation import counterexample
 from derive.report.symbols import bearing_on, names_in
 from derive.report.text import Prose, listed, paragraph
+from derive.script import Derivation
 
 # An edit that repairs one slip makes another when it is applied to a true step. The commonest come first.
 _SLIPS = {
@@ -44,11 +44,8 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
     )
     sides = verdict.statement.sides
     claim = [lead, chains([verdict.statement]), *definitions(names_in(sides))]
-    return [
-        *claim,
-        paragraph("This is false. ", slip.about),
-        *counterexample(verdict, bearing_on(sides, verdict.facts)),
-    ]
+    refutation = counterexample(verdict.account(with_repairs=False), bearing_on(sides, verdict.facts))
+    return [*claim, paragraph("This is false. ", slip.about), *refutation]
 
 
 def _made(derivation: Derivation) -> Iterator[Slip]:

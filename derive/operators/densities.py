@@ -9,12 +9,12 @@ from derive.operators.logarithms import exp, log
 from derive.operators.record import Operator
 from derive.operators.written import Function
 from derive.terms import Term
-from derive.terms.build import PI, add, mul, number, size, sub, transpose
+from derive.terms.build import PI, add, mul, number, size, sub, transpose, zero
 from derive.terms.statement import positive
 
 
 def log_density(point: Term, mean: Term, spread: Term) -> Term:
-    offset = sub(point, mean)
+    offset = point if mean == zero(mean.shape) else sub(point, mean)
     constant = mul(size(point.shape.rows), log(mul(number(2), PI)))
     distance = mul(transpose(offset), inverse(spread), offset)
     return mul(number(Fraction(-1, 2)), add(constant, log(det(spread)), distance))

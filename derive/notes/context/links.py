@@ -1,8 +1,7 @@
 """One relation of a chain, with all that came before it in that chain."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from derive.notation import describe, unicode
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.notes.context.knowledge import Entry, Knowledge, Role
 from derive.notes.context.lines import Member, NoteLine
@@ -11,6 +10,7 @@ from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
 from derive.notes.prose.trees import Head
 from derive.notes.readings.trial import Result
+from derive.report.account import Account
 
 
 @dataclass
@@ -79,18 +79,11 @@ class Link:
         culprit = next((self.line.place(*extent) for extent in extents if extent), None)
         if problem is None or decided is None:
             return Outcome(verdict, reason or result.reason, culprit=culprit)
-        is_refuted = verdict == "refuted"
-        repair = decided.repair if is_refuted else None
-        return Outcome(
-            verdict,
-            reason or _reason(result),
-            unicode(decided.statement if is_refuted and decided.statement else problem.written),
-            tuple(problem.scope.inferred),
-            tuple(map(describe, decided.conditions)),
-            decided.counterexample if is_refuted else None,
-            decided.sides if is_refuted else {},
-            repair.says if repair else "",
-        )
+        claim = decided.statement if verdict == "refuted" and decided.statement else problem.written
+        # What the prover found is shown only if it is also the verdict on the line.
+        stated = Account(verdict, reason, given=decided.facts, conditions=decided.conditions)
+        found = Outcome(**vars(decided.account() if decided.verdict == verdict else stated))
+        return replace(found, reason=reason or _reason(result), claims=(claim,), inferred=tuple(problem.scope.inferred))
 
 
 def _reason(result: Result) -> str:

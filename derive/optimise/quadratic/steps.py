@@ -1,22 +1,20 @@
 """The steps for unknowns that enter quadratically: gradient, equations, optimality, uniqueness, closed form."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from derive import operators as ops
-from derive.derivation.step import Step, StepError
+from derive.derivation.ledger import StepError
+from derive.derivation.step import Step
 from derive.notation import unicode
 from derive.operators import full_column_rank
-from derive.optimise.problem_steps import ProblemSteps, resolved
-from derive.optimise.propose.curvature import Curvature
-from derive.optimise.propose.elimination import ClosedForm, closed_forms
-from derive.optimise.propose.expander import Expander, involves
+from derive.optimise.algebra.expander import Expander, involves
+from derive.optimise.method import MethodSteps, WorkingProblem, resolved
+from derive.optimise.quadratic.curvature import Curvature
+from derive.optimise.quadratic.elimination import ClosedForm, closed_forms
 from derive.prover.decide import follows
 from derive.prover.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
@@ -24,24 +22,18 @@ from derive.terms.binding import substitute
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonzero
 
-if TYPE_CHECKING:
-    from derive.optimise.optimisation import Optimisation
 
-
-class QuadraticSteps(ProblemSteps):
-    def __init__(self, problem: Optimisation, curvature: Curvature) -> None:
+class QuadraticSteps(MethodSteps):
+    def __init__(self, problem: WorkingProblem, curvature: Curvature) -> None:
         self.curvature, self.quadratic = curvature, curvature.quadratic
-        super().__init__(problem, self.quadratic.unknowns, self._spelled(curvature.conditions))
+        super().__init__(problem, self.quadratic.algebra, self.quadratic.unknowns, self._spelled(curvature.conditions))
         self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
         self.proposal = next(self._proposals)
 
     def finish(self) -> None:
-        if "optimal" not in self.done:
-            self.optimal("")
         if list(self.proposal.shown) == self.equations:
             self.assignments = [claim.sides for claim in self.proposal.shown]
-        elif not self.assignments:
-            self.closed_form(None, "", ())
+        super().finish()
         if "unique" not in self.done and self.proposal.unique:
             claims, given = self._uniqueness(())
             if all(follows(claim, [*self.derivation.facts, *given]) for claim in claims):
@@ -49,8 +41,7 @@ class QuadraticSteps(ProblemSteps):
                     self.unique("", ())
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
-        quadratic, function = self.quadratic, self.problem.working
-        default = "Differentiate term by term."
+        quadratic, function, default = self.quadratic, self.problem.function, "Differentiate term by term."
         if quadratic.joined:
             stacked = self._spelled(quadratic.feasible)
             self.add("rewrite", stacked, "Stack the constraints into one.", quadratic.constraints)
@@ -64,17 +55,13 @@ class QuadraticSteps(ProblemSteps):
         return self.add("gradient", claims, reason or default)
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
-        if "gradient" not in self.done:
-            self.gradient(None, "")
         which = "each gradient" if len(self.unknowns) > 1 else "the gradient"
         default = f"Set {which} to zero, and collect {self._names} on the left."
         return self.add("stationary", claims or self.quadratic.equations, reason or default, self.vanishing())
 
     @property
     def equations(self) -> list[Statement]:
-        """What a solution must meet: the stationary equations and the constraints."""
-        step = self.done.get("stationary") or self.stationary(None, "")
-        return [*step.claims, *self.quadratic.feasible]
+        return [*super().equations, *self.quadratic.feasible]
 
     def optimal(self, reason: str) -> Step:
         given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.curvature.conditions]
@@ -91,10 +78,9 @@ class QuadraticSteps(ProblemSteps):
         return self.add("optimal", claims, reason or default, given, {claims[-1]: self.curvature.conditions})
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
-        if "optimal" not in self.done:
-            self.optimal("")
+        optimal = self.done.get("optimal") or self.optimal("")
         claims, hypotheses = self._uniqueness(given)
-        default = f"The difference in step {self.done['optimal'].number} is zero only if nothing moves: "
+        default = f"The difference in step {optimal.number} is zero only if nothing moves: "
         default += f"the {self.problem.goal} is unique."
         return self.add("unique", claims, reason or default, hypotheses)
 
@@ -201,7 +187,7 @@ class QuadraticSteps(ProblemSteps):
     def _difference(self) -> Term:
         """f(w + h) − f(w)."""
         moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
-        return build.sub(self.problem.at(moved), self.problem.working)
+        return self.problem.change_at(moved)
 
     @property
     def _regularity(self) -> list[Statement]:

@@ -1,0 +1,106 @@
+"""What a method of optimisation is given, and the steps that each must offer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from derive.derivation.ledger import Ledger, Narrower
+from derive.derivation.step import Step
+from derive.optimise.algebra.expander import Expander
+from derive.report.account import Role
+from derive.terms import InputError, Relation, Statement, Term, build
+from derive.terms.binding import substitute
+from derive.terms.statement import equal
+
+Sense = Literal["min", "max"]
+
+
+class WorkingProblem(NamedTuple):
+    """A problem with no index sums and no densities."""
+
+    derivation: Ledger
+    sense: Sense
+    function: Term  # f(w), whose body is the objective
+    unknowns: Sequence[Term]
+    constraints: Sequence[Statement]
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.sense == "min" else -1
+
+    @property
+    def goal(self) -> str:
+        return f"{self.sense}imum"
+
+    def change_at(self, values: dict[Term, Term]) -> Term:
+        """How much larger the objective is at other values of some unknowns."""
+        return build.sub(substitute(self.function, values), self.function)
+
+
+def resolved(assignments: Sequence[tuple[Term, Term]]) -> dict[Term, Term]:
+    """Each unknown in terms of the data alone."""
+    values: dict[Term, Term] = {}
+    for unknown, formula in assignments:
+        values[unknown] = substitute(formula, values)
+    return values
+
+
+class MethodSteps(ABC):
+    """The steps for some of the unknowns. A formula that a step is not given, it proposes."""
+
+    def __init__(
+        self, problem: WorkingProblem, algebra: Expander, unknowns: Sequence[Term], convexity: Sequence[Statement]
+    ) -> None:
+        self.problem, self.derivation, self.algebra = problem, problem.derivation, algebra
+        self.unknowns, self.convexity = tuple(unknowns), tuple(convexity)
+        self.done: dict[Role, Step] = {}
+        self.assignments: list[tuple[Term, Term]] = []  # the closed form; a formula may use the unknowns before it
+        self.conditions: tuple[Statement, ...] = ()  # for the closed form
+
+    @abstractmethod
+    def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step: ...
+    @abstractmethod
+    def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step: ...
+    @abstractmethod
+    def optimal(self, reason: str) -> Step: ...
+    @abstractmethod
+    def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step: ...
+
+    def unique(self, reason: str, given: Sequence[Statement]) -> Step:
+        raise InputError("this problem has no unknown that enters quadratically")
+
+    def finish(self) -> None:
+        """Add the steps after the proof of optimality."""
+        if not self.assignments:
+            self.closed_form(None, "", ())
+
+    @property
+    def equations(self) -> list[Statement]:
+        """What a solution must meet."""
+        return list((self.done.get("stationary") or self.stationary(None, "")).claims)
+
+    def add(
+        self,
+        role: Role,
+        claims: Sequence[Statement],
+        reason: str,
+        given: Sequence[Statement] = (),
+        only: Narrower = None,
+    ) -> Step:
+        self.done[role] = self.derivation.establish(claims, reason, given, role=role, only=only)
+        return self.done[role]
+
+    def paired(self, lefts: Sequence[Term], formulas: Sequence[Term]) -> list[Statement]:
+        if len(formulas) != len(lefts):
+            raise InputError(f"give one formula for each unknown: {len(lefts)}, not {len(formulas)}")
+        return [equal(left, formula) for left, formula in zip(lefts, formulas, strict=True)]
+
+    def vanishing(self) -> list[Statement]:
+        """That the gradients of the gradient step are zero."""
+        step = self.done.get("gradient") or self.gradient(None, "")
+        return [equal(claim.right, build.zero(claim.right.shape)) for claim in step.claims]
+
+    def never_better(self, excess: Term) -> Statement:
+        """That a change of the objective by this much is no improvement."""
+        relation = Relation.AT_LEAST if self.problem.sense == "min" else Relation.AT_MOST
+        return Statement(excess, relation, build.number(0))
