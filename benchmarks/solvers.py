@@ -28,13 +28,13 @@ ROUNDS = 3
 SLOW = 1.0  # Seconds. A peer that takes longer is timed once.
 
 
-class Case(NamedTuple):
+class Benchmark(NamedTuple):
     jobs: Jobs
     size: int  # Of the data, in bytes.
     peer_is_accurate: bool = True
 
 
-def dense_case(rows: int, columns: int, damping: float = 0.0, gap: float = 1.0) -> Case:
+def dense_case(rows: int, columns: int, damping: float = 0.0, gap: float = 1.0) -> Benchmark:
     """The last column differs from the first by `gap` times noise."""
     rng = np.random.default_rng(0)
     X = rng.standard_normal((rows, columns))
@@ -48,17 +48,17 @@ def dense_case(rows: int, columns: int, damping: float = 0.0, gap: float = 1.0) 
     }
     if not damping and X.nbytes < 1e9:
         jobs["lstsq"] = lambda: np.linalg.lstsq(X, y)[0]
-    return Case(jobs, X.nbytes, peer_is_accurate=gap > 1e-4)
+    return Benchmark(jobs, X.nbytes, peer_is_accurate=gap > 1e-4)
 
 
-def smoother_case(size: int) -> Case:
+def smoother_case(size: int) -> Benchmark:
     b = np.random.default_rng(0).standard_normal(size).cumsum()
     A, Gamma = sparse.eye_array(size, format="csr"), 40 * difference_operator(size, 2)
     jobs: Jobs = {
         "ours": lambda: tikhonov.solve(A, b, Gamma),
         "spsolve": lambda: spsolve((A.T @ A + Gamma.T @ Gamma).tocsc(), A.T @ b),
     }
-    return Case(jobs, b.nbytes + sum(part.data.nbytes + part.indices.nbytes for part in (A, Gamma)))
+    return Benchmark(jobs, b.nbytes + sum(part.data.nbytes + part.indices.nbytes for part in (A, Gamma)))
 
 
 CASES = {
@@ -76,7 +76,7 @@ CASES = {
 }
 
 
-def least_times(case: Case) -> dict[str, float]:
+def least_times(case: Benchmark) -> dict[str, float]:
     times, answers = dict.fromkeys(case.jobs, np.inf), {}
     for turn in range(ROUNDS if case.size > 1e7 else 100):
         for name, job in case.jobs.items():
@@ -89,7 +89,7 @@ def least_times(case: Case) -> dict[str, float]:
     return times
 
 
-def extra_memory(case: Case) -> int:
+def extra_memory(case: Benchmark) -> int:
     tracemalloc.start()
     case.jobs["ours"]()
     peak = tracemalloc.get_traced_memory()[1]

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from derive.arithmetic.limits import PRECISION, Budget, Declined, NoValue
 from derive.audit.forms import FORMS
 from derive.exact.evaluating.evaluator import Evaluator
+from derive.exact.evaluating.inspection import plain
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import plain
 from derive.terms import ONE, Op, Statement, Term
 from numeric.reference.rational import number
 

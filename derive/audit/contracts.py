@@ -20,7 +20,7 @@ from derive.audit.probing import MOST_READ, Probed, probing_work
 from derive.audit.thoroughness import work
 from derive.derivation.exports import Export, Parameter
 from derive.derivation.ledger import Ledger
-from derive.exact.evaluating.structure import factors, free, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import factors, free, plain, symbols_in, uses
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
 from derive.terms import Op, Relation, Statement, Term, build

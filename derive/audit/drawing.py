@@ -14,7 +14,7 @@ from derive.audit.recipes import Recipe, recipes
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import Thoroughness
 from derive.exact import witness
-from derive.exact.evaluating.structure import symbols_in, uses
+from derive.exact.evaluating.inspection import symbols_in, uses
 from derive.terms import Relation, Size, Statement, Term
 from derive.terms.binding import resize
 

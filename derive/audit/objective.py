@@ -14,8 +14,8 @@ from derive.arithmetic.limits import PRECISION
 from derive.audit.case import Data, Sizes, matrix_shape, rational
 from derive.audit.quadratic import ExactQuadratic, NotQuadratic
 from derive.audit.thoroughness import work
+from derive.exact.evaluating.inspection import free, plain, symbols_in, uses
 from derive.exact.evaluating.objective import PENALTY, Vector, essence, is_exponential, logarithm
-from derive.exact.evaluating.structure import free, plain, symbols_in, uses
 from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform

@@ -12,7 +12,7 @@ from derive.audit.contracts import FormulaContract
 from derive.audit.forms import COLUMNS, DIAGONAL, SPARSE
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import Thoroughness, work
-from derive.exact.evaluating.structure import uses
+from derive.exact.evaluating.inspection import uses
 from derive.terms import ONE, Op, Term
 
 # The value of a penalty, and the design that it meets. A quick audit uses the first five.

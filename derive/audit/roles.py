@@ -3,7 +3,7 @@
 from derive.audit.case import Case, Sizes
 from derive.audit.contracts import Contract
 from derive.audit.kinds import LARGE
-from derive.exact.evaluating.structure import factors, free, symbols_in
+from derive.exact.evaluating.inspection import factors, free, symbols_in
 from derive.operators import is_diagonal
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import size_names

@@ -6,7 +6,7 @@ from flint import fmpq, fmpq_mat
 
 from derive import operators as ops
 from derive.audit.contracts import Contract
-from derive.exact.evaluating.structure import is_zero, symbols_in
+from derive.exact.evaluating.inspection import is_zero, symbols_in
 from derive.terms import Op, Size, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import constant_value

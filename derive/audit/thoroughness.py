@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.audit.case import Sizes, matrix_shape
-from derive.exact.evaluating.structure import free
+from derive.exact.evaluating.inspection import free
 from derive.terms import Op, Term
 
 _FACTORED = (ops.inverse, ops.pinv, ops.det, ops.rank, ops.density)

@@ -6,8 +6,8 @@ from flint import ctx
 
 from derive.arithmetic.limits import PRECISION, Budget, Declined, NoValue, OutOfWork
 from derive.arithmetic.order import Truth
+from derive.exact.evaluating.inspection import parts_like, plain
 from derive.exact.evaluating.judge import examine
-from derive.exact.evaluating.structure import parts_like, plain
 from derive.exact.sampling.constraints import Constraints
 from derive.exact.values import Value, chosen_indices, shown, to_example
 from derive.terms import InputError, LimitError, Statement, Term

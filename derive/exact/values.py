@@ -8,8 +8,8 @@ from flint import arb, fmpq, fmpq_mat
 
 from derive.arithmetic.limits import Declined
 from derive.arithmetic.matrices import Matrix, Real
+from derive.exact.evaluating.inspection import symbols_in
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import symbols_in
 from derive.exact.sampling.constraints import Assignment, Constraints
 from derive.terms import ONE, InputError, Op, Term
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.exact.evaluating.structure import MOMENTS, both_ways, difference, free, indices, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import MOMENTS, both_ways, difference, free, indices, plain, symbols_in, uses
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import fresh, substitute
 

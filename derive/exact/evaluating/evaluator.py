@@ -13,8 +13,8 @@ from derive.arithmetic.limits import Declined
 from derive.arithmetic.linear import basis_matrix, identity
 from derive.arithmetic.matrices import Dual, Matrix
 from derive.exact.evaluating import moments, optima
+from derive.exact.evaluating.inspection import factors, plain
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import factors, plain
 from derive.terms import AnyOp, Op, Term, build
 
 

@@ -13,10 +13,10 @@ from derive.arithmetic.limits import Declined, NoValue
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, compare
 from derive.exact.evaluating import moments
+from derive.exact.evaluating.inspection import both_ways, indices, parts_like, plain
 from derive.exact.evaluating.optima import Program
 from derive.exact.evaluating.point import Point
 from derive.exact.evaluating.rivals import better_than
-from derive.exact.evaluating.structure import both_ways, indices, parts_like, plain
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.optimum import is_optimiser
 from derive.terms.statement import ORDERS

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from derive import operators as ops
 from derive.arithmetic.limits import Declined
 from derive.exact.evaluating.distributions import Laws, parameters, read_laws
-from derive.exact.evaluating.structure import MOMENTS, degree, difference, free, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import MOMENTS, degree, difference, free, plain, symbols_in, uses
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import bound_by
 from derive.terms.statement import ORDERS, equal

@@ -20,8 +20,8 @@ from derive.arithmetic.linear import squares
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, definite
 from derive.exact.evaluating.distributions import Laws
+from derive.exact.evaluating.inspection import degree
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import degree
 from derive.terms import Term
 
 HIGHEST_DEGREE = 9

@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 
 from derive import operators as ops
 from derive.arithmetic.linear import column, diagonal_matrix, from_columns
-from derive.exact.evaluating.structure import factors, free, plain
+from derive.exact.evaluating.inspection import factors, free, plain
 from derive.terms import Op, Term, build
 from derive.terms.binding import bound_by, transform
 

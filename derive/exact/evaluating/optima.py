@@ -12,9 +12,9 @@ from derive.arithmetic.limits import Declined, Undefined
 from derive.arithmetic.linear import Solutions, column
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, definite
+from derive.exact.evaluating.inspection import degree, difference, free, indices, symbols_in
 from derive.exact.evaluating.objective import PENALTY, Vector, essence, read_affine, read_quadratic
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import degree, difference, free, indices, symbols_in
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.optimum import Optimum, is_optimiser
 

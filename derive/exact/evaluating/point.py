@@ -13,8 +13,8 @@ from derive.arithmetic.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined
 from derive.arithmetic.linear import basis_matrix
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, compare
+from derive.exact.evaluating.inspection import MOMENTS, free, growth, indices, is_laborious, plain
 from derive.exact.evaluating.model import Model
-from derive.exact.evaluating.structure import MOMENTS, free, growth, indices, is_laborious, plain
 from derive.terms import Op, Statement, Term
 
 SMALL = 12  # Up to this size all operations cost about the same.

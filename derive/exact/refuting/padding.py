@@ -14,8 +14,8 @@ from flint import fmpq, fmpq_mat
 from derive import operators as ops
 from derive.arithmetic.limits import MOST_BITS, Budget, Declined
 from derive.arithmetic.matrices import Matrix
+from derive.exact.evaluating.inspection import MOMENTS, free
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import MOMENTS, free
 from derive.exact.sampling.constraints import Assignment, Constraints
 from derive.terms import Op, Size, Term
 from derive.terms.binding import bound_by

@@ -10,9 +10,9 @@ from flint import ctx
 
 from derive.arithmetic.limits import PRECISION, Budget, NoValue, OutOfWork
 from derive.arithmetic.order import Truth
+from derive.exact.evaluating.inspection import indices, plain
 from derive.exact.evaluating.judge import Judgement, Sides, examine
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import indices, plain
 from derive.exact.refuting.padding import padded
 from derive.exact.refuting.shrink import Shrinker
 from derive.exact.sampling.constraints import Assignment, Constraints, Sizes

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, product
 
 from derive import operators as ops
-from derive.exact.evaluating.structure import both_ways, is_zero
+from derive.exact.evaluating.inspection import both_ways, is_zero
 from derive.terms import Op, Relation, Shape, Size, Statement, Term, build
 from derive.terms.statement import ORDERS, equal
 

@@ -8,10 +8,10 @@ from flint import fmpq_mat
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.evaluator import Evaluator
+from derive.exact.evaluating.inspection import MOMENTS, plain, symbols_in, uses
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import SMALL, Point
-from derive.exact.evaluating.structure import MOMENTS, plain, symbols_in, uses
 from derive.exact.sampling.blockwise import block_by_block
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names

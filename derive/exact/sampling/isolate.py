@@ -1,7 +1,7 @@
 """Solving an equation for a symbol that occurs once, by undoing the operations around it."""
 
 from derive import operators as ops
-from derive.exact.evaluating.structure import both_ways, factors, free, indices, plain
+from derive.exact.evaluating.inspection import both_ways, factors, free, indices, plain
 from derive.terms import Op, Statement, Term, build
 from derive.terms.existence import constant_value
 

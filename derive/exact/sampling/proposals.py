@@ -10,10 +10,10 @@ from derive.arithmetic import linear
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.elementary import rational_near
 from derive.arithmetic.limits import Declined
+from derive.exact.evaluating.inspection import degree, difference, free, plain, symbols_in, uses
 from derive.exact.evaluating.optima import Program
 from derive.exact.evaluating.point import Point
-from derive.exact.evaluating.structure import degree, difference, free, plain, symbols_in, uses
-from derive.exact.sampling import factoring
+from derive.exact.sampling import gram_roots as factoring
 from derive.exact.sampling.draws import Draws
 from derive.exact.sampling.requirements import Requirements
 from derive.exact.sampling.symbol_range import SymbolRange

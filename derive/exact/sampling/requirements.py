@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.exact.evaluating.structure import both_ways, degree, difference, factors, free, is_zero, plain, uses
+from derive.exact.evaluating.inspection import both_ways, degree, difference, factors, free, is_zero, plain, uses
 from derive.exact.sampling.isolate import isolate
 from derive.operators import is_diagonal
 from derive.terms import Op, Relation, Statement, Term, build

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
+from derive.exact.evaluating.inspection import both_ways, is_zero, rank_limits
 from derive.exact.evaluating.judge import is_true
-from derive.exact.evaluating.structure import both_ways, is_zero, rank_limits
 from derive.exact.sampling.constraints import Constraints, Sizes
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names

@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation.names import FAMILY, GREEK, SQUARED, Name
-from derive.notation.printing.structure import factors_of, loses_a_size, passes_on_sizes, tells_its_shape, without_minus
+from derive.notation.printing.factors_and_sizes import (
+    factors_of,
+    loses_a_size,
+    passes_on_sizes,
+    tells_its_shape,
+    without_minus,
+)
 from derive.operators.written import Bars, Function, Infix, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from derive.notation import unicode
 from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.context.knowledge import CarriedSlip, Entry, OpenGoal
-from derive.notes.context.links import Link
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
@@ -13,6 +12,7 @@ from derive.notes.prose.sentences import Cue
 from derive.notes.readings import constants, goals
 from derive.notes.readings.doubts import doubt, shapes
 from derive.notes.readings.goals import Candidate
+from derive.notes.readings.links import Link
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.trial import Result, examine, would_follow

@@ -5,13 +5,13 @@ from dataclasses import replace
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
-from derive.notes.context.links import Link
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, is_estimate
 from derive.notes.readings import constants, goals, hypotheses
 from derive.notes.readings.claims import Standing, conclude, establish, question_of
+from derive.notes.readings.links import Link
 from derive.notes.readings.posing import gained, sides_of, symbols_of
 from derive.notes.readings.trial import Result, reading_of
 

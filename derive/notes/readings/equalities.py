@@ -5,13 +5,13 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation.syntax import Kind, relate, unbracketed
 from derive.notes.context.knowledge import Role
-from derive.notes.context.links import Link, unread
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
 from derive.notes.readings import definitions, goals, hypotheses
 from derive.notes.readings.claims import conclude, establish, question_of
+from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
 from derive.notes.readings.trial import Result, examine, reading_of
 from derive.terms import Op

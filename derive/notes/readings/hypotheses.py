@@ -7,12 +7,12 @@ from derive.notation.elaboration.survey import space_shape
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, OpenGoal, Role
 from derive.notes.context.lines import parse
-from derive.notes.context.links import Link, unread
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings.claims import conclude
+from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import Question
 from derive.notes.readings.trial import examine, reading_of
 from derive.terms import InputError

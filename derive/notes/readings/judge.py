@@ -6,13 +6,13 @@ from collections.abc import Callable
 from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.knowledge import Entry, Knowledge, Role
 from derive.notes.context.lines import Member, NoteLine, learn_word, member
-from derive.notes.context.links import Link, Run
 from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings import goals, hypotheses
 from derive.notes.readings.equalities import equality
+from derive.notes.readings.links import Link, Run
 from derive.notes.readings.trial import reading_of
 
 _EQUALITIES = ("=", ":=", "=:", "≡", "∝", SET_EQUAL)
