@@ -132,7 +132,8 @@ class OptimumContract(Contract):
 class FormulaContract(Contract):
     def __init__(self, derivation: Derivation, export: Export) -> None:
         self.results = [plain(export.formula)]
-        super().__init__(export.name, export.parameters, self.results, [*derivation.facts, *export.step.given])
+        facts = [*derivation.facts, *export.step.given, *conditions(ops.written_out(export.formula))]
+        super().__init__(export.name, export.parameters, self.results, facts)
 
     def truth(self, data: Data) -> ExactAnswer:
         (formula,) = self.results

@@ -11,7 +11,7 @@ from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
 from derive.optimise.algebra.expander import whole_exponent
 from derive.terms import ONE, InputError, Op, Shape, Term, build
-from derive.terms.binding import free_symbols, transform
+from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 
 _PLACE = re.compile(r"\{(\w+)(:dense)?\}")
@@ -19,16 +19,6 @@ _PLACE = re.compile(r"\{(\w+)(:dense)?\}")
 
 def is_matrix(shape: Shape) -> bool:
     return ONE not in shape
-
-
-def written_out(term: Term) -> Term:
-    """With the formula in place of each operator whose code is one."""
-
-    def change(node: Term) -> Term:
-        formula = node.op.code if isinstance(node.op, ops.Operator) else None
-        return written_out(formula(*node.args)) if callable(formula) else node
-
-    return transform(term, change)
 
 
 class CodePrinter:
@@ -92,7 +82,7 @@ class CodePrinter:
                     return self.code(meaning)
                 return self._filled_in(operator, template, term)
             case Term(ops.Operator(code=formula)) if formula:
-                return self.code(written_out(term))
+                return self.code(ops.written_out(term))
             case Term(Op.BLOCK) if not is_matrix(term.shape):
                 return call("np.hstack", f"[{', '.join(map(self.text, term.args))}]")
             case Term(Op.BLOCK):

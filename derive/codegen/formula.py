@@ -4,7 +4,6 @@ import ast
 from collections.abc import Sequence
 
 from derive.codegen.code import call
-from derive.codegen.expressions import written_out
 from derive.codegen.inputs import Inputs
 from derive.codegen.lines import INDENT, Line, code
 from derive.codegen.names import Names
@@ -12,6 +11,7 @@ from derive.codegen.production import Production
 from derive.codegen.sharing import shared
 from derive.codegen.stability import Stabiliser
 from derive.derivation.exports import Export
+from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
 from derive.terms import Op, Statement, Term
 

@@ -19,6 +19,7 @@ from derive.codegen.production import Production
 from derive.codegen.solver import SolverBody
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
+from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
@@ -102,7 +103,11 @@ def _and(items: Iterable[str]) -> str:
 
 def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line]:
     names, marks = Names(export.parameters, derivation.functions), (export.step.number,)
-    assumed = [*_relaxed_facts(derivation), *export.step.given, *conditions(export.formula)]
+    assumed = [
+        *_relaxed_facts(derivation),
+        *export.step.given,
+        *conditions(export.formula, written_out(export.formula)),
+    ]
     hints, symbols = _callback_hints(derivation, export), _symbols(export.parameters)
     parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
     body = comment(f"Step {export.step.number}: {export.step.statement}", marks)

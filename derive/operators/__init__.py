@@ -15,7 +15,7 @@ from derive.operators.inverses import full_column_rank, inverse, pinv, rank
 from derive.operators.logarithms import exp, log
 from derive.operators.norms import NORMS, max_norm, norm, one_norm, spectral_norm, squared_norm
 from derive.operators.powers import power, sqrt
-from derive.operators.record import MADE, Operator
+from derive.operators.record import MADE, Operator, written_out
 from derive.operators.traces import trace
 
 FAMILIES = tuple(import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))

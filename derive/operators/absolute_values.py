@@ -34,7 +34,7 @@ sign: Operator = Operator(
     differential=None,
     exact=elementary.signum,
     code="np.sign({0})",
-    laws=list,
+    laws=lambda: [Rule("sign-bound", at_least(one, side), "|sign a| ≤ 1.") for side in (sign(a), neg(sign(a)))],
 )
 larger: Operator = Operator(
     name="maximum",
@@ -65,4 +65,3 @@ PRODUCT_BOUNDS = [
 SIGN_POSITIVE = Rule("sign", equal(sign(a), one), "The sign of a positive number is 1.", needs=[positive(a)])
 SIGN_PRODUCT = Rule("sign-product", equal(sign(mul(a, b)), mul(sign(a), sign(b))), "sign(ab) = sign a · sign b.")
 SIGN_ABS = Rule("sign-abs", equal(mul(sign(a), a), absolute(a)), "a · sign a = |a|.")
-SIGN_BOUNDS = [Rule("sign-bound", at_least(one, side), "|sign a| ≤ 1.") for side in (sign(a), neg(sign(a)))]

@@ -29,6 +29,8 @@ def _exists(base: Term, exponent: Term) -> list[Statement]:
 
 def _differential(d: Differential, base: Term, exponent: Term) -> Term | None:
     k = constant_value(exponent)
+    if base.is_scalar and is_count(exponent) and exponent.data.is_positive:
+        return mul(exponent, power(base, size(exponent.data - 1)), d(base))
     if k is None or k.denominator > 1:
         return mul(power(base, exponent), d(mul(exponent, log(base)), where=positive(base))) if base.is_scalar else None
     if k < 0:
@@ -63,6 +65,13 @@ NEXT_POWER = [
     Rule("next-power", equal(power(A, size("k")), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")
     for factors in permutations([A, power(A, size(Size.of("k") - 1))])
 ]
+_j, _k = Size.of("j"), Size.of("k")
+SUM_POWER = Rule(
+    "sum-power", equal(power(A, size(_j + _k)), mul(power(A, size(_j)), power(A, size(_k)))), "Aʲ⁺ᵏ = AʲAᵏ."
+)
+PRODUCT_POWER = Rule(
+    "product-power", equal(power(A, size(_j * _k)), power(power(A, size(_j)), size(_k))), "Aʲᵏ = (Aʲ)ᵏ."
+)
 ROOT_SQUARED = Rule("root", equal(mul(sqrt(A), sqrt(A)), A), "A square root squares to its argument.", [nonnegative(A)])
 ROOT_UNIQUE = Rule(
     "root-unique",

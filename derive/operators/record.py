@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from derive.arithmetic.matrices import Matrix, from_entries
 from derive.operators.written import Written
 from derive.terms import ONE, SCALAR, Misfit, Shape, ShapeError, Size, Statement, Term, build
+from derive.terms.binding import transform
 from derive.terms.rule import Rule
 from derive.terms.term import Tabled
 
@@ -134,3 +135,15 @@ def primitive(*_: Term) -> None:
 def itself_of_a_number(term: Term) -> Term | None:
     """For `means`."""
     return term if term.is_scalar else None
+
+
+def written_out(term: Term) -> Term:
+    """With the formula in place of each operator whose code is one. Of a number, its definition comes first."""
+
+    def change(node: Term) -> Term:
+        if not (isinstance(node.op, Operator) and callable(node.op.code)):
+            return node
+        is_degenerate = not node.op.takes_numbers and any(arg.is_scalar for arg in node.args)
+        return written_out((node.op.means(*node.args) if is_degenerate else None) or node.op.code(*node.args))
+
+    return transform(term, change)

@@ -1,8 +1,10 @@
 """What must hold for a term, as it was written, to have a value."""
 
 from fractions import Fraction
+from math import prod
 
 from derive.terms.binding import bound_by, free_symbols, substitute
+from derive.terms.sizes import Size
 from derive.terms.statement import Statement, nonnegative, nonzero
 from derive.terms.term import Op, Tabled, Term
 
@@ -22,6 +24,17 @@ def constant_value(term: Term) -> Fraction | None:
     for value in values[1:]:
         total = total * value if term.op is Op.MUL else total + value
     return total
+
+
+def size_value(term: Term) -> Size | None:
+    """The value of a term made of sizes, whole numbers, signs, sums and products."""
+    if term.op is Op.SIZE or (term.op is Op.NUMBER and term.data.denominator == 1):
+        return term.data if term.op is Op.SIZE else Size.of(int(term.data))
+    parts = [size_value(arg) for arg in term.args] if term.op in (Op.NEG, Op.ADD, Op.MUL) else [None]
+    sizes = [part for part in parts if part is not None]
+    if len(sizes) < len(parts):
+        return None
+    return sum(sizes, Size()) if term.op is Op.ADD else prod(sizes, start=Size.of(-1 if term.op is Op.NEG else 1))
 
 
 def is_count(term: Term) -> bool:

@@ -23,19 +23,21 @@ def evaluated(formula: Callable[..., Any], *arguments: Any, widen: bool = True) 
     value, given = None, arguments
     if not any(isinstance(x, Unrounded) for x in arguments):
         value, events = attempted(formula, given)
-        # Among numbers of ordinary size, only what is negligible underflows.
-        if "overflow" in events or ("underflow" in events and any(map(is_extreme, arguments))):
-            if not widen or np.finfo(np.longdouble).maxexp <= 1024:
+        widen = widen and np.finfo(np.longdouble).maxexp > 1024
+        # Among numbers of ordinary size, what underflows is negligible, unless the value is no larger itself.
+        is_lost = "underflow" in events and (any(map(is_extreme, given)) or (widen and is_faded(formula, given, value)))
+        if "overflow" in events or is_lost:
+            if not widen:
                 raise ValueError(OUT_OF_RANGE)
-            given = tuple(x if isinstance(x, int) else x.astype(np.longdouble) for x in arguments)
-            value, events = attempted(formula, given)
+            given = tuple(map(widened, arguments))
+            value, events = attempted(formula, given, widened)
             if "overflow" in events:
                 raise ValueError(OUT_OF_RANGE)
     with warnings.catch_warnings(action=None if value is None else "ignore"):
         if value is None or not is_steady(formula, given, value):
             if given is not arguments:
                 raise value if isinstance(value, ValueError) else ValueError(OUT_OF_RANGE)
-            value = in_arithmetic(unrounded, formula, [x if isinstance(x, int) else unrounded(x) for x in arguments])
+            value = attempted(formula, [x if isinstance(x, int) else unrounded(x) for x in arguments], unrounded)[0]
     if isinstance(value, ValueError):
         raise value
     with np.errstate(all="ignore"):
@@ -45,12 +47,8 @@ def evaluated(formula: Callable[..., Any], *arguments: Any, widen: bool = True) 
     return value
 
 
-def in_arithmetic(arithmetic: Callable[[Any], Any], formula: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-    token = ARITHMETIC.set(arithmetic)
-    try:
-        return attempted(formula, arguments)[0]
-    finally:
-        ARITHMETIC.reset(token)
+def widened(value: Any) -> Any:
+    return value if isinstance(value, int) else rounded(value) * np.longdouble(1)
 
 
 def is_steady(formula: Callable[..., Any], arguments: Sequence[Any], value: Any) -> bool:
@@ -61,7 +59,7 @@ def is_steady(formula: Callable[..., Any], arguments: Sequence[Any], value: Any)
     is_small = sum(getattr(x, "size", 1) for x in arguments) < FEW_ENTRIES
     shaken = [x if isinstance(x, int) else Shaken([x]) for x in arguments]
     shakers = [Shaker(0, 1), Shaker(0, -1), Shaker(1, 1)] if is_small else [Shaker(0, 1)]
-    return all(keeps_digits(rounded(value), rounded(in_arithmetic(each, formula, shaken))) for each in shakers)
+    return all(keeps_digits(rounded(value), rounded(attempted(formula, shaken, each)[0])) for each in shakers)
 
 
 @np.errstate(all="ignore")
@@ -75,9 +73,10 @@ def keeps_digits(value: Any, moved: Any) -> bool:
     return bool((stored_entries(worst) <= floor).all() and np.sum(stored_entries(typical) > floor) <= count / 4)
 
 
-def attempted(formula: Callable[..., Any], arguments: Any) -> tuple[Any, set[str]]:
+def attempted(formula: Callable[..., Any], arguments: Any, arithmetic: Callable = rounded) -> tuple[Any, set[str]]:
     """The value or the refusal, and what happened to the arithmetic on the way."""
     events: set[str] = set()
+    token = ARITHMETIC.set(arithmetic)
     with np.errstate(all="call", call=lambda event, _: events.add(event)):
         try:
             return formula(*arguments), events
@@ -88,6 +87,23 @@ def attempted(formula: Callable[..., Any], arguments: Any) -> tuple[Any, set[str
             if not is_wide and "overflow" not in events:
                 raise
             return None, {"overflow"}
+        finally:
+            ARITHMETIC.reset(token)
+
+
+@np.errstate(all="ignore")
+def is_faded(formula: Callable[..., Any], arguments: Sequence[Any], value: Any) -> bool:
+    """Whether the value is tiny, and comes out otherwise in a wider range."""
+    if (
+        value is None
+        or isinstance(value, ValueError)
+        or np.abs(stored_entries(rounded(value))).max(initial=0.0) > 2.0**-500
+    ):
+        return False
+    value, wide = rounded(value), rounded(attempted(formula, tuple(map(widened, arguments)), widened)[0])
+    if wide is None or isinstance(wide, ValueError):
+        return False
+    return bool((stored_entries(abs(wide - value) - 2.0**-40 * abs(wide)) > np.finfo(float).tiny).any())
 
 
 def is_extreme(argument: Any) -> bool:

@@ -124,3 +124,14 @@ def test_a_definition_with_an_index_is_written_out_in_the_textbook_form():
     d.define("m_i", "y_i x_i^T w")
     d.export("total", d.step(r"\sum_i m_i m_i = \sum_i m_i^2", "Square."), "The sum")
     assert compiled(d, textbook=True).total([[1, 2], [3, 4]], [1, -1], [1, 1]) == 58
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments"),
+    [("det(A) A^{-1}", [1e-200 * np.array([[1.0, 2], [3, 4]])]), ("det(A) / c^2", [1e-17 * np.eye(20), 1e-25])],
+)
+def test_a_determinant_that_underflows_on_the_way_gives_no_zero(formula, arguments):
+    d = derive.Derivation("Faint", given=["A: n x n"])
+    d.export("value", d.step((formula, formula), "It is what it is."), "The value")
+    with pytest.raises(ValueError, match="on the way"):
+        compiled(d).value(*arguments)

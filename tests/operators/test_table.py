@@ -15,7 +15,7 @@ from derive.codegen import compiled
 from derive.exact import evaluate, holds, refute
 from derive.kernel.check import Rejected, check
 from derive.notation import latex, read, to_sympy, unicode
-from derive.operators import OPERATORS, Operator, absolute, det, inverse, trace
+from derive.operators import OPERATORS, Operator, absolute, det, inverse, trace, written_out
 from derive.prover.attempt import Proof, attempt
 from derive.prover.hypotheses import with_needs
 from derive.rules.differentials import NotDifferentiable, differential
@@ -39,7 +39,7 @@ def terms_of(record):
         yield record(*(3 if is_number else symbol for symbol, is_number in zip(symbols, is_exponent, strict=True)))
 
 
-def points(term):
+def points(term, *others):
     """Values at which the record says that it exists: ordinary ones first, then those that are most often trouble."""
     random, sizes = Random(0), dict(zip(size_names([term]), (2, 3, 4, 5), strict=False))
     entries = [
@@ -54,7 +54,7 @@ def points(term):
             rows, cols = (size.value(sizes) for size in symbol.shape)
             table = [[entry(i, j) for j in range(cols)] for i in range(rows)]
             values[symbol.data] = table[0][0] if symbol.is_scalar else [r[0] for r in table] if cols == 1 else table
-        if all(holds(condition, values) for condition in conditions(term)):
+        if all(holds(condition, values) for condition in conditions(term, *others)):
             yield values
 
 
@@ -146,7 +146,7 @@ def check_code(record, term):
         with pytest.raises(InputError, match="cannot be printed as code"):
             compiled(d)
         return
-    values = next(points(term))
+    values = next(points(term, written_out(term)))
     assert_returns(compiled(d, textbook=True).value, parameters, values, term)
     for storage in (np.asarray, sparse.csr_array):
         assert_returns(compiled(d).value, parameters, values, term, storage)
@@ -154,7 +154,7 @@ def check_code(record, term):
 
 def check_digits(record, term):
     """f(A) − f(H) at all but equal arguments. Code that NumPy can run only in float64 loses the difference."""
-    first, values = term.args[0], next(points(term))
+    first, values = term.args[0], next(points(term, written_out(term)))
     near = build.symbol("H", *first.shape)
     difference = build.sub(term, substitute(term, {first: near}))
     for symbol in free_symbols(term):
@@ -184,12 +184,17 @@ def test_record(record, check_field):
         check_field(record, term)
 
 
-@pytest.mark.parametrize("law", [law for each in OPERATORS.values() for law in laws_of(each)], ids=lambda law: law.name)
+@pytest.mark.parametrize(
+    "law", [pytest.param(law, id=f"{each}-{law.name}") for each in OPERATORS.values() for law in laws_of(each)]
+)
 def test_a_law_holds_and_the_search_finds_it(law):
     trials = refute(law.gives, law.needs, 30)
     assert trials.counterexample is None
     assert trials.held
-    assert isinstance(attempt(law.gives, with_needs(law.needs, law.gives)), Proof)
+    is_found = isinstance(attempt(law.gives, with_needs(law.needs, law.gives)), Proof)
+    assert is_found, (
+        f"{unicode(law.gives)} holds in exact trials, but the search does not use it; see docs/operators.md"
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from derive.arithmetic.limits import Declined
 from derive.exact.evaluating.inspection import degree, difference, free, plain, symbols_in, uses
 from derive.exact.evaluating.optima import Program
 from derive.exact.evaluating.point import Point
-from derive.exact.sampling import gram_roots as factoring
+from derive.exact.sampling import nonlinear
 from derive.exact.sampling.draws import Draws
 from derive.exact.sampling.requirements import Requirements
 from derive.exact.sampling.symbol_range import SymbolRange
@@ -106,12 +106,12 @@ class Builder(SymbolRange):
             point.budget.spend(20 + rows * cols * (1 + cols) + rows**2)
             wanted = ar.rational(point.value(product))
             if wanted.nrows() != cols:  # a Frobenius norm
-                return linear.reshape(factoring.gram_factor(wanted, rows * cols, self.draws), rows, cols)
+                return linear.reshape(nonlinear.gram_factor(wanted, rows * cols, self.draws), rows, cols)
             if middle is not None:
-                frame = factoring.whitener(ar.rational(point.value(middle)))
+                frame = nonlinear.whitener(ar.rational(point.value(middle)))
             else:
-                frame = factoring.complement(self._normals(rows), rows)
-            return frame * factoring.gram_factor(wanted, frame.ncols(), self.draws)
+                frame = nonlinear.complement(self._normals(rows), rows)
+            return frame * nonlinear.gram_factor(wanted, frame.ncols(), self.draws)
 
         return self.reaching(factor, target)
 
@@ -170,13 +170,13 @@ class Builder(SymbolRange):
         direction = linear.basis_matrix(self.rows, self.cols, row * self.cols + (row if self.step.is_shaped else col))
         if self.rows * self.cols == 1 or self.draws.chance(0.3):
             start, direction = start * 0, start if start and self.rows * self.cols > 1 else direction
-        numerator = factoring.numerator(
+        numerator = nonlinear.numerator(
             lambda t: sum(self.entries([residual], {symbol: start + direction * t}), fmpq(0))
         )
         found = [start + direction * root for root, _ in numerator.roots()]
         if found := [value for value in found if value[0, 0] * self.step.sign >= 0]:
             return self.choose(found)
-        if symbol.is_scalar and (squares := factoring.rational_squares(numerator)):
+        if symbol.is_scalar and (squares := nonlinear.rational_squares(numerator)):
             return plain(ops.sqrt(build.number(self.choose(squares))))
         raise Declined("no rational solution lies on the line")
 
@@ -185,8 +185,8 @@ class Builder(SymbolRange):
         residual, unit = self._residual(), linear.identity(self.rows)
         if self.rows != self.cols:
             return self.related()
-        polynomial = factoring.numerator(lambda t: self.entries([residual], {self.step.symbol: unit * t})[0])
-        blocks = factoring.annihilated_by(polynomial, self.rows, self.draws.random)
+        polynomial = nonlinear.numerator(lambda t: self.entries([residual], {self.step.symbol: unit * t})[0])
+        blocks = nonlinear.annihilated_by(polynomial, self.rows, self.draws.random)
         if self.step.is_diagonal or (self.step.linear and self.draws.chance(0.5)):
             return self.fitted(blocks)
         return self.fitted(self.draws.similar(blocks, orthogonally=self.step.is_symmetric))

@@ -9,8 +9,9 @@ from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.inspection import both_ways, is_zero, rank_limits
 from derive.exact.evaluating.judge import is_true
 from derive.exact.sampling.constraints import Constraints, Sizes
-from derive.terms import Op, Relation, Size, Statement, Term
+from derive.terms import Op, Relation, Size, Statement
 from derive.terms.binding import size_names
+from derive.terms.existence import size_value
 
 _REPAIRS = 30
 
@@ -90,14 +91,8 @@ def _room_needed(hypothesis: Statement) -> Iterator[Size]:
     for term, other in both_ways(oriented):
         rank = None
         if is_equation and term.op is ops.rank:
-            term, rank = term.args[0], _as_size(other)
+            term, rank = term.args[0], size_value(other)
         elif other.op is Op.IDENTITY if is_equation else oriented.relation is Relation.GREATER and is_zero(other):
             rank = term.shape.rows
         if rank is not None:
             yield from (limit - rank for limit in sorted(rank_limits(term)) if limit != rank)
-
-
-def _as_size(term: Term) -> Size | None:
-    if term.op is Op.NUMBER and term.data.denominator == 1:
-        return Size.of(int(term.data))
-    return term.data if term.op is Op.SIZE else None

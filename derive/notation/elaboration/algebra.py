@@ -14,7 +14,7 @@ from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover, symbol_name, unbracketed, unsigned
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 from derive.terms.binding import free_symbols
-from derive.terms.existence import constant_value, is_count
+from derive.terms.existence import constant_value, is_count, size_value
 
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
@@ -196,6 +196,8 @@ def power(reader: Reader, node: Node) -> Term:
     if _is_exponential(reader, base_node, value):
         return ops.exp(exponent)
     exponent = exponent if value is None else build.number(value).at(exponent.span)
+    if (size := size_value(exponent)) and is_count(whole := build.size(size)):
+        exponent = whole.at(exponent.span)  # as n − 1 is; such a power exists at any base
     name = reader.survey.name_of(base_node)
     if name and name + SQUARED in reader.survey.variances and value is not None and value % 2 == 0:
         variance = symbols.lookup(reader, name + SQUARED)

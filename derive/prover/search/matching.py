@@ -1,13 +1,15 @@
 """Finding the values of a law's symbols at which one of its sides, in normal form, is a given polynomial."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 
 from derive import operators as ops
 from derive.kernel.letters import sole_letter
 from derive.kernel.polynomial import Letter, Polynomial, Word
-from derive.prover.search.monomials import spellings
+from derive.prover.search.monomials import single, spellings
 from derive.terms import Op, Shape, Size, Term
 
+_MOST_SUMMANDS = 6
 Binding = dict[str, Polynomial | Size]
 
 
@@ -25,20 +27,46 @@ class Matcher:
             yield from _with_symbol(letter, value, sized)
         elif pattern.constant is not None:
             yield from [sized] * (pattern.constant == value.constant)
-        elif len(pattern) == len(value) == 1 and value.terms[value.lead] == pattern.terms[pattern.lead]:
-            ours, theirs = pattern.lead, value.lead
-            if letter is not None and (other := sole_letter(value)) is not None:  # also a matrix's law for a number
-                yield from self._letter(letter, other, sized)
-            elif not ours.atoms and not theirs.atoms:
-                yield from self.word(ours.word, theirs.word, value.shape.rows, sized)
-            elif len(ours.atoms) == len(theirs.atoms) == 1 and not ours.word and not theirs.word:
-                for word in spellings(theirs.atoms[0]) or [theirs.atoms[0].word]:
-                    yield from self.word(ours.atoms[0].word, word, word[0].shape.rows, sized)
+        elif len(pattern) > 1:
+            yield from self._sum(pattern, value, sized)
+        elif pattern.lead.atoms and pattern.lead.word:
+            yield from self._multiple(pattern, value, sized)
+        elif len(value) == 1:
+            yield from self._monomial(pattern, value, sized)
         elif letter is not None and isinstance(letter.op, ops.Operator) and letter.op.linear_in:
             # Multiplying out hides that (A + B) ⊗ C is a Kronecker product, so look at how the value was written.
             for term, known in list(self.written.items()):
                 if term.op is letter.op and known == value and all(arg in self.written for arg in term.args):
                     yield from self._each(_arguments(letter), [self.written[arg] for arg in term.args], sized)
+
+    def _sum(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
+        """The longest summand takes one of the value's, and the others take the rest."""
+        ours = single(pattern.lead, pattern.shape) * pattern.terms[pattern.lead]
+        for theirs in (single(monomial, value.shape) * c for monomial, c in value if 1 < len(value) <= _MOST_SUMMANDS):
+            for found in self.value(ours, theirs, bound):
+                yield from self.value(pattern - ours, value - theirs, found)
+
+    def _multiple(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
+        if value:
+            scalar, rest = value.split()
+            scalar, rest = (-scalar, -rest) if rest.terms[rest.lead] < 0 else (scalar, rest)
+            yield from self._each(pattern.split(), [scalar, rest], bound) if scalar.constant != 1 else ()
+
+    def _monomial(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
+        ours, theirs, letter = pattern.lead, value.lead, sole_letter(pattern)
+        if letter is not None and (other := sole_letter(value)) is not None:  # a law for matrices fits numbers too
+            yield from self._letter(letter, other, bound)
+        elif ours.word and not value.is_scalar:
+            # A scalar factor goes to the first symbol, as in A − uvᵀ = A + (−u)vᵀ.
+            factor = value.split()[0] * Fraction(1, pattern.terms[ours])
+            for found in self.word(ours.word, theirs.word, value.shape.rows, bound):
+                if factor.constant == 1:
+                    yield found
+                elif ours.word[0].op is Op.SYMBOL and isinstance(first := found[ours.word[0].data], Polynomial):
+                    yield {**found, ours.word[0].data: factor * first}
+        elif len(ours.atoms) == len(theirs.atoms) == 1 and value.terms[theirs] == pattern.terms[ours]:
+            for word in spellings(theirs.atoms[0]) or [theirs.atoms[0].word]:
+                yield from self.word(ours.atoms[0].word, word, word[0].shape.rows, bound)
 
     def word(self, pattern: Word, word: Word, rows: Size, bound: Binding) -> Iterator[Binding]:
         """`rows` is the size at the start of the word, which an empty run needs."""

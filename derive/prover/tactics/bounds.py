@@ -11,6 +11,7 @@ from derive.operators import absolute_values, determinants, logarithms, norms
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import atoms_of, is_open, ratio, sign_parts, spellings
 from derive.prover.search.squares import frames
+from derive.prover.tactics.laws import bounds_on
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
 from derive.terms import SCALAR, Op, Size, Term
@@ -31,6 +32,7 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
         kinks = [letter for letter in kinks if space.reduce(value_of(letter)) == value_of(letter)]
     for letter in dict.fromkeys([*value.letters, *kinks]):
         yield from _of_letter(space, letter, value)
+        yield from bounds_on(space, letter)
     if value.is_scalar:
         yield from _of_logarithms(space, value)
         yield from _cauchy_schwarz(space, bad)
@@ -135,8 +137,6 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
         case ops.absolute, [scalar]:
             yield from (space.use(absolute_values.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
-        case ops.sign, [scalar]:
-            yield from (space.use(rule, a=scalar) for rule in absolute_values.SIGN_BOUNDS)
         case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
         case ops.spectral_norm, [matrix]:

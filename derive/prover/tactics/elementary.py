@@ -57,6 +57,13 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         lower = size - 1 if size.constant > 0 else size
         for rule in powers.NEXT_POWER if is_count(build.size(lower)) else ():
             space.learn(space.use(rule, A=base, k=lower + 1))
+    elif size and size.is_positive and not size.name:
+        (factors, multiple), *others = size.multiples
+        if others:
+            space.learn(space.use(powers.SUM_POWER, A=base, j=size - Size.total(others), k=Size.total(others)))
+        else:
+            rest = Size.total([(factors[1:], multiple)])
+            space.learn(space.use(powers.PRODUCT_POWER, A=base, j=Size.of(factors[0]), k=rest))
 
 
 def _as_size(exponent: Polynomial) -> Size | None:

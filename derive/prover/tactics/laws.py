@@ -11,14 +11,17 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
-from derive.kernel.polynomial import Atom, Polynomial, Word, flip
+from derive.kernel.polynomial import Atom, Letter, Polynomial, Word, flip
 from derive.prover.search.inferences import Inference
 from derive.prover.search.matching import Binding, Matcher
-from derive.prover.search.monomials import atoms_of, spellings
+from derive.prover.search.monomials import atoms_of, single, spellings
 from derive.prover.tactics.workspace import Workspace, first
 from derive.rules.table import laws_of
 from derive.terms import Op, ShapeError
+from derive.terms.binding import free_symbols
+from derive.terms.existence import symbols_in
 from derive.terms.rule import Rule
 
 _ONE = Polynomial.scalar()
@@ -35,10 +38,14 @@ def _patterns(operator: ops.Operator) -> _Patterns:
     for law in laws_of(operator):
         read = Normaliser(Algebra({}, 10_000))
         fact = read.fact(law.gives)
-        if fact.kind is FactKind.ZERO and law.gives.left.op is not Op.SYMBOL:
-            found.equations.append((law, read(law.gives.left)))
+        is_equation = fact.kind is FactKind.ZERO and law.gives.left.op is not Op.SYMBOL
+        if is_equation:
+            found.equations.append((law, side := read(law.gives.left)))
         else:
             found.goals.append((law, fact))
+        fixed = free_symbols(law.gives.left) if is_equation else symbols_in(law.gives)
+        if not set(law.symbols) <= set(fixed) or (is_equation and len(side) != 1):
+            raise ValueError(f"the left side of the law {law.name} must be one product that holds all of its symbols")
     return found
 
 
@@ -58,6 +65,15 @@ def by_law(space: Workspace, fact: Fact) -> Inference | None:
         for binding in matcher.value(goal.value, fact.value, {})
     )
     return first(space.restate(step, fact.value) for step in uses)
+
+
+def bounds_on(space: Workspace, letter: Letter) -> Iterator[Inference | None]:
+    """The inequalities among the laws that have this letter as a summand, such as cosh a ≥ 1."""
+    for law, goal in _patterns(letter.op).goals if isinstance(letter.op, ops.Operator) else ():
+        for monomial in goal.value.terms if goal.kind is FactKind.SEMIDEFINITE and len(goal.value) > 1 else ():
+            if sole_letter(pattern := single(monomial, goal.value.shape)) is not None and pattern.letters[0].args:
+                for binding in Matcher(space.written).value(pattern, value_of(letter), {}):
+                    yield from [_use(space, law, binding)] if all(x.data in binding for x in law.symbols) else ()
 
 
 def parts_to_rewrite(space: Workspace, value: Polynomial) -> list[Word | Atom]:
