@@ -1,10 +1,11 @@
 """The steps of a lesson, each with how it was checked."""
 
 from dataclasses import replace
+from types import ModuleType
 
 from derive.derivation.step import Step
 from derive.lessons.model import Listing, ProofBlock
-from derive.operators import FAMILIES
+from derive.operators import FAMILIES, OPERATORS
 from derive.report.passages import Passage, checked, passages
 from derive.report.text import listed
 from derive.rules import definiteness, expansions, optima, structure
@@ -19,13 +20,18 @@ def _names(*holders: object) -> set[str]:
     return {rule.name for rule in rules_in(holders, Rule)} | {rule.name for rule in rules_in(holders, Reformulation)}
 
 
-_OF_FAMILIES = {family.__name__.split(".")[-1].replace("_", " "): family for family in FAMILIES}
+def _topic(family: ModuleType) -> str:
+    """The name of its file, with the capitals that the names of the operators have: Kronecker products."""
+    proper = {word.lower(): word for name in OPERATORS for word in name.split()}
+    return " ".join(proper.get(word, word) for word in family.__name__.rpartition(".")[2].split("_"))
+
+
 _TOPICS = {
     "derivatives": _names(expansions.DERIVATIVE),
     "moments": _names(expansions.MOMENTS),
     "Gaussians": _names(expansions.DENSITY, expansions.GAUSSIAN),
     "optima": _names(optima),
-    **{topic: _names(family) for topic, family in _OF_FAMILIES.items()},
+    **{_topic(family): _names(family) for family in FAMILIES},
     "signs": _names(definiteness),
     "entries": _names(structure),
 }

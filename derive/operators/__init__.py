@@ -15,10 +15,10 @@ from derive.operators.inverses import full_column_rank, inverse, pinv, rank
 from derive.operators.logarithms import exp, log
 from derive.operators.norms import NORMS, max_norm, norm, one_norm, spectral_norm, squared_norm
 from derive.operators.powers import power, sqrt
-from derive.operators.record import MADE, Operator, written_out
+from derive.operators.record import Operator, made, written_out
 from derive.operators.traces import trace
 
 FAMILIES = tuple(import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
-OPERATORS: Mapping[str, Operator] = MappingProxyType({operator.name: operator for operator in MADE})
-if len(OPERATORS) < len(MADE):
+OPERATORS: Mapping[str, Operator] = MappingProxyType({operator.name: operator for operator in made})
+if len(OPERATORS) < len(made):
     raise ValueError("two operators share a name")

@@ -4,7 +4,7 @@ from derive.arithmetic import matrices
 from derive.operators.record import Operator, always, itself_of_a_number
 from derive.operators.symbols import A, B, I_n, X, Y, e_i, u, v
 from derive.operators.traces import trace
-from derive.operators.written import Function, Infix
+from derive.operators.written import Function, Infix, outer_product
 from derive.terms import Statement, Term
 from derive.terms.binding import fresh
 from derive.terms.build import mul, row, summation, symbol, transpose, unit
@@ -69,7 +69,14 @@ diagonal = Operator(
 )
 hadamard = Operator(
     name="entrywise product",
-    written=Infix("hadamard", sign="⊙", commands="odot circ", sympy="HadamardProduct"),
+    written=Infix(
+        "hadamard",
+        sign="⊙",
+        commands="odot circ",
+        rival=outer_product,
+        homonyms="Khatri|face.splitting",
+        sympy="HadamardProduct",
+    ),
     shape="m×n, m×n -> m×n",
     means=lambda a, b: mul(a, b) if a.is_scalar else None,
     linear_in=(0, 1),

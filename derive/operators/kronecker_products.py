@@ -3,14 +3,14 @@
 from derive.arithmetic import matrices
 from derive.arithmetic.matrices import Matrix
 from derive.operators.determinants import det
-from derive.operators.diagonals import diag, hadamard
+from derive.operators.diagonals import diag, diagonal, hadamard
 from derive.operators.inverses import full_column_rank as independent
 from derive.operators.inverses import pinv
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, always
 from derive.operators.symbols import A, G, I_m, I_n, X, Y, Z, u, vanishes
 from derive.operators.traces import trace
-from derive.operators.written import Function, Infix
+from derive.operators.written import Function, Infix, outer_product
 from derive.terms import ONE, Size, Term
 from derive.terms.build import identity, mul, ones, size, summation, symbol, transpose, unit
 from derive.terms.rule import Rule, keeps_sign
@@ -31,11 +31,6 @@ def _as_a_product(left: Term, right: Term) -> Term | None:
     if left.is_scalar or right.is_scalar or left.shape.cols == right.shape.rows == ONE:
         return mul(left, right)
     return mul(right, left) if left.shape.rows == right.shape.cols == ONE else None
-
-
-def _outer_product(left: Term, right: Term) -> tuple[Term, str] | None:
-    are_columns = all(each.shape.cols == ONE and not each.is_scalar for each in (left, right))
-    return (mul(left, transpose(right)), "the outer product abᵀ") if are_columns else None
 
 
 def _kronecker_laws() -> list[Rule]:
@@ -80,6 +75,16 @@ def _kronecker_laws() -> list[Rule]:
             "A Kronecker product has independent columns if its factors have.",
             needs=[independent(X), independent(U)],
         ),
+        *(
+            Rule(
+                "kronecker-factor",
+                independent(factor),
+                "A factor of a Kronecker product with independent columns has them too.",
+                [independent(kron(X, U))],
+            )
+            for factor in (X, U)
+        ),
+        Rule("kronecker-diagonal", equal(diagonal(kron(G, A)), kron(diagonal(G), diagonal(A))), "Take the diagonals."),
         *keeps_sign("kronecker-sign", kron(G, A), "A Kronecker product of definite matrices is definite.", G, A),
     ]
 
@@ -102,7 +107,7 @@ def _vec_laws() -> list[Rule]:
 
 kron = Operator(
     name="Kronecker product",
-    written=Infix("kron", sign="⊗", commands="otimes", rival=_outer_product, sympy="KroneckerProduct"),
+    written=Infix("kron", sign="⊗", commands="otimes", rival=outer_product, sympy="KroneckerProduct"),
     shape="m×n, p×q -> mp×nq",
     means=_as_a_product,
     linear_in=(0, 1),
@@ -116,7 +121,7 @@ kron = Operator(
 )
 vec = Operator(
     name="vectorisation",
-    written=Function("vec Vec"),
+    written=Function("vec Vec", homonyms=r"row[- ](major|wise)|row by row|(stack|concatenat)\w*( \w+){0,2} rows"),
     shape="m×n -> nm×1",
     means=lambda X: X if X.shape.cols == ONE else transpose(X) if X.shape.rows == ONE else None,
     linear_in=(0,),

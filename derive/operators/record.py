@@ -17,7 +17,7 @@ from derive.terms.binding import transform
 from derive.terms.rule import Rule
 from derive.terms.term import Tabled
 
-MADE: list[Operator] = []
+made: list[Operator] = []
 
 
 class Differential(Protocol):
@@ -47,7 +47,7 @@ class Operator(Tabled):
     laws: Callable[[], Sequence[Rule]]  # the search uses an equation wherever its left side occurs
 
     def __post_init__(self) -> None:
-        MADE.append(self)
+        made.append(self)
 
     def __repr__(self) -> str:
         return self.name
@@ -120,7 +120,7 @@ def _product(letters: str) -> Size:
 
 
 def _named(name: str) -> Operator:
-    return next(operator for operator in MADE if operator.name == name)
+    return next(operator for operator in made if operator.name == name)
 
 
 def always(*_: Term) -> list[Statement]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from derive.terms import Term
+from derive.terms import ONE, Term, build
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Written:
     words: str  # its names as a function, with spaces between them. The first is the one that is printed
     _: KW_ONLY
     sympy: str = ""  # SymPy's class for it, if there is one
+    homonyms: str = ""  # a pattern for the words by which a document gives these spellings another meaning
 
     @property
     def word(self) -> str:
@@ -44,3 +45,9 @@ class Bars(Written):
 
     bar: str
     below: str = ""
+
+
+def outer_product(left: Term, right: Term) -> tuple[Term, str] | None:
+    """For `rival`: mechanics and multilinear algebra write abᵀ with a sign between the vectors."""
+    are_columns = all(each.shape.cols == ONE and not each.is_scalar for each in (left, right))
+    return (build.mul(left, build.transpose(right)), "the outer product abᵀ") if are_columns else None

@@ -14,6 +14,11 @@ LOSS = DATA + r"Define $$J(w) = \|y - Xw\|^2.$$" + "\n"
 MARK = re.compile(r" *@(\w+)$", re.MULTILINE)
 
 SLIPS = {
+    "a Kronecker product is checked, and an operator that the words redefine is not": r"""
+Here $\operatorname{vec}$ stacks the rows, and $A$, $B$ and $X$ are $n \times n$ matrices.
+$$\operatorname{vec}(AXB) = (A \otimes B^T)\operatorname{vec}(X).$$ @unread
+Transposing gives
+$$(A \otimes B)^T = B^T \otimes A^T.$$ @refuted""",
     "a row is compared with the last good member": DATA
     + r"""$$\begin{aligned}
 \|y - Xw\|^2 &= (y - Xw)^T(y - Xw) \\ @proved

@@ -72,7 +72,7 @@ def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
         return gradient
     if is_diagonal(variable) in (reader.facts or ()):
         reader.gap(f"Does only the diagonal of {variable.data} vary? Write it as diag of a vector.", gradient.span)
-    if {symmetric(variable), positive(variable), nonnegative(variable)}.isdisjoint(reader.facts or ()):
+    if not _is_symmetric(reader, variable):
         return gradient
     both = build.add(gradient, build.transpose(gradient))
     return reader.doubt(
@@ -85,6 +85,12 @@ def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
             Amendment("mirrored entries are one variable", "write G + G^T - diag(G)"),
         ),
     )
+
+
+def _is_symmetric(reader: Reader, variable: Term) -> bool:
+    if reader.is_draft or not variable.shape.is_square:
+        return False
+    return not {symmetric(variable), positive(variable), nonnegative(variable)}.isdisjoint(reader.facts or ())
 
 
 def _symbol_of(variable: Term) -> Term:
@@ -169,6 +175,8 @@ def _by(reader: Reader, function: Term, variable: Term, point: Term | None = Non
         return build.div(_by(reader, function, root), build.mul(build.number(2), root))
     if _lists_entries(variable) and point is None and is_column(variable) and function.shape.cols == ONE:
         symbol = reader.now(variable.args[0])
+        if _is_symmetric(reader, symbol):
+            reader.gap(f"Does {symbol.data} stay symmetric as it varies? Every entry is taken as free.", variable.span)
         if function.is_scalar:
             return variable.with_args(build.derivative(function, symbol))
         return build.derivative(function, symbol, by=variable)

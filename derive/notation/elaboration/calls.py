@@ -77,7 +77,7 @@ def _unary(reader: Reader, node: Node) -> Term:
     part = Amendment(f"in {node.text}, {node.data} applies only to {argument.args[0].text}", "add brackets")
     if reader.doubt(("whole", node.text), node.span, (True, whole), (False, part), reshapes=True):
         return meaning(reader, reader.term(argument))
-    return reader.term(product([replace(node, args=argument.args[:1], reading=""), *argument.args[1:]]))
+    return reader.term(product([replace(node, args=argument.args[:1], reading=""), *argument.args[1:]], argument.data))
 
 
 def _diag(reader: Reader, node: Node, terms: list[Term]) -> Term:

@@ -3,6 +3,7 @@
 from derive import operators as ops
 from derive.notation.choices import Amendment, Note
 from derive.notation.elaboration.evidence import Use
+from derive.notation.elaboration.naming import SIZE_LETTERS
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.sizes import label_sizes
 from derive.notation.elaboration.survey import FILLED
@@ -35,10 +36,10 @@ def constant(reader: Reader, node: Node) -> Term | None:
 def _written_sizes(reader: Reader, node: Node) -> list[Size] | None:
     """1_{np} is an n×p matrix, or else a vector of length np. I_{nn} is n×n, or else n²×n²."""
     apart, together = (label_sizes(node.data.labels[0], is_one=is_one) for is_one in (False, True))
-    if not (apart and together) or apart == together or not reader.survey.has_products:
+    if not (apart and together) or apart == together:
         return apart
     if node.data.letter == "I" and apart[0] != apart[1]:
-        return together
+        return together if reader.survey.has_products or {*together[0].names} <= {*SIZE_LETTERS} else apart
     return reader.choose(("product", node), (apart, 0), (together, 1))
 
 
@@ -75,6 +76,8 @@ def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
 def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     """Zeros or ones: a vector, unless only a matrix fits."""
     is_zero = is_bare_zero(node) or (node.kind is Kind.NAME and node.data.letter == "0")
+    if not is_zero and len(sizes or ()) < 2 and _is_identity_after_all(reader, node):
+        return _identity(reader, node, sizes)
     if sizes:
         shape = Shape.of(*sizes)
     else:
@@ -90,6 +93,16 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     if shape.is_scalar:
         return build.number(int(not is_zero))
     return build.zero(shape) if is_zero else build.ones(*shape)
+
+
+def _is_identity_after_all(reader: Reader, node: Node) -> bool:
+    """Physics writes 𝟙ₙ for the identity, and beside ⊗ any 1."""
+    is_blackboard = node.kind is Kind.NAME and node.data.font == "blackboard"
+    if not (reader.survey.has_products or (is_blackboard and node.data.labels)):
+        return False
+    ones = Amendment(f"{node.text} is a vector of ones", "write \\mathbf{1}", "stated")
+    identity = Amendment(f"{node.text} is the identity", "write I", "convention" if is_blackboard else "guess")
+    return reader.doubt(("sign", "1"), node.span, (False, ones), (True, identity), reshapes=is_blackboard)
 
 
 def is_bare_zero(node: Node) -> bool:

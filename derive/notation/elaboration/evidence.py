@@ -41,7 +41,7 @@ class Use(Enum):
 
 _ARGUMENT_USES = {
     **{
-        word: Use.SCALAR if each.takes_numbers else Use.SQUARE if each.takes[0].is_square else Use.TRANSPOSED
+        word: Use.SCALAR if each.takes_numbers else Use.SQUARE if each.takes[0].is_square else Use.MATRIX
         for word, each in BY_WORD.items()
         if word not in ("diag", "N")
     },

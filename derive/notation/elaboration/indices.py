@@ -158,7 +158,7 @@ def _options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float
         return lines
     has_small, has_capital = (survey.is_known(key) or key in survey.mentioned for key in (small, capital))
     is_target = stem.letter in (*"bdertyz",)  # ‖yᵢ − xᵢᵀw‖ is written of numbers too
-    looks_long = bool(_uses(reader, name, stem) & ({Use.TRANSPOSED} if is_target else {Use.TRANSPOSED, Use.LONG}))
+    looks_long = bool(_uses(reader, name, stem) & {Use.TRANSPOSED, Use.JOINED, *[Use.LONG] * (not is_target)})
     is_sample = stem.letter in ("x", "phi") and (has_capital or not (has_small or stem.labels))
     if looks_long or is_sample or (has_capital and not has_small and stem.letter not in GREEK):
         return [lines[0], (Family(small, "entries"), 1.5 if has_capital and not has_small else 1), *lines[1:]]
@@ -224,7 +224,7 @@ def _is_unit_vector(reader: Reader, name: Name, stem: Name, *, is_bound: bool) -
         return False
     if any(survey.name_of(clause.args[0]) in ("e_i", "e_j", name.text) for clause in survey.given):
         return False
-    is_likely = not is_bound or bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
+    is_likely = not is_bound or bool(survey.uses[name.text] & {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.JOINED})
     is_likely = is_likely and not survey.is_known("e") and "e" not in survey.mentioned
     is_unit = reader.choose(("family", "unit"), (is_likely, 0), (not is_likely, 0.8))
     reader.note("eᵢ is the unit vector" if is_unit else "")

@@ -24,7 +24,7 @@ def kinds(key: str, uses: set[Use]) -> _Options:
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]
     if Use.JOINED in uses and Use.SCALAR not in uses:
-        return [(_VECTOR, 0), (_SCALAR, 1), (_MATRIX, 2)]
+        return [(_VECTOR, 0), (_SCALAR, 3), *[(_MATRIX, 1)] * (written.letter not in VECTOR_LETTERS)]
     is_vector_letter = written.letter in VECTOR_LETTERS
     if Use.AFTER_MATRIX in uses and written.letter in "uvwxyz" and Use.SCALAR not in uses and Use.SQUARED in uses:
         return [(_VECTOR, 0), (_SCALAR, 1)]

@@ -17,6 +17,7 @@ from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
 _BULLET = re.compile(r"\\bullet|[∙•]")
+_CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
 _DESIGNS = {"X", "Z", "Phi"}
 
@@ -36,6 +37,10 @@ def find_gaps(reader: Reader) -> None:
     for left, sign, right in (link for clause in survey.claims for link in links(clause)):
         if sign.text == "=" and (index := _summed_by_custom(left, right) or _summed_by_custom(right, left)):
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
+    if all(
+        any(spelling.search(node.text) for node in survey.nodes if node.kind is Kind.PRODUCT) for spelling in _CIRCLES
+    ):
+        reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
     _find_adjoints(reader)
     _find_spellings(reader)
     _find_orthogonal_pairs(reader)

@@ -2,9 +2,11 @@
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration.reader import Reader, is_row, scalar
+from derive.notation.elaboration.reader import Reader, is_matrix, is_row, scalar
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
+from derive.notation.printing.text import unicode
 from derive.terms import ONE, InputError, Op, ShapeError, Size, Span, Term, build
+from derive.terms.binding import free_symbols
 
 
 def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
@@ -31,12 +33,21 @@ def joined(reader: Reader, sign: str, left: Term, right: Term, place: Span | Non
     try:
         term = apply(reader, operator, left, right)
     except ShapeError:
+        if is_matrix(left) != is_matrix(right):
+            reader.gap(f"{sign} does not repeat a vector along a matrix; write diag(w) X for that.", place)
         if Op.MUL not in (left.op, right.op):
             raise
         shapes = f"{reader.now(left).shape} and {reader.now(right).shape}"
         raise InputError(f"the sides of {sign} are {shapes}; add brackets to say what it joins") from None
+    for side in (side for side in term.args if side.is_scalar and side.op in (Op.SYMBOL, Op.ENTRY, Op.TRANSPOSE)):
+        if not all(reader.survey.is_known(each.data) for each in free_symbols(side) if each.op is Op.SYMBOL):
+            reader.gap(
+                f"{unicode(side)} fits only as a number beside {sign}. Declare the shapes.", place, spoils_proofs=True
+            )
     if not (rival := written.rival(*term.args)):
         return term
     usual = Amendment(f"{sign} is the {operator.name}", f"write {written.word}(a, b)", "convention")
     other = Amendment(f"{sign} is {rival[1]}", "write that out", cost=2)
-    return reader.doubt(("sign", sign), place, (term, usual), (rival[0], other), reshapes=True)
+    return reader.doubt(
+        ("sign", place and place.text[place.start : place.end]), place, (term, usual), (rival[0], other), reshapes=True
+    )

@@ -1,6 +1,7 @@
 """One pass over the text before any shapes: what is declared, and what is defined."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from derive.notation.elaboration.evidence import ORDERS, Evidence, Use
@@ -46,7 +47,9 @@ class Survey:
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)
         self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
         self.has_entrywise = any(node.kind is Kind.PRODUCT and "⊙" in node.data for node in nodes)
-        self._multiplies_sizes = any(map(_multiplies_sizes, nodes))
+        self._multiplies_sizes = any(
+            letters[1:] for word in {*chain(*map(operator_words, nodes))} for letters in BY_WORD[word].gives
+        )
         shapes = [*(space_shape(n) for n in nodes if n.kind is Kind.SET), *(s.shape for s in scope.symbols.values())]
         self._plain_sizes = {size.name for shape in shapes for size in shape}
         self.has_products = self._multiplies_sizes or any(size.is_product for shape in shapes for size in shape)
@@ -257,10 +260,11 @@ def _check_words_are_sizes(nodes: Sequence[Node], scope: Scope) -> None:
             raise InputError(f"{size.text} is not a known property; {move}", size.span)
 
 
-def _multiplies_sizes(node: Node) -> bool:
-    words = [INFIXES[join].word for join in node.data if join in INFIXES] if node.kind is Kind.PRODUCT else []
-    words += [node.data] if node.kind is Kind.FUNCTION and node.data in BY_WORD else []
-    return any(letters[1:] for word in words for letters in BY_WORD[word].gives)
+def operator_words(node: Node) -> set[str]:
+    """The operators of the table that this node applies, by their words."""
+    if node.kind is Kind.PRODUCT:
+        return {INFIXES[join].word for join in node.data if join in INFIXES}
+    return {node.data} & BY_WORD.keys() if node.kind is Kind.FUNCTION else set()
 
 
 def _is_about_chance(node: Node) -> bool:

@@ -12,7 +12,8 @@ from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, product
 from derive.terms import LimitError
 
-_JOINS = ("·", "×", "*", "/", *INFIXES)
+_PLAIN_JOINS = ("·", "×", "*", "/")
+_JOINS = (*_PLAIN_JOINS, *INFIXES)
 _STARTS = (*CLOSERS, "frac", "√", "∇", "∂", "∑", "∏", "underset", "underbrace", "norm", "…", "∞")
 
 
@@ -42,6 +43,8 @@ class Parser(Cursor):
         """Factors side by side, or with signs between them. `until` holds the signs and kinds of token that end it."""
         factors, joins = [first or self.factor()], [""]
         while not self.sees(*until) and not ("function" in until and applications.starts_function(self)):
+            if "function" in until and self.sees(*INFIXES) and self.peek(1).kind == "function":
+                break
             if join := self.accept(*_JOINS):
                 joins.append(join.text)
                 factors.append(self.signed_factor())
@@ -54,8 +57,8 @@ class Parser(Cursor):
         return product(factors, joins)
 
     def run(self, first: Node | None = None) -> Node:
-        """Factors side by side, up to a sign or a function: the operand in `log 2π` or `det A det B`."""
-        return self.product(first, until=(*_JOINS, "function", "∑", "∏", "∇", "∂"))
+        """Factors side by side, up to a sign or a function: the operand in `log 2π`, `det A det B` or `tr A ⊗ B`."""
+        return self.product(first, until=(*_PLAIN_JOINS, "function", "∑", "∏", "∇", "∂"))
 
     def check_neighbours(self, before: Node) -> None:
         token = self.peek()

@@ -223,7 +223,10 @@ def _size_term(parser: Parser, *, is_bare: bool) -> Node:
 def _size_factor(parser: Parser, *, is_bare: bool) -> Node:
     token = parser.peek()
     if token.kind == "name" and re.fullmatch("[A-Za-z]x[A-Za-z]|mp|pm", token.text):
-        letters = [token._replace(text=each, start=token.start + k) for k, each in enumerate(token.text)]
+        letters = [
+            token._replace(text=each, start=token.start + k, gap=0 if k else token.gap)
+            for k, each in enumerate(token.text)
+        ]
         parser.tokens[parser.place : parser.place + 1] = letters
     node = parser.atom() if token.kind != "name" else parser.name()
     if node.kind is Kind.NAME and not is_bare and parser.accept("_"):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from derive.notation.elaboration.survey import operator_words
 from derive.notation.names import Name
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.parse import parse_text
@@ -68,7 +69,14 @@ def parse(text: str, knowledge: Knowledge) -> Node:
     names = {*knowledge.words, *knowledge.shapes, *knowledge.meanings, *knowledge.used}
     if "E" in knowledge.functions and _EXPECTATION.search(text):
         names.discard("E")
-    return parse_text(text, Lexicon(names, knowledge.functions))
+    tree = parse_text(text, Lexicon(names, knowledge.functions))
+    for node in tree.walk() if knowledge.overview.homonyms else ():
+        for word in operator_words(node) & knowledge.overview.homonyms.keys():
+            raise InputError(
+                f'the text speaks of "{knowledge.overview.homonyms[word]}", so this may mean another operation',
+                node.span,
+            )
+    return tree
 
 
 def _with_feature_rows(text: str, knowledge: Knowledge) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from derive.notes.documents.document import Document, Formula
 from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import spell
+from derive.operators import OPERATORS
 
 _INDEX = re.compile(r"\\(?:sum|prod) ?(?:\\limits)? ?_\{? ?([a-z])\b")
 _TRANSPOSE = re.compile(r"\^[{ ]*(?:\\(?:math|text)\w* ?\{? ?)?(?:T|\\T|\\top|\\intercal)(?![a-z])|ᵀ")
@@ -40,6 +41,7 @@ class Overview:
     mentions_decompositions: bool
     has_design: bool  # it inverts XᵀX, so X is not meant to be square
     asides: tuple[Aside, ...]
+    homonyms: dict[str, str]  # the operators that its words may give another meaning, each with those words
 
 
 def skeleton(text: str) -> str:
@@ -66,4 +68,9 @@ def overview(document: Document) -> Overview:
         bool(_DECOMPOSITION.search(prose)) or not is_english,
         bool(_GRAM_INVERSE.search(bare)),
         tuple(asides),
+        {
+            each.written.word: found[0]
+            for each in OPERATORS.values()
+            if each.written.homonyms and (found := re.search(each.written.homonyms, prose, re.I))
+        },
     )

@@ -21,9 +21,9 @@ from derive.prover.tactics.workspace import Workspace, first
 from derive.rules.table import laws_of
 from derive.terms import Op, ShapeError
 from derive.terms.binding import free_symbols
-from derive.terms.existence import symbols_in
 from derive.terms.rule import Rule
 
+_PATTERN_BUDGET = 10_000
 _ONE = Polynomial.scalar()
 
 
@@ -36,15 +36,13 @@ class _Patterns(NamedTuple):
 def _patterns(operator: ops.Operator) -> _Patterns:
     found = _Patterns([], [])
     for law in laws_of(operator):
-        read = Normaliser(Algebra({}, 10_000))
+        read = Normaliser(Algebra({}, _PATTERN_BUDGET))
         fact = read.fact(law.gives)
-        is_equation = fact.kind is FactKind.ZERO and law.gives.left.op is not Op.SYMBOL
-        if is_equation:
-            found.equations.append((law, side := read(law.gives.left)))
-        else:
+        if fact.kind is not FactKind.ZERO or law.gives.left.op is Op.SYMBOL:
             found.goals.append((law, fact))
-        fixed = free_symbols(law.gives.left) if is_equation else symbols_in(law.gives)
-        if not set(law.symbols) <= set(fixed) or (is_equation and len(side) != 1):
+        elif len(side := read(law.gives.left)) == 1 and {*law.symbols} <= {*free_symbols(law.gives.left)}:
+            found.equations.append((law, side))
+        else:
             raise ValueError(f"the left side of the law {law.name} must be one product that holds all of its symbols")
     return found
 
@@ -55,14 +53,31 @@ def _use(space: Workspace, law: Rule, binding: Binding) -> Inference | None:
     return None
 
 
+def _completed(space: Workspace, law: Rule, binding: Binding) -> Iterator[Binding]:
+    """A symbol that only the needs hold gets its value from a known fact that fits the first of them."""
+    if all(symbol.data in binding for symbol in law.symbols):
+        yield binding
+    elif law.needs:
+        need = _first_need(law)
+        for step in space.facts(need.kind):
+            found = Matcher(space.written).value(need.value, step.value, binding)
+            yield from (whole for whole in found if all(symbol.data in whole for symbol in law.symbols))
+
+
+@cache
+def _first_need(law: Rule) -> Fact:
+    return Normaliser(Algebra({}, _PATTERN_BUDGET)).fact(law.needs[0])
+
+
 def by_law(space: Workspace, fact: Fact) -> Inference | None:
     matcher = Matcher(space.written)
     uses = (
-        _use(space, law, binding)
+        _use(space, law, whole)
         for operator in list(space.operators)
         for law, goal in _patterns(operator).goals
         if goal.kind is fact.kind
         for binding in matcher.value(goal.value, fact.value, {})
+        for whole in _completed(space, law, binding)
     )
     return first(space.restate(step, fact.value) for step in uses)
 
@@ -73,7 +88,7 @@ def bounds_on(space: Workspace, letter: Letter) -> Iterator[Inference | None]:
         for monomial in goal.value.terms if goal.kind is FactKind.SEMIDEFINITE and len(goal.value) > 1 else ():
             if sole_letter(pattern := single(monomial, goal.value.shape)) is not None and pattern.letters[0].args:
                 for binding in Matcher(space.written).value(pattern, value_of(letter), {}):
-                    yield from [_use(space, law, binding)] if all(x.data in binding for x in law.symbols) else ()
+                    yield from (_use(space, law, whole) for whole in _completed(space, law, binding))
 
 
 def parts_to_rewrite(space: Workspace, value: Polynomial) -> list[Word | Atom]:
