@@ -53,7 +53,7 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
 
 
 def _rectangles(reader: Reader) -> set[Any]:
-    """What is said to have full column rank or the like, and a design that is fitted or whose Gram matrix is inverted."""
+    """What has full column rank or the like, and a design that is fitted or whose Gram matrix is inverted."""
     survey = reader.survey
     said = [(left, right) for clause in survey.given for left, _, right in links(clause) if right.kind is Kind.PROPERTY]
     found = {symbol_name(subject) for subject, words in said if _OF_RECTANGLES & {*words.data}}
