@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.terms import LimitError, Op, Span, Term
+from derive.terms import LimitError, Op, Size, Span, Term
 
 MAX_LENGTH = 20_000  # characters in a formula
 MAX_GIVENS = 200  # shapes, hypotheses and definitions that are read together
@@ -11,12 +11,20 @@ MAX_NESTING = 40  # brackets, fractions, scripts and operators inside one anothe
 MAX_DIGITS = 100  # in a number, and in the power of ten after its e
 MAX_POWER = 10_000  # an exponent, or the product of those on top of one another
 MAX_SIZE = 1_000_000_000  # a size that is written as a number
+MAX_SIZE_FACTORS, MAX_SIZE_SUMMANDS = 8, 32  # of a product of sizes, once it is multiplied out
 MAX_NODES = 100_000  # in a term with every definition written out
 MAX_DEPTH = 120  # of that term
 
 
 def too_deep(span: Span | None) -> LimitError:
     return LimitError(f"this is nested more than {MAX_NESTING} deep; name its parts with definitions", span)
+
+
+def check_size(size: Size, span: Span | None) -> Size:
+    if len(size.multiples) > MAX_SIZE_SUMMANDS or any(len(factors) > MAX_SIZE_FACTORS for factors, _ in size.multiples):
+        limits = f"{MAX_SIZE_FACTORS} factors, and {MAX_SIZE_SUMMANDS} summands once it is multiplied out"
+        raise LimitError(f"a size may have {limits}; name a part of this product as a matrix", span)
+    return size
 
 
 class _Extent(NamedTuple):

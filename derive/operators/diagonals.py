@@ -75,6 +75,7 @@ hadamard = Operator(
         commands="odot circ",
         rival=outer_product,
         homonyms="Khatri|face.splitting",
+        stranger=("the Khatri–Rao product", "m×n, p×n -> mp×n"),
         sympy="HadamardProduct",
     ),
     shape="m×n, m×n -> m×n",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from math import prod
 from typing import Any, Protocol
 
@@ -66,12 +66,11 @@ class Operator(Tabled):
 
     @cached_property
     def takes(self) -> tuple[Shape, ...]:
-        return tuple(Shape(*map(_product, each)) for each in _shapes(self.shape)[:-1])
+        return signature(self.shape)[0]
 
     @cached_property
     def gives(self) -> tuple[str, str]:
-        """The letters whose product is the number of rows, and of columns, in the order written."""
-        return _shapes(self.shape)[-1]
+        return signature(self.shape)[1]
 
     @cached_property
     def takes_numbers(self) -> bool:
@@ -111,8 +110,11 @@ class Operator(Tabled):
         return Term(self, args, self.result(args))
 
 
-def _shapes(text: str) -> list[tuple[str, str]]:
-    return [(rows.strip("1"), cols.strip("1")) for rows, cols in re.findall("([a-z]+|1)×([a-z]+|1)", text)]
+@cache
+def signature(shape: str) -> tuple[tuple[Shape, ...], tuple[str, str]]:
+    """The shapes of the arguments; and the letters whose products are the result's sizes, in the order written."""
+    *takes, gives = ((rows.strip("1"), cols.strip("1")) for rows, cols in re.findall("([a-z]+|1)×([a-z]+|1)", shape))
+    return tuple(Shape(*map(_product, each)) for each in takes), gives
 
 
 def _product(letters: str) -> Size:

@@ -30,6 +30,8 @@ class Infix(Written):
     commands: str  # of LaTeX, without their backslashes. The first is the one that is printed
     # What other fields mean by the sign at these arguments, and that in words. No claim that holds so is refuted.
     rival: Callable[[Term, Term], tuple[Term, str] | None] = lambda *_: None
+    # The name and shape of a product with this sign that is not in the table. Shapes that fit it refute nothing.
+    stranger: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

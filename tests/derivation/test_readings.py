@@ -38,12 +38,25 @@ def test_the_count_below_a_mean_is_the_number_of_rows(letter):
         ("w'Aw - b'w", ["A nonnegative"], "entry by entry"),
         ("||y - G(2X) w||^2", [], "Is G a function"),
         ("||y - X w||^2 + ||w_{2:p}||^2", [], "change with w"),
+        ("(N - 1) w'w + ||d - Y w||^2", [], "N is the number of"),
+        (r"||A^T w + A^{T-1} b||^2", ["A: n x n"], "a power"),
+        (r"||y - A^t w||^2 + \gamma^t ||w||^2", ["gamma > 0"], "a power"),
         ("||y - X w||^2/2 n + ||w||^2", [], "denominator"),
     ],
 )
 def test_no_code_comes_from_one_of_two_readings(objective, given, asks):
     with pytest.raises(InputError, match=asks):
         derive.minimize(objective, "w", given)
+
+
+def test_the_count_before_a_sum_is_its_length_whatever_the_letters():
+    solve = solver(r"\frac1n \sum_i (a_i^T w - b_i)^2 + ||w||^2")
+    np.testing.assert_allclose(solve(A=X, b=Y), np.linalg.solve(X.T @ X + 3 * np.eye(2), X.T @ Y))
+
+
+def test_the_exponent_of_a_matrix_is_a_parameter():
+    solve = solver("||A^N x - w||^2", ["A: n x n"])
+    np.testing.assert_allclose(solve(A=X[:2], x=Y[:2], N=5), np.linalg.matrix_power(X[:2], 5) @ Y[:2])
 
 
 def test_a_size_that_was_made_up_does_not_capture_a_later_coefficient():

@@ -50,3 +50,10 @@ def test_a_search_is_charged_whether_or_not_it_has_lemmas():
         assert decide.decide(claim, (), lemmas, allowance=allowance).verdict == "proved"
         left.append(allowance.left)
     assert left[0] == left[1]
+
+
+@pytest.mark.parametrize("factor", ["I_{#+1}", "A_#"])
+def test_a_long_product_of_sizes_is_refused(factor):
+    side = " ⊗ ".join(factor.replace("#", letter) for letter in "abcdfghlmnpqrs")
+    with pytest.raises(derive.InputError, match="8 factors"):
+        derive.prove(f"{side} = {side}")

@@ -91,7 +91,8 @@ def _run(claim: Statement, problem: Constraints, written: Sizes, trials: int, sh
                     return Trials(smaller or confirmed, held, largest, sampler.budget.spent)
                 else:
                     unconfirmed += 1
-    return Trials(None, held, largest, sampler.budget.spent)
+    # What fails at small sizes, and cannot be carried to the large ones, is not said to have held.
+    return Trials(None, 0 if written and unconfirmed else held, largest, sampler.budget.spent)
 
 
 def _refutes(claim: Statement, point: Point) -> bool:

@@ -16,6 +16,7 @@ from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value, is_count, size_value
 
+_TYPED_TRANSPOSE = re.compile(r"\^\{?-?([TtH])\}?$")
 _NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
 
@@ -118,6 +119,9 @@ def transpose(reader: Reader, node: Node) -> Term:
     may_be_a_name = node.data == "'" and inner.kind is Kind.NAME and is_column(term)
     if may_be_a_name and reader.excuse(node.text, f"{node.text} is a symbol of its own", "declare it"):
         return term
+    may_be_square = term.shape.is_square or not any(reader.survey.is_known(name.text) for name in node.names())
+    if is_matrix(term) and may_be_square and (letter := _TYPED_TRANSPOSE.search(node.text)):
+        reader.transposing.setdefault(letter[1], node)
     return transposed(term)
 
 
@@ -192,12 +196,11 @@ def power(reader: Reader, node: Node) -> Term:
     if symbol_name(exponent_node) == "t" and reader.excuse(node, f"{node.text} is a transpose", "write ^T"):
         return transposed(reader.term(base_node))
     exponent = scalar(reader.term(exponent_node), "an exponent")
+    reader.exponents.update(name.text for name in exponent_node.names())
     value = constant_value(exponent)
     if _is_exponential(reader, base_node, value):
         return ops.exp(exponent)
     exponent = exponent if value is None else build.number(value).at(exponent.span)
-    if (size := size_value(exponent)) and is_count(whole := build.size(size)):
-        exponent = whole.at(exponent.span)  # as n − 1 is; such a power exists at any base
     name = reader.survey.name_of(base_node)
     if name and name + SQUARED in reader.survey.variances and value is not None and value % 2 == 0:
         variance = symbols.lookup(reader, name + SQUARED)
@@ -205,6 +208,8 @@ def power(reader: Reader, node: Node) -> Term:
     base = reader.term(base_node)
     if base_node.kind is Kind.NORM and base.op is ops.power and value == 2:
         return base.args[0]  # a weighted norm is a root
+    if base.is_scalar and (size := size_value(exponent)) and is_count(whole := build.size(size)):
+        exponent = whole.at(exponent.span)  # as n − 1 is; such a power exists at any base
     if base.is_scalar and constant_value(base) is None and name not in reader.survey.bounded:
         return _of_any_sign(reader, node, base, exponent)
     return _raised(reader, base, exponent)
@@ -257,7 +262,9 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
         return ops.inverse(reader.square(base))
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2
     if not (base.is_scalar or is_allowed or reader.is_draft):
-        raise InputError("a matrix takes only whole powers and halves; declare a letter as k ∈ ℕ", exponent.span)
+        raise InputError(
+            "a matrix takes only whole powers and halves, or one letter that is declared as k ∈ ℕ", exponent.span
+        )
     return ops.power(reader.square(base), exponent)
 
 

@@ -1,5 +1,7 @@
 """π and e, and the constants that take their size from context: I, 0 and 1."""
 
+from collections.abc import Sequence
+
 from derive import operators as ops
 from derive.notation.choices import Amendment, Note
 from derive.notation.elaboration.evidence import Use
@@ -33,7 +35,7 @@ def constant(reader: Reader, node: Node) -> Term | None:
     return _identity(reader, node, sizes) if name.letter == "I" else _filled(reader, node, sizes)
 
 
-def _written_sizes(reader: Reader, node: Node) -> list[Size] | None:
+def _written_sizes(reader: Reader, node: Node) -> Sequence[Size] | None:
     """1_{np} is an n×p matrix, or else a vector of length np. I_{nn} is n×n, or else n²×n²."""
     apart, together = (label_sizes(node.data.labels[0], is_one=is_one) for is_one in (False, True))
     if not (apart and together) or apart == together:
@@ -60,7 +62,7 @@ def _may_be_euler(reader: Reader, node: Node) -> bool:
     return reader.doubt("e", node.span, (False, symbol), (True, Amendment("e is Euler's number", "write exp(1)")))
 
 
-def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
+def _identity(reader: Reader, node: Node, sizes: Sequence[Size] | None) -> Term:
     if sizes and sizes[0] != sizes[-1]:
         raise InputError("an identity matrix is square")
     order = sizes[0] if sizes else reader.survey.identity
@@ -73,7 +75,7 @@ def _identity(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     return build.number(1) if order == ONE else build.identity(order)
 
 
-def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
+def _filled(reader: Reader, node: Node, sizes: Sequence[Size] | None) -> Term:
     """Zeros or ones: a vector, unless only a matrix fits."""
     is_zero = is_bare_zero(node) or (node.kind is Kind.NAME and node.data.letter == "0")
     if not is_zero and len(sizes or ()) < 2 and _is_identity_after_all(reader, node):
@@ -83,9 +85,7 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     else:
         has_columns = reader.choose(("columns", node), (False, 0), (True, 2))
         if has_columns and not is_zero and node.kind is Kind.NAME:
-            is_identity = node.data.font == "blackboard"
-            if is_identity:
-                reader.note(f"{node.text} is the identity")
+            if node.data.font == "blackboard" and _is_blackboard_identity(reader, node):
                 return build.identity(reader.size(("rows", node)))
             reader.notes.setdefault(Note(f"{node.text} is a matrix of ones", "matrix of ones"))
             reader.gap(f"Is {node.text} the identity? Write I for that, or 1_{{n \\times n}} for ones.", node.span)
@@ -93,6 +93,13 @@ def _filled(reader: Reader, node: Node, sizes: list[Size] | None) -> Term:
     if shape.is_scalar:
         return build.number(int(not is_zero))
     return build.zero(shape) if is_zero else build.ones(*shape)
+
+
+def _is_blackboard_identity(reader: Reader, node: Node) -> bool:
+    """Where a matrix is needed, 𝟙 is the identity; but beside ⊙ it is all ones, as in the mask 𝟙 − M."""
+    identity = True, Amendment(f"{node.text} is the identity", "write I", "convention")
+    ones = False, Amendment(f"{node.text} is a matrix of ones", "write 1_{m \\times n}", "convention")
+    return reader.doubt(("sign", "𝟙"), node.span, *([ones, identity] if reader.survey.has_entrywise else [identity]))
 
 
 def _is_identity_after_all(reader: Reader, node: Node) -> bool:

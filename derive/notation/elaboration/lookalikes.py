@@ -18,6 +18,7 @@ from derive.terms import ONE, SCALAR
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
 _BULLET = re.compile(r"\\bullet|[∙•]")
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
+_STEP_BACK = re.compile(r"\^\{T ?- ?1\}$")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
 _DESIGNS = {"X", "Z", "Phi"}
 
@@ -41,6 +42,7 @@ def find_gaps(reader: Reader) -> None:
         any(spelling.search(node.text) for node in survey.nodes if node.kind is Kind.PRODUCT) for spelling in _CIRCLES
     ):
         reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
+    _find_superscripts(reader)
     _find_adjoints(reader)
     _find_spellings(reader)
     _find_orthogonal_pairs(reader)
@@ -168,6 +170,28 @@ def _free_indices(node: Node) -> list[str]:
     if node.kind is Kind.ADD:  # each summand counts for itself
         return list(reduce(or_, map(Counter, inner)).elements())
     return [each for each in chain(found, *inner) if node.kind not in (Kind.SUM, Kind.PROD) or each != node.data]
+
+
+def _find_superscripts(reader: Reader) -> None:
+    """Aᵀ may be a power where T counts something. What a given says of Xᵏ alone, it may say of an iterate."""
+    said = [link for clause in reader.survey.stated for link in links(clause)]
+    counts = {symbol_name(left) for left, _, right in said if right.kind is Kind.SET and right.data == "N"}
+    suspects = [node for letter, node in reader.transposing.items() if letter in reader.exponents | counts]
+    for node in (
+        *suspects,
+        *(node for node in reader.survey.nodes if node.data == "inv" and _STEP_BACK.search(node.text)),
+    ):
+        reader.gap(
+            f"Is {node.text} a power? Write ^\\top for a transpose, or rename the exponent.",
+            node.span,
+            spoils_proofs=True,
+        )
+    for left, _, right in said:
+        is_raised = left.kind is Kind.POWER and left.args[0].kind is Kind.NAME and left.args[1].names()
+        is_constant = right.kind is Kind.NUMBER or symbol_name(right) == "I"
+        if is_raised and not is_constant and symbol_name(left.args[0]) != "e":
+            question = f"Is the superscript of {left.text} a label? Write it in brackets, or as a subscript."
+            reader.gap(question, left.span, spoils_proofs=True)
 
 
 def _find_adjoints(reader: Reader) -> None:

@@ -77,7 +77,17 @@ class Naming:
         loose = [each for each in loose if each not in draft.unifier.may_be_one]
         if loose and not found and not draft.survey.sizes:
             return [_Dimension(loose[0], "n", SIZE_LETTERS, "the size of the I, the 1 or the sum", "# ∈ ℕ")]
-        return list(found.values())
+        return self._with_samples(list(found.values()))
+
+    def _with_samples(self, dimensions: list[_Dimension]) -> list[_Dimension]:
+        """An objective's one sum runs over the samples, so n and N count its terms."""
+        ranges = (
+            size for key, size in self.draft.unifier.unknowns.items() if isinstance(key, tuple) and key[0] == "range"
+        )
+        summed = {unknown for size in ranges for unknown in self._unnamed(size)}
+        if not self.draft.survey.is_objective or len(summed) != 1 or any(d.custom != SIZE_LETTERS for d in dimensions):
+            return dimensions
+        return [each._replace(custom=_SAMPLES if each.unknown in summed else _FEATURES) for each in dimensions]
 
     def _count(self, dimensions: list[_Dimension]) -> None:
         """A dimension goes to the letter that asks for it first, and a rival answer asks before a likeliest one."""
@@ -123,6 +133,8 @@ class Naming:
         ]
         if stands_as_count and customary:
             is_sample_size = letter in ("n", "N") and customary[0].custom == _SAMPLES
+            if survey.is_objective and letter in ("n", "N") and customary[0].custom == SIZE_LETTERS and customary[1:]:
+                return [(unknown, answer._replace(licence="guess")) for unknown, answer in sizes]
             return (
                 sizes[:1] if is_sample_size else [sizes[0], *((u, a._replace(licence="guess")) for u, a in sizes[1:])]
             )

@@ -1,35 +1,58 @@
 """An operator of the table meets its operands: their sizes are fitted to its shape, and a sign gets its reach."""
 
+from collections.abc import Sequence
+from math import prod
+
 from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration.reader import Reader, is_matrix, is_row, scalar
+from derive.notation.limits import check_size
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.printing.text import unicode
-from derive.terms import ONE, InputError, Op, ShapeError, Size, Span, Term, build
+from derive.operators.record import signature
+from derive.terms import ONE, InputError, Op, Shape, ShapeError, Size, Span, Term, build
 from derive.terms.binding import free_symbols
 
 
 def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
     if len(terms) != len(operator.takes):
         raise InputError(f"{operator.written.word} cannot take {len(terms)} argument{'s' * (len(terms) != 1)}")
-    sizes: dict[str, Size] = {}
-    fitted = []
-    for pattern, term in zip(operator.takes, terms, strict=True):
-        if pattern.cols == ONE:
-            term = scalar(term, operator.noun) if pattern.is_scalar else build.transpose(term) if is_row(term) else term
-        for letter, size in zip(pattern, term.shape, strict=True):
-            if letter.name:
-                reader.fit(sizes.setdefault(letter.name, size), size)
-        fitted.append(term)
-    for letters in (letters for letters in operator.gives if len(letters) > 1):
-        reader.unifier.remember_product([sizes[letter] for letter in letters])
+    fitted = [
+        scalar(term, operator.noun)
+        if pattern.is_scalar
+        else build.transpose(term)
+        if pattern.cols == ONE and is_row(term)
+        else term
+        for pattern, term in zip(operator.takes, terms, strict=True)
+    ]
+    _fit(reader, operator.shape, fitted)
     return operator(*map(reader.now, fitted))
+
+
+def _fit(reader: Reader, shape: str, terms: Sequence[Term]) -> Shape | None:
+    """The shape of the result, if the operands' sizes can be made to fit."""
+    takes, gives = signature(shape)
+    sizes: dict[str, Size] = {}
+    pairs = (pair for pattern, term in zip(takes, terms, strict=True) for pair in zip(pattern, term.shape, strict=True))
+    fits = [reader.fit(sizes.setdefault(letter.name, size), size) for letter, size in pairs if letter.name]
+    factors = [[sizes[letter] for letter in letters] for letters in gives]
+    for several in (each for each in factors if each[1:]):
+        reader.unifier.remember_product(several)
+    return Shape(*(check_size(prod(each, start=ONE), None) for each in factors)) if all(fits) else None
 
 
 def joined(reader: Reader, sign: str, left: Term, right: Term, place: Span | None) -> Term:
     """left ⊙ right, where each side is a whole product."""
     written = INFIXES[sign]
     operator = BY_WORD[written.word]
+    if reader.is_lenient and written.stranger:
+        name, shape = written.stranger
+        answers = (
+            (False, Amendment("", "", "stated")),
+            (True, Amendment(f"{sign} is {name}", "write it column by column")),
+        )
+        if reader.doubt(("sign", name), place, *answers) and (fitting := _fit(reader, shape, [left, right])):
+            return build.ones(*fitting)  # only its shape matters
     try:
         term = apply(reader, operator, left, right)
     except ShapeError:

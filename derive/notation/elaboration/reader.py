@@ -53,6 +53,8 @@ class Reader:
         self._facts, self.asks_for_facts = facts, False
         self.starts: dict[Size, int] = {}  # where the sums of each length start
         self.numbers: set[str] = set()  # the sizes that are used as numbers
+        self.exponents: set[str] = set()  # the names in exponents
+        self.transposing: dict[str, Node] = {}  # T, t and H, where they transpose what may be square
 
         self.is_in_given = True
         self.clause: Node | None = None  # a free index means one thing throughout a clause

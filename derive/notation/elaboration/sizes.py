@@ -3,18 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from math import gcd, prod
 from operator import and_
 
-from derive.notation.limits import MAX_SIZE
+from derive.notation.limits import MAX_SIZE, check_size
+from derive.notation.parsing.lexicon import Lexicon
+from derive.notation.parsing.parse import parse_text
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import ONE, InputError, LimitError, Op, Shape, Size
 
 UNKNOWN = "?"  # starts the name of a size that is still to be found
-_MOST_FACTORS = 4
-_LETTER = r"[A-Za-z](?:_\w)?"
-_SUMMAND = re.compile(rf"([-+]?)([0-9]{{0,10}})((?:{_LETTER}(?:\^[23])?){{0,2}})")
 
 
 def written_size(node: Node) -> Size:
@@ -38,30 +37,25 @@ def _polynomial(node: Node) -> Size:
         return sum(map(_polynomial, node.args), Size())
     if node.kind is Kind.NEG:
         return _polynomial(node.args[0]) * -1
-    if node.kind is Kind.PRODUCT and "/" not in node.data and len(node.args) <= _MOST_FACTORS:
-        return prod(map(_polynomial, node.args), start=ONE)
+    if node.kind is Kind.PRODUCT and "/" not in node.data:
+        return reduce(lambda left, right: check_size(left * right, node.span), map(_polynomial, node.args))
     if node.kind is Kind.POWER and node.args[0].kind is Kind.NAME and any(map(node.args[1].is_number, (2, 3))):
         return prod([_polynomial(node.args[0])] * int(node.args[1].data), start=ONE)
     raise InputError("a size is a whole number, a letter, or a sum or product such as D + 1 or mn", node.span)
 
 
-def label_sizes(label: str, *, is_one: bool = False) -> list[Size] | None:
+@lru_cache(maxsize=256)
+def label_sizes(label: str, *, is_one: bool = False) -> tuple[Size, ...] | None:
     """The sizes in the subscript of I_n, 1_{D+1} or 0_{n×p}. Two letters are two sizes, unless `is_one`: I_{np}."""
-    sizes = []
-    label = ",".join(label) if len(label) == 2 and label.isalpha() and not is_one else label
-    for text in re.split("(?<=.)[×x,](?=.)", label.replace("(", "").replace(")", "")):
-        summands = [_SUMMAND.fullmatch(part) for part in re.findall("[-+]?[^-+]+|.", text)]
-        total = Size()
-        for summand in summands:
-            if summand is None or not (summand[2] or summand[3]):
-                return None
-            powers = re.findall(rf"({_LETTER})(?:\^([23]))?", summand[3])
-            factors = tuple(name for name, times in powers for _ in range(int(times or 1)))
-            total += Size.total([(factors, int(summand[1] + (summand[2] or "1")))])
-        if total.constant < 1 and not any(k > 0 for _, k in total.multiples):
-            return None
-        sizes.append(total)
-    return sizes if len(sizes) <= 2 else None
+    if re.search("[A-Za-z]{3}", re.sub("(?<=.)x(?=.)", "×", label)):
+        return None  # a word
+    text = (" " if is_one else ",").join(label) if re.fullmatch("[A-Za-z]{2}", label) else label
+    try:
+        return tuple(map(written_size, parse_text(f"v ∈ ℝ^{{{text}}}", Lexicon()).args[1].args))
+    except LimitError:
+        raise
+    except InputError:
+        return None
 
 
 class Unifier:

@@ -57,6 +57,7 @@ class Survey:
         self.subscripts = {letter for node in nodes for letter in _subscript_letters(node)}
         facts = [clause for clause in given if clause.kind is Kind.CHAIN and not _is_shape(clause)]
         self.given = facts
+        self.stated = [clause for clause in given if clause.kind is Kind.CHAIN]  # with the shapes
         self.claims = [clause for tree in formulas for clause in clauses(tree) if clause.kind is Kind.CHAIN]
         self.facts = [clause.names() for clause in facts]  # the names in each given that says more than a shape
         self.in_facts = {name.text for names in self.facts for name in names}
@@ -74,7 +75,8 @@ class Survey:
         self.unwritten = scope.unwritten - self.sizes
         self.sizes |= scope.unwritten
         self.uses = Evidence(nodes, self.key, self.sizes).uses
-        self.sizes |= {name for name in "kmpd" if Use.COUNTING in self.uses[name] and not self.is_known(name)}
+        steps = "kmpd" + "nN" * is_objective  # in a claim, the n of Aⁿ may be the order of A
+        self.sizes |= {name for name in steps if Use.COUNTING in self.uses[name] and not self.is_known(name)}
         self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
             node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes
         )
