@@ -48,7 +48,7 @@ def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
     number, array = sorted(
         (term.args[0] if term.op is Op.NEG else term for term in terms), key=lambda t: not t.is_scalar
     )
-    is_plain = not number.args and (not array.shape.is_square or reader.survey.has_entrywise)
+    is_plain = reader.survey.has_entrywise or not (number.args or array.shape.is_square)
     if number.is_scalar and is_plain:
         reader.gap("A number is not added entry by entry.", node.span)
     # A − λ and 1 − P are written on purpose, for A − λI and I − P.
@@ -110,7 +110,7 @@ def transpose(reader: Reader, node: Node) -> Term:
         return reader.term(entry)
     if exponent := _exponent_like_a_transpose(reader, node):
         return power(
-            reader, replace(node, kind=Kind.POWER, args=(inner.args[0] if node.data == "-t" else inner, exponent))
+            reader, replace(node, kind=Kind.POWER, args=(inner.args[0] if node.data[0] == "-" else inner, exponent))
         )
     term = constants.factor(reader, inner, likely_filled=True)
     is_plain = inner.kind in (Kind.NAME, Kind.NUMBER)
@@ -169,6 +169,8 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
     if letter not in ("t", "T") or base.is_number(1) or base.is_number(0):
         return None
     is_number = letter in reader.sizes or indices.is_scalar(reader, letter) or letter in reader.bound
+    if is_number and base.kind is Kind.FUNCTION and base.data == "det":  # nobody transposes a determinant
+        return _as_exponent(reader, node, letter)
     is_plain = all(each.data == "log" for each in base.walk() if each.kind in (Kind.TRANSPOSE, Kind.FUNCTION))
     if not is_plain or (letter == "T" and not is_number and any(name.is_capital for name in base.names())):
         return None
@@ -182,11 +184,14 @@ def _exponent_like_a_transpose(reader: Reader, node: Node) -> Node | None:
         if term.is_scalar
         else "t" in reader.bound or ("t" in reader.sizes and term.shape.is_square)
     )
-    if not is_power:
-        return None
+    return _as_exponent(reader, node, letter) if is_power else None
+
+
+def _as_exponent(reader: Reader, node: Node, letter: str) -> Node:
+    reader.exponents.add(letter)
     reader.note(f"in {node.text}, {letter} is an exponent")
     exponent = Node(Kind.NAME, data=Name(letter), span=node.span)
-    return Node(Kind.NEG, (exponent,), span=node.span) if node.data == "-t" else exponent
+    return Node(Kind.NEG, (exponent,), span=node.span) if node.data[0] == "-" else exponent
 
 
 def power(reader: Reader, node: Node) -> Term:

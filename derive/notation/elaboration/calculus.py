@@ -148,6 +148,8 @@ def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
     """A symbol is a constant. In ∂L/∂w it was meant as a function, and the derivative 0 would be a misreading."""
     while function.op in (Op.ENTRY, Op.ROW):
         function = function.args[0]
+    if function.op is Op.IDENTITY and reader.survey.identity is None:
+        raise InputError("I is the identity; if it is another symbol, declare it or define it with :=", function.span)
     if variable.op is Op.SYMBOL and (own := Name.of(variable.data)).labels and variable.data not in _names(function):
         parent = own._replace(labels=own.labels[:-1]).text
         if parent in _names(function) - reader.survey.tied:

@@ -101,6 +101,9 @@ class _Change:
         is_echoed = self._is_echoed(value, subject, reach) or is_compared
         noise = self.noise(value, is_echoed)
         is_turned = _base(equation.left) != subject
+        unknown = value.args[-1] if is_turned and value.op is Op.MUL else None
+        if unknown and unknown.shape == subject.shape and {subject, unknown} <= used - self._changing:
+            self.ask(unknown)  # Ku = f is a system for u, which may change in place of f
         if subject not in used and is_turned and subject.data not in self.reader.survey.in_formulas:
             self._share_out(equation, constant=subject)
         elif subject not in used:  # it takes up the change, unless a summand is meant to, as r is in y = Xw + r

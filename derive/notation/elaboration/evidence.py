@@ -19,7 +19,8 @@ class Use(Enum):
     SQUARE = auto()  # inverted, in a trace or a determinant, or definite
     MATRIX = auto()  # alone in a trace or a determinant, or with a property of matrices
     SCALAR = auto()  # in a denominator, an exponent or a logarithm
-    SQUARED = auto()  # or between bars
+    NUMERATOR = auto()  # alone above a fraction's line
+    SQUARED = auto()  # or between bars, or in a table of small letters
     ORDERED = auto()  # beside < or >
     AFTER_MATRIX = auto()
     DRAWN = auto()  # from a distribution
@@ -93,10 +94,13 @@ class Evidence:
                     self._note(Use.MATRIX, *bases)
                 if node.data == "log" and (argument := unbracketed(node.args[0])).kind is Kind.POWER:
                     self._note(Use.EULER, argument.args[0])
+            case Kind.BLOCK if 1 < node.data < len(node.args) and all(map(_may_be_an_entry, node.args)):
+                self._note(Use.SQUARED, *node.args)
             case Kind.BARS:
                 self._note(Use.SQUARED, node.args[0])
             case Kind.FRACTION:
                 self._note(Use.SCALAR, node.args[1])
+                self._note(Use.NUMERATOR, node.args[0])
                 self._counts([node])
             case Kind.POWER:
                 self._power(*node.args)
@@ -200,6 +204,13 @@ def is_matmul(left: Node, right: Node) -> bool:
 
 def _is_small(node: Node) -> bool:
     return node.kind is Kind.NAME and node.data.letter.islower() and not node.data.is_word
+
+
+def _may_be_an_entry(node: Node) -> bool:
+    """A table of small letters and numbers is a matrix of numbers."""
+    return all(each.kind is not Kind.TRANSPOSE for each in node.walk()) and not any(
+        name.is_capital or name.font == "bold" for name in node.names()
+    )
 
 
 def _looks_like_an_array(node: Node) -> bool:

@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 from operator import or_
 
 from derive.notation.elaboration import typed
+from derive.notation.elaboration.naming import SIZE_LETTERS
 from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS, Survey
@@ -42,6 +43,7 @@ def find_gaps(reader: Reader) -> None:
         any(spelling.search(node.text) for node in survey.nodes if node.kind is Kind.PRODUCT) for spelling in _CIRCLES
     ):
         reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
+    _find_customary_names(reader)
     _find_superscripts(reader)
     _find_adjoints(reader)
     _find_spellings(reader)
@@ -170,6 +172,25 @@ def _free_indices(node: Node) -> list[str]:
     if node.kind is Kind.ADD:  # each summand counts for itself
         return list(reduce(or_, map(Counter, inner)).elements())
     return [each for each in chain(found, *inner) if node.kind not in (Kind.SUM, Kind.PROD) or each != node.data]
+
+
+def _find_customary_names(reader: Reader) -> None:
+    """ι and Jₙ hold ones. Beside ⊗ or ⊙ so do e, jₙ and J, and Kₘₙ, Dₙ and Eₙ are special matrices."""
+    survey = reader.survey
+    described = {symbol_name(clause.args[0]) for clause in survey.given} | survey.definitions.keys()
+    for node in (node for node in survey.nodes if node.kind is Kind.NAME and node.data.text not in described):
+        name = node.data
+        is_sized = bool(name.labels) and {*name.labels[0]} <= {*SIZE_LETTERS, *survey.sizes}
+        is_customary = name.letter in {*("DEJKej" if is_sized else "" if name.labels else "Je")}
+        is_ones = name.letter == "iota" or (name.letter == "J" and is_sized)
+        if is_ones or (is_customary and (survey.has_products or survey.has_entrywise)):
+            reader.gap(
+                f"What is {show_name(name.text)}? Define it with :=, or rename it if it is arbitrary.",
+                node.span,
+                name.text,
+            )
+    for word in sorted(word for word in survey.sizes if word[1:] and {*word} <= survey.sizes):
+        reader.gap(f"Is the size {word} a product? Write ({' '.join(word)}) for that.", None, spoils_proofs=True)
 
 
 def _find_superscripts(reader: Reader) -> None:

@@ -18,10 +18,6 @@ def find_gaps(reader: Reader) -> None:
                     reader.ask_what(name.text, side.span)
                 elif (family := reader.families.get(name.letter)) and _is_a_spectrum(reader, name, other):
                     reader.ask_what(family.parent, side.span)
-    for node in (node for node in reader.survey.nodes if node.kind is Kind.NAME and reader.survey.has_products):
-        # Beside ⊗, a matrix that is named by its size has a meaning by custom: Jₙ, the commutation matrix Kₘₙ.
-        if node.data.letter in "DEJK" and node.data.labels and {*node.data.labels[0]} <= {*SIZE_LETTERS, *reader.sizes}:
-            reader.ask_what(node.data.text, node.span)
     if any(map(_is_features_and_one, reader.survey.nodes)) and "X" in reader.symbols.keys() - reader.survey.shapes:
         reader.gap("Has X a column for an intercept? Declare its shape.", None, "X")
 

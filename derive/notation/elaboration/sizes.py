@@ -97,18 +97,24 @@ class Unifier:
             return True
         if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
-        if self.products and self._unknowns_in(left - right):
+        if not self._solve(left - right) and self.products and self._unknowns_in(self.resolve(left - right)):
             self._unify_factors(left, right)
-        difference = _without_common_factor(self.resolve(left - right))
-        for name in self._unknowns_in(difference):
-            multiple = dict(difference.multiples).get((name,), 0)
-            value = (difference - Size.of(name) * multiple) * -multiple
-            if abs(multiple) == 1 and name not in value.names and self._may_take(name, value):
-                self.values[name] = value
-                return True
+            self.gave_up |= not self._solve(left - right)
+        difference = self.resolve(left - right)
         unknown = [(factors, k) for factors, k in difference.multiples if any(n.startswith(UNKNOWN) for n in factors)]
         self.gave_up |= len({k > 0 for _, k in unknown}) > 1 or any(factors[1:] for factors, _ in unknown)
         return difference == Size()
+
+    def _solve(self, zero: Size) -> bool:
+        """Whether it is zero, or is so once an unknown that stands alone in it has a value."""
+        zero = _without_common_factor(self.resolve(zero))
+        for name in self._unknowns_in(zero):
+            multiple = dict(zero.multiples).get((name,), 0)
+            value = (zero - Size.of(name) * multiple) * -multiple
+            if abs(multiple) == 1 and name not in value.names and self._may_take(name, value):
+                self.values[name] = value
+                return True
+        return zero == Size()
 
     def remember_product(self, factors: Sequence[Size]) -> None:
         self.products = [*self.products[-40:], factors]
@@ -127,7 +133,10 @@ class Unifier:
     def _unify_factors(self, left: Size, right: Size) -> None:
         """Two products that meet are taken to be factored alike, as in (A ⊗ B)(C ⊗ D)."""
         ours, theirs = (
-            next((parts for parts in reversed(self.products) if self.resolve(prod(parts, start=ONE)) == size), ())
+            next(
+                (parts for parts in reversed(self.products) if self.resolve(prod(parts, start=ONE)) == size),
+                _roots(size),
+            )
             for size in (left, right)
         )
         pairs = [(self.resolve(a), self.resolve(b)) for a, b in zip(ours, theirs, strict=False)]
@@ -158,3 +167,11 @@ def _without_common_factor(zero: Size) -> Size:
     if len(zero.parts) == 1:
         shared.clear()
     return Size.total((tuple((Counter(factors) - shared).elements()), k // number) for factors, k in zero.parts)
+
+
+def _roots(size: Size) -> Sequence[Size]:
+    """n and n, for n². The factors of mn have no order."""
+    match size.parts:
+        case [(factors, 1)] if len(set(factors)) == 1:
+            return list(map(Size.of, factors))
+    return ()

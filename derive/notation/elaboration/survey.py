@@ -51,6 +51,8 @@ class Survey:
             letters[1:] for word in {*chain(*map(operator_words, nodes))} for letters in BY_WORD[word].gives
         )
         shapes = [*(space_shape(n) for n in nodes if n.kind is Kind.SET), *(s.shape for s in scope.symbols.values())]
+        filled = (node.data for node in nodes if node.kind is Kind.NAME and node.data.letter in FILLED)
+        shapes += [Shape.of(*sizes) for name in filled if name.labels and (sizes := label_sizes(name.labels[0]))]
         self._plain_sizes = {size.name for shape in shapes for size in shape}
         self.has_products = self._multiplies_sizes or any(size.is_product for shape in shapes for size in shape)
         self.has_matmul = any("@" in tree.text for tree in (*given, *formulas) if tree.span)

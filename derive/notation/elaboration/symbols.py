@@ -42,13 +42,20 @@ def _is_dot_product(reader: Reader) -> bool:
 
 
 def _is_a_number_after_all(reader: Reader, key: str) -> bool:
-    """Most capitals are numbers in some field, as T is in Tσ²."""
-    if not reader.is_lenient:
-        return False
+    """Most capitals are numbers in some field, as T is in Tσ². So is the c of cᵀ, where T is a size."""
     written, uses = Name.of(key), reader.survey.uses[key]
-    is_array = key in ("A", "B", "X") or not uses.isdisjoint({Use.TRANSPOSED, Use.SQUARE})
-    is_array = is_array or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
-    return written.is_capital and not is_array and reader.excuse(key, f"{show_name(key)} is a number", "declare it")
+    is_array = not uses.isdisjoint({Use.TRANSPOSED, Use.SQUARE})
+    if written.is_capital and not is_array and Use.ORDERED in uses and uses & {Use.SCALAR, Use.NUMERATOR}:
+        matrix = Amendment(f"{show_name(key)} is a matrix", "declare its shape", "stated")
+        number = Amendment(f"{show_name(key)} is a number", f'give "{show_name(key)} ∈ ℝ"', "convention")
+        return Use.SCALAR in uses or reader.doubt(("family", key), None, (False, matrix), (True, number), reshapes=True)
+    is_array = (
+        is_array or key in ("A", "B", "X") or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
+    )
+    is_base = key in ("c", "k", "rho", "lambda", "gamma", "alpha") and "T" in reader.sizes
+    return (is_base or (written.is_capital and not is_array)) and reader.excuse(
+        key, f"{show_name(key)} is a number", "declare it"
+    )
 
 
 def definition(reader: Reader, key: str) -> Term:
