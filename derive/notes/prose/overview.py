@@ -71,6 +71,6 @@ def overview(document: Document) -> Overview:
         {
             each.written.word: found[0]
             for each in OPERATORS.values()
-            if each.written.homonyms and (found := re.search(each.written.homonyms, prose, re.I))
+            if each.written.homonyms and (found := re.search(each.written.homonyms, " ".join(prose.split()), re.I))
         },
     )
