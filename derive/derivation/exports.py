@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from derive.derivation.step import Step
 from derive.notation import unicode
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import free_symbols, size_names
+
+_SIGNS = str.maketrans({"+": "_plus_", "-": "_minus_", "|": "_given_"})
 
 
 class Parameter(NamedTuple):
@@ -92,8 +95,11 @@ def parameters_of(
     known |= {name_of(symbol) for symbol in symbols if symbol.op is Op.SIZE}
     symbols += [build.size(name) for name in size_names(terms) if name not in known]
     parameters: list[Parameter] = []
+    plain = Counter(python_name(name_of(symbol)) for symbol in symbols)
     for symbol in symbols:
-        parameters.append(Parameter(python_name(name_of(symbol), [name for name, _ in parameters]), symbol))
+        # X and X₊ would both be X, so there the signs are spelled out.
+        name = name_of(symbol).translate(_SIGNS if plain[python_name(name_of(symbol))] > 1 else {})
+        parameters.append(Parameter(python_name(name, [name for name, _ in parameters]), symbol))
     return tuple(parameters)
 
 

@@ -54,6 +54,11 @@ def test_the_count_before_a_sum_is_its_length_whatever_the_letters():
     np.testing.assert_allclose(solve(A=X, b=Y), np.linalg.solve(X.T @ X + 3 * np.eye(2), X.T @ Y))
 
 
+def test_symbols_that_differ_in_a_sign_keep_their_own_parameters():
+    solve = solver("||y_+ - X w||^2 + ||y - 2 X w||^2")
+    np.testing.assert_allclose(solve(X=X, y=0 * Y, y_plus=5 * Y), np.linalg.lstsq(X, Y)[0])
+
+
 def test_the_exponent_of_a_matrix_is_a_parameter():
     solve = solver("||A^N x - w||^2", ["A: n x n"])
     np.testing.assert_allclose(solve(A=X[:2], x=Y[:2], N=5), np.linalg.matrix_power(X[:2], 5) @ Y[:2])

@@ -327,6 +327,11 @@ def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
         raise InputError("the weight of a norm is a square matrix", weight_node.span)
     reader.fit(weight.shape.rows, term.shape.rows)
     term, weight = reader.now(term), reader.now(weight)
+    if (name := symbol_name(weight_node)) in ("Sigma", "Gamma"):  # by a covariance, a norm is often Mahalanobis's
+        says = f"the norm with the subscript {unicode(weight)} is weighted by"
+        plain = Amendment(f"{says} that matrix", "write x^T W x", "guess" if name == "Sigma" else "convention")
+        inverted = Amendment(f"{says} its inverse", "write the inverse in the subscript")
+        weight = reader.doubt(("weight", name), weight_node.span, (weight, plain), (ops.inverse(weight), inverted))
     return ops.sqrt(build.mul(build.transpose(term), weight, term))
 
 

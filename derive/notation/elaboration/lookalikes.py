@@ -12,6 +12,7 @@ from derive.notation.elaboration.naming import SIZE_LETTERS
 from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS, Survey
+from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
 from derive.terms import ONE, SCALAR
@@ -182,6 +183,9 @@ def _find_customary_names(reader: Reader) -> None:
         name = node.data
         is_sized = bool(name.labels) and {*name.labels[0]} <= {*SIZE_LETTERS, *survey.sizes}
         is_customary = name.letter in {*("DEJKej" if is_sized else "" if name.labels else "Je")}
+        is_customary |= name.text == "K" and survey.has_products and not (survey.is_known("K") or "K" in survey.sizes)
+        if survey.has_products and name.letter in ("I", "1") and name.labels and _is_tagged(survey, name):
+            reader.gap(f"Is {show_name(name.text)} an identity? Write its size as the subscript.", node.span)
         is_ones = name.letter == "iota" or (name.letter == "J" and is_sized)
         if is_ones or (is_customary and (survey.has_products or survey.has_entrywise)):
             reader.gap(
@@ -191,6 +195,13 @@ def _find_customary_names(reader: Reader) -> None:
             )
     for word in sorted(word for word in survey.sizes if word[1:] and {*word} <= survey.sizes):
         reader.gap(f"Is the size {word} a product? Write ({' '.join(word)}) for that.", None, spoils_proofs=True)
+
+
+def _is_tagged(survey: Survey, name: Name) -> bool:
+    """I_B may be the identity of the part B, whatever its size."""
+    sizes = {each for shape in survey.shapes.values() for size in shape for each in size.names}
+    label = name.labels[0]
+    return name.text in survey.shapes or (len(label) == 1 and label.isupper() and label not in {*SIZE_LETTERS, *sizes})
 
 
 def _find_superscripts(reader: Reader) -> None:

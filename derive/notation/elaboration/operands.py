@@ -72,5 +72,8 @@ def joined(reader: Reader, sign: str, left: Term, right: Term, place: Span | Non
     usual = Amendment(f"{sign} is the {operator.name}", f"write {written.word}(a, b)", "convention")
     other = Amendment(f"{sign} is {rival[1]}", "write that out", cost=2)
     return reader.doubt(
-        ("sign", place and place.text[place.start : place.end]), place, (term, usual), (rival[0], other), reshapes=True
+        ("sign", place and place.text[place.start : place.end]),
+        place,
+        (term, usual),
+        (rival[0], other),
     )

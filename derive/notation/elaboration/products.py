@@ -1,5 +1,6 @@
 """Products: factors side by side, dots, slashes, and signs such as ⊙."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -58,9 +59,11 @@ def _joined(reader: Reader, node: Node, signs: list[str]) -> Term:
     if len(node.args) > len(sides):
         loose = Amendment(f"{signs[0]} joins the whole products in {node.text}", "add brackets", "stated")
         tight = Amendment(f"{signs[0]} joins only its neighbours in {node.text}", "add brackets", cost=2)
-        if reader.doubt(("reach", node.text), node.span, (False, loose), (True, tight), reshapes=True):
+        if reader.doubt(("reach", node.text), node.span, (False, loose), (True, tight)):
             return reader.term(_with_brackets(node))
     terms = [constants.factor(reader, side, likely_filled=True) for side in sides]
+    if len(terms) > 2 and all(map(is_column, terms)) and not re.search("⊙|odot", node.text):
+        reader.gap(f"Is {node.text} a tensor with three indices or more? That is outside the notation.", node.span)
     return reduce(lambda left, right: operands.joined(reader, signs[0], left, right, node.span), terms)
 
 

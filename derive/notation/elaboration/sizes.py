@@ -98,9 +98,8 @@ class Unifier:
         if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
         if not self._solve(left - right) and self.products and self._unknowns_in(self.resolve(left - right)):
-            self._unify_factors(left, right)
-            self.gave_up |= not self._solve(left - right)
-        difference = self.resolve(left - right)
+            self.gave_up |= self._unify_factors(left, right) & (not self._solve(left - right))
+        difference = _without_common_factor(self.resolve(left - right))
         unknown = [(factors, k) for factors, k in difference.multiples if any(n.startswith(UNKNOWN) for n in factors)]
         self.gave_up |= len({k > 0 for _, k in unknown}) > 1 or any(factors[1:] for factors, _ in unknown)
         return difference == Size()
@@ -130,8 +129,8 @@ class Unifier:
             return (any if is_written else all)(k > 0 for _, k in value.multiples)
         return value.constant > 1 or (value == ONE and name in self.may_be_one)
 
-    def _unify_factors(self, left: Size, right: Size) -> None:
-        """Two products that meet are taken to be factored alike, as in (A ⊗ B)(C ⊗ D)."""
+    def _unify_factors(self, left: Size, right: Size) -> bool:
+        """Two products that meet are taken to be factored alike, as in (A ⊗ B)(C ⊗ D). Whether they could be."""
         ours, theirs = (
             next(
                 (parts for parts in reversed(self.products) if self.resolve(prod(parts, start=ONE)) == size),
@@ -140,11 +139,13 @@ class Unifier:
             for size in (left, right)
         )
         pairs = [(self.resolve(a), self.resolve(b)) for a, b in zip(ours, theirs, strict=False)]
-        if len(ours) == len(theirs) and all((a == ONE) == (b == ONE) for a, b in pairs):
+        are_alike = len(ours) == len(theirs) > 1 and all((a == ONE) == (b == ONE) for a, b in pairs)
+        if are_alike:
             products, self.products = self.products, [each for each in self.products if each not in (ours, theirs)]
             for pair in pairs:
                 self.unify(*pair)
             self.products = products
+        return are_alike
 
     def _unify_blocks(self, left: Size, right: Size) -> None:
         """Two block matrices that meet are taken to be partitioned alike."""

@@ -142,6 +142,7 @@ class Survey:
         names = [name.text for name in clause.names()]
         running = {name for name in names if name in self.subscripts - self.sizes}
         is_about_letters = running == set(names) - self.sizes - {"n", "N"} or running == set(names)
+        is_about_letters &= all(node.kind is not Kind.FUNCTION for node in clause.walk())
         if is_about_letters and (len(running) > 1 or running & self.indices):
             raise InputError(
                 "a condition on indices is outside the notation; state it of the whole matrix", clause.span

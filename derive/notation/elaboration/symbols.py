@@ -50,12 +50,20 @@ def _is_a_number_after_all(reader: Reader, key: str) -> bool:
         number = Amendment(f"{show_name(key)} is a number", f'give "{show_name(key)} ∈ ℝ"', "convention")
         return Use.SCALAR in uses or reader.doubt(("family", key), None, (False, matrix), (True, number), reshapes=True)
     is_array = (
-        is_array or key in ("A", "B", "X") or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
+        is_array
+        or (key in ("A", "B", "X") and not _is_only_a_side(reader, key))
+        or (Use.AFTER_MATRIX in uses and Kind.TRANSPOSE in reader.survey.kinds)
     )
     is_base = key in ("c", "k", "rho", "lambda", "gamma", "alpha") and "T" in reader.sizes
     return (is_base or (written.is_capital and not is_array)) and reader.excuse(
         key, f"{show_name(key)} is a number", "declare it"
     )
+
+
+def _is_only_a_side(reader: Reader, key: str) -> bool:
+    """As in tr(H) = A, where A may count something."""
+    places = [node for node in reader.survey.nodes if node.kind is Kind.NAME and node.data.text == key]
+    return len(places) == 1 and any(places[0] in clause.args for clause in reader.survey.claims)
 
 
 def definition(reader: Reader, key: str) -> Term:

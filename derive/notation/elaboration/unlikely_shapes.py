@@ -37,7 +37,8 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
         if is_alone and inferred[key].shape.is_square and sum(len(each.data) for each in survey.given) == 1:
             reader.gap(f"Is {show_name(key)} square? Declare its shape.", None, key, spoils_proofs=True)
     if any(node.is_number(3) for node in survey.nodes):  # a tensor of mechanics is 3×3 without a word
-        for key in (key for key in inferred if key.islower() and Use.MATRIX in survey.uses[key]):
+        is_volume = any(map(_is_third, survey.nodes)) and any(node.data in ("det", "tr") for node in survey.nodes)
+        for key in (key for key, symbol in inferred.items() if is_matrix(symbol) and (is_volume or key.islower())):
             reader.gap(f"Is {show_name(key)} 3×3? Declare its shape.", None, key)
     for key in sorted(_rectangles(reader) & inferred.keys()):
         if inferred[key].shape.is_square:
@@ -50,6 +51,11 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
         question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
         reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
     find_intercepts(reader, unknowns)
+
+
+def _is_third(node: Node) -> bool:
+    is_quotient = node.kind is Kind.FRACTION or (node.kind is Kind.PRODUCT and node.data[1] == "/")
+    return is_quotient and node.args[1].is_number(3)
 
 
 def _rectangles(reader: Reader) -> set[Any]:
