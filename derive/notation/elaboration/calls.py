@@ -6,7 +6,7 @@ from functools import reduce
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import algebra, constants, neighbours, operands, randomness, symbols
+from derive.notation.elaboration import constants, neighbours, norms, operands, raised, randomness, symbols
 from derive.notation.elaboration.products import multiply
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.limits import MAX_NODES
@@ -17,8 +17,8 @@ from derive.terms.binding import free_symbols
 
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "logdet": lambda reader, term: ops.log(ops.det(reader.square(term))),
-    "sqrt": algebra.root,
-    "transpose": lambda _, term: algebra.transposed(term),
+    "sqrt": raised.root,
+    "transpose": lambda _, term: raised.transposed(term),
     "E": lambda _, term: build.expectation(term),
 }
 
@@ -26,9 +26,9 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
 def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
     if name == "pinv" and count == 1:
-        return algebra.plus(reader, node, reader.term(node.args[0]))
+        return raised.plus(reader, node, reader.term(node.args[0]))
     if name == "norm" and count <= 2:
-        return algebra.norm(reader, node)
+        return norms.norm(reader, node)
     if name == "N" and count == 3:
         mean, spread = gaussian(reader, node.args[1:]).args
         point, mean = reader.alike(constants.operand(reader, node.args[0]), mean)

@@ -1,0 +1,69 @@
+"""Bars: absolute values, determinants and norms."""
+
+from derive import operators as ops
+from derive.notation.choices import Amendment
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
+from derive.notation.printing.text import unicode
+from derive.notation.syntax import Kind, Node, symbol_name
+from derive.terms import InputError, Term, build
+
+_NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
+_NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
+
+
+def bars(reader: Reader, node: Node) -> Term:
+    term = reader.term(node.args[0])
+    if term.is_scalar:
+        return ops.absolute(term)
+    if is_matrix(term):
+        is_compared = any(sign.text in "<≤>≥" for clause in reader.survey.claims for sign in clause.data)
+        if (
+            is_compared
+            and node.args[0].kind is Kind.ADD
+            and not any(reader.survey.is_known(n.text) for n in node.names())
+        ):
+            reader.gap(f"Is {node.text} an absolute value or a norm? Write det for a determinant.", node.span)
+        return ops.det(reader.square(term))
+    reader.note(f"{node.text} is the length of a vector")
+    reader.gap(f"Is {node.text} taken entry by entry? That is outside the notation; for a length write ‖·‖.", node.span)
+    return ops.norm(term)
+
+
+def norm(reader: Reader, node: Node) -> Term:
+    term = reader.term(node.args[0])
+    label = repr(node.args[1]) if len(node.args) > 1 else ""
+    if label and label not in _NORMS:
+        return _weighted_norm(reader, term, node.args[1])
+    kind = _NORMS.get(label, "")
+    if kind in ("1", "inf"):
+        if is_matrix(term):
+            raise InputError(f"the {label}-norm is in the notation only for a vector, and this is {term.shape}")
+        return (ops.one_norm if kind == "1" else ops.max_norm)(build.transpose(term) if is_row(term) else term)
+    if not is_matrix(term) or kind == "F":
+        return ops.norm(term)
+    frobenius = ops.norm, Amendment(f"{node.text} is the Frobenius norm", "write _F", "guess" if kind else "convention")
+    spectral = (
+        ops.spectral_norm,
+        Amendment(f"{node.text} is the spectral norm", "write _{op}", "convention" if kind else "guess"),
+    )
+    # A penalty ‖W‖₂² is commonly meant as the sum of the squares.
+    may_be_penalty = kind == "2" and not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM})
+    options = [frobenius, spectral] if not kind else [spectral, frobenius] if may_be_penalty else [spectral]
+    return reader.doubt(("norm", kind), node.span, *options)(term)
+
+
+def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
+    """‖x‖_W is the root of xᵀWx."""
+    if not any(name.is_capital for name in weight_node.names()) or not is_column(term):
+        raise InputError("the norms are 1, 2, ∞, F, and a vector's weighted by a matrix", weight_node.span)
+    weight = reader.square(reader.term(weight_node))
+    if not is_matrix(weight):
+        raise InputError("the weight of a norm is a square matrix", weight_node.span)
+    reader.fit(weight.shape.rows, term.shape.rows)
+    term, weight = reader.now(term), reader.now(weight)
+    if (name := symbol_name(weight_node)) in ("Sigma", "Gamma"):  # by a covariance, a norm is often Mahalanobis's
+        says = f"the norm with the subscript {unicode(weight)} is weighted by"
+        plain = Amendment(f"{says} that matrix", "write x^T W x", "guess" if name == "Sigma" else "convention")
+        inverted = Amendment(f"{says} its inverse", "write the inverse in the subscript")
+        weight = reader.doubt(("weight", name), weight_node.span, (weight, plain), (ops.inverse(weight), inverted))
+    return ops.sqrt(build.mul(build.transpose(term), weight, term))
