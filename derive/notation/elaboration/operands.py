@@ -1,4 +1,4 @@
-"""An operator of the table meets its operands: their sizes are fitted to its shape, and a sign gets its reach."""
+"""An operator of the table meets its operands, whose sizes are fitted to its shape."""
 
 from collections.abc import Sequence
 from math import prod
@@ -17,16 +17,16 @@ from derive.terms.binding import free_symbols
 def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
     if len(terms) != len(operator.takes):
         raise InputError(f"{operator.written.word} cannot take {len(terms)} argument{'s' * (len(terms) != 1)}")
-    fitted = [
-        scalar(term, operator.noun)
-        if pattern.is_scalar
-        else build.transpose(term)
-        if pattern.cols == ONE and is_row(term)
-        else term
-        for pattern, term in zip(operator.takes, terms, strict=True)
-    ]
+    fitted = [_as_taken(operator, pattern, term) for pattern, term in zip(operator.takes, terms, strict=True)]
     _fit(reader, operator.shape, fitted)
     return operator(*map(reader.now, fitted))
+
+
+def _as_taken(operator: ops.Operator, pattern: Shape, term: Term) -> Term:
+    """A row serves for a vector. Where a number is taken, an array is outside the notation, and not ill-shaped."""
+    if pattern.is_scalar:
+        return scalar(term, operator.noun)
+    return build.transpose(term) if pattern.cols == ONE and is_row(term) else term
 
 
 def _fit(reader: Reader, shape: str, terms: Sequence[Term]) -> Shape | None:
