@@ -48,6 +48,7 @@ class Naming:
         self.invented: list[str] = []
         self.guesses: list[Note] = []
         self.doubts: list[Doubt] = []
+        self.has_loose_size = False  # that of an I, a 1 or a sum, which no symbol fixes
 
     def solve(self, *, strict: bool) -> dict[Hashable, Size]:
         unifier, dimensions = self.draft.unifier, self._dimensions()
@@ -75,6 +76,7 @@ class Naming:
                 }
         loose = [each for size in draft.unifier.unknowns.values() for each in self._unnamed(size)]
         loose = [each for each in loose if each not in draft.unifier.may_be_one]
+        self.has_loose_size = any(each not in found for each in loose)
         if loose and not found and not draft.survey.sizes:
             return [_Dimension(loose[0], "n", SIZE_LETTERS, "the size of the I, the 1 or the sum", "# ∈ ℕ")]
         return self._with_samples(list(found.values()))
