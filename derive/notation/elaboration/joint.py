@@ -90,7 +90,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         reader, items, facts = _final(outcome, grown, solved, formulas, given)
         _find_gaps(reader, items, unknowns)
         if naming.has_loose_size and survey.has_products:
-            reader.gap("Which size has the I or the 1? Write it, as in I_2.", None)
+            reader.gap("Which size has the I or the 1? Write it, as in I_2.", None, spoils_proofs=len(survey.sizes) > 1)
         facts += shifts.at_other_times(reader, facts)
         inferred = growth.finish(grown, reader, facts, naming.guesses)
         doubts = (*naming.doubts, *reader.doubts.values())
