@@ -228,9 +228,8 @@ class Judge:
 
     def _magnification(self, case: Case, truth: ExactAnswer, entrywise: bool) -> Array:
         """How much the exact answer moves, for its size, when the data are nudged at random."""
-        if case.kind in LARGE and not isinstance(
-            self.contract, FormulaContract
-        ):  # made well conditioned, and slow to solve
+        # A large problem is made well conditioned, and is slow to solve.
+        if case.kind in LARGE and not isinstance(self.contract, FormulaContract):
             return np.full(len(truth.gauges), max(SENSITIVITY, 3 * truth.sensitivity))
         rng, largest = np.random.default_rng(0), np.zeros(len(truth.gauges))
         for _ in range(4):

@@ -77,8 +77,7 @@ class CodePrinter:
             case Term(Op.ZERO | Op.ONES):
                 return call("np.zeros" if term.op is Op.ZERO else "np.ones", self.dimensions(term.shape))
             case Term(ops.Operator(code=str(template)) as operator, arguments):
-                is_degenerate = not operator.takes_numbers and any(argument.is_scalar for argument in arguments)
-                if is_degenerate and (meaning := operator.means(*arguments)):
+                if meaning := operator.of_a_number(arguments):
                     return self.code(meaning)
                 return self._filled_in(operator, template, term)
             case Term(ops.Operator(code=formula)) if formula:

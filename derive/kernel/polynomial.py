@@ -190,6 +190,11 @@ class Polynomial:
         rest = [(Monomial.of(m.word, without(m.atoms, shared)), c / size) for m, c in self]
         return Polynomial.scalar(size, shared), Polynomial(self.shape, rest)
 
+    def split_with_sign(self) -> tuple[Polynomial, Polynomial]:
+        """The scalar takes the sign too, so that the rest leads with a positive coefficient."""
+        scalar, rest = self.split()
+        return (-scalar, -rest) if rest.terms[rest.lead] < 0 else (scalar, rest)
+
 
 def without(atoms: Iterable[Atom], others: Iterable[Atom]) -> list[Atom]:
     """The difference of two multisets."""

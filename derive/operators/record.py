@@ -105,6 +105,10 @@ class Operator(Tabled):
         sizes = self.sizes(args)
         return Shape(*(_product(letters).replace(sizes) for letters in self.gives))
 
+    def of_a_number(self, args: Sequence[Term]) -> Term | None:
+        """Its definition, where a number stands for a matrix. Its code is written for arrays."""
+        return self.means(*args) if not self.takes_numbers and any(arg.is_scalar for arg in args) else None
+
     def __call__(self, *given: Term | int | Fraction) -> Term:
         args = tuple(each if isinstance(each, Term) else build.number(each) for each in given)
         return Term(self, args, self.result(args))
@@ -145,7 +149,6 @@ def written_out(term: Term) -> Term:
     def change(node: Term) -> Term:
         if not (isinstance(node.op, Operator) and callable(node.op.code)):
             return node
-        is_degenerate = not node.op.takes_numbers and any(arg.is_scalar for arg in node.args)
-        return written_out((node.op.means(*node.args) if is_degenerate else None) or node.op.code(*node.args))
+        return written_out(node.op.of_a_number(node.args) or node.op.code(*node.args))
 
     return transform(term, change)

@@ -16,14 +16,8 @@ MAX_ATTEMPTS = 400
 MAX_SUSPECTS = 30  # choices that are reconsidered after one failure
 MAX_RIVALS = 24
 _CAREFUL_ATTEMPTS = 100  # after these the search follows progress, not cost
-_FAR_REACHING = (
-    "family",
-    "layout",
-    "order",
-    "reach",
-    "sign",
-    "product",
-)  # choices that can fit where they are made, and fail elsewhere
+# Choices that can fit where they are made, and fail elsewhere.
+_FAR_REACHING = ("family", "layout", "order", "reach", "sign", "product")
 _FAR_FETCHED = 4  # the cost of a choice that only ill-fitting shapes can justify, such as I for the number 1
 _LEEWAY = 1  # how much more a rival may pay to make its shapes fit
 

@@ -97,7 +97,9 @@ class Unifier:
             return True
         if self.partitions and self._unknowns_in(left - right):
             self._unify_blocks(left, right)
-        if not self._solve(left - right) and self.products and self._unknowns_in(self.resolve(left - right)):
+        if self._solve(left - right):
+            return True
+        if self.products and self._unknowns_in(self.resolve(left - right)):
             self.gave_up |= self._unify_factors(left, right) & (not self._solve(left - right))
         difference = _without_common_factor(self.resolve(left - right))
         unknown = [(factors, k) for factors, k in difference.multiples if any(n.startswith(UNKNOWN) for n in factors)]

@@ -48,8 +48,7 @@ class Matcher:
 
     def _multiple(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
         if value:
-            scalar, rest = value.split()
-            scalar, rest = (-scalar, -rest) if rest.terms[rest.lead] < 0 else (scalar, rest)
+            scalar, rest = value.split_with_sign()
             yield from self._each(pattern.split(), [scalar, rest], bound) if scalar.constant != 1 else ()
 
     def _monomial(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:

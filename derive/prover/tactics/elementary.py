@@ -117,9 +117,7 @@ def describe_absolute(space: Workspace, letter: Letter) -> None:
 
 def describe_norm(space: Workspace, letter: Letter) -> None:
     (value,) = letter.args
-    scalar, rest = value.split()
-    if rest.terms[rest.lead] < 0:
-        scalar, rest = -scalar, -rest
+    scalar, rest = value.split_with_sign()
     if scalar.constant != 1:
         space.learn(space.use(norms.NORM_MULTIPLE[letter.op], a=scalar, u=rest, X=rest))
     elif letter.op is ops.one_norm:
