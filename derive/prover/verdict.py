@@ -11,6 +11,8 @@ from derive.prover.argument import argument
 from derive.prover.attempt import Proof
 from derive.prover.repairs import Repair, find_repairs
 from derive.report.account import Account
+from derive.report.text import formula
+from derive.report.working import NOTHING, Working, WorkingLine
 from derive.terms import Statement
 
 
@@ -46,6 +48,12 @@ class Verdict:
     def argument(self) -> tuple[str, ...]:
         """The proof, a sentence a line."""
         return tuple(line for proof in self.proofs for line in argument(proof, self.facts))
+
+    @cached_property
+    def working(self) -> Working:
+        """The proof as a textbook prints it."""
+        said = ("no short chain was found",)
+        return tuple(WorkingLine(NOTHING, formula(claim), said, is_move=False) for claim in self.claims if self.proofs)
 
     @property
     def certificate(self) -> list[dict[str, Any]]:

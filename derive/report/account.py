@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from derive.exact import Value, Values
 from derive.notation import Scope, latex, unicode
+from derive.report.working import Working
 from derive.terms import Statement, Term
 from derive.terms.optimum import optimum_claim
 
@@ -18,6 +19,8 @@ class Grounds(Protocol):
 
     @property
     def argument(self) -> Sequence[str]: ...
+    @property
+    def working(self) -> Working: ...
     @property
     def used(self) -> Sequence[Statement]: ...
     @property
@@ -61,6 +64,10 @@ class Account:
     def argument(self) -> tuple[str, ...]:
         """The proof, a sentence a line."""
         return tuple(line for proof in self.proofs for line in proof.argument)
+
+    @property
+    def working(self) -> Working:
+        return tuple(line for proof in self.proofs for line in proof.working)
 
     @property
     def used(self) -> tuple[Statement, ...]:

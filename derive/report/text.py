@@ -58,6 +58,10 @@ def formula(item: Term | Statement) -> Math:
     return Math(latex(item), unicode(item))
 
 
+def plain(text: Text) -> str:
+    return "".join(p if isinstance(p, str) else f"({p.number})" if isinstance(p, Reference) else p.text for p in text)
+
+
 def tidy(text: str) -> str:
     """One line, with no control code that could hide or reorder what follows."""
     return "".join(" " if c.isspace() else "�" if category(c) in ("Cc", "Cf", "Cs") else c for c in text)
