@@ -10,11 +10,11 @@ from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
 from derive.notation import unicode
 from derive.optimise.algebra.expander import involves, involving
-from derive.optimise.algebra.products import Scale, Sum
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.variance import VarianceSteps
 from derive.prover.decide import follows
+from derive.prover.products import Scale, Sum
 from derive.terms import ONE, SCALAR, Op, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import equal, nonnegative

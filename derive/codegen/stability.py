@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.optimise.algebra.expander import Expander, whole_exponent
-from derive.optimise.algebra.products import Scale, Sum
+from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, AnyOp, Op, Term, build
 from derive.terms.binding import unfold
 from derive.terms.existence import constant_value, is_count

@@ -8,8 +8,8 @@ from derive.derivation.step import Step
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander, involves, involving, summands
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Scale, Sum
 from derive.optimise.method import MethodSteps, WorkingProblem
+from derive.prover.products import Product, Scale, Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, positive
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import reduce
 
 from derive import operators as ops
-from derive.optimise.algebra.products import Product, Scale, Sum, Word
 from derive.prover.hypotheses import is_ensured, with_needs
+from derive.prover.products import Product, Scale, Sum, Word
 from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value

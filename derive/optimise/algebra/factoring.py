@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.algebra.products import Product, Scale, Sum, Word
+from derive.prover.products import Product, Scale, Sum, Word
 from derive.terms import ONE, SCALAR, Op, Shape
 
 

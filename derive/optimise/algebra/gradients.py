@@ -1,7 +1,7 @@
 """Gradients, read off the differential with residuals and names left as they were written."""
 
 from derive.optimise.algebra.expander import Expander, involves
-from derive.optimise.algebra.products import Scale, Sum, cycle
+from derive.prover.products import Scale, Sum, cycle
 from derive.rules.differentials import differential
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Term, build

@@ -8,9 +8,9 @@ from derive.exact import small_witness
 from derive.notation import unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
-from derive.optimise.algebra.products import Scale, Sum
 from derive.optimise.quadratic.squares import Square, Squares, form
 from derive.optimise.quadratic.system import Quadratic
+from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.statement import nonnegative, positive

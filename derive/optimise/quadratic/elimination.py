@@ -9,9 +9,9 @@ from derive.notation import unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Sum
 from derive.optimise.quadratic.layout import Affine, Layout, joined
 from derive.optimise.quadratic.system import Namer, Quadratic
+from derive.prover.products import Product, Sum
 from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions

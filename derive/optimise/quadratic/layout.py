@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from derive.optimise.algebra.expander import Expander, involves, involving
 from derive.optimise.algebra.factoring import bracketed, factored
-from derive.optimise.algebra.products import Product, Scale, Sum
+from derive.prover.products import Product, Scale, Sum
 from derive.terms import ONE, Op, Shape, Size, Statement, Term, build
 from derive.terms.statement import equal
 

@@ -8,8 +8,8 @@ from derive import operators as ops
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.algebra.products import Product, Scale, Sum, Word, cycle
 from derive.optimise.quadratic.layout import Affine, Layout
+from derive.prover.products import Product, Scale, Sum, Word, cycle
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
 

@@ -8,9 +8,9 @@ from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
 from derive.optimise.algebra.factoring import by_residual, factored
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.algebra.products import Scale, Sum
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Squares, find_squares
+from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.statement import equal, positive
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from derive import operators as ops
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, involving
-from derive.optimise.algebra.products import Product, Scale, Sum, cycle
+from derive.prover.products import Product, Scale, Sum, cycle
 from derive.terms import ONE, SCALAR, InputError, Op, Shape, Term, build
 from derive.terms.binding import transform
 

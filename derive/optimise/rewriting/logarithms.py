@@ -6,7 +6,7 @@ from derive import operators as ops
 from derive.operators.densities import log_density
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Scale, Sum
+from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Op, Term, build
 from derive.terms.binding import transform
 
