@@ -213,7 +213,7 @@ class Ledger:
 
     def _record(self, step: Step) -> Step:
         shown = {name for earlier in self.steps for name in earlier.definitions}
-        self.steps.append(replace(step.introducing(shown), number=len(self.steps) + 1))
+        self.steps.append(replace(step.introducing(shown), number=len(self.steps) + 1, earlier=tuple(self.steps)))
         return self.steps[-1]
 
     def _stop(self, verdict: Verdict) -> StepError:

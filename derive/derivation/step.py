@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from derive.prover.verdict import Verdict
 from derive.report.account import Account
 from derive.report.markdown import account_markdown
+from derive.report.working import Working
 from derive.terms import Op, Statement, Term
 
 
@@ -15,6 +17,15 @@ class Step(Account):
     """A checked line of a derivation: "proved", "cited", or "conditional" if it is proved from a cited theorem."""
 
     proofs: tuple[Verdict, ...] = field(default=(), repr=False)  # one for each claim
+    earlier: tuple["Step", ...] = field(default=(), repr=False, compare=False)  # the steps that its working may cite
+
+    @cached_property
+    def working(self) -> Working:
+        from derive.prover.working.search import working  # only a form that shows it needs it
+
+        steps = (step for step in self.earlier if step.verdict == "proved")
+        theorems = {proof.theorem: step.number for step in steps for each in step.proofs for proof in each.proofs}
+        return working([proof for verdict in self.proofs for proof in verdict.proofs], theorems)
 
     @property
     def read_as(self) -> tuple[str, ...]:

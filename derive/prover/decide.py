@@ -7,14 +7,12 @@ from typing import NamedTuple
 from derive.exact import Trials, small_witness
 from derive.kernel.check import Theorem
 from derive.prover.allowance import Allowance, try_out
-from derive.prover.attempt import BUDGET, Failure, Lemmas, Proof, attempt
-from derive.prover.hypotheses import ground, is_ensured, needs, open_conditions, with_needs
+from derive.prover.attempt import BUDGET, Failure, Proof, attempt
+from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
-from derive.rules.context import carries_over
 from derive.rules.moments import MOMENTS, laws
 from derive.terms import Op, Statement
-from derive.terms.existence import symbols_in
 
 _FIRST_TRIALS = 8
 _WORK_PER_NEED = 500
@@ -81,27 +79,10 @@ def _search(
         return search(budget)
     if isinstance(proof := search(_BUDGET_WITHOUT_LEMMAS), Proof):
         return proof
-    usable = _usable(lemmas, claim, hypotheses)
-    if usable.theorems and isinstance(helped := search(budget, usable), Proof):
+    offered = usable(lemmas, claim, hypotheses)
+    if offered.theorems and isinstance(helped := search(budget, offered), Proof):
         return helped
     return search(budget) if proof is Failure.BUDGET else proof
-
-
-def _usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:
-    known = set(symbols_in(claim, *hypotheses))
-    usable = {
-        lemma.claim: lemma
-        for lemma in lemmas
-        if lemma.claim not in hypotheses and known.issuperset(symbols_in(lemma.claim))
-        if carries_over(lemma.claim, lemma.context, claim, hypotheses)
-        if all(is_ensured(each, hypotheses) for each in (*_premises(lemma), *needs(lemma.claim)))
-    }
-    needed = dict.fromkeys(each for lemma in usable.values() for each in _premises(lemma) if each not in hypotheses)
-    return Lemmas(list(usable.values()), [theorem for each in needed if (theorem := ground(each, hypotheses))])
-
-
-def _premises(theorem: Theorem) -> tuple[Statement, ...]:
-    return tuple(hypothesis for hypothesis in theorem.context if hypothesis in theorem.hypotheses)
 
 
 def _proved(claim: Statement, facts: tuple[Statement, ...], proof: Proof, forced: tuple[str, ...]) -> Verdict:
@@ -111,7 +92,7 @@ def _proved(claim: Statement, facts: tuple[Statement, ...], proof: Proof, forced
         how_checked(claim, forced),
         facts,
         conditions=open_conditions(claim, facts),
-        premises=_premises(proof.theorem),
+        premises=premises(proof.theorem),
         forced=forced,
         rules=proof.theorem.rules,
         proofs=(proof,),

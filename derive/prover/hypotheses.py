@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from derive.kernel.check import Theorem
-from derive.prover.attempt import Proof, attempt
+from derive.prover.attempt import Lemmas, Proof, attempt
+from derive.rules.context import carries_over
 from derive.terms import Statement
-from derive.terms.existence import conditions
+from derive.terms.existence import conditions, symbols_in
 from derive.terms.optimum import optimum_claim
 
 _CONDITION_BUDGET = 20_000
@@ -44,3 +45,22 @@ def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[State
         if not (is_ensured(need, (*known, *found)) if place < _MOST_SEARCHED else need in known):
             found.append(need)
     return tuple(found)
+
+
+def usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:
+    known = set(symbols_in(claim, *hypotheses))
+    found = {
+        lemma.claim: lemma
+        for lemma in lemmas
+        if lemma.claim not in hypotheses and known.issuperset(symbols_in(lemma.claim))
+        if carries_over(lemma.claim, lemma.context, claim, hypotheses)
+        if all(is_ensured(each, hypotheses) for each in (*premises(lemma), *needs(lemma.claim)))
+    }
+    needed = dict.fromkeys(each for lemma in found.values() for each in premises(lemma) if each not in hypotheses)
+    return Lemmas(list(found.values()), [theorem for each in needed if (theorem := ground(each, hypotheses))])
+
+
+def premises(theorem: Theorem) -> tuple[Statement, ...]:
+    return tuple(hypothesis for hypothesis in theorem.context if hypothesis in theorem.hypotheses)
+
+

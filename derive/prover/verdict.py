@@ -11,8 +11,7 @@ from derive.prover.argument import argument
 from derive.prover.attempt import Proof
 from derive.prover.repairs import Repair, find_repairs
 from derive.report.account import Account
-from derive.report.text import formula
-from derive.report.working import NOTHING, Working, WorkingLine
+from derive.report.working import Working
 from derive.terms import Statement
 
 
@@ -52,8 +51,9 @@ class Verdict:
     @cached_property
     def working(self) -> Working:
         """The proof as a textbook prints it."""
-        said = ("no short chain was found",)
-        return tuple(WorkingLine(NOTHING, formula(claim), said, is_move=False) for claim in self.claims if self.proofs)
+        from derive.prover.working.search import working  # only a form that shows it needs it
+
+        return working(self.proofs)
 
     @property
     def certificate(self) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def differential(term: Term, variable: Term, change: Term, needs: list[Statement
     def of(node: Term) -> Term:
         if variable not in free_symbols(node):
             return b.zero(node.shape)
-        return change if node == variable else _differential(node, d, lambda part: variable in free_symbols(part))
+        return change if node == variable else one_level(node, d, lambda part: variable in free_symbols(part))
 
     def d(term: Term, where: Statement | None = None) -> Term:
         needs.extend([where] if where else [])
@@ -38,7 +38,8 @@ def differential(term: Term, variable: Term, change: Term, needs: list[Statement
     return d(term)
 
 
-def _differential(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Term:
+def one_level(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Term:
+    """The differential of a node, from those of its parts."""
     args, moving = term.args, [k for k, arg in enumerate(term.args) if varies(arg)]
     if term.op in (Op.ADD, Op.BLOCK):
         return term.with_args(*map(d, args))

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.notation.names import FAMILY, GREEK, SQUARED, Name
+from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, SQUARED, Name
 from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
@@ -76,13 +76,17 @@ class Printer(ABC):
         return self.statement(formula) if isinstance(formula, Statement) else self.free(formula)
 
     def statement(self, statement: Statement) -> str:
+        return " ".join(self.halves(statement))
+
+    def halves(self, statement: Statement) -> tuple[str, str]:
+        """The left side, and the rest."""
         left, right = statement.sides
         sign = (
             statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
         )
         is_constrained = left.op is Op.OPTIMUM and len(left.args) > 2
         shown = self.enclose(self.free(left)) if is_constrained else self.free(left)
-        return f"{shown} {self.sign(sign)} {self.free(right)}"
+        return shown, f"{self.sign(sign)} {self.free(right)}"
 
     def free(self, term: Term) -> str:
         """A term in a place that gives a zero its shape."""
@@ -169,6 +173,10 @@ class Printer(ABC):
         return Piece(self.sign("unit") + self.below(self.name(term.data)), Level.ATOM)
 
     def _named(self, term: Term) -> Piece:
+        if term.data == DIFFERENTIAL:
+            inside = self.piece(term.args[1])
+            is_bare = term.args[1].op in (Op.SYMBOL, Op.NAMED)
+            return Piece(self.word("d") + (inside.text if is_bare else self.enclose(inside.text)), Level.PRODUCT)
         name = self.symbol(term.data)
         if len(term.args) == 1:
             return name

@@ -74,6 +74,10 @@ def _label(label: str) -> str:
     return label.replace("|", r" \mid ") if is_plain else _letters(label)
 
 
+def latex_halves(statement: Statement) -> tuple[str, str]:
+    return _Latex(statement).halves(statement)
+
+
 class _Latex(Printer):
     def sign(self, text: str) -> str:
         return _SIGNS.get(text, text)

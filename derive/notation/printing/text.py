@@ -16,11 +16,15 @@ _SIGNS = {"-": "−", "ones": "𝟏", "unit": "e", "at": " |"}
 _MARKS = {**ACCENTS, "star": "*", "prime": "′"}
 _HALVES = {("1", "2"): "½", ("1", "4"): "¼"}
 _OPEN_END = re.compile(r"([_^√]\w+|\*|[A-Za-z]{2}\d*)$")  # a letter after this would run into it
-_WORD_START = re.compile(r"[A-Za-z]{2,}[(\[]|[EN][(\[]|[∑∏]")
+_WORD_START = re.compile(r"[A-Za-z]{2,}[(\[]|[EN][(\[]|[∑∏]|d[(α-ωΑ-Ω]")
 
 
 def unicode(formula: Term | Statement) -> str:
     return _Unicode(formula).show()
+
+
+def unicode_halves(statement: Statement) -> tuple[str, str]:
+    return _Unicode(statement).halves(statement)
 
 
 def show_name(name: str) -> str:

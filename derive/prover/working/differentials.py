@@ -1,0 +1,137 @@
+"""A derivative, worked through its differential: take d inwards by the rules, and read the result off."""
+
+from collections.abc import Iterator
+
+from derive import operators as ops
+from derive.notation.names import DIFFERENTIAL
+from derive.prover.products import Product, Scale
+from derive.prover.simplify import simplified
+from derive.prover.working.chains import chain_between
+from derive.prover.working.desk import Desk
+from derive.prover.working.forms import everywhere, is_run, product_of, shown_in, term_of, tidied, times
+from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
+from derive.rules.differentials import NotDifferentiable, differential, one_level
+from derive.terms import ONE, Op, Statement, Term, build
+from derive.terms.binding import free_symbols, fresh, transform, unfold
+from derive.terms.linearity import ADDITIVE, linear_in
+from derive.terms.statement import equal
+
+_BUDGET = 40_000
+
+
+def derivative_lemmas(desk: Desk, goal: Statement) -> Iterator[Known]:
+    """A formula for each derivative within the goal, unless one is known."""
+    stated = {side for known in desk.equations for side in known.statement.sides} | {*goal.sides}
+    for node in dict.fromkeys(node for node in goal.walk() if node.op is Op.DERIVATIVE and node not in stated):
+        if formula := simplified(node, desk.hypotheses, _BUDGET):
+            yield desk.lemma(equal(node, formula))
+
+
+def derivative(desk: Desk, goal: Statement) -> Rows | None:
+    asked, slope = goal.sides if goal.left.op is Op.DERIVATIVE else goal.sides[::-1]
+    function, variable, point = asked.args
+    if point != variable or asked.data:
+        return None
+    try:
+        taking = _Taking(desk, variable, fresh(variable, [*goal.sides, *(s for h in desk.hypotheses for s in h.sides)]))
+        chain, change = taking.chain(function), taking.d(variable)
+    except NotDifferentiable:
+        return None
+    if variable.is_scalar or not function.is_scalar:
+        paired, noun = times(slope, change), "derivative" if variable.is_scalar else "Jacobian"
+    else:
+        inner = build.mul(build.transpose(slope), change)
+        paired, noun = inner if inner.is_scalar else ops.trace(inner), "gradient"
+    rest = chain_between(desk.shutting(change), chain[-1].term, paired)
+    if rest is None:
+        return None
+    noun = "Hessian" if function.op is Op.DERIVATIVE and noun == "Jacobian" else noun
+    rows = (*rows_of([*chain, *rest[1:]]), Row(goal, Why((f"read off the {noun}, which is paired with ", change))))
+    return desk.checked(headed(("Take the differential, for a small change ", change, " of ", variable, "."), rows))
+
+
+class _Taking:
+    def __init__(self, desk: Desk, variable: Term, change: Term) -> None:
+        self.desk, self.variable, self.change = desk, variable, change
+
+    def varies(self, term: Term) -> bool:
+        return self.variable in free_symbols(term)
+
+    def d(self, term: Term, where: Statement | None = None) -> Term:
+        if not self.varies(term):
+            return build.zero(term.shape)
+        if term.op is Op.TRANSPOSE:
+            return build.transpose(self.d(term.args[0]))
+        meaning = transform(unfold(term), lambda x: self._formula(x).statement.right if x.op is Op.DERIVATIVE else x)
+        return build.named(DIFFERENTIAL, differential(meaning, self.variable, self.change, []), term)
+
+    def _formula(self, node: Term) -> Known:
+        known = (k for k in self.desk.equations if unfold(k.statement.left) == unfold(node))
+        if found := next(known, None):
+            return found
+        raise NotDifferentiable
+
+    def chain(self, function: Term) -> list[Link]:
+        chain = [Link(self.d(function))]
+        while pending := [x for x in shown_in(chain[-1].term) if x.data == DIFFERENTIAL and x.args[1] != self.variable]:
+            linear = [x for x in pending if self._is_linear(x.args[1])]
+            moves = {x: self._through_linear(x) if linear else self._by_rule(x.args[1]) for x in linear or pending}
+            after = everywhere(chain[-1].term, lambda x, moves=moves: moves[x][0] if x in moves else None)  # type: ignore[misc]
+            chain.append(Link(after, Why(joined(says for _, says in moves.values()))))
+        return chain
+
+    def _is_linear(self, term: Term) -> bool:
+        moving = [k for k, arg in enumerate(term.args) if self.varies(arg)]
+        return term.op in ADDITIVE or self._constant(term) != Scale() or (len(moving) == 1 and moving[0] in linear_in(term))
+
+    def _constant(self, term: Term) -> Scale:
+        scale = product_of(term).scale
+        return Scale(scale.number, tuple(power for power in scale.powers if not self.varies(power[0])))
+
+    def _through_linear(self, node: Term) -> tuple[Term, Words]:
+        def d(term: Term, where: Statement | None = None) -> Term:
+            if not self.varies(term) or not self._is_linear(term):
+                return self.d(term)
+            if (c := self._constant(term)) == Scale():
+                return one_level(term, d, self.varies)
+            scale, word = product_of(term)
+            return times(d(term_of(Product(scale / c, word), term.shape)), scale=c)
+
+        return tidied(d(node.args[1])), ("d is linear, and only ", self.variable, " varies")
+
+    def _by_rule(self, term: Term) -> tuple[Term, Words]:
+        if term.op is Op.NAMED:
+            return self.d(term.args[0]), ("definition of ", build.symbol(term.data))
+        if term.op is Op.DERIVATIVE:
+            return self.d(self._formula(term).statement.right), self._formula(term).cited
+        if term.op is Op.DIV:
+            above, below = term.args
+            quotient = build.sub(build.div(self.d(above), below), build.div(build.mul(self.d(below), above), ops.power(below, 2)))
+            return tidied(quotient), ("the quotient rule" if self.varies(above) else "d(1/a) = −da/a²",)
+        if is_run(term) and term.args[0] == build.transpose(u := term.args[-1]):
+            middle = times(build.identity(u.shape.rows), *term.args[1:-1])
+            if not self.varies(middle) and self.desk.values.is_symmetric(middle):
+                says: Words = ("d(uᵀAu) = 2uᵀA du, as ", middle, " is symmetric") if term.args[2:] else ("d(uᵀu) = 2uᵀdu",)
+                return times(*term.args[:-1], self.d(u), scale=2), says
+        asked: list[Term] = []
+
+        def d(part: Term, where: Statement | None = None) -> Term:
+            asked.append(part)
+            return self.d(part)
+
+        result = one_level(term, d, self.varies)
+        if result.data == DIFFERENTIAL:
+            return self.d(tidied(result.args[1])), (equal(term, tidied(result.args[1])),)
+        if not isinstance(term.op, ops.Operator) or len(term.op.linear_in) > 1:
+            return tidied(result), ("the product rule",)
+        return tidied(result), (_in_general(equal(self.d(term), result), asked),)
+
+
+def _in_general(rule: Statement, parts: list[Term]) -> Statement:
+    """With a letter for what is differentiated: d‖u‖² = 2uᵀdu."""
+    letters = {x: build.symbol("a" if x.is_scalar else "u" if x.shape.cols == ONE else "A", *x.shape) for x in parts[:1]}
+
+    def general(term: Term) -> Term:
+        return letters.get(term) or term.with_args(*map(general, term.args))
+
+    return rule.map(lambda side: tidied(general(side)))

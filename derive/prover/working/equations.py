@@ -1,0 +1,78 @@
+"""The working of an equation. Several ways are tried side by side, each a little further, and the shortest wins."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from derive.prover.working.chains import EFFORTS, Halves, Search, as_one
+from derive.prover.working.desk import Desk
+from derive.prover.working.forms import length, look
+from derive.prover.working.lines import Row, Rows, Why, headed, rows_of
+from derive.prover.working.rearranging import rearranged
+from derive.prover.working.reductions import Reduction, reductions
+from derive.terms import Statement
+
+_MOST_REDUCTIONS, _MOST_BACKWARDS = 3, 4
+Way = Callable[[int], Rows | None]  # takes the effort so far
+
+
+def equation(desk: Desk, goal: Statement) -> Rows | None:
+    ways = list(_ways(desk, goal, _MOST_REDUCTIONS))
+    for effort in EFFORTS:
+        if rows := shortest(desk, [way(effort) for way in ways]):
+            return rows
+    return None
+
+
+def shortest(desk: Desk, found: list[Rows | None]) -> Rows | None:
+    return next(filter(None, map(desk.checked, sorted(filter(None, found), key=_size))), None)
+
+
+def _size(rows: Rows) -> int:
+    """A lemma counts as a few lines."""
+    sides = (row.statement.sides[row.is_link :] for row in rows)
+    return sum(4 + sum(map(length, each)) for each in sides) + 30 * len({k for r in rows for k in r.why.cites if k.work})
+
+
+def _ways(desk: Desk, goal: Statement, depth: int) -> Iterator[Way]:
+    for rows in rearranged(desk, goal):
+        yield lambda _, rows=rows: rows  # type: ignore[misc]
+    yield _remembered(partial(_directly, Search(desk, *goal.sides), goal))
+    for reduction in reductions(desk, goal) if depth else ():
+        if all(look(need.left) != look(need.right) for need in reduction.needs[:1]) and all(desk.proof(need, (*desk.hypotheses, *(known.statement for known in desk.known))) for need in reduction.needs):
+            inner = [list(_ways(desk, need, depth - 1)) for need in reduction.needs]
+            yield partial(_reduced, goal, reduction, inner)
+
+
+def _remembered(way: Way) -> Way:
+    found: list[Rows] = []
+
+    def go_on(effort: int) -> Rows | None:
+        found.extend(filter(None, [way(effort)]))
+        return found[-1] if found else None
+
+    return go_on
+
+
+def _directly(search: Search, goal: Statement, effort: int) -> Rows | None:
+    halves = search.run(effort)
+    return _told(halves, goal) if halves else None
+
+
+def _told(halves: Halves, goal: Statement) -> Rows:
+    """It is easier to follow a term getting simpler, so a long way back is told forwards."""
+    ours, theirs = halves
+    if len(theirs) <= _MOST_BACKWARDS:
+        return rows_of(as_one(halves)) or (Row(goal, Why.of("both sides are the same")),)
+    if len(ours) <= _MOST_BACKWARDS - 1:
+        return rows_of(as_one((theirs, ours)))
+    sides = headed(("The left side:",), rows_of(ours)), headed(("The right side:",), rows_of(theirs))
+    return (*sides[0], *sides[1], Row(goal, Why.of("both sides come to the same")))
+
+
+def _reduced(goal: Statement, reduction: Reduction, inner: list[list[Way]], effort: int) -> Rows | None:
+    parts = [min(filter(None, (way(effort) for way in ways)), key=_size, default=()) for ways in inner]
+    if not all(parts):
+        return None
+    rows = tuple(row for part in parts for row in part)
+    has_heading = reduction.heading and any(row.is_link for row in rows)
+    return (*(headed(reduction.heading, rows) if has_heading else rows), Row(goal, reduction.why))

@@ -1,0 +1,86 @@
+"""The working as the search builds it: terms and statements, each with its reason."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from derive.notation import unicode
+from derive.terms import Relation, Statement, Term
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What a line may cite: a hypothesis, an earlier step, or a lemma, which is worked only once it is cited."""
+
+    statement: Statement
+    number: int = 0  # of the step that shows it
+    work: Callable[[], Rows | None] | None = None
+
+    @cached_property
+    def rows(self) -> Rows | None:
+        return self.work() if self.work else ()
+
+    @property
+    def cited(self) -> Words:
+        return ("by " if self.number or self.work else "since ", self)
+
+
+Words = tuple[str | Term | Statement | Known, ...]
+
+
+class Why(NamedTuple):
+    says: Words
+    back: Words = ()  # for the same move made the other way, where its name differs
+
+    @staticmethod
+    def of(says: str, back: str = "") -> Why:
+        return Why((says,), (back,) if back else ())
+
+    @property
+    def reversed(self) -> Why:
+        return Why(self.back or self.says, self.says)
+
+    @property
+    def cites(self) -> list[Known]:
+        return [word for word in self.says if isinstance(word, Known)]
+
+
+class Row(NamedTuple):
+    statement: Statement
+    why: Why
+    heading: Words = ()
+    is_link: bool = False  # of a chain, which the next link may go on with
+
+
+Rows = tuple[Row, ...]
+
+
+class Link(NamedTuple):
+    """The move to a term, from the one before it."""
+
+    term: Term
+    why: Why = Why(())
+    relation: Relation = Relation.EQUAL
+
+
+def backwards(chain: Sequence[Link]) -> list[Link]:
+    """A chain of equal terms, read from its end."""
+    return [Link(chain[-1].term), *(Link(a.term, b.why.reversed) for a, b in reversed(list(pairwise(chain))))]
+
+
+def rows_of(chain: Sequence[Link]) -> Rows:
+    return tuple(Row(Statement(a.term, b.relation, b.term), b.why, is_link=True) for a, b in pairwise(chain))
+
+
+def headed(heading: Words, rows: Rows) -> Rows:
+    first = rows[0]
+    return (first._replace(heading=(*heading, *(" ",) * bool(first.heading), *first.heading)), *rows[1:])
+
+
+def joined(parts: Iterable[Words], between: str = "; ") -> Words:
+    distinct = {tuple(unicode(w) if isinstance(w, Term | Statement) else w for w in part): part for part in parts if part}
+    return tuple(word for part in distinct.values() for word in (between, *part))[1:]

@@ -1,0 +1,113 @@
+"""The moves on means and covariances: constants come out, and what is given of a random vector goes in."""
+
+from collections.abc import Iterator, Sequence
+
+from derive import operators as ops
+from derive.prover.products import Scale
+from derive.prover.working.forms import (
+    everywhere,
+    is_run,
+    multiplied,
+    product_of,
+    shown_in,
+    summands,
+    term_of,
+    times,
+    total,
+)
+from derive.prover.working.lines import Why, joined
+from derive.prover.working.sites import Move
+from derive.prover.working.values import Values
+from derive.rules.moments import MOMENTS, laws, varying
+from derive.terms import ONE, Op, Statement, Term, build
+from derive.terms.statement import equal
+
+
+class Moments:
+    def __init__(self, hypotheses: Sequence[Statement], values: Values) -> None:
+        self.values, self.laws = values, laws(hypotheses)
+        self.random = set(self.laws)
+        for left, right in (h.sides for _ in hypotheses for h in hypotheses if h == equal(*h.sides)):
+            self.random |= {left} if left.op is Op.SYMBOL and self._varies(right) else set()
+
+    def moves(self, term: Term) -> Iterator[Move]:
+        for move in (self._stated, self._linear, self._spread, self._quadratic):
+            found = {node: each for node in shown_in(term) if node.op in MOMENTS and (each := move(node))}
+            if found:
+                after = everywhere(term, {node: new for node, (new, _) in found.items()}.get)
+                yield Move(term, after, Why(joined(why.says for _, why in found.values())), -2)
+
+    def _varies(self, term: Term) -> bool:
+        return not self.random.isdisjoint(varying(term))
+
+    def _stated(self, node: Term) -> tuple[Term, Why] | None:
+        law = self.laws.get(node.args[0]) if len(set(node.args)) == 1 else None
+        if law and node.op is Op.EXPECTATION and not self._varies(law.mean):
+            return law.mean, Why((equal(node, law.mean),))
+        if law and law.covariance and node.op is Op.COVARIANCE and not self._varies(law.mean):
+            return law.covariance, Why((equal(node, law.covariance),))
+        if node.op is Op.COVARIANCE and len(set(node.args)) == 2 and set(node.args) <= self.laws.keys():
+            return build.zero(node.shape), Why((node.args[0], " and ", node.args[1], " are uncorrelated"))
+        return None
+
+    def _split(self, part: Term) -> tuple[Scale, Sequence[Term], Term, Sequence[Term]]:
+        """A constant number, and constant factors on each side of what is random."""
+        scale, word = product_of(part)
+        noisy = Scale(powers=tuple(power for power in scale.powers if self._varies(power[0])))
+        random = [k for k, letter in enumerate(word) if self._varies(letter)]
+        if len(noisy.powers) == 1 and not random and (atom := noisy.term()).op is Op.MUL and part.is_scalar:
+            word, scale, noisy = atom.args, scale / noisy, Scale()
+            random = [k for k, letter in enumerate(word) if self._varies(letter)]
+        first, last = (random[0], random[-1] + 1) if random else (0, 0)
+        middle = noisy.term(word[first:last])
+        return scale / noisy, word[:first], middle, word[last:]
+
+    def _linear(self, node: Term) -> tuple[Term, Why] | None:
+        if node.op is not Op.EXPECTATION:
+            return None
+        parts = []
+        for part in summands(node.args[0]):
+            scale, left, middle, right = self._split(part)
+            mean = ops.trace(build.expectation(middle.args[0])) if middle.op is ops.trace else build.expectation(middle)
+            parts.append(term_of(multiplied(scale, [*left, mean, *right]), node.shape) if self._varies(part) else part)
+        mean = total(parts, node.shape)
+        return (mean, Why.of("the mean is linear, and constants come out")) if mean != node else None
+
+    def _spread(self, node: Term) -> tuple[Term, Why] | None:
+        if node.op is not Op.COVARIANCE:
+            return None
+        ours, theirs = ([self._split(part) for part in summands(x) if self._varies(part)] for x in node.args)
+        if any(right or middle.shape.cols != ONE for _, _, middle, right in (*ours, *theirs)):
+            return None
+        parts = (
+            term_of(multiplied(c * d, [*A, build.covariance(x, y), *self.values.flipped(tuple(B))]), node.shape)
+            for c, A, x, _ in ours
+            for d, B, y, _ in theirs
+        )
+        says = "Cov(Ax + b) = A Cov(x)Aᵀ" if len(ours) == 1 and ours == theirs else "the covariance is bilinear"
+        spread = total(parts, node.shape)
+        return (spread, Why.of(says)) if spread != node else None
+
+    def _quadratic(self, node: Term) -> tuple[Term, Why] | None:
+        if node.op is not Op.EXPECTATION or (product := product_of(node.args[0])).scale.number != 1:
+            return None
+        if len(product.word) == 2 and product.scale == Scale() and product.word[0].shape.cols == ONE:
+            x, (y,) = product.word[0], self.values.flipped(product.word[1:])
+            means = build.mul(build.expectation(x), build.transpose(build.expectation(y)))
+            return build.add(build.covariance(x, y), means), Why.of("E[uvᵀ] = Cov(u, v) + E[u]E[v]ᵀ")
+        if len(product.scale.powers) != 1 or product.word:
+            return None
+        ((atom, k),) = product.scale.powers
+        if k == 2 and (atom.op is not ops.norm or atom.args[0].shape.cols == ONE):
+            u = atom.args[0] if atom.op is ops.norm else atom
+            if u.is_scalar:
+                return build.add(ops.power(build.expectation(u), 2), build.covariance(u)), Why.of("E[a²] = E[a]² + Var(a)")
+            parts = ops.squared_norm(build.expectation(u)), ops.trace(build.covariance(u))
+            return build.add(*parts), Why.of("E‖u‖² = ‖E[u]‖² + tr Cov(u)")
+        if k == 1 and is_run(atom):
+            (x,), *middle, y = self.values.flipped(atom.args[:1]), *atom.args[1:]
+            if self._varies(x) and self._varies(y) and not any(map(self._varies, middle)):
+                means = times(build.transpose(build.expectation(x)), *middle, build.expectation(y))
+                spread = ops.trace(times(*middle, build.covariance(y, x)))
+                return build.add(means, spread), Why.of("E[uᵀAv] = E[u]ᵀA E[v] + tr(A Cov(v, u))")
+        return None

@@ -1,0 +1,126 @@
+"""Which terms are equal by bookkeeping alone: multiplying out, transposing, collecting, and AA⁻¹ = I for a letter.
+
+Names and moments stay closed, so that opening one counts as a move.
+"""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+
+from derive import operators as ops
+from derive.kernel.algebra import Algebra
+from derive.kernel.letters import sole_letter
+from derive.kernel.normal_form import Normaliser, symmetric_symbols
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, cycle
+from derive.prover import products
+from derive.rules.moments import MOMENTS
+from derive.terms import Op, Statement, Term, build
+from derive.terms.binding import transform
+from derive.terms.statement import symmetric
+
+_BUDGET = 1_500_000
+
+
+class _Cancelling(Algebra):
+    def __init__(self, symmetric: dict[Term, Statement]) -> None:
+        super().__init__(symmetric, _BUDGET)
+        self.inverses: dict[Letter, Letter] = {}
+
+    def product(self, result: Polynomial, *factors: Polynomial) -> Polynomial:
+        value = super().product(result, *factors)
+        return Polynomial(value.shape, [(self._cancelled(monomial), c) for monomial, c in value])
+
+    def _cancelled(self, monomial: Monomial) -> Monomial:
+        atoms = [self._shortened(atom) for atom in monomial.atoms]
+        for atom in list(atoms):
+            if atom.word[0].op is ops.pinv and atom.word[0].shape.is_scalar and len(atom.word[0].args[0]) == 1:
+                (other,) = atom.word[0].args[0].lead.atoms
+                if other in atoms:
+                    atoms.remove(other)
+                    atoms.remove(atom)
+        return Monomial.of(self._reduced(monomial.word), atoms)
+
+    def _shortened(self, atom: Atom) -> Atom:
+        word = self._reduced(atom.word)
+        return cycle(word) if 0 < len(word) < len(atom.word) else atom
+
+    def _reduced(self, word: Word) -> Word:
+        kept: list[Letter] = []
+        for letter in word:
+            if kept and self.inverses.get(kept[-1]) == letter:
+                kept.pop()
+            else:
+                kept.append(letter)
+        return tuple(kept)
+
+
+class Values:
+    def __init__(self, hypotheses: Sequence[Statement]) -> None:
+        self.symmetric = symmetric_symbols(hypotheses)
+        self._algebra = _Cancelling(self.symmetric)
+        self._read = Normaliser(self._algebra)
+        self._closed: dict[Term, Term] = {}
+        self._stand_ins: dict[Hashable, Term] = {}
+        self._hidden: dict[str, int] = {}  # how much each stand-in hides
+
+    def __call__(self, term: Term) -> Polynomial:
+        return self._read(self.closed(term))
+
+    def closed(self, term: Term) -> Term:
+        """With a symbol in place of each name and moment."""
+        if term.args and term not in self._closed:
+            self._closed[term] = self._close(term)
+        return self._closed.get(term, term)
+
+    def reopened(self, term: Term) -> Term:
+        meanings = {closed: each for each, closed in reversed(self._closed.items()) if closed.op is Op.SYMBOL}
+        return transform(term, lambda node: meanings.get(node, node))
+
+    def _close(self, term: Term) -> Term:
+        if term.op is Op.NAMED:
+            return self._stand_in(term, term, self(term.args[0]))
+        if term.op in (Op.DERIVATIVE, Op.OPTIMUM, ops.density):
+            return self._stand_in(term, term)
+        if term.op in MOMENTS:
+            inside = tuple(map(self, term.args))
+            meaning = inside[0] * inside[1].T if term.op is Op.COVARIANCE else inside[0]
+            return self._stand_in(term, (term.op, inside), meaning)
+        closed = term.with_args(*map(self.closed, term.args))
+        if term.op is ops.inverse and not term.is_scalar:
+            letter, inverse = sole_letter(self._read(closed.args[0])), sole_letter(self._read(closed))
+            if letter is not None and inverse is not None:
+                pairs = {letter: inverse, letter.T: inverse.T}
+                self._algebra.inverses |= pairs | {second: first for first, second in pairs.items()}
+        return closed
+
+    def _stand_in(self, term: Term, key: Hashable, meaning: Polynomial | None = None) -> Term:
+        if key not in self._stand_ins:
+            symbol = self._stand_ins[key] = build.symbol(f"closed{len(self._stand_ins)}", *term.shape)
+            self._hidden[symbol.data] = 30 if meaning is None else self.weight(meaning) + 2
+            if meaning is not None and not term.is_scalar and meaning == meaning.T:
+                self.symmetric[symbol] = symmetric(symbol)
+        return self._stand_ins[key]
+
+    def weight(self, value: Polynomial) -> int:
+        """How long it is once all is written out."""
+        return sum(1 + sum(map(self._letter_weight, monomial.letters())) for monomial in value.terms)
+
+    def _letter_weight(self, letter: Letter) -> int:
+        return self._hidden.get(letter.data, 1) if letter.op is Op.SYMBOL else 1 + sum(map(self.weight, letter.args))
+
+    def is_symmetric(self, term: Term) -> bool:
+        return term.shape.is_square and self(term) == self(term).T
+
+    def flipped(self, word: products.Word) -> products.Word:
+        """The transpose of a product, factor by factor."""
+        return tuple(
+            x.args[0] if x.op is Op.TRANSPOSE else x if self.is_symmetric(x) else build.transpose(x)
+            for x in reversed(word)
+        )
+
+    def ratio(self, term: Term, other: Term) -> Fraction | None:
+        """The number c for which the term is c times the other."""
+        ours, theirs = self(term), self(other)
+        if not theirs or len(ours) != len(theirs) or theirs.lead not in ours.terms:
+            return None
+        c = Fraction(ours.terms[theirs.lead], theirs.terms[theirs.lead])
+        return c if ours == theirs * c else None
