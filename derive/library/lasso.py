@@ -36,7 +36,7 @@ a, rho, t = Symbol("a", positive=True), Symbol("rho", real=True), Symbol("t", re
 parabola = "q(t) := a t^2 / 2 - rho t + alpha |t|"
 soft = "sign(rho) max(|rho| - alpha, 0) / a"
 d.step(
-    "f(w + (t - w_j) e_j) - f(w) = q(t) - q(w_j)",
+    "f(w + (t - w_j) e_j) - f(w) = a (t - w_j)^2/2 - c_j (t - w_j) + alpha (|t| - |w_j|) = q(t) - q(w_j)",
     """Now set the weight wⱼ to t, and hold the others. Up to a constant, the objective is q(t): a parabola with
     a corner. We leave aside a column of zeros, for which a = 0 and the best weight is 0.""",
     given=[t, "a := ||X e_j||^2", "rho := c_j + a w_j", parabola],

@@ -47,7 +47,10 @@ peak = "Sigma (X'y/sigma^2 + S^{-1} w_0)"
 general.closed_form(peak, "The peak is a compromise between the data and w₀, each weighted by its precision.")
 
 d.step(
-    "Q(w) / Q(m) = exp(-1/2 (w - m)' Sigma^{-1} (w - m))",
+    [
+        "q(w) - q(0) = w'Sigma^{-1} m - 1/2 w'Sigma^{-1} w = 1/2 m'Sigma^{-1} m - 1/2 (w - m)'Sigma^{-1} (w - m)",
+        "Q(w) / Q(m) = exp(-1/2 (w - m)' Sigma^{-1} (w - m))",
+    ],
     "Complete the square around the peak m. As a function of w, the posterior is Gaussian with covariance Σ.",
     given=f"m := {peak}",
 )

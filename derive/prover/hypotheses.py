@@ -1,12 +1,12 @@
 """What a proof may assume: the facts, and that all that was written exists."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from derive.kernel.check import Theorem
 from derive.prover.attempt import Lemmas, Proof, attempt
 from derive.rules.context import carries_over
-from derive.terms import Statement
+from derive.terms import Statement, Term
 from derive.terms.existence import conditions, symbols_in
 from derive.terms.optimum import optimum_claim
 
@@ -47,8 +47,11 @@ def open_conditions(claim: Statement, facts: Sequence[Statement]) -> tuple[State
     return tuple(found)
 
 
-def usable(lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...]) -> Lemmas:
-    known = set(symbols_in(claim, *hypotheses))
+def usable(
+    lemmas: Sequence[Theorem], claim: Statement, hypotheses: tuple[Statement, ...], also: Iterable[Term] = ()
+) -> Lemmas:
+    """Those that hold here, and speak only of the symbols here and `also` of those."""
+    known = {*symbols_in(claim, *hypotheses), *also}
     found = {
         lemma.claim: lemma
         for lemma in lemmas

@@ -45,7 +45,7 @@ def named(name: str, body: Term, *arguments: Term) -> Term:
 
 def add(first: Term, *rest: Term) -> Term:
     for term in rest:
-        _require(term.shape == first.shape, f"cannot add {first.shape} and {term.shape}", term)
+        _require(term.shape == first.shape, "cannot add {1} and {0}", term, first.shape)
     return Term(Op.ADD, (first, *rest), first.shape) if rest else first
 
 
@@ -91,13 +91,13 @@ def _product_shape(factors: Sequence[Term]) -> Shape:
     for factor in factors:
         if not factor.is_scalar:
             if shape is not None:
-                _require(shape.cols == factor.shape.rows, f"cannot multiply {shape} by {factor.shape}", factor)
+                _require(shape.cols == factor.shape.rows, "cannot multiply {1} by {0}", factor, shape)
             shape = Shape((shape or factor.shape).rows, factor.shape.cols)
     return shape or SCALAR
 
 
 def div(numerator: Term, denominator: Term) -> Term:
-    _require(denominator.is_scalar, f"cannot divide by a {denominator.shape} matrix; use an inverse", denominator)
+    _require(denominator.is_scalar, "cannot divide by a {0} matrix; use an inverse", denominator)
     return Term(Op.DIV, (numerator, denominator), numerator.shape)
 
 
@@ -111,7 +111,7 @@ def block(rows: Sequence[Sequence[Term]]) -> Term:
         _require(len(row) == len(widths), "each row needs the same number of blocks", row[0])
         for entry, width in zip(row, widths, strict=True):
             needed = Shape(height, width)
-            _require(entry.shape == needed, f"this block is {entry.shape} where {needed} is needed", entry)
+            _require(entry.shape == needed, "this block is {0} where {1} is needed", entry, needed)
     shape = Shape(sum(heights, Size()), sum(widths, Size()))
     return Term(Op.BLOCK, tuple(entry for row in rows for entry in row), shape, len(widths))
 
@@ -122,7 +122,7 @@ def block_rows(term: Term) -> list[tuple[Term, ...]]:
 
 def row(term: Term, index: Term) -> Term:
     """Entry i of a vector, or row i of a matrix as a column. Column j of X is `row(transpose(X), j)`."""
-    _require(term.shape.rows == index.shape.rows, f"{term.shape} has no row for each of {index.shape.rows}", term)
+    _require(term.shape.rows == index.shape.rows, "{0} has no row for each of {1}", term, index.shape.rows)
     return Term(Op.ENTRY if term.shape.cols == ONE else Op.ROW, (term, index), Shape(term.shape.cols, ONE))
 
 
@@ -143,12 +143,12 @@ def derivative(function: Term, variable: Term, point: Term | None = None, by: Te
     """
     point = variable if point is None else point
     _require(variable.op is Op.SYMBOL, "can only differentiate with respect to a symbol", variable)
-    _require(point.shape == variable.shape, f"the point is {point.shape}, the variable {variable.shape}", point)
+    _require(point.shape == variable.shape, "the point is {0}, the variable {1}", point, variable.shape)
     if function.is_scalar or variable.is_scalar:
         return Term(Op.DERIVATIVE, (function, variable, point), (variable if function.is_scalar else function).shape)
     listed = (by or variable).shape
     both_vectors = function.shape.cols == listed.cols == ONE
-    _require(both_vectors, f"the derivative of {function.shape} by {listed} is not a matrix", function)
+    _require(both_vectors, "the derivative of {0} by {1} is not a matrix", function, listed)
     return Term(Op.DERIVATIVE, (function, variable, point), Shape(function.shape.rows, listed.rows), by and by.op)
 
 
@@ -183,20 +183,21 @@ def covariance(left: Term, right: Term | None = None) -> Term:
 
 def normal(mean: Term, spread: Term) -> Term:
     needed = Shape(_column(mean, "a Gaussian").shape.rows, mean.shape.rows)
-    _require(spread.shape == needed, f"the covariance is {spread.shape} where {needed} is needed", spread)
+    _require(spread.shape == needed, "the covariance is {0} where {1} is needed", spread, needed)
     return Term(Op.NORMAL, (mean, spread), mean.shape)
 
 
-def _require(fits: bool, message: str, culprit: Term) -> None:
+def _require(fits: bool, message: str, culprit: Term, *others: object) -> None:
+    """The message is filled in only on failure: {0} is the culprit's shape."""
     if not fits:
-        raise ShapeError(message, culprit.span, Misfit(shapes=(culprit.shape,)))
+        raise ShapeError(message.format(culprit.shape, *others), culprit.span, Misfit(shapes=(culprit.shape,)))
 
 
 def _column(term: Term, what: str) -> Term:
-    _require(term.shape.cols == ONE, f"{what} needs a vector, not {term.shape}", term)
+    _require(term.shape.cols == ONE, "{1} needs a vector, not {0}", term, what)
     return term
 
 
 def _scalar(term: Term, what: str) -> Term:
-    _require(term.is_scalar, f"{what} must be a scalar, not {term.shape}", term)
+    _require(term.is_scalar, "{1} must be a scalar, not {0}", term, what)
     return term

@@ -22,12 +22,14 @@ from derive.prover.working.forms import (
     shown_in,
     summands,
     term_of,
+    tidied,
     times,
     total,
     whole_power,
     word_of,
 )
 from derive.prover.working.lines import Why, Words, joined
+from derive.prover.working.logarithms import by_factors
 from derive.prover.working.values import Values
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
@@ -35,13 +37,14 @@ from derive.terms.linearity import linear_in
 from derive.terms.statement import equal
 
 _MOST_PRODUCTS, _HIGHEST_POWER = 6, 4
+CANCEL = Why.of("cancel equal terms", "add and subtract")
 
 
 class View(NamedTuple):
     values: Values
     keeps: Callable[[Term], bool] = lambda _: False  # the brackets to leave shut
     around: Sequence[Term] = ()  # what else is in sight, about which a square may be expanded
-    only_about: bool = False
+    bases: list[Term] | None = None  # those of them that a square has been expanded about, which stay whole
 
 
 Opened = tuple[Term, Why] | None
@@ -52,6 +55,8 @@ def difference_between(term: Term, other: Term, values: Values) -> Words:
     ours, theirs = ({look(n): n for n in shown_in(each) if n.args} for each in (term, other))
     changed = [node for key, node in (ours | theirs).items() if key not in ours or key not in theirs]
     kinds = {node.op for node in changed}
+    if Op.SUM in kinds and all(any(x.op is Op.SUM for x in each.values()) for each in (ours, theirs)):
+        return ("rename the index",)
     if Op.SUM in kinds:
         return ("a product of matrices is a sum over rows or entries",)
     if Op.BLOCK in kinds:
@@ -86,8 +91,8 @@ def collect(node: Term, view: View) -> Opened:
     parts = [g[0] if c == 1 else times(g[0], scale=Scale.of(c)) for g, c in zip(groups, sums, strict=True)]
     notes = joined(difference_between(_bare(g[0]), _bare(part), view.values) for g in groups for part in g[1:])
     cancels = not any(c for group, c in zip(groups, sums, strict=True) if group[1:])
-    says, back = ("cancel equal terms", "add and subtract") if cancels else ("collect like terms", "split a term")
-    return total(parts, node.shape), Why(joined([(says,), notes], ": "), joined([(back,), notes], ": "))
+    why = CANCEL if cancels else Why.of("collect like terms", "split a term")
+    return total(parts, node.shape), Why(joined([why.says, notes], ": "), joined([why.back, notes], ": "))
 
 
 def _factors(term: Term) -> list[Term]:
@@ -146,14 +151,14 @@ def transpose(node: Term, view: View) -> Opened:
     return total(turned_parts, node.shape), Why(joined(notes) or ("transpose each term",))
 
 
-def square(node: Term, view: View) -> Opened:
+def square(node: Term, view: View, only_about: bool = False) -> Opened:
     """‖a + b‖² = ‖a‖² + 2aᵀb + ‖b‖², where a is by preference a bracket that is squared elsewhere."""
     scale, word = product_of(node)
     for atom, k in scale.powers:
-        if (found := _squared(atom, k, view.values)) and not view.keeps(atom):
+        if (found := _squared(atom, k, view.values)) and not view.keeps(atom if atom.op is Op.MUL else ops.power(atom, 2)):
             inside, middle, squared = found
             about = _about(inside, view)
-            if view.only_about and not about:
+            if only_about and not about:
                 continue
             pieces = about or summands(inside)
             if pieces[1:] and (about or middle or atom.op is not Op.MUL):
@@ -171,7 +176,7 @@ def square(node: Term, view: View) -> Opened:
 
 
 def square_about(node: Term, view: View) -> Opened:
-    return square(node, view._replace(only_about=True))
+    return square(node, view, only_about=True)
 
 
 def turn_bracket(node: Term, view: View) -> Opened:
@@ -219,34 +224,42 @@ def _inner(a: Term, middle: Sequence[Term], b: Term, view: View) -> Term:
 
 
 def _about(inside: Term, view: View) -> list[Term]:
-    """The bracket as one that is in sight plus a rest, which is in sight too or else is short."""
+    """The bracket as one that is in sight plus a rest, which is in sight too or else is a part of it."""
     values, whole = view.values, view.values(inside)
-    nearby = [other for other in view.around if other.shape == inside.shape and values(other) != whole]
+    if view.bases is None or inside in view.bases:
+        return []
+    nearby = [x for x in view.around if x.shape == inside.shape and values(x) != whole and len(values(x)) <= len(whole)]
     for other in sorted(nearby, key=lambda other: -len(values(other))):
         rest = whole - values(other)
-        for seen in nearby if len(values(other)) > 1 else ():
-            if c := next((c for c in (1, -1) if values(seen) * c == rest), 0):
-                if length(other) + length(seen) < 2 * length(inside) + 3 and view.around.index(other) > _place(inside, view):
-                    return [other, times(seen, scale=c)]
-        if len(rest) + len(values(other)) == len(whole):
-            left = flat(minus(inside, other), values)
-            return [other, left] if len(summands(left)) == len(rest) and (len(rest) == 1 or other.op is Op.ADD) else []
+        steps = [times(x, scale=c) for x in nearby for c in (1, -1) if values(x) * c == rest and other.op is Op.ADD]
+        if len(rest) + len(values(other)) == len(whole) and (len(rest) == 1 or other.op is Op.ADD):
+            steps.append(flat(minus(inside, other), values, (*LIGHT, unbracket, _multiply_out_matrices)))
+        if steps:
+            view.bases.extend([other, _bare_of(steps[0])])
+            return [other, steps[0]]
     return []
 
 
-def _place(term: Term, view: View) -> int:
-    return view.around.index(term) if term in view.around else -1
+def scale_out(node: Term, view: View) -> Opened:
+    is_square = whole_power(node) == 2 and node.args[0].op is ops.norm
+    if not (is_square or (node.op is ops.inverse and not node.is_scalar)) or view.keeps(node):
+        return None
+    inner = node.args[0].args[0] if is_square else node.args[0]
+    if (scale := product_of(inner).scale) == Scale() or inner.is_scalar:
+        return None
+    if is_square:
+        return times(ops.squared_norm(_bare_of(inner)), scale=scale**2), Why.of("‖cu‖² = c²‖u‖²")
+    return times(tidied(ops.inverse(_bare_of(inner))), scale=reciprocal(scale)), Why.of("(cA)⁻¹ = A⁻¹/c")
+
+
+def logarithm(node: Term, view: View) -> Opened:
+    found = None if view.keeps(node) else by_factors(node)
+    return found and (found[0], Why.of(found[1], "join the logarithms" if node.op is ops.log else ""))
 
 
 def linear(node: Term, view: View) -> Opened:
     """An operator goes inside a sum, and past a number."""
     if node.op in (Op.MUL, Op.NEG, Op.DIV, Op.TRANSPOSE) or view.keeps(node):
-        return None
-    if node.op in (ops.inverse, ops.norm) and not node.args[0].is_scalar:
-        scale, word = product_of(node.args[0])
-        if node.op is ops.inverse and scale != Scale():
-            inverses = (ops.inverse(build.mul(*word)),) if word else ()
-            return term_of(Product(reciprocal(scale), inverses), node.shape), Why.of("(cA)⁻¹ = A⁻¹/c")
         return None
     for k in linear_in(node):
         parts = [_out_of(node, k, part) for part in summands(node.args[k])]
@@ -273,7 +286,7 @@ def multiply_out(node: Term, view: View) -> Opened:
     factors = [*word]
     for atom, k in scale.powers:
         inner = word_of(atom) if atom.op is Op.MUL else (atom,)
-        if 0 < k <= _HIGHEST_POWER and any(x.op is Op.ADD and not view.keeps(x) for x in inner):
+        if 0 < k <= _HIGHEST_POWER and not view.keeps(atom) and any(x.op is Op.ADD and not view.keeps(x) for x in inner):
             scale, factors = scale / Scale.of(atom) ** k, [*inner * k, *factors]
     choices = [summands(x) if x.op is Op.ADD and not view.keeps(x) else [x] for x in factors]
     if (count := prod(map(len, choices))) == 1:
@@ -283,6 +296,10 @@ def multiply_out(node: Term, view: View) -> Opened:
             count, choices[k] = count // len(choices[k]), [factors[k]]
     parts = (term_of(multiplied(scale, choice), node.shape) for choice in product(*choices))
     return total(parts, node.shape), Why.of("multiply out", "take out the common factor")
+
+
+def _multiply_out_matrices(node: Term, view: View) -> Opened:
+    return multiply_out(node, view._replace(keeps=lambda inner: inner.is_scalar and not node.is_scalar))
 
 
 def write_power(node: Term, view: View) -> Opened:
@@ -295,7 +312,7 @@ def write_power(node: Term, view: View) -> Opened:
 
 Stage = Callable[[Term, View], Opened]
 LIGHT: tuple[Stage, ...] = (cancel, evaluate, collect)
-STAGES: tuple[Stage, ...] = (*LIGHT, unbracket, square_about, transpose, turn_bracket, square, write_power, multiply_out, linear)
+STAGES: tuple[Stage, ...] = (*LIGHT, unbracket, scale_out, logarithm, square_about, transpose, turn_bracket, square, write_power, multiply_out, linear)
 LONGEST = 90
 
 
@@ -315,11 +332,17 @@ def staged(term: Term, stage: Stage, view: View) -> Opened:
     return after, Why(joined(why.says for why in whys), joined(why.reversed.says for why in whys))
 
 
-def flat(term: Term, values: Values, stages: Sequence[Stage] = STAGES) -> Term:
+def flat(term: Term, values: Values, stages: tuple[Stage, ...] = STAGES) -> Term:
     """With all of those moves made."""
-    view = View(values)
-    while found := next(filter(None, (staged(term, stage, view) for stage in stages)), None):
-        term = found[0]
-    return term
+    if (key := (term, stages)) not in values.remembered:
+        view = View(values, around=squared_in(term), bases=[])
+        while found := next(filter(None, (staged(term, stage, view) for stage in stages)), None):
+            term = found[0]
+        values.remembered[key] = term
+    return values.remembered[key]
 
 
+def squared_in(*terms: Term) -> list[Term]:
+    nodes = [node for term in terms for node in shown_in(term)]
+    forms = (node for node in nodes if node.op is ops.norm or (is_run(node) and node.args[0].args == node.args[-1:]))
+    return [*(node.args[-1] for node in forms), *(x.args[0] for x in nodes if x.is_scalar and whole_power(x) == 2 and x.args[0].op is Op.ADD)]

@@ -1,19 +1,26 @@
 """A claim about maxima, signs or absolute values, worked in each case apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from derive import operators as ops
 from derive.prover.working import laws
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import shown_in, summands
+from derive.prover.working.forms import everywhere, negated, shown_in, summands
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
-from derive.prover.working.sites import replaced
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.binding import unfold
+from derive.terms.binding import transform, unfold
 from derive.terms.statement import equal
 
 _IN_PIECES = (ops.larger, ops.sign, ops.absolute)  # a split of an earlier one often settles the later
-_MOST_CASES = 6
+_MOST_CASES, _MOST_SPLITS = 6, 3
+_OPPOSITE = {
+    Relation.GREATER: Relation.AT_MOST,
+    Relation.AT_MOST: Relation.GREATER,
+    Relation.LESS: Relation.AT_LEAST,
+    Relation.EQUAL: Relation.UNEQUAL,
+}
+Case = tuple[Statement, ...]
 
 
 def by_cases(desk: Desk, goal: Statement) -> Rows | None:
@@ -24,56 +31,70 @@ def by_cases(desk: Desk, goal: Statement) -> Rows | None:
     return None
 
 
-def _worked(desk: Desk, goal: Statement, cases: list[tuple[Statement, ...]]) -> Rows | None:
+def _worked(desk: Desk, goal: Statement, cases: Sequence[Case]) -> Rows | None:
     rows: list[Row] = []
     for number, case in enumerate(cases, 1):
-        inside = desk.assuming(case).within_a_case()
-        found = inside.method(_with_names_settled(inside, goal), goal)
-        if found is None:
+        if (found := _in_one_case(desk.assuming(case).within_a_case(), goal)) is None:
             return None
         heading: Words = (f"Case {number}: ", *joined([(each,) for each in case], " and "), ".")
         rows += headed(heading, found)
-    return (*rows, Row(goal, Why.of("it holds in each case, and one of them must arise"), ("In all:",)))
+    return (*rows, Row(goal, Why.of("it holds in each case, and one of them must arise"), ("All cases together:",)))
 
 
-def _split(desk: Desk, goal: Statement, kinds: tuple[object, ...], case: tuple[Statement, ...]) -> Iterator[tuple[Statement, ...]]:
+def _in_one_case(desk: Desk, goal: Statement) -> Rows | None:
+    """A name whose meaning is in pieces first gets the meaning that it has here."""
+    for name in dict.fromkeys(x for x in goal.walk() if x.op is Op.NAMED and not x.args[1:]):
+        value, used = _settled(desk, name.args[0])
+        if used:
+            defined = Link(name.args[0], Why(("definition of ", name)))
+            chain = rows_of([Link(name), defined, Link(value, Why(("here ", *joined([(x,) for x in used], ", "))))])
+            here = build.named(name.data, value)
+            desk = desk.citing(Known(equal(here, value), work=partial(desk.checked, chain))).shutting(here)
+            goal = goal.map(partial(transform, change=lambda x, old=name, new=here: new if x == old else x))  # type: ignore[misc]
+    return desk.work(goal)
+
+
+def _split(desk: Desk, goal: Statement, kinds: Sequence[ops.Operator], case: Case) -> Iterator[Case]:
     inside = desk.assuming(case)
-    sides = [settled(inside, unfold(side))[-1].term for side in goal.sides]
+    sides = [_settled(inside, unfold(side))[0] for side in goal.sides]
     node = next((x for kind in kinds for side in sides for x in reversed(shown_in(side)) if x.op is kind), None)
-    if node is None or len(case) > 2:
+    if node is None or len(case) == _MOST_SPLITS:
         yield case
         return
+    for option in _options(node):
+        if not desk.guess(Statement(option.left, _OPPOSITE[option.relation], option.right), inside.hypotheses):
+            yield from _split(desk, goal, kinds, (*case, option))
+
+
+def _options(node: Term) -> list[Statement]:
     left, right = node.args if node.op is ops.larger else (node.args[0], build.number(0))
     if not summands(right) and len(parts := summands(left)) == 2 and parts[1].op is Op.NEG:
         left, right = parts[0], parts[1].args[0]
-    options = {Relation.GREATER: Relation.AT_MOST, Relation.AT_MOST: Relation.GREATER}
     if node.op is ops.sign:
-        options = {Relation.GREATER: Relation.AT_MOST, Relation.LESS: Relation.AT_LEAST, Relation.EQUAL: Relation.UNEQUAL}
-    for relation, opposite in options.items():
-        if not inside.holds(Statement(left, opposite, right)):
-            yield from _split(desk, goal, kinds, (*case, Statement(left, relation, right)))
+        return [Statement(left, relation, right) for relation in (Relation.GREATER, Relation.LESS, Relation.EQUAL)]
+    above = [Statement(left, Relation.GREATER, right)]
+    if left.op is ops.absolute:
+        above = [Statement(left.args[0], Relation.GREATER, right), Statement(left.args[0], Relation.LESS, negated(right))]
+    return [*above, Statement(left, Relation.AT_MOST, right)]
 
 
-def settled(desk: Desk, term: Term) -> list[Link]:
-    """With each function in pieces replaced by its piece, where the hypotheses say which."""
-    chain = [Link(term)]
+def _settled(desk: Desk, term: Term) -> tuple[Term, list[Statement]]:
+    """With each function in pieces replaced by its piece, where the hypotheses say which; and those equations."""
+    used: list[Statement] = []
     while True:
-        groups = laws.rewrites(chain[-1].term, desk.values, desk.holds)
-        fitting = ([r for r in group if r.old.op in _IN_PIECES and _is_simpler(r.new, r.old)] for group in groups)
-        if not (group := next(filter(None, fitting), None)):
-            return chain
-        move = next(replaced(chain[-1].term, group[:1], desk.values))
-        chain.append(Link(move.after, move.why))
+        rewrites = (rewrite for group in laws.rewrites(term, desk.values, desk.holds) for rewrite in group)
+        pieces = [r for r in rewrites if r.old.op in _IN_PIECES and _count(r.new, r.old.op) < _count(r.old, r.old.op)]
+        if not pieces:
+            return everywhere(term, _sign_outside) if used else term, used
+        first = min(pieces, key=lambda rewrite: _IN_PIECES.index(rewrite.old.op))  # type: ignore[arg-type]
+        used.append(equal(first.old, first.new))
+        term = everywhere(term, {first.old: first.new}.get)
 
 
-def _is_simpler(new: Term, old: Term) -> bool:
-    return sum(x.op is old.op for x in new.walk()) < sum(x.op is old.op for x in old.walk())
+def _count(term: Term, op: object) -> int:
+    return sum(node.op is op for node in term.walk())
 
 
-def _with_names_settled(desk: Desk, goal: Statement) -> Desk:
-    for name in dict.fromkeys(x for x in goal.walk() if x.op is Op.NAMED and not x.args[1:]):
-        if (chain := settled(desk, name.args[0]))[1:]:
-            chain = [Link(name), Link(name.args[0], Why(("definition of ", name))), *chain[1:]]
-            known = Known(equal(name, chain[-1].term), work=lambda c=chain, d=desk: d.checked(rows_of(c)))  # type: ignore[misc]
-            desk = desk.citing(known).shutting(name)
-    return desk
+def _sign_outside(node: Term) -> Term | None:
+    is_negative = node.op is Op.ADD and all(part.op is Op.NEG for part in node.args)
+    return build.neg(negated(node)) if is_negative else None

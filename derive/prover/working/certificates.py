@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from derive import operators as ops
 from derive.kernel.polynomial import Polynomial
 from derive.operators import inverses
+from derive.operators.logarithms import LOGS_EQUAL
 from derive.prover.search.inferences import Applied, Cases, Combined, Derived, Given, Inference, Summed, in_order
 from derive.prover.spelling import Speller
 from derive.prover.working.desk import Desk
@@ -14,6 +16,7 @@ from derive.prover.working.forms import everywhere, tidied
 from derive.prover.working.laws import plain, said
 from derive.prover.working.lines import Known, Row, Rows, Why, Words, joined
 from derive.rules import definiteness
+from derive.rules.table import RULES, laws_of
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
 from derive.terms.rule import Rule
@@ -50,7 +53,10 @@ class Guide(NamedTuple):
 
     def grounds(self, step: Inference) -> list[Known]:
         """What to cite for a premise: the hypotheses, where they plainly give it, or else a lemma."""
-        if isinstance(step, Summed) or (isinstance(step, Combined) and step.base):
+        if isinstance(step, Summed):
+            givens = (each.statement.map(self.shown) for each in in_order(step) if isinstance(each, Given))
+            return list(map(self.desk.given, givens))
+        if isinstance(step, Combined) and step.base:
             return self.grounds(step.sources[-1])
         if type(step) is Inference or (isinstance(step, Applied) and _is_plain(step)):
             return [known for source in step.sources for known in self.grounds(source)]
@@ -75,6 +81,7 @@ def because(rules: Sequence[Words], cited: Iterable[Known]) -> Words:
 
 _PLAIN_OF_NUMBERS: set[Rule] = {
     *(*definiteness.SUM, *definiteness.GRAM, *definiteness.MULTIPLE, *definiteness.TRACE),
+    *laws_of(ops.pinv),
     *(definiteness.STRENGTHEN, inverses.DEFINITE, inverses.RIGHT_FACTOR),
 }
 
@@ -90,7 +97,7 @@ def guides(desk: Desk, goal: Statement) -> Iterator[Guide]:
     close, tried = desk.values.closed, set()
     for change in (close, lambda term: close(calls_opened(term)), lambda term: term):
         claim, hypotheses = goal.map(change), tuple(each.map(change) for each in stated)
-        if claim not in tried and (proof := desk.proof(claim, hypotheses, _BUDGET)):
+        if claim not in tried and (proof := desk.guess(claim, hypotheses, _BUDGET)):
             outline = proof.outline
             while not isinstance(outline, Derived):
                 outline = outline.parts[0]
@@ -112,12 +119,20 @@ def by_a_rule(desk: Desk, goal: Statement) -> Rows | None:
     return None
 
 
-def inferred_equations(guide: Guide) -> Iterator[Known]:
+def inferred_equations(desk: Desk, goal: Statement) -> Iterator[Known]:
     """Those that a rule draws from other equations or from orders, as Xv = 0 from ‖Xv‖² = 0."""
-    for step in (step for step in in_order(guide.last) if isinstance(step, Applied)):
-        is_drawn = any(need.relation is Relation.EQUAL and need.left.op is not ops.rank for need in step.rule.needs)
-        if step.rule.gives.relation is Relation.EQUAL and (is_drawn or step.rule is definiteness.SQUEEZE):
-            yield Known(guide.statement(step), work=partial(_inferred, guide, step))
+    if any(_draws_an_equation(rule) for rule in RULES.values() if rule.name in desk.rules):
+        for guide in islice(guides(desk, goal), 1):
+            steps = (step for step in in_order(guide.last) if isinstance(step, Applied))
+            for step in (step for step in steps if _draws_an_equation(step.rule)):
+                yield Known(guide.statement(step), work=partial(_inferred, guide, step))
+
+
+def _draws_an_equation(rule: Rule) -> bool:
+    """But for equal logarithms, which are compared in view."""
+    has_equations = any(need.relation is Relation.EQUAL and need.left.op is not ops.rank for need in rule.needs)
+    is_equation = rule.gives.relation is Relation.EQUAL and rule.gives.left.op is not ops.rank
+    return is_equation and rule is not LOGS_EQUAL and (has_equations or rule is definiteness.SQUEEZE)
 
 
 def _inferred(guide: Guide, step: Applied) -> Rows | None:

@@ -9,18 +9,17 @@ from itertools import count
 from typing import NamedTuple
 
 from derive.kernel.polynomial import Polynomial
-from derive.prover.working.bookkeeping import LIGHT, LONGEST, flat
-from derive.prover.working.bridges import bridge, straightened
+from derive.prover.working.bookkeeping import CANCEL, LIGHT, LONGEST, flat
+from derive.prover.working.bridges import Halves, bridge, straightened
 from derive.prover.working.desk import Desk
 from derive.prover.working.forms import length, look
-from derive.prover.working.lines import Link, Why
+from derive.prover.working.lines import Link, Why, joined
 from derive.prover.working.moves import Moves
 from derive.prover.working.sites import Move
 from derive.terms import ShapeError, Term
 
-_PER_MOVE, _LOOK_FURTHER = 4, 2
+_PER_MOVE, _LOOK_FURTHER, _LONG = 4, 2, 28
 
-Halves = tuple[list[Link], list[Link]]  # from each end, to where they meet
 
 
 class _State(NamedTuple):
@@ -44,7 +43,7 @@ class Search:
         """Go on, up to this many turns in all."""
         while self.turns < turns and any(self.queues) and not self.meetings:
             self._turn()
-        for _ in range(_LOOK_FURTHER if self.meetings and self.turns > 1 else 0):
+        for _ in range(_LOOK_FURTHER if self.meetings and self.turns else 0):
             self._turn()
         self.meetings.sort(key=lambda pair: pair[0].cost + pair[1].cost)
         found, self.meetings = [halves for pair in self.meetings[:6] if (halves := self._written(*pair))], []
@@ -93,8 +92,8 @@ class Search:
             for move in self._moves(link.term, state.move.again):
                 if self.values(move.after) == self.values(state.term) and (rest := bridge(link.term, move.before, self.values)):
                     ways.append([*between[0][: k + 1], *straightened(rest)[1:], Link(move.after, move.why)])
-        is_tidy = lambda way: flat(way[-2].term, self.values, LIGHT) == way[-2].term
-        return earlier + min(ways, key=lambda way: size(way) + 20 * (not is_tidy(way)))[1:]
+        untidy = [way for way in ways if flat(way[-2].term, self.values, LIGHT) != way[-2].term]
+        return earlier + min(ways, key=lambda way: size(way) + 20 * (way in untidy))[1:]
 
 
 def size(chain: Sequence[Link]) -> int:
@@ -102,8 +101,11 @@ def size(chain: Sequence[Link]) -> int:
 
 
 def _without_loops(chain: Sequence[Link]) -> list[Link]:
+    """And a long line is not shown just to have its terms cancel in the next."""
     kept: list[Link] = []
     for link in chain:
+        if kept[1:] and link.why.says == CANCEL.says and length(kept[-1].term) > _LONG + length(link.term) // 2 + 14 * ("square" in str(kept[-1].why.says[0])):
+            link = Link(link.term, Why(joined([kept[-1].why.says, link.why.says], ", and "), joined([link.why.reversed.says, kept.pop().why.reversed.says], ", and ")))
         earlier = next((k for k, old in enumerate(kept) if look(old.term) == look(link.term)), None)
         kept = [*kept, link] if earlier is None else kept[: earlier + 1]
     return kept

@@ -6,17 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from derive.prover.allowance import Allowance
+from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import Proof, attempt
 from derive.prover.hypotheses import needs
 from derive.prover.working.forms import length
 from derive.prover.working.lines import Known, Row, Rows
 from derive.prover.working.moments import Moments
 from derive.prover.working.values import Values
-from derive.terms import Relation, Statement, Term
+from derive.rules.moments import MOMENTS
+from derive.terms import Op, Relation, Statement, Term
+from derive.terms.existence import symbols_in
 
-_FOR_A_LINE, _FOR_A_SIDE_CONDITION = 60_000, 6_000
-_MOST_ROWS, _LONGEST_SIDE = 60, 70
+_FOR_A_LINE, _FOR_A_SIDE_CONDITION = 60_000, 3_000
+_TRIALS = 6
+_MOST_ROWS, _LONGEST_SIDE = 60, 76
 
 
 class OutOfWork(Exception):
@@ -30,6 +33,7 @@ class Desk:
     method: Callable[[Desk, Statement], Rows | None]
     allowance: Allowance
     values: Values
+    rules: tuple[str, ...]  # those that the kernel's proof of the claim used
     goals: tuple[Statement, ...] = ()  # those being worked, which no lemma may be
     shut: frozenset[Term] = frozenset()  # names to leave unopened
     is_a_case: bool = False
@@ -53,7 +57,7 @@ class Desk:
         return replace(self, shut=self.shut.union(names))
 
     def within_a_case(self) -> Desk:
-        return replace(self, is_a_case=True)
+        return replace(self, is_a_case=True, goals=self.goals[:-1])
 
     def given(self, statement: Statement) -> Known:
         return next((known for known in self.known if known.statement == statement), None) or Known(statement)
@@ -77,6 +81,13 @@ class Desk:
             self._proofs[key] = found if isinstance(found, Proof) else None
         return self._proofs[key]
 
+    def guess(self, claim: Statement, hypotheses: Sequence[Statement], budget: int = _FOR_A_LINE) -> Proof | None:
+        """For what may well be false: a counterexample costs less than a long search in vain."""
+        if proof := self.proof(claim, hypotheses, _FOR_A_SIDE_CONDITION):
+            return proof
+        is_false = try_out(claim, hypotheses, _TRIALS, self.allowance, shrink=False).counterexample
+        return None if is_false else self.proof(claim, hypotheses, budget)
+
     def holds(self, claim: Statement) -> bool:
         return claim in self.hypotheses or self.proof(claim, self.hypotheses, _FOR_A_SIDE_CONDITION) is not None
 
@@ -92,5 +103,10 @@ class Desk:
         cited = row.why.cites
         if any(known.rows is None for known in cited) or not all(map(self.holds, needs(row.statement))):
             return False
-        stated = (*(known.statement for known in cited), *self.hypotheses)
-        return self.proof(row.statement, stated) is not None
+        # Most lines need few of the hypotheses, and the kernel is much quicker without the rest.
+        stated, symbols = [known.statement for known in cited], {*symbols_in(row.statement)}
+        simple = [h for h in self.hypotheses if h.left.op is Op.SYMBOL and not h.right.args and h.left in symbols]
+        is_plain = not any(node.op in (*MOMENTS, Op.OPTIMUM, Op.NORMAL) for node in row.statement.walk())
+        if is_plain and self.proof(row.statement, (*stated, *simple), _FOR_A_SIDE_CONDITION):
+            return True
+        return self.proof(row.statement, (*stated, *self.hypotheses)) is not None

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from derive.prover.working.chains import EFFORTS, Halves, Search, as_one
+from derive.prover.working.bridges import Halves
+from derive.prover.working.chains import EFFORTS, Search, as_one
 from derive.prover.working.desk import Desk
 from derive.prover.working.forms import length, look
 from derive.prover.working.lines import Row, Rows, Why, headed, rows_of
@@ -16,6 +17,8 @@ Way = Callable[[int], Rows | None]  # takes the effort so far
 
 
 def equation(desk: Desk, goal: Statement) -> Rows | None:
+    if rows := shortest(desk, list(rearranged(desk, goal))):
+        return rows
     ways = list(_ways(desk, goal, _MOST_REDUCTIONS))
     for effort in EFFORTS:
         if rows := shortest(desk, [way(effort) for way in ways]):
@@ -29,16 +32,18 @@ def shortest(desk: Desk, found: list[Rows | None]) -> Rows | None:
 
 def _size(rows: Rows) -> int:
     """A lemma counts as a few lines."""
-    sides = (row.statement.sides[row.is_link :] for row in rows)
-    return sum(4 + sum(map(length, each)) for each in sides) + 30 * len({k for r in rows for k in r.why.cites if k.work})
+    shown = (side for row in rows if row.is_link or not row.why.cites for side in row.statement.sides[row.is_link :])
+    lemmas = {known for row in rows for known in row.why.cites if known.work}
+    return 4 * len(rows) + sum(map(length, shown)) + 30 * len(lemmas)
 
 
 def _ways(desk: Desk, goal: Statement, depth: int) -> Iterator[Way]:
-    for rows in rearranged(desk, goal):
-        yield lambda _, rows=rows: rows  # type: ignore[misc]
+    if depth < _MOST_REDUCTIONS and (rows := min(rearranged(desk, goal), key=_size, default=None)):
+        yield lambda _: rows
+        return
     yield _remembered(partial(_directly, Search(desk, *goal.sides), goal))
     for reduction in reductions(desk, goal) if depth else ():
-        if all(look(need.left) != look(need.right) for need in reduction.needs[:1]) and all(desk.proof(need, (*desk.hypotheses, *(known.statement for known in desk.known))) for need in reduction.needs):
+        if all(look(need.left) != look(need.right) for need in reduction.needs[:1]) and all(desk.guess(need, (*desk.hypotheses, *(known.statement for known in desk.known))) for need in reduction.needs):
             inner = [list(_ways(desk, need, depth - 1)) for need in reduction.needs]
             yield partial(_reduced, goal, reduction, inner)
 

@@ -75,7 +75,7 @@ def term_of(product: Product, shape: Shape) -> Term:
     powers.sort(key=lambda power: power[0].data == DIFFERENTIAL)
     above = [atom for atom, k in powers if k > 0]
     is_long = len(above) == 1 and (above[0].op is Op.MUL or (len(powers) == 1 and above[0].args))
-    if is_long and not word:  # ½uᵀAu, and not uᵀAu/2
+    if is_long and shape.is_scalar:  # ½uᵀAu, and not uᵀAu/2
         word = (Scale(powers=tuple(power for power in powers if power[1] > 0)).term(),)
         powers = [power for power in powers if power[1] < 0]
     return Scale(scale.number, tuple(powers)).term(word or (() if shape.is_scalar else (build.identity(shape.rows),)))
@@ -106,16 +106,17 @@ def minus(left: Term, right: Term) -> Term:
     return total([left, negated(right)], left.shape)
 
 
+@lru_cache(maxsize=_CACHE)
 def parts_of(term: Term) -> Sequence[Term]:
     """The arguments within which a move may be made."""
     if term.op is Op.MUL:
-        return term.args if is_run(term) else build.group_scalars(term.args)
+        return term.args if is_run(term) else tuple(build.group_scalars(term.args))
     return () if term.op in _CLOSED else term.args[:1] if term.op in _FIRST_ONLY else term.args
 
 
 def rebuilt(term: Term, parts: Sequence[Term]) -> Term:
     """The term over other parts, without the factors 1 and the summands 0 that this leaves."""
-    if list(parts) == list(parts_of(term)):
+    if tuple(parts) == parts_of(term):
         return term
     if term.op is Op.ADD:
         return total(parts, term.shape)
@@ -132,6 +133,8 @@ def _settled(node: Term) -> Term:
             return inner
         case Term(ops.trace | ops.det | Op.TRANSPOSE, [inner]) if inner.is_scalar:
             return inner
+        case Term(op, [inner]) if op in ops.NORMS and not summands(inner):
+            return build.number(0)
         case Term(ops.power, [inner, _]) if whole_power(node) == 1:
             return inner
         case Term(ops.trace | Op.TRANSPOSE, [Term(Op.NEG, [inner])]):
@@ -181,6 +184,13 @@ def look(term: Term) -> Hashable:
     if letters != (term,):
         return scale.number, frozenset((look(atom), k) for atom, k in scale.powers), tuple(map(look, word))
     return term if term.op in _CLOSED else (term.op, term.data, term.shape, *map(look, term.args))
+
+
+@lru_cache(maxsize=_CACHE)
+def leaves(term: Term) -> frozenset[Term]:
+    """The symbols and names that are shown."""
+    is_leaf = term.op is Op.SYMBOL or term.op in _CLOSED
+    return frozenset([term]) if is_leaf else frozenset().union(*map(leaves, parts_of(term)))
 
 
 def is_run(term: Term) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.kernel.inference import instance
 from derive.kernel.normal_form import FactKind
+from derive.kernel.polynomial import Word
 from derive.prover.products import Product, Scale
 from derive.prover.search.inferences import Applied, Combined, Given, Inference, Summed
 from derive.prover.working.bookkeeping import LIGHT, flat
@@ -20,7 +21,7 @@ from derive.prover.working.values import Values
 from derive.rules import definiteness as signs
 from derive.rules.table import laws_of
 from derive.terms import ONE, Op, Relation, Statement, Term, build
-from derive.terms.statement import nonzero
+from derive.terms.statement import nonzero, positive
 
 _SQUARED_LENGTH: Words = ("a squared length is not negative",)
 _TURNED = {Relation.AT_LEAST: Relation.AT_MOST, Relation.GREATER: Relation.LESS}
@@ -82,7 +83,11 @@ def _descent(desk: Desk, start: Term, end: Term, pieces: list[Piece], sign: int,
         says = because([rule for piece in group for rule in piece.rules], (k for piece in group for k in piece.cited))
         links.insert(0, Link(term, Why(says or ("by arithmetic",)), relation if sign > 0 else _TURNED[relation]))
         term = raised(group)
-    chain = [Link(start)] if look(tidied(start)) == look(tidied(term)) else chain_between(desk, start, term)
+    whole = total([end, *(times(piece.term, scale=sign) for piece in pieces)], end.shape)
+    is_plain = look(tidied(start)) in (look(tidied(term)), look(whole) if len(links) == 1 else None)
+    chain = [Link(start)] if is_plain else chain_between(desk, start, term)
+    if chain and not links:
+        return (*rows_of(chain), Row(Statement(start, Relation.AT_LEAST if sign > 0 else Relation.AT_MOST, end), Why.of("the two are equal")))
     return rows_of([*chain, *links]) if chain else None
 
 
@@ -90,6 +95,8 @@ def _pieces(guide: Guide, step: Inference) -> list[Piece]:
     is_strict = step.fact.kind is FactKind.DEFINITE
     if type(step) is Inference:
         return [Piece(guide.term(step.value), is_strict=is_strict)] if step.value else []
+    if len(step.value) == 1 and not step.value.lead.word and all(_is_a_letter(atom.word) for atom in step.value.lead.atoms) and not isinstance(step, Given):
+        return [Piece(guide.term(step.value), (), tuple(guide.grounds(step)), is_strict)]
     if isinstance(step, Combined) and step.base:
         return _pieces(guide, step.base)
     if isinstance(step, Summed) and not step.as_diagonal:
@@ -106,6 +113,11 @@ def _pieces(guide: Guide, step: Inference) -> list[Piece]:
     says = (guide.by_rule(step),) if isinstance(step, Applied) and step.rule not in (signs.SIZE, signs.PI_POSITIVE) else ()
     cited = tuple(guide.grounds(step)) if not isinstance(step, Applied) else ()
     return [Piece(gap, says, cited, is_strict, tuple(summands(gap)) if is_bound else ())]
+
+
+def _is_a_letter(word: Word) -> bool:
+    """A size or a symbol, or one over it."""
+    return not word[1:] and (word[0].op in (Op.SIZE, Op.SYMBOL) or (word[0].op is ops.pinv and len(word[0].args[0]) == 1 and _is_a_letter(tuple(word[0].args[0].lead.letters()))))
 
 
 def _built(guide: Guide, step: Applied) -> list[Piece] | None:
@@ -129,13 +141,11 @@ def _built(guide: Guide, step: Applied) -> list[Piece] | None:
         cited = tuple(known for premise in step.premises[1:] for known in guide.grounds(premise))
         grams = (_gram(guide.desk.values, outer, p, is_strict, step.value.is_scalar) for p in _pieces(guide, step.premises[0]))
         return [piece._replace(cited=(*piece.cited, *cited)) for piece in grams]
-    if rule in laws_of(ops.pinv):
-        inner = _pieces(guide, step.premises[0])
-        whole = guide.term(step.value)
-        if whole.is_scalar or not (inner[1:] or inner[0].rules):
-            cited = tuple(known for piece in inner for known in piece.cited)
-            keeps = () if whole.is_scalar else ("inverting keeps it definite",)
-            return [Piece(whole, (*(each for piece in inner for each in piece.rules), keeps), cited, is_strict)]
+    if rule in laws_of(ops.pinv) and (whole := guide.term(step.value)).op is ops.inverse and not whole.is_scalar:
+        definite = guide.desk.lemma(positive(whole.args[0]))
+        return [Piece(whole, (("the inverse of a definite matrix is definite",),), (definite,), is_strict)]
+    if rule in laws_of(ops.pinv) and step.value.is_scalar:
+        return [Piece(guide.term(step.value), (), tuple(guide.grounds(step.premises[0])), is_strict)]
     return None
 
 

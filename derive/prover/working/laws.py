@@ -30,7 +30,6 @@ _SHORTCUTS = [
     for *sides, says, needs in [
         (_inverse(mul(A, B)), mul(_inverse(B), _inverse(A)), "(AB)⁻¹ = B⁻¹A⁻¹.", ()),
         (_det(_inverse(A)), div(one, _det(A)), "det(A⁻¹) = 1/det A.", ()),
-        (_log(div(a, b)), sub(_log(a), _log(b)), "log(a/b) = log a − log b.", ()),
         (div(_exp(a), _exp(b)), _exp(sub(a, b)), "eᵃ/eᵇ = eᵃ⁻ᵇ.", ()),
         (_exp(_log(a)), a, "The exponential undoes the logarithm.", ()),
         (ops.absolute(a), neg(a), "|a| = −a.", [nonnegative(neg(a))]),
@@ -38,7 +37,6 @@ _SHORTCUTS = [
         (mul(ops.pinv(X), X), I_n, "A⁺A = I for independent columns.", [ops.full_column_rank(X)]),
         (mul(X, ops.pinv(X)), I_m, "AA⁺ = I for independent rows.", [ops.full_column_rank(transpose(X))]),
         (_det(add(B, A)), mul(_det(A), _det(add(I_n, mul(_inverse(A), B)))), "A + B = A(I + A⁻¹B), and det is multiplicative.", ()),
-        (_log(ops.sqrt(a)), div(_log(a), number(2)), "log √a = ½ log a.", ()),
         (row(mul(_diag(u), v), e_i), mul(row(u, e_i), row(v, e_i)), _ENTRYWISE, ()),
     ]
 ]

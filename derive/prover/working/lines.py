@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +19,10 @@ class Known:
     statement: Statement
     number: int = 0  # of the step that shows it
     work: Callable[[], Rows | None] | None = None
+    source: Known | None = None  # what it restates, and is cited as
+
+    def restated(self, statement: Statement) -> Known:
+        return replace(self, statement=statement, source=self.source or self)
 
     @cached_property
     def rows(self) -> Rows | None:

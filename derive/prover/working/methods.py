@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from derive import operators as ops
 from derive.prover.working.cases import by_cases
@@ -12,14 +13,15 @@ from derive.prover.working.equations import equation
 from derive.prover.working.forms import product_of, times
 from derive.prover.working.inequalities import inequality
 from derive.prover.working.lines import Known, Row, Rows, Why
-from derive.prover.working.optima import best_point, same_optima
+from derive.prover.working.optima import best_point, same_optima, solving
 from derive.terms import Op, Relation, Statement, build
+from derive.terms.existence import indices_in
 from derive.terms.optimum import is_optimiser, optimum_claim
 from derive.terms.statement import ORDERS, equal
 
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
-    desk = desk.citing(*_other_sided(desk))
+    desk = desk.citing(*_other_sided(desk), *_summed(desk, goal), *_solved(desk, goal))
     if known := next((known for known in desk.known if known.statement.oriented() == goal.oriented()), None):
         why = Why(known.cited if known.number or known.work else ("given",))
         return desk.checked((Row(goal, why, is_link=True),))
@@ -33,17 +35,23 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
     if goal.relation is Relation.EQUAL and any(side.op is Op.DERIVATIVE for side in goal.sides):
         if rows := derivative(desk, goal):
             return rows
-    guide = next(guides(desk, goal), None)
-    if guide and guide.has_cases and not desk.is_a_case and (rows := by_cases(desk, goal)):
+    if not desk.is_a_case and _needs_cases(desk, goal) and (rows := by_cases(desk, goal)):
         return rows
     if goal.relation in ORDERS:
         return inequality(desk, goal)
     if goal.relation is Relation.UNEQUAL or goal == ops.full_column_rank(next(iter(goal.left.args), goal.left)):
         return by_a_rule(desk, goal)
-    inferred = list(inferred_equations(guide)) if guide else []
+    inferred = list(inferred_equations(desk, goal))
     if direct := next((known for known in inferred if known.statement == goal), None):
         return direct.rows
     return equation(desk.citing(*inferred), goal)
+
+
+def _needs_cases(desk: Desk, goal: Statement) -> bool:
+    kinds = {node.op for node in goal.walk()}
+    if kinds & {ops.larger, ops.sign}:
+        return True
+    return ops.absolute in kinds and any(guide.has_cases for guide in islice(guides(desk, goal), 1))
 
 
 def _other_sided(desk: Desk) -> Iterator[Known]:
@@ -56,6 +64,24 @@ def _other_sided(desk: Desk) -> Iterator[Known]:
             why = Why(("a one-sided inverse of a square matrix is two-sided; ", *known.cited))
             if all(other.statement != turned for other in desk.known):
                 yield Known(turned, work=partial(desk.checked, (Row(turned, why),)))
+
+
+def _solved(desk: Desk, goal: Statement) -> Iterator[Known]:
+    """A name x = M⁻¹c solves Mx = c. M⁻¹ may have a name too."""
+    names = (x for side in goal.sides for x in side.walk() if x.op is Op.NAMED and not x.args[1:] and x not in desk.shut)
+    for name in dict.fromkeys(names):
+        if (known := solving(desk, name)) and all(other.statement != known.statement for other in desk.known):
+            yield known
+
+
+def _summed(desk: Desk, goal: Statement) -> Iterator[Known]:
+    """What is given for each index holds for the sum over it."""
+    for known in desk.equations:
+        for index in (index for index in indices_in(known.statement) if index not in indices_in(goal)):
+            summed = known.statement.map(partial(build.summation, index=index))
+            if all(other.statement != summed for other in desk.known):
+                row = Row(summed, Why(("sum ", known, " over ", build.symbol(index.data))))
+                yield Known(summed, work=partial(desk.checked, (row,)))
 
 
 def _gaussian(desk: Desk, goal: Statement) -> Rows | None:

@@ -7,10 +7,11 @@ from functools import cached_property, partial
 from derive import operators as ops
 from derive.prover.products import Product, Scale
 from derive.prover.working import laws
-from derive.prover.working.bookkeeping import LIGHT, flat, transpose, write_power
+from derive.prover.working.bookkeeping import LIGHT, Opened, View, flat, square_about, transpose, unbracket, write_power
 from derive.prover.working.desk import Desk
 from derive.prover.working.forms import (
     everywhere,
+    leaves,
     minus,
     negated,
     product_of,
@@ -27,6 +28,8 @@ from derive.prover.working.sites import Move, Rewrite, gathered, replaced
 from derive.terms import Op, Term, build
 from derive.terms.statement import equal
 
+_MOST_TERMS = 5  # of an equation that is solved for one of them in the head
+
 
 class Moves:
     def __init__(self, desk: Desk, ends: tuple[Term, ...]) -> None:
@@ -36,7 +39,7 @@ class Moves:
     def __call__(self, term: Term) -> Iterator[Move]:
         values = self.values
         term = flat(term, values, LIGHT)
-        light = flat(term, values, (*LIGHT, transpose, write_power))
+        light = flat(term, values, (*LIGHT, unbracket, square_about, _turn_products, write_power))
         for place, form in enumerate(dict.fromkeys([term, light, flat(light, values)])):
             groups = [*self._inverses(form), *self._known, *laws.rewrites(form, values, self.desk.holds)]
             kinds = [partial(self._rewritten, group) for group in (*groups, *self._rescalings(form))]
@@ -56,7 +59,7 @@ class Moves:
         names: dict[Term | str, dict[Term, Term]] = {}
         for node in shown_in(term):
             if node.op is Op.NAMED and node not in self.desk.shut:
-                names.setdefault(build.symbol(node.data), {})[node] = node.args[0]
+                names.setdefault(build.symbol(node.data), {})[node] = _meaning(node)
             elif node.op is ops.density:
                 names.setdefault("the Gaussian density", {})[node] = written_out(node)
         for name, meanings in names.items():
@@ -86,7 +89,11 @@ class Moves:
 
     @cached_property
     def _known(self) -> list[list[Rewrite]]:
-        return [[rewrite] for known in self.desk.equations for rewrite in self._uses(known)]
+        """Those that speak only of what the ends, or the hypotheses, speak of."""
+        stated = (side for each in self.desk.hypotheses for side in each.sides)
+        reach = {node for term in (*self.ends, *stated) for node in term.walk()}
+        fitting = (k for k in self.desk.equations if k.work or leaves(build.sub(*k.statement.sides)) <= reach or k.statement.left in reach)
+        return [[rewrite] for known in fitting for rewrite in self._uses(known)]
 
     def _uses(self, known: Known) -> Iterator[Rewrite]:
         """Each side for the other, also transposed, and each term for the rest of the equation."""
@@ -95,6 +102,10 @@ class Moves:
             return
         cost = 4 * bool(known.work)
         forms = {(left, right): known.cited}
+        numbers = {x: x.args[0] for x in shown_in(build.sub(left, right)) if x.op is Op.NAMED and x.is_scalar and not x.args[1:]}
+        if numbers and not left.is_scalar:
+            opened = (everywhere(side, numbers.get) for side in (left, right))
+            forms[next(opened), next(opened)] = (*known.cited, " and the definition of ", *joined([(x,) for x in numbers], ", "))
         if not left.is_scalar and values(left) - values(right) != (values(left) - values(right)).T:
             turned = (flat(build.transpose(side), values, (transpose,)) for side in (left, right))
             forms[next(turned), next(turned)] = (*known.cited, ", transposed")
@@ -103,10 +114,11 @@ class Moves:
                 extra = 3 * (values.weight(values(new)) > values.weight(values(old)))
                 if values(old).constant is None:
                     yield Rewrite(old, new, Why(says), cost + extra)
-                    if (opened := flat(old, values)) != old and not summands(opened)[1:]:
-                        yield Rewrite(opened, new, Why(says), cost + extra + 1)
-            parts = summands(flat(minus(a, b), values))
-            for k, part in enumerate(parts if parts[2:] or not summands(b) else ()):
+                    if (plain := flat(old, values)) != old and not summands(plain)[1:]:
+                        yield Rewrite(plain, new, Why(says), cost + extra + 1)
+            is_identity = known.number and known.statement not in self.desk.hypotheses
+            parts = [] if is_identity else summands(flat(minus(a, b), values))
+            for k, part in enumerate(parts if (parts[2:] or not summands(b)) and not parts[_MOST_TERMS:] else ()):
                 scale, word = product_of(part)
                 below = Scale(scale.number, tuple(power for power in scale.powers if power[1] < 0))
                 old = term_of(Product(scale / below, word), part.shape)
@@ -115,10 +127,20 @@ class Moves:
                     yield Rewrite(old, new, Why(joined([says, (equal(old, new),)], ": ")), cost + 5)
 
 
+def _turn_products(node: Term, view: View) -> Opened:
+    return transpose(node, view._replace(keeps=lambda inner: inner.op is Op.ADD))
+
+
+def _meaning(name: Term) -> Term:
+    """As it was written, but for the terms that an argument 0 wipes out."""
+    return tidied(name.args[0]) if not all(map(summands, name.args[1:])) else name.args[0]
+
+
 def written_out(density: Term) -> Term:
     """The density as textbooks have it."""
     point, mean, spread = density.args
     offset, two_pi = minus(point, mean), times(build.number(2), build.PI)
-    volume = build.mul(ops.power(two_pi, build.size(point.shape.rows)), ops.det(spread))
-    exponent = times(build.transpose(offset), ops.inverse(spread), offset, scale=Scale.of(Fraction(-1, 2)))
-    return tidied(build.div(ops.exp(exponent), ops.sqrt(volume)))
+    order, half = point.shape.rows, Scale.of(Fraction(-1, 2))
+    exponent = times(build.transpose(offset), ops.inverse(spread), offset, scale=half)
+    constant = ops.power(two_pi, times(build.size(order), scale=half))
+    return tidied(build.mul(constant, ops.power(ops.det(spread), half.number), ops.exp(exponent)))

@@ -9,7 +9,7 @@ from derive.prover.simplify import simplified
 from derive.prover.working.bookkeeping import flat
 from derive.prover.working.certificates import because
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import minus, product_of, reciprocal, summands, times, total
+from derive.prover.working.forms import minus, product_of, reciprocal, summands, tidied, times, total
 from derive.prover.working.lines import Known, Row, Rows, Why, Words, headed, joined
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, unfold
@@ -64,14 +64,21 @@ def best_point(desk: Desk, goal: Statement) -> Rows | None:
     return (*headed(heading, rows), Row(goal, Why(because([("no other point does better",)], met))))
 
 
+def solving(desk: Desk, name: Term) -> Known | None:
+    scale, word = product_of(name.args[0] if name.op is Op.NAMED else name)
+    if not word[1:] or unfold(word[0]).op is not ops.inverse:
+        return None
+    matrix = tidied(ops.inverse(word[0]))
+    solved = equal(times(matrix, name), times(*word[1:], scale=scale))
+    row = Row(solved, Why(("multiply the formula for ", name, " by ", matrix)))
+    return Known(solved, work=partial(desk.checked, (row,)))
+
+
 def _equations(desk: Desk, problem: Optimum, point: Sequence[Term]) -> Iterator[Known]:
     """What the point solves: Mx = c for x = M⁻¹c, or else that its gradient is zero."""
     for variable, x in zip(problem.variables, point, strict=True):
-        scale, word = product_of(x.args[0] if x.op is Op.NAMED else x)
-        if word[1:] and word[0].op is ops.inverse:
-            solved = equal(times(word[0].args[0], x), times(*word[1:], scale=scale))
-            row = Row(solved, Why(("multiply the formula for ", x, " by ", word[0].args[0])))
-            yield Known(solved, work=partial(desk.checked, (row,)))
+        if known := solving(desk, x):
+            yield known
         elif not problem.constraints and (slope := simplified(build.derivative(problem.objective, variable), desk.hypotheses, _BUDGET)):
             lead = abs(product_of(summands(slope)[0]).scale.number) if summands(slope) else 1
             halved = total((times(part, scale=Scale.of(lead) ** -1) for part in summands(slope)), slope.shape)

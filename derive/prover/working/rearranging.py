@@ -9,6 +9,7 @@ from derive.prover.working.bridges import bridge, straightened
 from derive.prover.working.desk import Desk
 from derive.prover.working.forms import (
     everywhere,
+    leaves,
     look,
     minus,
     product_of,
@@ -25,9 +26,11 @@ from derive.terms.statement import equal
 
 def rearranged(desk: Desk, goal: Statement) -> Iterator[Rows]:
     for known in desk.equations:
-        if known.statement.left.shape == goal.left.shape and known.statement.left.op not in (Op.OPTIMUM, Op.TUPLE, ops.rank):
-            for start, opening in _openings(desk, known.statement):
-                for end, closing in _openings(desk, goal):
+        stated = known.statement
+        is_a_chain = stated.left == goal.left and stated.right != goal.right and summands(stated.right)
+        if stated.left.shape == goal.left.shape and stated.left.op not in (Op.OPTIMUM, Op.TUPLE, ops.rank) and not is_a_chain:
+            for start, opening in _openings(desk, stated, goal):
+                for end, closing in _openings(desk, goal, stated):
                     if middle := _between(desk, start, end):
                         first = Row(known.statement, Why(known.cited if known.number or known.work else ("given",)))
                         ends = ([Row(start, why) for why in opening], [Row(goal, why) for why in closing])
@@ -35,10 +38,11 @@ def rearranged(desk: Desk, goal: Statement) -> Iterator[Rows]:
                         return
 
 
-def _openings(desk: Desk, statement: Statement) -> Iterator[tuple[Statement, list[Why]]]:
-    """As it stands, and with its names written out."""
+def _openings(desk: Desk, statement: Statement, other: Statement) -> Iterator[tuple[Statement, list[Why]]]:
+    """As it stands, and with the names that the other lacks written out."""
     yield statement, []
-    names = {x: x.args[0] for side in statement.sides for x in shown_in(side) if x.op is Op.NAMED and x not in desk.shut}
+    shut = desk.shut.union(*map(leaves, other.sides))
+    names = {x: x.args[0] for side in statement.sides for x in shown_in(side) if x.op is Op.NAMED and x not in shut}
     if names:
         says = ("definition of ", *joined([(build.symbol(name.data),) for name in names], " and "))
         yield statement.map(lambda side: everywhere(side, names.get)), [Why(says)]

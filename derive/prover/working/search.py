@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import product
 
 from derive.kernel.check import Theorem
 from derive.kernel.letters import OutOfBudget
@@ -21,8 +23,9 @@ from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Op, Relation, Statement
 from derive.terms.binding import substitute
+from derive.terms.statement import equal
 
-_ALLOWANCE = 400_000
+_FOR_A_CLAIM, _FOR_A_STEP = 400_000, 1_200_000
 
 
 def working(proofs: Sequence[Proof], earlier: Mapping[Theorem, int] | None = None) -> Working:
@@ -42,25 +45,38 @@ def working(proofs: Sequence[Proof], earlier: Mapping[Theorem, int] | None = Non
 def _rows(theorem: Theorem, earlier: Mapping[Theorem, int], above: Sequence[Known]) -> Rows | None:
     claim, hypotheses = theorem.claim, theorem.context
     numbers = {each.claim: number for each, number in earlier.items()}
-    givens = [Known(h, numbers.get(h, 0)) for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL]
-    steps = [Known(each.claim, earlier[each]) for each in usable(list(earlier), claim, hypotheses).theorems]
+    used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
+    theorems = usable(list(earlier), claim, hypotheses, claim.walk()).theorems
+    shown = [*_with_ends(above), *_with_ends([Known(each.claim, earlier[each]) for each in theorems])]
     with suppress(OutOfWork, OutOfBudget, NoNormalForm, RecursionError):
-        desk = Desk(hypotheses, (*above, *givens, *steps), worked, Allowance(_ALLOWANCE), Values(hypotheses))
-        return desk.citing(*_at_other_points(desk, steps, claim)).work(claim)
+        known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
+        desk = Desk(hypotheses, known, worked, Allowance(_FOR_A_STEP if earlier else _FOR_A_CLAIM), Values(hypotheses), theorem.rules)
+        return desk.citing(*_at_other_points(desk, shown, claim)).work(claim)
     return None
 
 
+def _with_ends(links: Sequence[Known]) -> Iterator[Known]:
+    """A step a = b = c may be cited for a = c."""
+    chained = None
+    for link in links:
+        yield link
+        goes_on = chained and chained.number == link.number and chained.statement.right == link.statement.left
+        if chained and goes_on and chained.statement.relation is link.statement.relation is Relation.EQUAL:
+            yield (chained := link.restated(equal(chained.statement.left, link.statement.right)))
+        else:
+            chained = link
+
+
 def _at_other_points(desk: Desk, steps: Sequence[Known], claim: Statement) -> Iterator[Known]:
-    """What a step says of f(w), it may say of f(m)."""
-    calls = [x for side in claim.sides for x in shown_in(side) if x.op is Op.NAMED and x.args[1:]]
-    for step in steps:
-        for ours in (x for x in shown_in(step.statement.left) if x.op is Op.NAMED and x.args[1:]):
-            for call in calls:
-                if call.data == ours.data and call != ours and all(x.op is Op.SYMBOL for x in ours.args[1:]):
-                    values = dict(zip(ours.args[1:], call.args[1:], strict=True))
-                    moved = step.statement.map(lambda side, values=values: substitute(side, values))  # type: ignore[misc]
-                    if step.statement.left.op is not Op.NAMED and desk.proof(moved, desk.hypotheses):
-                        yield Known(moved, step.number)
+    """What a step says of f(w), it may say of f(m), where the claim has f(m) or g(m) for the same w."""
+    points = {x.args[1:] for side in claim.sides for x in shown_in(side) if x.op is Op.NAMED and x.args[1:]}
+    for step in (step for step in steps if step.statement.relation is Relation.EQUAL):
+        calls = (x.args[1:] for x in shown_in(step.statement.left) if x.op is Op.NAMED and x.args[1:])
+        for own, point in product(dict.fromkeys(calls), sorted(points, key=repr)):
+            if own != point and [(x.op, x.shape) for x in own] == [(Op.SYMBOL, x.shape) for x in point] and all(x.op in (Op.SYMBOL, Op.NAMED) for x in point):
+                moved = step.statement.map(partial(substitute, values=dict(zip(own, point, strict=True))))
+                if moved.left != moved.right and desk.guess(moved, desk.hypotheses):
+                    yield step.restated(moved)
 
 
 def _facts_used(theorem: Theorem) -> Iterator[WorkingLine]:

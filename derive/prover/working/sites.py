@@ -1,6 +1,7 @@
 """Where one side of an equation occurs in a term, and what the term becomes with the other side in its place."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -9,6 +10,7 @@ from derive.prover.working.bookkeeping import LIGHT, flat
 from derive.prover.working.forms import (
     Put,
     everywhere,
+    leaves,
     look,
     multiplied,
     negated,
@@ -103,15 +105,18 @@ def _divided(scale: Scale, by: Scale, values: Values) -> Scale | None:
 def replaced(term: Term, rewrites: Sequence[Rewrite], values: Values) -> Iterator[Move]:
     """At every site at once, and then at each one alone."""
     count = 0
+    if not (rewrites := [rewrite for rewrite in rewrites if _may_hold(term, rewrite.old)]):
+        return
 
     def put(node: Term, side: int) -> Term | None:
         nonlocal count
-        for rewrite in rewrites:
+        fitting = [rewrite for rewrite in rewrites if _may_hold(node, rewrite.old)]
+        for rewrite in fitting:
             if found := next(_sites_at(node, rewrite.old, values), None):
                 count += side
                 is_in_view = not side and look(found(rewrite.old)) == look(node)
                 return node if is_in_view else found(rewrite[side])
-        return None
+        return None if fitting else node
 
     after, why, cost = everywhere(term, lambda node: put(node, 1)), rewrites[0].why, rewrites[0].cost
     if not count:
@@ -128,7 +133,19 @@ def replaced(term: Term, rewrites: Sequence[Rewrite], values: Values) -> Iterato
         yield Move(whole(site(rewrite.old)), whole(site(rewrite.new)), why, cost + 3)
 
 
+@lru_cache(maxsize=1 << 12)
+def _needed(pattern: Term) -> frozenset[Term]:
+    scale, word = product_of(pattern)
+    return frozenset().union(*map(leaves, (*word, *(atom for atom, k in scale.powers if k > 0))))
+
+
+def _may_hold(term: Term, pattern: Term) -> bool:
+    return _needed(pattern) <= leaves(term)
+
+
 def _sites_at(node: Term, pattern: Term, values: Values) -> Iterator[Put]:
+    if not _may_hold(node, pattern):
+        return
     if node.op is Op.ADD or pattern.op is Op.ADD:
         if node.op is Op.ADD and node.shape == pattern.shape and (c := values.ratio(node, pattern)):
             yield lambda new: term_of(multiplied(Scale.of(c), [new]), node.shape)
@@ -138,15 +155,19 @@ def _sites_at(node: Term, pattern: Term, values: Values) -> Iterator[Put]:
 
 def gathered(term: Term, rewrite: Rewrite, monomials: Sequence[Term], values: Values) -> Iterator[Move]:
     """The old side is the sum of the monomials. Gather its multiples, adding and subtracting those that are missing."""
+    if not any(_may_hold(term, monomial) for monomial in monomials):
+        return
     inside_sums = {part for node, _ in places(term) if node.op is Op.ADD for part in node.args}
     for node, whole in places(term):
         parts = summands(node) if node.op is Op.ADD or (node not in inside_sums and word_of(node)[1:]) else []
         seen = set()
         for k, part in enumerate(parts):
-            for site in (site for monomial in monomials for site in sites(part, monomial, values)):
+            for site in (site for monomial in monomials if _may_hold(part, monomial) for site in sites(part, monomial, values)):
                 if (value := values(exposed := site(rewrite.old))) in seen:
                     continue
                 seen.add(value)
+                if len(values(node) - value) + len(monomials) - len(values(node)) > 2 + 2 * len(value) - 2 * len(monomials):
+                    continue
                 taken = [negated(flat(site(monomial), values, LIGHT)) for monomial in monomials]
                 rest = summands(flat(total([node, *taken], node.shape), values, LIGHT))
                 added = len(rest) + len(monomials) - len(parts)

@@ -31,7 +31,7 @@ class Teller:
         for part in _parts(rows):
             heading = joined([heading, part[0].heading, self._abbreviations(part)], " ")
             for known in (known for row in part for known in row.why.cites if known.work):
-                if known not in self.ends:
+                if (known.source or known) not in self.ends:
                     self.last = None
                     self.tell(known.rows or (), heading)
                     self.mark(known)
@@ -60,7 +60,7 @@ class Teller:
             return (word if isinstance(word, str) else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),)
         if word.number or not word.work:
             return (Reference(word.number),) if word.number else in_words(word.statement)
-        place = self.ends[word]
+        place = self.ends[word.source or word]
         if not self.lines[place].label:
             label = f"({ascii_lowercase[sum(bool(line.label) for line in self.lines) % 26]})"
             self.lines[place] = replace(self.lines[place], label=label)

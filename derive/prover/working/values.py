@@ -12,6 +12,7 @@ from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, cycle
 from derive.prover import products
+from derive.prover.working.logarithms import by_factors
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import transform
@@ -58,12 +59,16 @@ class Values:
         self.symmetric = symmetric_symbols(hypotheses)
         self._algebra = _Cancelling(self.symmetric)
         self._read = Normaliser(self._algebra)
+        self.remembered: dict[Hashable, Term] = {}  # what bookkeeping has made of a term
+        self._values: dict[Term, Polynomial] = {}
         self._closed: dict[Term, Term] = {}
         self._stand_ins: dict[Hashable, Term] = {}
         self._hidden: dict[str, int] = {}  # how much each stand-in hides
 
     def __call__(self, term: Term) -> Polynomial:
-        return self._read(self.closed(term))
+        if (value := self._values.get(term)) is None:
+            value = self._values[term] = self._read(self.closed(term))
+        return value
 
     def closed(self, term: Term) -> Term:
         """With a symbol in place of each name and moment."""
@@ -85,6 +90,8 @@ class Values:
             meaning = inside[0] * inside[1].T if term.op is Op.COVARIANCE else inside[0]
             return self._stand_in(term, (term.op, inside), meaning)
         closed = term.with_args(*map(self.closed, term.args))
+        if opened := by_factors(closed):
+            return self.closed(opened[0])
         if term.op is ops.inverse and not term.is_scalar:
             letter, inverse = sole_letter(self._read(closed.args[0])), sole_letter(self._read(closed))
             if letter is not None and inverse is not None:

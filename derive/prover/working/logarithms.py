@@ -1,0 +1,34 @@
+"""A logarithm or a determinant taken factor by factor. That each factor allows it is left to the kernel's check."""
+
+from derive import operators as ops
+from derive.prover.products import Product, Scale
+from derive.prover.working.forms import product_of, term_of, times, total
+from derive.terms import SCALAR, Term, build
+
+
+def by_factors(node: Term) -> tuple[Term, str] | None:
+    if node.op is ops.det and (inner := product_of(node.args[0])).scale != Scale():
+        shape = node.args[0].shape
+        rest = [ops.det(term_of(Product(Scale(), inner.word), shape))] * bool(inner.word)
+        return times(ops.power(inner.scale.term(), build.size(shape.rows)), *rest), "det(cA) = cⁿ det A"
+    if node.op is not ops.log or (scale := product_of(node.args[0]).scale).number <= 0:
+        return None
+    numbers = {build.number(scale.number.numerator): 1, build.number(scale.number.denominator): -1}
+    factors = [*((x, k) for x, k in numbers.items() if x.data != 1), *scale.powers]
+    parts = [times(_log(factor), scale=k) for factor, k in factors]
+    if parts == [node]:
+        return None
+    is_one = len(factors) == 1 and factors[0][1] == 1
+    says = "log eᵃ = a" if is_one and factors[0][0].op is ops.exp else "log aᵇ = b log a"
+    return total(parts, SCALAR), says if len(factors) == 1 else "take the logarithm factor by factor"
+
+
+def _log(factor: Term) -> Term:
+    match factor:
+        case Term(ops.exp, [exponent]):
+            return exponent
+        case Term(ops.power, [base, exponent]):
+            return times(exponent, ops.log(base))
+        case Term(ops.inverse, [base]):
+            return build.neg(ops.log(base))
+    return ops.log(factor)
