@@ -79,7 +79,9 @@ LARGEST_ENTRY = Rule(
     "What bounds every |uᵢ| bounds ‖u‖∞.",
     needs=[at_least(mul(a, I_n), diag(u)), at_least(mul(a, I_n), neg(diag(u)))],
 )
-HOLDER = Rule("holder", at_least(mul(max_norm(u), one_norm(v)), mul(transpose(u), v)), "Hölder's inequality: uᵀv ≤ ‖u‖∞‖v‖₁.")
+HOLDER = Rule(
+    "holder", at_least(mul(max_norm(u), one_norm(v)), mul(transpose(u), v)), "Hölder's inequality: uᵀv ≤ ‖u‖∞‖v‖₁."
+)
 ENTRY_BOUND = Rule("entry-bound", at_least(max_norm(u), absolute(_entry)), "No entry exceeds ‖u‖∞.")
 
 NORM_MULTIPLE = {

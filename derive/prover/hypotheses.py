@@ -65,5 +65,3 @@ def usable(
 
 def premises(theorem: Theorem) -> tuple[Statement, ...]:
     return tuple(hypothesis for hypothesis in theorem.context if hypothesis in theorem.hypotheses)
-
-

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale
+from derive.prover.working.blocks import by_blocks
 from derive.prover.working.forms import (
     everywhere,
     is_run,
+    leaves,
     length,
     look,
     minus,
@@ -116,17 +118,15 @@ def cancel(node: Term, view: View) -> Opened:
 
 
 def evaluate(node: Term, view: View) -> Opened:
-    """log 1 = 0, and tr I = n."""
-    if not isinstance(node.op, ops.Operator) or free_symbols(node):
+    """log 1 = 0, tr I = n and 1ᵀ1 = n."""
+    is_one_thing = isinstance(node.op, ops.Operator) or node.op is Op.ENTRY or is_run(node)
+    if not is_one_thing or leaves(node) or not node.shape.is_square:
         return None
-    is_trace = node.op is ops.trace and node.args[0].op is Op.IDENTITY
-    if (constant := view.values(node).constant) is None and not is_trace:
-        return None
-    one = build.number(1) if node.is_scalar else build.identity(node.shape.rows)
-    if constant is not None and constant and not node.shape.is_square:
-        return None
-    value = build.size(node.args[0].shape.rows) if is_trace else term_of(Product(Scale.of(constant or 0)), node.shape)
-    return (value, Why((equal(node, value),))) if one and look(value) != look(node) else None
+    sizes = (build.size(size) for part in node.walk() for size in part.shape if node.is_scalar)
+    constant = view.values(node).constant
+    found = [term_of(Product(Scale.of(constant)), node.shape)] if constant is not None else sizes
+    value = next((value for value in found if view.values(value) == view.values(node)), None)
+    return (value, Why((equal(node, value),))) if value and look(value) != look(node) else None
 
 
 def transpose(node: Term, view: View) -> Opened:
@@ -155,7 +155,9 @@ def square(node: Term, view: View, only_about: bool = False) -> Opened:
     """‖a + b‖² = ‖a‖² + 2aᵀb + ‖b‖², where a is by preference a bracket that is squared elsewhere."""
     scale, word = product_of(node)
     for atom, k in scale.powers:
-        if (found := _squared(atom, k, view.values)) and not view.keeps(atom if atom.op is Op.MUL else ops.power(atom, 2)):
+        if (found := _squared(atom, k, view.values)) and not view.keeps(
+            atom if atom.op is Op.MUL else ops.power(atom, 2)
+        ):
             inside, middle, squared = found
             about = _about(inside, view)
             if only_about and not about:
@@ -169,7 +171,9 @@ def square(node: Term, view: View, only_about: bool = False) -> Opened:
                 says: Words = ("expand the square",)
                 if about and about[0].op is Op.ADD:
                     step = summands(about[1])[0]
-                    rest_of = (" − ", negated(about[1])) if step.op is Op.NEG and step == about[1] else (" + ", about[1])
+                    rest_of = (
+                        (" − ", negated(about[1])) if step.op is Op.NEG and step == about[1] else (" + ", about[1])
+                    )
                     says = ("expand the square of (", about[0], ")", *rest_of)
                 return total(parts, node.shape), Why(says, ("complete the square",))
     return None
@@ -188,7 +192,11 @@ def turn_bracket(node: Term, view: View) -> Opened:
         if bracket.op is Op.ADD and node.op in (Op.MUL, ops.norm) and not view.keeps(bracket):
             turned = total(summands(negated(bracket))[::-1], bracket.shape)
             if view.keeps(turned):
-                new = turned if node.op is ops.norm else build.neg(turned if inner == bracket else inner.with_args(turned))
+                new = (
+                    turned
+                    if node.op is ops.norm
+                    else build.neg(turned if inner == bracket else inner.with_args(turned))
+                )
                 return rebuilt(node, [new if x == inner else x for x in parts_of(node)]), Why.of("a − b = −(b − a)")
     return None
 
@@ -219,7 +227,9 @@ def _inner(a: Term, middle: Sequence[Term], b: Term, view: View) -> Term:
     if a.is_scalar:
         return times(b, a)
     (ours, left), (theirs, right) = product_of(a), product_of(b)
-    inner = term_of(multiplied(Scale(), [*view.values.flipped(left), *middle, *right]), build.mul(build.transpose(a), b).shape)
+    inner = term_of(
+        multiplied(Scale(), [*view.values.flipped(left), *middle, *right]), build.mul(build.transpose(a), b).shape
+    )
     return times(inner if inner.is_scalar else ops.trace(inner), scale=ours * theirs)
 
 
@@ -257,6 +267,11 @@ def logarithm(node: Term, view: View) -> Opened:
     return found and (found[0], Why.of(found[1], "join the logarithms" if node.op is ops.log else ""))
 
 
+def blocks(node: Term, view: View) -> Opened:
+    found = None if view.keeps(node) else by_blocks(node)
+    return found and (found[0], Why.of(found[1]))
+
+
 def linear(node: Term, view: View) -> Opened:
     """An operator goes inside a sum, and past a number."""
     if node.op in (Op.MUL, Op.NEG, Op.DIV, Op.TRANSPOSE) or view.keeps(node):
@@ -286,7 +301,11 @@ def multiply_out(node: Term, view: View) -> Opened:
     factors = [*word]
     for atom, k in scale.powers:
         inner = word_of(atom) if atom.op is Op.MUL else (atom,)
-        if 0 < k <= _HIGHEST_POWER and not view.keeps(atom) and any(x.op is Op.ADD and not view.keeps(x) for x in inner):
+        if (
+            0 < k <= _HIGHEST_POWER
+            and not view.keeps(atom)
+            and any(x.op is Op.ADD and not view.keeps(x) for x in inner)
+        ):
             scale, factors = scale / Scale.of(atom) ** k, [*inner * k, *factors]
     choices = [summands(x) if x.op is Op.ADD and not view.keeps(x) else [x] for x in factors]
     if (count := prod(map(len, choices))) == 1:
@@ -312,7 +331,20 @@ def write_power(node: Term, view: View) -> Opened:
 
 Stage = Callable[[Term, View], Opened]
 LIGHT: tuple[Stage, ...] = (cancel, evaluate, collect)
-STAGES: tuple[Stage, ...] = (*LIGHT, unbracket, scale_out, logarithm, square_about, transpose, turn_bracket, square, write_power, multiply_out, linear)
+STAGES: tuple[Stage, ...] = (
+    *LIGHT,
+    unbracket,
+    scale_out,
+    logarithm,
+    blocks,
+    square_about,
+    transpose,
+    turn_bracket,
+    square,
+    write_power,
+    multiply_out,
+    linear,
+)
 LONGEST = 90
 
 
@@ -345,4 +377,7 @@ def flat(term: Term, values: Values, stages: tuple[Stage, ...] = STAGES) -> Term
 def squared_in(*terms: Term) -> list[Term]:
     nodes = [node for term in terms for node in shown_in(term)]
     forms = (node for node in nodes if node.op is ops.norm or (is_run(node) and node.args[0].args == node.args[-1:]))
-    return [*(node.args[-1] for node in forms), *(x.args[0] for x in nodes if x.is_scalar and whole_power(x) == 2 and x.args[0].op is Op.ADD)]
+    return [
+        *(node.args[-1] for node in forms),
+        *(x.args[0] for x in nodes if x.is_scalar and whole_power(x) == 2 and x.args[0].op is Op.ADD),
+    ]

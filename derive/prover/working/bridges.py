@@ -1,8 +1,10 @@
 """The lines between two terms that bookkeeping alone makes equal: open each, only as far as it takes to meet."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Collection, Hashable
+from functools import partial
 
 from derive import operators as ops
+from derive.kernel.polynomial import Polynomial
 from derive.prover.products import Scale
 from derive.prover.working.bookkeeping import LIGHT, STAGES, Stage, View, difference_between, squared_in, staged
 from derive.prover.working.forms import is_run, look, product_of, shown_in, summands, total, word_of
@@ -33,8 +35,19 @@ def straightened(halves: Halves) -> list[Link]:
     return [*ours[:-1], *met, *backwards(theirs)[1:]]
 
 
-def _likeness(term: Term, values: Values) -> Hashable:
+def _written_as_sums(ours: Term, theirs: Term, values: Values) -> set[Polynomial]:
+    """The values that one of the two writes with an index, and the other with matrices."""
+    found = [
+        {values(x): any(y.op is Op.SUM for y in shown_in(x)) for x in shown_in(t) if x.args and x.op is not Op.ADD}
+        for t in (ours, theirs)
+    ]
+    return {value for value, has_sum in found[0].items() if found[1].get(value, has_sum) != has_sum}
+
+
+def _likeness(term: Term, values: Values, sums: Collection[Polynomial]) -> Hashable:
     """What two numbers share if they differ only by turning round a product or a trace, or by ‖u‖² = uᵀu."""
+    if sums and term.op is not Op.ADD and values(term) in sums:
+        return values(term)
     if not term.is_scalar or term.op is Op.ADD:
         return look(term)
     letters: list[Term] = []
@@ -48,24 +61,24 @@ def _likeness(term: Term, values: Values) -> Hashable:
 def _go_on(chains: Halves, values: Values, bases: list[Term]) -> bool:
     """First by what only one of the two has. A summand that both have is never touched."""
     terms = [chain[-1].term for chain in chains]
-    around = squared_in(*terms)
+    around, likeness = squared_in(*terms), partial(_likeness, values=values, sums=_written_as_sums(*terms, values))
     for is_choosy in (True, False):
         for stage in STAGES:
             for chain, other in zip(chains, reversed(terms), strict=True):
-                seen = {_likeness(node, values) for node in shown_in(other)} if is_choosy else set()
-                view = View(values, lambda node, seen=seen: _likeness(node, values) in seen, around, bases)  # type: ignore[misc]
-                if link := _opened(chain[-1].term, other, stage, view):
+                seen = {likeness(node) for node in shown_in(other)} if is_choosy else set()
+                view = View(values, lambda node, seen=seen: likeness(node) in seen, around, bases)  # type: ignore[misc]
+                if link := _opened(chain[-1].term, other, stage, view, likeness):
                     chain.append(link)
                     return True
     return False
 
 
-def _opened(term: Term, other: Term, stage: Stage, view: View) -> Link | None:
+def _opened(term: Term, other: Term, stage: Stage, view: View, likeness: Callable[[Term], Hashable]) -> Link | None:
     if stage in LIGHT:
         whole = staged(term, stage, view)
         return Link(*whole) if whole else None
-    shared, parts = [_likeness(part, view.values) for part in summands(other)], summands(term)
-    found = [None if _likeness(part, view.values) in shared else staged(part, stage, view) for part in parts]
+    shared, parts = [likeness(part) for part in summands(other)], summands(term)
+    found = [None if likeness(part) in shared else staged(part, stage, view) for part in parts]
     if not (whys := [each[1] for each in found if each]):
         return None
     after = total((each[0] if each else part for part, each in zip(parts, found, strict=True)), term.shape)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from derive import operators as ops
+from derive.prover.products import Scale
 from derive.prover.working import laws
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import everywhere, negated, shown_in, summands
+from derive.prover.working.forms import everywhere, minus, negated, product_of, shown_in, summands, times, total
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
-from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms import SCALAR, Op, Relation, Statement, Term, build
 from derive.terms.binding import transform, unfold
 from derive.terms.statement import equal
 
@@ -49,9 +50,20 @@ def _in_one_case(desk: Desk, goal: Statement) -> Rows | None:
             defined = Link(name.args[0], Why(("definition of ", name)))
             chain = rows_of([Link(name), defined, Link(value, Why(("here ", *joined([(x,) for x in used], ", "))))])
             here = build.named(name.data, value)
-            desk = desk.citing(Known(equal(here, value), work=partial(desk.checked, chain))).shutting(here)
+            known = Known(equal(here, value), work=partial(desk.checked, chain))
+            desk = desk.citing(next(_solved_for_a_datum(desk, known), known)).shutting(here)
             goal = goal.map(partial(transform, change=lambda x, old=name, new=here: new if x == old else x))  # type: ignore[misc]
     return desk.work(goal)
+
+
+def _solved_for_a_datum(desk: Desk, known: Known) -> Iterator[Known]:
+    """u = (ρ − α)/a as ρ = au + α, which keeps fractions out of the working."""
+    name, value = known.statement.sides
+    scale = product_of(value).scale
+    match [atom for atom, k in scale.powers if k == 1 and atom.op is Op.ADD]:
+        case [Term(_, [Term(Op.SYMBOL) as datum, *rest]) as bracket]:
+            solved = equal(datum, minus(times(name, scale=Scale.of(bracket) / scale), total(rest, SCALAR)))
+            yield Known(solved, work=partial(desk.checked, (Row(solved, Why(("solve ", known, " for ", datum))),)))
 
 
 def _split(desk: Desk, goal: Statement, kinds: Sequence[ops.Operator], case: Case) -> Iterator[Case]:
@@ -74,7 +86,10 @@ def _options(node: Term) -> list[Statement]:
         return [Statement(left, relation, right) for relation in (Relation.GREATER, Relation.LESS, Relation.EQUAL)]
     above = [Statement(left, Relation.GREATER, right)]
     if left.op is ops.absolute:
-        above = [Statement(left.args[0], Relation.GREATER, right), Statement(left.args[0], Relation.LESS, negated(right))]
+        above = [
+            Statement(left.args[0], Relation.GREATER, right),
+            Statement(left.args[0], Relation.LESS, negated(right)),
+        ]
     return [*above, Statement(left, Relation.AT_MOST, right)]
 
 

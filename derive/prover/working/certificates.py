@@ -9,10 +9,11 @@ from derive import operators as ops
 from derive.kernel.polynomial import Polynomial
 from derive.operators import inverses
 from derive.operators.logarithms import LOGS_EQUAL
+from derive.operators.symbols import at_least
 from derive.prover.search.inferences import Applied, Cases, Combined, Derived, Given, Inference, Summed, in_order
 from derive.prover.spelling import Speller
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import everywhere, tidied
+from derive.prover.working.forms import everywhere, negated, shown_in, tidied
 from derive.prover.working.laws import plain, said
 from derive.prover.working.lines import Known, Row, Rows, Why, Words, joined
 from derive.rules import definiteness
@@ -20,7 +21,7 @@ from derive.rules.table import RULES, laws_of
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
 from derive.terms.rule import Rule
-from derive.terms.statement import equal
+from derive.terms.statement import equal, nonnegative, symmetric
 
 _BUDGET = 120_000
 # A reader takes these for granted, and wants only what they start from.
@@ -61,27 +62,32 @@ class Guide(NamedTuple):
         if type(step) is Inference or (isinstance(step, Applied) and _is_plain(step)):
             return [known for source in step.sources for known in self.grounds(source)]
         stated = step.statement.map(self.shown) if isinstance(step, Given) else self.statement(step)
-        return [self.desk.lemma(stated)] if not isinstance(step, Given) or stated not in self.desk.hypotheses else [self.desk.given(stated)]
+        is_evident = isinstance(step, Given) and (stated in self.desk.hypotheses or self.desk.proof(stated, ()))
+        return [self.desk.given(stated) if is_evident else self.desk.lemma(stated)]
 
     def by_rule(self, step: Applied) -> Words:
-        cited = dict.fromkeys(known for premise in step.premises for known in self.grounds(premise))
+        cited = dict.fromkeys(known for premise in step.premises if premise.value for known in self.grounds(premise))
         return because([(said(step.rule),)], cited)
 
 
 def _is_plain(step: Applied) -> bool:
-    return step.rule in _PLAIN or (step.value.is_scalar and step.rule in _PLAIN_OF_NUMBERS)
+    return step.rule in (*_PLAIN, *definiteness.MULTIPLE) or (step.value.is_scalar and step.rule in _PLAIN_OF_NUMBERS)
 
 
 def because(rules: Sequence[Words], cited: Iterable[Known]) -> Words:
     """The rules; then what is given, and then "by (2) and (3)"."""
-    groups = {lead: [(known,) for known in cited if known.cited[0] == lead] for cited in [list(cited)] for lead in ("since ", "by ")}
+    groups = {
+        lead: [(known,) for known in cited if known.cited[0] == lead]
+        for cited in [list(cited)]
+        for lead in ("since ", "by ")
+    }
     leads = {"since ": "" if any(rules) else "since ", "by ": "by "}
     return joined([*rules, *((leads[lead], *joined(group, " and ")) for lead, group in groups.items() if group)])
 
 
 _PLAIN_OF_NUMBERS: set[Rule] = {
     *(*definiteness.SUM, *definiteness.GRAM, *definiteness.MULTIPLE, *definiteness.TRACE),
-    *laws_of(ops.pinv),
+    *(*laws_of(ops.pinv), *definiteness.COMMUTING),
     *(definiteness.STRENGTHEN, inverses.DEFINITE, inverses.RIGHT_FACTOR),
 }
 
@@ -92,17 +98,38 @@ def guides(desk: Desk, goal: Statement) -> Iterator[Guide]:
     def calls_opened(term: Term) -> Term:
         return everywhere(term, lambda x: calls_opened(x.args[0]) if x.op is Op.NAMED and x.args[1:] else None)
 
-    stated = [*desk.hypotheses, *(known.statement for known in desk.known)]
-    stated = [each for each in stated if all(side.op not in (Op.OPTIMUM, Op.TUPLE) for side in each.sides)]
+    stated = tuple(each for each in desk.stated if all(side.op not in (Op.OPTIMUM, Op.TUPLE) for side in each.sides))
+    symmetries = desk.values.symmetric.values()
+    plain_facts = tuple(
+        x for x in stated if x.relation is not Relation.EQUAL or x.left.op is ops.rank or x in symmetries
+    )
     close, tried = desk.values.closed, set()
-    for change in (close, lambda term: close(calls_opened(term)), lambda term: term):
-        claim, hypotheses = goal.map(change), tuple(each.map(change) for each in stated)
-        if claim not in tried and (proof := desk.guess(claim, hypotheses, _BUDGET)):
-            outline = proof.outline
-            while not isinstance(outline, Derived):
-                outline = outline.parts[0]
-            yield Guide(desk, outline.step, Speller(outline.algebra, [claim, *hypotheses, outline.sequent.goal]))
+    opened = goal.map(calls_opened)
+    bounds = [x for x in dict.fromkeys(y for side in opened.sides for y in shown_in(side)) if x.op is ops.absolute]
+
+    def without_bars(term: Term) -> Term:
+        return close(everywhere(calls_opened(term), lambda x: _unbarred(desk, x) if x in bounds else None))
+
+    for change in (close, without_bars, lambda term: close(calls_opened(term)), lambda term: term):
+        more = [at_least(x, side) for x in bounds for side in (x.args[0], negated(x.args[0]))] * (
+            change is without_bars
+        )
+        claim = goal.map(change)
+        for offered in dict.fromkeys([plain_facts, stated]) if claim not in tried else ():
+            hypotheses = tuple(each.map(change) for each in (*offered, *more))
+            if proof := desk.guess(claim, hypotheses, _BUDGET):
+                outline = proof.outline
+                while not isinstance(outline, Derived):
+                    outline = outline.parts[0]
+                yield Guide(desk, outline.step, Speller(outline.algebra, [claim, *hypotheses, outline.sequent.goal]))
+                break
         tried.add(claim)
+
+
+def _unbarred(desk: Desk, bars: Term) -> Term:
+    """|t| as t or −t where its sign is known, and else as a letter, so that the proof need not split into cases."""
+    sides = (bars.args[0], negated(bars.args[0]))
+    return next((side for side in sides if desk.holds(nonnegative(side))), None) or desk.values.stand_in(bars, bars)
 
 
 def by_a_rule(desk: Desk, goal: Statement) -> Rows | None:
@@ -113,7 +140,11 @@ def by_a_rule(desk: Desk, goal: Statement) -> Rows | None:
         step = guide.last
         while isinstance(step, Combined) and step.base:
             step = step.base
-        says = guide.by_rule(step) if isinstance(step, Applied) and not _is_plain(step) else because((), guide.grounds(step))
+        says = (
+            guide.by_rule(step)
+            if isinstance(step, Applied) and not _is_plain(step)
+            else because((), guide.grounds(step))
+        )
         if rows := desk.checked((Row(goal, Why(says or ("by arithmetic",))),)):
             return rows
     return None
@@ -145,5 +176,3 @@ def _inferred(guide: Guide, step: Applied) -> Rows | None:
         says = "only 0 has length 0" if is_vector else "BᵀB = 0 only for B = 0"
         return rows and guide.desk.checked((*rows, Row(statement, Why.of(says))))
     return guide.desk.checked((Row(statement, why),))
-
-

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -19,7 +20,6 @@ from derive.prover.working.sites import Move
 from derive.terms import ShapeError, Term
 
 _PER_MOVE, _LOOK_FURTHER, _LONG = 4, 2, 28
-
 
 
 class _State(NamedTuple):
@@ -54,13 +54,13 @@ class Search:
         self.turns += 1
         if self.queues[side]:
             state = heapq.heappop(self.queues[side])[2]
-            for move in self._moves(state.term):
+            for move in self._moves(state.term, partial(self.moves, target=self.moves.ends[1 - side])):
                 if length(move.after) <= LONGEST:
                     self._reach(side, _State(move.after, state.cost + _PER_MOVE + move.cost, move, state))
 
-    def _moves(self, term: Term, kind: Callable[[Term], Iterator[Move]] | None = None) -> Iterator[Move]:
+    def _moves(self, term: Term, kind: Callable[[Term], Iterator[Move]]) -> Iterator[Move]:
         with suppress(ShapeError, ZeroDivisionError):  # a rewrite that does not suit these shapes, or these numbers
-            yield from (kind or self.moves)(term)
+            yield from kind(term)
 
     def _reach(self, side: int, state: _State) -> None:
         value = self.values(state.term)
@@ -90,7 +90,9 @@ class Search:
         # The move was found on one form of the term, and may be in view on a form that comes sooner.
         for k, link in enumerate(between[0] if state.move.again and straightened(between)[1:] else ()):
             for move in self._moves(link.term, state.move.again):
-                if self.values(move.after) == self.values(state.term) and (rest := bridge(link.term, move.before, self.values)):
+                if self.values(move.after) == self.values(state.term) and (
+                    rest := bridge(link.term, move.before, self.values)
+                ):
                     ways.append([*between[0][: k + 1], *straightened(rest)[1:], Link(move.after, move.why)])
         untidy = [way for way in ways if flat(way[-2].term, self.values, LIGHT) != way[-2].term]
         return earlier + min(ways, key=lambda way: size(way) + 20 * (way in untidy))[1:]
@@ -104,8 +106,18 @@ def _without_loops(chain: Sequence[Link]) -> list[Link]:
     """And a long line is not shown just to have its terms cancel in the next."""
     kept: list[Link] = []
     for link in chain:
-        if kept[1:] and link.why.says == CANCEL.says and length(kept[-1].term) > _LONG + length(link.term) // 2 + 14 * ("square" in str(kept[-1].why.says[0])):
-            link = Link(link.term, Why(joined([kept[-1].why.says, link.why.says], ", and "), joined([link.why.reversed.says, kept.pop().why.reversed.says], ", and ")))
+        if (
+            kept[1:]
+            and link.why.says == CANCEL.says
+            and length(kept[-1].term) > _LONG + length(link.term) // 2 + 14 * ("square" in str(kept[-1].why.says[0]))
+        ):
+            link = Link(
+                link.term,
+                Why(
+                    joined([kept[-1].why.says, link.why.says], ", and "),
+                    joined([link.why.reversed.says, kept.pop().why.reversed.says], ", and "),
+                ),
+            )
         earlier = next((k for k, old in enumerate(kept) if look(old.term) == look(link.term)), None)
         kept = [*kept, link] if earlier is None else kept[: earlier + 1]
     return kept
@@ -114,7 +126,11 @@ def _without_loops(chain: Sequence[Link]) -> list[Link]:
 def as_one(halves: Halves) -> list[Link]:
     chain = _without_loops(straightened(halves))
     end = halves[1][0].term
-    return [*chain[:-1], chain[-1]._replace(term=end)] if chain[1:] else [*chain, *[Link(end, _REORDER)] * (chain[0].term != end)]
+    return (
+        [*chain[:-1], chain[-1]._replace(term=end)]
+        if chain[1:]
+        else [*chain, *[Link(end, _REORDER)] * (chain[0].term != end)]
+    )
 
 
 _REORDER = Why.of("the same terms, in another order")

@@ -17,7 +17,7 @@ from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.existence import symbols_in
 
-_FOR_A_LINE, _FOR_A_SIDE_CONDITION = 60_000, 3_000
+_FOR_A_LINE, _FOR_A_SIDE_CONDITION, _FOR_A_QUICK_TRY = 60_000, 20_000, 3_000
 _TRIALS = 6
 _MOST_ROWS, _LONGEST_SIDE = 60, 76
 
@@ -47,6 +47,10 @@ class Desk:
     def equations(self) -> list[Known]:
         return [known for known in self.known if known.statement.relation is Relation.EQUAL]
 
+    @property
+    def stated(self) -> tuple[Statement, ...]:
+        return (*(known.statement for known in self.known), *self.hypotheses)
+
     def assuming(self, statements: Sequence[Statement]) -> Desk:
         return replace(self, hypotheses=(*self.hypotheses, *statements), known=(*map(Known, statements), *self.known))
 
@@ -54,6 +58,8 @@ class Desk:
         return replace(self, known=(*known, *self.known))
 
     def shutting(self, *names: Term) -> Desk:
+        for name in names:
+            self.values.count_as_a_letter(name)
         return replace(self, shut=self.shut.union(names))
 
     def within_a_case(self) -> Desk:
@@ -63,7 +69,11 @@ class Desk:
         return next((known for known in self.known if known.statement == statement), None) or Known(statement)
 
     def work(self, goal: Statement) -> Rows | None:
-        return None if goal in self.goals or self.goals[5:] else self.method(replace(self, goals=(*self.goals, goal)), goal)
+        return (
+            None
+            if goal in self.goals or self.goals[5:]
+            else self.method(replace(self, goals=(*self.goals, goal)), goal)
+        )
 
     def lemma(self, statement: Statement) -> Known:
         stated = next((known for known in self.known if known.statement.oriented() == statement.oriented()), None)
@@ -83,13 +93,15 @@ class Desk:
 
     def guess(self, claim: Statement, hypotheses: Sequence[Statement], budget: int = _FOR_A_LINE) -> Proof | None:
         """For what may well be false: a counterexample costs less than a long search in vain."""
-        if proof := self.proof(claim, hypotheses, _FOR_A_SIDE_CONDITION):
-            return proof
-        is_false = try_out(claim, hypotheses, _TRIALS, self.allowance, shrink=False).counterexample
-        return None if is_false else self.proof(claim, hypotheses, budget)
+        if (key := (claim, tuple(hypotheses), budget, "guess")) not in self._proofs:
+            found = self.proof(claim, hypotheses, _FOR_A_QUICK_TRY)
+            if not found and not try_out(claim, hypotheses, _TRIALS, self.allowance, shrink=False).counterexample:
+                found = self.proof(claim, hypotheses, budget)
+            self._proofs[key] = found
+        return self._proofs[key]
 
     def holds(self, claim: Statement) -> bool:
-        return claim in self.hypotheses or self.proof(claim, self.hypotheses, _FOR_A_SIDE_CONDITION) is not None
+        return claim in self.hypotheses or self.guess(claim, self.hypotheses, _FOR_A_SIDE_CONDITION) is not None
 
     def checked(self, rows: Rows | None) -> Rows | None:
         """The rows, if they are short, what they cite has been worked, and the kernel accepts each."""
@@ -107,6 +119,6 @@ class Desk:
         stated, symbols = [known.statement for known in cited], {*symbols_in(row.statement)}
         simple = [h for h in self.hypotheses if h.left.op is Op.SYMBOL and not h.right.args and h.left in symbols]
         is_plain = not any(node.op in (*MOMENTS, Op.OPTIMUM, Op.NORMAL) for node in row.statement.walk())
-        if is_plain and self.proof(row.statement, (*stated, *simple), _FOR_A_SIDE_CONDITION):
+        if is_plain and self.proof(row.statement, (*stated, *simple), _FOR_A_QUICK_TRY):
             return True
         return self.proof(row.statement, (*stated, *self.hypotheses)) is not None

@@ -82,7 +82,11 @@ class _Taking:
 
     def _is_linear(self, term: Term) -> bool:
         moving = [k for k, arg in enumerate(term.args) if self.varies(arg)]
-        return term.op in ADDITIVE or self._constant(term) != Scale() or (len(moving) == 1 and moving[0] in linear_in(term))
+        return (
+            term.op in ADDITIVE
+            or self._constant(term) != Scale()
+            or (len(moving) == 1 and moving[0] in linear_in(term))
+        )
 
     def _constant(self, term: Term) -> Scale:
         scale = product_of(term).scale
@@ -106,12 +110,16 @@ class _Taking:
             return self.d(self._formula(term).statement.right), self._formula(term).cited
         if term.op is Op.DIV:
             above, below = term.args
-            quotient = build.sub(build.div(self.d(above), below), build.div(build.mul(self.d(below), above), ops.power(below, 2)))
+            quotient = build.sub(
+                build.div(self.d(above), below), build.div(build.mul(self.d(below), above), ops.power(below, 2))
+            )
             return tidied(quotient), ("the quotient rule" if self.varies(above) else "d(1/a) = −da/a²",)
         if is_run(term) and term.args[0] == build.transpose(u := term.args[-1]):
             middle = times(build.identity(u.shape.rows), *term.args[1:-1])
             if not self.varies(middle) and self.desk.values.is_symmetric(middle):
-                says: Words = ("d(uᵀAu) = 2uᵀA du, as ", middle, " is symmetric") if term.args[2:] else ("d(uᵀu) = 2uᵀdu",)
+                says: Words = (
+                    ("d(uᵀAu) = 2uᵀA du, as ", middle, " is symmetric") if term.args[2:] else ("d(uᵀu) = 2uᵀdu",)
+                )
                 return times(*term.args[:-1], self.d(u), scale=2), says
         asked: list[Term] = []
 
@@ -129,7 +137,9 @@ class _Taking:
 
 def _in_general(rule: Statement, parts: list[Term]) -> Statement:
     """With a letter for what is differentiated: d‖u‖² = 2uᵀdu."""
-    letters = {x: build.symbol("a" if x.is_scalar else "u" if x.shape.cols == ONE else "A", *x.shape) for x in parts[:1]}
+    letters = {
+        x: build.symbol("a" if x.is_scalar else "u" if x.shape.cols == ONE else "A", *x.shape) for x in parts[:1]
+    }
 
     def general(term: Term) -> Term:
         return letters.get(term) or term.with_args(*map(general, term.args))

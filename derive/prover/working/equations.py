@@ -20,6 +20,8 @@ def equation(desk: Desk, goal: Statement) -> Rows | None:
     if rows := shortest(desk, list(rearranged(desk, goal))):
         return rows
     ways = list(_ways(desk, goal, _MOST_REDUCTIONS))
+    if rows := shortest(desk, [rows for way in ways if (rows := way(0)) and not any(row.is_link for row in rows)]):
+        return rows
     for effort in EFFORTS:
         if rows := shortest(desk, [way(effort) for way in ways]):
             return rows
@@ -43,8 +45,10 @@ def _ways(desk: Desk, goal: Statement, depth: int) -> Iterator[Way]:
         return
     yield _remembered(partial(_directly, Search(desk, *goal.sides), goal))
     for reduction in reductions(desk, goal) if depth else ():
-        if all(look(need.left) != look(need.right) for need in reduction.needs[:1]) and all(desk.guess(need, (*desk.hypotheses, *(known.statement for known in desk.known))) for need in reduction.needs):
-            inner = [list(_ways(desk, need, depth - 1)) for need in reduction.needs]
+        if look(reduction.needs[0].left) == look(reduction.needs[0].right):
+            continue
+        if not reduction.is_a_guess or all(desk.guess(need, desk.stated) for need in reduction.needs):
+            inner = [list(_ways(desk, need, 0 if reduction.is_last else depth - 1)) for need in reduction.needs]
             yield partial(_reduced, goal, reduction, inner)
 
 

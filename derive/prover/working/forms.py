@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from derive import operators as ops
-from derive.notation.names import DIFFERENTIAL
+from derive.notation.names import DIFFERENTIAL, GREEK, Name
 from derive.prover.products import Product, Scale, Word
 from derive.terms import ONE, Op, Shape, Term, build
 from derive.terms.existence import constant_value
@@ -72,13 +72,19 @@ def term_of(product: Product, shape: Shape) -> Term:
     if not scale.number:
         return build.zero(shape)
     powers = [(atom.args[0], -k) if atom.op is ops.inverse else (atom, k) for atom, k in scale.powers]
-    powers.sort(key=lambda power: power[0].data == DIFFERENTIAL)
+    powers.sort(key=lambda power: _place(power[0]))
     above = [atom for atom, k in powers if k > 0]
     is_long = len(above) == 1 and (above[0].op is Op.MUL or (len(powers) == 1 and above[0].args))
     if is_long and shape.is_scalar:  # ½uᵀAu, and not uᵀAu/2
         word = (Scale(powers=tuple(power for power in powers if power[1] > 0)).term(),)
         powers = [power for power in powers if power[1] < 0]
     return Scale(scale.number, tuple(powers)).term(word or (() if shape.is_scalar else (build.identity(shape.rows),)))
+
+
+def _place(atom: Term) -> tuple[bool, bool, str]:
+    """Greek letters come first, as in λaᵀb, and a differential last."""
+    name = atom.data if atom.op is Op.SYMBOL else "~"
+    return atom.data == DIFFERENTIAL, Name.of(name).letter not in GREEK, name
 
 
 def times(*factors: Term, scale: Scale | int = 1) -> Term:
@@ -133,7 +139,7 @@ def _settled(node: Term) -> Term:
             return inner
         case Term(ops.trace | ops.det | Op.TRANSPOSE, [inner]) if inner.is_scalar:
             return inner
-        case Term(op, [inner]) if op in ops.NORMS and not summands(inner):
+        case Term(op, [inner]) if op in (*ops.NORMS, ops.absolute, ops.sign) and not summands(inner):
             return build.number(0)
         case Term(ops.power, [inner, _]) if whole_power(node) == 1:
             return inner

@@ -16,7 +16,8 @@ from derive.prover.working.chains import chain_between
 from derive.prover.working.desk import Desk
 from derive.prover.working.equations import shortest
 from derive.prover.working.forms import length, look, minus, product_of, summands, term_of, tidied, times, total
-from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, rows_of
+from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, rows_of
+from derive.prover.working.reductions import denominators, without_denominators
 from derive.prover.working.values import Values
 from derive.rules import definiteness as signs
 from derive.rules.table import laws_of
@@ -46,6 +47,8 @@ class _Unreadable(Exception):
 
 
 def inequality(desk: Desk, goal: Statement) -> Rows | None:
+    if rows := _without_fractions(desk, goal):
+        return rows
     for guide in guides(desk, goal):
         try:
             pieces = _pieces(guide, guide.last)
@@ -54,6 +57,21 @@ def inequality(desk: Desk, goal: Statement) -> Rows | None:
         if rows := shortest(desk, list(_layouts(desk, goal, pieces))):
             return rows
     return None
+
+
+def _without_fractions(desk: Desk, goal: Statement) -> Rows | None:
+    """Where a sum stands under the line, multiply both sides by what is there."""
+    below = [x for side in goal.sides for part in summands(side) for x in denominators(part)]
+    if (
+        not goal.left.is_scalar
+        or not any(x.op is Op.ADD for x in below)
+        or not all(desk.holds(positive(x)) for x in below)
+    ):
+        return None
+    cleared, factor = without_denominators(goal)
+    rows = desk.work(cleared)
+    closing = Row(goal, Why(("divide by ", factor, ", which is positive")))
+    return rows and desk.checked((*headed(("Clear the fractions first.",), rows), closing))
 
 
 def _layouts(desk: Desk, goal: Statement, pieces: list[Piece]) -> Iterator[Rows | None]:
@@ -76,7 +94,14 @@ def _descent(desk: Desk, start: Term, end: Term, pieces: list[Piece], sign: int,
 
     groups += [[piece] for piece in bounds]
     while groups:
-        group = min(groups, key=lambda group: (desk.values(raised(group)) != desk.values(start)) * length(raised(group)) if len(groups) == 1 else length(raised(group)) + 99 * (group is plain and bool(summands(end))))
+        group = min(
+            groups,
+            key=lambda group: (
+                (desk.values(raised(group)) != desk.values(start)) * length(raised(group))
+                if len(groups) == 1
+                else length(raised(group)) + 99 * (group is plain and bool(summands(end)))
+            ),
+        )
         groups.remove(group)
         is_strict = goal.oriented().relation is Relation.GREATER and any(piece.is_strict for piece in group)
         relation = Relation.GREATER if is_strict else Relation.AT_LEAST
@@ -87,7 +112,12 @@ def _descent(desk: Desk, start: Term, end: Term, pieces: list[Piece], sign: int,
     is_plain = look(tidied(start)) in (look(tidied(term)), look(whole) if len(links) == 1 else None)
     chain = [Link(start)] if is_plain else chain_between(desk, start, term)
     if chain and not links:
-        return (*rows_of(chain), Row(Statement(start, Relation.AT_LEAST if sign > 0 else Relation.AT_MOST, end), Why.of("the two are equal")))
+        return (
+            *rows_of(chain),
+            Row(
+                Statement(start, Relation.AT_LEAST if sign > 0 else Relation.AT_MOST, end), Why.of("the two are equal")
+            ),
+        )
     return rows_of([*chain, *links]) if chain else None
 
 
@@ -95,14 +125,22 @@ def _pieces(guide: Guide, step: Inference) -> list[Piece]:
     is_strict = step.fact.kind is FactKind.DEFINITE
     if type(step) is Inference:
         return [Piece(guide.term(step.value), is_strict=is_strict)] if step.value else []
-    if len(step.value) == 1 and not step.value.lead.word and all(_is_a_letter(atom.word) for atom in step.value.lead.atoms) and not isinstance(step, Given):
+    if (
+        len(step.value) == 1
+        and step.value.is_scalar
+        and all(_is_a_letter(atom.word) for atom in step.value.lead.atoms)
+        and not isinstance(step, Given)
+    ):
         return [Piece(guide.term(step.value), (), tuple(guide.grounds(step)), is_strict)]
     if isinstance(step, Combined) and step.base:
         return _pieces(guide, step.base)
     if isinstance(step, Summed) and not step.as_diagonal:
         index = guide.term(guide.speller.algebra.letter(Op.UNIT, step.index.shape, step.index.data))
         inner = _pieces(guide, step.premises[0])
-        return [p._replace(term=build.summation(p.term, index), gap=tuple(build.summation(x, index) for x in p.gap)) for p in inner]
+        return [
+            p._replace(term=build.summation(p.term, index), gap=tuple(build.summation(x, index) for x in p.gap))
+            for p in inner
+        ]
     if isinstance(step, Applied) and (built := _built(guide, step)) is not None:
         return built
     if not isinstance(step, Given | Applied | Summed):
@@ -110,14 +148,21 @@ def _pieces(guide: Guide, step: Inference) -> list[Piece]:
     larger, smaller = guide.statement(step).oriented().sides
     gap = minus(larger, smaller)
     is_bound = bool(summands(smaller)) or (isinstance(step, Applied) and gap.op is Op.ADD)
-    says = (guide.by_rule(step),) if isinstance(step, Applied) and step.rule not in (signs.SIZE, signs.PI_POSITIVE) else ()
+    says = (
+        (guide.by_rule(step),) if isinstance(step, Applied) and step.rule not in (signs.SIZE, signs.PI_POSITIVE) else ()
+    )
     cited = tuple(guide.grounds(step)) if not isinstance(step, Applied) else ()
     return [Piece(gap, says, cited, is_strict, tuple(summands(gap)) if is_bound else ())]
 
 
 def _is_a_letter(word: Word) -> bool:
     """A size or a symbol, or one over it."""
-    return not word[1:] and (word[0].op in (Op.SIZE, Op.SYMBOL) or (word[0].op is ops.pinv and len(word[0].args[0]) == 1 and _is_a_letter(tuple(word[0].args[0].lead.letters()))))
+    return not word[1:] and (
+        word[0].op in (Op.SIZE, Op.SYMBOL)
+        or (
+            word[0].op is ops.pinv and len(word[0].args[0]) == 1 and _is_a_letter(tuple(word[0].args[0].lead.letters()))
+        )
+    )
 
 
 def _built(guide: Guide, step: Applied) -> list[Piece] | None:
@@ -133,13 +178,18 @@ def _built(guide: Guide, step: Applied) -> list[Piece] | None:
         says: Words = ("it is not zero" if whole.is_scalar else "it is invertible",)
         cited = (*(known for piece in pieces for known in piece.cited), *guide.grounds(step.premises[1]))
         return [Piece(whole, (*(each for piece in pieces for each in piece.rules), says), cited, True)]
-    if rule in (*signs.MULTIPLE, *signs.TRACE):
-        pairs = product(*(_pieces(guide, premise) for premise in step.premises))
+    if rule in (*signs.MULTIPLE, *signs.TRACE) or (rule in signs.COMMUTING and step.value.is_scalar):
+        pairs = product(*(_pieces(guide, premise) for premise in step.premises[-2:]))
         return [_product(*pair, rule in signs.TRACE, guide.desk.values) for pair in pairs]
     if rule in (*signs.GRAM, signs.TRACED_GRAM):
-        outer = guide.term(instance(rule, guide.speller.algebra, step.values)(next(x for x in rule.symbols if x.data == "X")))
+        outer = guide.term(
+            instance(rule, guide.speller.algebra, step.values)(next(x for x in rule.symbols if x.data == "X"))
+        )
         cited = tuple(known for premise in step.premises[1:] for known in guide.grounds(premise))
-        grams = (_gram(guide.desk.values, outer, p, is_strict, step.value.is_scalar) for p in _pieces(guide, step.premises[0]))
+        grams = (
+            _gram(guide.desk.values, outer, p, is_strict, step.value.is_scalar)
+            for p in _pieces(guide, step.premises[0])
+        )
         return [piece._replace(cited=(*piece.cited, *cited)) for piece in grams]
     if rule in laws_of(ops.pinv) and (whole := guide.term(step.value)).op is ops.inverse and not whole.is_scalar:
         definite = guide.desk.lemma(positive(whole.args[0]))

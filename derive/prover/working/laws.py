@@ -6,7 +6,7 @@ from functools import cache
 from itertools import permutations
 
 from derive import operators as ops
-from derive.operators.symbols import A, B, I_m, I_n, X, a, b, e_i, one, u, v
+from derive.operators.symbols import A, B, I_m, I_n, X, a, b, one
 from derive.prover.products import Product, Scale, Word
 from derive.prover.working.forms import product_of, reciprocal, shown_in, summands, term_of, tidied, total
 from derive.prover.working.lines import Why, Words
@@ -15,14 +15,13 @@ from derive.prover.working.values import Values
 from derive.rules.table import RULES
 from derive.terms import Op, Relation, ShapeError, Size, Statement, Term
 from derive.terms.binding import free_symbols, resize, substitute, transform
-from derive.terms.build import add, div, mul, neg, number, row, sub, transpose
+from derive.terms.build import add, div, mul, neg, number, sub, transpose
 from derive.terms.existence import conditions
 from derive.terms.rule import Rule
 from derive.terms.statement import equal, nonnegative, positive
 
 Binding = dict[Term | str, Term | Size]
-_log, _exp, _inverse, _det, _diag = ops.log, ops.exp, ops.inverse, ops.det, ops.diag
-_ENTRYWISE = "A diagonal matrix multiplies entry by entry."
+_log, _exp, _inverse, _det = ops.log, ops.exp, ops.inverse, ops.det
 
 # A student knows these as one move. They need no trust: the kernel proves each use.
 _SHORTCUTS = [
@@ -36,8 +35,15 @@ _SHORTCUTS = [
         (ops.sign(a), number(-1), "The sign of a negative number is −1.", [positive(neg(a))]),
         (mul(ops.pinv(X), X), I_n, "A⁺A = I for independent columns.", [ops.full_column_rank(X)]),
         (mul(X, ops.pinv(X)), I_m, "AA⁺ = I for independent rows.", [ops.full_column_rank(transpose(X))]),
-        (_det(add(B, A)), mul(_det(A), _det(add(I_n, mul(_inverse(A), B)))), "A + B = A(I + A⁻¹B), and det is multiplicative.", ()),
-        (row(mul(_diag(u), v), e_i), mul(row(u, e_i), row(v, e_i)), _ENTRYWISE, ()),
+        (
+            _det(add(B, A)),
+            mul(_det(A), _det(add(I_n, mul(_inverse(A), B)))),
+            "A + B = A(I + A⁻¹B), and det is multiplicative.",
+            (),
+        ),
+        (ops.power(ops.sqrt(a), 2), a, "(√a)² = a.", ()),
+        (mul(transpose(X), X, ops.pinv(X)), transpose(X), "XX⁺ is symmetric, and XX⁺X = X.", ()),
+        (mul(ops.pinv(X), X, transpose(X)), transpose(X), "X⁺X is symmetric, and XX⁺X = X.", ()),
     ]
 ]
 
@@ -62,7 +68,12 @@ def _equations() -> list[tuple[Rule, Term, Term, frozenset[object]]]:
         left, right = map(plain, rule.gives.sides)
         kinds = {node.op for node in left.walk() if isinstance(node.op, ops.Operator) or node.op in (Op.ONES, Op.UNIT)}
         is_whole = {*rule.symbols} <= {*free_symbols(left)} and left.op is not ops.rank
-        if rule.gives.relation is Relation.EQUAL and kinds and is_whole and rule.name not in ("inverse", "log-abs"):
+        if (
+            rule.gives.relation is Relation.EQUAL
+            and kinds
+            and is_whole
+            and rule.name not in ("inverse", "log-abs", "blocks")
+        ):
             found.append((rule, left, right, frozenset(kinds)))
     return found
 
@@ -86,8 +97,16 @@ def _instances(
     for candidate in _candidates(left, nodes, values):
         for binding in Matcher(values).term(left, candidate, {}):
             with suppress(ShapeError, KeyError):
-                new, needs = tidied(_at(right, binding)), [need.map(lambda x, b=binding: tidied(_at(x, b))) for need in rule.needs]  # type: ignore[misc]
-                if candidate not in seen and values(new) != values(candidate) and all(map(holds, [*needs, *conditions(new)])):
+                new, needs = (
+                    tidied(_at(right, binding)),
+                    [need.map(lambda x, b=binding: tidied(_at(x, b))) for need in rule.needs],
+                )  # type: ignore[misc]
+                if (
+                    candidate not in seen
+                    and new.shape == candidate.shape
+                    and values(new) != values(candidate)
+                    and all(map(holds, [*needs, *conditions(new)]))
+                ):
                     seen.add(candidate)
                     is_case = candidate.op in (ops.absolute, ops.sign, ops.larger) and needs
                     says: Words = (equal(candidate, new), ", as ", _readable(needs[0])) if is_case else (said(rule),)
@@ -98,7 +117,9 @@ def _readable(need: Statement) -> Statement:
     """−a ≥ 0 as a ≤ 0."""
     if need.left.op is not Op.NEG or summands(need.right):
         return need
-    return Statement(need.left.args[0], Relation.LESS if need.relation is Relation.GREATER else Relation.AT_MOST, need.right)
+    return Statement(
+        need.left.args[0], Relation.LESS if need.relation is Relation.GREATER else Relation.AT_MOST, need.right
+    )
 
 
 def _candidates(pattern: Term, nodes: Sequence[Term], values: Values) -> Iterator[Term]:
@@ -108,10 +129,15 @@ def _candidates(pattern: Term, nodes: Sequence[Term], values: Values) -> Iterato
     for product in dict.fromkeys(product_of(node) for node in nodes if node.op is not Op.ADD):
         if pattern.args[0].is_scalar:
             atoms = [Scale.of(atom) ** (1 if k > 0 else -1) for atom, k in product.scale.powers for _ in range(abs(k))]
-            yield from (pattern.with_args(x.term(), (y if pattern.op is Op.MUL else y**-1).term()) for x, y in permutations(atoms[:6], 2))
+            yield from (
+                pattern.with_args(x.term(), (y if pattern.op is Op.MUL else y**-1).term())
+                for x, y in permutations(atoms[:6], 2)
+            )
         else:
             words = (word for word, _ in spellings(product, values))
-            yield from (mul(*w[j:k]) for w in words for k in range(len(w) + 1) for j in range(k - len(pattern.args) + 1))
+            yield from (
+                mul(*w[j:k]) for w in words for k in range(len(w) + 1) for j in range(k - len(pattern.args) + 1)
+            )
 
 
 def _at(term: Term, binding: Binding) -> Term:
@@ -136,7 +162,9 @@ class Matcher:
             yield from [bound] * (isinstance(earlier, Term) and self.values(earlier) == self.values(term))
         elif pattern.op is Op.TRANSPOSE and term.op is not Op.TRANSPOSE and not term.is_scalar:
             scale, word = product_of(term)
-            yield from self.term(pattern.args[0], term_of(Product(scale, self.values.flipped(word)), term.shape.T), bound)
+            yield from self.term(
+                pattern.args[0], term_of(Product(scale, self.values.flipped(word)), term.shape.T), bound
+            )
         elif pattern.op in (Op.MUL, Op.DIV):
             yield from self._product(pattern, term, bound)
         elif pattern.op is Op.ADD and len(pattern.args) == 2:

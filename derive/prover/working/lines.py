@@ -86,5 +86,7 @@ def headed(heading: Words, rows: Rows) -> Rows:
 
 
 def joined(parts: Iterable[Words], between: str = "; ") -> Words:
-    distinct = {tuple(unicode(w) if isinstance(w, Term | Statement) else w for w in part): part for part in parts if part}
+    distinct = {
+        tuple(unicode(w) if isinstance(w, Term | Statement) else w for w in part): part for part in parts if part
+    }
     return tuple(word for part in distinct.values() for word in (between, *part))[1:]

@@ -15,13 +15,12 @@ from derive.prover.working.inequalities import inequality
 from derive.prover.working.lines import Known, Row, Rows, Why
 from derive.prover.working.optima import best_point, same_optima, solving
 from derive.terms import Op, Relation, Statement, build
-from derive.terms.existence import indices_in
 from derive.terms.optimum import is_optimiser, optimum_claim
 from derive.terms.statement import ORDERS, equal
 
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
-    desk = desk.citing(*_other_sided(desk), *_summed(desk, goal), *_solved(desk, goal))
+    desk = desk.citing(*_other_sided(desk), *_solved(desk, goal))
     if known := next((known for known in desk.known if known.statement.oriented() == goal.oriented()), None):
         why = Why(known.cited if known.number or known.work else ("given",))
         return desk.checked((Row(goal, why, is_link=True),))
@@ -68,20 +67,12 @@ def _other_sided(desk: Desk) -> Iterator[Known]:
 
 def _solved(desk: Desk, goal: Statement) -> Iterator[Known]:
     """A name x = M⁻¹c solves Mx = c. M⁻¹ may have a name too."""
-    names = (x for side in goal.sides for x in side.walk() if x.op is Op.NAMED and not x.args[1:] and x not in desk.shut)
+    names = (
+        x for side in goal.sides for x in side.walk() if x.op is Op.NAMED and not x.args[1:] and x not in desk.shut
+    )
     for name in dict.fromkeys(names):
         if (known := solving(desk, name)) and all(other.statement != known.statement for other in desk.known):
             yield known
-
-
-def _summed(desk: Desk, goal: Statement) -> Iterator[Known]:
-    """What is given for each index holds for the sum over it."""
-    for known in desk.equations:
-        for index in (index for index in indices_in(known.statement) if index not in indices_in(goal)):
-            summed = known.statement.map(partial(build.summation, index=index))
-            if all(other.statement != summed for other in desk.known):
-                row = Row(summed, Why(("sum ", known, " over ", build.symbol(index.data))))
-                yield Known(summed, work=partial(desk.checked, (row,)))
 
 
 def _gaussian(desk: Desk, goal: Statement) -> Rows | None:

@@ -101,7 +101,9 @@ class Moments:
         if k == 2 and (atom.op is not ops.norm or atom.args[0].shape.cols == ONE):
             u = atom.args[0] if atom.op is ops.norm else atom
             if u.is_scalar:
-                return build.add(ops.power(build.expectation(u), 2), build.covariance(u)), Why.of("E[a²] = E[a]² + Var(a)")
+                return build.add(ops.power(build.expectation(u), 2), build.covariance(u)), Why.of(
+                    "E[a²] = E[a]² + Var(a)"
+                )
             parts = ops.squared_norm(build.expectation(u)), ops.trace(build.covariance(u))
             return build.add(*parts), Why.of("E‖u‖² = ‖E[u]‖² + tr Cov(u)")
         if k == 1 and is_run(atom):

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, partial
+from itertools import product
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale
 from derive.prover.working import laws
 from derive.prover.working.bookkeeping import LIGHT, Opened, View, flat, square_about, transpose, unbracket, write_power
 from derive.prover.working.desk import Desk
+from derive.prover.working.diagonals import diagonal_entries
 from derive.prover.working.forms import (
     everywhere,
+    is_run,
     leaves,
     minus,
     negated,
@@ -23,9 +26,11 @@ from derive.prover.working.forms import (
     times,
     total,
 )
-from derive.prover.working.lines import Known, Why, Words, joined
+from derive.prover.working.lines import Known, Why, joined
 from derive.prover.working.sites import Move, Rewrite, gathered, replaced
 from derive.terms import Op, Term, build
+from derive.terms.binding import free_symbols
+from derive.terms.existence import conditions, indices_in
 from derive.terms.statement import equal
 
 _MOST_TERMS = 5  # of an equation that is solved for one of them in the head
@@ -36,15 +41,24 @@ class Moves:
         self.desk, self.values, self.ends = desk, desk.values, ends
         self._monomials: dict[Term, list[Term]] = {}
 
-    def __call__(self, term: Term) -> Iterator[Move]:
+    def __call__(self, term: Term, target: Term) -> Iterator[Move]:
         values = self.values
-        term = flat(term, values, LIGHT)
-        light = flat(term, values, (*LIGHT, unbracket, square_about, _turn_products, write_power))
-        for place, form in enumerate(dict.fromkeys([term, light, flat(light, values)])):
+        for place, form in enumerate(dict.fromkeys(self._forms(term, target))):
             groups = [*self._inverses(form), *self._known, *laws.rewrites(form, values, self.desk.holds)]
             kinds = [partial(self._rewritten, group) for group in (*groups, *self._rescalings(form))]
-            for kind in (self._definitions, self.desk.moments.moves, *kinds):
+            for kind in (self._definitions, self.desk.moments.moves, diagonal_entries, *kinds):
                 yield from (move._replace(cost=move.cost + place, again=kind) for move in kind(form))
+
+    def _forms(self, term: Term, target: Term) -> Iterator[Term]:
+        """Ever more open, but for the summands that the target has too."""
+        values = self.values
+        yield (term := flat(term, values, LIGHT))
+        yield (term := flat(term, values, (*LIGHT, unbracket, square_about, _turn_products, write_power)))
+        wanted = set(map(values, summands(target)))
+        parts = (part if values(part) in wanted else flat(part, values) for part in summands(term))
+        yield (term := flat(total(parts, term.shape), values, LIGHT))
+        for index in indices_in(*(known.statement for known in self.desk.equations)):
+            yield everywhere(term, partial(_as_a_sum, index))
 
     def _rewritten(self, group: list[Rewrite], term: Term) -> Iterator[Move]:
         self.desk.spend(4 * len(shown_in(term)))
@@ -71,28 +85,48 @@ class Moves:
         for inverse in dict.fromkeys(x for x in (*shown_in(term), *below) if x.op is ops.inverse):
             inner = inverse.args[0]
             if inverse.is_scalar:
-                yield [Rewrite(build.mul(inner, inverse), build.number(1), Why(("cancel ", inner), ("expand by ", inner)))]
+                yield [
+                    Rewrite(build.mul(inner, inverse), build.number(1), Why(("cancel ", inner), ("expand by ", inner)))
+                ]
                 continue
-            why, one = Why.of("the inverse cancels", "insert a matrix and its inverse"), build.identity(inner.shape.rows)
+            why, one = (
+                Why.of("the inverse cancels", "insert a matrix and its inverse"),
+                build.identity(inner.shape.rows),
+            )
             yield [Rewrite(times(*pair), one, why) for pair in ((inverse, inner), (inner, inverse))]
 
     def _rescalings(self, term: Term) -> Iterator[list[Rewrite]]:
-        """(cM)⁻¹ = M⁻¹/c, where the inverse of M is in sight."""
-        ours = [x for x in shown_in(term) if x.op is ops.inverse and x.args[0].op is Op.ADD]
-        theirs = [x for end in (*self.ends, term) for x in shown_in(end) if x.op is ops.inverse and x.args[0].op is Op.ADD]
-        for inverse, other in ((a, b) for a in ours for b in dict.fromkeys(theirs) if a != b and a.shape == b.shape):
-            for part in summands(other.args[0]):
-                c = product_of(summands(inverse.args[0])[0]).scale * reciprocal(product_of(part).scale)
-                if c.powers and self.values(times(other.args[0], scale=c)) == self.values(inverse.args[0]):
-                    says: Words = ("take the factor ", c.term(), " out of the inverse")
-                    yield [Rewrite(inverse, times(other, scale=reciprocal(c)), Why(says))]
+        """(LMR)⁻¹ = R⁻¹M⁻¹L⁻¹, where the inverse of the sum M is in sight."""
+        ours, theirs = (
+            [x for t in terms for x in shown_in(t) if x.op is ops.inverse and x.args[0].op is Op.ADD]
+            for terms in ([term], [*self.ends, term])
+        )
+        for inverse, other in product(ours, dict.fromkeys(theirs)):
+            scale, word = product_of(summands(inverse.args[0])[0])
+            for its_scale, its_word in map(product_of, summands(other.args[0])) if inverse != other else ():
+                c = scale * reciprocal(its_scale)
+                for k in (k for k in range(len(word) - len(its_word) + 1) if word[k : k + len(its_word)] == its_word):
+                    left, right = word[:k], word[k + len(its_word) :]
+                    if not all(x.shape == inverse.shape for x in (*left, *right, other)):
+                        continue
+                    whole = times(*left, other.args[0], *right, scale=c)
+                    if self.values(whole) == self.values(inverse.args[0]) and (c.powers or left or right):
+                        inverted = times(
+                            *(tidied(ops.inverse(x)) for x in (*left, other.args[0], *right)[::-1]), scale=reciprocal(c)
+                        )
+                        if all(map(self.desk.holds, conditions(inverted))):
+                            yield [Rewrite(inverse, inverted, Why(("invert ", whole, " factor by factor")))]
 
     @cached_property
     def _known(self) -> list[list[Rewrite]]:
         """Those that speak only of what the ends, or the hypotheses, speak of."""
         stated = (side for each in self.desk.hypotheses for side in each.sides)
         reach = {node for term in (*self.ends, *stated) for node in term.walk()}
-        fitting = (k for k in self.desk.equations if k.work or leaves(build.sub(*k.statement.sides)) <= reach or k.statement.left in reach)
+        fitting = (
+            k
+            for k in self.desk.equations
+            if k.work or leaves(build.sub(*k.statement.sides)) <= reach or k.statement.left in reach
+        )
         return [[rewrite] for known in fitting for rewrite in self._uses(known)]
 
     def _uses(self, known: Known) -> Iterator[Rewrite]:
@@ -100,12 +134,20 @@ class Moves:
         values, (left, right) = self.values, known.statement.sides
         if any(side.op in (ops.rank, Op.OPTIMUM, Op.TUPLE) for side in (left, right)) or values(left) == values(right):
             return
-        cost = 4 * bool(known.work)
+        cost = 4 * bool(known.work and not self.desk.is_a_case)
         forms = {(left, right): known.cited}
-        numbers = {x: x.args[0] for x in shown_in(build.sub(left, right)) if x.op is Op.NAMED and x.is_scalar and not x.args[1:]}
-        if numbers and not left.is_scalar:
-            opened = (everywhere(side, numbers.get) for side in (left, right))
-            forms[next(opened), next(opened)] = (*known.cited, " and the definition of ", *joined([(x,) for x in numbers], ", "))
+        names = {
+            x: x.args[0]
+            for x in shown_in(build.sub(left, right))
+            if x.op is Op.NAMED and not x.args[1:] and x not in (*self.desk.shut, left, right)
+        }
+        if names and not known.work:
+            opened = (everywhere(side, names.get) for side in (left, right))
+            forms[next(opened), next(opened)] = (
+                *known.cited,
+                " and the definition of ",
+                *joined([(x,) for x in names], ", "),
+            )
         if not left.is_scalar and values(left) - values(right) != (values(left) - values(right)).T:
             turned = (flat(build.transpose(side), values, (transpose,)) for side in (left, right))
             forms[next(turned), next(turned)] = (*known.cited, ", transposed")
@@ -125,6 +167,15 @@ class Moves:
                 new = total((negated(times(x, scale=below**-1)) for x in parts[:k] + parts[k + 1 :]), part.shape)
                 if values(old).constant is None and values(old) not in (values(a), values(b)):
                     yield Rewrite(old, new, Why(joined([says, (equal(old, new),)], ": ")), cost + 5)
+
+
+def _as_a_sum(index: Term, node: Term) -> Term | None:
+    """uᵀv as Σ uᵢvᵢ, where something is given of each entry."""
+    if not is_run(node) or node.args[2:] or node.args[1].shape != index.shape or index in free_symbols(node):
+        return None
+    return build.summation(
+        build.mul(build.row(tidied(build.transpose(node.args[0])), index), build.row(node.args[1], index)), index
+    )
 
 
 def _turn_products(node: Term, view: View) -> Opened:

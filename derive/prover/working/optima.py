@@ -39,13 +39,22 @@ def best_point(desk: Desk, goal: Statement) -> Rows | None:
     if function.op is not Op.NAMED:
         function = build.named(new("f", "g", "J"), function, *problem.variables)
         words.append((function, " for the objective"))
-    names = [new(f"{x.data}_star", "u", "z") if x.data.isalpha() else new("u", "z") for x in problem.variables]
-    point = [build.named(name, value) if value.args and value.op is not Op.NAMED else value for name, value in zip(names, values, strict=True)]
+    names = [
+        new(f"{x.data}_star", "u", "z") if x.data.isalpha() and not x.is_scalar else new("u", "z")
+        for x in problem.variables
+    ]
+    point = [
+        build.named(name, value) if value.args and value.op is not Op.NAMED else value
+        for name, value in zip(names, values, strict=True)
+    ]
     words += [(equal(name, value),) for name, value in zip(point, values, strict=True) if name != value]
     limits = [*problem.constraints, *problem.bounds(desk.hypotheses), *problem.existence]
     is_smooth = not any(node.op in (ops.absolute, ops.one_norm, ops.larger, ops.log) for node in function.walk())
     if is_smooth:
-        steps = [build.symbol(new(*("h", "delta", "e") if x.shape.cols == ONE else ("H", "Delta", "E")), *x.shape) for x in point]
+        steps = [
+            build.symbol(new(*("h", "delta", "e") if x.shape.cols == ONE else ("H", "Delta", "E")), *x.shape)
+            for x in point
+        ]
         rival = [build.add(*pair) for pair in zip(point, steps, strict=True)]
     else:
         is_free = all(x not in free_symbols(value) for x in problem.variables for value in values)
@@ -55,7 +64,9 @@ def best_point(desk: Desk, goal: Statement) -> Rows | None:
     if is_smooth and (equations := list(_equations(desk, problem, point))):
         inside = inside.citing(*equations).shutting(*point)
     excess = build.sub(problem.at(rival)(function), problem.at(point)(function))
-    rows = inside.work(Statement(excess, Relation.AT_LEAST if problem.is_minimum else Relation.AT_MOST, build.number(0)))
+    rows = inside.work(
+        Statement(excess, Relation.AT_LEAST if problem.is_minimum else Relation.AT_MOST, build.number(0))
+    )
     if rows is None:
         return None
     lead: Words = ("Write ", *joined(words, ", and "), ". ") if words else ()
@@ -79,7 +90,9 @@ def _equations(desk: Desk, problem: Optimum, point: Sequence[Term]) -> Iterator[
     for variable, x in zip(problem.variables, point, strict=True):
         if known := solving(desk, x):
             yield known
-        elif not problem.constraints and (slope := simplified(build.derivative(problem.objective, variable), desk.hypotheses, _BUDGET)):
+        elif not problem.constraints and (
+            slope := simplified(build.derivative(problem.objective, variable), desk.hypotheses, _BUDGET)
+        ):
             lead = abs(product_of(summands(slope)[0]).scale.number) if summands(slope) else 1
             halved = total((times(part, scale=Scale.of(lead) ** -1) for part in summands(slope)), slope.shape)
             if desk.proof(stationary := equal(problem.at(point)(halved), build.zero(x.shape)), desk.hypotheses):
@@ -98,7 +111,11 @@ def same_optima(desk: Desk, goal: Statement) -> Rows | None:
                 notes = ["the logarithm is increasing"] * has_density
                 notes += ["a constant term moves no optimum"] * bool(summands(constant))
                 if c != Scale():
-                    notes += ["a positive factor moves no optimum" if first.is_minimum == second.is_minimum else "a negative factor turns a maximum into a minimum"]
+                    notes += [
+                        "a positive factor moves no optimum"
+                        if first.is_minimum == second.is_minimum
+                        else "a negative factor turns a maximum into a minimum"
+                    ]
                 return (*rows, Row(goal, Why(joined((note,) for note in notes) or ("the objectives are equal",))))
     return None
 
@@ -109,12 +126,17 @@ def _affine(desk: Desk, ours: Term, other: Term, variables: Sequence[Term]) -> t
     if form is None:
         return None
     constant = total((x for x in summands(form) if not {*variables} & {*free_symbols(x)}), form.shape)
-    mine, theirs = ([x for x in summands(flat(unfold(t), desk.values)) if {*variables} & {*free_symbols(x)}] for t in (form, other))
+    mine, theirs = (
+        [x for x in summands(flat(unfold(t), desk.values)) if {*variables} & {*free_symbols(x)}] for t in (form, other)
+    )
     for part in theirs if mine else ():
         c = product_of(mine[0]).scale * reciprocal(product_of(part).scale)
         if not {*variables} & {*free_symbols(c.term())}:
             rest = flat(minus(flat(unfold(form), desk.values), times(unfold(other), scale=c)), desk.values)
-            for each in (constant, total((x for x in summands(rest) if not {*variables} & {*free_symbols(x)}), form.shape)):
+            for each in (
+                constant,
+                total((x for x in summands(rest) if not {*variables} & {*free_symbols(x)}), form.shape),
+            ):
                 if desk.proof(equal(form, build.add(times(other, scale=c), each)), desk.hypotheses):
                     return c, each
     return None

@@ -1,6 +1,7 @@
 """An equation that is a known one in other clothes: scale it, open it, move terms across, and collect."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from derive import operators as ops
 from derive.prover.products import Scale
@@ -28,7 +29,11 @@ def rearranged(desk: Desk, goal: Statement) -> Iterator[Rows]:
     for known in desk.equations:
         stated = known.statement
         is_a_chain = stated.left == goal.left and stated.right != goal.right and summands(stated.right)
-        if stated.left.shape == goal.left.shape and stated.left.op not in (Op.OPTIMUM, Op.TUPLE, ops.rank) and not is_a_chain:
+        if (
+            stated.left.shape == goal.left.shape
+            and stated.left.op not in (Op.OPTIMUM, Op.TUPLE, ops.rank)
+            and not is_a_chain
+        ):
             for start, opening in _openings(desk, stated, goal):
                 for end, closing in _openings(desk, goal, stated):
                     if middle := _between(desk, start, end):
@@ -43,6 +48,9 @@ def _openings(desk: Desk, statement: Statement, other: Statement) -> Iterator[tu
     yield statement, []
     shut = desk.shut.union(*map(leaves, other.sides))
     names = {x: x.args[0] for side in statement.sides for x in shown_in(side) if x.op is Op.NAMED and x not in shut}
+    for known in desk.equations:
+        if known.statement.left in names and known.statement != statement and known.number:
+            yield statement.map(partial(everywhere, change=dict([known.statement.sides]).get)), [Why(known.cited)]
     if names:
         says = ("definition of ", *joined([(build.symbol(name.data),) for name in names], " and "))
         yield statement.map(lambda side: everywhere(side, names.get)), [Why(says)]

@@ -1,5 +1,6 @@
 """Equations from which a goal follows in one move, and which are easier: without an inverse, or a common factor."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product, takewhile
@@ -21,6 +22,7 @@ from derive.prover.working.forms import (
 )
 from derive.prover.working.lines import Why, Words, joined
 from derive.terms import ONE, Op, Shape, Statement, Term, build
+from derive.terms.binding import unfold
 from derive.terms.statement import equal, symmetric
 
 
@@ -28,6 +30,8 @@ class Reduction(NamedTuple):
     needs: Sequence[Statement]
     why: Why  # the goal follows from those
     heading: Words = ()
+    is_a_guess: bool = False  # what it needs may be false, though the goal is true
+    is_last: bool = False  # no other reduction may follow it
 
 
 def reductions(desk: Desk, goal: Statement) -> Iterator[Reduction]:
@@ -53,7 +57,9 @@ def _verified(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     for side, other in (goal.sides, goal.sides[::-1]):
         if side.op is ops.inverse and not side.is_scalar:
             product = equal(times(side.args[0], other), build.identity(side.shape.rows))
-            yield Reduction([product], Why.of("the product is I, so this is the inverse"), ("Verify the inverse by multiplying.",))
+            yield Reduction(
+                [product], Why.of("the product is I, so this is the inverse"), ("Verify the inverse by multiplying.",)
+            )
             return
 
 
@@ -61,10 +67,9 @@ def _cleared(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     """Multiply both sides by what a leading inverse inverts, and by what a trailing one does."""
     products = list(map(product_of, goal.sides))
     if goal.left.is_scalar or not any(word for _, word in products):
-        below = [atom.args[0] if atom.op is ops.inverse else atom for p in products for atom, k in p.scale.powers if k < 0 or atom.op is ops.inverse]
-        if below:
-            c = multiplied(Scale(), dict.fromkeys(below)).scale
-            yield Reduction([goal.map(lambda side: _scaled(side, below))], Why(("divide by ", c.term())), ("Clear the fractions first.",))
+        if any(denominators(side) for side in goal.sides):
+            cleared, factor = without_denominators(goal)
+            yield Reduction([cleared], Why(("divide by ", factor)), ("Clear the fractions first.",))
         return
     if any(side.op is ops.inverse for side in goal.sides):
         return
@@ -85,12 +90,26 @@ def _without_inverses(left: Term | None, right: Term | None, side: Term) -> Term
     return term_of(multiplied(scale, word), side.shape)
 
 
-def _scaled(side: Term, factors: Sequence[Term]) -> Term:
-    scale = product_of(side).scale
-    for factor in dict.fromkeys(factors):
-        inverse = ops.inverse(factor)
-        scale = scale / Scale.of(inverse) if inverse in dict(scale.powers) else scale * Scale.of(factor)
-    return term_of(Product(scale, product_of(side).word), side.shape)
+def denominators(term: Term) -> dict[Term, int]:
+    powers = product_of(term).scale.powers
+    return {(x.args[0] if x.op is ops.inverse else x): abs(k) for x, k in powers if k < 0 or x.op is ops.inverse}
+
+
+def without_denominators(goal: Statement) -> tuple[Statement, Term]:
+    """Both sides times all that stands under a line in them; and that factor."""
+    below = Counter[Term]()
+    for part in (part for side in goal.sides for part in summands(side)):
+        below |= Counter(denominators(part))
+
+    def cleared(part: Term) -> Term:
+        scale, word = product_of(part)
+        above = [(x, k) for x, k in scale.powers if k > 0 and x.op is not ops.inverse]
+        missing = Scale(powers=tuple((below - Counter(denominators(part))).items()))
+        return term_of(Product(Scale(scale.number, tuple(above)) * missing, word), part.shape)
+
+    return goal.map(lambda side: total(map(cleared, summands(side)), side.shape)), Scale(
+        powers=tuple(below.items())
+    ).term()
 
 
 def _multiplying(left: Sequence[Term], right: Sequence[Term]) -> Words:
@@ -109,14 +128,19 @@ def _stripped(desk: Desk, goal: Statement) -> Iterator[Reduction]:
         if left or right:
             rows = left[-1].shape.cols if left else goal.left.shape.rows
             shape = Shape(rows, right[0].shape.rows if right else goal.left.shape.cols)
-            inner = [total((term_of(multiplied(c, w[len(left) : len(w) - len(right)]), shape) for c, w in side), shape) for side in parts]
-            yield Reduction([equal(*inner)], Why(_multiplying(left, right)))
+            inner = [
+                total((term_of(multiplied(c, w[len(left) : len(w) - len(right)]), shape) for c, w in side), shape)
+                for side in parts
+            ]
+            yield Reduction([equal(*inner)], Why(_multiplying(left, right)), is_a_guess=True)
 
 
 def _as_run(part: Term) -> Product:
     scale, word = product_of(part)
     runs = [atom for atom, k in scale.powers if atom.op is Op.MUL and k == 1]
-    return Product(scale / Scale.of(runs[0]), runs[0].args) if part.is_scalar and len(runs) == 1 else Product(scale, word)
+    return (
+        Product(scale / Scale.of(runs[0]), runs[0].args) if part.is_scalar and len(runs) == 1 else Product(scale, word)
+    )
 
 
 def _shared(words: Sequence[Word]) -> Word:
@@ -125,7 +149,7 @@ def _shared(words: Sequence[Word]) -> Word:
 
 def _cancelled(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     """Mx = My gives x = y, for an invertible M that is in sight."""
-    if goal.left.shape.cols != ONE or goal.left.is_scalar:
+    if goal.left.shape.cols != ONE or goal.left.is_scalar or any(_has_inverse_end(unfold(side)) for side in goal.sides):
         return
     stated = [side for known in desk.equations for side in known.statement.sides]
     beside = [word[:-1] for word in map(word_of, stated) if word[1:] and word[-1] in goal.sides]
@@ -133,9 +157,13 @@ def _cancelled(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     inverted = [word_of(x.args[0]) for name in names for x in shown_in(name) if x.op is ops.inverse]
     for word in dict.fromkeys([*beside, *inverted]):
         matrix = build.mul(*word)
-        if matrix.shape.is_square and matrix.shape.cols == goal.left.shape.rows and desk.holds(ops.full_column_rank(matrix)):
+        if (
+            matrix.shape.is_square
+            and matrix.shape.cols == goal.left.shape.rows
+            and desk.holds(ops.full_column_rank(matrix))
+        ):
             says = ("cancel ", matrix, ", which is invertible")
-            yield Reduction([goal.map(lambda side, m=matrix: times(m, side))], Why(says))  # type: ignore[misc]
+            yield Reduction([goal.map(lambda side, m=matrix: times(m, side))], Why(says), is_last=True)  # type: ignore[misc]
 
 
 def _logarithms(desk: Desk, goal: Statement) -> Iterator[Reduction]:
@@ -150,5 +178,7 @@ def _penrose(desk: Desk, goal: Statement) -> Iterator[Reduction]:
             (A,) = side.args
             turned = [equal(*symmetric(times(*pair)).sides[::-1]) for pair in ((A, G), (G, A))]
             needs = [equal(times(A, G, A), A), equal(times(G, A, G), G), *turned]
-            yield Reduction(needs, Why.of("only the pseudoinverse meets all four"), ("Check Penrose's four conditions.",))
+            yield Reduction(
+                needs, Why.of("only the pseudoinverse meets all four"), ("Check Penrose's four conditions.",)
+            )
             return

@@ -50,7 +50,14 @@ def _rows(theorem: Theorem, earlier: Mapping[Theorem, int], above: Sequence[Know
     shown = [*_with_ends(above), *_with_ends([Known(each.claim, earlier[each]) for each in theorems])]
     with suppress(OutOfWork, OutOfBudget, NoNormalForm, RecursionError):
         known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
-        desk = Desk(hypotheses, known, worked, Allowance(_FOR_A_STEP if earlier else _FOR_A_CLAIM), Values(hypotheses), theorem.rules)
+        desk = Desk(
+            hypotheses,
+            known,
+            worked,
+            Allowance(_FOR_A_STEP if earlier else _FOR_A_CLAIM),
+            Values(hypotheses),
+            theorem.rules,
+        )
         return desk.citing(*_at_other_points(desk, shown, claim)).work(claim)
     return None
 
@@ -73,7 +80,11 @@ def _at_other_points(desk: Desk, steps: Sequence[Known], claim: Statement) -> It
     for step in (step for step in steps if step.statement.relation is Relation.EQUAL):
         calls = (x.args[1:] for x in shown_in(step.statement.left) if x.op is Op.NAMED and x.args[1:])
         for own, point in product(dict.fromkeys(calls), sorted(points, key=repr)):
-            if own != point and [(x.op, x.shape) for x in own] == [(Op.SYMBOL, x.shape) for x in point] and all(x.op in (Op.SYMBOL, Op.NAMED) for x in point):
+            if (
+                own != point
+                and [(x.op, x.shape) for x in own] == [(Op.SYMBOL, x.shape) for x in point]
+                and all(x.op in (Op.SYMBOL, Op.NAMED) for x in point)
+            ):
                 moved = step.statement.map(partial(substitute, values=dict(zip(own, point, strict=True))))
                 if moved.left != moved.right and desk.guess(moved, desk.hypotheses):
                     yield step.restated(moved)

@@ -162,11 +162,15 @@ def gathered(term: Term, rewrite: Rewrite, monomials: Sequence[Term], values: Va
         parts = summands(node) if node.op is Op.ADD or (node not in inside_sums and word_of(node)[1:]) else []
         seen = set()
         for k, part in enumerate(parts):
-            for site in (site for monomial in monomials if _may_hold(part, monomial) for site in sites(part, monomial, values)):
+            for site in (
+                site for monomial in monomials if _may_hold(part, monomial) for site in sites(part, monomial, values)
+            ):
                 if (value := values(exposed := site(rewrite.old))) in seen:
                     continue
                 seen.add(value)
-                if len(values(node) - value) + len(monomials) - len(values(node)) > 2 + 2 * len(value) - 2 * len(monomials):
+                if len(values(node) - value) + len(monomials) - len(values(node)) > 2 + 2 * len(value) - 2 * len(
+                    monomials
+                ):
                     continue
                 taken = [negated(flat(site(monomial), values, LIGHT)) for monomial in monomials]
                 rest = summands(flat(total([node, *taken], node.shape), values, LIGHT))

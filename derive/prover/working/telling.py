@@ -37,7 +37,11 @@ class Teller:
                     self.mark(known)
                     heading, self.last = (), None
             for row in part:
-                if (cited := row.why.cites)[:1] == cited[-1:] != [] and cited[0].statement == row.statement and self.ends.get(cited[0]) == len(self.lines) - 1:
+                if (
+                    (cited := row.why.cites)[:1] == cited[-1:] != []
+                    and cited[0].statement == row.statement
+                    and self.ends.get(cited[0]) == len(self.lines) - 1
+                ):
                     continue  # it has just been shown
                 self._add(row, heading)
                 heading = ()
@@ -57,7 +61,11 @@ class Teller:
 
     def _inline(self, word: str | Term | Statement | Known) -> Sequence[Inline]:
         if not isinstance(word, Known):
-            return (word if isinstance(word, str) else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),)
+            return (
+                word
+                if isinstance(word, str)
+                else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),
+            )
         if word.number or not word.work:
             return (Reference(word.number),) if word.number else in_words(word.statement)
         place = self.ends[word.source or word]
@@ -75,7 +83,9 @@ class Teller:
         named = {x.args[0]: x for each in self.written for x in each.walk() if x.op is Op.NAMED and not x.args[1:]}
         new = []
         for bracket in (x for x, count in counts.items() if count > 3 and x not in self.names):
-            name = named.get(bracket) or build.named(unused("sc" if bracket.is_scalar else "MNGF", self.written), bracket)
+            name = named.get(bracket) or build.named(
+                unused("sc" if bracket.is_scalar else "MNGF", self.written), bracket
+            )
             self.written.append(equal(name, name))
             self.names[bracket] = name
             new += [(equal(name, bracket),)] * (bracket not in named)

@@ -5,13 +5,15 @@ Names and moments stay closed, so that opening one counts as a move.
 
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
+from math import prod
 
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
 from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
-from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, cycle
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle
 from derive.prover import products
+from derive.prover.working.blocks import by_blocks
 from derive.prover.working.logarithms import by_factors
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Statement, Term, build
@@ -28,7 +30,24 @@ class _Cancelling(Algebra):
 
     def product(self, result: Polynomial, *factors: Polynomial) -> Polynomial:
         value = super().product(result, *factors)
-        return Polynomial(value.shape, [(self._cancelled(monomial), c) for monomial, c in value])
+        terms: list[tuple[Monomial, Rational]] = []
+        for monomial, c in ((self._cancelled(monomial), c) for monomial, c in value):
+            counts = {atom: count for atom in monomial.atoms if (count := self._count(atom.word)) is not None}
+            rest = Monomial.of(monomial.word, [atom for atom in monomial.atoms if atom not in counts])
+            factors_ = (counts[atom] for atom in monomial.atoms if atom in counts)
+            terms += prod(factors_, start=Polynomial(value.shape, [(rest, c)])) if counts else [(monomial, c)]
+        return Polynomial(value.shape, terms)
+
+    def _count(self, word: Word) -> Polynomial | None:
+        """1ᵀ1 = n, 1ᵀeᵢ = 1 and eᵢᵀeᵢ = 1."""
+        kinds = {letter.op for letter in word} if len(word) == 2 and word[0].is_row else None
+        if kinds == {Op.ONES}:
+            return self.size(word[1].shape.rows)
+        return (
+            Polynomial.scalar()
+            if kinds == {Op.ONES, Op.UNIT} or (kinds == {Op.UNIT} and word[1] == word[0].T)
+            else None
+        )
 
     def _cancelled(self, monomial: Monomial) -> Monomial:
         atoms = [self._shortened(atom) for atom in monomial.atoms]
@@ -63,11 +82,12 @@ class Values:
         self._values: dict[Term, Polynomial] = {}
         self._closed: dict[Term, Term] = {}
         self._stand_ins: dict[Hashable, Term] = {}
+        self._meanings: dict[Term, Term] = {}
         self._hidden: dict[str, int] = {}  # how much each stand-in hides
 
     def __call__(self, term: Term) -> Polynomial:
         if (value := self._values.get(term)) is None:
-            value = self._values[term] = self._read(self.closed(term))
+            value = self._values[term] = self._algebra.product(self._read(self.closed(term)))
         return value
 
     def closed(self, term: Term) -> Term:
@@ -77,20 +97,19 @@ class Values:
         return self._closed.get(term, term)
 
     def reopened(self, term: Term) -> Term:
-        meanings = {closed: each for each, closed in reversed(self._closed.items()) if closed.op is Op.SYMBOL}
-        return transform(term, lambda node: meanings.get(node, node))
+        return transform(term, lambda node: self._meanings.get(node, node))
 
     def _close(self, term: Term) -> Term:
         if term.op is Op.NAMED:
-            return self._stand_in(term, term, self(term.args[0]))
+            return self.stand_in(term, term, self(term.args[0]))
         if term.op in (Op.DERIVATIVE, Op.OPTIMUM, ops.density):
-            return self._stand_in(term, term)
+            return self.stand_in(term, term)
         if term.op in MOMENTS:
             inside = tuple(map(self, term.args))
             meaning = inside[0] * inside[1].T if term.op is Op.COVARIANCE else inside[0]
-            return self._stand_in(term, (term.op, inside), meaning)
+            return self.stand_in(term, (term.op, inside), meaning)
         closed = term.with_args(*map(self.closed, term.args))
-        if opened := by_factors(closed):
+        if opened := by_factors(closed) or by_blocks(closed):
             return self.closed(opened[0])
         if term.op is ops.inverse and not term.is_scalar:
             letter, inverse = sole_letter(self._read(closed.args[0])), sole_letter(self._read(closed))
@@ -99,13 +118,17 @@ class Values:
                 self._algebra.inverses |= pairs | {second: first for first, second in pairs.items()}
         return closed
 
-    def _stand_in(self, term: Term, key: Hashable, meaning: Polynomial | None = None) -> Term:
+    def stand_in(self, term: Term, key: Hashable, meaning: Polynomial | None = None) -> Term:
         if key not in self._stand_ins:
             symbol = self._stand_ins[key] = build.symbol(f"closed{len(self._stand_ins)}", *term.shape)
+            self._meanings[symbol] = self.reopened(term)
             self._hidden[symbol.data] = 30 if meaning is None else self.weight(meaning) + 2
             if meaning is not None and not term.is_scalar and meaning == meaning.T:
                 self.symmetric[symbol] = symmetric(symbol)
         return self._stand_ins[key]
+
+    def count_as_a_letter(self, name: Term) -> None:
+        self._hidden[self.closed(name).data] = 1
 
     def weight(self, value: Polynomial) -> int:
         """How long it is once all is written out."""
