@@ -23,7 +23,7 @@ from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
-from derive.terms import InputError, Op, Statement, Term
+from derive.terms import InputError, Op, Relation, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonnegative, positive
@@ -110,7 +110,7 @@ def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line
     ]
     hints, symbols = _callback_hints(derivation, export), _symbols(export.parameters)
     parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
-    body = comment(f"Step {export.step.number}: {export.step.statement}", marks)
+    body = comment(_source_of(export), marks)
     if textbook:
         body += _assigned(CodePrinter(names), "return ", export.formula, marks)
         head = [] if hints else _conversions(export.parameters, names)
@@ -123,6 +123,16 @@ def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line
     trust = "" if export.step.verdict == "proved" else "This rests on a cited theorem, which is tested but not proved."
     about = docstring([f"{export.about.rstrip('.')}: {unicode(unfold(export.formula))}.", trust])
     return _signature(export.name, parameters, returns) + about + head + body
+
+
+def _source_of(export: Export) -> str:
+    """The formula that the function computes, which may be only a part of what its step says."""
+    formula, number = export.formula, export.step.number
+    if formula.op is Op.NAMED:
+        return f"From step {number}: {unicode(equal(formula, formula.args[0]))}"
+    if equation := next((c for c in export.step.claims if c.relation is Relation.EQUAL and c.right == formula), None):
+        return f"Step {number}: {unicode(equation)}"
+    return f"From step {number}: {unicode(formula)}"
 
 
 def _routine(derivation: Derivation, routine: Routine) -> list[Line]:

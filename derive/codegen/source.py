@@ -29,10 +29,14 @@ def generate(derivation: Derivation, textbook: bool = False) -> str:
 def shipped(derivation: Derivation, replacing: dict[str, str]) -> str:
     """The same functions, importing their routines. `replacing` names another module for some of those."""
     functions = _text(listing(derivation))
+    return _module(derivation, imports_for(derivation, functions, replacing), functions, [])
+
+
+def imports_for(derivation: Derivation, functions: str, replacing: dict[str, str]) -> set[Import]:
+    """What the text of some derived functions must import, routines too."""
     used = set(names_used(ast.parse(functions))) - set(derivation.functions)
     homes = routine_homes() | replacing
-    imports = imports_of(used) | {(homes[name], name, "") for name in used if name in homes}
-    return _module(derivation, imports, functions, [])
+    return imports_of(used) | {(homes[name], name, "") for name in used if name in homes}
 
 
 def listing(derivation: Derivation, textbook: bool = False) -> list[Line]:

@@ -104,7 +104,7 @@ def _check_folder(folder: Path, names: Sequence[str], formats: Sequence[str]) ->
 
 
 def _write(folder: Path, files: Sequence[File]) -> None:
-    paths = [(folder / name, content) for name, content in files]
+    paths = [(folder / name, content) for name, content in dict(files).items()]  # Formats may share a file.
     missing = sorted({parent for path, _ in paths for parent in path.parents if not parent.is_dir()})
     try:
         for parent in missing:

@@ -3,7 +3,8 @@
 from derive.audit import check_module
 from derive.lessons import evidence
 from derive.lessons.example import worked_example
-from derive.lessons.model import Block, Lesson, Section
+from derive.lessons.glossary import glossary
+from derive.lessons.model import Block, Call, Lesson, Section
 from derive.lessons.plots import accuracy_plots, teaching_plots
 from derive.lessons.programs import Programs
 from derive.lessons.proof import proof
@@ -16,6 +17,7 @@ from derive.script import Derivation
 def compose(name: str, derivation: Derivation) -> Lesson:
     programs = Programs(derivation)
     example = worked_example(derivation, programs)
+    call = next((block for block in example.blocks if isinstance(block, Call)), None)
     tests, failures = _tests(derivation, programs)
     differences: list[Block] = [*programs.differences(), *accuracy_plots(derivation, programs)]
     sections = [
@@ -23,8 +25,9 @@ def compose(name: str, derivation: Derivation) -> Lesson:
         Section(
             "proof",
             "The proof and the code" if programs.lines else "The proof",
-            [proof(derivation, programs.listings())],
+            [proof(derivation, programs.listings(call))],
         ),
+        Section("routines", "What the code calls", glossary(programs.lines)),
         Section("example", "A worked example", example.blocks),
         Section("picture", "In a picture", teaching_plots(derivation, programs)),
         Section("slip", "A common slip", slips(derivation)),

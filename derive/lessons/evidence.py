@@ -1,6 +1,7 @@
 """What the property tests ran, and what they found."""
 
 from collections.abc import Sequence
+from math import floor
 
 from derive.audit import Report
 from derive.audit.engine import contract_for
@@ -12,8 +13,8 @@ from derive.terms import Term
 
 _TRIALS = 12
 _CHECKS = {
-    "exact solve": "It agrees with the answer in exact arithmetic",
-    "large sizes": "It holds at large sizes",
+    "exact solve": "Its answers agree with exact arithmetic, where they can",
+    "large sizes": "The same holds at large sizes",
     "other forms": "It is right on sparse matrices, diagonals and columns, where it takes them",
     "SVD solve": "It agrees with an independent solve by the SVD",
     "no nearby point is better": "No nearby point is better",
@@ -28,7 +29,11 @@ def of_reports(reports: Sequence[Report], derivation: Derivation) -> list[Block]
     on_arrays = [r for r in reports if not all(s.is_scalar for s in _symbols_tested(r, derivation))]
     kinds = listed((kind,) for kind in dict.fromkeys(kind for report in on_arrays for kind in report.kinds))
     lead = paragraph(start, *((", of these kinds: ", *kinds) if kinds else ()), ".")
-    return [lead, *(block for report in reports for block in _of_report(report))]
+    allowed = paragraph(
+        "Some of these data are too hard for any method in floating point, and an iteration may not converge. "
+        "There a function may give no answer, if it raises an error to say so. That is counted below, and is no fault."
+    )
+    return [lead, *([allowed] if on_arrays else []), *(block for report in reports for block in _of_report(report))]
 
 
 def _symbols_tested(report: Report, derivation: Derivation) -> Sequence[Term]:
@@ -36,14 +41,26 @@ def _symbols_tested(report: Report, derivation: Derivation) -> Sequence[Term]:
 
 
 def _of_report(report: Report) -> list[Block]:
-    blocks: list[Block] = [paragraph(Verbatim(report.name), report.summary.removeprefix(report.name), ".")]
+    blocks: list[Block] = [paragraph(Verbatim(report.name), _summary(report))]
     rows = tuple(
-        ((_CHECKS.get(check.name, check.name),), (str(check.cases),), ("passed" if check.passed else "FAILED",))
+        ((_CHECKS.get(check.name, check.name),), (str(check.cases),), ("no fault" if check.passed else "FAILED",))
         for check in report.checks
     )
     blocks += [Table(("Property", "Inputs", "Result"), rows)] if rows else []
     blocks += [paragraph(f"Fault ({finding.kind}): {finding.says}") for finding in report.findings]
     return blocks + ([paragraph(" ".join(f"{n[0].upper()}{n[1:]}." for n in report.notes))] if report.notes else [])
+
+
+def _summary(report: Report) -> str:
+    """The digits are those of the inputs that had digits to keep, so it says how many those were."""
+    if not report.passed:
+        return f"{report.summary.removeprefix(report.name)}."
+    ran = f" was run on {report.cases} inputs, and no fault was found."
+    kept = [sample.digits for sample in report.digits if sample.needed]
+    if not kept:
+        return ran
+    some = "all" if len(kept) == report.cases else len(kept)
+    return f"{ran} Digits were counted on {some} of them, and the fewest that it kept was {floor(min(kept))}."
 
 
 def of_steps(derivation: Derivation) -> tuple[list[Block], list[tuple[str, str]]]:

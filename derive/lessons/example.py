@@ -1,6 +1,6 @@
 """A small example, worked in exact numbers and then given to the generated code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import groupby
@@ -20,8 +20,9 @@ from derive.lessons.model import Block
 from derive.lessons.plots.signals import smoother_of
 from derive.lessons.programs import Programs, solver_of
 from derive.optimise.optimisation import Optimisation
-from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
-from derive.report.text import Display, Reference, assignments, formula, has_value, paragraph
+from derive.report.passages import definitions
+from derive.report.symbols import bearing_on, definition, fixed_symbols, names_in, symbols_of
+from derive.report.text import Display, Prose, Reference, assignments, formula, has_value, paragraph
 from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.existence import conditions
@@ -33,6 +34,29 @@ _DIFFERENCES: Value = [[-1, 1, 0], [0, -1, 1]]
 class Example(NamedTuple):
     blocks: list[Block]
     agrees: bool = True  # whether the code returned the exact answer
+
+
+class _Sheet:
+    """Shows terms with their values. Each defined name is written out the first time that one of them needs it."""
+
+    def __init__(self, steps: Sequence[Step], shown: Collection[Term], facts: Sequence[Statement] = ()) -> None:
+        """`shown` has the symbols whose values the reader sees."""
+        self.steps, self.shown, self.facts = steps, set(shown), facts
+        self.met: set[Term] = set()
+
+    def valued(self, terms: Sequence[Term], values: Values) -> Prose:
+        new = [name for name in reversed(names_in(terms)) if name not in self.met]
+        # A name that depends on noise has no one value.
+        ready = [name for name in new if name not in terms and set(symbols_of([name])) <= self.shown]
+        formulas = {}
+        for term in dict.fromkeys([*ready, *terms]):
+            with suppress(InputError):
+                written = formula(definition(term) if term in new else term)
+                formulas[term] = has_value(written, evaluate(term, values, self.facts))
+        calls = [term for term in formulas if term.op is Op.NAMED and term not in self.met and len(term.args) > 1]
+        self.met.update(new, calls)
+        rest = definitions([*calls, *(name for name in new if name not in formulas)], self.steps)
+        return [Display(tuple(formulas.values())), *rest] if formulas else []
 
 
 def worked_example(derivation: Derivation, programs: Programs) -> Example:
@@ -58,11 +82,13 @@ def _of_problem(problem: Optimisation, programs: Programs) -> Example | None:
     solution = _solution(problem, values)
     found = {unknown.data: value for unknown, value in zip(problem.unknowns, solution, strict=True)}
     data = assignments({str(symbol.data): evaluate(symbol, values) for _, symbol in problem.parameters})
-    blocks: list[Block] = [paragraph("Take"), data, *_towards_solution(problem, values), assignments(found)]
+    sheet = _Sheet(problem.derivation.steps, {symbol for _, symbol in problem.parameters} | set(problem.unknowns))
+    sheet.met.add(problem.named)
+    blocks: list[Block] = [paragraph("Take"), data, *_towards_solution(problem, values, sheet), assignments(found)]
     named = [name for step in problem.derivation.steps for name in step.definitions if _tells_of(name, problem)]
-    if at_optimum := _valued([*_residuals(problem), *named[:1], problem.working], values | found):
-        blocks += [paragraph("There,"), at_optimum]
-    blocks += [] if problem.solution else _confirmation(problem, values | found)
+    if at_optimum := sheet.valued([*_residuals(problem), *named[:1], problem.working], values | found):
+        blocks += [paragraph("There,"), *at_optimum]
+    blocks += [] if problem.solution else _confirmation(problem, values | found, sheet)
     if function := solver_of(problem):
         return Example(*compared(blocks, programs.production, *function, values, solution))
     return Example(blocks)
@@ -96,15 +122,15 @@ def _data_for(problem: Optimisation) -> Values | None:
     return friendly([unknown, *data], about_data, answers, taste)
 
 
-def _confirmation(problem: Optimisation, point: Values) -> list[Block]:
+def _confirmation(problem: Optimisation, point: Values, sheet: _Sheet) -> list[Block]:
     """With no closed form, the reader can still test the answer: by the first step that assumes something of it."""
     known = {*problem.unknowns, *(symbol for _, symbol in problem.parameters)}
     for step in problem.derivation.steps:
         sides = [side for hypothesis in step.given for side in hypothesis.sides]
         symbols = set(symbols_of(sides))
         is_met = symbols <= known and symbols & set(problem.unknowns) and all(holds(h, point, ()) for h in step.given)
-        if is_met and (shown := _valued([side for side in sides if _is_computed(side)], point)):
-            return [paragraph("These numbers meet the conditions of ", Reference(step.number), ", since"), shown]
+        if is_met and (shown := sheet.valued([side for side in sides if _is_computed(side)], point)):
+            return [paragraph("These numbers meet the conditions of ", Reference(step.number), ", since"), *shown]
     return []
 
 
@@ -124,16 +150,16 @@ def _solution(problem: Optimisation, values: Values) -> list[Value]:
     raise InputError("there is no one solution")
 
 
-def _towards_solution(problem: Optimisation, values: Values) -> list[Block]:
+def _towards_solution(problem: Optimisation, values: Values, sheet: _Sheet) -> list[Block]:
     first = problem.parts[0].done if problem.solution else {}
     if "stationary" not in first:
         return [paragraph(f"The {problem.goal} is at")]
     step = first["stationary"]
     sides = [side for claim in step.claims for side in claim.sides]
-    known = _valued([part for side in sides for part in _known_parts(side, values)], values)
+    known = sheet.valued([part for side in sides for part in _known_parts(side, values)], values)
     if not known:
         return [paragraph("Then ", Reference(step.number), " gives")]
-    return [paragraph("Equation ", Reference(step.number), " needs"), known, paragraph("and the solution is")]
+    return [paragraph("Equation ", Reference(step.number), " needs"), *known, paragraph("and the solution is")]
 
 
 def _known_parts(term: Term, values: Values) -> Iterator[Term]:
@@ -170,14 +196,6 @@ def _residuals(problem: Optimisation) -> list[Term]:
     return [node for node in nodes if set(symbols_of([node])) & set(problem.unknowns)][:1]
 
 
-def _valued(terms: Sequence[Term], values: Values, facts: Sequence[Statement] = ()) -> Display | None:
-    shown = []
-    for term in dict.fromkeys(terms):
-        with suppress(InputError):
-            shown.append(has_value(formula(term), evaluate(term, values, facts)))
-    return Display(tuple(shown)) if shown else None
-
-
 def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example | None:
     export = next((export for export in derivation.exports if export.step is step), None)
     sides = list(dict.fromkeys(side for claim in step.claims for side in claim.sides))
@@ -194,8 +212,8 @@ def _of_step(derivation: Derivation, step: Step, programs: Programs) -> Example 
     symbols = fixed_symbols(terms, hypotheses)
     blocks: list[Block] = [paragraph("To see ", Reference(step.number), " in numbers, take")]
     blocks.append(assignments({s.data: values[s.data] for s in symbols if s.data in values} or values))
-    if both := _valued([side for side in terms if _is_computed(side)], values, hypotheses):
-        blocks += [paragraph("Worked out separately, the sides are"), both]
+    if both := _Sheet(derivation.steps, symbols, hypotheses).valued(list(filter(_is_computed, terms)), values):
+        blocks += [paragraph("Worked out separately, the sides are"), *both]
     if export is None:
         return Example(blocks)
     exact = evaluate(export.formula, values, hypotheses)

@@ -18,8 +18,10 @@ class CodeLine(NamedTuple):
 @dataclass(frozen=True)
 class Listing:
     title: str
-    lines: tuple[CodeLine, ...]
-    module: str  # the same functions with their imports, to be run
+    lines: tuple[CodeLine, ...]  # with their imports
+    module: str  # the same with docstrings and types
+    program: str  # that again, with the routines in place of their imports, and with the worked example
+    suffix: str = "_code"  # of the name of the program's file
 
     def excerpt(self, step: int) -> list[CodeLine]:
         """The statements that a step justifies. Among several functions, each is under the line that names its own."""
@@ -33,7 +35,6 @@ class Listing:
 @dataclass(frozen=True)
 class ProofBlock:
     steps: tuple[Passage, ...]
-    arguments: dict[int, tuple[str, ...]]  # by step: the kernel's argument, a sentence a line
     listings: tuple[Listing, ...]
 
 
@@ -56,12 +57,15 @@ def power_of_ten(exponent: int) -> str:
     return "10" + "".join(SUPERSCRIPTS[character] for character in str(exponent))
 
 
+Style = Literal["line", "bold", "dashed", "guide", "dots", "joined dots", "faint", "mark", "cross", "arrow", "region"]
+
+
 @dataclass(frozen=True)
 class Series:
     label: str
     x: Sequence[float]
     y: Sequence[float]
-    style: Literal["line", "dashed", "dots", "joined dots", "faint", "mark", "arrow", "region"] = "line"
+    style: Style = "line"
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,10 @@ class Lesson:
     @property
     def blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)
+
+    @property
+    def listings(self) -> list[Listing]:
+        return [listing for block in self.blocks if isinstance(block, ProofBlock) for listing in block.listings]
 
     @property
     def plots(self) -> list[Plot]:

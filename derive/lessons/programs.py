@@ -1,11 +1,13 @@
 """The generated code of a derivation in its two forms, and why they differ."""
 
 import ast
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import dropwhile, groupby
 from types import ModuleType
 from typing import Any
 
@@ -13,9 +15,10 @@ import numpy as np
 
 from derive import operators as ops
 from derive.codegen import Line, compiled, generate, listing, shipped
-from derive.codegen.inline import names_used
+from derive.codegen.inline import import_lines, names_used
+from derive.codegen.source import imports_for
 from derive.derivation.exports import Export, Parameter, Routine
-from derive.lessons.model import CodeLine, Listing
+from derive.lessons.model import Call, CodeLine, Listing
 from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.script import Derivation
@@ -25,8 +28,9 @@ from numeric.catalogue import promise_of
 from numeric.promises import Technique
 
 _TECHNIQUES = {
-    Technique.STACKED_SQUARES: "The production form inverts nothing. It takes the squares of the objective as they "
-    "were written, factors them, and refines the answer against the original data with residuals in extra precision.",
+    Technique.STACKED_SQUARES: "The production form solves with no inverse. It takes the squares of the objective as "
+    "they were written, factors them, and refines the answer against the original data with residuals in extra "
+    "precision.",
     Technique.FACTORED_MATRIX: "The production form factors the matrix where the formula inverts it, and refines the "
     "answer.",
     Technique.INVERSE_FROM_FACTOR: "Where an inverse is itself the answer, the production form takes it from a factor "
@@ -64,13 +68,23 @@ class Programs:
                 return [line for function in own for line in function]
         return []
 
-    def listings(self) -> tuple[Listing, ...]:
+    def listings(self, call: Call | None = None) -> tuple[Listing, ...]:
+        """`call` is the worked example, which each program runs if it has that function."""
+        if not self.lines:
+            return ()
+        production = Listing("The code", self._shown(self.lines), self._source, _run(generate(self.derivation), call))
         if not self.textbook_lines:
-            return (Listing("The code", _numbered(self.lines), self._source),) if self.lines else ()
-        return (
-            Listing("Textbook form", _numbered(self.textbook_lines), generate(self.derivation, textbook=True)),
-            Listing("Production form", _numbered(self.lines), self._source),
-        )
+            return (production,)
+        module = generate(self.derivation, textbook=True)
+        textbook = Listing("Textbook form", self._shown(self.textbook_lines), module, _run(module, call), "_textbook")
+        return textbook, replace(production, title="Production form", suffix="_production")
+
+    def _shown(self, lines: Sequence[Line]) -> tuple[CodeLine, ...]:
+        """Without docstrings and types, which the lesson gives. Each comment is one line, for the page to wrap."""
+        spaced = [line for function in _functions(lines) for line in (Line(""), *_shortened(function))]
+        imports = import_lines(imports_for(self.derivation, "\n".join(line.text for line in spaced), {}))
+        shown = dropwhile(lambda line: not line.text, [*map(Line, filter(None, imports)), *spaced])
+        return tuple(CodeLine(number, *line) for number, line in enumerate(shown, 1))
 
     def differences(self) -> list[Paragraph]:
         if not self.textbook_lines:
@@ -89,7 +103,7 @@ class Programs:
         inverted = [node.args[0] for term in formulas for node in unfold(term).walk() if node.op is ops.inverse]
         start = "The textbook form is the formula as it was derived. It is exact on paper, but it checks nothing"
         if gram := next((gram for matrix in inverted for node in matrix.walk() if (gram := _gram_in(node))), None):
-            cost = ". That squares the condition number, so rounding costs twice as many digits as it has to."
+            cost = ". That squares the condition number, and so doubles the digits that rounding costs."
             return paragraph(start, ", and it forms ", gram, cost)
         is_inverting = any(not matrix.is_scalar for matrix in inverted)
         return paragraph(start, ", and it forms an inverse, which adds work and rounding." if is_inverting else ".")
@@ -147,10 +161,11 @@ def _functions(lines: Sequence[Line]) -> list[list[Line]]:
     return functions
 
 
-def _numbered(lines: Sequence[Line]) -> tuple[CodeLine, ...]:
-    """Without docstrings and types, which the lesson gives, and with each comment on one line for the page to wrap."""
-    spaced = [line for function in _functions(lines) for line in (Line(""), *_shortened(function))][1:]
-    return tuple(CodeLine(number, *line) for number, line in enumerate(spaced, 1))
+def _run(module: str, call: Call | None) -> str:
+    if call is None or f"\ndef {call.source.partition('(')[0]}(" not in module:
+        return module
+    example = textwrap.indent(f"# The lesson's worked example.\nresult = {call.source}\nprint(result)", "    ")
+    return f'{module}\n\nif __name__ == "__main__":\n{example}\n'
 
 
 def _shortened(function: Sequence[Line]) -> Iterator[Line]:

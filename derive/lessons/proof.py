@@ -38,8 +38,7 @@ _TOPICS = {
 
 
 def proof(derivation: Derivation, listings: tuple[Listing, ...]) -> ProofBlock:
-    arguments = {step.number: tuple(dict.fromkeys(step.argument)) for step in derivation.steps}
-    return ProofBlock(tuple(map(_with_method, passages(derivation.account), derivation.steps)), arguments, listings)
+    return ProofBlock(tuple(map(_with_method, passages(derivation.account), derivation.steps)), listings)
 
 
 def _with_method(passage: Passage, step: Step) -> Passage:

@@ -43,7 +43,8 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
         paragraph("If ", *given, f", it is {tempting} to write") if given else paragraph(f"It is {tempting} to write")
     )
     sides = verdict.statement.sides
-    claim = [lead, chains([verdict.statement]), *definitions(names_in(sides))]
+    names = names_in([*sides, *(side for hypothesis in slip.given for side in hypothesis.sides)])
+    claim = [lead, chains([verdict.statement]), *definitions(names)]
     refutation = counterexample(verdict.account(with_repairs=False), bearing_on(sides, verdict.facts))
     return [*claim, paragraph("This is false. ", slip.about), *refutation]
 

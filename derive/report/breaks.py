@@ -1,14 +1,20 @@
-"""Where a long formula may be broken: first at its relations, then at its signs, and last between its factors."""
+"""Where a long formula may be broken: first at its relations, then at its signs, and last between its factors.
+
+Also where a working falls into runs of lines, each of which is aligned on its own.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+
+from derive.report.working import Working, WorkingLine
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\(?:left|right)(?:\\[a-zA-Z]+|.)|\\[a-zA-Z]+|\\.|.")
 _RELATIONS = {"=", ">", "<", r"\neq", r"\geq", r"\leq", r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim"}
 _OPENERS, _CLOSERS = ("(", "[", r"\lVert", r"\lvert"), (")", "]", r"\rVert", r"\rvert")
 _UNSEEN = re.compile(r"[\s{}^_]|\\(frac|math[a-z]+|text|hat|bar|tilde)")
 NARROW = 24  # about as many glyphs as fit across a phone
+_SHORT = 4  # A left side this short takes no more room than an indent.
 
 
 def width(latex: str) -> int:
@@ -32,6 +38,23 @@ def continued(piece: str) -> str:
     """With an empty group before a leading sign or relation, which then keeps its spacing."""
     first = _TOKEN.findall(piece)[0]
     return "{}" + piece if first in _RELATIONS or piece[:2] in ("+ ", "- ") else piece
+
+
+def runs(working: Working) -> list[Working]:
+    """A run is one chain, or some whole equations that follow one from another. Only its first line has a heading."""
+
+    def parts(before: WorkingLine, line: WorkingLine) -> bool:
+        is_new_chain = line.left.latex and (before.label or not before.left.latex)
+        return bool(line.heading or is_new_chain or line.is_move != before.is_move)
+
+    cuts = [place for place, pair in enumerate(pairwise(working), 1) if parts(*pair)]
+    return [working[start:end] for start, end in pairwise([0, *cuts, len(working)]) if working]
+
+
+def is_aligned(run: Working, room: int) -> bool:
+    """Whether its relations can stand in one column. If not, each left side starts a line, and the rest hangs."""
+    left, right = (max(map(width, sides)) for sides in zip(*((k.left.latex, k.right.latex) for k in run), strict=True))
+    return left <= _SHORT or left + right <= room
 
 
 def _narrowed(term: str) -> list[str]:

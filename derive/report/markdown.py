@@ -1,12 +1,13 @@
 """Markdown for GitHub and for Jupyter, which differ only in how they mark mathematics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from derive.report import breaks
 from derive.report.account import Account, DerivationAccount
-from derive.report.passages import Passage, chains, passage, passages, readings, setting
+from derive.report.passages import Passage, chains, defined, passage, passages, readings, setting
 from derive.report.refutation import counterexample
 from derive.report.text import (
     Display,
@@ -14,14 +15,21 @@ from derive.report.text import (
     Math,
     Paragraph,
     Reference,
+    Text,
     Verbatim,
     in_words,
     listed,
     paragraph,
+    plain,
     tidy,
 )
+from derive.report.working import Working, WorkingLine
 
-_LINE = 56  # glyphs
+_LINE, _CHAIN, _PAGE = 56, 46, 68  # in glyphs: a display, the formulas of a working, and those with their reasons
+_LETTER = 0.7  # of prose, in glyphs of a formula
+# MathJax and KaTeX disagree about escapes within \text, so these stand outside it.
+_SIGNS = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"{\sim}", "`": r"\grave{}", "<": r"{\lt}", ">": r"{\gt}"}
+_SIGNS |= {"$": r"\text{(U+0024)}"} | {character: "\\" + character for character in "{}#%&_"}
 # MathJax reads the page after Markdown has, and would still see \$ and \\(. It does not look across a tag.
 _ESCAPES = {"$": "<span>&#36;</span>", "\\": "<span>&#92;</span>", "`": "&#96;", "<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _ESCAPES |= {character: "\\" + character for character in "*_[]{}#|~"}
@@ -53,7 +61,16 @@ class Markdown:
     def passage(self, step: Passage) -> str:
         title = f"**Step {step.number}.{f' {step.title}.' if step.title else ''}** {escaped(step.reason)}".strip()
         checked = f"> *{step.standing}.* {escaped(step.checked)}"
-        return "\n\n".join([title, self.prose([step.display, Paragraph(step.conditions)]), checked])
+        parts = [title, self.prose([step.display, Paragraph(step.conditions)]), self.working(step.working), checked]
+        return "\n\n".join(filter(None, parts))
+
+    def working(self, working: Working) -> str:
+        """Aligned at the relations, with the reasons at the right. Empty if there is none."""
+        parts = ["*Working.*"] if working else []
+        for run in breaks.runs(working):
+            parts += [self.text(run[0].heading)] if run[0].heading else []
+            parts.append(self.display_math.format(_aligned(run)))
+        return "\n\n".join(parts)
 
     def _inline(self, part: Inline) -> str:
         match part:
@@ -78,7 +95,7 @@ def derivation_markdown(derivation: DerivationAccount) -> str:
 
 def account_markdown(account: Account) -> str:
     if account.number:
-        return JUPYTER.passage(passage(account, (), account.definitions, ()))
+        return JUPYTER.passage(passage(account, (), map(defined, account.definitions)))
     prose: list[Paragraph | Display] = [chains(account.claims)] if account.claims else []
     for lead, statements in {"Given: ": account.given, "Provided that ": account.conditions}.items():
         prose += [paragraph(lead, *listed(map(in_words, statements)), ".")] if statements else []
@@ -86,20 +103,72 @@ def account_markdown(account: Account) -> str:
     if account.counterexample is not None:
         prose += counterexample(account, account.given)
         prose += [paragraph(f"Repair: {account.repair}.")] if account.repair else []
-    return f"**{account.verdict.capitalize()}.** {escaped(account.reason)}\n\n{JUPYTER.prose(prose)}".strip()
+    head = f"**{account.verdict.capitalize()}.** {escaped(account.reason)}".strip()
+    return "\n\n".join(filter(None, [head, JUPYTER.prose(prose), JUPYTER.working(account.working)]))
 
 
-def _lines(formulas: Iterable[Math]) -> list[str]:
+def _aligned(run: Working) -> str:
+    """Nothing wraps in a display, so long formulas and long reasons are given further rows here."""
+    is_aligned = breaks.is_aligned(run, _CHAIN)
+    lefts = [line.left.latex if is_aligned else "" for line in run]
+    indent = max(map(breaks.width, lefts))
+    rights = [_rows(line, is_aligned, _CHAIN - indent) for line in run]
+    room = _PAGE - indent - max(breaks.width(row) for rows in rights for row in rows)
+    table = []
+    for line, left, rows in zip(run, lefts, rights, strict=True):
+        rows[-1] += rf" \quad {_as_math(line.label)}" if line.label else ""
+        cells = zip_longest([left], rows, _wrapped(line.because, room), fillvalue="")
+        table.append(" \\\\ ".join(f"{a} & {b} && {c}".strip() for a, b, c in cells))
+    return "\\begin{aligned}\n" + " \\\\[2pt]\n".join("{}" + row for row in table) + "\n\\end{aligned}"
+
+
+def _rows(line: WorkingLine, is_aligned: bool, room: int) -> list[str]:
+    if is_aligned:
+        return _lines([Math(breaks.continued(line.right.latex), line.right.text)], room, r"\qquad")
+    if line.left.latex or not line.is_move:
+        return _lines([Math(line.latex, line.text)], room)
+    first, *rest = _lines([line.right], room, r"\qquad")
+    return [r"\quad {}" + first, *rest]
+
+
+def _wrapped(text: Text, room: float) -> list[str]:
+    """Prose as rows of a display. A formula in it, with its punctuation, stays whole if it can."""
+    rows: list[str] = []
+    used = room
+    for latex, size, may_break in _words(text, room):
+        if not rows or (may_break and used + size > room):
+            rows, used = [*rows, ""], 0
+        rows[-1], used = rows[-1] + latex, used + size
+    return [row.replace(r" }\text{", " ") for row in rows]
+
+
+def _words(text: Text, room: float) -> Iterator[tuple[str, float, bool]]:
+    """Each with its width, and whether a row may start with it."""
+    for part in text:
+        if isinstance(part, Math):
+            rows = _lines([part], int(room), "")
+            yield from ((f"{{{row}}}", breaks.width(row), True) for row in rows)
+        else:
+            words = re.findall(r"\S+ ?| ", tidy(plain((part,))))
+            yield from ((_as_math(word), len(word) * _LETTER, word[0] not in " ,.;:)") for word in words)
+
+
+def _as_math(text: str) -> str:
+    parts = re.findall(f"[^{re.escape(''.join(_SIGNS))}]+|.", text)
+    return "".join(_SIGNS.get(part) or rf"\text{{{part}}}" for part in parts)
+
+
+def _lines(formulas: Iterable[Math], room: int = _LINE, hang: str = r"\quad") -> list[str]:
     """Formulas share a line while they fit. A long one breaks before a relation, or failing that a sign."""
     lines = [""]
     for item in formulas:
         parts = [(item.latex, r", \qquad ", "")]
-        if breaks.width(item.latex) > _LINE:
-            links = (breaks.pieces(k) if breaks.width(k) > _LINE else [k] for k in breaks.links(item.latex))
+        if breaks.width(item.latex) > room:
+            links = (breaks.pieces(k) if breaks.width(k) > room else [k] for k in breaks.links(item.latex))
             first, *rest = (piece for link in links for piece in link)
-            parts = [(first, r", \qquad ", ""), *((piece, " ", r"\quad {}") for piece in rest)]
+            parts = [(first, r", \qquad ", ""), *((piece, " ", hang + " {}") for piece in rest)]
         for piece, gap, indent in parts:
-            if lines[-1] and breaks.width(lines[-1] + piece) > _LINE:
+            if breaks.width(lines[-1]) and breaks.width(lines[-1] + piece) > room:
                 lines.append(indent + piece)
             else:
                 lines[-1] += gap * bool(lines[-1]) + piece

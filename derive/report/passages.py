@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from derive.notation import describe, latex, unicode
 from derive.report.account import Account, DerivationAccount, ProblemAccount, chain
+from derive.report.introductions import Introductions
 from derive.report.symbols import definition, names_in, symbols_of
 from derive.report.text import (
     Display,
@@ -15,9 +16,9 @@ from derive.report.text import (
     formula,
     in_words,
     listed,
-    membership,
     paragraph,
 )
+from derive.report.working import Working
 from derive.terms import Op, Relation, Statement, Term, build
 
 _TITLES = {
@@ -33,13 +34,14 @@ _STANDING = {"proved": "Proved", "cited": "Cited, not proved", "conditional": "R
 
 @dataclass(frozen=True)
 class Passage:
-    """One step: its reason leads into its formulas, and its conditions follow them."""
+    """One step: its reason leads into its formulas, and its conditions and its working follow them."""
 
     number: int
     title: str
     reason: str
     display: Display
     conditions: Text
+    working: Working
     verdict: str
     checked: str
 
@@ -48,19 +50,39 @@ class Passage:
         return _STANDING[self.verdict]
 
 
+def setting(derivation: DerivationAccount) -> Prose:
+    """The symbols, what is given of them, and the problems to be solved."""
+    return _setting(derivation, _introductions(derivation))
+
+
 def passages(derivation: DerivationAccount) -> list[Passage]:
-    problems = derivation.problems
-    known = {*derivation.scope.symbols.values(), *(name for p in problems for name in names_in(p.named.args[:1]))}
-    functions = {problem.named.data for problem in problems}
+    """They follow the setting, and each introduces what is new in it."""
+    _setting(derivation, reader := _introductions(derivation))
+    known = {name for problem in derivation.problems for name in names_in(problem.named.args[:1])}
+    functions = {problem.named.data for problem in derivation.problems}
     told = []
     for place, step in enumerate(derivation.steps):
-        sides = [side for statement in (*step.claims, *step.given) for side in statement.sides]
+        earlier, statements = derivation.steps[:place], (*step.claims, *step.given)
+        sides = [side for statement in statements for side in statement.sides]
         calls = {name: call for name, call in _calls(sides, derivation).items() if name not in functions}
         names = [*calls.values(), *(name for name in step.definitions if name not in known)]
-        symbols = [s for s in symbols_of(sides) if s not in known and not s.is_scalar]
-        functions, known = functions | set(calls), known | set(symbols)
-        told.append(passage(step, derivation.steps[:place], names, symbols))
+        functions |= set(calls)
+        where = [*reader.symbols(symbols_of(sides), step.given), *_defined(names, earlier, reader, statements)]
+        told.append(passage(step, earlier, [*where, *reader.orders(step.claims)]))
     return told
+
+
+def _introductions(derivation: DerivationAccount) -> Introductions:
+    sides = (side for step in derivation.steps for each in (*step.claims, *step.given) for side in each.sides)
+    return Introductions([*derivation.scope.symbols.values(), *(p.named for p in derivation.problems), *sides])
+
+
+def _defined(
+    names: Sequence[Term], earlier: Sequence[Account], reader: Introductions, statements: Sequence[Statement]
+) -> list[Text]:
+    """The definitions, and then the notation that they and the statements are the first to use."""
+    reader.symbols(names)
+    return [*(defined(name, earlier) for name in names), *reader.notation([*statements, *map(definition, names)])]
 
 
 def _calls(sides: Sequence[Term], derivation: DerivationAccount) -> dict[str, Term]:
@@ -71,13 +93,13 @@ def _calls(sides: Sequence[Term], derivation: DerivationAccount) -> dict[str, Te
     return {name: derivation.scope.definitions.get(name, call) for name, call in plainest.items()}
 
 
-def passage(step: Account, earlier: Sequence[Account], names: Sequence[Term], symbols: Sequence[Term]) -> Passage:
-    """`names` and `symbols` are those that the reader has not met."""
-    where = [*((membership(symbol),) for symbol in symbols), *(_definition(name, earlier) for name in names)]
+def passage(step: Account, earlier: Sequence[Account], where: Iterable[Text]) -> Passage:
+    """`where` introduces what the reader has not met."""
     conditions = _conditions(hypotheses(step.given, earlier), map(in_words, step.conditions), where)
     is_scalar = step.role == "gradient" and all(claim.left.is_scalar for claim in step.claims)
     title = "The derivative" if is_scalar else _TITLES.get(step.role, "")
-    return Passage(step.number, title, step.reason, chains(step.claims), conditions, step.verdict, checked(step))
+    display = chains(step.claims)
+    return Passage(step.number, title, step.reason, display, conditions, step.working, step.verdict, checked(step))
 
 
 def checked(step: Account, method: str = "") -> str:
@@ -127,55 +149,64 @@ def hypotheses(given: Sequence[Statement], earlier: Sequence[Account]) -> list[T
     return list(dict.fromkeys([holding, *told] if numbers else told))
 
 
-def setting(derivation: DerivationAccount) -> Prose:
-    """The symbols, what is given of them, and the problems to be solved."""
+def _setting(derivation: DerivationAccount, reader: Introductions) -> Prose:
     scope, prose = derivation.scope, Prose()
     if scope.symbols:
-        shapes = listed((membership(symbol),) for symbol in scope.symbols.values())
+        shapes = listed(reader.symbols(scope.symbols.values()))
         facts = (" Throughout, ", *listed(map(in_words, scope.facts)), ".") if scope.facts else ()
-        prose.append(paragraph("Let ", *shapes, ".", *facts))
+        notation = listed(reader.notation(scope.facts))
+        prose.append(paragraph("Let ", *shapes, ".", *facts, *((" Here ", *notation, ".") if notation else ())))
     if guessed := [(formula(symbol),) for name, symbol in scope.symbols.items() if name not in scope.declared]:
         noun, were = ("shapes", "were") if len(guessed) > 1 else ("shape", "was")
         prose.append(paragraph(f"The {noun} of ", *listed(guessed), f" {were} inferred from the formulas."))
-    return prose + readings([note.says for note in scope.notes]) + _tasks(derivation.problems)
+    return prose + readings([note.says for note in scope.notes]) + _tasks(derivation.problems, reader)
 
 
 def readings(inferred: Sequence[str]) -> Prose:
     return [paragraph(f"Notation: {'; '.join(inferred)}.")] if inferred else []
 
 
-def definitions(names: Iterable[Term]) -> Prose:
+def definitions(names: Iterable[Term], steps: Sequence[Account] = ()) -> Prose:
     """What follows a display that uses these names."""
-    where = listed(_definition(name, ()) for name in names)
-    return [paragraph("where ", *where, ".")] if where else []
+    return _where(defined(name, steps) for name in names)
 
 
-def _tasks(problems: Sequence[ProblemAccount]) -> Prose:
-    prose, known = Prose(), set[Term]()
-    for place, problem in enumerate(problems):
-        unknowns = listed((formula(unknown),) for unknown in problem.named.args[1:])
-        prose.append(paragraph(f"We {'also ' * bool(place)}{problem.verb.lower()}, over ", *unknowns, ","))
-        prose.append(Display((formula(definition(problem.named)),)))
-        names = [name for name in names_in(problem.named.args[:1]) if name not in known]
-        if constraints := listed(map(in_words, problem.constraints)):
-            where = listed(_definition(name, ()) for name in names)
-            prose.append(paragraph("subject to ", *constraints, *((", where ", *where) if where else ()), "."))
-        else:
-            prose += definitions(names)
-        known.update(names)
-        if answer := problem.answer:
-            needs = listed(map(in_words, problem.conditions))
-            names = [name for name in names_in(claim.right for claim in answer) if name not in known]
-            prose.append(paragraph("We will find that", *((", if ", *needs, ",") if needs else ())))
-            prose += [Display(tuple(map(formula, answer))), *definitions(names)]
-            known.update(names)
-    return prose
-
-
-def _definition(name: Term, earlier: Sequence[Account]) -> Text:
+def defined(name: Term, earlier: Sequence[Account] = ()) -> Text:
     body = name.args[0]
     step = next((s for s in earlier if s.role == "rewrite" and s.claims[-1].right == body), None)
     return (formula(name), " is the right side of ", Reference(step.number)) if step else (formula(definition(name)),)
+
+
+def _where(clauses: Iterable[Text]) -> Prose:
+    return [paragraph("where ", *where, ".")] if (where := listed(clauses)) else []
+
+
+def _tasks(problems: Sequence[ProblemAccount], reader: Introductions) -> Prose:
+    prose = Prose()
+
+    def introducing(statements: Sequence[Statement], terms: Iterable[Term]) -> list[Text]:
+        return _defined([name for name in names_in(terms) if reader.is_new(name)], (), reader, statements)
+
+    for place, problem in enumerate(problems):
+        objective, density = definition(problem.named), reader.density([problem.named])
+        unknowns = listed((formula(unknown),) for unknown in problem.named.args[1:])
+        prose.append(paragraph(f"We {'also ' * bool(place)}{problem.verb.lower()}, over ", *unknowns, ","))
+        prose.append(Display((formula(objective),)))
+        where = introducing([objective, *problem.constraints], [objective.right])
+        if constraints := listed(map(in_words, problem.constraints)):
+            prose.append(paragraph("subject to ", *constraints, *((", where ", *listed(where)) if where else ()), "."))
+        else:
+            prose += _where(where)
+        if density:
+            point, mean, spread = density.left.args
+            words = ("The Gaussian density at ", point, ", with mean ", mean, " and covariance ", spread, ", is")
+            prose.append(paragraph(*words))
+            prose.append(Display((formula(density),)))
+        if answer := problem.answer:
+            needs = listed(map(in_words, problem.conditions))
+            prose.append(paragraph("We will find that", *((", if ", *needs, ",") if needs else ())))
+            prose += [Display(tuple(map(formula, answer))), *_where(introducing(answer, (c.right for c in answer)))]
+    return prose
 
 
 def _says_zero(hypothesis: Statement, claims: Sequence[Statement]) -> bool:

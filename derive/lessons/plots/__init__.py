@@ -11,6 +11,7 @@ from derive.lessons.plots.curves import descent, graph
 from derive.lessons.plots.digits import digits_kept
 from derive.lessons.plots.estimates import bias_and_variance, likelihood
 from derive.lessons.plots.geometry import projection
+from derive.lessons.plots.intercept import fitted_line
 from derive.lessons.plots.paths import knots, left_out, penalty_path
 from derive.lessons.plots.signals import smoothing
 from derive.lessons.programs import Programs
@@ -19,11 +20,14 @@ from derive.script import Derivation
 # Yields its plot if the derivation has the structure for it.
 Chooser = Callable[[Derivation, Programs], Iterator[Plot]]
 _MOST_PLOTS = 2
+_TEACHING: tuple[Chooser, ...] = (
+    *(likelihood, bias_and_variance, projection, fitted_line, smoothing),
+    *(knots, penalty_path, left_out, descent, graph),
+)
 
 
 def teaching_plots(derivation: Derivation, programs: Programs) -> list[Plot]:
-    choosers = (likelihood, bias_and_variance, projection, smoothing, knots, penalty_path, left_out, descent, graph)
-    return _plots(choosers, derivation, programs)
+    return _plots(_TEACHING, derivation, programs)
 
 
 def accuracy_plots(derivation: Derivation, programs: Programs) -> list[Plot]:

@@ -9,9 +9,9 @@ from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import Specimen, case_of, features, solution, value
 from derive.lessons.programs import Programs, run
 from derive.notation import unicode
-from derive.report.text import Reference, listed, paragraph
+from derive.report.text import Reference, formula, listed, paragraph
 from derive.script import Derivation
-from derive.terms import Op
+from derive.terms import Op, build
 from derive.terms.statement import nonnegative, positive
 from numeric.catalogue import promise_of
 from numeric.promises import Technique
@@ -66,8 +66,9 @@ def descent(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
         yield Plot(
             "descent",
             (
-                "The distance to the solution, for three step sizes. L is the largest eigenvalue of XᵀX. "
-                "A small step is slow, a larger one is quicker, and one just past 1/L diverges.",
+                "The distance to the solution, for three step sizes. L is the largest eigenvalue of ",
+                formula(build.mul(build.transpose(routine.arguments[0]), routine.arguments[0])),
+                ". A small step is slow, a larger one is quicker, and one just past 1/L diverges.",
             ),
             "Three curves of the error against the number of steps. Two fall, and that of the largest step rises.",
             tuple(curves),

@@ -17,6 +17,7 @@ from derive.script import Derivation
 from derive.terms import Term
 
 _SAMPLES, _COLUMNS, _WORST = 12, 4, 12
+_LIMITS = (-0.5, 16.9)
 
 
 def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
@@ -38,19 +39,22 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     kept = {label: [_digits(specimen.contract, module, *pair) for pair in truths] for label, module in forms.items()}
     middle = int(np.abs(np.log10(conditions) - 6).argmin())
     production, textbook = (digits[middle] for digits in kept.values())
+    mantissa, exponent = f"{conditions[middle]:.0e}".split("e")
+    marked = f"{mantissa} × " * (mantissa != "1") + power_of_ten(int(exponent))
     says = (
-        f"At a condition number of about {power_of_ten(round(np.log10(conditions[middle])))}, the textbook form keeps "
-        f"{int(textbook)} digits and the production form {int(production)}."
+        f"At the dashed line, a condition number of {marked}, "
+        f"the textbook form keeps {textbook:g} digits and the production form {production:g}."
     )
+    curves = (Series(label, conditions, digits, "joined dots") for label, digits in kept.items())
     yield Plot(
         "digits",
         ("Correct digits against the exact solution, as the problem grows harder. ", says),
         f"Digits kept by the two forms against the condition number. {says}",
-        tuple(Series(label, conditions, digits, "joined dots") for label, digits in kept.items()),
+        (*curves, Series("", [conditions[middle]] * 2, _LIMITS, "guide")),
         "condition number",
         "digits kept",
         "log",
-        (-0.5, 16.9),
+        _LIMITS,
     )
 
 

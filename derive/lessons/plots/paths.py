@@ -5,37 +5,58 @@ from dataclasses import replace
 
 import numpy as np
 
-from derive.audit.case import Array
+from derive.audit.case import Array, Case
 from derive.audit.objective import Objective
 from derive.derivation.exports import Routine
 from derive.lessons.model import Plot, Series
+from derive.lessons.plots.intercept import affine_fit
 from derive.lessons.plots.specimen import Specimen, features, is_vector, solution
 from derive.lessons.programs import Programs, run
 from derive.notation import unicode
-from derive.report.text import paragraph
+from derive.optimise.optimisation import Optimisation
+from derive.report.text import formula, paragraph
 from derive.script import Derivation
 from derive.terms import Relation, Term, build
 from numeric.catalogue import promise_of
 from numeric.promises import Returns
 
-_SAMPLES, _NOISE, _POINTS = 14, 0.45, 41
+_SAMPLES, _NOISE, _POINTS, _LEVEL = 14, 0.45, 41, 2.5
 
 
 def penalty_path(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a vector unknown, and the last scalar that is bounded below and that moves the solution."""
     for problem in (each for each in derivation.problems if each.function or each is derivation.problem):
-        specimen, unknown = Specimen.of(problem), problem.unknowns[0]
+        specimen, fit = Specimen.of(problem), affine_fit(problem)
+        unknown = fit.slope if fit else problem.unknowns[0]
         bounds = [fact.oriented() for fact in [*derivation.facts, *problem.conditions]]
         bounded = {fact.left for fact in bounds if fact.relation in (Relation.GREATER, Relation.AT_LEAST)}
         for penalty in [s for s in reversed(specimen.scalars) if s in bounded and is_vector(unknown)]:
             case, is_kinked = specimen.case(features(_SAMPLES), _NOISE), Objective(problem).is_kinked
+            if fit:
+                case = case.with_arrays({fit.samples: case.arrays[fit.samples] + _LEVEL})
             grid = np.geomspace(1e-3, 1e3, _POINTS)
-            rows = np.array([solution(problem, programs, case.with_arrays({penalty: t}))[0] for t in grid])
+            rows = (found := _along(problem, programs, case, penalty, grid))[unknown]
             if is_kinked and not rows[-1].any():
                 grid = np.linspace(0, grid[np.flatnonzero(~rows.any(axis=1))[0]], 2 * _POINTS)
-                rows = np.array([solution(problem, programs, case.with_arrays({penalty: t}))[0] for t in grid])
+                rows = (found := _along(problem, programs, case, penalty, grid))[unknown]
             if np.ptp(rows, axis=0).max() > 1e-6:
-                yield _path(unknown, penalty, grid, rows)
+                plot = _path(unknown, penalty, grid, rows)
+                yield _with_intercept(plot, fit.level, grid, found[fit.level]) if fit else plot
+
+
+def _along(problem: Optimisation, programs: Programs, case: Case, penalty: Term, grid: Array) -> dict[Term, Array]:
+    """For each unknown, its value at each penalty."""
+    solutions = [solution(problem, programs, case.with_arrays({penalty: t})) for t in grid]
+    return dict(zip(problem.unknowns, map(np.array, zip(*solutions, strict=True)), strict=True))
+
+
+def _with_intercept(plot: Plot, level: Term, grid: Array, values: Array) -> Plot:
+    return replace(
+        plot,
+        caption=(*plot.caption, " The intercept ", formula(level), " has no penalty, and does not shrink with them."),
+        series=(*plot.series, Series(unicode(level), list(grid), list(values), "bold")),
+        y_label=f"{plot.y_label}, and {unicode(level)}",
+    )
 
 
 def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:

@@ -19,6 +19,13 @@ from derive.report.text import tidy
 # Told apart with any kind of colour blindness, and by their dashes and markers in grey.
 _COLOURS, _GREY = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#8a6d00"), "#666e78"
 _DASHES, _MARKERS = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)), (0, (2.5, 2.5))), "os^Dv"
+_UNCOLOURED: dict[str, dict[str, Any]] = {
+    "dots": {"ls": "none", "marker": "o", "color": _GREY, "ms": 3},
+    "mark": {"ls": "none", "marker": "o", "color": "black", "ms": 7},
+    "cross": {"ls": "none", "marker": "x", "color": "black", "ms": 9, "mew": 2},
+    "guide": {"ls": "--", "color": _GREY, "lw": 1.2},
+    "bold": {"color": "black", "lw": 3},
+}
 _STYLE: dict[str, Any] = {
     "font.size": 11,
     "text.parse_math": False,
@@ -52,13 +59,11 @@ def drawn(plot: Plot, suffix: str) -> bytes:
 def _chart(axes: Axes, plot: Plot) -> None:
     looks = zip(cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS))
     for series in plot.series:
-        if series.style in ("dots", "mark"):
-            look = {"color": "black", "ms": 7} if series.style == "mark" else {"color": _GREY, "ms": 3}
-            axes.plot(series.x, series.y, "o", label=tidy(series.label), **look)  # type: ignore[arg-type]
-            continue
-        colour, dashes, marker = next(looks)
-        marks = {"marker": marker, "ms": 4, "lw": 1.5} if series.style == "joined dots" else {"ls": dashes}
-        axes.plot(series.x, series.y, color=colour, label=tidy(series.label), **marks)
+        if (look := _UNCOLOURED.get(series.style)) is None:
+            colour, dashes, marker = next(looks)
+            look = {"marker": marker, "ms": 4, "lw": 1.5} if series.style == "joined dots" else {"ls": dashes}
+            look["color"] = colour
+        axes.plot(series.x, series.y, label=tidy(series.label), **look)
     axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, yscale=plot.y_scale)
     axes.set_ylim(plot.y_limits)
     for axis, scale in ((axes.xaxis, plot.x_scale), (axes.yaxis, plot.y_scale)):
@@ -69,7 +74,7 @@ def _chart(axes: Axes, plot: Plot) -> None:
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 4, 5, 10]))
     axes.grid(color="#e6e8eb", linewidth=0.7)
     if any(series.label for series in plot.series):
-        axes.legend(loc="lower center", bbox_to_anchor=(0.47, 1), ncols=5, columnspacing=1.1, handletextpad=0.5)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.47, 1), ncols=6, columnspacing=0.9, handletextpad=0.4)
 
 
 def _decade(value: float, _: object) -> str:

@@ -16,8 +16,9 @@ from derive.lessons.model import Lesson, Plot
 from derive.lessons.render import CONTENTS, Adjacent, File, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.typeset import Typesetter
-from derive.report.breaks import NARROW
+from derive.report.breaks import NARROW, runs
 from derive.report.text import Inline, Math, Text, tidy
+from derive.report.working import Working
 
 _FORMULA = re.compile(r"(?<!\S)(\S+(?: [=≠≈<>≤≥+−] \S+)+)")
 
@@ -35,7 +36,8 @@ def contents_file(lessons: Sequence[Lesson]) -> File:
 def _templates() -> Environment:
     environment = templates(autoescape=True, finalize=lambda value: tidy(value) if type(value) is str else value)
     environment.filters |= {"python": _coloured, "picture": _picture, "link": lambda name: f"{quote(name)}.html"}
-    environment.filters |= {"with_punctuation": _with_punctuation, "prose": _prose}
+    environment.filters |= {"with_punctuation": _with_punctuation, "prose": _prose, "runs": runs}
+    environment.filters |= {"download": _download, "measures": _measures}
     return environment
 
 
@@ -60,6 +62,16 @@ def _prose(text: str) -> Markup:
 
 def _coloured(source: str) -> Markup:
     return Markup(highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip("\n"))
+
+
+def _measures(run: Working) -> str:
+    """The widths by which the style sheet tells whether there is room to align the lines."""
+    left, right = (max(map(Typesetter.width, sides)) for sides in zip(*((k.left, k.right) for k in run), strict=True))
+    return f"--left:{left + 0.1:.2f}em;--right:{right:.2f}em"
+
+
+def _download(program: str) -> str:
+    return "data:text/x-python;base64," + base64.b64encode(program.encode()).decode()
 
 
 def _picture(plot: Plot) -> str:

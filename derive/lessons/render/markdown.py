@@ -5,7 +5,17 @@ from urllib.parse import quote
 
 from derive.codegen.files import STAMP
 from derive.lessons.model import Block, Call, Lesson, Plot, ProofBlock, Table
-from derive.lessons.render import BOOK_ABOUT, BOOK_TITLE, CONTENTS, Adjacent, File, figure_path
+from derive.lessons.render import (
+    BOOK_ABOUT,
+    BOOK_TITLE,
+    CONTENTS,
+    RUNNING,
+    Adjacent,
+    File,
+    figure_path,
+    program_files,
+    program_path,
+)
 from derive.lessons.render.charts import drawn
 from derive.report.markdown import GITHUB, Markdown, escaped
 
@@ -18,7 +28,7 @@ def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
         parts += [f"## {section.title}", *(part for block in section.blocks for part in _block(block, lesson))]
     page = joined([*parts, navigation(around, "md"), _END])
     figures = [(figure_path(lesson.name, plot, "svg"), drawn(plot, "svg") + _END.encode()) for plot in lesson.plots]
-    return [(f"{lesson.name}.md", page.encode()), *figures]
+    return [(f"{lesson.name}.md", page.encode()), *figures, *program_files(lesson)]
 
 
 def contents_file(lessons: Sequence[Lesson]) -> File:
@@ -31,6 +41,9 @@ def _block(block: Block, lesson: Lesson) -> Iterator[str]:
             yield from steps(block, GITHUB)
             for listing in block.listings:
                 yield from (f"### {listing.title}", fenced("\n".join(line.text for line in listing.lines)))
+                path = program_path(lesson.name, listing)
+                yield f"The whole program is [{escaped(path)}]({quote(path)})."
+            yield from [RUNNING] if block.listings else []
         case Call():
             yield from (fenced(block.source), "It returns", fenced(block.output, "text"))
         case Plot():

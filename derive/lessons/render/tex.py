@@ -1,21 +1,23 @@
 """LaTeX for pdflatex. Each lesson is a document, and the contents file is the whole book."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from jinja2 import Environment
 
 from derive.lessons.model import Lesson
-from derive.lessons.render import CONTENTS, Adjacent, File, figure_path, templates
+from derive.lessons.render import CONTENTS, Adjacent, File, figure_path, program_files, templates
 from derive.lessons.render.charts import drawn
 from derive.lessons.render.tex_text import escaped, typewritten
 from derive.report import breaks
 from derive.report.text import Display, Inline, Math, Reference, Verbatim
 
+_CHAIN = 56  # glyphs across a working
+
 
 def lesson_files(lesson: Lesson, around: Adjacent | None) -> list[File]:
     figures = [(figure_path(lesson.name, plot, "pdf"), drawn(plot, "pdf")) for plot in lesson.plots]
-    return [_document(lesson.name, [lesson]), *figures]
+    return [_document(lesson.name, [lesson]), *figures, *program_files(lesson)]
 
 
 def contents_file(lessons: Sequence[Lesson]) -> File:
@@ -36,7 +38,8 @@ def _templates() -> Environment:
     }
     environment = templates(variable_start_string="<<", variable_end_string=">>", **marks)
     environment.filters |= {"tex": escaped, "code": typewritten, "text": _text, "display": _display}
-    environment.globals["figure_path"] = figure_path
+    environment.filters |= {"runs": breaks.runs, "broken": _broken}
+    environment.globals |= {"figure_path": figure_path, "is_aligned": partial(breaks.is_aligned, room=_CHAIN)}
     return environment
 
 
@@ -56,9 +59,13 @@ def _inline(part: Inline) -> str:
 
 
 def _display(display: Display) -> str:
+    return ",\\apart\n".join(map(_broken, display.formulas))
+
+
+def _broken(formula: Math) -> str:
     """TeX breaks the line between links if it can, and else between the pieces of one."""
 
     def pieces(link: str) -> str:
         return r"\worse".join(rf"\piece{{{breaks.continued(piece)}}}" for piece in breaks.pieces(link))
 
-    return ",\\apart\n".join("\\better\n".join(map(pieces, breaks.links(item.latex))) for item in display.formulas)
+    return "\\better\n".join(map(pieces, breaks.links(formula.latex)))

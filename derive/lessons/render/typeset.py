@@ -35,6 +35,7 @@ _RESPELLED: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
 class _Drawing(NamedTuple):
     svg: str
     glyphs: dict[str, str]
+    width: float  # in em
 
 
 class Typesetter:
@@ -45,13 +46,15 @@ class Typesetter:
 
     def __call__(self, formula: Math, is_display: bool = False, then: str = "") -> Markup:
         """`then` is punctuation, which must not be left to start a line."""
-        links = [[formula.latex]]
-        if breaks.width(formula.latex) > breaks.NARROW:
-            links = [breaks.pieces(link) for link in breaks.links(formula.latex)]
-        drawn = ["<wbr>".join(self._svg(piece, is_display) for piece in link) for link in links]
+        drawn = ["<wbr>".join(self._svg(piece, is_display) for piece in link) for link in _links(formula)]
         drawn[-1] += html.escape(then)
         body = Markup("".join(f'<span class="link">{link}</span>' for link in drawn))
         return Markup('<span class="math" role="img" aria-label="{}">{}</span>').format(formula.text + then, body)
+
+    @staticmethod
+    def width(formula: Math) -> float:
+        """In em, as a display on one line."""
+        return sum(_drawn(breaks.continued(piece), True).width for link in _links(formula) for piece in link)
 
     def _svg(self, piece: str, is_display: bool) -> str:
         drawing = _drawn(breaks.continued(piece), is_display)
@@ -60,6 +63,12 @@ class Typesetter:
 
     def outlines(self) -> Markup:
         return Markup(f'<svg class="outlines" aria-hidden="true">{"".join(self._glyphs.values())}</svg>')
+
+
+def _links(formula: Math) -> list[list[str]]:
+    if breaks.width(formula.latex) > breaks.NARROW:
+        return [breaks.pieces(link) for link in breaks.links(formula.latex)]
+    return [[formula.latex]] if formula.latex else []
 
 
 @cache
@@ -71,7 +80,8 @@ def _drawn(latex: str, is_display: bool) -> _Drawing:
     _, top, width, height = (float(number) * _SCALE / _EM for number in svg.attrib["viewBox"].split())
     style = f"width:{width:.3f}em;--least:{width * _LEAST:.2f}em;vertical-align:{-top - height:.3f}em"
     body = "".join(_markup(part) for part in svg if part.tag != "symbol").replace(' fill="black"', "")
-    return _Drawing(f'<svg viewBox="{svg.attrib["viewBox"]}" style="{style}" aria-hidden="true">{body}</svg>', glyphs)
+    markup = f'<svg viewBox="{svg.attrib["viewBox"]}" style="{style}" aria-hidden="true">{body}</svg>'
+    return _Drawing(markup, glyphs, width)
 
 
 def _markup(element: ET.Element) -> str:
