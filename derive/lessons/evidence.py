@@ -13,7 +13,7 @@ from derive.terms import Term
 
 _TRIALS = 12
 _CHECKS = {
-    "exact solve": "Its answers agree with exact arithmetic, where they can",
+    "exact solve": "Each answer that it gives is exact, up to rounding",
     "large sizes": "The same holds at large sizes",
     "other forms": "It is right on sparse matrices, diagonals and columns, where it takes them",
     "SVD solve": "It agrees with an independent solve by the SVD",

@@ -25,10 +25,10 @@ from derive.report.text import (
 )
 from derive.report.working import Working, WorkingLine
 
-_LINE, _CHAIN, _PAGE = 56, 46, 68  # in glyphs: a display, the formulas of a working, and those with their reasons
-_LETTER = 0.7  # of prose, in glyphs of a formula
+_LINE, _CHAIN, _PAGE = 56, 42, 62  # in glyphs: a display, the formulas of a working, and those with their reasons
+_LETTER = 0.65  # of prose, in glyphs of a formula
 # MathJax and KaTeX disagree about escapes within \text, so these stand outside it.
-_SIGNS = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"{\sim}", "`": r"\grave{}", "<": r"{\lt}", ">": r"{\gt}"}
+_SIGNS = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "`": r"\text{'}", "<": r"{\lt}", ">": r"{\gt}"}
 _SIGNS |= {"$": r"\text{(U+0024)}"} | {character: "\\" + character for character in "{}#%&_"}
 # MathJax reads the page after Markdown has, and would still see \$ and \\(. It does not look across a tag.
 _ESCAPES = {"$": "<span>&#36;</span>", "\\": "<span>&#92;</span>", "`": "&#96;", "<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -117,7 +117,8 @@ def _aligned(run: Working) -> str:
     table = []
     for line, left, rows in zip(run, lefts, rights, strict=True):
         rows[-1] += rf" \quad {_as_math(line.label)}" if line.label else ""
-        cells = zip_longest([left], rows, _wrapped(line.because, room), fillvalue="")
+        reasons = [""] * (len(rows) - 1) + [rf"{{\small {row}}}" for row in _wrapped(line.because, room)]
+        cells = zip_longest([left], rows, reasons, fillvalue="")
         table.append(" \\\\ ".join(f"{a} & {b} && {c}".strip() for a, b, c in cells))
     return "\\begin{aligned}\n" + " \\\\[2pt]\n".join("{}" + row for row in table) + "\n\\end{aligned}"
 

@@ -12,7 +12,9 @@ SQUARE = ["A: n x n", "B: n x n"]
 
 
 def displayed(item):
-    return [token.content.strip() for token in JUPYTER.parse(item._repr_markdown_()) if token.type == "math_block"]
+    """Less the working, whose rows start with an empty group."""
+    blocks = (token.content.strip() for token in JUPYTER.parse(item._repr_markdown_()) if token.type == "math_block")
+    return [block for block in blocks if not block.startswith("\\begin{aligned}\n{}")]
 
 
 def test_a_derivation_shows_its_problem_and_each_step_typeset():
@@ -27,6 +29,14 @@ def test_a_proved_verdict_shows_its_claim_and_conditions():
     verdict = derive.prove("(A B)^{-1} = B^{-1} A^{-1}", given=SQUARE)
     assert displayed(verdict) == ["(A B)^{-1} = B^{-1} A^{-1}"]
     assert verdict._repr_markdown_().startswith("**Proved.**") and "$A B$ is invertible" in verdict._repr_markdown_()
+
+
+def test_a_verdict_a_step_and_a_derivation_show_their_working():
+    derivation = derive.Derivation("Traces", given=SQUARE)
+    step, verdict = derivation.step("tr(A B) = tr(B A)", "Cycle."), derive.prove("tr(A B) = tr(B A)", given=SQUARE)
+    for item, working in ((verdict, verdict.working), (step, step.working), (derivation, step.working)):
+        shown = item._repr_markdown_().partition("*Working.*")[2]
+        assert working and all(line.right.latex in shown for line in working)
 
 
 def test_a_refuted_verdict_shows_its_counterexample_and_repair():

@@ -1,9 +1,15 @@
 """The HTML lessons, in a real browser."""
 
+import re
+
 import pytest
 
 PAGES = ("index", "ridge", "lars", "portfolio", "updates", "markup")
 PHONE, PROJECTOR = (340, 640), (1920, 1080)
+PROJECTORS = [(1024, 768), (1280, 720), PROJECTOR]
+# Whether the element is what one sees, both at its top and at its bottom.
+UNCOVERED = """((box) => [box.top + 3, box.bottom - 3].every(
+    (y) => e.contains(document.elementFromPoint(box.left + 30, y))))(e.getBoundingClientRect())"""
 
 
 def lit_steps(browser):
@@ -16,6 +22,17 @@ def lit_code(browser):
 
 def visible(browser, selector):
     return browser.each(selector, "e.checkVisibility()")
+
+
+def starts_in_view(browser, selector):
+    (top,) = browser.each(selector, "e.getBoundingClientRect().top")
+    return 0 <= top < browser.value("innerHeight") - 100
+
+
+def lines_resting_on_several_steps(browser):
+    """Each as a selector, with its steps."""
+    marks = browser.each(".line[data-steps*=' ']", "e.dataset.steps")
+    return [(f'.line[data-steps="{mark}"]', mark.split()) for mark in dict.fromkeys(marks)]
 
 
 def test_a_step_lights_the_lines_that_it_justifies(browser, site):
@@ -33,7 +50,7 @@ def test_a_line_lights_the_steps_that_justify_it(browser, site):
     browser.open(site / "ridge.html")
     browser.point_at('.line[data-steps="2 3 5"]')
     assert lit_steps(browser) == ["2", "3", "5"]
-    assert browser.each(".status", "e.textContent")[0].endswith("rests on steps 2, 3 and 5.")
+    assert browser.each(".status", "e.textContent")[0].endswith("rests on steps 2, 3 and 5. Click to go there.")
     browser.point_at("h1")
     assert lit_steps(browser) == []
 
@@ -60,6 +77,67 @@ def test_the_keyboard_does_what_the_pointer_does(browser, site):
     assert browser.value("document.activeElement.id") == "step-2"
 
 
+def test_the_arrows_light_the_step_that_they_reach_while_the_pointer_rests_on_the_proof(browser, site):
+    browser.open(site / "ridge.html", 1280, 600)
+    browser.click("#step-1 .number")
+    browser.point_at("#step-1")
+    for number in browser.each(".step", "e.dataset.step")[1:]:
+        browser.press("ArrowDown")
+        browser.settle()
+        assert lit_steps(browser) == [number] and starts_in_view(browser, ".step.lit")
+
+
+@pytest.mark.parametrize("size", [PHONE, (1280, 600)])
+def test_a_click_on_a_line_goes_to_its_step(browser, site, size):
+    browser.open(site / "ridge.html", *size)
+    for line, steps in lines_resting_on_several_steps(browser):
+        for number in steps:
+            browser.click(line)
+            assert starts_in_view(browser, f"#step-{number}") and lit_steps(browser) == steps
+            assert size == PHONE or browser.each(".line.lit", UNCOVERED) == [True]
+    assert len(lines_resting_on_several_steps(browser)) > 1
+
+
+def test_the_arrows_among_lines_keep_each_line_and_its_step_in_view(browser, site):
+    browser.open(site / "ridge.html", 1280, 600)
+    browser.click(".line[data-steps]")
+    for steps in browser.each(".line[data-steps]", "e.dataset.steps")[1:]:
+        browser.press("ArrowDown")
+        assert starts_in_view(browser, f"#step-{steps.split()[0]}") and browser.each(".line.lit", UNCOVERED) == [True]
+
+
+@pytest.mark.parametrize("size", PROJECTORS)
+def test_on_a_projector_every_lit_line_is_seen_and_can_be_read(browser, site, size):
+    browser.open(site / "ridge.html", *size)
+    assert min(browser.each("pre", "parseFloat(getComputedStyle(e).fontSize)")) >= 16
+    browser.click("#step-1 .number")
+    seen = []
+    for _ in browser.each(".step", "1"):
+        seen += browser.each(".line.lit", UNCOVERED)
+        browser.press("ArrowDown")
+    for number in browser.each(".step", "e.dataset.step"):
+        browser.point_at(f"#step-{number}")
+        seen += browser.each(".line.lit", UNCOVERED)
+    assert set(seen) == {True}
+
+
+def test_folded_code_opens_under_the_pointer_and_the_line_stays_there(browser, site):
+    browser.open(site / "ridge.html", 1280, 600)
+    browser.point_at("#step-5")
+    assert False in visible(browser, ".listing .line")
+    box = browser.each(".line.lit", "e.getBoundingClientRect().toJSON()")[-1]
+    browser.send("Input.dispatchMouseEvent", type="mouseMoved", x=box["x"] + 50, y=box["y"] + 9)
+    assert set(visible(browser, ".listing .line")) == {True}
+    assert browser.each(".line.lit", "e.getBoundingClientRect().top") == [pytest.approx(box["top"], abs=1)]
+
+
+@pytest.mark.parametrize(("size", "says"), [(PHONE, "followed by the lines"), ((1180, 820), "Tap a step")])
+def test_on_a_touch_screen_the_hint_speaks_of_no_keys_and_no_pointer(browser, site, size, says):
+    browser.open(site / "ridge.html", *size, touch=True)
+    (hint,) = browser.each(".hint", "e.innerText")
+    assert says in hint and not re.search("keys|Tab|Point|Click", hint)
+
+
 @pytest.mark.parametrize("size", [PHONE, PROJECTOR])
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_fits_and_needs_nothing_else(browser, site, page, size):
@@ -70,13 +148,15 @@ def test_a_page_fits_and_needs_nothing_else(browser, site, page, size):
     assert browser.seen("Runtime.exceptionThrown") == []
     assert all(browser.each("img", "e.naturalWidth > 0 && e.alt !== ''"))
     assert all(browser.each("use, a[href^='#']", "!!document.getElementById(e.getAttribute('href').slice(1))"))
-    assert all((site / link).is_file() for link in browser.each("a:not([href^='#'])", "e.getAttribute('href')"))
+    assert all(
+        (site / link).is_file() for link in browser.each("a:not([href^='#'], [download])", "e.getAttribute('href')")
+    )
 
 
 @pytest.mark.parametrize("page", ["ridge", "lars"])
 def test_on_a_phone_formulas_fit_and_code_follows_its_step(browser, site, page):
     browser.open(site / f"{page}.html", *PHONE)
-    assert max(browser.each(".display, pre", "e.scrollWidth - e.clientWidth")) <= 1
+    assert max(browser.each(".display, .run, pre", "e.scrollWidth - e.clientWidth")) <= 1
     assert set(visible(browser, ".step .excerpt")) == {True}
 
 
@@ -88,7 +168,7 @@ def test_type_grows_for_a_projector(browser, site):
 def test_print_keeps_the_proof_and_the_code_and_drops_the_controls(browser, site):
     browser.open(site / "ridge.html", 700, 1000, media="print")
     assert set(visible(browser, ".step, .excerpt, .line, figure, table")) == {True}
-    assert set(visible(browser, "nav, .hint, .status")) == {False}
+    assert set(visible(browser, "nav, .hint, .status, button, [download]")) == {False}
     assert max(browser.each(".listings", "e.scrollHeight - e.clientHeight")) == 0
     assert 3 <= browser.pdf().count(b"/Type /Page\n") <= 10
 

@@ -16,11 +16,11 @@ let visited = null; // the line that was last clicked, and the step that it led 
 function light(item) {
   current = item;
   const isStep = steps.includes(item);
+  if (!isStep && isBeside()) unfold(item);
   const lit = !item ? [] : [item, ...(isStep ? linesOf(item) : stepsOf(item))];
   for (const each of [...steps, ...lines]) each.classList.toggle("lit", lit.includes(each));
   if (!isBeside()) return;
   if (isStep) reveal(linesOf(item));
-  else unfold(item);
   remark.textContent = !item ? idle : isStep ? aboutStep(item) : aboutLine(item);
 }
 
