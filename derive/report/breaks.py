@@ -14,6 +14,7 @@ _RELATIONS = {"=", ">", "<", r"\neq", r"\geq", r"\leq", r"\succ", r"\succeq", r"
 _OPENERS, _CLOSERS = ("(", "[", r"\lVert", r"\lvert"), (")", "]", r"\rVert", r"\rvert")
 _UNSEEN = re.compile(r"[\s{}^_]|\\(frac|math[a-z]+|text|hat|bar|tilde)")
 NARROW = 24  # about as many glyphs as fit across a phone
+_WIDE = 32  # A piece wider than this cannot shrink to fit one.
 _SHORT = 4  # A left side this short takes no more room than an indent.
 
 
@@ -65,9 +66,19 @@ def _narrowed(term: str) -> list[str]:
     ]
     signs = [(depth, at) for at, token, depth in _places(term) if _is_sign(term, at, token)]
     if not (choices := factors + signs):
-        return [term]
+        return _narrowed(opened) if width(term) > _WIDE and (opened := _opened(term)) != term else [term]
     _, at = min(choices, key=lambda choice: (choice[0], abs(2 * choice[1] - len(term))))
     return [piece for half in _cut(term, [at]) for piece in _narrowed(half)]
+
+
+def _opened(term: str) -> str:
+    """With its outermost stretching brackets at a fixed size, so that a line can break between them."""
+    outer = [(at, token) for at, token, _ in _places(term)]
+    for (start, token), (end, _) in reversed(list(pairwise([*outer, (len(term), "")]))):
+        if token == r"\left(":
+            inside = term[start:end].removeprefix(token).removesuffix(r"\right)")
+            term = rf"{term[:start]}\bigg({inside}\bigg){term[end:]}"
+    return term
 
 
 def _is_sign(latex: str, at: int, token: str) -> bool:

@@ -104,7 +104,7 @@ def written_density(page: Sequence[Term]) -> Statement:
     spread = build.symbol(letter("Sigma", "V", "K"), k, k)
     offset = build.sub(point, mean)
     distance = build.mul(build.number(Fraction(1, 2)), build.transpose(offset), ops.inverse(spread), offset)
-    volume = ops.sqrt(ops.det(build.mul(build.number(2), build.PI, spread)))
+    volume = ops.sqrt(build.mul(ops.power(build.mul(build.number(2), build.PI), build.size(k)), ops.det(spread)))
     value = build.mul(build.div(build.number(1), volume), ops.exp(build.neg(distance)))
     return equal(ops.density(point, mean, spread), value)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import groupby, zip_longest
+from unicodedata import category
 
 from derive.report import breaks
 from derive.report.account import Account, DerivationAccount
@@ -25,7 +26,7 @@ from derive.report.text import (
 )
 from derive.report.working import Working, WorkingLine
 
-_LINE, _CHAIN, _PAGE = 56, 42, 62  # in glyphs: a display, the formulas of a working, and those with their reasons
+_LINE, _CHAIN, _PAGE = 56, 40, 61  # in glyphs: a display, the formulas of a working, and those with their reasons
 _LETTER = 0.65  # of prose, in glyphs of a formula
 # MathJax and KaTeX disagree about escapes within \text, so these stand outside it.
 _SIGNS = {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "`": r"\text{'}", "<": r"{\lt}", ">": r"{\gt}"}
@@ -155,8 +156,12 @@ def _words(text: Text, room: float) -> Iterator[tuple[str, float, bool]]:
 
 
 def _as_math(text: str) -> str:
-    parts = re.findall(f"[^{re.escape(''.join(_SIGNS))}]+|.", text)
-    return "".join(_SIGNS.get(part) or rf"\text{{{part}}}" for part in parts)
+    """KaTeX refuses some mathematical signs within \\text, so they too stand outside it."""
+    runs = groupby(text, lambda c: c in _SIGNS or (not c.isascii() and category(c) == "Sm"))
+    return "".join(
+        "".join(_SIGNS.get(c, f"{{{c}}}") for c in run) if is_sign else rf"\text{{{''.join(run)}}}"
+        for is_sign, run in runs
+    )
 
 
 def _lines(formulas: Iterable[Math], room: int = _LINE, hang: str = r"\quad") -> list[str]:

@@ -29,12 +29,6 @@ def starts_in_view(browser, selector):
     return 0 <= top < browser.value("innerHeight") - 100
 
 
-def lines_resting_on_several_steps(browser):
-    """Each as a selector, with its steps."""
-    marks = browser.each(".line[data-steps*=' ']", "e.dataset.steps")
-    return [(f'.line[data-steps="{mark}"]', mark.split()) for mark in dict.fromkeys(marks)]
-
-
 def test_a_step_lights_the_lines_that_it_justifies(browser, site):
     browser.open(site / "ridge.html")
     assert lit_code(browser) == ""
@@ -87,15 +81,16 @@ def test_the_arrows_light_the_step_that_they_reach_while_the_pointer_rests_on_th
         assert lit_steps(browser) == [number] and starts_in_view(browser, ".step.lit")
 
 
-@pytest.mark.parametrize("size", [PHONE, (1280, 600)])
+@pytest.mark.parametrize("size", [PHONE, (1280, 600), (1024, 1200)])
 def test_a_click_on_a_line_goes_to_its_step(browser, site, size):
     browser.open(site / "ridge.html", *size)
-    for line, steps in lines_resting_on_several_steps(browser):
+    for mark in dict.fromkeys(browser.each(".line[data-steps]", "e.dataset.steps")):
+        line, steps = f'.line[data-steps="{mark}"]', mark.split()
         for number in steps:
             browser.click(line)
             assert starts_in_view(browser, f"#step-{number}") and lit_steps(browser) == steps
             assert size == PHONE or browser.each(".line.lit", UNCOVERED) == [True]
-    assert len(lines_resting_on_several_steps(browser)) > 1
+    assert lit_steps(browser)
 
 
 def test_the_arrows_among_lines_keep_each_line_and_its_step_in_view(browser, site):

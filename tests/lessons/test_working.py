@@ -17,7 +17,7 @@ from derive.report.text import Math, Reference
 from derive.report.working import WorkingLine
 
 LONG = " + ".join([r"S X^{\top} (X S X^{\top} + \sigma^{2} I)^{-1} X S"] * 5)
-MARKUP = r"<i> $x$ \undefinedcommand{a} 50% #1 a_b & c^d"
+MARKUP = r"<i> $x$ \undefinedcommand{a} 50% #1 a_b & c^d ≠"
 
 
 def line(left, right, *because, **more):
@@ -31,7 +31,7 @@ WORKING = (
     line("", r"= \lVert X h \rVert^{2}", "by ", Reference(1)),
     line("", r"\geq 0", "it is a square", label="(a)"),
     line(LONG, f"= {LONG}", "a reason that goes on " * 9, heading=("Otherwise",)),
-    line("", "= I", MARKUP),
+    line("", rf"= \exp\left( \frac{{1}}{{2}} \left( {LONG} \right) \right)", MARKUP),
     line("", r"X^{\top} X \succeq 0", "a fact", is_move=False),
 )
 
@@ -83,7 +83,7 @@ def test_in_markdown_no_row_is_wider_than_a_page_and_a_reason_stays_text():
     rows = [re.sub(r"\\text\{[^}]*\}", "", row) for row in re.split(r"\\\\", shown)]
     assert max(breaks.width(row.rpartition("{aligned}")[2]) for row in rows) < 56
     assert all(len(text) < 60 for text in re.findall(r"\\text\{([^}]*)\}", shown))
-    assert not re.search(r"[$<]|\\undefined|(?<!\\)[%#]", shown)
+    assert not re.search(r"[$<]|\\undefined|(?<!\\)[%#]|\\text\{[^}]*≠", shown)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex: install TeX Live to test the LaTeX lessons")

@@ -61,7 +61,9 @@ def _prose(text: str) -> Markup:
 
 
 def _coloured(source: str) -> Markup:
-    return Markup(highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip("\n"))
+    """A long call may wrap after a bracket."""
+    coloured = highlight(source, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)).rstrip("\n")
+    return Markup(coloured.replace("([", "([<wbr>"))
 
 
 def _measures(run: Working) -> str:

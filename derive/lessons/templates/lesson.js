@@ -75,6 +75,8 @@ function unfold(element) {
 function show(step) {
   const boxes = [step, ...(isBeside() ? [pane.parentNode] : [])].map((each) => each.getBoundingClientRect());
   if (boxes.some((box) => box.top < 0 || box.bottom > innerHeight)) step.scrollIntoView();
+  // Near the end of the proof, that would carry the pane off the top.
+  if (isBeside()) scrollBy(0, Math.min(pane.parentNode.getBoundingClientRect().top, 0));
 }
 
 function go(item) {
