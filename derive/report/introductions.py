@@ -104,8 +104,8 @@ def written_density(page: Sequence[Term]) -> Statement:
     spread = build.symbol(letter("Sigma", "V", "K"), k, k)
     offset = build.sub(point, mean)
     distance = build.mul(build.number(Fraction(1, 2)), build.transpose(offset), ops.inverse(spread), offset)
-    volume = ops.sqrt(build.mul(ops.power(build.mul(build.number(2), build.PI), build.size(k)), ops.det(spread)))
-    value = build.mul(build.div(build.number(1), volume), ops.exp(build.neg(distance)))
+    circle = ops.power(build.mul(build.number(2), build.PI), build.neg(build.div(build.size(k), build.number(2))))
+    value = build.mul(circle, ops.power(ops.det(spread), Fraction(-1, 2)), ops.exp(build.neg(distance)))
     return equal(ops.density(point, mean, spread), value)
 
 

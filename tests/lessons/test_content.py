@@ -127,7 +127,7 @@ def test_a_worked_example_gives_the_value_of_a_defined_name_before_it_uses_it():
 
 @pytest.mark.parametrize("name", ["mle", "map"])
 def test_the_gaussian_density_is_written_out_once(name):
-    assert JUPYTER.prose(setting(loaded(name)[0].account)).count(r"\frac{1}{\sqrt{(2 \pi)^") == 1
+    assert JUPYTER.prose(setting(loaded(name)[0].account)).count(r"(2 \pi)^") == 1
 
 
 def test_the_density_as_written_is_the_density_and_takes_no_letter_of_the_page():
