@@ -16,6 +16,7 @@ from derive import library
 from derive.audit.report import Digits, Report
 from derive.codegen import listing
 from derive.codegen.inline import routine_homes
+from derive.derivation.step import Step
 from derive.exact import evaluate
 from derive.lessons import evidence
 from derive.lessons.example import worked_example
@@ -114,7 +115,8 @@ def test_a_comment_names_the_formula_that_its_line_computes(name, function, comm
         ("sampling", "⪰", "⪰ says that"),
     ],
 )
-def test_a_symbol_is_introduced_once_by_the_step_that_first_uses_it(name, used, introduced):
+def test_a_symbol_is_introduced_once_by_the_step_that_first_uses_it(name, used, introduced, monkeypatch):
+    monkeypatch.setattr(Step, "working", ())  # Its search is slow, and has no part in this.
     steps = passages(loaded(name)[0].account)
     first = next(step for step in steps if used in plain((*step.display.formulas, *step.conditions)))
     assert [step for step in steps if introduced in plain(step.conditions)] == [first]
