@@ -14,8 +14,8 @@ from derive.report.text import Paragraph, Text, Verbatim, listed, paragraph
 _TOLD = {
     "Block": "`Block(F, b)` stands for one squared error ‖Fw − b‖² in the unknown w. It only holds the arrays, and "
     "computes nothing. An F of `None` is the identity, and a b that is left out is zero.",
-    "least_squares": "`least_squares(blocks)` returns the w for which the sum of the blocks is least. It solves their "
-    "normal equations, and refines the answer until rounding no longer shows.",
+    "least_squares": "`least_squares(blocks)` returns the w for which the sum of the blocks is least. That w solves "
+    "their normal equations. It is found by factoring, and then refined against the data.",
 }
 _KEYWORDS = {
     "Block": {
