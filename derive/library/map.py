@@ -48,17 +48,18 @@ general.closed_form(peak, "The peak is a compromise between the data and w₀, e
 
 d.step(
     [
-        "q(w) - q(0) = w'Sigma^{-1} m - 1/2 w'Sigma^{-1} w = 1/2 m'Sigma^{-1} m - 1/2 (w - m)'Sigma^{-1} (w - m)",
-        "Q(w) / Q(m) = exp(-1/2 (w - m)' Sigma^{-1} (w - m))",
+        "q(w) = q(0) + w'Sigma^{-1} m - 1/2 w'Sigma^{-1} w"
+        " = q(0) + 1/2 m'Sigma^{-1} m - 1/2 (w - m)'Sigma^{-1} (w - m)",
+        "Q(w) / Q(m) = exp(q(w) - q(m)) = exp(-1/2 (w - m)' Sigma^{-1} (w - m))",
     ],
     "Complete the square around the peak m. As a function of w, the posterior is Gaussian with covariance Σ.",
     given=f"m := {peak}",
 )
+d.export("covariance", "Sigma", "The covariance of the posterior, for a prior with covariance S")
 d.step(
     r"Sigma = S - S X'(X S X' + sigma^2 I)^{-1} X S \preceq S",
     "By Woodbury's identity, the posterior covariance is the prior's, less what the data have taught us.",
 )
-d.export("covariance", "Sigma", "The covariance of the posterior, for a prior with covariance S")
 
 d.slip(
     "argmax_w P(w) = (X'X + (sigma^2/C) I)^{-1} X'y",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.prover.products import Product, Scale
 from derive.prover.working.blocks import by_blocks
+from derive.prover.working.factors import by_factors
 from derive.prover.working.forms import (
     everywhere,
     is_run,
@@ -31,7 +32,6 @@ from derive.prover.working.forms import (
     word_of,
 )
 from derive.prover.working.lines import Why, Words, joined
-from derive.prover.working.logarithms import by_factors
 from derive.prover.working.values import Values
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
@@ -159,6 +159,8 @@ def square(node: Term, view: View, only_about: bool = False) -> Opened:
             atom if atom.op is Op.MUL else ops.power(atom, 2)
         ):
             inside, middle, squared = found
+            if any(view.values(x) == view.values(inside) and look(x) != look(inside) for x in view.around):
+                continue  # the two are made alike inside
             about = _about(inside, view)
             if only_about and not about:
                 continue
@@ -262,7 +264,7 @@ def scale_out(node: Term, view: View) -> Opened:
     return times(tidied(ops.inverse(_bare_of(inner))), scale=reciprocal(scale)), Why.of("(cA)⁻¹ = A⁻¹/c")
 
 
-def logarithm(node: Term, view: View) -> Opened:
+def factor_by_factor(node: Term, view: View) -> Opened:
     found = None if view.keeps(node) else by_factors(node)
     return found and (found[0], Why.of(found[1], "join the logarithms" if node.op is ops.log else ""))
 
@@ -335,7 +337,7 @@ STAGES: tuple[Stage, ...] = (
     *LIGHT,
     unbracket,
     scale_out,
-    logarithm,
+    factor_by_factor,
     blocks,
     square_about,
     transpose,

@@ -73,24 +73,28 @@ def _split(desk: Desk, goal: Statement, kinds: Sequence[ops.Operator], case: Cas
     if node is None or len(case) == _MOST_SPLITS:
         yield case
         return
-    for option in _options(node):
+    for option in _options(node, inside.hypotheses):
         if not desk.guess(Statement(option.left, _OPPOSITE[option.relation], option.right), inside.hypotheses):
             yield from _split(desk, goal, kinds, (*case, option))
 
 
-def _options(node: Term) -> list[Statement]:
+def _options(node: Term, hypotheses: Sequence[Statement]) -> list[Statement]:
     left, right = node.args if node.op is ops.larger else (node.args[0], build.number(0))
     if not summands(right) and len(parts := summands(left)) == 2 and parts[1].op is Op.NEG:
         left, right = parts[0], parts[1].args[0]
-    if node.op is ops.sign:
-        return [Statement(left, relation, right) for relation in (Relation.GREATER, Relation.LESS, Relation.EQUAL)]
-    above = [Statement(left, Relation.GREATER, right)]
-    if left.op is ops.absolute:
-        above = [
-            Statement(left.args[0], Relation.GREATER, right),
-            Statement(left.args[0], Relation.LESS, negated(right)),
-        ]
-    return [*above, Statement(left, Relation.AT_MOST, right)]
+    if node.op is not ops.sign:
+        return [*_above(left, right), Statement(left, Relation.AT_MOST, right)]
+    for bound in (each.oriented() for each in hypotheses):
+        if bound.relation is Relation.GREATER and bound.left == ops.absolute(node.args[0]):
+            return _above(*bound.sides)
+    return [Statement(left, relation, right) for relation in (Relation.GREATER, Relation.LESS, Relation.EQUAL)]
+
+
+def _above(left: Term, right: Term) -> list[Statement]:
+    """|a| > b is a > b or a < −b."""
+    if left.op is not ops.absolute:
+        return [Statement(left, Relation.GREATER, right)]
+    return [Statement(left.args[0], Relation.GREATER, right), Statement(left.args[0], Relation.LESS, negated(right))]
 
 
 def _settled(desk: Desk, term: Term) -> tuple[Term, list[Statement]]:

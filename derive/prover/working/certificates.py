@@ -21,7 +21,7 @@ from derive.rules.table import RULES, laws_of
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
 from derive.terms.rule import Rule
-from derive.terms.statement import equal, nonnegative, symmetric
+from derive.terms.statement import equal, nonnegative
 
 _BUDGET = 120_000
 # A reader takes these for granted, and wants only what they start from.

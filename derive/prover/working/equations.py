@@ -20,7 +20,11 @@ def equation(desk: Desk, goal: Statement) -> Rows | None:
     if rows := shortest(desk, list(rearranged(desk, goal))):
         return rows
     ways = list(_ways(desk, goal, _MOST_REDUCTIONS))
-    if rows := shortest(desk, [rows for way in ways if (rows := way(0)) and not any(row.is_link for row in rows)]):
+    # With no search at all: the sides differ by bookkeeping, or a reduction leads straight to what is known.
+    at_once = [way(0) for way in ways]
+    if rows := shortest(
+        desk, [at_once[0], *(rows for rows in at_once if rows and not any(row.is_link for row in rows))]
+    ):
         return rows
     for effort in EFFORTS:
         if rows := shortest(desk, [way(effort) for way in ways]):
@@ -57,7 +61,7 @@ def _remembered(way: Way) -> Way:
 
     def go_on(effort: int) -> Rows | None:
         found.extend(filter(None, [way(effort)]))
-        return found[-1] if found else None
+        return min(found, key=_size, default=None)
 
     return go_on
 

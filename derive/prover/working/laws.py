@@ -27,7 +27,6 @@ _log, _exp, _inverse, _det = ops.log, ops.exp, ops.inverse, ops.det
 _SHORTCUTS = [
     Rule("", equal(*sides), says, needs)
     for *sides, says, needs in [
-        (_inverse(mul(A, B)), mul(_inverse(B), _inverse(A)), "(AB)⁻¹ = B⁻¹A⁻¹.", ()),
         (_det(_inverse(A)), div(one, _det(A)), "det(A⁻¹) = 1/det A.", ()),
         (div(_exp(a), _exp(b)), _exp(sub(a, b)), "eᵃ/eᵇ = eᵃ⁻ᵇ.", ()),
         (_exp(_log(a)), a, "The exponential undoes the logarithm.", ()),

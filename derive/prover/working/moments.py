@@ -19,7 +19,7 @@ from derive.prover.working.lines import Why, joined
 from derive.prover.working.sites import Move
 from derive.prover.working.values import Values
 from derive.rules.moments import MOMENTS, laws, varying
-from derive.terms import ONE, Op, Statement, Term, build
+from derive.terms import ONE, Op, Shape, Statement, Term, build
 from derive.terms.statement import equal
 
 
@@ -62,6 +62,18 @@ class Moments:
         middle = noisy.term(word[first:last])
         return scale / noisy, word[:first], middle, word[last:]
 
+    def _by_noise(self, term: Term) -> list[tuple[Scale, Sequence[Term], Term, Sequence[Term]]]:
+        """The random summands, with Ax + Bx as (A + B)x."""
+        groups: dict[object, list[tuple[Scale, Sequence[Term], Term, Sequence[Term]]]] = {}
+        for split in (self._split(part) for part in summands(term) if self._varies(part)):
+            groups.setdefault(split[2:], []).append(split)
+        found = []
+        for first, *others in groups.values():
+            shape = Shape(term.shape.rows, first[2].shape.rows)
+            matrix = others and total((term_of(multiplied(c, A), shape) for c, A, _, _ in (first, *others)), shape)
+            found.append((Scale(), (matrix,), *first[2:]) if matrix else first)
+        return found
+
     def _linear(self, node: Term) -> tuple[Term, Why] | None:
         if node.op is not Op.EXPECTATION:
             return None
@@ -76,7 +88,9 @@ class Moments:
     def _spread(self, node: Term) -> tuple[Term, Why] | None:
         if node.op is not Op.COVARIANCE:
             return None
-        ours, theirs = ([self._split(part) for part in summands(x) if self._varies(part)] for x in node.args)
+        ours, theirs = (self._by_noise(x) for x in node.args)
+        if ours[1:] and any(x.op is Op.NAMED for _, _, x, _ in ours):
+            return None  # written out, the names may be multiples of one vector
         if any(right or middle.shape.cols != ONE for _, _, middle, right in (*ours, *theirs)):
             return None
         parts = (

@@ -8,13 +8,24 @@ from itertools import product
 from derive import operators as ops
 from derive.prover.products import Product, Scale
 from derive.prover.working import laws
-from derive.prover.working.bookkeeping import LIGHT, Opened, View, flat, square_about, transpose, unbracket, write_power
+from derive.prover.working.bookkeeping import (
+    LIGHT,
+    Opened,
+    View,
+    flat,
+    multiply_out,
+    square_about,
+    transpose,
+    unbracket,
+    write_power,
+)
 from derive.prover.working.desk import Desk
 from derive.prover.working.diagonals import diagonal_entries
 from derive.prover.working.forms import (
     everywhere,
     is_run,
     leaves,
+    length,
     minus,
     negated,
     product_of,
@@ -28,7 +39,8 @@ from derive.prover.working.forms import (
 )
 from derive.prover.working.lines import Known, Why, joined
 from derive.prover.working.sites import Move, Rewrite, gathered, replaced
-from derive.terms import Op, Term, build
+from derive.rules.moments import MOMENTS
+from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import conditions, indices_in
 from derive.terms.statement import equal
@@ -43,17 +55,24 @@ class Moves:
 
     def __call__(self, term: Term, target: Term) -> Iterator[Move]:
         values = self.values
-        for place, form in enumerate(dict.fromkeys(self._forms(term, target))):
+        light = flat(term, values, LIGHT)
+        if moment := next(self.desk.moments.moves(light), None):
+            yield moment  # it never does harm, so nothing else is tried first
+            return
+        is_pending = any(x.op in MOMENTS and any(y.op is Op.NAMED for y in x.walk()) for x in shown_in(light))
+        forms = [light] if is_pending else dict.fromkeys(self._forms(light, target))
+        for place, form in enumerate(forms):
             groups = [*self._inverses(form), *self._known, *laws.rewrites(form, values, self.desk.holds)]
             kinds = [partial(self._rewritten, group) for group in (*groups, *self._rescalings(form))]
-            for kind in (self._definitions, self.desk.moments.moves, diagonal_entries, *kinds):
+            for kind in (self._definitions, diagonal_entries, *kinds):
                 yield from (move._replace(cost=move.cost + place, again=kind) for move in kind(form))
 
     def _forms(self, term: Term, target: Term) -> Iterator[Term]:
         """Ever more open, but for the summands that the target has too."""
         values = self.values
-        yield (term := flat(term, values, LIGHT))
+        yield term
         yield (term := flat(term, values, (*LIGHT, unbracket, square_about, _turn_products, write_power)))
+        yield flat(term, values, (*LIGHT, unbracket, _turn_products, _multiply_out_but_the_last))
         wanted = set(map(values, summands(target)))
         parts = (part if values(part) in wanted else flat(part, values) for part in summands(term))
         yield (term := flat(total(parts, term.shape), values, LIGHT))
@@ -180,6 +199,11 @@ def _as_a_sum(index: Term, node: Term) -> Term | None:
 
 def _turn_products(node: Term, view: View) -> Opened:
     return transpose(node, view._replace(keeps=lambda inner: inner.op is Op.ADD))
+
+
+def _multiply_out_but_the_last(node: Term, view: View) -> Opened:
+    """A residual such as z − Hx̄ stays whole."""
+    return multiply_out(node, view._replace(keeps=lambda x: x.op is Op.ADD and x.shape.cols == ONE and length(x) < 5))
 
 
 def _meaning(name: Term) -> Term:

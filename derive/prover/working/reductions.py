@@ -67,7 +67,7 @@ def _cleared(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     """Multiply both sides by what a leading inverse inverts, and by what a trailing one does."""
     products = list(map(product_of, goal.sides))
     if goal.left.is_scalar or not any(word for _, word in products):
-        if any(denominators(side) for side in goal.sides):
+        if any(denominators(side) for side in goal.sides) and not any(side.op is ops.exp for side in goal.sides):
             cleared, factor = without_denominators(goal)
             yield Reduction([cleared], Why(("divide by ", factor)), ("Clear the fractions first.",))
         return
@@ -167,7 +167,7 @@ def _cancelled(desk: Desk, goal: Statement) -> Iterator[Reduction]:
 
 
 def _logarithms(desk: Desk, goal: Statement) -> Iterator[Reduction]:
-    if any(side.op is ops.exp for side in goal.sides) and not all(side.op is ops.exp for side in goal.sides):
+    if [side.op for side in goal.sides].count(ops.exp) == 1:
         logs = goal.map(lambda side: side.args[0] if side.op is ops.exp else ops.log(side))
         yield Reduction([logs], Why.of("take the exponential"), ("Compare the logarithms.",))
 

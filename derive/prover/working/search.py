@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -48,6 +49,7 @@ def _rows(theorem: Theorem, earlier: Mapping[Theorem, int], above: Sequence[Know
     used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
     theorems = usable(list(earlier), claim, hypotheses, claim.walk()).theorems
     shown = [*_with_ends(above), *_with_ends([Known(each.claim, earlier[each]) for each in theorems])]
+    shown += _with_names(shown, claim)
     with suppress(OutOfWork, OutOfBudget, NoNormalForm, RecursionError):
         known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
         desk = Desk(
@@ -60,6 +62,13 @@ def _rows(theorem: Theorem, earlier: Mapping[Theorem, int], above: Sequence[Know
         )
         return desk.citing(*_at_other_points(desk, shown, claim)).work(claim)
     return None
+
+
+def _with_names(steps: Sequence[Known], claim: Statement) -> list[Known]:
+    """A step whose right side has since been given a name may be cited with that name."""
+    names = {x.args[0]: x for side in claim.sides for x in shown_in(side) if x.op is Op.NAMED}
+    named = (step for step in steps if step.statement.right in names and step.statement.left.op is not Op.NAMED)
+    return [step.restated(replace(step.statement, right=names[step.statement.right])) for step in named]
 
 
 def _with_ends(links: Sequence[Known]) -> Iterator[Known]:

@@ -19,6 +19,7 @@ from derive.prover.working.forms import (
     reciprocal,
     summands,
     term_of,
+    times,
     total,
     word_of,
 )
@@ -52,7 +53,7 @@ def spellings(product: Product, values: Values) -> Iterator[tuple[Word, Callable
     if word:
         yield word, lambda new: multiplied(scale, new)
     for atom, k in scale.powers:
-        used, runs = 1, list[Word]()
+        used, runs, closing = 1, list[Word](), _as_number
         if atom.op is Op.MUL:
             runs = [atom.args, values.flipped(atom.args)]
         elif atom.op is ops.trace and (inner := product_of(atom.args[0])).scale == Scale():
@@ -60,10 +61,10 @@ def spellings(product: Product, values: Values) -> Iterator[tuple[Word, Callable
         elif atom.op is ops.norm and (inner := product_of(atom.args[0])).scale == Scale():
             used, runs = 2, [values.flipped(inner.word) + inner.word]
         elif atom.op is Op.ENTRY and (inner := product_of(atom.args[0])).scale == Scale():
-            runs = [(build.transpose(atom.args[1]), *inner.word)]
+            runs, closing = [inner.word], lambda new, index=atom.args[1]: build.row(times(*new), index)  # type: ignore[misc]
         rest = scale / Scale.of(atom) ** used
         for run in dict.fromkeys(runs) if k >= used else ():
-            yield run, lambda new, rest=rest: multiplied(rest, [_as_number(new), *word])  # type: ignore[misc]
+            yield run, lambda new, rest=rest, closing=closing: multiplied(rest, [closing(new), *word])  # type: ignore[misc]
 
 
 def _as_number(word: Word) -> Term:

@@ -14,7 +14,7 @@ from derive.kernel.normal_form import Normaliser, symmetric_symbols
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle
 from derive.prover import products
 from derive.prover.working.blocks import by_blocks
-from derive.prover.working.logarithms import by_factors
+from derive.prover.working.factors import by_factors
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import transform

@@ -1,12 +1,15 @@
-"""A logarithm or a determinant taken factor by factor. That each factor allows it is left to the kernel's check."""
+"""A logarithm, determinant or inverse taken factor by factor. That the factors allow it, the kernel checks."""
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale
-from derive.prover.working.forms import product_of, term_of, times, total
+from derive.prover.working.forms import product_of, term_of, tidied, times, total
 from derive.terms import SCALAR, Term, build
 
 
 def by_factors(node: Term) -> tuple[Term, str] | None:
+    word = product_of(node.args[0]).word if node.op is ops.inverse and product_of(node.args[0]).scale == Scale() else ()
+    if word[1:] and all(x.shape == node.shape for x in word):
+        return times(*(tidied(ops.inverse(x)) for x in reversed(word))), "(AB)⁻¹ = B⁻¹A⁻¹"
     if node.op is ops.det and (inner := product_of(node.args[0])).scale != Scale():
         shape = node.args[0].shape
         rest = [ops.det(term_of(Product(Scale(), inner.word), shape))] * bool(inner.word)
