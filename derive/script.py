@@ -1,12 +1,14 @@
 """What a script starts from: a derivation that can state problems, or one call that solves one."""
 
+from functools import partial
 from typing import Any
 
 from derive import operators as ops
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.derivation.ledger import Formulas, Ledger
-from derive.derivation.vocabulary import listed
-from derive.notation import Formula, to_sympy
+from derive.derivation.vocabulary import expression, listed
+from derive.notation import Formula, read, to_sympy, unicode
+from derive.optimise.algebra.proposals import differentiated, expanded, simplified
 from derive.optimise.optimisation import Optimisation
 from derive.report.account import DerivationAccount
 from derive.terms import InputError, Op, Statement, Term, build
@@ -29,6 +31,21 @@ class Derivation(Ledger):
     def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
         self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
         return self.problems[-1]
+
+    def diff(self, formula: Formula, by: Formula) -> Any:
+        """The gradient or the Jacobian, in SymPy. Like `expand` and `simplify` it only proposes: a step checks it."""
+        function, variable = self.vocabulary.terms([formula, by])
+        return to_sympy(differentiated(function, variable, self.scope), self.scope)
+
+    def expand(self, formula: Formula) -> Any:
+        return to_sympy(expanded(self.vocabulary.terms([formula])[0], self.scope), self.scope)
+
+    def simplify(self, formula: Formula) -> Any:
+        """An expression, or both sides of an equation."""
+        words, simple = self.vocabulary, partial(simplified, scope=self.scope)
+        if words.are_expressions([formula]):
+            return to_sympy(simple(*words.terms([formula])), self.scope)
+        return to_sympy(words.statements(formula)[0].map(simple), self.scope)
 
     @property
     def functions(self) -> list[str]:
@@ -81,6 +98,11 @@ def maximize(objective: Formula, over: Formulas, given: Formulas = (), subject_t
     derivation = Derivation("Maximisation", given=given)
     derivation.maximize(objective, over, subject_to).solve()
     return derivation
+
+
+def written(formula: Formula) -> str:
+    """The formula as the steps print it, for a sentence that must follow the objective."""
+    return unicode(expression(read([formula]).items[0]))
 
 
 def _as_trace(term: Term) -> Term:

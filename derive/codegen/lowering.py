@@ -10,7 +10,7 @@ from derive import operators as ops
 from derive.codegen.blocks import Part, part_of, pulled_back, residual
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.products import Sum
-from derive.optimise.quadratic.elimination import cancelled
+from derive.optimise.quadratic.reduction import cancelled
 from derive.optimise.quadratic.squares import Squares, opened
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.prover.decide import follows

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import functools
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from derive.derivation.exports import Export, Routine, function_name, parameters_of
-from derive.derivation.step import Slip, Step
+from derive.derivation.step import Slip, Step, step_of
 from derive.derivation.vocabulary import Claim, Vocabulary, listed
 from derive.exact import refute
 from derive.kernel.check import Theorem
-from derive.notation import Formula, Scope, describe, unicode
+from derive.notation import Formula, Scope, describe, to_sympy, unicode
 from derive.notation.choices import Gap
 from derive.prover.decide import decide, follows
 from derive.prover.prove import decide_chain
@@ -31,6 +32,7 @@ from derive.terms.statement import equal
 
 Formulas = Formula | Sequence[Formula]
 Hypotheses = Formula | Step | Sequence[Formula | Step]
+Result = Any  # what a step returns to a script: a SymPy object that also has the attributes of its Step
 # For some claims of a step, the few of its hypotheses that they need.
 Narrower = Mapping[Statement, Sequence[Statement]] | None
 
@@ -54,9 +56,9 @@ class Ledger:
         """Name a formula. Later steps show the name; the result stands for it in SymPy expressions."""
         return self.vocabulary.define(name, formula)
 
-    def step(self, claim: Claim, reason: str, given: Hypotheses = (), using: Step | Sequence[Step] = ()) -> Step:
+    def step(self, claim: Claim, reason: str, given: Hypotheses = (), using: Result | Sequence[Result] = ()) -> Result:
         """Prove a claim. `given` holds for this step alone, and `using` lists the cited steps that it may rest on."""
-        borrowed = _borrowed(listed(using))
+        borrowed = _borrowed(list(map(_as_step, listed(using))))
 
         def judge(posed: Posed) -> Verdict:
             return self._verdicts(posed.claims, [*posed.facts, *_claims(borrowed)], borrowed)[-1]
@@ -65,9 +67,9 @@ class Ledger:
         self._check_borrowing(borrowed, self.vocabulary.beyond_facts(posed.facts))
         if verdict.verdict != "proved":
             raise self._stop(verdict)
-        return self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred)
+        return self.result(self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred))
 
-    def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Step:
+    def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Result:
         """Take a theorem on trust. It is tested on exact examples, and is never shown as proved."""
         (claims, facts), verdict = self._weigh(claim, given, _tested)
         if verdict.verdict != "proved":
@@ -75,7 +77,8 @@ class Ledger:
         trials = min(refute(statement, facts).held for statement in claims)
         needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
         hypotheses = self.vocabulary.beyond_facts(facts)
-        return self._record(Step("cited", reason, tuple(claims), hypotheses, needed, source=source, trials=trials))
+        step = Step("cited", reason, tuple(claims), hypotheses, needed, source=source, trials=trials)
+        return self.result(self._record(step))
 
     def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
         """Record a common mistake. It must be refuted; the author answers what the reader cannot try."""
@@ -97,8 +100,8 @@ class Ledger:
 
     def export(self, name: str, formula: Formula | Step, about: str, parameters: Formulas = ()) -> Export:
         """Have a formula of a checked step printed as a function. A step stands for its last side."""
-        if isinstance(formula, Step):
-            term, step = formula.claims[-1].right, formula
+        if step := step_of(formula):
+            term = step.formula
         else:
             (term,) = self.vocabulary.terms([formula])
             step = self._step_that_has(term)
@@ -120,6 +123,35 @@ class Ledger:
         self.routines.append(Routine(function_name(name, self.functions), routine, terms, passed, order, about))
         return self.routines[-1]
 
+    @contextmanager
+    def if_it_holds(self, topic: str) -> Iterator[None]:
+        """Steps and functions that suit only some objectives. If one fails, all are left out, and `about` says so."""
+        try:
+            with self.all_or_nothing():
+                yield
+        except (StepError, Inapplicable) as error:
+            undecided = isinstance(error, StepError) and error.verdict.verdict == "unknown"
+            why = "could not be checked" if undecided else "does not hold"
+            self.about = f"{self.about} Left out, as it {why} for this objective: {topic}.".lstrip()
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """After an error, nothing that the block recorded stays."""
+        records: list[list[Any]] = [self.steps, self.slips, self.exports, self.routines]
+        lengths = list(map(len, records))
+        try:
+            yield
+        except Exception:
+            for record, length in zip(records, lengths, strict=True):
+                del record[length:]
+            raise
+
+    def result(self, step: Step) -> Result:
+        """In SymPy, what the step found, or else its claims."""
+        from derive.notation.bridge.results import result
+
+        return result([to_sympy(item, self.scope) for item in step.found or step.claims], step)
+
     def establish(
         self,
         claims: Sequence[Statement],
@@ -130,6 +162,7 @@ class Ledger:
         using: Sequence[Step] = (),
         only: Narrower = None,
         read_as: Sequence[str] = (),
+        found: Sequence[Term] = (),
     ) -> Step:
         """`step`, for claims that are already read."""
         given, borrowed = self.vocabulary.beyond_facts(given), _borrowed(using)
@@ -139,7 +172,7 @@ class Ledger:
         needed = [c for proof in proofs for c in proof.conditions] + [c for step in borrowed for c in step.conditions]
         verdict, reason = "conditional" if cited else "proved", " ".join(str(reason).split())
         step = Step(verdict, reason, tuple(claims), given, tuple(dict.fromkeys(needed)), tuple(read_as), proofs)
-        return self._record(replace(step, role=role, rests_on=cited))
+        return self._record(replace(step, role=role, rests_on=cited, found=tuple(found)))
 
     def check(
         self, claims: Sequence[Statement], given: Sequence[Statement], using: Sequence[Step] = (), only: Narrower = None
@@ -231,6 +264,10 @@ class Ledger:
         raise InputError(f"{unicode(term)} appears in no step; derive it before exporting it")
 
 
+class Inapplicable(InputError):
+    """A step was asked for that has no meaning for this problem."""
+
+
 class StepError(Exception):
     """A step did not check. `derivation` holds the steps before it."""
 
@@ -265,6 +302,12 @@ def _sides(claims: Sequence[Statement]) -> list[Term]:
     return [side for claim in claims for side in claim.sides]
 
 
+def _as_step(item: object) -> Step:
+    if (step := step_of(item)) is None:
+        raise InputError("`using` lists earlier steps; a formula belongs in `given`")
+    return step
+
+
 def _borrowed(using: Sequence[Step]) -> list[Step]:
     return [step for step in using if step.verdict != "proved"]
 
@@ -294,4 +337,4 @@ def _proofs(steps: Sequence[Step]) -> list[Verdict]:
 
 def _unpacked(given: Hypotheses) -> list[Formula]:
     """An earlier step among the hypotheses stands for its claims."""
-    return [part for item in listed(given) for part in (item.claims if isinstance(item, Step) else [item])]
+    return [part for item in listed(given) for part in (_as_step(item).claims if step_of(item) else [item])]

@@ -15,6 +15,12 @@ class Step(Account):
     """A checked line of a derivation: "proved", "cited", or "conditional" if it is proved from a cited theorem."""
 
     proofs: tuple[Verdict, ...] = field(default=(), repr=False)  # one for each claim
+    found: tuple[Term, ...] = ()  # the formulas that a problem's step is for: a gradient, or the solution
+
+    @property
+    def formula(self) -> Term:
+        """What the step stands for in an export: the one formula that it found, or else its last side."""
+        return self.found[0] if len(self.found) == 1 else self.claims[-1].right
 
     @property
     def read_as(self) -> tuple[str, ...]:
@@ -31,6 +37,12 @@ class Step(Account):
 
     def _repr_markdown_(self) -> str:
         return account_markdown(self)
+
+
+def step_of(item: object) -> Step | None:
+    """The step, if the item is one or is what one returned to a script."""
+    step = getattr(item, "step", item)
+    return step if isinstance(step, Step) else None
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,10 @@ class Vocabulary:
         """Expressions, whose new symbols are not kept."""
         return tuple(expression(item) for item in sole_reading(readings(formulas, (), self.scope)).items)
 
+    def are_expressions(self, formulas: Sequence[Formula]) -> bool:
+        """And not relations."""
+        return all(isinstance(item, Term) for item in readings(formulas, (), self.scope).first.items)
+
     def statements(self, claim: Claim) -> tuple[Statement, ...]:
         return tuple(_posed(sole_reading(readings(listed(claim), (), self.scope))).claims)
 

@@ -2,33 +2,43 @@
 
 from sympy import Eq, MatrixSymbol, symbols
 
-from derive import Derivation, Rank, SquaredNorm
+from derive import Derivation, Equal, Gradient, Rank, SquaredNorm
+from derive.script import written
 
 n, p = symbols("n p", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)
 
+# All that follows is computed from this line. Try dividing it by 2, or weighting the rows: SquaredNorm(y - X * w, W).
+loss = SquaredNorm(y - X * w)
+
 d = Derivation(
     "Least squares",
     about="""Each row of X describes one sample, and y holds the responses. We look for the weights w
-    whose predictions Xw come closest to y, as measured by the sum of the squared errors.""",
+    whose predictions Xw come close to y, as measured by a sum of squares f(w).""",
     given=[X, y],
 )
-loss = (y - X * w).T * (y - X * w)
-fit = d.minimize(SquaredNorm(y - X * w), over=w)
+fit = d.minimize(loss, over=w)
 
-d.step(("f(w)", loss, "y'y - 2 w'X'y + w'X'X w"), "Multiply out. The two cross terms are the same number.")
-fit.gradient(loss.diff(w), "The linear term gives −2Xᵀy, and as XᵀX is symmetric the last gives 2XᵀXw. Add the two.")
-fit.stationary(Eq(X.T * X * w, X.T * y), "At a minimum the gradient is zero. These are the normal equations.")
+expanded = d.step(("f(w)", d.expand(loss)), "Multiply out. A number is its own transpose, so cross terms combine.").rhs
+gradient = fit.gradient(
+    d.diff(expanded, w), "Differentiate term by term: cᵀw gives c, and wᵀSw gives 2Sw for a symmetric S."
+)
+equations = fit.stationary(gradient, "At a minimum the gradient is zero. These are the normal equations.")
 fit.optimal(
-    """Move from a solution by any h. The cross terms cancel by the normal equations, and a squared length
-    is left. So every solution is a global minimum, whatever the rank of X."""
+    """Move from a solution by any h. The terms that are linear in h cancel by the normal equations, and what is left
+    is never negative. So every solution is a global minimum, whatever the rank of X."""
 )
 
-independent = Eq(Rank(X), p)
-fit.unique("If the columns of X are independent, Xh is zero only for h = 0: there is one minimum.", given=independent)
-fit.closed_form((X.T * X).I * X.T * y, "Then XᵀX is invertible, and the normal equations give w.", given=independent)
+regular = fit.unique_if(Eq(Rank(X), p))
+fit.unique(
+    """If the columns of X are independent, Xh is zero only for h = 0.
+    Every move now makes f larger, so there is one minimum.""",
+    given=regular,
+)
+G = d.diff(equations.lhs, w)
+w_hat = fit.closed_form(equations, f"Then {written(G)} is invertible, and the normal equations give w.", given=regular)
 
 d.slip(
-    r"\nabla_w f(w) = X'(X w - y)",
-    "The factor 2 of the square is lost. That does not move the minimum, but it halves each step of gradient descent.",
+    Equal(Gradient(loss, w), gradient / 2),
+    "The factor 2 of a square is lost. That does not move the minimum, but it halves each step of gradient descent.",
 )

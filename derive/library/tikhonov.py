@@ -2,46 +2,57 @@
 
 from sympy import Eq, Identity, MatrixSymbol, Symbol, ZeroMatrix, symbols
 
-from derive import Derivation, Equal, Rank
+from derive import Derivation, Equal, Rank, SquaredNorm
 
 n, p, k = symbols("n p k", integer=True, positive=True)
 A, b, x = MatrixSymbol("A", n, p), MatrixSymbol("b", n, 1), MatrixSymbol("x", p, 1)
 Gamma = MatrixSymbol("Gamma", k, p)
 
+# All that follows is computed from this line. Try a prior mean, x - x0, or weighted rows: SquaredNorm(A * x - b, W).
+loss = SquaredNorm(A * x - b) + SquaredNorm(Gamma * x)
+
 d = Derivation(
     "Tikhonov regularisation",
-    about="""We solve Ax ≈ b while keeping Γx small. The matrix Γ says what a plausible x looks like:
-    a multiple of the identity asks for a short x, and a difference operator for a smooth one.""",
+    about="""We solve Ax ≈ b with a penalty on implausible x. The matrix Γ says what is charged for:
+    a multiple of the identity charges for length, and a difference operator for roughness.""",
     given=[A, b, Gamma],
 )
-loss = (A * x - b).T * (A * x - b) + (Gamma * x).T * (Gamma * x)
-G = A.T * A + Gamma.T * Gamma
-fit = d.minimize("||A x - b||^2 + ||Gamma x||^2", over=x)
+fit = d.minimize(loss, over=x)
 
-fit.gradient(loss.diff(x), "Each term is a least-squares problem, and contributes that problem's gradient.")
-fit.stationary(Eq(G * x, A.T * b), "Set the gradient to zero, and collect x on the left.")
-fit.optimal("The cross terms cancel, and two squared lengths are left. So every solution is a global minimum.")
+gradient = fit.gradient(
+    d.diff(loss, x), "Each square is a least-squares problem, and contributes that problem's gradient."
+)
+equation = fit.stationary(gradient, "Set the gradient to zero, and collect x on the left.")
+fit.optimal(
+    """Move from a solution by any h. The terms that are linear in h cancel, and what is left is never negative.
+    So every solution is a global minimum."""
+)
 
-regular = Eq(Rank(G), p)
+regular = fit.unique_if()
 fit.unique(
-    "The minimum is unique if no h ≠ 0 has both Ah = 0 and Γh = 0, that is, if AᵀA + ΓᵀΓ is invertible.", given=regular
+    "If the matrix of the equation is invertible, no h ≠ 0 escapes all the squares. So the minimum is unique.",
+    given=regular,
 )
-fit.closed_form(G.I * A.T * b, "Multiply the equation by that inverse.", given=regular)
+x_hat = fit.closed_form(equation, "Multiply the equation by that inverse.", given=regular)
 
-solution, alpha = G.I * A.T * b, Symbol("alpha", positive=True)
-d.step(
-    (solution, (A.T * A).I * A.T * b),
-    "With no penalty, this is least squares.",
-    given=[Equal(Gamma, ZeroMatrix(k, p)), Eq(Rank(A), p)],
-)
-d.step(
-    "(A'A + Gamma'Gamma)^{-1} A'b = (A'A + alpha^2 I)^{-1} A'b",
-    "With Γ = αI we have ΓᵀΓ = α²I, and it is ridge regression with λ = α².",
-    given=[alpha, "Gamma'Gamma = alpha^2 I"],
-)
+with d.if_it_holds("the case Γ = 0"):
+    zero = ZeroMatrix(k, p)
+    d.step(
+        (x_hat, d.simplify(x_hat.subs(Gamma, zero).doit())),
+        "With Γ = 0 its penalty drops out. That is how Tikhonov regularisation contains least squares.",
+        given=[Equal(Gamma, zero), Eq(Rank(A), p)],
+    )
 
-d.slip(
-    Eq((A.T * A + alpha * Identity(p)) * x, A.T * b),
-    "The α of Γ = αI is taken for the λ of ridge. But the penalty is the square of Γx, so λ is α².",
-    given=[alpha, "Gamma'Gamma = alpha^2 I", Eq(G * x, A.T * b)],
-)
+with d.if_it_holds("the case Γ = αI"):
+    alpha, gram = Symbol("alpha", positive=True), Gamma.T * Gamma
+    isotropic = Eq(gram, alpha**2 * Identity(p))
+    d.step(
+        (x_hat, d.simplify(x_hat.subs(*isotropic.args))),
+        "With Γ = αI we have ΓᵀΓ = α²I. That is how it contains ridge regression, with α² in the place of λ.",
+        given=isotropic,
+    )
+    d.slip(
+        d.simplify(equation.subs(gram, alpha * Identity(p))),
+        "The α of Γ = αI is taken for the λ of ridge. But Γ stands inside a square, so it brings α².",
+        given=[isotropic, equation],
+    )

@@ -1,7 +1,7 @@
 """Unevaluated SymPy expressions for what scripts need, and SymPy lacks or gets wrong.
 
 Each mixes with ordinary SymPy expressions, and is a scalar exactly where it is 1×1. Differentiate them with
-`Gradient`: by a matrix, SymPy's `diff` takes any scalar that it does not know for a constant.
+a derivation's `diff`: by a matrix, SymPy's `diff` takes any scalar that it does not know for a constant.
 """
 
 from collections.abc import Sequence
@@ -87,8 +87,12 @@ def Norm(value: Any, kind: int | str = 2) -> Any:
     return _operation("Norm", (1, 1), value, *([Str(str(kind))] if str(kind) != "2" else []))
 
 
-def SquaredNorm(value: Any) -> Any:
-    return Norm(value) ** 2
+def SquaredNorm(value: Any, weight: Any = None) -> Any:
+    """‖r‖², or with a weight W, rᵀWr."""
+    if weight is None:
+        return Norm(value) ** 2
+    product = value.T * weight * value
+    return Scalar(product) if product.shape == (1, 1) else sympy.Trace(product)
 
 
 def Rank(matrix: Any) -> Any:

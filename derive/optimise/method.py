@@ -65,9 +65,13 @@ class MethodSteps(ABC):
     def optimal(self, reason: str) -> Step: ...
     @abstractmethod
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step: ...
+    @abstractmethod
+    def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
+        """That these gradients are zero, with the unknowns collected on the left."""
 
-    def unique(self, reason: str, given: Sequence[Statement]) -> Step:
-        raise InputError("this problem has no unknown that enters quadratically")
+    @abstractmethod
+    def solve_next(self, equations: Sequence[Statement]) -> None:
+        """Have the closed form proposed from these equations."""
 
     def finish(self) -> None:
         """Add the steps after the proof of optimality."""
@@ -86,8 +90,9 @@ class MethodSteps(ABC):
         reason: str,
         given: Sequence[Statement] = (),
         only: Narrower = None,
+        found: Sequence[Term] = (),
     ) -> Step:
-        self.done[role] = self.derivation.establish(claims, reason, given, role=role, only=only)
+        self.done[role] = self.derivation.establish(claims, reason, given, role=role, only=only, found=found)
         return self.done[role]
 
     def paired(self, lefts: Sequence[Term], formulas: Sequence[Term]) -> list[Statement]:

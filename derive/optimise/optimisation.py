@@ -6,13 +6,14 @@ from typing import Any
 
 from derive import operators as ops
 from derive.derivation.exports import function_name, parameters_of
-from derive.derivation.ledger import Ledger
-from derive.derivation.step import Step
+from derive.derivation.ledger import Inapplicable, Ledger, Result
+from derive.derivation.step import Step, step_of
 from derive.derivation.vocabulary import Claim, listed
 from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.choice import methods_for
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
+from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.optimise.rewriting.logarithms import is_density, with_logs_expanded
 from derive.optimise.variance import scale_unknowns
@@ -50,8 +51,11 @@ class Optimisation:
         self.working = self.named  # the form of the objective that the steps differentiate
         self.rewritten: Step | None = None
 
-    def rewrite(self, formula: Formula | None = None, reason: str = "", name: str = "") -> Step:
+    def rewrite(self, formula: Formula | None = None, reason: str = "", name: str = "") -> Result:
         """Write index sums with matrices, and take the logarithm of a density, which is then called `name`."""
+        return self.derivation.result(self._rewrite(formula, reason, name))
+
+    def _rewrite(self, formula: Formula | None = None, reason: str = "", name: str = "") -> Step:
         words, before = self.derivation.vocabulary, self.objective
         if self._started:
             raise InputError("rewrite the objective before the other steps")
@@ -67,32 +71,49 @@ class Optimisation:
         reason = reason or ("Write each sum with matrices." if has_sum else "Expand the logarithm.")
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
         claims = [equal(before, after), *sums] if before != after or not sums else sums
-        self.rewritten = self.derivation.establish(claims, reason, role="rewrite")
+        self.rewritten = self.derivation.establish(claims, reason, role="rewrite", found=[] if sums else [after])
         return self.rewritten
 
-    def gradient(self, formula: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
+    def gradient(self, formula: Claim | None = None, reason: str = "", by: Formula | None = None) -> Result:
         """The gradient: a list of them for several unknowns. `by` names the variance of a likelihood."""
-        return self._part(by).gradient(None if formula is None else self._terms(formula), reason)
+        step = self._part(by).gradient(None if formula is None else self._terms(formula), reason)
+        return self.derivation.result(step)
 
-    def stationary(self, claim: Claim | None = None, reason: str = "", by: Formula | None = None) -> Step:
-        """The equations that a zero gradient gives."""
-        claims = None if claim is None else self.derivation.vocabulary.statements(claim)
-        return self._part(by).stationary(claims, reason)
+    def stationary(self, claim: Claim | None = None, reason: str = "", by: Formula | None = None) -> Result:
+        """The equations that a zero gradient gives. Pass them, or the gradient to collect them from."""
+        part, words, claims = self._part(by), self.derivation.vocabulary, None
+        if claim is not None:
+            is_gradient = len(_each(claim)) == len(part.unknowns) and words.are_expressions(_each(claim))
+            claims = part.collected(self._terms(claim)) if is_gradient else words.statements(_each(claim))
+        return self.derivation.result(part.stationary(claims, reason))
 
-    def optimal(self, reason: str = "", by: Formula | None = None) -> Step:
+    def optimal(self, reason: str = "", by: Formula | None = None) -> Result:
         """That any solution of those equations is a global optimum."""
-        return self._part(by).optimal(reason)
+        return self.derivation.result(self._part(by).optimal(reason))
 
-    def unique(self, reason: str = "", given: Claim = ()) -> Step:
+    def unique_if(self, given: Claim = ()) -> tuple[Statement, ...]:
+        """These hypotheses, and whatever else this objective needs in order to have only one optimum."""
+        return self._quadratic.regular_if(self._hypotheses(given))
+
+    def unique(self, reason: str = "", given: Claim = ()) -> Result:
         """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
-        return self.parts[0].unique(reason, self._hypotheses(given))
+        return self.derivation.result(self._quadratic.unique(reason, self._hypotheses(given)))
 
     def closed_form(
         self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
-    ) -> Step:
-        """The solution of the equations: a list of formulas for several unknowns."""
+    ) -> Result:
+        """The solution. Pass a formula for each unknown, or the equations to solve."""
+        part, words = self._part(by), self.derivation.vocabulary
+        if formula is not None and not words.are_expressions(_each(formula)):
+            part.solve_next(words.statements(_each(formula)))
+            formula = None
         values = None if formula is None else self._terms(formula)
-        return self._part(by).closed_form(values, reason, self._hypotheses(given))
+        return self.derivation.result(part.closed_form(values, reason, self._hypotheses(given)))
+
+    def dual_form(self, design: Formula, reason: str = "", given: Claim = ()) -> Result:
+        """The closed form again, with the matrix `design` pushed through its inverse."""
+        (matrix,) = self._terms(design)
+        return self.derivation.result(self._quadratic.dual_form(matrix, reason, self._hypotheses(given)))
 
     def solve(self) -> Ledger:
         """Propose and check every step that the script has not written."""
@@ -135,7 +156,7 @@ class Optimisation:
         """The steps of each method that the problem needs. The objective is rewritten first, if it must be."""
         constraints = [constraint.map(self._plain_sides.__getitem__) for constraint in self.constraints]
         if not self.rewritten and (self._proposed_form, *constraints) != (self.objective, *self.constraints):
-            self.rewrite()
+            self._rewrite()
         scales = scale_unknowns(self.working.args[0], self.unknowns)
         self.derivation.vocabulary.assume(list(map(positive, scales)))
         problem = WorkingProblem(self.derivation, self.sense, self.working, self.unknowns, constraints)
@@ -178,8 +199,20 @@ class Optimisation:
             return part
         raise InputError(f"{unicode(unknown)} is not an unknown of this problem")
 
+    @property
+    def _quadratic(self) -> QuadraticSteps:
+        if not isinstance(self.parts[0], QuadraticSteps):
+            raise Inapplicable("this problem has no unknown that enters quadratically")
+        return self.parts[0]
+
     def _terms(self, formulas: Any) -> tuple[Term, ...]:
-        return self.derivation.vocabulary.terms(listed(formulas))
+        return self.derivation.vocabulary.terms(_each(formulas))
 
     def _hypotheses(self, given: Claim) -> tuple[Statement, ...]:
         return self.derivation.vocabulary.hypotheses(listed(given))
+
+
+def _each(formulas: Any) -> list[Formula]:
+    """A step for several unknowns returns a Tuple, with a formula for each."""
+    step = step_of(formulas)
+    return list(formulas) if step and len(step.found or step.claims) > 1 else listed(formulas)

@@ -90,7 +90,16 @@ class VarianceSteps(MethodSteps):
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         derivative = build.derivative(self.problem.function, self.symbol)
         claims = self.paired([derivative], formulas or [self.variance.derivative])
-        return self.add("gradient", claims, reason or f"Differentiate with respect to {unicode(self.symbol)}.")
+        default = f"Differentiate with respect to {unicode(self.symbol)}."
+        return self.add("gradient", claims, reason or default, found=[claims[0].right])
+
+    def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
+        """A variance has only one such equation, so the script's derivative need only agree with it."""
+        self.derivation.check([equal(gradient, build.number(0)) for gradient in gradients], [self.variance.equation])
+        return [self.variance.equation]
+
+    def solve_next(self, equations: Sequence[Statement]) -> None:
+        self.derivation.check(equations, [self.variance.equation])
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
         default = "Set the derivative to zero, and clear the fractions."
@@ -115,7 +124,8 @@ class VarianceSteps(MethodSteps):
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         claims = self.paired(self.unknowns, formulas or [self.variance.root(self.variance.best.term())])
-        step = self.add("closed form", claims, reason or "Take the positive root.", [*self.equations, *given])
+        reason = reason or "Take the positive root."
+        step = self.add("closed form", claims, reason, [*self.equations, *given], found=[claims[0].right])
         self.assignments, self.conditions = [claims[0].sides], (*given, *step.conditions)
         return step
 

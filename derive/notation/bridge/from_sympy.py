@@ -12,6 +12,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from derive import operators as ops
 from derive.notation.bridge import arithmetic
 from derive.notation.bridge.atoms import Atoms, bracketed, number, size_node
+from derive.notation.bridge.results import plain
 from derive.notation.limits import MAX_DEPTH, MAX_NODES
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.scope import Scope
@@ -43,7 +44,7 @@ _LOEWNER = str.maketrans("<≤>≥", "≺⪯≻⪰")
 def convert(formula: Any, scope: Scope) -> tuple[Node, list[Node]]:
     """The tree, and what its symbols assume. The scope learns which objects the symbols were."""
     converter = _FromSympy(scope)
-    return converter.tree(formula), converter.atoms.assumptions()
+    return converter.tree(plain(formula)), converter.atoms.assumptions()
 
 
 class _FromSympy:

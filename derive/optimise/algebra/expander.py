@@ -6,7 +6,7 @@ from functools import reduce
 from derive import operators as ops
 from derive.optimise.algebra.products import Product, Scale, Sum, Word
 from derive.prover.hypotheses import is_ensured, with_needs
-from derive.terms import ONE, SCALAR, Op, Shape, Statement, Term, build
+from derive.terms import ONE, SCALAR, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 from derive.terms.statement import symmetric
@@ -33,6 +33,8 @@ class Expander:
     def __init__(self, facts: Sequence[Statement], unknowns: Collection[Term] = ()) -> None:
         self.facts = tuple(facts)
         self.unknowns = unknowns
+        identities = (f.left for f in facts if f.relation is Relation.EQUAL and f.right.op is Op.IDENTITY)
+        self._units = [product.args for product in identities if product.op is Op.MUL]
 
     def holds(self, claim: Statement) -> bool:
         """Whether the kernel accepts a proof that a short search finds."""
@@ -66,11 +68,11 @@ class Expander:
         return Sum.of(shape, (self.product(a.scale * b.scale, a.word + b.word) for a, b in pairs))
 
     def product(self, scale: Scale, letters: Word) -> Product:
-        """Cancel inverses, join square roots, and move each run from a row to a column into the scale."""
+        """Cancel what comes to I, join square roots, and move each run from a row to a column into the scale."""
         word: list[Term] = []
         for letter in letters:
-            if word and (_inverts(word[-1], letter) or _inverts(letter, word[-1])):
-                word.pop()
+            if unit := self._unit_at_end((*word, letter)):
+                del word[len(word) + 1 - len(unit) :]
                 continue
             if word and word[-1] == letter and letter.op is ops.power and constant_value(letter.args[1]) in (0.5, -0.5):
                 root = word.pop()
@@ -81,6 +83,12 @@ class Expander:
                 scale *= self._run(tuple(word[rows[-1] :]))
                 del word[rows[-1] :]
         return Product(scale, tuple(word))
+
+    def _unit_at_end(self, word: Word) -> Word:
+        """An inverse beside what it inverts, or a product that a fact makes I, if the word ends in one."""
+        inverses = [(letter, _letters(letter.args[0])) for letter in word if letter.op is ops.inverse]
+        units = [unit for inverse, plain in inverses for unit in ((inverse, *plain), (*plain, inverse))]
+        return next((unit for unit in (*units, *self._units) if word[-len(unit) :] == unit), ())
 
     def _run(self, word: Word) -> Scale:
         if len(word) == 2 and word[1].op is Op.ONES and word == self.flip(word):
@@ -185,5 +193,5 @@ def is_length(term: Term) -> bool:
     return term.op is ops.absolute or (term.op is ops.norm)
 
 
-def _inverts(inverse: Term, letter: Term) -> bool:
-    return inverse.op is ops.inverse and inverse.args[0] == letter
+def _letters(term: Term) -> Word:
+    return term.args if term.op is Op.MUL else (term,)

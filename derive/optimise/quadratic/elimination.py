@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from derive import operators as ops
 from derive.exact import small_witness
@@ -9,15 +10,23 @@ from derive.notation import unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Sum
+from derive.optimise.algebra.products import Sum
 from derive.optimise.quadratic.layout import Affine, Layout, joined
+from derive.optimise.quadratic.reduction import divided, without_common_factor, without_fractions
 from derive.optimise.quadratic.system import Namer, Quadratic
 from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.existence import conditions
 from derive.terms.statement import equal
 
-Pivot = tuple[Term, Sum, Affine]  # an unknown, the inverse of its coefficient, and the rest of its equation
+System = Mapping[Term, Affine]  # an equation for each unknown and each multiplier
+
+
+class Pivot(NamedTuple):
+    unknown: Term
+    row: Affine  # the equation that is solved for it
+    inverse: Sum  # of its coefficient there
+    dropped: Term | None  # the matrix that was taken off both sides
 
 
 @dataclass(frozen=True)
@@ -27,27 +36,28 @@ class ClosedForm:
     unique: bool = True
     system: Statement | None = None  # Kz = g, with a name for each part, if it is solved as a whole
     cancelled: tuple[Statement, ...] = ()  # that the scalars which were divided out, and no longer show, are not 0
+    dropped: tuple[Statement, ...] = ()  # that the matrices taken off both sides are invertible, if they may not be
+    enough: tuple[Statement, ...] = ()  # the equations without those matrices
 
 
-def closed_forms(quadratic: Quadratic, convex: bool, name: Namer) -> Iterator[ClosedForm]:
+def closed_forms(quadratic: Quadratic, system: System, convex: bool, name: Namer) -> Iterator[ClosedForm]:
     """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
-    pivots = _eliminate(quadratic) if convex else None
+    pivots = _eliminate(quadratic, system) if convex else None
     if pivots:
         found = _substitute_back(quadratic, pivots, name)
         if _can_exist(quadratic, list(found.values.values())):
             yield found
-    yield _at_once(quadratic, name)
+    yield _at_once(quadratic, system, name)
 
 
 def _is_readable(quadratic: Quadratic, pivots: Sequence[Pivot]) -> bool:
     """With three unknowns, or three inverses, nested in one another, one block matrix is easier to read."""
-    divisors = {unknown: inverse.term() for unknown, inverse, _ in pivots if inverse.products[0].factors}
+    divisors = {pivot.unknown: pivot.inverse.term() for pivot in pivots if pivot.inverse.products[0].factors}
     unknowns = [unknown for unknown in divisors if unknown in quadratic.unknowns]
     return len(unknowns) <= 2 and sum(bool(free_symbols(divisor)) for divisor in divisors.values()) <= 2
 
 
-def _at_once(quadratic: Quadratic, name: Namer) -> ClosedForm:
-    system = quadratic.system
+def _at_once(quadratic: Quadratic, system: System, name: Namer) -> ClosedForm:
     matrix = quadratic.full.matrix(list(system.values()), list(system))
     regular = _can_exist(quadratic, [ops.inverse(matrix)])
     if not regular and (not quadratic.squares or quadratic.squares.tilt):
@@ -83,8 +93,8 @@ def _part(layout: Layout, unknown: Term, whole: Term) -> Term:
     return build.transpose(whole) if layout.is_transposed(unknown) else whole
 
 
-def _eliminate(quadratic: Quadratic) -> list[Pivot] | None:
-    layout, algebra, pending = quadratic.full, quadratic.algebra, quadratic.system
+def _eliminate(quadratic: Quadratic, system: System) -> list[Pivot] | None:
+    layout, algebra, pending = quadratic.full, quadratic.algebra, dict(system)
     pivots = []
     while pending:
         choices = [(owner, unknown) for owner, row in reversed(pending.items()) for unknown in row.coefficients]
@@ -92,10 +102,11 @@ def _eliminate(quadratic: Quadratic) -> list[Pivot] | None:
         if not ranks:
             return None
         owner, unknown = min(ranks, key=ranks.__getitem__)
-        row = cancelled(layout, pending.pop(owner))
+        dropped, row = without_common_factor(algebra, pending.pop(owner))
+        row = without_fractions(algebra, row, unknown)
         inverse = algebra.inverse(bracketed(algebra, row.coefficients[unknown]))
         rest = _without(row, unknown)
-        pivots.append((unknown, inverse, rest))
+        pivots.append(Pivot(unknown, row, inverse, dropped))
         if not _is_readable(quadratic, pivots):
             return None
         for key, other in pending.items():
@@ -123,44 +134,41 @@ def _without(row: Affine, unknown: Term) -> Affine:
     return Affine({other: value for other, value in row.coefficients.items() if other != unknown}, row.target)
 
 
-def cancelled(layout: Layout, row: Affine) -> Affine:
-    """The equation without an invertible matrix that all its terms start with: K(K + λI)c = Ky."""
-    first, *others = {product.word[:1] for product in row.products}
-    if others or not first or not first[0].shape.is_square or not layout.algebra.holds(full_column_rank(first[0])):
-        return row
-
-    def shorter(total: Sum) -> Sum:
-        return Sum(total.shape, tuple(Product(scale, word[1:]) for scale, word in total.products))
-
-    return Affine({unknown: shorter(value) for unknown, value in row.coefficients.items()}, shorter(row.target))
-
-
 def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot], name: Namer) -> ClosedForm:
     layout = quadratic.full
     known: dict[Term, Sum] = {}  # a multiplier's value, or an unknown's symbol
     values: dict[Term, Term] = {}
-    names: dict[Term, Term] = {}
     shown = []
     for pivot in reversed(pivots):
-        unknown, value = pivot[0], _value(layout, pivot, known)
-        formula = transform(value.term(), lambda node: _named(node, names, name) if len(pivots) > 1 else node)
+        unknown, value = pivot.unknown, _value(quadratic, pivot, known)
+        formula = transform(value.term(), lambda node: _named(node, quadratic.names, name) if pivots[1:] else node)
         values[unknown] = substitute(formula, values)
         known[unknown] = value if unknown in quadratic.multipliers else Sum.letter(unknown)
         shown += [] if unknown in quadratic.multipliers else [equal(unknown, formula)]
-    visible = conditions(*values.values())
-    divided = (c for c in conditions(*(inverse.term() for _, inverse, _ in pivots)) if c.relation is Relation.UNEQUAL)
-    known_too = Expander([*layout.algebra.facts, *visible])
-    return ClosedForm(values, tuple(shown), cancelled=tuple(c for c in divided if not known_too.holds(c)))
+    visible = Expander([*layout.algebra.facts, *conditions(*values.values())])
+    scalars = (c for c in conditions(*(pivot.inverse.term() for pivot in pivots)) if c.relation is Relation.UNEQUAL)
+    matrices = (full_column_rank(pivot.dropped) for pivot in pivots if pivot.dropped)
+    cancelled, dropped = (tuple(c for c in needs if not visible.holds(c)) for needs in (scalars, matrices))
+    enough = tuple(layout.equation(pivot.row) for pivot in reversed(pivots)) if dropped else ()
+    return ClosedForm(values, tuple(shown), cancelled=cancelled, dropped=dropped, enough=enough)
 
 
-def _value(layout: Layout, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum:
-    algebra, (unknown, inverse, rest) = layout.algebra, pivot
-    right = rest.target
-    for other, coefficient in rest.coefficients.items():
-        right -= algebra.multiply(coefficient, layout.turn(other, known[other]))
-    if layout.is_transposed(unknown):
-        return algebra.multiply(bracketed(algebra, algebra.transpose(right)), algebra.transpose(inverse))
-    return algebra.multiply(inverse, bracketed(algebra, right))
+def _value(quadratic: Quadratic, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum:
+    """Apart stand the point that the solution moves from, the move, and the correction for the constraints."""
+    layout, algebra, (unknown, row, inverse, _) = quadratic.full, quadratic.algebra, pivot
+    start, free = divided(algebra, row.target, row.coefficients[unknown])
+    bound = Sum(free.shape)
+    for other, coefficient in _without(row, unknown).coefficients.items():
+        share = algebra.multiply(coefficient, layout.turn(other, known[other]))
+        is_correction = other in quadratic.multipliers and inverse.multiple_of_identity is None
+        free, bound = (free, bound - share) if is_correction else (free - share, bound)
+
+    def solved(right: Sum) -> Sum:
+        if layout.is_transposed(unknown):
+            return algebra.multiply(bracketed(algebra, algebra.transpose(right)), algebra.transpose(inverse))
+        return algebra.multiply(inverse, bracketed(algebra, right))
+
+    return layout.turn(unknown, start) + solved(free) + solved(bound)
 
 
 def _named(node: Term, names: dict[Term, Term], name: Namer) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.optimise.algebra.expander import Expander, involves, involving
@@ -29,9 +29,21 @@ class Affine:
             coefficients[unknown] = coefficients[unknown] - value if unknown in coefficients else -value
         return Affine.of(coefficients, self.target - other.target)
 
+    def map(self, change: Callable[[Sum], Sum]) -> Affine:
+        coefficients = {unknown: change(value) for unknown, value in self.coefficients.items()}
+        return Affine(coefficients, change(self.target), self.turned)
+
     def times(self, factor: Scale) -> Affine:
-        coefficients = {unknown: value.times(factor) for unknown, value in self.coefficients.items()}
-        return Affine(coefficients, self.target.times(factor), self.turned)
+        return self.map(lambda total: total.times(factor))
+
+    def ordered_like(self, other: Affine) -> Affine:
+        """SymPy keeps no order in a sum, so that of the objective is put back."""
+        words = [product.word for product in other.products]
+
+        def place(product: Product) -> int:
+            return words.index(product.word) if product.word in words else len(words)
+
+        return self.map(lambda total: Sum(total.shape, tuple(sorted(total.products, key=place))))
 
     @property
     def products(self) -> list[Product]:

@@ -7,14 +7,15 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from derive import operators as ops
-from derive.derivation.ledger import StepError
+from derive.derivation.ledger import Inapplicable, StepError
 from derive.derivation.step import Step
-from derive.notation import unicode
+from derive.notation import describe, unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander, involves
 from derive.optimise.method import MethodSteps, WorkingProblem, resolved
 from derive.optimise.quadratic.curvature import Curvature
-from derive.optimise.quadratic.elimination import ClosedForm, closed_forms
+from derive.optimise.quadratic.dual import dual_form
+from derive.optimise.quadratic.elimination import ClosedForm, System, closed_forms
 from derive.prover.decide import follows
 from derive.prover.verdict import Verdict
 from derive.terms import ONE, InputError, Relation, Statement, Term, build
@@ -27,8 +28,15 @@ class QuadraticSteps(MethodSteps):
     def __init__(self, problem: WorkingProblem, curvature: Curvature) -> None:
         self.curvature, self.quadratic = curvature, curvature.quadratic
         super().__init__(problem, self.quadratic.algebra, self.quadratic.unknowns, self._spelled(curvature.conditions))
-        self._proposals = closed_forms(self.quadratic, curvature.projector is None, self.derivation.vocabulary.reserve)
+        self._propose(self.quadratic.system)
+
+    def _propose(self, system: System) -> None:
+        is_convex = self.curvature.projector is None
+        self._proposals = closed_forms(self.quadratic, system, is_convex, self.derivation.vocabulary.reserve)
         self.proposal = next(self._proposals)
+
+    def solve_next(self, equations: Sequence[Statement]) -> None:
+        self._propose(self.quadratic.system | self.quadratic.rows_of([build.sub(*each.sides) for each in equations]))
 
     def finish(self) -> None:
         if list(self.proposal.shown) == self.equations:
@@ -52,7 +60,11 @@ class QuadraticSteps(MethodSteps):
             default = f"Add the constraint to the objective with a Lagrange multiplier. {default}"
         derivatives = [build.derivative(function, unknown) for unknown in self.unknowns]
         claims = self.paired(derivatives, formulas or [quadratic.gradient(unknown) for unknown in self.unknowns])
-        return self.add("gradient", claims, reason or default)
+        return self.add("gradient", claims, reason or default, found=[claim.right for claim in claims])
+
+    def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
+        rows = self.quadratic.rows_of(gradients).values()
+        return [self.quadratic.full.equation(row.times(self.quadratic.factor**-1)) for row in rows]
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
         which = "each gradient" if len(self.unknowns) > 1 else "the gradient"
@@ -84,9 +96,15 @@ class QuadraticSteps(MethodSteps):
         default += f"the {self.problem.goal} is unique."
         return self.add("unique", claims, reason or default, hypotheses)
 
+    def regular_if(self, given: Sequence[Statement]) -> tuple[Statement, ...]:
+        """The hypotheses, and those of the conditions for one solution that they do not ensure."""
+        known = Expander([*self.derivation.facts, *given])
+        needed = (*conditions(*self.proposal.values.values()), *self.proposal.dropped)
+        return (*given, *(condition for condition in needed if not known.holds(condition)))
+
     def _uniqueness(self, given: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
         changes = list(self._changes.values())
-        given = [*self.curvature.conditions, *(given or self._regularity)]
+        given = [*self.curvature.conditions, *(given or self.regular_if(()))]
         if len(changes) == 1 and not self.quadratic.constraints:
             worse = Relation.GREATER if self.problem.sense == "min" else Relation.LESS
             excess = self.curvature.excess(self._changes)[-1]
@@ -98,18 +116,43 @@ class QuadraticSteps(MethodSteps):
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         if formulas:
-            shown = self._in_order(self.paired(self.unknowns, formulas))
-            values = {u: substitute(value, self.quadratic.meanings) for u, value in self.proposal.values.items()}
-            found = ClosedForm(values | resolved([claim.sides for claim in shown]), tuple(shown))
-            return self._solved_by(found, self._spelled(self.equations), reason, given)
+            return self._stated(self._in_order(self.paired(self.unknowns, formulas)), reason, given)
         if not self.proposal.unique:
-            return self._one_of_many(reason, given)
+            return self._by_pseudoinverse(reason, given)
         if self.proposal.system:
             return self._solved_at_once(self.proposal.system, reason, given)
-        with suppress(StepError):
-            return self._solved_by(self.proposal, self.equations, reason, [*given, *self.proposal.cancelled])
+        with suppress(StepError), self.derivation.all_or_nothing():
+            return self._eliminated(reason, [*given, *self.proposal.cancelled])
         self.proposal = next(self._proposals)
         return self.closed_form(None, reason, given)
+
+    def _stated(self, shown: Sequence[Statement], reason: str, given: Sequence[Statement]) -> Step:
+        """The script's own formula is right if it solves the equations, even where others do too."""
+        values = {u: substitute(value, self.quadratic.meanings) for u, value in self.proposal.values.items()}
+        found = ClosedForm(values | resolved([claim.sides for claim in shown]), tuple(shown))
+        equations = self._spelled(self.equations)
+        try:
+            self.derivation.check(shown, [*equations, *given])
+        except StepError as only:
+            try:
+                return self._one_of_many(found, equations, reason, given)
+            except StepError as solves:
+                # A counterexample to w = formula may only be another solution, but it gives the better repair.
+                is_wrong = solves.verdict.verdict == "refuted" and self.proposal.unique and not self.proposal.dropped
+                raise (only if is_wrong else solves) from None
+        return self._solved_by(found, equations, reason, given)
+
+    def _eliminated(self, reason: str, given: Sequence[Statement]) -> Step:
+        found, equations = self.proposal, self.equations
+        doubtful = [c for c in found.dropped if not Expander([*self.derivation.facts, *given]).holds(c)]
+        if not doubtful:
+            return self._solved_by(found, equations, reason, given)
+        why = "It is enough to solve this without the factor that both sides start with. "
+        why += f"Unless {' and '.join(map(describe, doubtful))} there are other solutions, and all are equally good."
+        if found.enough == found.shown:
+            return self._one_of_many(found, equations, reason or why, given)
+        self.add("rewrite", equations, why, [*found.enough, *given])
+        return self._solved_by(found, found.enough, reason, given)
 
     def _solved_by(
         self, found: ClosedForm, equations: Sequence[Statement], reason: str, given: Sequence[Statement]
@@ -117,11 +160,39 @@ class QuadraticSteps(MethodSteps):
         """Both ways are checked: the formulas solve the equations, and nothing else does."""
         default = f"Solve the equation for {self._names}."
         if len(found.values) > 1:
-            default = "Eliminate one unknown at a time, and substitute back. This is the only solution."
-        step = self.add("closed form", found.shown, reason or default, [*equations, *given])
+            default = "Eliminate one unknown at a time, and substitute back."
+            default += "" if equations == found.enough else " This is the only solution."
+        step = self._conclude(found, found.shown, reason or default, [*equations, *given])
         proofs = self._converse([_at(equation, found.values) for equation in equations], given)
         self._keep(found.shown, [*given, *step.conditions, *(c for proof in proofs for c in proof.conditions)])
         return step
+
+    def _one_of_many(
+        self, found: ClosedForm, equations: Sequence[Statement], reason: str, given: Sequence[Statement]
+    ) -> Step:
+        """Only that the formulas solve the equations."""
+        proofs = self.derivation.check([_at(equation, found.values) for equation in equations], given)
+        needed = [*given, *(condition for proof in proofs for condition in proof.conditions)]
+        multipliers = [equal(each, found.values[each]) for each in self.quadratic.multipliers]
+        default = f"This solves the equations, so it is a {self.problem.goal}. It need not be the only one."
+        step = self._conclude(found, equations, reason or default, [*found.shown, *multipliers, *needed])
+        self._keep(found.shown, needed)
+        return step
+
+    def _conclude(
+        self, found: ClosedForm, claims: Sequence[Statement], reason: str, given: Sequence[Statement]
+    ) -> Step:
+        solution = [substitute(found.values[unknown], self.quadratic.meanings) for unknown in self.unknowns]
+        return self.add("closed form", claims, reason, given, found=solution)
+
+    def dual_form(self, design: Term, reason: str, given: Sequence[Statement]) -> Step:
+        (unknown, *others), row = self.unknowns, self.quadratic.rows[0]
+        if others or self.quadratic.constraints or self.quadratic.layout.is_transposed(unknown):
+            raise Inapplicable("a dual form needs one unknown that is multiplied from the left, and no constraint")
+        dual = dual_form(self.algebra, row.coefficients[unknown], row.target, design)
+        (primal,) = (self.done.get("closed form") or self.closed_form(None, "", given)).found
+        reason = reason or f"Push {unicode(design)} through the inverse."
+        return self.derivation.establish([equal(primal, dual)], reason, given, found=[dual])
 
     def _solved_at_once(self, system: Statement, reason: str, given: Sequence[Statement]) -> Step:
         """Kz = g is the equations, block by block. z = K⁻¹g is then proved for any K."""
@@ -131,17 +202,17 @@ class QuadraticSteps(MethodSteps):
         names = (*system.left.args, system.right)
         matrix, z, target = (build.symbol(name.data, *name.shape) for name in names)
         general, formula = equal(build.mul(matrix, z), target), build.mul(ops.inverse(matrix), target)
-        step = self.add("closed form", [equal(z, formula)], reason or "This is its only solution.", [general])
+        step = self._conclude(self.proposal, [equal(z, formula)], reason or "This is its only solution.", [general])
         self._converse([_at(general, {z: formula})], ())
         self._keep(self._values, [*given, full_column_rank(names[0].args[0])])
         return step
 
-    def _one_of_many(self, reason: str, given: Sequence[Statement]) -> Step:
+    def _by_pseudoinverse(self, reason: str, given: Sequence[Statement]) -> Step:
         found, equations = self.proposal, list(dict.fromkeys(self.equations))
         met = (_at(equation, found.values) for equation in equations)
         needed = [*given, *(claim for claim in met if not follows(claim, self.derivation.facts))]
         default = "The equations have many solutions, and the pseudoinverse picks one of them."
-        step = self.add("closed form", equations, reason or default, [*found.shown, *needed])
+        step = self._conclude(found, equations, reason or default, [*found.shown, *needed])
         self._keep(self._values, needed)
         return step
 
@@ -188,10 +259,6 @@ class QuadraticSteps(MethodSteps):
         """f(w + h) − f(w)."""
         moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
         return self.problem.change_at(moved)
-
-    @property
-    def _regularity(self) -> list[Statement]:
-        return [c for c in conditions(*self.proposal.values.values()) if not Expander(self.derivation.facts).holds(c)]
 
     @property
     def _names(self) -> str:

@@ -36,6 +36,7 @@ class Quadratic:
             _check_linear(constraint, unknowns)
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
         self.meanings: dict[Term, Term] = {}  # of the symbols that stand for stacked constraints
+        self.names: dict[Term, Term] = {}  # of the matrices that a closed form abbreviates
         self.joined = self._join(name) if len(unknowns) == 1 and len(constraints) > 1 else None
         self.bordered = [self.joined] if self.joined else self.limits
         multipliers = dict(self._multiplier(limit, name) for limit in self.bordered)
@@ -151,6 +152,21 @@ class Quadratic:
     @property
     def equations(self) -> tuple[Statement, ...]:
         return tuple(self.full.equation(self.system[u]) for u in self.unknowns)
+
+    def rows_of(self, vanishing: Sequence[Term]) -> dict[Term, Affine]:
+        """For each unknown an expression that is zero, as an equation in the unknowns and the multipliers."""
+        if len(vanishing) != len(self.unknowns):
+            raise InputError(f"give one equation for each unknown: {len(self.unknowns)}, not {len(vanishing)}")
+        rows = {}
+        for unknown, term in zip(self.unknowns, vanishing, strict=True):
+            if term.shape != unknown.shape or quadratic_degree(term, list(self.full.oriented)) != 1:
+                row = None
+            else:
+                row = self.full.turned(term) if self.full.is_transposed(unknown) else self.full.affine(term)
+            if row is None or not row.coefficients:
+                raise InputError(f"{unicode(term)} = 0 is not a linear equation with the shape of {unicode(unknown)}")
+            rows[unknown] = row.ordered_like(self.system[unknown])
+        return rows
 
     def unmoved(self, changes: dict[Term, Term]) -> tuple[Statement, ...]:
         """That a change keeps the constraints."""
