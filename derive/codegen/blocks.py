@@ -9,9 +9,9 @@ from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import quoted
 from derive.codegen.precision import PrecisePrinter
 from derive.optimise.algebra.factoring import factored
-from derive.optimise.algebra.products import Scale
+from derive.optimise.algebra.products import Scale, is_diagonal
 from derive.optimise.quadratic.layout import Affine, Layout
-from derive.optimise.quadratic.squares import Square, is_diagonal, signed
+from derive.optimise.quadratic.squares import Square, signed
 from derive.terms import ONE, Op, Term, build
 
 _ONE = build.number(1)

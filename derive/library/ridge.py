@@ -37,7 +37,7 @@ with d.if_it_holds("the dual form"):
     fit.dual_form(
         X,
         "The dual form: push Xᵀ through the inverse. The new matrix is n×n, which is smaller when X is wide.",
-        regular,
+        given=regular,
     )
 
 with d.if_it_holds("the slip of a lost factor"):

@@ -69,10 +69,6 @@ class MethodSteps(ABC):
     def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
         """That these gradients are zero, with the unknowns collected on the left."""
 
-    @abstractmethod
-    def solve_next(self, equations: Sequence[Statement]) -> None:
-        """Have the closed form proposed from these equations."""
-
     def finish(self) -> None:
         """Add the steps after the proof of optimality."""
         if not self.assignments:

@@ -14,8 +14,8 @@ from derive.optimise.algebra.expander import Expander
 from derive.optimise.choice import methods_for
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
 from derive.optimise.quadratic.steps import QuadraticSteps
-from derive.optimise.rewriting.index_sums import without_sums
-from derive.optimise.rewriting.logarithms import is_density, with_logs_expanded
+from derive.optimise.rewriting.index_sums import reciprocal_weights, without_sums
+from derive.optimise.rewriting.logarithms import definite_covariances, is_density, with_logs_expanded
 from derive.optimise.variance import scale_unknowns
 from derive.report.account import ProblemAccount
 from derive.terms import InputError, Op, Statement, Term, build
@@ -46,6 +46,7 @@ class Optimisation:
         self.parameters = parameters_of(written, words.declared, words.terms(listed(parameters)), self.unknowns)
         self._is_density = is_density(self.objective, self.unknowns)
         self._exists = conditions(*written)
+        words.assume(definite_covariances(Expander(derivation.facts), self.objective, self.unknowns))
         default = words.unused("L", "p") if self._is_density else words.unused("f", "J", "F", "g")
         self.named = words.name(name or default, self.objective, self.unknowns)
         self.working = self.named  # the form of the objective that the steps differentiate
@@ -71,6 +72,10 @@ class Optimisation:
         reason = reason or ("Write each sum with matrices." if has_sum else "Expand the logarithm.")
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
         claims = [equal(before, after), *sums] if before != after or not sums else sums
+        if has_sum and (weights := reciprocal_weights(after)):
+            self.derivation.establish(
+                weights, "To divide entry by entry is to multiply by a diagonal matrix's inverse."
+            )
         self.rewritten = self.derivation.establish(claims, reason, role="rewrite", found=[] if sums else [after])
         return self.rewritten
 
@@ -104,7 +109,7 @@ class Optimisation:
     ) -> Result:
         """The solution. Pass a formula for each unknown, or the equations to solve."""
         part, words = self._part(by), self.derivation.vocabulary
-        if formula is not None and not words.are_expressions(_each(formula)):
+        if formula is not None and isinstance(part, QuadraticSteps) and not words.are_expressions(_each(formula)):
             part.solve_next(words.statements(_each(formula)))
             formula = None
         values = None if formula is None else self._terms(formula)
@@ -213,6 +218,6 @@ class Optimisation:
 
 
 def _each(formulas: Any) -> list[Formula]:
-    """A step for several unknowns returns a Tuple, with a formula for each."""
+    """What an earlier step returned is taken in the form that it was shown in, which SymPy would reorder."""
     step = step_of(formulas)
-    return list(formulas) if step and len(step.found or step.claims) > 1 else listed(formulas)
+    return list(step.found or step.claims) if step else listed(formulas)

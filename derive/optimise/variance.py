@@ -9,6 +9,7 @@ from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander, involves, involving, summands
 from derive.optimise.algebra.factoring import bracketed
 from derive.optimise.algebra.products import Product, Scale, Sum
+from derive.optimise.algebra.proposals import root_of
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, positive
@@ -94,12 +95,8 @@ class VarianceSteps(MethodSteps):
         return self.add("gradient", claims, reason or default, found=[claims[0].right])
 
     def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
-        """A variance has only one such equation, so the script's derivative need only agree with it."""
-        self.derivation.check([equal(gradient, build.number(0)) for gradient in gradients], [self.variance.equation])
-        return [self.variance.equation]
-
-    def solve_next(self, equations: Sequence[Statement]) -> None:
-        self.derivation.check(equations, [self.variance.equation])
+        best = root_of(gradients[0], self.symbol, self.derivation.scope)
+        return [self.variance.equation if best is None else equal(self.symbol, best)]
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
         default = "Set the derivative to zero, and clear the fractions."

@@ -38,10 +38,16 @@ def _is_negative(factors: list[Any]) -> bool:
 
 
 def _place_in_sum(term: Any) -> tuple[bool, ...]:
-    """What is subtracted comes last, and before it numbers, multiples of I and weighted terms."""
+    """What is subtracted comes last, and before it numbers, multiples of I and weighted terms. A misfit leads."""
     factors = _factors(term)
     is_identity = any(isinstance(factor, sp.Identity) for factor in factors)
-    return _is_negative(factors), term.is_Number, is_identity, any(factor.is_Symbol for factor in factors)
+    is_weighted = any(factor.is_Symbol for factor in factors)
+    return _is_negative(factors), term.is_Number, is_identity, is_weighted, term.is_Matrix or not term.has(sp.MatAdd)
+
+
+def _place_in_product(scalar: Any) -> tuple[bool, ...]:
+    """Sizes come before other symbols, and symbols before the rest: 2πnλ(1 − α)."""
+    return not scalar.is_Atom, scalar.is_Symbol, not scalar.is_integer
 
 
 def _is_below(factor: Any) -> bool:
@@ -52,7 +58,7 @@ def _product(factors: list[Any], tree: Tree) -> Node:
     numbers = [abs(factor) for factor in factors if factor.is_Number]
     others = [factor for factor in factors if not factor.is_Number]
     matrices = [factor for factor in others if factor.is_Matrix or not factor.is_commutative]
-    scalars = sorted((factor for factor in others if factor not in matrices), key=lambda each: not each.is_Atom)
+    scalars = sorted((factor for factor in others if factor not in matrices), key=_place_in_product)
     after = [factor for factor in scalars if isinstance(factor, sp.log | sp.exp)] + matrices
     scalars = [factor for factor in scalars if factor not in after]
     above = [each.p if each.is_Rational else each for each in numbers] + [s for s in scalars if not _is_below(s)]

@@ -118,9 +118,19 @@ class Expander:
         if len(total.products) != 1:
             return self.inverse(Sum.letter(total.term()))
         scale, word = total.products[0]
+        for k, letter in enumerate(word):
+            if k in (0, len(word) - 1) and self._is_orthogonal(letter):
+                rest = self.inverse(Sum(total.shape, (Product(scale, word[:k] + word[k + 1 :]),)))
+                turned = self.transpose(Sum.letter(letter))
+                return self.multiply(turned, rest) if k else self.multiply(rest, turned)
         if len(word) == 1 and word[0].op is ops.inverse:
             return self.expand(word[0].args[0]).times(scale**-1)
         return Sum(total.shape, (Product(scale**-1, (ops.inverse(build.mul(*word)),) if word else ()),))
+
+    def _is_orthogonal(self, letter: Term) -> bool:
+        return letter.shape.is_square and any(
+            set(unit) == {letter, *self.flip((letter,))} for unit in self._units if len(unit) == 2
+        )
 
     def expand(self, term: Term, opens: Opens = lambda _: False) -> Sum:
         """Multiply out products, and those sums, names, traces and squared norms that `opens` accepts."""

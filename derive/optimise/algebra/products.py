@@ -78,6 +78,10 @@ def cycle(atom: Term) -> Word:
     return inside.args if inside.op is Op.MUL else (inside,)
 
 
+def is_diagonal(letter: Term) -> bool:
+    return (letter.args[0] if letter.op is ops.inverse else letter).op is ops.diag
+
+
 class Product(NamedTuple):
     scale: Scale
     word: Word = ()

@@ -1,31 +1,36 @@
-"""The algebra that a script asks for by name. Each result is a proposal, for a step to check."""
+"""The algebra that a script asks for, by SymPy where it can. Each result is a proposal, for a step to check."""
 
-from derive.notation import Scope, read, to_sympy
+from derive.derivation.vocabulary import expression
+from derive.notation import Formula, Scope, read, to_sympy
 from derive.optimise.algebra.degrees import quadratic_degree
-from derive.optimise.algebra.expander import Expander, involving
+from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import factored
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.algebra.products import Sum
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.terms import InputError, Op, Term, build
-from derive.terms.binding import free_symbols
 
 
 def differentiated(function: Term, variable: Term, scope: Scope) -> Term:
     """SymPy differentiates wherever it can. What is left of the quadratics is read off the differential."""
-    from derive.notation.bridge.differentiation import derivative
+    from derive.notation.bridge.calculus import derivative
 
     build.derivative(function, variable)  # refuses a derivative that is not a matrix
     algebra = Expander(scope.facts, [variable])
     function = without_sums(algebra, function, [variable])
     if (found := derivative(to_sympy(function, scope), to_sympy(variable, scope))) is not None:
-        (term,) = read([found], scope=scope).items
-        assert isinstance(term, Term)
-        return simplified(term, scope)
+        return simplified(_term(found, scope), scope)
     if not function.is_scalar:
         raise InputError("SymPy cannot differentiate this; write the derivative out, and a step will check it")
     quadratic_degree(function, [variable])
     return factored(algebra, gradient(algebra, function, variable)).term()
+
+
+def root_of(function: Term, variable: Term, scope: Scope) -> Term | None:
+    """The one zero of a scalar function, if SymPy finds it."""
+    from derive.notation.bridge.calculus import root
+
+    found = root(to_sympy(function, scope), to_sympy(variable, scope))
+    return None if found is None else _term(found, scope)
 
 
 def simplified(term: Term, scope: Scope) -> Term:
@@ -36,6 +41,9 @@ def simplified(term: Term, scope: Scope) -> Term:
 
 def expanded(term: Term, scope: Scope) -> Term:
     """Multiplied out."""
-    algebra, symbols = Expander(scope.facts), free_symbols(term)
-    total: Sum = algebra.expand(without_sums(algebra, term, ()), involving(symbols))
-    return total.term(keep_order=True)
+    algebra = Expander(scope.facts)
+    return algebra.expand(without_sums(algebra, term, ()), lambda _: True).term(keep_order=True)
+
+
+def _term(formula: Formula, scope: Scope) -> Term:
+    return expression(read([formula], scope=scope).items[0])

@@ -1,7 +1,9 @@
 """Closed forms, by eliminating one unknown at a time as a person would."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -10,7 +12,7 @@ from derive.notation import unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Sum
+from derive.optimise.algebra.products import Product, Scale, Sum, Word, is_diagonal
 from derive.optimise.quadratic.layout import Affine, Layout, joined
 from derive.optimise.quadratic.reduction import divided, without_common_factor, without_fractions
 from derive.optimise.quadratic.system import Namer, Quadratic
@@ -42,7 +44,8 @@ class ClosedForm:
 
 def closed_forms(quadratic: Quadratic, system: System, convex: bool, name: Namer) -> Iterator[ClosedForm]:
     """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
-    pivots = _eliminate(quadratic, system) if convex else None
+    abbreviated = partial(_with_weights_named, quadratic.names, name)
+    pivots = _eliminate(quadratic, {u: row.map(abbreviated) for u, row in system.items()}) if convex else None
     if pivots:
         found = _substitute_back(quadratic, pivots, name)
         if _can_exist(quadratic, list(found.values.values())):
@@ -104,6 +107,8 @@ def _eliminate(quadratic: Quadratic, system: System) -> list[Pivot] | None:
         owner, unknown = min(ranks, key=ranks.__getitem__)
         dropped, row = without_common_factor(algebra, pending.pop(owner))
         row = without_fractions(algebra, row, unknown)
+        if unknown in quadratic.unknowns and all(p.scale.number < 0 for p in row.coefficients[unknown].products):
+            row = row.times(Scale.of(-1))
         inverse = algebra.inverse(bracketed(algebra, row.coefficients[unknown]))
         rest = _without(row, unknown)
         pivots.append(Pivot(unknown, row, inverse, dropped))
@@ -141,7 +146,8 @@ def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot], name: Namer)
     shown = []
     for pivot in reversed(pivots):
         unknown, value = pivot.unknown, _value(quadratic, pivot, known)
-        formula = transform(value.term(), lambda node: _named(node, quadratic.names, name) if pivots[1:] else node)
+        formula = transform(value.term(), _with_powers)
+        formula = transform(formula, lambda node: _named(node, quadratic.names, name) if pivots[1:] else node)
         values[unknown] = substitute(formula, values)
         known[unknown] = value if unknown in quadratic.multipliers else Sum.letter(unknown)
         shown += [] if unknown in quadratic.multipliers else [equal(unknown, formula)]
@@ -169,6 +175,37 @@ def _value(quadratic: Quadratic, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum
         return algebra.multiply(inverse, bracketed(algebra, right))
 
     return layout.turn(unknown, start) + solved(free) + solved(bound)
+
+
+def _with_weights_named(names: dict[Term, Term], name: Namer, total: Sum) -> Sum:
+    """A product of diagonal matrices, such as diag(σ)⁻¹diag(σ)⁻¹, is the weight matrix W."""
+
+    def as_one(run: Word) -> Word:
+        if len(run) == 1 or not is_diagonal(run[0]):
+            return run
+        if (body := build.mul(*run)) not in names:
+            names[body] = build.named(name("W", "D", "Omega"), body)
+        return (names[body],)
+
+    def shorter(word: Word) -> Word:
+        return tuple(letter for _, run in groupby(word, is_diagonal) for letter in as_one(tuple(run)))
+
+    def atom(term: Term) -> Term:
+        return build.mul(*shorter(term.args)) if term.op is Op.MUL else term
+
+    products = (
+        Product(replace(scale, powers=tuple((atom(each), k) for each, k in scale.powers)), shorter(word))
+        for scale, word in total.products
+    )
+    return Sum.of(total.shape, products)
+
+
+def _with_powers(node: Term) -> Term:
+    """KK is K²."""
+    if node.op is not Op.MUL:
+        return node
+    runs = ((factor, len(list(run))) for factor, run in groupby(node.args))
+    return build.mul(*(ops.power(factor, k) if k > 1 else factor for factor, k in runs))
 
 
 def _named(node: Term, names: dict[Term, Term], name: Namer) -> Term:

@@ -4,6 +4,7 @@ from functools import partial
 
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
+from derive.optimise.algebra.factoring import factored
 from derive.optimise.algebra.products import Product, Scale, Sum, Word
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.terms import Op, Term, build
@@ -15,7 +16,7 @@ def without_common_factor(algebra: Expander, row: Affine) -> tuple[Term | None, 
 
     Whatever solves the rest solves the equation. Nothing else does if the matrix is invertible.
     """
-    for form in (row, row.map(lambda total: _flat(algebra, total))):
+    for form in (row.map(partial(factored, algebra)), row.map(partial(_flat, algebra))):
         first, *others = (product.word for product in form.products)
         for k in range(len(first), 0, -1):
             if first[k - 1].shape.cols == first[0].shape.rows and all(word[:k] == first[:k] for word in others):
@@ -44,7 +45,7 @@ def without_fractions(algebra: Expander, row: Affine, unknown: Term) -> Affine:
         divides_target = targets and all(dict(product.scale.powers).get(atom, 0) < 0 for product in targets)
         if (is_scalar_sum or divides_target) and atom.op is Op.SYMBOL and algebra.holds(nonzero(atom)):
             row = row.times(Scale.of(atom) ** -min(dict(product.scale.powers).get(atom, 0) for product in own))
-    return row.times(Scale.of(-1)) if all(product.scale.number < 0 for product in own) else row
+    return row
 
 
 def divided(algebra: Expander, target: Sum, matrix: Sum) -> tuple[Sum, Sum]:

@@ -8,7 +8,7 @@ from derive import operators as ops
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.algebra.products import Product, Scale, Sum, Word, cycle
+from derive.optimise.algebra.products import Product, Scale, Sum, Word, cycle, is_diagonal
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.terms import ONE, SCALAR, Op, Term, build
 from derive.terms.statement import equal, nonnegative
@@ -158,10 +158,6 @@ def _peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
     while len(word) > 1 and algebra.flip(word[:1]) == word[-1:] and not all(map(is_diagonal, word)):
         word, factor = word[1:-1], (word[-1], *factor)
     return word, factor
-
-
-def is_diagonal(letter: Term) -> bool:
-    return (letter.args[0] if letter.op is ops.inverse else letter).op is ops.diag
 
 
 def signed(residual: Affine) -> Affine:

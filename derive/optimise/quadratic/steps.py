@@ -36,6 +36,7 @@ class QuadraticSteps(MethodSteps):
         self.proposal = next(self._proposals)
 
     def solve_next(self, equations: Sequence[Statement]) -> None:
+        """Have the closed form proposed from these equations."""
         self._propose(self.quadratic.system | self.quadratic.rows_of([build.sub(*each.sides) for each in equations]))
 
     def finish(self) -> None:

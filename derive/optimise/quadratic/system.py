@@ -92,7 +92,8 @@ class Quadratic:
         products = [product for value in diagonal for product in value.products]
         if not products:
             return Scale.of(self.sign)
-        lead = next((product for product in products if product.word), products[0]).scale
+        fitted = {product.word[:1] for row in rows for product in row.target.products}
+        lead = min(products, key=lambda product: (not product.word, product.word[:1] not in fitted)).scale
         everywhere = [product.scale.powers for row in rows for product in row.products]
         powers = (
             (atom, k)

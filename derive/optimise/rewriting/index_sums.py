@@ -1,13 +1,15 @@
 """Index sums as matrix expressions: Σᵢ(yᵢ − xᵢᵀw)² becomes ‖y − Xw‖²."""
 
 from collections.abc import Collection
+from itertools import groupby
 
 from derive import operators as ops
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, involving
-from derive.optimise.algebra.products import Product, Scale, Sum, cycle
-from derive.terms import ONE, SCALAR, InputError, Op, Shape, Term, build
-from derive.terms.binding import transform
+from derive.optimise.algebra.products import Product, Scale, Sum, cycle, is_diagonal
+from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
+from derive.terms.binding import fresh, transform
+from derive.terms.statement import equal
 
 
 def without_sums(algebra: Expander, term: Term, unknowns: Collection[Term]) -> Term:
@@ -23,6 +25,22 @@ def without_sums(algebra: Expander, term: Term, unknowns: Collection[Term]) -> T
             raise InputError(f"cannot turn this sum into matrix products: {hint}", node.span) from None
 
     return transform(term, change)
+
+
+def reciprocal_weights(term: Term) -> list[Statement]:
+    """That diag(v)⁻¹𝟏 has the entries 1/vᵢ. A sum such as Σᵢ (yᵢ − a)²/vᵢ is proved from that."""
+    if not any(node.op is Op.ONES for node in term.walk()):
+        return []
+    runs = (tuple(run) for node in term.walk() if node.op is Op.MUL for _, run in groupby(node.args, is_diagonal))
+    found = []
+    for run in dict.fromkeys(r for r in runs if is_diagonal(r[0]) and any(each.op is ops.inverse for each in r)):
+        i, weight = fresh(build.unit("i", run[0].shape.rows), [term]), Scale()
+        for letter in run:
+            matrix, k = (letter.args[0], -1) if letter.op is ops.inverse else (letter, 1)
+            weight *= Scale.of(build.row(matrix.args[0], i)) ** k
+        vector = build.mul(*run, build.ones(i.shape.rows))
+        found += [equal(build.row(vector, i), weight.term()), equal(build.summation(weight.term((i,)), i), vector)]
+    return found
 
 
 class _Unstackable(Exception):

@@ -7,8 +7,9 @@ from derive.operators.densities import log_density
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.algebra.factoring import bracketed
 from derive.optimise.algebra.products import Scale, Sum
-from derive.terms import SCALAR, Op, Term, build
+from derive.terms import SCALAR, Op, Statement, Term, build
 from derive.terms.binding import transform
+from derive.terms.statement import positive
 
 
 def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
@@ -16,6 +17,17 @@ def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
     if term.op in (ops.exp, ops.density):
         return involves(term, unknowns)
     return term.op in (Op.MUL, Op.DIV, Op.NAMED, Op.PRODUCT) and any(is_density(a, unknowns) for a in term.args)
+
+
+def definite_covariances(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> list[Statement]:
+    """What a density says of its covariance S or σ²S, where the facts do not: that S is positive definite."""
+    found = []
+    for node in (node for node in term.walk() if node.op is ops.density):
+        scale, word = bracketed(algebra, algebra.expand(node.args[2], involving(unknowns))).products[0]
+        matrix = build.mul(*word) if word and involves(scale.term(), unknowns) else node.args[2]
+        if word and not involves(matrix, unknowns):
+            found.append(positive(matrix.args[0] if matrix.op is ops.inverse else matrix))
+    return [fact for fact in found if not algebra.holds(fact)]
 
 
 def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> Term:

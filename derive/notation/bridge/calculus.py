@@ -1,4 +1,7 @@
-"""SymPy's derivative by a matrix, asked for in pieces that it gets right. Of a sum of scalars it would give 0."""
+"""SymPy's derivatives and roots, asked for in pieces that it gets right.
+
+By a matrix it differentiates any sum of scalars to 0, and its `solve` breaks the matrices inside a scalar.
+"""
 
 from typing import Any
 
@@ -6,6 +9,8 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixExpr
 
 from derive.notation.symbolic import Operation
+
+_CLEAR = sp.Symbol | sp.MatrixSymbol | sp.Identity | sp.ZeroMatrix | sp.MatAdd | sp.MatMul | sp.Transpose
 
 
 def derivative(function: Any, variable: Any) -> Any:
@@ -18,10 +23,16 @@ def derivative(function: Any, variable: Any) -> Any:
     return None if found is None else found.xreplace({symbol: part for part, symbol in constants.items()})
 
 
+def root(expression: Any, variable: Any) -> Any:
+    """The value of a scalar variable that makes the expression 0. None unless SymPy finds exactly one."""
+    letters = {part: sp.Dummy() for part in expression.atoms(sp.Trace, Operation) if not part.has(variable)}
+    roots = sp.solve(expression.xreplace(letters), variable)
+    return roots[0].xreplace({letter: part for part, letter in letters.items()}) if len(roots) == 1 else None
+
+
 def _opaque(function: Any, variable: Any) -> list[Any]:
     """The constant matrices that are more than sums and products, such as diag(c). SymPy need not look into them."""
-    clear = sp.MatrixSymbol | sp.MatAdd | sp.MatMul | sp.Transpose | sp.Identity | sp.ZeroMatrix
-    return [part for part in function.atoms(MatrixExpr) if not (isinstance(part, clear) or part.has(variable))]
+    return [part for part in function.atoms(MatrixExpr) if not (isinstance(part, _CLEAR) or part.has(variable))]
 
 
 def _chain_rule(function: Any, variable: Any) -> Any:
@@ -29,7 +40,7 @@ def _chain_rule(function: Any, variable: Any) -> Any:
     if function.is_Matrix:
         found = _of_product(function, variable)
         return found.T if found is not None and variable.is_Matrix else found
-    function = function.replace(_is_norm, _as_root)
+    function = function.replace(lambda part: _is_norm(part) and part.has(variable), _as_root)
     letters = {trace: sp.Dummy() for trace in function.atoms(sp.Trace) if trace.has(variable)}
     outer = function.xreplace(letters)
     if not variable.is_Matrix:
@@ -38,20 +49,21 @@ def _chain_rule(function: Any, variable: Any) -> Any:
         return None
     else:
         total = sp.ZeroMatrix(*variable.shape)
+    weight = sp.Dummy()  # differentiated along, so that it multiplies each term
     for trace, letter in letters.items():
-        if (inner := _of_product(trace.arg if trace.arg.shape == (1, 1) else trace, variable)) is None:
+        if (inner := _of_product(weight * trace.arg, variable, traced=True)) is None:
             return None
-        total += outer.diff(letter) * (sp.Trace(inner) if inner.is_Matrix and not variable.is_Matrix else inner)
+        total += inner.xreplace({weight: outer.diff(letter)})
     return total.xreplace({letter: trace for trace, letter in letters.items()})
 
 
-def _of_product(value: Any, variable: Any) -> Any:
-    """Only sums and products may hold the variable."""
-    clear = sp.MatrixSymbol | sp.MatAdd | sp.MatMul | sp.Transpose | sp.Symbol
-    inside = value.arg if isinstance(value, sp.Trace) else value
-    if any(part.has(variable) and not isinstance(part, clear) for part in sp.preorder_traversal(inside)):
+def _of_product(matrix: Any, variable: Any, traced: bool = False) -> Any:
+    """Of a matrix, or of its trace. Only sums and products may hold the variable."""
+    if any(part.has(variable) and not isinstance(part, _CLEAR) for part in sp.preorder_traversal(matrix)):
         return None
-    return value.diff(variable)
+    if not variable.is_Matrix:
+        return sp.Trace(matrix.diff(variable)) if traced else matrix.diff(variable)
+    return (sp.Trace(matrix) if traced and matrix.shape != (1, 1) else matrix).diff(variable)
 
 
 def _is_norm(part: Any) -> bool:
