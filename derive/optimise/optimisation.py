@@ -1,12 +1,13 @@
 """An optimisation problem, and the steps that solve it. A formula that the script leaves out is proposed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from derive import operators as ops
 from derive.derivation.exports import function_name, parameters_of
-from derive.derivation.ledger import Inapplicable, Ledger, Result
+from derive.derivation.ledger import Inapplicable, Ledger, Result, StepError
 from derive.derivation.step import Step, step_of
 from derive.derivation.vocabulary import Claim, listed
 from derive.notation import Formula, unicode
@@ -73,9 +74,8 @@ class Optimisation:
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
         claims = [equal(before, after), *sums] if before != after or not sums else sums
         if has_sum and (weights := reciprocal_weights(after)):
-            self.derivation.establish(
-                weights, "To divide entry by entry is to multiply by a diagonal matrix's inverse."
-            )
+            with suppress(StepError):  # It only helps with the next step.
+                self.derivation.establish(weights, "The inverse of a diagonal matrix holds the reciprocals.")
         self.rewritten = self.derivation.establish(claims, reason, role="rewrite", found=[] if sums else [after])
         return self.rewritten
 

@@ -128,9 +128,8 @@ class Expander:
         return Sum(total.shape, (Product(scale**-1, (ops.inverse(build.mul(*word)),) if word else ()),))
 
     def _is_orthogonal(self, letter: Term) -> bool:
-        return letter.shape.is_square and any(
-            set(unit) == {letter, *self.flip((letter,))} for unit in self._units if len(unit) == 2
-        )
+        pairs = (unit for unit in self._units if len(unit) == 2 and letter in unit)
+        return letter.shape.is_square and any(self.flip(pair[:1]) == pair[1:] for pair in pairs)
 
     def expand(self, term: Term, opens: Opens = lambda _: False) -> Sum:
         """Multiply out products, and those sums, names, traces and squared norms that `opens` accepts."""
