@@ -8,8 +8,8 @@ from derive.derivation.exports import Export, Parameter, Routine
 from derive.derivation.ledger import Formulas, Ledger
 from derive.derivation.vocabulary import expression, listed
 from derive.notation import Formula, read, to_sympy, unicode
-from derive.optimise.algebra.proposals import differentiated, expanded, simplified
 from derive.optimise.optimisation import Optimisation
+from derive.optimise.proposals import differentiated, expanded, simplified
 from derive.report.account import DerivationAccount
 from derive.terms import InputError, Op, Statement, Term, build
 from derive.terms.binding import transform, unfold

@@ -14,7 +14,7 @@ loss = SquaredNorm(y - X * w)
 d = Derivation(
     "Least squares",
     about="""Each row of X describes one sample, and y holds the responses. We look for the weights w
-    whose predictions Xw come close to y, as measured by a sum of squares f(w).""",
+    whose predictions Xw come close to y, as measured by squaring the errors.""",
     given=[X, y],
 )
 fit = d.minimize(loss, over=w)

@@ -108,12 +108,12 @@ class Optimisation:
         self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
     ) -> Result:
         """The solution. Pass a formula for each unknown, or the equations to solve."""
-        part, words = self._part(by), self.derivation.vocabulary
+        part, words, hypotheses = self._part(by), self.derivation.vocabulary, self._hypotheses(given)
         if formula is not None and isinstance(part, QuadraticSteps) and not words.are_expressions(_each(formula)):
-            part.solve_next(words.statements(_each(formula)))
-            formula = None
-        values = None if formula is None else self._terms(formula)
-        return self.derivation.result(part.closed_form(values, reason, self._hypotheses(given)))
+            step = part.solved(words.statements(_each(formula)), reason, hypotheses)
+        else:
+            step = part.closed_form(None if formula is None else self._terms(formula), reason, hypotheses)
+        return self.derivation.result(step)
 
     def dual_form(self, design: Formula, reason: str = "", given: Claim = ()) -> Result:
         """The closed form again, with the matrix `design` pushed through its inverse."""

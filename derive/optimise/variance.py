@@ -8,9 +8,9 @@ from derive.derivation.step import Step
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander, involves, involving, summands
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Scale, Sum
-from derive.optimise.algebra.proposals import root_of
 from derive.optimise.method import MethodSteps, WorkingProblem
+from derive.optimise.proposals import root_of
+from derive.prover.products import Product, Scale, Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, positive
 

@@ -4,7 +4,7 @@ from derive.derivation.ledger import Inapplicable
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Scale, Sum
+from derive.prover.products import Product, Scale, Sum
 from derive.terms import Shape, Term, build
 
 

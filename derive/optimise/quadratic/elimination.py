@@ -1,9 +1,7 @@
 """Closed forms, by eliminating one unknown at a time as a person would."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -12,12 +10,13 @@ from derive.notation import unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.algebra.products import Product, Scale, Sum, Word, is_diagonal
+from derive.optimise.quadratic.abbreviations import Namer, with_powers
 from derive.optimise.quadratic.layout import Affine, Layout, joined
 from derive.optimise.quadratic.reduction import divided, without_common_factor, without_fractions
-from derive.optimise.quadratic.system import Namer, Quadratic
+from derive.optimise.quadratic.system import Quadratic
+from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Op, Relation, Shape, Statement, Term, build
-from derive.terms.binding import free_symbols, substitute, transform
+from derive.terms.binding import free_symbols, substitute
 from derive.terms.existence import conditions
 from derive.terms.statement import equal
 
@@ -44,10 +43,10 @@ class ClosedForm:
 
 def closed_forms(quadratic: Quadratic, system: System, convex: bool, name: Namer) -> Iterator[ClosedForm]:
     """The best first: by elimination, if the objective is convex everywhere, and then from the whole system at once."""
-    abbreviated = partial(_with_weights_named, quadratic.names, name)
-    pivots = _eliminate(quadratic, {u: row.map(abbreviated) for u, row in system.items()}) if convex else None
+    short = {unknown: row.map(quadratic.abbreviations.with_weights) for unknown, row in system.items()}
+    pivots = _eliminate(quadratic, short) if convex else None
     if pivots:
-        found = _substitute_back(quadratic, pivots, name)
+        found = _substitute_back(quadratic, pivots)
         if _can_exist(quadratic, list(found.values.values())):
             yield found
     yield _at_once(quadratic, system, name)
@@ -139,15 +138,20 @@ def _without(row: Affine, unknown: Term) -> Affine:
     return Affine({other: value for other, value in row.coefficients.items() if other != unknown}, row.target)
 
 
-def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot], name: Namer) -> ClosedForm:
+def cancelled(layout: Layout, row: Affine) -> Affine:
+    """The equation without its common factor, if that loses no solution."""
+    factor, rest = without_common_factor(layout.algebra, row)
+    return rest if factor and layout.algebra.holds(full_column_rank(factor)) else row
+
+
+def _substitute_back(quadratic: Quadratic, pivots: Sequence[Pivot]) -> ClosedForm:
     layout = quadratic.full
     known: dict[Term, Sum] = {}  # a multiplier's value, or an unknown's symbol
     values: dict[Term, Term] = {}
     shown = []
     for pivot in reversed(pivots):
         unknown, value = pivot.unknown, _value(quadratic, pivot, known)
-        formula = transform(value.term(), _with_powers)
-        formula = transform(formula, lambda node: _named(node, quadratic.names, name) if pivots[1:] else node)
+        formula = with_powers(quadratic.abbreviations.with_projectors(value.term()) if pivots[1:] else value.term())
         values[unknown] = substitute(formula, values)
         known[unknown] = value if unknown in quadratic.multipliers else Sum.letter(unknown)
         shown += [] if unknown in quadratic.multipliers else [equal(unknown, formula)]
@@ -175,44 +179,3 @@ def _value(quadratic: Quadratic, pivot: Pivot, known: Mapping[Term, Sum]) -> Sum
         return algebra.multiply(inverse, bracketed(algebra, right))
 
     return layout.turn(unknown, start) + solved(free) + solved(bound)
-
-
-def _with_weights_named(names: dict[Term, Term], name: Namer, total: Sum) -> Sum:
-    """A product of diagonal matrices, such as diag(σ)⁻¹diag(σ)⁻¹, is the weight matrix W."""
-
-    def as_one(run: Word) -> Word:
-        if len(run) == 1 or not is_diagonal(run[0]):
-            return run
-        if (body := build.mul(*run)) not in names:
-            names[body] = build.named(name("W", "D", "Omega"), body)
-        return (names[body],)
-
-    def shorter(word: Word) -> Word:
-        return tuple(letter for _, run in groupby(word, is_diagonal) for letter in as_one(tuple(run)))
-
-    def atom(term: Term) -> Term:
-        return build.mul(*shorter(term.args)) if term.op is Op.MUL else term
-
-    products = (
-        Product(replace(scale, powers=tuple((atom(each), k) for each, k in scale.powers)), shorter(word))
-        for scale, word in total.products
-    )
-    return Sum.of(total.shape, products)
-
-
-def _with_powers(node: Term) -> Term:
-    """KK is K²."""
-    if node.op is not Op.MUL:
-        return node
-    runs = ((factor, len(list(run))) for factor, run in groupby(node.args))
-    return build.mul(*(ops.power(factor, k) if k > 1 else factor for factor, k in runs))
-
-
-def _named(node: Term, names: dict[Term, Term], name: Namer) -> Term:
-    """I − 11ᵀ/n is the centring matrix C, and I − Z(ZᵀZ)⁻¹Zᵀ the residual maker M."""
-    match node:
-        case Term(Op.ADD, [Term(Op.IDENTITY), Term(Op.NEG, [Term(Op.MUL)])]):
-            if node not in names:
-                names[node] = build.named(name("M", "N") if free_symbols(node) else name("C", "H", "J"), node)
-            return names[node]
-    return node

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.algebra.factoring import factored
-from derive.optimise.algebra.products import Product, Scale, Sum, Word
-from derive.optimise.quadratic.layout import Affine, Layout
+from derive.optimise.quadratic.layout import Affine
+from derive.prover.products import Product, Scale, Sum, Word
 from derive.terms import Op, Term, build
 from derive.terms.statement import nonzero
 
@@ -22,12 +21,6 @@ def without_common_factor(algebra: Expander, row: Affine) -> tuple[Term | None, 
             if first[k - 1].shape.cols == first[0].shape.rows and all(word[:k] == first[:k] for word in others):
                 return build.mul(*first[:k]), form.map(partial(_after, k))
     return None, row
-
-
-def cancelled(layout: Layout, row: Affine) -> Affine:
-    """The equation without its common factor, if that loses no solution."""
-    factor, rest = without_common_factor(layout.algebra, row)
-    return rest if factor and layout.algebra.holds(full_column_rank(factor)) else row
 
 
 def _after(count: int, total: Sum) -> Sum:

@@ -35,10 +35,6 @@ class QuadraticSteps(MethodSteps):
         self._proposals = closed_forms(self.quadratic, system, is_convex, self.derivation.vocabulary.reserve)
         self.proposal = next(self._proposals)
 
-    def solve_next(self, equations: Sequence[Statement]) -> None:
-        """Have the closed form proposed from these equations."""
-        self._propose(self.quadratic.system | self.quadratic.rows_of([build.sub(*each.sides) for each in equations]))
-
     def finish(self) -> None:
         if list(self.proposal.shown) == self.equations:
             self.assignments = [claim.sides for claim in self.proposal.shown]
@@ -126,6 +122,13 @@ class QuadraticSteps(MethodSteps):
             return self._eliminated(reason, [*given, *self.proposal.cancelled])
         self.proposal = next(self._proposals)
         return self.closed_form(None, reason, given)
+
+    def solved(self, equations: Sequence[Statement], reason: str, given: Sequence[Statement]) -> Step:
+        """The closed form that these equations give. Any but the stationary step's are only the script's proposal."""
+        self._propose(self.quadratic.system | self.quadratic.rows_of([build.sub(*each.sides) for each in equations]))
+        if set(equations) <= set(self.equations):
+            return self.closed_form(None, reason, given)
+        return self._stated(self._values, reason, given)
 
     def _stated(self, shown: Sequence[Statement], reason: str, given: Sequence[Statement]) -> Step:
         """The script's own formula is right if it solves the equations, even where others do too."""

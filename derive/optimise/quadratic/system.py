@@ -1,6 +1,6 @@
 """A quadratic objective with linear constraints, and the linear system that its stationary points solve."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from derive import operators as ops
 from derive.notation import unicode
@@ -8,13 +8,12 @@ from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
 from derive.optimise.algebra.factoring import by_residual, factored
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.algebra.products import Scale, Sum
+from derive.optimise.quadratic.abbreviations import Abbreviations, Namer
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Squares, find_squares
+from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.statement import equal, positive
-
-Namer = Callable[..., str]  # the first of some names that is still free
 
 
 class Quadratic:
@@ -36,7 +35,7 @@ class Quadratic:
             _check_linear(constraint, unknowns)
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
         self.meanings: dict[Term, Term] = {}  # of the symbols that stand for stacked constraints
-        self.names: dict[Term, Term] = {}  # of the matrices that a closed form abbreviates
+        self.abbreviations = Abbreviations(name)
         self.joined = self._join(name) if len(unknowns) == 1 and len(constraints) > 1 else None
         self.bordered = [self.joined] if self.joined else self.limits
         multipliers = dict(self._multiplier(limit, name) for limit in self.bordered)

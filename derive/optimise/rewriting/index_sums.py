@@ -6,7 +6,8 @@ from itertools import groupby
 from derive import operators as ops
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, involving
-from derive.optimise.algebra.products import Product, Scale, Sum, cycle, is_diagonal
+from derive.optimise.quadratic.squares import is_diagonal
+from derive.prover.products import Product, Scale, Sum, cycle
 from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
 from derive.terms.binding import fresh, transform
 from derive.terms.statement import equal
