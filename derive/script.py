@@ -1,13 +1,13 @@
 """What a script starts from: a derivation that can state problems, or one call that solves one."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from derive import operators as ops
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.derivation.ledger import Formulas, Ledger
 from derive.derivation.vocabulary import expression, listed
-from derive.notation import Formula, read, to_sympy, unicode
+from derive.notation import Formula, Scope, read, to_sympy, unicode
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.proposals import differentiated, expanded, simplified
 from derive.report.account import DerivationAccount
@@ -34,18 +34,25 @@ class Derivation(Ledger):
 
     def diff(self, formula: Formula, by: Formula) -> Any:
         """The gradient or the Jacobian, in SymPy. Like `expand` and `simplify` it only proposes: a step checks it."""
-        function, variable = self.vocabulary.terms([formula, by])
-        return to_sympy(differentiated(function, variable, self.scope), self.scope)
+        reading = self.vocabulary.read([formula, by])
+        function, variable = map(expression, reading.items)
+        return to_sympy(differentiated(function, variable, reading.scope), reading.scope)
 
     def expand(self, formula: Formula) -> Any:
-        return to_sympy(expanded(self.vocabulary.terms([formula])[0], self.scope), self.scope)
+        return self._rewritten(formula, expanded)
 
     def simplify(self, formula: Formula) -> Any:
-        """An expression, or both sides of an equation."""
-        words, simple = self.vocabulary, partial(simplified, scope=self.scope)
-        if words.are_expressions([formula]):
-            return to_sympy(simple(*words.terms([formula])), self.scope)
-        return to_sympy(words.statements(formula)[0].map(simple), self.scope)
+        return self._rewritten(formula, simplified)
+
+    def _rewritten(self, formula: Formula, change: Callable[[Term, Scope], Term]) -> Any:
+        """An expression, or both sides of a relation."""
+        reading = self.vocabulary.read([formula])
+        (item,), scope = reading.items, reading.scope
+        if isinstance(item, Term):
+            return to_sympy(change(item, scope), scope)
+        if len(item) > 1:
+            raise InputError("give one expression or one relation, not a chain")
+        return to_sympy(item[0].map(lambda side: change(side, scope)), scope)
 
     @property
     def functions(self) -> list[str]:

@@ -67,7 +67,8 @@ class Ledger:
         self._check_borrowing(borrowed, self.vocabulary.beyond_facts(posed.facts))
         if verdict.verdict != "proved":
             raise self._stop(verdict)
-        return self.result(self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred))
+        step = self.establish(posed.claims, reason, posed.facts, using=borrowed, read_as=verdict.inferred)
+        return self.result(step, self.vocabulary.weighed)
 
     def cite(self, claim: Claim, reason: str, source: str, given: Hypotheses = ()) -> Result:
         """Take a theorem on trust. It is tested on exact examples, and is never shown as proved."""
@@ -78,7 +79,7 @@ class Ledger:
         needed = tuple(c for c in conditions(*_sides(claims)) if not follows(c, facts))
         hypotheses = self.vocabulary.beyond_facts(facts)
         step = Step("cited", reason, tuple(claims), hypotheses, needed, source=source, trials=trials)
-        return self.result(self._record(step))
+        return self.result(self._record(step), self.vocabulary.weighed)
 
     def slip(self, claim: Claim, about: str, given: Hypotheses = ()) -> Slip:
         """Record a common mistake. It must be refuted; the author answers what the reader cannot try."""
@@ -146,11 +147,11 @@ class Ledger:
                 del record[length:]
             raise
 
-    def result(self, step: Step) -> Result:
+    def result(self, step: Step, scope: Scope | None = None) -> Result:
         """In SymPy, what the step found, or else its claims."""
         from derive.notation.bridge.results import result
 
-        return result([to_sympy(item, self.scope) for item in step.found or step.claims], step)
+        return result([to_sympy(item, scope or self.scope) for item in step.found or step.claims], step)
 
     def establish(
         self,

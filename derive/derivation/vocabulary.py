@@ -31,6 +31,7 @@ class Vocabulary:
         self._given = list(given)
         self._scope: Scope | None = None
         self._reserved: set[str] = set()
+        self.weighed: Scope | None = None  # that of the last claim, with the symbols that belong to it alone
 
     @property
     def scope(self) -> Scope:
@@ -58,14 +59,18 @@ class Vocabulary:
 
     def terms(self, formulas: Sequence[Formula]) -> tuple[Term, ...]:
         """Expressions, whose new symbols are not kept."""
-        return tuple(expression(item) for item in sole_reading(readings(formulas, (), self.scope)).items)
+        return tuple(map(expression, self.read(formulas).items))
+
+    def read(self, formulas: Sequence[Formula]) -> Reading:
+        """In a scope of their own, which adds their new symbols to the derivation's."""
+        return sole_reading(readings(formulas, (), self.scope))
 
     def are_expressions(self, formulas: Sequence[Formula]) -> bool:
         """And not relations."""
-        return all(isinstance(item, Term) for item in readings(formulas, (), self.scope).first.items)
+        return all(isinstance(item, Term) for item in self.read(formulas).items)
 
     def statements(self, claim: Claim) -> tuple[Statement, ...]:
-        return tuple(_posed(sole_reading(readings(listed(claim), (), self.scope))).claims)
+        return tuple(_posed(self.read(listed(claim))).claims)
 
     def weigh(self, claim: Claim, given: Sequence[Formula], judge: Callable[[Posed], Verdict]) -> tuple[Posed, Verdict]:
         """The verdict on a claim with its own hypotheses. Symbols that first appear in them belong to it alone.
@@ -75,6 +80,7 @@ class Vocabulary:
         is_first = self._scope is None and not given
         found = readings(listed(claim), self._given) if is_first else readings(listed(claim), given, self.scope)
         reading, verdict = weigh(found, _posed, judge)
+        self.weighed = reading.scope
         if is_first:
             sole_reading(readings([], self._given))  # later steps will rest on the givens as they are read now
             self._adopt(reading.scope)

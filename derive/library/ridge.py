@@ -3,6 +3,7 @@
 from sympy import Eq, MatrixSymbol, Symbol, symbols
 
 from derive import Derivation, Equal, Gradient, Scalar, SquaredNorm
+from derive.script import written
 
 n, p, k = symbols("n p k", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)
@@ -31,7 +32,10 @@ fit.unique(
     "For λ > 0 the penalty counts even where Xh = 0. Every move now makes f larger, so the minimum is unique.",
     given=regular,
 )
-w_hat = fit.closed_form(equation, "For the same reason the matrix is positive definite, so it has an inverse.", regular)
+G = d.diff(equation.lhs, w)
+w_hat = fit.closed_form(
+    equation, f"For the same reason {written(G)} is positive definite, so it has an inverse.", given=regular
+)
 
 with d.if_it_holds("the dual form"):
     fit.dual_form(
@@ -50,7 +54,7 @@ with d.if_it_holds("the slip of a lost factor"):
 with d.if_it_holds("the path along λ, with its leave-one-out errors"):
     u, v, x = MatrixSymbol("u", n, 1), MatrixSymbol("v", p, 1), MatrixSymbol("x", p, 1)
     s, (t, r, m) = Symbol("s", positive=True), symbols("t r m")
-    gain, error, G = s / (s**2 + lam), r / m, d.diff(equation.lhs, w)
+    gain, error = s / (s**2 + lam), r / m
     d.step(
         Eq(w_hat.subs(y, u), gain * v),
         "Along a pair of singular vectors, ridge only multiplies by a number. So one factorisation serves every λ.",

@@ -51,6 +51,11 @@ def test_it_is_still_the_step():
     assert d.export("ridge", solution, "The fit").step is d.steps[2]
 
 
+def test_a_result_is_in_the_scripts_own_symbols():
+    s = sp.Symbol("s", positive=True)
+    assert ridge()[0].step(derive.Equal(s / s**2 * X, X / s), "").rhs.subs(s, 1).doit() == X
+
+
 def test_a_constant_result_leaves_sympys_own_constant_alone():
     solution = derive.Derivation("Parabola").minimize((b - 1) ** 2, over=b).closed_form()
     assert (solution + 1, solution.verdict) == (2, "proved")
