@@ -16,6 +16,7 @@ from derive.derivation.vocabulary import Claim, Vocabulary, listed
 from derive.exact import refute
 from derive.kernel.check import Theorem
 from derive.notation import Formula, Scope, describe, to_sympy, unicode
+from derive.notation.bridge.errors import NameClash
 from derive.notation.choices import Gap
 from derive.prover.decide import decide, follows
 from derive.prover.prove import decide_chain
@@ -130,10 +131,13 @@ class Ledger:
         try:
             with self.all_or_nothing():
                 yield
-        except (StepError, Inapplicable) as error:
-            undecided = isinstance(error, StepError) and error.verdict.verdict == "unknown"
-            why = "could not be checked" if undecided else "does not hold"
-            self.about = f"{self.about} Left out, as it {why} for this objective: {topic}.".lstrip()
+        except (StepError, Inapplicable, NameClash) as error:
+            why = "does not hold for this objective"
+            if isinstance(error, NameClash):
+                why = f"needs the name {error.name}, which is taken"
+            elif isinstance(error, StepError) and error.verdict.verdict == "unknown":
+                why = "could not be checked for this objective"
+            self.about = f"{self.about} Left out, as it {why}: {topic}.".lstrip()
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:

@@ -19,7 +19,7 @@ d = Derivation(
 )
 fit = d.minimize(loss, over=w)
 
-expanded = d.step(("f(w)", d.expand(loss)), "Multiply out. A number is its own transpose, so cross terms combine.").rhs
+expanded = d.step(("f(w)", d.expand(loss)), "Multiply out. A number is its own transpose, so like terms combine.").rhs
 gradient = fit.gradient(
     d.diff(expanded, w), "Differentiate term by term: cᵀw gives c, and wᵀSw gives 2Sw for a symmetric S."
 )

@@ -53,7 +53,8 @@ with d.if_it_holds("the slip of a lost factor"):
 # The routine for the path is right only for a fit that has the two properties below.
 with d.if_it_holds("the path along λ, with its leave-one-out errors"):
     u, v, x = MatrixSymbol("u", n, 1), MatrixSymbol("v", p, 1), MatrixSymbol("x", p, 1)
-    s, (t, r, m) = Symbol("s", positive=True), symbols("t r m")
+    s = Symbol("s", positive=True)
+    t, r, m = symbols("t r m")
     gain, error = s / (s**2 + lam), r / m
     d.step(
         Eq(w_hat.subs(y, u), gain * v),

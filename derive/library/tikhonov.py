@@ -48,7 +48,7 @@ with d.if_it_holds("the case Γ = αI"):
     isotropic = Eq(gram, alpha**2 * Identity(p))
     d.step(
         (x_hat, d.simplify(x_hat.subs(*isotropic.args))),
-        "With Γ = αI we have ΓᵀΓ = α²I. That is how it contains ridge regression, with α² in the place of λ.",
+        "With Γ = αI we have ΓᵀΓ = α²I, which adds to the diagonal. That is how it contains ridge regression.",
         given=isotropic,
     )
     d.slip(

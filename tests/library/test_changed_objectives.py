@@ -124,6 +124,13 @@ def test_the_path_stays_where_the_minimiser_is_the_same(tmp_path):
     assert_allclose(compiled(halved).path(X, y, [LAMBDA])[0][0], linalg.solve(X.T @ X + LAMBDA * EYE, X.T @ y))
 
 
+def test_a_new_symbol_may_have_a_name_that_a_later_part_uses(tmp_path):
+    line = 'SquaredNorm(y - X * w) + lam * SquaredNorm(w - MatrixSymbol("u", p, 1))'
+    derivation = library.load(write(tmp_path, "ridge", line))
+    assert statement(derivation, "closed form") == "w = (XᵀX + λI)⁻¹(Xᵀy + λu)"
+    assert "needs the name u, which is taken: the path" in derivation.about
+
+
 def test_the_library_itself_leaves_nothing_out():
     assert not [name for name in ("ols", "ridge", "tikhonov", "mle") if "Left out" in library.load(name).about]
 

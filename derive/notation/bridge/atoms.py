@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from derive.notation.bridge.errors import NameClash
 from derive.notation.choices import Gap
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import GREEK
@@ -49,7 +50,7 @@ class Atoms:
         name = _SPELLINGS.get(symbol.name, symbol.name)
         other = self.seen.setdefault(name, symbol)
         if other != symbol or not name.strip():
-            raise InputError(f"each SymPy symbol needs a name of its own, and {name!r} is not one; rename it")
+            raise NameClash(name)
         self.scope.originals.setdefault(name, symbol)
         return name
 

@@ -152,7 +152,7 @@ class QuadraticSteps(MethodSteps):
         if not doubtful:
             return self._solved_by(found, equations, reason, given)
         why = "It is enough to solve this without the factor that both sides start with. "
-        why += f"Unless {' and '.join(map(describe, doubtful))} there are other solutions, and all are equally good."
+        why += f"Unless {' and '.join(map(describe, doubtful))} there may be other solutions, all equally good."
         if found.enough == found.shown:
             return self._one_of_many(found, equations, reason or why, given)
         self.add("rewrite", equations, why, [*found.enough, *given])
