@@ -18,7 +18,7 @@ def noise_gain(sigma: float, lambda_: float) -> float:
     sigma = positive("sigma", sigma)
     lambda_ = positive("lambda_", lambda_)
 
-    # Step 8: σ/(σ² + λ) < 1/σ, σ/(σ² + λ) ≤ 1/(2√λ)
+    # From step 8: σ/(σ² + λ)
     def formula(sigma: Any, lambda_: Any) -> Any:
         return sigma / (sigma**2 + lambda_)
 

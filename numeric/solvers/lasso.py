@@ -43,5 +43,5 @@ def update(rho: float, a: float, alpha: float) -> float:
 
 def gap(X: Any, y: NDArray[np.float64], w: NDArray[np.float64], theta: NDArray[np.float64], alpha: float) -> float:
     """A bound on how far w is from the minimum: ½‖y − Xw‖² + α‖w‖₁ − (θᵀy − ½‖θ‖²)."""
-    # Step 11: f(w) − f(v) ≤ f(w) − g(θ)
+    # From step 11: f(w) − g(θ)
     return (((y - X @ w) ** 2).sum() / 2 + alpha * np.linalg.norm(w, 1)) - (theta @ y - (theta**2).sum() / 2)

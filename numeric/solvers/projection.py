@@ -21,5 +21,5 @@ def solve(X: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
     X = matrix("X", X)
     y = vector("y", y)
     same_size(("X", X, 0), ("y", y, 0))
-    # Step 10: ‖w‖² = ‖X⁺y‖² + ‖w − X⁺y‖² ≥ ‖X⁺y‖²
+    # From step 10: X⁺y
     return least_squares([Block(X, y, name="X")])

@@ -51,7 +51,7 @@ def path(X: ArrayLike, y: ArrayLike, lambdas: ArrayLike) -> tuple[NDArray[np.flo
 
 def filter_factor(s: NDArray[np.float64], lambda_: NDArray[np.float64]) -> NDArray[np.float64]:
     """The gain at a singular value: s/(s² + λ)."""
-    # Step 7: (XᵀX + λI)⁻¹Xᵀu = (s/(s² + λ))v
+    # From step 7: s/(s² + λ)
     return s / (s**2 + lambda_)
 
 

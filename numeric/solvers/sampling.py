@@ -21,5 +21,5 @@ def covariance(X: ArrayLike, sigma2: float) -> NDArray[np.float64]:
     [X] = aligned(("X", X, "n", "p"))
     X = matrix("X", X)
     sigma2 = positive("sigma2", sigma2)
-    # Step 3: Cov(β̂) = (XᵀX)⁻¹Xᵀ Cov(ε)X(XᵀX)⁻¹ = σ²(XᵀX)⁻¹
+    # Step 3: (XᵀX)⁻¹Xᵀ Cov(ε)X(XᵀX)⁻¹ = σ²(XᵀX)⁻¹
     return inverse_gram([Block(X, name="X")], scale=sigma2)
