@@ -1,6 +1,6 @@
 """A quadratic objective with linear constraints, and the linear system that its stationary points solve."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from derive import operators as ops
 from derive.notation import unicode
@@ -8,13 +8,12 @@ from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
 from derive.optimise.algebra.factoring import by_residual, factored
 from derive.optimise.algebra.gradients import gradient
+from derive.optimise.quadratic.abbreviations import Abbreviations, Namer
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Squares, find_squares
 from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.statement import equal, positive
-
-Namer = Callable[..., str]  # the first of some names that is still free
 
 
 class Quadratic:
@@ -36,6 +35,7 @@ class Quadratic:
             _check_linear(constraint, unknowns)
         self.layout, self.factor, self.rows, self.limits, self.squares = self._arrange()
         self.meanings: dict[Term, Term] = {}  # of the symbols that stand for stacked constraints
+        self.abbreviations = Abbreviations(name)
         self.joined = self._join(name) if len(unknowns) == 1 and len(constraints) > 1 else None
         self.bordered = [self.joined] if self.joined else self.limits
         multipliers = dict(self._multiplier(limit, name) for limit in self.bordered)
@@ -91,7 +91,8 @@ class Quadratic:
         products = [product for value in diagonal for product in value.products]
         if not products:
             return Scale.of(self.sign)
-        lead = next((product for product in products if product.word), products[0]).scale
+        fitted = {product.word[:1] for row in rows for product in row.target.products}
+        lead = min(products, key=lambda product: (not product.word, product.word[:1] not in fitted)).scale
         everywhere = [product.scale.powers for row in rows for product in row.products]
         powers = (
             (atom, k)
@@ -151,6 +152,21 @@ class Quadratic:
     @property
     def equations(self) -> tuple[Statement, ...]:
         return tuple(self.full.equation(self.system[u]) for u in self.unknowns)
+
+    def rows_of(self, vanishing: Sequence[Term]) -> dict[Term, Affine]:
+        """For each unknown an expression that is zero, as an equation in the unknowns and the multipliers."""
+        if len(vanishing) != len(self.unknowns):
+            raise InputError(f"give one equation for each unknown: {len(self.unknowns)}, not {len(vanishing)}")
+        rows = {}
+        for unknown, term in zip(self.unknowns, vanishing, strict=True):
+            if term.shape != unknown.shape or quadratic_degree(term, list(self.full.oriented)) != 1:
+                row = None
+            else:
+                row = self.full.turned(term) if self.full.is_transposed(unknown) else self.full.affine(term)
+            if row is None or not row.coefficients:
+                raise InputError(f"{unicode(term)} = 0 is not a linear equation with the shape of {unicode(unknown)}")
+            rows[unknown] = row.ordered_like(self.system[unknown])
+        return rows
 
     def unmoved(self, changes: dict[Term, Term]) -> tuple[Statement, ...]:
         """That a change keeps the constraints."""
