@@ -14,6 +14,7 @@ _HOMES = {
     "generate": "derive.codegen",
     "maximize": "derive.script",
     "minimize": "derive.script",
+    "written": "derive.script",
     "prove": "derive.prover.prove",
 }
 # What SymPy lacks, or gets wrong, for use in scripts.

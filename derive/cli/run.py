@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from derive.cli.exits import status_of, verdict_of
-from derive.cli.terminal import progress, say, say_json, show
+from derive.cli.terminal import Verbose, progress, say, say_json, show
 from derive.terms import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def run(
     targets: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME | SCRIPT.py]...", help="The whole library if left out.")
     ] = None,
+    verbose: Verbose = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one array, with an object for each derivation.")
     ] = False,
@@ -29,7 +30,7 @@ def run(
     targets = targets or library.names()
     for target in targets:
         library.path_of(target)
-    results = [result for target in targets for result in _run_script(target, quiet=as_json)]
+    results = [result for target in targets for result in _run_script(target, as_json, verbose)]
     failed = [result["name"] for result in results if not result["passed"]]
     if as_json:
         say_json(results)
@@ -41,7 +42,7 @@ def run(
     raise typer.Exit(status_of([result["verdict"] for result in results]))
 
 
-def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
+def _run_script(target: str, quiet: bool, verbose: bool) -> list[dict[str, Any]]:
     from derive import StepError, library
     from derive.report.terminal import failure_lines
 
@@ -52,17 +53,19 @@ def _run_script(target: str, quiet: bool) -> list[dict[str, Any]]:
         if not quiet:
             show(failure_lines(error.derivation.account, error.headline, error.account))
             say()
-        return [{"name": target, "passed": False, "verdict": verdict_of(error), **error.as_json()}]
+        return [{"name": target, "passed": False, "verdict": verdict_of(error), **(error.as_json() if quiet else {})}]
     labels = {name: f"{target} ({name})" if len(derivations) > 1 else target for name in derivations}
-    return [{"name": labels[name], **_test(target, derivation, quiet)} for name, derivation in derivations.items()]
+    return [
+        {"name": labels[name], **_test(target, derivation, quiet, verbose)} for name, derivation in derivations.items()
+    ]
 
 
-def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
+def _test(target: str, derivation: Derivation, quiet: bool, verbose: bool) -> dict[str, Any]:
     from derive.report.json import derivation_json
     from derive.report.terminal import derivation_lines, mark
 
     if not quiet:
-        show(derivation_lines(derivation.account))
+        show(derivation_lines(derivation.account, verbose))
     with progress(f"{target}: generating the code and testing it"):
         production, textbook = _reports(derivation)
     if not quiet:
@@ -75,10 +78,11 @@ def _test(target: str, derivation: Derivation, quiet: bool) -> dict[str, Any]:
                     say("\n".join(report.lines()), indent=8)
         say()
     verdicts = {report.verdict for report in (*production, *textbook)}
+    steps = [{"verdict": step.verdict} for step in derivation.steps]
     return {
         "passed": verdicts <= {"proved"},
         "verdict": next((verdict for verdict in ("refuted", "unknown") if verdict in verdicts), "proved"),
-        **derivation_json(derivation.account),
+        **(derivation_json(derivation.account) if quiet else {"steps": steps}),  # the working takes a search
         "functions": derivation.functions,
         "tests": [report.as_json() for report in production],
         "textbook_tests": [report.as_json() for report in textbook],

@@ -6,7 +6,7 @@ import typer
 
 from derive.cli.code import Output, signatures
 from derive.cli.exits import status_of, verdict_of
-from derive.cli.terminal import progress, say, say_json, show
+from derive.cli.terminal import Verbose, progress, say, say_json, show
 
 
 def solve(
@@ -16,6 +16,7 @@ def solve(
     subject_to: Annotated[list[str] | None, typer.Option(metavar="EQUATION", help="A linear constraint.")] = None,
     maximize: Annotated[bool, typer.Option("--maximize", help="Look for a maximum.")] = False,
     output: Output = None,
+    verbose: Verbose = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
 ) -> None:
     """Derive the optimum of a quadratic objective or a Gaussian likelihood, and check each step."""
@@ -43,7 +44,7 @@ def solve(
     if as_json:
         say_json(derivation_json(derivation.account) | written)
         return
-    show(derivation_lines(derivation.account))
+    show(derivation_lines(derivation.account, verbose))
     say()
     if derivation.conditions:
         say(f"The closed form needs {',  '.join(map(describe, derivation.conditions))}", indent=2)

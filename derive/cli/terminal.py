@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from derive.report.terminal import TerminalLine
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "carried": "yellow"}
+Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show the working beneath each step.")]
 
 
 def prepare_output() -> None:

@@ -22,11 +22,11 @@ class Step(Account):
 
     @cached_property
     def working(self) -> Working:
-        from derive.prover.working.search import working  # only a form that shows it needs it
+        from derive.prover.working.explanation import working  # only a form that shows it needs it
 
         steps = (step for step in self.earlier if step.verdict == "proved")
         theorems = {proof.theorem: step.number for step in steps for each in step.proofs for proof in each.proofs}
-        return working([proof for verdict in self.proofs for proof in verdict.proofs], theorems)
+        return working([proof.theorem for verdict in self.proofs for proof in verdict.proofs], theorems)
 
     @property
     def formula(self) -> Term:

@@ -2,8 +2,7 @@
 
 from sympy import Eq, Identity, MatrixSymbol, Symbol, symbols
 
-from derive import Covariance, Density, Derivation, Distributed, Equal, Normal, Rank
-from derive.script import written
+from derive import Covariance, Density, Derivation, Distributed, Equal, Normal, Rank, written
 
 n, p = symbols("n p", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)

@@ -2,8 +2,7 @@
 
 from sympy import Eq, MatrixSymbol, symbols
 
-from derive import Derivation, Equal, Gradient, Rank, SquaredNorm
-from derive.script import written
+from derive import Derivation, Equal, Gradient, Rank, SquaredNorm, written
 
 n, p = symbols("n p", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)

@@ -2,8 +2,7 @@
 
 from sympy import Eq, MatrixSymbol, Symbol, symbols
 
-from derive import Derivation, Equal, Gradient, Scalar, SquaredNorm
-from derive.script import written
+from derive import Derivation, Equal, Gradient, Scalar, SquaredNorm, written
 
 n, p, k = symbols("n p k", integer=True, positive=True)
 X, y, w = MatrixSymbol("X", n, p), MatrixSymbol("y", n, 1), MatrixSymbol("w", p, 1)

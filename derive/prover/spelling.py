@@ -17,7 +17,6 @@ from derive.prover.search.monomials import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, substitute, transform
-from derive.terms.statement import equal
 
 _RELATIONS = {
     FactKind.ZERO: Relation.EQUAL,
@@ -40,13 +39,6 @@ class Speller:
             if value.constant is None and (value not in self.written or term.op is Op.NAMED):
                 self.written[value] = term
 
-    def abbreviate(self, value: Polynomial, name: str) -> Statement:
-        """From now on, spell the value with this name. Returns the definition."""
-        definition = equal(b.symbol(name, *value.shape), self(value))
-        self.written.pop(value.T, None)
-        self.written[value] = definition.left
-        return definition
-
     def __call__(self, value: Polynomial) -> Term:
         return self.written.get(value) or self.expanded(value)
 
@@ -64,10 +56,10 @@ class Speller:
             left, right = right, left
         return Statement(self.expanded(left), _RELATIONS[fact.kind], self.expanded(right))
 
-    def conclusion(self, step: Applied, spelled: dict[str, Term] | None = None) -> Statement:
-        """The rule's conclusion at the step's values, some of which may be spelled already."""
+    def conclusion(self, step: Applied) -> Statement:
+        """The rule's conclusion at the step's values."""
         reader = instance(step.rule, self.algebra, step.values)
-        values = {x: (spelled or {}).get(x.data) or self(reader(x)) for x in step.rule.symbols}
+        values = {x: self(reader(x)) for x in step.rule.symbols}
         inverses = (node for node in step.rule.gives.walk() if node.op is ops.pinv)
         values |= {node: self(reader(node)) for node in inverses if reader(node) in self.written}
         sized = {resize(pattern, reader.sizes): value for pattern, value in values.items()}

@@ -7,11 +7,10 @@ from typing import Any, Literal
 from derive.exact import Value, Values
 from derive.notation import describe, unicode
 from derive.notation.choices import Doubt, Gap
-from derive.prover.argument import argument
 from derive.prover.attempt import Proof
 from derive.prover.repairs import Repair, find_repairs
 from derive.report.account import Account
-from derive.report.working import Working
+from derive.report.working import Working, sentences
 from derive.terms import Statement
 
 
@@ -44,16 +43,15 @@ class Verdict:
         return tuple(proof.theorem.claim for proof in self.proofs) or ((self.statement,) if self.statement else ())
 
     @cached_property
-    def argument(self) -> tuple[str, ...]:
-        """The proof, a sentence a line."""
-        return tuple(line for proof in self.proofs for line in argument(proof, self.facts))
-
-    @cached_property
     def working(self) -> Working:
         """The proof as a textbook prints it."""
-        from derive.prover.working.search import working  # only a form that shows it needs it
+        from derive.prover.working.explanation import working  # only a form that shows it needs it
 
-        return working(self.proofs)
+        return working([proof.theorem for proof in self.proofs])
+
+    @property
+    def argument(self) -> tuple[str, ...]:
+        return sentences(self.working)
 
     @property
     def certificate(self) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from derive.exact import Value, Values
 from derive.notation import Scope, latex, unicode
-from derive.report.working import Working
+from derive.report.working import Working, sentences
 from derive.terms import Statement, Term
 from derive.terms.optimum import optimum_claim
 
@@ -17,8 +17,6 @@ Role = Literal["", "rewrite", "gradient", "stationary", "optimal", "unique", "cl
 class Grounds(Protocol):
     """What a proof tells of itself. Putting it in words takes a search, which is made only if a form shows it."""
 
-    @property
-    def argument(self) -> Sequence[str]: ...
     @property
     def working(self) -> Working: ...
     @property
@@ -62,8 +60,7 @@ class Account:
 
     @property
     def argument(self) -> tuple[str, ...]:
-        """The proof, a sentence a line."""
-        return tuple(line for proof in self.proofs for line in proof.argument)
+        return sentences(self.working)
 
     @property
     def working(self) -> Working:

@@ -1,10 +1,10 @@
 """What a reader is told of a symbol or a piece of notation, at the place where it is first used."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
 
 from derive import operators as ops
 from derive.notation import unicode
+from derive.operators import densities
 from derive.report.text import Math, Text, formula, listed, membership
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, fresh, size_names
@@ -66,7 +66,7 @@ class Introductions:
     def density(self, terms: Iterable[Term]) -> Statement | None:
         """The Gaussian density written out, if this is its first use."""
         if any(node.op is ops.density for term in terms for node in term.walk()) and self.is_new(ops.density):
-            return written_density(self._page)
+            return _density_in_full(self._page)
         return None
 
     def _of(self, node: Term, printed: str) -> Iterator[tuple[object, Text]]:
@@ -84,7 +84,7 @@ class Introductions:
             case Term(Op.NORMAL):
                 yield node.op, (shown, " is the Gaussian distribution with that mean and covariance")
             case Term(ops.density):
-                yield node.op, (formula(written_density(self._page)), " is the Gaussian density")
+                yield node.op, (formula(_density_in_full(self._page)), " is the Gaussian density")
             case Term(ops.norm, [array]) if ONE in array.shape:
                 return
             case Term(op, args) if op in _MEANINGS or (isinstance(op, ops.Operator) and op not in _FROM_SCHOOL):
@@ -92,7 +92,7 @@ class Introductions:
                 yield op, (shown, f" is the {_MEANINGS.get(op, op.name)} of ", *operands)
 
 
-def written_density(page: Sequence[Term]) -> Statement:
+def _density_in_full(page: Sequence[Term]) -> Statement:
     """In letters that have no other meaning on the page."""
     taken = {str(node.data) for term in page for node in term.walk()} | set(size_names(page))
 
@@ -102,11 +102,7 @@ def written_density(page: Sequence[Term]) -> Statement:
     k = letter("k", "d", "r", "l")
     point, mean = build.symbol(letter("z", "x", "u"), k), build.symbol(letter("mu", "m", "a"), k)
     spread = build.symbol(letter("Sigma", "V", "K"), k, k)
-    offset = build.sub(point, mean)
-    distance = build.mul(build.number(Fraction(1, 2)), build.transpose(offset), ops.inverse(spread), offset)
-    circle = ops.power(build.mul(build.number(2), build.PI), build.neg(build.div(build.size(k), build.number(2))))
-    value = build.mul(circle, ops.power(ops.det(spread), Fraction(-1, 2)), ops.exp(build.neg(distance)))
-    return equal(ops.density(point, mean, spread), value)
+    return equal(ops.density(point, mean, spread), densities.written_density(point, mean, spread))
 
 
 def _shown(term: Term) -> Iterator[Term]:

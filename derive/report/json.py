@@ -5,6 +5,7 @@ from typing import Any
 from derive.notation import describe, unicode
 from derive.report.account import Account, DerivationAccount
 from derive.report.symbols import definition
+from derive.report.text import plain
 from derive.terms.binding import unfold
 
 
@@ -19,7 +20,6 @@ def account_json(account: Account) -> dict[str, Any]:
         "conditions": list(map(describe, account.conditions)),
         "used": list(map(describe, account.used)),
         "rules": account.rules,
-        "argument": account.argument,
         "counterexample": account.counterexample,
         "sides": account.sides,
         "repair": account.repair,
@@ -32,9 +32,19 @@ def account_json(account: Account) -> dict[str, Any]:
     return {"number": account.number, **common, **step}
 
 
+def working_json(account: Account) -> dict[str, Any]:
+    """Apart from the rest, since it takes a search that a whole document should not wait for."""
+    lines = [
+        {key: getattr(line, key) for key in ("latex", "text", "reason", "label", "is_move")}
+        | {"heading": plain(line.heading)}
+        for line in account.working
+    ]
+    return {"working": lines, "argument": account.argument}
+
+
 def derivation_json(derivation: DerivationAccount, failure: dict[str, Any] | None = None) -> dict[str, Any]:
     """A derivation that stopped has a failure in place of a solution."""
-    steps = list(map(account_json, derivation.steps))
+    steps = [account_json(step) | working_json(step) for step in derivation.steps]
     head = {"title": derivation.title, "inferred": list(derivation.scope.inferred), "steps": steps}
     if failure:
         return head | {"failure": failure}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from derive.notation import describe, unicode
 from derive.report.account import Account, DerivationAccount
+from derive.report.columns import columns
 from derive.report.counterexample import show_values
 from derive.report.symbols import definition
 
@@ -37,15 +38,16 @@ _PARTS: dict[str, Callable[[Account], Iterable[str | None]]] = {
     "conditions": lambda account: map(describe, account.conditions),
     "definitions": lambda account: (unicode(definition(name)) for name in account.definitions),
     "citation": lambda account: [] if account.verdict == "proved" else [account.checked],
-    "argument": lambda account: account.argument,
+    "working": lambda account: columns(account.working, _width(10)),
     "values": lambda account: [show_values(account.counterexample or {}, account.sides)],
     "repair": lambda account: [account.repair],
     "repairs": lambda account: (says for says, _ in account.repairs),
 }
+WORKING = Detail("working", "\n{}\n", "\n", indent=2)
 CLAIM = (
     Detail("inferred", "Read with: {}."),
     Detail("conditions", "Provided that {}."),
-    Detail("argument", separator="\n"),
+    WORKING,
     Detail("reason"),
     Detail("values", indent=2),
     Detail("repairs", "Repair: {}.", ".\nOr: ", bold=True),
@@ -88,7 +90,7 @@ def claim_lines(account: Account) -> Iterator[TerminalLine]:
     yield from details(account, CLAIM, 2)
 
 
-def derivation_lines(derivation: DerivationAccount) -> Iterator[TerminalLine]:
+def derivation_lines(derivation: DerivationAccount, with_working: bool = False) -> Iterator[TerminalLine]:
     scope = derivation.scope
     yield TerminalLine(derivation.title, bold=True)
     yield from _wrapped(derivation.about, 2)
@@ -102,7 +104,7 @@ def derivation_lines(derivation: DerivationAccount) -> Iterator[TerminalLine]:
     for step in derivation.steps:
         headline = f"{mark(step.verdict)} {step.number:>2}  {step.statement}{_STANDING.get(step.verdict, '')}"
         yield TerminalLine(headline, 2, "proved" if step.verdict == "proved" else "unknown")
-        yield from details(step, STEP, 8)
+        yield from details(step, (*STEP, WORKING) if with_working else STEP, 8)
     for about, claim in derivation.slips:
         yield TerminalLine(f"{mark('proved')} refuted the slip {unicode(claim) if claim else ''}", 2, "proved")
         yield from _wrapped(about, 8)
@@ -114,6 +116,9 @@ def failure_lines(derivation: DerivationAccount, headline: str, failure: Account
     yield from details(failure, FAILED_STEP, 8)
 
 
+def _width(indent: int) -> int:
+    return max(40, min(shutil.get_terminal_size().columns, 120) - indent)
+
+
 def _wrapped(text: str, indent: int) -> list[TerminalLine]:
-    width = max(40, min(shutil.get_terminal_size().columns, 120) - indent)
-    return [TerminalLine(line, indent) for line in textwrap.wrap(text, width)]
+    return [TerminalLine(line, indent) for line in textwrap.wrap(text, _width(indent))]

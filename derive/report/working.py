@@ -32,3 +32,11 @@ class WorkingLine:
 
 
 Working = tuple[WorkingLine, ...]
+
+
+def sentences(working: Working) -> tuple[str, ...]:
+    """The same as plain text, a line each."""
+    told = (
+        [plain(line.heading), " ".join(filter(None, [line.text, line.label, f"[{line.reason}]"]))] for line in working
+    )
+    return tuple(text for pair in told for text in pair if text)

@@ -4,26 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 
-from derive.prover.allowance import Allowance, try_out
+from derive.prover.allowance import try_out
 from derive.prover.attempt import Proof, attempt
 from derive.prover.hypotheses import needs
-from derive.prover.working.forms import length
-from derive.prover.working.lines import Known, Row, Rows
-from derive.prover.working.moments import Moments
-from derive.prover.working.values import Values
+from derive.prover.working.bookkeeping.forms import length
+from derive.prover.working.bookkeeping.values import Values
+from derive.prover.working.lines import Known, Row, Rows, Why
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.existence import symbols_in
 
 _FOR_A_LINE, _FOR_A_SIDE_CONDITION, _FOR_A_QUICK_TRY = 60_000, 20_000, 3_000
-_TRIALS = 6
+_TRIALS, _DEEPEST = 6, 6
 _MOST_ROWS, _LONGEST_SIDE = 60, 76
-
-
-class OutOfWork(Exception):
-    """The work allowed for one claim's working is used up."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +26,12 @@ class Desk:
     hypotheses: tuple[Statement, ...]
     known: tuple[Known, ...]
     method: Callable[[Desk, Statement], Rows | None]
-    allowance: Allowance
     values: Values
     rules: tuple[str, ...]  # those that the kernel's proof of the claim used
     goals: tuple[Statement, ...] = ()  # those being worked, which no lemma may be
     shut: frozenset[Term] = frozenset()  # names to leave unopened
     is_a_case: bool = False
     _proofs: dict[object, Proof | None] = field(default_factory=dict)
-
-    @cached_property
-    def moments(self) -> Moments:
-        return Moments(self.hypotheses, self.values)
 
     @property
     def equations(self) -> list[Known]:
@@ -65,29 +55,25 @@ class Desk:
     def within_a_case(self) -> Desk:
         return replace(self, is_a_case=True, goals=self.goals[:-1])
 
-    def given(self, statement: Statement) -> Known:
-        return next((known for known in self.known if known.statement == statement), None) or Known(statement)
+    def knowing(self, statement: Statement) -> Known | None:
+        return next((known for known in self.known if known.statement.oriented() == statement.oriented()), None)
+
+    def in_one_line(self, statement: Statement, why: Why) -> Known:
+        return Known(statement, work=partial(self.checked, (Row(statement, why),)))
 
     def work(self, goal: Statement) -> Rows | None:
-        return (
-            None
-            if goal in self.goals or self.goals[5:]
-            else self.method(replace(self, goals=(*self.goals, goal)), goal)
-        )
+        is_new = goal not in self.goals and len(self.goals) < _DEEPEST
+        return self.method(replace(self, goals=(*self.goals, goal)), goal) if is_new else None
 
     def lemma(self, statement: Statement) -> Known:
-        stated = next((known for known in self.known if known.statement.oriented() == statement.oriented()), None)
-        return stated or Known(statement, work=lambda: self.work(statement))
-
-    def spend(self, work: int) -> None:
-        self.allowance.left -= work
-        if self.allowance.left < 0:
-            raise OutOfWork
+        if statement in self.hypotheses:
+            return self.knowing(statement) or Known(statement)
+        return self.knowing(statement) or Known(statement, work=partial(self.work, statement))
 
     def proof(self, claim: Statement, hypotheses: Iterable[Statement], budget: int = _FOR_A_LINE) -> Proof | None:
         if (key := (claim, tuple(dict.fromkeys(hypotheses)), budget)) not in self._proofs:
-            self.spend(200)
-            found = attempt(*key, allowance=self.allowance)
+            self.values.spend(200)
+            found = attempt(*key, allowance=self.values.allowance)
             self._proofs[key] = found if isinstance(found, Proof) else None
         return self._proofs[key]
 
@@ -95,7 +81,8 @@ class Desk:
         """For what may well be false: a counterexample costs less than a long search in vain."""
         if (key := (claim, tuple(hypotheses), budget, "guess")) not in self._proofs:
             found = self.proof(claim, hypotheses, _FOR_A_QUICK_TRY)
-            if not found and not try_out(claim, hypotheses, _TRIALS, self.allowance, shrink=False).counterexample:
+            trials = partial(try_out, claim, hypotheses, _TRIALS, self.values.allowance, shrink=False)
+            if not found and not trials().counterexample:
                 found = self.proof(claim, hypotheses, budget)
             self._proofs[key] = found
         return self._proofs[key]
@@ -113,7 +100,8 @@ class Desk:
 
     def _is_right(self, row: Row) -> bool:
         cited = row.why.cites
-        if any(known.rows is None for known in cited) or not all(map(self.holds, needs(row.statement))):
+        assumed = [known.statement for known in cited if known.is_given]
+        if any(known.rows is None for known in cited) or not all(map(self.holds, (*assumed, *needs(row.statement)))):
             return False
         # Most lines need few of the hypotheses, and the kernel is much quicker without the rest.
         stated, symbols = [known.statement for known in cited], {*symbols_in(row.statement)}

@@ -1,16 +1,15 @@
 """From rows to the lines that are shown: each lemma comes before its use, with a label to cite it by."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
 from derive import operators as ops
 from derive.notation.printing.tex import latex_halves
 from derive.notation.printing.text import unicode_halves
-from derive.prover.working.forms import length
-from derive.prover.working.lines import Known, Row, Rows, Words, joined
-from derive.prover.working.optima import unused
+from derive.prover.working.bookkeeping.forms import length
+from derive.prover.working.lines import Known, Namer, Row, Rows, Words, joined
 from derive.report.text import Inline, Math, Reference, Text, formula, in_words
 from derive.report.working import NOTHING, WorkingLine
 from derive.terms import Op, Statement, Term, build
@@ -21,7 +20,7 @@ _LONG_LINE, _LONG_BRACKET = 26, 5
 
 class Teller:
     def __init__(self, written: Sequence[Statement]) -> None:
-        self.written = list(written)
+        self.written, self.namer = written, Namer(written)
         self.lines: list[WorkingLine] = []
         self.ends: dict[Known, int] = {}  # the line at which each was shown
         self.last: Row | None = None
@@ -37,14 +36,17 @@ class Teller:
                     self.mark(known)
                     heading, self.last = (), None
             for row in part:
-                if (
-                    (cited := row.why.cites)[:1] == cited[-1:] != []
-                    and cited[0].statement == row.statement
-                    and self.ends.get(cited[0]) == len(self.lines) - 1
-                ):
-                    continue  # it has just been shown
-                self._add(row, heading)
-                heading = ()
+                if not self._is_just_shown(row):
+                    self._add(row, heading)
+                    heading = ()
+
+    def _is_just_shown(self, row: Row) -> bool:
+        last = len(self.lines) - 1
+        return any(known.statement == row.statement and self.ends.get(known) == last for known in row.why.cites)
+
+    def add_lines(self, lines: Iterable[WorkingLine]) -> None:
+        self.lines += lines
+        self.last = None
 
     def mark(self, known: Known) -> None:
         self.ends[known] = len(self.lines) - 1
@@ -60,13 +62,11 @@ class Teller:
         return tuple(part for word in words for part in self._inline(word))
 
     def _inline(self, word: str | Term | Statement | Known) -> Sequence[Inline]:
+        if isinstance(word, str):
+            return (word,)
         if not isinstance(word, Known):
-            return (
-                word
-                if isinstance(word, str)
-                else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),
-            )
-        if word.number or not word.work:
+            return (formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),)
+        if word.number or word.is_given:
             return (Reference(word.number),) if word.number else in_words(word.statement)
         place = self.ends[word.source or word]
         if not self.lines[place].label:
@@ -84,9 +84,8 @@ class Teller:
         new = []
         for bracket in (x for x, count in counts.items() if count > 3 and x not in self.names):
             name = named.get(bracket) or build.named(
-                unused("sc" if bracket.is_scalar else "MNGF", self.written), bracket
+                self.namer.unused(*("sc" if bracket.is_scalar else "MNGF")), bracket
             )
-            self.written.append(equal(name, name))
             self.names[bracket] = name
             new += [(equal(name, bracket),)] * (bracket not in named)
         return ("Write ", *joined(new, " and "), ".") if new else ()

@@ -5,10 +5,8 @@ from functools import partial
 
 from derive import operators as ops
 from derive.prover.products import Scale
-from derive.prover.working.bookkeeping import flat
-from derive.prover.working.bridges import bridge, straightened
-from derive.prover.working.desk import Desk
-from derive.prover.working.forms import (
+from derive.prover.working.bookkeeping.bridges import bridge, straightened
+from derive.prover.working.bookkeeping.forms import (
     everywhere,
     leaves,
     look,
@@ -20,6 +18,8 @@ from derive.prover.working.forms import (
     times,
     total,
 )
+from derive.prover.working.bookkeeping.stages import opened
+from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Link, Row, Rows, Why, Words, joined
 from derive.terms import Op, Statement, Term, build
 from derive.terms.statement import equal
@@ -58,7 +58,7 @@ def _openings(desk: Desk, statement: Statement, other: Statement) -> Iterator[tu
 
 def _between(desk: Desk, start: Statement, end: Statement) -> list[Row] | None:
     values = desk.values
-    ours, theirs = (flat(minus(*each.sides), values) for each in (start, end))
+    ours, theirs = (opened(minus(*each.sides), values) for each in (start, end))
     if len(summands(theirs)) < 1 + end.left.is_scalar or len(summands(ours)) != len(summands(theirs)):
         return None
     first = product_of(summands(theirs)[0]).scale
@@ -72,8 +72,8 @@ def _between(desk: Desk, start: Statement, end: Statement) -> list[Row] | None:
         rows.append(Row(scaled, Why(_scaling(c))))
     moved = scaled
     if {values(side) for side in scaled.sides} != {values(side) for side in end.sides}:
-        opened, moved = (each.map(lambda side: flat(side, values)) for each in (scaled, end))
-        rows += [Row(opened, Why.of("multiply out")), Row(moved, Why.of("move terms across"))]
+        spread, moved = (each.map(lambda side: opened(side, values)) for each in (scaled, end))
+        rows += [Row(spread, Why.of("multiply out")), Row(moved, Why.of("move terms across"))]
     elif values(scaled.left) != values(end.left):
         moved = equal(scaled.right, scaled.left)
     for k in (0, 1):

@@ -9,18 +9,19 @@ from math import prod
 
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
-from derive.kernel.letters import sole_letter
+from derive.kernel.letters import OutOfBudget, sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle
 from derive.prover import products
-from derive.prover.working.blocks import by_blocks
-from derive.prover.working.factors import by_factors
+from derive.prover.allowance import Allowance
+from derive.prover.working.bookkeeping.blocks import by_blocks
+from derive.prover.working.bookkeeping.factors import by_factors
 from derive.rules.moments import MOMENTS
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.statement import symmetric
 
-_BUDGET = 1_500_000
+_BUDGET = 300_000
 
 
 class _Cancelling(Algebra):
@@ -74,7 +75,8 @@ class _Cancelling(Algebra):
 
 
 class Values:
-    def __init__(self, hypotheses: Sequence[Statement]) -> None:
+    def __init__(self, hypotheses: Sequence[Statement], allowance: Allowance) -> None:
+        self.allowance = allowance
         self.symmetric = symmetric_symbols(hypotheses)
         self._algebra = _Cancelling(self.symmetric)
         self._read = Normaliser(self._algebra)
@@ -89,6 +91,11 @@ class Values:
         if (value := self._values.get(term)) is None:
             value = self._values[term] = self._algebra.product(self._read(self.closed(term)))
         return value
+
+    def spend(self, work: int) -> None:
+        self.allowance.left -= work
+        if self.allowance.left < 0:
+            raise OutOfBudget
 
     def closed(self, term: Term) -> Term:
         """With a symbol in place of each name and moment."""

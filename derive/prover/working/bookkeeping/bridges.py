@@ -6,10 +6,12 @@ from functools import partial
 from derive import operators as ops
 from derive.kernel.polynomial import Polynomial
 from derive.prover.products import Scale
-from derive.prover.working.bookkeeping import LIGHT, STAGES, Stage, View, difference_between, squared_in, staged
-from derive.prover.working.forms import is_run, look, product_of, shown_in, summands, total, word_of
+from derive.prover.working.bookkeeping.collecting import LIGHT, difference_between
+from derive.prover.working.bookkeeping.forms import is_run, look, product_of, shown_in, summands, total, word_of
+from derive.prover.working.bookkeeping.opening import Stage, View, squared_in, staged
+from derive.prover.working.bookkeeping.stages import STAGES
+from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Link, Why, backwards, joined
-from derive.prover.working.values import Values
 from derive.terms import Op, Term
 
 _MOST_LINES = 16
@@ -35,11 +37,11 @@ def straightened(halves: Halves) -> list[Link]:
     return [*ours[:-1], *met, *backwards(theirs)[1:]]
 
 
-def _written_as_sums(ours: Term, theirs: Term, values: Values) -> set[Polynomial]:
+def _written_as_sums(terms: list[Term], values: Values) -> set[Polynomial]:
     """The values that one of the two writes with an index, and the other with matrices."""
     found = [
         {values(x): any(y.op is Op.SUM for y in shown_in(x)) for x in shown_in(t) if x.args and x.op is not Op.ADD}
-        for t in (ours, theirs)
+        for t in terms
     ]
     return {value for value, has_sum in found[0].items() if found[1].get(value, has_sum) != has_sum}
 
@@ -61,7 +63,7 @@ def _likeness(term: Term, values: Values, sums: Collection[Polynomial]) -> Hasha
 def _go_on(chains: Halves, values: Values, bases: list[Term]) -> bool:
     """First by what only one of the two has. A summand that both have is never touched."""
     terms = [chain[-1].term for chain in chains]
-    around, likeness = squared_in(*terms), partial(_likeness, values=values, sums=_written_as_sums(*terms, values))
+    around, likeness = squared_in(*terms), partial(_likeness, values=values, sums=_written_as_sums(terms, values))
     for is_choosy in (True, False):
         for stage in STAGES:
             for chain, other in zip(chains, reversed(terms), strict=True):

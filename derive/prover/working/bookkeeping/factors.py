@@ -2,8 +2,8 @@
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale
-from derive.prover.working.forms import product_of, term_of, tidied, times, total
-from derive.terms import SCALAR, Term, build
+from derive.prover.working.bookkeeping.forms import product_of, term_of, tidied, times, total
+from derive.terms import SCALAR, Op, Term, build
 
 
 def by_factors(node: Term) -> tuple[Term, str] | None:
@@ -21,9 +21,9 @@ def by_factors(node: Term) -> tuple[Term, str] | None:
     parts = [times(_log(factor), scale=k) for factor, k in factors]
     if parts == [node]:
         return None
-    is_one = len(factors) == 1 and factors[0][1] == 1
-    says = "log eᵃ = a" if is_one and factors[0][0].op is ops.exp else "log aᵇ = b log a"
-    return total(parts, SCALAR), says if len(factors) == 1 else "take the logarithm factor by factor"
+    if len(factors) != 1 or factors[0][0].op is Op.PRODUCT:
+        return total(parts, SCALAR), "take the logarithm factor by factor"
+    return total(parts, SCALAR), "log eᵃ = a" if factors[0][0].op is ops.exp else "log aᵇ = b log a"
 
 
 def _log(factor: Term) -> Term:
@@ -32,6 +32,8 @@ def _log(factor: Term) -> Term:
             return exponent
         case Term(ops.power, [base, exponent]):
             return times(exponent, ops.log(base))
+        case Term(Op.PRODUCT, [body, index]):
+            return build.summation(ops.log(body), index)
         case Term(ops.inverse, [base]):
             return build.neg(ops.log(base))
     return ops.log(factor)

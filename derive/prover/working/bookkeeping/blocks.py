@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from derive import operators as ops
-from derive.prover.products import Scale
-from derive.prover.working.forms import (
+from derive.prover.products import Product, Scale
+from derive.prover.working.bookkeeping.forms import (
+    everywhere,
     is_run,
     multiplied,
     product_of,
@@ -15,7 +16,8 @@ from derive.prover.working.forms import (
     total,
     whole_power,
 )
-from derive.terms import SCALAR, Op, Size, Term, build
+from derive.terms import SCALAR, Op, Size, Statement, Term, build
+from derive.terms.statement import equal
 
 
 def by_blocks(node: Term) -> tuple[Term, str] | None:
@@ -80,3 +82,24 @@ def _sum(node: Term) -> tuple[Term, str] | None:
     return blocks[0].with_args(
         *(total(same, same[0].shape) for same in zip(*scaled, strict=True))
     ), "add block by block"
+
+
+def entries_to_compare(goal: Statement) -> list[Statement]:
+    """Where each side is one block matrix once it is multiplied out, or is I: the equations between their blocks."""
+    sides = list(goal.sides)
+    while (after := [everywhere(side, _blockwise) for side in sides]) != sides:
+        sides = after
+    left, right = sorted(sides, key=lambda side: side.op is not Op.BLOCK)
+    if left.op is Op.BLOCK and right.op is Op.IDENTITY and _heights(left) == _widths(left):
+        count = len(_heights(left))
+        right = left.with_args(
+            *(term_of(Product(Scale.of(k % (count + 1) == 0)), x.shape) for k, x in enumerate(left.args))
+        )
+    if not left.op is right.op is Op.BLOCK or [x.shape for x in left.args] != [x.shape for x in right.args]:
+        return []
+    return [equal(*pair) for pair in zip(left.args, right.args, strict=True) if pair[0] != pair[1]]
+
+
+def _blockwise(node: Term) -> Term | None:
+    found = by_blocks(node)
+    return found[0] if found else None

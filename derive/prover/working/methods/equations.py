@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from derive.prover.working.bridges import Halves
-from derive.prover.working.chains import EFFORTS, Search, as_one
+from derive.prover.working.bookkeeping.bridges import Halves
+from derive.prover.working.bookkeeping.forms import length, look
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import length, look
 from derive.prover.working.lines import Row, Rows, Why, headed, rows_of
-from derive.prover.working.rearranging import rearranged
-from derive.prover.working.reductions import Reduction, reductions
+from derive.prover.working.methods.rearranging import rearranged
+from derive.prover.working.methods.reductions import Reduction, reductions
+from derive.prover.working.moves.chains import EFFORTS, Search, as_one
 from derive.terms import Statement
 
 _MOST_REDUCTIONS, _MOST_BACKWARDS = 3, 4
@@ -49,7 +49,7 @@ def _ways(desk: Desk, goal: Statement, depth: int) -> Iterator[Way]:
         return
     yield _remembered(partial(_directly, Search(desk, *goal.sides), goal))
     for reduction in reductions(desk, goal) if depth else ():
-        if look(reduction.needs[0].left) == look(reduction.needs[0].right):
+        if all(look(need.left) == look(need.right) for need in reduction.needs):
             continue
         if not reduction.is_a_guess or all(desk.guess(need, desk.stated) for need in reduction.needs):
             inner = [list(_ways(desk, need, 0 if reduction.is_last else depth - 1)) for need in reduction.needs]

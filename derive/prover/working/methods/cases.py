@@ -5,15 +5,23 @@ from functools import partial
 
 from derive import operators as ops
 from derive.prover.products import Scale
-from derive.prover.working import laws
+from derive.prover.working.bookkeeping.forms import (
+    everywhere,
+    minus,
+    negated,
+    product_of,
+    shown_in,
+    summands,
+    times,
+    total,
+)
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import everywhere, minus, negated, product_of, shown_in, summands, times, total
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
+from derive.prover.working.moves import laws
 from derive.terms import SCALAR, Op, Relation, Statement, Term, build
 from derive.terms.binding import transform, unfold
 from derive.terms.statement import equal
 
-_IN_PIECES = (ops.larger, ops.sign, ops.absolute)  # a split of an earlier one often settles the later
 _MOST_CASES, _MOST_SPLITS = 6, 3
 _OPPOSITE = {
     Relation.GREATER: Relation.AT_MOST,
@@ -25,7 +33,7 @@ Case = tuple[Statement, ...]
 
 
 def by_cases(desk: Desk, goal: Statement) -> Rows | None:
-    for kinds in (_IN_PIECES[:2], _IN_PIECES):
+    for kinds in (laws.IN_PIECES[:2], laws.IN_PIECES):
         cases = list(_split(desk, goal, kinds, ()))
         if 1 < len(cases) <= _MOST_CASES and (rows := _worked(desk, goal, cases)):
             return rows
@@ -102,10 +110,12 @@ def _settled(desk: Desk, term: Term) -> tuple[Term, list[Statement]]:
     used: list[Statement] = []
     while True:
         rewrites = (rewrite for group in laws.rewrites(term, desk.values, desk.holds) for rewrite in group)
-        pieces = [r for r in rewrites if r.old.op in _IN_PIECES and _count(r.new, r.old.op) < _count(r.old, r.old.op)]
+        pieces = [
+            r for r in rewrites if r.old.op in laws.IN_PIECES and _count(r.new, r.old.op) < _count(r.old, r.old.op)
+        ]
         if not pieces:
             return everywhere(term, _sign_outside) if used else term, used
-        first = min(pieces, key=lambda rewrite: _IN_PIECES.index(rewrite.old.op))  # type: ignore[arg-type]
+        first = min(pieces, key=lambda rewrite: laws.IN_PIECES.index(rewrite.old.op))
         used.append(equal(first.old, first.new))
         term = everywhere(term, {first.old: first.new}.get)
 

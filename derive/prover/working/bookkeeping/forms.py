@@ -103,6 +103,10 @@ def total(terms: Iterable[Term], shape: Shape) -> Term:
     return build.add(*parts) if parts else build.zero(shape)
 
 
+def unscaled(term: Term) -> Term:
+    return term_of(Product(Scale(), product_of(term).word), term.shape)
+
+
 def negated(term: Term) -> Term:
     """With the sign of each summand changed."""
     return total((times(part, scale=-1) for part in summands(term)), term.shape)

@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from derive import operators as ops
 from derive.prover.products import Scale
-from derive.prover.working.forms import (
+from derive.prover.working.bookkeeping.forms import (
     everywhere,
     is_run,
+    minus,
     multiplied,
     product_of,
     shown_in,
     summands,
     term_of,
+    tidied,
     times,
     total,
 )
+from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, joined
-from derive.prover.working.sites import Move
-from derive.prover.working.values import Values
+from derive.prover.working.moves.sites import Move
 from derive.rules.moments import MOMENTS, laws, varying
 from derive.terms import ONE, Op, Shape, Statement, Term, build
 from derive.terms.statement import equal
@@ -27,6 +29,8 @@ class Moments:
     def __init__(self, hypotheses: Sequence[Statement], values: Values) -> None:
         self.values, self.laws = values, laws(hypotheses)
         self.random = set(self.laws)
+        squares = {build.expectation(build.mul(x, build.transpose(x))): x for x in self.laws if x.shape.cols == ONE}
+        self._second_moments = {squares[h.left]: h.right for h in hypotheses if h.left in squares}
         for left, right in (h.sides for _ in hypotheses for h in hypotheses if h == equal(*h.sides)):
             self.random |= {left} if left.op is Op.SYMBOL and self._varies(right) else set()
 
@@ -46,6 +50,9 @@ class Moments:
             return law.mean, Why((equal(node, law.mean),))
         if law and law.covariance and node.op is Op.COVARIANCE and not self._varies(law.mean):
             return law.covariance, Why((equal(node, law.covariance),))
+        if node.op is Op.COVARIANCE and law and (stated := self._second_moments.get(node.args[0])):
+            spread = minus(stated, times(law.mean, tidied(build.transpose(law.mean))))
+            return spread, Why(("Cov(x) = E[xxᵀ] − E[x]E[x]ᵀ, and both are given",))
         if node.op is Op.COVARIANCE and len(set(node.args)) == 2 and set(node.args) <= self.laws.keys():
             return build.zero(node.shape), Why((node.args[0], " and ", node.args[1], " are uncorrelated"))
         return None
@@ -58,6 +65,8 @@ class Moments:
         if len(noisy.powers) == 1 and not random and (atom := noisy.term()).op is Op.MUL and part.is_scalar:
             word, scale, noisy = atom.args, scale / noisy, Scale()
             random = [k for k, letter in enumerate(word) if self._varies(letter)]
+        if len(noisy.powers) == 1 and not word and (atom := noisy.term()).op is Op.ENTRY:
+            word, scale, noisy, random = (build.transpose(atom.args[1]), atom.args[0]), scale / noisy, Scale(), [1]
         first, last = (random[0], random[-1] + 1) if random else (0, 0)
         middle = noisy.term(word[first:last])
         return scale / noisy, word[:first], middle, word[last:]

@@ -1,30 +1,27 @@
 """A derivative, worked through its differential: take d inwards by the rules, and read the result off."""
 
-from collections.abc import Iterator
-
 from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL
+from derive.operators.densities import log_density
 from derive.prover.products import Product, Scale
-from derive.prover.simplify import simplified
-from derive.prover.working.chains import chain_between
+from derive.prover.working.bookkeeping.forms import (
+    everywhere,
+    is_run,
+    product_of,
+    shown_in,
+    term_of,
+    tidied,
+    times,
+    whole_power,
+)
 from derive.prover.working.desk import Desk
-from derive.prover.working.forms import everywhere, is_run, product_of, shown_in, term_of, tidied, times
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
+from derive.prover.working.moves.chains import chain_between
 from derive.rules.differentials import NotDifferentiable, differential, one_level
 from derive.terms import ONE, Op, Statement, Term, build
 from derive.terms.binding import free_symbols, fresh, transform, unfold
 from derive.terms.linearity import ADDITIVE, linear_in
 from derive.terms.statement import equal
-
-_BUDGET = 40_000
-
-
-def derivative_lemmas(desk: Desk, goal: Statement) -> Iterator[Known]:
-    """A formula for each derivative within the goal, unless one is known."""
-    stated = {side for known in desk.equations for side in known.statement.sides} | {*goal.sides}
-    for node in dict.fromkeys(node for node in goal.walk() if node.op is Op.DERIVATIVE and node not in stated):
-        if formula := simplified(node, desk.hypotheses, _BUDGET):
-            yield desk.lemma(equal(node, formula))
 
 
 def derivative(desk: Desk, goal: Statement) -> Rows | None:
@@ -62,6 +59,8 @@ class _Taking:
             return build.zero(term.shape)
         if term.op is Op.TRANSPOSE:
             return build.transpose(self.d(term.args[0]))
+        if term.op is ops.power and term.args[0].op is ops.norm and (k := whole_power(term) or 0) > 2 and k % 2 == 0:
+            term = ops.power(ops.squared_norm(*term.args[0].args), k // 2)
         meaning = transform(unfold(term), lambda x: self._formula(x).statement.right if x.op is Op.DERIVATIVE else x)
         return build.named(DIFFERENTIAL, differential(meaning, self.variable, self.change, []), term)
 
@@ -74,9 +73,10 @@ class _Taking:
     def chain(self, function: Term) -> list[Link]:
         chain = [Link(self.d(function))]
         while pending := [x for x in shown_in(chain[-1].term) if x.data == DIFFERENTIAL and x.args[1] != self.variable]:
+            self.desk.values.spend(100 * len(pending))
             linear = [x for x in pending if self._is_linear(x.args[1])]
             moves = {x: self._through_linear(x) if linear else self._by_rule(x.args[1]) for x in linear or pending}
-            after = everywhere(chain[-1].term, lambda x, moves=moves: moves[x][0] if x in moves else None)  # type: ignore[misc]
+            after = everywhere(chain[-1].term, {x: new for x, (new, _) in moves.items()}.get)
             chain.append(Link(after, Why(joined(says for _, says in moves.values()))))
         return chain
 
@@ -106,6 +106,10 @@ class _Taking:
     def _by_rule(self, term: Term) -> tuple[Term, Words]:
         if term.op is Op.NAMED:
             return self.d(term.args[0]), ("definition of ", build.symbol(term.data))
+        if term.op is ops.density:
+            return times(term, self.d(ops.log(term))), ("da = a d(log a)",)
+        if term.op is ops.log and (inner := term.args[0]).op is ops.density:
+            return self.d(tidied(log_density(*inner.args))), ("the logarithm of the Gaussian density",)
         if term.op is Op.DERIVATIVE:
             return self.d(self._formula(term).statement.right), self._formula(term).cited
         if term.op is Op.DIV:
@@ -121,11 +125,14 @@ class _Taking:
                     ("d(uᵀAu) = 2uᵀA du, as ", middle, " is symmetric") if term.args[2:] else ("d(uᵀu) = 2uᵀdu",)
                 )
                 return times(*term.args[:-1], self.d(u), scale=2), says
+        return self._by_the_table(term)
+
+    def _by_the_table(self, term: Term) -> tuple[Term, Words]:
         asked: list[Term] = []
 
-        def d(part: Term, where: Statement | None = None) -> Term:
-            asked.append(part)
-            return self.d(part)
+        def d(term: Term, where: Statement | None = None) -> Term:
+            asked.append(term)
+            return self.d(term)
 
         result = one_level(term, d, self.varies)
         if result.data == DIFFERENTIAL:

@@ -1,13 +1,13 @@
 """Where one side of an equation occurs in a term, and what the term becomes with the other side in its place."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale, Word
-from derive.prover.working.bookkeeping import LIGHT, flat
-from derive.prover.working.forms import (
+from derive.prover.working.bookkeeping.forms import (
     Put,
     everywhere,
     leaves,
@@ -17,17 +17,19 @@ from derive.prover.working.forms import (
     places,
     product_of,
     reciprocal,
+    shown_in,
     summands,
     term_of,
     times,
     total,
     word_of,
 )
-from derive.prover.working.lines import Why
-from derive.prover.working.values import Values
+from derive.prover.working.bookkeeping.stages import collected, opened
+from derive.prover.working.bookkeeping.values import Values
+from derive.prover.working.lines import Why, joined
 from derive.terms import ONE, Op, Term, build
 
-_FEW_SITES = 3
+_FEW_SITES, _MOST_ADDED, _FOR_ONE_SITE = 6, 2, 3
 
 
 class Move(NamedTuple):
@@ -38,6 +40,9 @@ class Move(NamedTuple):
     why: Why
     cost: int = 0  # beyond that of any move
     again: Callable[[Term], Iterator["Move"]] | None = None  # the same kind of move, on another form of the term
+
+
+Kind = Callable[[Term], Iterator[Move]]
 
 
 class Rewrite(NamedTuple):
@@ -59,7 +64,8 @@ def spellings(product: Product, values: Values) -> Iterator[tuple[Word, Callable
         elif atom.op is ops.trace and (inner := product_of(atom.args[0])).scale == Scale():
             runs = [w[j:] + w[:j] for w in (inner.word, values.flipped(inner.word)) for j in range(len(w))]
         elif atom.op is ops.norm and (inner := product_of(atom.args[0])).scale == Scale():
-            used, runs = 2, [values.flipped(inner.word) + inner.word]
+            used, whole = 2, values.flipped(inner.word) + inner.word
+            runs = [whole[j:] + whole[:j] for j in range(1 if whole[0].shape.rows == ONE else len(whole))]
         elif atom.op is Op.ENTRY and (inner := product_of(atom.args[0])).scale == Scale():
             runs, closing = [inner.word], lambda new, index=atom.args[1]: build.row(times(*new), index)  # type: ignore[misc]
         rest = scale / Scale.of(atom) ** used
@@ -105,33 +111,22 @@ def _divided(scale: Scale, by: Scale, values: Values) -> Scale | None:
 
 def replaced(term: Term, rewrites: Sequence[Rewrite], values: Values) -> Iterator[Move]:
     """At every site at once, and then at each one alone."""
-    count = 0
-    if not (rewrites := [rewrite for rewrite in rewrites if _may_hold(term, rewrite.old)]):
-        return
 
-    def put(node: Term, side: int) -> Term | None:
-        nonlocal count
-        fitting = [rewrite for rewrite in rewrites if _may_hold(node, rewrite.old)]
-        for rewrite in fitting:
-            if found := next(_sites_at(node, rewrite.old, values), None):
-                count += side
-                is_in_view = not side and look(found(rewrite.old)) == look(node)
-                return node if is_in_view else found(rewrite[side])
-        return None if fitting else node
+    def put(node: Term, is_after: bool) -> Term | None:
+        for old, new, *_ in rewrites:
+            for site in _sites_at(node, old, values):
+                return site(new) if is_after else node if look(site(old)) == look(node) else site(old)
+        return None if any(_may_hold(node, rewrite.old) for rewrite in rewrites) else node
 
-    after, why, cost = everywhere(term, lambda node: put(node, 1)), rewrites[0].why, rewrites[0].cost
-    if not count:
-        return
-    before = everywhere(term, lambda node: put(node, 0))
-    yield Move(before, after, why, cost)
+    rewrites = [rewrite for rewrite in rewrites if _may_hold(term, rewrite.old)]
     found = [
-        (rewrite, site, whole)
-        for rewrite in rewrites
-        for node, whole in places(term)
-        for site in _sites_at(node, rewrite.old, values)
+        (r, site, whole) for r in rewrites for node, whole in places(term) for site in _sites_at(node, r.old, values)
     ]
-    for rewrite, site, whole in found if 1 < len(found) <= 2 * _FEW_SITES else ():
-        yield Move(whole(site(rewrite.old)), whole(site(rewrite.new)), why, cost + 3)
+    if found:
+        before, after = (everywhere(term, partial(put, is_after=side)) for side in (False, True))
+        yield Move(before, after, Why(joined(r.why.says for r, *_ in found), found[0][0].why.back), rewrites[0].cost)
+    for (old, new, why, cost), site, whole in found if 1 < len(found) <= _FEW_SITES else ():
+        yield Move(whole(site(old)), whole(site(new)), why, cost + _FOR_ONE_SITE)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -154,30 +149,29 @@ def _sites_at(node: Term, pattern: Term, values: Values) -> Iterator[Put]:
         yield from sites(node, pattern, values)
 
 
-def gathered(term: Term, rewrite: Rewrite, monomials: Sequence[Term], values: Values) -> Iterator[Move]:
-    """The old side is the sum of the monomials. Gather its multiples, adding and subtracting those that are missing."""
-    if not any(_may_hold(term, monomial) for monomial in monomials):
+def gathered(term: Term, rewrite: Rewrite, values: Values) -> Iterator[Move]:
+    """Where the old side opens into a sum: gather a multiple of it, adding and subtracting a term that is missing."""
+    monomials = summands(opened(rewrite.old, values))
+    if not monomials[1:] or not any(_may_hold(term, monomial) for monomial in monomials):
         return
-    inside_sums = {part for node, _ in places(term) if node.op is Op.ADD for part in node.args}
+    inside_sums = {part for node in shown_in(term) if node.op is Op.ADD for part in node.args}
     for node, whole in places(term):
         parts = summands(node) if node.op is Op.ADD or (node not in inside_sums and word_of(node)[1:]) else []
         seen = set()
-        for k, part in enumerate(parts):
-            for site in (
-                site for monomial in monomials if _may_hold(part, monomial) for site in sites(part, monomial, values)
-            ):
-                if (value := values(exposed := site(rewrite.old))) in seen:
-                    continue
+        for (k, part), monomial in product(enumerate(parts), monomials):
+            for site in sites(part, monomial, values) if _may_hold(part, monomial) else ():
+                values.spend(20)
+                if (value := values(site(rewrite.old))) not in seen and (rest := _rest(node, site, monomials, values)):
+                    ahead = [each for each in rest[0] if each in parts[:k]]
+                    behind = [each for each in rest[0] if each not in ahead]
+                    before, after = (whole(total([*ahead, site(x), *behind], node.shape)) for x in rewrite[:2])
+                    yield Move(before, after, rewrite.why, rewrite.cost + 2 * rest[1])
                 seen.add(value)
-                if len(values(node) - value) + len(monomials) - len(values(node)) > 2 + 2 * len(value) - 2 * len(
-                    monomials
-                ):
-                    continue
-                taken = [negated(flat(site(monomial), values, LIGHT)) for monomial in monomials]
-                rest = summands(flat(total([node, *taken], node.shape), values, LIGHT))
-                added = len(rest) + len(monomials) - len(parts)
-                if added <= 2:
-                    ahead = [each for each in rest if each in parts[:k]]
-                    behind = [each for each in rest if each not in ahead]
-                    forms = (whole(total([*ahead, x, *behind], node.shape)) for x in (exposed, site(rewrite.new)))
-                    yield Move(next(forms), next(forms), rewrite.why, rewrite.cost + 2 * added)
+
+
+def _rest(node: Term, site: Put, monomials: Sequence[Term], values: Values) -> tuple[list[Term], int] | None:
+    """The summands that are left over, and how many more that makes in all; None if too many."""
+    taken = total((negated(site(monomial)) for monomial in monomials), node.shape)
+    rest = summands(collected(total([node, taken], node.shape), values))
+    added = len(rest) + len(monomials) - len(summands(node))
+    return (rest, added) if added <= _MOST_ADDED else None

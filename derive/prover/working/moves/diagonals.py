@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from derive import operators as ops
-from derive.prover.working.forms import everywhere, product_of, tidied, times
+from derive.prover.working.bookkeeping.forms import everywhere, product_of, tidied, times
 from derive.prover.working.lines import Why
-from derive.prover.working.sites import Move
+from derive.prover.working.moves.sites import Move
 from derive.terms import Op, Term, build
 
 

@@ -1,0 +1,71 @@
+"""The working of some proved claims, or where no short chain is found, the facts that their proofs used."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from derive.kernel.check import Theorem
+from derive.kernel.letters import OutOfBudget
+from derive.kernel.normal_form import NoNormalForm
+from derive.prover.allowance import Allowance
+from derive.prover.hypotheses import usable
+from derive.prover.working.bookkeeping.forms import length
+from derive.prover.working.bookkeeping.opening import LONGEST
+from derive.prover.working.bookkeeping.values import Values
+from derive.prover.working.desk import Desk
+from derive.prover.working.earlier import at_other_points, with_ends, with_names
+from derive.prover.working.lines import Known, Rows
+from derive.prover.working.methods.choice import worked
+from derive.prover.working.moves.laws import said
+from derive.prover.working.telling import Teller
+from derive.report.text import Text, formula
+from derive.report.working import NOTHING, Working, WorkingLine
+from derive.rules.table import REFORMULATIONS, RULES
+from derive.terms import Relation, ShapeError
+
+_FOR_A_VERDICT, _FOR_A_STEP = 450_000, 1_500_000
+# A search that ends in one of these has found no chain, and the proof stands all the same.
+_DEAD_ENDS = (OutOfBudget, NoNormalForm, RecursionError, ShapeError, ZeroDivisionError)
+
+
+def working(theorems: Sequence[Theorem], earlier: Mapping[Theorem, int] | None = None) -> Working:
+    """For the claims of a step, `earlier` holds the theorems of the steps before it, each with its step's number."""
+    teller = Teller([each for theorem in theorems for each in (theorem.claim, *theorem.context)])
+    allowance, above = Allowance(_FOR_A_VERDICT if earlier is None else _FOR_A_STEP), list[Known]()
+    for theorem in theorems:
+        if rows := _rows(theorem, earlier or {}, above, allowance):
+            teller.tell(rows)
+        else:
+            teller.add_lines(_facts_used(theorem))
+        above.append(Known(theorem.claim, work=tuple))
+        teller.mark(above[-1])
+    return tuple(teller.lines)
+
+
+def _rows(
+    theorem: Theorem, earlier: Mapping[Theorem, int], above: Sequence[Known], allowance: Allowance
+) -> Rows | None:
+    claim, hypotheses = theorem.claim, theorem.context
+    if max(map(length, claim.sides)) > LONGEST:
+        return None
+    numbers = {each.claim: number for each, number in earlier.items()}
+    used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
+    steps = [
+        Known(each.claim, earlier[each]) for each in usable(list(earlier), claim, hypotheses, claim.walk()).theorems
+    ]
+    shown = [*with_ends(above), *with_ends(steps)]
+    shown += with_names(shown, claim)
+    known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
+    desk = Desk(hypotheses, known, worked, Values(hypotheses, allowance), theorem.rules)
+    with suppress(*_DEAD_ENDS):
+        return desk.citing(*at_other_points(desk, shown, claim)).work(claim)
+    return None
+
+
+def _facts_used(theorem: Theorem) -> Iterator[WorkingLine]:
+    heading: Text = ("No short chain was found. The kernel's proof rests on these facts.",)
+    for fact in (h for h in theorem.context if h in theorem.hypotheses):
+        yield WorkingLine(NOTHING, formula(fact), ("given",), heading=heading, is_move=False)
+        heading = ()
+    rules = {rule.name: said(rule) for rule in RULES.values()} | {x.name: said(x) for x in REFORMULATIONS.values()}
+    says = "; ".join(dict.fromkeys(["checked by algebra, with no short chain", *map(rules.__getitem__, theorem.rules)]))
+    yield WorkingLine(NOTHING, formula(theorem.claim), (says,), heading=heading, is_move=False)

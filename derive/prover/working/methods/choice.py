@@ -1,0 +1,63 @@
+"""Which way a statement is worked."""
+
+from itertools import islice
+
+from derive import operators as ops
+from derive.prover.working.desk import Desk
+from derive.prover.working.lines import Row, Rows, Why
+from derive.prover.working.methods.cases import by_cases
+from derive.prover.working.methods.certificates import guides
+from derive.prover.working.methods.differentials import derivative
+from derive.prover.working.methods.equations import equation
+from derive.prover.working.methods.inequalities import inequality
+from derive.prover.working.methods.lemmas import lemmas
+from derive.prover.working.methods.optima import best_point, best_value
+from derive.prover.working.methods.rankings import same_optima
+from derive.terms import Op, Relation, Statement, build
+from derive.terms.binding import unfold
+from derive.terms.optimum import is_optimiser, optimum_claim
+from derive.terms.statement import ORDERS, equal
+
+
+def worked(desk: Desk, goal: Statement) -> Rows | None:
+    desk, is_equation = desk.citing(*lemmas(desk, goal)), goal.relation is Relation.EQUAL
+    if known := desk.knowing(goal):
+        return desk.checked((Row(goal, known.restating, is_link=True),))
+    if claim := optimum_claim(goal):
+        return best_point(desk, goal, *claim)
+    if is_equation and all(map(is_optimiser, goal.sides)):
+        return same_optima(desk, goal)
+    if is_equation and goal.left.op is Op.OPTIMUM:
+        return best_value(desk, goal)
+    if goal.relation is Relation.DISTRIBUTED:
+        return _gaussian(desk, goal)
+    if is_equation and any(side.op is Op.DERIVATIVE for side in goal.sides) and (rows := derivative(desk, goal)):
+        return rows
+    if not desk.is_a_case and _needs_cases(desk, goal) and (rows := by_cases(desk, goal)):
+        return rows
+    if goal.relation in ORDERS:
+        return inequality(desk, goal)
+    if not is_equation or (goal.left.op is ops.rank and goal == ops.full_column_rank(*goal.left.args)):
+        return _by_one_rule(desk, goal)
+    return equation(desk, goal)
+
+
+def _needs_cases(desk: Desk, goal: Statement) -> bool:
+    kinds = {node.op for node in goal.walk()}
+    if kinds & {ops.larger, ops.sign}:
+        return True
+    return ops.absolute in kinds and any(guide.has_cases for guide in islice(guides(desk, goal), 1))
+
+
+def _by_one_rule(desk: Desk, goal: Statement) -> Rows | None:
+    """That something is not zero, or has independent columns."""
+    if goal.left.op is ops.rank and unfold(goal.left.args[0]).op is ops.inverse:
+        return desk.checked((Row(goal, Why.of("an inverse is invertible")),))
+    whys = (Why(guide.by_rule(guide.last) or ("by arithmetic",)) for guide in guides(desk, goal))
+    return next(filter(None, (desk.checked((Row(goal, why),)) for why in whys)), None)
+
+
+def _gaussian(desk: Desk, goal: Statement) -> Rows | None:
+    moments = build.expectation(goal.left), build.covariance(goal.left)
+    mean, spread = (desk.work(equal(*pair)) for pair in zip(moments, goal.right.args, strict=True))
+    return mean and spread and (*mean, *spread, Row(goal, Why.of("an affine function of Gaussians is Gaussian")))
