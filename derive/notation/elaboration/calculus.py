@@ -159,7 +159,8 @@ def _check_depends(reader: Reader, function: Term, variable: Term) -> None:
         if symbol.data in reader.survey.in_facts and reader.facts is None:
             continue  # a given equation may yet say how it changes
         looks_like_a_function = symbol.is_scalar and (name.is_word or name.letter in ("f", "g", "L", "J", "ell"))
-        is_undefined = looks_like_a_function and not reader.survey.is_declared(symbol.data)
+        # A draft lets it pass, or the search would take this for shapes that do not fit.
+        is_undefined = looks_like_a_function and not (reader.is_draft or reader.survey.is_declared(symbol.data))
         is_constant = symbol.data in reader.survey.shapes and symbol.data not in reader.survey.tied
         is_bare = function.op is Op.SYMBOL and not (is_constant and name.letter in (*"abcd", *"ABCD"))
         if symbol.data != variable.data and (is_bare or is_undefined):

@@ -8,7 +8,7 @@ from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
 from derive.notation.syntax import Kind, Node, symbol_name
-from derive.terms import Op, Term
+from derive.terms import Op, Shape, Term
 from derive.terms.binding import free_symbols
 
 _DOTS = ("dot", "ddot")
@@ -88,6 +88,8 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
     if is_idle and name.text in reader.families and reader.families[name.text].parent != name.text and symbol.is_scalar:
         return f"Is what is given of {shown} meant of each entry? Give it of {show_name(name.text + '_i')}."
+    if (mirror := _mirror(reader, name)) and symbol.shape == Shape(*reversed(mirror.shape)):
+        return f"Is {shown} the transpose of {show_name(mirror.data)}? Give that as an equation, or declare {shown}."
     if not is_unexplained(reader, name):
         return ""
     if name.text in _BY_CUSTOM:
@@ -101,6 +103,15 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     if {"hat", "bar"} & {*name.marks}:
         return f"What is {shown}? Define it with :=, or declare its shape if it is arbitrary."
     return ""
+
+
+def _mirror(reader: Reader, name: Name) -> Term | None:
+    """K_{uf}, for an undeclared K_{fu} that no equation gives."""
+    if not name.labels or name.text in {*reader.survey.shapes, *reader.survey.valued, *reader.scope.declared}:
+        return None
+    label = name.labels[-1]
+    is_pair = len(label.replace(",", "")) == 2 and label[0] != label[-1]
+    return reader.symbols.get(_stem(name).labelled(label[::-1]).text) if is_pair else None
 
 
 def is_unexplained(reader: Reader, name: Name) -> bool:

@@ -135,9 +135,9 @@ def _may_be_a_name(left: Node, right: Node) -> bool:
 
 
 def _is_no_inverse_pair(right: Node) -> bool:
-    """I = QᵀQ and I = P + Q say something of the identity. I = XᵀX/σ² and I = RJRᵀ may name an information."""
+    """I = QᵀQ and I = P + Q say something of the identity. I = XᵀX/σ² and I = diag(a) may name something else."""
     summands = right.args if right.kind is Kind.ADD else [right]
-    return any(len(each.names()) > 2 or each.kind is Kind.FRACTION for each in summands)
+    return any(len(each.names()) > 2 or each.kind in (Kind.FRACTION, Kind.FUNCTION, Kind.BLOCK) for each in summands)
 
 
 def _loose_pis(survey: Survey) -> Iterator[Node]:

@@ -51,6 +51,20 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
         question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
         reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
     find_intercepts(reader, unknowns)
+    _find_operators(reader)
+
+
+def _find_operators(reader: Reader) -> None:
+    """Physics writes ρ, σₓ and p̂ for matrices. Whoever moves one within a product does not take it for a number."""
+    numbers = {key for key, symbol in _inferred(reader).items() if symbol.is_scalar} - reader.survey.bounded
+    for left, _, right in (link for clause in reader.survey.claims for link in links(clause)):
+        products = [unsigned(each) for side in (left, right) for each in (side.args if side.kind is Kind.ADD else [side])]
+        orders = [[*map(repr, each.args)] for each in products if each.kind is Kind.PRODUCT]
+        if len(orders) == 2 and orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1]):
+            for name in (name for name in left.names() if name.text in numbers):
+                if name.letter in ("rho", "sigma") or "hat" in name.marks or "†" in left.text or "dag" in left.text:
+                    question = f"Is {show_name(name.text)} a matrix? It was read as a number; declare its shape."
+                    reader.gap(question, None, name.text, spoils_proofs=True)
 
 
 def _is_third(node: Node) -> bool:
