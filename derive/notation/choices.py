@@ -45,6 +45,7 @@ class Gap(NamedTuple):
     spoils_proofs: bool = False  # what may be meant is no special case of what was read
     limits_range: bool = False  # it says where a symbol lies, which matters to a proof once the symbol is varied
     lacks_facts: bool = False  # it asks what a symbol is, so any fact on that symbol answers it
+    spares_refutations: bool = False  # what was read is a special case of what may be meant
 
 
 class Note(NamedTuple):

@@ -47,12 +47,13 @@ def weigh(
         if allowance.left <= 0:
             return first, _with_rival(verdict, first, judge(pose(rival)), rival)
         held = _trials_held(posed := pose(rival), allowance)
-        if held is None or not (held or all(doubt.is_open for doubt, _ in rival.departures(first))):
-            continue
+        is_live = held or all(doubt.is_open for doubt, _ in rival.departures(first))
+        if held is None or not (is_live or rival.scope.facts != first.scope.facts):
+            continue  # but other facts, which no trial could satisfy, may still give a proof
         if (other := judge(posed)).verdict == "proved" and _is_customary(rival, first):
             gap = _gap(rival, posed, is_proof=True)
             return rival, _with_gap(other, gap) if gap else other
-        if other.verdict != "refuted":
+        if other.verdict == "proved" or (is_live and other.verdict == "unknown"):
             return first, _with_rival(verdict, first, other, rival)
     return first, verdict
 
@@ -82,7 +83,7 @@ def _gap(reading: Reading, posed: Posed, *, is_proof: bool) -> Gap | None:
     names = {symbol.data for symbol in symbols_in(*statements)}
     names |= {node.data for statement in statements for node in statement.walk() if isinstance(node.data, str)}
     names.update(size_names(side for statement in statements for side in statement.sides))
-    gaps = (gap for gap in reading.scope.gaps if gap.spoils_proofs or not is_proof)
+    gaps = (gap for gap in reading.scope.gaps if (gap.spoils_proofs if is_proof else not gap.spares_refutations))
     explained = {symbol.data for symbol in symbols_in(*posed.facts)}
     gaps = (gap for gap in gaps if not (gap.lacks_facts and gap.symbols & explained))
     return next((gap for gap in gaps if not gap.symbols or gap.symbols & names), None)

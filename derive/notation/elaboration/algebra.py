@@ -21,6 +21,8 @@ def group(reader: Reader, node: Node) -> Term:
 
 def add(reader: Reader, node: Node) -> Term:
     indices.check_sums_are_closed(node)
+    if whole := _summed_whole(reader, node):
+        return reader.term(whole)
     terms = []
     for place, summand in enumerate(node.args):
         if wider := _widened(reader, summand, node.args[place + 1 :] if summand.kind is Kind.DERIVATIVE else ()):
@@ -32,7 +34,22 @@ def add(reader: Reader, node: Node) -> Term:
         if term.shape != terms[0].shape:
             _check_is_no_other_sum(reader, node, terms[0], term)
             raise unlike(f"cannot add {terms[0].shape} and {term.shape}", "sum", terms[0], term)
+    reader.sums[node] = terms[0].shape
     return build.add(*terms)
+
+
+def _summed_whole(reader: Reader, node: Node) -> Node | None:
+    """Whoever brackets nothing after a Σ may mean Σ(xᵢ − μ) by Σxᵢ − μ. The sum in that way, if it is taken."""
+    first, *rest = node.args
+    if first.kind is not Kind.SUM or any(each.kind is Kind.SUM for part in rest for each in part.walk()):
+        return None
+    bodies = (each.args[0] for each in reader.survey.nodes if each.kind is Kind.SUM)
+    if any(part.kind is Kind.ADD for body in bodies for part in body.walk()):
+        return None
+    whole = replace(first, args=(replace(node, args=(first.args[0], *rest)), *first.args[1:]), span=node.span)
+    narrow = Amendment(f"the sum ends after {first.args[0].text}", "put it last", "stated")
+    wide = Amendment(f"the sum takes all of {node.text}", "bracket what is summed")
+    return reader.doubt(("summed", first), node.span, (None, narrow), (whole, wide))
 
 
 def _check_is_no_other_sum(reader: Reader, node: Node, *terms: Term) -> None:
@@ -106,6 +123,12 @@ def _is_column_after_all(reader: Reader, node: Node) -> bool:
     return reader.excuse(node, f"{node.text} is a column", "part its entries with ;")
 
 
+def _has_equal_blocks(reader: Reader, node: Node) -> bool:
+    """Nothing sizes the blocks of [0, I; −I, 0], which are often meant to be alike."""
+    free = Amendment(f"each I in {node.text} has its own size", "write the sizes, as in I_n", "stated")
+    return reader.doubt(("blocks", node), node.span, (False, free), (True, Amendment("all have one size", "write I_n")))
+
+
 def block(reader: Reader, node: Node) -> Term:
     entries = [constants.operand(reader, entry) for entry in node.args]
     if reader.survey.has_only_pairs and all(map(is_matrix, entries)):
@@ -117,5 +140,8 @@ def block(reader: Reader, node: Node) -> Term:
             reader.fit(entry.shape.rows, row[0].shape.rows)
             reader.fit(entry.shape.cols, top.shape.cols)
     heights, widths = [row[0].shape.rows for row in rows], [top.shape.cols for top in rows[0]]
+    if len(rows) == width > 1 and {name.text for name in node.names()} == {"I"} and _has_equal_blocks(reader, node):
+        for size in (*heights, *widths):
+            reader.fit(size, heights[0])
     reader.unifier.partitions = [*reader.unifier.partitions[-20:], *(p for p in (heights, widths) if len(p) > 1)]
     return build.block([[reader.now(entry) for entry in row] for row in rows]) if len(entries) > 1 else entries[0]

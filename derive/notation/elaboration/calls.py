@@ -36,7 +36,7 @@ def function(reader: Reader, node: Node) -> Term:
     if name == "N" and count == 2:
         raise InputError("a distribution may only follow ~; for its density write N(y; mean, covariance)")
     if count == 1 and name != "diag" and (name in _UNARY or name in BY_WORD):
-        return _checked(reader, node, _unary(reader, node))
+        return _to_a_base(reader, node, _checked(reader, node, _unary(reader, node)))
     terms = [reader.term(argument) for argument in node.args]
     if name == "diag":
         return _diag(reader, node, terms)
@@ -60,6 +60,16 @@ def _checked(reader: Reader, node: Node, term: Term) -> Term:
     if term.op in (Op.EXPECTATION, Op.COVARIANCE):
         randomness.check_moment(reader, node, term)
     return term
+
+
+def _to_a_base(reader: Reader, node: Node, term: Term) -> Term:
+    """A log counts bits to some, and decades to others."""
+    if node.data not in ("log", "logdet") or "log" not in node.text.partition("(")[0] or not reader.survey.claims:
+        return term
+    natural = Amendment("log is natural", "write ln", "stated")
+    others = [(base, Amendment(f"it is to base {base}", f"divide by ln {base}", cost=3)) for base in (2, 10)]
+    base = reader.doubt("base", node.span, (0, natural), *others)
+    return build.div(term, ops.log(build.number(base))) if base else term
 
 
 def _unary(reader: Reader, node: Node) -> Term:

@@ -11,6 +11,7 @@ from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, 
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
 VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
+_TENSOR_LETTERS = {"sigma", "tau", "epsilon", "eta", "kappa", "rho", "g", "k"}
 
 
 class Use(Enum):
@@ -31,6 +32,7 @@ class Use(Enum):
     COUNT = auto()  # where custom puts a size: in n − p, in (2π)ᵈ, in d·log 2π, or below a mean
     AFTER_ARRAY = auto()  # the y of xᵀy, A⁻¹y and (A + B)y
     JOINED = auto()  # beside a sign that nobody writes between numbers, such as ⊗
+    BETWEEN = auto()  # the σ of nᵀσn and of QσQᵀ, with a letter that physics gives to matrices
     DOTTED = auto()  # a side of a·b
     WEIGHT = auto()  # just before a norm or a logarithm
     MULTIPLIER = auto()  # just before a capital, or above the line in what is summed
@@ -145,6 +147,10 @@ class Evidence:
             self._note(Use.COUNT, *samples)
 
     def _product(self, node: Node) -> None:
+        for place in range(1, len(node.args) - 1):
+            if {*node.data} <= {"", " ", "*"} and _is_sandwich(*node.args[place - 1 : place + 2]):
+                self._note(Use.BETWEEN, node.args[place])
+                self._note(Use.LONG, *filter(_is_small, node.args[place + 1 : place + 3]))
         for before, join, factor in zip(node.args, node.data[1:], node.args[1:], strict=False):
             if join in INFIXES:
                 self._note(Use.JOINED, before, factor)
@@ -206,6 +212,16 @@ def _is_small(node: Node) -> bool:
     return node.kind is Kind.NAME and node.data.letter.islower() and not node.data.is_word
 
 
+def _is_sandwich(left: Node, middle: Node, right: Node) -> bool:
+    if middle.kind is not Kind.NAME or middle.data.letter not in _TENSOR_LETTERS:
+        return False
+    if left.kind is Kind.TRANSPOSE and _is_small(left.args[0]) and _is_small(right):
+        return middle.data.letter not in VECTOR_LETTERS and middle.data.text != "k"  # (uᵀg)v, and xᵀky = kxᵀy
+    outer = unscripted(left)
+    is_matrix = outer.kind is Kind.NAME and outer.data.is_capital
+    return is_matrix and left.kind is not right.kind and repr(outer) == repr(unscripted(right))
+
+
 def _may_be_an_entry(node: Node) -> bool:
     """A table of small letters and numbers is a matrix of numbers."""
     return all(each.kind is not Kind.TRANSPOSE for each in node.walk()) and not any(
@@ -225,10 +241,11 @@ def _looks_like_an_array(node: Node) -> bool:
 
 def _may_be_vectors(*sides: Node) -> bool:
     """u·v, v·n and b·c may be inner products, but λ·w and c·x hardly."""
-    if not all(_is_small(side) and len(side.data.letter) == 1 for side in sides):
+    if not all(map(_is_small, sides)):
         return False
     first, second = sorted(side.data.letter for side in sides)
-    return {first, second} <= {*VECTOR_LETTERS, "n", "p"} or first + second in ("ac", "bc", "cc", "cd")
+    is_pair = {first, second} <= {*VECTOR_LETTERS, "n", "p"} or first + second in ("ac", "bc", "cd")
+    return first == second or (is_pair and len(first + second) == 2)
 
 
 def _summands(node: Node) -> tuple[Node, ...]:

@@ -22,6 +22,7 @@ from derive.notation.elaboration import (
     statements,
     symbols,
     unlikely_shapes,
+    unsaid,
     written_names,
 )
 from derive.notation.elaboration.naming import Naming
@@ -69,7 +70,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 
 def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
     formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
-    survey = Survey(formulas, given, scope, is_objective=unknowns > 0)
+    survey = Survey(formulas, given, scope, formulas[len(formulas) - unknowns :])
     scope = survey.scope = growth.make_room(scope, survey)
 
     def attempt(choices: Choices, is_lenient: bool = False) -> tuple[Reader, InputError | None]:
@@ -92,6 +93,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         if naming.has_loose_size and survey.has_products:
             reader.gap("Which size has the I or the 1? Write it, as in I_2.", None, spoils_proofs=len(survey.sizes) > 1)
         facts += shifts.at_other_times(reader, facts)
+        facts += unsaid.by_custom(reader, facts)
         inferred = growth.finish(grown, reader, facts, naming.guesses)
         doubts = (*naming.doubts, *reader.doubts.values())
         return Reading(items, grown, inferred, resized, doubts, outcome.cost, indices.strain(reader))

@@ -8,7 +8,7 @@ from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
 from derive.notation.syntax import Kind, Node, symbol_name
-from derive.terms import Op, Shape, Term
+from derive.terms import Op, Term
 from derive.terms.binding import free_symbols
 
 _DOTS = ("dot", "ddot")
@@ -39,13 +39,19 @@ def find_gaps(reader: Reader) -> None:
 
 def _find_joint_laws(reader: Reader) -> None:
     """Separate laws are read as independent. But β̂ is made from the data, and Σ₁₁ is a block of a joint covariance."""
-    laws = [clause for clause in reader.survey.given if clause.data[0].text == "~"]
+    survey = reader.survey
+    laws = [clause for clause in survey.given if clause.data[0].text == "~"]
     subjects = {name for law in laws for name in law.args[0].names()[:1]}
-    for moment in (clause.args[-1] for clause in reader.survey.given if clause.args[0].kind is Kind.NAME):
+    for moment in (clause.args[-1] for clause in survey.given if clause.args[0].kind is Kind.NAME):
         is_cross = moment.kind is Kind.FUNCTION and moment.data in ("Cov", "E") and len(moment.names()) == 2
         if is_cross and len(subjects & {*moment.names()}) == 2:
             question = f"Is {moment.text} left open? Then write it on the left, so that it withdraws independence."
             reader.gap(question, moment.span, *(name.text for name in moment.names()), spoils_proofs=True)
+    for key in sorted(survey.in_facts - survey.related - survey.in_formulas) if laws else ():
+        name = Name.of(key)
+        if name.letter == "rho" or (name.letter == "sigma" and name.labels):
+            question = f"What is {show_name(key)} a moment of? Nothing uses it; give it as Var(x) or Cov(x, y)."
+            reader.gap(question, None, spoils_proofs=True)
     for law in laws if len(laws) > 1 else ():
         drawn, spread = law.args[0].names(), [name for each in law.args[1].args[-1:] for name in each.names()]
         is_block = any(re.fullmatch(r"(.),?\1", label) for name in spread for label in name.labels)
@@ -88,8 +94,8 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
     if is_idle and name.text in reader.families and reader.families[name.text].parent != name.text and symbol.is_scalar:
         return f"Is what is given of {shown} meant of each entry? Give it of {show_name(name.text + '_i')}."
-    if (mirror := _mirror(reader, name)) and symbol.shape == Shape(*reversed(mirror.shape)):
-        return f"Is {shown} the transpose of {show_name(mirror.data)}? Give that as an equation, or declare {shown}."
+    if subject := _named_after_an_equation(reader, name):
+        return f"Is {shown} a mean or a covariance of {show_name(subject)}? Define it with :=, or rename it."
     if not is_unexplained(reader, name):
         return ""
     if name.text in _BY_CUSTOM:
@@ -100,18 +106,18 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     is_entry = len(label) == 1 and label.isalpha() and symbol.is_scalar
     if whole and (is_matrix(whole) if _PAIR.fullmatch(label) else is_entry and is_column(whole)):
         return f"Is {shown} a part of {show_name(whole.data)}? Use the indices i and j for that, or declare {shown}."
-    if {"hat", "bar"} & {*name.marks}:
+    if {"hat", "bar"} & {*name.marks} or (name.marks == ("tilde",) and name.letter in reader.symbols):
         return f"What is {shown}? Define it with :=, or declare its shape if it is arbitrary."
     return ""
 
 
-def _mirror(reader: Reader, name: Name) -> Term | None:
-    """K_{uf}, for an undeclared K_{fu} that no equation gives."""
-    if not name.labels or name.text in {*reader.survey.shapes, *reader.survey.valued, *reader.scope.declared}:
-        return None
-    label = name.labels[-1]
-    is_pair = len(label.replace(",", "")) == 2 and label[0] != label[-1]
-    return reader.symbols.get(_stem(name).labelled(label[::-1]).text) if is_pair else None
+def _named_after_an_equation(reader: Reader, name: Name) -> str:
+    """The y of C_y or ȳ, where only y = Ax is given, and nothing ties the claim to that."""
+    survey = reader.survey
+    if name.text not in survey.in_formulas - survey.related:
+        return ""
+    subjects = {name.letter} if "bar" in name.marks else {*name.labels[-1]} if name.labels else set()
+    return min(subjects & survey.valued - survey.in_formulas, default="") if len(subjects) == 1 else ""
 
 
 def is_unexplained(reader: Reader, name: Name) -> bool:

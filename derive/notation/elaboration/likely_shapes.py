@@ -19,7 +19,7 @@ def kinds(key: str, uses: set[Use]) -> _Options:
         return [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
     if written.is_capital:
         return _capital_kinds(written, uses)
-    if Use.MATRIX in uses:
+    if Use.MATRIX in uses or (Use.BETWEEN in uses and not uses & {Use.SCALAR, Use.SQUARED, Use.ORDERED}):
         return [(_MATRIX, 0), (_VECTOR, 1), (_SCALAR, 2)]
     if Use.TRANSPOSED in uses:
         return [(_VECTOR, 0)] if Use.AFTER_MATRIX in uses else [(_VECTOR, 0), (_ROW, 4)]

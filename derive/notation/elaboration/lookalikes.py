@@ -7,7 +7,9 @@ from functools import reduce
 from itertools import chain, pairwise
 from operator import or_
 
+from derive.notation.choices import Gap
 from derive.notation.elaboration import customs, typed
+from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS, Survey
@@ -16,6 +18,7 @@ from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, 
 from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
+_ADJOINT = re.compile(r"[Hᴴ]\}*$")
 _BULLET = re.compile(r"\\bullet|[∙•]")
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
@@ -43,6 +46,7 @@ def find_gaps(reader: Reader) -> None:
         reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
     customs.find_gaps(reader)
     _find_adjoints(reader)
+    _find_complex_numbers(reader)
     _find_spellings(reader)
     _find_orthogonal_pairs(reader)
     typed.find_gaps(reader)
@@ -78,8 +82,8 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
     if node.kind is Kind.NAME and node.data.letter == "I" and node.data.labels[:1] in _NO_ORDERS:
         is_known = reader.survey.is_known(node.data.text)
         return "" if is_known else f"Is {node.text} a symbol of its own? Declare it, or define it with :=."
-    if node.kind is Kind.FUNCTION and node.data == "N" and symbol_name(node.args[-1]) == "sigma":
-        return f"Is σ a standard deviation in {node.text}? The last argument is a variance; write σ², or rename it."
+    if node.kind is Kind.FUNCTION and node.data == "N" and _may_be_no_variance(reader, node.args[-1]):
+        return f"Is {node.args[-1].text} a variance, as the last argument of N is? Write it as a square, or rename it."
     if node.kind is Kind.FUNCTION and node.data == "diag" and (entry := unbracketed(node.args[0])).kind is Kind.NAME:
         is_entry = entry.data.labels[-1:] in (("i",), ("j",)) and entry.data.letter != "x"
         return f"Does {node.text} run over the index? For that, write diag of the whole vector." * is_entry
@@ -89,12 +93,30 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
         return "Is • an inner product? Write ⟨A, B⟩ for that; for a product leave it out." * all(has_capital)
     if node.kind is Kind.PRODUCT and "×" in node.data:
         place = node.data.index("×")
-        names = [symbol_name(unsigned(each)) for each in node.args[place - 1 : place + 1]]
-        is_open = (
-            name and name[0].islower() and name in reader.symbols.keys() - reader.survey.shapes.keys() for name in names
-        )
-        return "Is × a cross product? That is outside the notation; for a product leave it out." * all(is_open)
+        is_open = all(_may_be_a_vector(reader, each) for each in node.args[place - 1 : place + 1])
+        is_open &= any(not name.is_capital for name in node.names())
+        return "Is × a cross product? That is outside the notation; for a product leave it out." * is_open
     return ""
+
+
+def _may_be_no_variance(reader: Reader, spread: Node) -> bool:
+    """σ₀ and σ/√n are deviations. So is an s that is squared elsewhere, and a τ that divides is a precision."""
+    first = spread.args[0] if spread.kind in (Kind.PRODUCT, Kind.FRACTION) else spread
+    if first.kind is not Kind.NAME or len(spread.names()) > 1 + any(node.data == "sqrt" for node in spread.walk()):
+        return False
+    is_changed = first is spread and reader.survey.uses[first.data.text] & {Use.SQUARED, Use.SCALAR}
+    is_deviation = first.data.letter == "sigma" and all(len(label) == 1 for label in first.data.labels)
+    return is_deviation or bool(is_changed and first.data.letter in ("s", "tau"))
+
+
+def _may_be_a_vector(reader: Reader, node: Node) -> bool:
+    """It ends in an undeclared small letter, or in that of a field or a force."""
+    if node.kind is Kind.NAME:
+        is_free = node.data.text in reader.symbols.keys() - reader.survey.shapes.keys()
+        return is_free and (not node.data.is_capital or node.data.letter in ("B", "E", "F", "H", "L"))
+    parts = node.args[-1:] if node.kind is Kind.PRODUCT else node.args
+    is_linear = node.kind in (Kind.GROUP, Kind.ADD, Kind.NEG, Kind.PRODUCT)
+    return is_linear and all(_may_be_a_vector(reader, part) for part in parts)
 
 
 def _may_be_a_label(reader: Reader, script: Node) -> bool:
@@ -175,12 +197,26 @@ def _find_adjoints(reader: Reader) -> None:
     """In A*y, x*Ax and A = A* the star may mark an adjoint. In x − x* it is part of a name."""
     survey = reader.survey
     suspects = [each for node in survey.nodes if node.kind is Kind.PRODUCT for each in node.args[:-1]]
+    suspects += [node for node in survey.nodes if node.kind is Kind.NAME and node.data.letter in ("A", "z")]
     suspects = [each for each in suspects if symbol_name(each) not in survey.tied]
     suspects += [each for clause in survey.given if all(map(symbol_name, clause.args)) for each in clause.args]
     for node in (node for node in suspects if node.kind is Kind.NAME and node.data.marks == ("star",)):
         if not survey.is_known(node.data.text) and node.data._replace(marks=()).text in survey.mentioned:
             question = f"Is {node.text} an adjoint? Write ^T for that, or declare it if it is another symbol."
             reader.gap(question, node.span, node.data.text, spoils_proofs=survey.is_objective)
+
+
+def _find_complex_numbers(reader: Reader) -> None:
+    """What is proved of real symbols need not hold of complex ones: xᴴy = yᴴx, or (a + jb)² ≥ 0."""
+    survey = reader.survey
+    turned = [node for node in survey.nodes if node.kind is Kind.TRANSPOSE]
+    adjoints = [node for node in turned if _ADJOINT.search(node.text)]
+    has_numbers = any(ONE in each.shape for each in reader.symbols.values()) or Kind.FUNCTION in survey.kinds
+    is_imaginary = "j" in reader.symbols and not survey.is_known("j")
+    is_open = (adjoints and (has_numbers or adjoints != turned)) or is_imaginary
+    if is_open and survey.claims and not reader.symbols.keys() <= {*survey.shapes, *reader.scope.declared}:
+        question = "Are the symbols complex? That is outside the notation; if they are real, declare their shapes."
+        reader.gaps.setdefault(Gap(question, frozenset(), spoils_proofs=True, spares_refutations=True))
 
 
 def _find_spellings(reader: Reader) -> None:

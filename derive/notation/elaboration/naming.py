@@ -10,6 +10,7 @@ from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.elaboration.sizes import UNKNOWN
 from derive.notation.names import Name
 from derive.notation.printing.text import unicode
+from derive.notation.syntax import Kind, unscripted
 from derive.terms import ONE, InputError, Size, Term
 
 _SAMPLES, _FEATURES = "nNmMT", "pdDkK"
@@ -43,6 +44,9 @@ class Naming:
         scope, survey = draft.scope, draft.survey
         self.symbols = {**scope.symbols, **draft.symbols}
         self.taken = {*survey.sizes, *survey.indices, *scope.definitions, *survey.definitions, *self.symbols}
+        unknowns = filter(None, (self.symbols.get(survey.name_of(each) or "") for each in survey.unknowns))
+        # The sizes of what an objective is solved for.
+        self.fitted = {size.name for each in unknowns for size in draft.now(draft.known(each)).shape}
         self.counts: set[str] = set()  # the letters of the text that are read as sizes
         self.equals: dict[Hashable, Size] = {}  # and those that stand for a size that is declared otherwise
         self.invented: list[str] = []
@@ -70,7 +74,8 @@ class Naming:
             for unknown in self._unnamed(draft.size(("invented", name))):
                 found.setdefault(unknown, _Dimension(unknown, name, name, f"the size called {name}", "# ∈ ℕ"))
         for symbol in map(draft.now, sorted(draft.symbols.values(), key=_precedence)):
-            for size, kind in zip(symbol.shape, _axes(symbol, is_first=not found), strict=True):
+            axes = _axes(symbol, self._is_design(symbol), is_first=not found)
+            for size, kind in zip(symbol.shape, axes, strict=True):
                 found |= {
                     unknown: _Dimension(unknown, *kind) for unknown in self._unnamed(size) if unknown not in found
                 }
@@ -80,6 +85,15 @@ class Naming:
         if loose and not found and not draft.survey.sizes:
             return [_Dimension(loose[0], "n", SIZE_LETTERS, "the size of the I, the 1 or the sum", "# ∈ ℕ")]
         return self._with_samples(list(found.values()))
+
+    def _is_design(self, symbol: Term) -> bool:
+        """The rows of X are the samples in Xw. In an objective with Xᵀw, WX or X − DZ, the columns may be."""
+        survey, is_named = self.draft.survey, Name.of(symbol.data).letter in _DESIGNS
+        if not (is_named and survey.is_objective and symbol.data in survey.mentioned):
+            return is_named
+        factors = (unscripted(each) for node in survey.nodes if node.kind is Kind.PRODUCT for each in node.args)
+        is_turned = symbol.shape.rows.name in self.fitted and symbol.shape.cols.name not in self.fitted
+        return symbol.data in map(survey.name_of, factors) and not is_turned
 
     def _with_samples(self, dimensions: list[_Dimension]) -> list[_Dimension]:
         """An objective's one sum runs over the samples, so n and N count its terms."""
@@ -135,7 +149,8 @@ class Naming:
         ]
         if stands_as_count and customary:
             is_sample_size = letter in ("n", "N") and customary[0].custom == _SAMPLES
-            if survey.is_objective and letter in ("n", "N") and customary[0].custom == SIZE_LETTERS and customary[1:]:
+            is_open = letter in ("n", "N") and customary[0].custom == SIZE_LETTERS and customary[1:]
+            if survey.is_objective and (is_open or self._may_count_other_samples(letter, customary[0])):
                 return [(unknown, answer._replace(licence="guess")) for unknown, answer in sizes]
             return (
                 sizes[:1] if is_sample_size else [sizes[0], *((u, a._replace(licence="guess")) for u, a in sizes[1:])]
@@ -144,6 +159,14 @@ class Naming:
         declared = dict.fromkeys(size for shape in survey.shapes.values() for size in shape if size != ONE)
         sizes += [(size, Amendment(f"{letter} is the size {size}", f"write {size}", cost=2)) for size in declared]
         return [("", free), (_WHOLE, whole_number(letter)), *sizes]
+
+    def _may_count_other_samples(self, letter: str, usual: _Dimension) -> bool:
+        """The n of ‖y − HXw‖²/n may count the residuals that it stands with, whatever it counts by custom."""
+        means = (each for each in self.draft.survey.summands if Name(letter) in each.names())
+        residuals = (self.draft.sums[node] for mean in means for node in mean.walk() if node in self.draft.sums)
+        counted = {self.draft.unifier.resolve(size).name for each in residuals for size in each if size != ONE}
+        counted -= self.fitted
+        return letter in _SAMPLES and bool(counted) and usual.unknown not in counted
 
     def _name(self, unknown: str, name: str) -> None:
         self.taken.add(name)
@@ -175,13 +198,13 @@ def whole_number(letter: str) -> Amendment:
     return Amendment(f"{letter} is a whole number from 1 on", f'give "{letter} ∈ ℕ"')
 
 
-def _axes(symbol: Term, *, is_first: bool) -> list[tuple[str, str, str, str]]:
+def _axes(symbol: Term, is_design: bool, *, is_first: bool) -> list[tuple[str, str, str, str]]:
     """For the rows and for the columns: the fields of a `_Dimension` after the first."""
     name, either = unicode(symbol), SIZE_LETTERS
     rows, columns = f"the number of rows of {name}", f"the number of columns of {name}"
     if not is_matrix(symbol):
         return [("n", either, f"the length of {name}", f"{name}: #")] * 2
-    if Name.of(symbol.data).letter in _DESIGNS and not symbol.shape.is_square:
+    if is_design and not symbol.shape.is_square:
         return [("n", _SAMPLES, rows, f"{name}: # x p"), ("p", _FEATURES, columns, f"{name}: n x #")]
     if symbol.shape.is_square:
         return [("n", either, f"the order of {name}", f"{name}: # x #")] * 2

@@ -2,9 +2,10 @@
 
 from derive.notation.elaboration.kinship import is_unexplained
 from derive.notation.elaboration.naming import SIZE_LETTERS
-from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import SQUARED, Name
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unscripted, unsigned
 
 
@@ -16,6 +17,9 @@ def find_gaps(reader: Reader) -> None:
             for name in (each for each in dict.fromkeys(_plain_names(side)) if each not in opposite):
                 if _is_new(reader, name) and _may_be_customary(reader, name, side, other, is_result=side is right):
                     reader.ask_what(name.text, side.span)
+                elif _is_a_measure(reader, name, other):
+                    question = f"What is {show_name(name.text)}? Tie it to the rest by an equation, or rename it."
+                    reader.gap(question, side.span)
                 elif (family := reader.families.get(name.letter)) and _is_a_spectrum(reader, name, other):
                     reader.ask_what(family.parent, side.span)
     if any(map(_is_features_and_one, reader.survey.nodes)) and "X" in reader.symbols.keys() - reader.survey.shapes:
@@ -41,6 +45,17 @@ def _may_be_customary(reader: Reader, name: Name, side: Node, other: Node, *, is
         return bool(other.args) or (other.kind is Kind.NAME and other.data.text in reader.survey.in_facts)
     numbers = {key for key, symbol in reader.symbols.items() if symbol.is_scalar}
     return is_result and name.text in numbers and (reader.survey.has_moments or len(numbers) < len(reader.symbols))
+
+
+def _is_a_measure(reader: Reader, name: Name, other: Node) -> bool:
+    """λ₁ opposite a matrix, or σ and ρ opposite a moment. A sign that is given does not make them arbitrary."""
+    survey = reader.survey
+    if name.text in {*survey.related, *survey.valued, *survey.definitions, *reader.scope.symbols, *survey.variables}:
+        return False
+    if any(node.kind is Kind.FUNCTION and node.data in MOMENTS for node in other.walk()):
+        return name.letter in ("sigma", "Sigma", "rho") and name.text in survey.in_facts
+    is_spectral = name.letter in ("lambda", "sigma") and bool(name.labels) and name.text not in survey.shapes
+    return is_spectral and any(map(is_matrix, reader.symbols.values()))
 
 
 def _is_a_spectrum(reader: Reader, name: Name, other: Node) -> bool:

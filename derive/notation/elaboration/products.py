@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import pairwise, takewhile
 
+from derive import operators as ops
 from derive.notation import syntax
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import algebra, constants, neighbours, operands
@@ -43,7 +44,8 @@ def product(reader: Reader, node: Node) -> Term:
             factors += terms
     arrays = [factor for factor in factors if not factor.is_scalar]
     is_relied_on = reader.is_in_given or (reader.survey.identity is not None and reader.survey.is_objective)
-    if is_relied_on and len(arrays) > 1 and any(factor.op is Op.IDENTITY for factor in arrays):
+    is_squared = any(factor.op is ops.power and factor.args[0].op is Op.IDENTITY for factor in arrays)  # I²R
+    if len(arrays) > 1 and (is_squared or (is_relied_on and any(factor.op is Op.IDENTITY for factor in arrays))):
         reader.gap(
             f"Is the I of {node.text} the identity? If not, give it another letter.", node.span, spoils_proofs=True
         )

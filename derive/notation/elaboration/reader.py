@@ -52,6 +52,7 @@ class Reader:
         self.gaps: dict[Gap, None] = {}
         self._facts, self.asks_for_facts = facts, False
         self.starts: dict[Size, int] = {}  # where the sums of each length start
+        self.sums: dict[Node, Shape] = {}  # the shape of each a + b
         self.numbers: set[str] = set()  # the sizes that are used as numbers
         self.exponents: set[str] = set()  # the names in exponents
         self.transposing: dict[str, Node] = {}  # T, t and H, where they transpose what may be square

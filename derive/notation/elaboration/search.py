@@ -10,6 +10,7 @@ from typing import NamedTuple
 from derive.notation.choices import Doubt
 from derive.notation.elaboration.reader import Choices, Reader
 from derive.notation.scope import Reading
+from derive.notation.syntax import Kind
 from derive.terms import InputError, LimitError, ShapeError
 
 MAX_ATTEMPTS = 400
@@ -70,7 +71,9 @@ def fit_shapes(
 
 def _suspects(draft: Reader) -> list[Hashable]:
     """The choices that the failure may rest on and that are not amended yet, the latest first."""
-    far = [key for key in draft.costs if isinstance(key, tuple) and key[0] in _FAR_REACHING]
+    far: list[Hashable] = [key for key in draft.costs if isinstance(key, tuple) and key[0] in _FAR_REACHING]
+    blocks = (node for node in draft.survey.nodes if node.kind is Kind.BLOCK)  # a size goes on from there, unseen
+    far += [key for node in blocks for name in node.names() if (key := ("symbol", name.text)) in draft.costs]
     return [key for key in dict.fromkeys([*reversed(draft.suspects or ()), *far]) if key not in draft.choices]
 
 

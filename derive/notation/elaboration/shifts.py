@@ -91,7 +91,8 @@ def at_other_times(reader: Reader, facts: Sequence[Statement]) -> list[Statement
                 continue
             moved: dict[Term, Term] = {each: build.symbol(shift(name), *each.shape) for name, each in symbols.items()}
             shifted = fact.map(unfold).map(partial(substitute, values=moved))
-            if any(reader.symbols.get(each.data, each) != each for each in moved.values()):  # inferred apart
+            is_apart = any(reader.symbols.get(each.data, each) != each for each in moved.values())  # as inferred
+            if is_apart or shift.old in symbols:  # in aₙ = 2ⁿ, the n would have to move too
                 reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=reader.survey.has_moments)
             elif shifted not in facts:
                 added[shifted], example = None, example if added else (key, shift(key))

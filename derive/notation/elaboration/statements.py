@@ -1,5 +1,6 @@
 """Chains of relations, sets and properties, as statements."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
@@ -24,6 +25,7 @@ _RELATIONS = {relation.value: relation for relation in Relation} | {
     "≺": Relation.LESS,
     "⪯": Relation.AT_MOST,
 }
+_DECIMAL = re.compile(r"[-−]?([0-9]*\.[0-9]{2,})")
 _ENDS = {"(": ">", "[": "≥", ")": "<", "]": "≤"}
 _MOVES = {
     ":=": "a definition belongs with what is given",
@@ -78,7 +80,8 @@ def chain(reader: Reader, node: Node, role: Role) -> list[Statement]:
                 found += _distributed(reader, left, unbracketed(member), role)
             elif not (role == "given" and _defines(reader, before if sign.text == "=:" else member)):
                 right = _side(reader, member)
-                found += _related(reader, left, sign, right, role)
+                related = _related(reader, left, sign, right, role)
+                found += _rounded(reader, related, (before, member)) if role == "claim" else related
                 left = right
     return found
 
@@ -127,6 +130,20 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
     if relation not in say.ORDERS:
         return [Statement(left, relation, right)]
     return _ordered(reader, left, sign, right, role)
+
+
+def _rounded(reader: Reader, claims: list[Statement], sides: tuple[Node, Node]) -> list[Statement]:
+    """In √2 = 1.414 and in x/3 = 0.333x, the decimal may be rounded or cut off."""
+    found = [(place, _DECIMAL.match(side.text)) for place, side in enumerate(sides) if side.kind is not Kind.ADD]
+    decimals = [(place, int(match[1].replace(".", ""))) for place, match in found if match]
+    if not decimals or len(claims) != 1 or claims[0].relation is not Relation.EQUAL:
+        return claims
+    (place, digits), (left, right) = decimals[-1], claims[0].sides
+    last_digit = build.div(ops.norm(claims[0].sides[place]), build.number(digits + 1))  # a little less than it
+    close = Statement(ops.norm(build.add(left, build.neg(right))), Relation.AT_MOST, last_digit)
+    exact = Amendment("a decimal is exact", "write it as a fraction", "stated")
+    rounded = Amendment("it is rounded", "claim a bound on the error")
+    return reader.doubt("rounded", sides[place].span, (claims, exact), ([close], rounded))
 
 
 def _check_tuples(reader: Reader, left: tuple[Term, ...], right: tuple[Term, ...], sign: Sign) -> None:

@@ -25,8 +25,8 @@ class Definition(NamedTuple):
 
 
 class Survey:
-    def __init__(self, formulas: Sequence[Node], given: Sequence[Node], scope: Scope, *, is_objective: bool) -> None:
-        self.scope, self.is_objective = scope, is_objective
+    def __init__(self, formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: Sequence[Node]) -> None:
+        self.scope, self.unknowns, self.is_objective = scope, unknowns, bool(unknowns)
         self.shapes: dict[str, Shape] = {}
         self.definitions: dict[str, Definition] = {}
         self.subjects: dict[str, None] = {}  # the names that a given is about, in order
@@ -43,6 +43,8 @@ class Survey:
         # In one claim with no sum, x_i is a symbol of its own unless X is there too.
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
         self.nodes = nodes
+        objective = formulas[0] if unknowns else None
+        self.summands = () if objective is None else objective.args if objective.kind is Kind.ADD else (objective,)
         self.kinds = {node.kind for node in nodes}
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)
         self.has_only_pairs = all(node.data == len(node.args) == 2 and node.text[0] == "[" for node in blocks)
@@ -63,6 +65,8 @@ class Survey:
         self.claims = [clause for tree in formulas for clause in clauses(tree) if clause.kind is Kind.CHAIN]
         self.facts = [clause.names() for clause in facts]  # the names in each given that says more than a shape
         self.in_facts = {name.text for names in self.facts for name in names}
+        related = ({name.text for name in names} - {"I"} for names in self.facts)
+        self.related = {name for names in related if len(names) > 1 for name in names}  # to another name, by a given
         self.in_formulas = {name.text for tree in formulas for name in tree.names()}
         self._described = {symbol_name(each) for clause in given for each in _described(clause)}
         self.has_families |= _has_siblings([clause for clause in facts if not application(clause.args[0])], nodes)
@@ -77,7 +81,7 @@ class Survey:
         self.unwritten = scope.unwritten - self.sizes
         self.sizes |= scope.unwritten
         self.uses = Evidence(nodes, self.key, self.sizes).uses
-        steps = "kmpd" + "nN" * is_objective  # in a claim, the n of Aⁿ may be the order of A
+        steps = "kmpd" + "nN" * self.is_objective  # in a claim, the n of Aⁿ may be the order of A
         self.sizes |= {name for name in steps if Use.COUNTING in self.uses[name] and not self.is_known(name)}
         self.is_random = any(fact.right.op is Op.NORMAL for fact in scope.facts) or any(
             node.kind is Kind.FUNCTION and node.data in ("E", "N", "Cov", "Var") for node in nodes

@@ -26,6 +26,8 @@ def lookup(reader: Reader, key: str) -> Term:
         term = build.symbol(key)
     elif Use.DOTTED in survey.uses[key] and _is_dot_product(reader):
         term = build.symbol(key, reader.size((0, key)), ONE)
+    elif _is_a_matrix_after_all(reader, key):
+        term = build.symbol(key, *[reader.size((0, key))] * 2)
     else:
         kind = reader.choose(("symbol", key), *kinds(key, survey.uses[key]))
         term = build.symbol(key, *(reader.size((axis, key)) if is_long else ONE for axis, is_long in enumerate(kind)))
@@ -58,6 +60,13 @@ def _is_a_number_after_all(reader: Reader, key: str) -> bool:
     return (is_base or (written.is_capital and not is_array)) and reader.excuse(
         key, f"{show_name(key)} is a number", "declare it"
     )
+
+
+def _is_a_matrix_after_all(reader: Reader, key: str) -> bool:
+    """In mechanics ω̂ and r̃ are the matrices of cross products."""
+    written = Name.of(key)
+    is_marked = written.marks in (("hat",), ("tilde",)) and written.letter in ("omega", "r")
+    return is_marked and reader.excuse(key, f"{show_name(key)} is a matrix", "declare its shape")
 
 
 def _is_only_a_side(reader: Reader, key: str) -> bool:

@@ -27,8 +27,8 @@ def find_gaps(reader: Reader) -> None:
         if node.kind is Kind.FUNCTION and _WITH_A_BASE.match(node.text):
             question = f"Is the number in {node.text} a base? Write log(x)/log(2) for that, or else add brackets."
             reader.gap(question, node.span, spoils_proofs=True)
-        if node.kind is Kind.FUNCTION and node.text.lstrip("\\").startswith("log") and _suggests_a_base(survey, node):
-            reader.gap("Is log to base 2 or 10? It is read as ln; divide by log(2) or log(10).", node.span)
+        if node.kind is Kind.PRODUCT and (first := node.args[0]).data == "[" and symbol_name(first):
+            reader.gap(f"Is {first.text} a symbol of its own? Give it a plain name.", first.span)
         if node.kind is Kind.PRODUCT and _MIXED_NUMBER.fullmatch(node.text):
             reader.gap(f"Is {node.text} a mixed number? Write it as a sum, or else with \\cdot.", node.span)
         if script := _flattened_script(survey, node):
@@ -47,7 +47,8 @@ def _find_names(reader: Reader) -> None:
     """Xs′Xs may hold one name twice, and W1 may be W times a vector of ones."""
     survey = reader.survey
     text = " ".join(clause.text for clause in (*survey.given, *survey.claims))
-    for run in _RUN_WITH_SCRIPT.findall(text):
+    subjects = [run for clause in survey.given if re.fullmatch("[a-z]{2}", run := clause.args[0].text)]
+    for run in (*_RUN_WITH_SCRIPT.findall(text), *(run for run in subjects if f"{run}^" in text)):
         if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
             reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
     for letter in (each for each in re.findall("[A-Z)]([tT]) ?[A-Z]", text) if _is_only_trailing(survey, each)):
@@ -62,11 +63,6 @@ def _may_be_times_ones(survey: Survey, letter: str) -> bool:
         return False
     has_ones = any(node.kind is Kind.TRANSPOSE and node.args[0].is_number(1) for node in survey.nodes)
     return has_ones or letter in survey.mentioned
-
-
-def _suggests_a_base(survey: Survey, logarithm: Node) -> bool:
-    """Decibels and pH have a 10 in the logarithm, and bits are counted in plain numbers."""
-    return not survey.mentioned or any(node.is_number(10) for node in logarithm.walk())
 
 
 def _between(left: Node, right: Node) -> str:

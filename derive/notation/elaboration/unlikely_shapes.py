@@ -12,6 +12,7 @@ from derive.terms import Term
 
 _INTERCEPTS = {*"abc", "alpha", "mu", "b_0", "beta_0", "theta_0", "w_0"}
 _DESIGNS = {"X", "Phi", "Z", "H", "J"}
+_ARITHMETIC = {Kind.NUMBER, Kind.NAME, Kind.GROUP, Kind.ADD, Kind.NEG, Kind.PRODUCT, Kind.POWER, Kind.CHAIN, Kind.LIST}
 _OF_RECTANGLES = {"full column rank", "full row rank", "orthonormal columns"}
 
 
@@ -52,19 +53,37 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
         reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
     find_intercepts(reader, unknowns)
     _find_operators(reader)
+    _find_quantities(reader)
+
+
+def _find_quantities(reader: Reader) -> None:
+    """With no sign of a matrix, N − K and LC are about numbers. Neighbours such as M and N are a pair of matrices."""
+    survey, inferred = reader.survey, _inferred(reader)
+    letters = sorted({Name.of(key).letter for key in reader.symbols})
+    is_plain = survey.kinds <= _ARITHMETIC and inferred.keys() == reader.symbols.keys() and "I" not in survey.mentioned
+    if is_plain and {*letters} <= {*"CKLMNRT"} and "".join(letters) not in ("KL", "LM", "MN"):
+        for key in (
+            key for key, symbol in inferred.items() if is_matrix(symbol) and Use.SQUARE not in survey.uses[key]
+        ):
+            reader.gap(f"Is {show_name(key)} a number? Declare its shape.", None, key)
 
 
 def _find_operators(reader: Reader) -> None:
     """Physics writes ρ, σₓ and p̂ for matrices. Whoever moves one within a product does not take it for a number."""
     numbers = {key for key, symbol in _inferred(reader).items() if symbol.is_scalar} - reader.survey.bounded
+    moved = {key for key in numbers if Use.BETWEEN in reader.survey.uses[key] and reader.choices.get(("symbol", key))}
     for left, _, right in (link for clause in reader.survey.claims for link in links(clause)):
-        products = [unsigned(each) for side in (left, right) for each in (side.args if side.kind is Kind.ADD else [side])]
+        products = [
+            unsigned(each) for side in (left, right) for each in (side.args if side.kind is Kind.ADD else [side])
+        ]
         orders = [[*map(repr, each.args)] for each in products if each.kind is Kind.PRODUCT]
         if len(orders) == 2 and orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1]):
-            for name in (name for name in left.names() if name.text in numbers):
-                if name.letter in ("rho", "sigma") or "hat" in name.marks or "†" in left.text or "dag" in left.text:
-                    question = f"Is {show_name(name.text)} a matrix? It was read as a number; declare its shape."
-                    reader.gap(question, None, name.text, spoils_proofs=True)
+            is_adjoint = any(node.data == "pinv" for node in left.walk())
+            operators = (n for n in left.names() if is_adjoint or n.letter in ("rho", "sigma") or "hat" in n.marks)
+            moved |= numbers & {name.text for name in operators}
+    for key in sorted(moved):
+        question = f"Is {show_name(key)} a matrix? It was read as a number; declare its shape."
+        reader.gap(question, None, key, spoils_proofs=True)
 
 
 def _is_third(node: Node) -> bool:
@@ -95,12 +114,13 @@ def _rectangles(reader: Reader) -> set[Any]:
 def find_intercepts(reader: Reader, unknowns: Collection[Term] = (), *, has_failed: bool = False) -> None:
     """As a vector, an intercept that is solved for would fit any data exactly."""
     survey, inferred = reader.survey, _inferred(reader)
-    for key in sorted(_INTERCEPTS & inferred.keys()):
-        matters = has_failed or key in survey.variables or inferred[key] in unknowns
-        if matters and is_column(inferred[key]) and _is_intercept(reader, key):
+    for key, symbol in sorted(inferred.items()):
+        matters = has_failed or key in survey.variables or symbol in unknowns
+        is_named = matters and key in _INTERCEPTS and is_column(symbol) and _is_intercept(reader, key)
+        if is_named or (symbol in unknowns and not symbol.is_scalar and _absorbs_a_residual(reader, key, unknowns)):
             name = show_name(key)
             question = f"Is {name} one number, added to every entry? Write {name} 1 for that, or declare its shape."
-            reader.gap(question, None, key, spoils_proofs=inferred[key] in unknowns)
+            reader.gap(question, None, key, spoils_proofs=symbol in unknowns)
 
 
 def _is_intercept(reader: Reader, key: str) -> bool:
@@ -111,6 +131,14 @@ def _is_intercept(reader: Reader, key: str) -> bool:
     sums = [node for node in survey.nodes if node.kind is Kind.ADD and key in map(_summand_name, node.args)]
     has_design = any(name.letter in ("X", "Phi") for node in sums for name in node.names())
     return has_design or (bool(sums) and key in survey.variables and Kind.SUM in survey.kinds)
+
+
+def _absorbs_a_residual(reader: Reader, key: str, unknowns: Collection[Term]) -> bool:
+    """It is listed as an unknown, and otherwise stands only once: alone, in a sum with another unknown."""
+    nodes, others = reader.survey.nodes, {each.data for each in unknowns} - {key}
+    sums = (node for node in nodes if node.kind is Kind.ADD and key in map(_summand_name, node.args))
+    is_once = sum(node.kind is Kind.NAME and node.data.text == key for node in nodes) <= 2
+    return is_once and any(name.text in others for node in sums for name in node.names())
 
 
 def _summand_name(node: Node) -> str | None:

@@ -1,0 +1,85 @@
+"""Facts that a writer may leave unsaid, because the letters say them: E = I, σ ≥ 0, or QᵀQ = I beside A = QR.
+
+A guess may not add a fact, so no proof rests on these. But a claim that holds with them is not refuted.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from derive import operators as ops
+from derive.notation.choices import Amendment
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix
+from derive.notation.names import Name
+from derive.notation.printing.text import unicode
+from derive.notation.syntax import Kind, Node, symbol_name, unscripted
+from derive.terms import Op, Relation, Shape, Statement, Term, build
+from derive.terms.statement import equal, nonnegative
+
+_ORTHONORMAL = ("Q", "U", "V")
+_DIAGONAL = ("Lambda", "Sigma", "D", "S")
+_ONES = ("e", "l", "ell")
+
+
+def by_custom(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
+    """The facts that one reading adds."""
+    if not reader.survey.claims:
+        return []
+    stated = {symbol_name(clause.args[0]) for clause in reader.survey.given if clause.data[0].text in ("=", "~")}
+    free = {key: symbol for key, symbol in reader.symbols.items() if key not in stated}
+    found = [fact for key in free for fact in _of_a_letter(reader, Name.of(key), free[key])]
+    found += [fact for clause in reader.survey.given for side in clause.args for fact in _of_factors(side, free)]
+    found += [equal(ops.squared_norm(vector), build.number(1)) for fact in facts for vector in _eigenvectors(fact)]
+    if not (added := [fact for fact in dict.fromkeys(found) if fact not in facts]):
+        return []
+    said = " and ".join(map(unicode, added))
+    plain = Amendment("the letters have no meaning by custom", "rename them", "stated")
+    return reader.doubt("unsaid", None, ([], plain), (added, Amendment(said, "give that")))
+
+
+def _of_a_letter(reader: Reader, name: Name, symbol: Term) -> Iterator[Statement]:
+    survey, has_count = reader.survey, not reader.survey.mentioned.isdisjoint("nN")
+    if name.text == "E" and is_matrix(symbol) and symbol.shape.is_square and "I" not in survey.mentioned:
+        yield equal(symbol, build.identity(symbol.shape.rows))
+    if name.letter in _ONES and is_column(symbol) and not (name.marks or name.labels):
+        yield equal(symbol, build.ones(*symbol.shape))
+    is_deviation = name.letter == "sigma" or (name.letter == "s" and has_count)
+    if is_deviation and symbol.is_scalar and not survey.is_declared(name.text) and name.text not in survey.variances:
+        yield nonnegative(symbol)
+    if (mirror := _mirror(reader, name)) and symbol.shape == Shape(*reversed(mirror.shape)):
+        yield equal(symbol, build.transpose(mirror))
+    if name.text == "beta_hat" and (design := reader.symbols.get("X")) and (data := reader.symbols.get("y")):
+        yield from _normal_equations(design, data, symbol)
+
+
+def _eigenvectors(fact: Statement) -> Iterator[Term]:
+    """The v of Av = λv."""
+    if fact.relation is Relation.EQUAL and all(side.op is Op.MUL and len(side.args) == 2 for side in fact.sides):
+        (first, vector), (second, other) = (side.args for side in fact.sides)
+        if vector == other and vector.op is Op.SYMBOL and is_column(vector) and first.is_scalar != second.is_scalar:
+            yield vector
+
+
+def _mirror(reader: Reader, name: Name) -> Term | None:
+    """K_{uf}, beside K_{fu}."""
+    label = name.labels[-1] if name.labels else ""
+    is_pair = len(label.replace(",", "")) == 2 and label[0] < label[-1]
+    return reader.symbols.get(name._replace(labels=(*name.labels[:-1], label[::-1])).text) if is_pair else None
+
+
+def _normal_equations(design: Term, data: Term, estimate: Term) -> Iterator[Statement]:
+    if is_column(data) and is_column(estimate) and design.shape == Shape(data.shape.rows, estimate.shape.rows):
+        turned = build.transpose(design)
+        yield equal(build.mul(turned, design, estimate), build.mul(turned, data))
+
+
+def _of_factors(side: Node, free: Mapping[str, Term]) -> Iterator[Statement]:
+    """QR, QΛQᵀ and UΣVᵀ."""
+    keys = [symbol_name(unscripted(each)) or "" for each in side.args if side.kind is Kind.PRODUCT]
+    letters = [Name.of(key).letter for key in keys]
+    is_spectral = len(keys) == 3 and letters[1] in _DIAGONAL and side.args[2].kind is Kind.TRANSPOSE
+    if not (letters == ["Q", "R"] or (is_spectral and letters[0] in _ORTHONORMAL)):
+        return
+    for letter, factor in zip(letters, map(free.get, keys), strict=True):
+        if factor and is_matrix(factor) and letter in _ORTHONORMAL:
+            yield equal(build.mul(build.transpose(factor), factor), build.identity(factor.shape.cols))
+        elif factor and is_matrix(factor) and factor.shape.is_square and letter in _DIAGONAL:
+            yield ops.is_diagonal(factor)
