@@ -21,6 +21,7 @@ class Use(Enum):
     MATRIX = auto()  # alone in a trace or a determinant, or with a property of matrices
     SCALAR = auto()  # in a denominator, an exponent or a logarithm
     NUMERATOR = auto()  # alone above a fraction's line
+    DIVISOR = auto()  # alone below it
     SQUARED = auto()  # or between bars, or in a table of small letters
     ORDERED = auto()  # beside < or >
     AFTER_MATRIX = auto()
@@ -102,6 +103,7 @@ class Evidence:
                 self._note(Use.SQUARED, node.args[0])
             case Kind.FRACTION:
                 self._note(Use.SCALAR, node.args[1])
+                self._note(Use.DIVISOR, node.args[1])
                 self._note(Use.NUMERATOR, node.args[0])
                 self._counts([node])
             case Kind.POWER:
@@ -172,6 +174,7 @@ class Evidence:
                 self._note(Use.WEIGHT, before)
             if join == "/":
                 self._note(Use.SCALAR, factor)
+                self._note(Use.DIVISOR, factor)
             elif letter.kind is Kind.NAME and letter.data.is_capital and letter.data.text not in self.sizes | {"I"}:
                 self._note(Use.AFTER_MATRIX, factor)
             elif (

@@ -185,7 +185,7 @@ def _pass(
 
 def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -> tuple[list[Item], list[Statement]]:
     facts = []
-    for clause in given:
+    for clause in (*given, *unsaid.shared_bounds(reader, given)):
         if clause.kind is not Kind.CHAIN:
             raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
         reader.clause = clause

@@ -94,14 +94,15 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
     if is_idle and name.text in reader.families and reader.families[name.text].parent != name.text and symbol.is_scalar:
         return f"Is what is given of {shown} meant of each entry? Give it of {show_name(name.text + '_i')}."
+    is_split = stem.text in reader.symbols and name.text not in {*survey.shapes, *reader.scope.declared}
+    if len(label) == 2 and {*label} <= {*"ijkl"} and is_matrix(symbol) and (is_split or is_unexplained(reader, name)):
+        return f"Is {shown} an entry? Declare the shape of {show_name(stem.text)}, or of {shown} if it is a matrix."
     if subject := _named_after_an_equation(reader, name):
         return f"Is {shown} a mean or a covariance of {show_name(subject)}? Define it with :=, or rename it."
     if not is_unexplained(reader, name):
         return ""
     if name.text in _BY_CUSTOM:
         return f"Is {shown} {_BY_CUSTOM[name.text]} Declare {shown} if it is a symbol."
-    if len(label) == 2 and {*label} <= {*"ijkl"} and is_matrix(symbol):
-        return f"Is {shown} an entry? Declare the shape of {show_name(stem.text)}, or of {shown} if it is a matrix."
     whole = reader.symbols.get(stem.capitalised.text if _PAIR.fullmatch(label) else stem.text) if label else None
     is_entry = len(label) == 1 and label.isalpha() and symbol.is_scalar
     if whole and (is_matrix(whole) if _PAIR.fullmatch(label) else is_entry and is_column(whole)):

@@ -19,6 +19,7 @@ from derive.terms import ONE, SCALAR
 
 _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
 _ADJOINT = re.compile(r"[Hᴴ]\}*$")
+_RAISED_PAIR = re.compile(r"^[^_]*\^\{[ijkl]{2}\}$")
 _BULLET = re.compile(r"\\bullet|[∙•]")
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
@@ -82,6 +83,9 @@ def _as_another_operation(reader: Reader, node: Node) -> str:
     if node.kind is Kind.NAME and node.data.letter == "I" and node.data.labels[:1] in _NO_ORDERS:
         is_known = reader.survey.is_known(node.data.text)
         return "" if is_known else f"Is {node.text} a symbol of its own? Declare it, or define it with :=."
+    if node.kind is Kind.NAME and _RAISED_PAIR.search(node.text):
+        alike = (each for each in reader.survey.nodes if each.kind is Kind.NAME and each.data[0] == node.data.letter)
+        return f"Is {node.text} an entry of the inverse? Write that out." * any("_" in each.text for each in alike)
     if node.kind is Kind.FUNCTION and node.data == "N" and _may_be_no_variance(reader, node.args[-1]):
         return f"Is {node.args[-1].text} a variance, as the last argument of N is? Write it as a square, or rename it."
     if node.kind is Kind.FUNCTION and node.data == "diag" and (entry := unbracketed(node.args[0])).kind is Kind.NAME:

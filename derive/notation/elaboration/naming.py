@@ -15,6 +15,7 @@ from derive.terms import ONE, InputError, Size, Term
 
 _SAMPLES, _FEATURES = "nNmMT", "pdDkK"
 SIZE_LETTERS = _SAMPLES + _FEATURES
+_ODD_COUNTS = {*"qrstlJLS", "ell"}  # they may count where they divide
 _DESIGNS = ("X", "Phi")
 _BLANK = "#"
 _WHOLE = "whole"  # a size of its own, which is that of no symbol
@@ -128,6 +129,7 @@ class Naming:
         is_stated = letter in {*survey.shapes, *self.draft.scope.declared, *survey.bounded, *survey.sizes}
         is_valued = letter in survey.valued and letter not in ("n", "N")
         is_likely = Name.of(letter).letter in {*SIZE_LETTERS} or Use.COUNT in survey.uses[letter]
+        is_likely |= letter in _ODD_COUNTS and Use.DIVISOR in survey.uses[letter] and not survey.is_objective
         is_free = not (is_stated or is_valued or letter in {*survey.indices, *survey.variables})
         return is_likely and is_free and self.symbols[letter].is_scalar
 
@@ -158,14 +160,16 @@ class Naming:
         free = Amendment(f"{letter} is any real number", f'give "{letter} ∈ ℝ"', "stated")
         declared = dict.fromkeys(size for shape in survey.shapes.values() for size in shape if size != ONE)
         sizes += [(size, Amendment(f"{letter} is the size {size}", f"write {size}", cost=2)) for size in declared]
-        return [("", free), (_WHOLE, whole_number(letter)), *sizes]
+        whole = [] if letter in _ODD_COUNTS else [(_WHOLE, whole_number(letter))]
+        return [("", free), *whole, *sizes]
 
     def _may_count_other_samples(self, letter: str, usual: _Dimension) -> bool:
         """The n of ‖y − HXw‖²/n may count the residuals that it stands with, whatever it counts by custom."""
         means = (each for each in self.draft.survey.summands if Name(letter) in each.names())
-        residuals = (self.draft.sums[node] for mean in means for node in mean.walk() if node in self.draft.sums)
-        counted = {self.draft.unifier.resolve(size).name for each in residuals for size in each if size != ONE}
-        counted -= self.fitted
+        counted = set()
+        for node in (node for mean in means for node in mean.walk() if node in self.draft.sums):
+            sizes = {self.draft.unifier.resolve(size).name for size in self.draft.sums[node] if size != ONE}
+            counted |= sizes if Name(letter) in node.names() else sizes - self.fitted  # w − 1/n, but not ‖w − v‖²/n
         return letter in _SAMPLES and bool(counted) and usual.unknown not in counted
 
     def _name(self, unknown: str, name: str) -> None:

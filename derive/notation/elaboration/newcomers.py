@@ -41,6 +41,9 @@ def _is_new(reader: Reader, name: Name) -> bool:
 def _may_be_customary(reader: Reader, name: Name, side: Node, other: Node, *, is_result: bool) -> bool:
     if any(not label.isdigit() or len(label) > 1 for label in name.labels):
         return True
+    is_summand = side.kind is Kind.ADD and name.text in (symbol_name(unsigned(each)) for each in side.args)
+    if is_summand and name.text in ("c", "C") and reader.symbols[name.text].is_scalar and other.names():
+        return True  # whatever is constant
     if symbol_name(unscripted(side)) == name.text:
         return bool(other.args) or (other.kind is Kind.NAME and other.data.text in reader.survey.in_facts)
     numbers = {key for key, symbol in reader.symbols.items() if symbol.is_scalar}
@@ -50,7 +53,8 @@ def _may_be_customary(reader: Reader, name: Name, side: Node, other: Node, *, is
 def _is_a_measure(reader: Reader, name: Name, other: Node) -> bool:
     """λ₁ opposite a matrix, or σ and ρ opposite a moment. A sign that is given does not make them arbitrary."""
     survey = reader.survey
-    if name.text in {*survey.related, *survey.valued, *survey.definitions, *reader.scope.symbols, *survey.variables}:
+    tied = {*survey.related, *survey.valued, *survey.definitions, *reader.scope.symbols, *survey.variables}
+    if name.text in tied or (name.letter in reader.families and name.letter in tied):
         return False
     if any(node.kind is Kind.FUNCTION and node.data in MOMENTS for node in other.walk()):
         return name.letter in ("sigma", "Sigma", "rho") and name.text in survey.in_facts

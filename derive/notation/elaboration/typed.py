@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import Survey
 from derive.notation.syntax import Kind, Node, symbol_name, unscripted
@@ -53,8 +54,9 @@ def _find_names(reader: Reader) -> None:
             reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
     for letter in (each for each in re.findall("[A-Z)]([tT]) ?[A-Z]", text) if _is_only_trailing(survey, each)):
         reader.gap(f"Is {letter} a transpose? Write ^T for that, or declare it.", None, letter)
-    for node in (node for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Z]1", node.text)):
-        if _may_be_times_ones(survey, letter := node.text[0]):
+    for node in (node for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Za-z]1", node.text)):
+        is_outer = Use.TRANSPOSED in survey.uses[node.data.text]  # f1ᵀ
+        if (node.data.is_capital or is_outer) and _may_be_times_ones(survey, letter := node.text[0]):
             reader.gap(f"Is {letter}1 a product? Write {letter} 1 for that, or {letter}_1.", None, f"{letter}_1")
 
 

@@ -30,7 +30,8 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
     for key in (key for key, symbol in inferred.items() if symbol.is_scalar and reader.choices.get(("symbol", key))):
         follows_array = Name.of(key).letter in VECTOR_LETTERS and survey.uses[key] & {Use.AFTER_ARRAY, Use.AFTER_MATRIX}
         is_a_point = Use.LONG in survey.uses[key] and Kind.NORM in survey.kinds and Kind.TRANSPOSE not in survey.kinds
-        if follows_array or is_a_point:
+        is_data = survey.is_objective and Name.of(key).letter == "x" and Kind.NORM in survey.kinds
+        if follows_array or is_a_point or (is_data and inferred[key] not in unknowns):
             question = f"{show_name(key)} stands as a vector, and fits only as a number. If it is one, declare it."
             reader.gap(question, None, key, spoils_proofs=True)
     for key in survey.bases & inferred.keys():  # UᵀU = I is said of tall matrices too
@@ -51,6 +52,9 @@ def find_gaps(reader: Reader, unknowns: Collection[Term]) -> None:
     if len(divisors) > 1 and (guessed := reader.numbers.intersection(divisors) - survey.sizes):
         question = f"Which sizes are {' and '.join(divisors)}? Declare the shapes."
         reader.gap(question, None, *guessed, spoils_proofs=survey.is_objective)
+    for names in ({name.text for name in names} for names in survey.facts):
+        if len(names) > 1 and names <= {*"nmpd"} and (loose := names & inferred.keys() - survey.in_formulas):
+            reader.gap(f"Which size is {min(loose)}? Declare the shapes.", None, *loose)
     find_intercepts(reader, unknowns)
     _find_operators(reader)
     _find_quantities(reader)
@@ -62,9 +66,7 @@ def _find_quantities(reader: Reader) -> None:
     letters = sorted({Name.of(key).letter for key in reader.symbols})
     is_plain = survey.kinds <= _ARITHMETIC and inferred.keys() == reader.symbols.keys() and "I" not in survey.mentioned
     if is_plain and {*letters} <= {*"CKLMNRT"} and "".join(letters) not in ("KL", "LM", "MN"):
-        for key in (
-            key for key, symbol in inferred.items() if is_matrix(symbol) and Use.SQUARE not in survey.uses[key]
-        ):
+        for key in (key for key in inferred if is_matrix(inferred[key]) and Use.SQUARE not in survey.uses[key]):
             reader.gap(f"Is {show_name(key)} a number? Declare its shape.", None, key)
 
 
