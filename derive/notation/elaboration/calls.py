@@ -63,8 +63,11 @@ def _checked(reader: Reader, node: Node, term: Term) -> Term:
 
 
 def _to_a_base(reader: Reader, node: Node, term: Term) -> Term:
-    """A log counts bits to some, and decades to others."""
-    if node.data not in ("log", "logdet") or "log" not in node.text.partition("(")[0] or not reader.survey.claims:
+    """A log counts bits to some, and decades to others. Not so in calculus; and a bound may hold by chance."""
+    if node.data not in ("log", "logdet") or "log" not in node.text.partition("(")[0]:
+        return term
+    signs = {sign.text for clause in reader.survey.claims for sign in clause.data}
+    if signs != {"="} or not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM}):
         return term
     natural = Amendment("log is natural", "write ln", "stated")
     others = [(base, Amendment(f"it is to base {base}", f"divide by ln {base}", cost=3)) for base in (2, 10)]

@@ -28,7 +28,7 @@ def by_custom(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
     if not reader.survey.claims:
         return []
     stated = {symbol_name(clause.args[0]) for clause in reader.survey.given if clause.data[0].text in ("=", "~")}
-    free = {key: symbol for key, symbol in reader.symbols.items() if key not in stated}
+    free = {key: symbol for key, symbol in reader.symbols.items() if key not in stated | reader.survey.variables}
     found = [fact for key in free for fact in _of_a_letter(reader, Name.of(key), free[key])]
     found += [fact for clause in reader.survey.given for side in clause.args for fact in _of_factors(side, free)]
     found += [equal(ops.squared_norm(vector), build.number(1)) for fact in facts for vector in _eigenvectors(fact)]
@@ -75,7 +75,8 @@ def _of_a_letter(reader: Reader, name: Name, symbol: Term) -> Iterator[Statement
             yield equal(symbol, build.add(*parts))
     if (mirror := _mirror(reader, name)) and symbol.shape == Shape(*reversed(mirror.shape)):
         yield equal(symbol, build.transpose(mirror))
-    if name.text == "beta_hat" and (design := reader.symbols.get("X")) and (data := reader.symbols.get("y")):
+    is_estimate = name.text == "beta_hat" and name.text in survey.in_facts and Kind.DERIVATIVE not in survey.kinds
+    if is_estimate and (design := reader.symbols.get("X")) and (data := reader.symbols.get("y")):
         yield from _normal_equations(design, data, symbol)
 
 
