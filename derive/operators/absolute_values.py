@@ -59,7 +59,7 @@ ABS_PRODUCT = Rule("abs-product", equal(absolute(mul(a, b)), mul(absolute(a), ab
 ABS_SQUARED = Rule("abs-squared", equal(mul(absolute(a), absolute(a)), mul(a, a)), "|a|² = a².")
 ABS_BOUND = Rule("abs-bound", at_least(absolute(a), a), "|a| ≥ ±a.")
 PRODUCT_BOUNDS = [
-    Rule("abs-bound", at_least(mul(absolute(a), absolute(b)), side), "|a| ≥ ±a.")
+    Rule("abs-bound", at_least(mul(absolute(a), absolute(b)), side), "|a||b| ≥ ±ab.")
     for side in (mul(a, b), neg(mul(a, b)))
 ]
 SIGN_POSITIVE = Rule("sign", equal(sign(a), one), "The sign of a positive number is 1.", needs=[positive(a)])

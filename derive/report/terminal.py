@@ -38,7 +38,7 @@ _PARTS: dict[str, Callable[[Account], Iterable[str | None]]] = {
     "conditions": lambda account: map(describe, account.conditions),
     "definitions": lambda account: (unicode(definition(name)) for name in account.definitions),
     "citation": lambda account: [] if account.verdict == "proved" else [account.checked],
-    "working": lambda account: columns(account.working, _width(10)),
+    "working": lambda account: columns(account.working, _width(10, fallback=120)),
     "values": lambda account: [show_values(account.counterexample or {}, account.sides)],
     "repair": lambda account: [account.repair],
     "repairs": lambda account: (says for says, _ in account.repairs),
@@ -116,8 +116,8 @@ def failure_lines(derivation: DerivationAccount, headline: str, failure: Account
     yield from details(failure, FAILED_STEP, 8)
 
 
-def _width(indent: int) -> int:
-    return max(40, min(shutil.get_terminal_size().columns, 120) - indent)
+def _width(indent: int, fallback: int = 80) -> int:
+    return max(40, min(shutil.get_terminal_size((fallback, 24)).columns, 120) - indent)
 
 
 def _wrapped(text: str, indent: int) -> list[TerminalLine]:

@@ -55,8 +55,10 @@ class Teller:
         goes_on = row.is_link and self.last and self.last.is_link and self.last.statement.right == row.statement.left
         left, right = _halves(row.statement.map(self._short) if row.is_link else row.statement)
         left = NOTHING if goes_on and not heading else left
+        is_given = any(known.is_given and known.statement == row.statement for known in row.why.cites)
+        says = ("given",) if is_given else row.why.says
         told, self.last = self._text(heading), row
-        self.lines.append(WorkingLine(left, right, self._text(row.why.says), heading=told))
+        self.lines.append(WorkingLine(left, right, self._text(says), heading=told))
 
     def _text(self, words: Words) -> Text:
         return tuple(part for word in words for part in self._inline(word))

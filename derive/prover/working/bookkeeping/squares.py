@@ -23,6 +23,7 @@ from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, Words
 from derive.terms import Op, Term, build
 
+COMPLETING: Words = ("complete the square",)
 # A step such as (t − wⱼ)Xeⱼ keeps its coefficient whole.
 _TO_A_STEP = (*LIGHT, unbracket, keeping(multiply_out, lambda node, inner: inner.is_scalar and not node.is_scalar))
 
@@ -52,13 +53,14 @@ def _expanded(node: Term, view: View, split: Callable[[Term], list[Term]]) -> Op
             first, *others = (times(squared(unscaled(x)), scale=product_of(x).scale ** 2) for x in pieces)
             rest = scale / product_of(whole).scale
             parts = (term_of(multiplied(rest, [x, *word]), node.shape) for x in [first, *crossed, *others])
-            return total(parts, node.shape), Why(_expanding(*pieces[:2]), ("complete the square",))
+            return total(parts, node.shape), Why(_expanding(inside, pieces), COMPLETING)
     return None
 
 
-def _expanding(first: Term, second: Term) -> Words:
+def _expanding(inside: Term, pieces: Sequence[Term]) -> Words:
+    first, second = pieces[:2]
     if first.op is not Op.ADD:
-        return ("expand the square",)
+        return ("expand the square of ", inside)
     step: Words = (" − ", negated(second)) if second.op is Op.NEG else (" + ", second)
     return ("expand the square of (", first, ")", *(step if second.op is not Op.ADD else (" + (", second, ")")))
 

@@ -9,7 +9,7 @@ from derive.terms import Term
 STAGES: tuple[Stage, ...] = (
     *LIGHT,
     *(expanding.unbracket, expanding.scale_out, expanding.factor_by_factor, expanding.blocks),
-    *(squares.square_about, expanding.transpose, expanding.turn_bracket, squares.square),
+    *(squares.square_about, expanding.turn_bracket, expanding.transpose, squares.square),
     *(expanding.write_power, expanding.multiply_out, expanding.linear),
 )
 

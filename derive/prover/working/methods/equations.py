@@ -1,12 +1,14 @@
 """The working of an equation. Several ways are tried side by side, each a little further, and the shortest wins."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from derive.prover.working.bookkeeping.bridges import Halves
+from derive.prover.working.bookkeeping.collecting import CANCEL
 from derive.prover.working.bookkeeping.forms import length, look
+from derive.prover.working.bookkeeping.squares import COMPLETING
 from derive.prover.working.desk import Desk
-from derive.prover.working.lines import Row, Rows, Why, headed, rows_of
+from derive.prover.working.lines import Link, Row, Rows, Why, headed, rows_of
 from derive.prover.working.methods.rearranging import rearranged
 from derive.prover.working.methods.reductions import Reduction, reductions
 from derive.prover.working.moves.chains import EFFORTS, Search, as_one
@@ -20,11 +22,7 @@ def equation(desk: Desk, goal: Statement) -> Rows | None:
     if rows := shortest(desk, list(rearranged(desk, goal))):
         return rows
     ways = list(_ways(desk, goal, _MOST_REDUCTIONS))
-    # With no search at all: the sides differ by bookkeeping, or a reduction leads straight to what is known.
-    at_once = [way(0) for way in ways]
-    if rows := shortest(
-        desk, [at_once[0], *(rows for rows in at_once if rows and not any(row.is_link for row in rows))]
-    ):
+    if rows := desk.checked(ways[0](0)):  # the sides differ only by bookkeeping
         return rows
     for effort in EFFORTS:
         if rows := shortest(desk, [way(effort) for way in ways]):
@@ -74,12 +72,22 @@ def _directly(search: Search, goal: Statement, effort: int) -> Rows | None:
 def _told(halves: Halves, goal: Statement) -> Rows:
     """It is easier to follow a term getting simpler, so a long way back is told forwards."""
     ours, theirs = halves
+    forwards, backwards = as_one(halves), as_one((theirs, ours))
     if len(theirs) <= _MOST_BACKWARDS:
-        return rows_of(as_one(halves)) or (Row(goal, Why.of("both sides are the same")),)
-    if len(ours) <= _MOST_BACKWARDS - 1:
-        return rows_of(as_one((theirs, ours)))
+        is_plainer = _inventions(backwards) < _inventions(forwards) and not _completes_a_square(forwards)
+        return rows_of(backwards if is_plainer else forwards) or (Row(goal, Why.of("both sides are the same")),)
+    if len(ours) < _MOST_BACKWARDS:
+        return rows_of(backwards)
     sides = headed(("The left side:",), rows_of(ours)), headed(("The right side:",), rows_of(theirs))
     return (*sides[0], *sides[1], Row(goal, Why.of("both sides come to the same")))
+
+
+def _inventions(chain: Sequence[Link]) -> int:
+    return sum(link.why == CANCEL.reversed for link in chain)
+
+
+def _completes_a_square(chain: Sequence[Link]) -> bool:
+    return any(COMPLETING[0] in link.why.says for link in chain)
 
 
 def _reduced(goal: Statement, reduction: Reduction, inner: list[list[Way]], effort: int) -> Rows | None:

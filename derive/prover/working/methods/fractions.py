@@ -4,7 +4,7 @@ from collections import Counter
 
 from derive import operators as ops
 from derive.prover.products import Product, Scale
-from derive.prover.working.bookkeeping.forms import product_of, summands, term_of, total
+from derive.prover.working.bookkeeping.forms import product_of, summands, term_of, times, total
 from derive.terms import Statement, Term
 
 
@@ -27,5 +27,8 @@ def without_denominators(goal: Statement) -> tuple[Statement, Term]:
         missing = Scale(powers=tuple((below - denominators(part)).items()))
         return term_of(Product(above * missing, word), part.shape)
 
-    factor = Scale(powers=tuple(below.items())).term()
-    return goal.map(lambda side: total(map(cleared, summands(side)), side.shape)), factor
+    def times_all(side: Term) -> Term:
+        return total(map(cleared, summands(side)), side.shape) if denominators(side) else times(side, scale=factor)
+
+    factor = Scale(powers=tuple(below.items()))
+    return goal.map(times_all), factor.term()

@@ -6,13 +6,14 @@ from contextlib import suppress
 from derive.prover.working.bookkeeping.forms import length, look, summands, tidied, times, total
 from derive.prover.working.bookkeeping.stages import collected
 from derive.prover.working.desk import Desk
-from derive.prover.working.lines import Link, Row, Rows, Why, because, headed, rows_of
+from derive.prover.working.lines import Link, Row, Rows, Why, Words, because, headed, joined, rows_of
 from derive.prover.working.methods.certificates import guides
 from derive.prover.working.methods.equations import shortest
 from derive.prover.working.methods.pieces import Piece, Unreadable, pieces_of
 from derive.prover.working.methods.reductions import reductions
 from derive.prover.working.moves.chains import chain_between
 from derive.terms import Relation, Statement, Term, build
+from derive.terms.statement import positive
 
 _SHORT = 3  # lines
 _RELATIONS = {
@@ -57,11 +58,19 @@ def _descent(desk: Desk, goal: Statement, pieces: Sequence[Piece]) -> Rows | Non
     while groups:
         groups.remove(group := min(groups, key=lambda group: (group is plain, length(raised(group)))))
         is_strict = goal.oriented().relation is Relation.GREATER and any(piece.is_strict for piece in group)
-        says = because([rule for piece in group for rule in piece.rules], (k for piece in group for k in piece.cited))
-        links.insert(0, Link(term, Why(says or ("by arithmetic",)), _RELATIONS[sign, is_strict]))
+        links.insert(0, Link(term, Why(_reasons(group, is_strict) or ("by arithmetic",)), _RELATIONS[sign, is_strict]))
         term = raised(group)
     bracketed = total([end, *(times(piece.term, scale=sign) for piece in pieces)], end.shape)
     is_in_view = look(tidied(start)) in (look(tidied(term)), look(bracketed) if len(links) == 1 else None)
     if (chain := [Link(start)] if is_in_view else chain_between(desk, start, term)) is None:
         return None
     return rows_of([*chain, *links]) if links else (*rows_of(chain), Row(goal, Why.of("the two are equal")))
+
+
+def _reasons(group: Sequence[Piece], is_strict: bool) -> Words:
+    """Among several pieces, the one that makes the sum strict is named."""
+    if is_strict and group[1:]:
+        strict = next(piece for piece in group if piece.is_strict)
+        others = _reasons([piece for piece in group if piece is not strict], False)
+        return joined([(positive(strict.term), ": ", *_reasons([strict], True)), others], ". For the rest: ")
+    return because([rule for piece in group for rule in piece.rules], (k for piece in group for k in piece.cited))

@@ -15,12 +15,12 @@ from derive.prover.products import Product, Scale
 from derive.prover.search.inferences import Applied, Combined, Given, Inference, Summed
 from derive.prover.working.bookkeeping.forms import minus, product_of, summands, term_of, times, total
 from derive.prover.working.bookkeeping.values import Values
-from derive.prover.working.lines import Known, Words
+from derive.prover.working.lines import Known, Words, because
 from derive.prover.working.methods.certificates import Guide
 from derive.rules import definiteness as signs
 from derive.rules.table import laws_of
 from derive.terms import ONE, Op, Term, build
-from derive.terms.statement import nonzero, positive
+from derive.terms.statement import nonnegative, nonzero, positive
 
 _SQUARED_LENGTH: Words = ("a squared length is not negative",)
 
@@ -85,9 +85,11 @@ def _built(guide: Guide, step: Applied, is_strict: bool) -> list[Piece] | None:
         return [piece for premise in premises for piece in pieces_of(guide, premise)]
     if rule is signs.STRENGTHEN:
         pieces = pieces_of(guide, premises[0])
-        whole = total((piece.term for piece in pieces), step.value.shape)
-        says = ("it is not zero" if whole.is_scalar else "it is invertible",)
-        return [_merged(whole, pieces, says, guide.grounds(premises[1]), True)]
+        whole, grounds = total((piece.term for piece in pieces), step.value.shape), guide.grounds(premises[1])
+        if whole.is_scalar:
+            return [_merged(whole, pieces, ("it is not zero",), grounds, True)]
+        says = ("what is semidefinite and invertible is definite",)
+        return [_merged(whole, (), says, [guide.desk.lemma(nonnegative(whole)), *grounds], True)]
     if rule in (*signs.MULTIPLE, *signs.TRACE) or (rule in signs.COMMUTING and step.value.is_scalar):
         pairs = product(*(pieces_of(guide, premise) for premise in premises[-2:]))
         return [_product(first, second, rule in signs.TRACE, values) for first, second in pairs]
@@ -95,6 +97,8 @@ def _built(guide: Guide, step: Applied, is_strict: bool) -> list[Piece] | None:
         outer = guide.term(instance(rule, guide.speller.algebra, step.values)(X))
         cited = [known for premise in premises[1:] for known in guide.grounds(premise)]
         grams = (_gram(values, outer, p, is_strict, step.value.is_scalar) for p in pieces_of(guide, premises[0]))
+        if cited and outer.args and outer.shape.cols == ONE:
+            return [p._replace(rules=(*p.rules, (nonzero(outer), " ", *because((), cited)))) for p in grams]
         return [piece._replace(cited=(*piece.cited, *cited)) for piece in grams]
     if rule in laws_of(ops.pinv) and (whole := guide.term(step.value)).is_scalar:
         return [Piece(whole, (), tuple(guide.grounds(premises[0])), is_strict)]
@@ -133,7 +137,7 @@ def _gram(values: Values, outer: Term, middle: Piece, is_strict: bool, is_number
         return _each(middle, partial(times, scale=factor**2))._replace(rules=(*middle.rules, says))
     if not word and is_number:
         term = ops.squared_norm(build.mul(*B))
-        says = (nonzero(outer), ", so its length is positive") if is_strict and outer.args else _SQUARED_LENGTH
+        says = ("only 0 has length 0",) if is_strict else _SQUARED_LENGTH
     else:
         term = times(*values.flipped(B), *word, *B)
         term = ops.trace(term) if is_number and not term.is_scalar else term

@@ -46,7 +46,8 @@ def reductions(desk: Desk, goal: Statement) -> Iterator[Reduction]:
 
 def _squares(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     def is_root(atom: Term) -> bool:
-        return atom.op in (ops.norm, ops.absolute) or (atom.op is ops.power and constant_value(atom.args[1]) == 0.5)
+        is_bars = atom.op is ops.norm or (atom.op is ops.absolute and goal.relation is Relation.EQUAL)
+        return is_bars or (atom.op is ops.power and constant_value(atom.args[1]) == 0.5)
 
     def squared(side: Term) -> Term:
         scale = product_of(side).scale ** 2

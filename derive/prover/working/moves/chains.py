@@ -22,7 +22,7 @@ from derive.terms import ShapeError, Term
 
 EFFORTS = (3, 8, 24, 70)  # turns
 _LOOK_FURTHER, _MOST_WRITTEN = 2, 6  # turns after the ends have met, and meetings that are compared
-_PER_MOVE, _FOR_UNTIDINESS, _LONG = 4, 20, 32  # in symbols
+_PER_MOVE, _FOR_UNTIDINESS, _LONG = 4, 60, 32  # in symbols
 
 
 class _State(NamedTuple):
@@ -119,7 +119,7 @@ def _shortened(chain: Sequence[Link]) -> list[Link]:
         if kept[1:] and link.why == CANCEL and length(kept[-1].term) > _LONG + length(link.term) // 2:
             whys = kept.pop().why, link.why
             says, back = (why.says for why in whys), (why.reversed.says for why in whys[::-1])
-            link = Link(link.term, Why(joined(says, ", and "), joined(back, ", and ")))
+            link = Link(link.term, Why(joined(says), joined(back)))
         earlier = next((k for k, old in enumerate(kept) if look(old.term) == look(link.term)), None)
         kept = [*kept, link] if earlier is None else kept[: earlier + 1]
     return kept

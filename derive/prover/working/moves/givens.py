@@ -27,6 +27,7 @@ from derive.terms.statement import equal
 
 _MOST_TERMS = 5  # of an equation that is solved for one of them in the head
 _FOR_A_LEMMA, _FOR_GROWING, _FOR_SOLVING = 4, 3, 5  # costs
+_FOR_A_STEP = -12  # to cite what is shown beats showing it again
 
 
 def known_rewrites(desk: Desk, ends: Sequence[Term]) -> Iterator[Rewrite]:
@@ -40,6 +41,8 @@ def known_rewrites(desk: Desk, ends: Sequence[Term]) -> Iterator[Rewrite]:
         if is_of_values and is_near and values(left) != values(right):
             cost = _FOR_A_LEMMA * bool(known.work and not desk.is_a_case)
             is_an_identity = known.number and known.statement not in desk.hypotheses
+            if is_an_identity:
+                yield Rewrite(left, right, Why(known.cited), _FOR_A_STEP)
             for a, b, says in _forms(desk, known):
                 yield from _side_for_side(a, b, Why(says), cost, values)
                 yield from () if is_an_identity else _solved(a, b, says, cost + _FOR_SOLVING, values)
@@ -73,6 +76,7 @@ def _solved(a: Term, b: Term, says: Words, cost: int, values: Values) -> Iterato
         scale, word = product_of(part)
         below = Scale(scale.number, tuple(power for power in scale.powers if power[1] < 0))
         old = term_of(Product(scale / below, word), part.shape)
-        new = total((negated(times(x, scale=below**-1)) for x in parts[:k] + parts[k + 1 :]), part.shape)
+        moved = (negated(times(x, scale=below**-1)) for x in parts[:k] + parts[k + 1 :])
+        new = total(sorted(moved, key=lambda x: x.op is Op.NEG), part.shape)
         if (parts[2:] or not summands(b)) and values(old).constant is None and values(old) not in map(values, (a, b)):
-            yield Rewrite(old, new, Why(joined([says, (equal(old, new),)], ": ")), cost)
+            yield Rewrite(old, new, Why(joined([says, (equal(old, new),)], ", so ")), cost)
