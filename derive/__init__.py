@@ -6,6 +6,7 @@ from typing import Any
 # Loaded on first use, so that a command which needs neither SymPy nor NumPy starts quickly.
 _HOMES = {
     "Derivation": "derive.script",
+    "Exercises": "derive.exercises.sheet",
     "InputError": "derive.terms",
     "Optimisation": "derive.optimise.optimisation",
     "StepError": "derive.derivation.ledger",

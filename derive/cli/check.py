@@ -8,17 +8,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from derive.cli.exits import REFUTED, TROUBLE, UNDECIDED
 from derive.cli.terminal import progress, say, say_json, show
 from derive.terms import Span
 
 if TYPE_CHECKING:
+    from derive.exercises.written.students import Assignment
     from derive.notes.documents.source import Place
     from derive.notes.finding import LineFinding
+
+_MARK_COLOURS = {"right": "proved", "wrong": "refuted", "unreadable": "refuted"}
 
 
 def check(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER ...", readable=False)],
     given: Annotated[list[str] | None, typer.Option(metavar="FACT", help="It holds in every file; repeat it.")] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="NAME|SCRIPT.py", help="Mark each file as an answer to this derivation.")
+    ] = None,
     macros: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="LaTeX macros; repeat it.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if a statement is unknown or unread.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show proved and assumed statements too.")] = False,
@@ -27,6 +34,10 @@ def check(
     """Check the mathematics in Markdown, Quarto, R Markdown, text, LaTeX and notebooks."""
     from derive.notes.check import Checker
 
+    if against is not None:
+        from derive.exercises.written.students import Assignment
+
+        raise typer.Exit(_mark(Assignment(against, given or (), macros or ()), paths, strict, verbose, as_json))
     checker = Checker(given or (), macros or ())
     findings: list[LineFinding] = []
     checked = failed = 0
@@ -49,6 +60,26 @@ def check(
         _show_counts(counts, checked, failed)
     undecided = strict and (counts["unknown"] or counts["unread"])
     raise typer.Exit(2 if failed else 1 if counts["refuted"] else 3 if undecided else 0)
+
+
+def _mark(assignment: Assignment, paths: list[Path], strict: bool, verbose: bool, as_json: bool) -> int:
+    """One line for each student, after the findings if there is one file or they are asked for."""
+    from derive.exercises.written.students import GRADES, answer_files
+
+    files, results = answer_files(paths), []
+    for path in files:
+        with progress(f"marking {path}"):
+            results.append(result := assignment.mark(path))
+        if not as_json:
+            _show_file(path, list(result.findings) if verbose or paths == [path] else [], verbose)
+            say(f"{path}: {result.mark}: {result.summary}", verdict=_MARK_COLOURS.get(result.mark, "unknown"))
+    marks = Counter(result.mark for result in results)
+    if as_json:
+        say_json([statement for result in results for statement in result.as_json()])
+    elif len(files) > 1:
+        say(f"{len(files)} answers: {', '.join(f'{marks[mark]} {mark}' for mark in GRADES if marks[mark])}", bold=True)
+    is_open = marks["undecided"] or marks["unanswered"] or (strict and marks["partial"])
+    return TROUBLE if marks["unreadable"] else REFUTED if marks["wrong"] else UNDECIDED if is_open else 0
 
 
 def _show_file(path: Path, findings: list[LineFinding], verbose: bool) -> None:

@@ -1,0 +1,127 @@
+"""The questions that a derivation's steps answer."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from derive.derivation.step import Step
+from derive.exercises.demands import Demand, demand
+from derive.notation import Scope
+from derive.optimise.optimisation import Optimisation
+from derive.report.symbols import symbols_of
+from derive.script import Derivation
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.binding import size_names, substitute
+from derive.terms.statement import equal
+
+
+@dataclass(frozen=True)
+class Question:
+    """It asks for the value of a subject or, where there is no demand, for equations."""
+
+    step: Step
+    claims: tuple[Statement, ...]  # the derivation's own answer
+    demand: Demand | None
+    given: tuple[Statement, ...]
+    scope: Scope  # the derivation's, with the symbols and names that belong to this step alone
+    problem: Optimisation | None
+    number: int = 0
+
+    @property
+    def hypotheses(self) -> tuple[Statement, ...]:
+        return tuple(dict.fromkeys([*self.scope.facts, *self.given, *self.step.conditions]))
+
+    @property
+    def solves(self) -> bool:
+        """Whether it asks for the best value of an unknown."""
+        return self.demand is not None and self.step.role in ("stationary", "closed form")
+
+    @property
+    def digest(self) -> str:
+        """Of what is asked, and not of how the step words its answer."""
+        asked = (
+            self.step.role,
+            self.demand and self.demand.subject,
+            self.problem.named if self.problem else self.given,
+        )
+        return hashlib.sha256(repr(asked).encode()).hexdigest()[:6]
+
+
+def questions(derivation: Derivation) -> list[Question]:
+    """Of the proved steps. One whose answer an earlier question has had to state is left out."""
+    found: list[Question] = []
+    problems = {step.number: problem for problem in derivation.problems for step in steps_of(problem)}
+    for step in (step for step in derivation.steps if step.verdict == "proved" and step.role != "unique"):
+        for question in _asked_by(step, _scope_at(step, derivation), problems.get(step.number)):
+            if question.step.role or not any(set(question.claims) <= {*each.given, *each.claims} for each in found):
+                found.append(replace(question, number=len(found) + 1))
+    return found
+
+
+def steps_of(problem: Optimisation) -> list[Step]:
+    """Those that its method took. A problem that is only stated has no method."""
+    gradients = (step.claims[0].left for step in problem.derivation.steps if step.role == "gradient")
+    is_started = any(problem.working in gradient.walk() for gradient in gradients)
+    return [step for part in problem.parts for step in part.done.values()] if is_started else []
+
+
+def _asked_by(step: Step, scope: Scope, problem: Optimisation | None) -> Iterator[Question]:
+    unknowns, claims, given = problem.unknowns if problem else (), step.claims, step.given
+    is_solved = all(c.left.op is Op.SYMBOL and c.left not in symbols_of([c.right]) for c in claims)
+    if step.role == "stationary" and not (is_solved and len(claims) == 1):
+        yield Question(step, claims, None, given, scope, problem)
+        return
+    if step.role == "closed form" and problem and not is_solved:
+        # The step shows that a formula, which it takes as given, is one solution among many.
+        best = build.together(*problem.solution)
+        claims = (equal(optimiser(problem), best),) if len(unknowns) == 1 else ()
+        given = tuple(each for each in given if not set(symbols_of(each.sides)) & set(unknowns))
+    for claim in _ends(claims):
+        if asked := demand(*claim.sides):
+            is_solving = step.role in ("stationary", "closed form")
+            asked = asked.also_without([*unknowns, *(c.left for c in claims if is_solved)]) if is_solving else asked
+            yield Question(step, (claim,), asked, given, scope, problem)
+
+
+def optimiser(problem: Optimisation) -> Term:
+    constraints = (constraint.as_constraint() for constraint in problem.constraints)
+    return build.optimum(f"arg{problem.sense}", problem.working, build.together(*problem.unknowns), *constraints)
+
+
+def _ends(claims: Sequence[Statement]) -> list[Statement]:
+    """a = c for a chain a = b = c. An inequality has no one answer: a weaker bound is as true."""
+    found: list[Statement] = []
+    for claim in claims:
+        if claim.relation is Relation.EQUAL:
+            goes_on = found and found[-1].right == claim.left
+            found.append(equal(found.pop().left, claim.right) if goes_on else claim)
+    return found
+
+
+def _scope_at(step: Step, derivation: Derivation) -> Scope:
+    scope, sides = derivation.scope.copy(), _sides(step)
+    nearest = sorted(derivation.steps, key=lambda other: abs(other.number - step.number))
+    for node in (node for side in sides for node in side.walk()):
+        if node.op is Op.SYMBOL:
+            scope.symbols.setdefault(node.data, node)
+        elif node.op is Op.NAMED and (definition := _definition(node, nearest)):
+            scope.definitions.setdefault(node.data, definition)
+    scope.declared |= scope.symbols.keys()
+    scope.sizes |= set(size_names(sides))
+    scope.gaps = []  # they were about the author's text
+    return scope
+
+
+def _definition(call: Term, steps: Sequence[Step]) -> Term | None:
+    """A function that only steps define is known from a call at plain symbols."""
+    for node in (call, *(node for step in steps for side in _sides(step) for node in side.walk())):
+        parameters = node.args[1:]
+        is_alike = node.op is Op.NAMED and (node.data, len(node.args)) == (call.data, len(call.args))
+        is_plain = is_alike and all(parameter.op is Op.SYMBOL for parameter in parameters)
+        if is_plain and substitute(node, dict(zip(parameters, call.args[1:], strict=True))) == call:
+            return node
+    return None
+
+
+def _sides(step: Step) -> list[Term]:
+    return [side for statement in (*step.claims, *step.given) for side in statement.sides]

@@ -1,0 +1,1 @@
+"""Marking a student's written work against a derivation."""

@@ -1,0 +1,124 @@
+"""The reading of a student's formulas in a derivation's scope, which grows with the student's own definitions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.derivation.vocabulary import expression
+from derive.exercises.questions import Question
+from derive.exercises.spellings import is_known, strangers
+from derive.exercises.written.letters import Letters, Renaming
+from derive.notation import Readings, Scope, read, readings
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, application, relate, unbracketed
+from derive.notes.prose import trees
+from derive.script import Derivation
+from derive.terms import InputError, Statement, Term, build
+
+_OBJECTIVES = ("f", "J", "L", "E", "F", "C", "Q", "R", "S", "g", "l", "ell")
+
+
+class Version(NamedTuple):
+    """One way to read a relation."""
+
+    found: Readings
+    strangers: Sequence[Name]  # letters that nothing explains
+    guessed: bool  # a function that the text never defines is taken for the objective
+    renaming: Renaming = {}  # noqa: RUF012
+    question: Question | None = None  # whose own letters it uses
+
+
+class Context:
+    def __init__(self, derivation: Derivation, scope: Scope, questions: Sequence[Question], letters: Letters) -> None:
+        self.derivation, self.questions, self.letters = derivation, questions, letters
+        self.scope = replace(scope.copy(), gaps=[])
+        self.scope.symbols |= {hat.data: hat for hat in letters.estimates}
+        self.scope.declared |= self.scope.symbols.keys()
+        self.explained = {*self.scope.symbols.values()}
+
+    def translated(self, tree: Node) -> Node:
+        return self.letters.translated(tree, self.scope)
+
+    def versions(self, left: Node, sign: str, right: Node) -> Iterator[Version | InputError]:
+        """As it stands; with the letters of an exercise; and with the student's letters taken for the derivation's."""
+        tree = relate(left, sign, right)
+        for scope in self.with_objectives(tree):
+            new = strangers([self.letters.translated(tree, scope)], scope)
+            yield self._version(tree, scope)
+            for question in (each for each in self.questions if new and all(is_known(n, each.scope) for n in new)):
+                yield self._version(tree, _joined(scope, question.scope), question=question)
+            yield from (self._version(tree, scope, renaming) for renaming in self.letters.renamings(new))
+
+    def term(self, tree: Node) -> Term:
+        return expression(read([self.translated(tree)], (), self.scope).items[0])
+
+    def facts(self, tree: Node) -> list[Statement]:
+        """What a supposition adds. One with letters of its own adds nothing."""
+        tree = self.translated(tree)
+        return (
+            [] if strangers([tree], self.scope) else read([], [tree], self.scope).scope.facts[len(self.scope.facts) :]
+        )
+
+    def define(self, head: trees.Head, body: Node) -> Term:
+        """The head is translated, and the body is as written."""
+        parameters = [each for each in head.parameters if self._is_parameter(each)]
+        self.adopt_letters(body, head.parameters)
+        name = trees.symbol(head.name.text)
+        call = Node(Kind.CALL, (name, *map(self.translated, parameters))) if parameters else name
+        scope = self.scope.copy()
+        scope.definitions.pop(head.name.text, None)
+        self.scope = replace(read([], [relate(call, ":=", self.letters.translated(body, scope))], scope).scope, gaps=[])
+        return self.scope.definitions[head.name.text]
+
+    def adopt_letters(self, objective: Node, variables: Sequence[Node]) -> None:
+        """To rename the letters of a stated objective changes nothing, so any renaming will do whose shapes fit."""
+        unknowns = {*self.letters.unknowns}
+        for renaming in self.letters.renamings(strangers([self.translated(objective)], self.scope)):
+            with suppress(InputError):
+                written = [self.letters.translated(each, self.scope, renaming) for each in (objective, *variables[:1])]
+                body, *variable = map(expression, read(written, (), self.scope).items)
+                if body.is_scalar and unknowns & {*body.walk()} and {*variable} <= unknowns:
+                    self.letters.renaming |= renaming
+                    return
+
+    def _is_parameter(self, tree: Node) -> bool:
+        """The λ of J(w, λ) is only data."""
+        symbol = self.scope.symbols.get(repr(self.translated(tree)))
+        return symbol is None or symbol in self.letters.unknowns
+
+    def _version(
+        self, tree: Node, scope: Scope, renaming: Renaming | None = None, question: Question | None = None
+    ) -> Version | InputError:
+        tree = self.letters.translated(tree, scope, renaming)
+        try:
+            guessed = any(name not in self.scope.definitions for name in scope.definitions) and question is None
+            return Version(readings([tree], (), scope), strangers([tree], scope), guessed, renaming or {}, question)
+        except InputError as error:
+            return error
+
+    def with_objectives(self, tree: Node) -> list[Scope]:
+        """J or L, where the text uses it as a function and never says which, may be any objective."""
+        names = [name for name in _functions(self.translated(tree)) if not is_known(name, self.scope)]
+        scopes = []
+        for function in (problem.working for problem in self.derivation.problems if names):
+            scopes.append(self.scope.copy())
+            scopes[-1].definitions[names[0].text] = build.named(names[0].text, *function.args)
+        return scopes or [self.scope]
+
+
+def _functions(tree: Node) -> Iterator[Name]:
+    for node in tree.walk():
+        operand = unbracketed(node.args[0]) if node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM) else None
+        named = operand if operand and operand.kind is Kind.NAME else (application(node) or [None])[0]
+        if named and (named.data.letter in _OBJECTIVES or named.data.is_word):
+            yield named.data
+
+
+def _joined(scope: Scope, other: Scope) -> Scope:
+    joined = scope.copy()
+    joined.symbols |= {name: term for name, term in other.symbols.items() if name not in scope.definitions}
+    joined.definitions = other.definitions | scope.definitions
+    joined.declared |= other.declared
+    joined.sizes |= other.sizes
+    return joined

@@ -1,0 +1,96 @@
+"""What a student may mean, under which a line that is false as read is not known to be false."""
+
+from dataclasses import dataclass, replace
+
+from derive.exercises.demands import visible
+from derive.exercises.spellings import names_in
+from derive.exercises.written.context import Context, Version
+from derive.exercises.written.credit import is_about
+from derive.exercises.written.trial import Premises, Tried, averaged, is_derivative
+from derive.notation import describe, unicode
+from derive.notation.syntax import Node
+from derive.notes.context.lines import NoteLine
+from derive.notes.prose.sentences import Cue
+from derive.report.symbols import symbols_of
+from derive.terms import Op, Statement, build
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`left sign right`, in the student's letters."""
+
+    left: Node
+    sign: str
+    right: Node
+    line: NoteLine
+    at: int  # the number of the line
+    goes_on: bool  # it is a later link of a chain
+    is_special: bool  # its words speak of a special case
+    is_bare: bool  # it has no words
+    is_loose: bool = False  # a constant or a factor may be dropped on purpose
+    previous: Node | None = None  # the member before it
+    slip: int = 0  # the line of that member, if it is false
+
+
+class Doubts:
+    def __init__(self, context: Context, premises: Premises, may_rescale: bool) -> None:
+        self.context, self.premises = context, premises
+        self.may_rescale = may_rescale  # the words speak of a mean or a half
+        self.lapsed: list[list[Statement]] = []  # what earlier sentences supposed
+        self.is_unsure = False  # this sentence supposes something that could not be read
+        self.of_objective = ""  # why the student's problem may not be the derivation's
+
+    def unread_objective(self, line: int) -> None:
+        self.of_objective = f"the objective on line {line} could not be read"
+
+    def about(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> str:
+        """The first doubt, in words; or nothing."""
+        is_about_objective = version.guessed or tried.goal is not None
+        return (
+            self._of_letters(stated, version)
+            or self.of_words(claim, is_about_objective)
+            or self._of_scale(claim, stated, version, is_about_objective)
+            or self._of_hypotheses(claim, stated, version, tried)
+        )
+
+    def of_words(self, claim: Claim, is_about_objective: bool) -> str:
+        if claim.line.says(Cue.DENIED):
+            return "its words may say so too"
+        if self.is_unsure or claim.line.says(Cue.UNREAD_CONDITION):
+            return "its sentence has a condition that could not be read"
+        if other := self.context.letters.other_estimate(names_in(claim.left, claim.right)):
+            return f"{unicode(build.symbol(other.text))} may not be the optimum that is asked for"
+        return self.of_objective if is_about_objective else ""
+
+    def _of_letters(self, stated: Statement, version: Version) -> str:
+        known = self.context.explained | {*(version.question.scope.symbols.values() if version.question else ())}
+        written = [*(build.symbol(name.text) for name in version.strangers), *symbols_of(stated.sides)]
+        if new := [symbol for symbol in written if symbol not in known]:
+            return f"the derivation has no {unicode(new[0])}"
+        is_vague = averaged(stated) & {*self.context.letters.unknowns, *self.premises.estimates}
+        return "it does not say which estimator is meant" if is_vague else ""
+
+    def _of_scale(self, claim: Claim, stated: Statement, version: Version, is_about_objective: bool) -> str:
+        left, problems = stated.left, self.context.derivation.problems
+        is_variance = left.is_scalar and left.op is Op.SYMBOL
+        has_scale = any(node.op in (Op.SIZE, Op.DIV) or node.data == 2 for node in visible(stated.right))
+        if is_about_objective and self.may_rescale and has_scale and not (is_variance or self.premises.own):
+            return "the words may scale the objective otherwise; state it in a formula"
+        if not is_derivative(left):
+            return "a constant may be dropped on purpose" if claim.is_loose and left.is_scalar and left.args else ""
+        may_be_logged = any(each.named != each.working and each.named in left.walk() for each in problems)
+        if (version.guessed or claim.is_loose or may_be_logged) and self.premises.vanishes(stated.right):
+            return "it is zero at the optimum; is the objective scaled, or a factor dropped on purpose?"
+        return ""
+
+    def _of_hypotheses(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> str:
+        """A special case has fewer letters than the problem. Or an exercise, or the text, has the hypothesis."""
+        problems, symbols = self.context.derivation.problems, {*symbols_of(stated.sides)}
+        lacks_data = all({*symbols_of([each.objective])} - {*each.unknowns} - symbols for each in problems)
+        if tried.goal and claim.is_special and lacks_data:
+            return "its words may speak of another problem"
+        asked = [[*each.given] for each in self.context.questions if stated.left.args and is_about(stated.left, each)]
+        for more in () if version.question else (*asked, *self.lapsed):
+            if more and replace(self.premises, supposed=more).tried(version.found).is_proved:
+                return f"it holds if {' and '.join(map(describe, more))}"
+        return ""

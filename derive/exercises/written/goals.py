@@ -1,0 +1,58 @@
+"""What holds at the optimum: of a derivation's problem, or of an objective that the student states."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from derive import operators as ops
+from derive.exercises.questions import optimiser, steps_of
+from derive.optimise.optimisation import Optimisation
+from derive.prover.decide import follows
+from derive.prover.simplify import simplified
+from derive.report.symbols import symbols_of
+from derive.terms import Op, Statement, Term, build
+from derive.terms.binding import free_symbols
+from derive.terms.existence import conditions
+from derive.terms.statement import equal
+
+_BUDGET = 60_000
+
+
+@dataclass(frozen=True)
+class Goal:
+    unknowns: tuple[Term, ...]
+    equations: tuple[Statement, ...]  # none if the objective has corners
+    says: str  # "the optimum of f"
+    optimiser: Term | None = None
+    is_whole: bool = True  # False for what may be only a term of the objective
+
+
+def of_problem(problem: Optimisation) -> Goal:
+    stationary = [claim for step in steps_of(problem) if step.role == "stationary" for claim in step.claims]
+    unconstrained = () if problem.constraints else _stationary(problem.working, problem.unknowns)
+    equations = (*stationary, *problem.constraints) if stationary else unconstrained
+    return Goal(problem.unknowns, equations, f"the optimum of {problem.named.data}", optimiser(problem))
+
+
+def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -> Goal | None:
+    """None if it is no function of the unknowns."""
+    symbols = free_symbols(objective)
+    unknowns = tuple(dict.fromkeys(each for problem in problems for each in problem.unknowns if each in symbols))
+    if not unknowns or not objective.is_scalar or any(symbol.op is Op.UNIT for symbol in symbols):
+        return None
+    data = ({*symbols_of([problem.objective])} - {*problem.unknowns} for problem in problems)
+    is_whole = any(each <= {*symbols} for each in data)
+    return Goal(unknowns, _stationary(objective, unknowns), f"the optimum of line {line}", is_whole=is_whole)
+
+
+def _stationary(objective: Term, unknowns: Sequence[Term]) -> tuple[Statement, ...]:
+    corners = (node for node in objective.walk() if isinstance(node.op, ops.Operator) and not node.op.smooth)
+    if any(node.op is not ops.norm and {*free_symbols(node)} & {*unknowns} for node in corners):
+        return ()
+    return tuple(equal(_gradient(objective, unknown), build.zero(unknown.shape)) for unknown in unknowns)
+
+
+def _gradient(objective: Term, unknown: Term) -> Term:
+    """Worked out where it can be, since only then can points be drawn at which it vanishes."""
+    derivative = build.derivative(objective, unknown)
+    worked = simplified(derivative, conditions(objective), _BUDGET)
+    return worked if worked and follows(equal(derivative, worked)) else derivative

@@ -1,0 +1,218 @@
+"""The way through a student's text: each relation is a definition, a supposition, or a claim to be judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from derive.exercises.questions import Question
+from derive.exercises.spellings import is_known
+from derive.exercises.written import goals
+from derive.exercises.written.claims import ClaimJudge
+from derive.exercises.written.context import Context
+from derive.exercises.written.doubts import Claim
+from derive.exercises.written.letters import Letters
+from derive.exercises.written.prose import StudentText, may_be_a_special_case
+from derive.notation import Scope
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notes.context.lines import Member, NoteLine
+from derive.notes.context.sentence_lines import SentenceLines
+from derive.notes.documents.document import Document, Unreadable
+from derive.notes.equations.tidy import SET_EQUAL
+from derive.notes.finding import LineFinding, Outcome
+from derive.notes.prose import trees
+from derive.notes.prose.sentences import Cue, cues
+from derive.script import Derivation
+from derive.terms import InputError
+
+_EQUALITIES = ("=", ":=", "=:", "≡", SET_EQUAL)
+_REDEFINING = Cue.DEFINES | Cue.CHANGED | Cue.CONSTANTS
+_NOT_CLAIMS = {
+    "∈": Outcome("assumed", "a declaration"),
+    "←": Outcome("assumed", "an update rule"),
+    "≈": Outcome("unread", "an approximation is neither true nor false"),
+    "∝": Outcome("unread", "a proportion is not checked; write the constant, and use ="),
+}
+
+
+@dataclass
+class Run:
+    """A chain so far. Each member is compared with its anchor, which is what the chain is about."""
+
+    anchor: Member
+    previous: Member
+    slip: int = 0  # the line of the previous member, if that is false
+    is_at_zero: bool = False
+
+    @property
+    def is_new(self) -> bool:
+        return self.anchor is self.previous
+
+
+class Marker:
+    def __init__(
+        self, document: Document, derivation: Derivation, name: str, scope: Scope, questions: Sequence[Question]
+    ) -> None:
+        self.derivation, self.text = derivation, StudentText(document, scope)
+        self.letters = Letters(derivation, name, self.text.names(), self.text.shapes())
+        self.context = Context(derivation, scope, questions, self.letters)
+        self.judge = ClaimJudge(self.context, self.text.may_rescale)
+        self.doubts = self.judge.doubts
+        self.stated: set[str] = set()  # the names that the text has given a formula
+        self.run: Run | None = None
+        unreadable = (item for item in document.items if isinstance(item, Unreadable))
+        self.findings = [
+            LineFinding(i.place, i.place, i.place.text[:80], Outcome("unread", i.reason)) for i in unreadable
+        ]
+        for passage in self.text.passages:
+            self._sentence(passage)
+        self.findings.sort(key=lambda finding: (finding.place.source.cell or 0, finding.place.start))
+
+    def _sentence(self, passage: SentenceLines) -> None:
+        self.judge.is_solving |= bool(cues(passage.words) & Cue.ZERO)
+        for said in self.text.properties(passage):
+            self.judge.suppose(said)
+        for line in self.text.lines(passage):
+            self._line(line, passage)
+        self.judge.end_sentence()
+
+    def _line(self, line: NoteLine, passage: SentenceLines) -> None:
+        chain = line.chain
+        first = self.text.member(chain.members[0])
+        if not chain.signs:
+            self.run = Run(first, first) if line.is_display else self.run
+            self._expression(first, line)
+            return
+        if chain.members[0] or self.run is None:
+            self.run = Run(first, first)
+        if chain.texts[0] in self.text.knowledge.indices:
+            return
+        run = self.run
+        for sign, tokens in zip(chain.signs, chain.members[1:], strict=True):
+            if not tokens or not run.anchor.tokens:
+                continue
+            right, place = self.text.member(tokens), line.place(sign)
+            is_equality = sign.text in _EQUALITIES or (sign.text == "∈" and "arg" in right.text)
+            shown = " ".join(f"{run.previous.text} {'=' if is_equality else sign.text} {right.text}".split())
+            outcome = self._link(run, "=" if is_equality else sign.text, right, line, passage)
+            self.findings.append(LineFinding(place, line.place(sign, tokens[-1]), shown, outcome))
+            run.slip = (run.slip or place.line) if outcome.verdict in ("refuted", "carried") else 0
+            run.anchor = run.anchor if is_equality and run.anchor.tree else right
+            run.previous = replace(right)
+
+    def _link(self, run: Run, sign: str, right: Member, line: NoteLine, passage: SentenceLines) -> Outcome:
+        if sign in _NOT_CLAIMS:
+            return _NOT_CLAIMS[sign]
+        left, at = run.anchor, line.place(right.tokens[0]).line
+        if left.tree is None or right.tree is None:
+            return self._unread(left, right, line)
+        if sign == "=" and (outcome := self._not_claimed(run, left.tree, right, line, at)):
+            return outcome
+        assert run.anchor.tree is not None
+        is_special = may_be_a_special_case(line, passage)
+        is_bare = not any(character.isalpha() for character in passage.words)
+        claim = Claim(run.anchor.tree, sign, right.tree, line, at, not run.is_new, is_special, is_bare)
+        ends_in_zero = run.is_at_zero or line.chain.texts[-1].strip() in ("0", r"\mathbf{0}")
+        is_loose = right.is_loose or left.is_loose or ends_in_zero or line.says(Cue.CONSTANTS)
+        previous = None if run.is_new else run.previous.tree
+        return self.judge.outcome(replace(claim, is_loose=is_loose, previous=previous, slip=run.slip))
+
+    def _not_claimed(self, run: Run, left: Node, right: Member, line: NoteLine, at: int) -> Outcome | None:
+        """An objective, a definition, or a derivative that is set to zero."""
+        assert right.tree is not None
+        left, value = unbracketed(left), unbracketed(right.tree)
+        if trees.is_zero(left) and value.kind is Kind.DERIVATIVE:
+            run.anchor, left, value = right, value, left
+        if trees.is_zero(value) and trees.has(left, Kind.DERIVATIVE):
+            run.is_at_zero = self.judge.is_solving = True
+            return Outcome("assumed", "the derivative is set to zero")
+        if left.kind is Kind.OPTIMUM and run.is_new:
+            head = trees.head_of(left.args[0])
+            # "min J(w) = …" may give J its formula.
+            if head and head.parameters and head.name.text not in self.stated and _has(value, head.parameters[0]):
+                return self._define(head, value.args[0] if value.kind is Kind.OPTIMUM else value, at)
+            self._objective(left, at)
+            if trees.is_optimiser(left) and (best := self._best(left)):
+                run.anchor = replace(run.anchor, tree=best)
+        if value.kind is Kind.OPTIMUM and (trees.is_optimiser(value) or left.kind is Kind.OPTIMUM):
+            self._objective(value, at)
+            return Outcome("assumed", "it says what is sought, and does not find it")
+        head = trees.head_of(left)
+        if head and self._is_defined_here(head, run, value, line):
+            return self._define(head, value, at)
+        return None
+
+    def _is_defined_here(self, head: trees.Head, run: Run, right: Node, line: NoteLine) -> bool:
+        """A student may give a name of the derivation a meaning of their own. But ŵ = … is always a claim."""
+        scope, names = self.context.scope, self.context.translated(head.tree).names()
+        name = names[0]
+        if any(map(self.letters.is_estimate, names)):
+            return False
+        if not is_known(name, scope):
+            # ŷ is a new name. The x̂ of a text that has its own letters may be the optimum.
+            return not trees.is_estimate(name.text) or is_known(Name(name.letter.lower()), scope)
+        if name.text not in scope.definitions:
+            return False
+        is_asked = any(scope.definitions[name.text] == each.claims[0].left for each in self.context.questions)
+        is_open = line.says(_REDEFINING) if name.text in self.stated else head.parameters or not is_asked
+        self.stated.add(name.text)
+        return bool(is_open) and run.is_new and not self.judge.holds(head.tree, right)
+
+    def _define(self, head: trees.Head, body: Node, at: int) -> Outcome:
+        try:
+            defined = self.context.define(head, body)
+        except InputError as error:
+            if head.parameters:
+                self.doubts.unread_objective(at)
+            return Outcome("unread", error.message)
+        self.stated.add(head.name.text)
+        self.text.learn(self.context.scope)
+        if self.judge.aim_at(goals.of_objective(defined, at, self.derivation.problems)):
+            return Outcome("assumed", "the student's own objective")
+        return Outcome("assumed", "a definition")
+
+    def _objective(self, tree: Node, at: int) -> None:
+        """From "argmin f", or from a formula that is said to be minimised."""
+        tree = unbracketed(tree)
+        body, variables = (tree.args[0], trees.variables_of(tree)) if tree.kind is Kind.OPTIMUM else (tree, [])
+        if trees.head_of(body):
+            return
+        self.context.adopt_letters(body, variables)
+        try:
+            self.judge.aim_at(goals.of_objective(self.context.term(body), at, self.derivation.problems))
+        except InputError:
+            self.doubts.unread_objective(at)
+
+    def _expression(self, member: Member, line: NoteLine) -> None:
+        """A formula with no relation may be the objective, or an answer with its left side in words."""
+        if not member.tokens or (member.tree and not member.tree.args):
+            return
+        place = line.place(member.tokens[0], member.tokens[-1])
+        is_objective = line.says(Cue.MINIMISES) or "min" in member.text or "max" in member.text
+        if member.tree is None:
+            if is_objective:
+                self.doubts.unread_objective(place.line)
+        elif outcome := self.judge.as_an_answer(member.tree):
+            self.findings.append(LineFinding(place, place, member.text, outcome))
+        elif is_objective or trees.has(member.tree, Kind.NORM, Kind.SUM):
+            self._objective(member.tree, place.line)
+
+    def _unread(self, left: Member, right: Member, line: NoteLine) -> Outcome:
+        broken = right if right.tree is None else left
+        assert broken.error is not None
+        head = trees.head_of(left.tree) if left.tree else None
+        if head and head.parameters and head.name.text not in self.stated:
+            self.doubts.unread_objective(line.place(right.tokens[0]).line)
+        self.doubts.is_unsure |= line.says(Cue.IF | Cue.FOR | Cue.SUPPOSES) and not head
+        return Outcome("unread", broken.error.message)
+
+    def _best(self, optimum: Node) -> Node | None:
+        """ŵ, for argmin over w."""
+        variables = trees.variables_of(optimum)
+        if len(variables) != 1 or variables[0].kind is not Kind.NAME:
+            return None
+        best = replace(variables[0], data=variables[0].data.marked("hat"))
+        return best if self.letters.is_estimate(self.context.translated(best).data) else None
+
+
+def _has(tree: Node, symbol: Node) -> bool:
+    return any(name.text == repr(symbol) for name in tree.names())

@@ -1,0 +1,85 @@
+"""A student's text as sentences of parsed formulas, with what their words declare or leave in doubt."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from derive.exercises.spellings import names_in
+from derive.notation import Scope
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notes.context.knowledge import Knowledge
+from derive.notes.context.lines import Member, NoteLine, learn_word, member, parse
+from derive.notes.context.sentence_lines import SentenceLines
+from derive.notes.documents.document import Document
+from derive.notes.documents.tokens import TexToken
+from derive.notes.prose import trees
+from derive.notes.prose.declarations import Declaration, declarations
+from derive.notes.prose.overview import overview
+from derive.notes.prose.sentences import Cue, Sentence, sentences
+from derive.terms import InputError
+
+_REGULAR = re.compile(r"invertible|inverse|singular|rank|definite|independent|unique|exists?\b|positive", re.I)
+_SPECIAL_CASE = re.compile(
+    r"\b(?:without|OLS|ordinary|plain|standard|least.squares|no (?:pen|reg)|un(?:pen|reg))", re.I
+)
+_RESCALED = re.compile(r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|divid\w+ (?:\w+ ){1,3}by)\b", re.I)
+
+
+class StudentText:
+    def __init__(self, document: Document, scope: Scope) -> None:
+        self.knowledge = Knowledge(overview(document))
+        self.learn(scope)
+        self.passages: list[SentenceLines] = []
+        for sentence, following in pairwise([*sentences(document), Sentence("")]):
+            before = self.passages[-1].words if self.passages else ""
+            self.passages.append(SentenceLines(sentence, before, following.text, document))
+        self.may_rescale = bool(_RESCALED.search(document.prose))
+
+    def learn(self, scope: Scope) -> None:
+        words = scope.vocabulary()
+        self.knowledge.words |= words.names
+        self.knowledge.used |= words.names
+        self.knowledge.functions |= words.functions
+
+    def member(self, tokens: list[TexToken]) -> Member:
+        return member(tokens, self.knowledge)
+
+    def lines(self, passage: SentenceLines) -> list[NoteLine]:
+        """A condition such as "if the inverse exists" is one that every formula is read under anyway."""
+        lines = passage.lines(bool(_REGULAR.search(passage.words)) or any(self.properties(passage)))
+        for chain in (line.chain for line in lines if line.chain.signs):
+            learn_word(chain.texts[0], chain.texts[1], self.knowledge)
+        return lines
+
+    def names(self) -> list[Name]:
+        members = (tokens for each in self.passages for line in self.lines(each) for tokens in line.chain.members)
+        return names_in(*filter(None, (self.member(tokens).tree for tokens in members if tokens)))
+
+    def shapes(self) -> dict[str, tuple[str, ...]]:
+        """The sizes that the text gives its letters, in words or in formulas."""
+        found: dict[str, tuple[str, ...]] = {}
+        for passage in self.passages:
+            found |= {name: each.sizes for name, each in self._declared(passage) if each.sizes}
+            for chain in (line.chain for line in self.lines(passage) if line.chain.signs):
+                with suppress(InputError):
+                    name, space = parse(f"{chain.texts[0]} ∈ {chain.texts[1]}", self.knowledge).args
+                    if chain.signs[0].text == "∈" and space.kind is Kind.SET and symbol_name(name):
+                        found[repr(name)] = tuple(size.text for size in space.args)
+        return {name: tuple(size.strip("{} ") for size in sizes) for name, sizes in found.items()}
+
+    def properties(self, passage: SentenceLines) -> Iterator[Node]:
+        """What a sentence says of a letter in words: "X has orthonormal columns"."""
+        for name, declaration in self._declared(passage):
+            yield from (trees.with_property(trees.symbol(name), word) for word in declaration.properties)
+
+    def _declared(self, passage: SentenceLines) -> Iterator[tuple[str, Declaration]]:
+        for declaration in declarations(passage.with_sizes()):
+            with suppress(InputError):
+                if name := symbol_name(parse(passage.text_of(declaration.subject), self.knowledge)):
+                    yield name, declaration
+
+
+def may_be_a_special_case(line: NoteLine, passage: SentenceLines) -> bool:
+    return line.says(Cue.RECALLED) or bool(_SPECIAL_CASE.search(passage.words))
