@@ -43,7 +43,10 @@ class Demand:
 
     def leftovers(self, answer: Term) -> list[str]:
         """What the answer has and should not, in words."""
-        posed = _without(posed_by(answer) + _calls(answer), posed_by(self.result) + _calls(self.result))
+        # Where the result is an optimum, any objective for it will do.
+        kept = {*self.result.walk(), *(node for node in answer.walk() if node.op is self.result.op is Op.OPTIMUM)}
+        posed = [_QUESTIONS[node.op] for node in answer.walk() if node.op in _QUESTIONS and node not in kept]
+        posed += _without(_calls(answer), _calls(self.result))
         return posed[:1] or [feature for feature in self.banned if feature in self.features(answer)]
 
     def only_restates(self, answer: Term) -> bool:

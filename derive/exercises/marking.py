@@ -8,13 +8,14 @@ from derive.exercises.demands import Demand, is_rearranged, posed_by
 from derive.exercises.hints import hint, method
 from derive.exercises.mark import Mark
 from derive.exercises.questions import Question
-from derive.notation import describe
+from derive.notation import describe, unicode
 from derive.prover.allowance import FOR_A_CLAIM, Allowance
 from derive.prover.hypotheses import with_needs
 from derive.prover.prove import decide_chain
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed
 from derive.report.account import Account
+from derive.report.symbols import symbols_of
 from derive.terms import Op, Statement, Term
 from derive.terms.statement import equal
 
@@ -29,7 +30,8 @@ def mark_formula(question: Question, answer: Term) -> Mark:
     asked = question.demand
     assert asked is not None
     read = (answer,)
-    if leftovers := asked.leftovers(answer):
+    absent = [unicode(unknown) for unknown in question.absent if unknown in symbols_of([answer])]
+    if leftovers := asked.leftovers(answer) or absent:
         return Mark("restated", f"It still has {' and '.join(leftovers)} in it.", read, hint=method(question))
     if asked.only_restates(answer):
         return Mark("restated", "It only says the question again.", read, hint=method(question))

@@ -25,6 +25,7 @@ class Question:
     given: tuple[Statement, ...]
     scope: Scope  # the derivation's, with the symbols and names that belong to this step alone
     problem: Optimisation | None
+    unknowns: tuple[Term, ...] = ()  # of all the derivation's problems
     number: int = 0
 
     @property
@@ -35,6 +36,12 @@ class Question:
     def solves(self) -> bool:
         """Whether it asks for the best value of an unknown."""
         return self.demand is not None and self.step.role in ("stationary", "closed form")
+
+    @property
+    def absent(self) -> list[Term]:
+        """The unknowns that it says nothing of. In an answer, one would surely mean the optimum."""
+        written = symbols_of(side for statement in (*self.claims, *self.given) for side in statement.sides)
+        return [unknown for unknown in self.unknowns if unknown not in written]
 
     @property
     def digest(self) -> str:
@@ -50,12 +57,17 @@ class Question:
 def questions(derivation: Derivation) -> list[Question]:
     """Of the proved steps. One whose answer an earlier question has had to state is left out."""
     found: list[Question] = []
+    unknowns = unknowns_of(derivation)
     problems = {step.number: problem for problem in derivation.problems for step in steps_of(problem)}
     for step in (step for step in derivation.steps if step.verdict == "proved" and step.role != "unique"):
         for question in _asked_by(step, _scope_at(step, derivation), problems.get(step.number)):
             if question.step.role or not any(set(question.claims) <= {*each.given, *each.claims} for each in found):
-                found.append(replace(question, number=len(found) + 1))
+                found.append(replace(question, unknowns=unknowns, number=len(found) + 1))
     return found
+
+
+def unknowns_of(derivation: Derivation) -> tuple[Term, ...]:
+    return tuple(dict.fromkeys(unknown for problem in derivation.problems for unknown in problem.unknowns))
 
 
 def steps_of(problem: Optimisation) -> list[Step]:

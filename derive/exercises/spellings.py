@@ -78,9 +78,10 @@ def respelled(tree: Node, names: dict[Name, Name]) -> Node:
 
 
 def names_in(*written: Node) -> list[Name]:
-    """Without their fonts. The F of a Frobenius norm is none."""
+    """Without their fonts. The F or the ∞ of a norm is none."""
     nodes = [node for tree in written for node in tree.walk()]
-    kinds = [node.args[1] for node in nodes if node.kind is Kind.NORM and node.args[1:] and repr(node.args[1]) == "F"]
+    subscripts = (node.args[1] for node in nodes if node.kind is Kind.NORM and node.args[1:])
+    kinds = [each for each in subscripts if each.kind is Kind.NAME and (each.data.is_word or each.data.text == "F")]
     return list(dict.fromkeys(n.data._replace(font="") for n in nodes if n.kind is Kind.NAME and n not in kinds))
 
 

@@ -14,7 +14,8 @@ from derive.exercises.questions import Question
 from derive.exercises.spellings import estimated, is_known, letter_of, names_in, respelled, strangers, tidied
 from derive.notation import Reading, Readings, Scope, readings, unicode
 from derive.notation.reading import parse_all
-from derive.notation.syntax import Kind, Node, clauses, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, clauses, relate, unbracketed
+from derive.notes.prose.trees import head_of, is_zero
 from derive.prover.weighing import sole_reading
 from derive.terms import AnyOp, InputError, Op, ShapeError, Statement, Term, build
 
@@ -25,6 +26,7 @@ _ESCAPED = re.compile(r"[\a\b\f\v]|\t(?:op|heta|imes|ext|frac|ilde|r\b)|\r(?:ho|
 
 def mark_typed(question: Question, answer: Any) -> Mark:
     parts = list(answer) if isinstance(answer, list | tuple) else [answer]
+    parts = [part.strip().removeprefix("=") if isinstance(part, str) else part for part in parts]
     parts = [part for part in parts if not _is_blank(part)]
     if not parts:
         return Mark("blank", "Type your formula between the quotes, and run the cell again.")
@@ -36,6 +38,8 @@ def mark_typed(question: Question, answer: Any) -> Mark:
         written = [clause for tree in trees for clause in clauses(tree)]
         return _formula(question, written) if question.demand else _equations(question, written)
     except ShapeError as error:
+        if error.misfit.mend == "fill":
+            return Mark("unread", f"A number needs its I or its 𝟏 here: {error}")
         if error.excuse:
             return Mark("undecided", error.excuse)
         return Mark("wrong", f"The shapes do not fit: {error}", hint="Write the shape under each factor.")
@@ -49,7 +53,7 @@ def _is_blank(part: Any) -> bool:
 
 def _in_own_letters(tree: Node, question: Question, scope: Scope) -> Node:
     """Here ŵ is only another way to write w."""
-    unknowns = [*(question.problem.unknowns if question.problem else ())]
+    unknowns = question.unknowns
     tree = tidied(tree, unknowns, scope)
     found = {name: estimated(name, unknowns, scope) for name in names_in(tree)}
     return respelled(tree, {name: letter_of(unknown) for name, unknown in found.items() if unknown})
@@ -61,6 +65,8 @@ def _formula(question: Question, written: Sequence[Node]) -> Mark:
     if others or (tree.kind is Kind.CHAIN and any(sign.text not in ("=", ":=") for sign in tree.data)):
         raise InputError("one formula is asked for; give it alone")
     members = list(tree.args) if tree.kind is Kind.CHAIN else [tree]
+    if members[1:] and subject.op is Op.DERIVATIVE and is_zero(members[-1]):
+        members.pop()  # the next step, which is not asked for here
     if members[1:]:
         members = members if _is_subject(members[0], question) else members[::-1]
         if not _is_subject(members.pop(0), question):
@@ -75,12 +81,15 @@ def _formula(question: Question, written: Sequence[Node]) -> Mark:
 def _is_subject(tree: Node, question: Question) -> bool:
     """The student may call it, or the function that it differentiates, by a name of their own."""
     subject, tree = question.claims[0].left, unbracketed(tree)
-    if symbol_name(tree) and not is_known(tree.names()[0], question.scope):
-        return True
+    if head := head_of(tree):
+        meaning = question.scope.definitions.get(head.name.text)
+        is_function = meaning is not None and len(meaning.args) > 1 and subject.op is not Op.DERIVATIVE
+        if is_function or not is_known(head.name, question.scope) or head.name in map(letter_of, question.absent):
+            return True
     with suppress(InputError):
         return is_rearranged(_value(_stated(_beside(subject, tree, question.scope).first)[0], subject), subject)
     kinds: dict[AnyOp, Kind] = {Op.DERIVATIVE: Kind.DERIVATIVE, Op.OPTIMUM: Kind.OPTIMUM}
-    return tree.kind is kinds.get(subject.op)
+    return tree.kind is kinds.get(Op.OPTIMUM if question.solves else subject.op)
 
 
 def _beside(subject: Term, tree: Node, scope: Scope) -> Readings:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.exercises.demands import posed_by
-from derive.exercises.spellings import names_in, strangers
+from derive.exercises.spellings import letter_of, names_in, strangers
 from derive.exercises.written import goals
 from derive.exercises.written.context import Context, Version
 from derive.exercises.written.credit import Credit, is_about
@@ -17,7 +17,7 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.report.symbols import symbols_of
 from derive.rules.moments import MOMENTS
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, build
+from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
@@ -51,13 +51,16 @@ class ClaimJudge:
         self.doubts.lapsed += [self.premises.supposed] if self.premises.supposed else []
         self.premises.supposed, self.doubts.is_unsure = [], False
 
-    def aim_at(self, goal: goals.Goal | None) -> bool:
-        """Take the student's own objective. One term of it does not replace the whole."""
-        own = self.premises.own
-        if goal is None or (own and own.is_whole and not goal.is_whole):
+    def aim_at(self, objective: Term, line: int, *, is_stated: bool) -> bool:
+        """Take a formula as the student's objective, or as one that it might be. A term does not replace the whole."""
+        goal, own = goals.of_objective(objective, line, self.context.derivation.problems), self.premises.own
+        if goal is None or (not goal.is_whole and (not is_stated or (own and own.is_whole))):
+            return False
+        if not is_stated:
+            self.premises.rivals.append(goal)
             return False
         self.premises.own, self.slip = goal, None
-        if not {*symbols_of(side for each in goal.equations for side in each.sides)} <= self.context.explained:
+        if not {*symbols_of([objective])} <= self.context.explained:
             self.doubts.of_objective = f"{goal.says} depends on letters that the derivation does not have"
         return True
 
@@ -71,9 +74,8 @@ class ClaimJudge:
         with suppress(InputError):
             term = substitute(self.context.term(tree), self.premises.estimates)
             for question in self.credit.for_formula(term, asked):
-                return Outcome(
-                    "proved", f"it is {unicode(question.claims[0].left)}", (equal(question.claims[0].left, term),)
-                )
+                claim = equal(question.claims[0].left, term)
+                return Outcome("proved", f"it is {unicode(claim.left)}", (claim,))
         return None
 
     def outcome(self, claim: Claim) -> Outcome:
@@ -108,12 +110,11 @@ class ClaimJudge:
             return None
         has_estimate = any(map(self.letters.is_estimate, names_in(self.context.translated(claim.left))))
         tried = self.premises.tried(version.found, is_identity=is_derivative(stated.left) and not has_estimate)
-        if tried.verdict.verdict == "unknown" and not tried.is_disputed and claim.previous and not claim.slip:
-            return self._from_previous(claim) or tried
-        return tried
+        return tried if tried.is_proved or claim.slip else self._from_previous(claim) or tried
 
     def _from_previous(self, claim: Claim) -> Tried | None:
-        assert claim.previous is not None
+        if claim.previous is None:
+            return None
         version = next(self.context.versions(claim.previous, claim.sign, claim.right))
         tried = self.premises.tried(version.found, is_identity=True) if isinstance(version, Version) else None
         return tried if tried and tried.is_proved else None
@@ -124,6 +125,7 @@ class ClaimJudge:
         self.is_solving |= is_derivative(stated.left)
         if stated.relation is Relation.EQUAL:
             self.credit.for_claim(stated)
+            self.doubts.found = {each.claims[0].left for each in self.credit.earned if each.solves}
             if tried.goal and stated.left.op is not Op.SYMBOL:
                 self.credit.for_equation(stated)
         used = [each for each in tried.verdict.used if not tried.goal or each not in tried.goal.equations]
@@ -160,7 +162,7 @@ class ClaimJudge:
     def _false(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> Outcome:
         is_gradient = is_derivative(stated.left)
         self.is_solving |= is_gradient
-        earlier = claim.slip if claim.slip and claim.previous and self._from_previous(claim) else 0
+        earlier = claim.slip if claim.slip and self._from_previous(claim) else 0
         if not earlier and self.slip and tried.goal:
             earlier = self.slip[0] * (self.premises.under(version.found, self.slip[1:]).verdict == "proved")
         if earlier:
@@ -175,12 +177,11 @@ class ClaimJudge:
         sides = [self.context.translated(tree) for tree in (claim.left, claim.right)]
         head = trees.head_of(sides[0])
         is_sought = head and (
-            self.letters.is_estimate(head.name) or head.name.text in {u.data for u in self.letters.unknowns}
+            self.letters.is_estimate(head.name) or names_in(head.tree)[0] in map(letter_of, self.letters.unknowns)
         )
-        is_claimed = (
-            is_sought or claim.goes_on or trees.has(sides[0], Kind.DERIVATIVE) or (self.is_solving and not head)
-        )
-        if not isinstance(error, ShapeError):
+        is_equation = self.is_solving and not head
+        is_claimed = is_sought or is_equation or claim.goes_on or trees.has(sides[0], Kind.DERIVATIVE)
+        if not isinstance(error, ShapeError) or error.misfit.mend == "fill":
             self.doubts.is_unsure |= claim.line.says(_SUPPOSING) and not is_claimed
             return Outcome("unread", error.message)
         if head and not is_claimed and head.name.text in self.context.scope.symbols:

@@ -11,7 +11,7 @@ from derive.exercises.spellings import is_known, strangers
 from derive.exercises.written.letters import Letters, Renaming
 from derive.notation import Readings, Scope, read, readings
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, application, relate, unbracketed
+from derive.notation.syntax import Kind, Node, application, relate, symbol_name, unbracketed
 from derive.notes.prose import trees
 from derive.script import Derivation
 from derive.terms import InputError, Statement, Term, build
@@ -54,22 +54,23 @@ class Context:
         return expression(read([self.translated(tree)], (), self.scope).items[0])
 
     def facts(self, tree: Node) -> list[Statement]:
-        """What a supposition adds. One with letters of its own adds nothing."""
+        """What a supposition adds."""
         tree = self.translated(tree)
-        return (
-            [] if strangers([tree], self.scope) else read([], [tree], self.scope).scope.facts[len(self.scope.facts) :]
-        )
+        if strangers([tree], self.scope):
+            raise InputError("it has letters that the derivation does not have")
+        return read([], [tree], self.scope).scope.facts[len(self.scope.facts) :]
 
     def define(self, head: trees.Head, body: Node) -> Term:
-        """The head is translated, and the body is as written."""
+        """A name of the derivation gives way to it."""
         parameters = [each for each in head.parameters if self._is_parameter(each)]
         self.adopt_letters(body, head.parameters)
-        name = trees.symbol(head.name.text)
+        text = symbol_name(head.tree) or head.name.text
+        name = trees.symbol(text)
         call = Node(Kind.CALL, (name, *map(self.translated, parameters))) if parameters else name
         scope = self.scope.copy()
-        scope.definitions.pop(head.name.text, None)
+        scope.definitions.pop(text, None)
         self.scope = replace(read([], [relate(call, ":=", self.letters.translated(body, scope))], scope).scope, gaps=[])
-        return self.scope.definitions[head.name.text]
+        return self.scope.definitions[text]
 
     def adopt_letters(self, objective: Node, variables: Sequence[Node]) -> None:
         """To rename the letters of a stated objective changes nothing, so any renaming will do whose shapes fit."""
@@ -111,8 +112,12 @@ def _functions(tree: Node) -> Iterator[Name]:
     for node in tree.walk():
         operand = unbracketed(node.args[0]) if node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM) else None
         named = operand if operand and operand.kind is Kind.NAME else (application(node) or [None])[0]
-        if named and (named.data.letter in _OBJECTIVES or named.data.is_word):
+        if named and may_name_an_objective(named.data):
             yield named.data
+
+
+def may_name_an_objective(name: Name) -> bool:
+    return name.letter in _OBJECTIVES or name.is_word
 
 
 def _joined(scope: Scope, other: Scope) -> Scope:

@@ -17,9 +17,8 @@ class Credit:
 
     def for_claim(self, claim: Statement) -> None:
         for left, right in (claim.sides, claim.sides[::-1]):
-            if left.op is Op.TRANSPOSE and left.args[0].op is Op.DERIVATIVE:
-                left, right = left.args[0], build.transpose(right)
-            self.for_formula(right, [each for each in self.open if is_about(left, each)])
+            for subject, answer in ((left, right), (_transposed(left), _transposed(right))):
+                self.for_formula(answer, [each for each in self.open if is_about(subject, each)])
 
     def for_formula(self, answer: Term, questions: Sequence[Question]) -> list[Question]:
         fitting = (each for each in questions if each.claims[0].left.shape == answer.shape and _has(each, [answer]))
@@ -46,6 +45,10 @@ def is_about(term: Term, question: Question) -> bool:
     if subject.op is Op.OPTIMUM and question.solves:
         return term == subject.args[1]
     return term.op is subject.op is Op.DERIVATIVE or is_rearranged(term, subject)
+
+
+def _transposed(term: Term) -> Term:
+    return term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)
 
 
 def _has(question: Question, terms: Sequence[Term]) -> bool:

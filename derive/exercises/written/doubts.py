@@ -12,7 +12,8 @@ from derive.notation.syntax import Node
 from derive.notes.context.lines import NoteLine
 from derive.notes.prose.sentences import Cue
 from derive.report.symbols import symbols_of
-from derive.terms import Op, Statement, build
+from derive.terms import ONE, Op, Shape, Statement, Term, build
+from derive.terms.statement import equal
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Claim:
     at: int  # the number of the line
     goes_on: bool  # it is a later link of a chain
     is_special: bool  # its words speak of a special case
-    is_bare: bool  # it has no words
+    is_bare: bool  # its words only link formulas
     is_loose: bool = False  # a constant or a factor may be dropped on purpose
     previous: Node | None = None  # the member before it
     slip: int = 0  # the line of that member, if it is false
@@ -35,8 +36,9 @@ class Claim:
 class Doubts:
     def __init__(self, context: Context, premises: Premises, may_rescale: bool) -> None:
         self.context, self.premises = context, premises
-        self.may_rescale = may_rescale  # the words speak of a mean or a half
+        self.may_rescale = may_rescale  # the text speaks of a mean, a half or another fraction
         self.lapsed: list[list[Statement]] = []  # what earlier sentences supposed
+        self.found: set[Term] = set()  # the unknowns that the text has solved for
         self.is_unsure = False  # this sentence supposes something that could not be read
         self.of_objective = ""  # why the student's problem may not be the derivation's
 
@@ -46,11 +48,14 @@ class Doubts:
     def about(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> str:
         """The first doubt, in words; or nothing."""
         is_about_objective = version.guessed or tried.goal is not None
+        is_solved = {*symbols_of(stated.sides)} & {*self.context.letters.unknowns} <= self.found
+        if tried.goal and is_solved and not (claim.is_bare or claim.goes_on):
+            return "the optimum is found above, so this may be a remark on something else"
         return (
             self._of_letters(stated, version)
             or self.of_words(claim, is_about_objective)
             or self._of_scale(claim, stated, version, is_about_objective)
-            or self._of_hypotheses(claim, stated, version, tried)
+            or self._of_hypotheses(claim, stated, version)
         )
 
     def of_words(self, claim: Claim, is_about_objective: bool) -> str:
@@ -83,14 +88,23 @@ class Doubts:
             return "it is zero at the optimum; is the objective scaled, or a factor dropped on purpose?"
         return ""
 
-    def _of_hypotheses(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> str:
-        """A special case has fewer letters than the problem. Or an exercise, or the text, has the hypothesis."""
-        problems, symbols = self.context.derivation.problems, {*symbols_of(stated.sides)}
-        lacks_data = all({*symbols_of([each.objective])} - {*each.unknowns} - symbols for each in problems)
-        if tried.goal and claim.is_special and lacks_data:
-            return "its words may speak of another problem"
+    def _of_hypotheses(self, claim: Claim, stated: Statement, version: Version) -> str:
+        """An exercise may have the hypothesis, or an earlier sentence, or the words may speak of a special case."""
         asked = [[*each.given] for each in self.context.questions if stated.left.args and is_about(stated.left, each)]
-        for more in () if version.question else (*asked, *self.lapsed):
+        special = self._special_cases(stated) if claim.is_special else []
+        for more in () if version.question else (*asked, *self.lapsed, *special):
             if more and replace(self.premises, supposed=more).tried(version.found).is_proved:
                 return f"it holds if {' and '.join(map(describe, more))}"
         return ""
+
+    def _special_cases(self, stated: Statement) -> list[list[Statement]]:
+        """A symbol that the line lacks is zero, or the columns of a matrix are orthonormal or centred."""
+        data = [
+            each for each in self.context.derivation.scope.symbols.values() if each not in self.context.letters.unknowns
+        ]
+        cases = [equal(each, build.zero(each.shape)) for each in data if each not in symbols_of(stated.sides)]
+        for matrix in (each for each in data if each.shape.cols != ONE):
+            rows, cols = matrix.shape
+            cases.append(equal(build.mul(build.transpose(matrix), matrix), build.identity(cols)))
+            cases.append(equal(build.mul(build.transpose(matrix), build.ones(rows)), build.zero(Shape(cols, ONE))))
+        return [[case] for case in cases]

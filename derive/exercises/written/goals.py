@@ -46,7 +46,7 @@ def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -
 
 def _stationary(objective: Term, unknowns: Sequence[Term]) -> tuple[Statement, ...]:
     corners = (node for node in objective.walk() if isinstance(node.op, ops.Operator) and not node.op.smooth)
-    if any(node.op is not ops.norm and {*free_symbols(node)} & {*unknowns} for node in corners):
+    if any(node.op not in (ops.norm, ops.power) and {*free_symbols(node)} & {*unknowns} for node in corners):
         return ()
     return tuple(equal(_gradient(objective, unknown), build.zero(unknown.shape)) for unknown in unknowns)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice, permutations
 
 from derive import library
+from derive.exercises.questions import unknowns_of
 from derive.exercises.spellings import estimated, is_known, letter_of, names_in, respelled, tidied
 from derive.notation import Scope, unicode
 from derive.notation.names import SQUARED, Name
@@ -30,7 +31,7 @@ class Letters:
         self, derivation: Derivation, title: str, written: Sequence[Name], shapes: Mapping[str, Sequence[str]]
     ) -> None:
         self.scope, self.written = derivation.scope, written
-        self.unknowns = list(dict.fromkeys(each for problem in derivation.problems for each in problem.unknowns))
+        self.unknowns = unknowns_of(derivation)
         defined = [term for name, term in self.scope.definitions.items() if trees.is_estimate(name)]
         self.sought = [*self.unknowns, *(build.symbol(trees.family(term.data), *term.shape) for term in defined)]
         self.words = re.findall(r"[a-z]+", f"{title} {derivation.title}".lower())

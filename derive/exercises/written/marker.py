@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from derive.exercises.questions import Question
 from derive.exercises.spellings import is_known
-from derive.exercises.written import goals
 from derive.exercises.written.claims import ClaimJudge
-from derive.exercises.written.context import Context
+from derive.exercises.written.context import Context, may_name_an_objective
 from derive.exercises.written.doubts import Claim
 from derive.exercises.written.letters import Letters
-from derive.exercises.written.prose import StudentText, may_be_a_special_case
+from derive.exercises.written.prose import StudentText, is_bare
 from derive.notation import Scope
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, unbracketed
@@ -52,7 +51,7 @@ class Marker:
     def __init__(
         self, document: Document, derivation: Derivation, name: str, scope: Scope, questions: Sequence[Question]
     ) -> None:
-        self.derivation, self.text = derivation, StudentText(document, scope)
+        self.text = StudentText(document, scope)
         self.letters = Letters(derivation, name, self.text.names(), self.text.shapes())
         self.context = Context(derivation, scope, questions, self.letters)
         self.judge = ClaimJudge(self.context, self.text.may_rescale)
@@ -60,9 +59,7 @@ class Marker:
         self.stated: set[str] = set()  # the names that the text has given a formula
         self.run: Run | None = None
         unreadable = (item for item in document.items if isinstance(item, Unreadable))
-        self.findings = [
-            LineFinding(i.place, i.place, i.place.text[:80], Outcome("unread", i.reason)) for i in unreadable
-        ]
+        self.findings = [LineFinding(each.place, each.place, "", Outcome("unread", each.reason)) for each in unreadable]
         for passage in self.text.passages:
             self._sentence(passage)
         self.findings.sort(key=lambda finding: (finding.place.source.cell or 0, finding.place.start))
@@ -84,6 +81,8 @@ class Marker:
             return
         if chain.members[0] or self.run is None:
             self.run = Run(first, first)
+            if first.tree:
+                self._objective(first.tree, line.place(first.tokens[0]).line, is_stated=False)
         if chain.texts[0] in self.text.knowledge.indices:
             return
         run = self.run
@@ -108,9 +107,8 @@ class Marker:
         if sign == "=" and (outcome := self._not_claimed(run, left.tree, right, line, at)):
             return outcome
         assert run.anchor.tree is not None
-        is_special = may_be_a_special_case(line, passage)
-        is_bare = not any(character.isalpha() for character in passage.words)
-        claim = Claim(run.anchor.tree, sign, right.tree, line, at, not run.is_new, is_special, is_bare)
+        is_special = self.text.may_be_a_special_case(line, passage)
+        claim = Claim(run.anchor.tree, sign, right.tree, line, at, not run.is_new, is_special, is_bare(passage))
         ends_in_zero = run.is_at_zero or line.chain.texts[-1].strip() in ("0", r"\mathbf{0}")
         is_loose = right.is_loose or left.is_loose or ends_in_zero or line.says(Cue.CONSTANTS)
         previous = None if run.is_new else run.previous.tree
@@ -149,7 +147,8 @@ class Marker:
             return False
         if not is_known(name, scope):
             # ŷ is a new name. The x̂ of a text that has its own letters may be the optimum.
-            return not trees.is_estimate(name.text) or is_known(Name(name.letter.lower()), scope)
+            may_be_sought = trees.is_estimate(name.text) and not (head.parameters or may_name_an_objective(name))
+            return not may_be_sought or is_known(Name(name.letter.lower()), scope)
         if name.text not in scope.definitions:
             return False
         is_asked = any(scope.definitions[name.text] == each.claims[0].left for each in self.context.questions)
@@ -166,35 +165,39 @@ class Marker:
             return Outcome("unread", error.message)
         self.stated.add(head.name.text)
         self.text.learn(self.context.scope)
-        if self.judge.aim_at(goals.of_objective(defined, at, self.derivation.problems)):
+        if self.judge.aim_at(defined, at, is_stated=bool(head.parameters) or may_name_an_objective(head.name)):
             return Outcome("assumed", "the student's own objective")
         return Outcome("assumed", "a definition")
 
-    def _objective(self, tree: Node, at: int) -> None:
-        """From "argmin f", or from a formula that is said to be minimised."""
+    def _objective(self, tree: Node, at: int, *, is_stated: bool = True) -> None:
+        """From "argmin f" or "we minimise f". Any other function of the unknown may be the objective unannounced."""
         tree = unbracketed(tree)
-        body, variables = (tree.args[0], trees.variables_of(tree)) if tree.kind is Kind.OPTIMUM else (tree, [])
+        is_optimum = tree.kind is Kind.OPTIMUM
+        body = tree.args[0] if is_optimum or tree.kind is Kind.DERIVATIVE else tree
         if trees.head_of(body):
             return
-        self.context.adopt_letters(body, variables)
+        if is_stated:
+            self.context.adopt_letters(body, trees.variables_of(tree) if is_optimum else [])
         try:
-            self.judge.aim_at(goals.of_objective(self.context.term(body), at, self.derivation.problems))
+            self.judge.aim_at(self.context.term(body), at, is_stated=is_stated)
         except InputError:
-            self.doubts.unread_objective(at)
+            if is_stated:
+                self.doubts.unread_objective(at)
 
     def _expression(self, member: Member, line: NoteLine) -> None:
-        """A formula with no relation may be the objective, or an answer with its left side in words."""
+        """A formula with no relation may be the objective, a part of it, or an answer with its left side in words."""
         if not member.tokens or (member.tree and not member.tree.args):
             return
         place = line.place(member.tokens[0], member.tokens[-1])
-        is_objective = line.says(Cue.MINIMISES) or "min" in member.text or "max" in member.text
+        is_stated = line.says(Cue.MINIMISES) or "min" in member.text or "max" in member.text
         if member.tree is None:
-            if is_objective:
+            if is_stated and member.text.strip() not in (r"\min", r"\max"):
                 self.doubts.unread_objective(place.line)
         elif outcome := self.judge.as_an_answer(member.tree):
             self.findings.append(LineFinding(place, place, member.text, outcome))
-        elif is_objective or trees.has(member.tree, Kind.NORM, Kind.SUM):
-            self._objective(member.tree, place.line)
+        else:
+            self.doubts.may_rescale |= "frac" in member.text or "/" in member.text
+            self._objective(member.tree, place.line, is_stated=is_stated)
 
     def _unread(self, left: Member, right: Member, line: NoteLine) -> Outcome:
         broken = right if right.tree is None else left

@@ -21,10 +21,19 @@ from derive.notes.prose.sentences import Cue, Sentence, sentences
 from derive.terms import InputError
 
 _REGULAR = re.compile(r"invertible|inverse|singular|rank|definite|independent|unique|exists?\b|positive", re.I)
-_SPECIAL_CASE = re.compile(
-    r"\b(?:without|OLS|ordinary|plain|standard|least.squares|no (?:pen|reg)|un(?:pen|reg))", re.I
+_ASIDE = re.compile(r"\b(?:without|OLS|ordinary|plain|standard|least.squares|no (?:pen|reg)|un(?:pen|reg))", re.I)
+_ASSUMPTION = re.compile(r"\b(?:absorb|augment|cent(?:re|er)|orthonormal|orthogonal|whiten|standardi|of ones)", re.I)
+_RESCALED = re.compile(r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|normali[sz]\w+|rescal\w+)\b", re.I)
+_LINKING = re.compile(
+    r"\b(?:so|or|and|also|hence|thus|therefore|then|finally|equivalent(?:ly)?|alternatively|that|this|which|it|is|we"
+    r"|get|have|obtain|gives|can|be|written|write|as|in|the|its|dual|form|answer|solution)\b",
+    re.I,
 )
-_RESCALED = re.compile(r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|divid\w+ (?:\w+ ){1,3}by)\b", re.I)
+
+
+def is_bare(passage: SentenceLines) -> bool:
+    """Whether its words only lead from one formula to the next."""
+    return not any(character.isalpha() for character in _LINKING.sub("", passage.words))
 
 
 class StudentText:
@@ -53,6 +62,12 @@ class StudentText:
             learn_word(chain.texts[0], chain.texts[1], self.knowledge)
         return lines
 
+    def may_be_a_special_case(self, line: NoteLine, passage: SentenceLines) -> bool:
+        """An aside colours its own sentence, and an assumption in words all that follow."""
+        so_far = self.passages[: self.passages.index(passage) + 1]
+        is_aside = line.says(Cue.RECALLED) or _ASIDE.search(passage.words)
+        return bool(is_aside) or any(_ASSUMPTION.search(each.words) for each in so_far)
+
     def names(self) -> list[Name]:
         members = (tokens for each in self.passages for line in self.lines(each) for tokens in line.chain.members)
         return names_in(*filter(None, (self.member(tokens).tree for tokens in members if tokens)))
@@ -79,7 +94,3 @@ class StudentText:
             with suppress(InputError):
                 if name := symbol_name(parse(passage.text_of(declaration.subject), self.knowledge)):
                     yield name, declaration
-
-
-def may_be_a_special_case(line: NoteLine, passage: SentenceLines) -> bool:
-    return line.says(Cue.RECALLED) or bool(_SPECIAL_CASE.search(passage.words))

@@ -18,12 +18,13 @@ from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
+_MOST_RIVALS = 4
+
 
 @dataclass(frozen=True)
 class Tried:
     verdict: Verdict
     goal: Goal | None = None  # None if it was tried as an identity
-    is_disputed: bool = False  # it is unknown because the student's objective and the derivation's disagree
 
     @property
     def is_proved(self) -> bool:
@@ -34,7 +35,7 @@ class Tried:
         return self.verdict.verdict == "refuted"
 
     def doubted(self, remark: str) -> "Tried":
-        return replace(self, verdict=Verdict("unknown", self.verdict.statement, remark), is_disputed=True)
+        return replace(self, verdict=Verdict("unknown", self.verdict.statement, remark))
 
 
 @dataclass
@@ -47,7 +48,8 @@ class Premises:
     goals: Sequence[Goal]
     estimates: dict[Term, Term]  # the unknown of each estimate
     solutions: dict[Term, Term]  # the closed form of each unknown
-    own: Goal | None = None
+    own: Goal | None = None  # of the objective that the student states
+    rivals: list[Goal] = field(default_factory=list)  # of other formulas in the text that might be one
     supposed: list[Statement] = field(default_factory=list)
 
     def claim(self, reading: Reading) -> Statement:
@@ -69,6 +71,9 @@ class Premises:
             return plain
         ours = _best([self._at_optimum(found, goal) for goal in goals])
         own, unknowns = self.own, unknowns & {each for goal in goals for each in goal.unknowns}
+        for rival in self.rivals[-_MOST_RIVALS:] if ours.is_false else ():
+            if self._at_optimum(found, rival).is_proved:
+                return ours.doubted(f"it holds at {rival.says}, which is not the derivation's objective")
         if own is None or not unknowns <= {*own.unknowns} or ours.verdict.verdict == "unknown":
             return ours
         theirs = self._at_optimum(found, own)
@@ -113,7 +118,7 @@ def has_moments(claim: Statement) -> bool:
 
 
 def is_derivative(term: Term) -> bool:
-    return any(node.op is Op.DERIVATIVE for node in visible(term))
+    return any(node.op is Op.DERIVATIVE for node in term.walk())
 
 
 def averaged(claim: Statement) -> set[Term]:
