@@ -44,8 +44,9 @@ class Demand:
     def leftovers(self, answer: Term) -> list[str]:
         """What the answer has and should not, in words."""
         # Where the result is an optimum, any objective for it will do.
-        kept = {*self.result.walk(), *(node for node in answer.walk() if node.op is self.result.op is Op.OPTIMUM)}
-        posed = [_QUESTIONS[node.op] for node in answer.walk() if node.op in _QUESTIONS and node not in kept]
+        kept = {*unfold(self.result).walk()}
+        new = (node for node in unfold(answer).walk() if not (node in kept or node.op is self.result.op is Op.OPTIMUM))
+        posed = [_QUESTIONS[node.op] for node in new if node.op in _QUESTIONS]
         posed += _without(_calls(answer), _calls(self.result))
         return posed[:1] or [feature for feature in self.banned if feature in self.features(answer)]
 

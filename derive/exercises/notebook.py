@@ -23,6 +23,7 @@ _HOW = r"""Run the next cell first. Then type each answer between its quotes, an
   Part several equations with a semicolon.
 - Or give SymPy in place of the quotes. `s = exercises.symbols(1)` has the symbols of exercise 1.
 - Any equivalent form is right. $\mathrm{answer}_1$ stands for the answer to exercise 1."""
+_SCRIPT = "\n- The next cell needs the script that it names. If this notebook has been moved, mend the path there."
 
 
 def notebooks(targets: Sequence[str], folder: Path) -> list[tuple[Path, bytes]]:
@@ -54,7 +55,7 @@ def _notebook(derivation: Derivation, arguments: Sequence[str]) -> bytes:
     opening = f"Exercises({', '.join(map(repr, arguments))}, printed={digests!r})"
     cells = [
         new_markdown_cell(f"# {escaped(derivation.title)}: exercises\n\n{JUPYTER.prose(introduction(derivation))}"),
-        new_markdown_cell(_HOW),
+        new_markdown_cell(_HOW + _SCRIPT * arguments[0].endswith(".py")),
         new_code_cell(f"from derive import Exercises\n\nexercises = {opening}"),
     ]
     for place, question in enumerate(asked):

@@ -11,7 +11,6 @@ from derive.terms import Op, Statement, Term, build
 from derive.terms.statement import equal
 
 _TITLES = {"gradient": "the derivative", "stationary": "the equations", "optimal": "the change in the objective"}
-_ONE_SOLUTION: Text = ("there is only one solution",)
 _LEAST_HIDDEN = 5  # parts: a shorter answer, such as p or Xᵀy, may turn up anywhere
 
 
@@ -30,15 +29,14 @@ def prompt(question: Question, earlier: Sequence[Question], derivation: Derivati
     """It stands on its own, but for the introduction and the answers to the earlier questions."""
     asked, hide = question.demand, _Hider(earlier)
     role, subject = question.step.role, [hide(asked.subject)] if asked else []
-    given = () if role == "stationary" else question.given
-    suppositions = list(dict.fromkeys(_supposition(each, question, hide) for each in given))
+    given = [each for each in question.given if role != "stationary" or each not in question.step.given]
+    suppositions = [_supposition(each, question, hide) for each in given]
     written = [*subject, *(hide(side) for each in given if not hide.source(each) for side in each.sides)]
     letters = _letters(asked.result) if asked and asked.needs_names else []
     prose = _lets(written + letters, question, hide, derivation)
-    if question.step.conditions and not question.solves:
-        suppositions.append(("all that is written exists",))
-    elif question.step.conditions and _ONE_SOLUTION not in suppositions:
-        suppositions.append(_ONE_SOLUTION)
+    if question.step.conditions:
+        suppositions.append(_solvability(question) if question.solves else ("all that is written exists",))
+    suppositions = list(dict.fromkeys(suppositions))
     prose += [paragraph("Suppose that ", *listed(suppositions), ".")] if suppositions else []
     if role == "stationary":
         gradients = [each for each in earlier if each.step.role == "gradient" and each.problem is question.problem]
@@ -86,11 +84,16 @@ class _Hider:
 
 def _supposition(hypothesis: Statement, question: Question, hide: _Hider) -> Text:
     if source := hide.source(hypothesis):
-        return (f"what you found in exercise {source.number} holds",)
+        return (f"the result of exercise {source.number} holds",)
     shared = {node for side in hypothesis.sides for node in side.walk() if node.args}
     if question.solves and shared & set(question.claims[0].right.walk()):
-        return _ONE_SOLUTION  # The matrix that must be invertible is most of the answer.
+        return _solvability(question)  # The matrix that must be invertible is most of the answer.
     return in_words(hypothesis.map(hide))
+
+
+def _solvability(question: Question) -> Text:
+    is_one_of_many = question.claims[0].left.op is Op.OPTIMUM
+    return ("there is a solution, of which any will do" if is_one_of_many else "there is only one solution",)
 
 
 def _letters(result: Term) -> list[Term]:

@@ -46,11 +46,8 @@ class Question:
     @property
     def digest(self) -> str:
         """Of what is asked, and not of how the step words its answer."""
-        asked = (
-            self.step.role,
-            self.demand and self.demand.subject,
-            self.problem.named if self.problem else self.given,
-        )
+        setting = self.problem.named if self.problem else self.given
+        asked = (self.step.role, self.demand and self.demand.subject, setting, self.scope.facts)
         return hashlib.sha256(repr(asked).encode()).hexdigest()[:6]
 
 
@@ -62,7 +59,12 @@ def questions(derivation: Derivation) -> list[Question]:
     for step in (step for step in derivation.steps if step.verdict == "proved" and step.role != "unique"):
         for question in _asked_by(step, _scope_at(step, derivation), problems.get(step.number)):
             if question.step.role or not any(set(question.claims) <= {*each.given, *each.claims} for each in found):
-                found.append(replace(question, unknowns=unknowns, number=len(found) + 1))
+                # The best σ² may be written with the best w put in.
+                solved = (
+                    each for each in found if each.solves and question.solves and each.problem is question.problem
+                )
+                given = tuple(dict.fromkeys([*question.given, *(fact for each in solved for fact in each.given)]))
+                found.append(replace(question, given=given, unknowns=unknowns, number=len(found) + 1))
     return found
 
 
@@ -88,11 +90,13 @@ def _asked_by(step: Step, scope: Scope, problem: Optimisation | None) -> Iterato
         best = build.together(*problem.solution)
         claims = (equal(optimiser(problem), best),) if len(unknowns) == 1 else ()
         given = tuple(each for each in given if not set(symbols_of(each.sides)) & set(unknowns))
+    # A closed form is in the data alone: it has no other unknown, and no multiplier.
+    data = [parameter.symbol for parameter in problem.parameters] if problem else []
+    is_solving = problem and step.role in ("stationary", "closed form")
+    sought = [each for each in symbols_of(_sides(step)) if each not in data] if is_solving else []
     for claim in _ends(claims):
         if asked := demand(*claim.sides):
-            is_solving = step.role in ("stationary", "closed form")
-            asked = asked.also_without([*unknowns, *(c.left for c in claims if is_solved)]) if is_solving else asked
-            yield Question(step, (claim,), asked, given, scope, problem)
+            yield Question(step, (claim,), asked.also_without(sought), given, scope, problem)
 
 
 def optimiser(problem: Optimisation) -> Term:

@@ -25,8 +25,9 @@ class Exercises:
     def __init__(self, source: str | Path | Derivation, variable: str = "", printed: str = "") -> None:
         self.derivation = source if isinstance(source, Derivation) else _loaded(source, variable)
         found = questions(self.derivation)
-        by_digest = {question.digest: question for question in found}
-        self.questions: Sequence[Question | None] = [*map(by_digest.get, printed.split())] or found
+        alike = {each.digest: iter([other for other in found if other.digest == each.digest]) for each in found}
+        kept = [next(alike.get(digest, iter(())), None) for digest in printed.split()]
+        self.questions: Sequence[Question | None] = kept or found
 
     def check(self, number: int, answer: Any) -> Mark:
         """Mark text in the notation or a SymPy object; for several equations, a list of them."""

@@ -40,11 +40,15 @@ def estimated(name: Name, unknowns: Iterable[Term], scope: Scope) -> Term | None
 
 
 def tidied(tree: Node, unknowns: Collection[Term], scope: Scope) -> Node:
-    """ŵ(λ) as ŵ, f(w; λ) as f(w), and I_d as I where d is no size of the derivation."""
+    """ŵ(λ) as ŵ, ŵ^R as ŵ_R, f(w; λ) as f(w), and I_d as I where d is no size of the derivation."""
 
     def change(node: Node) -> Node:
         if node.kind is Kind.NAME and node.data.letter in ("I", "0", "1") and not is_sized(node.data):
             return replace(node, data=node.data._replace(labels=()))
+        if node.kind is Kind.POWER and node.args[0].kind is Kind.NAME and (label := symbol_name(node.args[1])):
+            raised = node.args[0].data.labelled(label)
+            vectors = [unknown for unknown in unknowns if not unknown.shape.is_square]
+            return replace(node.args[0], data=raised) if estimated(raised, vectors, Scope()) else node
         if not (call := application(node)):
             return node
         head, arguments = call

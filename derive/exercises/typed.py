@@ -86,10 +86,12 @@ def _is_subject(tree: Node, question: Question) -> bool:
         is_function = meaning is not None and len(meaning.args) > 1 and subject.op is not Op.DERIVATIVE
         if is_function or not is_known(head.name, question.scope) or head.name in map(letter_of, question.absent):
             return True
+    kinds: dict[AnyOp, Kind] = {Op.DERIVATIVE: Kind.DERIVATIVE, Op.OPTIMUM: Kind.OPTIMUM}
+    if tree.kind is kinds.get(Op.OPTIMUM if question.solves else subject.op):
+        return True
     with suppress(InputError):
         return is_rearranged(_value(_stated(_beside(subject, tree, question.scope).first)[0], subject), subject)
-    kinds: dict[AnyOp, Kind] = {Op.DERIVATIVE: Kind.DERIVATIVE, Op.OPTIMUM: Kind.OPTIMUM}
-    return tree.kind is kinds.get(Op.OPTIMUM if question.solves else subject.op)
+    return False
 
 
 def _beside(subject: Term, tree: Node, scope: Scope) -> Readings:

@@ -69,13 +69,13 @@ class ClaimJudge:
         return isinstance(version, Version) and self.premises.tried(version.found, is_identity=True).is_proved
 
     def as_an_answer(self, tree: Node) -> Outcome | None:
-        """For a formula that stands alone. Nothing says what it should be, so it is never refuted."""
+        """For a formula that stands alone, or under a new name. Nothing says what it should be, so none is refuted."""
         asked = [each for each in self.context.questions if each.solves or each.step.role == "gradient"]
         with suppress(InputError):
             term = substitute(self.context.term(tree), self.premises.estimates)
             for question in self.credit.for_formula(term, asked):
                 claim = equal(question.claims[0].left, term)
-                return Outcome("proved", f"it is {unicode(claim.left)}", (claim,))
+                return Outcome("proved", f"this formula is {unicode(claim.left)}", (claim,))
         return None
 
     def outcome(self, claim: Claim) -> Outcome:
@@ -92,6 +92,11 @@ class ClaimJudge:
             return self._unread(claim, errors[0])
         version, tried = max(trials, key=lambda pair: (pair[0].question is not None, not pair[1].is_false))
         stated = self.premises.claim(version.found.first)
+        problems = self.context.derivation.problems
+        if goals.changes_a_density(stated, problems):
+            self.doubts.of_objective = f"line {claim.at} has another distribution than the derivation"
+        if goals.is_model(stated, problems) and stated.left not in self.letters.unknowns:
+            return Outcome("assumed", "a model", (stated,))
         if not self._is_claimed(claim, stated, version):
             return self._supposed(claim, stated, tried)
         if not tried.is_false:
@@ -109,7 +114,10 @@ class ClaimJudge:
         if version.renaming and not self._unknowns_in(stated):
             return None
         has_estimate = any(map(self.letters.is_estimate, names_in(self.context.translated(claim.left))))
-        tried = self.premises.tried(version.found, is_identity=is_derivative(stated.left) and not has_estimate)
+        is_expansion = stated.left.args[1:] and stated.left.op is Op.NAMED and not self.is_solving
+        is_identity = bool(is_derivative(stated.left) or is_expansion) and not has_estimate
+        labels = [label.lower() for name in names_in(claim.left) for label in name.labels]
+        tried = self.premises.tried(version.found, is_identity=is_identity, labels=labels)
         return tried if tried.is_proved or claim.slip else self._from_previous(claim) or tried
 
     def _from_previous(self, claim: Claim) -> Tried | None:

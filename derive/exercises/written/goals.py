@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derive import operators as ops
+from derive.exercises.demands import is_rearranged
 from derive.exercises.questions import optimiser, steps_of
 from derive.optimise.optimisation import Optimisation
 from derive.prover.decide import follows
 from derive.prover.simplify import simplified
 from derive.report.symbols import symbols_of
-from derive.terms import Op, Statement, Term, build
+from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import conditions
 from derive.terms.statement import equal
@@ -23,6 +24,7 @@ class Goal:
     equations: tuple[Statement, ...]  # none if the objective has corners
     says: str  # "the optimum of f"
     optimiser: Term | None = None
+    labels: frozenset[str] = frozenset()  # by which ŵ_ridge picks the problem that solve_ridge solves
     is_whole: bool = True  # False for what may be only a term of the objective
 
 
@@ -30,7 +32,8 @@ def of_problem(problem: Optimisation) -> Goal:
     stationary = [claim for step in steps_of(problem) if step.role == "stationary" for claim in step.claims]
     unconstrained = () if problem.constraints else _stationary(problem.working, problem.unknowns)
     equations = (*stationary, *problem.constraints) if stationary else unconstrained
-    return Goal(problem.unknowns, equations, f"the optimum of {problem.named.data}", optimiser(problem))
+    labels = frozenset((problem.function or "").lower().split("_"))
+    return Goal(problem.unknowns, equations, f"the optimum of {problem.named.data}", optimiser(problem), labels)
 
 
 def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -> Goal | None:
@@ -42,6 +45,21 @@ def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -
     data = ({*symbols_of([problem.objective])} - {*problem.unknowns} for problem in problems)
     is_whole = any(each <= {*symbols} for each in data)
     return Goal(unknowns, _stationary(objective, unknowns), f"the optimum of line {line}", is_whole=is_whole)
+
+
+def is_model(claim: Statement, problems: Sequence[Optimisation]) -> bool:
+    """Whether it says that a residual of the objective is zero, as y = Xw does. Nobody means that as a result."""
+    residuals = (node for each in problems for node in each.working.walk() if node.op is Op.ADD and not node.is_scalar)
+    differences = [build.sub(*claim.sides), build.sub(*claim.sides[::-1])] if claim.relation is Relation.EQUAL else []
+    return any(is_rearranged(residual, difference) for residual in residuals for difference in differences)
+
+
+def changes_a_density(claim: Statement, problems: Sequence[Optimisation]) -> bool:
+    """Whether it gives a symbol another distribution than the objectives do."""
+    densities = (node for each in problems for node in each.objective.walk() if node.op is ops.density)
+    laws = [density.args[1:] for density in densities if density.args[0] == claim.left]
+    is_law = claim.relation is Relation.DISTRIBUTED and bool(laws)
+    return is_law and not any(all(map(is_rearranged, law, claim.right.args)) for law in laws)
 
 
 def _stationary(objective: Term, unknowns: Sequence[Term]) -> tuple[Statement, ...]:

@@ -19,7 +19,7 @@ Renaming = dict[str, Name]  # by the student's letter
 
 _PARAMETERS = ("w", "beta", "theta")
 _SIZES = frozenset("nmdpkNMDK")
-_BEST = ("opt", "min", "max", "best", "star")
+_BEST = ("opt", "min", "max", "best", "star", "ast")
 _ESTIMATORS = ("ls", *library.names())
 _MOST_RENAMINGS, _MOST_STRANGERS = 48, 5
 

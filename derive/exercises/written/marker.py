@@ -1,6 +1,7 @@
 """The way through a student's text: each relation is a definition, a supposition, or a claim to be judged."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from derive.exercises.questions import Question
@@ -20,8 +21,9 @@ from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue, cues
+from derive.report.symbols import symbols_of
 from derive.script import Derivation
-from derive.terms import InputError
+from derive.terms import InputError, Term
 
 _EQUALITIES = ("=", ":=", "=:", "≡", SET_EQUAL)
 _REDEFINING = Cue.DEFINES | Cue.CHANGED | Cue.CONSTANTS
@@ -53,6 +55,7 @@ class Marker:
     ) -> None:
         self.text = StudentText(document, scope)
         self.letters = Letters(derivation, name, self.text.names(), self.text.shapes())
+        self.letters.has_own_shapes |= self.text.has_own_shapes
         self.context = Context(derivation, scope, questions, self.letters)
         self.judge = ClaimJudge(self.context, self.text.may_rescale)
         self.doubts = self.judge.doubts
@@ -145,16 +148,23 @@ class Marker:
         name = names[0]
         if any(map(self.letters.is_estimate, names)):
             return False
-        if not is_known(name, scope):
+        if not is_known(name, scope) or (name.text == "e" and name.text not in self.stated | {*scope.symbols}):
             # ŷ is a new name. The x̂ of a text that has its own letters may be the optimum.
             may_be_sought = trees.is_estimate(name.text) and not (head.parameters or may_name_an_objective(name))
             return not may_be_sought or is_known(Name(name.letter.lower()), scope)
         if name.text not in scope.definitions:
             return False
         is_asked = any(scope.definitions[name.text] == each.claims[0].left for each in self.context.questions)
-        is_open = line.says(_REDEFINING) if name.text in self.stated else head.parameters or not is_asked
+        is_changed = line.says(_REDEFINING) or self._gains_a_symbol(scope.definitions[name.text], right)
+        is_open = is_changed if name.text in self.stated else head.parameters or not is_asked
         self.stated.add(name.text)
         return bool(is_open) and run.is_new and not self.judge.holds(head.tree, right)
+
+    def _gains_a_symbol(self, old: Term, new: Node) -> bool:
+        """As L does when the penalty is added to it."""
+        with suppress(InputError):
+            return not {*symbols_of([self.context.term(new)])} <= {*symbols_of([old])}
+        return False
 
     def _define(self, head: trees.Head, body: Node, at: int) -> Outcome:
         try:
@@ -167,7 +177,7 @@ class Marker:
         self.text.learn(self.context.scope)
         if self.judge.aim_at(defined, at, is_stated=bool(head.parameters) or may_name_an_objective(head.name)):
             return Outcome("assumed", "the student's own objective")
-        return Outcome("assumed", "a definition")
+        return self.judge.as_an_answer(body) or Outcome("assumed", "a definition")
 
     def _objective(self, tree: Node, at: int, *, is_stated: bool = True) -> None:
         """From "argmin f" or "we minimise f". Any other function of the unknown may be the objective unannounced."""

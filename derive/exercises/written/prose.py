@@ -24,6 +24,10 @@ _REGULAR = re.compile(r"invertible|inverse|singular|rank|definite|independent|un
 _ASIDE = re.compile(r"\b(?:without|OLS|ordinary|plain|standard|least.squares|no (?:pen|reg)|un(?:pen|reg))", re.I)
 _ASSUMPTION = re.compile(r"\b(?:absorb|augment|cent(?:re|er)|orthonormal|orthogonal|whiten|standardi|of ones)", re.I)
 _RESCALED = re.compile(r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|normali[sz]\w+|rescal\w+)\b", re.I)
+_OTHER_SHAPES = re.compile(
+    r"\bcolumns? (?:of \S+ )?(?:are|is) (?:\w+ )?(?:sample|example|data|observation|point)|\bas (?:\w+ )?columns"
+    r"|\$n\$ (?:(?:is|be) the number of )?features"
+)
 _LINKING = re.compile(
     r"\b(?:so|or|and|also|hence|thus|therefore|then|finally|equivalent(?:ly)?|alternatively|that|this|which|it|is|we"
     r"|get|have|obtain|gives|can|be|written|write|as|in|the|its|dual|form|answer|solution)\b",
@@ -44,6 +48,7 @@ class StudentText:
         for sentence, following in pairwise([*sentences(document), Sentence("")]):
             before = self.passages[-1].words if self.passages else ""
             self.passages.append(SentenceLines(sentence, before, following.text, document))
+        self.has_own_shapes = any(_OTHER_SHAPES.search(passage.words) for passage in self.passages)
         self.may_rescale = bool(_RESCALED.search(document.prose))
 
     def learn(self, scope: Scope) -> None:

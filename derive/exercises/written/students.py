@@ -79,7 +79,7 @@ class Assignment:
         done: Grade = "unanswered" if not earned else "partial" if missing else "right"
         mark: Grade = "wrong" if refuted else "undecided" if undecided else done
         if mark == "unanswered":
-            parts = ["no line answers an exercise" if findings else "no formula was found; put each between $ signs"]
+            parts = ["no line answers an exercise" if findings else "no equation was found; put each between $ signs"]
         return Result(path, mark, "; ".join(parts), findings, numbers)
 
 

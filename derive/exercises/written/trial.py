@@ -1,6 +1,6 @@
 """One relation of a student's text, tried as an identity and then at the optimum."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -62,11 +62,12 @@ class Premises:
             values = {hat: w for hat, w in self.estimates.items() if w not in written or {hat, w} == {*claim.sides}}
         return _at(claim, values)
 
-    def tried(self, found: Readings, *, is_identity: bool = False) -> Tried:
+    def tried(self, found: Readings, *, is_identity: bool = False, labels: Collection[str] = ()) -> Tried:
         claim = self.claim(found.first)
         plain = Tried(self.under(found, ()))
         unknowns = {self.estimates.get(each, each) for each in symbols_of(claim.sides)}
         goals = [goal for goal in self.goals if unknowns & {*goal.unknowns}]
+        goals = [goal for goal in goals if not goal.labels.isdisjoint(labels)] or goals
         if plain.is_proved or is_identity or not goals or has_moments(claim):
             return plain
         ours = _best([self._at_optimum(found, goal) for goal in goals])
