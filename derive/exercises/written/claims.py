@@ -49,7 +49,7 @@ class ClaimJudge:
 
     def end_sentence(self) -> None:
         self.doubts.lapsed += [self.premises.supposed] if self.premises.supposed else []
-        self.premises.supposed, self.doubts.is_unsure = [], False
+        self.premises.supposed, self.context.bounds, self.doubts.is_unsure = [], [], False
 
     def aim_at(self, objective: Term, line: int, *, is_stated: bool) -> bool:
         """Take a formula as the student's objective, or as one that it might be. A term does not replace the whole."""
@@ -86,7 +86,7 @@ class ClaimJudge:
                 errors += [] if errors or trials else [version]
             elif tried := self._tried(version, claim):
                 if tried.is_proved:
-                    return self._proved(version, tried)
+                    return self._proved(claim, version, tried)
                 trials += [] if version.renaming else [(version, tried)]
         if not trials:
             return self._unread(claim, errors[0])
@@ -127,9 +127,11 @@ class ClaimJudge:
         tried = self.premises.tried(version.found, is_identity=True) if isinstance(version, Version) else None
         return tried if tried and tried.is_proved else None
 
-    def _proved(self, version: Version, tried: Tried) -> Outcome:
+    def _proved(self, claim: Claim, version: Version, tried: Tried) -> Outcome:
         self.letters.renaming |= version.renaming
         stated = self.premises.claim(version.found.first)
+        if stated in (*self.premises.facts, *self.premises.regular):
+            return Outcome("assumed", "the derivation supposes it too", (stated,))
         self.is_solving |= is_derivative(stated.left)
         if stated.relation is Relation.EQUAL:
             self.credit.for_claim(stated)
@@ -139,7 +141,7 @@ class ClaimJudge:
         used = [each for each in tried.verdict.used if not tried.goal or each not in tried.goal.equations]
         parts = [f"it holds at {tried.goal.says}" if tried.goal else "it holds for all sizes"]
         parts += [f"given that {' and '.join(map(describe, used))}"] if used else []
-        parts += [f"with {self.letters.described(self.letters.renaming)}"] if self.letters.renaming else []
+        parts += self.letters.described(names_in(claim.left, claim.right))
         return _outcome("proved", ", ".join(parts), tried)
 
     def _is_claimed(self, claim: Claim, stated: Statement, version: Version) -> bool:

@@ -25,8 +25,8 @@ class Version(NamedTuple):
     found: Readings
     strangers: Sequence[Name]  # letters that nothing explains
     guessed: bool  # a function that the text never defines is taken for the objective
-    renaming: Renaming = {}  # noqa: RUF012
-    question: Question | None = None  # whose own letters it uses
+    renaming: Renaming
+    question: Question | None  # whose own letters it uses
 
 
 class Context:
@@ -35,6 +35,7 @@ class Context:
         self.scope = replace(scope.copy(), gaps=[])
         self.scope.symbols |= {hat.data: hat for hat in letters.estimates}
         self.scope.declared |= self.scope.symbols.keys()
+        self.bounds: list[Node] = []  # what this sentence supposes of letters of its own, as in v ≠ 0
         self.explained = {*self.scope.symbols.values()}
 
     def translated(self, tree: Node) -> Node:
@@ -57,6 +58,7 @@ class Context:
         """What a supposition adds."""
         tree = self.translated(tree)
         if strangers([tree], self.scope):
+            self.bounds += [tree] if tree.data[0].text not in ("=", "~") else []
             raise InputError("it has letters that the derivation does not have")
         return read([], [tree], self.scope).scope.facts[len(self.scope.facts) :]
 
@@ -94,7 +96,9 @@ class Context:
         tree = self.letters.translated(tree, scope, renaming)
         try:
             guessed = any(name not in self.scope.definitions for name in scope.definitions) and question is None
-            return Version(readings([tree], (), scope), strangers([tree], scope), guessed, renaming or {}, question)
+            new = strangers([tree], scope)
+            bounds = [bound for bound in self.bounds if {*strangers([bound], scope)} <= {*new}]
+            return Version(readings([tree], bounds, scope), new, guessed, renaming or {}, question)
         except InputError as error:
             return error
 

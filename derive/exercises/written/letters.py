@@ -85,9 +85,11 @@ class Letters:
         fitting = (each for each in every if all(k in _SIZES for k, v in each.items() if v.text in self.scope.sizes))
         return islice(sorted(fitting, key=self._strain), _MOST_RENAMINGS)
 
-    def described(self, renaming: Renaming) -> str:
-        pairs = ((build.symbol(letter), build.symbol(name.text)) for letter, name in renaming.items())
-        return ", ".join(f"{unicode(theirs)} for {unicode(ours)}" for theirs, ours in pairs)
+    def described(self, names: Sequence[Name]) -> list[str]:
+        """How those of the names that are renamed were read."""
+        letters = dict.fromkeys(name.letter for name in names if name.letter in self.renaming)
+        pairs = ((build.symbol(letter), build.symbol(self.renaming[letter].text)) for letter in letters)
+        return [f"with {unicode(theirs)} for {unicode(ours)}" for theirs, ours in pairs]
 
     def _strain(self, renaming: Renaming) -> int:
         """A capital is likelier to stand for a capital, and a letter such as m for a size."""

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -20,7 +21,6 @@ _VERDICTS: dict[Standing, Name] = {
     "wrong": "refuted",
     "restated": "assumed",
     "incomplete": "assumed",
-    "blank": "assumed",
     "undecided": "unknown",
     "unread": "unread",
 }
@@ -39,14 +39,19 @@ def marked_cells(path: Path, derivation: Derivation) -> tuple[list[LineFinding],
     last = {ast.unparse(call.args[0]): (source, call) for source, call in checks}
     findings, earned = [], []
     for number, question in enumerate(exercises.questions, 1):
-        if question and str(number) in last:
-            source, call = last[str(number)]
-            mark, start = _mark(exercises, number, call.args[1]), source.line_starts[call.lineno - 1]
+        source, call = last.get(str(number), (None, None))
+        if question and source and call and (mark := _mark(exercises, number, call.args[1])).verdict != "blank":
+            start = source.line_starts[call.lineno - 1]
             place = Place(source, start, start + len(source.text[start:].partition("\n")[0]))
-            outcome = Outcome(_VERDICTS[mark.verdict], f"exercise {number}: {mark.reason}")
-            findings.append(LineFinding(place, place, ast.unparse(call.args[1]), outcome))
+            findings.append(LineFinding(place, place, ast.unparse(call.args[1]), _outcome(mark, number)))
             earned += [question] if mark else []
     return findings, earned
+
+
+def _outcome(mark: Mark, number: int) -> Outcome:
+    said = Outcome(_VERDICTS[mark.verdict], f"exercise {number}: {mark.verdict}. {mark.reason}".partition("\n")[0])
+    found = mark.refutation if mark.verdict == "wrong" else None
+    return replace(said, counterexample=found.counterexample, sides=found.sides) if found else said
 
 
 def _mark(exercises: Exercises, number: int, answer: ast.expr) -> Mark:

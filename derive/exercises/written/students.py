@@ -79,7 +79,9 @@ class Assignment:
         done: Grade = "unanswered" if not earned else "partial" if missing else "right"
         mark: Grade = "wrong" if refuted else "undecided" if undecided else done
         if mark == "unanswered":
-            parts = ["no line answers an exercise" if findings else "no equation was found; put each between $ signs"]
+            parts = [
+                "no line answers an exercise" if findings else "no answer was found; write equations between $ signs"
+            ]
         return Result(path, mark, "; ".join(parts), findings, numbers)
 
 

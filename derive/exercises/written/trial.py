@@ -107,7 +107,7 @@ class Premises:
         return Tried(verdict, goal)
 
     def _posed(self, more: Sequence[Statement], reading: Reading) -> Posed:
-        claim, stated = self.claim(reading), [*self.facts, *self.supposed]
+        claim, stated = self.claim(reading), [*reading.scope.facts, *self.supposed]
         is_special = self.supposed and not small_witness([*stated, *self.regular])
         apart = {w: hat for hat, w in self.estimates.items() if hat in symbols_of(claim.sides)}
         facts = [*stated, *(self.laws if has_moments(claim) else () if is_special else self.regular)]
