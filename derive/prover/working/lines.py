@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +19,10 @@ class Known:
     statement: Statement
     number: int = 0  # of the step that shows it
     work: Callable[[], Rows | None] | None = None
+    source: Known | None = None  # what it restates, and is cited as
+
+    def restated(self, statement: Statement) -> Known:
+        return replace(self, statement=statement, source=self.source or self)
 
     @cached_property
     def rows(self) -> Rows | None:
@@ -82,5 +86,7 @@ def headed(heading: Words, rows: Rows) -> Rows:
 
 
 def joined(parts: Iterable[Words], between: str = "; ") -> Words:
-    distinct = {tuple(unicode(w) if isinstance(w, Term | Statement) else w for w in part): part for part in parts if part}
+    distinct = {
+        tuple(unicode(w) if isinstance(w, Term | Statement) else w for w in part): part for part in parts if part
+    }
     return tuple(word for part in distinct.values() for word in (between, *part))[1:]

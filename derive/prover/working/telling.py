@@ -31,13 +31,17 @@ class Teller:
         for part in _parts(rows):
             heading = joined([heading, part[0].heading, self._abbreviations(part)], " ")
             for known in (known for row in part for known in row.why.cites if known.work):
-                if known not in self.ends:
+                if (known.source or known) not in self.ends:
                     self.last = None
                     self.tell(known.rows or (), heading)
                     self.mark(known)
                     heading, self.last = (), None
             for row in part:
-                if (cited := row.why.cites)[:1] == cited[-1:] != [] and cited[0].statement == row.statement and self.ends.get(cited[0]) == len(self.lines) - 1:
+                if (
+                    (cited := row.why.cites)[:1] == cited[-1:] != []
+                    and cited[0].statement == row.statement
+                    and self.ends.get(cited[0]) == len(self.lines) - 1
+                ):
                     continue  # it has just been shown
                 self._add(row, heading)
                 heading = ()
@@ -57,10 +61,14 @@ class Teller:
 
     def _inline(self, word: str | Term | Statement | Known) -> Sequence[Inline]:
         if not isinstance(word, Known):
-            return (word if isinstance(word, str) else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),)
+            return (
+                word
+                if isinstance(word, str)
+                else formula(self._short(word) if isinstance(word, Term) and self.last and self.last.is_link else word),
+            )
         if word.number or not word.work:
             return (Reference(word.number),) if word.number else in_words(word.statement)
-        place = self.ends[word]
+        place = self.ends[word.source or word]
         if not self.lines[place].label:
             label = f"({ascii_lowercase[sum(bool(line.label) for line in self.lines) % 26]})"
             self.lines[place] = replace(self.lines[place], label=label)
@@ -75,7 +83,9 @@ class Teller:
         named = {x.args[0]: x for each in self.written for x in each.walk() if x.op is Op.NAMED and not x.args[1:]}
         new = []
         for bracket in (x for x, count in counts.items() if count > 3 and x not in self.names):
-            name = named.get(bracket) or build.named(unused("sc" if bracket.is_scalar else "MNGF", self.written), bracket)
+            name = named.get(bracket) or build.named(
+                unused("sc" if bracket.is_scalar else "MNGF", self.written), bracket
+            )
             self.written.append(equal(name, name))
             self.names[bracket] = name
             new += [(equal(name, bracket),)] * (bracket not in named)
