@@ -58,6 +58,8 @@ CASES = {
         rf"Without the penalty, $\hat w = {OLS}$. With it, {SOLVED}",
         rf"{SOLVED} For very large penalties, $\hat w = 0$.",
         r"Suppose $X^TX = I$. Then $\hat w = X^Ty/(1 + \lambda)$.",
+        rf"In the lecture we saw $\hat w = {OLS}$. Here {SOLVED}",
+        r"$\nabla RSS = 2X^T(Xw - y)$",
         r"$w_{new} = w - X^T(Xw - y)$",
     ],
     ("ridge", "unanswered"): [
@@ -68,7 +70,11 @@ CASES = {
     ],
     ("mle", "right"): [rf"$w_{{MLE}} = {OLS}$ and $\hat\sigma^2 = \frac1n\|y - X\hat w\|^2$"],
     ("mle", "wrong"): [r"$\hat\sigma^2_{ML} = RSS/(n - p)$"],
-    ("mle", "undecided"): [r"$\nabla_w L = X^T(y - Xw)/\sigma^2$", r"$E[\hat w] = 2w^*$"],
+    ("mle", "undecided"): [
+        r"$\nabla_w L = X^T(y - Xw)/\sigma^2$",
+        r"$E[\hat w] = 2w^*$",
+        r"For the negative log-likelihood, $\nabla_w \ell = X^T(Xw - y)/\sigma^2$",
+    ],
     ("sampling", "right"): [rf"$\hat\beta = {OLS}$, $\mathrm{{Var}}(\hat\beta) = \sigma^2(X^TX)^{{-1}}$"],
     ("sampling", "wrong"): [r"$\hat\beta = X^Ty$", r"$E[RSS] = n\sigma^2$"],
 }

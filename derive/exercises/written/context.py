@@ -24,7 +24,7 @@ class Version(NamedTuple):
 
     found: Readings
     strangers: Sequence[Name]  # letters that nothing explains
-    guessed: bool  # a function that the text never defines is taken for the objective
+    guessed: str  # a function that the text never defines, and that is taken for the objective
     renaming: Renaming
     question: Question | None  # whose own letters it uses
 
@@ -95,7 +95,7 @@ class Context:
     ) -> Version | InputError:
         tree = self.letters.translated(tree, scope, renaming)
         try:
-            guessed = any(name not in self.scope.definitions for name in scope.definitions) and question is None
+            guessed = "" if question else min(scope.definitions.keys() - self.scope.definitions.keys(), default="")
             new = strangers([tree], scope)
             bounds = [bound for bound in self.bounds if {*strangers([bound], scope)} <= {*new}]
             return Version(readings([tree], bounds, scope), new, guessed, renaming or {}, question)

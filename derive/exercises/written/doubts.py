@@ -47,7 +47,7 @@ class Doubts:
 
     def about(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> str:
         """The first doubt, in words; or nothing."""
-        is_about_objective = version.guessed or tried.goal is not None
+        is_about_objective = bool(version.guessed) or tried.goal is not None
         is_solved = {*symbols_of(stated.sides)} & {*self.context.letters.unknowns} <= self.found
         if tried.goal and is_solved and not (claim.is_bare or claim.goes_on):
             return "the optimum is found above, so this may be a remark on something else"
@@ -84,16 +84,20 @@ class Doubts:
         if not is_derivative(left):
             return "a constant may be dropped on purpose" if claim.is_loose and left.is_scalar and left.args else ""
         may_be_logged = any(each.named != each.working and each.named in left.walk() for each in problems)
-        if (version.guessed or claim.is_loose or may_be_logged) and self.premises.vanishes(stated.right):
+        if (version.guessed or claim.is_loose or may_be_logged or self.may_rescale) and self.premises.vanishes(
+            stated.right
+        ):
             return "it is zero at the optimum; is the objective scaled, or a factor dropped on purpose?"
         return ""
 
     def _of_hypotheses(self, claim: Claim, stated: Statement, version: Version) -> str:
         """An exercise may have the hypothesis, or an earlier sentence, or the words may speak of a special case."""
         asked = [[*each.given] for each in self.context.questions if stated.left.args and is_about(stated.left, each)]
-        special = self._special_cases(stated) if claim.is_special else []
+        may_be_a_term = version.guessed not in ("", "f", "J", "L")  # as RSS may
+        special = self._special_cases(stated) if claim.is_special or may_be_a_term else []
         for more in () if version.question else (*asked, *self.lapsed, *special):
-            if more and replace(self.premises, supposed=more).tried(version.found).is_proved:
+            premises = replace(self.premises, supposed=more)
+            if more and premises.tried(version.found, is_identity=is_derivative(stated.left)).is_proved:
                 return f"it holds if {' and '.join(map(describe, more))}"
         return ""
 
@@ -102,7 +106,8 @@ class Doubts:
         data = [
             each for each in self.context.derivation.scope.symbols.values() if each not in self.context.letters.unknowns
         ]
-        cases = [equal(each, build.zero(each.shape)) for each in data if each not in symbols_of(stated.sides)]
+        written = symbols_of([stated.right] if is_derivative(stated.left) else stated.sides)
+        cases = [equal(each, build.zero(each.shape)) for each in data if each not in written]
         for matrix in (each for each in data if each.shape.cols != ONE):
             rows, cols = matrix.shape
             cases.append(equal(build.mul(build.transpose(matrix), matrix), build.identity(cols)))

@@ -49,10 +49,31 @@ class Run:
         return self.anchor is self.previous
 
 
+def marked(
+    document: Document, derivation: Derivation, name: str, scope: Scope, questions: Sequence[Question]
+) -> tuple[list[LineFinding], list[Question]]:
+    """The findings, and the questions that the text answers.
+
+    A text that ends well may have recalled a special case on its way, so it is then read again with that in mind.
+    """
+    for ends_well in (False, True):
+        marker = Marker(document, derivation, name, scope, questions, ends_well)
+        if not marker.doubts.found or all(finding.verdict != "refuted" for finding in marker.findings):
+            break
+    return marker.findings, marker.judge.credit.earned
+
+
 class Marker:
     def __init__(
-        self, document: Document, derivation: Derivation, name: str, scope: Scope, questions: Sequence[Question]
+        self,
+        document: Document,
+        derivation: Derivation,
+        name: str,
+        scope: Scope,
+        questions: Sequence[Question],
+        ends_well: bool,
     ) -> None:
+        self.ends_well = ends_well
         self.text = StudentText(document, scope)
         self.letters = Letters(derivation, name, self.text.names(), self.text.shapes())
         self.letters.has_own_shapes |= self.text.has_own_shapes
@@ -110,7 +131,7 @@ class Marker:
         if sign == "=" and (outcome := self._not_claimed(run, left.tree, right, line, at)):
             return outcome
         assert run.anchor.tree is not None
-        is_special = self.text.may_be_a_special_case(line, passage)
+        is_special = self.ends_well or self.text.may_be_a_special_case(line, passage)
         claim = Claim(run.anchor.tree, sign, right.tree, line, at, not run.is_new, is_special, is_bare(passage))
         ends_in_zero = run.is_at_zero or line.chain.texts[-1].strip() in ("0", r"\mathbf{0}")
         is_loose = right.is_loose or left.is_loose or ends_in_zero or line.says(Cue.CONSTANTS)

@@ -23,7 +23,9 @@ from derive.terms import InputError
 _REGULAR = re.compile(r"invertible|inverse|singular|rank|definite|independent|unique|exists?\b|positive", re.I)
 _ASIDE = re.compile(r"\b(?:without|OLS|ordinary|plain|standard|least.squares|no (?:pen|reg)|un(?:pen|reg))", re.I)
 _ASSUMPTION = re.compile(r"\b(?:absorb|augment|cent(?:re|er)|orthonormal|orthogonal|whiten|standardi|of ones)", re.I)
-_RESCALED = re.compile(r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|normali[sz]\w+|rescal\w+)\b", re.I)
+_RESCALED = re.compile(
+    r"\b(?:mean.squared?|MSE|averag\w+|half|halv\w+|normali[sz]\w+|rescal\w+|negative log|NLL)\b", re.I
+)
 _OTHER_SHAPES = re.compile(
     r"\bcolumns? (?:of \S+ )?(?:are|is) (?:\w+ )?(?:sample|example|data|observation|point)|\bas (?:\w+ )?columns"
     r"|\$n\$ (?:(?:is|be) the number of )?features"

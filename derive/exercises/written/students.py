@@ -8,7 +8,7 @@ from typing import Any, Literal
 from derive import library
 from derive.exercises.prompts import title
 from derive.exercises.questions import Question, questions
-from derive.exercises.written.marker import Marker
+from derive.exercises.written.marker import marked
 from derive.exercises.written.notebooks import marked_cells
 from derive.notation import read
 from derive.notes.documents.files import documents_in, load_macros, open_document
@@ -56,14 +56,14 @@ class Assignment:
             document = open_document(path, self.macros)
             if (cells := marked_cells(path, self.derivation)) is not None:
                 return self._summed_up(path, *cells, wanted=[self.questions])
-            marker = Marker(document, self.derivation, self.name, self.scope, self.questions)
+            findings, earned = marked(document, self.derivation, self.name, self.scope, self.questions)
         except InputError as error:
             return Result(path, "unreadable", error.message.removeprefix(f"{path}: "))
         except Exception as error:
             return Result(path, "unreadable", f"derive itself failed on it: {type(error).__name__}: {error}")
         problems = self.derivation.problems
         wanted = [[each for each in self.questions if each.solves and each.problem is problem] for problem in problems]
-        return self._summed_up(path, marker.findings, marker.judge.credit.earned, wanted=[*filter(None, wanted)])
+        return self._summed_up(path, findings, earned, wanted=[*filter(None, wanted)])
 
     def _summed_up(
         self, path: Path, findings: Sequence[LineFinding], earned: Sequence[Question], wanted: list[list[Question]]
