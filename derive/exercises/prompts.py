@@ -16,7 +16,7 @@ _LEAST_HIDDEN = 5  # parts: a shorter answer, such as p or Xᵀy, may turn up an
 
 def title(question: Question) -> str:
     if question.solves:
-        return f"the best {formula(_unknown(question)).text}"
+        return f"the best {formula(question.sought).text}"
     return _TITLES.get(question.step.role, "")
 
 
@@ -122,8 +122,3 @@ def _lets(terms: Sequence[Term], question: Question, hide: _Hider, derivation: D
     for term in terms:
         introduce(term)
     return [paragraph("Let ", *listed(symbols + names), ".")] if symbols or names else []
-
-
-def _unknown(question: Question) -> Term:
-    subject = question.claims[0].left
-    return subject.args[1] if subject.op is Op.OPTIMUM else subject

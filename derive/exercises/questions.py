@@ -38,6 +38,12 @@ class Question:
         return self.demand is not None and self.step.role in ("stationary", "closed form")
 
     @property
+    def sought(self) -> Term:
+        """The unknown, where it solves for one."""
+        subject = self.claims[0].left
+        return subject.args[1] if subject.op is Op.OPTIMUM else subject
+
+    @property
     def absent(self) -> list[Term]:
         """The unknowns that it says nothing of. In an answer, one would surely mean the optimum."""
         written = symbols_of(side for statement in (*self.claims, *self.given) for side in statement.sides)
@@ -59,13 +65,15 @@ def questions(derivation: Derivation) -> list[Question]:
     for step in (step for step in derivation.steps if step.verdict == "proved" and step.role != "unique"):
         for question in _asked_by(step, _scope_at(step, derivation), problems.get(step.number)):
             if question.step.role or not any(set(question.claims) <= {*each.given, *each.claims} for each in found):
-                # The best σ² may be written with the best w put in.
-                solved = (
-                    each for each in found if each.solves and question.solves and each.problem is question.problem
-                )
-                given = tuple(dict.fromkeys([*question.given, *(fact for each in solved for fact in each.given)]))
+                given = tuple(dict.fromkeys([*question.given, *_solved_before(question, found)]))
                 found.append(replace(question, given=given, unknowns=unknowns, number=len(found) + 1))
     return found
+
+
+def _solved_before(question: Question, earlier: Sequence[Question]) -> list[Statement]:
+    """The best σ² may be written with the best w put in."""
+    solved = (each for each in earlier if each.solves and each.problem is question.problem)
+    return [fact for each in solved for fact in each.given] if question.solves else []
 
 
 def unknowns_of(derivation: Derivation) -> tuple[Term, ...]:
@@ -79,14 +87,21 @@ def steps_of(problem: Optimisation) -> list[Step]:
     return [step for part in problem.parts for step in part.done.values()] if is_started else []
 
 
+def is_forced(closed_form: Step, problem: Optimisation) -> bool:
+    """Whether it follows from the equations. Otherwise it is one optimum, perhaps among many."""
+    stationary = (step for step in steps_of(problem) if step.role == "stationary")
+    return any({*step.claims} <= {*closed_form.given} for step in stationary)
+
+
 def _asked_by(step: Step, scope: Scope, problem: Optimisation | None) -> Iterator[Question]:
     unknowns, claims, given = problem.unknowns if problem else (), step.claims, step.given
     is_solved = all(c.left.op is Op.SYMBOL and c.left not in symbols_of([c.right]) for c in claims)
     if step.role == "stationary" and not (is_solved and len(claims) == 1):
         yield Question(step, claims, None, given, scope, problem)
         return
-    if step.role == "closed form" and problem and not is_solved:
-        # The step shows that a formula, which it takes as given, is one solution among many.
+    if step.role == "rewrite" and given:
+        return  # It only puts the equations or the constraints in another form.
+    if step.role == "closed form" and problem and not (is_solved and is_forced(step, problem)):
         best = build.together(*problem.solution)
         claims = (equal(optimiser(problem), best),) if len(unknowns) == 1 else ()
         given = tuple(each for each in given if not set(symbols_of(each.sides)) & set(unknowns))

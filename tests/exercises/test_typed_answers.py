@@ -43,8 +43,11 @@ CASES = {
     ("ols", 5): {"right": ["X^+ y"], "undecided": ["X'(XX')^-1 y"]},
     ("projection", 5): {"right": ["X(X'X)^-1X'"], "restated": ["H H", "H^3"]},
     ("projection", 6): {"right": ["H"], "restated": ["2H' - H'"]},
-    ("mle", 1): {"right": [r"\ell = -n\log\sigma - n/2 \log(2\pi) - RSS/(2\sigma^2)"], "restated": [r"\ell(w, σ²)"]},
-    ("mle", 7): {"right": [r"\hat\sigma^2 = \frac1n y'(I - X(X'X)^{-1}X')y"], "wrong": ["RSS/(n-p)"]},
+    ("mle", 1): {
+        "right": [r"\ell = -n\log\sigma - n/2 \log(2\pi) - \|y-Xw\|^2/(2\sigma^2)"],
+        "restated": [r"\ell(w, σ²)"],
+    },
+    ("mle", 7): {"right": [r"\hat\sigma^2 = \frac1n y'(I - X(X'X)^{-1}X')y"], "wrong": ["||y-Xw||^2/(n-p)"]},
     ("sampling", 1): {"right": ["beta + X^+ epsilon"], "restated": ["(X'X)^-1X'(X beta+epsilon)"]},
     ("sampling", 9): {"right": ["sigma^2 A A'"], "restated": ["Cov(A epsilon)"]},
 }
@@ -88,6 +91,13 @@ def test_a_closed_form_has_no_multiplier():
     sheet = derive.Exercises(derive.minimize("||w||^2", "w", ["X: n x p", "y: n"], subject_to="X w = y"))
     assert sheet.check(len(sheet), "X'(XX')^-1 y")
     assert sheet.check(len(sheet), "-X' nu").verdict == "restated"
+
+
+def test_one_optimum_among_many_is_asked_for():
+    given = ["A: n x 1", "B: 1 x p", "y: n", "c: p"]
+    sheet = derive.Exercises(derive.minimize("||y - A B w||^2 + (c'w)^2", "w", given))
+    assert sheet.check(len(sheet), "(B'A'A B + c c')^+ B'A'y")
+    assert sheet.check(len(sheet), "B'A'y").verdict == "wrong"
 
 
 def test_half_of_a_system_is_not_the_system():

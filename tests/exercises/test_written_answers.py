@@ -69,7 +69,7 @@ CASES = {
         r"Let $\lambda = 0$ and $X^TX = I$, so $\hat w = X^Ty$.",
     ],
     ("mle", "right"): [rf"$w_{{MLE}} = {OLS}$ and $\hat\sigma^2 = \frac1n\|y - X\hat w\|^2$"],
-    ("mle", "wrong"): [r"$\hat\sigma^2_{ML} = RSS/(n - p)$"],
+    ("mle", "wrong"): [r"$\hat\sigma^2_{ML} = \|y - X\hat w\|^2/(n - p)$"],
     ("mle", "undecided"): [
         r"$\nabla_w L = X^T(y - Xw)/\sigma^2$",
         r"$E[\hat w] = 2w^*$",

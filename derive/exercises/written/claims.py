@@ -33,7 +33,7 @@ class ClaimJudge:
             facts=context.scope.facts,
             regular=[condition for problem in problems for condition in problem.conditions],
             laws=[each for each in given if has_moments(each) and {*symbols_of(each.sides)} <= context.explained],
-            goals=list(map(goals.of_problem, problems)),
+            goals=[goal for problem in problems for goal in goals.of_problem(problem)],
             estimates=self.letters.estimates,
             solutions={u: v for each in problems[:1] for u, v in zip(each.unknowns, each.solution, strict=False)},
         )
@@ -135,7 +135,7 @@ class ClaimJudge:
         self.is_solving |= is_derivative(stated.left)
         if stated.relation is Relation.EQUAL:
             self.credit.for_claim(stated)
-            self.doubts.found = {each.claims[0].left for each in self.credit.earned if each.solves}
+            self.doubts.found = {each.sought for each in self.credit.earned if each.solves}
             if tried.goal and stated.left.op is not Op.SYMBOL:
                 self.credit.for_equation(stated)
         used = [each for each in tried.verdict.used if not tried.goal or each not in tried.goal.equations]

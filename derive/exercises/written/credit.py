@@ -42,8 +42,8 @@ def is_about(term: Term, question: Question) -> bool:
     if question.demand is None:
         return False
     subject = question.demand.subject
-    if subject.op is Op.OPTIMUM and question.solves:
-        return term == subject.args[1]
+    if question.solves:
+        return term == question.sought
     return term.op is subject.op is Op.DERIVATIVE or is_rearranged(term, subject)
 
 

@@ -1,11 +1,11 @@
 """What holds at the optimum: of a derivation's problem, or of an objective that the student states."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive import operators as ops
 from derive.exercises.demands import is_rearranged
-from derive.exercises.questions import optimiser, steps_of
+from derive.exercises.questions import is_forced, optimiser, steps_of
 from derive.optimise.optimisation import Optimisation
 from derive.prover.decide import follows
 from derive.prover.simplify import simplified
@@ -28,12 +28,15 @@ class Goal:
     is_whole: bool = True  # False for what may be only a term of the objective
 
 
-def of_problem(problem: Optimisation) -> Goal:
+def of_problem(problem: Optimisation) -> list[Goal]:
+    """Where the closed form picks one optimum among many, a student may pick it too."""
     stationary = [claim for step in steps_of(problem) if step.role == "stationary" for claim in step.claims]
     unconstrained = () if problem.constraints else _stationary(problem.working, problem.unknowns)
     equations = (*stationary, *problem.constraints) if stationary else unconstrained
     labels = frozenset((problem.function or "").lower().split("_"))
-    return Goal(problem.unknowns, equations, f"the optimum of {problem.named.data}", optimiser(problem), labels)
+    goal = Goal(problem.unknowns, equations, f"the optimum of {problem.named.data}", optimiser(problem), labels)
+    picks = (step for step in steps_of(problem) if step.role == "closed form" and not is_forced(step, problem))
+    return [goal, *(replace(goal, equations=step.given, says=f"an optimum of {problem.named.data}") for step in picks)]
 
 
 def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -> Goal | None:
