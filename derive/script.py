@@ -1,13 +1,15 @@
 """What a script starts from: a derivation that can state problems, or one call that solves one."""
 
+from collections.abc import Callable
 from typing import Any
 
 from derive import operators as ops
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.derivation.ledger import Formulas, Ledger
-from derive.derivation.vocabulary import listed
-from derive.notation import Formula, to_sympy
+from derive.derivation.vocabulary import expression, listed
+from derive.notation import Formula, Scope, read, to_sympy, unicode
 from derive.optimise.optimisation import Optimisation
+from derive.optimise.proposals import differentiated, expanded, simplified
 from derive.report.account import DerivationAccount
 from derive.terms import InputError, Op, Statement, Term, build
 from derive.terms.binding import transform, unfold
@@ -29,6 +31,28 @@ class Derivation(Ledger):
     def maximize(self, objective: Formula, over: Formulas, subject_to: Formulas = (), **options: Any) -> Optimisation:
         self.problems.append(Optimisation(self, "max", objective, over, listed(subject_to), **options))
         return self.problems[-1]
+
+    def diff(self, formula: Formula, by: Formula) -> Any:
+        """The gradient or the Jacobian, in SymPy. Like `expand` and `simplify` it only proposes: a step checks it."""
+        reading = self.vocabulary.read([formula, by])
+        function, variable = map(expression, reading.items)
+        return to_sympy(differentiated(function, variable, reading.scope), reading.scope)
+
+    def expand(self, formula: Formula) -> Any:
+        return self._rewritten(formula, expanded)
+
+    def simplify(self, formula: Formula) -> Any:
+        return self._rewritten(formula, simplified)
+
+    def _rewritten(self, formula: Formula, change: Callable[[Term, Scope], Term]) -> Any:
+        """An expression, or both sides of a relation."""
+        reading = self.vocabulary.read([formula])
+        (item,), scope = reading.items, reading.scope
+        if isinstance(item, Term):
+            return to_sympy(change(item, scope), scope)
+        if len(item) > 1:
+            raise InputError("give one expression or one relation, not a chain")
+        return to_sympy(item[0].map(lambda side: change(side, scope)), scope)
 
     @property
     def functions(self) -> list[str]:
@@ -81,6 +105,11 @@ def maximize(objective: Formula, over: Formulas, given: Formulas = (), subject_t
     derivation = Derivation("Maximisation", given=given)
     derivation.maximize(objective, over, subject_to).solve()
     return derivation
+
+
+def written(formula: Formula) -> str:
+    """The formula as the steps print it, for a sentence that must follow the objective."""
+    return unicode(expression(read([formula]).items[0]))
 
 
 def _as_trace(term: Term) -> Term:

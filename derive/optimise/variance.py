@@ -9,6 +9,7 @@ from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander, involves, involving, summands
 from derive.optimise.algebra.factoring import bracketed
 from derive.optimise.method import MethodSteps, WorkingProblem
+from derive.optimise.proposals import root_of
 from derive.prover.products import Product, Scale, Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, positive
@@ -90,7 +91,12 @@ class VarianceSteps(MethodSteps):
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         derivative = build.derivative(self.problem.function, self.symbol)
         claims = self.paired([derivative], formulas or [self.variance.derivative])
-        return self.add("gradient", claims, reason or f"Differentiate with respect to {unicode(self.symbol)}.")
+        default = f"Differentiate with respect to {unicode(self.symbol)}."
+        return self.add("gradient", claims, reason or default, found=[claims[0].right])
+
+    def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
+        best = root_of(gradients[0], self.symbol, self.derivation.scope)
+        return [self.variance.equation if best is None else equal(self.symbol, best)]
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
         default = "Set the derivative to zero, and clear the fractions."
@@ -115,7 +121,8 @@ class VarianceSteps(MethodSteps):
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         claims = self.paired(self.unknowns, formulas or [self.variance.root(self.variance.best.term())])
-        step = self.add("closed form", claims, reason or "Take the positive root.", [*self.equations, *given])
+        reason = reason or "Take the positive root."
+        step = self.add("closed form", claims, reason, [*self.equations, *given], found=[claims[0].right])
         self.assignments, self.conditions = [claims[0].sides], (*given, *step.conditions)
         return step
 

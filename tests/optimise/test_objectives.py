@@ -17,6 +17,7 @@ from scipy import sparse
 import derive
 from derive.codegen import compiled, shipped
 from derive.exact import evaluate
+from derive.notation import unicode
 
 SIZES = {"n": 7, "p": 3, "k": 2, "m": 4}
 
@@ -141,6 +142,17 @@ CASES = {
     "kernel ridge": Case(
         "||y - K c||^2 + lambda c'K c", "c", "K: n x n; K ≻ 0; y: n; lambda > 0",
         lambda c, K, y, lambda_: sq(y - K @ c) + lambda_ * c @ K @ c),
+    "kernel ridge, semidefinite": Case(
+        "||y - K c||^2 + lambda c'K c", "c", "K: n x n; K ⪰ 0; y: n; lambda > 0",
+        lambda c, K, y, lambda_: sq(y - K @ c) + lambda_ * c @ K @ c),
+    "Gauss-Newton step": Case(
+        "||r + J (x - z)||^2", "x", "J: n x p; r: n; z: p", lambda x, J, r, z: sq(r + J @ (x - z))),
+    "two measurements": Case(
+        "(x - a)^2/s + (x - b)^2/t", "x", r"a \in \R; b \in \R; s > 0; t > 0",
+        lambda x, a, b, s, t: (x - a) ** 2 / s + (x - b) ** 2 / t),
+    "chi-square line": Case(
+        r"\sum_i (y_i - a - b t_i)^2/v_i^2", "a, b", "y: n; t: n; v: n",
+        lambda a, b, y, t, v: sq((y - a - b * t) / v)),
     "sums over samples and coordinates": Case(
         r"\sum_{i=1}^n (y_i - x_i^T w)^2 + \lambda \sum_{j=1}^p w_j^2", "w", "X: n x p; y: n; w: p; lambda > 0",
         lambda w, X, y, lambda_: sum((y[i] - X[i] @ w) ** 2 for i in range(7)) + lambda_ * sum(v**2 for v in w)),
@@ -299,6 +311,10 @@ def test_sparse_matrices_diagonals_and_many_right_hand_sides_change_nothing(name
         ("left factor", "U = RV(VᵀV + λI)⁻¹"),
         ("Kalman gain", "K = PHᵀ(HPHᵀ + R)⁻¹"),
         ("kernel ridge", "c = (K + λI)⁻¹y"),
+        ("kernel ridge, semidefinite", "c = (K + λI)⁻¹y"),
+        ("Gauss-Newton step", "x = z − (JᵀJ)⁻¹Jᵀr"),
+        ("two measurements", "x = (at + bs)/(t + s)"),
+        ("chi-square line", "b = tᵀWMy/(tᵀWMt),   a = 𝟏ᵀW(y − bt)/(𝟏ᵀW𝟏)"),
         ("non-symmetric form", "x = (A + Aᵀ)⁻¹b"),
         ("nested sums", "w = (XᵀCX)⁻¹XᵀCy,   b = 𝟏ᵀ(y − Xw)/n"),
         ("simple regression", "a = xᵀCy/(xᵀCx),   b = 𝟏ᵀ(y − ax)/n"),
@@ -306,6 +322,21 @@ def test_sparse_matrices_diagonals_and_many_right_hand_sides_change_nothing(name
 )
 def test_the_solution_is_in_its_textbook_form(name, closed_form):
     assert closed_form in [step.statement for step in derived(name)[0].steps]
+
+
+@pytest.mark.parametrize(
+    ("objective", "given", "closed_form"),
+    [
+        ("||y - X X'x||^2 + lambda ||X'x||^2", "X: n x p; lambda > 0", "x = (XXᵀ + λI)⁻¹y"),
+        ("||y - K x||^2 + lambda ||x||^2", "K ⪰ 0; lambda > 0", "x = (K² + λI)⁻¹Ky"),
+        ("(y - X x)'Z (Z'Z)^{-1} Z'(y - X x)", "X: n x p; Z: n x p", "x = (ZᵀX)⁻¹Zᵀy"),
+        ("||y - x||^2/s + x'K^{-1} x", "K ≻ 0; s > 0", "x = (I + sK⁻¹)⁻¹y"),
+        ("(x - a)'A(x - a)", "A ⪰ 0; a: n", "x = a"),
+        ("||y - U S V'x||^2", "U: n x p; S: p x p; V: p x p; U'U = I; V orthogonal; S ≻ 0", "x = VS⁻¹Uᵀy"),
+    ],
+)
+def test_what_cancels_is_cancelled(objective, given, closed_form):
+    assert [unicode(line) for line in derive.minimize(objective, "x", split(given)).account.solution] == [closed_form]
 
 
 @pytest.mark.parametrize(
