@@ -87,6 +87,17 @@ def test_the_mark(name, mark, text, tmp_path):
     assert result.mark == mark, (result.summary, [finding.outcome.reason for finding in result.findings])
 
 
+def test_a_minimiser_that_is_not_the_only_one_is_not_called_false(tmp_path):
+    given = ["K: n x n", "K positive semidefinite", "y: n", "lambda > 0"]
+    script, path = tmp_path / "kernel.py", tmp_path / "answer.md"
+    script.write_text(f"""import derive\nd = derive.minimize("||y - K a||^2 + lambda a'K a", "a", {given})""")
+    kernel, marks = Assignment(str(script)), []
+    for text in (r"$(K + \lambda I)a = y$, so $a = (K + \lambda I)^{-1}y$", r"$a = (K^2 + \lambda K)^+Ky$", "$a = y$"):
+        path.write_text(text)
+        marks.append(kernel.mark(path).mark)
+    assert marks in (["right", "undecided", "wrong"], ["right", "right", "wrong"])
+
+
 def test_a_slip_is_refuted_once_and_then_carried():
     result = assignment("ridge").mark(Path(__file__).parents[2] / "examples" / "notes.md")
     assert [each.verdict for each in result.findings if each.verdict in ("refuted", "carried")] == [
