@@ -60,6 +60,7 @@ CASES = {
         r"Suppose $X^TX = I$. Then $\hat w = X^Ty/(1 + \lambda)$.",
         rf"In the lecture we saw $\hat w = {OLS}$. Here {SOLVED}",
         r"$\nabla RSS = 2X^T(Xw - y)$",
+        r"$\hat w = (X^TX + \lambda \mathbb 1)^{-1}X^Ty$",
         r"$w_{new} = w - X^T(Xw - y)$",
     ],
     ("ridge", "unanswered"): [

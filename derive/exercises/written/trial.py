@@ -103,7 +103,7 @@ class Premises:
         is_formula = (claim.left,) == goal.unknowns and claim.left not in symbols_of([claim.right])
         if verdict.verdict != "proved" and goal.optimiser and is_formula and claim.relation is Relation.EQUAL:
             best = decided([equal(goal.optimiser, claim.right)], self._posed((), found.first).facts)
-            verdict = verdict if verdict.verdict == best.verdict == "refuted" else best
+            verdict = verdict if best.verdict == "refuted" and goal.equations else best
         return Tried(verdict, goal)
 
     def _posed(self, more: Sequence[Statement], reading: Reading) -> Posed:
