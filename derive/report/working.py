@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from derive.report.text import Math, Text, plain
+from derive.terms import Statement
 
 NOTHING = Math("", "")
 
@@ -17,6 +18,7 @@ class WorkingLine:
     label: str = ""  # by which later lines cite the chain that ends here: "(a)"
     heading: Text = ()  # opens a case, or a new part of the proof
     is_move: bool = True  # False in the list of facts that stands in for a chain where no short one is found
+    statement: Statement | None = None  # what the kernel checked for this line
 
     @property
     def latex(self) -> str:

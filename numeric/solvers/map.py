@@ -68,5 +68,5 @@ def covariance(X: ArrayLike, sigma2: float, S: ArrayLike) -> NDArray[np.float64]
     sigma2 = positive("sigma2", sigma2)
     S = definite("S", S, diagonal=True)
     same_size(("X", X, 1), ("S", S, 0))
-    # From step 14: Σ = (XᵀX/σ² + S⁻¹)⁻¹
+    # From step 13: Σ = (XᵀX/σ² + S⁻¹)⁻¹
     return inverse_gram([Block(X, scale=1 / unrounded(sigma2), name="X"), Block(None, covariance=S)])

@@ -15,7 +15,6 @@ SAME = [
     "conditions",
     "used",
     "rules",
-    "argument",
     "counterexample",
     "sides",
     "repair",
@@ -26,7 +25,7 @@ SAME = [
 @pytest.mark.parametrize(
     ("claim", "verdict", "filled"),
     [
-        ("(AB)^{-1} = B^{-1} A^{-1}", "proved", ["conditions", "argument"]),
+        ("(AB)^{-1} = B^{-1} A^{-1}", "proved", ["conditions", "argument", "working"]),
         ("(AB)^T = A^T B^T", "refuted", ["counterexample", "sides", "repair", "repairs"]),
     ],
 )
@@ -43,7 +42,8 @@ def test_prove_check_and_run_agree(command, claim, verdict, filled):
     assert proved["verdict"] == verdict and all(proved[key] for key in filled)
     for other in (checked, run.get("failure") or run["steps"][0]):
         assert {key: other[key] for key in SAME} == {key: proved[key] for key in SAME}
-        assert proved.keys() - other.keys() == {"certificate"}
+        assert proved.keys() - other.keys() <= {"certificate", "working", "argument"}
+    assert [step["working"] for step in run["steps"]] == [proved["working"]] * (verdict == "proved")
 
 
 def test_solve_and_run_agree(command):
@@ -51,4 +51,6 @@ def test_solve_and_run_agree(command):
     solved = json.loads(command("solve", "||x - v||^2 + ||x||^2", "--for", "x", "--json")[1])
     (run,) = json.loads(command("run", "a.py", "--json")[1])
     assert solved == {key: run[key] for key in solved}
-    assert all(step.keys() >= {*SAME, "number", "checked", "definitions", "rests_on"} for step in solved["steps"])
+    assert all(
+        step.keys() >= {*SAME, "working", "number", "checked", "definitions", "rests_on"} for step in solved["steps"]
+    )

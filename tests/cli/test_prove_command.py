@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +52,17 @@ def test_neither_sympy_nor_numpy_is_imported():
     imported = {line.split("|")[-1].strip() for line in prove("A = A", python=["-X", "importtime"]).stderr.splitlines()}
     assert "derive.kernel.check" in imported
     assert not imported & {"sympy", "numpy"}
+
+
+def test_the_working_is_shown_and_is_in_the_json(command):
+    claim = ["tr(X(X'X)^{-1}X') = p", "--given", "X: n x p"]
+    assert "= tr((XᵀX)⁻¹XᵀX)   the trace is cyclic" in command("prove", *claim)[1]
+    last = json.loads(command("prove", *claim, "--json")[1])["working"][-1]
+    assert (last["latex"], last["reason"]) == ("= p", "tr(I_p) = p")
+
+
+def test_a_derivation_shows_its_working_only_with_v(command):
+    objective = ["solve", "||y - Xw||^2", "--for", "w"]
+    Path("a.py").write_text("import derive\nd = derive.Derivation('Mine')\nd.step(\"(AB)' = B'A'\", 'Turn.')", "utf-8")
+    for arguments, reason in ((objective, "d is linear"), (["run", "a.py"], "  (AB)ᵀ = BᵀAᵀ\n\n")):
+        assert reason in command(*arguments, "-v")[1] and reason not in command(*arguments)[1]

@@ -256,7 +256,7 @@ class QuadraticSteps(MethodSteps):
             return {u: build.symbol(words.unused(*letters), *u.shape) for u in self.unknowns}
         plain = all(u.data.isalpha() for u in self.unknowns)
         labels = {u: u.data if plain else k + 1 for k, u in enumerate(self.unknowns)}
-        return {u: build.symbol(words.reserve(f"h_{label}", f"e_{label}"), *u.shape) for u, label in labels.items()}
+        return {u: build.symbol(words.reserve(f"h_{label}", f"k_{label}"), *u.shape) for u, label in labels.items()}
 
     @property
     def _difference(self) -> Term:

@@ -16,7 +16,7 @@ from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.existence import symbols_in
 
-_FOR_A_LINE, _FOR_A_SIDE_CONDITION, _FOR_A_QUICK_TRY = 60_000, 20_000, 3_000
+_FOR_A_LINE, _FOR_A_SIDE_CONDITION, _FOR_A_QUICK_TRY = 60_000, 20_000, 2_000
 _TRIALS, _DEEPEST = 6, 6
 _MOST_ROWS, _LONGEST_SIDE = 60, 76
 

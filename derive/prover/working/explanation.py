@@ -6,6 +6,7 @@ from contextlib import suppress
 from derive.kernel.check import Theorem
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm
+from derive.operators.inverses import LEFT_INVERSE
 from derive.prover.allowance import Allowance
 from derive.prover.hypotheses import usable
 from derive.prover.working.bookkeeping.forms import length
@@ -14,6 +15,7 @@ from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.desk import Desk
 from derive.prover.working.earlier import at_other_points, with_ends, with_names
 from derive.prover.working.lines import Known, Rows
+from derive.prover.working.methods.certificates import PLAIN, PLAIN_OF_NUMBERS
 from derive.prover.working.methods.choice import worked
 from derive.prover.working.moves.laws import said
 from derive.prover.working.telling import Teller
@@ -22,7 +24,8 @@ from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Relation, ShapeError
 
-_FOR_A_VERDICT, _FOR_A_STEP = 450_000, 1_500_000
+_FOR_A_VERDICT, _FOR_A_STEP = 520_000, 1_500_000
+_UNSAID = {rule.name for rule in (*PLAIN, *PLAIN_OF_NUMBERS, LEFT_INVERSE)}  # often used on mere numbers
 # A search that ends in one of these has found no chain, and the proof stands all the same.
 _DEAD_ENDS = (OutOfBudget, NoNormalForm, RecursionError, ShapeError, ZeroDivisionError)
 
@@ -55,8 +58,8 @@ def _rows(
     shown = [*with_ends(above), *with_ends(steps)]
     shown += with_names(shown, claim)
     known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
-    desk = Desk(hypotheses, known, worked, Values(hypotheses, allowance), theorem.rules)
     with suppress(*_DEAD_ENDS):
+        desk = Desk(hypotheses, known, worked, Values(hypotheses, allowance), theorem.rules)
         return desk.citing(*at_other_points(desk, shown, claim)).work(claim)
     return None
 
@@ -67,5 +70,6 @@ def _facts_used(theorem: Theorem) -> Iterator[WorkingLine]:
         yield WorkingLine(NOTHING, formula(fact), ("given",), heading=heading, is_move=False)
         heading = ()
     rules = {rule.name: said(rule) for rule in RULES.values()} | {x.name: said(x) for x in REFORMULATIONS.values()}
-    says = "; ".join(dict.fromkeys(["checked by algebra, with no short chain", *map(rules.__getitem__, theorem.rules)]))
+    named = (rules[name] for name in theorem.rules if name not in _UNSAID)
+    says = "; ".join(dict.fromkeys(["checked by algebra, with no short chain", *named]))
     yield WorkingLine(NOTHING, formula(theorem.claim), (says,), heading=heading, is_move=False)

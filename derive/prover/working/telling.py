@@ -58,7 +58,7 @@ class Teller:
         is_given = any(known.is_given and known.statement == row.statement for known in row.why.cites)
         says = ("given",) if is_given else row.why.says
         told, self.last = self._text(heading), row
-        self.lines.append(WorkingLine(left, right, self._text(says), heading=told))
+        self.lines.append(WorkingLine(left, right, self._text(says), heading=told, statement=row.statement))
 
     def _text(self, words: Words) -> Text:
         return tuple(part for word in words for part in self._inline(word))

@@ -16,11 +16,14 @@ from derive.prover.working.bookkeeping.forms import (
     total,
     whole_power,
 )
-from derive.terms import SCALAR, Op, Size, Statement, Term, build
+from derive.terms import ONE, SCALAR, Op, Size, Statement, Term, build
 from derive.terms.statement import equal
 
 
 def by_blocks(node: Term) -> tuple[Term, str] | None:
+    if node.op is Op.BLOCK and node.data == 1 and all(x.op is Op.BLOCK and x.data == len(x.args) for x in node.args):
+        is_a_grid = len({tuple(_widths(row)) for row in node.args}) == 1
+        return (build.block([row.args for row in node.args]), "the rows make one block matrix") if is_a_grid else None
     if not any(part.op is Op.BLOCK for arg in node.args for part in (arg, *arg.args)):
         return _as_identity(node)
     if node.op is Op.TRANSPOSE and node.args[0].op is Op.BLOCK:
@@ -58,6 +61,8 @@ def _product(node: Term) -> tuple[Term, str] | None:
     scale, word = (Scale(), node.args) if is_run(node) else product_of(node)
     for k in range(len(word) - 1):
         left, right = word[k : k + 2]
+        if Op.BLOCK in (left.op, right.op) and left.shape.cols != ONE:
+            left, right = (x if x.op is Op.BLOCK else build.block([[x]]) for x in (left, right))
         if left.op is right.op is Op.BLOCK and _widths(left) == _heights(right):
             columns = list(zip(*build.block_rows(right), strict=True))
             rows = [[_inner(row, column) for column in columns] for row in build.block_rows(left)]

@@ -89,8 +89,8 @@ def scale_out(node: Term, view: View) -> Opened:
     return times(tidied(ops.inverse(unscaled(inner))), scale=reciprocal(scale)), Why.of("(cA)⁻¹ = A⁻¹/c")
 
 
-def factor_by_factor(node: Term, view: View) -> Opened:
-    found = None if view.keeps(node) else by_factors(node)
+def factor_by_factor(node: Term, view: View, splits_squares: bool = False) -> Opened:
+    found = None if view.keeps(node) else by_factors(node, splits_squares)
     return found and (found[0], Why.of(found[1], "join the logarithms" if node.op is ops.log else ""))
 
 

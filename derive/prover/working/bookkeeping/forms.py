@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL, GREEK, Name
@@ -14,7 +15,7 @@ from derive.terms.linearity import linear_in
 Put = Callable[[Term], Term]  # a term with a hole in it
 _CACHE = 1 << 14
 _CLOSED = (Op.NAMED, Op.DERIVATIVE, Op.OPTIMUM, Op.NORMAL)
-_FIRST_ONLY = (Op.SUM, Op.PRODUCT, Op.ENTRY, Op.ROW)
+_FIRST_ONLY = (Op.SUM, Op.PRODUCT, Op.ENTRY, Op.ROW, ops.power)
 
 
 def whole_power(term: Term) -> int | None:
@@ -167,7 +168,7 @@ def places(term: Term, put: Put = lambda whole: whole) -> Iterator[tuple[Term, P
     yield term, put
     parts = parts_of(term)
     for k, part in enumerate(parts):
-        if part.args:
+        if part.args or term.op is not Op.MUL:
             yield from places(part, lambda new, k=k: put(rebuilt(term, [*parts[:k], new, *parts[k + 1 :]])))  # type: ignore[misc]
 
 
@@ -211,3 +212,27 @@ def is_run(term: Term) -> bool:
 def word_of(term: Term) -> Word:
     """The factors of a number uᵀAv, or of a product of matrices."""
     return term.args if is_run(term) else product_of(term).word
+
+
+class Square(NamedTuple):
+    """a², ‖U‖², uᵀWu, tr(UᵀWU) or, if it is outer, tr(UWUᵀ)."""
+
+    inside: Term
+    middle: Word = ()
+    is_a_norm: bool = False
+    is_outer: bool = False
+
+
+def square_of(term: Term) -> Square | None:
+    if whole_power(term) == 2 and term.is_scalar:
+        base = term.args[0]
+        return (
+            Square(base.args[0], is_a_norm=True) if base.op is ops.norm else Square(base) if base.op is Op.ADD else None
+        )
+    scale, word = product_of(term.args[0]) if term.op is ops.trace else (Scale(), term.args * is_run(term))
+    if word[1:] and scale == Scale():
+        if word[0] == build.transpose(word[-1]):
+            return Square(word[-1], word[1:-1])
+        if word[-1] == build.transpose(word[0]):
+            return Square(word[0], word[1:-1], is_outer=True)
+    return None

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from derive import operators as ops
 from derive.prover.working.bookkeeping.forms import (
     everywhere,
-    is_run,
     length,
     shown_in,
-    whole_power,
+    square_of,
 )
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, joined
-from derive.terms import Op, Term
+from derive.terms import Term
 
 LONGEST = 90  # symbols in a term
 
@@ -57,9 +55,4 @@ def flat(term: Term, values: Values, stages: tuple[Stage, ...]) -> Term:
 
 
 def squared_in(*terms: Term) -> list[Term]:
-    nodes = [node for term in terms for node in shown_in(term)]
-    forms = (node for node in nodes if node.op is ops.norm or (is_run(node) and node.args[0].args == node.args[-1:]))
-    return [
-        *(node.args[-1] for node in forms),
-        *(x.args[0] for x in nodes if x.is_scalar and whole_power(x) == 2 and x.args[0].op is Op.ADD),
-    ]
+    return [form.inside for term in terms for node in shown_in(term) if (form := square_of(node))]

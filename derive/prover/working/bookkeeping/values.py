@@ -11,14 +11,14 @@ from derive import operators as ops
 from derive.kernel.algebra import Algebra
 from derive.kernel.letters import OutOfBudget, sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
-from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle, without
 from derive.prover import products
 from derive.prover.allowance import Allowance
 from derive.prover.working.bookkeeping.blocks import by_blocks
 from derive.prover.working.bookkeeping.factors import by_factors
 from derive.rules.moments import MOMENTS
-from derive.terms import Op, Statement, Term, build
-from derive.terms.binding import transform
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.binding import free_symbols, transform
 from derive.terms.statement import symmetric
 
 _BUDGET = 300_000
@@ -32,12 +32,16 @@ class _Cancelling(Algebra):
     def product(self, result: Polynomial, *factors: Polynomial) -> Polynomial:
         value = super().product(result, *factors)
         terms: list[tuple[Monomial, Rational]] = []
-        for monomial, c in ((self._cancelled(monomial), c) for monomial, c in value):
-            counts = {atom: count for atom in monomial.atoms if (count := self._count(atom.word)) is not None}
-            rest = Monomial.of(monomial.word, [atom for atom in monomial.atoms if atom not in counts])
-            factors_ = (counts[atom] for atom in monomial.atoms if atom in counts)
-            terms += prod(factors_, start=Polynomial(value.shape, [(rest, c)])) if counts else [(monomial, c)]
-        return Polynomial(value.shape, terms)
+        for monomial, c in value:
+            atoms = [self._shortened(atom) for atom in monomial.atoms]
+            counts = [self._count(atom.word) for atom in atoms]
+            rest = Monomial.of(
+                self._reduced(monomial.word), (x for x, k in zip(atoms, counts, strict=True) if k is None)
+            )
+            terms += (
+                prod(filter(None, counts), start=Polynomial(value.shape, [(rest, c)])) if any(counts) else [(rest, c)]
+            )
+        return Polynomial(value.shape, [(_without_reciprocals(monomial), c) for monomial, c in terms])
 
     def _count(self, word: Word) -> Polynomial | None:
         """1ᵀ1 = n, 1ᵀeᵢ = 1 and eᵢᵀeᵢ = 1."""
@@ -49,16 +53,6 @@ class _Cancelling(Algebra):
             if kinds == {Op.ONES, Op.UNIT} or (kinds == {Op.UNIT} and word[1] == word[0].T)
             else None
         )
-
-    def _cancelled(self, monomial: Monomial) -> Monomial:
-        atoms = [self._shortened(atom) for atom in monomial.atoms]
-        for atom in list(atoms):
-            if atom.word[0].op is ops.pinv and atom.word[0].shape.is_scalar and len(atom.word[0].args[0]) == 1:
-                (other,) = atom.word[0].args[0].lead.atoms
-                if other in atoms:
-                    atoms.remove(other)
-                    atoms.remove(atom)
-        return Monomial.of(self._reduced(monomial.word), atoms)
 
     def _shortened(self, atom: Atom) -> Atom:
         word = self._reduced(atom.word)
@@ -74,6 +68,15 @@ class _Cancelling(Algebra):
         return tuple(kept)
 
 
+def _without_reciprocals(monomial: Monomial) -> Monomial:
+    atoms = list(monomial.atoms)
+    for atom in monomial.atoms:
+        if (letter := atom.word[0]).op is ops.pinv and letter.shape.is_scalar and len(letter.args[0]) == 1:
+            pair = [atom, *letter.args[0].lead.atoms]
+            atoms = atoms if without(pair, atoms) else without(atoms, pair)
+    return Monomial.of(monomial.word, atoms)
+
+
 class Values:
     def __init__(self, hypotheses: Sequence[Statement], allowance: Allowance) -> None:
         self.allowance = allowance
@@ -85,7 +88,10 @@ class Values:
         self._closed: dict[Term, Term] = {}
         self._stand_ins: dict[Hashable, Term] = {}
         self._meanings: dict[Term, Term] = {}
-        self._hidden: dict[str, int] = {}  # how much each stand-in hides
+        self._hidden: dict[str, int] = {}  # how much each stand-in, or each symbol that is given a value, hides
+        for symbol, value in (each.sides for each in hypotheses if each.relation is Relation.EQUAL):
+            if symbol.op is Op.SYMBOL and value.op is not Op.TUPLE and symbol not in free_symbols(value):
+                self._hidden[symbol.data] = self.weight(self(value)) + 2
 
     def __call__(self, term: Term) -> Polynomial:
         if (value := self._values.get(term)) is None:

@@ -20,11 +20,11 @@ from derive.terms.statement import nonnegative
 
 _BUDGET, _WITHOUT_BARS = 120_000, 25_000
 # A reader takes these for granted, and wants only what they start from.
-_PLAIN = {
+PLAIN = {
     *(signs.WEAKEN, signs.SIZE, signs.PI_POSITIVE, *signs.MULTIPLE),
     *(inverses.MULTIPLE, inverses.PRODUCT, inverses.SCALAR_FACTOR, inverses.SQUARE),
 }
-_PLAIN_OF_NUMBERS = {
+PLAIN_OF_NUMBERS = {
     *(*signs.SUM, *signs.GRAM, *signs.TRACE, *signs.COMMUTING, signs.STRENGTHEN),
     *(*laws_of(ops.pinv), inverses.DEFINITE, inverses.RIGHT_FACTOR),
 }
@@ -75,7 +75,7 @@ class Guide(NamedTuple):
 
 def _is_plain(step: Inference) -> bool:
     is_of_numbers = all(each.value.is_scalar for each in (step, *step.sources))
-    return isinstance(step, Applied) and (step.rule in _PLAIN or (is_of_numbers and step.rule in _PLAIN_OF_NUMBERS))
+    return isinstance(step, Applied) and (step.rule in PLAIN or (is_of_numbers and step.rule in PLAIN_OF_NUMBERS))
 
 
 def guides(desk: Desk, goal: Statement) -> Iterator[Guide]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from derive import operators as ops
 from derive.operators import inverses, logarithms
+from derive.prover.products import Scale
 from derive.prover.search.inferences import Applied, Inference, in_order
 from derive.prover.simplify import simplified
 from derive.prover.working.bookkeeping.forms import product_of, tidied, times
@@ -42,13 +43,19 @@ def _two_sided(desk: Desk) -> Iterator[Known]:
 
 
 def solving(desk: Desk, name: Term) -> Known | None:
-    """A name x = M⁻¹c solves Mx = c. M⁻¹ may have a name too."""
+    """A name x = M⁻¹c solves Mx = c, where M⁻¹ may have a name too. So do K = CM⁻¹, and a number s = r/n."""
     scale, word = product_of(name.args[0] if name.op is Op.NAMED else name)
-    if not word[1:] or unfold(word[0]).op is not ops.inverse:
+    datum = Scale(powers=tuple((atom, k) for atom, k in scale.powers if atom.args and k > 0))
+    if name.is_scalar and len(datum.powers) == 1 < len(scale.powers):
+        factor = times((datum / scale).term())
+        solved = equal(times(datum.term()), times(factor, name))
+    elif word[1:] and unfold(word[0]).op is ops.inverse:
+        solved = equal(times(factor := tidied(ops.inverse(word[0])), name), times(*word[1:], scale=scale))
+    elif word[1:] and word[-1].op is ops.inverse:
+        solved = equal(times(name, factor := word[-1].args[0]), times(*word[:-1], scale=scale))
+    else:
         return None
-    matrix = tidied(ops.inverse(word[0]))
-    why = Why(("multiply the formula for ", name, " by ", matrix))
-    return desk.in_one_line(equal(times(matrix, name), times(*word[1:], scale=scale)), why)
+    return desk.in_one_line(solved, Why(("multiply the formula for ", name, " by ", factor)))
 
 
 def _roots(desk: Desk, goal: Statement) -> Iterator[Known]:
@@ -62,7 +69,9 @@ def _derivatives(desk: Desk, goal: Statement) -> Iterator[Known]:
     """A formula for each derivative within the goal, or within what is given."""
     stated = {side for known in desk.equations if known.number or known.work for side in known.statement.sides}
     within = (x for each in (goal, *desk.hypotheses) for x in each.walk() if x.op is Op.DERIVATIVE)
-    for node in dict.fromkeys(x for x in within if x not in {*stated, *(s for g in desk.goals for s in g.sides)}):
+    for node in dict.fromkeys(
+        x for x in within if x not in {*stated, *(s for g in desk.goals if g == equal(*g.sides) for s in g.sides)}
+    ):
         if formula := simplified(node, desk.hypotheses, SIMPLIFYING):
             yield desk.lemma(equal(node, formula))
 

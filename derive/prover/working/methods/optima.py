@@ -9,6 +9,7 @@ from derive.prover.working.bookkeeping.forms import product_of, summands, times,
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Namer, Row, Rows, Why, Words, because, headed, joined
 from derive.prover.working.methods.lemmas import SIMPLIFYING, solving
+from derive.prover.working.moves.laws import IN_PIECES
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.optimum import Optimum
@@ -27,7 +28,7 @@ def best_point(desk: Desk, goal: Statement, problem: Optimum, values: Sequence[T
     limits = [*problem.constraints, *problem.bounds(desk.hypotheses), *problem.existence]
     met = [desk.lemma(constraint.map(problem.at(point))) for constraint in problem.constraints]
     inside = desk.assuming([limit.map(problem.at(rival)) for limit in limits]).citing(*met)
-    if rival[0].op is Op.ADD and (equations := list(_equations(desk, problem, point))):
+    if not any(x.op in IN_PIECES for x in goal.walk()) and (equations := list(_equations(desk, problem, point))):
         inside = inside.citing(*equations).shutting(*point)
     excess = build.sub(problem.at(rival)(function), problem.at(point)(function))
     relation = Relation.AT_LEAST if problem.is_minimum else Relation.AT_MOST

@@ -1,6 +1,7 @@
 """The working of argmin f = argmin g: one objective, or its logarithm, is a multiple of the other plus a constant."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from derive import operators as ops
 from derive.prover.products import Scale
@@ -45,10 +46,14 @@ def _affine(desk: Desk, ours: Term, other: Term, variables: Sequence[Term]) -> I
     def constant(term: Term) -> Term:
         return total((part for part in summands(term) if not varies(part)), SCALAR)
 
+    def coefficient(term: Term) -> Scale:
+        scale = product_of(term).scale
+        return Scale(scale.number, tuple(power for power in scale.powers if not varies(power[0])))
+
     stated = next((known.statement.right for known in desk.equations if known.statement.left == ours), ours)
     mine, theirs = (opened(everywhere(unfold(term), meaning_of), desk.values) for term in (stated, other))
-    for first in [part for part in summands(mine) if varies(part)][:1]:
-        for c in dict.fromkeys(product_of(first).scale * reciprocal(product_of(x).scale) for x in summands(theirs)):
-            if not varies(c.term()):
-                yield c, constant(stated)
-                yield c, constant(opened(minus(mine, times(theirs, scale=c)), desk.values))
+    for first, part in product([x for x in summands(mine) if varies(x)][:1], filter(varies, summands(theirs))):
+        c = coefficient(first) * reciprocal(coefficient(part))
+        if desk.values(first) == desk.values(times(part, scale=c)):
+            yield c, constant(stated)
+            yield c, constant(opened(minus(mine, times(theirs, scale=c)), desk.values))

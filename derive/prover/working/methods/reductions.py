@@ -65,7 +65,8 @@ def _fractions(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     """An order is kept only by a positive factor, and is worth it only where a sum stands under the line."""
     below = denominators(*goal.sides) if goal.left.is_scalar else {}
     if goal.relation is Relation.EQUAL:
-        is_fit, note = bool(below) and not any(side.op is ops.exp for side in goal.sides), ""
+        stated = {side for known in desk.equations for side in known.statement.sides}
+        is_fit, note = any(x.op in (Op.ADD, Op.NAMED) or x in stated for x in below) and not _exponentials(goal), ""
     else:
         is_fit = any(x.op is Op.ADD for x in below) and all(desk.holds(positive(x)) for x in below)
         note = ", which is positive"
@@ -164,8 +165,14 @@ def _cancelled(desk: Desk, goal: Statement) -> Iterator[Reduction]:
             yield Reduction([goal.map(partial(times, matrix))], why, is_last=True)
 
 
+def _exponentials(goal: Statement) -> bool:
+    """Whether a side is a product with an exponential in it."""
+    return goal.left.is_scalar and any(x.op is ops.exp for side in goal.sides for x, _ in product_of(side).scale.powers)
+
+
 def _logarithms(desk: Desk, goal: Statement) -> Iterator[Reduction]:
-    if [side.op for side in goal.sides].count(ops.exp) == 1:
+    is_positive = _exponentials(goal) and all(desk.holds(positive(side)) for side in goal.sides)
+    if is_positive and not all(side.op is ops.exp for side in goal.sides):
         logs = goal.map(lambda side: side.args[0] if side.op is ops.exp else ops.log(side))
         yield Reduction([logs], Why.of("take the exponential"), ("Compare the logarithms.",))
 

@@ -41,7 +41,7 @@ def known_rewrites(desk: Desk, ends: Sequence[Term]) -> Iterator[Rewrite]:
         if is_of_values and is_near and values(left) != values(right):
             cost = _FOR_A_LEMMA * bool(known.work and not desk.is_a_case)
             is_an_identity = known.number and known.statement not in desk.hypotheses
-            if is_an_identity:
+            if is_an_identity and left.args:
                 yield Rewrite(left, right, Why(known.cited), _FOR_A_STEP)
             for a, b, says in _forms(desk, known):
                 yield from _side_for_side(a, b, Why(says), cost, values)

@@ -28,7 +28,8 @@ from derive.terms.statement import equal
 class Moments:
     def __init__(self, hypotheses: Sequence[Statement], values: Values) -> None:
         self.values, self.laws = values, laws(hypotheses)
-        self.random = set(self.laws)
+        self.random = {*self.laws, *(x for h in hypotheses if h.left.op in MOMENTS for x in h.left.args if not x.args)}
+        self._zero = {h.left for h in hypotheses if not summands(h.right)}
         squares = {build.expectation(build.mul(x, build.transpose(x))): x for x in self.laws if x.shape.cols == ONE}
         self._second_moments = {squares[h.left]: h.right for h in hypotheses if h.left in squares}
         for left, right in (h.sides for _ in hypotheses for h in hypotheses if h == equal(*h.sides)):
@@ -40,6 +41,10 @@ class Moments:
             if found:
                 after = everywhere(term, {node: new for node, (new, _) in found.items()}.get)
                 yield Move(term, after, Why(joined(why.says for _, why in found.values())), -2)
+
+    def _are_uncorrelated(self, covariance: Term) -> bool:
+        is_stated = any(build.covariance(*pair) in self._zero for pair in (covariance.args, covariance.args[::-1]))
+        return is_stated or all(x in self.laws and not self._varies(self.laws[x].mean) for x in covariance.args)
 
     def _varies(self, term: Term) -> bool:
         return not self.random.isdisjoint(varying(term))
@@ -53,7 +58,7 @@ class Moments:
         if node.op is Op.COVARIANCE and law and (stated := self._second_moments.get(node.args[0])):
             spread = minus(stated, times(law.mean, tidied(build.transpose(law.mean))))
             return spread, Why(("Cov(x) = E[xxᵀ] − E[x]E[x]ᵀ, and both are given",))
-        if node.op is Op.COVARIANCE and len(set(node.args)) == 2 and set(node.args) <= self.laws.keys():
+        if node.op is Op.COVARIANCE and len(set(node.args)) == 2 and self._are_uncorrelated(node):
             return build.zero(node.shape), Why((node.args[0], " and ", node.args[1], " are uncorrelated"))
         return None
 
@@ -89,7 +94,8 @@ class Moments:
         parts = []
         for part in summands(node.args[0]):
             scale, left, middle, right = self._split(part)
-            mean = ops.trace(build.expectation(middle.args[0])) if middle.op is ops.trace else build.expectation(middle)
+            is_outside = middle.op in (ops.trace, Op.TRANSPOSE)
+            mean = middle.with_args(build.expectation(*middle.args)) if is_outside else build.expectation(middle)
             parts.append(term_of(multiplied(scale, [*left, mean, *right]), node.shape) if self._varies(part) else part)
         mean = total(parts, node.shape)
         return (mean, Why.of("the mean is linear, and constants come out")) if mean != node else None

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from derive import operators as ops
 from derive.operators.densities import written_density
 from derive.prover.working.bookkeeping.collecting import LIGHT
-from derive.prover.working.bookkeeping.expanding import keeping, multiply_out, transpose, unbracket, write_power
+from derive.prover.working.bookkeeping.expanding import keeping, linear, multiply_out, transpose, unbracket, write_power
 from derive.prover.working.bookkeeping.forms import (
     everywhere,
     is_run,
@@ -34,7 +34,7 @@ from derive.terms.binding import free_symbols
 from derive.terms.existence import indices_in
 
 _TURNING = keeping(transpose, lambda _, inner: inner.op is Op.ADD)
-_TIDYING = (*LIGHT, unbracket, square_about, _TURNING, write_power)
+_TIDYING = (*LIGHT, unbracket, linear, square_about, _TURNING, write_power)
 # A short bracket at the end of a product, such as the residual z − Hx̄, stays whole.
 _BUT_RESIDUALS = (
     *LIGHT,
@@ -61,7 +61,12 @@ class Offer:
         for place, form in enumerate(dict.fromkeys(self._forms(term, target))):
             groups = [*cancellations(form), *self._known, *laws.rewrites(form, self.values, self.desk.holds)]
             groups += rescalings(self.desk, form, self.ends)
-            kinds: list[Kind] = [self._definitions, diagonal_entries, *(partial(self._uses, x) for x in groups)]
+            kinds: list[Kind] = [
+                self._definitions,
+                self.moments.moves,
+                diagonal_entries,
+                *(partial(self._uses, x) for x in groups),
+            ]
             for kind in kinds:
                 yield from (move._replace(cost=move.cost + place, again=kind) for move in kind(form))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -22,6 +23,7 @@ from derive.prover.working.bookkeeping.forms import (
     term_of,
     times,
     total,
+    whole_power,
     word_of,
 )
 from derive.prover.working.bookkeeping.stages import collected, opened
@@ -74,11 +76,10 @@ def spellings(product: Product, values: Values) -> Iterator[tuple[Word, Callable
 
 
 def _as_number(word: Word) -> Term:
-    if word[0].shape.rows == ONE:
-        return build.mul(*word)
-    scale, letters = multiplied(Scale(), word)
-    traced = ops.trace(term_of(Product(Scale(), letters), build.mul(*word).shape))
-    return scale.term((traced,))
+    scale, letters = product_of(whole := times(*word))
+    if whole.is_scalar or not scale.number:
+        return whole if whole.is_scalar else build.number(0)
+    return scale.term((ops.trace(term_of(Product(Scale(), letters), whole.shape)),))
 
 
 def sites(node: Term, pattern: Term, values: Values) -> Iterator[Put]:
@@ -100,13 +101,21 @@ def sites(node: Term, pattern: Term, values: Values) -> Iterator[Put]:
 
 def _divided(scale: Scale, by: Scale, values: Values) -> Scale | None:
     """None if that would bring a new denominator."""
-    scale = Scale(scale.number / by.number, scale.powers)
-    for atom, k in by.powers:
+    scale = Scale(scale.number / by.number, _with_squares(scale))
+    for atom, k in _with_squares(by):
         same = next((x for x, j in scale.powers if (j >= k or k < 0) and values(x) == values(atom)), None)
         if same is None and k > 0:
             return None
         scale *= Scale.of(same) ** -k if same else reciprocal(Scale.of(atom) ** k)
-    return scale
+    return prod(
+        (product_of(x).scale ** k if whole_power(x) else Scale.of(x) ** k for x, k in scale.powers),
+        start=Scale(scale.number),
+    )
+
+
+def _with_squares(scale: Scale) -> tuple[tuple[Term, int], ...]:
+    """‖u‖² as one factor, which can then stand for uᵀu."""
+    return tuple((ops.power(x, 2), k // 2) if x.op is ops.norm and k % 2 == 0 else (x, k) for x, k in scale.powers)
 
 
 def replaced(term: Term, rewrites: Sequence[Rewrite], values: Values) -> Iterator[Move]:
