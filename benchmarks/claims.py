@@ -22,9 +22,8 @@ def seconds(job: Callable[..., object], *arguments: object) -> float:
 
 
 def answer(claim: str, given: list[str]) -> object:
-    """All that the command prints: the verdict, and its argument or its repairs."""
-    verdict = derive.prove(claim, given)
-    return verdict.argument, verdict.repairs
+    """The verdict, with its repairs. `benchmarks.working` times the working."""
+    return derive.prove(claim, given).repairs
 
 
 def process(*arguments: str) -> None:
