@@ -204,7 +204,7 @@ def _notes(trials: Sequence[Trial], standard: Standard) -> list[str]:
         "on {} of the inputs it returns another of many minimisers": sum(
             t.answer is not None and t.error > least for t in many
         ),
-        "on {} of the inputs, ill-conditioned, out of range or with no one answer, it gives none": sum(
+        "on {} of the inputs, ill-conditioned, out of range or with no one answer, it gives no answer": sum(
             t.answer is None for t in fine
         ),
         "on {} of the inputs the conditioning leaves no digit to ask for": sum(

@@ -92,7 +92,8 @@ def _answer(problem: Optimisation) -> str:
         return ""
     nodes = dict.fromkeys(node for _, formula in assignments for node in formula.walk())
     where = _and(unicode(equal(node, node.args[0])) for node in nodes if node.op is Op.NAMED)
-    start = f"If {_and(map(describe, problem.conditions))}, the" if problem.conditions else "The"
+    article = "a" if any(part.may_have_others for part in problem.parts) else "the"
+    start = f"If {_and(map(describe, problem.conditions))}, {article}" if problem.conditions else article.title()
     formulas = _and(unicode(equal(*assignment)) for assignment in assignments)
     return f"{start} solution is {formulas}{f', where {where}' if where else ''}."
 

@@ -56,6 +56,7 @@ class MethodSteps(ABC):
         self.done: dict[Role, Step] = {}
         self.assignments: list[tuple[Term, Term]] = []  # the closed form; a formula may use the unknowns before it
         self.conditions: tuple[Statement, ...] = ()  # for the closed form
+        self.may_have_others = False  # solutions beside the closed form
 
     @abstractmethod
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step: ...

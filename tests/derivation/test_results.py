@@ -109,6 +109,7 @@ def test_a_minimiser_that_is_not_the_only_one_is_not_called_false():
         solution = fit.closed_form(stated)
         assert solution == textbook == d.solution
         assert d.conditions == ()
+        assert "A solution is a = (K + λI)⁻¹y" in " ".join(derive.generate(d).split())
         assert d.export("fit", solution, "The fit").formula == fit.solution[0]
     assert [describe(condition) for condition in fit.unique_if()] == ["K is invertible"]
 

@@ -26,7 +26,7 @@ from derive.lessons.plots import accuracy_plots, teaching_plots
 from derive.lessons.programs import Programs
 from derive.lessons.proof import proof
 from derive.lessons.slips import slips
-from derive.report.introductions import written_density
+from derive.report.introductions import Introductions
 from derive.report.markdown import JUPYTER
 from derive.report.passages import passages, setting
 from derive.report.text import plain
@@ -133,7 +133,8 @@ def test_the_gaussian_density_is_written_out_once(name):
 
 
 def test_the_density_as_written_is_the_density_and_takes_no_letter_of_the_page():
-    density = written_density(list(loaded("weighted")[0].account.scope.symbols.values()))
+    page = list(loaded("weighted")[0].account.scope.symbols.values())
+    density = Introductions(page).density(loaded("mle")[0].problems[0].objective.walk())
     names, data = [symbol.data for symbol in density.left.args], ([1, 2], [0, 1], [[3, 1], [1, 2]])
     assert "Sigma" not in names
     value = evaluate(density.right, {"k": 2, **dict(zip(names, data, strict=True))})
@@ -160,7 +161,7 @@ def test_the_caption_gives_the_digits_that_the_plot_shows_at_its_mark(name):
 
 def test_an_input_that_gets_no_answer_is_not_said_to_pass_or_to_keep_digits():
     digits = [Digits("tall", 1.0, 15.5, 11.0), Digits("tall", 1e3, 16.0, 11.0), Digits("tall", 1e17, 0.0, 0)]
-    report = Report("solve", "", {"tall": 4}, [], digits, [], ["on 1 of the inputs it gives none"])
+    report = Report("solve", "", {"tall": 4}, [], digits, [], ["on 1 of the inputs it gives no answer"])
     told = " ".join(plain(block.text) for block in evidence.of_reports([report], loaded("ols")[0]))
     assert "run on 4 inputs" in told and "counted on 2 of them, and the fewest that it kept was 15" in told
     assert "pass" not in told and "may give no answer" in told

@@ -29,6 +29,8 @@ PRINTED = [
         r"\arg\min_{w} w^{\top} w \quad \text{subject to} \quad X w = y",
     ),
     ("y ~ N(0, A)", "y ~ N(0, A)", r"y \sim \mathcal{N}(0, A)"),
+    (r"1/\log(\lambda)", "1/log(λ)", r"\frac{1}{\log(\lambda)}"),
+    (r"1/(q \cdot (1 - q))", "1/(q(1 − q))", r"\frac{1}{q (1 - q)}"),
     ("E[y]", "E[y]", r"\mathbb{E}[y]"),
 ]
 

@@ -99,7 +99,7 @@ def test_a_cancelled_inverse_is_still_a_condition():
 def test_the_argument_names_the_facts_that_it_uses_and_no_others():
     result = derive.prove("||Q x||^2 = ||x||^2", ["Q'Q = I", "lambda > 0"])
     assert list(map(unicode, result.used)) == ["QᵀQ = I"]
-    assert "QᵀQ = I" in result.argument[0]
+    assert "since QᵀQ = I" in result.argument[1] and "λ" not in " ".join(result.argument)
 
 
 def test_a_chain_is_refuted_at_its_first_false_link():

@@ -35,6 +35,16 @@ CLAIMS = [
     (r"Cov((X'X)^{-1}X'y) = \sigma^2 (X'X)^{-1}", NOISE, "Cov(Ax + b) = A Cov(x)Aᵀ"),
     ("Cov(Ax + b) = A S A'", ["Cov(x) = S"], "since Cov(x) = S"),
     ("det(A - uu') = det(A)(1 - u'A^{-1}u)", [], "det(I + XV) = det(I + VX)"),
+    ("Var(c x + b) = c^2 s", [r"x, b, c \in \R", "Var(x) = s"], "Var(cx + b) = c² Var(x)"),
+    ("tr(P^{-1}AP) = tr(A)", ["A, P: n x n"], "PP⁻¹ = I"),
+    ("H' = H", ["H := X(X'X)^{-1}X'"], "(AB)ᵀ = BᵀAᵀ"),
+    (
+        r"\frac{d}{dp} (k \log p + \log(1 - p)) = (k - k p - p)/(p (1 - p))",
+        ["0 < p < 1", "k > 0"],
+        "divide by p(1 − p)",
+    ),
+    (r"\nabla_w \log(1 + \exp(-w'x)) = -x/(1 + \exp(w'x))", ["w, x: p"], "eᵃeᵇ = eᵃ⁺ᵇ"),
+    ("argmin_x g'x + ||x - z||^2/(2t) = z - t g", ["x, z, g: n", "t > 0"], "no other point does better"),
     ("Xv = 0", ["X'Xv = 0"], "only 0 has length 0"),
     ("x'Ax = 0", ["A' = -A"], "only 0 is its own negative"),
     ("||Qx|| = ||x||", ["Q'Q = I"], "neither side is negative"),
@@ -43,7 +53,7 @@ CLAIMS = [
     ("[[A, B], [0, D]]^{-1} = [[A^{-1}, -A^{-1}BD^{-1}], [0, D^{-1}]]", ["A: m x m", "D: n x n"], "the product is I"),
     (r"(A \otimes B)(A \otimes B)' = (AA') \otimes (BB')", [], "multiply factor by factor"),
 ]
-INTERNAL = re.compile(r"closed\d|argument \d|d·|#\d|′|⁺|0₁|reduces to")
+INTERNAL = re.compile(r"closed\d|argument \d|d·|#\d|′|⁺(?!ᵇ)|0[₁ₙ]|reduces to")
 
 
 def lines(working):
@@ -133,6 +143,11 @@ def test_a_step_cites_an_earlier_one_by_its_number():
     optimal = library.load("ridge").steps[2]
     assert "by (2)" in [line.reason for line in optimal.working]
     assert lines(optimal.working)[-1] == ("≥ 0", "a squared length is not negative; λ ≥ 0")
+
+
+@pytest.mark.parametrize(("name", "number"), [("projection", 5), ("gradient_descent", 4)])
+def test_a_converse_does_not_cite_the_step_that_assumed_its_claim(name, number):
+    assert not any(f"by ({number - 1})" in line.reason for line in library.load(name).steps[number - 1].working)
 
 
 def test_map_completes_the_square_in_view():

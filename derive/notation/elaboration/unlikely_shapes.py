@@ -136,11 +136,12 @@ def _is_intercept(reader: Reader, key: str) -> bool:
 
 
 def _absorbs_a_residual(reader: Reader, key: str, unknowns: Collection[Term]) -> bool:
-    """It is listed as an unknown, and otherwise stands only once: alone, in a sum with another unknown."""
+    """It is listed as an unknown, and otherwise stands only once: alone, in a sum with data and another unknown."""
     nodes, others = reader.survey.nodes, {each.data for each in unknowns} - {key}
     sums = (node for node in nodes if node.kind is Kind.ADD and key in map(_summand_name, node.args))
     is_once = sum(node.kind is Kind.NAME and node.data.text == key for node in nodes) <= 2
-    return is_once and any(name.text in others for node in sums for name in node.names())
+    beside = ({name.text for name in node.names()} - {key} for node in sums)
+    return is_once and any(names & others and names - others for names in beside)
 
 
 def _summand_name(node: Node) -> str | None:

@@ -34,6 +34,7 @@ class Level(IntEnum):
 class Piece(NamedTuple):
     text: str
     level: Level
+    is_call: bool = False  # such as log(x), and unlike the product p(1 − p)
 
 
 _LOEWNER = {Relation.GREATER: "≻", Relation.AT_LEAST: "⪰", Relation.LESS: "≺", Relation.AT_MOST: "⪯"}
@@ -122,7 +123,7 @@ class Printer(ABC):
         return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
 
     def applied(self, word: str, arguments: str) -> Piece:
-        return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT)
+        return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT, is_call=True)
 
     def scripted(self, base: Term, script: str) -> Piece:
         shown = self.enclose(self.free(base)) if base.op is Op.NUMBER and script == "T" else self.at(Level.ATOM, base)

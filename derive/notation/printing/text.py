@@ -109,8 +109,8 @@ class _Unicode(Printer):
     def quotient(self, numerator: Piece, denominator: Piece) -> Piece:
         if half := _HALVES.get((numerator.text, denominator.text)):
             return Piece(half, Level.SCRIPTED)
-        is_call = denominator.level is Level.PRODUCT and re.fullmatch(r"[a-z]+\([^()]*\)", denominator.text)
-        below = denominator.text if is_call else self.held(Level.SCRIPTED, denominator)
+        is_bare = denominator.is_call and re.fullmatch(r"[a-z]+\([^()]*\)", denominator.text)
+        below = denominator.text if is_bare else self.held(Level.SCRIPTED, denominator)
         return Piece(f"{self.held(Level.PRODUCT, numerator)}/{below}", Level.QUOTIENT)
 
     def root(self, radicand: Piece) -> Piece:

@@ -151,6 +151,7 @@ class QuadraticSteps(MethodSteps):
         doubtful = [c for c in found.dropped if not Expander([*self.derivation.facts, *given]).holds(c)]
         if not doubtful:
             return self._solved_by(found, equations, reason, given)
+        self.may_have_others = True
         why = "It is enough to solve this without the factor that both sides start with. "
         why += f"Unless {' and '.join(map(describe, doubtful))} there may be other solutions, all equally good."
         if found.enough == found.shown:
@@ -181,6 +182,7 @@ class QuadraticSteps(MethodSteps):
         default = f"This solves the equations, so it is a {self.problem.goal}. It need not be the only one."
         step = self._conclude(found, equations, reason or default, [*found.shown, *multipliers, *needed])
         self._keep(found.shown, needed)
+        self.may_have_others = True
         return step
 
     def _conclude(
@@ -218,6 +220,7 @@ class QuadraticSteps(MethodSteps):
         default = "The equations have many solutions, and the pseudoinverse picks one of them."
         step = self._conclude(found, equations, reason or default, [*found.shown, *needed])
         self._keep(self._values, needed)
+        self.may_have_others = True
         return step
 
     @property

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from derive import operators as ops
 from derive.kernel.check import Theorem
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm
 from derive.operators.inverses import LEFT_INVERSE
 from derive.prover.allowance import Allowance
-from derive.prover.hypotheses import usable
+from derive.prover.hypotheses import needs, premises, usable
 from derive.prover.working.bookkeeping.forms import length
 from derive.prover.working.bookkeeping.opening import LONGEST
 from derive.prover.working.bookkeeping.values import Values
@@ -22,7 +23,7 @@ from derive.prover.working.telling import Teller
 from derive.report.text import Text, formula
 from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
-from derive.terms import Relation, ShapeError
+from derive.terms import Relation, ShapeError, Statement
 
 _FOR_A_VERDICT, _FOR_A_STEP = 520_000, 1_500_000
 _UNSAID = {rule.name for rule in (*PLAIN, *PLAIN_OF_NUMBERS, LEFT_INVERSE)}  # often used on mere numbers
@@ -50,7 +51,9 @@ def _rows(
     claim, hypotheses = theorem.claim, theorem.context
     if max(map(length, claim.sides)) > LONGEST:
         return None
-    numbers = {each.claim: number for each, number in earlier.items()}
+    # A hypothesis is cited as the step that showed it, unless that step took for granted what is not so here.
+    fair = (x for x in earlier if all(h in hypotheses or _is_of_values(h) for h in premises(x)))
+    numbers = {each.claim: earlier[each] for each in fair if claim not in each.context}
     used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
     steps = [
         Known(each.claim, earlier[each]) for each in usable(list(earlier), claim, hypotheses, claim.walk()).theorems
@@ -64,10 +67,15 @@ def _rows(
     return None
 
 
+def _is_of_values(statement: Statement) -> bool:
+    return statement.relation is Relation.EQUAL and statement.left.op is not ops.rank
+
+
 def _facts_used(theorem: Theorem) -> Iterator[WorkingLine]:
     heading: Text = ("No short chain was found. The kernel's proof rests on these facts.",)
-    for fact in (h for h in theorem.context if h in theorem.hypotheses):
-        yield WorkingLine(NOTHING, formula(fact), ("given",), heading=heading, is_move=False)
+    for fact in premises(theorem):
+        why = "the claim needs it to make sense" if fact in needs(theorem.claim) else "given"
+        yield WorkingLine(NOTHING, formula(fact), (why,), heading=heading, is_move=False)
         heading = ()
     rules = {rule.name: said(rule) for rule in RULES.values()} | {x.name: said(x) for x in REFORMULATIONS.values()}
     named = (rules[name] for name in theorem.rules if name not in _UNSAID)

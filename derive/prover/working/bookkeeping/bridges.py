@@ -1,7 +1,7 @@
 """The lines between two terms that bookkeeping alone makes equal: open each, only as far as it takes to meet."""
 
-from collections.abc import Callable, Collection, Hashable
-from functools import partial
+from collections.abc import Callable, Hashable
+from functools import cache, lru_cache
 
 from derive import operators as ops
 from derive.kernel.polynomial import Polynomial
@@ -46,29 +46,34 @@ def _written_as_sums(terms: list[Term], values: Values) -> set[Polynomial]:
     return {value for value, has_sum in found[0].items() if found[1].get(value, has_sum) != has_sum}
 
 
-def _likeness(term: Term, values: Values, sums: Collection[Polynomial]) -> Hashable:
-    """What two numbers share if they differ only by turning round a product or a trace, or by ‖u‖² = uᵀu."""
-    if sums and term.op is not Op.ADD and values(term) in sums:
-        return values(term)
-    if not term.is_scalar or term.op is Op.ADD:
-        return look(term)
+@lru_cache(maxsize=4096)
+def _letters(term: Term) -> Hashable:
+    """What two equal numbers share if they differ only by turning round a product or a trace, or by ‖u‖² = uᵀu."""
     letters: list[Term] = []
     for atom, _ in product_of(term).scale.powers:
         inner = atom.args[0] if atom.op in (ops.trace, ops.norm, Op.ENTRY) else atom
         letters += word_of(inner) if product_of(inner).scale == Scale() or is_run(inner) else [inner]
     plain = (x.args[0] if x.op is Op.TRANSPOSE else x for x in letters)
-    return values(term), frozenset(look(x) for x in plain if x.op is not Op.UNIT)
+    return frozenset(look(x) for x in plain if x.op is not Op.UNIT)
 
 
 def _go_on(chains: Halves, values: Values, bases: list[Term]) -> bool:
     """First by what only one of the two has. A summand that both have is never touched."""
     terms = [chain[-1].term for chain in chains]
-    around, likeness = squared_in(*terms), partial(_likeness, values=values, sums=_written_as_sums(terms, values))
-    for is_choosy in (True, False):
+    around, sums = squared_in(*terms), _written_as_sums(terms, values)
+
+    def likeness(node: Term) -> Hashable:
+        if sums and node.op is not Op.ADD and values(node) in sums:
+            return values(node)
+        return (values(node), _letters(node)) if node.is_scalar and node.op is not Op.ADD else look(node)
+
+    def sparing(other: Term) -> View:
+        seen = set(map(likeness, shown_in(other)))
+        return View(values, cache(lambda node: likeness(node) in seen), around, bases)
+
+    for views in (list(map(sparing, reversed(terms))), [View(values, around=around, bases=bases)] * 2):
         for stage in STAGES:
-            for chain, other in zip(chains, reversed(terms), strict=True):
-                seen = {likeness(node) for node in shown_in(other)} if is_choosy else set()
-                view = View(values, lambda node, seen=seen: likeness(node) in seen, around, bases)  # type: ignore[misc]
+            for chain, other, view in zip(chains, reversed(terms), views, strict=True):
                 if link := _opened(chain[-1].term, other, stage, view, likeness):
                     chain.append(link)
                     return True

@@ -60,8 +60,12 @@ def difference_between(term: Term, other: Term, values: Values) -> Words:
     ours, theirs = ({look(n): n for n in shown_in(each) if n.args} for each in (term, other))
     changed = [node for key, node in (ours | theirs).items() if key not in ours or key not in theirs]
     kinds = {node.op for node in changed}
-    if Op.SUM in kinds and all(any(x.op is Op.SUM for x in each.values()) for each in (ours, theirs)):
-        return ("rename the index",)
+    sums = [[x for x in each.values() if x.op is Op.SUM] for each in (ours, theirs)]
+    if Op.SUM in kinds and all(sums):
+        is_renamed = {x.args[1:] for x in sums[0]} != {x.args[1:] for x in sums[1]}
+        return ("rename the index" if is_renamed else "the sum is linear",)
+    if counts := [x for x in changed if x.op is Op.SUM and not leaves(x.args[0])]:
+        return ("the sum has ", build.size(counts[0].args[1].shape.rows), " equal terms")
     if Op.SUM in kinds:
         return ("a product of matrices is a sum over rows or entries",)
     if Op.BLOCK in kinds:
@@ -75,6 +79,9 @@ def difference_between(term: Term, other: Term, values: Values) -> Words:
         noun = min(kind.name for kind in named)
         return (f"transposing does not change the {noun}" if Op.TRANSPOSE in kinds else f"the meaning of the {noun}",)
     cycles = [word_of(x.args[0] if x.op is ops.trace else x) for x in changed if x.op is ops.trace or is_run(x)]
+    if lost := [x for x in changed if x.op is ops.inverse and not x.is_scalar]:
+        one = equal(build.mul(*lost[0].args, lost[0]), build.identity(lost[0].shape.rows))
+        return joined([("the trace is cyclic",) * (ops.trace in kinds), (one,)])
     is_turned = len({frozenset(word[k:] + word[:k] for k in range(len(word))) for word in cycles}) > 1
     same = [(x, " is symmetric") for word in cycles[:1] for x in word if is_turned and values.flipped((x,)) == (x,)]
     if ops.trace in kinds:

@@ -4,7 +4,7 @@ from itertools import islice
 
 from derive import operators as ops
 from derive.prover.working.desk import Desk
-from derive.prover.working.lines import Row, Rows, Why
+from derive.prover.working.lines import Link, Row, Rows, Why, defining, rows_of
 from derive.prover.working.methods.cases import by_cases
 from derive.prover.working.methods.certificates import guides
 from derive.prover.working.methods.differentials import derivative
@@ -13,7 +13,8 @@ from derive.prover.working.methods.inequalities import inequality
 from derive.prover.working.methods.lemmas import lemmas
 from derive.prover.working.methods.optima import best_point, best_value
 from derive.prover.working.methods.rankings import same_optima
-from derive.terms import Op, Relation, Statement, build
+from derive.prover.working.moves.chains import chain_between
+from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
 from derive.terms.optimum import is_optimiser, optimum_claim
 from derive.terms.statement import ORDERS, equal
@@ -33,6 +34,9 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
         return _gaussian(desk, goal)
     if is_equation and any(side.op is Op.DERIVATIVE for side in goal.sides) and (rows := derivative(desk, goal)):
         return rows
+    is_a_symmetry = is_equation and goal.left == build.transpose(goal.right)
+    if is_a_symmetry and goal.right.op is Op.NAMED and (rows := _symmetry(desk, goal.right)):
+        return rows
     if not desk.is_a_case and _needs_cases(desk, goal) and (rows := by_cases(desk, goal)):
         return rows
     if goal.relation in ORDERS:
@@ -40,6 +44,14 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
     if not is_equation or (goal.left.op is ops.rank and goal == ops.full_column_rank(*goal.left.args)):
         return _by_one_rule(desk, goal)
     return equation(desk, goal)
+
+
+def _symmetry(desk: Desk, name: Term) -> Rows | None:
+    """Bookkeeping takes it for granted, so the name is opened here."""
+    meaning, why = name.args[0], defining([name])
+    if (chain := chain_between(desk, build.transpose(meaning), meaning)) is None:
+        return None
+    return desk.checked(rows_of([Link(build.transpose(name)), chain[0]._replace(why=why), *chain[1:], Link(name, why)]))
 
 
 def _needs_cases(desk: Desk, goal: Statement) -> bool:

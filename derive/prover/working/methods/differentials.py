@@ -4,18 +4,22 @@ from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL
 from derive.operators.densities import log_density
 from derive.prover.products import Product, Scale
+from derive.prover.working.bookkeeping.expanding import transpose
 from derive.prover.working.bookkeeping.forms import (
     everywhere,
     is_run,
     product_of,
     shown_in,
+    summands,
     term_of,
     tidied,
     times,
     whole_power,
 )
+from derive.prover.working.bookkeeping.opening import flat
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
+from derive.prover.working.methods.fractions import denominators
 from derive.prover.working.moves.chains import chain_between
 from derive.rules.differentials import NotDifferentiable, differential, one_level
 from derive.terms import ONE, Op, Statement, Term, build
@@ -39,12 +43,22 @@ def derivative(desk: Desk, goal: Statement) -> Rows | None:
     else:
         inner = build.mul(build.transpose(slope), change)
         paired, noun = inner if inner.is_scalar else ops.trace(inner), "gradient"
-    rest = chain_between(desk.shutting(change), chain[-1].term, paired)
-    if rest is None:
-        return None
     noun = "Hessian" if function.op is Op.DERIVATIVE and noun == "Jacobian" else noun
-    rows = (*rows_of([*chain, *rest[1:]]), Row(goal, Why((f"read off the {noun}, which is paired with ", change))))
+    if (rows := _on_to(desk.shutting(change), chain, paired)) is None:
+        return None
+    rows += (Row(goal, Why((f"read off the {noun}, which is paired with ", change))),)
     return desk.checked(headed(("Take the differential, for a small change ", change, " of ", variable, "."), rows))
+
+
+def _on_to(desk: Desk, chain: list[Link], end: Term) -> Rows | None:
+    """Fractions over different sums meet only once they are cleared, which takes an equation of its own."""
+    last, plain = chain[-1].term, flat(end, desk.values, (transpose,))
+    ours, theirs = ({frozenset(denominators(x).items()) for x in summands(side)} for side in (last, plain))
+    are_unlike = ours != theirs and any(x.op is Op.ADD for x in denominators(last))
+    if last.is_scalar and are_unlike and (rows := desk.work(equal(last, plain))):
+        return (*rows_of(chain), *rows)
+    rest = chain_between(desk, last, end)
+    return rows_of([*chain, *rest[1:]]) if rest else None
 
 
 class _Taking:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from derive import operators as ops
 from derive.prover.products import Scale
 from derive.prover.simplify import simplified
-from derive.prover.working.bookkeeping.forms import product_of, summands, times, total
+from derive.prover.working.bookkeeping.forms import product_of, summands, tidied, times, total
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Namer, Row, Rows, Why, Words, because, headed, joined
 from derive.prover.working.methods.lemmas import SIMPLIFYING, solving
@@ -89,7 +89,7 @@ def best_value(desk: Desk, goal: Statement) -> Rows | None:
     )
     point = times(ops.inverse(matrix), target)
     best = desk.work(equal(build.optimum(f"arg{goal.left.data}", *goal.left.args), point))
-    value = best and desk.work(equal(problem.at([point])(problem.objective), goal.right))
+    value = best and desk.work(equal(tidied(problem.at([point])(problem.objective)), goal.right))
     return (
         best
         and value

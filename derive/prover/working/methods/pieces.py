@@ -97,7 +97,8 @@ def _built(guide: Guide, step: Applied, is_strict: bool) -> list[Piece] | None:
         outer = guide.term(instance(rule, guide.speller.algebra, step.values)(X))
         cited = [known for premise in premises[1:] for known in guide.grounds(premise)]
         grams = (_gram(values, outer, p, is_strict, step.value.is_scalar) for p in pieces_of(guide, premises[0]))
-        if cited and outer.args and outer.shape.cols == ONE:
+        is_stated = any(known.statement == nonzero(outer) for known in cited)
+        if cited and outer.args and outer.shape.cols == ONE and not is_stated:
             return [p._replace(rules=(*p.rules, (nonzero(outer), " ", *because((), cited)))) for p in grams]
         return [piece._replace(cited=(*piece.cited, *cited)) for piece in grams]
     if rule in laws_of(ops.pinv) and (whole := guide.term(step.value)).is_scalar:

@@ -66,7 +66,8 @@ def _fractions(desk: Desk, goal: Statement) -> Iterator[Reduction]:
     below = denominators(*goal.sides) if goal.left.is_scalar else {}
     if goal.relation is Relation.EQUAL:
         stated = {side for known in desk.equations for side in known.statement.sides}
-        is_fit, note = any(x.op in (Op.ADD, Op.NAMED) or x in stated for x in below) and not _exponentials(goal), ""
+        is_named = any(x.op is Op.NAMED or x in stated for x in below) and not _exponentials(goal)
+        is_fit, note = is_named or any(x.op is Op.ADD for x in below), ""
     else:
         is_fit = any(x.op is Op.ADD for x in below) and all(desk.holds(positive(x)) for x in below)
         note = ", which is positive"

@@ -57,8 +57,12 @@ def _forms(desk: Desk, known: Known) -> Iterator[tuple[Term, Term, Words]]:
         says = (*known.cited, " and the ", *defining(names).says)
         yield everywhere(left, names.get), everywhere(right, names.get), says
     if (difference := values(left) - values(right)) != difference.T:
-        turned = [flat(build.transpose(side), values, (transpose,)) for side in (left, right)]
+        turned = [_transposed(side, values) for side in (left, right)]
         yield turned[0], turned[1], (*known.cited, ", transposed")
+
+
+def _transposed(side: Term, values: Values) -> Term:
+    return flat(build.transpose(side), values, (transpose,)) if summands(side) else build.zero(side.shape.T)
 
 
 def _side_for_side(a: Term, b: Term, why: Why, cost: int, values: Values) -> Iterator[Rewrite]:

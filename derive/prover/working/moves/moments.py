@@ -113,9 +113,13 @@ class Moments:
             for c, A, x, _ in ours
             for d, B, y, _ in theirs
         )
-        says = "Cov(Ax + b) = A Cov(x)Aᵀ" if len(ours) == 1 and ours == theirs else "the covariance is bilinear"
+        says = "the covariance is bilinear"
+        if len(ours) == 1 and ours == theirs:
+            is_of_numbers = node.is_scalar and ours[0][2].is_scalar
+            says = "Var(cx + b) = c² Var(x)" if is_of_numbers else "Cov(Ax + b) = A Cov(x)Aᵀ"
         spread = total(parts, node.shape)
-        return (spread, Why.of(says)) if spread != node else None
+        same = [(x, " is symmetric") for _, B, _, _ in theirs for x in B if self.values.flipped((x,)) == (x,)]
+        return (spread, Why(joined([(says,), *same]))) if spread != node else None
 
     def _quadratic(self, node: Term) -> tuple[Term, Why] | None:
         if node.op is not Op.EXPECTATION or (product := product_of(node.args[0])).scale.number != 1:
