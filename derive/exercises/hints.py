@@ -45,7 +45,10 @@ def hint(question: Question, refuted: Verdict) -> str:
     edit = next((edit for edit in islice(likely, _MOST_TRIED) if _passes(edit.claim, facts)), None)
     if edit is None or edit.old is None:
         return method(question)
-    place = "" if question.demand and edit.old == claim.right else f": look again at {unicode(edit.old)}"
+    # An exponent is named with its base: the student who wrote σ or a root sees no ½.
+    powers = (node for node in claim.walk() if node.op is ops.power and node.args[1] == edit.old)
+    part = next((power for power in powers if power not in edit.claim.walk()), edit.old)
+    place = "" if question.demand and part == claim.right else f": look again at {unicode(part)}"
     return f"One small change would mend it{place}. {method(question)}"
 
 

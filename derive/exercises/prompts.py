@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from derive.exercises.demands import Demand, visible
 from derive.exercises.questions import Question
+from derive.report.introductions import Introductions
 from derive.report.passages import setting
 from derive.report.text import Display, Math, Prose, Text, formula, in_words, listed, membership, paragraph
 from derive.script import Derivation
@@ -22,7 +23,15 @@ def title(question: Question) -> str:
 
 def introduction(derivation: Derivation) -> Prose:
     problems = [problem.account._replace(answer=()) for problem in derivation.problems]
-    return [paragraph(derivation.about), *setting(derivation.account._replace(problems=problems))]
+    prose: Prose = [paragraph(derivation.about), *setting(derivation.account._replace(problems=problems))]
+    named = [problem.named for problem in derivation.problems]
+    sides = [side for step in derivation.steps for each in (*step.claims, *step.given) for side in each.sides]
+    density = Introductions([*derivation.scope.symbols.values(), *named, *sides]).density(named)
+    if density and (shown := Display((formula(density),))) in prose:
+        point = density.left.args[0]
+        size = build.size(str(point.shape.rows))
+        prose.insert(prose.index(shown) + 1, paragraph("where ", size, " is the number of entries of ", point, "."))
+    return prose
 
 
 def prompt(question: Question, earlier: Sequence[Question], derivation: Derivation) -> Prose:
@@ -48,17 +57,19 @@ def prompt(question: Question, earlier: Sequence[Question], derivation: Derivati
         return [*prose, paragraph(f"Write the {f'{count} equations' if count > 1 else 'equation'} that you get.")]
     shown = formula(subject[0])
     prose += [paragraph("Find"), Display((Math(f"{shown.latex} = \\; ?", f"{shown.text} = ?"),))]
-    return [*prose, paragraph(*_aim(asked, letters))]
+    return [*prose, paragraph(*_aim(asked, letters, question.absent))]
 
 
-def _aim(asked: Demand, letters: Sequence[Term]) -> Text:
+def _aim(asked: Demand, letters: Sequence[Term], absent: Sequence[Term]) -> Text:
+    """It names all that makes an answer a restatement."""
     aims: list[Text] = [("in terms of ", *listed((formula(each),) for each in letters))] if letters else []
     if list(letters) == [asked.result]:
         aims = [("as simply as you can",)]
     if any(part.op is Op.BLOCK for part in visible(asked.result)):
         aims.append(("with block matrices",))
-    if asked.banned:
-        *others, last = asked.banned
+    is_limited = letters and list(letters) != [asked.result]
+    if banned := asked.also_without([] if is_limited else list(absent)).banned:
+        *others, last = banned
         aims.append((f"without {', '.join(others)}{' or ' * bool(others)}{last}",))
     return ("Write it ", *listed(aims), ".")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from derive.derivation.vocabulary import statements
 from derive.exercises.demands import is_rearranged
+from derive.exercises.hints import method
 from derive.exercises.mark import Mark
 from derive.exercises.marking import mark_equations, mark_formula
 from derive.exercises.questions import Question
@@ -22,6 +23,11 @@ from derive.terms import AnyOp, InputError, Op, ShapeError, Statement, Term, bui
 _BLANK = re.compile(r"[\s.…?_$]*")
 # What Python makes of \alpha, \beta, \frac, \top, \rho, \vec and \nabla in a string with no r before it.
 _ESCAPED = re.compile(r"[\a\b\f\v]|\t(?:op|heta|imes|ext|frac|ilde|r\b)|\r(?:ho|ight|[Vv]ert|angle)|\nabla")
+_ANSWER = re.compile(r"answer_\{?(\d+)\}?")
+
+
+class _Unexpanded(InputError):
+    """The answer has the name of an earlier one."""
 
 
 def mark_typed(question: Question, answer: Any) -> Mark:
@@ -37,6 +43,11 @@ def mark_typed(question: Question, answer: Any) -> Mark:
         trees = [_in_own_letters(tree, question, scope) for tree in parse_all(parts, (), scope)[0]]
         written = [clause for tree in trees for clause in clauses(tree)]
         return _formula(question, written) if question.demand else _equations(question, written)
+    except _Unexpanded as error:
+        if 1 <= int(error.message) < question.number:
+            name = unicode(build.symbol(f"answer_{error.message}"))
+            return Mark("restated", f"It still has {name} in it. Write that formula out.", hint=method(question))
+        return Mark("unread", f"No exercise before this one has the number {error.message}.")
     except ShapeError as error:
         if error.misfit.mend == "fill":
             return Mark("unread", f"A number needs its I or its 𝟏 here: {error}")
@@ -122,8 +133,12 @@ def _equations(question: Question, written: Sequence[Node]) -> Mark:
 def _read(trees: Sequence[Node], scope: Scope) -> Readings:
     """A letter that the question does not have might mean anything, so nothing that holds one is marked."""
     if new := strangers(trees, scope):
+        # To put the formula in would give it away, and mark right a student who never found it.
+        if earlier := next(filter(None, (_ANSWER.fullmatch(name.text) for name in new)), None):
+            raise _Unexpanded(earlier[1])
         known = ", ".join(map(unicode, scope.symbols.values()))
-        raise InputError(f"this exercise has no {unicode(build.symbol(new[0].text))}; its symbols are {known}")
+        sizes = f", and its sizes {', '.join(sorted(scope.sizes))}" if scope.sizes else ""
+        raise InputError(f"this exercise has no {unicode(build.symbol(new[0].text))}; its symbols are {known}{sizes}")
     return readings(trees, (), scope)
 
 

@@ -6,6 +6,8 @@ import pytest
 import sympy as sp
 
 import derive
+from derive.exercises.prompts import introduction, prompt
+from derive.report.markdown import JUPYTER
 
 exercises = cache(derive.Exercises)
 
@@ -109,3 +111,27 @@ def test_half_of_a_system_is_not_the_system():
 
 def test_an_exercise_that_does_not_exist():
     assert "numbered from 1 to" in exercises("ridge").check(0, "w").reason
+
+
+def test_the_prompt_names_all_that_makes_a_restatement():
+    sheet = exercises("mle")
+    assert "without w or σ²" in JUPYTER.prose(prompt(sheet.questions[4], sheet.questions[:4], sheet.derivation))
+    assert "still has σ²" in sheet.check(5, "sigma^2 (X'X)^-1X'y").reason
+
+
+def test_the_size_in_the_density_is_introduced():
+    assert "$k$ is the number of entries of $z$" in JUPYTER.prose(introduction(exercises("mle").derivation))
+    assert "its sizes n, p" in exercises("mle").check(1, "k").reason
+
+
+def test_a_hint_names_an_exponent_with_its_base():
+    assert "look again at √(σ²)" in exercises("mle").check(2, "X'(y-Xw)/sigma").hint
+
+
+def test_an_earlier_answer_must_be_written_out_and_is_not_given_away():
+    sheet = exercises("ridge")
+    for number, answer in ((5, "answer_4"), (5, r"\mathrm{answer}_{4}"), (2, "answer_1 = 0")):
+        mark = sheet.check(number, answer)
+        assert (mark.verdict, mark.read_as) == ("restated", ())
+    assert sheet.check(5, "answer_7").verdict == "unread"
+    assert sheet.check(5, "answer_4 = X'(XX'+lambda I)^-1 y")

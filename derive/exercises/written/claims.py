@@ -40,6 +40,7 @@ class ClaimJudge:
         self.doubts = Doubts(context, self.premises, may_rescale)
         self.slip: tuple[int, Statement] | None = None  # the last false line, as an equation for the unknown
         self.is_solving = False
+        self.has_begun = False  # some line has claimed something of the unknown
 
     def suppose(self, tree: Node) -> None:
         try:
@@ -96,9 +97,10 @@ class ClaimJudge:
         if goals.changes_a_density(stated, problems):
             self.doubts.of_objective = f"line {claim.at} has another distribution than the derivation"
         if goals.is_model(stated, problems) and stated.left not in self.letters.unknowns:
-            return Outcome("assumed", "a model", (stated,))
+            return self._model(claim, stated, tried)
         if not self._is_claimed(claim, stated, version):
-            return self._supposed(claim, stated, tried)
+            return self._supposed(claim, stated, version, tried)
+        self.has_begun |= self._unknowns_in(stated)
         if not tried.is_false:
             return _outcome("unknown", tried.verdict.reason, tried)
         if doubt := self.doubts.about(claim, stated, version, tried):
@@ -133,6 +135,7 @@ class ClaimJudge:
         if stated in (*self.premises.facts, *self.premises.regular):
             return Outcome("assumed", "the derivation supposes it too", (stated,))
         self.is_solving |= is_derivative(stated.left)
+        self.has_begun |= tried.goal is not None
         if stated.relation is Relation.EQUAL:
             self.credit.for_claim(stated)
             self.doubts.found = {each.sought for each in self.credit.earned if each.solves}
@@ -161,12 +164,31 @@ class ClaimJudge:
         is_balanced = {*symbols_of([left])} == {*symbols_of([right])}
         return (is_asked or is_balanced or bool(posed_by(left))) and not line.says(_SUPPOSING)
 
-    def _supposed(self, claim: Claim, stated: Statement, tried: Tried) -> Outcome:
+    def _model(self, claim: Claim, stated: Statement, tried: Tried) -> Outcome:
+        """y = Xw is harmless as the model, and a classic error as a result."""
+        names = names_in(*map(self.context.translated, (claim.left, claim.right)))
+        if claim.is_setting and not claim.goes_on and not any(map(self.letters.is_estimate, names)):
+            return Outcome("assumed", "a model", (stated,))
+        return _outcome("unknown", f"{_at_optimum(tried)}; is it only the model?", tried)
+
+    def _may_be_deduced(self, claim: Claim, stated: Statement, version: Version) -> bool:
+        """Of an equation that is not proved. "The gradient is zero when …" is a result in the words of a hypothesis."""
+        if stated.relation is not Relation.EQUAL or version.strangers or has_moments(stated):
+            return False
+        is_a_case = stated.left.op in (Op.SYMBOL, Op.SIZE) and not symbols_of([stated.right])
+        if self._unknowns_in(stated) and not is_a_case:
+            return True
+        is_drawn = claim.line.says(Cue.THEREFORE) or not is_a_case
+        return is_drawn and stated.left.op is not Op.SIZE and not claim.line.says(_SUPPOSING)
+
+    def _supposed(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> Outcome:
         is_plain = stated.left.op in (Op.SYMBOL, Op.SIZE, Op.NAMED) or has_moments(stated)
         if not (is_plain or claim.line.says(_SUPPOSING)):
             self.doubts.lapsed.append([stated])
             return _outcome("unknown", "it does not follow from the derivation's givens; is it supposed?", tried)
         self.suppose(relate(claim.left, claim.sign, claim.right))
+        if self._may_be_deduced(claim, stated, version):
+            return _outcome("unknown", f"{_at_optimum(tried)}; is it only supposed?", tried)
         return Outcome("assumed", "a hypothesis", (stated,))
 
     def _false(self, claim: Claim, stated: Statement, version: Version, tried: Tried) -> Outcome:
@@ -204,6 +226,11 @@ class ClaimJudge:
 
     def _unknowns_in(self, stated: Statement) -> bool:
         return bool({*symbols_of(stated.sides)} & {*self.letters.unknowns, *self.premises.estimates})
+
+
+def _at_optimum(tried: Tried) -> str:
+    place = f"at {tried.goal.says}" if tried.goal else "in general"
+    return f"it {'does not hold' if tried.is_false else 'was not shown to hold'} {place}"
 
 
 def _outcome(verdict: Name, reason: str, tried: Tried) -> Outcome:

@@ -37,6 +37,7 @@ class Context:
         self.scope.declared |= self.scope.symbols.keys()
         self.bounds: list[Node] = []  # what this sentence supposes of letters of its own, as in v ≠ 0
         self.explained = {*self.scope.symbols.values()}
+        self.objectives: dict[str, int] = {}  # the names of the student's own, with the line of each
 
     def translated(self, tree: Node) -> Node:
         return self.letters.translated(tree, self.scope)
@@ -50,6 +51,19 @@ class Context:
             for question in (each for each in self.questions if new and all(is_known(n, each.scope) for n in new)):
                 yield self._version(tree, _joined(scope, question.scope), question=question)
             yield from (self._version(tree, scope, renaming) for renaming in self.letters.renamings(new))
+
+    def with_our_objective(self, left: Node, sign: str, right: Node) -> Iterator[Version]:
+        """As it would read if the student's own objectives were the derivation's."""
+        for function in dict.fromkeys(f for each in self.derivation.problems for f in (each.working, each.named)):
+            scope = self.scope.copy()
+            scope.definitions |= {name: build.named(name, *function.args) for name in self.objectives}
+            if isinstance(version := self._version(relate(left, sign, right), scope), Version):
+                yield version
+
+    def spare_name(self) -> str:
+        """For an objective that only words speak of."""
+        written = {name.letter for name in self.letters.written}
+        return next((each for each in "JLf" if each not in written and not is_known(Name(each), self.scope)), "Loss")
 
     def term(self, tree: Node) -> Term:
         return expression(read([self.translated(tree)], (), self.scope).items[0])

@@ -28,6 +28,7 @@ class Claim:
     goes_on: bool  # it is a later link of a chain
     is_special: bool  # its words speak of a special case
     is_bare: bool  # its words only link formulas
+    is_setting: bool = False  # its words and its place say that it sets the problem up
     is_loose: bool = False  # a constant or a factor may be dropped on purpose
     previous: Node | None = None  # the member before it
     slip: int = 0  # the line of that member, if it is false
@@ -53,6 +54,8 @@ class Doubts:
             return "the optimum is found above, so this may be a remark on something else"
         return (
             self._of_letters(stated, version)
+            or self._of_sizes(stated)
+            or self._of_own_objective(claim, stated)
             or self.of_words(claim, is_about_objective)
             or self._of_scale(claim, stated, version, is_about_objective)
             or self._of_hypotheses(claim, stated, version)
@@ -75,11 +78,33 @@ class Doubts:
         is_vague = averaged(stated) & {*self.context.letters.unknowns, *self.premises.estimates}
         return "it does not say which estimator is meant" if is_vague else ""
 
+    def _of_sizes(self, stated: Statement) -> str:
+        """In XᵀX + pI, the letter of a size may be the student's for the number that the line lacks."""
+        sides = [stated.right] if is_derivative(stated.left) else stated.sides
+        sizes = [node for side in sides for node in side.walk() if node.op is Op.SIZE]
+        present = {*symbols_of(sides), *self.context.letters.unknowns}
+        lacking = [each for each in self.context.derivation.scope.symbols.values() if each not in present]
+        number = next((each for each in lacking if each.is_scalar), None)
+        if not sizes or number is None:
+            return ""
+        return f"{unicode(sizes[0])} is a size in the derivation, and here it may stand for {unicode(number)}"
+
+    def _of_own_objective(self, claim: Claim, stated: Statement) -> str:
+        """The slip may be in the objective. A link between two formulas that are written out is false either way."""
+        left = claim.previous or claim.left
+        used = [name.text for name in names_in(left, claim.right) if name.text in self.context.objectives]
+        for version in self.context.with_our_objective(left, claim.sign, claim.right) if used else ():
+            if self.premises.tried(version.found, is_identity=is_derivative(stated.left)).is_proved:
+                line = self.context.objectives[used[0]]
+                return f"it holds for the derivation's objective, which differs from that of line {line}"
+        return ""
+
     def _of_scale(self, claim: Claim, stated: Statement, version: Version, is_about_objective: bool) -> str:
         left, problems = stated.left, self.context.derivation.problems
         is_variance = left.is_scalar and left.op is Op.SYMBOL
         has_scale = any(node.op in (Op.SIZE, Op.DIV) or node.data == 2 for node in visible(stated.right))
-        if is_about_objective and self.may_rescale and has_scale and not (is_variance or self.premises.own):
+        is_stated = self.premises.own and self.premises.own.is_whole
+        if is_about_objective and self.may_rescale and has_scale and not (is_variance or is_stated):
             return "the words may scale the objective otherwise; state it in a formula"
         if not is_derivative(left):
             return "a constant may be dropped on purpose" if claim.is_loose and left.is_scalar and left.args else ""

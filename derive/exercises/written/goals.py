@@ -26,6 +26,8 @@ class Goal:
     optimiser: Term | None = None
     labels: frozenset[str] = frozenset()  # by which ŵ_ridge picks the problem that solve_ridge solves
     is_whole: bool = True  # False for what may be only a term of the objective
+    objective: Term | None = None  # if it is the student's
+    line: int = 0  # that states it
 
 
 def of_problem(problem: Optimisation) -> list[Goal]:
@@ -47,11 +49,12 @@ def of_objective(objective: Term, line: int, problems: Sequence[Optimisation]) -
         return None
     data = ({*symbols_of([problem.objective])} - {*problem.unknowns} for problem in problems)
     is_whole = any(each <= {*symbols} for each in data)
-    return Goal(unknowns, _stationary(objective, unknowns), f"the optimum of line {line}", is_whole=is_whole)
+    says = f"the optimum of line {line}"
+    return Goal(unknowns, _stationary(objective, unknowns), says, is_whole=is_whole, objective=objective, line=line)
 
 
 def is_model(claim: Statement, problems: Sequence[Optimisation]) -> bool:
-    """Whether it says that a residual of the objective is zero, as y = Xw does. Nobody means that as a result."""
+    """Whether it says that a residual of the objective is zero, as y = Xw does."""
     residuals = (node for each in problems for node in each.working.walk() if node.op is Op.ADD and not node.is_scalar)
     differences = [build.sub(*claim.sides), build.sub(*claim.sides[::-1])] if claim.relation is Relation.EQUAL else []
     return any(is_rearranged(residual, difference) for residual in residuals for difference in differences)

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from derive.exercises.demands import is_rearranged
 from derive.exercises.questions import Question
-from derive.exercises.spellings import is_known
+from derive.exercises.spellings import is_known, letter_of
 from derive.exercises.written.claims import ClaimJudge
 from derive.exercises.written.context import Context, may_name_an_objective
 from derive.exercises.written.doubts import Claim
 from derive.exercises.written.letters import Letters
-from derive.exercises.written.prose import StudentText, is_bare
+from derive.exercises.written.mentions import Mention, unchecked
+from derive.exercises.written.prose import StudentText, is_bare, sets_a_model
 from derive.notation import Scope
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Derivative, Kind, Node, unbracketed
 from derive.notes.context.lines import Member, NoteLine
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.documents.document import Document, Unreadable
@@ -23,7 +25,7 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue, cues
 from derive.report.symbols import symbols_of
 from derive.script import Derivation
-from derive.terms import InputError, Term
+from derive.terms import InputError, Term, build
 
 _EQUALITIES = ("=", ":=", "=:", "≡", SET_EQUAL)
 _REDEFINING = Cue.DEFINES | Cue.CHANGED | Cue.CONSTANTS
@@ -82,10 +84,12 @@ class Marker:
         self.doubts = self.judge.doubts
         self.stated: set[str] = set()  # the names that the text has given a formula
         self.run: Run | None = None
+        self.mentions: list[Mention] = []  # formulas that stand in no relation, and that nothing has checked
         unreadable = (item for item in document.items if isinstance(item, Unreadable))
         self.findings = [LineFinding(each.place, each.place, "", Outcome("unread", each.reason)) for each in unreadable]
         for passage in self.text.passages:
             self._sentence(passage)
+        self.findings += list(unchecked(self.mentions, self.findings, self.context, self.judge.premises))
         self.findings.sort(key=lambda finding: (finding.place.source.cell or 0, finding.place.start))
 
     def _sentence(self, passage: SentenceLines) -> None:
@@ -101,7 +105,7 @@ class Marker:
         first = self.text.member(chain.members[0])
         if not chain.signs:
             self.run = Run(first, first) if line.is_display else self.run
-            self._expression(first, line)
+            self._expression(Mention(first, line, passage))
             return
         if chain.members[0] or self.run is None:
             self.run = Run(first, first)
@@ -110,6 +114,7 @@ class Marker:
         if chain.texts[0] in self.text.knowledge.indices:
             return
         run = self.run
+        self.mentions = [each for each in self.mentions if each.member is not run.anchor or each.is_a_derivative]
         for sign, tokens in zip(chain.signs, chain.members[1:], strict=True):
             if not tokens or not run.anchor.tokens:
                 continue
@@ -136,7 +141,10 @@ class Marker:
         ends_in_zero = run.is_at_zero or line.chain.texts[-1].strip() in ("0", r"\mathbf{0}")
         is_loose = right.is_loose or left.is_loose or ends_in_zero or line.says(Cue.CONSTANTS)
         previous = None if run.is_new else run.previous.tree
-        return self.judge.outcome(replace(claim, is_loose=is_loose, previous=previous, slip=run.slip))
+        is_opening = not (self.judge.has_begun or self.judge.is_solving)
+        is_setting = sets_a_model(line, passage, is_opening=is_opening, is_first=not self.findings)
+        claim = replace(claim, is_setting=is_setting, is_loose=is_loose, previous=previous, slip=run.slip)
+        return self.judge.outcome(claim)
 
     def _not_claimed(self, run: Run, left: Node, right: Member, line: NoteLine, at: int) -> Outcome | None:
         """An objective, a definition, or a derivative that is set to zero."""
@@ -197,6 +205,7 @@ class Marker:
         self.stated.add(head.name.text)
         self.text.learn(self.context.scope)
         if self.judge.aim_at(defined, at, is_stated=bool(head.parameters) or may_name_an_objective(head.name)):
+            self.context.objectives[head.name.text] = at
             return Outcome("assumed", "the student's own objective")
         return self.judge.as_an_answer(body) or Outcome("assumed", "a definition")
 
@@ -215,20 +224,62 @@ class Marker:
             if is_stated:
                 self.doubts.unread_objective(at)
 
-    def _expression(self, member: Member, line: NoteLine) -> None:
+    def _expression(self, mention: Mention) -> None:
         """A formula with no relation may be the objective, a part of it, or an answer with its left side in words."""
+        member, line = mention.member, mention.line
         if not member.tokens or (member.tree and not member.tree.args):
             return
         place = line.place(member.tokens[0], member.tokens[-1])
         is_stated = line.says(Cue.MINIMISES) or "min" in member.text or "max" in member.text
+        is_stated |= mention.is_the_objective
         if member.tree is None:
+            self.mentions.append(mention)
             if is_stated and member.text.strip() not in (r"\min", r"\max"):
                 self.doubts.unread_objective(place.line)
-        elif outcome := self.judge.as_an_answer(member.tree):
+        elif outcome := self._gradient(mention, place.line) or self.judge.as_an_answer(member.tree):
             self.findings.append(LineFinding(place, place, member.text, outcome))
         else:
             self.doubts.may_rescale |= "frac" in member.text or "/" in member.text
             self._objective(member.tree, place.line, is_stated=is_stated)
+            self.mentions.append(mention)
+
+    def _gradient(self, mention: Mention, at: int) -> Outcome | None:
+        """For "the gradient is …". None if the words leave open of what, or in which variable."""
+        said, value, problems = mention.as_gradient(), mention.member.tree, self.context.derivation.problems
+        if said is None or value is None or len(problems) != 1 or trees.has(value, Kind.DERIVATIVE):
+            return None
+        operand, variable = (None if k is None else self._formula(mention.passage, k) for k in said)
+        if (said[0] is not None and operand is None) or (variable is None and self.letters.unknowns[1:]):
+            return None
+        variable = variable or Node(Kind.NAME, data=letter_of(self.letters.unknowns[0]))
+        name, own = self.context.spare_name(), self.judge.premises.own
+        if operand is None and own and own.objective and own.is_whole:
+            self.context.scope.definitions[name] = build.named(name, own.objective, *own.unknowns)
+            self.context.objectives[name] = own.line
+        left = Node(Kind.DERIVATIVE, (operand or trees.symbol(name), variable), Derivative(1, False, True), value.span)
+        claim = Claim(left, "=", value, mention.with_cues, at, False, True, False)
+        outcome = self.judge.outcome(replace(claim, is_loose=claim.line.says(Cue.CONSTANTS)))
+        self.context.scope.definitions.pop(name, None)
+        self.context.objectives.pop(name, None)
+        if outcome.verdict == "refuted" and operand is None and self._may_be_of_another(outcome):
+            self.judge.slip = None
+            return Outcome("unknown", "it is not the gradient of the objective; is it that of another formula?")
+        return outcome
+
+    def _may_be_of_another(self, gradient: Outcome) -> bool:
+        """It lacks a symbol, as the gradient of one term does; or the text has another function that "it" may be."""
+        objective, premises = self.context.derivation.problems[0].working, self.judge.premises
+        if any(not {*symbols_of([objective])} <= {*symbols_of([claim.right])} for claim in gradient.claims):
+            return True
+        rivals = (each.objective for each in premises.rivals if each.objective and each.is_whole)
+        is_rivalled = any(not is_rearranged(rival, objective) for rival in rivals)
+        return is_rivalled or any(unchecked(self.mentions, self.findings, self.context, premises))
+
+    def _formula(self, passage: SentenceLines, k: int) -> Node | None:
+        """Of an equation, the left side."""
+        chains = passage.chains.get(k, [])
+        is_one = len(chains) == 1 and all(sign.text in _EQUALITIES for sign in chains[0].signs)
+        return self.text.member(chains[0].members[0]).tree if is_one else None
 
     def _unread(self, left: Member, right: Member, line: NoteLine) -> Outcome:
         broken = right if right.tree is None else left

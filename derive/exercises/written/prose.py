@@ -35,6 +35,30 @@ _LINKING = re.compile(
     r"|get|have|obtain|gives|can|be|written|write|as|in|the|its|dual|form|answer|solution)\b",
     re.I,
 )
+_A_MODEL = re.compile(r"\bmodel(?: (?:is|as|says|reads)(?: that)?)?\W*$", re.I)
+_NO_SOLUTION = re.compile(r" (?:\w+ )?has no (?:exact )?solution")
+_A_SETTING = re.compile(r"\b(?:model\w*|fit\w*|regress\w*|system|assum\w+|suppos\w+|consider|given|data)\b", re.I)
+_A_RESULT = re.compile(
+    r"\b(?:so|thus|hence|therefore|then|gives?|get|cancel\w*|zero|vanish\w*|exact\w*|perfect\w*|best|must|when"
+    r"|m(?:in|ax)imum|optim\w+|solution)\b",
+    re.I,
+)
+
+
+def sets_a_model(line: NoteLine, passage: SentenceLines, *, is_opening: bool, is_first: bool) -> bool:
+    """Whether y = Xw here is surely not deduced. The opening lasts until the first claim about the unknown."""
+    lead, _, trail = passage.words.partition(f"⟦{line.formula}⟧")
+    if line.chain.joint == "arrow":
+        return False
+    if _NO_SOLUTION.match(trail) or (_A_MODEL.search(lead) and (is_opening or not _A_RESULT.search(lead))):
+        return True
+    words = f"{lead} {line.chain.words}"
+    if not is_opening or _A_RESULT.search(words):
+        return False
+    if _A_SETTING.search(f"{words} {trail.partition('⟦')[0]}"):
+        return not _A_RESULT.search(trail.partition(",")[0].partition("⟦")[0])
+    has_words = any(character.isalpha() for character in words + trail.partition("⟦")[0])
+    return is_first and not has_words and not _A_RESULT.search(passage.before)
 
 
 def is_bare(passage: SentenceLines) -> bool:
