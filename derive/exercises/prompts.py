@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from derive.exercises.demands import Demand, visible
 from derive.exercises.questions import Question
-from derive.report.introductions import Introductions
 from derive.report.passages import setting
 from derive.report.text import Display, Math, Prose, Text, formula, in_words, listed, membership, paragraph
 from derive.script import Derivation
@@ -23,15 +22,7 @@ def title(question: Question) -> str:
 
 def introduction(derivation: Derivation) -> Prose:
     problems = [problem.account._replace(answer=()) for problem in derivation.problems]
-    prose: Prose = [paragraph(derivation.about), *setting(derivation.account._replace(problems=problems))]
-    named = [problem.named for problem in derivation.problems]
-    sides = [side for step in derivation.steps for each in (*step.claims, *step.given) for side in each.sides]
-    density = Introductions([*derivation.scope.symbols.values(), *named, *sides]).density(named)
-    if density and (shown := Display((formula(density),))) in prose:
-        point = density.left.args[0]
-        size = build.size(str(point.shape.rows))
-        prose.insert(prose.index(shown) + 1, paragraph("where ", size, " is the number of entries of ", point, "."))
-    return prose
+    return [paragraph(derivation.about), *setting(derivation.account._replace(problems=problems))]
 
 
 def prompt(question: Question, earlier: Sequence[Question], derivation: Derivation) -> Prose:

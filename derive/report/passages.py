@@ -202,6 +202,8 @@ def _tasks(problems: Sequence[ProblemAccount], reader: Introductions) -> Prose:
             words = ("The Gaussian density at ", point, ", with mean ", mean, " and covariance ", spread, ", is")
             prose.append(paragraph(*words))
             prose.append(Display((formula(density),)))
+            size = build.size(point.shape.rows)
+            prose.append(paragraph("where ", size, " is the number of entries of ", point, "."))
         if answer := problem.answer:
             needs = listed(map(in_words, problem.conditions))
             prose.append(paragraph("We will find that", *((", if ", *needs, ",") if needs else ())))

@@ -132,8 +132,8 @@ def test_the_laws_of_the_table_are_moves():
     assert len(missed) <= 2 < len(verdicts), missed
 
 
-@pytest.mark.parametrize("name", ["ols", "ridge", "tikhonov", "mle"])
-def test_every_step_of_a_core_derivation_has_a_chain(name):
+@pytest.mark.parametrize("name", ["ols", "ridge", "tikhonov", "mle", "smoothing"])
+def test_every_step_of_these_derivations_has_a_chain(name):
     for step in library.load(name).steps:
         assert step.working and all(line.is_move for line in step.working), step
         assert not INTERNAL.search("\n".join(step.argument))

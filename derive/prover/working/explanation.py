@@ -9,7 +9,7 @@ from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm
 from derive.operators.inverses import LEFT_INVERSE
 from derive.prover.allowance import Allowance
-from derive.prover.hypotheses import needs, premises, usable
+from derive.prover.hypotheses import is_ensured, needs, premises, usable
 from derive.prover.working.bookkeeping.forms import length
 from derive.prover.working.bookkeeping.opening import LONGEST
 from derive.prover.working.bookkeeping.values import Values
@@ -52,12 +52,12 @@ def _rows(
     if max(map(length, claim.sides)) > LONGEST:
         return None
     # A hypothesis is cited as the step that showed it, unless that step took for granted what is not so here.
-    fair = (x for x in earlier if all(h in hypotheses or _is_of_values(h) for h in premises(x)))
+    fair = (x for x in earlier if all(_is_of_values(h) or is_ensured(h, hypotheses) for h in premises(x)))
     numbers = {each.claim: earlier[each] for each in fair if claim not in each.context}
     used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
-    steps = [
-        Known(each.claim, earlier[each]) for each in usable(list(earlier), claim, hypotheses, claim.walk()).theorems
-    ]
+    # Nor is a step cited if it takes working to see that the equations which it assumed hold here.
+    in_view = [x for x in earlier if all(h in hypotheses or not _is_of_values(h) for h in premises(x))]
+    steps = [Known(each.claim, earlier[each]) for each in usable(in_view, claim, hypotheses, claim.walk()).theorems]
     shown = [*with_ends(above), *with_ends(steps)]
     shown += with_names(shown, claim)
     known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)

@@ -87,6 +87,7 @@ def _about(inside: Term, view: View) -> list[Term]:
     if view.bases is None or inside in view.bases:
         return []
     nearby = [x for x in view.around if x.shape == inside.shape and values(x) != whole and len(values(x)) <= len(whole)]
+    nearby = [x for x in nearby if whole not in map(values, summands(x))]  # expanding those brings this one back
     for other in sorted(nearby, key=lambda other: -len(values(other))):
         rest = whole - values(other)
         steps = [times(x, scale=c) for x in nearby for c in (1, -1) if values(x) * c == rest and other.op is Op.ADD]
