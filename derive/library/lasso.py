@@ -43,7 +43,7 @@ d.step(
 )
 update = d.step(
     f"argmin_t q(t) = {soft}",
-    """Treat t > 0, t < 0 and t = 0 in turn. The best t is the soft threshold: move ρ towards zero by α, and stop
+    """Treat ρ > α, ρ < −α and |ρ| ≤ α in turn. The best t is the soft threshold: move ρ towards zero by α, and stop
     if it gets there. Coordinate descent applies this update to one weight after another.""",
     given=[a, rho, t, parabola],
 )

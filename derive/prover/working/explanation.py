@@ -51,11 +51,9 @@ def _rows(
     claim, hypotheses = theorem.claim, theorem.context
     if max(map(length, claim.sides)) > LONGEST:
         return None
-    # A hypothesis is cited as the step that showed it, unless that step took for granted what is not so here.
-    fair = (x for x in earlier if all(_is_of_values(h) or is_ensured(h, hypotheses) for h in premises(x)))
-    numbers = {each.claim: earlier[each] for each in fair if claim not in each.context}
+    numbers = {each.claim: number for each, number in earlier.items() if _showed_a_hypothesis(each, theorem)}
     used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
-    # Nor is a step cited if it takes working to see that the equations which it assumed hold here.
+    # A step is not cited if it takes working to see that the equations which it assumed hold here.
     in_view = [x for x in earlier if all(h in hypotheses or not _is_of_values(h) for h in premises(x))]
     steps = [Known(each.claim, earlier[each]) for each in usable(in_view, claim, hypotheses, claim.walk()).theorems]
     shown = [*with_ends(above), *with_ends(steps)]
@@ -65,6 +63,13 @@ def _rows(
         desk = Desk(hypotheses, known, worked, Values(hypotheses, allowance), theorem.rules)
         return desk.citing(*at_other_points(desk, shown, claim)).work(claim)
     return None
+
+
+def _showed_a_hypothesis(earlier: Theorem, theorem: Theorem) -> bool:
+    """And without taking for granted our claim, or a condition that is not met here."""
+    conditions = (each for each in premises(earlier) if not _is_of_values(each))
+    is_fair = earlier.claim in theorem.context and theorem.claim not in earlier.context
+    return is_fair and all(is_ensured(each, theorem.context) for each in conditions)
 
 
 def _is_of_values(statement: Statement) -> bool:
