@@ -109,9 +109,14 @@ def test_a_minimiser_that_is_not_the_only_one_is_not_called_false():
         solution = fit.closed_form(stated)
         assert solution == textbook == d.solution
         assert d.conditions == ()
-        assert "A solution is a = (K + λI)⁻¹y" in " ".join(derive.generate(d).split())
         assert d.export("fit", solution, "The fit").formula == fit.solution[0]
     assert [describe(condition) for condition in fit.unique_if()] == ["K is invertible"]
+
+
+def test_generated_code_does_not_call_one_of_many_solutions_the_solution():
+    d, fit = kernel_ridge()
+    fit.solve()
+    assert "A solution is a = (K + λI)⁻¹y" in " ".join(derive.generate(d).split())
 
 
 def test_the_least_norm_solution_is_a_closed_form_and_a_wrong_one_is_still_false():
