@@ -1,7 +1,8 @@
 """Finding the values of a law's symbols at which one of its sides, in normal form, is a given polynomial."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import TypeVar
 
 from derive import operators as ops
 from derive.kernel.letters import sole_letter
@@ -11,6 +12,22 @@ from derive.terms import Op, Shape, Size, Term
 
 _MOST_SUMMANDS = 6
 Binding = dict[str, Polynomial | Size]
+_Part = TypeVar("_Part")
+_Bound = TypeVar("_Bound")
+
+
+def in_turn(
+    match: Callable[[_Part, _Part, _Bound], Iterator[_Bound]],
+    patterns: Sequence[_Part],
+    parts: Sequence[_Part],
+    bound: _Bound,
+) -> Iterator[_Bound]:
+    """Each binding under which every pattern matches its part."""
+    if not patterns:
+        yield bound
+        return
+    for found in match(patterns[0], parts[0], bound):
+        yield from in_turn(match, patterns[1:], parts[1:], found)
 
 
 class Matcher:
@@ -37,7 +54,7 @@ class Matcher:
             # Multiplying out hides that (A + B) ⊗ C is a Kronecker product, so look at how the value was written.
             for term, known in list(self.written.items()):
                 if term.op is letter.op and known == value and all(arg in self.written for arg in term.args):
-                    yield from self._each(_arguments(letter), [self.written[arg] for arg in term.args], sized)
+                    yield from in_turn(self.value, _arguments(letter), [self.written[arg] for arg in term.args], sized)
 
     def _sum(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
         """The longest summand takes one of the value's, and the others take the rest."""
@@ -49,7 +66,7 @@ class Matcher:
     def _multiple(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
         if value:
             scalar, rest = value.split_with_sign()
-            yield from self._each(pattern.split(), [scalar, rest], bound) if scalar.constant != 1 else ()
+            yield from in_turn(self.value, pattern.split(), [scalar, rest], bound) if scalar.constant != 1 else ()
 
     def _monomial(self, pattern: Polynomial, value: Polynomial, bound: Binding) -> Iterator[Binding]:
         ours, theirs, letter = pattern.lead, value.lead, sole_letter(pattern)
@@ -91,14 +108,7 @@ class Matcher:
             if letter.op is Op.UNIT:
                 yield from _with_symbol(pattern, Polynomial.spelled((letter,)), sized)
             else:
-                yield from self._each(_arguments(pattern), _arguments(letter), sized)
-
-    def _each(self, patterns: Sequence[Polynomial], values: Sequence[Polynomial], bound: Binding) -> Iterator[Binding]:
-        if not patterns:
-            yield bound
-            return
-        for found in self.value(patterns[0], values[0], bound):
-            yield from self._each(patterns[1:], values[1:], found)
+                yield from in_turn(self.value, _arguments(pattern), _arguments(letter), sized)
 
 
 def _transposes_inside(letter: Letter) -> bool:

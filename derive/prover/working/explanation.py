@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from derive import operators as ops
 from derive.kernel.check import Theorem
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm
 from derive.operators.inverses import LEFT_INVERSE
 from derive.prover.allowance import Allowance
 from derive.prover.hypotheses import is_ensured, needs, premises, usable
-from derive.prover.working.bookkeeping.forms import length
+from derive.prover.working.bookkeeping.forms import equates_values, length
 from derive.prover.working.bookkeeping.opening import LONGEST
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.desk import Desk
@@ -23,7 +22,7 @@ from derive.prover.working.telling import Teller
 from derive.report.text import Text, formula
 from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
-from derive.terms import Relation, ShapeError, Statement
+from derive.terms import Relation, ShapeError
 
 _FOR_A_VERDICT, _FOR_A_STEP = 520_000, 1_500_000
 _UNSAID = {rule.name for rule in (*PLAIN, *PLAIN_OF_NUMBERS, LEFT_INVERSE)}  # often used on mere numbers
@@ -54,7 +53,7 @@ def _rows(
     numbers = {each.claim: number for each, number in earlier.items() if _showed_a_hypothesis(each, theorem)}
     used = (h for h in hypotheses if h in theorem.hypotheses or h.relation is not Relation.EQUAL)
     # A step is not cited if it takes working to see that the equations which it assumed hold here.
-    in_view = [x for x in earlier if all(h in hypotheses or not _is_of_values(h) for h in premises(x))]
+    in_view = [x for x in earlier if all(h in hypotheses or not equates_values(h) for h in premises(x))]
     steps = [Known(each.claim, earlier[each]) for each in usable(in_view, claim, hypotheses, claim.walk()).theorems]
     shown = [*with_ends(above), *with_ends(steps)]
     shown += with_names(shown, claim)
@@ -67,13 +66,9 @@ def _rows(
 
 def _showed_a_hypothesis(earlier: Theorem, theorem: Theorem) -> bool:
     """And without taking for granted our claim, or a condition that is not met here."""
-    conditions = (each for each in premises(earlier) if not _is_of_values(each))
+    conditions = (each for each in premises(earlier) if not equates_values(each))
     is_fair = earlier.claim in theorem.context and theorem.claim not in earlier.context
     return is_fair and all(is_ensured(each, theorem.context) for each in conditions)
-
-
-def _is_of_values(statement: Statement) -> bool:
-    return statement.relation is Relation.EQUAL and statement.left.op is not ops.rank
 
 
 def _facts_used(theorem: Theorem) -> Iterator[WorkingLine]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL, GREEK, Name
 from derive.prover.products import Product, Scale, Word
-from derive.terms import ONE, Op, Shape, Term, build
+from derive.terms import ONE, Op, Relation, Shape, Statement, Term, build
 from derive.terms.existence import constant_value
 from derive.terms.linearity import linear_in
 
@@ -202,6 +202,11 @@ def leaves(term: Term) -> frozenset[Term]:
     """The symbols and names that are shown."""
     is_leaf = term.op is Op.SYMBOL or term.op in _CLOSED
     return frozenset([term]) if is_leaf else frozenset().union(*map(leaves, parts_of(term)))
+
+
+def equates_values(statement: Statement) -> bool:
+    """A rank is stated as an equation too, but it is a condition, and rewrites nothing."""
+    return statement.relation is Relation.EQUAL and statement.left.op is not ops.rank
 
 
 def is_run(term: Term) -> bool:

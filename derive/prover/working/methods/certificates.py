@@ -9,13 +9,13 @@ from derive.operators import inverses
 from derive.operators.symbols import at_least
 from derive.prover.search.inferences import Applied, Cases, Combined, Derived, Given, Inference, Summed, in_order
 from derive.prover.spelling import Speller
-from derive.prover.working.bookkeeping.forms import everywhere, negated, shown_in, tidied
+from derive.prover.working.bookkeeping.forms import equates_values, everywhere, negated, shown_in, tidied
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Words, because
 from derive.prover.working.moves.laws import said, without_bars
 from derive.rules import definiteness as signs
 from derive.rules.table import laws_of
-from derive.terms import Op, Relation, Statement, Term
+from derive.terms import Op, Statement, Term
 from derive.terms.statement import nonnegative
 
 _BUDGET, _WITHOUT_BARS = 120_000, 25_000
@@ -82,7 +82,7 @@ def guides(desk: Desk, goal: Statement) -> Iterator[Guide]:
     """The fewer names are opened and the fewer equations used, the nearer the proof stays to what was written."""
     stated = tuple(each for each in desk.stated if all(side.op not in (Op.OPTIMUM, Op.TUPLE) for side in each.sides))
     symmetries = desk.values.symmetric.values()
-    signed = tuple(x for x in stated if x.relation is not Relation.EQUAL or x.left.op is ops.rank or x in symmetries)
+    signed = tuple(x for x in stated if not equates_values(x) or x in symmetries)
     tried = set()
     for change, bounds, budget in _views(desk, goal):
         claim = goal.map(change)

@@ -9,7 +9,7 @@ from derive.operators import inverses, logarithms
 from derive.prover.products import Scale
 from derive.prover.search.inferences import Applied, Inference, in_order
 from derive.prover.simplify import simplified
-from derive.prover.working.bookkeeping.forms import product_of, tidied, times
+from derive.prover.working.bookkeeping.forms import equates_values, product_of, tidied, times
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Row, Rows, Why
 from derive.prover.working.methods.certificates import Guide, guides
@@ -87,9 +87,8 @@ def _inferred(desk: Desk, goal: Statement) -> Iterator[Known]:
 
 def _draws_an_equation(rule: Rule) -> bool:
     """But for equal logarithms, which are compared in view."""
-    has_equations = any(need.relation is Relation.EQUAL and need.left.op is not ops.rank for need in rule.needs)
-    is_equation = rule.gives.relation is Relation.EQUAL and rule.gives.left.op is not ops.rank
-    return is_equation and rule is not logarithms.LOGS_EQUAL and (has_equations or rule is definiteness.SQUEEZE)
+    is_drawn = any(map(equates_values, rule.needs)) or rule is definiteness.SQUEEZE
+    return equates_values(rule.gives) and rule is not logarithms.LOGS_EQUAL and is_drawn
 
 
 def _drawn(guide: Guide, step: Applied) -> Rows | None:

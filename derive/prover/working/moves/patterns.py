@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from derive.prover.products import Product, Scale, Word
+from derive.prover.search.matching import in_turn
 from derive.prover.working.bookkeeping.forms import is_run, product_of, reciprocal, summands, term_of, times, total
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.moves.sites import spellings
@@ -59,9 +60,11 @@ class Patterns:
         elif pattern.op is Op.ADD and len(pattern.args) == 2:
             parts = summands(term)
             for k, part in enumerate(parts if parts[1:] else ()):
-                yield from self._each(pattern.args, [total(parts[:k] + parts[k + 1 :], term.shape), part], bound)
+                yield from in_turn(
+                    self.match, pattern.args, [total(parts[:k] + parts[k + 1 :], term.shape), part], bound
+                )
         elif pattern.op is term.op and len(pattern.args) == len(term.args) and pattern.data == term.data:
-            yield from self._each(pattern.args, term.args, bound)
+            yield from in_turn(self.match, pattern.args, term.args, bound)
 
     def _product(self, pattern: Term, term: Term, bound: Binding) -> Iterator[Binding]:
         scale, word = (Scale(), term.args) if is_run(term) else product_of(term)
@@ -69,13 +72,17 @@ class Patterns:
             yield from self._word(pattern.args, (times(word[0], scale=scale), *word[1:]) if word else (), bound)
         elif not pattern.is_scalar:
             if scale != Scale():
-                yield from self._each(pattern.args, [scale.term(), term_of(Product(Scale(), word), term.shape)], bound)
+                yield from in_turn(
+                    self.match, pattern.args, [scale.term(), term_of(Product(Scale(), word), term.shape)], bound
+                )
         elif term.op is pattern.op and len(term.args) == 2 and not is_run(term):
-            yield from self._each(pattern.args, term.args, bound)
+            yield from in_turn(self.match, pattern.args, term.args, bound)
         elif term.op is pattern.op is Op.MUL and not is_run(term):
             first = Scale(scale.number) if abs(scale.number) != 1 else Scale(powers=scale.powers[:1])
             if (rest := scale * reciprocal(first)) != Scale():
-                yield from self._each(pattern.args, [term_of(Product(x), term.shape) for x in (first, rest)], bound)
+                yield from in_turn(
+                    self.match, pattern.args, [term_of(Product(x), term.shape) for x in (first, rest)], bound
+                )
 
     def _word(self, patterns: Word, word: Word, bound: Binding) -> Iterator[Binding]:
         if not patterns or not word:
@@ -84,10 +91,3 @@ class Patterns:
         for k in range(1, len(word) + 1 if patterns[0].op in (Op.SYMBOL, Op.TRANSPOSE) else 2):
             for found in self.match(patterns[0], build.mul(*word[:k]), bound):
                 yield from self._word(patterns[1:], word[k:], found)
-
-    def _each(self, patterns: Sequence[Term], terms: Sequence[Term], bound: Binding) -> Iterator[Binding]:
-        if not patterns:
-            yield bound
-            return
-        for found in self.match(patterns[0], terms[0], bound):
-            yield from self._each(patterns[1:], terms[1:], found)
