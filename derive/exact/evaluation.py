@@ -53,7 +53,7 @@ def holds(statement: Statement, values: Mapping[str, Value], facts: Sequence[Sta
             point = problem.point(to_example(problem, values), Budget(WORK))
             if not problem.is_met(point, [condition.map(plain) for condition in conditions(*problem.terms)]):
                 return None
-            truth = examine(point, statement.map(plain)).truth
+            truth = examine(point, statement.map(problem.plain)).truth
     except (NoValue, OutOfWork, InputError):
         return None
     return None if truth is Truth.CLOSE else truth is Truth.TRUE

@@ -10,10 +10,12 @@ from dataclasses import InitVar, dataclass
 from typing import Any, NamedTuple
 
 from derive.kernel.algebra import Algebra
+from derive.kernel.entries import picked
 from derive.kernel.inference import instance, multiple, sign_cases
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, symmetric_symbols
 from derive.kernel.polynomial import total
+from derive.kernel.renaming import remade
 from derive.kernel.sums import summed
 from derive.kernel.values import Values
 from derive.operators import OPERATORS
@@ -131,6 +133,8 @@ class _Steps:
                 return self._stated(step)
             case "evident", [] if (fact := self._stated(step)).is_evident:
                 return fact
+            case "picked", []:
+                return Fact(FactKind.ZERO, (whole := values(step["whole"])) - picked(algebra, whole))
             case "given", []:
                 self.given.append(hypothesis := self.hypotheses[step["hypothesis"]])
                 units = dict(zip(indices_in(hypothesis), map(values, step["indices"]), strict=True))
@@ -146,7 +150,7 @@ class _Steps:
             case "congruent", _ if all(premise.kind is FactKind.ZERO for premise in premises):
                 letter = values.letter(step["letter"])
                 args = [old - premise.value for old, premise in zip(letter.args, premises, strict=True)]
-                return Fact(FactKind.ZERO, value_of(letter) - algebra.apply(letter.op, *args))
+                return Fact(FactKind.ZERO, value_of(letter) - remade(algebra, letter, args))
             case "summed", [(kind, value)] if (
                 value.is_scalar if step["as_diagonal"] else kind is not FactKind.INJECTIVE
             ):

@@ -1,6 +1,6 @@
 """The letters of one problem, and the count of the work that is done with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -109,6 +109,18 @@ class Letters:
         if [arg.key for arg in turned] < [arg.key for arg in args]:
             return self.letter(operator, shape.T, None, turned).T
         return self.letter(operator, shape, None, args, symmetric=args == turned)
+
+    def partial(self, name: str, by: Sequence[int], args: Sequence[Polynomial]) -> Polynomial:
+        """An entry of an undefined function, or a partial derivative of one, whose order does not matter.
+
+        After the point, `args` has two vectors that pick the entry, and two for each argument in `by`.
+        """
+        start = len(args) - 2 * len(by)
+        slopes = sorted(
+            zip(by, args[start::2], args[start + 1 :: 2], strict=True), key=lambda s: (s[0], s[1].key, s[2].key)
+        )
+        ordered = (*args[:start], *(unit for _, *units in slopes for unit in units))
+        return self.letter(Op.APPLIED, SCALAR, (name, tuple(sorted(by))), ordered)
 
 
 def value_of(letter: Letter) -> Polynomial:

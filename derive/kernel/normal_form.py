@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
+from derive.kernel.entries import picked
+from derive.kernel.functions import applied
 from derive.kernel.letters import sole_letter
 from derive.kernel.polynomial import Polynomial, total
+from derive.kernel.renaming import bound_name
 from derive.kernel.sums import summed
 from derive.terms import ONE, Op, Relation, Shape, ShapeError, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
@@ -114,11 +117,13 @@ class Normaliser:
             case Term(Op.TRANSPOSE, [value]):
                 return self(value).T
             case Term(Op.ENTRY | Op.ROW, [value, index]):
-                return algebra.product(self(value).T, self(index))
+                return picked(algebra, algebra.product(self(value).T, self(index)))
             case Term(ops.power, [Term(ops.norm, [value]), exponent]) if constant_value(exponent) == 2:
                 return algebra.squared_norm(self(value))
             case Term(ops.Operator() as operator, args):
                 return self.applied(operator, *map(self, args))
+            case Term(Op.APPLIED, args, function):
+                return applied(algebra, function, shape, list(map(self, args)))
             case Term(Op.BLOCK):
                 return self._blocks(term)
             case Term(Op.SUM, [body, index]):
@@ -169,10 +174,6 @@ def _depth(total: Term) -> int:
 
 def _is_unit(value: Polynomial) -> bool:
     return value.constant == 1 or ((letter := sole_letter(value)) is not None and letter.op is Op.UNIT)
-
-
-def bound_name(depth: int) -> str:
-    return f"#{depth}"
 
 
 def symmetric_symbols(hypotheses: Iterable[Statement]) -> dict[Term, Statement]:

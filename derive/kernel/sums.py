@@ -1,21 +1,52 @@
 """Sums over an index, whose unit vector is the letter e. All follows from Σ eeᵀ = I and (eᵀa)e = diag(a)e."""
 
+from derive import operators as ops
 from derive.kernel.algebra import Algebra
+from derive.kernel.entries import as_delta, picked
 from derive.kernel.entrywise import entrywise, in_order
 from derive.kernel.letters import value_of
-from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, first_row, flip, total
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, first_row, flip, total, without
+from derive.kernel.renaming import renamed, spare_unit, sum_letter, table
 from derive.terms import Op, Shape
 
 
 def summed(algebra: Algebra, body: Polynomial, e: Letter) -> Polynomial:
-    algebra.spend(4 * len(body))
     algebra.sums.setdefault((body, e))
-    parts = []
-    for monomial, coefficient in body:
-        varying = [atom for atom in monomial.atoms if _depends(atom.word, e) and atom.word != (e.T, e)]
-        fixed = [atom for atom in monomial.atoms if not _depends(atom.word, e)]
-        parts.append(Polynomial.scalar(coefficient, fixed) * _sum(algebra, monomial.word, varying, body.shape, e))
-    return total(body.shape, parts)
+    return _summed(algebra, body, e, may_reorder=True)
+
+
+def _summed(algebra: Algebra, body: Polynomial, e: Letter, *, may_reorder: bool) -> Polynomial:
+    algebra.spend(4 * len(body))
+    return total(
+        body.shape, (_of_monomial(algebra, m, body.shape, e, may_reorder) * c for m, c in picked(algebra, body))
+    )
+
+
+def _of_monomial(algebra: Algebra, monomial: Monomial, shape: Shape, e: Letter, may_reorder: bool) -> Polynomial:
+    for atom in monomial.atoms:
+        if (pair := as_delta(atom)) and e in pair:  # Σ (eᵀf) g(e) = g(f)
+            rest = Polynomial(shape, [(Monomial.of(monomial.word, without(monomial.atoms, [atom])), 1)])
+            return picked(algebra, renamed(algebra, rest, {e: pair[pair[0] == e]}))
+    if may_reorder and (opened := _opened(algebra, monomial, shape, e)):
+        return _summed(algebra, _summed(algebra, opened[0], e, may_reorder=True), opened[1], may_reorder=False)
+    varying = [atom for atom in monomial.atoms if _depends(atom.word, e)]
+    fixed = Polynomial.scalar(1, without(monomial.atoms, varying))
+    return fixed * _sum(algebra, monomial.word, varying, shape, e)
+
+
+def _opened(algebra: Algebra, monomial: Monomial, shape: Shape, e: Letter) -> tuple[Polynomial, Letter] | None:
+    """A diag(Ae) hides e. It is Σ (fᵀAe)ffᵀ over a new index f, and the sum over e can then go first."""
+    words = [monomial.word, *(atom.word for atom in monomial.atoms)]
+    for k, word in enumerate(words):
+        for place, letter in enumerate(word):
+            if letter.op is ops.diag and e in letter.indices:
+                f = spare_unit(algebra, letter.shape.rows, frozenset().union(*(x.indices for x in monomial.letters())))
+                ends = Polynomial.spelled(word[:place]), Polynomial.spelled(word[place + 1 :])
+                opened = algebra.product(f.T * letter.args[0], ends[0] * f, f.T * ends[1])
+                rest = Monomial.of(monomial.word, without(monomial.atoms, [monomial.atoms[k - 1]])) if k else None
+                others = Polynomial(shape, [(rest, 1)]) if rest else Polynomial.scalar(1, monomial.atoms)
+                return (algebra.trace(opened) if k else opened) * others, f.letters[0]
+    return None
 
 
 def _depends(word: Word, e: Letter) -> bool:
@@ -25,7 +56,7 @@ def _depends(word: Word, e: Letter) -> bool:
 def _sum(algebra: Algebra, word: Word, atoms: list[Atom], shape: Shape, e: Letter) -> Polynomial:
     length = e.shape.rows
     if _depends(tuple(letter for letter in word if letter not in (e, e.T)), e):
-        return algebra.letter(Op.SUM, shape, e, (Polynomial(shape, [(Monomial.of(word, atoms), 1)]),))
+        return sum_letter(algebra, Polynomial(shape, [(Monomial.of(word, atoms), 1)]), e)
     if not _depends(word, e):
         constant = Polynomial.spelled(word, shape.rows)
         if not atoms:
@@ -53,7 +84,7 @@ def _sum(algebra: Algebra, word: Word, atoms: list[Atom], shape: Shape, e: Lette
 
 def _merged(algebra: Algebra, columns: list[Polynomial], ends: int) -> list[Polynomial]:
     """Af and Bf, for a unit vector f, become (A ⊙ B)f, unless both can be ends. Then f can be summed in its turn."""
-    if len(columns) > max(ends, 1):
+    if len(columns) > max(ends, 1) and all(len(column) == 1 and not column.lead.atoms for column in columns[-2:]):
         first, second = (column.lead.word for column in columns[-2:])
         f = first[-1]
         if (
@@ -63,7 +94,10 @@ def _merged(algebra: Algebra, columns: list[Polynomial], ends: int) -> list[Poly
             and second[1:]
             and not _depends(first[:-1] + second[:-1], f)
         ):
-            both = entrywise(algebra, Polynomial.spelled(first[:-1]), Polynomial.spelled(second[:-1])) * value_of(f)
+            scale = columns[-2].terms[columns[-2].lead] * columns[-1].terms[columns[-1].lead]
+            both = (
+                entrywise(algebra, *(Polynomial.spelled(each[:-1]) for each in (first, second))) * value_of(f) * scale
+            )
             return _merged(algebra, [*columns[:-2], both], ends)
     return columns
 
@@ -73,4 +107,8 @@ def _column(algebra: Algebra, atom: Atom, e: Letter) -> Polynomial:
     for word in (atom.word, flip(atom.word)):
         if word[0] == e.T and not _depends(word[1:], e):
             return Polynomial.spelled(word[1:])
-    return algebra.letter(Op.SUM, e.shape, e, (Polynomial.scalar(1, [atom]) * value_of(e),))
+    entry = Polynomial.scalar(1, [atom])
+    if len(others := entry.indices - {e}) == 1:
+        (f,) = others
+        return table(algebra, entry, e, f) * value_of(f)
+    return sum_letter(algebra, entry * value_of(e), e)

@@ -15,6 +15,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Letter, Polynomial, total
+from derive.kernel.renaming import table, typical_entry
 from derive.rules.sequent import Sequent
 from derive.terms import Op, Shape, Size, Term, build
 from derive.terms.binding import free_symbols
@@ -60,12 +61,12 @@ class Values:
         )
 
     def letter(self, place: int, kind: Op | None = None) -> Letter:
-        """A letter of this kind, or else of an operator in the table."""
+        """A letter of this kind, or else of an operator or an undefined function."""
         letter = sole_letter(self._letters[place])
         if (
             letter is None
             or letter.is_transpose
-            or not (letter.op is kind if kind else isinstance(letter.op, ops.Operator))
+            or not (letter.op is kind if kind else isinstance(letter.op, ops.Operator) or letter.op is Op.APPLIED)
         ):
             raise ValueError("this letter is of the wrong kind")
         return letter
@@ -93,7 +94,11 @@ class Values:
                 return algebra.embedding(lengths, index(data))
             case "sum":
                 (body,) = values
-                return algebra.letter(Op.SUM, body.shape, self.letter(data, Op.UNIT), (body,))
+                if (found := typical_entry(body, unit := self.letter(data, Op.UNIT))) and found[1][1:]:
+                    return table(algebra, found[0], *found[1])
+                return algebra.letter(Op.SUM, body.shape, unit, (body,))
+            case "applied":
+                return algebra.partial(str(data[0]), list(map(index, data[1])), values)
             case "subterm":
                 term = subterms(self._sequent)[data]
                 return Normaliser(algebra, dict(zip(free_symbols(term), values, strict=True)))(term)

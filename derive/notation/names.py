@@ -14,6 +14,7 @@ del GREEK["omicron"]
 # Each accent with its combining character. A star and a prime stand beside the letter.
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
 MARKS = (*ACCENTS, "star", "prime")
+PLACE = "·"  # the name of a variable that nobody wrote, as that of an undefined function
 DIFFERENTIAL = "d·"  # the name of du, which no text can give to a function of its own
 SQUARED = "^2"
 FAMILY = "_all"  # ends the name of the vector of all λᵢ, where λ itself is a scalar

@@ -22,7 +22,7 @@ class Kind(Enum):
     NEG = auto()  # (operand)
     PRODUCT = auto()  # (*factors); data: what stands before each: "", " ", "·", "×", "*", "/", or a sign such as "⊙"
     FRACTION = auto()  # (numerator, denominator)
-    POWER = auto()  # (base, exponent); data: "√" if it is written as a root
+    POWER = auto()  # (base, exponent); data: "√" if it is written as a root, and "⊙" if it is of each entry
     TRANSPOSE = auto()  # (operand); data: the sign used: "T", "t", "-t", "-T", "⊤" or "'"
     SUBSCRIPT = auto()  # (operand); data: the label
     BARS = auto()  # (operand): an absolute value or a determinant
@@ -34,9 +34,12 @@ class Kind(Enum):
     SUM = auto()  # (body) or (body, upper limit); data: the index
     PROD = auto()  # the same, for ∏
     DERIVATIVE = auto()  # (operand, *variables); data: a Derivative
+    DIFFERENTIAL = auto()  # (operand)
+    PIECES = auto()  # values and CHAIN conditions in turn; the last value may have none
     AT = auto()  # (operand, *CHAIN): an evaluation bar
     OPTIMUM = auto()  # (objective, *variables and CHAIN constraints); data: argmin, argmax, min or max
     SET = auto()  # (*sizes) or (low, high); data: R, R+, R++, S, S+, S++, N, or an interval's brackets such as "(]"
+    MAPPING = auto()  # (*SETs of the arguments, SET of the value)
     PROPERTY = auto()  # data: a tuple such as ("symmetric", "invertible")
     CHAIN = auto()  # (*members); data: a Sign between each two
     EVERY = auto()  # (*names and CHAINs): what follows ∀, as the last clause of a LIST

@@ -4,7 +4,7 @@ from derive.arithmetic import elementary
 from derive.operators.record import Operator, always, primitive
 from derive.operators.symbols import a, at_least, b, one
 from derive.operators.written import Bars, Function
-from derive.terms.build import mul, neg
+from derive.terms.build import add, div, mul, neg, number, sub
 from derive.terms.rule import Rule, signs
 from derive.terms.statement import equal, nonnegative, nonzero, positive
 
@@ -31,7 +31,7 @@ sign: Operator = Operator(
     transposes_inside=True,
     exists=always,
     smooth=False,
-    differential=None,
+    differential=lambda d, a: mul(number(0), d(a, where=nonzero(a))),
     exact=elementary.signum,
     code="np.sign({0})",
     laws=lambda: [Rule("sign-bound", at_least(one, side), "|sign a| ≤ 1.") for side in (sign(a), neg(sign(a)))],
@@ -45,7 +45,7 @@ larger: Operator = Operator(
     transposes_inside=True,
     exists=always,
     smooth=False,
-    differential=None,
+    differential=lambda d, a, b: d(div(add(a, b, absolute(sub(a, b))), number(2))),
     exact=elementary.larger,
     code="np.maximum({0}, {1})",
     laws=lambda: [

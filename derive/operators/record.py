@@ -21,8 +21,11 @@ made: list[Operator] = []
 
 
 class Differential(Protocol):
-    def __call__(self, term: Term, where: Statement | None = None) -> Term:
-        """The differential of a term. `where` is what the formula that uses it needs."""
+    def __call__(self, term: Term, where: Statement | None = None, unless: Term | None = None) -> Term:
+        """The differential of a term. `where` is what the formula that uses it needs.
+
+        It is not used where the number `unless` is positive, and so needs nothing there.
+        """
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 from typing import NamedTuple
 
 from derive.exact import Trials, small_witness
+from derive.exact.sampling.functions import polynomial
 from derive.kernel.check import Theorem
+from derive.notation import unicode
 from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import BUDGET, Failure, Proof, attempt
 from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
 from derive.rules.moments import MOMENTS, laws
-from derive.terms import Op, Statement
+from derive.terms import Op, Statement, build
 
 _FIRST_TRIALS = 8
 _WORK_PER_NEED = 500
@@ -107,6 +110,11 @@ def _refuted(claim: Statement, facts: tuple[Statement, ...], trials: Trials) -> 
             "Each large matrix goes on with ones down its diagonal, and all else is 0." if filler else "All else is 0."
         )
         reason += f" Only the top left corners are shown. {rest}"
+    calls = {node.data: node for node in claim.walk() if node.op is Op.APPLIED and not node.data.by}
+    for call in calls.values():
+        point = [build.symbol(name, *x.shape) for name, x in zip(cycle("tuvs"), call.args, strict=False)]
+        general = call.with_args(*point)
+        reason += f" There {unicode(general)} is {unicode(polynomial(general, facts))}."
     return Verdict(
         "refuted", claim, reason, facts, counterexample=trials.counterexample.values, sides=trials.counterexample.sides
     )

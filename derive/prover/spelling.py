@@ -17,6 +17,7 @@ from derive.prover.search.monomials import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, substitute, transform
+from derive.terms.term import Unknown
 
 _RELATIONS = {
     FactKind.ZERO: Relation.EQUAL,
@@ -101,11 +102,21 @@ class Speller:
                 return ops.inverse(args[0])
             case Op.SUM:
                 return b.summation(args[0], self._letter(letter.data))
+            case Op.APPLIED:
+                return _partial(Unknown(*letter.data), args)
             case Op.BLOCK:
                 *halves, half = letter.data
                 zeros = b.zero(Shape(halves[1 - half], halves[half]))
                 return b.block([[zeros], [b.identity(halves[1])]] if half else [[b.identity(halves[0])], [zeros]])
         return letter.data if isinstance(letter.data, Term) else Term(letter.op, args, letter.shape, letter.data)
+
+
+def _partial(function: Unknown, args: tuple[Term, ...]) -> Term:
+    count = len(args) - 2 * len(function.by) - 2
+    (row, column), *directions = zip(args[count::2], args[count + 1 :: 2], strict=True)
+    along = (_tidy(b.mul(down, _tidy(b.transpose(across)))) for down, across in directions)
+    whole = Term(Op.APPLIED, (*args[:count], *along), Shape(row.shape.rows, column.shape.rows), function)
+    return _tidy(b.mul(_tidy(b.transpose(row)), whole, column))
 
 
 def _tidy(term: Term) -> Term:

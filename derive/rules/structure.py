@@ -2,7 +2,7 @@
 
 from derive.operators.symbols import I_m, I_n, all_ones, e_i, n, one, vanishes
 from derive.terms import Shape, Size
-from derive.terms.build import add, block, identity, mul, ones, row, transpose, zero
+from derive.terms.build import add, block, identity, mul, ones, transpose, zero
 from derive.terms.rule import Rule
 from derive.terms.statement import equal
 
@@ -20,5 +20,5 @@ BLOCKS = [
 ]
 BLOCKS_OF_ONES = Rule("blocks", equal(ones(_both), block([[ones("m")], [all_ones]])), "Ones stack to ones.")
 ONES = Rule("ones", equal(mul(transpose(all_ones), all_ones), n), "1ᵀ1 = n.")
-UNIT = Rule("unit", equal(row(e_i, e_i), one), "A unit vector has length 1.")
-UNIT_ONES = Rule("ones", equal(row(all_ones, e_i), one), "Each entry of the vector of ones is 1.")
+UNIT = Rule("unit", equal(mul(transpose(e_i), e_i), one), "A unit vector has length 1.")
+UNIT_ONES = Rule("ones", equal(mul(transpose(all_ones), e_i), one), "Each entry of the vector of ones is 1.")

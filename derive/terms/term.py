@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from derive.terms.errors import Span
 from derive.terms.quota import count_one
@@ -23,6 +23,7 @@ class Op(Enum):
     ONES = auto()
     UNIT = auto()  # data: the name of an index i; the unit vector e_i. Outside a sum, it stands for any i
     NAMED = auto()  # (body, *arguments), data: a name. Means its body; shows as the name, or name(arguments)
+    APPLIED = auto()  # (*point, *directions), data: an Unknown. Dᵏf(x)[u, …] for any smooth f, which is f(x) at k = 0
 
     ADD = auto()
     NEG = auto()
@@ -43,6 +44,13 @@ class Op(Enum):
     EXPECTATION = auto()  # over every random symbol
     COVARIANCE = auto()  # (a, b): E[(a − Ea)(b − Eb)ᵀ]
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
+
+
+class Unknown(NamedTuple):
+    """An undefined function, or a derivative of one."""
+
+    name: str
+    by: tuple[int, ...] = ()  # for each direction, the place of the argument that moves along it
 
 
 class Tabled:

@@ -10,7 +10,7 @@ from flint import ctx
 
 from derive.arithmetic.limits import PRECISION, Budget, NoValue, OutOfWork
 from derive.arithmetic.order import Truth
-from derive.exact.evaluating.inspection import indices, plain
+from derive.exact.evaluating.inspection import indices
 from derive.exact.evaluating.judge import Judgement, Sides, examine
 from derive.exact.evaluating.point import Point
 from derive.exact.refuting.padding import padded
@@ -70,7 +70,7 @@ def _refute(claim: Statement, facts: Sequence[Statement], written: Sizes, trials
 
 def _run(claim: Statement, problem: Constraints, written: Sizes, trials: int, shrink: bool) -> Trials:
     """`written` has the large value of each size that only stands in for one."""
-    claim = claim.map(plain)
+    claim = claim.map(problem.plain)
     sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
     held = largest = unconfirmed = 0
     with ctx.workprec(PRECISION), suppress(OutOfWork):

@@ -13,6 +13,7 @@ from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import SMALL, Point
 from derive.exact.sampling.blockwise import block_by_block
+from derive.exact.sampling.functions import with_polynomials
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import conditions, constant_value
@@ -30,14 +31,15 @@ class Assignment(NamedTuple):
 
 class Constraints:
     def __init__(self, facts: Sequence[Statement], terms: Sequence[Term], needs: Sequence[Statement] = ()) -> None:
-        self.facts = list(dict.fromkeys(fact.map(plain) for fact in facts))
-        self.terms = [plain(term) for term in terms]
+        self._written = facts
+        self.facts = list(dict.fromkeys(fact.map(self.plain) for fact in facts))
+        self.terms = [self.plain(term) for term in terms]
         self.model = Model(self.facts)
         sides = [side for fact in self.facts for side in fact.sides]
         everything = [*sides, *self.terms]
         hypotheses = list(self.facts)
         hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
-        hypotheses += [condition.map(plain) for condition in (*conditions(*everything), *needs)]
+        hypotheses += [condition.map(self.plain) for condition in (*conditions(*everything), *needs)]
         hypotheses += [nonnegative(law.spread).map(plain) for law in self.model.laws.values() if law.spread]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
@@ -47,6 +49,10 @@ class Constraints:
         nodes = {node: None for term in everything for node in term.walk()}
         self.dimensions: list[Size] = list(dict.fromkeys(size for node in nodes for size in node.shape))
         self.has_roots = any(map(_may_be_root, nodes))
+
+    def plain(self, term: Term) -> Term:
+        """As the evaluator takes it."""
+        return plain(with_polynomials(term, self._written))
 
     def needs(self, terms: Sequence[Term]) -> list[Term]:
         """The symbols that must be set before the terms have values."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import constants, indices
+from derive.notation.elaboration import constants, entrywise, indices
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover, symbol_name, unsigned
@@ -29,7 +29,7 @@ def add(reader: Reader, node: Node) -> Term:
             terms.append(reader.term(wider))
             break
         terms.append(constants.operand(reader, summand, is_summand=True))
-    terms = reader.alike(*terms)
+    terms = reader.alike(*entrywise.spread(reader, node, terms))
     for term in terms:
         if term.shape != terms[0].shape:
             _check_is_no_other_sum(reader, node, terms[0], term)
@@ -104,13 +104,7 @@ def unlike(message: str, where: Literal["sum", "sides"], first: Term, second: Te
 
 
 def fraction(reader: Reader, node: Node) -> Term:
-    return divide(reader.term(node.args[0]), reader.term(node.args[1]))
-
-
-def divide(numerator: Term, denominator: Term) -> Term:
-    if not denominator.is_scalar:
-        raise InputError(f"cannot divide by what is {denominator.shape}; use an inverse", denominator.span)
-    return build.div(numerator, denominator)
+    return entrywise.divided(reader, reader.term(node.args[0]), reader.term(node.args[1]))
 
 
 def _is_column_after_all(reader: Reader, node: Node) -> bool:

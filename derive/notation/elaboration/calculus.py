@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import calls, constants, dependence, kinship, statements, symbols
+from derive.notation.elaboration import constants, dependence, functions, kinship, statements, symbols
 from derive.notation.elaboration.constraints import check_subjects, find_gaps
 from derive.notation.elaboration.evidence import ORDERS
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.elaboration.unlikely_shapes import find_intercepts
-from derive.notation.names import Name
+from derive.notation.names import PLACE, Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.operators import is_diagonal
 from derive.terms import ONE, InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
+from derive.terms.entrywise import each as entry_by_entry
 from derive.terms.statement import nonnegative, positive, symmetric
 
 _USUAL_VARIABLES = ("w", "x", "theta", "beta")
@@ -111,19 +112,45 @@ def _names(term: Term) -> set[str]:
 def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) -> tuple[Term, list[Term], Term | None]:
     """∇f(a), and ∂f(ŵ)/∂w, mean the derivative of f at that point."""
     function = reader.term(operand)
-    defined = calls.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
+    defined = functions.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
     parameters = symbols.parameters_of(reader, defined) if defined else []
     is_implied = not variables
     variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function, parameters)]
     inner = _symbol_of(variables[-1])
     places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
+    if defined and not places and parameters[0].data == PLACE:
+        _check_is_an_argument(reader, function, inner, is_called=operand.kind is Kind.CALL)
     if not (defined and places and operand.kind is Kind.CALL):
         return function, variables, None
     arguments = list(function.args[1:])
     if not is_implied and any(inner.data in _names(argument) for argument in arguments):
         return function, variables, None
+    if is_implied and (composed := _of_the_composition(reader, operand, function)):
+        return function, [composed], None
     point, arguments[places[0]] = arguments[places[0]], inner
-    return symbols.apply(reader, defined, arguments), variables, point
+    return functions.apply(reader, defined, arguments), variables, point
+
+
+def _of_the_composition(reader: Reader, call: Node, function: Term) -> Term | None:
+    """As a whole left side, ∇f(Ax + b) may be the gradient by x. That variable, if it is taken so."""
+    usual = [name for name in _USUAL_VARIABLES if any(name in _names(each) for each in function.args[1:])]
+    lefts = (clause.args[0] for clause in reader.survey.claims)
+    is_side = any(
+        left.kind is Kind.DERIVATIVE and left.text[0] != "(" and unbracketed(left.args[0]) is call for left in lefts
+    )
+    if not (usual and is_side) or any(each.op is Op.SYMBOL for each in function.args[1:]):
+        return None
+    at_the_point = Amendment(f"∇{call.text} is the gradient at that point", "write (∇f)(a)", "stated")
+    composed = Amendment(f"it is by {show_name(usual[0])}", f"write ∇_{show_name(usual[0])}")
+    name = reader.doubt(("composed", call.text), call.span, ("", at_the_point), (usual[0], composed))
+    return symbols.lookup(reader, name) if name else None
+
+
+def _check_is_an_argument(reader: Reader, call: Term, variable: Term, *, is_called: bool) -> None:
+    """An undefined function has no variable of its own, so ∂f/∂x and ∂f(a)/∂x do not say what is meant."""
+    if not is_called or not (reader.is_draft or variable.data in _names(call)):
+        name, by = show_name(call.data), show_name(variable.data)
+        raise InputError(f"write {name} with {by} in its argument, or ∇{name}(a) for the gradient at a point")
 
 
 def _usual_variable(reader: Reader, function: Term, parameters: list[Term]) -> Term:
@@ -173,6 +200,8 @@ def _by(reader: Reader, function: Term, variable: Term, point: Term | None = Non
     if variable.op in (Op.ENTRY, Op.ROW, Op.TRANSPOSE) and function.is_scalar:
         whole = _by(reader, function, variable.args[0], point)
         return Term(variable.op, (whole, *variable.args[1:]), variable.shape)
+    if variable.op is Op.ENTRY and point is None:  # of a vector or a matrix, by one entry
+        return entry_by_entry(lambda entry: _by(reader, entry, variable), function, beside=[variable])
     if variable.op is ops.power and variable.is_scalar and variable.args[1] == build.number(2) and point is None:
         root = variable.args[0]  # d/d(σ²) = 1/(2σ) · d/dσ
         return build.div(_by(reader, function, root), build.mul(build.number(2), root))
@@ -184,7 +213,7 @@ def _by(reader: Reader, function: Term, variable: Term, point: Term | None = Non
             return variable.with_args(build.derivative(function, symbol))
         return build.derivative(function, symbol, by=variable)
     if variable.op is not Op.SYMBOL:
-        raise InputError("can only differentiate by a symbol, or a scalar by an entry", variable.span)
+        raise InputError("can only differentiate by a symbol, or by an entry", variable.span)
     if not (function.is_scalar or variable.is_scalar or (is_column(function) and is_column(variable))):
         raise InputError(f"the derivative of {function.shape} by {variable.shape} is outside the notation")
     return build.derivative(function, variable, point and reader.alike(point, variable)[0])

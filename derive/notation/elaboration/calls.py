@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import constants, neighbours, norms, operands, raised, randomness, symbols
+from derive.notation.elaboration import constants, entrywise, norms, operands, raised, randomness
 from derive.notation.elaboration.products import multiply
-from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.limits import MAX_NODES
 from derive.notation.parsing.spellings import BY_WORD
 from derive.notation.syntax import Kind, Node, product, unbracketed
@@ -18,6 +18,7 @@ from derive.terms.binding import free_symbols
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "logdet": lambda reader, term: ops.log(ops.det(reader.square(term))),
     "sqrt": raised.root,
+    "relu": lambda reader, term: operands.apply(reader, ops.larger, term, build.number(0)),
     "transpose": lambda _, term: raised.transposed(term),
     "E": lambda _, term: build.expectation(term),
 }
@@ -25,6 +26,8 @@ _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
 
 def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
+    if name in ("min", "relu") or (name in BY_WORD and BY_WORD[name].takes_numbers):
+        entrywise.expect_arrays(reader, *node.args)
     if name == "pinv" and count == 1:
         return raised.plus(reader, node, reader.term(node.args[0]))
     if name == "norm" and count <= 2:
@@ -49,8 +52,10 @@ def function(reader: Reader, node: Node) -> Term:
             raise InputError("a covariance is in the notation only for scalars and column vectors")
         return _checked(reader, node, build.covariance(*terms))
     if name in ("max", "min") and count > 1:
-        terms = [scalar(term, name) for term in terms]
-        return reduce(ops.larger, terms) if name == "max" else build.neg(reduce(ops.larger, map(build.neg, terms)))
+        terms = [build.number(0) if term.op is Op.ZERO else term for term in terms]
+        if name == "max":
+            return reduce(partial(operands.apply, reader, ops.larger), terms)
+        return build.neg(reduce(partial(operands.apply, reader, ops.larger), map(build.neg, terms)))
     if name in BY_WORD:
         return operands.apply(reader, BY_WORD[name], *terms)
     raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
@@ -135,22 +140,3 @@ def _may_be_random(reader: Reader, symbol: Term) -> bool:
     return (
         is_tied or symbol.data in reader.survey.tied or any(symbol.data == each.data for row in drawn for each in row)
     )
-
-
-def defined_function(reader: Reader, head: Node) -> Term | None:
-    key = reader.survey.key(head.data) if head.kind is Kind.NAME else ""
-    term = symbols.definition(reader, key) if reader.survey.is_defined(key) else None
-    return term if term and len(term.args) > 1 else None
-
-
-def call(reader: Reader, node: Node) -> Term:
-    head, *argument_nodes = node.args
-    order = head.data.marks.count("prime")
-    plain = replace(head, data=head.data._replace(marks=tuple(mark for mark in head.data.marks if mark != "prime")))
-    if defined := defined_function(reader, head):
-        return symbols.apply(reader, defined, [constants.operand(reader, argument) for argument in argument_nodes])
-    if order and (defined := defined_function(reader, plain)) and len(defined.args) == len(node.args) == 2:
-        variable = scalar(symbols.parameters_of(reader, defined)[0], "the prime of a function")
-        inner = reduce(build.derivative, [variable] * (order - 1), defined)
-        return build.derivative(inner, variable, scalar(reader.term(argument_nodes[0]), "the prime of a function"))
-    raise neighbours.undefined(head.data, head.span)

@@ -10,12 +10,15 @@ from derive.notation.elaboration import (
     calculus,
     calls,
     constraints,
+    differentials,
+    functions,
     growth,
     indices,
     kinship,
     lookalikes,
     newcomers,
     norms,
+    pieces,
     products,
     raised,
     shifts,
@@ -58,7 +61,9 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.NORM: norms.norm,
     Kind.BLOCK: algebra.block,
     Kind.FUNCTION: calls.function,
-    Kind.CALL: calls.call,
+    Kind.CALL: functions.call,
+    Kind.PIECES: pieces.in_pieces,
+    Kind.DIFFERENTIAL: differentials.differential,
     Kind.GIVEN: calls.conditioned,
     Kind.SUM: indices.indexed,
     Kind.PROD: indices.indexed,
@@ -70,6 +75,8 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 
 def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
     formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
+    trees = differentials.with_differentials([*formulas, *given], scope)
+    formulas, given = trees[: len(formulas)], trees[len(formulas) :]
     survey = Survey(formulas, given, scope, formulas[len(formulas) - unknowns :])
     scope = survey.scope = growth.make_room(scope, survey)
 
@@ -90,6 +97,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         grown = growth.with_sizes(scope, survey, naming, resized)
         reader, items, facts = _final(outcome, grown, solved, formulas, given)
         _find_gaps(reader, items, unknowns)
+        functions.find_gaps(reader, [*scope.facts, *facts])
         if naming.has_loose_size and survey.has_products:
             reader.gap("Which size has the I or the 1? Write it, as in I_2.", None, spoils_proofs=len(survey.sizes) > 1)
         facts += shifts.at_other_times(reader, facts)
@@ -189,7 +197,8 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
         if clause.kind is not Kind.CHAIN:
             raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
         reader.clause = clause
-        facts += statements.chain(reader, clause, "given")
+        if clause.args[-1].kind is not Kind.MAPPING:
+            facts += statements.chain(reader, clause, "given")
     for name in reader.survey.definitions:
         symbols.definition(reader, name)
     reader.is_in_given = False

@@ -57,6 +57,8 @@ def find_gaps(reader: Reader) -> None:
 def find_excuses(reader: Reader) -> None:
     """For a formula whose shapes do not fit. With no matrix in sight, (uv)′ = u′v + uv′ is about derivatives."""
     find_gaps(reader)
+    if reader.has_mapped:
+        reader.gap("Is a product taken entry by entry? Write ⊙ for that.", None)
     nodes = reader.survey.nodes
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'"]
     has_derivative = Kind.DERIVATIVE in reader.survey.kinds or any(node.args[0].kind is Kind.GROUP for node in primed)

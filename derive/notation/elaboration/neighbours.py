@@ -58,7 +58,9 @@ def check_is_product(reader: Reader, head: Node, factor: Node) -> None:
 
 def undefined(name: Name, place: Span | None, other_move: str = "") -> UndefinedFunction:
     shown = show_name(name.text)
-    message = f"{shown} is not a known function; define it, as in {shown}(x) := ...{other_move}"
+    message = (
+        f"{shown} is not a known function; define it, as in {shown}(x) := ..., or give {shown}: ℝⁿ → ℝ{other_move}"
+    )
     return UndefinedFunction(message, place, name.text)
 
 
@@ -104,7 +106,7 @@ def is_function(reader: Reader, node: Node) -> bool:
     if node.kind is not Kind.NAME or not reader.survey.is_defined(key := reader.survey.key(node.data)):
         return False
     own = reader.survey.definitions.get(key)
-    return bool(own.parameters) if own else len(reader.scope.definitions[key].args) > 1
+    return bool(own.parameters) or own.body.kind is Kind.MAPPING if own else len(reader.scope.definitions[key].args) > 1
 
 
 def _is_open(reader: Reader, key: str) -> bool:
@@ -163,7 +165,7 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
         return "write a variance as Var(x), or declare V if it is a matrix"
     is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
     if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):
-        return "differentials are outside the notation; write a derivative, or declare d if it is a symbol"
+        return "is d a differential here? Write \\mathrm{d} for that, or declare d if it is a symbol"
     if key in ("delta", "Delta") and is_open and is_letter:
         return f"give an increment a name of its own, such as h, or declare {head.text} if it is a factor"
     if is_letter and _is_adjoint(reader, name, inner.data):

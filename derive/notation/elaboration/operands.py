@@ -5,6 +5,7 @@ from math import prod
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
+from derive.notation.elaboration import entrywise
 from derive.notation.elaboration.reader import Reader, is_matrix, is_row, scalar
 from derive.notation.limits import check_size
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
@@ -17,6 +18,8 @@ from derive.terms.binding import free_symbols
 def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
     if len(terms) != len(operator.takes):
         raise InputError(f"{operator.written.word} cannot take {len(terms)} argument{'s' * (len(terms) != 1)}")
+    if operator.takes_numbers:
+        return entrywise.mapped(reader, operator, operator.written.word, *terms)
     fitted = [_as_taken(operator, pattern, term) for pattern, term in zip(operator.takes, terms, strict=True)]
     _fit(reader, operator.shape, fitted)
     return operator(*map(reader.now, fitted))

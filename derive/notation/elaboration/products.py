@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from derive import operators as ops
 from derive.notation import syntax
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import algebra, constants, neighbours, operands
+from derive.notation.elaboration import constants, differentials, entrywise, neighbours, operands
 from derive.notation.elaboration.evidence import is_matmul
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.parsing.spellings import INFIXES
@@ -22,7 +22,7 @@ _DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters i
 
 
 def product(reader: Reader, node: Node) -> Term:
-    if wider := _logarithm_of_quotient(reader, node):
+    if wider := _logarithm_of_quotient(reader, node) or differentials.of_the_whole(reader, node):
         return reader.term(wider)
     if signs := [join for join in node.data if join in INFIXES]:
         return _joined(reader, node, signs)
@@ -35,7 +35,10 @@ def product(reader: Reader, node: Node) -> Term:
             _check_numpy(reader, node, nodes[0], factors, terms)
         if join == "/":
             count = _denominator_length(reader, nodes, joins, terms)
-            factors = [algebra.divide(multiply(reader, factors), multiply(reader, terms[:count])), *terms[count:]]
+            factors = [
+                entrywise.divided(reader, multiply(reader, factors), multiply(reader, terms[:count])),
+                *terms[count:],
+            ]
         elif join and _are_vectors(reader, factors, terms):
             factors = [_dot(reader, join, multiply(reader, factors), multiply(reader, terms))]
         elif join == "·" and _is_inner_product(reader, node, factors, terms):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import constants, indices, symbols
+from derive.notation.elaboration import constants, entrywise, indices, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import unicode
@@ -113,7 +113,11 @@ def power(reader: Reader, node: Node) -> Term:
         return reader.term(other)
     if symbol_name(exponent_node) == "t" and reader.excuse(node, f"{node.text} is a transpose", "write ^T"):
         return transposed(reader.term(base_node))
-    exponent = scalar(reader.term(exponent_node), "an exponent")
+    entrywise.expect_arrays(reader, *[exponent_node] * constants.is_euler(reader, base_node))
+    exponent = reader.term(exponent_node)
+    if not exponent.is_scalar and constants.is_euler(reader, base_node):
+        return entrywise.mapped(reader, ops.exp, "exp", exponent)
+    scalar(exponent, "an exponent")
     reader.exponents.update(name.text for name in exponent_node.names())
     value = constant_value(exponent)
     if _is_exponential(reader, base_node, value):
@@ -124,6 +128,8 @@ def power(reader: Reader, node: Node) -> Term:
         variance = symbols.lookup(reader, name + SQUARED)
         return variance if value == 2 else _raised(reader, variance, build.number(value / 2))
     base = reader.term(base_node)
+    if node.data == "⊙":
+        return entrywise.mapped(reader, ops.power, "", base, exponent)
     if base_node.kind is Kind.NORM and base.op is ops.power and value == 2:
         return base.args[0]  # a weighted norm is a root
     if base.is_scalar and (size := size_value(exponent)) and is_count(whole := build.size(size)):
@@ -174,8 +180,11 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     value = constant_value(exponent)
     if is_column(base) and value == 2 and reader.choices.get("dots"):
         return ops.squared_norm(base)  # whoever writes a·b for vectors writes a² for a·a
+    if not base.shape.is_square and entrywise.holds_a_map(base) and (value != -1 or not is_matrix(base)):
+        return entrywise.mapped(reader, ops.power, "", base, exponent)
     if is_column(base) or is_row(base):
-        raise InputError("a vector has no powers; for its squared length write \\|v\\|^2", base.span)
+        move = "for its squared length write \\|v\\|^2, and for each entry v^{\\odot 2}"
+        raise InputError(f"a vector has no powers; {move}", base.span)
     if value == -1:
         return ops.inverse(reader.square(base))
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2

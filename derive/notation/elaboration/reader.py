@@ -57,6 +57,8 @@ class Reader:
         self.exponents: set[str] = set()  # the names in exponents
         self.transposing: dict[str, Node] = {}  # T, t and H, where they transpose what may be square
 
+        self.has_mapped = False  # a function of numbers has been taken entry by entry
+        self.by_entries: set[Node] = set()  # the sums inside such a function, which add a number to each entry
         self.is_in_given = True
         self.clause: Node | None = None  # a free index means one thing throughout a clause
         self.bound: dict[str, Term] = {}  # the indices of the sums around this place

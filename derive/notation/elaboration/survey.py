@@ -74,8 +74,11 @@ class Survey:
         self.identity: Size | None = None  # the declared size of I
         self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
         self.indices |= _third_indices(nodes, self.indices) if self.has_families else set()
+        self.mappings: dict[str | None, Node] = {}  # the declaration of each function, as in f: ℝⁿ → ℝ
         for clause in given:
             self._given(clause)
+        for clause in (clause for name, clause in self.mappings.items() if name not in self.definitions):
+            self._define(clause.args[0], clause.args[-1])
         for node in nodes:
             self._sizes_and_variables(node)
         self.unwritten = scope.unwritten - self.sizes
@@ -134,6 +137,8 @@ class Survey:
                 self._define(left, right)
             elif right.kind is Kind.SET:
                 self._declare(left, right)
+            elif right.kind is Kind.MAPPING:
+                self.mappings[self.name_of(left)] = clause
             elif sign.text in (*ORDERS, "is", "~"):
                 subject = right if left.kind is Kind.NUMBER else left
                 if symbol_name(subject) == "I" and "I" not in self._described:
@@ -282,7 +287,7 @@ def _is_about_chance(node: Node) -> bool:
 
 
 def _is_shape(clause: Node) -> bool:
-    return all(member.kind is Kind.SET and member.data in ("R", "N") for member in clause.args[1:])
+    return all(m.kind is Kind.MAPPING or (m.kind is Kind.SET and m.data in ("R", "N")) for m in clause.args[1:])
 
 
 def _described(clause: Node) -> list[Node]:

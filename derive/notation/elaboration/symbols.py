@@ -5,12 +5,14 @@ from derive.notation.elaboration import constants, dependence
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.likely_shapes import kinds
 from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration.survey import space_shape
 from derive.notation.limits import check_extent
-from derive.notation.names import Name
+from derive.notation.names import PLACE, Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
-from derive.terms import ONE, InputError, Misfit, Op, Shape, ShapeError, Term, build
-from derive.terms.binding import resize, substitute
+from derive.terms import ONE, InputError, Op, ShapeError, Term, build
+from derive.terms.binding import resize
+from derive.terms.term import Unknown
 
 
 def lookup(reader: Reader, key: str) -> Term:
@@ -91,6 +93,10 @@ def definition(reader: Reader, key: str) -> Term:
 
 def _define(reader: Reader, key: str) -> Term:
     head, parameter_nodes, body_node = reader.survey.definitions[key]
+    if body_node.kind is Kind.MAPPING:
+        *takes, gives = map(space_shape, body_node.args)
+        point = tuple(build.symbol(PLACE * place, *shape) for place, shape in enumerate(takes, 1))
+        return build.named(key, Term(Op.APPLIED, point, gives, Unknown(key)), *point)
     outside = reader.clause, reader.bound
     reader.clause, reader.bound = head, {}
     reader.defining.append(key)
@@ -103,6 +109,10 @@ def _define(reader: Reader, key: str) -> Term:
     body = constants.operand(reader, body_node) if declared else reader.term(body_node)
     if declared and not reader.fit_shapes(declared, body.shape):
         raise ShapeError(f"{key} is declared as {declared}, but this is {reader.now(body).shape}", body_node.span)
+    if mapping := reader.survey.mappings.get(key):
+        spaces, shapes = list(map(space_shape, mapping.args[-1].args)), [each.shape for each in (*parameters, body)]
+        if len(spaces) != len(shapes) or not all(map(reader.fit_shapes, spaces, shapes)):
+            raise ShapeError(f"this definition does not fit {mapping.text}", body_node.span)
     reader.defining.pop()
     reader.clause, reader.bound = outside
     body = dependence.following(reader, body, parameters) if parameters else body
@@ -112,24 +122,6 @@ def _define(reader: Reader, key: str) -> Term:
 
 def parameters_of(reader: Reader, function: Term) -> list[Term]:
     return [reader.now(reader.known(parameter)) for parameter in function.args[1:]]
-
-
-def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
-    parameters = parameters_of(reader, function)
-    if len(arguments) != len(parameters):
-        reader.suspects = []
-        raise InputError(f"{function.data} is defined with {len(parameters)} arguments, and here has {len(arguments)}")
-    for parameter, argument in zip(parameters, arguments, strict=True):
-        if not reader.fit_shapes(parameter.shape, argument.shape):
-            needed: Shape = reader.now(parameter).shape
-            message = f"{function.data} takes {needed} here, not {argument.shape}"
-            if needed.is_scalar:
-                raise InputError(f"{message}; a function applied entry by entry is outside the notation", argument.span)
-            raise ShapeError(message, argument.span, Misfit("argument", (needed, argument.shape)))
-    if reader.is_draft:
-        return Term(Op.NAMED, (function.args[0], *arguments), function.shape, function.data)
-    body = substitute(function.args[0], dict(zip(parameters, arguments, strict=True)))
-    return check_extent(build.named(function.data, body, *arguments))
 
 
 def given_term(reader: Reader, node: Node) -> Term:

@@ -11,7 +11,7 @@ from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.elaboration.symbols import lookup
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Node
+from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Term, build
 
 _ENTRY = re.compile("[1-9kl](,?[1-9kl])?")  # x_0 is left out: it is an intercept or a starting point
@@ -75,6 +75,8 @@ def _is_size(reader: Reader, node: Node, key: str) -> bool:
 def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
     if written.font == "blackboard" and written.letter in ("R", "N", "S", "C", "Z"):
         raise InputError("a set is not a value; it may only follow ∈")
+    if (declared := reader.survey.definitions.get(key)) and declared.body.kind is Kind.MAPPING:
+        raise InputError(f"{show_name(key)} is a function; write it with its argument, as in {show_name(key)}(x)")
     if reader.survey.is_known(key):
         return
     if written.is_word and written.letter.islower():

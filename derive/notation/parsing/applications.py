@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from derive.notation.parsing import scripts
 from derive.notation.parsing.cursor import CLOSERS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node
+from derive.notation.syntax import Kind, Node, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -136,3 +136,17 @@ def call(parser: Parser, name: Node) -> Node | None:
     if not is_list and not stems & parser.vocabulary.functions:
         return None
     return parser.node(Kind.CALL, name, name, *arguments(parser))
+
+
+def derivative_at(parser: Parser, group: Node) -> Node | None:
+    """(∇f)(a) is ∇f(a), the derivative at a point."""
+    inner = unbracketed(group)
+    if (
+        group is inner
+        or inner.kind is not Kind.DERIVATIVE
+        or len(inner.args) > 1
+        or inner.args[0].kind is not Kind.NAME
+    ):
+        return None
+    at_a_point = call(parser, inner.args[0])
+    return at_a_point and parser.node(Kind.DERIVATIVE, group, at_a_point, data=inner.data._replace(is_open=False))

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
-from derive.notation.parsing import applications, calculus, relations, scripts
+from derive.notation.parsing import applications, calculus, pieces, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
 from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
 from derive.notation.parsing.tokens import Token
@@ -117,7 +117,7 @@ class Parser(Cursor):
             if token.kind == "accent":
                 return scripts.accented(self)
             if token.kind == "begin":
-                return self.matrix()
+                return pieces.environment(self) if token.text.endswith("cases") else self.matrix()
             if self.sees("|", "‖"):
                 return self.bars()
             if self.sees(*CLOSERS):
@@ -188,6 +188,8 @@ class Parser(Cursor):
         items = [self.expression()]
         if opener.text == "{" and self.accept("over"):
             items = [self.node(Kind.FRACTION, items[0], items[0], self.expression())]
+        if opener.text in ("{", "\\{") and self.sees("if"):
+            items = [pieces.in_braces(self, items[0])]
         widths = [1]
         while separator := self.accept(*((",", ";") if opener.text == "[" else (",",))):
             items.append(self.expression())

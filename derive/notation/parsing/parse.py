@@ -40,4 +40,5 @@ def learn(vocabulary: Lexicon, given: Node) -> None:
             vocabulary.functions.add(call[0].data.text)
             subject = call[0]
         if name := symbol_name(subject):
+            vocabulary.functions.update([name] * (clause.args[-1].kind is Kind.MAPPING))
             vocabulary.names.add(name)

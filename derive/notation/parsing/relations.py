@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from derive.notation.names import Name
 from derive.notation.parsing import scripts
 from derive.notation.parsing.spellings import RELATIONS
+from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, Sign, clauses, cover, product, symbol_name
 
 if TYPE_CHECKING:
@@ -69,8 +71,7 @@ def clause_follows(parser: Parser) -> bool:
     """Whether a wide space parts two clauses: there is a relation both before it and after it."""
     if parser.open[-1] or not any(token.text in RELATIONS for token in parser.tokens[: parser.place]):
         return False
-    ahead = takewhile(lambda token: token.text not in _SEPARATORS, parser.inside())
-    return any(token.text in RELATIONS or token.kind == "property" for token in ahead)
+    return any(token.text in RELATIONS or token.kind == "property" for token in _rest_of_clause(parser))
 
 
 def conditions_follow(parser: Parser) -> bool:
@@ -124,7 +125,7 @@ def _sign(parser: Parser) -> Sign | None:
 
 def _member(parser: Parser, sign: Sign) -> Node:
     if sign.text == "∈" and parser.peek().kind != "function" and not parser.sees("underset"):
-        return _set(parser)
+        return _mapping(parser) if any(token.text == "→" for token in _rest_of_clause(parser)) else _set(parser)
     if sign.text != "is":
         return parser.expression()
     first, properties = parser.peek(), []
@@ -133,6 +134,22 @@ def _member(parser: Parser, sign: Sign) -> Node:
         if parser.sees(",", "and") and parser.peek(1).kind == "property":
             parser.advance()
     return parser.node(Kind.PROPERTY, first, data=tuple(properties))
+
+
+def _rest_of_clause(parser: Parser) -> Iterator[Token]:
+    return takewhile(lambda token: token.text not in _SEPARATORS, parser.inside())
+
+
+def _mapping(parser: Parser) -> Node:
+    """ℝⁿ × ℝ → ℝᵐ"""
+    spaces = [_set(parser)]
+    while parser.accept("×"):
+        spaces.append(_set(parser))
+    parser.expect("→")
+    spaces.append(_set(parser))
+    if other := next((space for space in spaces if space.data != "R"), None):
+        raise parser.error("a function goes between sets ℝ, ℝⁿ or ℝᵐˣⁿ; give its sign as in K(θ) ≻ 0", other)
+    return parser.node(Kind.MAPPING, spaces[0], *spaces)
 
 
 def _set(parser: Parser) -> Node:
@@ -191,10 +208,15 @@ def _sizes(parser: Parser, *, is_bare: bool = False) -> list[Node]:
         return sizes
     sizes = [_size(parser, is_bare=is_bare)]
     is_braced = parser.open[-1] == "sizes"
-    while _is_times(parser.peek().text, *"," * is_braced) and len(sizes) < 2:
+    while _is_times(parser.peek().text, *"," * is_braced) and len(sizes) < 2 and not _is_reals(parser, 1):
         parser.advance()
         sizes.append(_size(parser, is_bare=is_bare))
     return sizes
+
+
+def _is_reals(parser: Parser, ahead: int) -> bool:
+    is_set = parser.peek(ahead).font == "blackboard" or parser.sees("^", "→", ahead=ahead + 1)
+    return parser.sees_name("R", ahead=ahead) and is_set
 
 
 def _is_times(text: str, *others: str) -> bool:

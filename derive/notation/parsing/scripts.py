@@ -50,7 +50,7 @@ def _next(parser: Parser, node: Node) -> Node | None:
     if sign := parser.accept("'", ".T", "⊤", "†"):
         return _with_sign(parser, node, sign.text.lstrip("."))
     if node.kind is not Kind.NAME:
-        return None
+        return applications.derivative_at(parser, node)
     if parser.sees("*") and not parser.peek().gap and _is_star(parser, node.data):
         parser.advance()
         return _renamed(parser, node, node.data.marked("star"))
@@ -156,6 +156,9 @@ def _superscripted(parser: Parser, node: Node) -> Node:
     if node.kind is Kind.NAME and not is_euler and (name := _labelled_above(node.data, tokens, text)):
         return _renamed(parser, node, name)
     parser.place = start
+    if parser.sees("{", "(") and parser.sees("⊙", ahead=1):
+        del parser.tokens[parser.place + 1]
+        return parser.node(Kind.POWER, node, node, exponent(parser), data="⊙")
     return parser.node(Kind.POWER, node, node, exponent(parser))
 
 
@@ -212,7 +215,8 @@ def _with_sign(parser: Parser, node: Node, sign: str) -> Node:
     if sign == "'" and node.kind is Kind.NAME:
         primed = node.data.marked("prime")
         is_declared = parser.sees("∈", ":", ":=") and relations.starts_clause(parser, node)
-        if is_declared or primed.text in parser.vocabulary.names or node.data.text in parser.vocabulary.functions:
+        is_function = node.data.text.replace("_prime", "") in parser.vocabulary.functions
+        if is_declared or primed.text in parser.vocabulary.names or is_function:
             return _renamed(parser, node, primed)
     return parser.node(Kind.TRANSPOSE, node, node, data=_TRANSPOSES[sign])
 

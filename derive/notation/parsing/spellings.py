@@ -106,13 +106,14 @@ IGNORED = _words(
 )
 IGNORED_WITH_ARGUMENT = _words("hspace vspace phantom hphantom vphantom label tag color textcolor")
 SIDES = _table({"open": "left bigl Bigl biggl Biggl mleft", "close": "right bigr Bigr biggr Biggr mright"})
-MATRICES = _words("matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix psmallmatrix bsmallmatrix array")
+MATRICES = _words("matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix psmallmatrix bsmallmatrix array cases dcases")
 
 FUNCTIONS = _table(
     {
         "logdet": "logdet",
         "transpose": "transpose",
         "sqrt": "sqrt",
+        "relu": "relu ReLU RELU",
         "E": "Expectation",
         "Cov": "Cov cov",
         "Var": "Var var",
@@ -125,7 +126,7 @@ FUNCTIONS = _table(
 ) | {word: each.written.word for each in OPERATORS.values() for word in each.written.words.split() if len(word) > 1}
 TYPED_WORDS = _table({"∑": "sum", "∏": "prod", "∇": "grad nabla", "∂": "partial", "∈": "in", "∞": "inf infty"})
 OUT_OF_REACH = _words(
-    "sin cos tan sinh cosh tanh arctan vec vech kron otimes oplus int iint lim sup inf Pr softmax sigmoid eig adj span"
+    "sin cos tan arctan vec vech kron otimes oplus int iint lim sup inf Pr eig adj span"
     " ker dim pm mp perp binom lg log2 log10"
 ) - {*FUNCTIONS, *SIGN_COMMANDS}
 WORDS = _words("RSS MSE SSE SSR SST TSS ESS NLL RMSE Loss Cost")
@@ -160,6 +161,8 @@ _CONNECTIVES = {
     "and": r"and|where|with",
     "is": r"(?:is|are|has|have)(?: an?| of)?",
     "∀": r"for\s+(?:all|each|every|any)",
+    "if": r"if|when|for",
+    "otherwise": r"otherwise|else",
 }
 PHRASES = [
     (kind, meaning, re.compile(f"(?:{pattern})(?![A-Za-z])"))

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, SQUARED, Name
+from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, PLACE, SQUARED, Name
 from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
@@ -15,8 +15,11 @@ from derive.notation.printing.factors_and_sizes import (
     tells_its_shape,
     without_minus,
 )
+from derive.operators.pieces import pieces
+from derive.operators.quotients import quotient
 from derive.operators.written import Bars, Function, Infix, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.terms.entrywise import as_applied
 
 
 class Level(IntEnum):
@@ -68,6 +71,9 @@ class Printer(ABC):
     @abstractmethod
     def matrix(self, rows: list[list[str]]) -> str: ...
     @abstractmethod
+    def cases(self, rows: list[tuple[str, str]], otherwise: str) -> str: ...
+
+    @abstractmethod
     def partial(self, variable: Piece) -> str: ...
     @abstractmethod
     def limits(self, index: str, length: str, is_implied: bool) -> str: ...
@@ -109,6 +115,10 @@ class Printer(ABC):
         return piece
 
     def piece(self, term: Term) -> Piece:
+        if term.op is Op.SUM and (applied := as_applied(term)):
+            return self._by_entries(applied)
+        if term.op is pieces:
+            return self._pieces(term)
         match _written(term):
             case Function(word=word) if term.op is not ops.density:
                 return self.applied(word, ", ".join(map(self.closed, term.args)))
@@ -121,6 +131,40 @@ class Printer(ABC):
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
         return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
+
+    def _by_entries(self, term: Term) -> Piece:
+        if term.op is Op.DIV:
+            above, below = (
+                each if not each.is_scalar else build.mul(each, build.ones(*term.shape)) for each in term.args
+            )
+            return self.piece(quotient(build.ones(*term.shape) if term.args[0] == build.number(1) else above, below))
+        if term.op is ops.power:
+            base, exponent = term.args
+            return Piece(
+                self.at(Level.ATOM, base) + self.above(f"{self.sign('⊙')} {self.free(exponent)}"), Level.SCRIPTED
+            )
+        return self.applied("abs", self.closed(term.args[0])) if term.op is ops.absolute else self.piece(term)
+
+    def _pieces(self, term: Term) -> Piece:
+        rows = []
+        while term.op is pieces:
+            excess, value, term = term.args
+            is_difference = excess.op is Op.ADD and len(excess.args) == 2 and excess.args[1].op is Op.NEG
+            larger, smaller = (excess.args[0], excess.args[1].args[0]) if is_difference else (excess, build.number(0))
+            rows.append((self.free(value), f"{self.free(larger)} > {self.free(smaller)}"))
+        return Piece(self.cases(rows, self.free(term)), Level.ATOM)
+
+    def _applied(self, term: Term) -> Piece:
+        name, by = term.data
+        point, directions = (
+            list(map(self.free, each))
+            for each in (term.args[: -len(by) or None], term.args[len(term.args) - len(by) :])
+        )
+        signs = "".join("D" + (self.below(str(place + 1)) if point[1:] else "") + " " for place in by)
+        along = self.enclose(", ".join(directions), "[]") if by else ""
+        return Piece(
+            signs + self.name(name) + self.enclose(", ".join(point)) + along, Level.PRODUCT if by else Level.ATOM
+        )
 
     def applied(self, word: str, arguments: str) -> Piece:
         return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT, is_call=True)
@@ -277,6 +321,8 @@ class Printer(ABC):
 
     def _derivative(self, term: Term) -> Piece:
         function, variable, point = term.args
+        if at_a_point := self._derivative_of_a_name(term):
+            return at_a_point
         shown = self.piece(term.data(variable) if term.data else variable)
         is_hessian = function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable)
         if is_hessian and function.args[0].is_scalar and not variable.is_scalar:
@@ -291,6 +337,26 @@ class Printer(ABC):
         if point != variable:
             text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
         return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
+
+    def _derivative_of_a_name(self, term: Term) -> Piece | None:
+        """f′(a), ∇f(a) and ∇²f(a), for a function of one variable."""
+        (function, variable, point), order = term.args, 1
+        while function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable):
+            function, order = function.args[0], order + 1
+        is_call = function.op in (Op.NAMED, Op.APPLIED) and function.args[function.op is Op.NAMED :] == (variable,)
+        if (
+            not is_call
+            or point == variable
+            or not (variable.is_scalar or (variable.data == PLACE and function.is_scalar))
+        ):
+            return None
+        name, at = (
+            self.name(function.data if function.op is Op.NAMED else function.data.name),
+            self.enclose(self.free(point)),
+        )
+        if variable.is_scalar:
+            return Piece(name + self.sign("′") * order + at, Level.ATOM)
+        return Piece(self.sign("∇") + self.above("2") * (order > 1) + " " + name + at, Level.OPERATOR)
 
     def _optimum(self, term: Term) -> Piece:
         objective, variables, *constraints = term.args

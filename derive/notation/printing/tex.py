@@ -21,6 +21,7 @@ _SIGNS = {
     "~": r"\sim",
     "×": r" \times ",
     **{sign: f"\\{written.commands.split()[0]}" for sign, written in INFIXES.items()},
+    "′": "'",
     "∞": r"\infty",
     "∑": r"\sum",
     "∏": r"\prod",
@@ -120,6 +121,10 @@ class _Latex(Printer):
     def matrix(self, rows: list[list[str]]) -> str:
         body = r" \\ ".join(" & ".join(row) for row in rows)
         return f"\\begin{{bmatrix}} {body} \\end{{bmatrix}}"
+
+    def cases(self, rows: list[tuple[str, str]], otherwise: str) -> str:
+        body = "".join(rf"{value} & \text{{if }} {condition} \\ " for value, condition in rows)
+        return rf"\begin{{cases}} {body}{otherwise} & \text{{otherwise}} \end{{cases}}"
 
     def partial(self, variable: Piece) -> str:
         return f"\\frac{{\\partial}}{{\\partial {variable.text}}}"

@@ -119,6 +119,9 @@ class _Unicode(Printer):
     def matrix(self, rows: list[list[str]]) -> str:
         return f"[{'; '.join(', '.join(row) for row in rows)}]"
 
+    def cases(self, rows: list[tuple[str, str]], otherwise: str) -> str:
+        return "{" + "".join(f"{value} if {condition}; " for value, condition in rows) + f"{otherwise} otherwise}}"
+
     def partial(self, variable: Piece) -> str:
         return f"∂/∂{variable.text}"
 

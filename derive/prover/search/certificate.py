@@ -15,6 +15,7 @@ from derive.prover.search.inferences import (
     Given,
     Inference,
     Outline,
+    Picked,
     Summed,
     in_order,
 )
@@ -47,8 +48,8 @@ def _values_in(step: Inference) -> Iterable[Polynomial]:
             return step.value, *(factor for row in rows for factor in (row.left, row.right))
         case Applied(_, _, _, values):
             return step.value, *(value for value in values.values() if isinstance(value, Polynomial))
-        case Cases(_, _, scalar):
-            return step.value, scalar
+        case Cases(_, _, other) | Picked(_, other):
+            return step.value, other
     return [step.value]
 
 
@@ -74,6 +75,8 @@ class _Writer:
             op, data = "subterm", subterms(self.sequent).index(data)
         elif letter.op is Op.SUM:
             data = self.places[data]
+        elif letter.op is Op.APPLIED:
+            data = [data[0], list(data[1])]
         elif letter.op is Op.BLOCK:
             *sizes, data = data
         elif letter.op in (Op.SYMBOL, Op.ONES, Op.UNIT):
@@ -110,6 +113,8 @@ class _Writer:
                 return by | {"letter": self.places[letter]}
             case Summed(_, _, index, as_diagonal):
                 return by | {"index": self.places[index], "as_diagonal": as_diagonal}
+            case Picked(_, whole):
+                return by | {"whole": self.value(whole)}
             case Cases(_, _, scalar):
                 return by | {"scalar": self.value(scalar)}
         by = {"by": "evident"} if type(step) in (Inference, Combined) else by

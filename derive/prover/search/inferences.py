@@ -94,6 +94,13 @@ class Summed(Inferred):
 
 
 @dataclass(frozen=True, eq=False)
+class Picked(Inference):
+    """A value equals itself with its entries picked."""
+
+    whole: Polynomial
+
+
+@dataclass(frozen=True, eq=False)
 class Supposed(Inference):
     """One of the cases of a later `Cases`."""
 

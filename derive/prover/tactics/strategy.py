@@ -6,12 +6,23 @@ from itertools import product
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
 from derive.kernel.inference import sign_cases
-from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, bound_name
+from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.kernel.renaming import bound_name
 from derive.operators.inverses import DEFINITE
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Absurd, Cases, Derived, Given, Inference, Supposed
-from derive.prover.tactics import cancellation, determinants, elementary, equalities, inverses, laws, signs, structure
+from derive.prover.tactics import (
+    cancellation,
+    determinants,
+    elementary,
+    entries,
+    equalities,
+    inverses,
+    laws,
+    signs,
+    structure,
+)
 from derive.prover.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.sequent import Sequent
@@ -40,6 +51,7 @@ _SIGNS = [
     laws.by_law,
     signs.by_monomial,
     structure.by_entries,
+    entries.by_typical_entry,
     structure.by_blocks,
     structure.by_largest_entry,
 ]
@@ -65,6 +77,7 @@ TACTICS = Tactics(
             laws.by_law,
             inverses.by_letter,
             structure.by_entries,
+            entries.by_typical_entry,
             inverses.by_sign,
             inverses.by_other_inverses,
         ],
@@ -75,6 +88,7 @@ TACTICS = Tactics(
         Op.BLOCK: [structure.describe_block],
         Op.ONES: [structure.describe_ones],
         Op.UNIT: [structure.describe_unit],
+        Op.APPLIED: [elementary.reduce_arguments],
         Op.SUM: [structure.describe_sum],
     },
     parts=laws.parts_to_rewrite,
@@ -188,6 +202,8 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
                 signs.split_zero_sum(space, step)
             determinants.multiply_out(space, space.reduce(goal))
         for study in (equalities.study_atoms, structure.exchange_diagonals, elementary.merge_exponentials):
+            study(space, space.reduce(goal))
+        for study in (entries.pick_entries, entries.simplify_runs, entries.termwise):
             study(space, space.reduce(goal))
         elementary.take_logarithms(space)
 

@@ -5,8 +5,9 @@ from itertools import permutations
 
 from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
-from derive.kernel.normal_form import Fact, FactKind, bound_name
+from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, first_row
+from derive.kernel.renaming import bound_name
 from derive.kernel.sums import summed
 from derive.operators import diagonals, norms
 from derive.operators.inverses import LEFT_INVERSE, RIGHT_FACTOR

@@ -10,6 +10,7 @@ from derive.kernel.inference import instance
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.kernel.polynomial import Atom, Letter, Polynomial, Word
+from derive.kernel.renaming import remade
 from derive.operators import Operator
 from derive.prover.search.completion import Completion
 from derive.prover.search.inferences import Applied, Combined, Congruent, Given, Inference, Row, Supposed
@@ -178,7 +179,7 @@ class Workspace:
     def congruent(self, letter: Letter, *args: Polynomial) -> Inference | None:
         """That the letter equals the same function of other arguments."""
         premises = [self.show(FactKind.ZERO, old - new) for old, new in zip(letter.args, args, strict=True)]
-        difference = value_of(letter) - self.algebra.apply(letter.op, *args)
+        difference = value_of(letter) - remade(self.algebra, letter, args)
         shown = [premise for premise in premises if premise]
         return Congruent(Fact(FactKind.ZERO, difference), shown, letter) if shown == premises else None
 

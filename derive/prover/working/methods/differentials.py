@@ -68,7 +68,7 @@ class _Taking:
     def varies(self, term: Term) -> bool:
         return self.variable in free_symbols(term)
 
-    def d(self, term: Term, where: Statement | None = None) -> Term:
+    def d(self, term: Term, where: Statement | None = None, unless: Term | None = None) -> Term:
         if not self.varies(term):
             return build.zero(term.shape)
         if term.op is Op.TRANSPOSE:
@@ -107,7 +107,7 @@ class _Taking:
         return Scale(scale.number, tuple(power for power in scale.powers if not self.varies(power[0])))
 
     def _through_linear(self, node: Term) -> tuple[Term, Words]:
-        def d(term: Term, where: Statement | None = None) -> Term:
+        def d(term: Term, where: Statement | None = None, unless: Term | None = None) -> Term:
             if not self.varies(term) or not self._is_linear(term):
                 return self.d(term)
             if (c := self._constant(term)) == Scale():
@@ -144,7 +144,7 @@ class _Taking:
     def _by_the_table(self, term: Term) -> tuple[Term, Words]:
         asked: list[Term] = []
 
-        def d(term: Term, where: Statement | None = None) -> Term:
+        def d(term: Term, where: Statement | None = None, unless: Term | None = None) -> Term:
             asked.append(term)
             return self.d(term)
 

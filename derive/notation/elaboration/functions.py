@@ -1,0 +1,79 @@
+"""Calls of functions that the text defines, or only declares as in f: ℝⁿ → ℝ."""
+
+from dataclasses import replace
+from functools import reduce
+
+from derive.notation.elaboration import constants, entrywise, neighbours, symbols
+from derive.notation.elaboration.reader import Reader
+from derive.notation.limits import check_extent
+from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind, Node
+from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term, build
+from derive.terms.binding import free_symbols, substitute, unfold
+from derive.terms.statement import ORDERS, symmetric
+
+
+def defined_function(reader: Reader, head: Node) -> Term | None:
+    key = reader.survey.key(head.data) if head.kind is Kind.NAME else ""
+    term = symbols.definition(reader, key) if reader.survey.is_defined(key) else None
+    return term if term and len(term.args) > 1 else None
+
+
+def call(reader: Reader, node: Node) -> Term:
+    head, *argument_nodes = node.args
+    order = head.data.marks.count("prime")
+    plain = replace(head, data=head.data._replace(marks=tuple(mark for mark in head.data.marks if mark != "prime")))
+    if defined := defined_function(reader, head):
+        order = 0
+    elif not (order and (defined := defined_function(reader, plain)) and len(defined.args) == len(node.args) == 2):
+        raise neighbours.undefined(head.data, head.span)
+    parameters = symbols.parameters_of(reader, defined)
+    takes_numbers = defined.is_scalar and all(parameter.is_scalar for parameter in parameters)
+    entrywise.expect_arrays(reader, *argument_nodes * takes_numbers)
+    arguments = [constants.operand(reader, argument) for argument in argument_nodes]
+    if order and not parameters[0].is_scalar:
+        raise InputError("a prime is a derivative only of a function of a number; write ∇f(x) or ∂f(x)/∂x", head.span)
+
+    def at(*point: Term) -> Term:
+        if not order:
+            return apply(reader, defined, list(point))
+        if not point[0].is_scalar:
+            raise InputError(f"{head.text} takes a number here, not {point[0].shape}", point[0].span)
+        return build.derivative(reduce(build.derivative, parameters * (order - 1), defined), parameters[0], point[0])
+
+    if not takes_numbers or len(arguments) != len(parameters):
+        return at(*arguments)
+    arguments = [build.number(0) if each.op is Op.ZERO else each for each in arguments]
+    return entrywise.mapped(reader, at, defined.data, *arguments, beside=defined)
+
+
+def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
+    parameters = symbols.parameters_of(reader, function)
+    if len(arguments) != len(parameters):
+        reader.suspects = []
+        raise InputError(f"{function.data} is defined with {len(parameters)} arguments, and here has {len(arguments)}")
+    for parameter, argument in zip(parameters, arguments, strict=True):
+        if not reader.fit_shapes(parameter.shape, argument.shape):
+            needed = reader.now(parameter).shape
+            message = f"{function.data} takes {needed} here, not {argument.shape}"
+            if needed.is_scalar:
+                raise InputError(f"{message}; only a function of numbers is taken entry by entry", argument.span)
+            raise ShapeError(message, argument.span, Misfit("argument", (needed, argument.shape)))
+    if reader.is_draft:
+        return Term(Op.NAMED, (function.args[0], *arguments), function.shape, function.data)
+    body = substitute(function.args[0], dict(zip(parameters, arguments, strict=True)))
+    return check_extent(build.named(function.data, body, *arguments))
+
+
+def find_gaps(reader: Reader, facts: list[Statement]) -> None:
+    """A fact on f(x) is read at this x, and may be meant at every x. Only a sign is kept so by a counterexample."""
+    for fact in (fact.map(unfold) for fact in facts) if Kind.MAPPING in reader.survey.kinds else ():
+        calls = [node for node in fact.walk() if node.op is Op.APPLIED]
+        is_signed = fact.relation in ORDERS and fact.right == build.zero(fact.left.shape)
+        if not calls or (fact.left.op is Op.APPLIED and (is_signed or fact == symmetric(fact.left))):
+            continue
+        names = [side for side, other in (fact.sides, fact.sides[::-1]) if side not in free_symbols(other)]
+        facts_on = [symbol.data for side in names if (symbol := side).op is Op.SYMBOL]
+        if fact.relation is not Relation.EQUAL or not facts_on:
+            name = show_name(calls[0].data.name)
+            reader.gap(f"What is given of {name} is taken only at the points written. Define {name} with :=.", None)
