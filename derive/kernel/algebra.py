@@ -36,6 +36,8 @@ class Algebra(Letters):
                 return Polynomial.scalar(max(constant, -constant))
             case ops.sign if constant is not None:
                 return Polynomial.scalar((constant > 0) - (constant < 0))
+            case ops.larger if args[1].key < value.key:
+                return self.apply(operator, args[1], value)
             case ops.log if constant == 1:
                 return Polynomial.scalar(0)
             case ops.log if (letter := sole_letter(value)) is not None and letter.op is ops.absolute:

@@ -10,8 +10,7 @@ from dataclasses import InitVar, dataclass
 from typing import Any, NamedTuple
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.entries import picked
-from derive.kernel.inference import instance, multiple, sign_cases
+from derive.kernel.inference import by_entries, instance, multiple, sign_cases
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser, symmetric_symbols
 from derive.kernel.polynomial import total
@@ -134,7 +133,7 @@ class _Steps:
             case "evident", [] if (fact := self._stated(step)).is_evident:
                 return fact
             case "picked", []:
-                return Fact(FactKind.ZERO, (whole := values(step["whole"])) - picked(algebra, whole))
+                return Fact(FactKind.ZERO, (whole := values(step["whole"])) - by_entries(algebra, whole))
             case "given", []:
                 self.given.append(hypothesis := self.hypotheses[step["hypothesis"]])
                 units = dict(zip(indices_in(hypothesis), map(values, step["indices"]), strict=True))

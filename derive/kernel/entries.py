@@ -48,11 +48,21 @@ def as_delta(atom: Atom) -> tuple[Letter, Letter] | None:
 def _of_word(algebra: Algebra, word: Word) -> Polynomial | None:
     for place in range(len(word) - 1):
         for diagonal, unit in ((word[place], word[place + 1]), (word[place + 1], word[place].T)):
-            if diagonal.op is ops.diag and unit.op is Op.UNIT and unit.is_column:
+            if unit.op is Op.UNIT and unit.is_column and is_diagonal(diagonal):
                 kept = place + (diagonal is word[place])
                 rest = Polynomial.spelled((*word[:place], word[kept], *word[place + 2 :]))
-                return algebra.product(value_of(unit.T) * diagonal.args[0], rest)
+                entry = value_of(unit.T) * diagonal.args[0]
+                if diagonal.op is ops.pinv:
+                    entry = algebra.pinv(picked(algebra, entry * value_of(unit)))
+                return algebra.product(entry, rest)
     return None
+
+
+def is_diagonal(letter: Letter) -> bool:
+    """Whether it is diag(a), or the pseudoinverse of a polynomial in such."""
+    if letter.op is not ops.pinv or letter.shape.is_scalar:
+        return letter.op is ops.diag
+    return all(is_diagonal(inner) for monomial in letter.args[0].terms for inner in monomial.word)
 
 
 def _of_atom(algebra: Algebra, atom: Atom) -> Polynomial | None:

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from typing import cast
 
 from derive.kernel.algebra import Algebra
+from derive.kernel.entries import picked
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.kernel.polynomial import Polynomial
-from derive.terms import Size
+from derive.kernel.renaming import spare_unit
+from derive.kernel.sums import summed
+from derive.terms import ONE, Size
 from derive.terms.rule import Rule
 
 
@@ -30,3 +33,11 @@ def multiple(algebra: Algebra, left: Polynomial, op: str, zero: Polynomial, righ
 
 def sign_cases(scalar: Polynomial) -> tuple[Fact, Fact, Fact]:
     return Fact(FactKind.DEFINITE, scalar), Fact(FactKind.ZERO, scalar), Fact(FactKind.DEFINITE, -scalar)
+
+
+def by_entries(algebra: Algebra, value: Polynomial) -> Polynomial:
+    """The same value with its entries picked; or, if it has no index, put together from its rows."""
+    if value.indices or value.shape.rows == ONE:
+        return picked(algebra, value)
+    e = spare_unit(algebra, value.shape.rows, frozenset())
+    return summed(algebra, e * (e.T * value), e.letters[0])

@@ -22,6 +22,10 @@ class Letters:
         self.sums: dict[tuple[Polynomial, Letter], None] = {}  # each body and index, as hints for the search
         self._letters: dict[Any, Polynomial] = {}
 
+    @property
+    def made(self) -> list[Letter]:
+        return [letter for value in self._letters.values() for letter in value.letters]
+
     def spend(self, work: int) -> None:
         self.budget -= work
         if self.budget < 0:

@@ -1,5 +1,7 @@
 """Sums over an index, whose unit vector is the letter e. All follows from Σ eeᵀ = I and (eᵀa)e = diag(a)e."""
 
+from itertools import combinations
+
 from derive import operators as ops
 from derive.kernel.algebra import Algebra
 from derive.kernel.entries import as_delta, picked
@@ -84,22 +86,23 @@ def _sum(algebra: Algebra, word: Word, atoms: list[Atom], shape: Shape, e: Lette
 
 def _merged(algebra: Algebra, columns: list[Polynomial], ends: int) -> list[Polynomial]:
     """Af and Bf, for a unit vector f, become (A ⊙ B)f, unless both can be ends. Then f can be summed in its turn."""
-    if len(columns) > max(ends, 1) and all(len(column) == 1 and not column.lead.atoms for column in columns[-2:]):
-        first, second = (column.lead.word for column in columns[-2:])
-        f = first[-1]
-        if (
-            f.op is Op.UNIT
-            and f == second[-1]
-            and first[1:]
-            and second[1:]
-            and not _depends(first[:-1] + second[:-1], f)
-        ):
-            scale = columns[-2].terms[columns[-2].lead] * columns[-1].terms[columns[-1].lead]
-            both = (
-                entrywise(algebra, *(Polynomial.spelled(each[:-1]) for each in (first, second))) * value_of(f) * scale
-            )
-            return _merged(algebra, [*columns[:-2], both], ends)
+    for first, second in combinations(range(len(columns)) if len(columns) > max(ends, 1) else (), 2):
+        found = [_before_a_unit(columns[place]) for place in (first, second)]
+        if found[0] and found[1] and found[0][1] == found[1][1]:
+            both = entrywise(algebra, found[0][0], found[1][0]) * value_of(found[0][1])
+            others = [column for place, column in enumerate(columns) if place not in (first, second)]
+            return _merged(algebra, in_order([*others, both]), ends)
     return columns
+
+
+def _before_a_unit(column: Polynomial) -> tuple[Polynomial, Letter] | None:
+    """A and f, if the column is Af and A is free of f."""
+    if len(column) != 1 or column.lead.atoms:
+        return None
+    ((monomial, coefficient),) = column
+    *word, f = monomial.word
+    is_linear = f.op is Op.UNIT and word and not _depends(tuple(word), f)
+    return (Polynomial.spelled(tuple(word)) * coefficient, f) if is_linear else None
 
 
 def _column(algebra: Algebra, atom: Atom, e: Letter) -> Polynomial:

@@ -90,7 +90,7 @@ tanh = _defined(
     "hyperbolic tangent",
     "tanh",
     _NUMBER,
-    lambda t: div(sub(exp(t), exp(neg(t))), add(exp(t), exp(neg(t)))),
+    lambda t: sub(one, div(number(2), add(one, exp(mul(number(2), t))))),
     lambda t: ar.multiply(_half(t, ar.subtract), ar.inverse(_half(t, ar.add))),
     "np.tanh({0})",
 )

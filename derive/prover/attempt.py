@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra
-from derive.kernel.check import Theorem, check
+from derive.kernel.check import Rejected, Theorem, check
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm, symmetric_symbols
 from derive.prover.allowance import Allowance
@@ -68,6 +68,7 @@ class Lemmas(NamedTuple):
 class Failure(Enum):
     EXHAUSTED = "no proof found"
     BUDGET = "no proof found within the search limit"
+    REJECTED = "the kernel rejected the proof that was found"
     CONTRADICTION = "the hypotheses contradict one another"
 
 
@@ -115,8 +116,12 @@ def _attempt(
 
     try:
         outline = search(Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas.theorems))), 0)
-        certificate = certificate_of(outline)
-        theorem = check(claim, hypotheses, certificate, *lemmas)
+        try:
+            theorem = check(claim, hypotheses, certificate := certificate_of(outline), *lemmas)
+        except Rejected:  # the form of a sum may turn on the order of letters that it no longer shows
+            theorem = check(claim, hypotheses, certificate := certificate_of(outline, is_full=True), *lemmas)
+    except Rejected:
+        return Failure.REJECTED
     except (_Failed, NoNormalForm):
         return Failure.EXHAUSTED
     except (OutOfBudget, TooManyTerms, RecursionError):

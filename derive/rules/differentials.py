@@ -21,10 +21,7 @@ class NotDifferentiable(Exception):
 
 
 def differential(term: Term, variable: Term, change: Term, needs: list[Statement]) -> Term:
-    """The part of f(variable + change) that is linear in the change. Adds to `needs` what makes f smooth there.
-
-    The indices of the change must be ones that the term does not bind.
-    """
+    """The part of f(variable + change) that is linear in the change. Adds to `needs` what makes f smooth there."""
 
     if any(node.op in (Op.EXPECTATION, Op.COVARIANCE) for node in term.walk()):
         raise NotDifferentiable  # a moment may depend on the variable through a distribution
@@ -33,6 +30,9 @@ def differential(term: Term, variable: Term, change: Term, needs: list[Statement
     def of(node: Term) -> Term:
         if variable not in free_symbols(node):
             return b.zero(node.shape)
+        if node.op is Op.SUM and node.args[1] in free_symbols(change):  # the sum must not capture the direction
+            index = fresh(node.args[1], [node, change])
+            node = b.summation(substitute(node.args[0], {node.args[1]: index}), index)
         return change if node == variable else one_level(node, d, lambda part: variable in free_symbols(part))
 
     def d(term: Term, where: Statement | None = None, unless: Term | None = None) -> Term:

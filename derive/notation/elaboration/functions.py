@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import reduce
 
-from derive.notation.elaboration import constants, entrywise, neighbours, symbols
-from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration import constants, entrywise, indices, neighbours, symbols
+from derive.notation.elaboration.reader import Reader, is_column
 from derive.notation.limits import check_extent
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
@@ -15,8 +15,20 @@ from derive.terms.statement import ORDERS, symmetric
 
 def defined_function(reader: Reader, head: Node) -> Term | None:
     key = reader.survey.key(head.data) if head.kind is Kind.NAME else ""
-    term = symbols.definition(reader, key) if reader.survey.is_defined(key) else None
-    return term if term and len(term.args) > 1 else None
+    if not reader.survey.is_defined(key):
+        return _component(reader, head) if key else None
+    return term if len((term := symbols.definition(reader, key)).args) > 1 else None
+
+
+def _component(reader: Reader, head: Node) -> Term | None:
+    """rᵢ, for a function r whose values are vectors."""
+    *labels, index = head.data.labels or [""]
+    if index not in reader.survey.indices:
+        return None
+    whole = defined_function(reader, replace(head, data=head.data._replace(labels=tuple(labels))))
+    if whole is None or not is_column(whole):
+        return None
+    return build.named(head.data.text, indices._select(reader, whole, [index]), *whole.args[1:])
 
 
 def call(reader: Reader, node: Node) -> Term:

@@ -22,8 +22,9 @@ _DIVISORS = {*"nmN", "sigma", "tau", "pi"}  # 1/2n is 1/(2n); of other letters i
 
 
 def product(reader: Reader, node: Node) -> Term:
-    if wider := _logarithm_of_quotient(reader, node) or differentials.of_the_whole(reader, node):
-        return reader.term(wider)
+    for widened in (_logarithm_of_quotient, differentials.of_the_whole, _derivative_of_the_whole):
+        if wider := widened(reader, node):
+            return reader.term(wider)
     if signs := [join for join in node.data if join in INFIXES]:
         return _joined(reader, node, signs)
     runs = _runs(reader, node)
@@ -125,6 +126,24 @@ def _logarithm_of_quotient(reader: Reader, node: Node) -> Node | None:
         answer = answer._replace(licence="guess" if is_tight and not above.is_number(1) else "convention")
         if chosen := reader.doubt(("slash", wider.text), wider.span, (first, answer), second):
             return chosen
+    return None
+
+
+def _derivative_of_the_whole(reader: Reader, node: Node) -> Node | None:
+    """∇f(x)ᵀh transposes the gradient of a number. Of a vector, ∇ₓ r(x)ᵀr(x) is more likely that of the product."""
+    for place, factor in enumerate(node.args[:-1]):
+        slope = factor.args[0] if factor.kind is Kind.TRANSPOSE else factor
+        if slope is factor or slope.kind is not Kind.DERIVATIVE or not slope.args[1:]:
+            continue
+        call = slope.args[0]
+        if call.kind is not Kind.CALL or not slope.text.endswith(call.text) or reader.term(call).is_scalar:
+            continue
+        operand = syntax.product([replace(factor, args=(call,)), *node.args[place + 1 :]], [*node.data[place:]])
+        whole = replace(slope, args=(operand, *slope.args[1:]), span=cover(slope, node))
+        wide = Amendment(f"the derivative applies to all that follows it in {node.text}", "bracket it", "convention")
+        narrow = Amendment(f"the derivative applies only to {call.text}", "bracket it with its operand")
+        rewritten = syntax.product([*node.args[:place], whole], [*node.data[: place + 1]])
+        return reader.doubt(("reach", call), node.span, (rewritten, wide), (None, narrow), reshapes=True)
     return None
 
 

@@ -133,6 +133,8 @@ def call(parser: Parser, name: Node) -> Node | None:
     signs = "".join(token.text if token.kind == "sign" else " " for token in parser.inside(1))
     is_list = "," in signs or ";" in signs or (signs.count("|") % 2 == 1 and "|_" not in signs)
     stems = {name.data.text, name.data.text.replace("_prime", "")}
+    if name.data.labels[-1:] in (("i",), ("j",), ("k",)):  # a component, as in rᵢ(w)
+        stems.add(name.data._replace(labels=name.data.labels[:-1]).text)
     if not is_list and not stems & parser.vocabulary.functions:
         return None
     return parser.node(Kind.CALL, name, name, *arguments(parser))

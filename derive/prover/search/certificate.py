@@ -28,11 +28,15 @@ Certificate = dict[str, Any]
 _NAMES = {rule: name for table in (RULES, REFORMULATIONS) for name, rule in table.items()}
 
 
-def certificate_of(outline: Outline) -> Certificate:
+def certificate_of(outline: Outline, *, is_full: bool = False) -> Certificate:
+    """A full one has every letter that the search made, and not only those that its steps show."""
     if not isinstance(outline, Derived):
-        return {"rule": _NAMES[outline.rule], "parts": [certificate_of(part) for part in outline.parts]}
+        return {
+            "rule": _NAMES[outline.rule],
+            "parts": [certificate_of(part, is_full=is_full) for part in outline.parts],
+        }
     steps = in_order(outline.step)
-    writer = _Writer(outline.sequent, steps)
+    writer = _Writer(outline.sequent, steps, outline.algebra.made if is_full else [])
     return {"letters": list(map(writer.letter, writer.places)), "steps": list(map(writer.step, steps))}
 
 
@@ -54,9 +58,10 @@ def _values_in(step: Inference) -> Iterable[Polynomial]:
 
 
 class _Writer:
-    def __init__(self, sequent: Sequent, steps: list[Inference]) -> None:
+    def __init__(self, sequent: Sequent, steps: list[Inference], also: list[Letter]) -> None:
         self.sequent, self.numbers = sequent, {step: number for number, step in enumerate(steps)}
         pending = [letter for step in steps for value in _values_in(step) for letter in value.letters]
+        pending += also
         pending += [step.index for step in steps if isinstance(step, Summed)]
         pending += [step.letter for step in steps if isinstance(step, Congruent)]
         letters: set[Letter] = set()

@@ -1,6 +1,7 @@
 """The order in which tactics are tried."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import product
 
 from derive import operators as ops
@@ -18,6 +19,7 @@ from derive.prover.tactics import (
     elementary,
     entries,
     equalities,
+    exponentials,
     inverses,
     laws,
     signs,
@@ -52,6 +54,9 @@ _SIGNS = [
     signs.by_monomial,
     structure.by_entries,
     entries.by_typical_entry,
+    entries.by_variance,
+    entries.by_terms,
+    exponentials.by_fractions,
     structure.by_blocks,
     structure.by_largest_entry,
 ]
@@ -68,7 +73,7 @@ _STUDIES = {
 }
 TACTICS = Tactics(
     goals={
-        FactKind.ZERO: [equalities.by_reduction, laws.by_law],
+        FactKind.ZERO: [equalities.by_reduction, laws.by_law, exponentials.by_fractions],
         FactKind.SEMIDEFINITE: [*_SIGNS, signs.by_projection, *_HARDER_SIGNS],
         FactKind.DEFINITE: [*_SIGNS, signs.by_invertibility, *_HARDER_SIGNS],
         FactKind.INJECTIVE: [
@@ -160,7 +165,12 @@ def _assume(space: Workspace, steps: Sequence[Inference]) -> None:
 def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
     space = Workspace(goal.value, reader, TACTICS)
     space.supposed = [step.fact for step in givens if isinstance(step, Supposed)]
+    space.by_cases = cache(lambda fact: _by_cases(space, fact, givens, reader))
     _assume(space, givens)
+    exponentials.relate_exponentials(space)
+    entries.pick_hypotheses(space)
+    if goal.kind is FactKind.ZERO:
+        entries.cancel_termwise(space, goal.value)
     for round_ in range(_ROUNDS):
         space.effort = min(round_ + 1, _MOST_MOVES)
         if step := _attempt(space, goal):
@@ -203,7 +213,7 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
             determinants.multiply_out(space, space.reduce(goal))
         for study in (equalities.study_atoms, structure.exchange_diagonals, elementary.merge_exponentials):
             study(space, space.reduce(goal))
-        for study in (entries.pick_entries, entries.simplify_runs, entries.termwise):
+        for study in (entries.pick_entries, entries.simplify_runs, entries.cancel_termwise):
             study(space, space.reduce(goal))
         elementary.take_logarithms(space)
 

@@ -40,6 +40,7 @@ class Workspace:
         self.supposed: list[Fact] = []
         self.generations: dict[Letter, int] = {}
         self.operators = dict.fromkeys(term.op for term in self.written if isinstance(term.op, Operator))
+        self.by_cases: Callable[[Fact], Inference | None] = lambda _: None  # starts afresh in each case
         self.depth = 0
         self.effort = 0  # how many moves a search for a sum of squares may make
         self._generation = 0
