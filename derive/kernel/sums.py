@@ -37,18 +37,34 @@ def _of_monomial(algebra: Algebra, monomial: Monomial, shape: Shape, e: Letter, 
 
 
 def _opened(algebra: Algebra, monomial: Monomial, shape: Shape, e: Letter) -> tuple[Polynomial, Letter] | None:
-    """A diag(Ae) hides e. It is Σ (fᵀAe)ffᵀ over a new index f, and the sum over e can then go first."""
-    words = [monomial.word, *(atom.word for atom in monomial.atoms)]
-    for k, word in enumerate(words):
+    """The monomial as a sum over a new index, if a letter is such a sum and that over e should go first."""
+    for atom, word in ((None, monomial.word), *((atom, atom.word) for atom in monomial.atoms)):
         for place, letter in enumerate(word):
-            if letter.op is ops.diag and e in letter.indices:
-                f = spare_unit(algebra, letter.shape.rows, frozenset().union(*(x.indices for x in monomial.letters())))
-                ends = Polynomial.spelled(word[:place]), Polynomial.spelled(word[place + 1 :])
-                opened = algebra.product(f.T * letter.args[0], ends[0] * f, f.T * ends[1])
-                rest = Monomial.of(monomial.word, without(monomial.atoms, [monomial.atoms[k - 1]])) if k else None
-                others = Polynomial(shape, [(rest, 1)]) if rest else Polynomial.scalar(1, monomial.atoms)
-                return (algebra.trace(opened) if k else opened) * others, f.letters[0]
+            if _hides(letter, word, e):
+                taken = frozenset().union(*(x.indices for x in monomial.letters()))
+                term, f = _term_of(algebra, letter, taken)
+                opened = algebra.product(*map(value_of, word[:place]), term, *map(value_of, word[place + 1 :]))
+                if atom is None:
+                    return opened * Polynomial.scalar(1, monomial.atoms), f
+                rest = Monomial.of(monomial.word, without(monomial.atoms, [atom]))
+                return algebra.trace(opened) * Polynomial(shape, [(rest, 1)]), f
     return None
+
+
+def _hides(letter: Letter, word: Word, e: Letter) -> bool:
+    """A diag(Ae) hides e, and a diag(Af) hides f in eᵀ…e. Sums that stay sums go in the order of their lengths."""
+    if letter.op is ops.diag:
+        return e in letter.indices or (bool(letter.indices) and (word[0], word[-1]) == (e.T, e))
+    return letter.op is Op.SUM and e in letter.indices and e.shape.rows < letter.data.shape.rows
+
+
+def _term_of(algebra: Algebra, letter: Letter, taken: frozenset[Letter]) -> tuple[Polynomial, Letter]:
+    """What sums to the letter, and the index. diag(a) is Σ (fᵀa)ffᵀ."""
+    f = spare_unit(algebra, (letter if letter.op is ops.diag else letter.data).shape.rows, taken)
+    if letter.op is ops.diag:
+        return (f.T * letter.args[0]) * f * f.T, f.letters[0]
+    term = renamed(algebra, letter.args[0], {letter.data: f.letters[0]})
+    return term.T if letter.is_transpose else term, f.letters[0]
 
 
 def _depends(word: Word, e: Letter) -> bool:

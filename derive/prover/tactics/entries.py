@@ -122,7 +122,7 @@ def _alike_terms(space: Workspace, value: Polynomial) -> Iterator[tuple[Indices,
         for term, indices in islice(_terms(space, monomial, value.shape), _MOST_CUTS):
             if len(term) == 1:
                 groups.setdefault((_frame(term.lead, indices), indices), {}).setdefault(monomial, term * coefficient)
-    for (_, indices), terms in sorted(groups.items(), key=lambda group: (-len(group[1]), -len(group[0][1]))):
+    for (_, indices), terms in sorted(groups.items(), key=lambda group: (-len(group[1]), len(group[0][1]))):
         if len(terms) > 1 and any(_is_of_entries(x) for monomial in terms for x in monomial.letters()):
             yield indices, terms
 
@@ -133,7 +133,12 @@ def _has_entries(value: Polynomial, *also: object) -> bool:
 
 def _of_each(space: Workspace, kind: FactKind, term: Polynomial, indices: Indices) -> Inference | None:
     """The fact about the sum, from the same about each term."""
-    step = space.show(kind, term) or space.by_cases(Fact(kind, term))
+    scalar, rest = term.split() if term else (term, term)
+    if kind is FactKind.ZERO or term.is_scalar or len(rest) != 1:
+        step = space.show(kind, term) or space.by_cases(Fact(kind, term))
+    else:
+        space.keep(space.show(kind, scalar) or space.by_cases(Fact(kind, scalar)))
+        step = space.use(definiteness.MULTIPLE[kind is FactKind.DEFINITE], a=scalar, A=rest)
     for index in indices:
         step = sum_over(space, step, index)
     return step
@@ -165,7 +170,8 @@ def by_terms(space: Workspace, fact: Fact) -> Inference | None:
     given = [step.value for step in space.hypotheses(FactKind.ZERO) if step.value.is_scalar][:2] * fact.value.is_scalar
     for multiples in product((0, 1, -1), repeat=len(given)):
         value = total(fact.value.shape, [fact.value, *(zero * k for zero, k in zip(given, multiples, strict=True))])
-        for indices, terms in islice(_alike_terms(space, value), 2):
+        alike = (each for each in _alike_terms(space, value) if value.is_scalar or len(each[0]) == 1)
+        for indices, terms in islice(alike, 2):
             rest = Polynomial(value.shape, [(m, c) for m, c in value if m not in terms])
             if rest and not space.show(fact.kind, rest):
                 continue
