@@ -1,6 +1,7 @@
-"""Functions built from exponentials. Each is a definition, with code that cannot overflow."""
+"""Functions built from exponentials. Each is a definition, whose code the generator keeps from overflowing."""
 
 from collections.abc import Callable
+from functools import reduce
 
 from derive.arithmetic import elementary
 from derive.arithmetic import matrices as ar
@@ -10,12 +11,14 @@ from derive.operators.record import Operator, always
 from derive.operators.symbols import one
 from derive.operators.written import Function
 from derive.terms import Term
-from derive.terms.build import add, div, mul, neg, number, ones, sub, transpose
-from derive.terms.entrywise import each
+from derive.terms.build import add, div, mul, neg, number, sub, summation
+from derive.terms.entrywise import each, entry_at, spare_indices
+
+Formula = Callable[[Term], Term]
 
 
 def _defined(
-    name: str, words: str, shape: str, means: Callable[[Term], Term], exact: Callable[[Matrix], Matrix], code: str
+    name: str, words: str, shape: str, means: Formula, exact: Callable[[Matrix], Matrix], code: Formula | None = None
 ) -> Operator:
     return Operator(
         name=name,
@@ -28,7 +31,7 @@ def _defined(
         smooth=True,
         differential=None,
         exact=exact,
-        code=code,
+        code=code or means,
         laws=list,
     )
 
@@ -50,7 +53,8 @@ def _half(t: Matrix, combine: Callable[[Matrix, Matrix], Matrix]) -> Matrix:
 
 
 def _sum_of_exponentials(z: Term) -> Term:
-    return exp(z) if z.is_scalar else mul(transpose(ones(z.shape.rows)), each(exp, z))
+    indices = spare_indices(z.shape, [z])
+    return reduce(summation, indices, exp(entry_at(z, indices)))
 
 
 _NUMBER = "1×1 -> 1×1"
@@ -60,7 +64,6 @@ sigmoid = _defined(
     _NUMBER,
     lambda t: div(one, add(one, exp(neg(t)))),
     lambda t: ar.inverse(_plus_one(ar.negate(t))),
-    "np.exp(-np.logaddexp(0, -({0})))",
 )
 softplus = _defined(
     "softplus",
@@ -68,7 +71,6 @@ softplus = _defined(
     _NUMBER,
     lambda t: log(add(one, exp(t))),
     lambda t: elementary.log(_plus_one(t)),
-    "np.logaddexp(0, {0})",
 )
 sinh = _defined(
     "hyperbolic sine",
@@ -76,7 +78,6 @@ sinh = _defined(
     _NUMBER,
     lambda t: div(sub(exp(t), exp(neg(t))), number(2)),
     lambda t: _half(t, ar.subtract),
-    "np.sinh({0})",
 )
 cosh = _defined(
     "hyperbolic cosine",
@@ -84,7 +85,6 @@ cosh = _defined(
     _NUMBER,
     lambda t: div(add(exp(t), exp(neg(t))), number(2)),
     lambda t: _half(t, ar.add),
-    "np.cosh({0})",
 )
 tanh = _defined(
     "hyperbolic tangent",
@@ -92,7 +92,7 @@ tanh = _defined(
     _NUMBER,
     lambda t: sub(one, div(number(2), add(one, exp(mul(number(2), t))))),
     lambda t: ar.multiply(_half(t, ar.subtract), ar.inverse(_half(t, ar.add))),
-    "np.tanh({0})",
+    lambda t: div(sub(exp(t), exp(neg(t))), add(exp(t), exp(neg(t)))),  # keeps its digits near 0
 )
 softmax = _defined(
     "softmax",
@@ -100,7 +100,6 @@ softmax = _defined(
     "n×1 -> n×1",
     lambda z: div(each(exp, z), _sum_of_exponentials(z)),
     lambda z: ar.scale(ar.inverse(_total(_exponentials(z))), _exponentials(z)),
-    "np.exp({0} - np.max({0})) / np.sum(np.exp({0} - np.max({0})))",
 )
 logsumexp = _defined(
     "log-sum-exp",
@@ -108,5 +107,4 @@ logsumexp = _defined(
     "n×1 -> 1×1",
     lambda z: log(_sum_of_exponentials(z)),
     lambda z: elementary.log(_total(_exponentials(z))),
-    "np.logaddexp.reduce(np.atleast_1d({0}))",
 )

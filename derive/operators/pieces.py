@@ -20,7 +20,7 @@ def _chosen(c: Matrix, a: Matrix, b: Matrix) -> Matrix:
 
 pieces = Operator(
     name="function in pieces",
-    written=Written(""),
+    written=Written("pieces"),
     shape="1×1, 1×1, 1×1 -> 1×1",
     means=_with_signs,
     linear_in=(),

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation import read
-from derive.operators import full_column_rank, is_diagonal
+from derive.operators import activations, full_column_rank, is_diagonal
+from derive.operators.pieces import pieces
 from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Statement
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, resize, substitute, transform
+from derive.terms.entrywise import each
 from derive.terms.statement import ORDERS, equal, nonnegative, nonzero, positive
 from tests.claims.cases import cases
 
@@ -18,6 +20,7 @@ N, P = Size.of("n"), Size.of("p")
 SHAPES = {"ABC": (N, N), "G": (P, P), "XY": (N, P), "Z": (P, N), "uv": (N, ONE), "wz": (P, ONE), "abc": (ONE, ONE)}
 VECTOR_NORMS = (ops.one_norm, ops.norm, ops.max_norm)
 SYMBOLS = [b.symbol(name, *shape) for names, shape in SHAPES.items() for name in names]
+OF_NUMBERS = (ops.exp, ops.absolute, activations.sigmoid, activations.tanh)
 NUMBERS = (0, 1, 1, 2, 2, 3, -1, Fraction(1, 2))
 
 
@@ -96,6 +99,7 @@ class Terms:
 
     def _exotic(self, shape, t):
         options = [lambda: ops.pinv(t(*shape.T)), lambda: ops.hadamard(t(), t()), lambda: b.named("F", t())]
+        options += [lambda: each(self.random.choice(OF_NUMBERS), t()), lambda: each(ops.larger, t(), t())]
         if shape.is_square:
             options += [lambda: ops.sqrt(t()), lambda: ops.power(t(), b.size(P))]
         if shape.is_scalar:
@@ -104,6 +108,7 @@ class Terms:
             ]
             options += [lambda: self.random.choice(VECTOR_NORMS)(t(N, ONE)), lambda: ops.larger(t(), t())]
             options += [lambda: ops.spectral_norm(t(N, P)), lambda: ops.rank(t(N, P)), lambda: ops.power(t(), t())]
+            options += [lambda: pieces(t(), t(), t()), lambda: activations.logsumexp(t(N, ONE))]
             options += [lambda: b.PI, lambda: ops.density(t(N, ONE), t(N, ONE), t(N, N))]
         return options
 

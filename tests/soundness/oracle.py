@@ -5,6 +5,8 @@ from itertools import product
 import sympy as sp
 
 from derive import operators as ops
+from derive.operators import activations
+from derive.operators.pieces import pieces
 from derive.terms import Op, Relation
 from derive.terms.binding import free_symbols
 from derive.terms.build import block_rows, group_scalars
@@ -87,9 +89,13 @@ _SCALARS = {
     ops.sign: lambda a: sp.sign(a[0]),
     ops.larger: lambda a, b: sp.Max(a[0], b[0]),
     ops.density: _density,
+    activations.sigmoid: lambda a: 1 / (1 + sp.exp(-a[0])),
+    activations.tanh: lambda a: sp.tanh(a[0]),
+    activations.logsumexp: lambda a: sp.log(sum(map(sp.exp, a))),
+    pieces: lambda c, a, b: sp.Piecewise((a[0], c[0] > 0), (b[0], True)),
 }
 REACH = {*Op, *_MATRICES, *_SCALARS, *ops.NORMS}
-REACH -= {Op.OPTIMUM, Op.CONSTRAINT, Op.TUPLE, Op.EXPECTATION, Op.COVARIANCE, Op.NORMAL}
+REACH -= {Op.APPLIED, Op.OPTIMUM, Op.CONSTRAINT, Op.TUPLE, Op.EXPECTATION, Op.COVARIANCE, Op.NORMAL}
 
 
 def _units(unit, values):

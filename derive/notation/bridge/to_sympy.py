@@ -11,7 +11,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from derive import operators as ops
 from derive.notation import symbolic
 from derive.notation.scope import Scope
-from derive.terms import AnyOp, Op, Relation, Size, Statement, Term, build
+from derive.terms import AnyOp, InputError, Op, Relation, Size, Statement, Term, build
 from derive.terms.statement import nonnegative, positive
 
 _PLAIN: dict[AnyOp, Callable[..., Any]] = {
@@ -69,6 +69,8 @@ class _ToSympy:
     def _value(self, term: Term) -> Any:
         if term.op is Op.NAMED:
             return self.term(term.args[0])
+        if term.op is Op.APPLIED:
+            raise InputError(f"the undefined function {term.data.name} has no SymPy form; state this as a string")
         if term.op in _PLAIN:
             return _PLAIN[term.op](*map(self.term, term.args))
         if isinstance(term.op, ops.Operator):
