@@ -108,3 +108,4 @@ logsumexp = _defined(
     lambda z: log(_sum_of_exponentials(z)),
     lambda z: elementary.log(_total(_exponentials(z))),
 )
+ACTIVATIONS = (sigmoid, softplus, sinh, cosh, tanh, softmax, logsumexp)

@@ -10,7 +10,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.inference import instance
 from derive.kernel.letters import OutOfBudget, value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser
-from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, flip
 from derive.operators import full_column_rank
 from derive.prover.search.inferences import Applied
 from derive.prover.search.monomials import is_open, sign_parts
@@ -80,6 +80,9 @@ class Speller:
         return b.neg(product) if coefficient < 0 else product
 
     def _atom(self, atom: Atom) -> Term:
+        for *rest, unit in (atom.word, flip(atom.word)):
+            if rest and unit.op is Op.UNIT and unit.is_column and all(x.op is not Op.UNIT for x in rest):
+                return b.row(b.mul(*self._word(flip(tuple(rest)))), self._letter(unit))
         product = b.mul(*self._word(atom.word))
         return product if is_open(atom) or atom.word[0].shape.is_scalar else ops.trace(product)
 

@@ -41,26 +41,33 @@ def each(function: Callable[..., Term], *arrays: Term, beside: Sequence[Term] = 
     return value
 
 
-def as_applied(term: Term) -> Term | None:
-    """f(v) for Σ f(vᵢ)eᵢ: the node of f with whole arrays for its arguments. It serves only to be shown or coded."""
+def typical_entry(term: Term) -> tuple[Term, list[Term]] | None:
+    """a and the indices, for Σ a·eᵢ or Σ a·eᵢeⱼᵀ."""
     indices: list[Term] = []
     inner = term
     while inner.op is Op.SUM and len(indices) < 2:
         inner, indices = inner.args[0], [inner.args[1], *indices]
     places = [*indices[: term.shape.rows != ONE], *map(build.transpose, indices[-1:] * (term.shape.cols != ONE))]
-    if not indices or inner.op is not Op.MUL or list(inner.args[1:]) != places or len(places) != len(indices):
+    is_placed = indices and inner.op is Op.MUL and list(inner.args[1:]) == places and len(places) == len(indices)
+    return (inner.args[0], indices) if is_placed and inner.args[0].is_scalar else None
+
+
+def as_applied(term: Term) -> Term | None:
+    """f(v) for Σ f(vᵢ)eᵢ: the node of f with whole arrays for its arguments. It serves only to be shown."""
+    if term.op is not Op.SUM or not (found := typical_entry(term)):
         return None
-    node = inner.args[0]
+    node, indices = found
     shown = {Op.NAMED: 1, Op.DERIVATIVE: 2}.get(node.op, 0) if isinstance(node.op, Op) else 0
-    if node.op in (Op.ADD, Op.NEG, Op.MUL, Op.ENTRY, Op.SUM, Op.PRODUCT, Op.TRANSPOSE) or not node.is_scalar:
+    if node.op in (Op.ADD, Op.NEG, Op.MUL, Op.ENTRY, Op.SUM, Op.PRODUCT, Op.TRANSPOSE):
         return None
-    arrays = [_array(argument, indices, term.shape) for argument in node.args[shown:]]
+    arrays = [whole_array(argument, indices, term.shape) for argument in node.args[shown:]]
     if None in arrays or all(array and array.is_scalar for array in arrays):
         return None
     return Term(node.op, (*node.args[:shown], *filter(None, arrays)), term.shape, node.data)
 
 
-def _array(entry: Term, indices: Sequence[Term], shape: Shape) -> Term | None:
+def whole_array(entry: Term, indices: Sequence[Term], shape: Shape) -> Term | None:
+    """The array that has this entry at the indices, or the number that it is at each."""
     if {*indices}.isdisjoint(free_symbols(entry)):
         return entry if entry.is_scalar else None
     array = entry

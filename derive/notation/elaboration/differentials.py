@@ -104,7 +104,7 @@ def _variables(reader: Reader) -> list[Term]:
     survey = reader.survey
     operands = [unbracketed(node.args[0]) for node in survey.nodes if node.kind is Kind.DIFFERENTIAL]
     marked = [survey.name_of(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in operands]
-    subjects = {survey.name_of(clause.args[0]) for clause in survey.given if clause.data[0].text == "="}
+    subjects = {fact.left.data for fact in reader.facts or () if _is_a_formula(fact)}
     names = [name for name in dict.fromkeys(marked) if name and name not in subjects and not survey.is_defined(name)]
     if any(set(Name.of(name).labels) & survey.indices for name in names):
         raise InputError("write the differential of the whole vector or matrix, and then take an entry of it")
@@ -123,11 +123,14 @@ def _check_variables(reader: Reader, node: Node, function: Term, variables: list
         reader.gap(f"How does {function.data} depend on the others? Define it with :=.", node.span)
     for fact in reader.facts or ():
         is_stated = not any(each.data == DIFFERENTIAL for each in fact.walk())
-        if is_stated and not _is_open(fact) and (tied := [x for x in variables if mentions(fact, x)]):
-            is_definition = fact.relation is Relation.EQUAL and fact.left.op is Op.SYMBOL and fact.left not in tied
-            if not is_definition:
-                question = f"Does what is given of {show_name(tied[0].data)} stay true as it varies?"
-                reader.gap(f"{question} Give what follows for its differential.", node.span, tied[0].data)
+        tied = [x.data for x in variables if mentions(fact, x)]
+        if tied and is_stated and not (_is_open(fact) or _is_a_formula(fact)):
+            question = f"Does what is given of {show_name(tied[0])} stay true as it varies?"
+            reader.gap(f"{question} Give what follows for its differential.", node.span, tied[0])
+
+
+def _is_a_formula(fact: Statement) -> bool:
+    return fact.relation is Relation.EQUAL and fact.left.op is Op.SYMBOL and fact.left not in free_symbols(fact.right)
 
 
 def _is_open(fact: Statement) -> bool:

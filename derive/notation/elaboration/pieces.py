@@ -45,7 +45,8 @@ def _where(left: Term, right: Term, signs: set[int], value: Term, otherwise: Ter
     if 0 in signs:
         signs, value, otherwise = {-1, 1} - signs, otherwise, value
     larger, smaller = (right, left) if signs == {-1} else (left, right)
-    excess = larger if smaller == build.number(0) else build.sub(larger, smaller)
+    zero = build.number(0)
+    excess = larger if smaller == zero else build.neg(smaller) if larger == zero else build.sub(larger, smaller)
     return pieces(ops.absolute(excess) if len(signs) == 2 else excess, value, otherwise)
 
 

@@ -19,7 +19,8 @@ from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
 from derive.operators.written import Bars, Function, Infix, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
-from derive.terms.entrywise import as_applied
+from derive.terms.binding import transform
+from derive.terms.entrywise import as_applied, typical_entry, whole_array
 
 
 class Level(IntEnum):
@@ -126,7 +127,7 @@ class Printer(ABC):
                 return self.scripted(term.args[0], script)
             case Infix(sign=sign):
                 show = self.piece if passes_on_sizes(term) else self.closed_piece
-                sides = (self.held(Level.SCRIPTED, show(side)) for side in term.args)
+                sides = (x.text if x.is_call else self.held(Level.SCRIPTED, x) for x in map(show, term.args))
                 return Piece(f" {self.sign(sign)} ".join(sides), Level.OPERATOR)
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
@@ -151,7 +152,8 @@ class Printer(ABC):
             excess, value, term = term.args
             is_difference = excess.op is Op.ADD and len(excess.args) == 2 and excess.args[1].op is Op.NEG
             larger, smaller = (excess.args[0], excess.args[1].args[0]) if is_difference else (excess, build.number(0))
-            rows.append((self.free(value), f"{self.free(larger)} > {self.free(smaller)}"))
+            condition = f"{self.free(larger)} > {self.free(smaller)}"
+            rows.append((self.free(value), f"{self.free(excess.args[0])} < 0" if excess.op is Op.NEG else condition))
         return Piece(self.cases(rows, self.free(term)), Level.ATOM)
 
     def _applied(self, term: Term) -> Piece:
@@ -221,7 +223,7 @@ class Printer(ABC):
         if term.data == DIFFERENTIAL:
             inside = self.piece(term.args[1])
             is_bare = term.args[1].op in (Op.SYMBOL, Op.NAMED)
-            return Piece(self.word("d") + (inside.text if is_bare else self.enclose(inside.text)), Level.PRODUCT)
+            return Piece(self.word("d") + (inside.text if is_bare else self.enclose(inside.text)), Level.PRODUCT, True)
         name = self.symbol(term.data)
         if len(term.args) == 1:
             return name
@@ -310,6 +312,8 @@ class Printer(ABC):
         return Piece(self.enclose(inner, bar * 2) + (label and self.below(label)), Level.ATOM)
 
     def _sum(self, term: Term) -> Piece:
+        if term.op is Op.SUM and (by_an_entry := self._derivative_by_an_entry(term)):
+            return by_an_entry
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
         limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
@@ -337,6 +341,20 @@ class Printer(ABC):
         if point != variable:
             text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
         return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
+
+    def _derivative_by_an_entry(self, term: Term) -> Piece | None:
+        """∂F/∂Xᵢⱼ, which is made of the entry (i, j) of the gradient of each entry of F."""
+        entry, indices = typical_entry(term) or (term, [])
+        gradient = entry
+        while gradient.op in (Op.ENTRY, Op.ROW) and gradient.args[1] not in indices:
+            gradient = gradient.args[0]
+        if gradient is entry or gradient.op is not Op.DERIVATIVE or gradient.args[1] != gradient.args[2]:
+            return None
+        function = whole_array(gradient.args[0], indices, term.shape)
+        if function is None or function.is_scalar:
+            return None
+        variable = transform(entry, lambda node: gradient.args[1] if node == gradient else node)
+        return Piece(f"{self.partial(self.piece(variable))} {self.at(Level.SCRIPTED, function)}", Level.OPERATOR)
 
     def _derivative_of_a_name(self, term: Term) -> Piece | None:
         """f′(a), ∇f(a) and ∇²f(a), for a function of one variable."""

@@ -9,6 +9,7 @@ from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL, GREEK, Name
 from derive.prover.products import Product, Scale, Word
 from derive.terms import ONE, Op, Relation, Shape, Statement, Term, build
+from derive.terms.entrywise import as_applied
 from derive.terms.existence import constant_value
 from derive.terms.linearity import linear_in
 
@@ -181,6 +182,7 @@ def shown_in(term: Term) -> tuple[Term, ...]:
 @lru_cache(maxsize=_CACHE)
 def length(term: Term) -> int:
     """About how many symbols it takes to write."""
+    term = as_applied(term) or term
     shown = term.args[1:] if term.op is Op.NAMED else term.args
     return (term.op not in (Op.MUL, Op.NEG, Op.TRANSPOSE)) + sum(map(length, shown))
 

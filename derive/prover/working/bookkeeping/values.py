@@ -12,6 +12,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.letters import OutOfBudget, sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle, without
+from derive.operators.activations import ACTIVATIONS
 from derive.prover import products
 from derive.prover.allowance import Allowance
 from derive.prover.working.bookkeeping.blocks import by_blocks
@@ -115,7 +116,7 @@ class Values:
     def _close(self, term: Term) -> Term:
         if term.op is Op.NAMED:
             return self.stand_in(term, term, self(term.args[0]))
-        if term.op in (Op.DERIVATIVE, Op.OPTIMUM, ops.density):
+        if term.op in (Op.DERIVATIVE, Op.OPTIMUM, ops.density, *ACTIVATIONS):
             return self.stand_in(term, term)
         if term.op in MOMENTS:
             inside = tuple(map(self, term.args))

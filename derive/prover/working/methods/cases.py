@@ -33,7 +33,7 @@ Case = tuple[Statement, ...]
 
 
 def by_cases(desk: Desk, goal: Statement) -> Rows | None:
-    for kinds in (laws.IN_PIECES[:2], laws.IN_PIECES):
+    for kinds in (laws.IN_PIECES[:-1], laws.IN_PIECES):
         cases = list(_split(desk, goal, kinds, ()))
         if 1 < len(cases) <= _MOST_CASES and (rows := _worked(desk, goal, cases)):
             return rows

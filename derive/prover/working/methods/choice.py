@@ -3,11 +3,15 @@
 from itertools import islice
 
 from derive import operators as ops
+from derive.notation.names import DIFFERENTIAL
+from derive.operators.pieces import pieces
+from derive.prover.hypotheses import needs
 from derive.prover.working.desk import Desk
-from derive.prover.working.lines import Link, Row, Rows, Why, defining, rows_of
+from derive.prover.working.lines import Link, Row, Rows, Why, defining, headed, rows_of
 from derive.prover.working.methods.cases import by_cases
 from derive.prover.working.methods.certificates import guides
-from derive.prover.working.methods.differentials import derivative
+from derive.prover.working.methods.chain_rule import as_fractions, has_functions, of_one_entry
+from derive.prover.working.methods.differentials import derivative, of_a_differential, with_gradient
 from derive.prover.working.methods.equations import equation
 from derive.prover.working.methods.inequalities import inequality
 from derive.prover.working.methods.lemmas import lemmas
@@ -21,7 +25,12 @@ from derive.terms.statement import ORDERS, equal
 
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
-    desk, is_equation = desk.citing(*lemmas(desk, goal)), goal.relation is Relation.EQUAL
+    is_equation = goal.relation is Relation.EQUAL
+    if is_equation and any(side.data == DIFFERENTIAL for side in goal.sides):
+        return of_a_differential(desk, goal)
+    if has_functions(goal) and not desk.knowing(goal) and any(not x.is_scalar for x in goal.walk()):
+        return _with_functions(desk, goal)
+    desk = desk.citing(*lemmas(desk, goal))
     if known := desk.knowing(goal):
         return desk.checked((Row(goal, known.restating, is_link=True),))
     if claim := optimum_claim(goal):
@@ -43,7 +52,23 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
         return inequality(desk, goal)
     if not is_equation or (goal.left.op is ops.rank and goal == ops.full_column_rank(*goal.left.args)):
         return _by_one_rule(desk, goal)
+    if links := as_fractions(desk, *goal.sides):
+        return desk.checked(rows_of(links))
     return equation(desk, goal)
+
+
+def _with_functions(desk: Desk, goal: Statement) -> Rows | None:
+    """Of arrays. An identity between functions of their entries is worked for one entry."""
+    left, right = map(of_one_entry, goal.sides)
+    if left and right and not goal.left.is_scalar and goal.relation is Relation.EQUAL:
+        entry = equal(left, right)
+        rows, last = desk.assuming(needs(entry)).work(entry), desk.checked((Row(goal, Why.of("entry by entry")),))
+        return rows and last and (*headed(("Take one entry, written with the letter of its array.",), rows), *last)
+    if goal.relation is not Relation.EQUAL:
+        return None if any(x.op is Op.DERIVATIVE for x in goal.walk()) else inequality(desk, goal)
+    if any(side.op is Op.DERIVATIVE for side in goal.sides):
+        return derivative(with_gradient(desk, goal), goal)
+    return equation(desk.citing(*lemmas(desk, goal)), goal)
 
 
 def _symmetry(desk: Desk, name: Term) -> Rows | None:
@@ -56,7 +81,7 @@ def _symmetry(desk: Desk, name: Term) -> Rows | None:
 
 def _needs_cases(desk: Desk, goal: Statement) -> bool:
     kinds = {node.op for node in goal.walk()}
-    if kinds & {ops.larger, ops.sign}:
+    if kinds & {ops.larger, ops.sign, pieces}:
         return True
     return ops.absolute in kinds and any(guide.has_cases for guide in islice(guides(desk, goal), 1))
 

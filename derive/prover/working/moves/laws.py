@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from derive import operators as ops
 from derive.operators import determinants, inverses, logarithms
+from derive.operators.pieces import pieces
 from derive.prover.working.bookkeeping.forms import shown_in, summands, tidied
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, Words
@@ -22,7 +23,7 @@ from derive.terms.existence import conditions
 from derive.terms.rule import Rule
 from derive.terms.statement import equal
 
-IN_PIECES = (ops.larger, ops.sign, ops.absolute)  # to settle an earlier one often settles the later
+IN_PIECES = (pieces, ops.larger, ops.sign, ops.absolute)  # to settle an earlier one often settles the later
 # The working has moves of its own for these.
 _TOLD_OTHERWISE = {
     *(inverses.LEFT_INVERSE, inverses.RIGHT_INVERSE, logarithms.LOG_SIGN, logarithms.LOG_PRODUCT),

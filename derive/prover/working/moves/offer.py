@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from derive import operators as ops
+from derive.operators.activations import ACTIVATIONS
 from derive.operators.densities import written_density
 from derive.prover.working.bookkeeping.collecting import LIGHT
 from derive.prover.working.bookkeeping.expanding import keeping, linear, multiply_out, transpose, unbracket, write_power
@@ -94,18 +95,27 @@ class Offer:
         names: dict[Term | str, dict[Term, Term]] = {}
         for node in shown_in(term):
             if node not in self.desk.shut and (meaning := meaning_of(node)):
-                name = build.symbol(node.data) if node.op is Op.NAMED else "the Gaussian density"
-                names.setdefault(name, {})[node] = meaning
+                names.setdefault(name_of(node), {})[node] = meaning
         for name, meanings in names.items():
             meanings |= {build.neg(node): negated(meaning) for node, meaning in meanings.items()}
             yield Move(term, everywhere(term, meanings.get), Why(("definition of ", name)), -2)
+
+
+def is_built_in(node: Term) -> bool:
+    return node.op in ACTIVATIONS
+
+
+def name_of(node: Term) -> Term | str:
+    return build.symbol(node.data) if node.op is Op.NAMED else f"the {node.op.name}"
 
 
 def meaning_of(node: Term) -> Term | None:
     """Of a name or a density, as it was written, but for the terms that an argument 0 wipes out."""
     if node.op is ops.density:
         return tidied(written_density(*node.args))
-    if node.op is not Op.NAMED:
+    if isinstance(node.op, ops.Operator) and is_built_in(node):
+        return node.op.means(*node.args)
+    if node.op is not Op.NAMED or node.args[0].op is Op.APPLIED:
         return None
     return node.args[0] if all(map(summands, node.args[1:])) else tidied(node.args[0])
 

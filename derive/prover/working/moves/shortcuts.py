@@ -1,6 +1,7 @@
 """What the kernel derives in several steps, and a student knows as one move. The kernel proves each use."""
 
 from derive.operators import absolute, det, exp, full_column_rank, inverse, log, pinv, power, sign, sqrt
+from derive.operators.pieces import pieces
 from derive.operators.symbols import A, B, G, I_m, I_n, X, a, b, one
 from derive.terms import Statement, Term
 from derive.terms.build import add, block, div, mul, neg, number, sub, symbol, transpose
@@ -22,6 +23,8 @@ SHORTCUTS = [
     _law(power(sqrt(a), 2), a, "(√a)² = a."),
     _law(absolute(a), neg(a), "|a| = −a.", nonnegative(neg(a))),
     _law(sign(a), number(-1), "The sign of a negative number is −1.", positive(neg(a))),
+    _law(pieces(_c, a, b), a, "The first piece.", positive(_c)),
+    _law(pieces(_c, a, b), b, "The last piece.", nonnegative(neg(_c))),
     _law(mul(pinv(X), X), I_n, "A⁺A = I for independent columns.", full_column_rank(X)),
     _law(mul(X, pinv(X)), I_m, "AA⁺ = I for independent rows.", full_column_rank(_Xt)),
     _law(pinv(X), mul(inverse(mul(_Xt, X)), _Xt), "A⁺ = (AᵀA)⁻¹Aᵀ for independent columns."),
