@@ -8,6 +8,8 @@ from derive import operators as ops
 from derive.codegen.code import Code, call
 from derive.optimise.algebra.expander import involves, whole_exponent
 from derive.terms import ONE, SCALAR, Op, Term, build
+from derive.terms.binding import free_symbols
+from derive.terms.entrywise import typical_entry
 
 Axes = tuple[int, ...]  # Each axis has a number. Axes with the same number are paired.
 Scope = Mapping[Term, int]  # The axis of each index.
@@ -76,6 +78,9 @@ class Vectoriser:
     def _varying(self, term: Term, row: int, column: int, scope: Scope) -> list[Tensor]:
         inner = next(self.numbers)
         match term:
+            case Term(Op.SUM) if (found := typical_entry(term)) and {*found[1]} <= {*free_symbols(found[0])}:
+                own = dict(zip(found[1], _own_axes(term, row, column), strict=True))
+                return self._factors(found[0], inner, inner, {**scope, **own})
             case Term(Op.SUM, [Term(Op.ADD, parts), index]) if ONE not in term.shape:
                 return self._factors(build.add(*(build.summation(part, index) for part in parts)), row, column, scope)
             case Term(Op.SUM | Op.PRODUCT, [body, index]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from derive.kernel.algebra import Algebra
 from derive.kernel.polynomial import Polynomial
-from derive.kernel.renaming import spare_unit
+from derive.kernel.renaming import spare_units
 from derive.kernel.sums import summed
 from derive.terms import Shape
 from derive.terms.term import Unknown
@@ -15,9 +15,8 @@ def applied(algebra: Algebra, function: Unknown, shape: Shape, args: Sequence[Po
     count = len(args) - len(function.by)
     taken = frozenset().union(*(arg.indices for arg in args))
     units: list[Polynomial] = []
-    for length in (size for each in (shape, *(u.shape for u in args[count:])) for size in each):
-        units.append(spare_unit(algebra, length, taken))
-        taken |= units[-1].indices
+    for each in (shape, *(u.shape for u in args[count:])):
+        units += spare_units(algebra, each, taken.union(*(unit.indices for unit in units)))
     weights = (row.T * u * column for u, row, column in zip(args[count:], units[2::2], units[3::2], strict=True))
     value = algebra.product(algebra.partial(*function, [*args[:count], *units]), *weights, units[0] * units[1].T)
     for unit in (unit for unit in reversed(units) if not unit.is_scalar):

@@ -16,6 +16,7 @@ from derive.kernel.renaming import bound_name
 from derive.kernel.sums import summed
 from derive.terms import ONE, Op, Relation, Shape, ShapeError, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
+from derive.terms.entrywise import typical_entry
 from derive.terms.existence import constant_value
 
 
@@ -116,6 +117,8 @@ class Normaliser:
                 return algebra.product(self(numerator), algebra.pinv(self(denominator)))
             case Term(Op.TRANSPOSE, [value]):
                 return self(value).T
+            case Term(Op.ENTRY, [vector, index]) if not self(index).is_scalar and (found := typical_entry(vector)):
+                return Normaliser(algebra, {**self.values, found[1][0]: self(index)}, self.sizes)(found[0])
             case Term(Op.ENTRY | Op.ROW, [value, index]):
                 return picked(algebra, algebra.product(self(value).T, self(index)))
             case Term(ops.power, [Term(ops.norm, [value]), exponent]) if constant_value(exponent) == 2:

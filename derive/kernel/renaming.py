@@ -16,9 +16,18 @@ def bound_name(depth: int) -> str:
     return f"#{depth}"
 
 
+def is_bound(unit: Letter) -> bool:
+    return unit.data.startswith(bound_name(0)[0])
+
+
 def spare_unit(algebra: Algebra, length: Size, taken: frozenset[Letter]) -> Polynomial:
     names = {letter.data for letter in taken}
     return algebra.unit(next(name for depth in count() if (name := bound_name(depth)) not in names), length)
+
+
+def spare_units(algebra: Algebra, shape: Shape, taken: frozenset[Letter]) -> tuple[Polynomial, Polynomial]:
+    row = spare_unit(algebra, shape.rows, taken)
+    return row, spare_unit(algebra, shape.cols, taken | row.indices)
 
 
 def renamed(algebra: Algebra, value: Polynomial, names: Mapping[Letter, Letter]) -> Polynomial:
@@ -34,6 +43,10 @@ def renamed(algebra: Algebra, value: Polynomial, names: Mapping[Letter, Letter])
             return of_letter(letter.T).T
         if letter.op is Op.UNIT:
             return value_of(names[letter])
+        if (found := entries_of(value_of(letter))) and found[1][1:]:
+            row, column = spare_units(algebra, letter.shape, frozenset({*letter.indices, *names.values()}))
+            own = dict(zip(found[1], (*row.letters, *column.letters), strict=True))
+            return table(algebra, renamed(algebra, found[0], {**names, **own}), *own.values())
         if letter.op is Op.SUM:
             return sum_letter(algebra, letter.args[0], letter.data, names)
         return remade(algebra, letter, [renamed(algebra, arg, names) for arg in letter.args])
@@ -69,7 +82,7 @@ def table(algebra: Algebra, entry: Polynomial, e: Letter, f: Letter) -> Polynomi
     """The matrix Σ entry·efᵀ, as one letter that it shares with its transpose."""
     ways = []
     for row, column in ((e, f), (f, e)):
-        i, j = (algebra.unit(bound_name(k), index.shape.rows) for k, index in enumerate((row, column)))
+        i, j = spare_units(algebra, Shape(row.shape.rows, column.shape.rows), entry.indices - {e, f})
         typical = renamed(algebra, entry, {row: i.letters[0], column: j.letters[0]})
         scale = Fraction(typical.terms[typical.lead])
         ways.append((scale, algebra.letter(Op.SUM, i.shape, i.letters[0], (typical * (1 / scale) * i,)) * j.T, j))
@@ -81,16 +94,16 @@ def table(algebra: Algebra, entry: Polynomial, e: Letter, f: Letter) -> Polynomi
     return upright if upright.letters <= turned.letters else turned.T
 
 
-def typical_entry(body: Polynomial, index: Letter) -> tuple[Polynomial, tuple[Letter, ...]] | None:
+def summed_entry(body: Polynomial, index: Letter) -> tuple[Polynomial, tuple[Letter, ...]] | None:
     """a and its indices, if the sum of this body is the vector Σ a·e or the table Σ a·efᵀ."""
     words = {monomial.word for monomial in body.terms}
     if words == {(index,)}:
         return Polynomial(SCALAR, [(Monomial.of((), m.atoms), c) for m, c in body]), (index,)
     if len(body) == 1 and body.shape.cols != ONE and body.lead.word[1:] == (index.T,):
         column = body.lead.word[0]
-        is_plain = column.op is Op.SUM and not column.is_transpose and column.indices == {index}
+        is_plain = column.op is Op.SUM and not column.is_transpose and index in column.indices
         if is_plain and body == value_of(column) * value_of(index.T) and column.shape == Shape(body.shape.rows, ONE):
-            found = typical_entry(column.args[0], column.data)
+            found = summed_entry(column.args[0], column.data)
             return found and (found[0], (*found[1], index))
     return None
 
@@ -100,5 +113,5 @@ def entries_of(vector: Polynomial) -> tuple[Polynomial, tuple[Letter, ...]] | No
     letter = sole_letter(vector)
     if letter is None or letter.op is not Op.SUM:
         return None
-    found = typical_entry(letter.args[0], letter.data)
+    found = summed_entry(letter.args[0], letter.data)
     return found and ((found[0], found[1][::-1]) if letter.is_transpose else found)

@@ -8,7 +8,7 @@ from derive.kernel.entries import as_delta, picked
 from derive.kernel.entrywise import entrywise, in_order
 from derive.kernel.letters import value_of
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Word, first_row, flip, total, without
-from derive.kernel.renaming import renamed, spare_unit, sum_letter, table
+from derive.kernel.renaming import is_bound, renamed, spare_unit, sum_letter, table
 from derive.terms import Op, Shape
 
 
@@ -127,7 +127,8 @@ def _column(algebra: Algebra, atom: Atom, e: Letter) -> Polynomial:
         if word[0] == e.T and not _depends(word[1:], e):
             return Polynomial.spelled(word[1:])
     entry = Polynomial.scalar(1, [atom])
-    if len(others := entry.indices - {e}) == 1:
+    others = entry.indices - {e}
+    if len(others := others if len(others) == 1 else frozenset(filter(is_bound, others))) == 1:
         (f,) = others
         return table(algebra, entry, e, f) * value_of(f)
     return sum_letter(algebra, entry * value_of(e), e)

@@ -15,7 +15,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Letter, Polynomial, total
-from derive.kernel.renaming import table, typical_entry
+from derive.kernel.renaming import summed_entry, table
 from derive.rules.sequent import Sequent
 from derive.terms import Op, Shape, Size, Term, build
 from derive.terms.binding import free_symbols
@@ -94,7 +94,7 @@ class Values:
                 return algebra.embedding(lengths, index(data))
             case "sum":
                 (body,) = values
-                if (found := typical_entry(body, unit := self.letter(data, Op.UNIT))) and found[1][1:]:
+                if (found := summed_entry(body, unit := self.letter(data, Op.UNIT))) and found[1][1:]:
                     return table(algebra, found[0], *found[1])
                 return algebra.letter(Op.SUM, body.shape, unit, (body,))
             case "applied":

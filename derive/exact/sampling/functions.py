@@ -15,6 +15,12 @@ def polynomial(call: Term, facts: Sequence[Statement]) -> Term:
     """f(x) = f₀ + Σ fₖ(aₖᵀx)ᵏ. Where a fact gives f a sign, or makes it symmetric, it does so at every x."""
     name, point = call.data.name, call.args
     parts = [build.symbol(f"{name}_0", *call.shape)]
+    optima = (node.data for fact in facts for node in fact.walk() if node.op is Op.OPTIMUM)
+    if call.is_scalar and (kind := next(optima, None)):  # a cubic would have no optimum
+        squares = (
+            ops.squared_norm(build.sub(x, build.symbol(f"{name}_{k}", *x.shape))) for k, x in enumerate(point, 1)
+        )
+        return build.add(*parts, *(squares if kind.endswith("min") else map(build.neg, squares)))
     for k in range(1, _DEGREE + 1):
         forms = [
             x if len(point) == 1 and x.is_scalar else _inner(build.symbol(f"{name}_{k},{place}", *x.shape), x)

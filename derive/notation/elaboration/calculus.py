@@ -14,7 +14,7 @@ from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.operators import is_diagonal
 from derive.terms import ONE, InputError, Op, ShapeError, Statement, Term, build
-from derive.terms.binding import free_symbols, substitute
+from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.entrywise import each as entry_by_entry
 from derive.terms.statement import nonnegative, positive, symmetric
 
@@ -33,7 +33,11 @@ def derivative(reader: Reader, node: Node) -> Term:
     operand, *below = node.args
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
     variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
-    function, variables, point = _function_and_point(reader, unbracketed(operand), variables)
+    operand = functions.with_its_argument(reader, unbracketed(operand))
+    if len(variables) == 1 and variables[0].op is Op.NAMED and len(variables[0].args) == 1:
+        function, variables, point = _by_a_name(reader, reader.term(operand), variables[0])
+    else:
+        function, variables, point = _function_and_point(reader, operand, variables)
     function = dependence.following(reader, function, dict.fromkeys(map(_symbol_of, variables)))
     _check_depends(reader, function, _symbol_of(variables[-1]))
     kinship.check_variables(reader, function, *map(_symbol_of, variables))
@@ -109,17 +113,29 @@ def _names(term: Term) -> set[str]:
     return {symbol.data for symbol in free_symbols(term)}
 
 
+def _by_a_name(reader: Reader, function: Term, name: Term) -> tuple[Term, list[Term], Term | None]:
+    """∂L/∂z for a defined z: z alone moves, and all else stays as it is."""
+    variable = build.symbol(name.data, *name.shape)
+    if reader.is_draft:
+        return function, [variable], None
+    moved = transform(function, lambda node: variable if node == name else node)
+    if variable not in free_symbols(moved):
+        raise InputError(f"this is not written in terms of {show_name(name.data)}; differentiate by a symbol")
+    return moved, [variable], name
+
+
 def _function_and_point(reader: Reader, operand: Node, variables: list[Term]) -> tuple[Term, list[Term], Term | None]:
     """∇f(a), and ∂f(ŵ)/∂w, mean the derivative of f at that point."""
     function = reader.term(operand)
     defined = functions.defined_function(reader, operand.args[0] if operand.kind is Kind.CALL else operand)
+    defined = defined if function.op is Op.NAMED else None  # taken entry by entry, it is a formula like any other
     parameters = symbols.parameters_of(reader, defined) if defined else []
     is_implied = not variables
     variables = variables or [parameters[0] if len(parameters) == 1 else _usual_variable(reader, function, parameters)]
     inner = _symbol_of(variables[-1])
     places = [place for place, parameter in enumerate(parameters) if parameter.data == inner.data]
     if defined and not places and parameters[0].data == PLACE:
-        _check_is_an_argument(reader, function, inner, is_called=operand.kind is Kind.CALL)
+        _check_is_an_argument(reader, function, inner)
     if not (defined and places and operand.kind is Kind.CALL):
         return function, variables, None
     arguments = list(function.args[1:])
@@ -146,9 +162,9 @@ def _of_the_composition(reader: Reader, call: Node, function: Term) -> Term | No
     return symbols.lookup(reader, name) if name else None
 
 
-def _check_is_an_argument(reader: Reader, call: Term, variable: Term, *, is_called: bool) -> None:
-    """An undefined function has no variable of its own, so ∂f/∂x and ∂f(a)/∂x do not say what is meant."""
-    if not is_called or not (reader.is_draft or variable.data in _names(call)):
+def _check_is_an_argument(reader: Reader, call: Term, variable: Term) -> None:
+    """An undefined function has no variable of its own, so ∂f(a)/∂x does not say what is meant."""
+    if not (reader.is_draft or variable.data in _names(call) or _names(call) & reader.survey.related):
         name, by = show_name(call.data), show_name(variable.data)
         raise InputError(f"write {name} with {by} in its argument, or ∇{name}(a) for the gradient at a point")
 

@@ -18,7 +18,7 @@ from derive.terms.binding import free_symbols
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "logdet": lambda reader, term: ops.log(ops.det(reader.square(term))),
     "sqrt": raised.root,
-    "relu": lambda reader, term: operands.apply(reader, ops.larger, term, build.number(0)),
+    "relu": lambda reader, term: entrywise.mapped(reader, ops.larger, "relu", term, build.number(0)),
     "transpose": lambda _, term: raised.transposed(term),
     "E": lambda _, term: build.expectation(term),
 }

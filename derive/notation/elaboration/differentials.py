@@ -119,8 +119,8 @@ def _check_variables(reader: Reader, node: Node, function: Term, variables: list
     for name in (name for name in fixed for group in _SIBLINGS if name in group and names & set(group)):
         question = f"Does {name} vary too? Write d{name} where it does, or give a constant another letter."
         reader.gap(question, node.span, name, spoils_proofs=True)
-    if function in variables and len(variables) > 1 and any(node in each.args for each in reader.survey.claims):
-        reader.gap(f"How does {function.data} depend on the others? Define it with :=.", node.span)
+    if function in variables and any(node in each.args for each in reader.survey.claims):
+        reader.gap(f"Is {function.data} a constant, or a function of the others? Define it with :=.", node.span)
     for fact in reader.facts or ():
         is_stated = not any(each.data == DIFFERENTIAL for each in fact.walk())
         tied = [x.data for x in variables if mentions(fact, x)]

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from derive import operators as ops
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader, is_matrix
-from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Op, ShapeError, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.entrywise import as_applied, each
 
 _UNDECLARED = 3  # the cost of an undeclared array inside a function: every way to make it a number is cheaper
-_HAVE_NO_SERIES = ("sigma", "phi", "psi", "relu", "ReLU", "sigmoid", "softplus", "abs", "sign", "max", "min", "tanh")
+_ONLY_OF_ENTRIES = ("", "sigma", "sigmoid", "softplus", "relu", "abs")  # of any other, f(A) may be a matrix function
 
 
 def mapped(reader: Reader, function: Callable[..., Term], name: str, *terms: Term, beside: Term | None = None) -> Term:
@@ -26,15 +26,12 @@ def mapped(reader: Reader, function: Callable[..., Term], name: str, *terms: Ter
     arrays = reader.alike(*arrays)
     if unlike := next((array for array in arrays if array.shape != arrays[0].shape), None):
         raise ShapeError(f"{name} cannot pair the entries of {arrays[0].shape} and {unlike.shape}", unlike.span)
-    if (
-        not reader.is_draft
-        and arrays[0].shape.is_square
-        and name
-        and Name.of(name).letter not in _HAVE_NO_SERIES
-        and name not in _HAVE_NO_SERIES
-    ):
+    is_plain = name in _ONLY_OF_ENTRIES or (reader.survey.has_entrywise and name not in ("exp", "log"))
+    if not reader.is_draft and arrays[0].shape.is_square and not is_plain:
         move = "For each entry, define σ(t) := ... and write σ(A)"
-        raise InputError(f"{name} of a square matrix may be a power series, which is outside the notation. {move}")
+        raise InputError(
+            f"{show_name(name)} of a square matrix may be a power series, which is outside the notation. {move}"
+        )
     reader.has_mapped = True
     return each(function, *map(reader.now, terms), beside=[beside] if beside else [])
 

@@ -31,6 +31,19 @@ def _component(reader: Reader, head: Node) -> Term | None:
     return build.named(head.data.text, indices._select(reader, whole, [index]), *whole.args[1:])
 
 
+def with_its_argument(reader: Reader, node: Node) -> Node:
+    """An undefined K stands for K(θ), if that is its only call, or θ the only variable of a derivative."""
+    survey = reader.survey
+    definition = survey.definitions.get(survey.name_of(node) or "") if node.kind is Kind.NAME else None
+    if definition is None or definition.body.kind is not Kind.MAPPING:
+        return node
+    calls = [each.args[1:] for each in survey.nodes if each.kind is Kind.CALL and each.args[0].data == node.data]
+    calls = calls or [each.args[1:2] for each in survey.nodes if each.kind is Kind.DERIVATIVE and each.args[1:]]
+    if len({repr(arguments) for arguments in calls}) != 1 or not all(map(survey.name_of, calls[0])):
+        raise InputError(f"{node.text} is a function; write it with its argument, as in {node.text}(x)", node.span)
+    return Node(Kind.CALL, (node, *calls[0]), span=node.span)
+
+
 def call(reader: Reader, node: Node) -> Term:
     head, *argument_nodes = node.args
     order = head.data.marks.count("prime")
@@ -84,8 +97,8 @@ def find_gaps(reader: Reader, facts: list[Statement]) -> None:
         is_signed = fact.relation in ORDERS and fact.right == build.zero(fact.left.shape)
         if not calls or (fact.left.op is Op.APPLIED and (is_signed or fact == symmetric(fact.left))):
             continue
-        names = [side for side, other in (fact.sides, fact.sides[::-1]) if side not in free_symbols(other)]
-        facts_on = [symbol.data for side in names if (symbol := side).op is Op.SYMBOL]
-        if fact.relation is not Relation.EQUAL or not facts_on:
+        others = (other for other in facts if other.relation is Relation.EQUAL and other.map(unfold) != fact)
+        is_new = fact.left.op is Op.SYMBOL and not any(fact.left in other.sides for other in others)
+        if fact.relation is not Relation.EQUAL or not is_new or fact.left in free_symbols(fact.right):
             name = show_name(calls[0].data.name)
             reader.gap(f"What is given of {name} is taken only at the points written. Define {name} with :=.", None)

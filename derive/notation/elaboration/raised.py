@@ -196,4 +196,6 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
 
 
 def root(reader: Reader, term: Term) -> Term:
+    if is_column(term):
+        return entrywise.mapped(reader, ops.sqrt, "", term)
     return _raised(reader, term, build.number(Fraction(1, 2)))

@@ -8,11 +8,15 @@ from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.limits import check_extent
 from derive.notation.names import PLACE, Name
+from derive.notation.parsing.spellings import BY_WORD
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
-from derive.terms import ONE, InputError, Op, ShapeError, Term, build
+from derive.terms import ONE, SCALAR, InputError, Op, ShapeError, Term, build
 from derive.terms.binding import resize
 from derive.terms.term import Unknown
+
+_OF_NUMBERS = {Kind.NAME, Kind.NUMBER, Kind.GROUP, Kind.ADD, Kind.NEG, Kind.PRODUCT, Kind.FRACTION, Kind.POWER}
+_OF_NUMBERS |= {Kind.FUNCTION, Kind.PIECES, Kind.CHAIN}
 
 
 def lookup(reader: Reader, key: str) -> Term:
@@ -97,8 +101,8 @@ def _define(reader: Reader, key: str) -> Term:
         *takes, gives = map(space_shape, body_node.args)
         point = tuple(build.symbol(PLACE * place, *shape) for place, shape in enumerate(takes, 1))
         return build.named(key, Term(Op.APPLIED, point, gives, Unknown(key)), *point)
-    outside = reader.clause, reader.bound
-    reader.clause, reader.bound = head, {}
+    outside = reader.clause, reader.bound, reader.local
+    reader.clause, reader.bound, reader.local = head, {}, _own_letter(reader, parameter_nodes, body_node)
     reader.defining.append(key)
     parameters = [reader.term(parameter) for parameter in parameter_nodes]
     for parameter in parameters:
@@ -114,10 +118,24 @@ def _define(reader: Reader, key: str) -> Term:
         if len(spaces) != len(shapes) or not all(map(reader.fit_shapes, spaces, shapes)):
             raise ShapeError(f"this definition does not fit {mapping.text}", body_node.span)
     reader.defining.pop()
-    reader.clause, reader.bound = outside
+    reader.clause, reader.bound, reader.local = outside
     body = dependence.following(reader, body, parameters) if parameters else body
     term = build.named(key, reader.now(body), *parameters)
     return term if reader.is_draft else check_extent(term)
+
+
+def _own_letter(reader: Reader, parameters: tuple[Node, ...], body: Node) -> dict[str, Term]:
+    """σ(z) := 1/(1 + e⁻ᶻ) is a function of a number, even where z is also a vector or is defined."""
+    survey = reader.survey
+    name = survey.name_of(parameters[0]) if len(parameters) == 1 else None
+    if name is None or Name.of(name).is_capital or {each.text for each in body.names()} - {name, "e"}:
+        return {}
+    words = {node.data for node in body.walk() if node.kind is Kind.FUNCTION}
+    is_of_numbers = all(word in BY_WORD and BY_WORD[word].takes_numbers for word in words)
+    is_of_numbers &= all(node.kind in _OF_NUMBERS for node in body.walk())
+    is_taken = survey.is_defined(name) or not survey.shapes.get(name, SCALAR).is_scalar or name in survey.valued
+    is_curved = words or "e" in {each.text for each in body.names()} or body.kind is Kind.PIECES
+    return {name: build.symbol(name)} if is_of_numbers and is_taken and is_curved else {}
 
 
 def parameters_of(reader: Reader, function: Term) -> list[Term]:

@@ -4,14 +4,14 @@ import re
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import constants, indices
+from derive.notation.elaboration import constants, functions, indices
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.naming import whole_number
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.elaboration.symbols import lookup
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node
+from derive.notation.syntax import Node
 from derive.terms import InputError, Term, build
 
 _ENTRY = re.compile("[1-9kl](,?[1-9kl])?")  # x_0 is left out: it is an intercept or a starting point
@@ -20,7 +20,9 @@ _ENTRY = re.compile("[1-9kl](,?[1-9kl])?")  # x_0 is left out: it is an intercep
 def name(reader: Reader, node: Node) -> Term:
     written: Name = node.data
     key = reader.survey.key(written)
-    if term := constants.constant(reader, node) or indices.member(reader, node):
+    if (call := functions.with_its_argument(reader, node)) is not node:
+        return reader.term(call)
+    if term := reader.local.get(key) or constants.constant(reader, node) or indices.member(reader, node):
         return term
     if key in reader.bound or key in reader.survey.subscripts & {"i", "j"}:
         raise InputError(f"{key} is an index here, and can only be a subscript")
@@ -75,8 +77,6 @@ def _is_size(reader: Reader, node: Node, key: str) -> bool:
 def _check_is_symbol(reader: Reader, written: Name, key: str) -> None:
     if written.font == "blackboard" and written.letter in ("R", "N", "S", "C", "Z"):
         raise InputError("a set is not a value; it may only follow ∈")
-    if (declared := reader.survey.definitions.get(key)) and declared.body.kind is Kind.MAPPING:
-        raise InputError(f"{show_name(key)} is a function; write it with its argument, as in {show_name(key)}(x)")
     if reader.survey.is_known(key):
         return
     if written.is_word and written.letter.islower():

@@ -338,6 +338,7 @@ class Printer(ABC):
         operand = self.piece(function)
         is_plain = isinstance(_written(function), Function) or operand.level > Level.PRODUCT
         text = f"{operator} {operand.text if is_plain else self.enclose(operand.text)}"
+        point = variable if point.op is Op.NAMED and point.data == variable.data and not point.args[1:] else point
         if point != variable:
             text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
         return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)

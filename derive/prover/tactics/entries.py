@@ -9,7 +9,7 @@ from derive.kernel.inference import by_entries
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, first_row, flip, total, without
-from derive.kernel.renaming import entries_of, spare_unit
+from derive.kernel.renaming import entries_of, spare_unit, spare_units
 from derive.prover.search.inferences import Combined, Inference, Picked, Row
 from derive.prover.search.monomials import atoms_of, single, spellings
 from derive.prover.tactics.structure import exchange_diagonals, sum_over
@@ -39,17 +39,12 @@ def pick_hypotheses(space: Workspace) -> None:
     for step in space.hypotheses(FactKind.ZERO):
         if not step.value.indices and not step.value.is_scalar and _has_entries(step.value, ops.diag):
             for turned in (False, True)[: 1 + (step.value.shape.cols != ONE)]:
-                units = _units(space, step.value.shape.T if turned else step.value.shape, frozenset())
+                units = spare_units(space.algebra, step.value.shape.T if turned else step.value.shape, frozenset())
                 row, column = units[::-1] if turned else units
                 entry = space.multiple(step, row.T, column)
                 if found := pick(space, entry.value):
                     fact = Fact(FactKind.ZERO, entry.value - found.value)
                     space.learn(Combined(fact, [Row(entry), Row(found, factor=-1)]))
-
-
-def _units(space: Workspace, shape: Shape, taken: frozenset[Letter]) -> tuple[Polynomial, Polynomial]:
-    row = spare_unit(space.algebra, shape.rows, taken)
-    return row, spare_unit(space.algebra, shape.cols, taken | row.indices)
 
 
 def _is_of_entries(letter: Letter) -> bool:
@@ -68,7 +63,7 @@ def _terms(space: Workspace, monomial: Monomial, shape: Shape) -> Iterator[tuple
         atoms = without(monomial.atoms, [atom] if atom else [])
         rest = single(Monomial.of(monomial.word, atoms), shape) if atom else Polynomial.scalar(1, atoms)
         for place, letter in enumerate(word):
-            e, f = _units(space, letter.shape, taken)
+            e, f = spare_units(space.algebra, letter.shape, taken)
             sides = [(e, _ONE)] * (letter.shape.rows != ONE)
             if letter.shape.cols != ONE:
                 sides += [(_ONE, spare_unit(space.algebra, letter.shape.cols, taken))] * (place == len(word) - 1)
@@ -123,7 +118,9 @@ def _alike_terms(space: Workspace, value: Polynomial) -> Iterator[tuple[Indices,
             if len(term) == 1:
                 groups.setdefault((_frame(term.lead, indices), indices), {}).setdefault(monomial, term * coefficient)
     for (_, indices), terms in sorted(groups.items(), key=lambda group: (-len(group[1]), len(group[0][1]))):
-        if len(terms) > 1 and any(_is_of_entries(x) for monomial in terms for x in monomial.letters()):
+        if len(terms) >= min(2, len(value)) and any(
+            _is_of_entries(x) for monomial in terms for x in monomial.letters()
+        ):
             yield indices, terms
 
 

@@ -32,6 +32,14 @@ def relate_exponentials(space: Workspace) -> None:
                 space.learn(space.use(logarithms.LOG_PRODUCT, a=letter.args[0], b=reciprocal))
 
 
+def bound_logarithms(space: Workspace) -> None:
+    """log(1 + eᵃ) is at least 0 and at least a."""
+    for (argument,) in (letter.args for letter in space.stated(ops.log) if len(letter.args[0]) == 2):
+        for monomial, coefficient in argument if any(letter.op is ops.exp for letter in argument.letters) else ():
+            part = Polynomial.scalar(coefficient, monomial.atoms)
+            space.learn(space.use(logarithms.LOG_INCREASING, a=argument, b=part))
+
+
 def _extent(value: Polynomial) -> float:
     return sum(abs(float(coefficient)) for _, coefficient in value)
 

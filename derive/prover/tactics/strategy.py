@@ -171,6 +171,8 @@ def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Infer
     entries.pick_hypotheses(space)
     if goal.kind is FactKind.ZERO:
         entries.cancel_termwise(space, goal.value)
+    else:
+        exponentials.bound_logarithms(space)
     for round_ in range(_ROUNDS):
         space.effort = min(round_ + 1, _MOST_MOVES)
         if step := _attempt(space, goal):
