@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
+from derive.notation.comparisons import letters_in
 from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
@@ -188,11 +189,14 @@ class Evidence:
         for part in (part for part in node.args[0].walk() if part.kind in (Kind.ADD, Kind.PRODUCT)):
             self._note(Use.MULTIPLIER, *(part.args if part.kind is Kind.ADD else part.args[:1]))
         for name in node.args[0].names():
-            if node.data in name.labels:
-                parent = name._replace(labels=tuple(label for label in name.labels if label != node.data))
+            for index in {node.data, *node.over} & {*name.labels}:
+                parent = name._replace(labels=tuple(label for label in name.labels if label != index))
                 self.uses[parent.text].add(Use.INDEXED)
 
     def _chain(self, node: Node) -> None:
+        for name in node.names() if node.where else ():
+            if name.labels and name.labels[-1] in letters_in(node.where):
+                self.uses[name._replace(labels=name.labels[:-1]).text].add(Use.INDEXED)
         for left, sign, right in links(node):
             self._note(Use.ALONE, left, right)
             if sign.text in ORDERS:

@@ -1,60 +1,53 @@
-"""Subscripts that are indices, and the sums over them. x_i is row i of X as a column, and y_i is an entry of y."""
+"""Subscripts that are indices or places. x_i is row i of X as a column, and y_i is an entry of y."""
 
 import re
 from dataclasses import replace
 
 from derive.notation.choices import Amendment
+from derive.notation.comparisons import Bound, letters_in
 from derive.notation.elaboration import symbols
 from derive.notation.elaboration.evidence import Use
-from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
-from derive.notation.elaboration.sizes import written_size
+from derive.notation.elaboration.labels import ALL, placed, selectors
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
 from derive.notation.syntax import Kind, Node
-from derive.terms import ONE, InputError, Op, Term, build
+from derive.operators.conditions import position
+from derive.terms import ONE, InputError, Op, Size, Term, build
 from derive.terms.binding import free_symbols, substitute
 
 _INDEX_AND_NUMBER = re.compile("([a-z]),?([0-9]+)|([0-9]+),?([a-z])")
-ALL = ":"  # X_{i,:} is a row, and X_{:,j} a column
+_FOR_A_FAMILY = "claim it of two or three of them, as in A_1 + A_2"
 _SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row vectors": "row i of {}"}
 
 
-def indexed(reader: Reader, node: Node) -> Term:
-    """A sum or a product over an index."""
-    for limit in (name for each in node.args[1:] for name in each.names()):
-        if any(_letters(reader, label) for label in limit.labels) or limit.text in {*reader.bound, node.data, *"ij"}:
-            raise InputError(f"the limit {limit.text} varies with an index, which is outside the notation")
-    length = written_size(node.args[1]) if len(node.args) > 1 else reader.size(("range", node))
-    outside, unit = reader.bound, build.unit(node.data, length)
-    reader.bound = {**outside, node.data: unit}
-    body = reader.term(node.args[0])
-    reader.bound = outside
-    is_short = length.constant < 0 or not length.names or {*length.names} & reader.survey.in_facts - {"n", "N"}
-    is_declared = any(length in shape for shape in reader.survey.shapes.values())
-    if not reader.is_draft and len(node.args) > 1 and is_short and not is_declared:
-        _check_is_whole(reader, node, body, unit)
-    if node.start is not None and not reader.is_draft:
-        if reader.starts.setdefault(reader.now(unit).shape.rows, node.start) != node.start:
-            raise InputError("one sum starts at 0 and another of the same length at 1; count both alike")
-        reader.note("entries are counted from 0" if node.start == 0 else "")
-    if node.kind is Kind.SUM:
-        return build.summation(body, unit)
-    return build.product(scalar(body, "a product over an index"), unit)
-
-
-def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
-    """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
-    survey, arrays = reader.survey, (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
-    for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
-        if array.data not in {*survey.shapes, *reader.scope.declared}:
-            question = f"Does the sum run over all of {show_name(array.data)}? Declare its shape."
-            reader.gap(question, node.span, array.data, spoils_proofs=True)
-
-
-def _unit(reader: Reader, index: str) -> Term:
+def index_unit(reader: Reader, index: str) -> Term:
     return reader.bound.get(index) or build.unit(index, reader.size(("index", reader.clause, index)))
+
+
+def is_counted_from_zero(reader: Reader, index: str) -> bool:
+    return index in reader.from_zero if index in reader.bound else reader.survey.counts_entries_from_zero
+
+
+def as_a_number(reader: Reader, index: str) -> Term:
+    """Outside its sum an i may be the imaginary unit, or a slip. So there a condition must name it too."""
+    if index not in reader.bound and not any(index in letters_in(node.where) for node in reader.survey.nodes):
+        raise InputError(f"{index} is an index here; as a number it needs a sum, or a range such as {index} = 1, ..., n")
+    number = position(reader.now(index_unit(reader, index)))
+    return build.sub(number, build.number(1)) if is_counted_from_zero(reader, index) else number
+
+
+def _place(reader: Reader, part: str, length: Size) -> Term | None:
+    """The unit vector at a place such as 1 or n − 1; None for an index."""
+    at = Bound.of(part)
+    if at is None or part in reader.bound or part in reader.survey.indices - reader.sizes:
+        return None
+    place = Size.of(at.letter or 0) + at.offset
+    if (place - length).is_positive:
+        raise InputError(f"there is no entry {part} among {length}")
+    return build.unit(place, length)
 
 
 def _letters(reader: Reader, label: str) -> list[str]:
@@ -92,6 +85,8 @@ def member(reader: Reader, node: Node) -> Term | None:
     name: Name = node.data
     if not name.labels or name.letter in FILLED:
         return None
+    if found := _at_a_place(reader, node):
+        return found
     stem, letters = _split(reader, _numbered_column(reader, name))
     if not letters:
         return None
@@ -99,23 +94,40 @@ def member(reader: Reader, node: Node) -> Term | None:
         return _defined_member(reader, name, defined, letters)
     is_bound = any(letter in reader.bound for letter in letters)
     if len(letters) == 1 and _is_unit_vector(reader, name, stem, is_bound=is_bound):
-        return _unit(reader, letters[0])
+        return index_unit(reader, letters[0])
     is_taken = any(map(reader.survey.is_known, ("Delta", name.text))) or ONE not in reader.survey.shapes.get(
         "delta", [ONE]
     )
     if stem.text == "delta" and len(letters) == 2 and not is_taken:
-        first, second = reader.alike(*(_unit(reader, letter) for letter in letters))
+        first, second = reader.alike(*(index_unit(reader, letter) for letter in letters))
         return build.mul(build.transpose(first), second)  # Kronecker's delta
     if not is_bound and not _is_free_member(reader, name, stem, letters):
         return None
     if name.text in reader.survey.shapes or _is_declared_matrix(reader, name.text):
-        raise InputError("a family of matrices is outside the notation")
+        raise InputError(f"a family of matrices is outside the notation; {_FOR_A_FAMILY}")
     has_parent = reader.survey.is_known(stem.text) or stem.text in reader.survey.mentioned
     if len(letters) == 1 and stem.is_capital and stem.letter not in ("X", "Y", "Z") and not has_parent:
-        raise InputError(f"a family of matrices is outside the notation; if these are rows, declare {stem.text}")
+        raise InputError(f"a family of matrices is outside the notation; {_FOR_A_FAMILY}. If these are rows, declare {stem.text}")
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
     return _select(reader, _matrix_of(reader, stem), letters)
+
+
+def _at_a_place(reader: Reader, node: Node) -> Term | None:
+    """x₁ is an entry of x, unless only a symbol of its own fits."""
+    name: Name = node.data
+    stem, parts = name._replace(labels=name.labels[:-1]), placed(reader.survey, name)
+    if not parts or not reader.choose(("family", "places", stem.text), (True, 0), (False, 1)):
+        return None
+    if not parts[1:]:
+        term = _single(reader, name, stem, parts[0])
+        reader.note(f"{show_name(name.text)} is an entry of {show_name(stem.text)}" if term.is_scalar else "")
+        return term
+    matrix = _matrix_of(reader, stem)
+    if {*parts} <= {"1", "2"} and "2" in parts and (matrix.shape.rows.names or matrix.shape.rows.constant > 3):
+        whole = show_name(matrix.data)
+        reader.gap(f"Is {node.text} an entry of {whole}, or a block? For a block, define {whole} by its blocks.", node.span)
+    return _select(reader, matrix, parts)
 
 
 def _is_declared_matrix(reader: Reader, key: str) -> bool:
@@ -242,7 +254,7 @@ def _matrix_of(reader: Reader, stem: Name) -> Term:
 
 
 def _row(reader: Reader, term: Term, index: str) -> Term:
-    unit = _unit(reader, index)
+    unit = _place(reader, index, term.shape.rows) or index_unit(reader, index)
     if not reader.fit(term.shape.rows, unit.shape.rows):
         lengths = f"{reader.now(unit).shape.rows} values, and there are {reader.now(term).shape.rows} here"
         raise InputError(f"the index {index} has {lengths}; an index must run over all of them")
@@ -298,9 +310,12 @@ def entry_of_the_whole(reader: Reader, node: Node) -> Node | None:
 
 def subscript(reader: Reader, node: Node) -> Term:
     """(Xw)_i or [AB]_{ij}."""
-    if not (letters := _letters(reader, node.data)):
-        raise InputError("only an index, such as i or ij, may be the subscript of a bracket")
-    return _select(reader, reader.term(node.args[0]), letters)
+    term = reader.term(node.args[0])
+    if not (letters := _letters(reader, node.data) or selectors(reader.survey, node.data, 1 + is_matrix(term))):
+        raise InputError("the subscript of a bracket selects an entry, as i, ij, 1 or 1,n do")
+    if {*letters} <= {"1", "2"} and (term.shape.rows.names or term.shape.rows.constant > 3):
+        reader.gap(f"Is {node.text} an entry, or a block? For a block, multiply by [I, 0] or [0, I].", node.span, spoils_proofs=Kind.BLOCK in reader.survey.kinds)
+    return _select(reader, term, letters)
 
 
 def indexed_definition(reader: Reader, stem: Name, count: int = 1) -> str | None:
@@ -319,7 +334,7 @@ def _defined_member(reader: Reader, name: Name, key: str, letters: list[str]) ->
     is_general = len(own) >= len(renamed) and set(renamed.values()) == set(letters)
     if key != name.text and not is_general:
         raise InputError(f"the definition of {key} says nothing of {name.text}")
-    units = {each: _unit(reader, renamed[each.data]) for each in own}
+    units = {each: index_unit(reader, renamed[each.data]) for each in own}
     if not all(reader.fit_shapes(reader.known(each).shape, unit.shape) for each, unit in units.items()):
         raise InputError(f"an index of {key} has other values here; an index must run over all of them")
     if reader.is_draft:
@@ -337,5 +352,5 @@ def check_sums_are_closed(node: Node) -> None:
                 raise InputError(f"{index} is used outside its sum; put brackets around what is summed", summand.span)
         while summand.kind in (Kind.NEG, Kind.PRODUCT):
             summand = summand.args[-1]
-        if summand.kind in (Kind.SUM, Kind.PROD):
+        if summand.kind in (Kind.SUM, Kind.PROD) and not summand.over:
             closed.add(summand.data)

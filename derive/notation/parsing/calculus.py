@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from fractions import Fraction
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from derive.notation.parsing import applications, relations, scripts
+from derive.notation.parsing import applications, ranges, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Derivative, Kind, Node, symbol_name, unbracketed
+from derive.notation.syntax import Derivative, Kind, Node, symbol_name
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
 
 _OPTIMA = ("min", "max", "arg", "argmin", "argmax")
-_INDICES = ("ij", "klnmt")  # the letters that a bare Σ may run over, the likelier first
 
 
 def operator(parser: Parser) -> Node | None:
@@ -32,8 +30,8 @@ def operator(parser: Parser) -> Node | None:
     is_braced = parser.sees("{") and parser.sees("}", ahead=3 if parser.peek(1).text == "arg" else 2)
     token = parser.peek(is_braced)
     if parser.sees("underset") or (token.kind == "function" and token.text in _OPTIMA):
-        return _optimum(parser)
-    return None
+        return ranges.extreme(parser) or _optimum(parser)
+    return ranges.indicator(parser)
 
 
 def _order(parser: Parser) -> int:
@@ -163,57 +161,9 @@ def _is_big_letter(parser: Parser) -> bool:
 def _indexed(parser: Parser) -> Node:
     token = parser.advance()
     kind = Kind.SUM if token.text in ("∑", "Sigma") else Kind.PROD
-    indices: list[str] = []
-    first = last = None
-    while script := parser.accept("_", "^"):
-        if script.text == "^" and last is None:
-            last = scripts.exponent(parser)
-        elif script.text == "_" and not indices:
-            indices, first = _lower_limit(parser)
-        else:
-            raise parser.error("this limit is given twice", script)
+    written = ranges.limits(parser)
     body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
-    start = None if first is None else 1
-    if first is not None and first.is_number(0) and last:
-        start, first, last = 0, None, _one_more(last)
-    if first is not None and not first.is_number(1):
-        raise parser.error("an index must start at 0 or 1, and run over all of its values", first)
-    for index in reversed(indices or [_implied_index(parser, token, body)]):
-        body = replace(parser.node(kind, token, body, *([last] if last else []), data=index), start=start)
-    return body
-
-
-def _one_more(last: Node) -> Node:
-    """How many values an index has that starts at 0."""
-    last = unbracketed(last)
-    if last.kind is Kind.ADD and len(last.args) == 2 and repr(last.args[1]) == "neg(1)":
-        return last.args[0]
-    return Node(Kind.ADD, (last, Node(Kind.NUMBER, data=Fraction(1))), span=last.span)
-
-
-def _lower_limit(parser: Parser) -> tuple[list[str], Node | None]:
-    opener = parser.accept("{")
-    indices: list[str] = []
-    while parser.peek().kind == "name" and (opener or not indices):
-        indices += parser.advance().text
-        if opener:
-            parser.accept(",")
-    first = parser.expression() if opener and parser.accept("=") else None
-    if not 0 < len(indices) <= 3 or (opener and not parser.accept("}")):
-        raise parser.error("an index must run over all of its values, as in \\sum_{i=1}^n")
-    return indices, first
-
-
-def _implied_index(parser: Parser, token: Token, body: Node) -> str:
-    labels = [label for name in body.names() for label in name.labels if len(label.replace(",", "")) <= 2]
-    labels += [node.data for node in body.walk() if node.kind is Kind.SUBSCRIPT]
-    bound = {node.data for node in body.walk() if node.kind in (Kind.SUM, Kind.PROD)}
-    for letters in _INDICES:
-        if found := (set("".join(labels)) - bound) & set(letters):
-            if len(found) == 1:
-                return found.pop()
-            break
-    raise parser.error("say which index this runs over, as in \\sum_i", token)
+    return ranges.binder(parser, token, kind, written, body)
 
 
 def _limits(parser: Parser) -> list[Node]:

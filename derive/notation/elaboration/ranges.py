@@ -1,0 +1,243 @@
+"""Sums, products and lists over an index, and the conditions that restrict them or a statement."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+from derive import operators as ops
+from derive.notation.choices import Amendment
+from derive.notation.comparisons import Bound, Comparison, free_letters, is_subscript, letters_in
+from derive.notation.elaboration.indices import index_unit, is_counted_from_zero
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.elaboration.sizes import written_size
+from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind, Node, links
+from derive.operators import conditions, extremes
+from derive.operators.conditions import MIRRORED, Condition
+from derive.terms import ONE, InputError, Op, Relation, ShapeError, Size, Statement, Term, build
+from derive.terms.binding import free_symbols, size_names
+from derive.terms.existence import indices_in
+
+_TIGHTER = {("≥", 1): ">", ("≤", -1): "<", (">", -1): "≥", ("<", 1): "≤"}  # j ≥ r + 1 is j > r
+
+
+class _Ranged(NamedTuple):
+    body: Term
+    units: list[Term]  # the outermost first
+    factor: Term | None  # of the conditions
+
+
+def indexed(reader: Reader, node: Node) -> Term:
+    """A sum or a product over an index."""
+    body, units, factor = _ranged(reader, node)
+    if node.kind is Kind.SUM:
+        return reduce(build.summation, reversed(units), _where(reader, factor, body) if factor else body)
+    if not body.is_scalar:
+        raise InputError("only numbers are multiplied over an index; name a product of matrices, or write Aᵏ")
+    return reduce(build.product, reversed(units), conditions.factor_where(factor, body) if factor else body)
+
+
+def _where(reader: Reader, factor: Term, body: Term) -> Term:
+    return build.mul(factor, body) if reader.is_draft else conditions.where(factor, body)
+
+
+def _ranged(reader: Reader, node: Node) -> _Ranged:
+    for limit in (name for each in node.args[1:] for name in each.names()):
+        if any(each in reader.survey.indices for each in limit.labels) or limit.text in {*reader.bound, node.data, *"ij"}:
+            raise InputError(f"the limit {limit.text} varies with an index; only i, i + 1 and i − 1 may be such limits")
+    letters, last = _running(reader, node), written_size(node.args[1]) if node.args[1:] else None
+    is_partial = last is not None and _is_partial(reader, node, last)
+    whole = None if is_partial else last
+    units = [build.unit(each, whole or reader.size(("range", node, each))) for each in letters]
+    outside = reader.bound, reader.from_zero
+    reader.bound = {**reader.bound, **dict(zip(letters, units, strict=True))}
+    reader.from_zero = reader.from_zero - {*letters} | {*letters * (node.start == 0)}
+    body = reader.term(node.args[0])
+    found = list(_conditions(reader, node, node.where, may_fit=last is None))
+    if last and is_partial:
+        found += [each for unit in units for each in _beside_a_place(reader, reader.now(unit), "≤", last)]
+    reader.bound, reader.from_zero = outside
+    if whole and not reader.is_draft:
+        _check_is_whole(reader, node, body, units[0])
+    if node.start is not None and not reader.is_draft and is_subscript(node):
+        if reader.starts.setdefault(units[0].shape.rows, node.start) != node.start:
+            raise InputError("one sum starts at 0 and another of the same length at 1; count both alike")
+        reader.note("entries are counted from 0" if node.start == 0 else "")
+    return _Ranged(reader.now(body), list(map(reader.now, units)), conditions.all_of(found) if found else None)
+
+
+def _running(reader: Reader, node: Node) -> list[str]:
+    """Σ_{i<j} is over both letters, unless one has a meaning outside it."""
+    if not node.over:
+        return [node.data]
+    survey = reader.survey
+    clause = next((each for each in (*survey.stated, *survey.claims) if node in each.walk()), reader.clause or node)
+    outside = {*free_letters(clause, skipping=node), *reader.bound, *(reader.sizes - survey.indices)}
+    letters = [letter for letter in (node.data, *node.over) if letter not in outside] or [node.data]
+    letters = [letter for letter in letters if letter in free_letters(node.args[0])] or letters
+    if len(letters) != 2 or len(node.where) > 1:
+        return letters
+    both = letters, Amendment(f"the sum runs over both {' and '.join(letters)}", f"write ∑_{{{','.join(letters)}: …}}")
+    one = letters[:1], Amendment(f"the sum runs over {letters[0]} alone", f"write ∑_{{{letters[0]}: …}}")
+    usual, other = (one, both) if node.where[0].sign == "≠" and letters[0] > letters[1] else (both, one)
+    return reader.doubt(("running", node), node.span, (usual[0], usual[1]._replace(licence="convention")), other)
+
+
+def _is_partial(reader: Reader, node: Node, last: Size) -> bool:
+    """Whether the last value falls short of the length. The length of another array does so only if a given says."""
+    survey, names = reader.survey, {*last.names}
+    shapes = [*survey.shapes.values(), *(reader.scope.symbols[name].shape for name in reader.scope.declared)]
+    is_declared = any(last in shape for shape in shapes)
+    compared = {*survey.in_facts, *size_names(side for fact in reader.scope.facts for side in fact.sides if side.op is Op.SIZE)}
+    if not (node.kind is Kind.CHAIN or is_subscript(node)) or node.start == 0 or (is_declared and not names & compared):
+        return False
+    starts = {each.right.letter for other in survey.nodes for each in other.where if each.sign in ">≥"}
+    is_likely = not is_declared and bool(names & starts)
+    return reader.choose(("family", "partial", node), (is_likely, 0), (not is_likely, 0.9 if not is_declared else 3))
+
+
+def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
+    """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
+    survey, length = reader.survey, unit.shape.rows
+    is_short = length.constant < 0 or not length.names or {*length.names} & survey.in_facts - {"n", "N"}
+    if not is_short or any(length in shape for shape in survey.shapes.values()):
+        return
+    arrays = (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
+    for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
+        if array.data not in {*survey.shapes, *reader.scope.declared}:
+            question = f"Does the sum run over all of {show_name(array.data)}? Declare its shape."
+            reader.gap(question, node.span, array.data, spoils_proofs=True)
+
+
+def _is_index(reader: Reader, bound: Bound) -> bool:
+    return bound.letter in reader.bound or bound.letter in reader.survey.indices - reader.sizes
+
+
+def _conditions(reader: Reader, node: Node, written: Sequence[Comparison], *, may_fit: bool) -> Iterator[Condition]:
+    """With `may_fit`, the n of i ≤ n is the length, if it can be."""
+    for left, sign, right in sorted(written, key=lambda each: not (_is_index(reader, each[0]) and _is_index(reader, each[2]))):
+        if not _is_index(reader, left):
+            left, sign, right = right, MIRRORED[sign], left
+        if not _is_index(reader, left):
+            raise InputError(f"{right} {MIRRORED[sign]} {left} is no condition on an index; state it as a given of its own")
+        unit, right = index_unit(reader, left.letter), right.moved(-left.offset)
+        if _is_index(reader, right):
+            yield _between_indices(reader, Comparison(Bound(left.letter), sign, right))
+            continue
+        if is_counted_from_zero(reader, left.letter) or (sign == "≥" and right == Bound("", 0)):
+            raise InputError("an index that starts at 0 runs over all of its values; count from 1 for a part of them")
+        place = Size.of(right.letter or 0) + right.offset
+        if may_fit and sign == "≤" and right.letter and not right.offset and not _is_partial(reader, node, place):
+            if not reader.fit(place, unit.shape.rows):
+                raise InputError(f"{left.letter} has {reader.now(unit).shape.rows} values here; for fewer, give {place} ≤ {reader.now(unit).shape.rows}")
+        yield from _beside_a_place(reader, reader.now(unit), sign, place)
+
+
+def _between_indices(reader: Reader, written: Comparison) -> Condition:
+    left, sign, right = written
+    first, second = reader.alike(index_unit(reader, left.letter), index_unit(reader, right.letter))
+    if first.shape != second.shape:
+        lengths = f"{left.letter} has {first.shape.rows} values and {right.letter} has {second.shape.rows}"
+        raise InputError(f"only indices with the same values are compared, and {lengths}")
+    if right.offset and (sign, right.offset) not in _TIGHTER:
+        raise InputError(f"{written} shifts an index, which is outside the notation; compare them with <, ≤, = or ≠")
+    if is_counted_from_zero(reader, left.letter) != is_counted_from_zero(reader, right.letter):
+        raise InputError(f"of {left.letter} and {right.letter}, one starts at 0 and the other at 1; count both alike")
+    return Condition(first, _TIGHTER.get((sign, right.offset), sign), second)
+
+
+def _beside_a_place(reader: Reader, unit: Term, sign: str, place: Size) -> list[Condition]:
+    """None, if the condition always holds."""
+    length = unit.shape.rows
+    if (sign, place) in (("≥", ONE), ("≤", length), (">", Size()), ("<", length + 1)):
+        return []
+    step = {"≥": 1, "≤": -1}.get(sign, 0)
+    if place.constant * step > 0 and (place - step).is_positive:  # then the range may be empty
+        sign, place = _TIGHTER[sign, step], place - step
+    return [Condition(unit, sign, build.unit(place, length))]
+
+
+def gathered(reader: Reader, node: Node) -> Term:
+    """The values of a formula side by side, or one below the other, or the largest or the smallest of them."""
+    inner, how = node.args[0], node.data
+    if inner.args[0].kind is Kind.SUM and inner.args[0].span == inner.span:  # max over i and j
+        inner = replace(inner, args=(replace(node, args=inner.args[:1]), *inner.args[1:]))
+    body, units, factor = _ranged(reader, inner)
+    if factor or units[1:]:
+        move = "state a bound on each, as in x_i ≤ c for i > r" if how in ("max", "min") else "use a sum"
+        raise InputError(f"a part of the entries is neither listed nor searched here; {move}")
+    (unit,) = units
+    if is_matrix(body) or (not body.is_scalar and how in ("entries", "max", "min")):
+        raise ShapeError(f"each of these is {body.shape}, where a number is needed", node.span)
+    if body.is_scalar:
+        vector = _columns(body, unit)
+        if how in ("max", "min"):
+            return (extremes.largest if how == "max" else extremes.smallest)(vector)
+        is_flat = how == "row" or (how == "list" and reader.choose(("layout", node), (False, 0), (True, 1)))
+        return build.transpose(vector) if is_flat else vector
+    if is_row(body) != (how == "column"):
+        raise InputError("only columns go side by side, and rows one below the other; transpose these")
+    return _columns(build.transpose(body), unit) if is_row(body) else build.transpose(_columns(body, unit))
+
+
+def _columns(member: Term, unit: Term) -> Term:
+    """The array whose entry or row i is the member."""
+    while member.op is Op.TRANSPOSE and member.args[0].op is Op.TRANSPOSE:
+        member = member.args[0].args[0]
+    if member.op in (Op.ENTRY, Op.ROW) and member.args[1] == unit and unit not in free_symbols(member.args[0]):
+        return member.args[0]
+    return build.summation(build.mul(unit, build.transpose(member)) if is_column(member) else build.mul(member, unit), unit)
+
+
+def indicator(reader: Reader, node: Node) -> Term:
+    """1[a > b] is max(sign(a − b), 0)."""
+    factors = [each.factor for each in _conditions(reader, node, node.where, may_fit=False)]
+    one = build.number(1)
+    for left, sign, right in (link for chain in node.args for link in links(chain)):
+        if sign.text not in MIRRORED:
+            raise InputError("an indicator compares numbers or indices, with <, ≤, >, ≥, = or ≠", sign.span)
+        first, second = (scalar(reader.term(side), "a side of an indicator") for side in (left, right))
+        first, second = (second, first) if sign.text in "<≥" else (first, second)
+        excess = ops.sign(first if second == build.number(0) else build.sub(first, second))
+        strict = ops.absolute(excess) if sign.text in "=≠" else ops.larger(excess, 0)
+        factors.append(build.sub(one, strict) if sign.text in "=≤≥" else strict)
+    return build.mul(*factors or [one])
+
+
+def restricted(reader: Reader, clause: Node, statements: list[Statement]) -> list[Statement]:
+    """The statements of a clause, under its conditions."""
+    if not (written := clause.where) and not clause.maybe_where:
+        return statements
+    if clause.maybe_where:
+        shown = ", ".join(map(str, clause.maybe_where))
+        subject = clause.text if reader.is_in_given else "the claim"
+        only = True, Amendment(f"{subject} is only for {shown}", f'write ", {shown}" after it')
+        every = False, Amendment(f"{subject} is for all values of its indices", "use other letters in it")
+        (first, answer), second = (only, every) if reader.is_in_given else (every, only)
+        is_only = reader.doubt(("where", clause), clause.span, (first, answer._replace(licence="convention")), second)
+        written += clause.maybe_where * is_only
+    with reader.at(clause):
+        found = list(_conditions(reader, clause, written, may_fit=True))
+        if not found or reader.is_draft:
+            return statements
+        _check_can_be_restricted(reader, clause, statements, found)
+    return [conditions.under(statement, conditions.all_of(found)) for statement in statements]
+
+
+def _check_can_be_restricted(reader: Reader, clause: Node, statements: list[Statement], found: list[Condition]) -> None:
+    nodes = [node for statement in statements for node in statement.walk()]
+    indices = {each for condition in found for each in free_symbols(condition.factor)}
+    if not statements or any(node.op in (Op.NORMAL, Op.TUPLE, Op.OPTIMUM) for node in nodes):
+        move = "use an indicator in it, as in 1[i < j], or state it of the whole vector"
+        raise InputError(f"a definition, a shape, a distribution or an optimum holds for all indices; {move}")
+    if reader.is_in_given and any(node.op in (Op.EXPECTATION, Op.COVARIANCE) for node in nodes):
+        raise InputError("a moment is given for all indices at once; write δ_{ij}, or give it as in Cov(ε) = σ²I")
+    if missing := indices - {*indices_in(*statements)}:
+        raise InputError(f"{min(each.data for each in missing)} is no index here; declare the shape of what it is the subscript of")
+    for statement in statements if reader.is_in_given else ():
+        left, right = (indices & {*free_symbols(side)} for side in statement.sides)
+        is_order = statement.relation not in (Relation.EQUAL, Relation.UNEQUAL)
+        if is_order and left and right and left.isdisjoint(right) and all(each.sign == "≠" for each in found):
+            letters = " and ".join(letters_in(clause.where + clause.maybe_where))
+            reader.gap(f"Is one of {letters} a fixed place? Use another letter for it, as in i ≠ k with k ∈ ℕ.", clause.span, spoils_proofs=True)
