@@ -161,10 +161,10 @@ FIRST_PLACE = [_place(equal(mul(_T, _first), _first)), _place(equal(mul(transpos
 LAST_PLACE = [_place(equal(mul(_T, _last), all_ones)), _place(equal(mul(transpose(_T), _last), _last))]
 NEXT_PLACE = _place(equal(mul(_T, _next), add(mul(_T, _at_k), _next)), needs=places.within_range(_next))
 PLACE_NUMBER = _place(equal(position(_at_k), size(_k)), needs=places.within_range(_at_k))
-PLACE_ORDER = [
-    _place(gives, needs=[Statement(size(_k), relation, size(_m)), *places.within_range(_at_m)])
-    for gives, relation in ((positive(sub(_holds(_at_k, "≤", _at_m), _holds(_at_m, "≤", _at_k))), Relation.LESS),)
-]
+PLACE_ORDER = _place(
+    positive(sub(_holds(_at_k, "≤", _at_m), _holds(_at_m, "≤", _at_k))),
+    needs=[Statement(size(_k), Relation.LESS, size(_m)), *places.within_range(_at_m)],
+)
 
 _t = unit("t", "k")
 _powers = [summation(power(A, exponent), _t) for exponent in (sub(position(_t), one), position(_t))]

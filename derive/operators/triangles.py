@@ -6,10 +6,10 @@ from derive.operators.determinants import det
 from derive.operators.diagonals import diag, diagonal, hadamard
 from derive.operators.inverses import full_column_rank, inverse
 from derive.operators.record import Operator, always, itself_of_a_number
-from derive.operators.symbols import A, B, I_n
+from derive.operators.symbols import A, B, I_n, e_i
 from derive.operators.written import Function
 from derive.terms import Size, Statement, Term
-from derive.terms.build import add, mul, ones, transpose
+from derive.terms.build import add, mul, ones, row, transpose
 from derive.terms.rule import Rule
 from derive.terms.statement import equal
 
@@ -33,6 +33,11 @@ def is_lower(term: Term) -> Statement:
     return equal(term, tril(term))
 
 
+def _ith(square: Term) -> Term:
+    return row(row(square, e_i), e_i)
+
+
+# The kernel reads triu(A) as T ⊙ A.
 triu = Operator(
     name="upper triangle",
     written=Function("triu"),
@@ -63,7 +68,7 @@ tril = Operator(
 )
 
 _T = staircase("n")
-MASK = Rule("triangle-mask", equal(triu(A), hadamard(_T, A)), "The upper triangle keeps the entries with i ≤ j.")
+UPPER_IDENTITY = Rule("triangular-identity", is_upper(I_n), "A diagonal matrix is triangular.")
 BOTH_SIDES = Rule(
     "trichotomy",
     equal(add(hadamard(_T, A), hadamard(transpose(_T), A)), add(A, hadamard(I_n, A))),
@@ -83,7 +88,7 @@ UPPER_INVERSE = Rule(
 )
 DIAGONAL_OF_PRODUCT = Rule(
     "triangular-diagonal",
-    equal(diagonal(mul(A, B)), mul(diag(diagonal(A)), diagonal(B))),
+    equal(_ith(mul(A, B)), mul(_ith(A), _ith(B))),
     "The diagonal entries of triangular matrices multiply.",
     needs=[is_upper(A), is_upper(B)],
 )
