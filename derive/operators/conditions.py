@@ -57,7 +57,7 @@ def conditions_in(factor: Term) -> list[Condition]:
 def where(factor: Term, term: Term) -> Term:
     """The term where the factor is 1, and else 0. Only there need it exist."""
     is_partial = any(mentions(need, index) for need in conditions(term) for index in free_symbols(factor))
-    return restriction(factor, term) if is_partial else mul(factor, term)
+    return restriction(term, factor) if is_partial else mul(factor, term)
 
 
 def factor_where(factor: Term, term: Term) -> Term:
@@ -71,8 +71,8 @@ def under(statement: Statement, factor: Term) -> Statement:
 
 def split_term(term: Term) -> tuple[Term, Term] | None:
     """The factor and the rest, of what `where` makes."""
-    is_pair = term.op is restriction or (term.op is Op.MUL and len(term.args) == 2)
-    return (term.args[0], term.args[1]) if is_pair and conditions_in(term.args[0]) else None
+    parts = term.args[::-1] if term.op is restriction else term.args if term.op is Op.MUL else ()
+    return (parts[0], parts[1]) if len(parts) == 2 and conditions_in(parts[0]) else None
 
 
 def split_factor(term: Term) -> tuple[Term, Term] | None:
@@ -89,7 +89,7 @@ def split_statement(statement: Statement) -> tuple[Term, Statement] | None:
         return None
     left, right = (part[1] if part else side for part, side in zip(parts, sides, strict=True))
     inner = Statement(left, statement.relation, right)
-    ways = (under(inner, factor), places.weakened(inner, factor, restriction))
+    ways = (under(inner, factor), places.weakened(inner, factor, lambda c, side: restriction(side, c)))
     return (factor, inner) if statement in ways else None
 
 
@@ -126,14 +126,14 @@ position = Operator(
 restriction = Operator(
     name=places.RESTRICTION,
     written=Function("provided"),
-    shape="1×1, m×n -> m×n",
-    means=mul,
-    linear_in=(0, 1),
+    shape="m×n, 1×1 -> m×n",
+    means=lambda A, c: mul(c, A),
+    linear_in=(0,),
     transposes_inside=True,
     exists=always,
     smooth=True,
     differential=None,
-    exact=matrices.scale,
+    exact=lambda A, c: matrices.scale(c, A),
     code=None,
     laws=list,
 )
@@ -149,8 +149,8 @@ _order = partial(Rule, "index-order", says="Two indices are equal, or one of the
 SAME_INDEX = _order(equal(e_i, _j), needs=[nonzero(_holds(e_i, "=", _j))])
 NEITHER_FIRST = _order(equal(e_i, _j), needs=[vanishes(_ahead)])
 COMES_FIRST = [
-    _order(equal(_holds(*pair), number(value)), needs=[positive(_ahead)])
-    for *pair, value in ((e_i, "≤", _j, 1), (_j, "≤", e_i, 0), (e_i, "=", _j, 0))
+    _order(equal(_holds(e_i, sign, _j), number(value)), needs=[positive(_ahead)])
+    for sign, value in (("≤", 1), ("≥", 0), ("=", 0))
 ]
 TRANSITIVE = _order(vanishes(mul(_holds(e_i, "≤", _j), _holds(_j, "≤", _l), _holds(e_i, ">", _l))))
 

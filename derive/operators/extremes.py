@@ -30,7 +30,7 @@ largest = Operator(
     smooth=False,
     differential=None,
     exact=_largest,
-    code="{0}.max()",
+    code="np.max({0})",
     laws=list,
 )
 smallest = Operator(
@@ -44,7 +44,7 @@ smallest = Operator(
     smooth=False,
     differential=None,
     exact=lambda vector: matrices.negate(_largest(matrices.negate(vector))),
-    code="{0}.min()",
+    code=lambda u: neg(largest(neg(u))),
     laws=list,
 )
 

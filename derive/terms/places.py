@@ -67,8 +67,8 @@ def weakened(statement: Statement, condition: Term, times: Callable[[Term, Term]
 
 def needed_under(restriction: Term, need: Statement) -> Statement:
     """What is needed at an index is needed only where the condition holds."""
-    condition = restriction.args[0]
+    condition = restriction.args[1]
     indices = {symbol for symbol in free_symbols(condition) if symbol.op is Op.UNIT}
     if all(indices.isdisjoint(free_symbols(side)) for side in need.sides):
         return need
-    return weakened(need, condition, lambda *args: Term(restriction.op, args, args[1].shape))
+    return weakened(need, condition, lambda c, side: Term(restriction.op, (side, c), side.shape))

@@ -18,7 +18,9 @@ def power(reader: Reader, node: Node) -> Term:
     base, exponent = reader.term(base_node), scalar(reader.term(exponent_node), "an exponent")
     reader.exponents.update(name.text for name in exponent_node.names())
     if not base.is_scalar and not reader.square(base).shape.is_square:
-        raise InputError(f"only numbers and square matrices have powers; for a member of a family write x_{exponent_node.text}")
+        raise InputError(
+            f"only numbers and square matrices have powers; for a member of a family write x_{exponent_node.text}"
+        )
     if not (base.is_scalar or reader.is_draft or counts_steps(exponent)):
         raise InputError("the exponent of a matrix must be a whole number that is never negative", exponent_node.span)
     return ops.power(reader.now(base), exponent)

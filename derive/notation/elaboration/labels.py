@@ -10,7 +10,8 @@ from derive.notation.syntax import Kind, Node
 from derive.terms import ONE, Shape
 
 ALL = ":"  # X_{i,:} is a row, and X_{:,j} a column
-_AS_AN_ARRAY = {Use.TRANSPOSED, Use.AFTER_MATRIX, Use.AFTER_ARRAY, Use.SQUARE, Use.MATRIX, Use.JOINED}
+_AS_A_BLOCK = {Use.TRANSPOSED, Use.SQUARE, Use.MATRIX, Use.JOINED}
+_AS_AN_ARRAY = {*_AS_A_BLOCK, Use.AFTER_MATRIX, Use.AFTER_ARRAY}
 _PAIRS = ("kl", "lk", "kk", "ll", "rs", "sr", "pq", "qp")
 
 
@@ -28,9 +29,13 @@ def more_indices(survey: Survey) -> set[str]:
     for node in (node for node in survey.nodes if labels_of(node)):
         label = labels_of(node)[-1].replace(",", "")
         letters = {letter for each in labels_of(node) if len(each) < 4 for letter in each if letter.isalpha()}
-        is_selecting = letters == subscripts_of(node) and (node.kind is Kind.SUBSCRIPT or _selects(survey, node.data, label))
+        is_selecting = letters == subscripts_of(node) and (
+            node.kind is Kind.SUBSCRIPT or _selects(survey, node.data, label)
+        )
         (found if is_selecting else others).update(letters)
-    return {letter for letter in found - others - survey.sizes if letter in "klmpqrst" and not survey.is_known(letter)} - survey.written
+    return {
+        letter for letter in found - others - survey.sizes if letter in "klmpqrst" and not survey.is_known(letter)
+    } - survey.written
 
 
 def _selects(survey: Survey, name: Name, label: str) -> bool:
@@ -50,27 +55,33 @@ def selectors(survey: Survey, label: str, count: int) -> list[str]:
     """The parts of a label with a place in it, as for one subscript or for two."""
     parts = label.split(",") if "," in label or count == 1 else list(label)
     places = [part for part in parts if part not in {*survey.indices - survey.sizes, ALL}]
-    are_sizes = all((at := Bound.of(part)) and (at.letter in survey.sizes if at.letter else at.offset) for part in places)
+    are_sizes = all(
+        (at := Bound.of(part)) and (at.letter in survey.sizes if at.letter else at.offset) for part in places
+    )
     return parts if places and are_sizes and len(parts) == count and not survey.counts_entries_from_zero else []
 
 
 def placed(survey: Survey, name: Name) -> list[str]:
-    """The selectors of x₁, xₙ or A_{1j}, unless it or a sibling shows signs of being an array or a symbol of its own."""
+    """The selectors of x₁, xₙ or A_{1j}, unless a sibling shows signs of being an array or a symbol of its own."""
     stem, label = _stem(name), name.labels[-1]
     shape, matrix = _shape(survey, stem.text), _shape(survey, stem.capitalised.text)
     is_vector = shape is not None and ONE in shape and not shape.is_scalar
-    is_family = Use.INDEXED in survey.uses[stem.text] or stem.text in survey.scope.families
-    is_single = (is_vector or (is_family and not stem.is_capital)) and (bool(selectors(survey, label, 1)))
-    parts = selectors(survey, label, 1) if is_single else selectors(survey, label, 2) if matrix and ONE not in matrix else []
-    if not parts:
-        return []
-    siblings = [each for each in map(Name.of, survey.written) if each.labels and _stem(each).text == stem.text]
-    siblings = [each for each in siblings if ALL not in each.labels[-1] and not {*each.labels[-1]} <= {*survey.indices, ","}]
+    is_family = not stem.is_capital and (Use.INDEXED in survey.uses[stem.text] or stem.text in survey.scope.families)
+    parts = selectors(survey, label, 1) if is_vector or is_family else []
+    parts = parts or (selectors(survey, label, 2) if matrix and ONE not in matrix else [])
+    siblings = _siblings(survey, stem) if parts else []
     if any(survey.is_defined(each.text) or _shape(survey, each.text) or "0" in each.labels for each in siblings):
         return []
-    if _are_blocks(survey.nodes, siblings) or survey.is_defined(stem.text):
+    if not parts or _are_blocks(survey.nodes, siblings) or survey.is_defined(stem.text):
         return []
-    return parts if (is_family and not is_vector) or all(_AS_AN_ARRAY.isdisjoint(survey.uses[each.text]) for each in siblings) else []
+    signs = _AS_A_BLOCK if parts[1:] else _AS_AN_ARRAY if is_vector else set()
+    return parts if all(signs.isdisjoint(survey.uses[each.text]) for each in siblings) else []
+
+
+def _siblings(survey: Survey, stem: Name) -> list[Name]:
+    """The names of this stem whose subscript is more than indices, and is no whole row or column."""
+    names = (each for each in map(Name.of, survey.written) if each.labels and _stem(each).text == stem.text)
+    return [each for each in names if ALL not in each.labels[-1] and not {*each.labels[-1]} <= {*survey.indices, ","}]
 
 
 def _are_blocks(nodes: Sequence[Node], siblings: Sequence[Name]) -> bool:

@@ -44,7 +44,11 @@ def _where(reader: Reader, factor: Term, body: Term) -> Term:
 
 def _ranged(reader: Reader, node: Node) -> _Ranged:
     for limit in (name for each in node.args[1:] for name in each.names()):
-        if any(each in reader.survey.indices for each in limit.labels) or limit.text in {*reader.bound, node.data, *"ij"}:
+        if any(each in reader.survey.indices for each in limit.labels) or limit.text in {
+            *reader.bound,
+            node.data,
+            *"ij",
+        }:
             raise InputError(f"the limit {limit.text} varies with an index; only i, i + 1 and i − 1 may be such limits")
     letters, last = _running(reader, node), written_size(node.args[1]) if node.args[1:] else None
     is_partial = last is not None and _is_partial(reader, node, last)
@@ -89,7 +93,10 @@ def _is_partial(reader: Reader, node: Node, last: Size) -> bool:
     survey, names = reader.survey, {*last.names}
     shapes = [*survey.shapes.values(), *(reader.scope.symbols[name].shape for name in reader.scope.declared)]
     is_declared = any(last in shape for shape in shapes)
-    compared = {*survey.in_facts, *size_names(side for fact in reader.scope.facts for side in fact.sides if side.op is Op.SIZE)}
+    compared = {
+        *survey.in_facts,
+        *size_names(side for fact in reader.scope.facts for side in fact.sides if side.op is Op.SIZE),
+    }
     if not (node.kind is Kind.CHAIN or is_subscript(node)) or node.start == 0 or (is_declared and not names & compared):
         return False
     starts = {each.right.letter for other in survey.nodes for each in other.where if each.sign in ">≥"}
@@ -116,11 +123,15 @@ def _is_index(reader: Reader, bound: Bound) -> bool:
 
 def _conditions(reader: Reader, node: Node, written: Sequence[Comparison], *, may_fit: bool) -> Iterator[Condition]:
     """With `may_fit`, the n of i ≤ n is the length, if it can be."""
-    for left, sign, right in sorted(written, key=lambda each: not (_is_index(reader, each[0]) and _is_index(reader, each[2]))):
+    for left, sign, right in sorted(
+        written, key=lambda each: not (_is_index(reader, each[0]) and _is_index(reader, each[2]))
+    ):
         if not _is_index(reader, left):
             left, sign, right = right, MIRRORED[sign], left
         if not _is_index(reader, left):
-            raise InputError(f"{right} {MIRRORED[sign]} {left} is no condition on an index; state it as a given of its own")
+            raise InputError(
+                f"{right} {MIRRORED[sign]} {left} is no condition on an index; state it as a given of its own"
+            )
         unit, right = index_unit(reader, left.letter), right.moved(-left.offset)
         if _is_index(reader, right):
             yield _between_indices(reader, Comparison(Bound(left.letter), sign, right))
@@ -128,9 +139,10 @@ def _conditions(reader: Reader, node: Node, written: Sequence[Comparison], *, ma
         if is_counted_from_zero(reader, left.letter) or (sign == "≥" and right == Bound("", 0)):
             raise InputError("an index that starts at 0 runs over all of its values; count from 1 for a part of them")
         place = Size.of(right.letter or 0) + right.offset
-        if may_fit and sign == "≤" and right.letter and not right.offset and not _is_partial(reader, node, place):
-            if not reader.fit(place, unit.shape.rows):
-                raise InputError(f"{left.letter} has {reader.now(unit).shape.rows} values here; for fewer, give {place} ≤ {reader.now(unit).shape.rows}")
+        is_last = may_fit and sign == "≤" and right.letter and not right.offset and not _is_partial(reader, node, place)
+        if is_last and not reader.fit(place, unit.shape.rows):
+            length = reader.now(unit).shape.rows
+            raise InputError(f"{left.letter} has {length} values here; for fewer, give {place} ≤ {length}")
         yield from _beside_a_place(reader, reader.now(unit), sign, place)
 
 
@@ -187,7 +199,9 @@ def _columns(member: Term, unit: Term) -> Term:
         member = member.args[0].args[0]
     if member.op in (Op.ENTRY, Op.ROW) and member.args[1] == unit and unit not in free_symbols(member.args[0]):
         return member.args[0]
-    return build.summation(build.mul(unit, build.transpose(member)) if is_column(member) else build.mul(member, unit), unit)
+    return build.summation(
+        build.mul(unit, build.transpose(member)) if is_column(member) else build.mul(member, unit), unit
+    )
 
 
 def indicator(reader: Reader, node: Node) -> Term:
@@ -234,10 +248,16 @@ def _check_can_be_restricted(reader: Reader, clause: Node, statements: list[Stat
     if reader.is_in_given and any(node.op in (Op.EXPECTATION, Op.COVARIANCE) for node in nodes):
         raise InputError("a moment is given for all indices at once; write δ_{ij}, or give it as in Cov(ε) = σ²I")
     if missing := indices - {*indices_in(*statements)}:
-        raise InputError(f"{min(each.data for each in missing)} is no index here; declare the shape of what it is the subscript of")
+        raise InputError(
+            f"{min(each.data for each in missing)} is no index here; declare the shape of what it is the subscript of"
+        )
     for statement in statements if reader.is_in_given else ():
         left, right = (indices & {*free_symbols(side)} for side in statement.sides)
         is_order = statement.relation not in (Relation.EQUAL, Relation.UNEQUAL)
         if is_order and left and right and left.isdisjoint(right) and all(each.sign == "≠" for each in found):
             letters = " and ".join(letters_in(clause.where + clause.maybe_where))
-            reader.gap(f"Is one of {letters} a fixed place? Use another letter for it, as in i ≠ k with k ∈ ℕ.", clause.span, spoils_proofs=True)
+            reader.gap(
+                f"Is one of {letters} a fixed place? Use another letter for it, as in i ≠ k with k ∈ ℕ.",
+                clause.span,
+                spoils_proofs=True,
+            )

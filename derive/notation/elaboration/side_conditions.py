@@ -38,12 +38,18 @@ def attached(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> t
         claims = [[_under(each, condition) if each in stated else each for each in tree] for tree in claims]
     for condition in owned:
         claims = [
-            [_under(each, condition, is_sure=False) if sorter.governs(condition, each) and not each.where else each for each in tree]
+            [
+                _under(each, condition, is_sure=False) if sorter.governs(condition, each) and not each.where else each
+                for each in tree
+            ]
             for tree in claims
         ]
     if not all(claims):
         raise InputError("a condition on indices is no claim; write it after the claim that it restricts")
-    return [tree[0] if not tree[1:] else Node(Kind.LIST, tuple(tree), span=whole.span) for tree, whole in zip(claims, formulas, strict=True)], facts
+    return [
+        tree[0] if not tree[1:] else Node(Kind.LIST, tuple(tree), span=whole.span)
+        for tree, whole in zip(claims, formulas, strict=True)
+    ], facts
 
 
 def _parts(tree: Node) -> Iterator[Node]:
@@ -69,7 +75,11 @@ def _under(clause: Node, condition: Node, *, is_sure: bool = True) -> Node:
 
 def _is_range(found: Conditions) -> bool:
     """1 ≤ i ≤ n"""
-    return [each.sign for each in found] == ["≤", "≤"] and found[0].left == ("", 1) and found[1].right.letter in (*"nNmpd",)
+    return (
+        [each.sign for each in found] == ["≤", "≤"]
+        and found[0].left == ("", 1)
+        and found[1].right.letter in (*"nNmpd",)
+    )
 
 
 def _says_when(clause: Node) -> bool:
@@ -91,8 +101,12 @@ class _Sorter:
         """k < 1 may bound a number, whatever subscripts there are. But k ≠ l and 1 ≤ k ≤ n are about indices."""
         found = comparisons_of(clause)
         running = {*letters_in(found)} & self.free - self.declared
-        is_about_indices = running & self.usual or len(running) > 1 or (running and found[1:] and clause.data[0].span is None)
-        is_plain = all(letter in {*running, *self.sizes, *self.usual} or letter in "nNrkpdmTK" for letter in letters_in(found))
+        is_about_indices = (
+            running & self.usual or len(running) > 1 or (running and found[1:] and clause.data[0].span is None)
+        )
+        is_plain = all(
+            letter in {*running, *self.sizes, *self.usual} or letter in "nNrkpdmTK" for letter in letters_in(found)
+        )
         return found if is_about_indices and is_plain else ()
 
     def indices(self, condition: Node) -> set[str]:
@@ -123,7 +137,9 @@ def written_sizes(nodes: Sequence[Node], scope: Scope) -> set[str]:
     """The letters of the shapes and of the upper limits."""
     parts = [node for node in nodes if node.kind is Kind.SET and node.data[0] in "RS"]
     parts += [node.args[1] for node in nodes if node.kind in (Kind.SUM, Kind.PROD) and node.args[1:]]
-    parts += [node.args[0] for node in nodes if node.kind is Kind.CHAIN and node.args[1].data == "N" and not node.args[1].args]
+    parts += [
+        node.args[0] for node in nodes if node.kind is Kind.CHAIN and node.args[1].data == "N" and not node.args[1].args
+    ]
     return {name.text for part in parts for name in part.names()} | scope.sizes - scope.unwritten
 
 

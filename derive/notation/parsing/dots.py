@@ -136,7 +136,9 @@ def _unclear(dots: Node) -> InputError:
 
 
 def _spare(node: Node) -> Iterator[Bound]:
-    taken = {letter for each in node.walk() for text in (*labels_of(each), repr(each)) if len(text) < 4 for letter in text}
+    taken = {
+        letter for each in node.walk() for text in (*labels_of(each), repr(each)) if len(text) < 4 for letter in text
+    }
     return (Bound(letter) for letter in "ijlqsuv" if letter not in taken)
 
 
@@ -187,7 +189,9 @@ def _ordered(chain: Node) -> Node:
     if len(signs) > 1 or not signs <= {*_ORDERS}:
         raise _unclear(chain.args[_gap(chain.args)])
     sign, lowest, highest = chain.data[series.start], Comparison(i, "≥", series.first), Comparison(j, "≤", series.last)
-    clauses = [replace(relate(series.member(i), sign, series.member(j)), where=(lowest, Comparison(i, "<", j), highest))]
+    clauses = [
+        replace(relate(series.member(i), sign, series.member(j)), where=(lowest, Comparison(i, "<", j), highest))
+    ]
     for places, end in ((slice(series.start + 1), series.start), (slice(series.stop - 1, None), series.stop - 1)):
         members = list(chain.args[places])
         signs_there: tuple[Sign, ...] = chain.data[: series.start] if places.start is None else chain.data[end:]
@@ -252,6 +256,8 @@ def expanded(tree: Node) -> Node:
     for node in (node for node in tree.walk() if node.kind is Kind.NAME and node.data.letter == DOTS.letter):
         is_table = any(each.kind is Kind.BLOCK and node in each.args for each in tree.walk())
         if is_table:
-            raise InputError("a table with dots is outside the notation; give its entries, as in A_{ij} = ...", node.span)
+            raise InputError(
+                "a table with dots is outside the notation; give its entries, as in A_{ij} = ...", node.span
+            )
         raise _unclear(node)
     return tree

@@ -65,7 +65,9 @@ def _below(text: str) -> Limits | None:
     for part in re.split(r"[,:;|]|\\\\|s\.t\.|and", text):
         sides = re.split(f"([{''.join(SIGNS)}])", part)
         bounds = [bound for side in sides[::2] if (bound := Bound.of(side))]
-        is_head = not found.where and found.first is None and re.fullmatch("[A-Za-z]+", sides[0]) and sides[0] not in GREEK
+        is_head = (
+            not found.where and found.first is None and re.fullmatch("[A-Za-z]+", sides[0]) and sides[0] not in GREEK
+        )
         if is_head and not sides[1:]:
             found = found._replace(indices=(*found.indices, *part))
         elif is_head and sides[1::2] == ["="] and sides[0] not in found.indices and (first := Bound.of(sides[2])):

@@ -20,7 +20,9 @@ class Speller(Protocol):
 
 def label(*units: Term) -> str:
     parts = [str(unit.data).replace("−", "-") for unit in units]
-    return ("," if any(is_place(unit) and part[1:] for unit, part in zip(units, parts, strict=True)) else "").join(parts)
+    return ("," if any(is_place(unit) and part[1:] for unit, part in zip(units, parts, strict=True)) else "").join(
+        parts
+    )
 
 
 def shown(printer: Speller, unit: Term, step: int = 0) -> str:
@@ -32,7 +34,9 @@ def shown(printer: Speller, unit: Term, step: int = 0) -> str:
 def listed(printer: Speller, found: Sequence[Condition]) -> str:
     """Each with an index first, and of two the earlier letter."""
     turned = (min(each, each.mirrored, key=lambda way: (is_place(way.left), str(way.left.data))) for each in found)
-    return ", ".join(f"{shown(printer, left)} {printer.sign(sign)} {shown(printer, right)}" for left, sign, right in turned)
+    return ", ".join(
+        f"{shown(printer, left)} {printer.sign(sign)} {shown(printer, right)}" for left, sign, right in turned
+    )
 
 
 def limits(printer: Speller, unit: Term, factor: Term, body: Term) -> tuple[str, Term] | None:

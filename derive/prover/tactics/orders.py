@@ -56,8 +56,12 @@ def _pairs(value: Polynomial) -> Iterator[tuple[Polynomial, Polynomial, bool]]:
     for atom in (atom for part in nested(value) if part.indices for atom in atoms_of(part)):
         first, *middle, last = atom.word if atom.word[1:] else atom.word * 2
         is_pair = first.op is last.op is Op.UNIT and [letter.op for letter in middle] in ([], [triu])
-        if is_pair and first.T != last and {first.T, last} <= value.indices:
+        if is_pair and last != first.T and {first.T, last} <= value.indices:
             yield value_of(min(first.T, last)), value_of(max(first.T, last)), bool(middle)
+
+
+def _is_open(space: Workspace, i: Polynomial, j: Polynomial, *, is_ordered: bool) -> bool:
+    return space.reduce(_ahead(space, i, j) if is_ordered else i.T * j).constant is None
 
 
 def open_condition(space: Workspace, value: Polynomial) -> Polynomial | None:
@@ -65,7 +69,8 @@ def open_condition(space: Workspace, value: Polynomial) -> Polynomial | None:
     if len(indices := space.goal.indices | value.indices) < 2:
         return None
     given = [step.value for step in space.hypotheses(*FactKind) if step.value.indices <= indices]
-    found = [pair for each in (value, *given) if has_conditions(each) for pair in _pairs(space.reduce(each))]
+    found = [pair for each in (value, *given) for pair in _pairs(each)]
+    found = [(i, j, is_ordered) for i, j, is_ordered in found if _is_open(space, i, j, is_ordered=is_ordered)]
     if not found:
         return None
     i, j, _ = found[0]

@@ -31,8 +31,8 @@ def describe_power(space: Workspace, letter: Letter) -> None:
 def describe_largest(space: Workspace, letter: Letter) -> None:
     (vector,) = letter.args
     units = [unit for unit in space.letters(Op.UNIT) if unit.shape == vector.shape and unit in space.goal.indices]
-    for unit in units:
-        if step := space.use(extremes.ABOVE_EACH, u=vector, i=value_of(unit)):
+    for unit in list(map(value_of, units)) or [spare_unit(space.algebra, vector.shape.rows, vector.indices)]:
+        if step := space.use(extremes.ABOVE_EACH, u=vector, i=unit):
             pick_entries(space, step.value)
             space.learn(space.restate(step, picked(space.algebra, step.value)) or step)
 

@@ -9,13 +9,12 @@ from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, total, without
 from derive.kernel.renaming import entries_of, renamed, spare_unit
-from derive.kernel.sums import summed
 from derive.operators.extremes import largest
 from derive.operators.triangles import triu
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import single
 from derive.prover.tactics.entries import pick_entries
-from derive.prover.tactics.orders import is_at_work, nested
+from derive.prover.tactics.orders import has_conditions, is_at_work, nested
 from derive.prover.tactics.structure import exchange_diagonals, is_bound, sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.terms import ONE, Op, Shape, Size
@@ -23,6 +22,7 @@ from derive.terms import ONE, Op, Shape, Size
 Prover = Callable[[Fact], Inference | None]
 _MOST_BOUND = 2
 _MOST_WAYS = 2
+_SPREAD = 4  # the cost of sharing out what is no sum
 
 
 def by_summands(space: Workspace, goal: Fact, prove: Prover) -> Inference | None:
@@ -62,34 +62,36 @@ def _by_entries(space: Workspace, value: Polynomial, prove: Prover) -> Inference
 
 
 def _summands(space: Workspace, value: Polynomial) -> Iterator[tuple[Polynomial, Letter]]:
-    """For each length, the terms that add up to the value. Those of the indices come first."""
-    lengths = [index.shape.rows for index in sorted(value.indices)]
-    lengths += [letter.shape.cols for part in nested(value) for letter in part.letters]
-    lengths += [letter.shape.rows for letter in value.letters]
-    for length in dict.fromkeys(length for length in lengths if length != ONE):
+    """For each length, terms that add up to the value. The lengths that open it most naturally come first."""
+    letters = [letter for part in nested(value) for letter in part.letters]
+    found = []
+    for length in dict.fromkeys(size for letter in letters for size in letter.shape if size != ONE):
         e = spare_unit(space.algebra, length, value.indices)
-        ways = [list(islice(_shares(space, monomial, value.shape, e), 2)) for monomial in value.terms]
+        ways = [sorted(_shares(space, m, value, e), key=lambda way: way[0])[:2] for m in value.terms]
         for shares in islice(product(*ways), 1 + (len(value) == 1)):
-            term = total(value.shape, (share * c for share, c in zip(shares, value.terms.values(), strict=True)))
-            if (term.indices or term.constant is not None) and summed(space.algebra, term, e.letters[0]):
-                yield term, e.letters[0]
+            parts = (share * c for (_, share), c in zip(shares, value.terms.values(), strict=True))
+            if min(cost for cost, _ in shares) < _SPREAD - (not has_conditions(value)):
+                found.append((sum(cost for cost, _ in shares), total(value.shape, parts), e.letters[0]))
+    for _, term, index in sorted(found, key=lambda way: way[0]):
+        yield picked(space.algebra, term), index
 
 
-def _shares(space: Workspace, monomial: Monomial, shape: Shape, e: Polynomial) -> Iterator[Polynomial]:
-    """The ways to put I = Σ eeᵀ into it, those beside a condition first. A factor n is a sum of ones."""
-    algebra, length, found = space.algebra, e.shape.rows, list[tuple[int, Polynomial]]()
+def _shares(space: Workspace, monomial: Monomial, value: Polynomial, e: Polynomial) -> Iterator[tuple[int, Polynomial]]:
+    """The ways to put I = Σ eeᵀ into it, each with its cost. A factor n is a sum of ones, and 1 is Σ δ."""
+    algebra, length, whole = space.algebra, e.shape.rows, single(monomial, value.shape)
     for atom, word in ((None, monomial.word), *((atom, atom.word) for atom in dict.fromkeys(monomial.atoms))):
         atoms = without(monomial.atoms, [atom] if atom else [])
-        rest = single(Monomial.of(monomial.word, atoms), shape) if atom else Polynomial.scalar(1, atoms)
+        rest = single(Monomial.of(monomial.word, atoms), value.shape) if atom else Polynomial.scalar(1, atoms)
         if atom and word[0].op is Op.SIZE and Size.of(word[0].data) == length:
-            found.append((0, rest))
+            yield 0, rest
         for place, letter in enumerate(word):
             if letter.op is Op.SUM and letter.data.shape == e.shape and not entries_of(value_of(letter)):
-                found.append((0, _with(space, word, place, _term_of(space, letter, e), rest, atom is not None)))
+                yield 0, _with(space, word, place, _term_of(space, letter, e), rest, atom is not None)
             elif letter.shape.rows == length and (place or (atom and not letter.is_row)):
                 share = _with(space, word, place, e * e.T * value_of(letter), rest, atom is not None)
-                found.append((_awkwardness(word[place - 1], letter), share))
-    return (picked(algebra, share) for _, share in sorted(found, key=lambda pair: pair[0]))
+                yield _awkwardness(word[place - 1], letter), share
+    index = min((index for index in value.indices if index.shape == e.shape), default=None)
+    yield _SPREAD, whole * (algebra.pinv(algebra.size(length)) if index is None else e.T * value_of(index))
 
 
 def _term_of(space: Workspace, letter: Letter, e: Polynomial) -> Polynomial:
