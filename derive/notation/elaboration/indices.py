@@ -34,7 +34,9 @@ def is_counted_from_zero(reader: Reader, index: str) -> bool:
 def as_a_number(reader: Reader, index: str) -> Term:
     """Outside its sum an i may be the imaginary unit, or a slip. So there a condition must name it too."""
     if index not in reader.bound and not any(index in letters_in(node.where) for node in reader.survey.nodes):
-        raise InputError(f"{index} is an index here; as a number it needs a sum, or a range such as {index} = 1, ..., n")
+        raise InputError(
+            f"{index} is an index here; as a number it needs a sum, or a range such as {index} = 1, ..., n"
+        )
     number = position(reader.now(index_unit(reader, index)))
     return build.sub(number, build.number(1)) if is_counted_from_zero(reader, index) else number
 
@@ -107,7 +109,9 @@ def member(reader: Reader, node: Node) -> Term | None:
         raise InputError(f"a family of matrices is outside the notation; {_FOR_A_FAMILY}")
     has_parent = reader.survey.is_known(stem.text) or stem.text in reader.survey.mentioned
     if len(letters) == 1 and stem.is_capital and stem.letter not in ("X", "Y", "Z") and not has_parent:
-        raise InputError(f"a family of matrices is outside the notation; {_FOR_A_FAMILY}. If these are rows, declare {stem.text}")
+        raise InputError(
+            f"a family of matrices is outside the notation; {_FOR_A_FAMILY}. If these are rows, declare {stem.text}"
+        )
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
     return _select(reader, _matrix_of(reader, stem), letters)
@@ -124,10 +128,17 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
         reader.note(f"{show_name(name.text)} is an entry of {show_name(stem.text)}" if term.is_scalar else "")
         return term
     matrix = _matrix_of(reader, stem)
-    if {*parts} <= {"1", "2"} and "2" in parts and (matrix.shape.rows.names or matrix.shape.rows.constant > 3):
-        whole = show_name(matrix.data)
-        reader.gap(f"Is {node.text} an entry of {whole}, or a block? For a block, define {whole} by its blocks.", node.span)
+    if "2" in parts:
+        is_equation = all(sign.text == "=" for clause in reader.survey.claims for sign in clause.data)
+        is_factor = Use.AFTER_MATRIX in reader.survey.uses[name.text]  # and blocks do not commute
+        _ask_about_blocks(reader, node, matrix, parts, spoils_proofs=is_equation and is_factor)
     return _select(reader, matrix, parts)
+
+
+def _ask_about_blocks(reader: Reader, node: Node, whole: Term, parts: list[str], *, spoils_proofs: bool) -> None:
+    if {*parts} <= {"1", "2"} and (whole.shape.rows.names or whole.shape.rows.constant > 3):
+        move = "For an entry use the indices i and j, and for a block define the whole by its blocks."
+        reader.gap(f"Is {node.text} an entry, or a block? {move}", node.span, spoils_proofs=spoils_proofs)
 
 
 def _is_declared_matrix(reader: Reader, key: str) -> bool:
@@ -313,8 +324,7 @@ def subscript(reader: Reader, node: Node) -> Term:
     term = reader.term(node.args[0])
     if not (letters := _letters(reader, node.data) or selectors(reader.survey, node.data, 1 + is_matrix(term))):
         raise InputError("the subscript of a bracket selects an entry, as i, ij, 1 or 1,n do")
-    if {*letters} <= {"1", "2"} and (term.shape.rows.names or term.shape.rows.constant > 3):
-        reader.gap(f"Is {node.text} an entry, or a block? For a block, multiply by [I, 0] or [0, I].", node.span, spoils_proofs=Kind.BLOCK in reader.survey.kinds)
+    _ask_about_blocks(reader, node, term, letters, spoils_proofs=Kind.BLOCK in reader.survey.kinds)
     return _select(reader, term, letters)
 
 

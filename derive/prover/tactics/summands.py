@@ -17,7 +17,7 @@ from derive.prover.tactics.entries import pick_entries
 from derive.prover.tactics.orders import has_conditions, is_at_work, nested
 from derive.prover.tactics.structure import exchange_diagonals, is_bound, sum_over
 from derive.prover.tactics.workspace import Workspace
-from derive.terms import ONE, Op, Shape, Size
+from derive.terms import ONE, Op, Size
 
 Prover = Callable[[Fact], Inference | None]
 _MOST_BOUND = 2
