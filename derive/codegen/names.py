@@ -29,6 +29,8 @@ class Names:
         return self.fresh(next(name for k in itertools.count(1) if (name := f"{stem}_{k}") not in self._taken))
 
     def of(self, symbol: Term) -> str:
+        if isinstance(symbol.data, Size):  # a fixed place, which code counts from 0
+            return self.size(symbol.data - 1)
         return self._named(_key(symbol), str(symbol.data))
 
     def size_name(self, name: str) -> str:

@@ -12,6 +12,7 @@ from derive import operators as ops
 from derive.kernel.entrywise import entrywise
 from derive.kernel.letters import Letters, sole_letter
 from derive.kernel.polynomial import Monomial, Polynomial, Rational, total
+from derive.operators.triangles import triu
 from derive.terms import build
 
 
@@ -30,6 +31,9 @@ class Algebra(Letters):
                 return self.diag(value)
             case ops.hadamard:
                 return entrywise(self, *args)
+            case _ if operator is triu:
+                ones = self.ones(value.shape.rows)
+                return entrywise(self, self.applied(triu, value.shape, (ones * ones.T,)), value)
             case ops.det if constant in (0, 1):
                 return Polynomial.scalar(constant or 0)
             case ops.absolute if constant is not None:

@@ -64,7 +64,9 @@ def check(
     nodes = {node for each in (claim, *hypotheses) for node in each.walk()}
     operators = {each for node in nodes for each in (node.op, node.data) if isinstance(each, Tabled)}
     _require(operators <= {*OPERATORS.values()}, "an operator is not in the table")
-    positive = {size for node in nodes for size in node.shape}
+    positive = {
+        size for node in nodes for size in (*node.shape, node.data) if isinstance(size, Size) and node.op is not Op.SIZE
+    }
     sequent = Sequent.of(claim, (*hypotheses, *(lemma.claim for lemma in lemmas)))
     rules: list[str] = []
     try:

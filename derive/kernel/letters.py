@@ -67,7 +67,7 @@ class Letters:
     def ones(self, length: Size) -> Polynomial:
         return Polynomial.scalar() if length == ONE else self.letter(Op.ONES, Shape(length, ONE))
 
-    def unit(self, name: str, length: Size) -> Polynomial:
+    def unit(self, name: str | Size, length: Size) -> Polynomial:
         return Polynomial.scalar() if length == ONE else self.letter(Op.UNIT, Shape(length, ONE), name)
 
     def embedding(self, sizes: list[Size], position: int) -> Polynomial:

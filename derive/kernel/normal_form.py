@@ -103,7 +103,7 @@ class Normaliser:
             case Term(Op.ONES):
                 return algebra.ones(shape.rows) * algebra.ones(shape.cols).T
             case Term(Op.UNIT, _, name):
-                return algebra.unit(name, shape.rows)
+                return algebra.unit(name.replace(self.sizes) if isinstance(name, Size) else name, shape.rows)
             case Term(Op.NAMED, [body, *_]):
                 return self(body)
             case Term(Op.ADD, parts):

@@ -17,7 +17,7 @@ def bound_name(depth: int) -> str:
 
 
 def is_bound(unit: Letter) -> bool:
-    return unit.data.startswith(bound_name(0)[0])
+    return str(unit.data).startswith(bound_name(0)[0])
 
 
 def spare_unit(algebra: Algebra, length: Size, taken: frozenset[Letter]) -> Polynomial:

@@ -67,6 +67,7 @@ class Values:
             letter is None
             or letter.is_transpose
             or not (letter.op is kind if kind else isinstance(letter.op, ops.Operator) or letter.op is Op.APPLIED)
+            or (kind is Op.UNIT and isinstance(letter.data, Size))  # no sum runs over a fixed place
         ):
             raise ValueError("this letter is of the wrong kind")
         return letter
@@ -89,7 +90,7 @@ class Values:
             case "ones":
                 return algebra.ones(*lengths)
             case "unit":
-                return algebra.unit(str(data), *lengths)
+                return algebra.unit(lengths[1] if lengths[1:] else str(data), lengths[0])
             case "block" if len(lengths) == 2 and data in (0, 1):
                 return algebra.embedding(lengths, index(data))
             case "sum":

@@ -18,7 +18,10 @@ Formula = Any  # str | Node | Term | Statement | a SymPy object; SymPy is not im
 
 def parse(text: str, scope: Scope | None = None) -> Node:
     """The syntax tree of a formula. The scope only says which names and functions are in use."""
-    return parse_text(text, (scope or Scope()).vocabulary())
+    tree = parse_text(text, (scope or Scope()).vocabulary())
+    if any(node.kind is Kind.CHAIN and node.where for node in tree.walk()):  # its links are not true one by one
+        raise InputError("a list or a chain with dots is read only as a whole claim or given", tree.span)
+    return tree
 
 
 def read(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None) -> Reading:

@@ -33,6 +33,8 @@ class Kind(Enum):
     GIVEN = auto()  # (operand, *conditions): the inside of E[y | X]
     SUM = auto()  # (body) or (body, upper limit); data: the index
     PROD = auto()  # the same, for ∏
+    GATHERED = auto()  # (SUM): the terms of that sum, not added; data: list, row, column, entries, max or min
+    INDICATOR = auto()  # (*CHAINs), or with `where` of indices
     DERIVATIVE = auto()  # (operand, *variables); data: a Derivative
     DIFFERENTIAL = auto()  # (operand)
     PIECES = auto()  # values and CHAIN conditions in turn; the last value may have none
@@ -67,12 +69,14 @@ class Node:
     span: Span | None = None
     reading: str = ""  # what was chosen, where the text allowed more than one reading
     start: int | None = None  # the first value of the index of a sum or a product, if it is written
-    over: str = ""  # the subscript of a moment, or the sign of a pseudoinverse
+    over: str = ""  # the subscript of a moment, the sign of a pseudoinverse, or other letters that a sum may run over
+    where: tuple[Any, ...] = ()  # the `Comparison`s of indices that restrict a sum, a product or a clause
+    maybe_where: tuple[Any, ...] = ()  # those that stand apart, and may be meant to restrict this clause
 
     def __repr__(self) -> str:
         if self.kind in (Kind.NAME, Kind.NUMBER, Kind.TERM):
             return self.data.text if self.kind is Kind.NAME else str(self.data)
-        return f"{self._label()}({', '.join(map(repr, self.args))})"
+        return f"{self._label()}({', '.join([*map(repr, self.args), *map(str, self.where)])})"
 
     def _label(self) -> str:
         if self.kind is Kind.CHAIN:

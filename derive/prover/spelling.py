@@ -99,7 +99,7 @@ class Speller:
         match letter.op:
             case Op.SIZE:
                 return b.size(letter.data)
-            case Op.UNIT if letter.data.startswith("#"):
+            case Op.UNIT if str(letter.data).startswith("#"):
                 return b.unit(_INDICES[int(letter.data[1:]) % len(_INDICES)], letter.shape.rows)
             case ops.pinv if letter.shape.is_square:
                 return ops.inverse(args[0])

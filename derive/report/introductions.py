@@ -6,7 +6,7 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.operators import densities
 from derive.report.text import Math, Text, formula, listed, membership
-from derive.terms import ONE, Op, Relation, Statement, Term, build
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import free_symbols, fresh, size_names
 from derive.terms.statement import equal
 
@@ -114,4 +114,4 @@ def _shown(term: Term) -> Iterator[Term]:
 
 
 def _letter(index: Term) -> Math:
-    return formula(build.symbol(index.data))
+    return formula(build.size(index.data) if isinstance(index.data, Size) else build.symbol(index.data))

@@ -21,7 +21,7 @@ def _is_in_scope(term: Term, position: int) -> bool:
 def free_symbols(term: Term) -> tuple[Term, ...]:
     """The symbols and indices that the value depends on, in the order written."""
     if term.op in (Op.SYMBOL, Op.UNIT):
-        return (term,)
+        return () if isinstance(term.data, Size) else (term,)
     bound = bound_by(term)
     arguments = term.args[:1] if term.op is Op.NAMED else term.args
     found = (
@@ -35,7 +35,7 @@ def free_symbols(term: Term) -> tuple[Term, ...]:
 
 def size_names(terms: Iterable[Term]) -> tuple[str, ...]:
     nodes = (node for term in terms for node in term.walk())
-    sizes = (size for node in nodes for size in ((node.data,) if node.op is Op.SIZE else node.shape))
+    sizes = (size for node in nodes for size in (*node.shape, node.data) if isinstance(size, Size))
     return tuple(dict.fromkeys(name for size in sizes for name in size.names))
 
 
@@ -106,6 +106,7 @@ def resize(term: Term, sizes: Mapping[str, Size]) -> Term:
     def change(node: Term) -> Term:
         if node.op is Op.SIZE:
             return build.size(node.data.replace(sizes))
-        return Term(node.op, node.args, Shape(*(size.replace(sizes) for size in node.shape)), node.data, node.span)
+        data = node.data.replace(sizes) if isinstance(node.data, Size) else node.data
+        return Term(node.op, node.args, Shape(*(size.replace(sizes) for size in node.shape)), data, node.span)
 
     return transform(term, change)

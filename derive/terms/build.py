@@ -35,7 +35,7 @@ def ones(rows: Size | str | int, cols: Size | str | int = 1) -> Term:
     return Term(Op.ONES, (), Shape.of(rows, cols))
 
 
-def unit(index: str, length: Size | str | int) -> Term:
+def unit(index: str | Size, length: Size | str | int) -> Term:
     return Term(Op.UNIT, (), Shape.of(length), index)
 
 

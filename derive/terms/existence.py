@@ -3,6 +3,7 @@
 from fractions import Fraction
 from math import prod
 
+from derive.terms import places
 from derive.terms.binding import bound_by, free_symbols, substitute
 from derive.terms.sizes import Size
 from derive.terms.statement import Statement, nonnegative, nonzero
@@ -44,6 +45,10 @@ def is_count(term: Term) -> bool:
 
 def _needs(term: Term) -> list[Statement]:
     match term:
+        case Term(Tabled(name="power"), [_, exponent]) if places.counts_steps(exponent):
+            return []
+        case Term(Op.UNIT, _, Size()):
+            return places.within_range(term)
         case Term(Tabled() as operator, args):
             return operator.exists(*args)
         case Term(Op.DIV, [_, divisor]):
@@ -69,6 +74,8 @@ def conditions(*terms: Term) -> list[Statement]:
                 inner = visit(term.args[2]) + inner
             elif term.op is Op.OPTIMUM:
                 inner = [c for c in inner if not any(mentions(c, variable) for variable in bound_by(term))]
+            elif places.applies(places.RESTRICTION, term):
+                inner = [places.needed_under(term, condition) for condition in inner]
             done[term] = list(dict.fromkeys(inner + _needs(term)))
         return done[term]
 

@@ -22,6 +22,7 @@ class Op(Enum):
     ZERO = auto()
     ONES = auto()
     UNIT = auto()  # data: the name of an index i; the unit vector e_i. Outside a sum, it stands for any i
+    # If its data is a Size k, it is the constant e_k, and no index: see `places`
     NAMED = auto()  # (body, *arguments), data: a name. Means its body; shows as the name, or name(arguments)
     APPLIED = auto()  # (*point, *directions), data: an Unknown. Dᵏf(x)[u, …] for any smooth f, which is f(x) at k = 0
 

@@ -9,9 +9,9 @@ from derive.notation import read
 from derive.operators import absolute_values, inverses, logarithms
 from derive.rules import definiteness, expansions, table, termwise
 from derive.rules.sequent import Sequent
-from derive.terms import SCALAR, Shape, build
-from derive.terms.binding import unfold
-from derive.terms.existence import conditions
+from derive.terms import SCALAR, Shape, Size, build
+from derive.terms.binding import substitute, unfold
+from derive.terms.existence import conditions, indices_in
 from derive.terms.sizes import ONE
 from derive.terms.statement import equal
 from tests.soundness.generators import SYMBOLS, N, Terms
@@ -21,7 +21,10 @@ RULES = list(table.RULES.values())
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_rule_holds_in_exact_trials(rule):
-    trials = refute(rule.gives, rule.needs, 60)
+    """A rule is used at single values of its indices, so those of its needs are fixed here, as places."""
+    fixed = {index: build.unit(Size.of(index.data), index.shape.rows) for index in indices_in(*rule.needs)}
+    gives, *needs = (each.map(lambda side: substitute(side, fixed)) for each in (rule.gives, *rule.needs))
+    trials = refute(gives, needs, 60)
     assert trials.counterexample is None
     assert trials.held
 

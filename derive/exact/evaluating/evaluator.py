@@ -9,13 +9,15 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from derive import operators as ops
 from derive.arithmetic import elementary
 from derive.arithmetic import matrices as ar
-from derive.arithmetic.limits import Declined
+from derive.arithmetic.limits import Declined, Undefined
 from derive.arithmetic.linear import basis_matrix, identity
 from derive.arithmetic.matrices import Dual, Matrix
 from derive.exact.evaluating import moments, optima
 from derive.exact.evaluating.inspection import factors, plain
 from derive.exact.evaluating.point import Point
+from derive.operators.conditions import restriction
 from derive.terms import AnyOp, Op, Term, build
+from derive.terms.places import is_place
 
 
 class Evaluator(Point):
@@ -35,6 +37,21 @@ class Evaluator(Point):
 
 def _unset(_: Point, term: Term) -> Matrix:
     raise Declined(f"{term.data} has no value")
+
+
+def _unit(point: Point, term: Term) -> Matrix:
+    if not is_place(term):
+        return _unset(point, term)
+    length, place = point.shape(term)[0], term.data.value(point.sizes)
+    if not 1 <= place <= length:
+        raise Undefined("an entry lies outside its array")
+    return basis_matrix(length, 1, place - 1)
+
+
+def _restricted(point: Point, term: Term) -> Matrix:
+    factor = point.value(term.args[1])
+    is_off = type(factor) is fmpq_mat and not factor
+    return fmpq_mat(*point.shape(term)) if is_off else ar.scale(factor, point.value(term.args[0]))
 
 
 def _not_a_matrix(_: Point, term: Term) -> Matrix:
@@ -109,7 +126,8 @@ _OF_ARGUMENTS: dict[AnyOp, Callable[..., Matrix]] = {
 _OF_TERM: dict[AnyOp, Callable[[Point, Term], Matrix]] = {
     Op.NUMBER: lambda _, term: ar.scalar(fmpq(term.data.numerator, term.data.denominator)),
     Op.SYMBOL: _unset,
-    Op.UNIT: _unset,
+    Op.UNIT: _unit,
+    restriction: _restricted,
     Op.SIZE: lambda point, term: ar.scalar(term.data.value(point.sizes)),
     Op.IDENTITY: lambda point, term: identity(point.shape(term)[0]),
     Op.ZERO: lambda point, term: fmpq_mat(*point.shape(term)),

@@ -17,8 +17,11 @@ from derive.arithmetic.matrices import Matrix
 from derive.exact.evaluating.inspection import MOMENTS, free
 from derive.exact.evaluating.point import Point
 from derive.exact.sampling.constraints import Assignment, Constraints
+from derive.operators.conditions import position
+from derive.operators.triangles import tril, triu
 from derive.terms import Op, Size, Term
 from derive.terms.binding import bound_by
+from derive.terms.places import is_place
 
 _SUMS = (Op.SIZE, ops.trace, ops.rank, Op.SUM, *MOMENTS)
 _PRODUCTS = (ops.det, Op.PRODUCT)
@@ -71,6 +74,8 @@ class _Padding:
     def point(self) -> Point:
         sides = [*self.problem.terms, *(side for each in self.problem.hypotheses for side in each.sides)]
         nodes = _children_first(sides)
+        if any(is_place(node) or node.op in (triu, tril, position) for node in nodes):
+            raise Declined("the order of the coordinates matters")
         binders = {node: self.problem.model.laws.keys() if node.op in MOMENTS else bound_by(node) for node in nodes}
         varying = {
             part

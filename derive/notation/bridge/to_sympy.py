@@ -157,6 +157,11 @@ class _ToSympy:
 
 
 def _index(unit: Term) -> Any:
+    if isinstance(unit.data, Size):
+        return (
+            sum(k * sp.Mul(*(sp.Symbol(n, integer=True, positive=True) for n in names)) for names, k in unit.data.parts)
+            - 1
+        )
     return sp.Symbol(unit.data, integer=True)
 
 

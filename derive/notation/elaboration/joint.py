@@ -10,18 +10,21 @@ from derive.notation.elaboration import (
     calculus,
     calls,
     constraints,
+    counting,
     differentials,
     functions,
     growth,
     indices,
     kinship,
+    labels,
     lookalikes,
     newcomers,
     norms,
     pieces,
     products,
-    raised,
+    ranges,
     shifts,
+    side_conditions,
     statements,
     symbols,
     unlikely_shapes,
@@ -54,8 +57,8 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.NEG: lambda reader, node: build.neg(reader.term(node.args[0])),
     Kind.PRODUCT: products.product,
     Kind.FRACTION: algebra.fraction,
-    Kind.POWER: raised.power,
-    Kind.TRANSPOSE: raised.transpose,
+    Kind.POWER: counting.power,
+    Kind.TRANSPOSE: counting.transpose,
     Kind.SUBSCRIPT: indices.subscript,
     Kind.BARS: norms.bars,
     Kind.NORM: norms.norm,
@@ -65,8 +68,10 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.PIECES: pieces.in_pieces,
     Kind.DIFFERENTIAL: differentials.differential,
     Kind.GIVEN: calls.conditioned,
-    Kind.SUM: indices.indexed,
-    Kind.PROD: indices.indexed,
+    Kind.SUM: ranges.indexed,
+    Kind.PROD: ranges.indexed,
+    Kind.GATHERED: ranges.gathered,
+    Kind.INDICATOR: ranges.indicator,
     Kind.DERIVATIVE: calculus.derivative,
     Kind.AT: calculus.evaluated,
     Kind.OPTIMUM: calculus.optimum,
@@ -74,10 +79,11 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 
 
 def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
-    formulas, given = _without_quantifiers(formulas, [clause for tree in given for clause in clauses(tree)], scope)
+    formulas, given = _without_quantifiers(*side_conditions.attached(formulas, given, scope), scope)
     trees = differentials.with_differentials([*formulas, *given], scope)
     formulas, given = trees[: len(formulas)], trees[len(formulas) :]
     survey = Survey(formulas, given, scope, formulas[len(formulas) - unknowns :])
+    survey.indices |= labels.more_indices(survey)
     scope = survey.scope = growth.make_room(scope, survey)
 
     def attempt(choices: Choices, is_lenient: bool = False) -> tuple[Reader, InputError | None]:
@@ -198,7 +204,7 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
             raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
         reader.clause = clause
         if clause.args[-1].kind is not Kind.MAPPING:
-            facts += statements.chain(reader, clause, "given")
+            facts += ranges.restricted(reader, clause, statements.chain(reader, clause, "given"))
     for name in reader.survey.definitions:
         symbols.definition(reader, name)
     reader.is_in_given = False
@@ -216,5 +222,5 @@ def _read_formula(reader: Reader, formula: Node) -> Item:
         reader.clause = clause
         if not (stated := statements.chain(reader, clause, "claim")):
             raise InputError("a shape is not a claim; it belongs with what is given", clause.span)
-        found += stated
+        found += ranges.restricted(reader, clause, stated)
     return tuple(found)

@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 from operator import or_
 
 from derive.notation.choices import Gap
+from derive.notation.comparisons import free_letters
 from derive.notation.elaboration import customs, typed
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.neighbours import is_function
@@ -196,6 +197,8 @@ def _free_indices(node: Node) -> list[str]:
     inner = [_free_indices(each) for each in node.args]
     if node.kind is Kind.ADD:  # each summand counts for itself
         return list(reduce(or_, map(Counter, inner)).elements())
+    if node.where:
+        return sorted(free_letters(node) & {*"ijkl"})
     return [each for each in chain(found, *inner) if node.kind not in (Kind.SUM, Kind.PROD) or each != node.data]
 
 

@@ -63,6 +63,7 @@ class Reader:
         self.clause: Node | None = None  # a free index means one thing throughout a clause
         self.bound: dict[str, Term] = {}  # the indices of the sums around this place
         self.local: dict[str, Term] = {}  # the number that a function is defined of, where its letter is taken
+        self.from_zero: set[str] = set()  # those of them that start at 0
         self.defining: list[str] = []
 
         self.costs: dict[Hashable, Sequence[float]] = {}  # of the options of each choice that was met

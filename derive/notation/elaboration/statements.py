@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from derive import operators as ops
@@ -10,9 +11,11 @@ from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import algebra, calls, constants, constraints, randomness
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.elaboration.survey import space_shape
+from derive.notation.parsing.spellings import TRIANGULAR
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, Sign, links, unbracketed
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
+from derive.operators.triangles import is_lower, is_upper
+from derive.terms import ONE, InputError, Op, Relation, Shape, ShapeError, Statement, Term, build
 from derive.terms import statement as say
 from derive.terms.binding import free_symbols
 
@@ -39,6 +42,14 @@ def _gram_is_identity(term: Term) -> Statement:
     return say.equal(build.mul(build.transpose(term), term), build.identity(term.shape.cols))
 
 
+def _triangular(name: str, term: Term) -> list[Statement]:
+    if name == "triangular":
+        raise InputError("say which is meant: upper triangular or lower triangular", term.span)
+    filling = {"strictly": build.zero(Shape(term.shape.rows, ONE)), "unit": build.ones(term.shape.rows)}
+    on_the_diagonal = [say.equal(ops.diagonal(term), value) for word, value in filling.items() if word in name]
+    return [is_upper(term) if "upper" in name else is_lower(term), *on_the_diagonal]
+
+
 _OF_SQUARES: dict[str, Callable[[Term], list[Statement]]] = {
     "square": lambda term: [],
     "symmetric": lambda term: [say.symmetric(term)],
@@ -49,6 +60,7 @@ _OF_SQUARES: dict[str, Callable[[Term], list[Statement]]] = {
     "negative semidefinite": lambda term: [Statement(term, Relation.AT_MOST, build.zero(term.shape))],
     "invertible": lambda term: [ops.full_column_rank(term)],
     "diagonal": lambda term: [ops.is_diagonal(term)],
+    **{name: partial(_triangular, name) for name in TRIANGULAR},
     "idempotent": lambda term: [say.equal(ops.power(term, 2), term)],
     "orthogonal": lambda term: [_gram_is_identity(term)],
 }

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from derive.notation.comparisons import is_subscript
 from derive.notation.elaboration.evidence import ORDERS, Evidence, Use
+from derive.notation.elaboration.side_conditions import letters_of_conditions
 from derive.notation.elaboration.sizes import label_sizes, written_size
 from derive.notation.names import GREEK, SQUARED, Name
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
@@ -71,9 +73,13 @@ class Survey:
         self._described = {symbol_name(each) for clause in given for each in _described(clause)}
         self.has_families |= _has_siblings([clause for clause in facts if not application(clause.args[0])], nodes)
         self.counts_from_zero = any(node.start == 0 for node in nodes)
+        self.counts_entries_from_zero = any(node.start == 0 and is_subscript(node) for node in nodes)
         self.identity: Size | None = None  # the declared size of I
         self.indices |= {node.data for node in nodes if node.kind in _INDEXED}
         self.indices |= _third_indices(nodes, self.indices) if self.has_families else set()
+        self.conditioned, limits = letters_of_conditions(nodes, self.indices, scope)
+        self.indices, self.sizes = self.indices | self.conditioned, self.sizes | limits
+        self.has_families |= any(node.where or node.maybe_where for node in nodes)
         self.mappings: dict[str | None, Node] = {}  # the declaration of each function, as in f: ℝⁿ → ℝ
         for clause in given:
             self._given(clause)
@@ -153,9 +159,7 @@ class Survey:
         is_about_letters = running == set(names) - self.sizes - {"n", "N"} or running == set(names)
         is_about_letters &= all(node.kind is not Kind.FUNCTION for node in clause.walk())
         if is_about_letters and (len(running) > 1 or running & self.indices):
-            raise InputError(
-                "a condition on indices is outside the notation; state it of the whole matrix", clause.span
-            )
+            raise InputError("a condition on indices only compares them, as in i ≠ j, i < j or i > r", clause.span)
 
     def _is_new(self, node: Node) -> bool:
         name = self.name_of(node)

@@ -24,8 +24,8 @@ def name(reader: Reader, node: Node) -> Term:
         return reader.term(call)
     if term := reader.local.get(key) or constants.constant(reader, node) or indices.member(reader, node):
         return term
-    if key in reader.bound or key in reader.survey.subscripts & {"i", "j"}:
-        raise InputError(f"{key} is an index here, and can only be a subscript")
+    if key in reader.bound or key in reader.survey.subscripts & {"i", "j"} or key in reader.survey.conditioned:
+        return indices.as_a_number(reader, key)
     if key in reader.sizes and _is_size(reader, node, key):
         reader.numbers.add(key)
         return _size(reader, node, key)

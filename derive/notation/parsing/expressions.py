@@ -7,6 +7,7 @@ from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
 from derive.notation.parsing import applications, calculus, pieces, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
+from derive.notation.parsing.dots import DOTS
 from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, product
@@ -170,7 +171,7 @@ class Parser(Cursor):
                 scripts.raw(self)
             return self.node(Kind.GROUP, token, inner, data="{")
         if token.text == "…":
-            raise self.error("dots are outside the notation; write a sum with \\sum, or use matrices", token)
+            return self.node(Kind.NAME, token, data=DOTS)
         if token.kind == "stop":
             raise self.error("the formula ends too soon; a symbol, a number or a bracket should follow", token)
         raise self.error("expected a symbol, a number or an opening bracket here", token)

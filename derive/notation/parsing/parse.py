@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from derive.notation.names import GREEK
-from derive.notation.parsing import relations
+from derive.notation.parsing import dots, relations
 from derive.notation.parsing.expressions import Parser
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.syntax import Kind, Node, application, clauses, symbol_name
@@ -20,7 +20,8 @@ def parse_text(text: str, vocabulary: Lexicon) -> Node:
     parser = Parser(text, vocabulary)
     if parser.peek().kind == "stop":
         raise InputError("the formula is empty")
-    return relations.formula(parser)
+    tree = relations.formula(parser)
+    return dots.expanded(tree) if any(token.text == "…" for token in parser.tokens) else tree
 
 
 def numbered_names(texts: Iterable[str]) -> set[str]:

@@ -33,7 +33,9 @@ def formula(parser: Parser) -> Node:
         is_separated = parser.peek().gap == 2
         while parser.accept(*_SEPARATORS) or (parser.peek(1).kind == "stop" and parser.accept(".")):
             is_separated = True
-        if quantifier := parser.accept("∀"):
+        if quantifier := parser.accept(
+            "∀", *["if"] * (parser.sees_name(*"ijkl", ahead=1) or parser.peek(1).text == "1")
+        ):
             with parser.nested():
                 found.append(parser.node(Kind.EVERY, quantifier, *clauses(formula(parser))))
         if parser.peek().kind == "stop":

@@ -132,6 +132,8 @@ OUT_OF_REACH = _words(
 WORDS = _words("RSS MSE SSE SSR SST TSS ESS NLL RMSE Loss Cost")
 LABEL_WORDS = _words("OLS GLS WLS MLE MAP ML LS ij ji ii jj ls")
 
+TRIANGULAR = [f"{kind}{side} triangular" for kind in ("", "strictly ", "unit ") for side in ("upper", "lower")]
+TRIANGULAR += ["triangular"]
 _PROPERTIES = {
     "positive semidefinite": r"positive[ -]semi-?definite|non-?negative[ -]definite|psd|PSD",
     "negative semidefinite": r"negative[ -]semi-?definite",
@@ -143,6 +145,7 @@ _PROPERTIES = {
     "full column rank": r"full[ -]column[ -]rank|(?:linearly )?independent columns",
     "full row rank": r"full[ -]row[ -]rank|(?:linearly )?independent rows",
     "full rank": r"full[ -]rank",
+    **{name: name.replace(" ", "[ -]") for name in TRIANGULAR},
     "diagonal": r"diagonal",
     "orthonormal columns": r"orthonormal columns",
     "orthogonal": r"orthogonal|orthonormal",

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from derive import operators as ops
+from derive.operators.conditions import conditions_in
 from derive.operators.written import Bars, Function
 from derive.terms import ONE, Op, Term, build
 
@@ -63,7 +64,7 @@ def without_minus(term: Term) -> Term | None:
 
 def factors_of(term: Term) -> list[Term]:
     """The factors of nested products. An inner product keeps its brackets among other vectors and matrices."""
-    if term.op is not Op.MUL:
+    if term.op is not Op.MUL or ((found := conditions_in(term)) and found[0].left != found[0].right):
         return [term]
     is_alone = sum(not factor.is_scalar or factor.op is Op.MUL for factor in term.args) == 1
     factors = []

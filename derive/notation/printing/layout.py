@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, PLACE, SQUARED, Name
+from derive.notation.printing import indices
 from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
@@ -15,12 +16,15 @@ from derive.notation.printing.factors_and_sizes import (
     tells_its_shape,
     without_minus,
 )
+from derive.operators.conditions import conditions_in, position, restriction, split_factor, split_statement, split_term
+from derive.operators.extremes import largest, smallest
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
 from derive.operators.written import Bars, Function, Infix, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.entrywise import as_applied, typical_entry, whole_array
+from derive.terms.places import is_place
 
 
 class Level(IntEnum):
@@ -88,6 +92,9 @@ class Printer(ABC):
 
     def halves(self, statement: Statement) -> tuple[str, str]:
         """The left side, and the rest."""
+        if restricted := split_statement(statement):
+            left_half, rest = self.halves(restricted[1])
+            return left_half, f"{rest}{self.sign(', ')}{indices.listed(self, conditions_in(restricted[0]))}"
         left, right = statement.sides
         sign = (
             statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
@@ -118,6 +125,8 @@ class Printer(ABC):
     def piece(self, term: Term) -> Piece:
         if term.op is Op.SUM and (applied := as_applied(term)):
             return self._by_entries(applied)
+        if shown := self._with_conditions(term):
+            return shown
         if term.op is pieces:
             return self._pieces(term)
         match _written(term):
@@ -132,6 +141,22 @@ class Printer(ABC):
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
         return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
+
+    def _with_conditions(self, term: Term) -> Piece | None:
+        """An index as a number, an indicator, and the largest value over an index."""
+        if term.op is position and term.args[0].op is Op.UNIT:
+            return Piece(indices.shown(self, term.args[0]), Level.ATOM if not is_place(term.args[0]) else Level.SUM)
+        if term.op is restriction and split_term(term):
+            return self._mul(build.mul(*term.args[::-1]))
+        if term.is_scalar and (found := conditions_in(term)) and found[0].left != found[0].right:
+            label = indices.label(found[0].left, found[0].right)
+            if [each.sign for each in found] == ["="] and {*label} <= {*"ijkl"} and "delta" not in self.names:
+                return self.symbol(f"delta_{label}")
+            return Piece(self.sign("ones") + self.enclose(indices.listed(self, found), "[]"), Level.ATOM)
+        if term.op in (largest, smallest) and (entries := indices.typical_entry(term.args[0])):
+            over = self.word("max" if term.op is largest else "min") + self.below(self.name(entries[1].data))
+            return Piece(f"{over} {self.at(Level.PRODUCT, entries[0])}", Level.OPERATOR)
+        return None
 
     def _by_entries(self, term: Term) -> Piece:
         if term.op is Op.DIV:
@@ -217,7 +242,7 @@ class Printer(ABC):
         return self.sized(self.sign("ones"), *term.shape[:count])
 
     def _unit(self, term: Term) -> Piece:
-        return Piece(self.sign("unit") + self.below(self.name(term.data)), Level.ATOM)
+        return Piece(self.sign("unit") + self.below(indices.shown(self, term)), Level.ATOM)
 
     def _named(self, term: Term) -> Piece:
         if term.data == DIFFERENTIAL:
@@ -251,7 +276,9 @@ class Printer(ABC):
         pieces, self.shows_sizes = [self.piece(factor) for factor in factors], outside
         is_open = factors[-1].op in (Op.SUM, Op.PRODUCT)
         texts = [
-            self.enclose(piece.text) if factor.op is Op.MUL else self.held(Level.PRODUCT, piece)
+            self.enclose(piece.text)
+            if factor.op is Op.MUL and piece.level < Level.ATOM
+            else self.held(Level.PRODUCT, piece)
             for factor, piece in zip(factors, pieces, strict=True)
         ]
         texts[-1] = pieces[-1].text if is_open else texts[-1]
@@ -284,19 +311,19 @@ class Printer(ABC):
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
         if vector.op is not Op.ROW:
-            return self.indexed(vector, unit.data)
-        return self.indexed(vector.args[0], vector.args[1].data + unit.data)
+            return self.indexed(vector, indices.label(unit))
+        return self.indexed(vector.args[0], indices.label(vector.args[1], unit))
 
     def _row(self, term: Term) -> Piece:
         matrix, unit = term.args
         if matrix.op is Op.TRANSPOSE:
-            return self.indexed(matrix.args[0], f":,{unit.data}")
+            return self.indexed(matrix.args[0], f":,{indices.label(unit)}")
         small = matrix.data[0].lower() + matrix.data[1:] if matrix.op is Op.SYMBOL else ""
         is_invented = small in GREEK and matrix.data not in GREEK  # the matrix whose rows are μᵢ
         is_free = small not in self.names and small != "e" and (small[:1] == small or small == "phi" or is_invented)
-        if small and is_free:
+        if small and is_free and not is_place(unit):
             return self.symbol(f"{small}_{unit.data}")
-        return Piece(self.indexed(matrix, f"{unit.data},:").text + self.above(self.sign("T")), Level.SCRIPTED)
+        return Piece(self.indexed(matrix, f"{indices.label(unit)},:").text + self.above(self.sign("T")), Level.SCRIPTED)
 
     def indexed(self, term: Term, label: str) -> Piece:
         is_name = term.op is Op.SYMBOL or (term.op is Op.NAMED and len(term.args) == 1)
@@ -317,6 +344,8 @@ class Printer(ABC):
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
         limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
+        if restricted := (split_term if term.op is Op.SUM else split_factor)(body):
+            limits, body = indices.limits(self, unit, *restricted) or (limits, body)
         has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in factors_of(body)[1:])
         shown = self.at(Level.ATOM if has_product or isinstance(_written(body), Infix) else Level.OPERATOR, body)
         return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)

@@ -22,6 +22,7 @@ _SIGNS = {
     "×": r" \times ",
     **{sign: f"\\{written.commands.split()[0]}" for sign, written in INFIXES.items()},
     "′": "'",
+    ", ": r", \quad ",
     "∞": r"\infty",
     "∑": r"\sum",
     "∏": r"\prod",

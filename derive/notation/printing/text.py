@@ -9,6 +9,7 @@ from derive import operators as ops
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
 from derive.notation.parsing.lexicon import is_product, label_length
 from derive.notation.printing.layout import Level, Piece, Printer
+from derive.operators.triangles import is_lower, is_upper
 from derive.terms import Relation, Statement, Term, build
 from derive.terms import statement as say
 
@@ -59,6 +60,8 @@ def describe(statement: Statement) -> str:
             "positive definite": say.positive,
             "positive semidefinite": say.nonnegative,
             "diagonal": ops.is_diagonal,
+            "upper triangular": is_upper,
+            "lower triangular": is_lower,
         }
         for name, stating in properties.items():
             if statement == stating(left):

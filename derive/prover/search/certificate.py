@@ -84,6 +84,8 @@ class _Writer:
             data = [data[0], list(data[1])]
         elif letter.op is Op.BLOCK:
             *sizes, data = data
+        elif isinstance(data, Size):
+            sizes, data = [letter.shape.rows, data], None
         elif letter.op in (Op.SYMBOL, Op.ONES, Op.UNIT):
             sizes = list(letter.shape[: 2 if letter.op is Op.SYMBOL else 1])
         described = {"sizes": list(map(_size, sizes)), "args": list(map(self.value, letter.args)), "data": data}

@@ -10,6 +10,7 @@ from derive.kernel.inference import sign_cases
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.kernel.renaming import bound_name
+from derive.operators.extremes import largest
 from derive.operators.inverses import DEFINITE
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Absurd, Cases, Derived, Given, Inference, Supposed
@@ -22,8 +23,12 @@ from derive.prover.tactics import (
     exponentials,
     inverses,
     laws,
+    orders,
+    series,
     signs,
     structure,
+    summands,
+    triangular,
 )
 from derive.prover.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
@@ -63,13 +68,16 @@ _SIGNS = [
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
 # These choose the values at which a rule is used, as the factors of a determinant's argument.
 _STUDIES = {
-    ops.det: [determinants.describe_determinant],
+    ops.det: [determinants.describe_determinant, triangular.describe_determinant],
     ops.log: [elementary.describe_logarithm],
-    ops.power: [elementary.describe_power],
+    ops.power: [elementary.describe_power, series.describe_power],
     ops.absolute: [elementary.describe_absolute],
     ops.sign: [elementary.describe_absolute],
     ops.diag: [structure.describe_diagonal],
     **{kind: [elementary.describe_norm] for kind in ops.NORMS},
+    ops.max_norm: [elementary.describe_norm, series.describe_max_norm],
+    ops.hadamard: [triangular.describe_mask],
+    largest: [series.describe_largest],
 }
 TACTICS = Tactics(
     goals={
@@ -92,7 +100,7 @@ TACTICS = Tactics(
         ops.pinv: [inverses.describe_inverse, structure.invert_diagonal],
         Op.BLOCK: [structure.describe_block],
         Op.ONES: [structure.describe_ones],
-        Op.UNIT: [structure.describe_unit],
+        Op.UNIT: [structure.describe_unit, orders.describe_place],
         Op.APPLIED: [elementary.reduce_arguments],
         Op.SUM: [structure.describe_sum],
     },
@@ -163,10 +171,11 @@ def _assume(space: Workspace, steps: Sequence[Inference]) -> None:
 
 
 def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
-    space = Workspace(goal.value, reader, TACTICS)
+    space, givens = Workspace(goal.value, reader, TACTICS), orders.at_each_index(givens, goal.value, reader)
     space.supposed = [step.fact for step in givens if isinstance(step, Supposed)]
     space.by_cases = cache(lambda fact: _by_cases(space, fact, givens, reader))
     _assume(space, givens)
+    _of_indices(space, goal.value)
     exponentials.relate_exponentials(space)
     entries.pick_hypotheses(space)
     if goal.kind is FactKind.ZERO:
@@ -180,6 +189,9 @@ def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Infer
         before = len(space.known), list(space.equations.equations)
         if round_ == _round_for_cases(space) and (step := _by_cases(space, goal, givens, reader)):
             return step
+        for tactic in (series.by_bounding_each, summands.by_summands) if round_ == (goal.kind is FactKind.ZERO) else ():
+            if step := tactic(space, goal, lambda part: _prove(part, givens, reader)):
+                return step
         _enrich(space, goal.value, is_first=not round_)
         space.equations.advance(_FIRST_WORK << round_, goal.value if goal.kind is FactKind.ZERO else None)
         if goal.kind is FactKind.ZERO and (step := space.equations.vanishes(goal.value)):
@@ -189,6 +201,15 @@ def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Infer
         if is_stuck and (round_ + 1 >= _MOST_MOVES or (goal.kind is FactKind.ZERO and round_)):
             break
     return _attempt(space, goal)
+
+
+def _of_indices(space: Workspace, goal: Polynomial) -> None:
+    if orders.is_at_work(space):
+        with space.limited(1):
+            orders.settle(space)
+            orders.whole_equations(space)
+            for study in (entries.pick_entries, orders.use_trichotomy, triangular.study_entries):
+                study(space, space.reduce(goal))
 
 
 def _attempt(space: Workspace, goal: Fact) -> Inference | None:
@@ -218,22 +239,25 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
         for study in (entries.pick_entries, entries.simplify_runs, entries.cancel_termwise):
             study(space, space.reduce(goal))
         elementary.take_logarithms(space)
+        _of_indices(space, goal)
 
 
 def _round_for_cases(space: Workspace) -> int:
     """An absolute value has bounds that are worth trying first. A sign and a maximum have none."""
     kinds = {letter.op for letter in _nested_letters(space.reduce(space.goal))}
-    return 0 if space.supposed or kinds & {ops.sign, ops.larger} else 1
+    return 0 if space.supposed or kinds & {ops.sign, ops.larger} or orders.is_at_work(space) else 1
 
 
 def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Inference | None:
     """Split on the sign of what the innermost |·|, sign or max in the goal leaves open."""
     undecided = space.reduce(goal.value)
     kinks = [x for x in _nested_letters(undecided) if x.op in (ops.absolute, ops.sign, ops.larger)]
-    if not kinks or len(space.supposed) >= _DEEPEST_CASE:
+    scalar = orders.open_condition(space, undecided)
+    if not (kinks or scalar) or len(space.supposed) >= _DEEPEST_CASE:
         return None
-    kink = min(kinks, key=lambda letter: letter.weight)
-    scalar = kink.args[0] - kink.args[1] if kink.op is ops.larger else kink.args[0]
+    if not scalar:
+        kink = min(kinks, key=lambda letter: letter.weight)
+        scalar = kink.args[0] - kink.args[1] if kink.op is ops.larger else kink.args[0]
     branches = []
     for case in sign_cases(scalar):
         try:

@@ -16,7 +16,7 @@ from derive.prover.search.monomials import atoms_of, is_open, spellings
 from derive.prover.tactics.workspace import Workspace, first
 from derive.rules import definiteness
 from derive.rules import structure as rules
-from derive.terms import ONE, Op
+from derive.terms import ONE, Op, Size
 
 __all__ = ["is_bound"]
 _ONE = Polynomial.scalar()
@@ -137,7 +137,7 @@ def sign_of_blocks(space: Workspace, step: Inference) -> None:
 
 def sum_over(space: Workspace, step: Inference | None, index: Letter, as_diagonal: bool = False) -> Inference | None:
     """Σᵢ of a fact, or the diagonal matrix of its values. What a case supposes of one index holds for no other."""
-    if step is None or any(index in fact.value.indices for fact in space.supposed):
+    if step is None or isinstance(index.data, Size) or any(index in fact.value.indices for fact in space.supposed):
         return None
     body = step.value * value_of(index) * value_of(index.T) if as_diagonal else step.value
     return space.keep(Summed(Fact(step.fact.kind, summed(space.algebra, body, index)), [step], index, as_diagonal))
