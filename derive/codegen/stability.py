@@ -10,11 +10,11 @@ from functools import reduce
 from typing import NamedTuple
 
 from derive import operators as ops
+from derive.codegen.entries import with_entries_in_view
 from derive.optimise.algebra.expander import Expander, whole_exponent
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, AnyOp, Op, Term, build
-from derive.terms.binding import substitute, transform, unfold
-from derive.terms.entrywise import typical_entry
+from derive.terms.binding import unfold
 from derive.terms.existence import constant_value, is_count
 
 _ZERO, _ONE = build.number(0), build.number(1)
@@ -73,7 +73,7 @@ class Stabiliser:
         return term.op in (ops.exp, Op.PRODUCT) or (term.op is ops.det and not term.args[0].is_scalar)
 
     def stable(self, term: Term) -> Term:
-        term = transform(term, _picked) if term.op is ops.log else term
+        term = with_entries_in_view(term)
         term = self._over_one_divisor(term)
         if term.op is ops.log and self.is_far(term.args[0]):
             return self._logarithm(term.args[0])
@@ -194,22 +194,6 @@ class Stabiliser:
             return term
         above = sum((expanded((product.scale * below).term()) for product in products), Sum(SCALAR))
         return build.div(above.term(), below.term()) if len(above.products) < len(term.args) else term
-
-
-def _picked(node: Term) -> Term:
-    """Entry i of an array that is made with exp, as a formula in numbers: a logarithm can then go inside it."""
-    if node.op is not Op.ENTRY or all(part.op is not ops.exp for part in node.walk()):
-        return node
-    vector, index = node.args
-    if found := typical_entry(vector):
-        return substitute(found[0], {found[1][0]: index})
-    if vector.op is Op.NAMED:
-        return _picked(build.row(vector.args[0], index))
-    arrays = [part for part in vector.args if not part.is_scalar]
-    if not (vector.op in (Op.ADD, ops.hadamard) or (vector.op in (Op.NEG, Op.MUL, Op.DIV) and len(arrays) == 1)):
-        return node
-    parts = (x if x.is_scalar else _ONE if x.op is Op.ONES else _picked(build.row(x, index)) for x in vector.args)
-    return Term(Op.MUL if vector.op is ops.hadamard else vector.op, tuple(parts), SCALAR)
 
 
 def _standing(op: AnyOp, function: str, *arguments: Term) -> Term:
