@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from derive.rules.moments import MOMENTS, laws, varying
+from derive.rules.moments import laws
 from derive.terms import Op, Relation, Statement
+from derive.terms.chance import MOMENTS, varying
 from derive.terms.optimum import Optimum
 
 
 def carries_over(lemma: Statement, there: Sequence[Statement], claim: Statement, here: Sequence[Statement]) -> bool:
     """Whether the lemma means here what it meant there, and as a hypothesis changes the meaning of nothing."""
     random = laws(here)
-    if (_is_about_chance(lemma) and laws(there) != random) or laws([lemma]):
+    if (_is_about_chance(lemma) and laws(there) != random) or _gives_a_law(lemma, here):
         return False
     is_about_noise = lemma.relation is Relation.EQUAL and any(random.keys() & varying(side) for side in lemma.sides)
     if is_about_noise and _is_about_chance(claim):
@@ -18,6 +19,10 @@ def carries_over(lemma: Statement, there: Sequence[Statement], claim: Statement,
     if any(set(optimum.bounds(there)) != set(optimum.bounds(here)) for optimum in _optima(lemma)):
         return False
     return not any(optimum.bounds([lemma]) for optimum in _optima(claim, *here))
+
+
+def _gives_a_law(lemma: Statement, here: Sequence[Statement]) -> bool:
+    return any(law.mean for law in laws([lemma]).values()) or laws([*here, lemma]).keys() != laws(here).keys()
 
 
 def _is_about_chance(statement: Statement) -> bool:

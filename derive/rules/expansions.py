@@ -1,4 +1,4 @@
-"""Rules that write derivatives, moments, densities and products out in the kernel's operations."""
+"""Rules that write derivatives, densities and products out in the kernel's operations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,17 @@ from functools import cache, partial
 from derive import operators as ops
 from derive.operators.densities import log_density
 from derive.rules.differentials import NotDifferentiable, derivative
-from derive.rules.moments import Noise, UnknownMoment, degree, laws
+from derive.rules.moments import UnknownMoment
 from derive.rules.sequent import Reformulation, Sequent
-from derive.terms import ONE, AnyOp, Op, Relation, Statement, Term
+from derive.terms import AnyOp, Op, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import bound_by, free_symbols, fresh, substitute
-from derive.terms.existence import constant_value
-from derive.terms.statement import equal, nonnegative, positive
+from derive.terms.binding import bound_by, substitute
+from derive.terms.existence import constant_value, mentions
+from derive.terms.statement import positive
 
 
 @dataclass
-class _Expansion:
+class Expansion:
     """Of one statement."""
 
     sequent: Sequent
@@ -26,10 +26,10 @@ class _Expansion:
     bound: frozenset[Term] = frozenset()  # the variables bound around the node at hand
 
 
-_Expand = Callable[[Term, _Expansion], Term]  # takes a node whose arguments are expanded
+_Expand = Callable[[Term, Expansion], Term]  # takes a node whose arguments are expanded
 
 
-def _expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, record: _Expansion) -> Statement:
+def expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, record: Expansion) -> Statement:
     @cache
     def visit(node: Term, bound: frozenset[Term]) -> Term:
         if not node.args or node.op is Op.OPTIMUM:
@@ -39,6 +39,10 @@ def _expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, r
         if node.op is Op.DERIVATIVE:
             at_point = partial(substitute, values={inner.args[1]: inner.args[2]})
             record.needs += [need.map(at_point) for need in record.needs[before:]]
+        if node.op is Op.INTEGRAL and any(mentions(need, node.args[1]) for need in record.needs[before:]):
+            del record.needs[before:]  # they would be taken for facts on the symbol of the same name outside
+            visit.cache_clear()
+            return node
         try:
             return expand(inner, replace(record, bound=bound)) if node.op in kinds else inner
         except (NotDifferentiable, UnknownMoment):
@@ -47,47 +51,37 @@ def _expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, r
     return statement.map(lambda side: visit(side, frozenset()))
 
 
-def _expand_all(kinds: tuple[AnyOp, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
+def expand_all(kinds: tuple[AnyOp, ...], expand: _Expand, sequent: Sequent) -> list[Sequent] | None:
     """What the goal's expansion needs becomes further goals. A hypothesis is expanded only if its needs are known."""
     hypotheses = dict(sequent.hypotheses)
     for hypothesis in sequent.hypotheses:
-        changed = _expanded(hypothesis, kinds, expand, record := _Expansion(sequent))
+        changed = expanded(hypothesis, kinds, expand, record := Expansion(sequent))
         if changed != hypothesis and hypothesis not in record.uses and set(record.needs) <= sequent.hypotheses.keys():
             del hypotheses[hypothesis]
             hypotheses.setdefault(changed, sequent.origins([hypothesis, *record.uses, *record.needs]))
-    goal = _expanded(sequent.goal, kinds, expand, record := _Expansion(sequent))
+    goal = expanded(sequent.goal, kinds, expand, record := Expansion(sequent))
     if goal == sequent.goal and hypotheses == sequent.hypotheses:
         return None
     main = replace(sequent.aimed_at(goal, record.uses), hypotheses=hypotheses)
     return [main, *(replace(main, goal=need) for need in dict.fromkeys(record.needs))]
 
 
-def _expansion(name: str, kinds: tuple[AnyOp, ...], expand: _Expand, says: str) -> Reformulation:
-    return Reformulation(name, partial(_expand_all, kinds, expand), says)
+def expansion(name: str, kinds: tuple[AnyOp, ...], expand: _Expand, says: str) -> Reformulation:
+    return Reformulation(name, partial(expand_all, kinds, expand), says)
 
 
-def _product(term: Term, record: _Expansion) -> Term:
+def _product(term: Term, record: Expansion) -> Term:
     factor, index = term.args
     if factor.op is not ops.exp:
         record.needs.append(positive(factor))
     return ops.exp(b.summation(factor.args[0] if factor.op is ops.exp else ops.log(factor), index))
 
 
-def _log_exp(term: Term, _: _Expansion) -> Term:
+def _log_exp(term: Term, _: Expansion) -> Term:
     return term.args[0].args[0] if term.args[0].op is ops.exp else term
 
 
-def _moment(term: Term, record: _Expansion) -> Term:
-    noise = Noise(record.sequent.hypotheses)
-    value = noise.expectation(*term.args) if term.op is Op.EXPECTATION else noise.covariance(*term.args)
-    # A law that mentions a bound variable could mean that variable, or the symbol of the same name outside.
-    if any(record.bound.intersection(free_symbols(side)) for law in noise.used for side in law.sides):
-        raise UnknownMoment
-    record.uses.extend(noise.used)
-    return value
-
-
-def _even_norm(term: Term, _: _Expansion) -> Term:
+def _even_norm(term: Term, _: Expansion) -> Term:
     base, exponent = term.args
     k = constant_value(exponent)
     if base.op in ops.NORMS and k is not None and k > 2 and k % 2 == 0:
@@ -95,62 +89,17 @@ def _even_norm(term: Term, _: _Expansion) -> Term:
     return term
 
 
-def _gaussian(sequent: Sequent) -> list[Sequent] | None:
-    goal = sequent.goal
-    if goal.relation is not Relation.DISTRIBUTED:
-        return None
-    noise = Noise(sequent.hypotheses)
-    try:
-        centred, noises = noise.centred(goal.left)
-        if degree(centred, set(noises)) > 1 or not all(noise.laws[x].is_gaussian for x in noises):
-            return None
-    except UnknownMoment:
-        return None
-    moments = b.expectation(goal.left), b.covariance(goal.left)
-    return [sequent.aimed_at(equal(*pair), noise.used) for pair in zip(moments, goal.right.args, strict=True)]
-
-
-def _covariances(sequent: Sequent) -> list[Sequent] | None:
-    """A vector whose spread alone is given gets a name for its mean, and E[xxᵀ] = S becomes Cov(x) = S − μμᵀ."""
-    known = sequent
-    for hypothesis in (h for h in sequent.hypotheses if h.relation is Relation.EQUAL):
-        match hypothesis.left:
-            case Term(Op.COVARIANCE, [Term(Op.SYMBOL) as x, other]) if x == other and x not in laws(known.hypotheses):
-                if all(h.left != x for h in known.hypotheses):
-                    sides = [side for statement in (known.goal, *known.hypotheses) for side in statement.sides]
-                    known = known.assuming([equal(b.expectation(x), fresh(b.symbol("mu", *x.shape), sides))])
-            case Term(Op.EXPECTATION, [Term(Op.MUL, [x, other])]) if other == b.transpose(x) and x.shape.cols == ONE:
-                if (law := laws(known.hypotheses).get(x)) and not law.covariance:
-                    spread = b.sub(hypothesis.right, b.mul(law.mean, b.transpose(law.mean)))
-                    known = known.assuming([equal(b.covariance(x), spread)], [hypothesis, *law.stated_in])
-                    known = replace(known, hypotheses={h: o for h, o in known.hypotheses.items() if h != hypothesis})
-    for law in laws(known.hypotheses).values():
-        if law.covariance and not law.is_gaussian:
-            known = known.assuming([nonnegative(law.covariance)], law.stated_in)
-    return None if known == sequent else [known]
-
-
-DENSITY = _expansion(
+DENSITY = expansion(
     "density", (ops.density,), lambda term, _: ops.exp(log_density(*term.args)), "Write out the Gaussian density."
 )
-PRODUCT = _expansion(
+PRODUCT = expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )
-LOG_EXP = _expansion("log-exp", (ops.log,), _log_exp, "The logarithm undoes the exponential.")
-EVEN_NORM = _expansion("even-norm", (ops.power,), _even_norm, "An even power of a norm is a power of its square.")
-DERIVATIVE = _expansion(
+LOG_EXP = expansion("log-exp", (ops.log,), _log_exp, "The logarithm undoes the exponential.")
+EVEN_NORM = expansion("even-norm", (ops.power,), _even_norm, "An even power of a norm is a power of its square.")
+DERIVATIVE = expansion(
     "differential",
     (Op.DERIVATIVE,),
     lambda term, record: derivative(term, record.needs),
     "Differentiate, by the rules for sums, products and compositions.",
-)
-MOMENTS = _expansion(
-    "moments",
-    (Op.EXPECTATION, Op.COVARIANCE),
-    _moment,
-    "Write each random vector as its mean plus noise, and take expectations term by term.",
-)
-COVARIANCE = Reformulation("covariance", _covariances, "A covariance is symmetric and positive semidefinite.")
-GAUSSIAN = Reformulation(
-    "gaussian", _gaussian, "An affine function of Gaussians is Gaussian, so its mean and covariance settle it."
 )

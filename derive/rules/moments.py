@@ -1,173 +1,183 @@
-"""Moments of random vectors. A symbol is a constant unless a hypothesis gives its distribution or its mean."""
+"""What the hypotheses say of random vectors. A symbol is a constant unless one gives its distribution or a moment."""
 
-from collections.abc import Iterable
-from fractions import Fraction
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.rules.differentials import NotDifferentiable, differential
-from derive.terms import Op, Relation, Statement, Term
+from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import free_symbols, fresh, substitute
-from derive.terms.existence import constant_value
+from derive.terms.binding import free_symbols
+from derive.terms.chance import MOMENTS, gathered, has_moments, independent, line_of, varying
+from derive.terms.existence import constant_value, indices_in
 from derive.terms.linearity import degree_from
-from derive.terms.statement import equal, positive
+from derive.terms.statement import positive
 
 MAX_DEGREE = 6
-MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 
 
 class UnknownMoment(Exception):
-    """The hypotheses do not fix this moment, or it is not that of a polynomial."""
+    """The hypotheses do not fix this moment, or no rule here computes it."""
 
 
 class RandomVector(NamedTuple):
-    mean: Term
-    covariance: Term | None
+    mean: Term | None
+    covariance: Term | None  # of the line, if there is one
     is_gaussian: bool  # and so independent of the other Gaussians, given its mean
     stated_in: tuple[Statement, ...]
+    line: Term | None = None  # xᵢ, where the rows, the columns or the entries are independent
+    conditions: tuple[Term, ...] = ()  # the mean and the covariance are conditional on these symbols
 
 
 def laws(hypotheses: Iterable[Statement]) -> dict[Term, RandomVector]:
     hypotheses = list(hypotheses)
     found: dict[Term, RandomVector] = {}
-    spreads = {(h.left.args, h.left.op): h for h in hypotheses if h.relation is Relation.EQUAL}
-    for hypothesis in hypotheses:
-        match hypothesis.left, hypothesis.relation:
-            case Term(Op.SYMBOL) as x, Relation.DISTRIBUTED if x not in found or not found[x].is_gaussian:
-                mean, covariance = hypothesis.right.args
-                found[x] = RandomVector(mean, covariance, True, (hypothesis,))
-            case Term(Op.EXPECTATION, [Term(Op.SYMBOL) as x]), Relation.EQUAL if x not in found:
-                spread = spreads.get(((x, x), Op.COVARIANCE))
-                stated_in = (hypothesis, spread) if spread else (hypothesis,)
-                found[x] = RandomVector(hypothesis.right, spread.right if spread else None, False, stated_in)
+    for hypothesis in (h for h in hypotheses if h.relation is Relation.DISTRIBUTED):
+        left, (mean, covariance) = hypothesis.left, hypothesis.right.args
+        if left.op is Op.SYMBOL:
+            found.setdefault(left, RandomVector(mean, covariance, True, (hypothesis,)))
+        elif left.op is Op.ROW and (x := whole_of(left, hypothesis)):
+            found.setdefault(x, RandomVector(gathered(left, mean), covariance, True, (hypothesis,), left))
+    defined = {h.left for h in hypotheses if h.relation is Relation.EQUAL}
+    stated = [h for h in hypotheses if h.relation is Relation.EQUAL and h.left.op in MOMENTS]
+    for hypothesis in (h for h in stated if not has_moments(h.right) and not indices_in(h)):
+        match hypothesis.left:
+            case Term(Op.EXPECTATION, [Term(Op.GIVEN, [x, *seen]) as inside]) if not any(y.args for y in inside.args):
+                spreads = [h for h in stated if h.left.args == (inside, inside) and h.left.op is Op.COVARIANCE][:1]
+                spread = spreads[0].right if spreads else None
+                found.setdefault(
+                    x, RandomVector(hypothesis.right, spread, False, (hypothesis, *spreads), None, (*seen,))
+                )
+    for hypothesis in stated:
+        is_mean = hypothesis.left.op is Op.EXPECTATION and not paired(hypothesis.left)
+        for part in paired(hypothesis.left) or hypothesis.left.args:
+            is_square = len({*paired(hypothesis.left)}) == 1
+            is_subject = is_mean or is_square or hypothesis.left.op is not Op.EXPECTATION
+            x = part if part.op is Op.SYMBOL else (line_of(part) or [None])[0]
+            if x and is_subject and x not in found and (is_mean or x not in defined):
+                found[x] = _described(x, stated)
     return found
 
 
-def varying(term: Term) -> set[Term]:
-    """The symbols on which the value depends, other than through a moment."""
-    if term.op in MOMENTS:
-        return set()
-    if not any(node.op in MOMENTS for node in term.walk()):
-        return set(free_symbols(term))
-    return set().union(*map(varying, term.args)).intersection(free_symbols(term))
+def whole_of(part: Term, hypothesis: Statement) -> Term | None:
+    """The symbol, if the part is all of it, or any one of its lines."""
+    x, index = line_of(part) or (part, None)
+    return x if x.op is Op.SYMBOL and indices_in(hypothesis) == ([index] if index else []) else None
 
 
-def _can_tie(hypothesis: Statement) -> bool:
+def paired(moment: Term) -> tuple[Term, ...]:
+    """u and v, of Cov(u, v) and of E[uvᵀ]."""
+    match moment:
+        case Term(Op.COVARIANCE, pair):
+            return pair
+        case Term(Op.EXPECTATION, [Term(ops.power, [u, k])]) if u.is_scalar and constant_value(k) == 2:
+            return u, u
+        case Term(Op.EXPECTATION, [Term(Op.MUL, [u, v])]) if u.shape.cols == v.shape.rows == ONE:
+            return (u, v) if v.is_scalar else (u, v.args[0]) if v.op is Op.TRANSPOSE else ()
+    return ()
+
+
+def _described(x: Term, stated: Sequence[Statement]) -> RandomVector:
+    """What is given of the mean and the covariance of a symbol that has no distribution."""
+    law = RandomVector(None, None, False, ())
+    plain = [h for h in stated if not has_moments(h.right)]
+    for hypothesis in (h for h in plain if h.left.op is Op.EXPECTATION and whole_of(h.left.args[0], h) == x):
+        part, mean = hypothesis.left.args[0], hypothesis.right
+        law = law._replace(mean=mean if part == x else gathered(part, mean), stated_in=(hypothesis,))
+    for hypothesis in plain:
+        part, spread = _spread_in(hypothesis, x, law.mean)
+        if spread and part == x:
+            return law._replace(covariance=spread, stated_in=(*law.stated_in, hypothesis))
+    for hypothesis in plain if independent(x) in stated else ():
+        part, spread = _spread_in(hypothesis, x, law.mean)
+        if spread and part.args[0] == x:
+            return RandomVector(law.mean, spread, False, (*law.stated_in, hypothesis, independent(x)), part)
+    return law
+
+
+def _spread_in(hypothesis: Statement, x: Term, mean: Term | None) -> tuple[Term, Term | None]:
+    """The symbol or its line, with its covariance, from Cov(u), E[uuᵀ] or E[(u − Eu)(u − Eu)ᵀ]."""
+    if len(parts := {*paired(hypothesis.left)}) == 1:
+        (u,), value = parts, hypothesis.right
+        if hypothesis.left.op is Op.COVARIANCE:
+            return u, value if whole_of(u, hypothesis) == x else None
+        if (part := centred_part(u, mean)) and whole_of(part, hypothesis) == x:
+            return part, value
+        if mean and whole_of(u, hypothesis) == x and (u == x or u.args[0] == x):
+            own = mean if u == x else b.row(mean, u.args[1])
+            return u, b.sub(value, b.mul(own, b.transpose(own)))
+    return x, None
+
+
+def centred_part(term: Term, mean: Term | None) -> Term | None:
+    """u, if the term is u less what this mean gives it."""
+    part, offset = term, b.zero(term.shape)
+    if term.op is Op.ADD and len(term.args) == 2 and term.args[1].op is Op.NEG:
+        part, offset = term.args[0], term.args[1].args[0]
+    return part if (gathered(part, offset) if line_of(part) else offset) == mean else None
+
+
+def _is_positive_anyway(term: Term) -> bool:
+    is_product = term.op in (Op.MUL, Op.DIV) and all(map(_is_positive_anyway, term.args))
+    return is_product or term.op in (ops.exp, ops.density)
+
+
+def _ties(hypotheses: Iterable[Statement]) -> Iterator[Statement]:
     """That something is not zero, or has full rank, holds almost surely and so says nothing of a distribution."""
-    is_vacuous = hypothesis.left.op in (ops.exp, ops.density) and hypothesis == positive(hypothesis.left)
-    return hypothesis.relation is not Relation.UNEQUAL and hypothesis.left.op is not ops.rank and not is_vacuous
+    for h in hypotheses:
+        is_vacuous = h.left == h.right or (_is_positive_anyway(h.left) and h == positive(h.left))
+        if h.relation is not Relation.UNEQUAL and h.left.op is not ops.rank and not is_vacuous:
+            yield h
 
 
-class Noise:
-    """Writes terms in noises of mean zero, and takes expectations over them."""
-
-    def __init__(self, hypotheses: Iterable[Statement]) -> None:
-        hypotheses = list(hypotheses)
-        self.laws = laws(hypotheses)
-        self.used: list[Statement] = []
-        self._uncorrelated = {h: pair for h in hypotheses if (pair := self._uncorrelated_pair(h))}
-        self._unclear = self._tied_to_noise([h for h in hypotheses if h not in self._uncorrelated])
-
-    def _uncorrelated_pair(self, hypothesis: Statement) -> set[Term]:
-        """x and y, from Cov(x, y) = 0, or from E[xyᵀ] = 0 where a mean is 0. Neither mean may be random."""
-        match hypothesis.left:
-            case Term(Op.COVARIANCE, [x, y]) | Term(Op.EXPECTATION, [Term(Op.MUL, [x, Term(Op.TRANSPOSE, [y])])]):
-                is_zero = hypothesis == equal(hypothesis.left, b.zero(hypothesis.left.shape))
-                if is_zero and x != y and {x, y} <= self.laws.keys():
-                    means = [self.laws[x].mean, self.laws[y].mean]
-                    is_centred = hypothesis.left.op is Op.COVARIANCE or any(m == b.zero(m.shape) for m in means)
-                    if is_centred and all(self.laws.keys().isdisjoint(free_symbols(mean)) for mean in means):
-                        return {x, y}
-        return set()
-
-    def _tied_to_noise(self, hypotheses: list[Statement]) -> set[Term]:
-        """Symbols whose law the hypotheses leave unclear.
-
-        Without a law, ŵ is random all the same in XᵀXŵ = Xᵀy. With laws, x and z are not independent in x + z = 0.
-        """
-        stated = {hypothesis for law in self.laws.values() for hypothesis in law.stated_in}
-        tied: set[Term] = set()
-        groups = []
-        for hypothesis in (h for h in hypotheses if h not in stated and _can_tie(h)):
-            sides = hypothesis.sides[:1] if hypothesis.relation is Relation.DISTRIBUTED else hypothesis.sides
-            moments = [node for side in sides for node in side.walk() if node.op in MOMENTS]
-            group = {
-                x for side in (*map(varying, sides), *map(free_symbols, moments)) for x in side if x.op is Op.SYMBOL
-            }
-            random = group & self.laws.keys()
-            if hypothesis.relation is Relation.DISTRIBUTED and len(random) == 1:
-                continue
-            if len(random) > 1 or (not random and (moments or hypothesis.relation is Relation.DISTRIBUTED)):
-                tied |= group
-            groups.append(group)
-        while more := {x for g in groups if g & (tied | self.laws.keys()) for x in g} - tied - self.laws.keys():
-            tied |= more
-        return tied
-
-    def centred(self, term: Term) -> tuple[Term, list[Term]]:
-        """The term, in which each random symbol now stands for its own noise, and those symbols."""
-        noises: list[Term] = []
-
-        def value(x: Term, above: tuple[Term, ...]) -> Term:
-            law = self.laws[x]
-            if x in above or (law.covariance and self.laws.keys() & free_symbols(law.covariance)):
-                raise UnknownMoment
-            noises.append(x)
-            self.used += law.stated_in
-            return b.add(with_means(law.mean, (*above, x)), x)
-
-        def with_means(node: Term, above: tuple[Term, ...]) -> Term:
-            if self._unclear.intersection(free_symbols(node)) or any(part.op in MOMENTS for part in node.walk()):
-                raise UnknownMoment
-            return substitute(node, {x: value(x, above) for x in free_symbols(node) if x in self.laws})
-
-        if not self.laws:
-            raise UnknownMoment
-        return with_means(term, ()), list(dict.fromkeys(noises))
-
-    def expectation(self, term: Term) -> Term:
-        """For Gaussian noise with covariance Σ, E f = Σₖ Δᵏf(0) / (2ᵏk!), where Δf = Σᵢ d²f[eᵢ, Σeᵢ]."""
-        term, noises = self.centred(term)
-        loose = [x for x in noises if not self.laws[x].is_gaussian]
-        if any(degree(term, {x}) > 1 + (self.laws[x].covariance is not None) for x in loose):
-            raise UnknownMoment
-        for x, y in combinations(noises, 2):
-            if (x in loose or y in loose) and degree(term, {x, y}) > 1:
-                reasons = [hypothesis for hypothesis, pair in self._uncorrelated.items() if pair == {x, y}]
-                if not reasons or degree(term, set(noises)) > 2:
-                    raise UnknownMoment
-                self.used += reasons
-        for x in noises:
-            parts = [term]
-            for k in range(1, degree(term, {x}) // 2 + 1):
-                parts.append(b.mul(b.number(Fraction(1, 2 * k)), _laplacian(parts[-1], x, self.laws[x].covariance)))
-            term = substitute(b.add(*parts), {x: b.zero(x.shape)})
-        return term
-
-    def covariance(self, left: Term, right: Term) -> Term:
-        left, right = (b.sub(side, self.expectation(side)) for side in (left, right))
-        return self.expectation(b.mul(left, b.transpose(right)))
+class Ties(NamedTuple):
+    unclear: Set[Term]  # they may be random in any way
+    entangled: Set[Term]  # each has its own law, but is not independent of the others
 
 
-def _laplacian(term: Term, x: Term, covariance: Term | None) -> Term:
-    if covariance is None:
-        raise UnknownMoment
-    i = fresh(b.unit("i", x.shape.rows), [term, covariance])
-    try:
-        return b.summation(differential(differential(term, x, i, []), x, b.mul(covariance, i), []), i)
-    except NotDifferentiable:
-        raise UnknownMoment from None
+def ties(hypotheses: Iterable[Statement], random: dict[Term, RandomVector]) -> Ties:
+    """What the other hypotheses take back from the laws.
+
+    Without a law, ŵ is random all the same in XᵀXŵ = Xᵀy. With laws, x and z are not independent in x + z = 0, nor in
+    Cov(x, z) = C.
+    """
+    stated = {hypothesis for law in random.values() for hypothesis in law.stated_in}
+    parameters = {x for law in random.values() for part in law[:2] if part for x in free_symbols(part)}
+    unclear, entangled, groups = set[Term](), set[Term](), []
+    for hypothesis in _ties(h for h in hypotheses if h not in stated):
+        is_a_law = hypothesis.relation is Relation.DISTRIBUTED
+        sides = hypothesis.sides[:1] if is_a_law else hypothesis.sides
+        moments = [node for side in sides for node in side.walk() if node.op in MOMENTS]
+        averaged = {x for moment in moments for x in free_symbols(moment) if x.op is Op.SYMBOL}
+        outside = {x for side in sides for x in varying(side) if x.op is Op.SYMBOL}
+        own = (averaged | outside) & random.keys()
+        if is_a_law and len(own) == 1:
+            continue
+        if own and outside.isdisjoint(random):  # it is about moments alone
+            unclear |= averaged - own - parameters
+            is_zero = hypothesis.relation is Relation.EQUAL and hypothesis.right == b.zero(hypothesis.right.shape)
+            is_independence = is_zero and hypothesis.left.op is not Op.EXPECTATION and own == {*hypothesis.left.args}
+            entangled |= own if len(own) > 1 and not is_independence else set()
+            groups.append(outside)
+            continue
+        if len(own) > 1 or (not own and (moments or is_a_law)):
+            unclear |= averaged | outside
+        groups.append(averaged | outside)
+    while more := {x for g in groups if g & (unclear | random.keys()) for x in g} - unclear - random.keys():
+        unclear |= more
+    for x, law in random.items():  # a noise about a random mean has no moments of its own to be told of
+        rests_on = {y for part in law[:2] if part for y in free_symbols(part) if y in random or y in unclear}
+        if (x in entangled and (rests_on or law.conditions)) or (law.conditions and not rests_on <= {*law.conditions}):
+            unclear.add(x)
+    return Ties(unclear, entangled)
 
 
-def degree(term: Term, symbols: set[Term]) -> int:
+def degree(term: Term, symbols: Set[Term]) -> int:
     """A bound on the degree of the term, as a polynomial in the symbols."""
     done: dict[Term, int] = {}
 
     def visit(node: Term) -> int:
         if node not in done:
-            done[node] = measure(node) if symbols.intersection(free_symbols(node)) else 0
+            done[node] = 0 if symbols.isdisjoint(free_symbols(node)) else measure(node)
         return done[node]
 
     def measure(node: Term) -> int:

@@ -34,14 +34,27 @@ FALSE = {
         ("v = 0", rf"{DATA}; v = \arg\min_{{w : a'w = 1}} w'w"),
         (r"\|y - Xv\|^2 \geq y'y", f"{DATA}; v = {FIT}"),
     ],
-    "covariance": [(r"S \succ 0", "x: n; E[x] = m; Cov(x) = S"), ("Cov(x) = S", "x: n; E[x] = m; E[xx'] = S")],
+    "covariance": [(r"S \succ 0", "x: n; E[x] = m; Cov(x) = S"), ("S = 0", "x: n; E[x] = m; E[xx'] = S")],
     "gaussian": [(r"2x \sim N(2m, 2S)", NOISE), (r"2x \sim N(m, 4S)", NOISE)],
     "density": [(r"\log N(y; m, S) = -(y - m)'S^{-1}(y - m)/2", "y: n")],
     "product": [(r"\prod_i y_i > 0", "y: n"), (r"\prod_i e^{y_i} = 1", "y: n")],
     "log-exp": [(r"\log e^t = |t|", "")],
     "even-norm": [(r"\|y\|^4 = y'y", "")],
     "differential": [(r"\nabla_w w'Aw = 2Aw", ""), (r"\nabla_w a'w = w", DATA)],
-    "moments": [("E[x'x] = m'm", NOISE), ("Cov(2x) = 2S", NOISE)],
+    "moments": [
+        ("E[x'x] = m'm", NOISE),
+        ("Cov(2x) = 2S", NOISE),
+        ("Cov(x + z) = Cov(x) + Cov(z)", "x, z: n"),
+        ("E[x|y] = m", rf"{NOISE}; y \sim N(x, I)"),
+        ("E[X'X] = I", r"X: n x p; x_i \sim N(0, I)"),
+        (r"E[\exp(a'x)] = \exp(a'm)", NOISE),
+    ],
+    "whole-vectors": [("Cov(x, y) = 0", r"x: n; y: k; [x; y] \sim N(0, S)")],
+    "gaussian-integral": [
+        (r"\int \exp(-x'Ax) dx = 1", r"A \succ 0"),
+        (r"E_{x \sim N(m, S)}[xx'] = S", "m: n"),
+    ],
+    "exponents": [("N(x; m, S) = N(x; 0, S)", "x: n"), ("N(x; x, S) = N(x; x, 2S)", "x: n")],
 }
 CASES = [(name, *case) for name, cases in FALSE.items() for case in cases]
 

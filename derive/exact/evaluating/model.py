@@ -1,25 +1,41 @@
 """What the facts say beyond being true: which symbols are random, and where a bound variable may range."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from derive import operators as ops
 from derive.arithmetic.limits import Declined
 from derive.exact.evaluating.distributions import Laws, parameters, read_laws
-from derive.exact.evaluating.inspection import MOMENTS, degree, difference, free, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import degree, difference, free, plain, symbols_in, uses
+from derive.exact.evaluating.unstated import Unstated
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import bound_by
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import ORDERS, equal
 
 
 class Model:
-    def __init__(self, facts: Sequence[Statement]) -> None:
-        self.facts = facts
-        found = read_laws(facts)
+    def __init__(
+        self, facts: Sequence[Statement], terms: Sequence[Term] = (), is_drawn: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`is_drawn` tells by its name whether a moment that the facts leave open gets a value of its own."""
+        self.facts, self.unstated = facts, Unstated(facts, terms, is_drawn)
+        found = read_laws(facts, self.unstated)
         self.laws = _in_order(found)
+        if self._has_higher_moments([*terms, *(side for fact in facts for side in fact.sides)]):
+            jump = plain(self.unstated.drawn("theta", None, build.number(0)))
+            self.laws = {x: law._replace(jump=jump if law.is_example else None) for x, law in self.laws.items()}
         self.is_circular = len(self.laws) < len(found)
         self.parameters = parameters(self.laws.values())
         self.sources = {law.source for law in self.laws.values()}
         self.consequences = [fact for fact in facts if fact not in self.sources and self.is_random(*fact.sides)]
+
+    def _has_higher_moments(self, terms: Sequence[Term]) -> bool:
+        """Up to the second, a Gaussian is as good an example as any."""
+        if not any(law.is_example for law in self.laws.values()):
+            return False
+        moments = (node for term in terms for node in term.walk() if node.op in (Op.EXPECTATION, Op.COVARIANCE))
+        ones = dict.fromkeys(self.laws, 1)
+        return any(sum(degree(part, ones, noise=True) or 0 for part in node.args) > 2 for node in moments)
 
     def is_random(self, *terms: Term) -> bool:
         return any(degree(term, dict.fromkeys(self.laws, 1), noise=True) != 0 for term in terms)
@@ -27,7 +43,7 @@ class Model:
     def laws_behind(self, terms: Iterable[Term]) -> Laws:
         """The laws of the random symbols that the terms depend on."""
         if not self.laws or self.is_circular:
-            raise Declined("no symbol has a Gaussian distribution to average over")
+            raise Declined("no symbol has a distribution to average over")
         needed = set(symbols_in(terms))
         for symbol, law in reversed(self.laws.items()):
             if symbol in needed:

@@ -1,17 +1,17 @@
-"""Distributions and moments: what they say, and what they may say that is not read."""
+"""Distributions, moments and independence: what they say, and what they may say that is not read."""
 
-import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from derive import operators as ops
-from derive.notation.elaboration.dependence import random_symbols
-from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration import conditions
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix
+from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
 from derive.notation.printing.text import unicode
-from derive.notation.syntax import Node
-from derive.terms import InputError, Op, Relation, Statement, Term, build
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.terms import ONE, InputError, Op, Relation, Statement, Term, build, chance
 from derive.terms.binding import free_symbols
-from derive.terms.existence import symbols_in
 from derive.terms.statement import equal
 
 _OFTEN_RANDOM = {*"euvxyzUVXYZ", "epsilon", "eta", "f"}
@@ -19,28 +19,37 @@ _OFTEN_FIXED = {*"abck", "mu"}
 
 
 def distributed(reader: Reader, left: Term, normal: Term, *, is_given: bool) -> list[Statement]:
-    """Of one entry, it is a marginal. As a given it makes the entries independent, unless more is said of them."""
-    if not is_given or not any(each.op is Op.UNIT for each in free_symbols(left)):
+    """Of one entry or row, it is a marginal. As a given it makes them independent, unless more is said of them."""
+    left = conditions.without_conditions(reader, left, normal) if is_given else left
+    if not is_given or not any(each.op is Op.UNIT for each in free_symbols(left)) or _is_a_marginal(left):
         return [Statement(left, Relation.DISTRIBUTED, normal)]
-    if left.op is not Op.ENTRY or left.args[0].op is Op.ROW or not normal.is_scalar:
-        raise InputError("give the distribution of the whole vector, as in y ~ N(Xw, σ²I)", left.span)
-    (vector, unit), (mean, variance) = map(reader.now, left.args), normal.args
-    if unit in free_symbols(variance):
-        spread = ops.diag(_stacked(variance, unit))
+    if left.op not in (Op.ENTRY, Op.ROW):
+        raise InputError("give the distribution of one symbol, as in y ~ N(Xw, σ²I) or yᵢ ~ N(xᵢᵀw, σ²)", left.span)
+    if reader.is_draft:
+        return [Statement(left, Relation.DISTRIBUTED, normal)]
+    (whole, unit), (mean, variance) = left.args, normal.args
+    if left.op is Op.ROW:
+        joint = Statement(left, Relation.DISTRIBUTED, normal)
     else:
         spread = build.mul(variance, build.identity(unit.shape.rows))
-    joint = Statement(vector, Relation.DISTRIBUTED, build.normal(_stacked(mean, unit), spread))
-    if any(fact != joint and _relates_entries(fact, vector) for fact in reader.facts or ()):
-        return [equal(build.expectation(vector), _stacked(mean, unit)), equal(build.covariance(left), variance)]
-    reader.note(f"the entries that are drawn from {unicode(normal)} are independent")
+        spread = ops.diag(chance.gathered(left, variance)) if unit in free_symbols(variance) else spread
+        joint = Statement(whole, Relation.DISTRIBUTED, build.normal(chance.gathered(left, mean), spread))
+    symbol = (chance.line_of(joint.left) or [joint.left])[0]
+    if any(fact != joint and _relates_entries(fact, symbol) for fact in reader.facts or ()):
+        if whole.op is Op.ROW:
+            raise InputError("give the distribution of the whole row, as in xᵢ ~ N(μ, Σ)", left.span)
+        marginal = Statement(build.mul(build.transpose(whole), unit), Relation.DISTRIBUTED, normal)
+        moments = (build.expectation(symbol), chance.gathered(left, mean)), (build.covariance(left), variance)
+        return [*(equal(*pair) for pair in moments), marginal]
+    reader.note(
+        f"the {'entries' if left.is_scalar else 'vectors'} that are drawn from {unicode(normal)} are independent"
+    )
     return [joint]
 
 
-def _stacked(entry: Term, unit: Term) -> Term:
-    """The vector with this entry at each index."""
-    if unit in free_symbols(entry):
-        return build.summation(build.mul(entry, unit), unit)
-    return build.zero(unit.shape) if entry == build.number(0) else build.mul(entry, build.ones(*unit.shape))
+def _is_a_marginal(left: Term) -> bool:
+    """yᵀeᵢ ~ N(m, s) speaks of each entry alone, and says nothing of independence."""
+    return left.op is Op.MUL and [each.op for each in left.args] == [Op.TRANSPOSE, Op.UNIT]
 
 
 def _relates_entries(fact: Statement, vector: Term) -> bool:
@@ -51,20 +60,29 @@ def _relates_entries(fact: Statement, vector: Term) -> bool:
     for spread in (each for each in spreads if vector in free_symbols(each)):
         uses = {node for node in spread.walk() if vector in node.args}
         has_sum = any(node.op is Op.SUM for node in spread.walk())
-        if has_sum or len(uses) != 1 or uses.pop().op is not Op.ENTRY:
+        if has_sum or len(uses) != 1 or uses.pop().op not in (Op.ENTRY, Op.ROW):
             return True
     return False
 
 
-def check_moment(reader: Reader, node: Node, moment: Term) -> None:
-    """A moment is over all that is random. Its subscript may ask for less, and its argument may be meant as random."""
-    if not (facts := reader.facts) or not (random := random_symbols(facts)):
-        return
-    names = [symbol.data for symbol in free_symbols(moment)]
-    if node.over and not _is_over_all(node.over, moment, facts, random):
-        question = f"{node.text} may be taken over only some of what is random; drop the subscript if it is over all."
-        reader.gap(question, node.span, *names, spoils_proofs=True)
-    driven = _driven(facts, random)
+def moment(reader: Reader, node: Node, terms: Sequence[Term]) -> Term:
+    """E, Cov or Var. It is over all that is random, unless a condition or its subscript holds some of that fixed."""
+    operands, seen = [*map(chance.operand_of, terms)], [*chance.conditions_of(terms[-1])]
+    if node.data != "E" and any(term.shape.cols != ONE for term in terms):
+        raise InputError("a covariance is in the notation only for scalars and column vectors")
+    make = build.expectation if node.data == "E" else build.covariance
+    plain = make(*operands)
+    if (facts := reader.facts) and conditions.with_laws(facts):
+        fixed = conditions.held_fixed(node, plain, facts) if node.over else []
+        if fixed is None or (fixed and seen):
+            question = f"{node.text} may be taken over only some of what is random; write what is fixed after a bar."
+            reader.gap(question, node.span, *(symbol.data for symbol in free_symbols(plain)), spoils_proofs=True)
+        seen = seen or fixed or []
+        _ask_what_is_random(reader, node, plain, conditions.driven(facts))
+    return make(*(chance.given(operand, seen) for operand in operands))
+
+
+def _ask_what_is_random(reader: Reader, node: Node, moment: Term, driven: set[Term]) -> None:
     for argument in moment.args:
         symbols = [each for each in free_symbols(argument) if each.op is Op.SYMBOL]
         fixed = [each for each in symbols if each not in driven]
@@ -93,37 +111,72 @@ def _may_be_meant_as_random(symbol: Term, argument: Term, moment: Term) -> bool:
     return letter not in _OFTEN_FIXED if moment.op is Op.COVARIANCE else letter in _OFTEN_RANDOM
 
 
-def _driven(facts: Sequence[Statement], random: set[Term]) -> set[Term]:
-    """Given y = Hx + v, the noise reaches y and not x. Where no symbol stands alone, it may reach any."""
-    drawn = (free_symbols(fact.left) for fact in facts if fact.relation is Relation.DISTRIBUTED)
-    reached, ties = random.union(*drawn), []
-    for fact in (fact for fact in facts if fact.relation is Relation.EQUAL):
-        sides = ({each for each in free_symbols(side) if each.op is Op.SYMBOL} for side in fact.sides)
-        inside = set(symbols_in(fact))
-        ties.append((inside, next((each for each in sides if len(each) == 1 and not each & random), inside)))
-    while more := [subjects for inside, subjects in ties if inside & reached and subjects - reached]:
-        reached.update(*more)
-    return reached
+def by_use(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
+    """Where no distribution is given, what stands alone in a moment is random: x, in E[Ax + b] = A E[x] + b."""
+    survey, facts = reader.survey, [*reader.scope.facts, *facts]
+    if reader.is_draft or not survey.is_random or any(fact.relation is Relation.DISTRIBUTED for fact in facts):
+        return []
+    random, found = conditions.with_laws(facts), dict[Term, None]()
+    is_all_open = not any(chance.has_moments(fact.left) for fact in facts)
+    for node in (node for node in survey.nodes if node.kind is Kind.FUNCTION and node.data in MOMENTS):
+        parts = [*map(unbracketed, node.args)]
+        parts[-1:] = parts[-1].args[: None if is_all_open else 1] if parts[-1].kind is Kind.GIVEN else parts[-1:]
+        for name in (part.data for part in map(unbracketed, parts) if part.kind is Kind.NAME):
+            family = reader.families.get(name._replace(labels=name.labels[:-1]).text) if name.labels else None
+            symbol = reader.symbols.get(survey.key(name)) or (reader.symbols.get(family.parent) if family else None)
+            is_likely = name.letter in _OFTEN_RANDOM or (is_all_open or node.data != "E") > (
+                name.letter in _OFTEN_FIXED
+            )
+            if symbol and is_likely and symbol not in random and symbol.data not in survey.valued:
+                found[symbol] = None
+    for symbol in found:
+        reader.note(f"{unicode(symbol)} is random, with any distribution")
+        is_unusual = Name.of(symbol.data).letter not in _OFTEN_RANDOM or Name.of(symbol.data).marks
+        if is_unusual or reader.scope.is_from_prose:
+            reader.gap(f"What is known of {unicode(symbol)}? If nothing, say that it is random.", None, symbol.data)
+    return list(map(chance.is_random, found))
 
 
-def _is_over_all(subscript: str, moment: Term, facts: Sequence[Statement], random: set[Term]) -> bool:
-    head, _, law = subscript.partition("~")
-    if "|" in subscript or law.startswith("N"):
-        return False
-    words = re.findall("[A-Za-z]+", head)
-    named = [symbol for symbol in {*symbols_in(*facts), *free_symbols(moment)} if Name.of(symbol.data).letter in words]
-    is_the_only_noise = len(random) == 1 and (not named or bool(_sources(named, facts, random, only_subjects=True)))
-    return is_the_only_noise or _sources(free_symbols(moment), facts, random) <= set(named)
+PROPERTIES = ("random", "independent", "uncorrelated", "independent entries", "identically distributed")
 
 
-def _sources(
-    symbols: Sequence[Term], facts: Sequence[Statement], random: set[Term], *, only_subjects: bool = False
-) -> set[Term]:
-    """The random symbols that these may depend on."""
-    reached = list(symbols)
-    for symbol in reached:
-        for fact in (fact for fact in facts if fact.relation in (Relation.EQUAL, Relation.DISTRIBUTED)):
-            is_tied = fact.relation is Relation.EQUAL and symbol not in random and not only_subjects
-            if symbol in (symbols_in(fact) if is_tied else [*free_symbols(fact.left)][:1]):
-                reached += [each for each in symbols_in(fact) if each not in reached]
-    return random.intersection(reached)
+def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statement]:
+    """What one of `PROPERTIES` says. It is said once, of all the names that share the words."""
+    survey = reader.survey
+    if not survey.is_random and not any(chance.has_moments(fact.left) for fact in reader.scope.facts):
+        raise InputError("this speaks of chance, and there are no moments; for linear independence give a rank")
+    if name == "random":
+        return [chance.is_random((chance.line_of(term) or [term])[0])]
+    if name == "independent entries":
+        if is_matrix(term):
+            raise InputError("independent entries are in the notation for a vector; give a law of X_{ij} instead")
+        return [chance.independent(term)] if is_column(term) else []
+    sharing = [
+        c for c in (*survey.given, *survey.claims) if c.args[-1].kind is Kind.PROPERTY and c.args[-1].span == words.span
+    ]
+    if sharing and words is not sharing[-1].args[-1]:
+        return []
+    parts = [*(reader.term(clause.args[0]) for clause in sharing[:-1]), reader.now(term), *map(reader.term, words.args)]
+    if name == "identically distributed":
+        _check_is_alike(reader, parts, words)
+    if name == "uncorrelated" and parts[1:]:
+        pairs = (build.covariance(*map(reader.now, pair)) for pair in combinations(parts, 2))
+        return [equal(pair, build.zero(pair.shape)) for pair in pairs]
+    if parts[1:]:
+        return [chance.independent(*parts)]
+    if chance.line_of(term) and name != "uncorrelated":
+        return [chance.independent(term.args[0])]
+    if term.op is Op.ENTRY:
+        return [ops.is_diagonal(build.covariance(term.args[0]))]
+    if term.op is Op.SYMBOL and Name.of(term.data).labels[-1:] in (("i",), ("j",)):
+        return []  # it has no siblings in sight
+    raise InputError("say of what, as in: x is independent of y, or x has independent entries", words.span)
+
+
+def _check_is_alike(reader: Reader, parts: Sequence[Term], words: Node) -> None:
+    """That the laws are the same is not stated, so a counterexample needs it to follow from what is."""
+    facts = [fact for fact in reader.facts or () if not any(x.op is Op.UNIT for x in free_symbols(fact.right))]
+    is_drawn = any(fact.relation is Relation.DISTRIBUTED and fact.left in (*parts, *parts[0].args) for fact in facts)
+    stated = {fact.left for fact in facts}
+    if not is_drawn and (parts[1:] or not {build.expectation(parts[0]), build.covariance(parts[0])} <= stated):
+        reader.gap("What do the laws share? Give the mean and the variance of each.", words.span)

@@ -20,9 +20,14 @@ from derive.prover.working.bookkeeping.forms import (
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, joined
 from derive.prover.working.moves.sites import Move
-from derive.rules.moments import MOMENTS, laws, varying
+from derive.rules.moments import laws
 from derive.terms import ONE, Op, Shape, Statement, Term, build
+from derive.terms.chance import MOMENTS, varying
 from derive.terms.statement import equal
+
+
+def _is_plain(node: Term) -> bool:
+    return node.op in (Op.EXPECTATION, Op.COVARIANCE) and node.args[0].op is not Op.GIVEN
 
 
 class Moments:
@@ -37,27 +42,38 @@ class Moments:
 
     def moves(self, term: Term) -> Iterator[Move]:
         for move in (self._stated, self._linear, self._spread, self._quadratic):
-            found = {node: each for node in shown_in(term) if node.op in MOMENTS and (each := move(node))}
+            found = {node: each for node in shown_in(term) if _is_plain(node) and (each := move(node))}
             if found:
                 after = everywhere(term, {node: new for node, (new, _) in found.items()}.get)
                 yield Move(term, after, Why(joined(why.says for _, why in found.values())), -2)
 
     def _are_uncorrelated(self, covariance: Term) -> bool:
         is_stated = any(build.covariance(*pair) in self._zero for pair in (covariance.args, covariance.args[::-1]))
-        return is_stated or all(x in self.laws and not self._varies(self.laws[x].mean) for x in covariance.args)
+        return is_stated or all(
+            x in self.laws and self.laws[x].is_gaussian and self._has_a_fixed_mean(x) for x in covariance.args
+        )
+
+    def _has_a_fixed_mean(self, x: Term) -> bool:
+        return (mean := self.laws[x].mean) is None or not self._varies(mean)
 
     def _varies(self, term: Term) -> bool:
         return not self.random.isdisjoint(varying(term))
 
     def _stated(self, node: Term) -> tuple[Term, Why] | None:
         law = self.laws.get(node.args[0]) if len(set(node.args)) == 1 else None
-        if law and node.op is Op.EXPECTATION and not self._varies(law.mean):
+        if law and law.mean and node.op is Op.EXPECTATION and not self._varies(law.mean):
             return law.mean, Why((equal(node, law.mean),))
-        if law and law.covariance and node.op is Op.COVARIANCE and not self._varies(law.mean):
-            return law.covariance, Why((equal(node, law.covariance),))
-        if node.op is Op.COVARIANCE and law and (stated := self._second_moments.get(node.args[0])):
+        if node.op is Op.COVARIANCE and law and law.mean and (stated := self._second_moments.get(node.args[0])):
             spread = minus(stated, times(law.mean, tidied(build.transpose(law.mean))))
             return spread, Why(("Cov(x) = E[xxᵀ] − E[x]E[x]ᵀ, and both are given",))
+        if (
+            law
+            and law.covariance
+            and not law.line
+            and node.op is Op.COVARIANCE
+            and self._has_a_fixed_mean(node.args[0])
+        ):
+            return law.covariance, Why((equal(node, law.covariance),))
         if node.op is Op.COVARIANCE and len(set(node.args)) == 2 and self._are_uncorrelated(node):
             return build.zero(node.shape), Why((node.args[0], " and ", node.args[1], " are uncorrelated"))
         return None
