@@ -54,7 +54,7 @@ FALSE = {
         (r"\int \exp(-x'Ax) dx = 1", r"A \succ 0"),
         (r"E_{x \sim N(m, S)}[xx'] = S", "m: n"),
     ],
-    "exponents": [("N(x; m, S) = N(x; 0, S)", "x: n"), ("N(x; x, S) = N(x; x, 2S)", "x: n")],
+    "exponents": [(rf"\exp(\log\det S + x'x) = \exp({other})", "") for other in (r"\log\det S", r"2\log\det S + x'x")],
 }
 CASES = [(name, *case) for name, cases in FALSE.items() for case in cases]
 
