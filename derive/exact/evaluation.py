@@ -22,7 +22,7 @@ def evaluate(term: Term, values: Mapping[str, Value], facts: Sequence[Statement]
     The facts say which symbols are random and bound the variables of optima; they are not checked.
     Raises InputError where the term has no value.
     """
-    problem = Constraints(facts, [term])
+    problem = Constraints(facts, [term], draws=values.__contains__)
     [term] = problem.terms
     problem.symbols = [
         s for s in problem.symbols if s.data in values or (s in problem.needs([term]) and s not in problem.model.laws)
@@ -46,7 +46,7 @@ def holds(statement: Statement, values: Mapping[str, Value], facts: Sequence[Sta
     exact, irrational sides agree to many digits, or no point beats a claimed optimum that is not quadratic.
     The facts say which symbols are random and bound the variables of optima; they are not checked.
     """
-    problem = Constraints(facts, statement.sides)
+    problem = Constraints(facts, statement.sides, draws=values.__contains__)
     problem.symbols = problem.needs(problem.terms + problem.model.parameters)
     try:
         with ctx.workprec(PRECISION):

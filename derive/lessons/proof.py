@@ -8,7 +8,7 @@ from derive.lessons.model import Listing, ProofBlock
 from derive.operators import FAMILIES, OPERATORS
 from derive.report.passages import Passage, checked, passages
 from derive.report.text import listed
-from derive.rules import definiteness, expansions, optima, structure
+from derive.rules import definiteness, expansions, optima, randomness, structure
 from derive.rules.sequent import Reformulation
 from derive.rules.table import rules_in
 from derive.script import Derivation
@@ -28,8 +28,8 @@ def _topic(family: ModuleType) -> str:
 
 _TOPICS = {
     "derivatives": _names(expansions.DERIVATIVE),
-    "moments": _names(expansions.MOMENTS),
-    "Gaussians": _names(expansions.DENSITY, expansions.GAUSSIAN),
+    "moments": _names(randomness.MOMENTS),
+    "Gaussians": _names(expansions.DENSITY, randomness.GAUSSIAN, randomness.INTEGRAL),
     "optima": _names(optima),
     **{_topic(family): _names(family) for family in FAMILIES},
     "signs": _names(definiteness),

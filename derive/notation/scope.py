@@ -40,6 +40,7 @@ class Scope:
     families: dict[str, Family] = field(default_factory=dict)  # by the name without its index: "x" for x_i
     indices: set[str] = field(default_factory=lambda: {"i", "j"})  # subscripts that are indices outside a sum too
     layout: Layout = "gradient"  # the layout of derivatives to try first
+    is_from_prose: bool = False  # the text around the formulas may say more of them than the givens do
     patience: int = 30_000  # how many nodes the search for undeclared shapes may read, over all its attempts
 
     fonts: dict[str, str] = field(default_factory=dict)  # in which each name was declared

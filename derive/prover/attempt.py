@@ -14,7 +14,7 @@ from derive.prover.search.certificate import Certificate, certificate_of
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Outline, Reformulated
 from derive.prover.tactics.strategy import derive
-from derive.rules import expansions, optima, substitution, termwise
+from derive.rules import expansions, exponents, optima, randomness, substitution, termwise
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Statement
 from derive.terms.quota import Quota, TooManyTerms, within
@@ -32,18 +32,21 @@ REFORMULATIONS = (
     optima.GLOBAL_OPTIMUM,
     optima.USE_OPTIMA,
     substitution.ASSUMPTION,
-    expansions.COVARIANCE,
+    randomness.WHOLE_VECTORS,
+    randomness.COVARIANCE,
     substitution.SUBSTITUTE,
-    expansions.GAUSSIAN,
+    randomness.GAUSSIAN,
     expansions.DENSITY,
     expansions.PRODUCT,
     expansions.LOG_EXP,
     expansions.EVEN_NORM,
     expansions.DERIVATIVE,
-    expansions.MOMENTS,
+    randomness.MOMENTS,
+    randomness.INTEGRAL,
     expansions.DERIVATIVE,
+    exponents.EXPONENTS,
 )
-_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM)
+_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM, randomness.WHOLE_VECTORS)
 
 
 class Proof(NamedTuple):

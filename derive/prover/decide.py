@@ -14,8 +14,9 @@ from derive.prover.attempt import BUDGET, Failure, Proof, attempt
 from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
-from derive.rules.moments import MOMENTS, laws
-from derive.terms import Op, Statement, build
+from derive.rules.moments import laws
+from derive.terms import Op, Relation, Statement, build
+from derive.terms.chance import MOMENTS
 
 _FIRST_TRIALS = 8
 _WORK_PER_NEED = 500
@@ -61,7 +62,8 @@ def decide(
         and (trials := try_out(claim, facts, effort.trials, allowance)).counterexample
     ):
         return _refuted(claim, facts, trials)
-    if not laws(facts) and any(node.op in (*MOMENTS, Op.NORMAL) for node in claim.walk()):
+    is_drawn = laws(facts) or any(fact.relation is Relation.DISTRIBUTED for fact in facts)
+    if not is_drawn and (claim.relation is Relation.DISTRIBUTED or any(node.op in MOMENTS for node in claim.walk())):
         return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
@@ -115,6 +117,9 @@ def _refuted(claim: Statement, facts: tuple[Statement, ...], trials: Trials) -> 
         point = [build.symbol(name, *x.shape) for name, x in zip(cycle("tuvs"), call.args, strict=False)]
         general = call.with_args(*point)
         reason += f" There {unicode(general)} is {unicode(polynomial(general, facts))}."
+    for symbol, moment in trials.counterexample.unstated.items():
+        jumps = "the size of the Poisson jumps that make up half of the noise; the rest is Gaussian"
+        reason += f" {unicode(symbol)} is {unicode(moment) if moment else jumps}."
     return Verdict(
         "refuted", claim, reason, facts, counterexample=trials.counterexample.values, sides=trials.counterexample.sides
     )

@@ -11,8 +11,8 @@ from derive.prover.allowance import FOR_A_CLAIM, Allowance
 from derive.prover.decide import decide
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, by_shapes, weigh
-from derive.rules.expansions import MOMENTS
-from derive.rules.moments import laws
+from derive.rules.moments import laws, ties
+from derive.rules.randomness import MOMENTS
 from derive.terms import InputError, ShapeError, Term
 
 Item = TypeVar("Item")
@@ -50,7 +50,9 @@ def decide_chain(posed: Posed, allowance: Allowance | None = None) -> Verdict:
 
 def _independence(verdict: Verdict) -> list[str]:
     """Nobody wrote it, and yet a verdict on several Gaussians may rest on it."""
-    names = [unicode(symbol) for symbol, law in laws(verdict.facts).items() if law.is_gaussian]
+    random = laws(verdict.facts)
+    entangled = ties(verdict.facts, random).entangled
+    names = [unicode(symbol) for symbol, law in random.items() if law.is_gaussian and symbol not in entangled]
     is_relied_on = len(names) > 1 and verdict.verdict == "proved" and MOMENTS.name in verdict.rules
     return [f"{' and '.join(names)} have independent noise"] if is_relied_on else []
 

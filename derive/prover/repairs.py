@@ -14,10 +14,10 @@ from derive.prover.attempt import Proof, attempt
 from derive.prover.edits import Edit, left_edits, right_edits
 from derive.prover.hypotheses import needs, with_needs
 from derive.prover.simplify import simplified
-from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import resize, unfold
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import symbols_in
 from derive.terms.statement import equal, positive, symmetric
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from derive import operators as ops
-from derive.rules.moments import MOMENTS, laws
+from derive.rules.moments import laws
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, fresh, transform
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import constant_value, indices_in, mentions, symbols_in
 from derive.terms.optimum import Optimum, is_optimiser, optimum_claim
 from derive.terms.statement import equal

@@ -5,11 +5,12 @@ from functools import partial
 
 from derive import operators as ops
 from derive.operators import is_diagonal
-from derive.rules.moments import MOMENTS, laws, varying
+from derive.rules.moments import laws
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute, unfold
+from derive.terms.chance import MOMENTS, varying
 from derive.terms.existence import mentions
 from derive.terms.statement import equal
 
@@ -42,7 +43,7 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
     random = laws(sequent.hypotheses)
     everything = [side for statement in (sequent.goal, *sequent.hypotheses) for side in statement.sides]
     stated = {hypothesis for law in random.values() for hypothesis in law.stated_in}
-    stated |= {h for h in sequent.hypotheses if _describes_noise(h, random.keys())}
+    stated |= {h for h in sequent.hypotheses if _describes_noise(h, random.keys()) or _is_all_that_is_said(h, sequent)}
     for hypothesis in (hypothesis for hypothesis in sequent.hypotheses if hypothesis not in stated):
         for symbol, value in (hypothesis.sides, hypothesis.sides[::-1]):
             if hypothesis.relation is not Relation.EQUAL or symbol.op is not Op.SYMBOL:
@@ -62,6 +63,12 @@ def _describes_noise(hypothesis: Statement, random: Set[Term]) -> bool:
     inside = {x for moment in moments for x in free_symbols(moment) if x in random}
     inside |= {x for moment in moments for x in moment.args if x.op is Op.SYMBOL}
     return bool(moments) and not (len(inside) == 1 and inside <= random)
+
+
+def _is_all_that_is_said(hypothesis: Statement, sequent: Sequent) -> bool:
+    """Without E[xxᵀ] = S, an x of which nothing else is given would seem constant."""
+    others = (each for each in sequent.hypotheses if each != hypothesis)
+    return hypothesis.left.op in MOMENTS and laws(others).keys() != laws(sequent.hypotheses).keys()
 
 
 def _substitute(sequent: Sequent) -> list[Sequent] | None:

@@ -10,11 +10,12 @@ from derive.terms.term import Op, Term
 
 def bound_by(term: Term) -> tuple[Term, ...]:
     """The variables that this node binds."""
-    return build.parts(term.args[1]) if term.op in (Op.SUM, Op.PRODUCT, Op.DERIVATIVE, Op.OPTIMUM) else ()
+    binds = term.op in (Op.SUM, Op.PRODUCT, Op.DERIVATIVE, Op.OPTIMUM, Op.INTEGRAL)
+    return build.parts(term.args[1]) if binds else ()
 
 
 def _is_in_scope(term: Term, position: int) -> bool:
-    return not (term.op is Op.DERIVATIVE and position == 2)
+    return not (term.op in (Op.DERIVATIVE, Op.INTEGRAL) and position == 2)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -76,6 +76,9 @@ def conditions(*terms: Term) -> list[Statement]:
                 inner = [c for c in inner if not any(mentions(c, variable) for variable in bound_by(term))]
             elif places.applies(places.RESTRICTION, term):
                 inner = [places.needed_under(term, condition) for condition in inner]
+            elif term.op is Op.INTEGRAL:
+                inner = [c for c in visit(term.args[0]) if not mentions(c, term.args[1])]
+                inner += [c for normal in term.args[2:] for c in visit(normal)]
             done[term] = list(dict.fromkeys(inner + _needs(term)))
         return done[term]
 

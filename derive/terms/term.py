@@ -44,6 +44,9 @@ class Op(Enum):
 
     EXPECTATION = auto()  # over every random symbol
     COVARIANCE = auto()  # (a, b): E[(a − Ea)(b − Eb)ᵀ]
+    GIVEN = auto()  # (operand, *conditions): each argument of a conditional moment, or the left side of `x | y ~ ...`
+    DEPENDENCE = auto()  # (*parts): a number that is 0 just where they are independent; see `chance.independent`
+    INTEGRAL = auto()  # (body, variable) over all its values, or (body, variable, NORMAL) for the mean under that
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
 
 

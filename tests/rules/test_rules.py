@@ -7,7 +7,7 @@ import pytest
 from derive.exact import refute
 from derive.notation import read
 from derive.operators import absolute_values, inverses, logarithms
-from derive.rules import definiteness, expansions, table, termwise
+from derive.rules import definiteness, expansions, randomness, table, termwise
 from derive.rules.sequent import Sequent
 from derive.terms import SCALAR, Shape, Size, build
 from derive.terms.binding import substitute, unfold
@@ -80,17 +80,17 @@ def test_moments_agree_with_cubature():
     for seed in range(150):
         body = unfold(Terms(Random(seed), 0, SYMBOLS + random_symbols * 6).term(SCALAR, 3))
         for term in (build.expectation(body), build.covariance(random_symbols[0], body)):
-            if found := expanded(expansions.MOMENTS, term, scope.facts):
+            if found := expanded(randomness.MOMENTS, term, scope.facts):
                 trials = refute(equal(term, found[0]), scope.facts, 2, shrink=False)
                 assert trials.counterexample is None, term
                 checked += trials.held > 0
     assert checked > 100
 
 
-@pytest.mark.parametrize(("spread", "count"), [("Cov(u) = A", 1), ("E[u u'] = A", 2)])
+@pytest.mark.parametrize(("spread", "count"), [("Cov(u) = A", 1), ("E[u u'] = A", 1)])
 def test_what_is_learnt_of_a_covariance_holds_in_exact_trials(spread, count):
     facts = read([], ["u: n", "E[u] = v", spread]).scope.facts
-    (part,) = expansions.COVARIANCE.apply(Sequent.of(facts[0], facts))
+    (part,) = randomness.COVARIANCE.apply(Sequent.of(facts[0], facts))
     learnt = part.hypotheses.keys() - facts
     assert len(learnt) == count
     for statement in learnt:

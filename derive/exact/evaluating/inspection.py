@@ -6,11 +6,11 @@ from functools import lru_cache
 from derive import operators as ops
 from derive.terms import ONE, AnyOp, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import bound_by, free_symbols, transform
+from derive.terms.chance import MOMENTS, conditions_of, operand_of
 from derive.terms.existence import constant_value
 from derive.terms.linearity import degree_from
 from derive.terms.optimum import is_optimiser
 
-MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 _remembered = lru_cache(maxsize=1 << 14)
 
 
@@ -103,13 +103,20 @@ def degree(term: Term, degrees: Mapping[Term, int], *, noise: bool = False) -> i
     def visit(node: Term) -> int | None:
         if node in degrees:
             return degrees[node]
-        if free(node).isdisjoint(degrees) or (noise and node.op in MOMENTS):
+        if free(node).isdisjoint(degrees):
             return 0
+        if noise and node.op in MOMENTS:
+            return conditional(node)
         if node not in done:
             done[node] = (
                 _under_binder(node, degrees, noise) if node.op in (Op.DERIVATIVE, Op.OPTIMUM) else combine(node)
             )
         return done[node]
+
+    def conditional(moment: Term) -> int | None:
+        """Given what is linear in Gaussians, a mean has no higher degree than what is averaged."""
+        seen, inside = {*map(visit, conditions_of(moment.args[0]))}, [visit(operand_of(part)) for part in moment.args]
+        return 0 if seen <= {0} else sum(filter(None, inside)) if seen <= {0, 1} and None not in inside else None
 
     def combine(node: Term) -> int | None:
         match node:

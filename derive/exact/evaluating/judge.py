@@ -18,6 +18,7 @@ from derive.exact.evaluating.optima import Program
 from derive.exact.evaluating.point import Point
 from derive.exact.evaluating.rivals import better_than
 from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.chance import conditions_of
 from derive.terms.optimum import is_optimiser
 from derive.terms.statement import ORDERS
 
@@ -152,8 +153,9 @@ def _beaten_value(point: Point, statement: Statement) -> Sides | None:
 def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
     term, (mean, spread) = statement.left, statement.right.args
     if statement in point.model.sources:
-        return _can_occur(point.value(term), point.value(mean), point.value(spread)), {}
-    if point.model.is_random(mean, spread) or not point.model.is_random(term):
+        return moments.can_occur(point.value(term), point.value(mean), point.value(spread)), {}
+    is_conditional = bool(conditions_of(term))
+    if (point.model.is_random(mean, spread) and not is_conditional) or not point.model.is_random(term):
         raise Declined("it is not clear what the distribution is conditional on")
     truth = Truth.TRUE
     for name, moment, claimed in (("mean", build.expectation, mean), ("covariance", build.covariance, spread)):
@@ -161,15 +163,8 @@ def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
         truth = min(truth, compare(found, Relation.EQUAL, wanted))
         if truth is Truth.FALSE:
             return truth, {name: Side([found], [claimed]), f"claimed {name}": Side([wanted], [claimed])}
-    if moments.degree_in_noise(term, point.model.laws_behind([term])) > 1:
+    if not moments.is_gaussian(point, term):
         raise Declined("the mean and covariance agree, but it may not be Gaussian")
+    if term.op in (Op.BLOCK, Op.SYMBOL):
+        moments.can_occur(point.value(term), point.value(mean), point.value(spread))
     return truth, {}
-
-
-def _can_occur(outcome: Matrix, mean: Matrix, spread: Matrix) -> Truth:
-    """A singular Gaussian takes only values whose offset from the mean lies in the range of its covariance."""
-    if compare(spread, Relation.GREATER, fmpq_mat(*linear.shape(spread))) is Truth.TRUE:
-        return Truth.TRUE
-    if linear.solve(ar.rational(spread), ar.rational(outcome - mean)) is None:
-        raise Declined("the value cannot occur under its distribution")
-    return Truth.TRUE

@@ -13,9 +13,10 @@ from derive.arithmetic.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined
 from derive.arithmetic.linear import basis_matrix
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, compare
-from derive.exact.evaluating.inspection import MOMENTS, free, growth, indices, is_laborious, plain
+from derive.exact.evaluating.inspection import free, growth, indices, is_laborious, plain
 from derive.exact.evaluating.model import Model
 from derive.terms import Op, Statement, Term
+from derive.terms.chance import MOMENTS, conditions_of
 
 SMALL = 12  # Up to this size all operations cost about the same.
 _SHORT_BITS = 1000
@@ -82,7 +83,8 @@ class Point(ABC):
     def value(self, term: Term) -> Matrix:
         found = self.known.get(term)
         if found is None:
-            if self.outer is not None and (self.bound.isdisjoint(free(term)) or (self.is_noise and term.op in MOMENTS)):
+            is_constant = self.is_noise and term.op in MOMENTS and not conditions_of(term.args[0])
+            if self.outer is not None and (is_constant or self.bound.isdisjoint(free(term))):
                 found = self.outer.value(term)
             else:
                 found = self._compute(term)

@@ -14,13 +14,14 @@ from flint import fmpq, fmpq_mat
 from derive import operators as ops
 from derive.arithmetic.limits import MOST_BITS, Budget, Declined
 from derive.arithmetic.matrices import Matrix
-from derive.exact.evaluating.inspection import MOMENTS, free
+from derive.exact.evaluating.inspection import free
 from derive.exact.evaluating.point import Point
 from derive.exact.sampling.constraints import Assignment, Constraints
 from derive.operators.conditions import position
 from derive.operators.triangles import tril, triu
 from derive.terms import Op, Size, Term
 from derive.terms.binding import bound_by
+from derive.terms.chance import MOMENTS
 from derive.terms.places import is_place
 
 _SUMS = (Op.SIZE, ops.trace, ops.rank, Op.SUM, *MOMENTS)

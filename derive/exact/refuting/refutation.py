@@ -1,8 +1,8 @@
 """The search for an exact counterexample to a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
 
@@ -20,7 +20,7 @@ from derive.exact.sampling.draws import GENERIC, SPARSE
 from derive.exact.sampling.sampler import Sampler
 from derive.exact.sampling.stand_ins import StandIns
 from derive.exact.values import DIGITS, Value, Values, of_point, shown
-from derive.terms import Relation, Statement
+from derive.terms import Relation, Statement, Term
 from derive.terms.optimum import optimum_claim
 
 # Each trial's range of sizes, its entries, and its share of special matrices. The lengths share no factor.
@@ -35,6 +35,7 @@ class Counterexample:
     values: Values  # sizes, symbols, and free indices counted from 1
     sides: dict[str, Value]  # what differs there, by label
     filler: int | None = None  # the matrices are the corners of large ones, and go on down their diagonals with this
+    unstated: Mapping[Term, Term | None] = field(default_factory=dict)  # see `Unstated.meanings`
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,10 @@ def _refute(claim: Statement, facts: Sequence[Statement], written: Sizes, trials
     if (claimed := optimum_claim(claim)) and claimed[0].existence:
         optimum, point = claimed
         needs = [need.map(optimum.at(point)) for need in optimum.existence]
-        found = _run(claim, Constraints(facts, claim.sides, needs), written, trials, shrink)
+        found = _run(claim, Constraints(facts, claim.sides, needs, draws=bool), written, trials, shrink)
         if found.held or found.counterexample:
             return found
-    return _run(claim, Constraints(facts, claim.sides), written, trials, shrink)
+    return _run(claim, Constraints(facts, claim.sides, draws=bool), written, trials, shrink)
 
 
 def _run(claim: Statement, problem: Constraints, written: Sizes, trials: int, shrink: bool) -> Trials:
@@ -118,7 +119,8 @@ def _confirmed(problem: Constraints, claim: Statement, example: Assignment, writ
                 finding = examine(point, claim)
                 values = of_point(point, problem.symbols) | _places(claim, finding)
                 shown_values = {name: value for name, value in values.items() if name not in written}
-                return Counterexample(shown_values, _sides(finding.sides), filler)
+                unstated = {x: moment for x, moment in problem.model.unstated.meanings.items() if x.data in values}
+                return Counterexample(shown_values, _sides(finding.sides), filler, unstated)
     return None
 
 

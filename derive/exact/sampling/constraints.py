@@ -1,6 +1,6 @@
 """Facts and terms, made ready for sampling: every hypothesis that a point must meet, and what each depends on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq_mat
@@ -8,7 +8,7 @@ from flint import fmpq_mat
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact.evaluating.evaluator import Evaluator
-from derive.exact.evaluating.inspection import MOMENTS, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import plain, symbols_in, uses
 from derive.exact.evaluating.judge import is_true
 from derive.exact.evaluating.model import Model
 from derive.exact.evaluating.point import SMALL, Point
@@ -16,6 +16,7 @@ from derive.exact.sampling.blockwise import block_by_block
 from derive.exact.sampling.functions import with_polynomials
 from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import conditions, constant_value
 from derive.terms.statement import nonnegative
 
@@ -30,21 +31,30 @@ class Assignment(NamedTuple):
 
 
 class Constraints:
-    def __init__(self, facts: Sequence[Statement], terms: Sequence[Term], needs: Sequence[Statement] = ()) -> None:
+    def __init__(
+        self,
+        facts: Sequence[Statement],
+        terms: Sequence[Term],
+        needs: Sequence[Statement] = (),
+        draws: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        """`draws` tells by its name whether a moment that the facts leave open is a symbol with a value."""
         self._written = facts
         self.facts = list(dict.fromkeys(fact.map(self.plain) for fact in facts))
         self.terms = [self.plain(term) for term in terms]
-        self.model = Model(self.facts)
+        self.model = Model(self.facts, self.terms, draws)
         sides = [side for fact in self.facts for side in fact.sides]
         everything = [*sides, *self.terms]
         hypotheses = list(self.facts)
-        hypotheses += [part.map(plain) for fact in self.facts for part in block_by_block(fact)]
+        wholes = (*self.facts, *conditions(*everything))
+        hypotheses += [part.map(self.plain) for whole in wholes for part in block_by_block(whole)]
         hypotheses += [condition.map(self.plain) for condition in (*conditions(*everything), *needs)]
         hypotheses += [nonnegative(law.spread).map(plain) for law in self.model.laws.values() if law.spread]
+        hypotheses += [guide.map(plain) for guide in self.model.unstated.guides]
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))
-        self.symbols = symbols_in([*self.terms, *sides])
+        self.symbols = symbols_in([*self.terms, *sides, *self.model.parameters])
         self.size_names = size_names([*self.symbols, *self.terms, *sides])
         nodes = {node: None for term in everything for node in term.walk()}
         self.dimensions: list[Size] = list(dict.fromkeys(size for node in nodes for size in node.shape))

@@ -7,10 +7,11 @@ from random import Random
 
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
-from derive.exact.evaluating.inspection import MOMENTS, both_ways, degree, free, uses
+from derive.exact.evaluating.inspection import both_ways, degree, free, uses
 from derive.exact.sampling.constraints import Constraints
 from derive.exact.sampling.requirements import Requirements, step_for
 from derive.terms import Op, Relation, Statement, Term
+from derive.terms.chance import MOMENTS
 
 
 class Planner:

@@ -9,12 +9,13 @@ from derive.arithmetic import linear
 from derive.arithmetic import matrices as ar
 from derive.arithmetic.limits import Declined
 from derive.arithmetic.linear import Solutions, basis_matrix, column, reshape
-from derive.exact.evaluating.inspection import MOMENTS, degree, difference, plain, symbols_in, uses
+from derive.exact.evaluating.inspection import degree, difference, plain, symbols_in, uses
 from derive.exact.evaluating.point import Point
 from derive.exact.sampling.draws import Draws
 from derive.exact.sampling.requirements import Requirements
 from derive.operators import is_diagonal
 from derive.terms import Op, Term, build
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import symmetric
 
 

@@ -16,9 +16,9 @@ from derive.notes.finding import Name, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.report.symbols import symbols_of
-from derive.rules.moments import MOMENTS
 from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import substitute
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import equal
 
 _SUPPOSING = Cue.IF | Cue.FOR | Cue.SUPPOSES | Cue.DEFINES

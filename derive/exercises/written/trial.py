@@ -13,9 +13,9 @@ from derive.notation import Reading, Readings
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, weigh
 from derive.report.symbols import symbols_of
-from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import substitute
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import equal
 
 _MOST_RIVALS = 4

@@ -71,6 +71,8 @@ class _ToSympy:
             return self.term(term.args[0])
         if term.op is Op.APPLIED:
             raise InputError(f"the undefined function {term.data.name} has no SymPy form; state this as a string")
+        if term.op in (Op.GIVEN, Op.DEPENDENCE, Op.INTEGRAL):
+            raise InputError("a condition, independence or an integral has no form in SymPy; keep it as a string")
         if term.op in _PLAIN:
             return _PLAIN[term.op](*map(self.term, term.args))
         if isinstance(term.op, ops.Operator):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import constants, dependence, functions, kinship, statements, symbols
+from derive.notation.elaboration import constants, dependence, functions, gaussians, kinship, statements, symbols
 from derive.notation.elaboration.constraints import check_subjects, find_gaps
 from derive.notation.elaboration.evidence import ORDERS
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
@@ -38,6 +38,7 @@ def derivative(reader: Reader, node: Node) -> Term:
         function, variables, point = _by_a_name(reader, reader.term(operand), variables[0])
     else:
         function, variables, point = _function_and_point(reader, operand, variables)
+    function = gaussians.with_moving_laws(reader, function, [*map(_symbol_of, variables)])
     function = dependence.following(reader, function, dict.fromkeys(map(_symbol_of, variables)))
     _check_depends(reader, function, _symbol_of(variables[-1]))
     kinship.check_variables(reader, function, *map(_symbol_of, variables))

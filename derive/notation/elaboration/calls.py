@@ -6,21 +6,19 @@ from functools import partial, reduce
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import constants, entrywise, norms, operands, raised, randomness
+from derive.notation.elaboration import constants, entrywise, gaussians, norms, operands, raised, randomness
 from derive.notation.elaboration.products import multiply
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.limits import MAX_NODES
 from derive.notation.parsing.spellings import BY_WORD
 from derive.notation.syntax import Kind, Node, product, unbracketed
-from derive.terms import ONE, InputError, LimitError, Op, Shape, Term, build
-from derive.terms.binding import free_symbols
+from derive.terms import InputError, LimitError, Op, Shape, Term, build
 
 _UNARY: dict[str, Callable[[Reader, Term], Term]] = {
     "logdet": lambda reader, term: ops.log(ops.det(reader.square(term))),
     "sqrt": raised.root,
     "relu": lambda reader, term: entrywise.mapped(reader, ops.larger, "relu", term, build.number(0)),
     "transpose": lambda _, term: raised.transposed(term),
-    "E": lambda _, term: build.expectation(term),
 }
 
 
@@ -32,14 +30,10 @@ def function(reader: Reader, node: Node) -> Term:
         return raised.plus(reader, node, reader.term(node.args[0]))
     if name == "norm" and count <= 2:
         return norms.norm(reader, node)
-    if name == "N" and count == 3:
-        mean, spread = gaussian(reader, node.args[1:]).args
-        point, mean = reader.alike(constants.operand(reader, node.args[0]), mean)
-        return ops.density(point, mean, reader.now(spread))
-    if name == "N" and count == 2:
-        raise InputError("a distribution may only follow ~; for its density write N(y; mean, covariance)")
-    if count == 1 and name != "diag" and (name in _UNARY or name in BY_WORD):
-        return _to_a_base(reader, node, _checked(reader, node, _unary(reader, node)))
+    if name in gaussians.FUNCTIONS:
+        return gaussians.FUNCTIONS[name](reader, node)
+    if count == 1 and name != "diag" and (name in (*_UNARY, "E") or name in BY_WORD):
+        return _to_a_base(reader, node, _unary(reader, node))
     terms = [reader.term(argument) for argument in node.args]
     if name == "diag":
         return _diag(reader, node, terms)
@@ -48,9 +42,7 @@ def function(reader: Reader, node: Node) -> Term:
         both = multiply(reader, [left, build.transpose(right)] if is_row(left) else [build.transpose(left), right])
         return both if both.is_scalar else ops.trace(both)
     if (name == "Cov" and count <= 2) or (name == "Var" and count == 1):
-        if any(term.shape.cols != ONE for term in terms):
-            raise InputError("a covariance is in the notation only for scalars and column vectors")
-        return _checked(reader, node, build.covariance(*terms))
+        return randomness.moment(reader, node, terms)
     if name in ("max", "min") and count > 1:
         terms = [build.number(0) if term.op is Op.ZERO else term for term in terms]
         if name == "max":
@@ -59,12 +51,6 @@ def function(reader: Reader, node: Node) -> Term:
     if name in BY_WORD:
         return operands.apply(reader, BY_WORD[name], *terms)
     raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
-
-
-def _checked(reader: Reader, node: Node, term: Term) -> Term:
-    if term.op in (Op.EXPECTATION, Op.COVARIANCE):
-        randomness.check_moment(reader, node, term)
-    return term
 
 
 def _to_a_base(reader: Reader, node: Node, term: Term) -> Term:
@@ -84,6 +70,7 @@ def _unary(reader: Reader, node: Node) -> Term:
     """With no brackets, a function takes the whole product after it, unless only its first factor fits."""
     argument = node.args[0]
     meaning = _UNARY.get(node.data) or (lambda reader, term: operands.apply(reader, BY_WORD[node.data], term))
+    meaning = (lambda reader, term: randomness.moment(reader, node, [term])) if node.data == "E" else meaning
     if argument.kind is not Kind.PRODUCT:
         if node.data == "log" and constants.is_euler(reader, unbracketed(argument)):
             return ops.log(ops.exp(build.number(1)))
@@ -115,28 +102,3 @@ def _diag(reader: Reader, node: Node, terms: list[Term]) -> Term:
         return ops.diag(term if is_column(term) else build.transpose(term))
     diagonal = ops.diagonal(reader.square(term))
     return diagonal if reader.choose(("diagonal", node), (True, 0), (False, 0.5)) else ops.diag(diagonal)
-
-
-def gaussian(reader: Reader, arguments: tuple[Node, ...]) -> Term:
-    mean, spread = constants.operand(reader, arguments[0]), reader.square(constants.operand(reader, arguments[1]))
-    reader.fit_shapes(mean.shape, Shape(spread.shape.rows, ONE))
-    return build.normal(reader.now(mean), reader.now(spread))
-
-
-def conditioned(reader: Reader, node: Node) -> Term:
-    """E[β̂ | X] is E[β̂], since all that is not declared random is fixed."""
-    for condition in node.args[1:]:
-        term = reader.term(condition)
-        if term.op is not Op.SYMBOL or _may_be_random(reader, term):
-            raise InputError("conditioning on what is random is outside the notation", condition.span)
-        reader.note(f"{condition.text} is fixed, so conditioning on it changes nothing")
-    return reader.term(node.args[0])
-
-
-def _may_be_random(reader: Reader, symbol: Term) -> bool:
-    """A symbol is fixed unless it has a distribution, or an equation ties it to others."""
-    is_tied = any(symbol.data == side.data for fact in reader.scope.facts if fact.right.args for side in fact.sides)
-    drawn = (free_symbols(fact.left) for fact in reader.scope.facts if fact.right.op is Op.NORMAL)
-    return (
-        is_tied or symbol.data in reader.survey.tied or any(symbol.data == each.data for row in drawn for each in row)
-    )

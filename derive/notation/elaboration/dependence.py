@@ -14,10 +14,10 @@ from derive.notation.names import Name
 from derive.notation.printing.text import unicode
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import constant_value, symbols_in
 from derive.terms.optimum import is_optimiser
 
-_MOMENTS = (Op.EXPECTATION, Op.COVARIANCE)
 _RESIDUALS = ("e", "r", "u", "v", "eta", "nu", "xi")  # noise, where the function compares the data with their model
 _COEFFICIENTS = ("a", "b", "c", "k", "m", "alpha", "lambda")
 Symbols = set[Term]
@@ -55,7 +55,7 @@ class _Change:
         if any(map(is_optimiser, fact.sides)) and not self.variables.isdisjoint(fact.sides):
             return False
         kinds = {node.op for node in fact.walk()}
-        is_averaged = not kinds.isdisjoint(_MOMENTS) and not self.variables.isdisjoint(self.random)
+        is_averaged = not kinds.isdisjoint(MOMENTS) and not self.variables.isdisjoint(self.random)
         return fact.relation is Relation.EQUAL and kinds.isdisjoint({ops.rank, Op.TUPLE}) and not is_averaged
 
     def _subject(self, equation: Statement) -> tuple[Term, Term] | None:
@@ -232,7 +232,7 @@ def is_model(reader: Reader, equation: Statement, variables: Sequence[Term]) -> 
 def random_symbols(facts: Iterable[Statement]) -> Symbols:
     """Those with a distribution or a moment of their own."""
     drawn = [fact.left for fact in facts if fact.relation is Relation.DISTRIBUTED]
-    drawn += [each for fact in facts for side in fact.sides if side.op in _MOMENTS for each in side.args]
+    drawn += [each for fact in facts for side in fact.sides if side.op in MOMENTS for each in side.args]
     return {symbol for term in drawn if len(symbols := _symbols(term)) == 1 for symbol in symbols}
 
 

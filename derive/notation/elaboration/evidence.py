@@ -57,6 +57,8 @@ _ARGUMENT_USES = {
     "sqrt": Use.SQUARED,
 }
 _PROPERTY_USES = {"scalar": Use.SCALAR, "vector": Use.TRANSPOSED, "real": Use.ALONE, "nonzero": Use.ALONE}
+_PROPERTY_USES |= dict.fromkeys(("random", "independent", "uncorrelated", "identically distributed"), Use.DRAWN)
+_PROPERTY_USES |= {"independent entries": Use.TRANSPOSED}
 _PROPERTY_USES |= dict.fromkeys(("positive", "nonnegative"), Use.ORDERED)
 
 
@@ -165,6 +167,8 @@ class Evidence:
                 self._note(Use.AFTER_MATRIX, factor)
             if join != "/" and _looks_like_an_array(before):
                 self._note(Use.AFTER_ARRAY, factor)
+            if (symbol_name(before), symbol_name(factor)) == ("pi", "e"):
+                self._note(Use.EULER, factor)
             if join == "·" and _may_be_vectors(before, factor):
                 self._note(Use.DOTTED, before, factor)
             if join == "*" and is_matmul(before, factor):

@@ -9,6 +9,7 @@ from derive.notation.elaboration import (
     algebra,
     calculus,
     calls,
+    conditions,
     constraints,
     counting,
     differentials,
@@ -22,6 +23,7 @@ from derive.notation.elaboration import (
     norms,
     pieces,
     products,
+    randomness,
     ranges,
     shifts,
     side_conditions,
@@ -67,11 +69,11 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.CALL: functions.call,
     Kind.PIECES: pieces.in_pieces,
     Kind.DIFFERENTIAL: differentials.differential,
-    Kind.GIVEN: calls.conditioned,
     Kind.SUM: ranges.indexed,
     Kind.PROD: ranges.indexed,
     Kind.GATHERED: ranges.gathered,
     Kind.INDICATOR: ranges.indicator,
+    Kind.GIVEN: conditions.conditioned,
     Kind.DERIVATIVE: calculus.derivative,
     Kind.AT: calculus.evaluated,
     Kind.OPTIMUM: calculus.optimum,
@@ -208,7 +210,7 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
     for name in reader.survey.definitions:
         symbols.definition(reader, name)
     reader.is_in_given = False
-    return [_read_formula(reader, formula) for formula in formulas], facts
+    return [_read_formula(reader, formula) for formula in formulas], facts + randomness.by_use(reader, facts)
 
 
 def _read_formula(reader: Reader, formula: Node) -> Item:

@@ -9,11 +9,11 @@ from operator import or_
 
 from derive.notation.choices import Gap
 from derive.notation.comparisons import free_letters
-from derive.notation.elaboration import customs, typed
+from derive.notation.elaboration import conditions, customs, typed
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
-from derive.notation.elaboration.survey import MOMENTS, Survey
+from derive.notation.elaboration.survey import Survey
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
 from derive.terms import ONE, SCALAR
@@ -52,7 +52,7 @@ def find_gaps(reader: Reader) -> None:
     _find_spellings(reader)
     _find_orthogonal_pairs(reader)
     typed.find_gaps(reader)
-    _find_conditions(reader)
+    conditions.find_gaps(reader, _DESIGNS)
 
 
 def find_excuses(reader: Reader) -> None:
@@ -250,21 +250,3 @@ def _find_orthogonal_pairs(reader: Reader) -> None:
         if is_small or (is_shared and name.letter in ("X", "Y", "Z")):
             question = f"Is {subject.text} orthogonal to another? Give that as an equation, such as u^T v = 0."
             reader.gap(question, words.span, spoils_proofs=True)
-
-
-def _find_conditions(reader: Reader) -> None:
-    """A condition or a subscript is passed over as fixed. That is sound only if every moment and law has the same."""
-    moments = [node for node in reader.survey.nodes if node.kind is Kind.FUNCTION and node.data in MOMENTS]
-    subjects = [(node.over, unbracketed(node.args[-1])) for node in moments]
-    subjects += [("", node.args[0]) for node in reader.survey.given if node.data[0].text == "~"]
-    conditions = {
-        frozenset(repr(each) for each in subject.args[1:] if subject.kind is Kind.GIVEN and repr(each) not in _DESIGNS)
-        for _, subject in subjects
-    }
-    averaged = [subject for _, subject in subjects[: len(moments)]]
-    is_dropped = any(each.kind is Kind.GIVEN and repr(each.args[0]) in map(repr, averaged) for each in averaged)
-    subscripts = {over for over, _ in subjects}
-    is_timed = any(re.fullmatch("[tkn]([-+][0-9])?", over) for over in subscripts)
-    if is_dropped or len(conditions) > 1 or len(subscripts if is_timed else subscripts - {""}) > 1:
-        question = "The moments have different conditions or subscripts, and those are outside the notation."
-        reader.gap(question, None, spoils_proofs=True)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import algebra, calls, constants, constraints, randomness
+from derive.notation.elaboration import algebra, constants, constraints, gaussians, randomness
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.parsing.spellings import TRIANGULAR
@@ -86,10 +85,19 @@ def chain(reader: Reader, node: Node, role: Role) -> list[Statement]:
         for before, sign, member in links(node):
             if member.kind is Kind.SET:
                 found += _in_set(reader, reader.now(left), member, role)
+            elif member.kind is Kind.PROPERTY and {*member.data} & {*randomness.PROPERTIES}:
+                for name in member.data:
+                    has = (
+                        partial(_has, role=role)
+                        if name not in randomness.PROPERTIES
+                        else partial(randomness.described, words=member)
+                    )
+                    found += has(reader, reader.now(left), name=name)
             elif member.kind is Kind.PROPERTY:
                 found += [each for name in member.data for each in _has(reader, reader.now(left), name, role)]
             elif sign.text == "~":
-                found += _distributed(reader, left, unbracketed(member), role)
+                law = gaussians.law_of(reader, left, unbracketed(member))
+                found += randomness.distributed(reader, *law, is_given=role == "given")
             elif not (role == "given" and _defines(reader, before if sign.text == "=:" else member)):
                 right = _side(reader, member)
                 related = _related(reader, left, sign, right, role)
@@ -210,15 +218,6 @@ def _any_entry(array: Term, beside: Term) -> Term:
     while not entry.is_scalar:
         entry = build.row(entry, build.unit(next(indices), entry.shape.rows))
     return entry
-
-
-def _distributed(reader: Reader, left: Term, right: Node, role: Role) -> list[Statement]:
-    is_repeated = len(right.args) == 3 and reader.survey.name_of(right.args[0]) == left.data  # x ~ N(x | μ, Σ)
-    right = replace(right, args=right.args[1:]) if is_repeated and left.op is Op.SYMBOL else right
-    if right.kind is not Kind.FUNCTION or right.data != "N" or len(right.args) != 2:
-        raise InputError("the only distribution in the notation is N(mean, covariance)", right.span)
-    left, normal = reader.alike(left, calls.gaussian(reader, right.args))
-    return randomness.distributed(reader, left, normal.at(right.span), is_given=role == "given")
 
 
 def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Statement]:

@@ -72,6 +72,7 @@ class Survey:
         self.in_formulas = {name.text for tree in formulas for name in tree.names()}
         self._described = {symbol_name(each) for clause in given for each in _described(clause)}
         self.has_families |= _has_siblings([clause for clause in facts if not application(clause.args[0])], nodes)
+        self.has_families |= any(map(_is_about_chance, nodes)) and _has_a_member(facts, self.written)
         self.counts_from_zero = any(node.start == 0 for node in nodes)
         self.counts_entries_from_zero = any(node.start == 0 and is_subscript(node) for node in nodes)
         self.identity: Size | None = None  # the declared size of I
@@ -330,6 +331,12 @@ def _has_siblings(facts: Sequence[Node], nodes: Sequence[Node]) -> bool:
     stated = [name for clause in facts for name in clause.names()]
     indexed = {(name.letter, name.marks) for name in stated if name.labels and {*name.labels[-1]} <= {*"ij,"}}
     return any(len({name.labels for name in names if (name.letter, name.marks) == stem}) > 1 for stem in indexed)
+
+
+def _has_a_member(facts: Sequence[Node], written: set[str]) -> bool:
+    """Whether a fact speaks of xᵢ where X is there too. Then the yᵢ and εᵢ beside it run over the same i."""
+    stems = [name._replace(labels=()) for clause in facts for name in clause.names() if name.labels == ("i",)]
+    return any({stem.text, stem.capitalised.text} & written for stem in stems)
 
 
 def _third_indices(nodes: Sequence[Node], indices: set[str]) -> set[str]:

@@ -1,7 +1,7 @@
 """Symbols and definitions, by name."""
 
 from derive.notation.choices import Amendment, Note
-from derive.notation.elaboration import constants, dependence
+from derive.notation.elaboration import constants, dependence, random_numbers
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.likely_shapes import kinds
 from derive.notation.elaboration.reader import Reader
@@ -28,7 +28,7 @@ def lookup(reader: Reader, key: str) -> Term:
         term = build.symbol(key, *survey.shapes[key])
     elif key in reader.scope.symbols:
         term = reader.known(reader.scope.symbols[key])
-    elif _is_a_number_after_all(reader, key):
+    elif random_numbers.is_a_number(reader, key) or _is_a_number_after_all(reader, key):
         term = build.symbol(key)
     elif Use.DOTTED in survey.uses[key] and _is_dot_product(reader):
         term = build.symbol(key, reader.size((0, key)), ONE)

@@ -58,7 +58,7 @@ def function(parser: Parser) -> Node | None:
     power = scripts.exponent(parser) if parser.accept("^") else None
     if power is not None and not power.is_number(2):
         raise parser.error("put this power after the function's argument, or inside it", power)
-    node = replace(_applied(parser, token, name), over=over)
+    node = replace(applied(parser, token, name), over=over)
     return parser.node(Kind.POWER, token, node, power) if power else node
 
 
@@ -73,7 +73,7 @@ def _subscript(parser: Parser, name: str) -> str:
     return label
 
 
-def _applied(parser: Parser, token: Token, name: str) -> Node:
+def applied(parser: Parser, token: Token, name: str) -> Node:
     is_matrix = parser.sees("[") and name in ("det", "tr") and any(each.text in ",;" for each in parser.inside(1))
     if is_matrix or (parser.sees("{") and (name in ("abs", "sqrt") or parser.sees(*_BRACKETS, ahead=1))):
         return parser.node(Kind.FUNCTION, token, parser.atom(), data=name)
@@ -118,8 +118,12 @@ def arguments(parser: Parser, *, given: bool = False) -> list[Node]:
         items = [parser.expression()]
         conditions: list[Node] = []
         while separator := parser.accept(",", ";", "|"):
+            if conditions and separator.text == "|":
+                raise parser.error("write the conditions once, at the end, as in Cov(x, y | z)", separator)
             is_condition = bool(conditions) or (given and separator.text != ",")
             (conditions if is_condition else items).append(parser.expression())
+    if conditions and parser.sees("="):
+        raise parser.error("condition on the symbol itself, as in E[x | y], and write the answer in it")
     if conditions:
         items[-1] = parser.node(Kind.GIVEN, items[-1], items[-1], *conditions)
     parser.close(opener, CLOSERS[opener.text])

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
-from derive.notation.parsing import applications, calculus, pieces, relations, scripts
+from derive.notation.parsing import applications, calculus, chance, pieces, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
 from derive.notation.parsing.dots import DOTS
 from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
@@ -15,7 +15,7 @@ from derive.terms import LimitError
 
 _PLAIN_JOINS = ("·", "×", "*", "/")
 _JOINS = (*_PLAIN_JOINS, *INFIXES)
-_STARTS = (*CLOSERS, "frac", "√", "∇", "∂", "∑", "∏", "underset", "underbrace", "norm", "…", "∞")
+_STARTS = (*CLOSERS, "frac", "√", "∇", "∂", "∑", "∏", "∫", "underset", "underbrace", "norm", "…", "∞")
 
 
 class Parser(Cursor):
@@ -59,7 +59,7 @@ class Parser(Cursor):
 
     def run(self, first: Node | None = None) -> Node:
         """Factors side by side, up to a sign or a function: the operand in `log 2π`, `det A det B` or `tr A ⊗ B`."""
-        return self.product(first, until=(*_PLAIN_JOINS, "function", "∑", "∏", "∇", "∂"))
+        return self.product(first, until=(*_PLAIN_JOINS, "function", "∑", "∏", "∫", "∇", "∂"))
 
     def check_neighbours(self, before: Node) -> None:
         token = self.peek()
@@ -109,7 +109,7 @@ class Parser(Cursor):
         self.find_angles(after_operand=False)
         token = self.peek()
         with self.nested():
-            if operator := calculus.operator(self) or applications.function(self):
+            if operator := chance.operator(self) or calculus.operator(self) or applications.function(self):
                 return operator
             if token.kind == "name":
                 return self.name()

@@ -135,7 +135,9 @@ def _member(parser: Parser, sign: Sign) -> Node:
         properties.append(parser.advance().text)
         if parser.sees(",", "and") and parser.peek(1).kind == "property":
             parser.advance()
-    return parser.node(Kind.PROPERTY, first, data=tuple(properties))
+    last = parser.tokens[parser.place - 1]
+    others = [parser.expression()] if parser.text[: last.end].rstrip("} ").endswith((" of", " with")) else []
+    return parser.node(Kind.PROPERTY, first, *others, data=tuple(properties))
 
 
 def _rest_of_clause(parser: Parser) -> Iterator[Token]:
@@ -161,7 +163,7 @@ def _set(parser: Parser) -> Node:
         del parser.tokens[parser.place + 2], parser.tokens[parser.place]
         token = parser.peek()
     if parser.sees_name("R", "S") and (not is_typed or token.font or parser.sees("^", ahead=1) or token.text == "R"):
-        return _space(parser)
+        return space(parser)
     if is_typed:
         return parser.node(Kind.SET, token, *_sizes(parser), data="R")
     if parser.sees_name("N"):
@@ -181,7 +183,7 @@ def _end(parser: Parser) -> Node:
     return parser.expression()
 
 
-def _space(parser: Parser) -> Node:
+def space(parser: Parser) -> Node:
     """ℝ, ℝⁿ, ℝⁿˣᵖ, ℝ₊, or a cone of symmetric matrices."""
     token = parser.advance()
     cone, sizes = "", []

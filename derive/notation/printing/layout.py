@@ -17,11 +17,12 @@ from derive.notation.printing.factors_and_sizes import (
     without_minus,
 )
 from derive.operators.conditions import conditions_in, position, restriction, split_factor, split_statement, split_term
+from derive.operators.densities import divergence
 from derive.operators.extremes import largest, smallest
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
 from derive.operators.written import Bars, Function, Infix, Script, Written
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build, chance
 from derive.terms.binding import transform
 from derive.terms.entrywise import as_applied, typical_entry, whole_array
 from derive.terms.places import is_place
@@ -96,6 +97,8 @@ class Printer(ABC):
             left_half, rest = self.halves(restricted[1])
             return left_half, f"{rest}{self.sign(', ')}{indices.listed(self, conditions_in(restricted[0]))}"
         left, right = statement.sides
+        if in_words := self._about_chance(statement):
+            return in_words
         sign = (
             statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
         )
@@ -130,6 +133,9 @@ class Printer(ABC):
         if term.op is pieces:
             return self._pieces(term)
         match _written(term):
+            case Function() if term.op is divergence:
+                normals = (self.free(build.normal(*term.args[k : k + 2])) for k in (0, 2))
+                return self.applied("KL", f" {self.sign('‖')} ".join(normals))
             case Function(word=word) if term.op is not ops.density:
                 return self.applied(word, ", ".join(map(self.closed, term.args)))
             case Script(script=script):
@@ -424,7 +430,37 @@ class Printer(ABC):
 
     def _covariance(self, term: Term) -> Piece:
         parts = dict.fromkeys(term.args)
-        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(map(self.closed, parts)))
+        shown = [*(self.closed(chance.operand_of(part)) for part in [*parts][:-1]), self.closed(term.args[1])]
+        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(shown))
+
+    def _given(self, term: Term) -> Piece:
+        operand, *conditions = map(self.closed, term.args)
+        shown = [self.enclose(each) if "|" in each else each for each in (operand, *conditions)]
+        return Piece(f"{shown[0]} {self.sign('|')} {', '.join(shown[1:])}", Level.OPTIMUM)
+
+    def _dependence(self, term: Term) -> Piece:
+        return self.applied("dependence", ", ".join(map(self.closed, term.args)))
+
+    def _about_chance(self, statement: Statement) -> tuple[str, str] | None:
+        parts = statement.left.args
+        if parts and statement == chance.is_random(parts[0]) and parts[0].op is Op.SYMBOL:
+            return self.free(parts[0]), self.sign("is random")
+        if statement != chance.independent(*parts):
+            return None
+        if len(parts) == 2:
+            return self.free(parts[0]), f"{self.sign('is independent of')} {self.free(parts[1])}"
+        if len(parts) == 1 and parts[0].shape.cols == ONE:
+            return self.free(parts[0]), self.sign("has independent entries")
+        parts = parts if parts[1:] else (build.row(parts[0], build.unit("i", parts[0].shape.rows)),)
+        return ", ".join(map(self.free, parts)), self.sign("are independent")
+
+    def _integral(self, term: Term) -> Piece:
+        body, variable, *normal = term.args
+        if normal:
+            law = self.below(f"{self.free(variable)} {self.sign('~')} {self.free(*normal)}")
+            return Piece(self.word("E") + law + self.enclose(self.piece(body).text, "[]"), Level.ATOM)
+        shown = self.at(Level.PRODUCT if body.op is not Op.INTEGRAL else Level.OPERATOR, body)
+        return Piece(f"{self.sign('∫')} {shown} {self.sign('d')}{self.free(variable)}", Level.OPERATOR)
 
     def _normal(self, term: Term) -> Piece:
         return self.applied("N", ", ".join(map(self.free, term.args)))

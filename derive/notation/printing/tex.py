@@ -26,6 +26,14 @@ _SIGNS = {
     "∞": r"\infty",
     "∑": r"\sum",
     "∏": r"\prod",
+    "∫": r"\int",
+    "d": r"\, \mathrm{d} ",
+    "|": r"\mid",
+    "‖": r"\,\|\,",
+    **{
+        words: f"\\text{{ {words} }}"
+        for words in ("is random", "is independent of", "has independent entries", "are independent")
+    },
     "∇": r"\nabla",
     "ones": r"\mathbf{1}",
     "unit": r"\mathbf{e}",

@@ -147,7 +147,13 @@ def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scop
 
 def _scope(question: Question, knowledge: Knowledge) -> Scope:
     families = (knowledge.families if question.declared else {}) | dict(question.families)
-    return Scope(families=families, indices=set(knowledge.indices), layout=question.layout, patience=_PATIENCE)
+    return Scope(
+        families=families,
+        indices=set(knowledge.indices),
+        layout=question.layout,
+        is_from_prose=True,
+        patience=_PATIENCE,
+    )
 
 
 def _is_variable(entry: Entry, bound: frozenset[str]) -> bool:

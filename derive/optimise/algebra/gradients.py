@@ -3,9 +3,9 @@
 from derive.optimise.algebra.expander import Expander, involves
 from derive.prover.products import Scale, Sum, cycle
 from derive.rules.differentials import differential
-from derive.rules.moments import MOMENTS
 from derive.terms import Op, Term, build
 from derive.terms.binding import fresh, transform
+from derive.terms.chance import MOMENTS
 
 
 def gradient(algebra: Expander, function: Term, unknown: Term) -> Sum:

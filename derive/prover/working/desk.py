@@ -12,8 +12,8 @@ from derive.prover.hypotheses import needs
 from derive.prover.working.bookkeeping.forms import length
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Known, Row, Rows, Why
-from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import symbols_in
 
 _FOR_A_LINE, _FOR_A_SIDE_CONDITION, _FOR_A_QUICK_TRY = 60_000, 20_000, 2_000

@@ -17,9 +17,9 @@ from derive.prover import products
 from derive.prover.allowance import Allowance
 from derive.prover.working.bookkeeping.blocks import by_blocks
 from derive.prover.working.bookkeeping.factors import by_factors
-from derive.rules.moments import MOMENTS
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, transform
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import symmetric
 
 _BUDGET = 300_000

@@ -29,9 +29,9 @@ from derive.prover.working.moves.givens import known_rewrites
 from derive.prover.working.moves.inverses import cancellations, rescalings
 from derive.prover.working.moves.moments import Moments
 from derive.prover.working.moves.sites import Kind, Move, Rewrite, gathered, replaced
-from derive.rules.moments import MOMENTS
 from derive.terms import ONE, Op, Term, build
 from derive.terms.binding import free_symbols
+from derive.terms.chance import MOMENTS
 from derive.terms.existence import indices_in
 
 _TURNING = keeping(transpose, lambda _, inner: inner.op is Op.ADD)
