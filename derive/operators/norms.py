@@ -9,10 +9,10 @@ from derive.operators.diagonals import diag
 from derive.operators.inverses import full_column_rank
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Differential, Operator, always
-from derive.operators.symbols import I_n, X, a, at_least, e_i, u, v
+from derive.operators.symbols import I_n, X, Y, a, at_least, e_i, n, u, v
 from derive.operators.traces import trace
 from derive.operators.written import Bars
-from derive.terms import Term
+from derive.terms import ONE, Term
 from derive.terms.binding import fresh
 from derive.terms.build import add, div, mul, neg, row, summation, transpose, unit
 from derive.terms.rule import Rule, signs
@@ -34,7 +34,7 @@ def _without_a_formula(kind: str, name: str, argument: Term, code: str, differen
         name=name,
         written=Bars("", bar="‖", below={"inf": "∞", "spectral": "2"}.get(kind, kind)),
         shape=f"{argument.shape} -> 1×1",
-        means=lambda x: absolute(x) if x.is_scalar else None,
+        means=lambda x: absolute(x) if x.is_scalar else norm(x) if argument is X and ONE in x.shape else None,
         linear_in=(),
         transposes_inside=argument is X,
         exists=always,
@@ -89,6 +89,18 @@ NORM_MULTIPLE = {
     for kind, x in ((one_norm, u), (max_norm, u), (spectral_norm, X))
 }
 TRIANGLE = {
-    kind: Rule("triangle", at_least(add(kind(u), kind(v)), kind(add(u, v))), "‖u + v‖ ≤ ‖u‖ + ‖v‖.")
-    for kind in (one_norm, max_norm)
+    kind: Rule("triangle", at_least(add(kind(x), kind(y)), kind(add(x, y))), "‖u + v‖ ≤ ‖u‖ + ‖v‖.")
+    for kind, x, y in ((one_norm, u, v), (max_norm, u, v), (spectral_norm, X, Y))
+}
+
+
+def _compared(larger: Term, smaller: Term) -> Rule:
+    says = "‖u‖∞ ≤ ‖u‖₂ ≤ ‖u‖₁ ≤ √n‖u‖₂ ≤ n‖u‖∞."
+    return Rule("norm-comparison", at_least(larger, smaller), says)
+
+
+_one, _two, _max = power(one_norm(u), 2), squared_norm(u), power(max_norm(u), 2)
+COMPARISONS = {
+    one_norm: [_compared(_one, _two), _compared(mul(n, _two), _one)],
+    max_norm: [_compared(_two, _max), _compared(mul(n, _max), _two)],
 }

@@ -7,12 +7,12 @@ from derive.arithmetic import elementary
 from derive.operators.inverses import full_column_rank, inverse
 from derive.operators.logarithms import log
 from derive.operators.record import Differential, Operator, primitive
-from derive.operators.symbols import A, B, a, b
+from derive.operators.symbols import A, B, a, at_least, b
 from derive.operators.written import Written
 from derive.terms import Size, Statement, Term
 from derive.terms.build import mul, size, zero
 from derive.terms.existence import constant_value, is_count
-from derive.terms.rule import Rule, signs
+from derive.terms.rule import Rule, keeps_sign, signs
 from derive.terms.statement import equal, nonnegative, positive
 
 
@@ -61,6 +61,11 @@ power: Operator = Operator(
     ],
 )
 
+_kth = power(A, size("k"))
+POWER_SIGN = keeps_sign("definite-power", _kth, "A power of a definite matrix is definite.", A)
+POWER_INVERTIBLE = Rule(
+    "power-invertible", full_column_rank(_kth), "A power of what is invertible is invertible.", [full_column_rank(A)]
+)
 NEXT_POWER = [
     Rule("next-power", equal(power(A, size("k")), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")
     for factors in permutations([A, power(A, size(Size.of("k") - 1))])
@@ -73,6 +78,12 @@ PRODUCT_POWER = Rule(
     "product-power", equal(power(A, size(_j * _k)), power(power(A, size(_j)), size(_k))), "Aʲᵏ = (Aʲ)ᵏ."
 )
 ROOT_SQUARED = Rule("root", equal(mul(sqrt(A), sqrt(A)), A), "A square root squares to its argument.", [nonnegative(A)])
+ROOT_ORDER = Rule(
+    "root-order",
+    at_least(sqrt(A), sqrt(B)),
+    "The square root keeps the order of semidefinite matrices.",
+    needs=[nonnegative(B), at_least(A, B)],
+)
 ROOT_UNIQUE = Rule(
     "root-unique",
     equal(A, B),

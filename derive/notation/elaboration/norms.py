@@ -5,9 +5,19 @@ from derive.notation.choices import Amendment
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, symbol_name
+from derive.operators.singular_values import nuclear_norm
 from derive.terms import InputError, Term, build
 
-_NORMS = {"2": "2", "ell2": "2", "1": "1", "ell1": "1", "infty": "inf", "inf": "inf", "op": "spectral"}
+_NORMS = {
+    "2": "2",
+    "ell2": "2",
+    "1": "1",
+    "ell1": "1",
+    "infty": "inf",
+    "inf": "inf",
+    "op": "spectral",
+    "ast": "nuclear",
+}
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
 
 
@@ -39,6 +49,11 @@ def norm(reader: Reader, node: Node) -> Term:
         if is_matrix(term):
             raise InputError(f"the {label}-norm is in the notation only for a vector, and this is {term.shape}")
         return (ops.one_norm if kind == "1" else ops.max_norm)(build.transpose(term) if is_row(term) else term)
+    if kind == "nuclear":
+        if not is_matrix(term):
+            reader.gap(f"Is {node.text} a dual norm? Write _1, _2 or _\\infty.", node.span, spoils_proofs=True)
+        reader.note(f"{node.text} is the nuclear norm")
+        return nuclear_norm(term)
     if not is_matrix(term) or kind == "F":
         return ops.norm(term)
     frobenius = ops.norm, Amendment(f"{node.text} is the Frobenius norm", "write _F", "guess" if kind else "convention")

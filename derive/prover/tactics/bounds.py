@@ -1,16 +1,19 @@
 """Inequalities that may be worth taking away from a goal, chosen by what occurs in it."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations, permutations, product
 
 from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, without
-from derive.operators import absolute_values, determinants, logarithms, norms
+from derive.operators import absolute_values, determinants, logarithms, norms, powers, singular_values
 from derive.prover.search.inferences import Inference
-from derive.prover.search.monomials import atoms_of, is_open, ratio, sign_parts, spellings
+from derive.prover.search.monomials import atoms_of, coefficient_of, is_open, ratio, sign_parts, spellings
 from derive.prover.search.squares import frames
+from derive.prover.tactics import ranks, spectra
+from derive.prover.tactics.elementary import HALF
 from derive.prover.tactics.laws import bounds_on
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
@@ -19,6 +22,7 @@ from derive.terms.existence import constant_value
 from derive.terms.rule import SignRules
 
 _HIGHEST_POWER = 4
+_MOST_DETERMINANTS = 4
 _Steps = Iterator[Inference | None]
 
 
@@ -27,6 +31,7 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     yield from _known(space)
     yield from _written_squares(space)
     yield from _of_centres(space, value, bad)
+    yield from spectra.bounds(space, value)
     kinks = space.stated(ops.absolute, ops.sign, *ops.NORMS)
     if space.supposed:  # a case has settled some of them
         kinks = [letter for letter in kinks if space.reduce(value_of(letter)) == value_of(letter)]
@@ -34,6 +39,7 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
         yield from _of_letter(space, letter, value)
         yield from bounds_on(space, letter)
     if value.is_scalar:
+        yield from ranks.bounds(space, value)
         yield from _of_logarithms(space, value)
         yield from _cauchy_schwarz(space, bad)
         yield from _of_product(space, bad, kinks)
@@ -135,12 +141,18 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
         case ops.det, [matrix]:
             for other in (other for other in peers if other.args[0].shape == matrix.shape):
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
+                if any(x.op is ops.diag for x in other.args[0].letters):
+                    yield space.use(determinants.HADAMARD, A=matrix)
         case ops.absolute, [scalar]:
             yield from (space.use(absolute_values.ABS_BOUND, a=scalar * sign) for sign in (1, -1))
+        case ops.power, [matrix, exponent] if exponent == HALF and not matrix.is_scalar:
+            for other in (other for other in peers if other.shape == letter.shape and other.args[1] == HALF):
+                yield space.use(powers.ROOT_ORDER, A=matrix, B=other.args[0])
         case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
         case ops.spectral_norm, [matrix]:
             yield from (space.use(rules.SPECTRAL_BOUND, X=side) for side in (matrix, matrix.T))
+            yield from _of_spectral_norm(space, matrix, value)
         case ops.one_norm | ops.max_norm, [vector]:
             yield from _of_norm(space, vector, letter.op, value)
 
@@ -165,9 +177,18 @@ def _of_norm(space: Workspace, vector: Polynomial, kind: ops.Operator, value: Po
                 yield space.use(norms.HOLDER, u=dual * sign, v=primal)
             elif other in value.letters and other.args[0] != vector:
                 yield space.use(norms.TRIANGLE[kind], u=vector - other.args[0] * sign, v=other.args[0] * sign)
+    yield from (space.use(rule, u=vector) for rule in norms.COMPARISONS[kind])
     for unit in space.stated(Op.UNIT) if kind is ops.max_norm else ():
         if unit.shape == vector.shape:
             yield space.use(norms.ENTRY_BOUND, u=vector, i=value_of(unit))
+
+
+def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -> _Steps:
+    for other in (other.args[0] for other in value.letters if other.op is ops.spectral_norm):
+        for part in (other, -other) if other.shape == matrix.shape and other != matrix else ():
+            yield space.use(norms.TRIANGLE[ops.spectral_norm], X=matrix - part, Y=part)
+    if ops.rank in space.operators:
+        yield space.use(singular_values.RANK_BOUND, X=matrix)
 
 
 def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
@@ -179,10 +200,12 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     ]
     args = [atom.word[0].args[0] for atom in atoms]
     for weight, divisor in product(weights, (1, -1, 2, -2)):
-        powers = [-divisor * share for other in weights if (share := ratio(other, weight))]
-        are_small = len(powers) == len(args) and all(k in range(-_HIGHEST_POWER, _HIGHEST_POWER + 1) for k in powers)
+        exponents = [-divisor * share for other in weights if (share := ratio(other, weight))]
+        are_small = len(exponents) == len(args) and all(
+            k in range(-_HIGHEST_POWER, _HIGHEST_POWER + 1) for k in exponents
+        )
         if are_small and weight.terms[weight.lead] * divisor > 0:
-            factors = map(space.algebra.power, args, map(Polynomial.scalar, powers))
+            factors = map(space.algebra.power, args, map(Polynomial.scalar, exponents))
             yield _strongest(space, logarithms.LOG_BOUND, a=space.algebra.product(*factors))
     matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is ops.det]
     for matrix in matrices:
@@ -190,6 +213,21 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     for one, other in permutations(matrices, 2):
         if one.shape == other.shape:
             yield space.use(determinants.LOG_DET_BOUND, A=space.algebra.pinv(one), B=other)
+    for mixture, one, other in permutations(_written_determinants(space), 3):
+        if mixture.shape == one.shape == other.shape and (mixed := _weight(mixture - other, one - other)):
+            yield space.use(determinants.LOG_DET_CONCAVE, A=one, B=other, a=mixed)
+
+
+def _written_determinants(space: Workspace) -> list[Polynomial]:
+    return [letter.args[0] for letter in space.stated(ops.det)][:_MOST_DETERMINANTS]
+
+
+def _weight(multiple: Polynomial, value: Polynomial) -> Polynomial | None:
+    """The scalar t for which the multiple is t · value."""
+    if not value or value.lead.atoms:
+        return None
+    weight = coefficient_of(value.lead.word, multiple) * Fraction(1, value.terms[value.lead])
+    return weight if weight * value == multiple else None
 
 
 def _cauchy_schwarz(space: Workspace, bad: Monomial) -> _Steps:

@@ -5,11 +5,13 @@ from fractions import Fraction
 from itertools import combinations, islice
 
 from derive import operators as ops
-from derive.kernel.letters import sole_letter
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.operators import determinants as rules
+from derive.operators import ranks
 from derive.prover.search.monomials import left_factors, right_factors, single
+from derive.prover.tactics.elementary import as_size
 from derive.prover.tactics.structure import blocks
 from derive.prover.tactics.workspace import Workspace
 
@@ -21,6 +23,9 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
     order = value.shape.rows
     if not order.multiples and order.constant in rules.SMALL:
         space.learn(space.use(rules.SMALL[order.constant], A=value))
+    for left, right in (pair for pair in right_factors(value) if not pair[1].shape.is_square):
+        with space.limited(1):
+            space.learn(space.use(ranks.TOO_NARROW, X=left, V=right))
     if _factor(space, value):
         return
     if halves := blocks(space, value):
@@ -41,6 +46,22 @@ def describe_determinant(space: Workspace, letter: Letter) -> None:
             space.learn(space.use(rules.SINGULAR, A=value, V=kernel))
 
 
+def describe_adjugate(space: Workspace, letter: Letter) -> None:
+    if not letter.shape.rows.multiples and (rule := rules.SMALL_ADJUGATE.get(letter.shape.rows.constant)):
+        space.learn(space.use(rule, A=letter.args[0]))
+
+
+def cayley_hamilton(space: Workspace, value: Polynomial) -> None:
+    """For each letter of a small order that stands that many times in a row, or beside its inverse."""
+    words = [word for m in value.terms for word in (m.word, *(atom.word for atom in m.atoms))]
+    for letter in value.letters:
+        order = letter.shape.rows.constant if letter.shape.is_square and not letter.shape.rows.multiples else 0
+        if order in rules.CAYLEY_HAMILTON and letter.op is ops.pinv:
+            space.learn(space.use(rules.CAYLEY_HAMILTON[order], A=letter.args[0]))
+        elif order in rules.CAYLEY_HAMILTON and any(word.count(letter) >= order for word in words):
+            space.learn(space.use(rules.CAYLEY_HAMILTON[order], A=value_of(letter)))
+
+
 def _factor(space: Workspace, value: Polynomial) -> bool:
     scalar, rest = value.split()
     if len(value) > 1 and value.terms[min(value.terms)] < 0:
@@ -49,7 +70,10 @@ def _factor(space: Workspace, value: Polynomial) -> bool:
         space.learn(space.use(rules.MULTIPLE, a=scalar, A=rest))
         if len(value) == 1:
             return True
-    if (letter := sole_letter(value)) is not None and letter.op in (ops.pinv, ops.power):
+    letter = sole_letter(value)
+    if letter is not None and letter.op is ops.power and (k := as_size(letter.args[1])) and k.is_positive:
+        return space.learn(space.use(rules.POWER, A=letter.args[0], k=k))
+    if letter is not None and letter.op in (ops.pinv, ops.power):
         space.learn(space.use(rules.PRODUCT, A=value, B=letter.args[0] if letter.op is ops.pinv else value))
         return True
     for left, right in (*right_factors(value), *left_factors(value)):
@@ -98,6 +122,7 @@ def _eliminate(space: Workspace, value: Polynomial, top: Polynomial, bottom: Pol
 
 def multiply_out(space: Workspace, value: Polynomial) -> None:
     """det A · det B in the goal may be the determinant of a product that has been expanded."""
+    cayley_hamilton(space, value)
     for monomial in value.terms:
         args = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is ops.det]
         for left, right in combinations(args, 2):

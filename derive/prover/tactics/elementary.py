@@ -48,15 +48,22 @@ def describe_logarithm(space: Workspace, letter: Letter) -> None:
 
 def describe_power(space: Workspace, letter: Letter) -> None:
     base, exponent = letter.args
+    if (k := as_size(exponent)) and k.is_positive:
+        with space.limited(1):
+            for rule in (*powers.POWER_SIGN, powers.POWER_INVERTIBLE):
+                space.use(rule, A=base, k=k)
     if exponent == HALF:
         space.learn(space.use(powers.ROOT_SQUARED, A=base))
         if (simpler := _root(space, base)) != value_of(letter):
             space.learn(space.use(powers.ROOT_UNIQUE, A=value_of(letter), B=simpler))
-    elif (size := _as_size(exponent)) and size.constant:
+    elif (size := as_size(exponent)) and size.constant:
         # Step towards the exponent without a constant: from k + 1 down to k, or from k − 1 up to k.
         lower = size - 1 if size.constant > 0 else size
         for rule in powers.NEXT_POWER if is_count(build.size(lower)) else ():
             space.learn(space.use(rule, A=base, k=lower + 1))
+    elif size and size.name and not base.is_scalar:  # Aᵏ commutes with A
+        for rule in powers.NEXT_POWER:
+            space.learn(space.use(rule, A=base, k=size + 1))
     elif size and size.is_positive and not size.name:
         (factors, multiple), *others = size.multiples
         if others:
@@ -66,7 +73,7 @@ def describe_power(space: Workspace, letter: Letter) -> None:
             space.learn(space.use(powers.PRODUCT_POWER, A=base, j=Size.of(factors[0]), k=rest))
 
 
-def _as_size(exponent: Polynomial) -> Size | None:
+def as_size(exponent: Polynomial) -> Size | None:
     if any(c.denominator > 1 for _, c in exponent) or any(x.op is not Op.SIZE for x in exponent.letters):
         return None
     return Size.total((tuple(x.data for x in m.letters()), int(c)) for m, c in exponent)

@@ -1,0 +1,44 @@
+"""Bounds on ranks and on sizes."""
+
+from collections.abc import Iterator
+
+from derive import operators as ops
+from derive.kernel.normal_form import FactKind
+from derive.kernel.polynomial import Polynomial
+from derive.operators import ranks as rules
+from derive.prover.search.inferences import Inference
+from derive.prover.search.monomials import single
+from derive.prover.tactics.workspace import Workspace
+from derive.terms import Op
+
+_MOST_SUMMANDS = 3
+
+
+def _ranked(space: Workspace) -> list[Polynomial]:
+    """The matrices whose rank was written."""
+    terms = (term.args[0] for term in space.written if term.op is ops.rank)
+    return list(dict.fromkeys(space.written[term] for term in terms if term in space.written))
+
+
+def _products(matrix: Polynomial) -> Iterator[tuple[Polynomial, Polynomial]]:
+    word = matrix.lead.word if len(matrix) == 1 else ()
+    for cut in range(1, len(word)):
+        yield matrix.split()[0] * Polynomial.spelled(word[:cut]), Polynomial.spelled(word[cut:])
+
+
+def bounds(space: Workspace, value: Polynomial) -> Iterator[Inference | None]:
+    if any(letter.op is Op.SIZE for letter in value.letters):
+        for step in (step for step in space.facts(FactKind.INJECTIVE) if not step.value.shape.is_square):
+            yield space.use(rules.ENOUGH_ROWS, X=step.value)
+    for matrix in _ranked(space):
+        for left, right in _products(matrix):
+            yield from (space.use(rule, X=left, Z=right) for rule in rules.OF_PRODUCT)
+        for monomial, coefficient in matrix if 1 < len(matrix) <= _MOST_SUMMANDS else ():
+            part = single(monomial, matrix.shape) * coefficient
+            yield space.use(rules.OF_SUM, X=part, Y=matrix - part)
+
+
+def cancel_independent(space: Workspace) -> None:
+    for matrix in _ranked(space):
+        for left, right in (*_products(matrix), *_products(matrix.T)):
+            space.learn(space.use(rules.BEHIND_INDEPENDENT, X=left, Z=right))

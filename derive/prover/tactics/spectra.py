@@ -1,0 +1,205 @@
+"""Eigenvalues and singular values. A bound on one becomes an order of matrices, and an equation two such bounds."""
+
+from collections.abc import Iterator
+
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
+from derive.kernel.normal_form import Fact, FactKind
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, flip, without
+from derive.operators import eigenvalues as rules
+from derive.operators import singular_values as singular
+from derive.operators.eigenvalues import EigenvalueRules, eigenvalues, largest_eigenvalue
+from derive.operators.kronecker_products import kron
+from derive.operators.singular_values import smallest_singular_value
+from derive.prover.search.inferences import Inference
+from derive.prover.search.monomials import atoms_of, coefficient_of
+from derive.prover.tactics.elementary import HALF, as_size, describe_norm
+from derive.prover.tactics.workspace import Workspace, first
+from derive.rules import definiteness
+from derive.terms import SCALAR, Op, Size
+
+_SINGULAR = (ops.spectral_norm, smallest_singular_value)
+_KINDS = (eigenvalues, largest_eigenvalue, *_SINGULAR)
+_EFFORT_TO_SQUEEZE = 3
+
+
+def describe_largest(space: Workspace, letter: Letter) -> None:
+    """The largest eigenvalue of −A is the smallest of A, with its sign turned."""
+    (value,) = letter.args
+    _take_apart(space, rules.LARGEST, value, {})
+    if len(value) != 1 or value.lead.atoms or abs(sign := value.terms[value.lead]) != 1:
+        return
+    matrix, is_smallest = value * sign, sign < 0
+    _of_word(space, rules.SMALLEST if is_smallest else rules.LARGEST, matrix, {})
+    if (inner := sole_letter(matrix)) is not None and inner.op is ops.pinv:
+        space.learn(space.use(rules.OF_INVERSE[is_smallest], A=inner.args[0]))
+    elif inner is not None and inner.op is kron and inner.args[0].shape.is_square:
+        space.learn(space.use(rules.OF_KRONECKER[is_smallest], G=inner.args[0], A=inner.args[1]))
+    elif (word := matrix.lead.word) and len(word) % 2 == 0 and word == flip(word):
+        root = Polynomial.spelled(word[len(word) // 2 :])
+        if not is_smallest and (_has_gram(space, root * root.T) or root.shape.rows == SCALAR.rows):
+            space.learn(space.use(singular.LARGEST_OF_GRAM, X=root))
+
+
+def _has_gram(space: Workspace, gram: Polynomial) -> bool:
+    return any(letter.args[0] == gram for letter in space.stated(largest_eigenvalue))
+
+
+def describe_eigenvalues(space: Workspace, letter: Letter) -> None:
+    (value,) = letter.args
+    for unit in (value_of(unit) for unit in space.letters(Op.UNIT) if unit.shape == letter.shape):
+        _take_apart(space, rules.ANY, value, {"i": unit})
+        if len(value) == 1 and not value.lead.atoms and value.terms[value.lead] == 1:
+            _of_word(space, rules.ANY, value, {"i": unit})
+
+
+def _take_apart(space: Workspace, laws: EigenvalueRules, value: Polynomial, place: dict[str, Polynomial]) -> None:
+    """cA + dI"""
+    unit, shift = Polynomial.identity(value.shape.rows), coefficient_of((), value)
+    if not (rest := value - shift * unit):
+        space.learn(space.use(laws.constant, a=shift, n=value.shape.rows, **place))
+    elif shift:
+        space.learn(space.use(laws.shift, A=rest, a=shift, **place))
+    else:
+        scalar, rest = value.split()
+        for sign in (sign for sign in (1, -1) if (scalar * sign).constant != 1):
+            space.learn(space.use(laws.multiple, A=rest * sign, a=scalar * sign, **place))
+
+
+def _of_word(space: Workspace, laws: EigenvalueRules, matrix: Polynomial, place: dict[str, Polynomial]) -> None:
+    word, inner = matrix.lead.word, sole_letter(matrix)
+    if space.stated(ops.det):
+        space.learn(space.use(laws.singular, A=matrix, **place))
+    if inner is not None and inner.op is ops.power:
+        base, exponent = inner.args
+        if exponent == HALF:
+            space.learn(space.use(laws.root, A=base, **place))
+        elif (k := as_size(exponent)) and k.is_positive:
+            space.learn(space.use(laws.power, A=base, k=k, **place))
+    for cut in (cut for cut in range(1, len(word)) if word[cut].shape.rows == matrix.shape.rows):
+        left, right = Polynomial.spelled(word[:cut]), Polynomial.spelled(word[cut:])
+        if word == word[:cut] * (len(word) // cut):
+            space.learn(space.use(laws.power, A=left, k=Size.of(len(word) // cut), **place))
+        elif not space.reduce(right * left - (right * left).T):
+            space.learn(space.use(laws.cyclic, A=left, B=right, **place))
+
+
+def describe_singular_value(space: Workspace, letter: Letter) -> None:
+    """Of the spectral norm, and of the smallest singular value."""
+    (value,) = letter.args
+    scalar, rest = value.split_with_sign()
+    if scalar.constant != 1 and letter.op is smallest_singular_value:
+        space.learn(space.use(singular.SMALLEST_MULTIPLE, a=scalar, X=rest))
+    if (inner := sole_letter(value)) is not None and inner.op is ops.pinv:
+        for side in (inner.args[0], inner.args[0].T):
+            space.learn(space.use(singular.OF_INVERSE[letter.op], X=side))
+    elif inner is not None and inner.op is kron and letter.op is ops.spectral_norm:
+        space.learn(space.use(singular.OF_KRONECKER, X=inner.args[0], U=inner.args[1]))
+    if value.shape.is_square:
+        space.learn(space.use(singular.OF_SEMIDEFINITE[letter.op], A=value))
+    if value.shape.is_square and letter.op is ops.spectral_norm and ops.larger in space.operators:
+        space.learn(space.use(singular.OF_SYMMETRIC, A=value))
+    word = value.lead.word if len(value) == 1 and scalar.constant == 1 else ()
+    if letter.op is ops.spectral_norm and (cut := next((k for k, x in enumerate(word) if x.is_row), 0)):
+        space.learn(
+            space.use(singular.OF_OUTER_PRODUCT, x=Polynomial.spelled(word[:cut]), u=Polynomial.spelled(word[cut:]).T)
+        )
+    elif letter.op is smallest_singular_value or space.letters(largest_eigenvalue):
+        list(_squared(space, letter))
+
+
+def _squared(space: Workspace, letter: Letter) -> Iterator[Polynomial]:
+    """Each Gram matrix of which the letter's square is now known to be an extreme eigenvalue."""
+    rule = singular.LARGEST_OF_GRAM if letter.op is ops.spectral_norm else singular.SMALLEST_OF_GRAM
+    for side in dict.fromkeys([letter.args[0], letter.args[0].T]):
+        if space.learn(space.use(rule, X=side)):
+            yield space.algebra.product(side.T, side)
+
+
+def _split(value: Polynomial, atom: Atom) -> tuple[Polynomial, Polynomial, int] | None:
+    """a, b and k for which the value is a − b·atomᵏ."""
+    degrees = {monomial.atoms.count(atom) for monomial in value.terms} - {0}
+    if len(degrees) > 1:
+        return None
+    degree = degrees.pop()
+    parts = [(Monomial.of((), without(m.atoms, [atom] * degree)), -c) for m, c in value if atom in m.atoms]
+    return Polynomial(SCALAR, [(m, c) for m, c in value if atom not in m.atoms]), Polynomial(SCALAR, parts), degree
+
+
+def _place(atom: Atom) -> tuple[Letter, Polynomial] | None:
+    """The list and the unit vector, if the atom is λᵢ(A)."""
+    for word in (atom.word, flip(atom.word)):
+        if len(word) == 2 and word[1].op is eigenvalues and word[0].op is Op.UNIT:
+            return word[1], value_of(word[0].T)
+    return None
+
+
+def by_matrix_order(space: Workspace, fact: Fact) -> Inference | None:
+    """a ≥ bλ(A), from aI ⪰ bA."""
+    if not fact.value.is_scalar or not any(letter.op in _KINDS for letter in fact.value.letters):
+        return None
+    is_strict = fact.kind is FactKind.DEFINITE
+    forms = dict.fromkeys([fact.value, space.reduce(fact.value)])
+    steps = (step for value in forms for step in _from_orders(space, value, is_strict))
+    return first(space.restate(step, fact.value) for step in steps)
+
+
+def _from_orders(space: Workspace, value: Polynomial, is_strict: bool) -> Iterator[Inference | None]:
+    atoms = [atom for atom in atoms_of(value) if any(letter.op in _KINDS for letter in atom.word)]
+    splits = [(atom, *parts) for atom in atoms if (parts := _split(value, atom))]
+    # What is taken away is what needs an upper bound. What is added needs a lower one, which is seldom as good.
+    taken = [each for each in splits if each[2].terms[each[2].lead] > 0]
+    for atom, a, b, degree in taken if taken and len(splits) > 2 else [*taken, *(x for x in splits if x not in taken)]:
+        letter = atom.word[0]
+        if letter.op is largest_eigenvalue and degree == 1:
+            yield space.use(rules.LARGEST.bounded[is_strict], a=a, b=b, A=letter.args[0])
+        elif (place := _place(atom)) and degree == 1:
+            yield from _of_any_eigenvalue(space, *place, a, b, is_strict)
+        elif letter.op in _SINGULAR and degree == 2:
+            laws = rules.LARGEST if letter.op is ops.spectral_norm else rules.SMALLEST
+            yield from (space.use(laws.bounded[is_strict], a=a, b=b, A=gram) for gram in _squared(space, letter))
+        elif letter.op in _SINGULAR and degree == 1:
+            product = b * value_of(letter)
+            if letter.op is ops.spectral_norm and b.constant == 1 and letter.args[0].shape.is_square:
+                yield space.use(singular.WITHIN[is_strict], a=a, A=letter.args[0])
+            larger, smaller = (a, product) if b.terms[b.lead] > 0 else (-product, -a)
+            yield space.use(definiteness.SQUARES[is_strict], a=larger, b=smaller) if a else None
+
+
+def _of_any_eigenvalue(
+    space: Workspace, values: Letter, unit: Polynomial, a: Polynomial, b: Polynomial, is_strict: bool
+) -> Iterator[Inference | None]:
+    for atom in atoms_of(a) if b.constant == 1 else ():
+        if (other := _place(atom)) and other[1] == unit:
+            rest = a - Polynomial.scalar(1, [atom])
+            yield space.use(rules.MONOTONE[is_strict], A=other[0].args[0], B=values.args[0], a=rest, i=unit)
+    yield space.use(rules.ANY.bounded[is_strict], a=a, b=b, A=values.args[0], i=unit)
+
+
+def bounds(space: Workspace, value: Polynomial) -> Iterator[Inference | None]:
+    """Rayleigh's, for each extreme eigenvalue or smallest singular value that is in the value or was stated."""
+    kinds = (largest_eigenvalue, smallest_singular_value)
+    for letter in dict.fromkeys([*(x for x in value.letters if x.op in kinds), *space.stated(*kinds)]):
+        if letter.op is largest_eigenvalue:
+            yield space.use(rules.RAYLEIGH, A=letter.args[0])
+            continue
+        for gram in _squared(space, letter):
+            square = value_of(letter) * value_of(letter) * Polynomial.identity(gram.shape.rows)
+            yield space.restate(space.use(rules.RAYLEIGH, A=-gram), gram - square)
+
+
+def by_two_bounds(space: Workspace, value: Polynomial) -> Inference | None:
+    if not value.is_scalar or not any(letter.op in _KINDS for letter in value.letters):
+        return None
+    before, space.effort = space.effort, min(space.effort + 1, _EFFORT_TO_SQUEEZE)
+    step = space.use(definiteness.SQUEEZE, A=value, B=value * 0)
+    space.effort = before
+    return step
+
+
+STUDIES = {
+    eigenvalues: [describe_eigenvalues],
+    largest_eigenvalue: [describe_largest],
+    ops.spectral_norm: [describe_norm, describe_singular_value],
+    smallest_singular_value: [describe_singular_value],
+}
