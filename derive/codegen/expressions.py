@@ -106,7 +106,8 @@ class CodePrinter:
             Binding.PRODUCT if is_product else Binding.SUM if isinstance(top, ast.BinOp | ast.UnaryOp) else Binding.ATOM
         )
         code = Code(_PLACE.sub(filling, template), binding)
-        return self.flattened(code, term.shape) if ":dense" in template and all(operator.gives) else code
+        is_too_deep = all(operator.gives) or (any(operator.gives) and term.is_scalar)
+        return self.flattened(code, term.shape) if ":dense" in template and is_too_deep else code
 
     def symbol(self, term: Term) -> Code:
         return Code(self.names.of(term))

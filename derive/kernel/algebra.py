@@ -94,7 +94,7 @@ class Algebra(Letters):
         if base.constant == 1:
             return base
         if constant is None:
-            return self.letter(ops.power, base.shape, None, (base, exponent))
+            return self.applied(ops.power, base.shape, (base, exponent))
         if constant.denominator > 1 and base:
             root = Polynomial.scalar(Fraction(1, constant.denominator))
             base = self.letter(ops.power, base.shape, None, (base, root), symmetric=True)

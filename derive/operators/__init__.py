@@ -9,7 +9,7 @@ from types import MappingProxyType
 # ruff: noqa: F401
 from derive.operators.absolute_values import absolute, larger, sign
 from derive.operators.densities import density
-from derive.operators.determinants import det
+from derive.operators.determinants import adj, det
 from derive.operators.diagonals import diag, diagonal, hadamard, is_diagonal
 from derive.operators.inverses import full_column_rank, inverse, pinv, rank
 from derive.operators.logarithms import exp, log

@@ -23,6 +23,13 @@ class Function(Written):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Labelled(Function):
+    """λ_max(A). It is printed as a symbol of this name would be."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Infix(Written):
     """A ⊙ B. It binds less tightly than a product."""
 

@@ -9,6 +9,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.check import Rejected, Theorem, check
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm, symmetric_symbols
+from derive.prover import routes
 from derive.prover.allowance import Allowance
 from derive.prover.search.certificate import Certificate, certificate_of
 from derive.prover.search.completion import Contradiction
@@ -89,7 +90,13 @@ def attempt(
         rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
         if isinstance(proof := once(budget // 4, rules), Proof):
             return proof
-    return once(budget, REFORMULATIONS)
+    for route in routes.shortcuts(claim, REFORMULATIONS):
+        if isinstance(proof := once(budget // 2, route), Proof):
+            return proof
+    if isinstance(outcome := once(budget, REFORMULATIONS), Proof):
+        return outcome
+    others = (once(budget // 4, route) for route in routes.detours(claim, REFORMULATIONS))
+    return next((proof for proof in others if isinstance(proof, Proof)), outcome)
 
 
 def _attempt(

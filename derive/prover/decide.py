@@ -9,9 +9,11 @@ from derive.exact import Trials, small_witness
 from derive.exact.sampling.functions import polynomial
 from derive.kernel.check import Theorem
 from derive.notation import unicode
+from derive.notation.choices import Gap
 from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import BUDGET, Failure, Proof, attempt
 from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
+from derive.prover.symmetry import complex_eigenvalues
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
 from derive.rules.moments import MOMENTS, laws
@@ -48,6 +50,8 @@ def decide(
         return _refuted(claim, facts, trials)
     is_promising = effort.persists or trials.held > 0
     proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)
+    if reason := complex_eigenvalues(claim, facts, proof):
+        return Verdict("unknown", claim, reason, facts, asks=Gap(reason, frozenset()))
     if isinstance(proof, Proof) and (example := small_witness([*facts, *needs(claim)], claim.sides)):
         allowance.left -= _WORK_PER_NEED * len(needs(claim))
         if example.merges_sizes and (free := small_witness(facts)) and not free.merges_sizes:

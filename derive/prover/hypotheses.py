@@ -6,7 +6,7 @@ from functools import lru_cache
 from derive.kernel.check import Theorem
 from derive.prover.attempt import Lemmas, Proof, attempt
 from derive.rules.context import carries_over
-from derive.terms import Statement, Term
+from derive.terms import Statement, Term, build
 from derive.terms.existence import conditions, symbols_in
 from derive.terms.optimum import optimum_claim
 
@@ -20,7 +20,8 @@ def needs(statement: Statement) -> list[Statement]:
     if claim := optimum_claim(statement):
         problem, point = claim
         found += [need.map(problem.at(point)) for need in problem.existence]
-    return list(dict.fromkeys(found))
+    # An eigenvalue needs a symmetric matrix, but that is for `symmetry.py` to show.
+    return [need for need in dict.fromkeys(found) if need.right != build.transpose(need.left)]
 
 
 def with_needs(facts: Sequence[Statement], *claims: Statement) -> tuple[Statement, ...]:

@@ -60,6 +60,11 @@ def one_level(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Te
     args, moving = term.args, [k for k, arg in enumerate(term.args) if varies(arg)]
     if term.op in (Op.ADD, Op.BLOCK):
         return term.with_args(*map(d, args))
+    match term:  # The differential of a matrix's kth power has no formula without a sum, but these have.
+        case Term(ops.trace, [Term(ops.power, [f, Term(Op.SIZE, _, k)])]) if k.is_positive:
+            return b.mul(b.size(k), ops.trace(b.mul(ops.power(f, b.size(k - 1)), d(f))))
+        case Term(ops.det, [Term(ops.power, [f, Term(Op.SIZE) as k])]):
+            return d(ops.power(ops.det(f), k))
     if set(moving) <= set(linear_in(term)):
         return b.add(*(term.with_args(*args[:k], d(args[k]), *args[k + 1 :]) for k in moving))
     if term.op is Op.APPLIED:

@@ -7,7 +7,7 @@ from types import MappingProxyType, ModuleType
 from typing import TypeVar
 
 from derive.operators import FAMILIES, OPERATORS, Operator
-from derive.rules import definiteness, expansions, optima, structure, substitution, termwise
+from derive.rules import definiteness, expansions, optima, powers, spectra, structure, substitution, termwise
 from derive.rules.sequent import Reformulation
 from derive.terms.rule import Rule
 
@@ -43,4 +43,4 @@ def _table(kind: type[AnyRule], *modules: ModuleType) -> Mapping[str, AnyRule]:
 
 
 RULES = _table(Rule, definiteness, structure, *FAMILIES)
-REFORMULATIONS = _table(Reformulation, expansions, optima, substitution, termwise)
+REFORMULATIONS = _table(Reformulation, expansions, optima, powers, spectra, substitution, termwise)

@@ -211,6 +211,19 @@ def unrounded_norm(x: Any, order: float | None = None) -> Any:
     return np.sqrt((x * x).sum()) if order is None else abs(x).sum() if order == 1 else np.max(abs(x))
 
 
+def unrounded_eigenvalues(symmetric: Any) -> Any:
+    """Rayleigh's quotients, in which an error in an eigenvector enters only by its square."""
+    vectors = symmetric * 0 + np.linalg.eigh(rounded(symmetric))[1]
+    return (vectors * (symmetric @ vectors)).sum(0) / (vectors * vectors).sum(0)
+
+
+def unrounded_singular_values(x: Any) -> Any:
+    x = x if x.shape[0] >= x.shape[1] else x.T
+    vectors = x[0] * 0 + np.linalg.svd(rounded(x), full_matrices=False)[2].T
+    images = x @ vectors
+    return np.sqrt((images * images).sum(0) / (vectors * vectors).sum(0))
+
+
 def unrounded_matrix_power(square: Any, times: Any) -> Any:
     if (times := int(rounded(times))) < 2:
         return square if times == 1 else np.linalg.matrix_power(rounded(square), times)
@@ -280,6 +293,8 @@ UNROUNDED_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.prod: partial(folded, np.multiply),
     np.outer: lambda a, b: a[:, None] * b,
     np.linalg.norm: unrounded_norm,
+    np.linalg.eigvalsh: unrounded_eigenvalues,
+    np.linalg.svdvals: unrounded_singular_values,
     np.linalg.matrix_power: unrounded_matrix_power,
 }
 UNROUNDED_PI = Unrounded(list(np.array([3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33])))

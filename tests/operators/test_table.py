@@ -22,7 +22,7 @@ from derive.rules.differentials import NotDifferentiable, differential
 from derive.rules.table import laws_of
 from derive.terms import ONE, SCALAR, InputError, Size, build
 from derive.terms.binding import free_symbols, size_names, substitute
-from derive.terms.existence import conditions
+from derive.terms.existence import conditions, symbols_in
 from derive.terms.statement import equal
 
 T = build.symbol("t")
@@ -36,12 +36,21 @@ def terms_of(record):
         names = ["ABCD" if ONE not in shape else "uvwz" for shape in shapes]
         symbols = [build.symbol(names[k][k], *shape) for k, shape in enumerate(shapes)]
         is_exponent = [shape == SCALAR and not record.takes_numbers for shape in record.takes]
-        yield record(*(3 if is_number else symbol for symbol, is_number in zip(symbols, is_exponent, strict=True)))
+        term = record(*(3 if is_number else symbol for symbol, is_number in zip(symbols, is_exponent, strict=True)))
+        if sizes_for(term) is not None:  # a row has no list of singular values
+            yield term
+
+
+def sizes_for(term):
+    """Unequal ones at which it exists, if there are any."""
+    on_sizes = [condition for condition in conditions(term) if not symbols_in(condition)]
+    tried = (dict(zip(size_names([term]), each, strict=False)) for each in ((2, 3, 4, 5), (3, 2)))
+    return next((sizes for sizes in tried if all(holds(condition, sizes) for condition in on_sizes)), None)
 
 
 def points(term, *others):
     """Values at which the record says that it exists: ordinary ones first, then those that are most often trouble."""
-    random, sizes = Random(0), dict(zip(size_names([term]), (2, 3, 4, 5), strict=False))
+    random, sizes = Random(0), sizes_for(term)
     entries = [
         *[lambda i, j: random.choice([-3, -2, -1, 1, 2, 3, 5])] * 2,
         lambda i, j: 4 + i if i == j else 1,
@@ -126,7 +135,8 @@ def check_round_trip(record, term):
 
 
 def exported(term):
-    d = derive.Derivation("Operator", given=declarations(term))
+    symmetries = [each for each in conditions(term) if each.right == build.transpose(each.left)]
+    d = derive.Derivation("Operator", given=[*declarations(term), *symmetries])
     return d, d.export("value", d.step(equal(term, term), "It is what it is."), "The value").parameters
 
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.elaboration import constants, entrywise, norms, operands, raised, randomness
+from derive.notation.elaboration import constants, entrywise, norms, operands, raised, randomness, spectra
 from derive.notation.elaboration.products import multiply
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.limits import MAX_NODES
@@ -28,6 +28,8 @@ def function(reader: Reader, node: Node) -> Term:
     name, count = node.data, len(node.args)
     if name in ("min", "relu") or (name in BY_WORD and BY_WORD[name].takes_numbers):
         entrywise.expect_arrays(reader, *node.args)
+    if count == 1 and spectra.is_spectral(node):
+        return spectra.spectral(reader, node)
     if name == "pinv" and count == 1:
         return raised.plus(reader, node, reader.term(node.args[0]))
     if name == "norm" and count <= 2:

@@ -132,8 +132,10 @@ def power(reader: Reader, node: Node) -> Term:
         return entrywise.mapped(reader, ops.power, "", base, exponent)
     if base_node.kind is Kind.NORM and base.op is ops.power and value == 2:
         return base.args[0]  # a weighted norm is a root
-    if base.is_scalar and (size := size_value(exponent)) and is_count(whole := build.size(size)):
+    if (size := size_value(exponent)) and is_count(whole := build.size(size)):
         exponent = whole.at(exponent.span)  # as n − 1 is; such a power exists at any base
+    elif size and size.names and is_matrix(base) and is_count(whole := build.size(size * -1)):
+        return ops.power(ops.inverse(reader.square(base)), whole)
     if base.is_scalar and constant_value(base) is None and name not in reader.survey.bounded:
         return _of_any_sign(reader, node, base, exponent)
     return _raised(reader, base, exponent)
@@ -190,7 +192,7 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2
     if not (base.is_scalar or is_allowed or reader.is_draft):
         raise InputError(
-            "a matrix takes only whole powers and halves, or one letter that is declared as k ∈ ℕ", exponent.span
+            "a matrix takes only whole powers and halves, or k, k − 1 and the like for a declared k ∈ ℕ", exponent.span
         )
     return ops.power(reader.square(base), exponent)
 

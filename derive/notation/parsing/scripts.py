@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation.limits import MAX_NESTING, too_deep
 from derive.notation.names import GREEK, Name
-from derive.notation.parsing import applications, relations
+from derive.notation.parsing import applications, relations, spectra
 from derive.notation.parsing.spellings import LABEL_WORDS, RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, unbracketed
@@ -29,6 +29,7 @@ def attach(parser: Parser, node: Node, *, names_only: bool = False, calls: bool 
         if names_only and (node.kind is not Kind.NAME or parser.sees("^", "**", "'", ".T")):
             return node
         longer = _next(parser, node)
+        longer = longer or (spectra.spectral(parser, node) if calls else None)
         if longer is None and calls and node.kind is Kind.NAME:
             longer = applications.call(parser, node)
         if longer is None:

@@ -17,7 +17,7 @@ from derive.notation.printing.factors_and_sizes import (
 )
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
-from derive.operators.written import Bars, Function, Infix, Script, Written
+from derive.operators.written import Bars, Function, Infix, Labelled, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.entrywise import as_applied, typical_entry, whole_array
@@ -121,6 +121,8 @@ class Printer(ABC):
         if term.op is pieces:
             return self._pieces(term)
         match _written(term):
+            case Labelled(name=name) if term.is_scalar and ONE not in term.args[0].shape:
+                return Piece(self.name(name) + self.enclose(self.closed(term.args[0])), Level.ATOM)
             case Function(word=word) if term.op is not ops.density:
                 return self.applied(word, ", ".join(map(self.closed, term.args)))
             case Script(script=script):
@@ -283,6 +285,8 @@ class Printer(ABC):
 
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
+        if isinstance(written := _written(vector), Labelled):
+            return Piece(self.name(f"{written.name}_{unit.data}") + self.enclose(self.closed(*vector.args)), Level.ATOM)
         if vector.op is not Op.ROW:
             return self.indexed(vector, unit.data)
         return self.indexed(vector.args[0], vector.args[1].data + unit.data)

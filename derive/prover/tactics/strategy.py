@@ -22,7 +22,9 @@ from derive.prover.tactics import (
     exponentials,
     inverses,
     laws,
+    ranks,
     signs,
+    spectra,
     structure,
 )
 from derive.prover.tactics.workspace import Tactics, Workspace, first
@@ -59,17 +61,20 @@ _SIGNS = [
     exponentials.by_fractions,
     structure.by_blocks,
     structure.by_largest_entry,
+    spectra.by_matrix_order,
 ]
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
 # These choose the values at which a rule is used, as the factors of a determinant's argument.
 _STUDIES = {
     ops.det: [determinants.describe_determinant],
+    ops.adj: [determinants.describe_adjugate],
     ops.log: [elementary.describe_logarithm],
     ops.power: [elementary.describe_power],
     ops.absolute: [elementary.describe_absolute],
     ops.sign: [elementary.describe_absolute],
     ops.diag: [structure.describe_diagonal],
     **{kind: [elementary.describe_norm] for kind in ops.NORMS},
+    **spectra.STUDIES,
 }
 TACTICS = Tactics(
     goals={
@@ -128,7 +133,7 @@ def _givens(sequent: Sequent, reader: Normaliser) -> list[Given]:
 def _relevant(sequent: Sequent) -> list[Statement]:
     """The hypotheses that share a symbol with the goal, or with one that does; and those on sizes alone."""
     groups = {hypothesis: set(symbols_in(hypothesis)) for hypothesis in sequent.hypotheses}
-    reached = set(symbols_in(sequent.goal))
+    reached = set(symbols_in(sequent.goal) or symbols_in(*groups))  # a rank may bear on a claim about sizes
     while more := [group for group in groups.values() if group & reached and group - reached]:
         reached.update(*more)
     return [hypothesis for hypothesis, group in groups.items() if group <= reached]
@@ -193,7 +198,7 @@ def _attempt(space: Workspace, goal: Fact) -> Inference | None:
     step = space.show(*goal)
     if step or goal.kind is not FactKind.ZERO:
         return step
-    tactics = (equalities.by_clearing, equalities.by_monotony, equalities.by_norm)
+    tactics = (equalities.by_clearing, equalities.by_monotony, equalities.by_norm, spectra.by_two_bounds)
     return first(tactic(space, goal.value) for tactic in tactics)
 
 
@@ -203,6 +208,7 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
         structure.sum_equations(space)
         structure.simplify_sums(space, space.sums)
         determinants.of_equations(space)
+        ranks.cancel_independent(space)
         cancellation.cancel_factors(space)
         for step in space.hypotheses(FactKind.DEFINITE, FactKind.SEMIDEFINITE):
             structure.sign_of_blocks(space, step)
