@@ -15,7 +15,7 @@ from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import Fact, FactKind, Normaliser
 from derive.notation import read
 from derive.operators import inverses
-from derive.prover.attempt import Lemmas, Proof, attempt
+from derive.prover.attempt import Failure, Lemmas, attempt
 from derive.prover.hypotheses import with_needs
 from derive.prover.search.certificate import certificate_of
 from derive.prover.search.inferences import (
@@ -184,16 +184,17 @@ def test_a_verdict_that_says_proved_is_no_lemma():
 
 def test_a_lemma_brings_its_hypotheses_with_it():
     lemma = attempt(COMMUTES, [COMMUTES]).theorem
-    assert isinstance(attempt(COMMUTES, [COMMUTES], lemmas=Lemmas([lemma])), Proof)
+    certificate = attempt(COMMUTES, [COMMUTES], lemmas=Lemmas([lemma])).certificate
+    assert attempt(COMMUTES, [], lemmas=Lemmas([lemma])) is Failure.REJECTED
     with pytest.raises(Rejected, match="needs what is not given"):
-        attempt(COMMUTES, [], lemmas=Lemmas([lemma]))
+        check(COMMUTES, [], certificate, [lemma])
 
 
 def test_a_lemma_about_a_constant_does_not_apply_to_what_is_random():
     claim, hypotheses = problem("E[x + v] = v", "x: n", "v: n", "x ~ N(0, I)", "v ~ N(0, I)")
-    lemma = attempt(claim, hypotheses[:1]).theorem
+    lemma, certificate, *_ = attempt(claim, hypotheses[:1])
     with pytest.raises(Rejected, match="does not apply"):
-        attempt(claim, hypotheses, lemmas=Lemmas([lemma]))
+        check(claim, hypotheses, certificate, [lemma])
 
 
 def test_a_size_is_at_least_one():

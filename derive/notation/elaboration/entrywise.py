@@ -5,6 +5,7 @@ from collections.abc import Callable
 from derive import operators as ops
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader, is_matrix
+from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
@@ -22,7 +23,8 @@ def mapped(reader: Reader, function: Callable[..., Term], name: str, *terms: Ter
     if not arrays:
         return function(*terms)
     if not (all(_is_surely_an_array(reader, array) for array in arrays) or _may_be_arrays(reader, arrays)):
-        raise InputError(f"is this a number, or {arrays[0].shape} and taken entry by entry? Declare it", arrays[0].span)
+        question = "is this a number, or an array that is taken entry by entry? Declare its shape"
+        raise InputError(f"{question}; a power series of a matrix is outside the notation", arrays[0].span)
     arrays = reader.alike(*arrays)
     if unlike := next((array for array in arrays if array.shape != arrays[0].shape), None):
         raise ShapeError(f"{name} cannot pair the entries of {arrays[0].shape} and {unlike.shape}", unlike.span)
@@ -45,8 +47,8 @@ def _is_surely_an_array(reader: Reader, term: Term) -> bool:
 
 def _may_be_arrays(reader: Reader, arrays: list[Term]) -> bool:
     """Undeclared capitals alone, as in log A or exp(−E/T), are numbers or nothing."""
-    symbols = [symbol for array in arrays for symbol in free_symbols(array) if not symbol.is_scalar]
-    is_called = not all(map(is_matrix, symbols)) or reader.survey.has_entrywise
+    names = [symbol.data for array in arrays for symbol in free_symbols(array) if not symbol.is_scalar]
+    is_called = not all(Name.of(str(name)).is_capital for name in names) or reader.survey.has_entrywise
     return is_called and reader.choose(("entrywise",), (False, 0), (True, _UNDECLARED))
 
 

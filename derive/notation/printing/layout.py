@@ -21,7 +21,7 @@ from derive.operators.densities import divergence
 from derive.operators.extremes import largest, smallest
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
-from derive.operators.written import Bars, Function, Infix, Script, Written
+from derive.operators.written import Bars, Function, Infix, Labelled, Script, Written
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build, chance
 from derive.terms.binding import transform
 from derive.terms.entrywise import as_applied, typical_entry, whole_array
@@ -136,6 +136,8 @@ class Printer(ABC):
             case Function() if term.op is divergence:
                 normals = (self.free(build.normal(*term.args[k : k + 2])) for k in (0, 2))
                 return self.applied("KL", f" {self.sign('‖')} ".join(normals))
+            case Labelled(name=name) if term.is_scalar and ONE not in term.args[0].shape:
+                return Piece(self.name(name) + self.enclose(self.closed(term.args[0])), Level.ATOM)
             case Function(word=word) if term.op is not ops.density:
                 return self.applied(word, ", ".join(map(self.closed, term.args)))
             case Script(script=script):
@@ -316,6 +318,8 @@ class Printer(ABC):
 
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
+        if isinstance(written := _written(vector), Labelled):
+            return Piece(self.name(f"{written.name}_{unit.data}") + self.enclose(self.closed(*vector.args)), Level.ATOM)
         if vector.op is not Op.ROW:
             return self.indexed(vector, indices.label(unit))
         return self.indexed(vector.args[0], indices.label(vector.args[1], unit))

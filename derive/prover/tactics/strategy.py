@@ -24,8 +24,10 @@ from derive.prover.tactics import (
     inverses,
     laws,
     orders,
+    ranks,
     series,
     signs,
+    spectra,
     structure,
     summands,
     triangular,
@@ -64,11 +66,13 @@ _SIGNS = [
     exponentials.by_fractions,
     structure.by_blocks,
     structure.by_largest_entry,
+    spectra.by_matrix_order,
 ]
 _HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
 # These choose the values at which a rule is used, as the factors of a determinant's argument.
 _STUDIES = {
     ops.det: [determinants.describe_determinant, triangular.describe_determinant],
+    ops.adj: [determinants.describe_adjugate],
     ops.log: [elementary.describe_logarithm],
     ops.power: [elementary.describe_power, series.describe_power],
     ops.absolute: [elementary.describe_absolute],
@@ -78,6 +82,7 @@ _STUDIES = {
     ops.max_norm: [elementary.describe_norm, series.describe_max_norm],
     ops.hadamard: [triangular.describe_mask],
     largest: [series.describe_largest],
+    **spectra.STUDIES,
 }
 TACTICS = Tactics(
     goals={
@@ -136,7 +141,7 @@ def _givens(sequent: Sequent, reader: Normaliser) -> list[Given]:
 def _relevant(sequent: Sequent) -> list[Statement]:
     """The hypotheses that share a symbol with the goal, or with one that does; and those on sizes alone."""
     groups = {hypothesis: set(symbols_in(hypothesis)) for hypothesis in sequent.hypotheses}
-    reached = set(symbols_in(sequent.goal))
+    reached = set(symbols_in(sequent.goal) or symbols_in(*groups))  # a rank may bear on a claim about sizes
     while more := [group for group in groups.values() if group & reached and group - reached]:
         reached.update(*more)
     return [hypothesis for hypothesis, group in groups.items() if group <= reached]
@@ -216,7 +221,7 @@ def _attempt(space: Workspace, goal: Fact) -> Inference | None:
     step = space.show(*goal)
     if step or goal.kind is not FactKind.ZERO:
         return step
-    tactics = (equalities.by_clearing, equalities.by_monotony, equalities.by_norm)
+    tactics = (equalities.by_clearing, equalities.by_monotony, equalities.by_norm, spectra.by_two_bounds)
     return first(tactic(space, goal.value) for tactic in tactics)
 
 
@@ -226,6 +231,7 @@ def _enrich(space: Workspace, goal: Polynomial, is_first: bool) -> None:
         structure.sum_equations(space)
         structure.simplify_sums(space, space.sums)
         determinants.of_equations(space)
+        ranks.cancel_independent(space)
         cancellation.cancel_factors(space)
         for step in space.hypotheses(FactKind.DEFINITE, FactKind.SEMIDEFINITE):
             structure.sign_of_blocks(space, step)
