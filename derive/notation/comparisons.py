@@ -83,8 +83,14 @@ def labels_of(node: Node) -> tuple[str, ...]:
 
 def subscripts_of(node: Node) -> set[str]:
     """The letters of its own subscripts that could be indices."""
-    short = (label for label in labels_of(node) if re.fullmatch(r"[-(]?[a-z0-9:],?[a-z0-9:]?\)?", label))
+    short = (label for label in labels_of(node) if re.fullmatch(r"\(?-?[a-z0-9:],?[a-z0-9:]?\)?", label))
     return {letter for label in short for letter in label if letter.isalpha()}
+
+
+def omitted_by(name: Name) -> str:
+    """The i of X₍ᵢ₎, y₋ᵢ and β̂₍₋ᵢ₎."""
+    found = re.fullmatch(r"\(-?([ijk])\)|-([ijk])", name.labels[-1]) if name.labels else None
+    return found[1] or found[2] if found else ""
 
 
 def is_subscript(binder: Node) -> bool:

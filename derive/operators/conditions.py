@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from derive.arithmetic import matrices
+from derive.operators.diagonals import diag
 from derive.operators.powers import power
 from derive.operators.record import Operator, always
 from derive.operators.symbols import A, I_n, all_ones, e_i, one, vanishes
@@ -151,6 +152,10 @@ NEITHER_FIRST = _order(equal(e_i, _j), needs=[vanishes(_ahead)])
 COMES_FIRST = [
     _order(equal(_holds(e_i, sign, _j), number(value)), needs=[positive(_ahead)])
     for sign, value in (("≤", 1), ("≥", 0), ("=", 0))
+]
+ZERO_OR_ONE = [
+    [_order(equal(mul(diag(mask), other), other)) for other in (mask, diag(mask))]
+    for mask in (mul(_T, e_i), mul(transpose(_T), e_i))
 ]
 TRANSITIVE = _order(vanishes(mul(_holds(e_i, "≤", _j), _holds(_j, "≤", _l), _holds(e_i, ">", _l))))
 

@@ -86,6 +86,12 @@ UPPER_INVERSE = Rule(
     "The inverse of a triangular matrix is triangular.",
     needs=[is_upper(A), full_column_rank(A)],
 )
+UPPER_INVERTIBLE = Rule(
+    "triangular-invertible",
+    full_column_rank(A),
+    "A triangular matrix with no zero on its diagonal is invertible.",
+    needs=[is_upper(A), full_column_rank(diag(diagonal(A)))],
+)
 DIAGONAL_OF_PRODUCT = Rule(
     "triangular-diagonal",
     equal(_ith(mul(A, B)), mul(_ith(A), _ith(B))),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from derive import operators as ops
 from derive.notation.elaboration import constants, raised
+from derive.notation.elaboration.evidence import is_last_power
 from derive.notation.elaboration.reader import Reader, scalar
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node
@@ -27,8 +28,9 @@ def power(reader: Reader, node: Node) -> Term:
 
 
 def transpose(reader: Reader, node: Node) -> Term:
-    """Under Σₜ, the t of Aᵗ is the index."""
-    if node.data != "t" or "t" not in reader.bound:
+    """Under Σₜ, the t of Aᵗ is the index. Beside Σₜ γᵗ up to T, so is the T of γᵀ a number."""
+    is_last = is_last_power(node, reader.survey.nodes, reader.sizes)
+    if not (is_last or (node.data == "t" and "t" in reader.bound)):
         return raised.transpose(reader, node)
-    exponent = Node(Kind.NAME, data=Name("t"), span=node.span)
+    exponent = Node(Kind.NAME, data=Name(node.data), span=node.span)
     return power(reader, replace(node, kind=Kind.POWER, args=(node.args[0], exponent), data=None))

@@ -64,7 +64,7 @@ _PROPERTY_USES |= dict.fromkeys(("positive", "nonnegative"), Use.ORDERED)
 
 class Evidence:
     def __init__(self, nodes: Sequence[Node], key: Callable[[Name], str], sizes: set[str]) -> None:
-        self.key, self.sizes = key, sizes
+        self.key, self.sizes, self._nodes = key, sizes, nodes
         self.uses: dict[str, set[Use]] = defaultdict(set)
         self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
         self._has_transposes = any(node.kind is Kind.TRANSPOSE for node in nodes)  # then an arrow may only mean bold
@@ -89,7 +89,7 @@ class Evidence:
                 self._note(Use.TRANSPOSED, node)
                 if not self._has_transposes and re.search(r"\\vec|\\overrightarrow|\u20d7", node.text):
                     self._note(Use.ARROW, node)
-            case Kind.TRANSPOSE | Kind.NORM if node.data != "t":
+            case Kind.TRANSPOSE | Kind.NORM if node.data != "t" and not is_last_power(node, self._nodes, self.sizes):
                 self._note(Use.TRANSPOSED, node.args[0])
                 self._note(Use.LONG, *(parts if len(parts := _summands(node.args[0])) > 1 else ()))
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
@@ -212,6 +212,14 @@ class Evidence:
                 for each in right.data:
                     self._note(_PROPERTY_USES.get(each, Use.SQUARE), left)
                     self._note(Use.MATRIX, *[left] * (each not in _PROPERTY_USES))
+
+
+def is_last_power(node: Node, nodes: Sequence[Node], sizes: set[str]) -> bool:
+    """Beside Σₜ γᵗ up to T, the T of γᵀ is an exponent."""
+    if node.data != "T" or "T" not in sizes or any(name.is_capital for name in node.names()):
+        return False
+    summed = (each for total in nodes if total.kind is Kind.SUM and total.data == "t" for each in total.walk())
+    return any(each.kind is Kind.TRANSPOSE and each.data == "t" and repr(each) == repr(node) for each in summed)
 
 
 def is_matmul(left: Node, right: Node) -> bool:

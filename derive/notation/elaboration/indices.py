@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from derive.notation.choices import Amendment
-from derive.notation.comparisons import Bound, letters_in
-from derive.notation.elaboration import symbols
+from derive.notation.comparisons import Bound, letters_in, omitted_by
+from derive.notation.elaboration import omissions, symbols
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.labels import ALL, placed, selectors
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
@@ -78,7 +78,8 @@ def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
     for label in others:
         is_word = label.isalpha() and len(label) > 2
         if not is_word and label not in GREEK and set(label) & running:
-            raise InputError(f"an index must stand alone in a subscript, and {label} does not")
+            move = "state it of the whole vector, with a matrix that shifts or selects"
+            raise InputError(f"an index must stand alone in a subscript, and {label} does not; {move}")
     return name._replace(labels=others), [letter for label in name.labels for letter in _letters(reader, label)]
 
 
@@ -87,7 +88,10 @@ def member(reader: Reader, node: Node) -> Term | None:
     name: Name = node.data
     if not name.labels or name.letter in FILLED:
         return None
-    if found := _at_a_place(reader, node):
+    if (left_out := omitted_by(name)) in reader.survey.indices:
+        if found := omissions.without(reader, name, index_unit(reader, left_out)):
+            return found
+    elif found := _at_a_place(reader, node):
         return found
     stem, letters = _split(reader, _numbered_column(reader, name))
     if not letters:
@@ -121,6 +125,8 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
     """x₁ is an entry of x, unless only a symbol of its own fits."""
     name: Name = node.data
     stem, parts = name._replace(labels=name.labels[:-1]), placed(reader.survey, name)
+    if stem.text == "e" and name.labels[0].isdigit() and _is_fixed_unit_vector(reader, node):
+        return _place(reader, name.labels[0], reader.size(("place", node)))
     if not parts or not reader.choose(("family", "places", stem.text), (True, 0), (False, 1)):
         return None
     if not parts[1:]:
@@ -133,6 +139,16 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
         is_factor = Use.AFTER_MATRIX in reader.survey.uses[name.text]  # and blocks do not commute
         _ask_about_blocks(reader, node, matrix, parts, spoils_proofs=is_equation and is_factor)
     return _select(reader, matrix, parts)
+
+
+def _is_fixed_unit_vector(reader: Reader, node: Node) -> bool:
+    survey, key = reader.survey, node.data.text
+    is_vector = bool(survey.uses[key] & {Use.TRANSPOSED, Use.AFTER_MATRIX})
+    if key == "e_0" or not is_vector or "e" in survey.mentioned or survey.is_known(key) or key in survey.in_facts:
+        return False
+    symbol = Amendment("e with a number is any vector", "declare it", "stated")
+    unit = Amendment("e with a number is a unit vector", "write \\mathbf{e}", "convention")
+    return node.data.font == "bold" or reader.doubt("unit vectors", node.span, (False, symbol), (True, unit))
 
 
 def _ask_about_blocks(reader: Reader, node: Node, whole: Term, parts: list[str], *, spoils_proofs: bool) -> None:
@@ -362,5 +378,6 @@ def check_sums_are_closed(node: Node) -> None:
                 raise InputError(f"{index} is used outside its sum; put brackets around what is summed", summand.span)
         while summand.kind in (Kind.NEG, Kind.PRODUCT):
             summand = summand.args[-1]
+        summand = summand.args[0] if summand.kind is Kind.GATHERED and summand.data in ("max", "min") else summand
         if summand.kind in (Kind.SUM, Kind.PROD) and not summand.over:
             closed.add(summand.data)

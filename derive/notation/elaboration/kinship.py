@@ -2,6 +2,7 @@
 
 import re
 
+from derive.notation.comparisons import omitted_by
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.names import FAMILY, GREEK, Name
@@ -88,7 +89,10 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
         return f"Is {shown} the derivative of {show_name(plain.text)}? It was read as unrelated; give its equation too."
     label, stem = name.labels[-1] if name.labels else "", _stem(name)
     if stem.text == "e" and label.isdigit() and is_column(symbol) and name.text not in {*survey.tied, *survey.shapes}:
-        return f"Is {shown} a unit vector? Write e_i for that, or declare {shown}."
+        is_tried = "unit vectors" in reader.doubts
+        return "" if is_tried else f"Is {shown} a unit vector? Write \\mathbf{{e}}_{label} for that, or declare {shown}."
+    if omitted_by(name) and name.text not in {*survey.shapes, *survey.valued, *reader.scope.declared}:
+        return f"What is {shown}? Define it with :=, as by a sum over j ≠ i, or declare its shape if it is arbitrary."
     is_idle = name.text in survey.in_facts - survey.in_formulas - survey.shapes.keys()
     if stem.text in reader.families and _PLACE.fullmatch(label) and (is_idle or is_unexplained(reader, name)):
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.comparisons import Bound, Comparison, free_letters, is_subscript, letters_in
+from derive.notation.comparisons import Bound, Comparison, comparisons_of, free_letters, is_subscript, letters_in
+from derive.notation.elaboration import constants, pieces
 from derive.notation.elaboration.indices import index_unit, is_counted_from_zero
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.elaboration.sizes import written_size
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, links
+from derive.notation.syntax import Kind, Node, links, product
 from derive.operators import conditions, extremes
 from derive.operators.conditions import MIRRORED, Condition
 from derive.terms import ONE, InputError, Op, Relation, ShapeError, Size, Statement, Term, build
@@ -30,12 +31,38 @@ class _Ranged(NamedTuple):
 
 def indexed(reader: Reader, node: Node) -> Term:
     """A sum or a product over an index."""
+    if node.kind is Kind.PROD and (narrower := _without_last_factors(reader, node)):
+        return reader.term(narrower)
     body, units, factor = _ranged(reader, node)
     if node.kind is Kind.SUM:
         return reduce(build.summation, reversed(units), _where(reader, factor, body) if factor else body)
     if not body.is_scalar:
         raise InputError("only numbers are multiplied over an index; name a product of matrices, or write Aᵏ")
     return reduce(build.product, reversed(units), conditions.factor_where(factor, body) if factor else body)
+
+
+def _without_last_factors(reader: Reader, node: Node) -> Node | None:
+    """In Πᵢ xᵢ · c, the c may stand outside. The product in that way, if it is taken."""
+    if (narrower := _narrower(node, *_running(reader, node))) is None:
+        return None
+    is_dotted = narrower.data[1] in ("·", "×", "*")
+    whole = Amendment(f"∏ takes all of {node.args[0].text}", "bracket its factors", "guess" if is_dotted else "stated")
+    part = Amendment(f"∏ ends before {narrower.args[1].text}", "put that first")
+    return reader.doubt(("factors", node), node.span, (None, whole), (narrower, part))
+
+
+@lru_cache(maxsize=256)  # each pass must meet the same nodes
+def _narrower(node: Node, *letters: str) -> Node | None:
+    body = node.args[0]
+    if body.kind is not Kind.PRODUCT:
+        return None
+    varies = [bool({*letters} & {*free_letters(each), *(name.text for name in each.names())}) for each in body.args]
+    end = max((place + 1 for place, is_varying in enumerate(varies) if is_varying), default=len(varies))
+    if end == len(varies) or body.data[end] == "/":
+        return None
+    inner = replace(node, args=(product(list(body.args[:end]), list(body.data[:end])), *node.args[1:]))
+    inner = replace(inner, data=letters[0], over="".join(letters[1:]))
+    return product([Node(Kind.GROUP, (inner,), "{", node.span), *body.args[end:]], ["", *body.data[end:]])
 
 
 def _where(reader: Reader, factor: Term, body: Term) -> Term:
@@ -78,6 +105,7 @@ def _running(reader: Reader, node: Node) -> list[str]:
     survey = reader.survey
     clause = next((each for each in (*survey.stated, *survey.claims) if node in each.walk()), reader.clause or node)
     outside = {*free_letters(clause, skipping=node), *reader.bound, *(reader.sizes - survey.indices)}
+    outside |= survey.written - {*"ij"} - free_letters(node.args[0])
     letters = [letter for letter in (node.data, *node.over) if letter not in outside] or [node.data]
     letters = [letter for letter in letters if letter in free_letters(node.args[0])] or letters
     if len(letters) != 2 or len(node.where) > 1:
@@ -173,8 +201,6 @@ def _beside_a_place(reader: Reader, unit: Term, sign: str, place: Size) -> list[
 def gathered(reader: Reader, node: Node) -> Term:
     """The values of a formula side by side, or one below the other, or the largest or the smallest of them."""
     inner, how = node.args[0], node.data
-    if inner.args[0].kind is Kind.SUM and inner.args[0].span == inner.span:  # max over i and j
-        inner = replace(inner, args=(replace(node, args=inner.args[:1]), *inner.args[1:]))
     body, units, factor = _ranged(reader, inner)
     if factor or units[1:]:
         move = "state a bound on each, as in x_i ≤ c for i > r" if how in ("max", "min") else "use a sum"
@@ -217,6 +243,30 @@ def indicator(reader: Reader, node: Node) -> Term:
         strict = ops.absolute(excess) if sign.text in "=≠" else ops.larger(excess, 0)
         factors.append(build.sub(one, strict) if sign.text in "=≤≥" else strict)
     return build.mul(*factors or [one])
+
+
+def in_cases(reader: Reader, node: Node) -> Term:
+    """Pieces that are chosen by indices alone are a sum of values, each under its condition and no earlier one."""
+    written = [comparisons_of(each) for each in node.args[1::2]]
+    if not all(any(_is_index(reader, Bound(letter)) for letter in letters_in(each)) for each in written):
+        return pieces.in_pieces(reader, node)
+    values = reader.alike(*(constants.operand(reader, value) for value in node.args[::2]))
+    found = [list(_conditions(reader, node, each, may_fit=False)) for each in written]
+    if len(found) == len(values) and not _leave_nothing_out(found):
+        raise InputError("these pieces may leave some indices out; write otherwise for the last condition")
+    term, one = values[-1], build.number(1)
+    for value, each in zip(values[-2::-1], found[len(values) - 2 :: -1], strict=False):
+        factor = conditions.all_of(each) if each else one
+        term = build.add(_where(reader, factor, value), _where(reader, build.sub(one, factor), term))
+    return term
+
+
+def _leave_nothing_out(found: list[list[Condition]]) -> bool:
+    """Whether they compare one pair, and allow each of its three orders."""
+    single = [each[0] for each in found if len(each) == 1]
+    turned = [each if each.left == single[0].left else each.mirrored for each in single]
+    signs = "".join({"≤": "<=", "≥": ">=", "≠": "<>"}.get(each.sign, each.sign) for each in turned)
+    return len({(each.left, each.right) for each in turned}) == 1 and {*signs} == {*"<=>"}
 
 
 def restricted(reader: Reader, clause: Node, statements: list[Statement]) -> list[Statement]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from derive.notation.comparisons import Comparison, comparisons_of, free_letters, letters_in, subscripts_of
+from derive.notation.comparisons import Comparison, comparisons_of, free_letters, letters_in, omitted_by, subscripts_of
 from derive.notation.scope import Family, Scope
 from derive.notation.syntax import Kind, Node, clauses, links, symbol_name, unbracketed
 from derive.terms import InputError
@@ -85,7 +85,7 @@ def _is_range(found: Conditions) -> bool:
 def _says_when(clause: Node) -> bool:
     """A given with δᵢⱼ, an indicator or a condition of its own covers its cases itself."""
     has_delta = any(name.letter == "delta" and len(name.labels[-1:] and name.labels[-1]) > 1 for name in clause.names())
-    return has_delta or len(letters_in(clause.where)) > 1 or any(each.kind is Kind.INDICATOR for each in clause.walk())
+    return has_delta or len(letters_in(clause.where)) > 1 or any(each.kind in (Kind.INDICATOR, Kind.PIECES) for each in clause.walk())
 
 
 class _Sorter:
@@ -152,6 +152,7 @@ def letters_of_conditions(nodes: Sequence[Node], indices: set[str], scope: Scope
     for node in conditioned:
         own = {*letters_in((*node.where, *node.maybe_where))}
         inside = set().union(*map(free_letters, node.args)) if node.args else own & {*"ijkl"}
+        inside |= {*node.over} - {each.data.text for each in nodes if each.kind is Kind.NAME}
         if node.kind is Kind.CHAIN and own & indices:  # the k of xₖ ≥ xᵢ, i ≠ k is one place
             pairs = (letters for each in node.walk() if len(letters := subscripts_of(each)) > 1)
             inside &= {*indices, *"l"}.union(*pairs)
@@ -159,10 +160,21 @@ def letters_of_conditions(nodes: Sequence[Node], indices: set[str], scope: Scope
     return found, letters - found - indices
 
 
+def _names_a_remainder(name: Node, value: Node) -> bool:
+    """S = Σ_{j≠i} xⱼxⱼᵀ names what changes with i. As a fact, it would say that all those sums are equal."""
+    if name.kind is not Kind.NAME or name.data in value.names():
+        return False
+    letters = {letter for each in value.walk() for letter in letters_in(each.where)}
+    letters |= {omitted_by(each) for each in value.names()}
+    return bool(letters & free_letters(value) & {*"ij"} - (set() if omitted_by(name.data) else subscripts_of(name)))
+
+
 def _declaring(clause: Node, scope: Scope) -> Node:
     """X = [x₁, …, xₙ] tells the scope that xᵢ is column i of X, and its transpose that xᵢ is row i."""
     if clause.kind is not Kind.CHAIN or [sign.text for sign in clause.data] not in (["="], [":="]):
         return clause
+    if _names_a_remainder(*clause.args):
+        return replace(clause, data=(clause.data[0]._replace(text=":="),))
     whole, value = clause.args[::-1] if clause.args[1].kind is Kind.NAME else clause.args
     listed = unbracketed(value.args[0]) if value.kind is Kind.TRANSPOSE else value
     member = listed.args[0].args[0] if listed.kind is Kind.GATHERED and listed.data in ("list", "row") else None

@@ -88,7 +88,7 @@ def _upward(members: Sequence[Node], gap: int) -> Iterator[_Series]:
     if not 0 < gap < len(members) - 1:
         return
     slots, forms = list(_slots(members[gap + 1])), [_form(each) for each in members]
-    starts = {*(slot.value for slot in _slots(members[gap - 1])), Bound("", 0), Bound("", 1)}
+    starts = {*(slot.value for slot in _slots(members[gap - 1])), *(Bound("", number) for number in range(4))}
     for after in dict.fromkeys(slot.value for slot in slots):
         alike = [slot for slot in slots if slot.value == after][:_MOST_SLOTS]
         for chosen in (each for count in range(len(alike)) for each in combinations(alike, count + 1)):
@@ -159,8 +159,18 @@ def _gathered(how: str, members: Sequence[Node], whole: Node) -> Node:
     return Node(Kind.GATHERED, (_over(Kind.SUM, series, members, index, series.member(index)),), how, whole.span)
 
 
+def _table(node: Node, rows: list[tuple[Node, ...]]) -> Node:
+    """A diagonal among zeros, or rows that follow one pattern and are a column of one pattern."""
+    off = (cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j)
+    if len(rows) == node.data and all(_is_dots(cell) or cell.is_number(0) for cell in off):
+        diagonal = [row[i] for i, row in enumerate(rows)]
+        return Node(Kind.FUNCTION, (_gathered("entries", diagonal, node),), "diag", node.span)
+    lines = [next(filter(_is_dots, row)) if all(map(_is_dots, row)) else _gathered("row", row, node) for row in rows]
+    return _gathered("column", lines, replace(node, args=tuple(lines)))
+
+
 def _gap(members: Sequence[Node]) -> int:
-    return next(place for place, each in enumerate(members) if _is_dots(each))
+    return next((place for place, each in enumerate(members) if _is_dots(each)), 0)
 
 
 def _joined(node: Node) -> Node:
@@ -244,6 +254,8 @@ def _without_dots(node: Node) -> Node:
             return _gathered("list", node.args, node)
         case Kind.BLOCK, width if width in (1, len(node.args)):
             return _gathered("column" if width == 1 else "row" if node.text[0] != "[" else "list", node.args, node)
+        case Kind.BLOCK, width:
+            return _table(node, [node.args[start : start + width] for start in range(0, len(node.args), width)])
         case Kind.FUNCTION, "diag":
             return replace(node, args=(_gathered("entries", node.args, node),))
         case Kind.FUNCTION, "max" | "min":
@@ -254,10 +266,5 @@ def _without_dots(node: Node) -> Node:
 def expanded(tree: Node) -> Node:
     tree = rewritten(tree, _without_dots)
     for node in (node for node in tree.walk() if node.kind is Kind.NAME and node.data.letter == DOTS.letter):
-        is_table = any(each.kind is Kind.BLOCK and node in each.args for each in tree.walk())
-        if is_table:
-            raise InputError(
-                "a table with dots is outside the notation; give its entries, as in A_{ij} = ...", node.span
-            )
         raise _unclear(node)
     return tree

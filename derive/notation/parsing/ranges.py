@@ -17,13 +17,14 @@ from derive.notation.comparisons import (
     comparisons_of,
     free_letters,
     letters_in,
+    node_of,
     rewritten,
 )
 from derive.notation.names import GREEK
 from derive.notation.parsing import relations, scripts
 from derive.notation.parsing.cursor import CLOSERS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, Sign, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -103,7 +104,8 @@ def binder(parser: Parser, token: Token, kind: Kind, written: Limits, body: Node
 def _running(where: tuple[Comparison, ...], body: Node) -> str:
     """The letters that may be the indices: the i and j of 1 ≤ i < j ≤ n."""
     letters = [letter for letter in letters_in(where) if len(letter) == 1]
-    return "".join([letter for letter in letters if letter in {*free_letters(body), *"ij"}] or letters[:1])
+    usual = "ijkl" if where[1:] and all(each.sign in "<>" for each in where if each.right.letter in (*"kl",)) else "ij"
+    return "".join([letter for letter in letters if letter in {*free_letters(body), *usual}] or letters[:1])
 
 
 def _ending_at(index: str, node: Node) -> Node:
@@ -150,7 +152,40 @@ def extreme(parser: Parser) -> Node | None:
         parser.place = start
         return None
     body = parser.signed() if parser.sees("-") else parser.product()
-    return parser.node(Kind.GATHERED, token, binder(parser, token, Kind.SUM, below, body), data=token.text)
+    for index in reversed(below.indices[1:] if not below.where else ()):
+        inner = binder(parser, token, Kind.SUM, below._replace(indices=(index,)), body)
+        body = parser.node(Kind.GATHERED, token, inner, data=token.text)
+    if below.indices[1:] and below.where:
+        raise parser.error(f"{token.text} runs over all values of its indices; write no conditions", token)
+    outer = binder(parser, token, Kind.SUM, below._replace(indices=below.indices[:1]), body)
+    return parser.node(Kind.GATHERED, token, outer, data=token.text)
+
+
+def in_brackets(parser: Parser) -> Node | None:
+    """The condition of Aᵢⱼ = 0 (i ≠ j), and the range of i ∈ {1, …, n} or i ∈ [n], as a clause."""
+    first = parser.peek()
+    if sees_condition(parser):
+        parser.advance()
+        with parser.nested("("):
+            clause = relations.chain(parser)
+        parser.close(first, ")")
+        return clause
+    if not (parser.sees_name(*"ijkl") and parser.sees("∈", ahead=1) and parser.sees("\\{", "[", ahead=2)):
+        return None
+    count = 4 + len(list(parser.inside(3)))
+    listed = _LISTED.fullmatch("".join(parser.peek(ahead).text for ahead in range(count)))
+    written = _below(listed[0]) if listed else None
+    if not (written and written.first and written.where):
+        return None
+    parser.place += count
+    whole = parser.node(Kind.CHAIN, first)
+    members = (node_of(each, whole) for each in (written.first, Bound(first.text), written.where[0].right))
+    return replace(whole, args=tuple(members), data=(Sign("≤", None),) * 2)
+
+
+def sees_condition(parser: Parser) -> bool:
+    is_comparison = parser.sees_name(*"ijkl", ahead=1) and parser.sees(*SIGNS, ahead=2) and parser.sees(")", ahead=4)
+    return parser.sees("(") and not parser.open[-1] and parser.place > 0 and is_comparison
 
 
 def indicator(parser: Parser) -> Node | None:

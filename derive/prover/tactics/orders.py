@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
+from derive import operators as ops
 from derive.kernel.entries import as_delta, picked
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import FactKind, NoNormalForm, Normaliser
@@ -21,10 +22,11 @@ _LAST_COUNTED = 6  # the places up to this one are related to the first
 
 
 def nested(value: Polynomial) -> list[Polynomial]:
-    """The value, and the arguments of its letters however deep."""
+    """The value, and the arguments of its letters however deep. An index in an exponent is under no condition."""
     found = [value]
     for each in found:
-        found += [arg for letter in each.letters if letter.op is not triu for arg in letter.args if arg not in found]
+        for letter in (letter for letter in each.letters if letter.op is not triu):
+            found += [arg for arg in letter.args[: 1 if letter.op is ops.power else None] if arg not in found]
     return found
 
 
@@ -45,9 +47,13 @@ def is_at_work(space: Workspace) -> bool:
     return any(map(has_conditions, (space.goal, *(step.value for step in space.hypotheses(*FactKind)))))
 
 
+def steps_of(space: Workspace, order: Size) -> Polynomial:
+    """T."""
+    return space.algebra.apply(triu, space.algebra.ones(order) * space.algebra.ones(order).T)
+
+
 def _ahead(space: Workspace, i: Polynomial, j: Polynomial) -> Polynomial:
-    ones = space.algebra.ones(i.shape.rows)
-    steps = space.algebra.apply(triu, ones * ones.T)
+    steps = steps_of(space, i.shape.rows)
     return i.T * steps * j - j.T * steps * i
 
 
@@ -130,6 +136,14 @@ def describe_place(space: Workspace, letter: Letter) -> None:
     space.learn(space.use(conditions.PLACE_NUMBER, k=place, n=length))
     if any(other.data == place - 1 for other in others) or (not place.names and 1 < place.constant <= _LAST_COUNTED):
         space.learn(space.use(conditions.NEXT_PLACE, k=place - 1, n=length))
+
+
+def describe_mask(space: Workspace, letter: Letter) -> None:
+    """diag(Teᵢ) keeps the entries up to i."""
+    word = letter.args[0].lead.word
+    if [each.op for each in word] == [triu, Op.UNIT]:
+        for rule in conditions.ZERO_OR_ONE[word[0].is_transpose]:
+            space.learn(space.use(rule, i=value_of(word[1])))
 
 
 def _sites(value: Polynomial) -> Iterator[tuple[Word, int, bool]]:

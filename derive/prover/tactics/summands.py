@@ -1,6 +1,7 @@
 """A goal as the sum of its entries or of its terms, each of which can then be settled by cases on the indices."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from itertools import islice, product
 
 from derive import operators as ops
@@ -14,7 +15,7 @@ from derive.operators.triangles import triu
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import single
 from derive.prover.tactics.entries import pick_entries
-from derive.prover.tactics.orders import has_conditions, is_at_work, nested
+from derive.prover.tactics.orders import has_conditions, is_at_work, nested, steps_of
 from derive.prover.tactics.structure import exchange_diagonals, is_bound, sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.terms import ONE, Op, Size
@@ -36,10 +37,21 @@ def by_summands(space: Workspace, goal: Fact, prove: Prover) -> Inference | None
         return None
     if goal.kind is FactKind.ZERO and not value.is_scalar:
         return _by_entries(space, value, prove)
-    for term, index in islice(_summands(space, value), _MOST_WAYS):
-        if step := _whole(space, sum_over(space, prove(Fact(goal.kind, term)), index), value):
-            return step
+    for form in _forms(space, goal):
+        for term, index in islice(_summands(space, form), _MOST_WAYS):
+            if step := _whole(space, sum_over(space, prove(Fact(goal.kind, term)), index), value):
+                return step
     return None
+
+
+def _forms(space: Workspace, goal: Fact) -> list[Polynomial]:
+    """What the hypotheses make of an equation; or an inequality, also with a given total such as 1ᵀw for its number."""
+    if goal.kind is FactKind.ZERO:
+        return [min(space.reduce(goal.value), goal.value, key=lambda form: sum(x.weight for x in form.letters))]
+    constant = goal.value.terms.get(Monomial.of(), 0) if goal.value.is_scalar else 0
+    given = (step.value for step in space.hypotheses(FactKind.ZERO) if step.value.is_scalar and not step.value.indices)
+    totals = [each for each in given if constant and Monomial.of() in each.terms]
+    return [goal.value - each * Fraction(constant, each.terms[Monomial.of()]) for each in totals[:1]] or [goal.value]
 
 
 def _whole(space: Workspace, step: Inference | None, value: Polynomial) -> Inference | None:
@@ -84,6 +96,9 @@ def _shares(space: Workspace, monomial: Monomial, value: Polynomial, e: Polynomi
         rest = single(Monomial.of(monomial.word, atoms), value.shape) if atom else Polynomial.scalar(1, atoms)
         if atom and word[0].op is Op.SIZE and Size.of(word[0].data) == length:
             yield 0, rest
+        elif atom and word[0].op is Op.SIZE:  # k is the sum of ones up to the place k
+            places = (x for x in value.indices if x.data == Size.of(word[0].data) and x.shape == e.shape)
+            yield from ((0, rest * (e.T * steps_of(space, length) * value_of(place))) for place in places)
         for place, letter in enumerate(word):
             if letter.op is Op.SUM and letter.data.shape == e.shape and not entries_of(value_of(letter)):
                 yield 0, _with(space, word, place, _term_of(space, letter, e), rest, atom is not None)

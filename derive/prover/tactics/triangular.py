@@ -38,7 +38,12 @@ def describe_mask(space: Workspace, letter: Letter) -> None:
         if (steps := sole_letter(mask)) is not None and steps.op is triu:
             part = other.T if steps.is_transpose else other
             space.learn(space.use(triangles.BOTH_SIDES, A=part) if _has_both(space, letter, part) else None)
-            _upper(space, part)
+            if _upper(space, part) and letter in space.stated(ops.hadamard) and _has_signs(space):
+                space.learn(space.use(triangles.UPPER_INVERTIBLE, A=part))
+
+
+def _has_signs(space: Workspace) -> bool:
+    return any(step.value.indices for step in space.hypotheses(FactKind.INJECTIVE, FactKind.DEFINITE))
 
 
 def _has_both(space: Workspace, letter: Letter, part: Polynomial) -> bool:
