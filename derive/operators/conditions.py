@@ -8,12 +8,12 @@ from derive.arithmetic import matrices
 from derive.operators.diagonals import diag
 from derive.operators.powers import power
 from derive.operators.record import Operator, always
-from derive.operators.symbols import A, I_n, all_ones, e_i, one, vanishes
+from derive.operators.symbols import A, G, I_n, all_ones, e_i, one, vanishes
 from derive.operators.triangles import staircase, triu
 from derive.operators.written import Function
 from derive.terms import Op, Relation, Size, Statement, Term, places
-from derive.terms.binding import free_symbols
-from derive.terms.build import add, mul, neg, number, ones, row, size, sub, summation, transpose, unit
+from derive.terms.binding import free_symbols, fresh
+from derive.terms.build import add, identity, mul, neg, number, ones, row, size, sub, summation, symbol, transpose, unit
 from derive.terms.existence import conditions, mentions
 from derive.terms.rule import Rule
 from derive.terms.statement import equal, nonzero, positive
@@ -98,6 +98,12 @@ def all_of(found: Sequence[Condition]) -> Term:
     return mul(*(condition.factor for condition in found))
 
 
+def between_powers(left: Term, middle: Term, right: Term, count: Size) -> Term:
+    """Σ Aᵗ⁻¹CBᵏ⁻ᵗ over t up to k. With B = A and C = dA, it is the differential of Aᵏ."""
+    t = fresh(unit("t", count), [left, middle, right])
+    return summation(mul(power(left, sub(position(t), one)), middle, power(right, sub(size(count), position(t)))), t)
+
+
 def _positions(vector: Term) -> Term:
     length = vector.shape.rows
     return vector if vector.is_scalar else mul(transpose(ones(length)), staircase(length), vector)
@@ -144,6 +150,10 @@ def _holds(left: Term, sign: str, right: Term) -> Term:
     return Condition(left, sign, right).factor
 
 
+def _places(length: int) -> list[Term]:
+    return [unit(Size.of(place + 1), length) for place in range(length)]
+
+
 _j, _l, _T = unit("j", "n"), unit("l", "n"), staircase("n")
 _ahead = sub(_holds(e_i, "≤", _j), _holds(_j, "≤", e_i))  # 1 if i < j, 0 if i = j, and −1 if i > j
 _order = partial(Rule, "index-order", says="Two indices are equal, or one of them comes first.")
@@ -170,6 +180,7 @@ PLACE_ORDER = _place(
     positive(sub(_holds(_at_k, "≤", _at_m), _holds(_at_m, "≤", _at_k))),
     needs=[Statement(size(_k), Relation.LESS, size(_m)), *places.within_range(_at_m)],
 )
+ALL_PLACES = {Size.of(n): _place(equal(identity(n), add(*(mul(e, transpose(e)) for e in _places(n))))) for n in (2, 3)}
 
 _t = unit("t", "k")
 _powers = [summation(power(A, exponent), _t) for exponent in (sub(position(_t), one), position(_t))]
@@ -182,3 +193,10 @@ GEOMETRIC = [
         equal(_powers[1], mul(A, _powers[0])),
     )
 ]
+_Z = symbol("Z", "n", "m")
+_backwards = summation(mul(power(A, sub(size(_k), position(_t))), _Z, power(G, sub(position(_t), one))), _t)
+REVERSED = Rule(
+    "reversed-sum",
+    equal(between_powers(A, _Z, G, _k), _backwards),
+    "A sum may be taken from its other end.",
+)

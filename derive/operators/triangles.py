@@ -5,13 +5,14 @@ from derive.arithmetic.matrices import Matrix
 from derive.operators.determinants import det
 from derive.operators.diagonals import diag, diagonal, hadamard
 from derive.operators.inverses import full_column_rank, inverse
+from derive.operators.logarithms import log
 from derive.operators.record import Operator, always, itself_of_a_number
-from derive.operators.symbols import A, B, I_n, e_i
+from derive.operators.symbols import A, B, I_n, e_i, u
 from derive.operators.written import Function
 from derive.terms import Size, Statement, Term
-from derive.terms.build import add, mul, ones, row, transpose
+from derive.terms.build import add, mul, ones, row, summation, transpose
 from derive.terms.rule import Rule
-from derive.terms.statement import equal
+from derive.terms.statement import equal, positive
 
 
 @matrices.linear
@@ -97,6 +98,12 @@ DIAGONAL_OF_PRODUCT = Rule(
     equal(_ith(mul(A, B)), mul(_ith(A), _ith(B))),
     "The diagonal entries of triangular matrices multiply.",
     needs=[is_upper(A), is_upper(B)],
+)
+LOG_OF_PRODUCT = Rule(
+    "log-of-product",
+    equal(log(det(diag(u))), summation(log(row(u, e_i)), e_i)),
+    "The logarithm of a product of positive factors is the sum of theirs.",
+    needs=[positive(diag(u))],
 )
 UPPER_DETERMINANT = Rule(
     "triangular-determinant",

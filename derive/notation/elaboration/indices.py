@@ -284,7 +284,8 @@ def _row(reader: Reader, term: Term, index: str) -> Term:
     unit = _place(reader, index, term.shape.rows) or index_unit(reader, index)
     if not reader.fit(term.shape.rows, unit.shape.rows):
         lengths = f"{reader.now(unit).shape.rows} values, and there are {reader.now(term).shape.rows} here"
-        raise InputError(f"the index {index} has {lengths}; an index must run over all of them")
+        move = f"{reader.now(unit).shape.rows} ≤ {reader.now(term).shape.rows} for a partial sum"
+        raise InputError(f"the index {index} has {lengths}; an index must run over all of them, or give {move}")
     return build.row(reader.now(term), reader.now(unit))
 
 

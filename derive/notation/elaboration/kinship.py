@@ -90,7 +90,9 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     label, stem = name.labels[-1] if name.labels else "", _stem(name)
     if stem.text == "e" and label.isdigit() and is_column(symbol) and name.text not in {*survey.tied, *survey.shapes}:
         is_tried = "unit vectors" in reader.doubts
-        return "" if is_tried else f"Is {shown} a unit vector? Write \\mathbf{{e}}_{label} for that, or declare {shown}."
+        return (
+            "" if is_tried else f"Is {shown} a unit vector? Write \\mathbf{{e}}_{label} for that, or declare {shown}."
+        )
     if omitted_by(name) and name.text not in {*survey.shapes, *survey.valued, *reader.scope.declared}:
         return f"What is {shown}? Define it with :=, as by a sum over j ≠ i, or declare its shape if it is arbitrary."
     is_idle = name.text in survey.in_facts - survey.in_formulas - survey.shapes.keys()

@@ -45,7 +45,8 @@ def _selects(survey: Survey, name: Name, label: str) -> bool:
     if len(label) == 1:
         shape = _shape(survey, stem.text)
         is_vector = shape is not None and ONE in shape and not shape.is_scalar
-        return is_vector and label in "kl" and _AS_AN_ARRAY.isdisjoint(survey.uses[name.text])
+        is_given = name.text in survey.in_facts  # and then k may be one place, or any
+        return is_vector and not is_given and label in "kl" and _AS_AN_ARRAY.isdisjoint(survey.uses[name.text])
     shape = _shape(survey, stem.capitalised.text)
     has_matrix = ONE not in shape if shape else stem.text == "delta" or stem.capitalised.text in survey.written
     return has_matrix and (label in _PAIRS or not {*label}.isdisjoint("ijkl:"))
@@ -74,7 +75,8 @@ def placed(survey: Survey, name: Name) -> list[str]:
         return []
     if not parts or _are_blocks(survey.nodes, siblings) or survey.is_defined(stem.text):
         return []
-    signs = _AS_A_BLOCK if parts[1:] else _AS_AN_ARRAY if is_vector else set()
+    is_written_out = shape and not shape.rows.names and any(key.endswith("_11") for key in survey.written)
+    signs = _AS_A_BLOCK if parts[1:] or is_written_out else _AS_AN_ARRAY if is_vector else set()
     return parts if all(signs.isdisjoint(survey.uses[each.text]) for each in siblings) else []
 
 

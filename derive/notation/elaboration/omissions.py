@@ -61,7 +61,9 @@ def check_use(term: Term) -> None:
 
         if lacks(term) != (None, None):
             move = r"write \sum_{j \ne i} for anything else"
-            raise InputError(f"{show_name(culprit.data)} is read only in XᵀX, Xᵀy, ‖y − Xw‖ and the like; {move}", term.span)
+            raise InputError(
+                f"{show_name(culprit.data)} is read only in XᵀX, Xᵀy, ‖y − Xw‖ and the like; {move}", term.span
+            )
 
 
 def _own(node: Term) -> _Lacks | None:

@@ -20,6 +20,7 @@ from derive.terms import ONE, InputError, Op, Relation, ShapeError, Size, Statem
 from derive.terms.binding import free_symbols, size_names
 from derive.terms.existence import indices_in
 
+_LENGTHS = (*"nNmMpPdDKT",)
 _TIGHTER = {("≥", 1): ">", ("≤", -1): "<", (">", -1): "≥", ("<", 1): "≤"}  # j ≥ r + 1 is j > r
 
 
@@ -117,19 +118,19 @@ def _running(reader: Reader, node: Node) -> list[str]:
 
 
 def _is_partial(reader: Reader, node: Node, last: Size) -> bool:
-    """Whether the last value falls short of the length. The length of another array does so only if a given says."""
-    survey, names = reader.survey, {*last.names}
-    shapes = [*survey.shapes.values(), *(reader.scope.symbols[name].shape for name in reader.scope.declared)]
-    is_declared = any(last in shape for shape in shapes)
-    compared = {
-        *survey.in_facts,
-        *size_names(side for fact in reader.scope.facts for side in fact.sides if side.op is Op.SIZE),
-    }
-    if not (node.kind is Kind.CHAIN or is_subscript(node)) or node.start == 0 or (is_declared and not names & compared):
+    """Whether the last value falls short of the length. An n or a p does so only if something shows it."""
+    if node.start == 0 or not (node.kind is Kind.CHAIN or is_subscript(node)):
         return False
-    starts = {each.right.letter for other in survey.nodes for each in other.where if each.sign in ">≥"}
-    is_likely = not is_declared and bool(names & starts)
-    return reader.choose(("family", "partial", node), (is_likely, 0), (not is_likely, 0.9 if not is_declared else 3))
+    survey, scope, names = reader.survey, reader.scope, {*last.names}
+    shapes = [*survey.shapes.values(), *(scope.symbols[name].shape for name in scope.declared)]
+    is_declared = any(last in shape for shape in shapes)
+    bounded = (side for fact in scope.facts for side in fact.sides if side.op is Op.SIZE)
+    is_compared = not names.isdisjoint({*survey.in_facts, *size_names(bounded)})
+    is_continued = any(each.right.letter in names for n in survey.nodes for each in n.where if each.sign in ">≥")
+    if not (is_compared or is_continued) and (is_declared or last.name in _LENGTHS):
+        return False
+    is_likely = is_continued and not is_declared
+    return reader.choose(("family", "partial", node), (is_likely, 0), (not is_likely, 3 if is_declared else 0.9))
 
 
 def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:

@@ -85,7 +85,11 @@ def _is_range(found: Conditions) -> bool:
 def _says_when(clause: Node) -> bool:
     """A given with δᵢⱼ, an indicator or a condition of its own covers its cases itself."""
     has_delta = any(name.letter == "delta" and len(name.labels[-1:] and name.labels[-1]) > 1 for name in clause.names())
-    return has_delta or len(letters_in(clause.where)) > 1 or any(each.kind in (Kind.INDICATOR, Kind.PIECES) for each in clause.walk())
+    return (
+        has_delta
+        or len(letters_in(clause.where)) > 1
+        or any(each.kind in (Kind.INDICATOR, Kind.PIECES) for each in clause.walk())
+    )
 
 
 class _Sorter:

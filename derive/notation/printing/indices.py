@@ -67,3 +67,16 @@ def typical_entry(vector: Term) -> tuple[Term, Term] | None:
             (index,) = spare_indices(vector.shape, [])
             return build.row(vector, index), index
     return None
+
+
+def untyped_entries(*sides: Term) -> list[Term] | None:
+    """w and 0, of the wᵢ ≥ 0 that was written as w ≥ 0. Such an entry has no place in the text, but its array has."""
+    arrays = list(sides)
+    for place, side in enumerate(sides):
+        while arrays[place].op in (Op.ENTRY, Op.ROW) and arrays[place].span is None:
+            arrays[place] = arrays[place].args[0]
+        if not arrays[place].is_scalar and (arrays[place].span is None or arrays[place].shape.is_square):
+            return None
+        if arrays[place].is_scalar and any(symbol.op is Op.UNIT for symbol in free_symbols(side)):
+            return None
+    return arrays if arrays != list(sides) else None

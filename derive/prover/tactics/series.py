@@ -1,14 +1,14 @@
-"""Geometric sums, and the largest of the values over an index."""
+"""Sums of powers, products over an index, and the largest of the values over an index."""
 
 from collections.abc import Callable
 
 from derive import operators as ops
 from derive.kernel.entries import picked
-from derive.kernel.letters import value_of
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.kernel.renaming import spare_unit
-from derive.operators import conditions, extremes
+from derive.operators import conditions, determinants, extremes, triangles
 from derive.operators.extremes import largest
 from derive.prover.search.inferences import Inference
 from derive.prover.tactics.entries import pick_entries
@@ -57,3 +57,34 @@ def by_bounding_each(space: Workspace, goal: Fact, prove: Callable[[Fact], Infer
             if space.restate(sum_over(space, each, e.letters[0], as_diagonal=True), wanted):
                 return space.use(extremes.LEAST_BOUND, a=bound, u=letter.args[0])
     return None
+
+
+def describe_series(space: Workspace, letter: Letter) -> None:
+    """Σ Aᵗ⁻¹CBᵏ⁻ᵗ, summed from the other end."""
+    word = letter.args[0].lead.word
+    if word[1:] and word[0].op is word[-1].op is ops.power and letter in space.stated(Op.SUM):
+        left, right = (each.args[0].T if each.is_transpose else each.args[0] for each in (word[0], word[-1]))
+        middle = Polynomial.spelled(word[1:-1], word[0].shape.cols)
+        if not (left.indices or middle.indices or right.indices):
+            space.learn(space.use(conditions.REVERSED, A=left, Z=middle, G=right, k=letter.data.shape.rows))
+
+
+def describe_product(space: Workspace, letter: Letter) -> None:
+    """A product with a 1 for its factor i is the determinant of an M with Me = e. Then M + ceeᵀ = M(I + ceeᵀ)."""
+    (value,) = letter.args
+    for other in space.stated(ops.det) if value.indices and letter in space.stated(ops.det) else ():
+        if other.args[0].shape == value.shape and (change := other.args[0] - value):
+            for e in (
+                value_of(index) for index in value.indices if {m.word for m in change.terms} == {(index, index.T)}
+            ):
+                factor = Polynomial.identity(value.shape.rows) + change
+                pick_entries(space, value * factor)
+                space.learn(space.use(determinants.PRODUCT, A=value, B=factor))
+                space.learn(space.use(determinants.SYLVESTER, X=picked(space.algebra, change * e), V=e.T))
+
+
+def describe_logarithm(space: Workspace, letter: Letter) -> None:
+    """log det diag(u) is a sum."""
+    inner = sole_letter(letter.args[0])
+    if inner is not None and inner.op is ops.det and (diagonal := sole_letter(inner.args[0])) is not None:
+        space.learn(space.use(triangles.LOG_OF_PRODUCT, u=diagonal.args[0]) if diagonal.op is ops.diag else None)

@@ -30,7 +30,7 @@ def by_summands(space: Workspace, goal: Fact, prove: Prover) -> Inference | None
     """Tried where an index is under a condition, or where signs are given entry by entry."""
     value, given = goal.value, [step for step in space.hypotheses(*FactKind) if step.value.indices]
     is_signed = goal.kind is not FactKind.ZERO and any(step.fact.kind is not FactKind.ZERO for step in given)
-    is_signed |= any(letter.op is largest for letter in value.letters)
+    is_signed |= any(letter.op is largest for letter in value.letters) or _counts(goal)
     if goal.kind is FactKind.INJECTIVE or not (is_signed or is_at_work(space)):
         return None
     if sum(map(is_bound, value.indices)) >= _MOST_BOUND + (goal.kind is FactKind.ZERO) or space.supposed:
@@ -42,6 +42,14 @@ def by_summands(space: Workspace, goal: Fact, prove: Prover) -> Inference | None
             if step := _whole(space, sum_over(space, prove(Fact(goal.kind, term)), index), value):
                 return step
     return None
+
+
+def _counts(goal: Fact) -> bool:
+    """Whether it bounds a sum of indicators."""
+    parts = nested(goal.value)[1:] if goal.kind is FactKind.SEMIDEFINITE else []
+    return any(
+        letter.op is ops.sign and any(map(is_bound, letter.indices)) for part in parts for letter in part.letters
+    )
 
 
 def _forms(space: Workspace, goal: Fact) -> list[Polynomial]:
