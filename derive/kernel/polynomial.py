@@ -91,7 +91,7 @@ class Polynomial:
         total: dict[Monomial, Rational] = {}
         for monomial, coefficient in terms:
             total[monomial] = total.get(monomial, 0) + coefficient
-        self.shape, self.is_scalar = shape, shape.is_scalar
+        self.shape, self.is_scalar = shape, shape == SCALAR
         # Whole numbers are kept as ints, which are many times quicker than Fractions.
         self.terms = {m: c.numerator if c.denominator == 1 else c for m, c in total.items() if c}
 
@@ -118,8 +118,12 @@ class Polynomial:
         """Orders polynomials, so that one of several equivalent forms can be chosen."""
         return sorted(self.terms.items(), reverse=True)
 
-    def __hash__(self) -> int:
+    @cached_property
+    def _hash(self) -> int:
         return hash(frozenset(self.terms))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Polynomial) and self.terms == other.terms and self.shape == other.shape
@@ -173,7 +177,7 @@ class Polynomial:
         """The letters that occur, without transposes, oldest first."""
         return tuple(sorted({min(letter, letter.T) for m in self.terms for letter in m.letters()}))
 
-    @property
+    @cached_property
     def indices(self) -> frozenset[Letter]:
         return frozenset().union(*(letter.indices for letter in self.letters))
 

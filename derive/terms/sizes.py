@@ -4,21 +4,47 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from functools import cached_property, lru_cache, total_ordering
 from math import prod
-from typing import NamedTuple
+from threading import Lock
+from typing import ClassVar, NamedTuple
+from weakref import WeakValueDictionary
 
 Factors = tuple[str, ...]  # a product of named sizes, in sorted order
+_MAKING = Lock()
 
 
-@dataclass(frozen=True, order=True)
+@total_ordering
 class Size:
-    """A polynomial in named sizes, with whole coefficients: n, 3, D + 1, n − 2, mp."""
+    """A polynomial in named sizes, with whole coefficients: n, 3, D + 1, n − 2, mp.
 
-    multiples: tuple[tuple[Factors, int], ...] = ()
-    constant: int = 0
+    Equal sizes are one object, which makes comparing and hashing shapes cheap.
+    """
+
+    multiples: tuple[tuple[Factors, int], ...]
+    constant: int
+    _made: ClassVar[WeakValueDictionary[object, Size]] = WeakValueDictionary()
+
+    def __new__(cls, multiples: tuple[tuple[Factors, int], ...] = (), constant: int = 0) -> Size:
+        size = super().__new__(cls)
+        vars(size).update(multiples=multiples, constant=constant)
+        with _MAKING:
+            return cls._made.setdefault((multiples, constant), size)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("sizes are immutable")
+
+    def __reduce__(self) -> tuple[type[Size], tuple[object, ...]]:
+        return Size, (self.multiples, self.constant)
+
+    def __lt__(self, other: Size) -> bool:
+        return (self.multiples, self.constant) < (other.multiples, other.constant)
+
+    def __repr__(self) -> str:
+        return f"Size({self})"
 
     @staticmethod
+    @lru_cache(maxsize=1 << 10, typed=True)
     def of(value: Size | str | int) -> Size:
         if isinstance(value, Size):
             return value
@@ -31,16 +57,16 @@ class Size:
             sums[tuple(sorted(factors))] += k
         return Size(tuple(sorted((factors, k) for factors, k in sums.items() if factors and k)), sums[()])
 
-    @property
+    @cached_property
     def parts(self) -> tuple[tuple[Factors, int], ...]:
         """The multiples, and the constant as a multiple of the empty product."""
         return (*self.multiples, ((), self.constant)) if self.constant else self.multiples
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for factors, _ in self.multiples for name in factors))
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its name, if it is just one named size."""
         match self.parts:
@@ -53,7 +79,7 @@ class Size:
         """Whether named sizes are multiplied in it."""
         return any(factors[1:] for factors, _ in self.multiples)
 
-    @property
+    @cached_property
     def is_positive(self) -> bool:
         """Whether it is plainly at least 1, whatever the named sizes are."""
         return all(k > 0 for _, k in self.multiples) and sum(k for _, k in self.parts) >= 1
@@ -68,11 +94,15 @@ class Size:
         return self + Size.of(other) * -1
 
     def value(self, sizes: Mapping[str, int]) -> int:
+        if name := self.name:
+            return sizes[name]
         return self.constant + sum(k * prod(map(sizes.__getitem__, factors)) for factors, k in self.multiples)
 
     def replace(self, sizes: Mapping[str, Size]) -> Size:
         if name := self.name:
             return sizes.get(name, self)
+        if not self.multiples:
+            return self
         parts = (prod((sizes.get(n, Size.of(n)) for n in factors), start=Size.of(k)) for factors, k in self.parts)
         return sum(parts, Size())
 

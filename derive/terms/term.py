@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from derive.terms.errors import Span
 from derive.terms.quota import count_one
-from derive.terms.sizes import Shape
+from derive.terms.sizes import SCALAR, Shape
 
 
 class Op(Enum):
@@ -49,6 +49,8 @@ class Op(Enum):
     INTEGRAL = auto()  # (body, variable) over all its values, or (body, variable, NORMAL) for the mean under that
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and ops are looked up all the time
+
 
 class Unknown(NamedTuple):
     """An undefined function, or a derivative of one."""
@@ -71,7 +73,7 @@ AnyOp = Op | Tabled
 class Term:
     """An immutable node. Equality is structural and ignores `span`."""
 
-    __slots__ = ("_hash", "_twin", "args", "data", "op", "shape", "span")
+    __slots__ = ("_hash", "_twin", "args", "data", "is_scalar", "op", "shape", "span")
     __match_args__ = ("op", "args", "data")
 
     op: AnyOp
@@ -79,6 +81,7 @@ class Term:
     shape: Shape
     data: Any
     span: Span | None
+    is_scalar: bool
     _hash: int
     _twin: Term | None
 
@@ -86,10 +89,15 @@ class Term:
         self, op: AnyOp, args: tuple[Term, ...], shape: Shape, data: Any = None, span: Span | None = None
     ) -> None:
         count_one()
-        fields = {"op": op, "args": args, "shape": shape, "data": data, "span": span, "_twin": None}
-        for name, value in fields.items():
-            object.__setattr__(self, name, value)
-        object.__setattr__(self, "_hash", hash((op, args, shape, data)))
+        put = object.__setattr__
+        put(self, "op", op)
+        put(self, "args", args)
+        put(self, "shape", shape)
+        put(self, "data", data)
+        put(self, "span", span)
+        put(self, "is_scalar", shape == SCALAR)
+        put(self, "_twin", None)
+        put(self, "_hash", hash((op, args, shape, data)))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("terms are immutable")
@@ -116,10 +124,6 @@ class Term:
             return str(self.data) if self.data is not None else f"{self.op.name.lower()}[{self.shape}]"
         label = self.op.name.lower() + (f"[{self.data}]" if self.data is not None else "")
         return f"{label}({', '.join(map(repr, self.args))})"
-
-    @property
-    def is_scalar(self) -> bool:
-        return self.shape.is_scalar
 
     def at(self, span: Span | None) -> Term:
         """The same term, remembering where it was written."""
