@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from derive.terms import build
 from derive.terms.sizes import Shape, Size
-from derive.terms.term import Op, Term
+from derive.terms.term import AnyOp, Op, Term
 
 
 def bound_by(term: Term) -> tuple[Term, ...]:
@@ -32,6 +32,11 @@ def free_symbols(term: Term) -> tuple[Term, ...]:
         if symbol not in bound or not _is_in_scope(term, position)
     )
     return tuple(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=1 << 14)
+def operations(term: Term) -> frozenset[AnyOp]:
+    return frozenset({term.op}).union(*map(operations, term.args))
 
 
 def size_names(terms: Iterable[Term]) -> tuple[str, ...]:
@@ -98,7 +103,8 @@ def transform(term: Term, change: Callable[[Term], Term]) -> Term:
 
 def unfold(term: Term) -> Term:
     """Replace each defined name by its body."""
-    return transform(term, lambda node: node.args[0] if node.op is Op.NAMED else node)
+    has_names = Op.NAMED in operations(term)
+    return transform(term, lambda node: node.args[0] if node.op is Op.NAMED else node) if has_names else term
 
 
 def resize(term: Term, sizes: Mapping[str, Size]) -> Term:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from derive import operators as ops
 from derive.terms import ONE, AnyOp, Op, Relation, Size, Statement, Term, build
-from derive.terms.binding import bound_by, free_symbols, transform
+from derive.terms.binding import bound_by, free_symbols, operations, transform
 from derive.terms.chance import MOMENTS, conditions_of, operand_of
 from derive.terms.existence import constant_value
 from derive.terms.linearity import degree_from
@@ -39,11 +39,6 @@ def symbols_in(terms: Iterable[Term], op: Op = Op.SYMBOL) -> list[Term]:
 @_remembered
 def indices(statement: Statement) -> tuple[Term, ...]:
     return tuple(symbols_in(statement.sides, Op.UNIT))
-
-
-@_remembered
-def operations(term: Term) -> frozenset[AnyOp]:
-    return frozenset({term.op}).union(*map(operations, term.args))
 
 
 def uses(terms: Iterable[Term], *kinds: AnyOp) -> bool:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from derive import operators as ops
-from derive.exact.evaluating.inspection import operations
 from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.binding import fresh, transform, unfold
+from derive.terms.binding import fresh, operations, transform, unfold
 from derive.terms.statement import ORDERS, symmetric
 
 _DEGREE = 3
