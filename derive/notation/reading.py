@@ -6,6 +6,7 @@ from typing import Any
 from derive.notation.elaboration.joint import read_trees
 from derive.notation.elaboration.search import Readings
 from derive.notation.limits import MAX_GIVENS, MAX_LENGTH
+from derive.notation.names import GREEK
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.parse import learn, numbered_names, parse_text
 from derive.notation.scope import Reading, Scope
@@ -83,7 +84,19 @@ def _parse_given(given: list[Node | str], vocabulary: Lexicon) -> list[Node]:
             learn(vocabulary, trees[-1])
         if len(given) == 1 or before == (len(vocabulary.names), len(vocabulary.functions)):
             break
+        given = [tree if _gives_letters_a_shape(tree) else each for each, tree in zip(given, trees, strict=True)]
     return trees
+
+
+def _gives_letters_a_shape(tree: Node) -> bool:
+    """Such a given reads the same whatever the others introduce."""
+    parts = (Kind.LIST, Kind.CHAIN, Kind.SET, Kind.NAME)
+    is_plain = all(len(name.text) == 1 or name.text in GREEK for name in tree.names())
+    return (
+        is_plain
+        and all(node.kind in parts for node in tree.walk())
+        and all(each.args[1:] and each.args[1].kind is Kind.SET for each in clauses(tree))
+    )
 
 
 def _as_given(tree: Node) -> Node:
