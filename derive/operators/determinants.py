@@ -13,11 +13,11 @@ from derive.operators.inverses import inverse
 from derive.operators.logarithms import log
 from derive.operators.powers import power
 from derive.operators.record import Operator, always, itself_of_a_number
-from derive.operators.symbols import A, B, G, I_m, I_n, X, a, at_least, n, one, u, v, vanishes
+from derive.operators.symbols import A, B, G, I_m, I_n, X, a, at_least, e_i, n, one, u, v, vanishes
 from derive.operators.traces import trace
 from derive.operators.written import Function
 from derive.terms import Shape, Size, Term
-from derive.terms.build import add, block, identity, mul, number, size, sub, symbol, transpose, zero
+from derive.terms.build import add, block, identity, mul, number, row, size, sub, summation, symbol, transpose, zero
 from derive.terms.rule import Rule, keeps_sign
 from derive.terms.statement import equal, nonnegative, nonzero, positive
 
@@ -123,6 +123,18 @@ HADAMARD = Rule(
     at_least(det(diag(diagonal(A))), det(A)),
     "Hadamard's inequality: the determinant of a semidefinite matrix is at most the product of its diagonal.",
     needs=[nonnegative(A)],
+)
+LOG_HADAMARD = Rule(
+    "hadamard-inequality",
+    at_least(summation(log(row(row(A, e_i), e_i)), e_i), log(det(A))),
+    HADAMARD.says,
+    needs=[positive(A)],
+)
+SUPERADDITIVE = Rule(
+    "det-sum",
+    at_least(det(add(A, B)), add(det(A), det(B))),
+    "Minkowski's inequality gives det(A + B) ≥ det A + det B for semidefinite A and B.",
+    needs=[nonnegative(A), nonnegative(B)],
 )
 LOG_DET_CONCAVE = Rule(
     "log-det-concave",

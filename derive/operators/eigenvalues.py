@@ -13,9 +13,10 @@ from derive.operators.kronecker_products import kron
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, itself_of_a_number
 from derive.operators.symbols import A, B, G, I_n, a, at_least, b, e_i, one, vanishes
+from derive.operators.traces import trace
 from derive.operators.written import Labelled
 from derive.terms import Op, Statement, Term
-from derive.terms.build import add, div, mul, neg, row, size, sub, transpose
+from derive.terms.build import add, div, mul, neg, row, size, sub, symbol, transpose
 from derive.terms.rule import Rule, SignRules, signs
 from derive.terms.statement import equal, nonnegative, positive, symmetric
 
@@ -154,4 +155,14 @@ OF_KRONECKER = [
         needs=[nonnegative(G), nonnegative(A)],
     )
     for of in (largest_eigenvalue, smallest_eigenvalue)
+]
+_A2 = symbol("A", 2, 2)
+OF_ORDER_TWO = [
+    Rule(
+        "eigenvalue-pair",
+        equal(combine(largest_eigenvalue(_A2), smallest_eigenvalue(_A2)), invariant(_A2)),
+        "The trace is the sum of the eigenvalues, and the determinant their product.",
+        needs=[symmetric(_A2)],
+    )
+    for combine, invariant in ((add, trace), (mul, det))
 ]

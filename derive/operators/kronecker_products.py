@@ -133,3 +133,9 @@ vec = Operator(
     code="{0:dense}.T.ravel()",
     laws=_vec_laws,
 )
+
+KRONECKER_POWER = Rule(
+    "kronecker-power",
+    equal(power(kron(G, A), size("k")), kron(power(G, size("k")), power(A, size("k")))),
+    "Take the power factor by factor.",
+)

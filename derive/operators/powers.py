@@ -7,10 +7,11 @@ from derive.arithmetic import elementary
 from derive.operators.inverses import full_column_rank, inverse
 from derive.operators.logarithms import log
 from derive.operators.record import Differential, Operator, primitive
-from derive.operators.symbols import A, B, a, at_least, b
+from derive.operators.symbols import A, B, G, X, a, at_least, b
+from derive.operators.traces import trace
 from derive.operators.written import Written
 from derive.terms import Size, Statement, Term
-from derive.terms.build import mul, size, zero
+from derive.terms.build import mul, size, symbol, zero
 from derive.terms.existence import constant_value, is_count
 from derive.terms.rule import Rule, keeps_sign, signs
 from derive.terms.statement import equal, nonnegative, positive
@@ -65,6 +66,18 @@ _kth = power(A, size("k"))
 POWER_SIGN = keeps_sign("definite-power", _kth, "A power of a definite matrix is definite.", A)
 POWER_INVERTIBLE = Rule(
     "power-invertible", full_column_rank(_kth), "A power of what is invertible is invertible.", [full_column_rank(A)]
+)
+POWER_EXCHANGE = Rule(
+    "power-exchange",
+    equal(mul(power(G, size("k")), X), mul(X, _kth)),
+    "If GX = XA, then GᵏX = XAᵏ: X passes one factor at a time.",
+    needs=[equal(mul(G, X), mul(X, A))],
+)
+_V = symbol("V", "n", "m")
+POWER_CYCLIC = Rule(
+    "power-cyclic",
+    equal(trace(power(mul(X, _V), size("k"))), trace(power(mul(_V, X), size("k")))),
+    "The trace is cyclic.",
 )
 NEXT_POWER = [
     Rule("next-power", equal(power(A, size("k")), mul(*factors)), "Aᵏ⁺¹ = AAᵏ = AᵏA.")

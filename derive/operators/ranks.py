@@ -20,6 +20,7 @@ TOO_NARROW = Rule(
     needs=[positive(sub(_m, n))],
 )
 OF_PRODUCT = [
+    Rule("rank-size", at_least(n, rank(mul(X, Z))), "A product has no more rank than the size that it passes through."),
     *(
         Rule("rank-product", at_least(rank(x), rank(mul(X, Z))), "A product has no more rank than a factor.")
         for x in (X, Z)

@@ -12,7 +12,7 @@ from derive.operators.kronecker_products import kron
 from derive.operators.norms import norm, spectral_norm, squared_norm
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, always
-from derive.operators.symbols import A, X, Y, a, at_least, n, one, u
+from derive.operators.symbols import A, I_n, X, Y, a, at_least, n, one, u
 from derive.operators.traces import trace
 from derive.operators.written import Bars, Labelled
 from derive.terms import ONE, Statement, Term
@@ -130,6 +130,7 @@ nuclear_norm: Operator = Operator(
 _x, _U = symbol("x", "m"), symbol("U", "p", "q")
 _OF_GRAM = "The squares of the singular values of X are the eigenvalues of XᵀX."
 _OF_DEFINITE = "The singular values of a semidefinite matrix are its eigenvalues."
+_OF_SYMMETRIC = "The spectral norm of a symmetric matrix is the largest size of an eigenvalue."
 _OF_INVERSE = "The singular values of an inverse are the reciprocals, in reverse order."
 
 LARGEST_OF_GRAM = Rule("singular-values", equal(largest_eigenvalue(gram(X)), power(spectral_norm(X), 2)), _OF_GRAM)
@@ -143,16 +144,16 @@ OF_SEMIDEFINITE = {
     of: Rule("singular-semidefinite", equal(of(A), eigenvalue(A)), _OF_DEFINITE, [nonnegative(A)])
     for of, eigenvalue in ((spectral_norm, largest_eigenvalue), (smallest_singular_value, smallest_eigenvalue))
 }
-OF_SYMMETRIC = Rule(
-    "singular-symmetric",
-    equal(spectral_norm(A), larger(largest_eigenvalue(A), neg(smallest_eigenvalue(A)))),
-    "The spectral norm of a symmetric matrix is the largest size of an eigenvalue.",
-    needs=[symmetric(A)],
-)
+_top, _bottom = largest_eigenvalue(A), smallest_eigenvalue(A)
+OF_SYMMETRIC = [
+    Rule("singular-symmetric", equal(spectral_norm(A), larger(*ends)), _OF_SYMMETRIC, [symmetric(A)])
+    for pair in ((_top, neg(_bottom)), (absolute(_top), absolute(_bottom)))
+    for ends in (pair, pair[::-1])
+]
 WITHIN = signs(
     "singular-symmetric",
     add(a, neg(spectral_norm(A))),
-    "The spectral norm of a symmetric matrix is the largest size of an eigenvalue.",
+    _OF_SYMMETRIC,
     weak=[symmetric(A), at_least(a, largest_eigenvalue(A)), at_least(smallest_eigenvalue(A), neg(a))],
     strict=[symmetric(A), positive(add(a, neg(largest_eigenvalue(A)))), positive(add(a, smallest_eigenvalue(A)))],
 )
@@ -181,8 +182,19 @@ RANK_BOUND = Rule(
 NUCLEAR_TRIANGLE = Rule(
     "triangle", at_least(add(nuclear_norm(X), nuclear_norm(Y)), nuclear_norm(add(X, Y))), "‖X + Y‖ ≤ ‖X‖ + ‖Y‖."
 )
-NUCLEAR_DUAL = Rule(
-    "holder",
-    at_least(mul(spectral_norm(X), nuclear_norm(Y)), trace(mul(transpose(X), Y))),
-    "Hölder's inequality for singular values: tr(XᵀY) ≤ ‖X‖₂‖Y‖_*.",
+NUCLEAR_DUAL = [
+    Rule(
+        "holder", at_least(mul(spectral_norm(X), nuclear_norm(Y)), side), "Hölder's inequality: |tr(XᵀY)| ≤ ‖X‖₂‖Y‖_*."
+    )
+    for side in (trace(mul(transpose(X), Y)), neg(trace(mul(transpose(X), Y))))
+]
+NUCLEAR_BOUND = Rule("norm-comparison", at_least(power(nuclear_norm(X), 2), squared_norm(X)), "‖X‖_F ≤ ‖X‖_*.")
+QUADRATIC_FORM = [
+    Rule("singular-symmetric", at_least(mul(spectral_norm(A), I_n), side), _OF_SYMMETRIC, [symmetric(A)])
+    for side in (A, neg(A))
+]
+OF_POWER = Rule(
+    "spectral-norm",
+    at_least(mul(power(power(spectral_norm(A), size("k")), 2), I_n), gram(power(A, size("k")))),
+    "‖Aᵏv‖ ≤ ‖A‖₂ᵏ‖v‖.",
 )

@@ -11,18 +11,16 @@ from derive.terms import Op, Statement
 Route = Sequence[Reformulation]
 
 
-def shortcuts(claim: Statement, usual: Route) -> Iterator[Route]:
-    """To try before the usual route."""
+def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
+    """Each is tried before the usual route has its full budget, and gets one part in so many of it."""
     kinds = {node.op for node in claim.walk()}
     if kinds & {eigenvalues, singular_values} and kinds & {Op.SUM, Op.PRODUCT}:
-        yield substitution.UNFOLD, spectra.SPECTRAL_MAPPING, *usual
+        yield (substitution.UNFOLD, spectra.SPECTRAL_MAPPING, *usual), 2
     if Op.OPTIMUM in kinds and any(map(spectra.extreme, claim.walk())):
-        yield substitution.UNFOLD, spectra.EIGENVECTOR, *usual
-
-
-def detours(claim: Statement, usual: Route) -> Iterator[Route]:
-    """To try where the usual route has failed."""
-    if any(node.op is Op.PRODUCT for node in claim.walk()):
-        yield [powers.DIAGONAL_PRODUCT if rule is expansions.PRODUCT else rule for rule in usual]
+        yield (substitution.UNFOLD, spectra.EIGENVECTOR, *usual), 2
+    if Op.PRODUCT in kinds or powers.exponent_in(claim):
+        yield usual, 16
+    if Op.PRODUCT in kinds:
+        yield [powers.DIAGONAL_PRODUCT if rule is expansions.PRODUCT else rule for rule in usual], 8
     if powers.exponent_in(claim):
-        yield *usual, powers.INDUCTION
+        yield (*usual, powers.INDUCTION), 6

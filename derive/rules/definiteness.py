@@ -77,6 +77,12 @@ INVERSE_ORDER = Rule(
     "Inverting reverses the order of definite matrices.",
     needs=[positive(B), at_least(A, B)],
 )
+INVERSE_SQUARES_ORDER = Rule(
+    "inverse-order",
+    at_least(power(inverse(B), 2), power(inverse(A), 2)),
+    "Definite matrices that commute have the same eigenvectors, so A ⪰ B gives B⁻² ⪰ A⁻².",
+    needs=[equal(mul(A, B), mul(B, A)), positive(B), at_least(A, B)],
+)
 DETERMINANT_ORDER = Rule(
     "determinant-order",
     at_least(det(A), det(B)),

@@ -133,9 +133,9 @@ def _at_an_eigenvector(sequent: Sequent) -> list[Sequent] | None:
     there, allowed = problem.at([v])(problem.objective), [c.map(problem.at([v])) for c in problem.constraints]
     allowed += [need.map(problem.at([v])) for need in problem.existence]
     bound = sequent.aimed_at(at_least(there, value) if problem.is_minimum else at_least(value, there))
-    eigenvector = sequent.assuming(
-        [equal(b.mul(matrix, v), b.mul(eigenvalue, v)), equal(b.mul(b.transpose(v), v), b.number(1))]
-    )
+    image, across = b.mul(matrix, v), b.transpose(v)
+    pairs = [(image, b.mul(eigenvalue, v)), (b.mul(across, v), b.number(1)), (b.mul(across, image), eigenvalue)]
+    eigenvector = sequent.assuming(equal(*pair) for pair in pairs)
     attained = [eigenvector.aimed_at(each) for each in (equal(there, value), *allowed)]
     return [bound.assuming(allowed), *attained, *map(sequent.aimed_at, needs)]
 

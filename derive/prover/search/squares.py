@@ -123,7 +123,10 @@ class SumOfSquares:
         bad = self._bad(value)
         good = [monomial for monomial in value.terms if monomial not in bad]
         for bound in self.known.bounds(value, worst):
-            for target in [worst, *(good if self.is_reducing and not bound.is_scalar else ())]:
+            others = good if self.is_reducing and not bound.is_scalar else []
+            if not bound.is_scalar and any(m.atoms and not m.word and {*m.atoms} & {*worst.atoms} for m in bound.terms):
+                others = [*others, *bad]  # in λ·n − tr A, it is the trace that shows the frame of λI − A
+            for target in dict.fromkeys([worst, *others]):
                 for piece in self._framed(bound, target, value.shape):
                     share = self._value(piece).terms.get(target, 0)
                     if share * value.terms[target] > 0:

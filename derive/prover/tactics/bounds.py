@@ -8,11 +8,11 @@ from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, without
-from derive.operators import absolute_values, determinants, logarithms, norms, powers, singular_values
+from derive.operators import absolute_values, determinants, logarithms, norms, powers
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import atoms_of, coefficient_of, is_open, ratio, sign_parts, spellings
 from derive.prover.search.squares import frames
-from derive.prover.tactics import ranks, spectra
+from derive.prover.tactics import ranks, spectral_bounds
 from derive.prover.tactics.elementary import HALF
 from derive.prover.tactics.laws import bounds_on
 from derive.prover.tactics.workspace import Workspace
@@ -31,7 +31,7 @@ def bounds(space: Workspace, value: Polynomial, bad: Monomial) -> _Steps:
     yield from _known(space)
     yield from _written_squares(space)
     yield from _of_centres(space, value, bad)
-    yield from spectra.bounds(space, value)
+    yield from spectral_bounds.bounds(space, value)
     kinks = space.stated(ops.absolute, ops.sign, *ops.NORMS)
     if space.supposed:  # a case has settled some of them
         kinks = [letter for letter in kinks if space.reduce(value_of(letter)) == value_of(letter)]
@@ -135,12 +135,16 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
             yield from _schur_complements(space, inverted)
             for other in (other for other in peers if other.shape == letter.shape and not other.shape.is_scalar):
                 yield space.use(rules.INVERSE_ORDER, A=inverted, B=other.args[0])
+                if any([*monomial.letters()].count(letter) > 1 for monomial in value.terms):
+                    yield space.use(rules.INVERSE_SQUARES_ORDER, A=inverted, B=other.args[0])
         case ops.pinv, [matrix]:
             yield from _of_projection(space, value_of(letter) * matrix)
             yield from _of_projection(space, matrix * value_of(letter))
         case ops.det, [matrix]:
             for other in (other for other in peers if other.args[0].shape == matrix.shape):
                 yield space.use(rules.DETERMINANT_ORDER, A=matrix, B=other.args[0])
+                if len(other.args[0]) < len(matrix):
+                    yield space.use(determinants.SUPERADDITIVE, A=matrix - other.args[0], B=other.args[0])
                 if any(x.op is ops.diag for x in other.args[0].letters):
                     yield space.use(determinants.HADAMARD, A=matrix)
         case ops.absolute, [scalar]:
@@ -150,9 +154,6 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
                 yield space.use(powers.ROOT_ORDER, A=matrix, B=other.args[0])
         case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
-        case ops.spectral_norm, [matrix]:
-            yield from (space.use(rules.SPECTRAL_BOUND, X=side) for side in (matrix, matrix.T))
-            yield from _of_spectral_norm(space, matrix, value)
         case ops.one_norm | ops.max_norm, [vector]:
             yield from _of_norm(space, vector, letter.op, value)
 
@@ -183,14 +184,6 @@ def _of_norm(space: Workspace, vector: Polynomial, kind: ops.Operator, value: Po
             yield space.use(norms.ENTRY_BOUND, u=vector, i=value_of(unit))
 
 
-def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -> _Steps:
-    for other in (other.args[0] for other in value.letters if other.op is ops.spectral_norm):
-        for part in (other, -other) if other.shape == matrix.shape and other != matrix else ():
-            yield space.use(norms.TRIANGLE[ops.spectral_norm], X=matrix - part, Y=part)
-    if ops.rank in space.operators:
-        yield space.use(singular_values.RANK_BOUND, X=matrix)
-
-
 def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     """Where the value holds c·(k₁ log a₁ + k₂ log a₂ + …), the bound log t ≤ t − 1 for t = a₁^−k₁ · a₂^−k₂ · …"""
     atoms = [atom for atom in atoms_of(value) if atom.word[0].op is ops.log]
@@ -210,6 +203,8 @@ def _of_logarithms(space: Workspace, value: Polynomial) -> _Steps:
     matrices = [x.args[0] for arg in args if (x := sole_letter(arg)) is not None and x.op is ops.det]
     for matrix in matrices:
         yield space.use(determinants.LOG_DET_BOUND, A=matrix, B=Polynomial.identity(matrix.shape.rows))
+        if space.sums:
+            yield space.use(determinants.LOG_HADAMARD, A=matrix)
     for one, other in permutations(matrices, 2):
         if one.shape == other.shape:
             yield space.use(determinants.LOG_DET_BOUND, A=space.algebra.pinv(one), B=other)

@@ -126,9 +126,13 @@ def multiply_out(space: Workspace, value: Polynomial) -> None:
     for monomial in value.terms:
         args = [atom.word[0].args[0] for atom in monomial.atoms if atom.word[0].op is ops.det]
         for left, right in combinations(args, 2):
-            if left.shape == right.shape and len(left) * len(right) > 1:
+            if left.shape == right.shape and (len(left) * len(right) > 1 or _are_diagonal(left, right)):
                 for one, other in dict.fromkeys([(left, right), (right, left), (left.T, right), (left, right.T)]):
                     space.learn(space.use(rules.PRODUCT, A=one, B=other))
+
+
+def _are_diagonal(*values: Polynomial) -> bool:
+    return all(letter.op is ops.diag for value in values for letter in value.letters)
 
 
 def of_equations(space: Workspace) -> None:

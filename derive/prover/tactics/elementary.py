@@ -10,10 +10,12 @@ from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.operators import absolute_values, logarithms, norms, powers
+from derive.operators.kronecker_products import KRONECKER_POWER, kron
 from derive.prover.search.factoring import factors
-from derive.prover.search.monomials import atoms_of, coefficient_of, single
+from derive.prover.search.monomials import atoms_of, coefficient_of, right_factors, single
 from derive.prover.tactics.structure import is_bound
 from derive.prover.tactics.workspace import Workspace
+from derive.rules import definiteness
 from derive.terms import Op, Size, build
 from derive.terms.existence import is_count
 
@@ -49,9 +51,7 @@ def describe_logarithm(space: Workspace, letter: Letter) -> None:
 def describe_power(space: Workspace, letter: Letter) -> None:
     base, exponent = letter.args
     if (k := as_size(exponent)) and k.is_positive:
-        with space.limited(1):
-            for rule in (*powers.POWER_SIGN, powers.POWER_INVERTIBLE):
-                space.use(rule, A=base, k=k)
+        _describe_whole_power(space, letter, k)
     if exponent == HALF:
         space.learn(space.use(powers.ROOT_SQUARED, A=base))
         if (simpler := _root(space, base)) != value_of(letter):
@@ -61,9 +61,6 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         lower = size - 1 if size.constant > 0 else size
         for rule in powers.NEXT_POWER if is_count(build.size(lower)) else ():
             space.learn(space.use(rule, A=base, k=lower + 1))
-    elif size and size.name and not base.is_scalar:  # Aᵏ commutes with A
-        for rule in powers.NEXT_POWER:
-            space.learn(space.use(rule, A=base, k=size + 1))
     elif size and size.is_positive and not size.name:
         (factors, multiple), *others = size.multiples
         if others:
@@ -71,6 +68,28 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         else:
             rest = Size.total([(factors[1:], multiple)])
             space.learn(space.use(powers.PRODUCT_POWER, A=base, j=Size.of(factors[0]), k=rest))
+
+
+def _describe_whole_power(space: Workspace, letter: Letter, k: Size) -> None:
+    base, exponent = letter.args
+    with space.limited(1):
+        for rule in (*powers.POWER_SIGN, powers.POWER_INVERTIBLE):
+            space.use(rule, A=base, k=k)
+        if all(multiple % 2 == 0 for _, multiple in k.parts):
+            half, unit = space.algebra.power(base, exponent * HALF), Polynomial.identity(base.shape.rows)
+            space.restate(space.use(definiteness.GRAM.weak, X=half, G=unit), value_of(letter))
+    if base.is_scalar or not k.name:
+        return
+    if (inner := sole_letter(base)) is not None and inner.op is kron and inner.args[0].shape.is_square:
+        space.learn(space.use(KRONECKER_POWER, G=inner.args[0], A=inner.args[1], k=k))
+    passing = dict.fromkeys([base, *map(value_of, space.stated(Op.SYMBOL))])
+    for other in (x.args[0] for x in space.letters(ops.power) if x.args[1] == exponent):
+        for between in (x for x in passing if x.shape == (base.shape.rows, other.shape.rows) and not x.is_scalar):
+            space.learn(space.use(powers.POWER_EXCHANGE, G=base, X=between, A=other, k=k))
+        for left, right in (
+            pair for pair in right_factors(base) if other != base and pair[1] * pair[0] in (other, other.T)
+        ):
+            space.learn(space.use(powers.POWER_CYCLIC, X=left, V=right, k=k))
 
 
 def as_size(exponent: Polynomial) -> Size | None:

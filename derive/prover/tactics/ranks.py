@@ -33,6 +33,8 @@ def bounds(space: Workspace, value: Polynomial) -> Iterator[Inference | None]:
     for matrix in _ranked(space):
         for left, right in _products(matrix):
             yield from (space.use(rule, X=left, Z=right) for rule in rules.OF_PRODUCT)
+        for other in (other for other in _ranked(space) if other.shape.rows == matrix.shape.cols):
+            yield space.use(rules.OF_PRODUCT[-1], X=matrix, Z=other) if not space.reduce(matrix * other) else None
         for monomial, coefficient in matrix if 1 < len(matrix) <= _MOST_SUMMANDS else ():
             part = single(monomial, matrix.shape) * coefficient
             yield space.use(rules.OF_SUM, X=part, Y=matrix - part)

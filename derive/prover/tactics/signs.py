@@ -14,6 +14,7 @@ from derive.prover.search.monomials import common_frames, ratio, sign_parts
 from derive.prover.search.squares import SquarePiece, SumOfSquares, frames
 from derive.prover.tactics import inverses, laws
 from derive.prover.tactics.bounds import bounds
+from derive.prover.tactics.elementary import HALF
 from derive.prover.tactics.workspace import Workspace, first, sign_kind
 from derive.rules import definiteness as rules
 from derive.terms import Op, Size
@@ -188,6 +189,19 @@ def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[SquarePie
             if cleared.is_scalar:
                 yield SquarePiece(inverse, space.reduce(cleared * value), unit)
             yield SquarePiece(one, space.reduce(cleared.T * value * cleared), inverse * unit)
+
+
+def by_roots(space: Workspace, fact: Fact) -> Inference | None:
+    """√a ≥ √b from a ≥ b, while a and b are still as they were written."""
+    value = fact.value
+    roots = [sole_letter(side) for side in sign_parts(value)] if value.is_scalar and len(value) == 2 else [None]
+    radicands = [x.args[0] for x in roots if x is not None and x.op is ops.power and x.args[1] == HALF]
+    if len(radicands) < 2:
+        return None
+    larger, smaller = sign_parts(value)
+    space.restate(space.show(fact.kind, radicands[0] - radicands[1]), larger * larger - smaller * smaller)
+    with space.limited(0):
+        return space.use(rules.SQUARES[fact.kind is FactKind.DEFINITE], a=larger, b=smaller)
 
 
 def by_monotony(space: Workspace, fact: Fact) -> Inference | None:

@@ -31,6 +31,9 @@ def describe_largest(space: Workspace, letter: Letter) -> None:
         return
     matrix, is_smallest = value * sign, sign < 0
     _of_word(space, rules.SMALLEST if is_smallest else rules.LARGEST, matrix, {})
+    if matrix.shape.rows == Size.of(2):
+        for rule in rules.OF_ORDER_TWO:
+            space.learn(space.use(rule, A=matrix))
     if (inner := sole_letter(matrix)) is not None and inner.op is ops.pinv:
         space.learn(space.use(rules.OF_INVERSE[is_smallest], A=inner.args[0]))
     elif inner is not None and inner.op is kron and inner.args[0].shape.is_square:
@@ -68,6 +71,8 @@ def _take_apart(space: Workspace, laws: EigenvalueRules, value: Polynomial, plac
 
 def _of_word(space: Workspace, laws: EigenvalueRules, matrix: Polynomial, place: dict[str, Polynomial]) -> None:
     word, inner = matrix.lead.word, sole_letter(matrix)
+    if space.equations(matrix * matrix) == matrix:
+        space.learn(space.use(laws.power, A=matrix, k=Size.of(2), **place))
     if space.stated(ops.det):
         space.learn(space.use(laws.singular, A=matrix, **place))
     if inner is not None and inner.op is ops.power:
@@ -98,17 +103,18 @@ def describe_singular_value(space: Workspace, letter: Letter) -> None:
     if value.shape.is_square:
         space.learn(space.use(singular.OF_SEMIDEFINITE[letter.op], A=value))
     if value.shape.is_square and letter.op is ops.spectral_norm and ops.larger in space.operators:
-        space.learn(space.use(singular.OF_SYMMETRIC, A=value))
+        for step in filter(None, (space.use(rule, A=value) for rule in singular.OF_SYMMETRIC)):
+            space.learn(step if {*step.value.letters} <= {*space.stated(ops.larger), letter} else None)
     word = value.lead.word if len(value) == 1 and scalar.constant == 1 else ()
     if letter.op is ops.spectral_norm and (cut := next((k for k, x in enumerate(word) if x.is_row), 0)):
         space.learn(
             space.use(singular.OF_OUTER_PRODUCT, x=Polynomial.spelled(word[:cut]), u=Polynomial.spelled(word[cut:]).T)
         )
     elif letter.op is smallest_singular_value or space.letters(largest_eigenvalue):
-        list(_squared(space, letter))
+        list(grams(space, letter))
 
 
-def _squared(space: Workspace, letter: Letter) -> Iterator[Polynomial]:
+def grams(space: Workspace, letter: Letter) -> Iterator[Polynomial]:
     """Each Gram matrix of which the letter's square is now known to be an extreme eigenvalue."""
     rule = singular.LARGEST_OF_GRAM if letter.op is ops.spectral_norm else singular.SMALLEST_OF_GRAM
     for side in dict.fromkeys([letter.args[0], letter.args[0].T]):
@@ -134,11 +140,29 @@ def _place(atom: Atom) -> tuple[Letter, Polynomial] | None:
     return None
 
 
+def _is_spectral(value: Polynomial) -> bool:
+    return any(letter.op in _KINDS for letter in value.letters)
+
+
+def without_denominator(space: Workspace, value: Polynomial, reciprocal: Letter) -> Polynomial | None:
+    """The value times what the letter inverts, if that is positive."""
+    atom = value_of(reciprocal).lead.atoms[0]
+    parts = [(Monomial.of((), without(m.atoms, [atom])), c) for m, c in value if atom in m.atoms]
+    above = Polynomial(SCALAR, parts)
+    cleared = above + (value - above * value_of(reciprocal)) * reciprocal.args[0]
+    return cleared if space.show(FactKind.DEFINITE, reciprocal.args[0]) else None
+
+
 def by_matrix_order(space: Workspace, fact: Fact) -> Inference | None:
     """a ≥ bλ(A), from aI ⪰ bA."""
-    if not fact.value.is_scalar or not any(letter.op in _KINDS for letter in fact.value.letters):
+    is_strict, value = fact.kind is FactKind.DEFINITE, fact.value
+    if not value.is_scalar:
         return None
-    is_strict = fact.kind is FactKind.DEFINITE
+    for letter in (x for x in value.letters if x.op is ops.pinv and x.shape.is_scalar and _is_spectral(x.args[0])):
+        if (cleared := without_denominator(space, value, letter)) is not None:
+            return space.restate(space.use(definiteness.MULTIPLE[is_strict], a=value_of(letter), A=cleared), value)
+    if not _is_spectral(value):
+        return None
     forms = dict.fromkeys([fact.value, space.reduce(fact.value)])
     steps = (step for value in forms for step in _from_orders(space, value, is_strict))
     return first(space.restate(step, fact.value) for step in steps)
@@ -157,7 +181,7 @@ def _from_orders(space: Workspace, value: Polynomial, is_strict: bool) -> Iterat
             yield from _of_any_eigenvalue(space, *place, a, b, is_strict)
         elif letter.op in _SINGULAR and degree == 2:
             laws = rules.LARGEST if letter.op is ops.spectral_norm else rules.SMALLEST
-            yield from (space.use(laws.bounded[is_strict], a=a, b=b, A=gram) for gram in _squared(space, letter))
+            yield from (space.use(laws.bounded[is_strict], a=a, b=b, A=gram) for gram in grams(space, letter))
         elif letter.op in _SINGULAR and degree == 1:
             product = b * value_of(letter)
             if letter.op is ops.spectral_norm and b.constant == 1 and letter.args[0].shape.is_square:
@@ -176,22 +200,10 @@ def _of_any_eigenvalue(
     yield space.use(rules.ANY.bounded[is_strict], a=a, b=b, A=values.args[0], i=unit)
 
 
-def bounds(space: Workspace, value: Polynomial) -> Iterator[Inference | None]:
-    """Rayleigh's, for each extreme eigenvalue or smallest singular value that is in the value or was stated."""
-    kinds = (largest_eigenvalue, smallest_singular_value)
-    for letter in dict.fromkeys([*(x for x in value.letters if x.op in kinds), *space.stated(*kinds)]):
-        if letter.op is largest_eigenvalue:
-            yield space.use(rules.RAYLEIGH, A=letter.args[0])
-            continue
-        for gram in _squared(space, letter):
-            square = value_of(letter) * value_of(letter) * Polynomial.identity(gram.shape.rows)
-            yield space.restate(space.use(rules.RAYLEIGH, A=-gram), gram - square)
-
-
 def by_two_bounds(space: Workspace, value: Polynomial) -> Inference | None:
-    if not value.is_scalar or not any(letter.op in _KINDS for letter in value.letters):
+    if space.effort < 2 or not value.is_scalar or not _is_spectral(value):
         return None
-    before, space.effort = space.effort, min(space.effort + 1, _EFFORT_TO_SQUEEZE)
+    before, space.effort = space.effort, _EFFORT_TO_SQUEEZE
     step = space.use(definiteness.SQUEEZE, A=value, B=value * 0)
     space.effort = before
     return step

@@ -1,0 +1,31 @@
+"""A matrix that an orthogonal V makes diagonal is inverted entry by entry: (V diag(d) Vᵀ)⁻¹V = V diag(1/d)."""
+
+from derive import operators as ops
+from derive.kernel.entries import picked
+from derive.kernel.letters import value_of
+from derive.kernel.normal_form import FactKind
+from derive.kernel.polynomial import Letter, Polynomial
+from derive.kernel.renaming import spare_unit
+from derive.kernel.sums import summed
+from derive.operators.inverses import LEFT_INVERSE
+from derive.prover.tactics.structure import sum_over
+from derive.prover.tactics.workspace import Workspace
+from derive.terms import Op
+
+
+def invert_by_components(space: Workspace, letter: Letter) -> None:
+    (matrix,), algebra = letter.args, space.algebra
+    if matrix.is_scalar or not matrix.shape.is_square or not (space.letters(ops.diag) and space.letters(Op.UNIT)):
+        return
+    reduced = space.reduce(matrix)
+    ends = [value_of(x.T) for x in reduced.lead.word[-1:] if x.op is Op.SYMBOL and x.shape.is_square]
+    for frame in ends or [Polynomial.identity(matrix.shape.rows)]:
+        core = space.reduce(frame.T * reduced * frame)
+        if len(core) > 1 and all(x.op is ops.diag for monomial in core.terms for x in monomial.word):
+            e = spare_unit(algebra, matrix.shape.rows, core.indices)
+            entry, index = space.reduce(picked(algebra, e.T * core * e)), e.letters[0]
+            cancelled = sum_over(space, space.use(LEFT_INVERSE, X=entry), index, as_diagonal=True)
+            reciprocals = summed(algebra, algebra.pinv(entry) * e * e.T, index)
+            if space.learn(cancelled):
+                step = space.show(FactKind.ZERO, matrix * frame * reciprocals - frame)
+                space.learn(step and space.multiple(step, value_of(letter), Polynomial.scalar()))

@@ -1,0 +1,103 @@
+"""The inequalities that eigenvalues and singular values offer to the search for a sum of squares."""
+
+from collections.abc import Iterator
+
+from derive import operators as ops
+from derive.kernel.letters import value_of
+from derive.kernel.normal_form import FactKind
+from derive.kernel.polynomial import Letter, Polynomial
+from derive.operators import eigenvalues, norms
+from derive.operators import singular_values as singular
+from derive.operators.eigenvalues import largest_eigenvalue
+from derive.operators.singular_values import nuclear_norm, smallest_singular_value
+from derive.prover.search.inferences import Inference
+from derive.prover.tactics.elementary import as_size
+from derive.prover.tactics.spectra import grams, without_denominator
+from derive.prover.tactics.workspace import Workspace
+from derive.rules import definiteness as rules
+
+_KINDS = (largest_eigenvalue, smallest_singular_value, ops.spectral_norm)
+_Steps = Iterator[Inference | None]
+
+
+def bounds(space: Workspace, value: Polynomial) -> _Steps:
+    letters = dict.fromkeys([*(x for x in value.letters if x.op in _KINDS), *space.stated(*_KINDS)])
+    weights = _weights(space) if letters else []
+    yield from weights
+    for letter in letters:
+        for order in filter(None, _orders(space, letter)):
+            yield order
+            yield from (space.use(rules.MULTIPLE.weak, a=step.value, A=order.value) for step in weights)
+        if letter.op is largest_eigenvalue:
+            yield from _of_eigenvalue(space, letter, value)
+        elif letter.op is ops.spectral_norm:
+            yield from _of_spectral_norm(space, letter.args[0], value)
+    if value.is_scalar and nuclear_norm in space.operators:
+        yield from _of_nuclear_norms(space)
+
+
+def _weights(space: Workspace) -> list[Inference]:
+    """The given bounds on numbers, such as 1 − t ≥ 0, with 2 − ηL ≥ 0 for η ≤ 2/L."""
+    found = []
+    for step in space.hypotheses(FactKind.SEMIDEFINITE, FactKind.DEFINITE):
+        weight = space.show(FactKind.SEMIDEFINITE, step.value) if step.value.is_scalar and len(step.value) > 1 else None
+        while weight and (below := [x for x in weight.value.letters if x.op is ops.pinv and x.shape.is_scalar]):
+            cleared = without_denominator(space, weight.value, below[-1])
+            scaled = space.use(rules.MULTIPLE.weak, a=below[-1].args[0], A=weight.value)
+            weight = space.restate(scaled, cleared) if cleared else None
+        found += [weight] if weight else []
+    return found
+
+
+def _orders(space: Workspace, letter: Letter) -> _Steps:
+    """λ_max(A)·I ⪰ A, and its like for singular values."""
+    (matrix,), number = letter.args, value_of(letter)
+    if letter.op is largest_eigenvalue:
+        yield space.use(eigenvalues.RAYLEIGH, A=matrix)
+    elif letter.op is smallest_singular_value:
+        for gram in grams(space, letter):
+            square = number * number * Polynomial.identity(gram.shape.rows)
+            yield space.restate(space.use(eigenvalues.RAYLEIGH, A=-gram), gram - square)
+    else:
+        yield from (space.use(rules.SPECTRAL_BOUND, X=side) for side in (matrix, matrix.T))
+        yield from (space.use(rule, A=matrix) for rule in singular.QUADRATIC_FORM if matrix.shape.is_square)
+
+
+def _of_eigenvalue(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
+    (matrix,) = letter.args
+    positive = matrix if matrix.terms[matrix.lead] > 0 else -matrix
+    gap = value_of(letter) * Polynomial.identity(matrix.shape.rows) - matrix
+    if value.lead.length >= 2 * matrix.lead.length or value.is_scalar:
+        yield space.use(rules.COMMUTING.weak, A=positive, B=gap)
+    if any(x.op is largest_eigenvalue and x.args[0] == -matrix for x in space.stated(largest_eigenvalue)):
+        yield space.show(FactKind.SEMIDEFINITE, value_of(letter) + space.algebra.apply(largest_eigenvalue, -matrix))
+    if any(x.op is ops.pinv and x.args[0] == positive for x in value.letters):
+        inverse = space.algebra.pinv(-matrix)
+        bound = space.algebra.pinv(-value_of(letter)) * Polynomial.identity(matrix.shape.rows) - inverse
+        yield space.restate(space.use(eigenvalues.RAYLEIGH, A=inverse), bound)
+
+
+def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -> _Steps:
+    measured = [x.args[0] for x in value.letters if x.op is ops.spectral_norm and x.args[0].shape == matrix.shape]
+    known = [other.split_with_sign()[1] for other in measured]
+    for part in (other * sign for other in measured if other != matrix for sign in (1, -1)):
+        rest = (matrix - part).split_with_sign()[1] if matrix - part else None
+        if rest in known or (rest and rest.constant and all(len(m.atoms) == 1 for m in value.terms)):
+            yield space.use(norms.TRIANGLE[ops.spectral_norm], X=matrix - part, Y=part)
+    for power in (x for x in space.letters(ops.power) if x.args[0] == matrix and not x.shape.is_scalar):
+        if (k := as_size(power.args[1])) and k.is_positive:
+            yield space.use(singular.OF_POWER, A=matrix, k=k)
+    if ops.rank in space.operators:
+        yield space.use(singular.RANK_BOUND, X=matrix)
+
+
+def _of_nuclear_norms(space: Workspace) -> _Steps:
+    """It is the trace of a root, so its arguments are found as they were written."""
+    terms = (term.args[0] for term in space.written if term.op is nuclear_norm)
+    matrices = [space.written[term] for term in terms if term in space.written]
+    for matrix in matrices:
+        yield space.use(singular.NUCLEAR_BOUND, X=matrix)
+        for other in (other for other in matrices if other.shape == matrix.shape and other != matrix):
+            yield space.use(singular.NUCLEAR_TRIANGLE, X=matrix - other, Y=other)
+        for other in (x.args[0] for x in space.stated(ops.spectral_norm) if x.args[0].shape == matrix.shape):
+            yield from (space.use(rule, X=other, Y=matrix) for rule in singular.NUCLEAR_DUAL)
