@@ -10,6 +10,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from derive import operators as ops
+from derive.codegen.entries import with_entries_in_view
 from derive.optimise.algebra.expander import Expander, whole_exponent
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, AnyOp, Op, Term, build
@@ -72,6 +73,7 @@ class Stabiliser:
         return term.op in (ops.exp, Op.PRODUCT) or (term.op is ops.det and not term.args[0].is_scalar)
 
     def stable(self, term: Term) -> Term:
+        term = with_entries_in_view(term)
         term = self._over_one_divisor(term)
         if term.op is ops.log and self.is_far(term.args[0]):
             return self._logarithm(term.args[0])

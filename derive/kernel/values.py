@@ -15,7 +15,7 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.letters import sole_letter
 from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Letter, Polynomial, total
-from derive.kernel.renaming import table, typical_entry
+from derive.kernel.renaming import summed_entry, table
 from derive.rules.sequent import Sequent
 from derive.terms import Op, Shape, Size, Term, build
 from derive.terms.binding import free_symbols
@@ -67,6 +67,7 @@ class Values:
             letter is None
             or letter.is_transpose
             or not (letter.op is kind if kind else isinstance(letter.op, ops.Operator) or letter.op is Op.APPLIED)
+            or (kind is Op.UNIT and isinstance(letter.data, Size))  # no sum runs over a fixed place
         ):
             raise ValueError("this letter is of the wrong kind")
         return letter
@@ -89,12 +90,12 @@ class Values:
             case "ones":
                 return algebra.ones(*lengths)
             case "unit":
-                return algebra.unit(str(data), *lengths)
+                return algebra.unit(lengths[1] if lengths[1:] else str(data), lengths[0])
             case "block" if len(lengths) == 2 and data in (0, 1):
                 return algebra.embedding(lengths, index(data))
             case "sum":
                 (body,) = values
-                if (found := typical_entry(body, unit := self.letter(data, Op.UNIT))) and found[1][1:]:
+                if (found := summed_entry(body, unit := self.letter(data, Op.UNIT))) and found[1][1:]:
                     return table(algebra, found[0], *found[1])
                 return algebra.letter(Op.SUM, body.shape, unit, (body,))
             case "applied":

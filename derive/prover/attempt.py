@@ -9,12 +9,13 @@ from derive.kernel.algebra import Algebra
 from derive.kernel.check import Rejected, Theorem, check
 from derive.kernel.letters import OutOfBudget
 from derive.kernel.normal_form import NoNormalForm, symmetric_symbols
+from derive.prover import routes
 from derive.prover.allowance import Allowance
 from derive.prover.search.certificate import Certificate, certificate_of
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Outline, Reformulated
 from derive.prover.tactics.strategy import derive
-from derive.rules import expansions, optima, substitution, termwise
+from derive.rules import expansions, exponents, optima, randomness, substitution, termwise
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Statement
 from derive.terms.quota import Quota, TooManyTerms, within
@@ -32,18 +33,21 @@ REFORMULATIONS = (
     optima.GLOBAL_OPTIMUM,
     optima.USE_OPTIMA,
     substitution.ASSUMPTION,
-    expansions.COVARIANCE,
+    randomness.WHOLE_VECTORS,
+    randomness.COVARIANCE,
     substitution.SUBSTITUTE,
-    expansions.GAUSSIAN,
+    randomness.GAUSSIAN,
     expansions.DENSITY,
     expansions.PRODUCT,
     expansions.LOG_EXP,
     expansions.EVEN_NORM,
     expansions.DERIVATIVE,
-    expansions.MOMENTS,
+    randomness.MOMENTS,
+    randomness.INTEGRAL,
     expansions.DERIVATIVE,
+    exponents.EXPONENTS,
 )
-_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM)
+_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM, randomness.WHOLE_VECTORS)
 
 
 class Proof(NamedTuple):
@@ -89,7 +93,13 @@ def attempt(
         rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
         if isinstance(proof := once(budget // 4, rules), Proof):
             return proof
-    return once(budget, REFORMULATIONS)
+    for route in routes.shortcuts(claim, REFORMULATIONS):
+        if isinstance(proof := once(budget // 2, route), Proof):
+            return proof
+    if isinstance(outcome := once(budget, REFORMULATIONS), Proof):
+        return outcome
+    others = (once(budget // 4, route) for route in routes.detours(claim, REFORMULATIONS))
+    return next((proof for proof in others if isinstance(proof, Proof)), outcome)
 
 
 def _attempt(

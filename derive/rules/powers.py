@@ -1,7 +1,7 @@
 """Induction on an exponent, and a product over an index as a determinant."""
 
 from derive import operators as ops
-from derive.rules.expansions import _Expansion, _expansion
+from derive.rules.expansions import Expansion, expansion
 from derive.rules.moments import MOMENTS
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Size, Statement, Term
@@ -37,7 +37,7 @@ def _induction(sequent: Sequent) -> list[Sequent] | None:
     return [sequent.aimed_at(at(ONE)), sequent.aimed_at(at(Size.of(j) + 1)).assuming([at(Size.of(j))])]
 
 
-def _as_a_determinant(term: Term, _: _Expansion) -> Term:
+def _as_a_determinant(term: Term, _: Expansion) -> Term:
     factor, index = term.args
     return ops.det(ops.diag(b.summation(b.mul(factor, index), index)))
 
@@ -45,6 +45,6 @@ def _as_a_determinant(term: Term, _: _Expansion) -> Term:
 INDUCTION = Reformulation(
     "induction", _induction, "Induction on the exponent: it holds at 1, and passes from k to k + 1."
 )
-DIAGONAL_PRODUCT = _expansion(
+DIAGONAL_PRODUCT = expansion(
     "diagonal-product", (Op.PRODUCT,), _as_a_determinant, "A product is the determinant of the diagonal of its factors."
 )

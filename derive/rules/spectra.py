@@ -7,7 +7,7 @@ from derive import operators as ops
 from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
 from derive.operators.singular_values import gram, largest_singular_value, singular_values, smallest_singular_value
 from derive.operators.symbols import at_least
-from derive.rules.expansions import _Expansion, _expansion
+from derive.rules.expansions import Expansion, expansion
 from derive.rules.moments import MOMENTS
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
@@ -90,7 +90,7 @@ def _total(body: Term, index: Term, needs: list[Statement]) -> Term:
     raise _NoMatrixForm
 
 
-def _over_the_spectrum(term: Term, record: _Expansion) -> Term:
+def _over_the_spectrum(term: Term, record: Expansion) -> Term:
     (body, index), needs = term.args, list[Statement]()
     with suppress(_NoMatrixForm):
         if any(node.op in (eigenvalues, singular_values) for node in body.walk()):
@@ -140,7 +140,7 @@ def _at_an_eigenvector(sequent: Sequent) -> list[Sequent] | None:
     return [bound.assuming(allowed), *attained, *map(sequent.aimed_at, needs)]
 
 
-SPECTRAL_MAPPING = _expansion(
+SPECTRAL_MAPPING = expansion(
     "spectral-mapping",
     (Op.SUM, Op.PRODUCT),
     _over_the_spectrum,

@@ -22,6 +22,7 @@ class Op(Enum):
     ZERO = auto()
     ONES = auto()
     UNIT = auto()  # data: the name of an index i; the unit vector e_i. Outside a sum, it stands for any i
+    # If its data is a Size k, it is the constant e_k, and no index: see `places`
     NAMED = auto()  # (body, *arguments), data: a name. Means its body; shows as the name, or name(arguments)
     APPLIED = auto()  # (*point, *directions), data: an Unknown. Dᵏf(x)[u, …] for any smooth f, which is f(x) at k = 0
 
@@ -43,6 +44,9 @@ class Op(Enum):
 
     EXPECTATION = auto()  # over every random symbol
     COVARIANCE = auto()  # (a, b): E[(a − Ea)(b − Eb)ᵀ]
+    GIVEN = auto()  # (operand, *conditions): each argument of a conditional moment, or the left side of `x | y ~ ...`
+    DEPENDENCE = auto()  # (*parts): a number that is 0 just where they are independent; see `chance.independent`
+    INTEGRAL = auto()  # (body, variable) over all its values, or (body, variable, NORMAL) for the mean under that
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
 
 

@@ -30,7 +30,7 @@ CONVERTED = [
     (A.T**-2, "(Aᵀ)⁻²"),
     (sp.BlockMatrix([[A, X], [X.T, sp.ZeroMatrix(p, p)]]), "[A, X; Xᵀ, 0]"),
     (sp.OneMatrix(n, 1).T * y, "𝟏_{1×n}y"),
-    (sp.HadamardProduct(A, sp.DiagMatrix(y)), "A ⊙ (diag(y))"),
+    (sp.HadamardProduct(A, sp.DiagMatrix(y)), "A ⊙ diag(y)"),
     (Sum((y[i, 0] - s.Scalar(X[i, :] * w)) ** 2, (i, 0, n - 1)), "∑ᵢ (yᵢ − xᵢᵀw)²"),
     (Sum(y[i - 1, 0], (i, 1, n)), "∑ᵢ yᵢ"),
     (s.SumOver(X[i, :].T * X[i, :], i, n) * w, "(∑ᵢ xᵢxᵢᵀ)w"),

@@ -7,11 +7,11 @@ import pytest
 from derive.exact import refute
 from derive.notation import read
 from derive.operators import absolute_values, inverses, logarithms
-from derive.rules import definiteness, expansions, table, termwise
+from derive.rules import definiteness, expansions, randomness, table, termwise
 from derive.rules.sequent import Sequent
-from derive.terms import SCALAR, Shape, build
-from derive.terms.binding import unfold
-from derive.terms.existence import conditions
+from derive.terms import SCALAR, Shape, Size, build
+from derive.terms.binding import substitute, unfold
+from derive.terms.existence import conditions, indices_in
 from derive.terms.sizes import ONE
 from derive.terms.statement import equal
 from tests.soundness.generators import SYMBOLS, N, Terms
@@ -21,7 +21,10 @@ RULES = list(table.RULES.values())
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_rule_holds_in_exact_trials(rule):
-    trials = refute(rule.gives, rule.needs, 60)
+    """A rule is used at single values of its indices, so those of its needs are fixed here, as places."""
+    fixed = {index: build.unit(Size.of(index.data), index.shape.rows) for index in indices_in(*rule.needs)}
+    gives, *needs = (each.map(lambda side: substitute(side, fixed)) for each in (rule.gives, *rule.needs))
+    trials = refute(gives, needs, 60)
     assert trials.counterexample is None
     assert trials.held
 
@@ -77,17 +80,17 @@ def test_moments_agree_with_cubature():
     for seed in range(150):
         body = unfold(Terms(Random(seed), 0, SYMBOLS + random_symbols * 6).term(SCALAR, 3))
         for term in (build.expectation(body), build.covariance(random_symbols[0], body)):
-            if found := expanded(expansions.MOMENTS, term, scope.facts):
+            if found := expanded(randomness.MOMENTS, term, scope.facts):
                 trials = refute(equal(term, found[0]), scope.facts, 2, shrink=False)
                 assert trials.counterexample is None, term
                 checked += trials.held > 0
     assert checked > 100
 
 
-@pytest.mark.parametrize(("spread", "count"), [("Cov(u) = A", 1), ("E[u u'] = A", 2)])
+@pytest.mark.parametrize(("spread", "count"), [("Cov(u) = A", 1), ("E[u u'] = A", 1)])
 def test_what_is_learnt_of_a_covariance_holds_in_exact_trials(spread, count):
     facts = read([], ["u: n", "E[u] = v", spread]).scope.facts
-    (part,) = expansions.COVARIANCE.apply(Sequent.of(facts[0], facts))
+    (part,) = randomness.COVARIANCE.apply(Sequent.of(facts[0], facts))
     learnt = part.hypotheses.keys() - facts
     assert len(learnt) == count
     for statement in learnt:

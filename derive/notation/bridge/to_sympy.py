@@ -71,6 +71,8 @@ class _ToSympy:
             return self.term(term.args[0])
         if term.op is Op.APPLIED:
             raise InputError(f"the undefined function {term.data.name} has no SymPy form; state this as a string")
+        if term.op in (Op.GIVEN, Op.DEPENDENCE, Op.INTEGRAL):
+            raise InputError("a condition, independence or an integral has no form in SymPy; keep it as a string")
         if term.op in _PLAIN:
             return _PLAIN[term.op](*map(self.term, term.args))
         if isinstance(term.op, ops.Operator):
@@ -157,6 +159,11 @@ class _ToSympy:
 
 
 def _index(unit: Term) -> Any:
+    if isinstance(unit.data, Size):
+        return (
+            sum(k * sp.Mul(*(sp.Symbol(n, integer=True, positive=True) for n in names)) for names, k in unit.data.parts)
+            - 1
+        )
     return sp.Symbol(unit.data, integer=True)
 
 

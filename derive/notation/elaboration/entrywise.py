@@ -7,13 +7,14 @@ from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Op, ShapeError, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.entrywise import as_applied, each
 
 _UNDECLARED = 3  # the cost of an undeclared array inside a function: every way to make it a number is cheaper
-_HAVE_NO_SERIES = ("sigma", "phi", "psi", "relu", "ReLU", "sigmoid", "softplus", "abs", "sign", "max", "min", "tanh")
+_ONLY_OF_ENTRIES = ("", "sigma", "sigmoid", "softplus", "relu", "abs")  # of any other, f(A) may be a matrix function
 
 
 def mapped(reader: Reader, function: Callable[..., Term], name: str, *terms: Term, beside: Term | None = None) -> Term:
@@ -22,19 +23,17 @@ def mapped(reader: Reader, function: Callable[..., Term], name: str, *terms: Ter
     if not arrays:
         return function(*terms)
     if not (all(_is_surely_an_array(reader, array) for array in arrays) or _may_be_arrays(reader, arrays)):
-        raise InputError(f"is this a number, or {arrays[0].shape} and taken entry by entry? Declare it", arrays[0].span)
+        question = "is this a number, or an array that is taken entry by entry? Declare its shape"
+        raise InputError(f"{question}; a power series of a matrix is outside the notation", arrays[0].span)
     arrays = reader.alike(*arrays)
     if unlike := next((array for array in arrays if array.shape != arrays[0].shape), None):
         raise ShapeError(f"{name} cannot pair the entries of {arrays[0].shape} and {unlike.shape}", unlike.span)
-    if (
-        not reader.is_draft
-        and arrays[0].shape.is_square
-        and name
-        and Name.of(name).letter not in _HAVE_NO_SERIES
-        and name not in _HAVE_NO_SERIES
-    ):
+    is_plain = name in _ONLY_OF_ENTRIES or (reader.survey.has_entrywise and name not in ("exp", "log"))
+    if not reader.is_draft and arrays[0].shape.is_square and not is_plain:
         move = "For each entry, define σ(t) := ... and write σ(A)"
-        raise InputError(f"{name} of a square matrix may be a power series, which is outside the notation. {move}")
+        raise InputError(
+            f"{show_name(name)} of a square matrix may be a power series, which is outside the notation. {move}"
+        )
     reader.has_mapped = True
     return each(function, *map(reader.now, terms), beside=[beside] if beside else [])
 
@@ -48,8 +47,8 @@ def _is_surely_an_array(reader: Reader, term: Term) -> bool:
 
 def _may_be_arrays(reader: Reader, arrays: list[Term]) -> bool:
     """Undeclared capitals alone, as in log A or exp(−E/T), are numbers or nothing."""
-    symbols = [symbol for array in arrays for symbol in free_symbols(array) if not symbol.is_scalar]
-    is_called = not all(map(is_matrix, symbols)) or reader.survey.has_entrywise
+    names = [symbol.data for array in arrays for symbol in free_symbols(array) if not symbol.is_scalar]
+    is_called = not all(Name.of(str(name)).is_capital for name in names) or reader.survey.has_entrywise
     return is_called and reader.choose(("entrywise",), (False, 0), (True, _UNDECLARED))
 
 

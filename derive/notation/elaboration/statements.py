@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import algebra, calls, constants, constraints, randomness
+from derive.notation.elaboration import algebra, constants, constraints, gaussians, randomness
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.elaboration.survey import space_shape
+from derive.notation.parsing.spellings import TRIANGULAR
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, Sign, links, unbracketed
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
+from derive.operators.triangles import is_lower, is_upper
+from derive.terms import ONE, InputError, Op, Relation, Shape, ShapeError, Statement, Term, build
 from derive.terms import statement as say
 from derive.terms.binding import free_symbols
 
@@ -39,6 +41,14 @@ def _gram_is_identity(term: Term) -> Statement:
     return say.equal(build.mul(build.transpose(term), term), build.identity(term.shape.cols))
 
 
+def _triangular(name: str, term: Term) -> list[Statement]:
+    if name == "triangular":
+        raise InputError("say which is meant: upper triangular or lower triangular", term.span)
+    filling = {"strictly": build.zero(Shape(term.shape.rows, ONE)), "unit": build.ones(term.shape.rows)}
+    on_the_diagonal = [say.equal(ops.diagonal(term), value) for word, value in filling.items() if word in name]
+    return [is_upper(term) if "upper" in name else is_lower(term), *on_the_diagonal]
+
+
 _OF_SQUARES: dict[str, Callable[[Term], list[Statement]]] = {
     "square": lambda term: [],
     "symmetric": lambda term: [say.symmetric(term)],
@@ -49,6 +59,7 @@ _OF_SQUARES: dict[str, Callable[[Term], list[Statement]]] = {
     "negative semidefinite": lambda term: [Statement(term, Relation.AT_MOST, build.zero(term.shape))],
     "invertible": lambda term: [ops.full_column_rank(term)],
     "diagonal": lambda term: [ops.is_diagonal(term)],
+    **{name: partial(_triangular, name) for name in TRIANGULAR},
     "idempotent": lambda term: [say.equal(ops.power(term, 2), term)],
     "orthogonal": lambda term: [_gram_is_identity(term)],
 }
@@ -74,10 +85,19 @@ def chain(reader: Reader, node: Node, role: Role) -> list[Statement]:
         for before, sign, member in links(node):
             if member.kind is Kind.SET:
                 found += _in_set(reader, reader.now(left), member, role)
+            elif member.kind is Kind.PROPERTY and {*member.data} & {*randomness.PROPERTIES}:
+                for name in member.data:
+                    has = (
+                        partial(_has, role=role)
+                        if name not in randomness.PROPERTIES
+                        else partial(randomness.described, words=member)
+                    )
+                    found += has(reader, reader.now(left), name=name)
             elif member.kind is Kind.PROPERTY:
                 found += [each for name in member.data for each in _has(reader, reader.now(left), name, role)]
             elif sign.text == "~":
-                found += _distributed(reader, left, unbracketed(member), role)
+                law = gaussians.law_of(reader, left, unbracketed(member))
+                found += randomness.distributed(reader, *law, is_given=role == "given")
             elif not (role == "given" and _defines(reader, before if sign.text == "=:" else member)):
                 right = _side(reader, member)
                 related = _related(reader, left, sign, right, role)
@@ -198,15 +218,6 @@ def _any_entry(array: Term, beside: Term) -> Term:
     while not entry.is_scalar:
         entry = build.row(entry, build.unit(next(indices), entry.shape.rows))
     return entry
-
-
-def _distributed(reader: Reader, left: Term, right: Node, role: Role) -> list[Statement]:
-    is_repeated = len(right.args) == 3 and reader.survey.name_of(right.args[0]) == left.data  # x ~ N(x | μ, Σ)
-    right = replace(right, args=right.args[1:]) if is_repeated and left.op is Op.SYMBOL else right
-    if right.kind is not Kind.FUNCTION or right.data != "N" or len(right.args) != 2:
-        raise InputError("the only distribution in the notation is N(mean, covariance)", right.span)
-    left, normal = reader.alike(left, calls.gaussian(reader, right.args))
-    return randomness.distributed(reader, left, normal.at(right.span), is_given=role == "given")
 
 
 def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Statement]:

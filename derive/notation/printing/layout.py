@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, PLACE, SQUARED, Name
+from derive.notation.printing import indices
 from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
@@ -15,12 +16,16 @@ from derive.notation.printing.factors_and_sizes import (
     tells_its_shape,
     without_minus,
 )
+from derive.operators.conditions import conditions_in, position, restriction, split_factor, split_statement, split_term
+from derive.operators.densities import divergence
+from derive.operators.extremes import largest, smallest
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
-from derive.operators.written import Bars, Function, Infix, Script, Written
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.operators.written import Bars, Function, Infix, Labelled, Script, Written
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build, chance
 from derive.terms.binding import transform
 from derive.terms.entrywise import as_applied, typical_entry, whole_array
+from derive.terms.places import is_place
 
 
 class Level(IntEnum):
@@ -88,7 +93,12 @@ class Printer(ABC):
 
     def halves(self, statement: Statement) -> tuple[str, str]:
         """The left side, and the rest."""
+        if restricted := split_statement(statement):
+            left_half, rest = self.halves(restricted[1])
+            return left_half, f"{rest}{self.sign(', ')}{indices.listed(self, conditions_in(restricted[0]))}"
         left, right = statement.sides
+        if in_words := self._about_chance(statement):
+            return in_words
         sign = (
             statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
         )
@@ -118,9 +128,16 @@ class Printer(ABC):
     def piece(self, term: Term) -> Piece:
         if term.op is Op.SUM and (applied := as_applied(term)):
             return self._by_entries(applied)
+        if shown := self._with_conditions(term):
+            return shown
         if term.op is pieces:
             return self._pieces(term)
         match _written(term):
+            case Function() if term.op is divergence:
+                normals = (self.free(build.normal(*term.args[k : k + 2])) for k in (0, 2))
+                return self.applied("KL", f" {self.sign('‖')} ".join(normals))
+            case Labelled(name=name) if term.is_scalar and ONE not in term.args[0].shape:
+                return Piece(self.name(name) + self.enclose(self.closed(term.args[0])), Level.ATOM)
             case Function(word=word) if term.op is not ops.density:
                 return self.applied(word, ", ".join(map(self.closed, term.args)))
             case Script(script=script):
@@ -132,6 +149,22 @@ class Printer(ABC):
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
         return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
+
+    def _with_conditions(self, term: Term) -> Piece | None:
+        """An index as a number, an indicator, and the largest value over an index."""
+        if term.op is position and term.args[0].op is Op.UNIT:
+            return Piece(indices.shown(self, term.args[0]), Level.ATOM if not is_place(term.args[0]) else Level.SUM)
+        if term.op is restriction and split_term(term):
+            return self._mul(build.mul(*term.args[::-1]))
+        if term.is_scalar and (found := conditions_in(term)) and found[0].left != found[0].right:
+            label = indices.label(found[0].left, found[0].right)
+            if [each.sign for each in found] == ["="] and {*label} <= {*"ijkl"} and "delta" not in self.names:
+                return self.symbol(f"delta_{label}")
+            return Piece(self.sign("ones") + self.enclose(indices.listed(self, found), "[]"), Level.ATOM)
+        if term.op in (largest, smallest) and (entries := indices.typical_entry(term.args[0])):
+            over = self.word("max" if term.op is largest else "min") + self.below(self.name(entries[1].data))
+            return Piece(f"{over} {self.at(Level.PRODUCT, entries[0])}", Level.OPERATOR)
+        return None
 
     def _by_entries(self, term: Term) -> Piece:
         if term.op is Op.DIV:
@@ -217,7 +250,7 @@ class Printer(ABC):
         return self.sized(self.sign("ones"), *term.shape[:count])
 
     def _unit(self, term: Term) -> Piece:
-        return Piece(self.sign("unit") + self.below(self.name(term.data)), Level.ATOM)
+        return Piece(self.sign("unit") + self.below(indices.shown(self, term)), Level.ATOM)
 
     def _named(self, term: Term) -> Piece:
         if term.data == DIFFERENTIAL:
@@ -251,7 +284,9 @@ class Printer(ABC):
         pieces, self.shows_sizes = [self.piece(factor) for factor in factors], outside
         is_open = factors[-1].op in (Op.SUM, Op.PRODUCT)
         texts = [
-            self.enclose(piece.text) if factor.op is Op.MUL else self.held(Level.PRODUCT, piece)
+            self.enclose(piece.text)
+            if factor.op is Op.MUL and piece.level < Level.ATOM
+            else self.held(Level.PRODUCT, piece)
             for factor, piece in zip(factors, pieces, strict=True)
         ]
         texts[-1] = pieces[-1].text if is_open else texts[-1]
@@ -283,20 +318,22 @@ class Printer(ABC):
 
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
+        if isinstance(written := _written(vector), Labelled):
+            return Piece(self.name(f"{written.name}_{unit.data}") + self.enclose(self.closed(*vector.args)), Level.ATOM)
         if vector.op is not Op.ROW:
-            return self.indexed(vector, unit.data)
-        return self.indexed(vector.args[0], vector.args[1].data + unit.data)
+            return self.indexed(vector, indices.label(unit))
+        return self.indexed(vector.args[0], indices.label(vector.args[1], unit))
 
     def _row(self, term: Term) -> Piece:
         matrix, unit = term.args
         if matrix.op is Op.TRANSPOSE:
-            return self.indexed(matrix.args[0], f":,{unit.data}")
+            return self.indexed(matrix.args[0], f":,{indices.label(unit)}")
         small = matrix.data[0].lower() + matrix.data[1:] if matrix.op is Op.SYMBOL else ""
         is_invented = small in GREEK and matrix.data not in GREEK  # the matrix whose rows are μᵢ
         is_free = small not in self.names and small != "e" and (small[:1] == small or small == "phi" or is_invented)
-        if small and is_free:
+        if small and is_free and not is_place(unit):
             return self.symbol(f"{small}_{unit.data}")
-        return Piece(self.indexed(matrix, f"{unit.data},:").text + self.above(self.sign("T")), Level.SCRIPTED)
+        return Piece(self.indexed(matrix, f"{indices.label(unit)},:").text + self.above(self.sign("T")), Level.SCRIPTED)
 
     def indexed(self, term: Term, label: str) -> Piece:
         is_name = term.op is Op.SYMBOL or (term.op is Op.NAMED and len(term.args) == 1)
@@ -317,6 +354,8 @@ class Printer(ABC):
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
         limits = self.limits(self.name(unit.data), self.size(unit.shape.rows), is_implied)
+        if restricted := (split_term if term.op is Op.SUM else split_factor)(body):
+            limits, body = indices.limits(self, unit, *restricted) or (limits, body)
         has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in factors_of(body)[1:])
         shown = self.at(Level.ATOM if has_product or isinstance(_written(body), Infix) else Level.OPERATOR, body)
         return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)
@@ -338,6 +377,7 @@ class Printer(ABC):
         operand = self.piece(function)
         is_plain = isinstance(_written(function), Function) or operand.level > Level.PRODUCT
         text = f"{operator} {operand.text if is_plain else self.enclose(operand.text)}"
+        point = variable if point.op is Op.NAMED and point.data == variable.data and not point.args[1:] else point
         if point != variable:
             text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
         return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
@@ -394,7 +434,37 @@ class Printer(ABC):
 
     def _covariance(self, term: Term) -> Piece:
         parts = dict.fromkeys(term.args)
-        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(map(self.closed, parts)))
+        shown = [*(self.closed(chance.operand_of(part)) for part in [*parts][:-1]), self.closed(term.args[1])]
+        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(shown))
+
+    def _given(self, term: Term) -> Piece:
+        operand, *conditions = map(self.closed, term.args)
+        shown = [self.enclose(each) if "|" in each else each for each in (operand, *conditions)]
+        return Piece(f"{shown[0]} {self.sign('|')} {', '.join(shown[1:])}", Level.OPTIMUM)
+
+    def _dependence(self, term: Term) -> Piece:
+        return self.applied("dependence", ", ".join(map(self.closed, term.args)))
+
+    def _about_chance(self, statement: Statement) -> tuple[str, str] | None:
+        parts = statement.left.args
+        if parts and statement == chance.is_random(parts[0]) and parts[0].op is Op.SYMBOL:
+            return self.free(parts[0]), self.sign("is random")
+        if statement != chance.independent(*parts):
+            return None
+        if len(parts) == 2:
+            return self.free(parts[0]), f"{self.sign('is independent of')} {self.free(parts[1])}"
+        if len(parts) == 1 and parts[0].shape.cols == ONE:
+            return self.free(parts[0]), self.sign("has independent entries")
+        parts = parts if parts[1:] else (build.row(parts[0], build.unit("i", parts[0].shape.rows)),)
+        return ", ".join(map(self.free, parts)), self.sign("are independent")
+
+    def _integral(self, term: Term) -> Piece:
+        body, variable, *normal = term.args
+        if normal:
+            law = self.below(f"{self.free(variable)} {self.sign('~')} {self.free(*normal)}")
+            return Piece(self.word("E") + law + self.enclose(self.piece(body).text, "[]"), Level.ATOM)
+        shown = self.at(Level.PRODUCT if body.op is not Op.INTEGRAL else Level.OPERATOR, body)
+        return Piece(f"{self.sign('∫')} {shown} {self.sign('d')}{self.free(variable)}", Level.OPERATOR)
 
     def _normal(self, term: Term) -> Piece:
         return self.applied("N", ", ".join(map(self.free, term.args)))

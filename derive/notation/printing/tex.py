@@ -22,9 +22,18 @@ _SIGNS = {
     "×": r" \times ",
     **{sign: f"\\{written.commands.split()[0]}" for sign, written in INFIXES.items()},
     "′": "'",
+    ", ": r", \quad ",
     "∞": r"\infty",
     "∑": r"\sum",
     "∏": r"\prod",
+    "∫": r"\int",
+    "d": r"\, \mathrm{d} ",
+    "|": r"\mid",
+    "‖": r"\,\|\,",
+    **{
+        words: f"\\text{{ {words} }}"
+        for words in ("is random", "is independent of", "has independent entries", "are independent")
+    },
     "∇": r"\nabla",
     "ones": r"\mathbf{1}",
     "unit": r"\mathbf{e}",

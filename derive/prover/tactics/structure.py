@@ -7,7 +7,7 @@ from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, first_row
-from derive.kernel.renaming import bound_name
+from derive.kernel.renaming import bound_name, is_bound
 from derive.kernel.sums import summed
 from derive.operators import diagonals, norms
 from derive.operators.inverses import LEFT_INVERSE, RIGHT_FACTOR
@@ -16,13 +16,10 @@ from derive.prover.search.monomials import atoms_of, is_open, spellings
 from derive.prover.tactics.workspace import Workspace, first
 from derive.rules import definiteness
 from derive.rules import structure as rules
-from derive.terms import ONE, Op
+from derive.terms import ONE, Op, Size
 
+__all__ = ["is_bound"]
 _ONE = Polynomial.scalar()
-
-
-def is_bound(unit: Letter) -> bool:
-    return unit.data.startswith(bound_name(0)[0])
 
 
 def describe_block(space: Workspace, letter: Letter) -> None:
@@ -140,7 +137,7 @@ def sign_of_blocks(space: Workspace, step: Inference) -> None:
 
 def sum_over(space: Workspace, step: Inference | None, index: Letter, as_diagonal: bool = False) -> Inference | None:
     """Σᵢ of a fact, or the diagonal matrix of its values. What a case supposes of one index holds for no other."""
-    if step is None or any(index in fact.value.indices for fact in space.supposed):
+    if step is None or isinstance(index.data, Size) or any(index in fact.value.indices for fact in space.supposed):
         return None
     body = step.value * value_of(index) * value_of(index.T) if as_diagonal else step.value
     return space.keep(Summed(Fact(step.fact.kind, summed(space.algebra, body, index)), [step], index, as_diagonal))
