@@ -17,7 +17,21 @@ from derive.operators.symbols import A, B, G, I_m, I_n, X, a, at_least, e_i, n, 
 from derive.operators.traces import trace
 from derive.operators.written import Function
 from derive.terms import Shape, Size, Term
-from derive.terms.build import add, block, identity, mul, number, row, size, sub, summation, symbol, transpose, zero
+from derive.terms.build import (
+    add,
+    block,
+    div,
+    identity,
+    mul,
+    number,
+    row,
+    size,
+    sub,
+    summation,
+    symbol,
+    transpose,
+    zero,
+)
 from derive.terms.rule import Rule, keeps_sign
 from derive.terms.statement import equal, nonnegative, nonzero, positive
 
@@ -128,6 +142,12 @@ LOG_HADAMARD = Rule(
     "hadamard-inequality",
     at_least(summation(log(row(row(A, e_i), e_i)), e_i), log(det(A))),
     HADAMARD.says,
+    needs=[positive(A)],
+)
+MEANS = Rule(
+    "det-means",
+    at_least(trace(A), mul(n, power(det(A), div(one, n)))),
+    "The arithmetic mean of the eigenvalues is at least their geometric mean.",
     needs=[positive(A)],
 )
 SUPERADDITIVE = Rule(

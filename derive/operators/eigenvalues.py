@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from derive.arithmetic import spectra
+from derive.operators.conditions import Condition
 from derive.operators.determinants import det
+from derive.operators.extremes import largest, smallest
 from derive.operators.inverses import inverse
 from derive.operators.kronecker_products import kron
 from derive.operators.powers import power, sqrt
@@ -16,7 +18,7 @@ from derive.operators.symbols import A, B, G, I_n, a, at_least, b, e_i, one, van
 from derive.operators.traces import trace
 from derive.operators.written import Labelled
 from derive.terms import Op, Statement, Term
-from derive.terms.build import add, div, mul, neg, row, size, sub, symbol, transpose
+from derive.terms.build import add, div, mul, neg, row, size, sub, symbol, transpose, unit
 from derive.terms.rule import Rule, SignRules, signs
 from derive.terms.statement import equal, nonnegative, positive, symmetric
 
@@ -137,6 +139,23 @@ MONOTONE = signs(
     "Weyl's inequality: each eigenvalue keeps the order of symmetric matrices.",
     weak=[symmetric(A), nonnegative(sub(add(A, mul(a, I_n)), B))],
     strict=[symmetric(A), positive(sub(add(A, mul(a, I_n)), B))],
+)
+_e_j = unit("j", "n")
+SORTED = Rule(
+    "eigenvalue-order",
+    nonnegative(mul(Condition(e_i, "≤", _e_j).factor, sub(eigenvalue(A), row(eigenvalues(A), _e_j)))),
+    "Eigenvalues are counted from the largest.",
+    needs=[symmetric(A)],
+)
+FIRST_AND_LAST = [
+    Rule("eigenvalue-order", equal(end(eigenvalues(A)), of(A)), SORTED.says, needs=[symmetric(A)])
+    for end, of in ((largest, largest_eigenvalue), (smallest, smallest_eigenvalue))
+]
+TRACE_OF_PRODUCT = Rule(
+    "von-neumann",
+    at_least(mul(transpose(eigenvalues(A)), eigenvalues(B)), trace(mul(A, B))),
+    "Von Neumann's inequality: tr(AB) ≤ Σ λᵢ(A)λᵢ(B).",
+    needs=[symmetric(A), symmetric(B)],
 )
 OF_INVERSE = [
     Rule(

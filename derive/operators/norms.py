@@ -9,14 +9,14 @@ from derive.operators.diagonals import diag
 from derive.operators.inverses import full_column_rank
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Differential, Operator, always
-from derive.operators.symbols import I_n, X, Y, a, at_least, e_i, n, u, v
+from derive.operators.symbols import A, I_n, X, Y, a, at_least, e_i, n, one, u, v
 from derive.operators.traces import trace
 from derive.operators.written import Bars
 from derive.terms import ONE, Term
 from derive.terms.binding import fresh
-from derive.terms.build import add, div, mul, neg, row, summation, transpose, unit
+from derive.terms.build import add, div, mul, neg, row, sub, summation, transpose, unit
 from derive.terms.rule import Rule, signs
-from derive.terms.statement import equal, nonzero
+from derive.terms.statement import equal, nonzero, positive
 
 
 def squared_norm(term: Term) -> Term:
@@ -26,6 +26,11 @@ def squared_norm(term: Term) -> Term:
 def _of_the_entries(d: Differential, u: Term) -> Term:
     i = fresh(unit("i", u.shape.rows), [u, d(u)])
     return d(summation(absolute(row(u, i)), i))
+
+
+def _near_the_identity() -> Rule:
+    says, is_small = "If ‖A‖₂ < 1, then Av = −v only for v = 0.", positive(sub(one, spectral_norm(A)))
+    return Rule("near-identity", full_column_rank(add(I_n, A)), says, needs=[is_small])
 
 
 def _without_a_formula(kind: str, name: str, argument: Term, code: str, differential: Callable | None) -> Operator:
@@ -42,7 +47,10 @@ def _without_a_formula(kind: str, name: str, argument: Term, code: str, differen
         differential=differential,
         exact=partial(elementary.norm, kind=kind),
         code=code,
-        laws=lambda: signs("norm-sign", record(argument), "A norm is not negative.", [], [full_column_rank(argument)]),
+        laws=lambda: [
+            *signs("norm-sign", record(argument), "A norm is not negative.", [], [full_column_rank(argument)]),
+            *([_near_the_identity()] if argument is X else []),
+        ],
     )
     return record
 

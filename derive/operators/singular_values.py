@@ -5,14 +5,15 @@ An m×n matrix has as many singular values as its smaller size. The list is that
 
 from derive.arithmetic import spectra
 from derive.operators.absolute_values import absolute, larger
-from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
+from derive.operators.eigenvalues import eigenvalue, eigenvalues, largest_eigenvalue, smallest_eigenvalue
+from derive.operators.extremes import largest
 from derive.operators.inverses import full_column_rank as independent
 from derive.operators.inverses import pinv, rank
 from derive.operators.kronecker_products import kron
 from derive.operators.norms import norm, spectral_norm, squared_norm
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, always
-from derive.operators.symbols import A, I_n, X, Y, a, at_least, n, one, u
+from derive.operators.symbols import A, I_n, X, Y, a, at_least, e_i, n, one, u
 from derive.operators.traces import trace
 from derive.operators.written import Bars, Labelled
 from derive.terms import ONE, Statement, Term
@@ -141,8 +142,8 @@ SMALLEST_OF_GRAM = Rule(
     needs=[at_least(size("m"), n)],
 )
 OF_SEMIDEFINITE = {
-    of: Rule("singular-semidefinite", equal(of(A), eigenvalue(A)), _OF_DEFINITE, [nonnegative(A)])
-    for of, eigenvalue in ((spectral_norm, largest_eigenvalue), (smallest_singular_value, smallest_eigenvalue))
+    of: Rule("singular-semidefinite", equal(of(A), end(A)), _OF_DEFINITE, [nonnegative(A)])
+    for of, end in ((spectral_norm, largest_eigenvalue), (smallest_singular_value, smallest_eigenvalue))
 }
 _top, _bottom = largest_eigenvalue(A), smallest_eigenvalue(A)
 OF_SYMMETRIC = [
@@ -150,6 +151,12 @@ OF_SYMMETRIC = [
     for pair in ((_top, neg(_bottom)), (absolute(_top), absolute(_bottom)))
     for ends in (pair, pair[::-1])
 ]
+LARGEST_SIZE = Rule(
+    "singular-symmetric",
+    equal(largest(summation(mul(absolute(eigenvalue(A)), e_i), e_i)), spectral_norm(A)),
+    _OF_SYMMETRIC,
+    needs=[symmetric(A)],
+)
 WITHIN = signs(
     "singular-symmetric",
     add(a, neg(spectral_norm(A))),
@@ -173,6 +180,11 @@ OF_KRONECKER = Rule(
     "singular-kronecker",
     equal(spectral_norm(kron(X, _U)), mul(spectral_norm(X), spectral_norm(_U))),
     "The singular values of a Kronecker product are the products of those of its factors.",
+)
+PERTURBED = Rule(
+    "weyl",
+    at_least(add(smallest_singular_value(add(X, Y)), spectral_norm(Y)), smallest_singular_value(X)),
+    "Weyl's inequality: adding Y moves no singular value by more than ‖Y‖₂.",
 )
 RANK_BOUND = Rule(
     "singular-rank",

@@ -5,8 +5,8 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import constants, indices
+from derive.notation.elaboration.labels import selectors
 from derive.notation.elaboration.reader import Reader, is_matrix
-from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, links, symbol_name
 from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
 from derive.operators.singular_values import (
@@ -18,57 +18,66 @@ from derive.operators.singular_values import (
 )
 from derive.terms import InputError, Op, Term, build
 
+_EXTREMES = ("max", "min")
 _TALL, _WIDE = ("full column rank", "orthonormal columns"), ("full row rank",)
 
 
 def is_spectral(node: Node) -> bool:
-    return node.data in ("eigvals", "svdvals", "cond") and bool(node.over)
+    return node.kind is Kind.FUNCTION and node.data in ("eigvals", "svdvals", "cond") and bool(node.over)
 
 
 def spectral(reader: Reader, node: Node) -> Term:
-    matrix, head = constants.operand(reader, node.args[0]), node.text.partition("(")[0].removesuffix("\\left")
-    may_multiply = node.over not in ("max", "min")
+    """λ_max(A), σ_min(X) or κ(A)."""
+    return _picked(reader, node, node, node.over)
+
+
+def subscript(reader: Reader, node: Node) -> Term:
+    """λᵢ(A) or σ₁(X), or else any other subscript on a bracket."""
+    is_listed = is_spectral(node.args[0]) and node.args[0].over not in _EXTREMES and node.args[0].data != "cond"
+    return _picked(reader, node, node.args[0], node.data) if is_listed else indices.subscript(reader, node)
+
+
+def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
+    matrix, head = constants.operand(reader, call.args[0]), call.text.partition("(")[0].removesuffix("\\left")
+    may_multiply = label not in _EXTREMES
     if may_multiply and reader.excuse(node, f"{head} is a number that multiplies the bracket", "write \\cdot"):
         return matrix
     if not is_matrix(matrix) and (may_multiply or not matrix.is_scalar):
         raise InputError(f"{head} takes a matrix, and this is {matrix.shape}; for a product write \\cdot")
-    letter = {"eigvals": "lambda", "svdvals": "sigma"}.get(node.data, "")
-    if may_multiply and (shape := reader.survey.shapes.get(letter)) and not shape.is_scalar:
-        question = (
-            f"Is {head} an entry of the vector that is declared? Write \\cdot for a product, or rename the vector."
-        )
-        reader.gap(question, node.span, spoils_proofs=True)
-    if node.data == "cond":
+    if call.data == "cond":
         return condition_number(matrix)
-    return _eigenvalue(reader, node, matrix) if node.data == "eigvals" else _singular_value(reader, node, matrix)
+    letter, noun = ("lambda", "eigenvalues") if call.data == "eigvals" else ("sigma", "singular values")
+    if may_multiply and (shape := reader.survey.shapes.get(letter)) and not shape.is_scalar:
+        question = f"Is {head} an entry of the declared vector? Write \\cdot for a product, or rename the vector."
+        reader.gap(question, node.span, spoils_proofs=True)
+    reader.note(f"{noun} are counted from the largest" if may_multiply else "")
+    if call.data == "eigvals":
+        return _eigenvalue(reader, node, reader.square(matrix), label)
+    return _singular_value(reader, node, matrix, label)
 
 
-def _eigenvalue(reader: Reader, node: Node, matrix: Term) -> Term:
-    matrix = reader.square(matrix)
-    if node.over not in ("max", "min"):
-        reader.note("eigenvalues are counted from the largest")
-    if node.over in ("max", "1"):
+def _eigenvalue(reader: Reader, node: Node, matrix: Term, label: str) -> Term:
+    if label in ("max", "1"):
         return largest_eigenvalue(matrix)
-    if _is_index(reader, node.over):
-        return _entry(reader, node, eigenvalues(matrix))
-    if node.over in ("min", str(matrix.shape.rows)) or reader.is_draft:
+    if label in ("min", str(matrix.shape.rows)) or _may_be_the_order(reader, label):
         return smallest_eigenvalue(matrix)
-    raise _unplaced(node, "λ", matrix)
+    return _entry(reader, node, eigenvalues(matrix))
 
 
-def _singular_value(reader: Reader, node: Node, matrix: Term) -> Term:
-    if node.over not in ("max", "min"):
-        reader.note("singular values are counted from the largest")
-    if node.over in ("max", "1"):
-        return largest_singular_value(matrix)
-    if _is_index(reader, node.over):
-        return _entry(reader, node, singular_values(_upright(reader, node, matrix)))
+def _singular_value(reader: Reader, node: Node, matrix: Term, label: str) -> Term:
     rows, cols = map(str, matrix.shape)
-    if node.over == "min" or node.over == rows == cols or reader.is_draft:
+    if label in ("max", "1"):
+        return largest_singular_value(matrix)
+    if label == "min" or label == rows == cols or _may_be_the_order(reader, label):
         return _smallest(reader, node, matrix)
-    if node.over in (rows, cols):  # it is 0 if the other size is the smaller
-        return ops.sqrt(smallest_eigenvalue(gram(matrix if node.over == cols else build.transpose(matrix))))
-    raise _unplaced(node, "σ", matrix)
+    if label in (rows, cols):  # it is 0 if the other size is the smaller
+        return ops.sqrt(smallest_eigenvalue(gram(matrix if label == cols else build.transpose(matrix))))
+    return _entry(reader, node, singular_values(_upright(reader, node, matrix)))
+
+
+def _may_be_the_order(reader: Reader, label: str) -> bool:
+    """In a draft, the sizes that were not written have no names yet."""
+    return reader.is_draft and label in ("m", "n", "p", "d") and label not in reader.bound
 
 
 def _smallest(reader: Reader, node: Node, matrix: Term) -> Term:
@@ -86,9 +95,11 @@ def _upright(reader: Reader, node: Node, matrix: Term) -> Term:
     turned = matrix.args[0] if matrix.op is Op.TRANSPOSE else build.transpose(matrix)
     if matrix.shape.is_square:
         return matrix
-    sums = (each for each in reader.survey.nodes if each.kind in (Kind.SUM, Kind.PROD) and each.data == node.over)
-    if any(len(each.args) > 1 and node in each.walk() for each in sums):
-        return reader.choose(("upright", node), (matrix, 0), (turned, 0.1))
+    sums = (each for each in reader.survey.nodes if each.kind in (Kind.SUM, Kind.PROD) and each.data == node.data)
+    limits = {limit.text.strip("{}") for each in sums if node in each.walk() for limit in each.args[1:2]}
+    if limits & {*map(str, matrix.shape)}:
+        return matrix if str(matrix.shape.cols) in limits else turned
+    node = node.args[0]
     if (is_tall := _is_said_to_be_tall(reader, node, matrix)) is not None:
         return matrix if is_tall else turned
     tall = Amendment(f"{node.args[0].text[1:-1]} has at least as many rows as columns", "give that, as in n ≥ p")
@@ -110,15 +121,8 @@ def _is_said_to_be_tall(reader: Reader, node: Node, matrix: Term) -> bool | None
     return None
 
 
-def _is_index(reader: Reader, label: str) -> bool:
-    return label in reader.bound or (label in reader.survey.indices and label not in reader.sizes)
-
-
 def _entry(reader: Reader, node: Node, values: Term) -> Term:
-    return indices.subscript(reader, replace(node, args=(Node(Kind.TERM, data=values),), data=node.over))
-
-
-def _unplaced(node: Node, letter: str, matrix: Term) -> InputError:
-    shown = unicode(matrix)
-    moves = f"write {letter}_max({shown}), {letter}_min({shown}), or {letter}_i({shown}) for any i"
-    return InputError(f"{node.text} is outside the notation; {moves}, and declare the shape to count to its size")
+    if not (node.data in {*reader.survey.indices, *reader.bound} or selectors(reader.survey, node.data, 1)):
+        moves = "use max, min, an index i, a number or a declared size as the subscript"
+        raise InputError(f"it is unclear which one {node.text} is; {moves}")
+    return indices.subscript(reader, replace(node, args=(Node(Kind.TERM, data=values),)))

@@ -30,6 +30,8 @@ def spectral(parser: Parser, head: Node) -> Node | None:
         parser.place = start
         return None
     node = replace(parser.node(Kind.FUNCTION, head, argument, data=WORDS[base.data.letter]), over=label or "2")
+    if label not in EXTREMES and base.data.letter != "kappa":  # an entry of the list, as conditions and dots expect
+        node = parser.node(Kind.SUBSCRIPT, head, node, data=label)
     return node if base is head else parser.node(Kind.POWER, head, node, head.args[1])
 
 

@@ -152,6 +152,8 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
         case ops.power, [matrix, exponent] if exponent == HALF and not matrix.is_scalar:
             for other in (other for other in peers if other.shape == letter.shape and other.args[1] == HALF):
                 yield space.use(powers.ROOT_ORDER, A=matrix, B=other.args[0])
+        case ops.power, [base, _] if (inner := sole_letter(base)) is not None and inner.op is ops.det:
+            yield space.use(determinants.MEANS, A=inner.args[0])
         case ops.exp, _:
             yield space.use(logarithms.LOG_BOUND.weak, a=value_of(letter))
         case ops.one_norm | ops.max_norm, [vector]:
@@ -236,6 +238,11 @@ def _cauchy_schwarz(space: Workspace, bad: Monomial) -> _Steps:
                 yield space.use(rules.CAUCHY_SCHWARZ, X=left, Y=right)
                 if has_roots:
                     yield from (space.use(rules.INNER_PRODUCT_BOUND, X=left * sign, Y=right) for sign in (1, -1))
+                if is_open(atom):
+                    for weight in (x for x in space.stated(ops.pinv) if x.shape == (right.shape.rows,) * 2):
+                        yield space.use(
+                            rules.WEIGHTED_CAUCHY_SCHWARZ, u=left, A=weight.args[0], v=value_of(weight) * right
+                        )
                 if is_open(atom) and cut < len(word) - 1 and word[cut].shape.is_square:
                     middle, rest = value_of(word[cut]), Polynomial.spelled(word[cut + 1 :])
                     yield space.use(rules.WEIGHTED_CAUCHY_SCHWARZ, u=left, A=middle, v=rest)

@@ -3,11 +3,13 @@
 from derive import operators as ops
 from derive.kernel.entries import picked
 from derive.kernel.letters import value_of
-from derive.kernel.normal_form import FactKind
+from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.kernel.renaming import spare_unit
 from derive.kernel.sums import summed
+from derive.operators.diagonals import DIAG_TRACE
 from derive.operators.inverses import LEFT_INVERSE
+from derive.prover.search.inferences import Combined, Row
 from derive.prover.tactics.structure import sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.terms import Op
@@ -27,5 +29,12 @@ def invert_by_components(space: Workspace, letter: Letter) -> None:
             cancelled = sum_over(space, space.use(LEFT_INVERSE, X=entry), index, as_diagonal=True)
             reciprocals = summed(algebra, algebra.pinv(entry) * e * e.T, index)
             if space.learn(cancelled):
+                for diagonal in (x for x in reciprocals.letters if x.op is ops.diag):
+                    for rest in (Polynomial.identity(matrix.shape.rows), reciprocals):
+                        space.learn(space.use(DIAG_TRACE, u=diagonal.args[0], A=rest))
                 step = space.show(FactKind.ZERO, matrix * frame * reciprocals - frame)
-                space.learn(step and space.multiple(step, value_of(letter), Polynomial.scalar()))
+                for _ in range(2):  # the inverse and its square, each also under a trace
+                    space.learn(step := step and space.multiple(step, value_of(letter), Polynomial.scalar()))
+                    if step:
+                        row = Row(step, right=frame.T, op="trace")
+                        space.learn(Combined(Fact(FactKind.ZERO, row.value(algebra)), [row]))

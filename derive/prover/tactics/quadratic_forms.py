@@ -52,7 +52,7 @@ def _equations(space: Workspace) -> list[Polynomial]:
 def _by_elimination(space: Workspace, fact: Fact) -> Iterator[Inference | None]:
     """Given XᵀXw = Xᵀy, rewriting removes the longer word. The square ‖X(v − w)‖² shows once the shorter is gone."""
     for equation in _equations(space):
-        if not (last := min(equation.terms)).atoms:
+        for last in (m for m in equation.terms if not m.atoms and m.word[-1] != equation.lead.word[-1]):
             meaning = single(last, equation.shape) - equation * Fraction(1, equation.terms[last])
             if (value := _replaced(fact.value, last.word, meaning)) != fact.value:
                 yield space.show(fact.kind, value)

@@ -192,16 +192,24 @@ def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[SquarePie
 
 
 def by_roots(space: Workspace, fact: Fact) -> Inference | None:
-    """√a ≥ √b from a ≥ b, while a and b are still as they were written."""
-    value = fact.value
-    roots = [sole_letter(side) for side in sign_parts(value)] if value.is_scalar and len(value) == 2 else [None]
-    radicands = [x.args[0] for x in roots if x is not None and x.op is ops.power and x.args[1] == HALF]
-    if len(radicands) < 2:
+    """c√a ≥ d√b from c²a ≥ d²b, while a and b are still as they were written."""
+    larger, smaller = sign_parts(fact.value)
+    if not fact.value.is_scalar or not len(larger) == len(smaller) == 1:
         return None
-    larger, smaller = sign_parts(value)
-    space.restate(space.show(fact.kind, radicands[0] - radicands[1]), larger * larger - smaller * smaller)
-    with space.limited(0):
-        return space.use(rules.SQUARES[fact.kind is FactKind.DEFINITE], a=larger, b=smaller)
+    if not (first_square := _squared(space, larger)) or not (second_square := _squared(space, smaller)):
+        return None
+    step = space.restate(space.show(fact.kind, first_square - second_square), larger * larger - smaller * smaller)
+    return step and space.use(rules.SQUARES[fact.kind is FactKind.DEFINITE], a=larger, b=smaller)
+
+
+def _squared(space: Workspace, product: Polynomial) -> Polynomial | None:
+    """With a in place of √a·√a. None if it has no root, or has one twice."""
+    parts = factors(product)
+    letters = {part: x for part in parts if (x := sole_letter(part)) is not None and x.op is ops.power}
+    radicands = {part: x.args[0] for part, x in letters.items() if x.args[1] == HALF}
+    if not radicands or any(parts.count(root) > 1 for root in radicands):
+        return None
+    return space.algebra.product(*(radicands.get(part, part * part) for part in parts))
 
 
 def by_monotony(space: Workspace, fact: Fact) -> Inference | None:

@@ -9,12 +9,13 @@ from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, flip, w
 from derive.operators import eigenvalues as rules
 from derive.operators import singular_values as singular
 from derive.operators.eigenvalues import EigenvalueRules, eigenvalues, largest_eigenvalue
+from derive.operators.extremes import largest
 from derive.operators.kronecker_products import kron
 from derive.operators.singular_values import smallest_singular_value
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import atoms_of, coefficient_of
 from derive.prover.tactics.elementary import HALF, as_size, describe_norm
-from derive.prover.tactics.workspace import Workspace, first
+from derive.prover.tactics.workspace import Workspace, first, sign_kind
 from derive.rules import definiteness
 from derive.terms import SCALAR, Op, Size
 
@@ -50,6 +51,8 @@ def _has_gram(space: Workspace, gram: Polynomial) -> bool:
 
 def describe_eigenvalues(space: Workspace, letter: Letter) -> None:
     (value,) = letter.args
+    for rule in (*rules.FIRST_AND_LAST, singular.LARGEST_SIZE) if space.stated(largest) else ():
+        space.learn(space.use(rule, A=value))
     for unit in (value_of(unit) for unit in space.letters(Op.UNIT) if unit.shape == letter.shape):
         _take_apart(space, rules.ANY, value, {"i": unit})
         if len(value) == 1 and not value.lead.atoms and value.terms[value.lead] == 1:
@@ -104,7 +107,9 @@ def describe_singular_value(space: Workspace, letter: Letter) -> None:
         space.learn(space.use(singular.OF_SEMIDEFINITE[letter.op], A=value))
     if value.shape.is_square and letter.op is ops.spectral_norm and ops.larger in space.operators:
         for step in filter(None, (space.use(rule, A=value) for rule in singular.OF_SYMMETRIC)):
-            space.learn(step if {*step.value.letters} <= {*space.stated(ops.larger), letter} else None)
+            space.meet(ends := value_of(letter) - step.value)
+            stated = [space.reduce(value_of(x)) for x in space.goal.letters if x.op is ops.larger]
+            space.learn(step if space.reduce(ends) in stated else None)
     word = value.lead.word if len(value) == 1 and scalar.constant == 1 else ()
     if letter.op is ops.spectral_norm and (cut := next((k for k, x in enumerate(word) if x.is_row), 0)):
         space.learn(
@@ -145,49 +150,81 @@ def _is_spectral(value: Polynomial) -> bool:
 
 
 def without_denominator(space: Workspace, value: Polynomial, reciprocal: Letter) -> Polynomial | None:
-    """The value times what the letter inverts, if that is positive."""
+    """The value times what the letter inverts, if that is positive and is no fraction itself."""
     atom = value_of(reciprocal).lead.atoms[0]
     parts = [(Monomial.of((), without(m.atoms, [atom])), c) for m, c in value if atom in m.atoms]
     above = Polynomial(SCALAR, parts)
     cleared = above + (value - above * value_of(reciprocal)) * reciprocal.args[0]
-    return cleared if space.show(FactKind.DEFINITE, reciprocal.args[0]) else None
+    is_plain = not _has_reciprocals(reciprocal.args[0])
+    return cleared if is_plain and space.show(FactKind.DEFINITE, reciprocal.args[0]) else None
+
+
+def _has_reciprocals(value: Polynomial) -> bool:
+    return any(letter.op is ops.pinv and letter.shape.is_scalar for letter in value.letters)
 
 
 def by_matrix_order(space: Workspace, fact: Fact) -> Inference | None:
-    """a ≥ bλ(A), from aI ⪰ bA."""
+    """a ≥ bλ(A), from aI ⪰ bA. For an upper bound on the largest, or a lower one on the smallest, nothing is lost."""
     is_strict, value = fact.kind is FactKind.DEFINITE, fact.value
-    if not value.is_scalar:
-        return None
-    for letter in (x for x in value.letters if x.op is ops.pinv and x.shape.is_scalar and _is_spectral(x.args[0])):
-        if (cleared := without_denominator(space, value, letter)) is not None:
+    for letter in (x for x in value.letters if x.op is ops.pinv and value.is_scalar and _is_spectral(x.args[0])):
+        if letter.shape.is_scalar and (cleared := without_denominator(space, value, letter)) is not None:
             return space.restate(space.use(definiteness.MULTIPLE[is_strict], a=value_of(letter), A=cleared), value)
-    if not _is_spectral(value):
+    return _by_orders(space, fact, is_sharp=True)
+
+
+def by_stronger_order(space: Workspace, fact: Fact) -> Inference | None:
+    """The same from the other side, where it bounds every eigenvalue and so asks more than is needed."""
+    return _by_orders(space, fact, is_sharp=False)
+
+
+def _by_orders(space: Workspace, fact: Fact, *, is_sharp: bool) -> Inference | None:
+    if not fact.value.is_scalar or not _is_spectral(fact.value):
         return None
     forms = dict.fromkeys([fact.value, space.reduce(fact.value)])
-    steps = (step for value in forms for step in _from_orders(space, value, is_strict))
+    steps = (step for value in forms for step in _from_orders(space, value, fact.kind is FactKind.DEFINITE, is_sharp))
     return first(space.restate(step, fact.value) for step in steps)
 
 
-def _from_orders(space: Workspace, value: Polynomial, is_strict: bool) -> Iterator[Inference | None]:
+def _from_orders(space: Workspace, value: Polynomial, is_strict: bool, is_sharp: bool) -> Iterator[Inference | None]:
     atoms = [atom for atom in atoms_of(value) if any(letter.op in _KINDS for letter in atom.word)]
-    splits = [(atom, *parts) for atom in atoms if (parts := _split(value, atom))]
-    # What is taken away is what needs an upper bound. What is added needs a lower one, which is seldom as good.
-    taken = [each for each in splits if each[2].terms[each[2].lead] > 0]
-    for atom, a, b, degree in taken if taken and len(splits) > 2 else [*taken, *(x for x in splits if x not in taken)]:
-        letter = atom.word[0]
-        if letter.op is largest_eigenvalue and degree == 1:
+    for atom, (a, b, degree) in ((atom, parts) for atom in atoms if (parts := _split(value, atom))):
+        letter, is_taken = atom.word[0], b.terms[b.lead] > 0
+        if is_sharp and degree == 1 and letter.op is ops.spectral_norm and _is_shifted(*letter.args):
+            yield from _by_ends(space, letter, a, b, is_strict)
+        elif is_sharp != (is_taken != (letter.op is smallest_singular_value)) or (not is_sharp and atoms[2:]):
+            continue
+        elif letter.op is largest_eigenvalue and degree == 1:
             yield space.use(rules.LARGEST.bounded[is_strict], a=a, b=b, A=letter.args[0])
         elif (place := _place(atom)) and degree == 1:
             yield from _of_any_eigenvalue(space, *place, a, b, is_strict)
         elif letter.op in _SINGULAR and degree == 2:
             laws = rules.LARGEST if letter.op is ops.spectral_norm else rules.SMALLEST
             yield from (space.use(laws.bounded[is_strict], a=a, b=b, A=gram) for gram in grams(space, letter))
-        elif letter.op in _SINGULAR and degree == 1:
-            product = b * value_of(letter)
+        elif letter.op in _SINGULAR and degree == 1 and a and not _has_reciprocals(b):
             if letter.op is ops.spectral_norm and b.constant == 1 and letter.args[0].shape.is_square:
                 yield space.use(singular.WITHIN[is_strict], a=a, A=letter.args[0])
-            larger, smaller = (a, product) if b.terms[b.lead] > 0 else (-product, -a)
-            yield space.use(definiteness.SQUARES[is_strict], a=larger, b=smaller) if a else None
+            larger, smaller = (a, b * value_of(letter)) if is_taken else (-b * value_of(letter), -a)
+            yield space.use(definiteness.SQUARES[is_strict], a=larger, b=smaller)
+
+
+def _is_shifted(matrix: Polynomial) -> bool:
+    """As I − ηA is, for a symmetric A."""
+    return matrix == matrix.T and len(matrix) > 1 and bool(coefficient_of((), matrix))
+
+
+def _by_ends(
+    space: Workspace, norm: Letter, a: Polynomial, b: Polynomial, is_strict: bool
+) -> Iterator[Inference | None]:
+    """a ≥ b‖A‖₂ for a symmetric A, whose norm is at one end of its spectrum or the other."""
+    (matrix,) = norm.args
+    if b.terms[b.lead] > 0:
+        step = space.use(singular.WITHIN[is_strict], a=a * space.algebra.pinv(b), A=matrix)
+        yield step and space.use(definiteness.MULTIPLE[is_strict], a=b, A=step.value)
+        return
+    for end in (space.algebra.apply(largest_eigenvalue, side) for side in (matrix, -matrix)):
+        gap = space.use(definiteness.MULTIPLE.weak, a=-b, A=value_of(norm) - end)
+        rest = gap and space.restate(space.show(sign_kind(is_strict), space.reduce(a - b * end)), a - b * end)
+        yield gap and rest and space.use(definiteness.SUM[is_strict], A=rest.value, B=gap.value)
 
 
 def _of_any_eigenvalue(

@@ -1,6 +1,7 @@
 """The inequalities that eigenvalues and singular values offer to the search for a sum of squares."""
 
 from collections.abc import Iterator
+from itertools import combinations, permutations
 
 from derive import operators as ops
 from derive.kernel.letters import value_of
@@ -15,6 +16,7 @@ from derive.prover.tactics.elementary import as_size
 from derive.prover.tactics.spectra import grams, without_denominator
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
+from derive.terms import Op
 
 _KINDS = (largest_eigenvalue, smallest_singular_value, ops.spectral_norm)
 _Steps = Iterator[Inference | None]
@@ -32,6 +34,15 @@ def bounds(space: Workspace, value: Polynomial) -> _Steps:
             yield from _of_eigenvalue(space, letter, value)
         elif letter.op is ops.spectral_norm:
             yield from _of_spectral_norm(space, letter.args[0], value)
+    for values in (x for x in value.letters if x.op is eigenvalues.eigenvalues):
+        for i, j in permutations(
+            (value_of(x) for x in value.letters if x.op is Op.UNIT and x.shape == values.shape), 2
+        ):
+            step = space.use(eigenvalues.SORTED, A=values.args[0], i=i, j=j)
+            yield step and space.restate(step, space.reduce(step.value))
+    for one, other in combinations((x for x in value.letters if x.op is eigenvalues.eigenvalues), 2):
+        if one.shape == other.shape:
+            yield space.use(eigenvalues.TRACE_OF_PRODUCT, A=one.args[0], B=other.args[0])
     if value.is_scalar and nuclear_norm in space.operators:
         yield from _of_nuclear_norms(space)
 
@@ -40,13 +51,14 @@ def _weights(space: Workspace) -> list[Inference]:
     """The given bounds on numbers, such as 1 − t ≥ 0, with 2 − ηL ≥ 0 for η ≤ 2/L."""
     found = []
     for step in space.hypotheses(FactKind.SEMIDEFINITE, FactKind.DEFINITE):
-        weight = space.show(FactKind.SEMIDEFINITE, step.value) if step.value.is_scalar and len(step.value) > 1 else None
+        weight = step if step.value.is_scalar and len(step.value) > 1 else None
+        rule = rules.MULTIPLE[step.fact.kind is FactKind.DEFINITE]
         while weight and (below := [x for x in weight.value.letters if x.op is ops.pinv and x.shape.is_scalar]):
             cleared = without_denominator(space, weight.value, below[-1])
-            scaled = space.use(rules.MULTIPLE.weak, a=below[-1].args[0], A=weight.value)
+            scaled = space.use(rule, a=below[-1].args[0], A=weight.value)
             weight = space.restate(scaled, cleared) if cleared else None
-        found += [weight] if weight else []
-    return found
+        found.append(weight and space.use(rules.WEAKEN, A=weight.value) if rule is rules.MULTIPLE.strict else weight)
+    return list(filter(None, found))
 
 
 def _orders(space: Workspace, letter: Letter) -> _Steps:
@@ -71,6 +83,18 @@ def _of_eigenvalue(space: Workspace, letter: Letter, value: Polynomial) -> _Step
         yield space.use(rules.COMMUTING.weak, A=positive, B=gap)
     if any(x.op is largest_eigenvalue and x.args[0] == -matrix for x in space.stated(largest_eigenvalue)):
         yield space.show(FactKind.SEMIDEFINITE, value_of(letter) + space.algebra.apply(largest_eigenvalue, -matrix))
+    for values in (x for x in value.letters if x.op is eigenvalues.eigenvalues and x.args[0] == positive):
+        for unit in (value_of(x) for x in value.letters if x.op is Op.UNIT and x.shape == values.shape):
+            entry = unit.T * value_of(values) * (1 if positive == matrix else -1)
+            yield space.show(FactKind.SEMIDEFINITE, value_of(letter) - entry)
+    for unit in (value_of(x) for x in space.stated(Op.UNIT) if x.shape.rows == matrix.shape.rows and value.is_scalar):
+        yield space.use(rules.GRAM.weak, X=unit, G=gap)
+    if any(x.op is ops.det and x.args[0] == positive for x in value.letters):
+        multiple = gap + matrix if positive == matrix else -gap - matrix
+        yield space.use(
+            rules.DETERMINANT_ORDER,
+            **dict(zip("AB" if positive == matrix else "BA", (multiple, positive), strict=True)),
+        )
     if any(x.op is ops.pinv and x.args[0] == positive for x in value.letters):
         inverse = space.algebra.pinv(-matrix)
         bound = space.algebra.pinv(-value_of(letter)) * Polynomial.identity(matrix.shape.rows) - inverse
@@ -84,6 +108,10 @@ def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -
         rest = (matrix - part).split_with_sign()[1] if matrix - part else None
         if rest in known or (rest and rest.constant and all(len(m.atoms) == 1 for m in value.terms)):
             yield space.use(norms.TRIANGLE[ops.spectral_norm], X=matrix - part, Y=part)
+    for other in (x.args[0] for x in value.letters if x.op is smallest_singular_value):
+        for change in (matrix, -matrix) if other.shape == matrix.shape else ():
+            if any(x.args[0] == other + change for x in value.letters if x.op is smallest_singular_value):
+                yield space.use(singular.PERTURBED, X=other, Y=change)
     for power in (x for x in space.letters(ops.power) if x.args[0] == matrix and not x.shape.is_scalar):
         if (k := as_size(power.args[1])) and k.is_positive:
             yield space.use(singular.OF_POWER, A=matrix, k=k)
