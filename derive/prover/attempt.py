@@ -93,13 +93,10 @@ def attempt(
         rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
         if isinstance(proof := once(budget // 4, rules), Proof):
             return proof
-    for route in routes.shortcuts(claim, REFORMULATIONS):
-        if isinstance(proof := once(budget // 2, route), Proof):
+    for route, parts in routes.shortcuts(claim, REFORMULATIONS):
+        if isinstance(proof := once(budget // parts, route), Proof):
             return proof
-    if isinstance(outcome := once(budget, REFORMULATIONS), Proof):
-        return outcome
-    others = (once(budget // 4, route) for route in routes.detours(claim, REFORMULATIONS))
-    return next((proof for proof in others if isinstance(proof, Proof)), outcome)
+    return once(budget, REFORMULATIONS)
 
 
 def _attempt(

@@ -65,6 +65,8 @@ def one_level(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Te
             return b.mul(b.size(k), ops.trace(b.mul(ops.power(f, b.size(k - 1)), d(f))))
         case Term(ops.det, [Term(ops.power, [f, Term(Op.SIZE) as k])]):
             return d(ops.power(ops.det(f), k))
+        case Term(ops.log, [Term(ops.det, [Term(ops.power, [f, Term(Op.SIZE) as k])])]) if k.data.is_positive:
+            return b.mul(k, ops.trace(b.mul(ops.inverse(f), d(f))))
     if set(moving) <= set(linear_in(term)):
         return b.add(*(term.with_args(*args[:k], d(args[k]), *args[k + 1 :]) for k in moving))
     if term.op is Op.APPLIED:
@@ -91,6 +93,8 @@ def one_level(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Te
             return b.mul(k, ops.power(f, (constant_value(k) or 0) - 1), d(inner))
         case Term(ops.power, [Term(ops.norm | ops.absolute, [f]), k]) if constant_value(k) == 2:
             return b.mul(b.number(2), ops.trace(b.mul(b.transpose(f), d(f))))
+        case Term(ops.power, [Term(ops.norm | ops.absolute, [f]) as length, k]) if (constant_value(k) or 0) > 2:
+            return b.mul(k, ops.power(length, (constant_value(k) or 0) - 2), ops.trace(b.mul(b.transpose(f), d(f))))
         case Term(Op.DIV, [f, g]):
             return d(b.mul(ops.inverse(g), f))
         case Term(ops.Operator(differential=rule)) if rule and (found := rule(d, *args)):

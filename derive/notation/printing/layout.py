@@ -319,7 +319,8 @@ class Printer(ABC):
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
         if isinstance(written := _written(vector), Labelled):
-            return Piece(self.name(f"{written.name}_{unit.data}") + self.enclose(self.closed(*vector.args)), Level.ATOM)
+            name = self.name(f"{written.name}_{indices.label(unit)}")
+            return Piece(name + self.enclose(self.closed(*vector.args)), Level.ATOM)
         if vector.op is not Op.ROW:
             return self.indexed(vector, indices.label(unit))
         return self.indexed(vector.args[0], indices.label(vector.args[1], unit))

@@ -32,6 +32,8 @@ from derive.prover.tactics import (
     summands,
     triangular,
 )
+from derive.prover.tactics.decompositions import invert_by_components
+from derive.prover.tactics.quadratic_forms import by_quadratic_form
 from derive.prover.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.sequent import Sequent
@@ -66,9 +68,17 @@ _SIGNS = [
     exponentials.by_fractions,
     structure.by_blocks,
     structure.by_largest_entry,
+    signs.by_roots,
     spectra.by_matrix_order,
 ]
-_HARDER_SIGNS = [signs.by_squares, signs.by_scalar_factors, signs.by_congruence, signs.by_monotony]
+_HARDER_SIGNS = [
+    signs.by_squares,
+    signs.by_scalar_factors,
+    signs.by_congruence,
+    signs.by_monotony,
+    by_quadratic_form,
+    spectra.by_stronger_order,
+]
 # These choose the values at which a rule is used, as the factors of a determinant's argument.
 _STUDIES = {
     ops.det: [determinants.describe_determinant, triangular.describe_determinant],
@@ -102,7 +112,7 @@ TACTICS = Tactics(
     },
     letters={
         **{operator: [elementary.reduce_arguments, *_STUDIES.get(operator, ())] for operator in ops.OPERATORS.values()},
-        ops.pinv: [inverses.describe_inverse, structure.invert_diagonal],
+        ops.pinv: [inverses.describe_inverse, structure.invert_diagonal, invert_by_components],
         Op.BLOCK: [structure.describe_block],
         Op.ONES: [structure.describe_ones],
         Op.UNIT: [structure.describe_unit, orders.describe_place],
