@@ -7,15 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from derive.arithmetic import spectra
+from derive.operators.conditions import Condition
 from derive.operators.determinants import det
+from derive.operators.extremes import largest, smallest
 from derive.operators.inverses import inverse
 from derive.operators.kronecker_products import kron
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, itself_of_a_number
 from derive.operators.symbols import A, B, G, I_n, a, at_least, b, e_i, one, vanishes
+from derive.operators.traces import trace
 from derive.operators.written import Labelled
 from derive.terms import Op, Statement, Term
-from derive.terms.build import add, div, mul, neg, row, size, sub, transpose
+from derive.terms.build import add, div, mul, neg, row, size, sub, symbol, transpose, unit
 from derive.terms.rule import Rule, SignRules, signs
 from derive.terms.statement import equal, nonnegative, positive, symmetric
 
@@ -137,6 +140,23 @@ MONOTONE = signs(
     weak=[symmetric(A), nonnegative(sub(add(A, mul(a, I_n)), B))],
     strict=[symmetric(A), positive(sub(add(A, mul(a, I_n)), B))],
 )
+_e_j = unit("j", "n")
+SORTED = Rule(
+    "eigenvalue-order",
+    nonnegative(mul(Condition(e_i, "≤", _e_j).factor, sub(eigenvalue(A), row(eigenvalues(A), _e_j)))),
+    "Eigenvalues are counted from the largest.",
+    needs=[symmetric(A)],
+)
+FIRST_AND_LAST = [
+    Rule("eigenvalue-order", equal(end(eigenvalues(A)), of(A)), SORTED.says, needs=[symmetric(A)])
+    for end, of in ((largest, largest_eigenvalue), (smallest, smallest_eigenvalue))
+]
+TRACE_OF_PRODUCT = Rule(
+    "von-neumann",
+    at_least(mul(transpose(eigenvalues(A)), eigenvalues(B)), trace(mul(A, B))),
+    "Von Neumann's inequality: tr(AB) ≤ Σ λᵢ(A)λᵢ(B).",
+    needs=[symmetric(A), symmetric(B)],
+)
 OF_INVERSE = [
     Rule(
         "eigenvalue-inverse",
@@ -154,4 +174,14 @@ OF_KRONECKER = [
         needs=[nonnegative(G), nonnegative(A)],
     )
     for of in (largest_eigenvalue, smallest_eigenvalue)
+]
+_A2 = symbol("A", 2, 2)
+OF_ORDER_TWO = [
+    Rule(
+        "eigenvalue-pair",
+        equal(combine(largest_eigenvalue(_A2), smallest_eigenvalue(_A2)), invariant(_A2)),
+        "The trace is the sum of the eigenvalues, and the determinant their product.",
+        needs=[symmetric(_A2)],
+    )
+    for combine, invariant in ((add, trace), (mul, det))
 ]
