@@ -185,6 +185,8 @@ def _between_indices(reader: Reader, written: Comparison) -> Condition:
         raise InputError(f"{written} shifts an index, which is outside the notation; compare them with <, ≤, = or ≠")
     if is_counted_from_zero(reader, left.letter) != is_counted_from_zero(reader, right.letter):
         raise InputError(f"of {left.letter} and {right.letter}, one starts at 0 and the other at 1; count both alike")
+    if sign in "=≠" and right.letter < left.letter:
+        first, second = second, first
     return Condition(first, _TIGHTER.get((sign, right.offset), sign), second)
 
 
