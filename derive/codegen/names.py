@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from derive.codegen.inline import routine_homes
 from derive.derivation.exports import Parameter, python_name
 from derive.terms import Op, Size, Term
+from derive.terms.places import is_place
 
 _BUILT_IN = ("np", "sparse", "linalg", "abs", "all", "float", "int", "len", "range", "sum", "partial")
 
@@ -29,7 +30,7 @@ class Names:
         return self.fresh(next(name for k in itertools.count(1) if (name := f"{stem}_{k}") not in self._taken))
 
     def of(self, symbol: Term) -> str:
-        if isinstance(symbol.data, Size):  # a fixed place, which code counts from 0
+        if is_place(symbol):  # which code counts from 0
             return self.size(symbol.data - 1)
         return self._named(_key(symbol), str(symbol.data))
 
