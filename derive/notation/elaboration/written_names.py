@@ -3,7 +3,7 @@
 import re
 
 from derive import operators as ops
-from derive.notation.choices import Amendment
+from derive.notation.choices import Amendment, Gap
 from derive.notation.elaboration import constants, functions, indices
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.naming import whole_number
@@ -11,8 +11,9 @@ from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.elaboration.symbols import lookup
 from derive.notation.names import SQUARED, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Node
+from derive.notation.syntax import Kind, Node
 from derive.terms import InputError, Term, build
+from derive.terms.statement import nonnegative
 
 _ENTRY = re.compile("[1-9kl](,?[1-9kl])?")  # x_0 is left out: it is an intercept or a starting point
 
@@ -41,7 +42,7 @@ def name(reader: Reader, node: Node) -> Term:
 def _size(reader: Reader, node: Node, key: str) -> Term:
     """An earlier formula may have made up this name for a size, and the letter may now be meant as a coefficient."""
     if key not in reader.survey.unwritten - {"n"} or Use.COUNT in reader.survey.uses[key]:
-        return build.size(key)
+        return _from_one_or_zero(reader, node, key)
     other = Name(key).marked("prime").text
     return reader.doubt(
         ("count", key),
@@ -50,6 +51,22 @@ def _size(reader: Reader, node: Node, key: str) -> Term:
         (build.size(other), whole_number(key)),
         (build.size(key), Amendment(f"{key} is the size that was inferred", "declare the shapes", "convention", 1.5)),
     )
+
+
+def _from_one_or_zero(reader: Reader, node: Node, key: str) -> Term:
+    """A size is at least 1, so whoever gives k ≥ 0 asks about k = 0 too. That is the claim about k − 1."""
+    size, facts = build.size(key), reader.facts if key in reader.survey.bounded else reader.scope.facts
+    if reader.is_in_given or nonnegative(size) not in (fact.oriented() for fact in facts or ()):
+        return size
+    limits = (limit for each in reader.survey.nodes if each.kind in (Kind.SUM, Kind.PROD) for limit in each.args[1:])
+    shapes = (*reader.survey.shapes.values(), *(symbol.shape for symbol in reader.scope.symbols.values()))
+    if any(Name(key) in limit.names() for limit in limits) or any(key in n.names for shape in shapes for n in shape):
+        question = f'{key} is a length, and so at least 1. Give "{key} ≥ 1", and state the case {key} = 0 on its own.'
+        reader.gaps.setdefault(Gap(question, frozenset([key]), node.span, spoils_proofs=True, spares_refutations=True))
+        return size
+    from_one = Amendment(f"{key} is at least 1", f'give "{key} ≥ 1"')
+    from_zero = Amendment(f"{key} may be 0", f"write {key} − 1 for {key}, with {key} ≥ 1")
+    return reader.doubt(("from zero", key), node.span, (size, from_one), (build.size(size.data - 1), from_zero))
 
 
 def _root(reader: Reader, node: Node, key: str) -> Term:
