@@ -1,7 +1,6 @@
 """Terms become polynomials, and statements become facts about polynomials."""
 
 from collections.abc import Iterable, Mapping
-from enum import Enum
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -18,9 +17,10 @@ from derive.terms import ONE, Op, Relation, Shape, ShapeError, Size, Statement, 
 from derive.terms.binding import free_symbols
 from derive.terms.entrywise import typical_entry
 from derive.terms.existence import constant_value
+from derive.terms.term import Tag
 
 
-class FactKind(Enum):
+class FactKind(Tag):
     ZERO = "is zero"
     SEMIDEFINITE = "is symmetric and positive semidefinite"
     DEFINITE = "is symmetric and positive definite"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import auto
 from typing import Any, NamedTuple
 
 from derive.notation.names import Name
 from derive.terms import Span
+from derive.terms.term import Tag
 
 
-class Kind(Enum):
+class Kind(Tag):
     """What a node is, with its `args` in brackets."""
 
     NUMBER = auto()  # data: a Fraction

@@ -4,10 +4,12 @@ from fractions import Fraction
 from math import prod
 
 from derive.terms import places
-from derive.terms.binding import bound_by, free_symbols, substitute
+from derive.terms.binding import bound_by, free_symbols, operations, substitute
 from derive.terms.sizes import Size
 from derive.terms.statement import Statement, nonnegative, nonzero
 from derive.terms.term import Op, Tabled, Term
+
+_ALWAYS_DEFINED = {Op.SYMBOL, Op.NUMBER, Op.SIZE, Op.IDENTITY, Op.ZERO, Op.ONES, Op.ADD, Op.NEG, Op.MUL, Op.TRANSPOSE}
 
 
 def constant_value(term: Term) -> Fraction | None:
@@ -66,6 +68,8 @@ def conditions(*terms: Term) -> list[Statement]:
     done: dict[Term, list[Statement]] = {}
 
     def visit(term: Term) -> list[Statement]:
+        if operations(term) <= _ALWAYS_DEFINED:
+            return []
         if term not in done:
             inner = [condition for argument in term.args for condition in visit(argument)]
             if term.op is Op.DERIVATIVE and term.args[1] != term.args[2]:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import Enum
 
 from derive.terms import build
 from derive.terms.errors import ShapeError
 from derive.terms.sizes import SCALAR
-from derive.terms.term import Op, Term
+from derive.terms.term import Op, Tag, Term
 
 
-class Relation(Enum):
+class Relation(Tag):
     """Between square matrices the orders are Loewner's: the difference is symmetric and (semi)definite."""
 
     EQUAL = "="

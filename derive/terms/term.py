@@ -11,7 +11,11 @@ from derive.terms.quota import count_one
 from derive.terms.sizes import SCALAR, Shape
 
 
-class Op(Enum):
+class Tag(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and tags are looked up all the time
+
+
+class Op(Tag):
     """The structural core: what a node means, unless it is one of `derive.operators`. All entries are real."""
 
     NUMBER = auto()  # data: a Fraction
@@ -48,8 +52,6 @@ class Op(Enum):
     DEPENDENCE = auto()  # (*parts): a number that is 0 just where they are independent; see `chance.independent`
     INTEGRAL = auto()  # (body, variable) over all its values, or (body, variable, NORMAL) for the mean under that
     NORMAL = auto()  # (mean, covariance): the right side of `x ~ N(mean, covariance)`
-
-    __hash__ = object.__hash__  # Enum's own is written in Python, and ops are looked up all the time
 
 
 class Unknown(NamedTuple):
@@ -127,7 +129,7 @@ class Term:
 
     def at(self, span: Span | None) -> Term:
         """The same term, remembering where it was written."""
-        return Term(self.op, self.args, self.shape, self.data, span)
+        return self if span is self.span else Term(self.op, self.args, self.shape, self.data, span)
 
     def with_args(self, *args: Term) -> Term:
         """The same node over other arguments of the same shapes."""

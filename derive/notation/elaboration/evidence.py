@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
+from enum import auto
 
 from derive.notation.comparisons import letters_in
 from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
+from derive.terms.term import Tag
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
 VECTOR_LETTERS = {*"abefghqruvwxyz", "beta", "theta", "mu", "epsilon", "delta", "phi", "psi", "xi"}
 _TENSOR_LETTERS = {"sigma", "tau", "epsilon", "eta", "kappa", "rho", "g", "k"}
 
 
-class Use(Enum):
+class Use(Tag):
     TRANSPOSED = auto()  # or in a norm, or in bold
     ARROW = auto()
     SQUARE = auto()  # inverted, in a trace or a determinant, or definite

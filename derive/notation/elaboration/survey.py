@@ -110,7 +110,8 @@ class Survey:
         _check_words_are_sizes(nodes, scope)
 
     def key(self, name: Name) -> str:
-        return self.aliases.get((name.text, name.font.replace("upright", "")), name.text)
+        text = name.text
+        return self.aliases.get((text, name.font.replace("upright", "")), text) if self.aliases else text
 
     def name_of(self, node: Node) -> str | None:
         node = unbracketed(node)

@@ -35,7 +35,7 @@ class Cursor:
         return token
 
     def sees(self, *signs: str, ahead: int = 0) -> bool:
-        token = self.peek(ahead)
+        token = self.peek(ahead) if ahead else self.tokens[self.place]
         return token.kind == "sign" and token.text in signs
 
     def sees_name(self, *names: str, ahead: int = 0) -> bool:

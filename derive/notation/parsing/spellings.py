@@ -178,3 +178,4 @@ PHRASES = [
     for kind, table in (("property", _PROPERTIES), ("sign", _CONNECTIVES))
     for meaning, pattern in table.items()
 ]
+ANY_PHRASE = re.compile("|".join(pattern.pattern for _, _, pattern in PHRASES))

@@ -200,7 +200,7 @@ class _Scanner:
                 self.start = self.place
 
     def phrase(self, longer_than: int) -> bool:
-        for kind, meaning, pattern in spellings.PHRASES:
+        for kind, meaning, pattern in spellings.PHRASES if spellings.ANY_PHRASE.match(self.text, self.start) else ():
             if (found := pattern.match(self.text, self.start)) and len(found[0]) > longer_than:
                 self.place = found.end()
                 self.emit(kind, meaning)
