@@ -96,13 +96,34 @@ class _Mean:
         captures = any(index in free_symbols(each) for index in bound_by(core) for each in self.conditions)
         if len(moving) == 1 and moving[0] in linear_in(core) and not captures:
             return core.with_args(*(self(arg) if k in moving else arg for k, arg in enumerate(core.args)))
-        if core.op is Op.EXPECTATION and {*self.conditions} <= {*conditions_of(*core.args)}:
-            return self(operand_of(*core.args))  # the mean of a conditional mean
+        if simpler := self._by_iterating(factors):
+            return self(simpler)
         for cut in () if self.conditions else range(1, len(factors)):
             ours, theirs = b.mul(*factors[:cut]), b.mul(*factors[cut:])
             if self._are_independent(ours, theirs):
                 return b.mul(self(ours), self(theirs))
         return b.expectation(given(core, self.conditions))
+
+    def _by_iterating(self, factors: list[Term]) -> Term | None:
+        """E[g(y) E[u | y]] = E[g(y) u]. Where g(y) is that conditional mean itself, it is used from right to left."""
+        inside = [each.args[0] if each.op is Op.TRANSPOSE else each for each in factors]
+        means = {k: each.args[0] for k, each in enumerate(inside) if each.op is Op.EXPECTATION and self.varies(each)}
+        if len(means) != 1:
+            return None
+        ((place, argument),) = means.items()
+        if not {*self.conditions} <= {*conditions_of(argument)}:
+            return None
+        finer = _Mean(self.noise, conditions_of(argument))
+        match [k for k, each in enumerate(factors) if k != place and finer.varies(each)]:
+            case []:
+                value = operand_of(argument)
+                value = value if inside[place] == factors[place] else b.transpose(value)
+            case [place] if factors[place] in (operand := operand_of(argument), b.transpose(operand)):
+                value = b.expectation(argument)
+                value = value if factors[place] == operand else b.transpose(value)
+            case _:
+                return None
+        return b.mul(*factors[:place], value, *factors[place + 1 :])
 
     def _are_independent(self, *terms: Term) -> bool:
         ours, theirs = (self.random & varying(term) for term in terms)

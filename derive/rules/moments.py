@@ -10,7 +10,7 @@ from derive.terms.binding import free_symbols
 from derive.terms.chance import MOMENTS, gathered, has_moments, independent, line_of, varying
 from derive.terms.existence import constant_value, indices_in
 from derive.terms.linearity import degree_from
-from derive.terms.statement import positive
+from derive.terms.statement import ORDERS, nonnegative, positive
 
 MAX_DEGREE = 6
 
@@ -117,14 +117,18 @@ def centred_part(term: Term, mean: Term | None) -> Term | None:
 
 
 def _is_positive_anyway(term: Term) -> bool:
-    is_product = term.op in (Op.MUL, Op.DIV) and all(map(_is_positive_anyway, term.args))
-    return is_product or term.op in (ops.exp, ops.density)
+    """Such are the terms under the logarithms and roots of a claim about moments."""
+    is_made_of_such = term.op in (Op.MUL, Op.DIV, Op.EXPECTATION, ops.det) and all(map(_is_positive_anyway, term.args))
+    is_a_number = (constant_value(term) or 0) > 0 or term.op is Op.PI
+    return is_made_of_such or is_a_number or term.op in (ops.exp, ops.density) or len({*paired(term)}) == 1
 
 
 def _ties(hypotheses: Iterable[Statement]) -> Iterator[Statement]:
     """That something is not zero, or has full rank, holds almost surely and so says nothing of a distribution."""
     for h in hypotheses:
-        is_vacuous = h.left == h.right or (_is_positive_anyway(h.left) and h == positive(h.left))
+        is_vacuous = h.left == h.right or (
+            h.relation in ORDERS and _is_positive_anyway(h.left) and h in (positive(h.left), nonnegative(h.left))
+        )
         if h.relation is not Relation.UNEQUAL and h.left.op is not ops.rank and not is_vacuous:
             yield h
 
@@ -159,7 +163,8 @@ def ties(hypotheses: Iterable[Statement], random: dict[Term, RandomVector]) -> T
             entangled |= own if len(own) > 1 and not is_independence else set()
             groups.append(outside)
             continue
-        if len(own) > 1 or (not own and (moments or is_a_law)):
+        is_cut_off = hypothesis.relation in ORDERS and any(x in sides and random[x].is_gaussian for x in own)
+        if len(own) > 1 or is_cut_off or (not own and (moments or is_a_law)):
             unclear |= averaged | outside
         groups.append(averaged | outside)
     while more := {x for g in groups if g & (unclear | random.keys()) for x in g} - unclear - random.keys():

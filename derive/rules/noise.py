@@ -105,7 +105,7 @@ class Noise:
 
     def _name(self, moment: Term, letter: str) -> Term:
         if moment not in self.names:
-            label = "".join(x.data for x in dict.fromkeys(moment.args) if x.data.isalpha())
+            label = "".join(x.data for x in free_symbols(moment) if x.data.isalpha())
             like = b.symbol(f"{letter}_{label or 0}", *moment.shape)
             self.names[moment] = fresh(like, [*self._sides, *self.names.values()])
         return self.names[moment]
@@ -180,6 +180,9 @@ class Noise:
         if not (law.line and law.covariance):
             if x.shape.cols != ONE or (self._parents(x) and not law.covariance):
                 raise UnknownMoment
+            if law.covariance is None and independent(x) in self._stated:
+                self.used.append(independent(x))
+                return mixed(term, x, x, ops.diag(self._name(ops.diagonal(b.covariance(x)), "s")))
             return mixed(term, x, x, law.covariance or self._name(b.covariance(x), "Sigma"))
         rows, own = law.line.args
         i, j = (fresh(b.unit(k, size), [term, law.covariance, own]) for k, size in zip("kl", rows.shape, strict=True))

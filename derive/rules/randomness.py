@@ -43,20 +43,20 @@ def _moments(sequent: Sequent) -> list[Sequent] | None:
     # The hypotheses as they were stay, since they say what is not independent.
     known = replace(goal, hypotheses={**sequent.hypotheses, **goal.hypotheses})
     is_loose = not noise.are_gaussian([*noise.laws]) or has_moments(*goal.goal.sides)
-    for bound in _bounds(sequent.goal) if noise.laws and is_loose else ():
+    for bound in _bounds(sequent) if noise.laws and is_loose else ():
         written = expanded(bound, _AVERAGES, expand, record := Expansion(sequent))
         known = known if record.needs else known.assuming([written], record.uses)
     for named, name in noise.names.items():
         is_a_spread = named.op is Op.COVARIANCE and len({*named.args}) == 1
         known = known.assuming([equal(named, name), *([nonnegative(name)] if is_a_spread else [])])
-        if is_a_spread and (apart := independent(named.args[0])) in sequent.hypotheses:
-            known = known.assuming([ops.is_diagonal(name)], [apart])
     return None if known == sequent else [known, *(replace(known, goal=need.goal) for need in needs)]
 
 
-def _bounds(goal: Statement) -> Iterator[Statement]:
+def _bounds(sequent: Sequent) -> Iterator[Statement]:
     """A covariance is semidefinite, and so is a second moment. For two numbers, that is Cauchy–Schwarz."""
-    for node in (node for node in goal.walk() if node.op in _AVERAGES and goal.relation in ORDERS):
+    goal = sequent.goal
+    given = (h.left for h in sequent.hypotheses if len({*paired(h.left)}) == 2 and not has_moments(*goal.sides))
+    for node in (node for node in (*goal.walk(), *given) if node.op in _AVERAGES and goal.relation in ORDERS):
         if conditions_of(node.args[0]) and node.op is Op.EXPECTATION:
             continue
         pair, inside = paired(node), node.args[0]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from derive import operators as ops
 from derive.arithmetic.limits import Declined
-from derive.exact.evaluating.distributions import Laws, parameters, read_laws
+from derive.exact.evaluating.distributions import Distribution, Laws, parameters, read_laws
 from derive.exact.evaluating.inspection import degree, difference, free, plain, symbols_in, uses
 from derive.exact.evaluating.unstated import Unstated
 from derive.terms import Op, Relation, Statement, Term, build
@@ -27,6 +27,10 @@ class Model:
         self.is_circular = len(self.laws) < len(found)
         self.parameters = parameters(self.laws.values())
         self.sources = {law.source for law in self.laws.values()}
+        # What an example makes of a symbol, its value must bear out: with Var(x) = 0, x is its mean.
+        outcomes = [_outcome(x, law) for x, law in self.laws.items() if not law.source]
+        self.guides = [each.map(plain) for each in (*self.unstated.guides, *filter(None, outcomes))]
+        self.sources |= {each for each in self.guides if each.relation is Relation.DISTRIBUTED and each not in facts}
         self.consequences = [fact for fact in facts if fact not in self.sources and self.is_random(*fact.sides)]
 
     def _has_higher_moments(self, terms: Sequence[Term]) -> bool:
@@ -89,6 +93,13 @@ class Model:
             return False
         has_noise = right.op is Op.ADD and any(t.op is Op.SYMBOL and t not in variables for t in right.args)
         return has_noise or left in self.laws
+
+
+def _outcome(x: Term, law: Distribution) -> Statement | None:
+    if not law.spread or (law.line and law.line.args[0] != x):
+        return None
+    mean = build.row(law.mean, law.line.args[1]) if law.line else law.mean
+    return Statement(law.line or x, Relation.DISTRIBUTED, build.normal(mean, law.spread))
 
 
 def _in_order(laws: Laws) -> Laws:

@@ -164,9 +164,6 @@ def _noise(point: Point, terms: Sequence[Term], conditions: Sequence[Term]) -> _
     laws = point.model.laws_behind([*terms, *conditions])
     if point.model.is_truncated():
         raise Declined("an inequality restricts a random symbol")
-    for symbol, law in point.model.laws.items() if conditions else ():
-        if law.spread and not (law.source or law.line):
-            can_occur(point.value(symbol), point.value(law.mean), point.value(law.spread))
     for symbol in list(laws):  # one that is observed, with all that it rests on, keeps its value
         if symbol in conditions and laws.keys().isdisjoint(parameters([laws[symbol]])):
             del laws[symbol]

@@ -8,7 +8,7 @@ from derive.notation.elaboration import constants, dependence
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.printing.text import unicode
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 from derive.operators.densities import divergence
 from derive.terms import ONE, InputError, Op, Relation, Shape, Term, build, chance
 from derive.terms.binding import free_symbols, transform
@@ -43,12 +43,46 @@ def _density(reader: Reader, node: Node) -> Term:
 
 
 def _divergence(reader: Reader, node: Node) -> Term:
-    points = {repr(each.args[0]) for each in node.args if len(each.args) == 3}
-    if len(points) > 1 or any(len(each.args) not in (2, 3) for each in node.args):
+    if len({repr(each.args[0]) for each in node.args if len(each.args) == 3}) > 1:
         raise InputError("write each Gaussian as N(mean, covariance)")
-    normals = [gaussian(reader, each.args[-2:]) for each in node.args]
+    normals = [_compared(reader, each) for each in node.args]
     reader.alike(*normals)
     return divergence(*(reader.now(part) for normal in normals for part in normal.args))
+
+
+def _compared(reader: Reader, node: Node) -> Term:
+    """N(μ, Σ), a density, or the name of one."""
+    if node.kind is Kind.FUNCTION and node.data == "N" and len(node.args) in (2, 3):
+        return gaussian(reader, node.args[-2:])
+    name = reader.survey.name_of(node.args[0] if node.kind is Kind.CALL else node) or ""
+    if reader.survey.is_defined(name):
+        match reader.term(node):
+            case Term(Op.NAMED, [Term(ops.density, [point, *moments]), x]) if x == point and x.op is Op.SYMBOL:
+                if not any(x in free_symbols(each) for each in moments):
+                    return build.normal(*map(reader.now, moments))
+    raise InputError("a divergence is in the notation only between Gaussians; write KL(N(μ, Σ) ‖ N(m, S))", node.span)
+
+
+def with_names_written_out(formulas: Sequence[Node], given: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """Given p = N(μ, Σ), the p of KL(p ‖ q) stands for that distribution."""
+    naming = {
+        clause: symbol_name(clause.args[0])
+        for clause in given
+        if clause.kind is Kind.CHAIN and [sign.text for sign in clause.data] in (["="], [":="])
+        if clause.args[1].kind is Kind.FUNCTION and clause.args[1].data == "N" and len(clause.args[1].args) == 2
+    }
+    laws = {name: clause.args[1] for clause, name in naming.items() if name}
+
+    def written_out(node: Node) -> Node:
+        if node.kind is Kind.FUNCTION and node.data == "KL":
+            return replace(node, args=tuple(laws.get(symbol_name(each) or "", each) for each in node.args))
+        return replace(node, args=tuple(map(written_out, node.args)))
+
+    if laws and len(laws) == len(naming):
+        trees = [*map(written_out, formulas)], [written_out(clause) for clause in given if clause not in naming]
+        if not any(name.text in laws for group in trees for tree in group for name in tree.names()):
+            return trees
+    return [*formulas], [*given]
 
 
 def _integral(reader: Reader, node: Node) -> Term:

@@ -137,12 +137,14 @@ def by_use(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
     return list(map(chance.is_random, found))
 
 
-PROPERTIES = ("random", "independent", "uncorrelated", "independent entries", "identically distributed")
+PROPERTIES = ("random", "independent", "uncorrelated", "independent entries", "identically distributed", "⊥")
 
 
 def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statement]:
     """What one of `PROPERTIES` says. It is said once, of all the names that share the words."""
     survey = reader.survey
+    if name == "⊥" and not (survey.is_random and _looks_random(reader, term, *map(reader.term, words.args))):
+        raise InputError("⊥ may mean orthogonal or independent; write u^T v = 0, or x is independent of y", words.span)
     if not survey.is_random and not any(chance.has_moments(fact.left) for fact in reader.scope.facts):
         raise InputError("this speaks of chance, and there are no moments; for linear independence give a rank")
     if name == "random":
@@ -157,6 +159,10 @@ def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statem
     if sharing and words is not sharing[-1].args[-1]:
         return []
     parts = [*(reader.term(clause.args[0]) for clause in sharing[:-1]), reader.now(term), *map(reader.term, words.args)]
+    for part in (each for each in parts if name == "independent" and parts[1:] and is_column(each) and not each.args):
+        if Name.of(part.data).letter not in _OFTEN_RANDOM and not _looks_random(reader, part):
+            question = f"Is {unicode(part)} random? If so, say it; for linear independence, give a rank."
+            reader.gap(question, words.span, part.data, spoils_proofs=True)
     if name == "identically distributed":
         _check_is_alike(reader, parts, words)
     if name == "uncorrelated" and parts[1:]:
@@ -171,6 +177,15 @@ def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statem
     if term.op is Op.SYMBOL and Name.of(term.data).labels[-1:] in (("i",), ("j",)):
         return []  # it has no siblings in sight
     raise InputError("say of what, as in: x is independent of y, or x has independent entries", words.span)
+
+
+def _looks_random(reader: Reader, *terms: Term) -> bool:
+    """Numbers are not orthogonal, and neither is what has a distribution."""
+    facts = reader.facts
+    return facts is None or all(
+        term.is_scalar or term in conditions.with_laws([f for f in facts if f.left.op is not Op.DEPENDENCE])
+        for term in terms
+    )
 
 
 def _check_is_alike(reader: Reader, parts: Sequence[Term], words: Node) -> None:

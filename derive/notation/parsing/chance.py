@@ -125,10 +125,10 @@ def _divergence(parser: Parser) -> Node | None:
     parser.place += opening
     opener = parser.advance()
     with parser.nested("arguments"):
-        first = parser.atom()
+        first = parser.factor()
         while parser.accept("|", "‖", ","):
             pass
-        second = parser.atom()
-    if not parser.accept(")" if opener.text == "(" else "]") or not first.data == second.data == "N":
+        second = parser.factor()
+    if not parser.accept(")" if opener.text == "(" else "]"):
         raise parser.error("a divergence is in the notation only between Gaussians; write KL(N(μ, Σ) ‖ N(m, S))", token)
     return parser.node(Kind.FUNCTION, token, first, second, data="KL")

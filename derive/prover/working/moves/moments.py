@@ -1,8 +1,10 @@
 """The moves on means and covariances: constants come out, and what is given of a random vector goes in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from derive import operators as ops
+from derive.operators.densities import divergence
 from derive.prover.products import Scale
 from derive.prover.working.bookkeeping.forms import (
     everywhere,
@@ -19,21 +21,32 @@ from derive.prover.working.bookkeeping.forms import (
 )
 from derive.prover.working.bookkeeping.values import Values
 from derive.prover.working.lines import Why, joined
+from derive.prover.working.moves.gaussians import Found, Gaussians
 from derive.prover.working.moves.sites import Move
-from derive.rules.moments import laws
+from derive.rules.moments import laws, ties
 from derive.terms import ONE, Op, Shape, Statement, Term, build
 from derive.terms.chance import MOMENTS, varying
 from derive.terms.statement import equal
 
+_AVERAGES = (Op.EXPECTATION, Op.COVARIANCE)
 
-def _is_plain(node: Term) -> bool:
-    return node.op in (Op.EXPECTATION, Op.COVARIANCE) and node.args[0].op is not Op.GIVEN
+
+def _moves(term: Term, kinds: Sequence[tuple[Callable[[Term], Found], Sequence[Term]]]) -> Iterator[Move]:
+    """Each kind of move, made at once on all of its nodes to which it applies."""
+    for kind, nodes in kinds:
+        if found := {node: each for node in nodes if (each := kind(node))}:
+            after = everywhere(term, {node: new for node, (new, _) in found.items()}.get)
+            yield Move(term, after, Why(joined(why.says for _, why in found.values())), -2)
 
 
 class Moments:
     def __init__(self, hypotheses: Sequence[Statement], values: Values) -> None:
         self.values, self.laws = values, laws(hypotheses)
         self.random = {*self.laws, *(x for h in hypotheses if h.left.op in MOMENTS for x in h.left.args if not x.args)}
+        self._gaussians, self._entangled = Gaussians(hypotheses), ties(hypotheses, self.laws).entangled
+        self._closed_form = cache(self._gaussians.in_closed_form)
+        self.random |= self._gaussians.parts
+        self._given = {h.left for h in hypotheses}
         self._zero = {h.left for h in hypotheses if not summands(h.right)}
         squares = {build.expectation(build.mul(x, build.transpose(x))): x for x in self.laws if x.shape.cols == ONE}
         self._second_moments = {squares[h.left]: h.right for h in hypotheses if h.left in squares}
@@ -41,17 +54,43 @@ class Moments:
             self.random |= {left} if left.op is Op.SYMBOL and self._varies(right) else set()
 
     def moves(self, term: Term) -> Iterator[Move]:
-        for move in (self._stated, self._linear, self._spread, self._quadratic):
-            found = {node: each for node in shown_in(term) if _is_plain(node) and (each := move(node))}
-            if found:
-                after = everywhere(term, {node: new for node, (new, _) in found.items()}.get)
-                yield Move(term, after, Why(joined(why.says for _, why in found.values())), -2)
+        gaussians, nodes = self._gaussians, [node for node in shown_in(term) if node.op in _AVERAGES]
+        plain = [node for node in nodes if node.args[0].op is not Op.GIVEN]
+        kinds = (self._stated, gaussians.of_a_part, gaussians.by_stages, self._turned, self._linear, self._spread)
+        later = (self._factored, gaussians.exponential, self._quadratic)
+        return _moves(term, [(gaussians.conditional, nodes), *((kind, plain) for kind in (*kinds, *later))])
+
+    def closed_forms(self, term: Term) -> Iterator[Move]:
+        nodes = [node for node in shown_in(term) if node.op in (*_AVERAGES, Op.INTEGRAL, divergence)]
+        return _moves(term, [(self._closed_form, nodes)])
 
     def _are_uncorrelated(self, covariance: Term) -> bool:
-        is_stated = any(build.covariance(*pair) in self._zero for pair in (covariance.args, covariance.args[::-1]))
-        return is_stated or all(
-            x in self.laws and self.laws[x].is_gaussian and self._has_a_fixed_mean(x) for x in covariance.args
-        )
+        pair = covariance.args
+        is_stated = any(build.covariance(*each) in self._zero for each in (pair, pair[::-1]))
+        are_drawn = all(x in self.laws and self.laws[x].is_gaussian and self._has_a_fixed_mean(x) for x in pair)
+        return is_stated or self._are_independent(*pair) or (are_drawn and self._entangled.isdisjoint(pair))
+
+    def _are_independent(self, *terms: Term) -> bool:
+        ours, theirs = (self.random & varying(term) for term in terms)
+        stated = (each for each in self._zero if each.op is Op.DEPENDENCE)
+        return ours.isdisjoint(theirs) and any(ours | theirs <= {*each.args} for each in stated)
+
+    def _factored(self, node: Term) -> tuple[Term, Why] | None:
+        match node:
+            case Term(Op.EXPECTATION, [Term(Op.MUL, [u, v])]) if self._are_independent(u, v):
+                return build.mul(*map(build.expectation, (u, v))), Why((u, " and ", v, " are independent"))
+        return None
+
+    def _turned(self, node: Term) -> tuple[Term, Why] | None:
+        """Of Cov(x, y) and Cov(y, x), the one that is given is kept."""
+        if node.op is not Op.COVARIANCE or any(x.args for x in node.args) or node in self._given:
+            return None
+        other = build.covariance(*node.args[::-1])
+        if other not in self._given and repr(node) <= repr(other):
+            return None
+        if node.is_scalar:
+            return other, Why.of("a covariance is symmetric")
+        return build.transpose(other), Why.of("Cov(v, u) = Cov(u, v)ᵀ")
 
     def _has_a_fixed_mean(self, x: Term) -> bool:
         return (mean := self.laws[x].mean) is None or not self._varies(mean)
@@ -114,7 +153,8 @@ class Moments:
             mean = middle.with_args(build.expectation(*middle.args)) if is_outside else build.expectation(middle)
             parts.append(term_of(multiplied(scale, [*left, mean, *right]), node.shape) if self._varies(part) else part)
         mean = total(parts, node.shape)
-        return (mean, Why.of("the mean is linear, and constants come out")) if mean != node else None
+        is_new = self.values(mean) != self.values(node)
+        return (mean, Why.of("the mean is linear, and constants come out")) if is_new else None
 
     def _spread(self, node: Term) -> tuple[Term, Why] | None:
         if node.op is not Op.COVARIANCE:
