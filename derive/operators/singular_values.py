@@ -5,14 +5,15 @@ An m×n matrix has as many singular values as its smaller size. The list is that
 
 from derive.arithmetic import spectra
 from derive.operators.absolute_values import absolute, larger
-from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
+from derive.operators.eigenvalues import eigenvalue, eigenvalues, largest_eigenvalue, smallest_eigenvalue
+from derive.operators.extremes import largest
 from derive.operators.inverses import full_column_rank as independent
 from derive.operators.inverses import pinv, rank
 from derive.operators.kronecker_products import kron
 from derive.operators.norms import norm, spectral_norm, squared_norm
 from derive.operators.powers import power, sqrt
 from derive.operators.record import Operator, always
-from derive.operators.symbols import A, X, Y, a, at_least, n, one, u
+from derive.operators.symbols import A, I_n, X, Y, a, at_least, e_i, n, one, u
 from derive.operators.traces import trace
 from derive.operators.written import Bars, Labelled
 from derive.terms import ONE, Statement, Term
@@ -130,6 +131,7 @@ nuclear_norm: Operator = Operator(
 _x, _U = symbol("x", "m"), symbol("U", "p", "q")
 _OF_GRAM = "The squares of the singular values of X are the eigenvalues of XᵀX."
 _OF_DEFINITE = "The singular values of a semidefinite matrix are its eigenvalues."
+_OF_SYMMETRIC = "The spectral norm of a symmetric matrix is the largest size of an eigenvalue."
 _OF_INVERSE = "The singular values of an inverse are the reciprocals, in reverse order."
 
 LARGEST_OF_GRAM = Rule("singular-values", equal(largest_eigenvalue(gram(X)), power(spectral_norm(X), 2)), _OF_GRAM)
@@ -140,19 +142,25 @@ SMALLEST_OF_GRAM = Rule(
     needs=[at_least(size("m"), n)],
 )
 OF_SEMIDEFINITE = {
-    of: Rule("singular-semidefinite", equal(of(A), eigenvalue(A)), _OF_DEFINITE, [nonnegative(A)])
-    for of, eigenvalue in ((spectral_norm, largest_eigenvalue), (smallest_singular_value, smallest_eigenvalue))
+    of: Rule("singular-semidefinite", equal(of(A), end(A)), _OF_DEFINITE, [nonnegative(A)])
+    for of, end in ((spectral_norm, largest_eigenvalue), (smallest_singular_value, smallest_eigenvalue))
 }
-OF_SYMMETRIC = Rule(
+_top, _bottom = largest_eigenvalue(A), smallest_eigenvalue(A)
+OF_SYMMETRIC = [
+    Rule("singular-symmetric", equal(spectral_norm(A), larger(*ends)), _OF_SYMMETRIC, [symmetric(A)])
+    for pair in ((_top, neg(_bottom)), (absolute(_top), absolute(_bottom)))
+    for ends in (pair, pair[::-1])
+]
+LARGEST_SIZE = Rule(
     "singular-symmetric",
-    equal(spectral_norm(A), larger(largest_eigenvalue(A), neg(smallest_eigenvalue(A)))),
-    "The spectral norm of a symmetric matrix is the largest size of an eigenvalue.",
+    equal(largest(summation(mul(absolute(eigenvalue(A)), e_i), e_i)), spectral_norm(A)),
+    _OF_SYMMETRIC,
     needs=[symmetric(A)],
 )
 WITHIN = signs(
     "singular-symmetric",
     add(a, neg(spectral_norm(A))),
-    "The spectral norm of a symmetric matrix is the largest size of an eigenvalue.",
+    _OF_SYMMETRIC,
     weak=[symmetric(A), at_least(a, largest_eigenvalue(A)), at_least(smallest_eigenvalue(A), neg(a))],
     strict=[symmetric(A), positive(add(a, neg(largest_eigenvalue(A)))), positive(add(a, smallest_eigenvalue(A)))],
 )
@@ -173,6 +181,11 @@ OF_KRONECKER = Rule(
     equal(spectral_norm(kron(X, _U)), mul(spectral_norm(X), spectral_norm(_U))),
     "The singular values of a Kronecker product are the products of those of its factors.",
 )
+PERTURBED = Rule(
+    "weyl",
+    at_least(add(smallest_singular_value(add(X, Y)), spectral_norm(Y)), smallest_singular_value(X)),
+    "Weyl's inequality: adding Y moves no singular value by more than ‖Y‖₂.",
+)
 RANK_BOUND = Rule(
     "singular-rank",
     at_least(mul(rank(X), power(spectral_norm(X), 2)), squared_norm(X)),
@@ -181,8 +194,19 @@ RANK_BOUND = Rule(
 NUCLEAR_TRIANGLE = Rule(
     "triangle", at_least(add(nuclear_norm(X), nuclear_norm(Y)), nuclear_norm(add(X, Y))), "‖X + Y‖ ≤ ‖X‖ + ‖Y‖."
 )
-NUCLEAR_DUAL = Rule(
-    "holder",
-    at_least(mul(spectral_norm(X), nuclear_norm(Y)), trace(mul(transpose(X), Y))),
-    "Hölder's inequality for singular values: tr(XᵀY) ≤ ‖X‖₂‖Y‖_*.",
+NUCLEAR_DUAL = [
+    Rule(
+        "holder", at_least(mul(spectral_norm(X), nuclear_norm(Y)), side), "Hölder's inequality: |tr(XᵀY)| ≤ ‖X‖₂‖Y‖_*."
+    )
+    for side in (trace(mul(transpose(X), Y)), neg(trace(mul(transpose(X), Y))))
+]
+NUCLEAR_BOUND = Rule("norm-comparison", at_least(power(nuclear_norm(X), 2), squared_norm(X)), "‖X‖_F ≤ ‖X‖_*.")
+QUADRATIC_FORM = [
+    Rule("singular-symmetric", at_least(mul(spectral_norm(A), I_n), side), _OF_SYMMETRIC, [symmetric(A)])
+    for side in (A, neg(A))
+]
+OF_POWER = Rule(
+    "spectral-norm",
+    at_least(mul(power(power(spectral_norm(A), size("k")), 2), I_n), gram(power(A, size("k")))),
+    "‖Aᵏv‖ ≤ ‖A‖₂ᵏ‖v‖.",
 )

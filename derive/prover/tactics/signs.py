@@ -14,6 +14,7 @@ from derive.prover.search.monomials import common_frames, ratio, sign_parts
 from derive.prover.search.squares import SquarePiece, SumOfSquares, frames
 from derive.prover.tactics import inverses, laws
 from derive.prover.tactics.bounds import bounds
+from derive.prover.tactics.elementary import HALF
 from derive.prover.tactics.workspace import Workspace, first, sign_kind
 from derive.rules import definiteness as rules
 from derive.terms import Op, Size
@@ -188,6 +189,27 @@ def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[SquarePie
             if cleared.is_scalar:
                 yield SquarePiece(inverse, space.reduce(cleared * value), unit)
             yield SquarePiece(one, space.reduce(cleared.T * value * cleared), inverse * unit)
+
+
+def by_roots(space: Workspace, fact: Fact) -> Inference | None:
+    """c√a ≥ d√b from c²a ≥ d²b, while a and b are still as they were written."""
+    larger, smaller = sign_parts(fact.value)
+    if not fact.value.is_scalar or not len(larger) == len(smaller) == 1:
+        return None
+    if not (first_square := _squared(space, larger)) or not (second_square := _squared(space, smaller)):
+        return None
+    step = space.restate(space.show(fact.kind, first_square - second_square), larger * larger - smaller * smaller)
+    return step and space.use(rules.SQUARES[fact.kind is FactKind.DEFINITE], a=larger, b=smaller)
+
+
+def _squared(space: Workspace, product: Polynomial) -> Polynomial | None:
+    """With a in place of √a·√a. None if it has no root, or has one twice."""
+    parts = factors(product)
+    letters = {part: x for part in parts if (x := sole_letter(part)) is not None and x.op is ops.power}
+    radicands = {part: x.args[0] for part, x in letters.items() if x.args[1] == HALF}
+    if not radicands or any(parts.count(root) > 1 for root in radicands):
+        return None
+    return space.algebra.product(*(radicands.get(part, part * part) for part in parts))
 
 
 def by_monotony(space: Workspace, fact: Fact) -> Inference | None:
