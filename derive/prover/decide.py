@@ -10,15 +10,14 @@ from derive.exact.sampling.functions import polynomial
 from derive.kernel.check import Theorem
 from derive.notation import unicode
 from derive.notation.choices import Gap
+from derive.prover import unreached
 from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import BUDGET, Failure, Proof, attempt
 from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
 from derive.prover.symmetry import complex_eigenvalues
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
-from derive.rules.moments import laws
-from derive.terms import Op, Relation, Statement, build
-from derive.terms.chance import MOMENTS
+from derive.terms import Op, Statement, build
 
 _FIRST_TRIALS = 8
 _WORK_PER_NEED = 500
@@ -66,9 +65,8 @@ def decide(
         and (trials := try_out(claim, facts, effort.trials, allowance)).counterexample
     ):
         return _refuted(claim, facts, trials)
-    is_drawn = laws(facts) or any(fact.relation is Relation.DISTRIBUTED for fact in facts)
-    if not is_drawn and (claim.relation is Relation.DISTRIBUTED or any(node.op in MOMENTS for node in claim.walk())):
-        return Verdict("unknown", claim, "Say which symbols are random, as in x ~ N(μ, Σ).", facts)
+    if reason := unreached.about_chance(claim, facts, has_a_value=trials.held > 0):
+        return Verdict("unknown", claim, reason, facts)
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
 

@@ -8,7 +8,7 @@ from flint import fmpq
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact import evaluate, holds, refute, witness
-from derive.exact.evaluating.moments import cubature
+from derive.exact.evaluating.cubature import Variable, cubature
 from derive.terms import InputError, LimitError, build
 from derive.terms.statement import equal
 
@@ -86,11 +86,13 @@ def test_holds_answers_only_what_is_certain(parse, text, expected):
 
 
 def test_the_cubature_of_degree_five_has_the_classical_weights():
-    weights = {node[0][1] if node else 0: weight for node, weight in cubature([fmpq(1)], 5, Budget(100)).items()}
+    weights = {
+        node[0][1] if node else 0: weight for node, weight in cubature([Variable(fmpq(1))], 5, Budget(100)).items()
+    }
     assert weights == {0: fmpq(1, 2), 1: fmpq(1, 6), -1: fmpq(1, 6), 2: fmpq(1, 12), -2: fmpq(1, 12)}
 
 
-@pytest.mark.parametrize("text", ["E[z^{10}]", r"E[\exp(z)]", "E[1/(1 + z^2)]"])
+@pytest.mark.parametrize("text", ["E[z^{10}]", r"E[\exp(z^3)]", "E[1/(1 + z^2)]"])
 def test_moments_beyond_the_cubature_are_declined(parse, text):
     term, facts = parse(text, r"z \in \mathbb{R}; z \sim N(0, 1)")
     with pytest.raises(LimitError):

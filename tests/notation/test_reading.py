@@ -190,7 +190,7 @@ UNREAD = [
     ("c scalar", r"\sum_{j=1}^{n_i} c = n_i c", "varies with an index"),
     (DATA, "tr(I) = n - p", "which size"),
     (DATA, "X'X + I'", "is no transpose"),
-    ("x ~ N(0, I)", "E[x | x] = x", "conditioning on what is random"),
+    ("x ~ N(0, I)", "E[x | x = 0] = 0", "condition on the symbol itself"),
     ("u ~ N(0, I)", "E uu' = I", "with brackets"),
     ("u ~ N(0, I)", "V(Au) = AA'", "Var"),
     (r"x'Ax \geq 0 \; \forall x", "A = A'", "cannot hold for all values"),

@@ -33,7 +33,7 @@ CLAIMS = [
     ("argmax_w log N(y; Xw, s I) = argmin_w ||y - Xw||^2", ["X: n x p", "s > 0"], "swaps maximum and minimum"),
     ("min_x x'Ax/2 - b'x = -b'A^{-1}b/2", [r"A \succ 0"], "the value at the best point"),
     (r"Cov((X'X)^{-1}X'y) = \sigma^2 (X'X)^{-1}", NOISE, "Cov(Ax + b) = A Cov(x)Aᵀ"),
-    ("Cov(Ax + b) = A S A'", ["Cov(x) = S"], "since Cov(x) = S"),
+    ("Cov(Ax + b) = A S A'", ["Cov(x) = S"], "Cov(x) = S"),
     ("det(A - uu') = det(A)(1 - u'A^{-1}u)", [], "det(I + XV) = det(I + VX)"),
     ("Var(c x + b) = c^2 s", [r"x, b, c \in \R", "Var(x) = s"], "Var(cx + b) = c² Var(x)"),
     ("tr(P^{-1}AP) = tr(A)", ["A, P: n x n"], "PP⁻¹ = I"),
@@ -112,7 +112,7 @@ def test_cases_are_labelled_and_each_line_holds_in_its_own():
 
 
 def test_without_a_chain_it_says_so_and_gives_the_facts():
-    verdict = derive.prove("E[(x'x)^2] = n(n + 2)", ["x: n", r"x \sim N(0, I)"])
+    verdict = derive.prove("Ax is independent of Bx", ["AB' = 0", r"x \sim N(0, I)"])
     assert not any(line.is_move for line in verdict.working)
     assert "No short chain" in plain(verdict.working[0].heading)
     assert ("x ~ N(0, I)", "given") in lines(verdict.working)

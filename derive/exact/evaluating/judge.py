@@ -165,6 +165,4 @@ def _distribution(point: Point, statement: Statement) -> tuple[Truth, Sides]:
             return truth, {name: Side([found], [claimed]), f"claimed {name}": Side([wanted], [claimed])}
     if not moments.is_gaussian(point, term):
         raise Declined("the mean and covariance agree, but it may not be Gaussian")
-    if term.op in (Op.BLOCK, Op.SYMBOL):
-        moments.can_occur(point.value(term), point.value(mean), point.value(spread))
     return truth, {}

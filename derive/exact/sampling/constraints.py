@@ -50,7 +50,7 @@ class Constraints:
         hypotheses += [part.map(self.plain) for whole in wholes for part in block_by_block(whole)]
         hypotheses += [condition.map(self.plain) for condition in (*conditions(*everything), *needs)]
         hypotheses += [nonnegative(law.spread).map(plain) for law in self.model.laws.values() if law.spread]
-        hypotheses += [guide.map(plain) for guide in self.model.unstated.guides]
+        hypotheses += self.model.guides
         if self.model.laws and (uses(self.terms, *MOMENTS, Op.NORMAL) or uses(sides, *MOMENTS)):
             hypotheses += self.model.almost_surely()
         self.hypotheses = list(dict.fromkeys(hypotheses))

@@ -57,7 +57,7 @@ _ARGUMENT_USES = {
     "sqrt": Use.SQUARED,
 }
 _PROPERTY_USES = {"scalar": Use.SCALAR, "vector": Use.TRANSPOSED, "real": Use.ALONE, "nonzero": Use.ALONE}
-_PROPERTY_USES |= dict.fromkeys(("random", "independent", "uncorrelated", "identically distributed"), Use.DRAWN)
+_PROPERTY_USES |= dict.fromkeys(("random", "independent", "uncorrelated", "identically distributed", "⊥"), Use.DRAWN)
 _PROPERTY_USES |= {"independent entries": Use.TRANSPOSED}
 _PROPERTY_USES |= dict.fromkeys(("positive", "nonnegative"), Use.ORDERED)
 

@@ -14,6 +14,7 @@ from derive.notation.elaboration import (
     counting,
     differentials,
     functions,
+    gaussians,
     growth,
     indices,
     kinship,
@@ -85,6 +86,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
     formulas, given = _without_quantifiers(*side_conditions.attached(formulas, given, scope), scope)
     trees = differentials.with_differentials([*formulas, *given], scope)
     formulas, given = trees[: len(formulas)], trees[len(formulas) :]
+    formulas, given = gaussians.with_names_written_out(formulas, given)
     survey = Survey(formulas, given, scope, formulas[len(formulas) - unknowns :])
     survey.indices |= labels.more_indices(survey)
     scope = survey.scope = growth.make_room(scope, survey)

@@ -120,7 +120,7 @@ def _sign(parser: Parser) -> Sign | None:
     if parser.sees(":", "is") and not parser.open[-1].startswith("limits"):
         parser.advance()
         return Sign("is" if parser.peek().kind == "property" else "∈", parser.span(token))
-    if token.kind == "property":
+    if token.kind == "property" or parser.sees("⊥"):
         return Sign("is", parser.span(token))
     return Sign(token.text, parser.span(token)) if parser.accept(*RELATIONS) else None
 
@@ -131,6 +131,9 @@ def _member(parser: Parser, sign: Sign) -> Node:
     if sign.text != "is":
         return parser.expression()
     first, properties = parser.peek(), []
+    if parser.accept("⊥"):
+        parser.accept("⊥")
+        return parser.node(Kind.PROPERTY, first, parser.expression(), data=("⊥",))
     while parser.peek().kind == "property":
         properties.append(parser.advance().text)
         if parser.sees(",", "and") and parser.peek(1).kind == "property":

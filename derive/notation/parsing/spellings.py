@@ -64,6 +64,7 @@ SIGN_COMMANDS = _table(
         "∑": "sum",
         "∏": "prod",
         "∫": "int",
+        "⊥": "perp bot indep",
         "√": "sqrt",
         "∞": "infty",
         "∀": "forall",

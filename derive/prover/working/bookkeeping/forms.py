@@ -15,7 +15,7 @@ from derive.terms.linearity import linear_in
 
 Put = Callable[[Term], Term]  # a term with a hole in it
 _CACHE = 1 << 14
-_CLOSED = (Op.NAMED, Op.DERIVATIVE, Op.OPTIMUM, Op.NORMAL)
+_CLOSED = (Op.NAMED, Op.DERIVATIVE, Op.OPTIMUM, Op.NORMAL, Op.INTEGRAL)
 _FIRST_ONLY = (Op.SUM, Op.PRODUCT, Op.ENTRY, Op.ROW, ops.power)
 
 

@@ -13,6 +13,7 @@ from derive.kernel.letters import OutOfBudget, sole_letter
 from derive.kernel.normal_form import Normaliser, symmetric_symbols
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, cycle, without
 from derive.operators.activations import ACTIVATIONS
+from derive.operators.densities import divergence
 from derive.prover import products
 from derive.prover.allowance import Allowance
 from derive.prover.working.bookkeeping.blocks import by_blocks
@@ -116,7 +117,7 @@ class Values:
     def _close(self, term: Term) -> Term:
         if term.op is Op.NAMED:
             return self.stand_in(term, term, self(term.args[0]))
-        if term.op in (Op.DERIVATIVE, Op.OPTIMUM, ops.density, *ACTIVATIONS):
+        if term.op in (Op.DERIVATIVE, Op.OPTIMUM, Op.INTEGRAL, ops.density, divergence, *ACTIVATIONS):
             return self.stand_in(term, term)
         if term.op in MOMENTS:
             inside = tuple(map(self, term.args))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from derive import operators as ops
+from derive.kernel.normal_form import Normaliser
 from derive.kernel.polynomial import Polynomial
 from derive.operators import inverses
 from derive.operators.symbols import at_least
@@ -16,6 +17,7 @@ from derive.prover.working.moves.laws import said, without_bars
 from derive.rules import definiteness as signs
 from derive.rules.table import laws_of
 from derive.terms import Op, Statement, Term
+from derive.terms.chance import MOMENTS
 from derive.terms.statement import nonnegative
 
 _BUDGET, _WITHOUT_BARS = 120_000, 25_000
@@ -92,8 +94,12 @@ def guides(desk: Desk, goal: Statement) -> Iterator[Guide]:
             outline = proof.outline
             while not isinstance(outline, Derived):
                 outline = outline.parts[0]
-            written = [claim, *proof.theorem.context, outline.sequent.goal]
-            yield Guide(desk, outline.step, Speller(outline.algebra, written))
+            # The proof has symbols of its own for the moments that are not given. They are shown as those moments.
+            added = (h for h in outline.sequent.hypotheses if h not in proof.theorem.context and h.left.op in MOMENTS)
+            names = {h.right: h.left for h in added if h.right.op is Op.SYMBOL}
+            speller = Speller(outline.algebra, [claim, *proof.theorem.context, *[outline.sequent.goal] * (not names)])
+            speller.written |= {Normaliser(outline.algebra)(name): moment for name, moment in names.items()}
+            yield Guide(desk, outline.step, speller)
         tried.add(claim)
 
 

@@ -15,9 +15,11 @@ from derive.prover.working.methods.differentials import derivative, of_a_differe
 from derive.prover.working.methods.equations import equation
 from derive.prover.working.methods.inequalities import inequality
 from derive.prover.working.methods.lemmas import lemmas
+from derive.prover.working.methods.moment_bounds import moment_bound
 from derive.prover.working.methods.optima import best_point, best_value
 from derive.prover.working.methods.rankings import same_optima
 from derive.prover.working.moves.chains import chain_between
+from derive.rules.exponents import EXPONENTS
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
 from derive.terms.optimum import is_optimiser, optimum_claim
@@ -33,6 +35,8 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
     desk = desk.citing(*lemmas(desk, goal))
     if known := desk.knowing(goal):
         return desk.checked((Row(goal, known.restating, is_link=True),))
+    if EXPONENTS.name in desk.rules and sum(node.op is ops.density for node in goal.walk()) > 2:
+        return None  # written out, three densities fit on no line
     if claim := optimum_claim(goal):
         return best_point(desk, goal, *claim)
     if is_equation and all(map(is_optimiser, goal.sides)):
@@ -49,7 +53,7 @@ def worked(desk: Desk, goal: Statement) -> Rows | None:
     if not desk.is_a_case and _needs_cases(desk, goal) and (rows := by_cases(desk, goal)):
         return rows
     if goal.relation in ORDERS:
-        return inequality(desk, goal)
+        return moment_bound(desk, goal) or inequality(desk, goal)
     if not is_equation or (goal.left.op is ops.rank and goal == ops.full_column_rank(*goal.left.args)):
         return _by_one_rule(desk, goal)
     if links := as_fractions(desk, *goal.sides):

@@ -65,6 +65,7 @@ class Offer:
             kinds: list[Kind] = [
                 self._definitions,
                 self.moments.moves,
+                self.moments.closed_forms,
                 diagonal_entries,
                 *(partial(self._uses, x) for x in groups),
             ]
