@@ -52,9 +52,28 @@ d.step(
 )
 d.export("noise_gain", gain, "What ridge multiplies the noise by, at the singular value σ", parameters=[sigma, lam])
 d.step(
+    r"tr(A (A'A + lambda I)^{-1} A') = \sum_{j=1}^p \sigma_j(A)^2/(\sigma_j(A)^2 + lambda)",
+    """For any design A, the filter factors add up to the trace of the matrix that takes y to the fit. That is
+    ridge's degrees of freedom: a component counts only as far as it is let through.""",
+    given=["A: n x p", "n >= p"],
+)
+d.step(
+    r"\kappa(A'A + lambda I) = \lambda_{max}(A'A + lambda I)/\lambda_{min}(A'A + lambda I)",
+    "The condition number of the matrix that ridge inverts is its largest eigenvalue over its smallest.",
+    given="A: n x p",
+)
+d.step(
+    [
+        r"\lambda_{max}(A'A + lambda I) = \sigma_{max}(A)^2 + lambda",
+        r"\lambda_{min}(A'A + lambda I) = \sigma_{min}(A)^2 + lambda",
+    ],
+    "Those are the squares of the largest and the smallest singular value, each with λ added.",
+    given=["A: n x p", "n >= p"],
+)
+d.step(
     ["(a^2 + lambda)/(b^2 + lambda) < a^2/b^2", "(a^2 + lambda)/(b^2 + lambda) < 1 + a^2/lambda"],
-    """Let a and b be the largest and the smallest singular value. The condition number of XᵀX is a²/b².
-    Adding λ to both lowers it, and keeps it bounded even as b goes to zero.""",
+    """Call those two singular values a and b. Adding λ lowers the condition number from a²/b², and keeps it bounded
+    even as b goes to zero.""",
     given=[r"a, b \in \R", "a > b > 0"],
 )
 

@@ -41,7 +41,12 @@ d.step(
 d.step(
     "||M e||^2 = ||e||^2 - 4 eta ||X e||^2 + 4 eta^2 ||X'X e||^2 <= ||e||^2 - 4 eta (1 - eta L) ||X e||^2 < ||e||^2",
     "Call that eigenvalue L. For η < 1/L every error e shrinks, unless Xe = 0 and w is a solution already.",
-    given=["e: p", "L := ||X'||_2^2", "eta L < 1", "X e != 0"],
+    given=["e: p", r"L := \lambda_{max}(X'X)", "eta L < 1", "X e != 0"],
+)
+d.step(
+    r"\lambda_{min}(M) = 1 - 2 eta \lambda_{max}(X'X) <= -1",
+    "And 1/L is the limit. From there on, M has an eigenvector along which the error does not shrink at all.",
+    given=r"eta \lambda_{max}(X'X) >= 1",
 )
 
 penalised = ridge.gradient("2 X'(X w - y) + 2 lambda w", "The ridge penalty adds 2λw to the gradient.")

@@ -18,7 +18,7 @@ from derive.operators.symbols import A, B, G, I_n, a, at_least, b, e_i, one, van
 from derive.operators.traces import trace
 from derive.operators.written import Labelled
 from derive.terms import Op, Statement, Term
-from derive.terms.build import add, div, mul, neg, row, size, sub, symbol, transpose, unit
+from derive.terms.build import add, div, mul, neg, number, row, size, sub, symbol, transpose, unit
 from derive.terms.rule import Rule, SignRules, signs
 from derive.terms.statement import equal, nonnegative, positive, symmetric
 
@@ -127,12 +127,10 @@ def _rules(of: Callable[[Term], Term]) -> EigenvalueRules:
 
 LARGEST, SMALLEST, ANY = _rules(largest_eigenvalue), _rules(smallest_eigenvalue), _rules(eigenvalue)
 
-RAYLEIGH = Rule(
-    "rayleigh",
-    at_least(mul(largest_eigenvalue(A), I_n), A),
-    "Rayleigh's bounds: λ_min I ⪯ A ⪯ λ_max I.",
-    [symmetric(A)],
-)
+RAYLEIGH = [
+    Rule("rayleigh", at_least(*sides), "Rayleigh's bounds: λ_min I ⪯ A ⪯ λ_max I.", needs=[symmetric(A)])
+    for sides in ((mul(largest_eigenvalue(A), I_n), A), (A, mul(smallest_eigenvalue(A), I_n)))
+]
 MONOTONE = signs(
     "weyl",
     sub(add(eigenvalue(A), a), eigenvalue(B)),
@@ -176,6 +174,15 @@ OF_KRONECKER = [
     for of in (largest_eigenvalue, smallest_eigenvalue)
 ]
 _A2 = symbol("A", 2, 2)
+BY_THE_FORMULA = Rule(
+    "eigenvalue-pair",
+    equal(
+        largest_eigenvalue(_A2),
+        div(add(trace(_A2), sqrt(sub(power(trace(_A2), 2), mul(number(4), det(_A2))))), number(2)),
+    ),
+    "Solve the characteristic equation λ² − λ tr A + det A = 0.",
+    needs=[symmetric(_A2)],
+)
 OF_ORDER_TWO = [
     Rule(
         "eigenvalue-pair",

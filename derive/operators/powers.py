@@ -91,6 +91,11 @@ PRODUCT_POWER = Rule(
     "product-power", equal(power(A, size(_j * _k)), power(power(A, size(_j)), size(_k))), "Aʲᵏ = (Aʲ)ᵏ."
 )
 ROOT_SQUARED = Rule("root", equal(mul(sqrt(A), sqrt(A)), A), "A square root squares to its argument.", [nonnegative(A)])
+_cube, _THIRD = power(a, 3), Fraction(1, 3)
+CUBE_ROOT = [
+    Rule("cube-root", equal(left, a), "A cube and a cube root undo each other.", needs=[nonnegative(base)])
+    for left, base in ((power(power(a, _THIRD), 3), a), (power(_cube, _THIRD), _cube))
+]
 ROOT_ORDER = Rule(
     "root-order",
     at_least(sqrt(A), sqrt(B)),

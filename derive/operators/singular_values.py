@@ -189,7 +189,7 @@ PERTURBED = Rule(
 RANK_BOUND = Rule(
     "singular-rank",
     at_least(mul(rank(X), power(spectral_norm(X), 2)), squared_norm(X)),
-    "X has rank X singular values other than 0, and none exceeds ‖X‖₂.",
+    "The rank counts the singular values other than 0, and none exceeds ‖X‖₂.",
 )
 NUCLEAR_TRIANGLE = Rule(
     "triangle", at_least(add(nuclear_norm(X), nuclear_norm(Y)), nuclear_norm(add(X, Y))), "‖X + Y‖ ≤ ‖X‖ + ‖Y‖."

@@ -1,7 +1,6 @@
 """Sums and products over all eigenvalues, and the optima that the extreme ones are."""
 
 from contextlib import suppress
-from fractions import Fraction
 
 from derive import operators as ops
 from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
@@ -39,7 +38,7 @@ class _Lift:
         if not term.is_scalar:
             raise _NoMatrixForm
         if self.index not in free_symbols(term):
-            return b.mul(term, self.identity)
+            return self.identity if term == b.number(1) else b.mul(term, self.identity)
         if term == self.entry:
             return ops.sqrt(self.matrix) if self.is_singular else self.matrix
         match term:
@@ -67,10 +66,10 @@ class _Lift:
         if k < 0:
             return self._inverse(self._power(base, b.number(-k)))
         if self.is_singular and base == self.entry and k % 2 == 0:
-            return ops.power(self.matrix, Fraction(k, 2))
+            return self.matrix if k == 2 else ops.power(self.matrix, k / 2)
         if k.denominator == 2:
             self.needs += [symmetric(self.matrix), nonnegative(self(base))]
-        return ops.power(self(base), k)
+        return self(base) if k == 1 else ops.power(self(base), k)
 
 
 def _total(body: Term, index: Term, needs: list[Statement]) -> Term:
@@ -129,7 +128,7 @@ def _at_an_eigenvector(sequent: Sequent) -> list[Sequent] | None:
     matrix, eigenvalue, needs = found
     if not {*free_symbols(matrix)} <= {*free_symbols(value)}:  # it stands under a sum or another optimum
         return None
-    v = fresh(x, [side for each in (goal, *sequent.hypotheses) for side in each.sides])
+    v = fresh(b.symbol("u", *x.shape), [side for each in (goal, *sequent.hypotheses) for side in each.sides])
     there, allowed = problem.at([v])(problem.objective), [c.map(problem.at([v])) for c in problem.constraints]
     allowed += [need.map(problem.at([v])) for need in problem.existence]
     bound = sequent.aimed_at(at_least(there, value) if problem.is_minimum else at_least(value, there))
@@ -144,7 +143,7 @@ SPECTRAL_MAPPING = expansion(
     "spectral-mapping",
     (Op.SUM, Op.PRODUCT),
     _over_the_spectrum,
-    "The eigenvalues of f(A) are the f(λᵢ). Their sum is its trace, and their product its determinant.",
+    "The eigenvalues of f(A) are the f(λᵢ): their sum is its trace, and their product its determinant.",
 )
 EIGENVECTOR = Reformulation(
     "eigenvector", _at_an_eigenvector, "No point does better than this value, and a unit eigenvector attains it."

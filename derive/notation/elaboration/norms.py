@@ -5,6 +5,8 @@ from derive.notation.choices import Amendment
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, symbol_name
+from derive.operators.induced_norms import column_norm, row_norm
+from derive.operators.kronecker_products import vec
 from derive.operators.singular_values import nuclear_norm
 from derive.terms import InputError, Term, build
 
@@ -47,11 +49,11 @@ def norm(reader: Reader, node: Node) -> Term:
     kind = _NORMS.get(label, "")
     if kind in ("1", "inf"):
         if is_matrix(term):
-            raise InputError(f"the {label}-norm is in the notation only for a vector, and this is {term.shape}")
+            return _induced_norm(reader, node, term, kind)
         return (ops.one_norm if kind == "1" else ops.max_norm)(build.transpose(term) if is_row(term) else term)
     if kind == "nuclear":
         if not is_matrix(term):
-            reader.gap(f"Is {node.text} a dual norm? Write _1, _2 or _\\infty.", node.span, spoils_proofs=True)
+            raise InputError(f"{node.text} of a vector may be any dual norm; write _1, _2 or _\\infty")
         reader.note(f"{node.text} is the nuclear norm")
         return nuclear_norm(term)
     if not is_matrix(term) or kind == "F":
@@ -65,6 +67,17 @@ def norm(reader: Reader, node: Node) -> Term:
     may_be_penalty = kind == "2" and not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM})
     options = [frobenius, spectral] if not kind else [spectral, frobenius] if may_be_penalty else [spectral]
     return reader.doubt(("norm", kind), node.span, *options)(term)
+
+
+def _induced_norm(reader: Reader, node: Node, matrix: Term, kind: str) -> Term:
+    """In numerical analysis ‖A‖₁ is the largest column sum. As a penalty it is the sum over all entries."""
+    record, of_entries = (column_norm, ops.one_norm) if kind == "1" else (row_norm, ops.max_norm)
+    induced = Amendment(f"{node.text} is the {record.name}", f"write {record.written.word}(A)", "convention")
+    entrywise = Amendment(f"{node.text} is taken over all entries", "write vec(A) inside the bars")
+    if reader.survey.is_objective or not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM}):
+        raise InputError(f"if {induced.says}, {induced.move}; if it is taken over all entries, {entrywise.move}")
+    is_induced = reader.doubt(("norm", kind), node.span, (True, induced), (False, entrywise))
+    return record(matrix) if is_induced or reader.is_draft else of_entries(vec(matrix))
 
 
 def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:

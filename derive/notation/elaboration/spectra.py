@@ -7,7 +7,7 @@ from derive.notation.choices import Amendment
 from derive.notation.elaboration import constants, indices
 from derive.notation.elaboration.labels import selectors
 from derive.notation.elaboration.reader import Reader, is_matrix
-from derive.notation.syntax import Kind, Node, links, symbol_name
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed
 from derive.operators.eigenvalues import eigenvalues, largest_eigenvalue, smallest_eigenvalue
 from derive.operators.singular_values import (
     condition_number,
@@ -16,7 +16,7 @@ from derive.operators.singular_values import (
     singular_values,
     smallest_singular_value,
 )
-from derive.terms import InputError, Op, Term, build
+from derive.terms import SCALAR, InputError, Op, Term, build
 
 _EXTREMES = ("max", "min")
 _TALL, _WIDE = ("full column rank", "orthonormal columns"), ("full row rank",)
@@ -39,21 +39,28 @@ def subscript(reader: Reader, node: Node) -> Term:
 
 def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
     matrix, head = constants.operand(reader, call.args[0]), call.text.partition("(")[0].removesuffix("\\left")
-    may_multiply = label not in _EXTREMES
+    may_multiply = label not in _EXTREMES or unbracketed(call.args[0]).kind is Kind.ADD
     if may_multiply and reader.excuse(node, f"{head} is a number that multiplies the bracket", "write \\cdot"):
         return matrix
-    if not is_matrix(matrix) and (may_multiply or not matrix.is_scalar):
+    if not is_matrix(matrix):
         raise InputError(f"{head} takes a matrix, and this is {matrix.shape}; for a product write \\cdot")
     if call.data == "cond":
         return condition_number(matrix)
     letter, noun = ("lambda", "eigenvalues") if call.data == "eigvals" else ("sigma", "singular values")
-    if may_multiply and (shape := reader.survey.shapes.get(letter)) and not shape.is_scalar:
-        question = f"Is {head} an entry of the declared vector? Write \\cdot for a product, or rename the vector."
+    if may_multiply and _is_taken(reader, letter, label):
+        question = f"Is {head} a number here? Write \\cdot for a product, or {call.data}(A)_i for one of the {noun}."
         reader.gap(question, node.span, spoils_proofs=True)
-    reader.note(f"{noun} are counted from the largest" if may_multiply else "")
+    reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
     if call.data == "eigvals":
         return _eigenvalue(reader, node, reader.square(matrix), label)
     return _singular_value(reader, node, matrix, label)
+
+
+def _is_taken(reader: Reader, letter: str, label: str) -> bool:
+    """Whether λᵢ is also a symbol or an entry of a declared vector, or λ₁ may weigh a penalty."""
+    survey = reader.survey
+    is_an_entry = label not in _EXTREMES and not survey.shapes.get(letter, SCALAR).is_scalar
+    return is_an_entry or f"{letter}_{label}" in survey.written or (survey.is_objective and label.isdigit())
 
 
 def _eigenvalue(reader: Reader, node: Node, matrix: Term, label: str) -> Term:

@@ -25,7 +25,11 @@ def spectral(parser: Parser, head: Node) -> Node | None:
     with parser.nested():
         argument = parser.group()
     is_defined = parser.sees(":=", "≡") and base.span is not None and not parser.text[: base.span.start].strip()
-    is_plain = label in EXTREMES or (_looks_like_a_matrix(argument) and not _is_a_factor(parser, head, argument))
+    if label in EXTREMES:  # the lasso has a number λ_max, which may multiply a sum
+        is_a_number = base.data.text in parser.vocabulary.names or _stands_alone(parser, base)
+        is_plain = not is_a_number or (_looks_like_a_matrix(argument) and unbracketed(argument).kind is not Kind.ADD)
+    else:
+        is_plain = _looks_like_a_matrix(argument) and not _is_a_factor(parser, head, argument)
     if is_defined or len(argument.args) > 1 or not is_plain:
         parser.place = start
         return None
@@ -56,14 +60,13 @@ def _is_a_factor(parser: Parser, head: Node, argument: Node) -> bool:
         return True
     if head is not name and (parser.sees("^") or any(each.letter == "I" for each in argument.names())):
         return True
-    return any(
-        not rest.lstrip().startswith(("(", "\\left", "\\big", "\\Big", "^", "²")) for rest in _after(parser, name)
-    )
+    return _stands_alone(parser, name)
 
 
-def _after(parser: Parser, name: Node) -> list[str]:
-    """What follows each place where the name is written as it is here."""
-    return [rest for rest in parser.text.split(name.text)[1:] if name.data.labels or not rest.startswith(("_", "₂"))]
+def _stands_alone(parser: Parser, name: Node) -> bool:
+    """Whether the name, as it is written here, is anywhere in the text without a bracket after it."""
+    rests = (rest for rest in parser.text.split(name.text)[1:] if name.data.labels or not rest.startswith(("_", "₂")))
+    return any(not rest.lstrip().startswith(("(", "\\left", "\\big", "\\Big", "\\!", "^", "²")) for rest in rests)
 
 
 def _looks_like_a_matrix(node: Node) -> bool:

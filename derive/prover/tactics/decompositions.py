@@ -10,14 +10,21 @@ from derive.kernel.sums import summed
 from derive.operators.diagonals import DIAG_TRACE
 from derive.operators.inverses import LEFT_INVERSE
 from derive.prover.search.inferences import Combined, Row
+from derive.prover.tactics.orders import nested
 from derive.prover.tactics.structure import sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.terms import Op
 
 
+def _sums_reciprocals(space: Workspace) -> bool:
+    """Otherwise the entries of the inverse are not asked for, and would only burden the search."""
+    inside = (x for part in nested(space.goal) for x in part.letters if x.op is Op.SUM)
+    return any(x.op is ops.pinv and x.shape.is_scalar for total in inside for x in total.args[0].letters)
+
+
 def invert_by_components(space: Workspace, letter: Letter) -> None:
     (matrix,), algebra = letter.args, space.algebra
-    if matrix.is_scalar or not matrix.shape.is_square or not (space.letters(ops.diag) and space.letters(Op.UNIT)):
+    if matrix.is_scalar or not matrix.shape.is_square or not _sums_reciprocals(space):
         return
     reduced = space.reduce(matrix)
     ends = [value_of(x.T) for x in reduced.lead.word[-1:] if x.op is Op.SYMBOL and x.shape.is_square]

@@ -56,18 +56,22 @@ def describe_power(space: Workspace, letter: Letter) -> None:
         space.learn(space.use(powers.ROOT_SQUARED, A=base))
         if (simpler := _root(space, base)) != value_of(letter):
             space.learn(space.use(powers.ROOT_UNIQUE, A=value_of(letter), B=simpler))
+    elif exponent.constant == Fraction(1, 3) and base.is_scalar:
+        space.learn(space.use(powers.CUBE_ROOT[0], a=base))
+        for root in (part * sign for part in factors(base) for sign in (1, -1) if part * part * part * sign == base):
+            space.learn(space.use(powers.CUBE_ROOT[1], a=root))
     elif (size := as_size(exponent)) and size.constant:
         # Step towards the exponent without a constant: from k + 1 down to k, or from k − 1 up to k.
         lower = size - 1 if size.constant > 0 else size
         for rule in powers.NEXT_POWER if is_count(build.size(lower)) else ():
             space.learn(space.use(rule, A=base, k=lower + 1))
     elif size and size.is_positive and not size.name:
-        (factors, multiple), *others = size.multiples
+        (names, multiple), *others = size.multiples
         if others:
             space.learn(space.use(powers.SUM_POWER, A=base, j=size - Size.total(others), k=Size.total(others)))
         else:
-            rest = Size.total([(factors[1:], multiple)])
-            space.learn(space.use(powers.PRODUCT_POWER, A=base, j=Size.of(factors[0]), k=rest))
+            rest = Size.total([(names[1:], multiple)])
+            space.learn(space.use(powers.PRODUCT_POWER, A=base, j=Size.of(names[0]), k=rest))
 
 
 def _describe_whole_power(space: Workspace, letter: Letter, k: Size) -> None:

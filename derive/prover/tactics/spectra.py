@@ -8,7 +8,7 @@ from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, flip, without
 from derive.operators import eigenvalues as rules
 from derive.operators import singular_values as singular
-from derive.operators.eigenvalues import EigenvalueRules, eigenvalues, largest_eigenvalue
+from derive.operators.eigenvalues import EigenvalueRules, eigenvalues, largest_eigenvalue, smallest_eigenvalue
 from derive.operators.extremes import largest
 from derive.operators.kronecker_products import kron
 from derive.operators.singular_values import smallest_singular_value
@@ -24,10 +24,17 @@ _KINDS = (eigenvalues, largest_eigenvalue, *_SINGULAR)
 _EFFORT_TO_SQUEEZE = 3
 
 
+def is_turned(space: Workspace, letter: Letter) -> bool:
+    """Whether λ_max(A) is better called −λ_min(−A), so that the working speaks of what was written."""
+    written = (value for term, value in space.written.items() if term.op is smallest_eigenvalue)
+    return all(c < 0 for _, c in letter.args[0]) or -value_of(letter) in written
+
+
 def describe_largest(space: Workspace, letter: Letter) -> None:
-    """The largest eigenvalue of −A is the smallest of A, with its sign turned."""
     (value,) = letter.args
-    _take_apart(space, rules.LARGEST, value, {})
+    _take_apart(space, *((rules.SMALLEST, -value) if is_turned(space, letter) else (rules.LARGEST, value)), {})
+    if value.shape.rows == Size.of(2) and any(x.op is Op.BLOCK for x in value.letters):
+        space.learn(space.use(rules.BY_THE_FORMULA, A=value))
     if len(value) != 1 or value.lead.atoms or abs(sign := value.terms[value.lead]) != 1:
         return
     matrix, is_smallest = value * sign, sign < 0
@@ -194,7 +201,8 @@ def _from_orders(space: Workspace, value: Polynomial, is_strict: bool, is_sharp:
         elif is_sharp != (is_taken != (letter.op is smallest_singular_value)) or (not is_sharp and atoms[2:]):
             continue
         elif letter.op is largest_eigenvalue and degree == 1:
-            yield space.use(rules.LARGEST.bounded[is_strict], a=a, b=b, A=letter.args[0])
+            laws, sign = (rules.SMALLEST, -1) if is_turned(space, letter) else (rules.LARGEST, 1)
+            yield space.use(laws.bounded[is_strict], a=a, b=b * sign, A=letter.args[0] * sign)
         elif (place := _place(atom)) and degree == 1:
             yield from _of_any_eigenvalue(space, *place, a, b, is_strict)
         elif letter.op in _SINGULAR and degree == 2:

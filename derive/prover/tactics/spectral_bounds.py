@@ -7,13 +7,14 @@ from derive import operators as ops
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
-from derive.operators import eigenvalues, norms
+from derive.operators import eigenvalues, induced_norms, norms
 from derive.operators import singular_values as singular
 from derive.operators.eigenvalues import largest_eigenvalue
 from derive.operators.singular_values import nuclear_norm, smallest_singular_value
 from derive.prover.search.inferences import Inference
+from derive.prover.search.monomials import left_factors
 from derive.prover.tactics.elementary import as_size
-from derive.prover.tactics.spectra import grams, without_denominator
+from derive.prover.tactics.spectra import grams, is_turned, without_denominator
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness as rules
 from derive.terms import Op
@@ -43,6 +44,8 @@ def bounds(space: Workspace, value: Polynomial) -> _Steps:
     for one, other in combinations((x for x in value.letters if x.op is eigenvalues.eigenvalues), 2):
         if one.shape == other.shape:
             yield space.use(eigenvalues.TRACE_OF_PRODUCT, A=one.args[0], B=other.args[0])
+    for letter in space.stated(induced_norms.column_norm) if value.is_scalar else ():
+        yield from _of_induced_norm(space, letter.args[0], value)
     if value.is_scalar and nuclear_norm in space.operators:
         yield from _of_nuclear_norms(space)
 
@@ -65,11 +68,12 @@ def _orders(space: Workspace, letter: Letter) -> _Steps:
     """λ_max(A)·I ⪰ A, and its like for singular values."""
     (matrix,), number = letter.args, value_of(letter)
     if letter.op is largest_eigenvalue:
-        yield space.use(eigenvalues.RAYLEIGH, A=matrix)
+        turned = is_turned(space, letter)
+        yield space.use(eigenvalues.RAYLEIGH[turned], A=-matrix if turned else matrix)
     elif letter.op is smallest_singular_value:
         for gram in grams(space, letter):
             square = number * number * Polynomial.identity(gram.shape.rows)
-            yield space.restate(space.use(eigenvalues.RAYLEIGH, A=-gram), gram - square)
+            yield space.restate(space.use(eigenvalues.RAYLEIGH[1], A=gram), gram - square)
     else:
         yield from (space.use(rules.SPECTRAL_BOUND, X=side) for side in (matrix, matrix.T))
         yield from (space.use(rule, A=matrix) for rule in singular.QUADRATIC_FORM if matrix.shape.is_square)
@@ -98,7 +102,7 @@ def _of_eigenvalue(space: Workspace, letter: Letter, value: Polynomial) -> _Step
     if any(x.op is ops.pinv and x.args[0] == positive for x in value.letters):
         inverse = space.algebra.pinv(-matrix)
         bound = space.algebra.pinv(-value_of(letter)) * Polynomial.identity(matrix.shape.rows) - inverse
-        yield space.restate(space.use(eigenvalues.RAYLEIGH, A=inverse), bound)
+        yield space.restate(space.use(eigenvalues.RAYLEIGH[0], A=inverse), bound)
 
 
 def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -> _Steps:
@@ -117,6 +121,21 @@ def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -
             yield space.use(singular.OF_POWER, A=matrix, k=k)
     if ops.rank in space.operators:
         yield space.use(singular.RANK_BOUND, X=matrix)
+
+
+def _of_induced_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -> _Steps:
+    """Of ‖X‖₁, which is ‖Xᵀ‖∞ too."""
+    yield from (space.use(rule, X=matrix) for rule in induced_norms.COMPARISONS)
+    for letter in value.letters:
+        side = matrix.T if letter.op is ops.max_norm else matrix
+        if letter.op in induced_norms.STRETCH:
+            for _, rest in (pair for pair in left_factors(letter.args[0]) if pair[0] == side):
+                yield space.use(induced_norms.STRETCH[letter.op], X=side, u=rest)
+        elif letter.op is induced_norms.column_norm and (whole := letter.args[0]) != matrix:
+            for _, rest in (pair for pair in left_factors(whole) if pair[0] == matrix):
+                yield space.use(induced_norms.OF_PRODUCT, X=matrix, Z=rest)
+            if whole.shape == matrix.shape and len(whole) > len(matrix):
+                yield space.use(induced_norms.TRIANGLE, X=matrix, Y=whole - matrix)
 
 
 def _of_nuclear_norms(space: Workspace) -> _Steps:
