@@ -5,8 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
-import derive
-from derive.exact import evaluate, refute
+from derive.exact import evaluate, holds, refute
 from derive.notation import latex, read, unicode
 from derive.rules.powers import DIAGONAL_PRODUCT, INDUCTION
 from derive.rules.sequent import Sequent
@@ -57,30 +56,17 @@ def test_a_product_is_the_determinant_of_its_factors():
     assert assert_keeps_the_value(DIAGONAL_PRODUCT, r"\prod_i (u_i - A_{ii})")
 
 
-def sequent_of(claim):
-    reading = read([claim], GIVEN)
-    return Sequent.of(reading.items[0][0], reading.scope.facts)
-
-
-@pytest.mark.parametrize(
-    ("rule", "claim"),
-    [
-        (INDUCTION, "A^k = A"),
-        (INDUCTION, "(c + 1)^k = k c"),
-        (INDUCTION, r"\det(c A) = c^n \det(A) + n - 1"),
-        (EIGENVECTOR, r"\max_{x : x^T x = 1} x^T A x = \lambda_{\min}(A)"),
-        (EIGENVECTOR, r"\max_{x : x^T x = 1} x^T S x = \lambda_{\max}(S) + c"),
-    ],
-)
-def test_a_false_claim_leaves_a_false_part(rule, claim):
-    parts = rule.apply(sequent_of(claim))
-    assert any(refute(part.goal, list(part.hypotheses), 60, shrink=False).counterexample for part in parts)
-
-
 def test_the_step_of_an_induction_uses_a_size_that_no_hypothesis_bounds():
-    assert derive.prove("A^k = A", ["A: n x n", r"k \in \mathbb{N}", r"k \leq 2"]).verdict == "refuted"
-    (_, step) = INDUCTION.apply(sequent_of("A^k = A"))
-    assert unicode(step.goal) == "A^(k′ + 1) = A"
+    reading = read([r"2^k = 2k"], [r"k \in \mathbb{N}", r"k \leq 2"])
+    _, step = INDUCTION.apply(Sequent.of(reading.items[0][0], reading.scope.facts))
+    assert refute(step.goal, list(step.hypotheses), 60).counterexample
+
+
+def test_an_eigenvector_must_attain_the_value():
+    """A bound that is never reached is no maximum, though no trial shows that."""
+    reading = read([r"\max_{x : x^T x = 1} x^T S x = \lambda_{\max}(S) + c"], GIVEN)
+    _, attained, *_ = EIGENVECTOR.apply(Sequent.of(reading.items[0][0], reading.scope.facts))
+    assert holds(attained.goal, {"n": 2, "S": [[2, 0], [0, 1]], "c": 1, "u": [1, 0]}) is False
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -23,8 +23,9 @@ def by_reformulation(desk: Desk, goal: Statement) -> Rows | None:
         INDUCTION: _by_induction,
     }
     for rule, method in methods.items() if len(desk.goals) == 1 and not desk.is_a_case else ():
-        if rule.name in desk.rules and (parts := rule.apply(Sequent.of(goal, ()))):
-            return method(desk, goal, *parts)
+        if rule.name in desk.rules and (parts := rule.apply(Sequent.of(goal, desk.hypotheses))):
+            added = ([h for h in part.hypotheses if h not in desk.hypotheses] for part in parts)
+            return method(desk, goal, *map(Sequent.of, (part.goal for part in parts), added))
     return None
 
 
