@@ -12,6 +12,7 @@ from derive.kernel.letters import OutOfBudget, value_of
 from derive.kernel.normal_form import Fact, FactKind, NoNormalForm, Normaliser
 from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial, Rational, Word, flip
 from derive.operators import full_column_rank
+from derive.operators.eigenvalues import largest_eigenvalue, smallest_eigenvalue
 from derive.prover.search.inferences import Applied
 from derive.prover.search.monomials import is_open, sign_parts
 from derive.terms import Op, Relation, Shape, Statement, Term
@@ -103,6 +104,8 @@ class Speller:
                 return b.unit(_INDICES[int(letter.data[1:]) % len(_INDICES)], letter.shape.rows)
             case ops.pinv if letter.shape.is_square:
                 return ops.inverse(args[0])
+            case op if op is largest_eigenvalue and all(c < 0 for _, c in letter.args[0]):
+                return b.neg(smallest_eigenvalue(self(-letter.args[0])))
             case Op.SUM:
                 return b.summation(args[0], self._letter(letter.data))
             case Op.APPLIED:

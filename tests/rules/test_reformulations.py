@@ -38,6 +38,13 @@ FALSE = {
     "gaussian": [(r"2x \sim N(2m, 2S)", NOISE), (r"2x \sim N(m, 4S)", NOISE)],
     "density": [(r"\log N(y; m, S) = -(y - m)'S^{-1}(y - m)/2", "y: n")],
     "product": [(r"\prod_i y_i > 0", "y: n"), (r"\prod_i e^{y_i} = 1", "y: n")],
+    "diagonal-product": [(r"\prod_i 2 y_i = 2 \prod_i y_i", "y: n")],
+    "spectral-mapping": [(r"\sum_i \lambda_i(A)^2 = tr(A)", "A symmetric"), (r"\prod_i \sigma_i(A) = \det A", "")],
+    "eigenvector": [
+        (r"\max_{x : x'x = 1} x'Ax = \lambda_{\min}(A)", "A symmetric"),
+        (r"\min_{x : x'x = 1} x'Ax = \lambda_{\max}(A)", "A symmetric"),
+    ],
+    "induction": [("A^k = A", r"k \in \mathbb{N}"), ("2^k = 2k", r"k \in \mathbb{N}")],
     "log-exp": [(r"\log e^t = |t|", "")],
     "even-norm": [(r"\|y\|^4 = y'y", "")],
     "differential": [(r"\nabla_w w'Aw = 2Aw", ""), (r"\nabla_w a'w = w", DATA)],

@@ -146,6 +146,8 @@ class Printer(ABC):
                 show = self.piece if passes_on_sizes(term) else self.closed_piece
                 sides = (x.text if x.is_call else self.held(Level.SCRIPTED, x) for x in map(show, term.args))
                 return Piece(f" {self.sign(sign)} ".join(sides), Level.OPERATOR)
+            case Bars(word=word, below=label) if word and label and ONE in term.args[0].shape:
+                return self.applied(word, self.closed(term.args[0]))  # the bars would mean the norm of a vector
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
         return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)

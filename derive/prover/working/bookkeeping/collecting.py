@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from derive import operators as ops
+from derive.operators.eigenvalues import smallest_eigenvalue
 from derive.prover.products import Product, Scale
 from derive.prover.working.bookkeeping.forms import (
     is_run,
@@ -74,6 +75,8 @@ def difference_between(term: Term, other: Term, values: Values) -> Words:
         return ("eᵢᵀu is the entry uᵢ, and Xᵀeᵢ is row i of X",)
     if norms := [node for node in changed if node.op is ops.norm]:
         return ("‖u‖² = uᵀu" if ONE in norms[0].args[0].shape else "‖A‖² = tr(AᵀA)",)
+    if smallest_eigenvalue in kinds:
+        return ("λ_min(A) = −λ_max(−A)",)
     named = [kind for kind in kinds if isinstance(kind, ops.Operator) and kind not in (ops.power, ops.inverse)]
     if named := [kind for kind in named if kind is not ops.trace]:
         noun = min(kind.name for kind in named)

@@ -17,6 +17,7 @@ from derive.prover.working.methods.inequalities import inequality
 from derive.prover.working.methods.lemmas import lemmas
 from derive.prover.working.methods.optima import best_point, best_value
 from derive.prover.working.methods.rankings import same_optima
+from derive.prover.working.methods.spectra import by_reformulation
 from derive.prover.working.moves.chains import chain_between
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import unfold
@@ -26,6 +27,8 @@ from derive.terms.statement import ORDERS, equal
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
     is_equation = goal.relation is Relation.EQUAL
+    if rows := by_reformulation(desk, goal):
+        return rows
     if is_equation and any(side.data == DIFFERENTIAL for side in goal.sides):
         return of_a_differential(desk, goal)
     if has_functions(goal) and not desk.knowing(goal) and any(not x.is_scalar for x in goal.walk()):

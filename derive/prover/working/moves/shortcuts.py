@@ -1,7 +1,9 @@
 """What the kernel derives in several steps, and a student knows as one move. The kernel proves each use."""
 
 from derive.operators import absolute, det, exp, full_column_rank, inverse, log, pinv, power, sign, sqrt
+from derive.operators.eigenvalues import largest_eigenvalue, smallest_eigenvalue
 from derive.operators.pieces import pieces
+from derive.operators.singular_values import condition_number
 from derive.operators.symbols import A, B, G, I_m, I_n, X, a, b, one
 from derive.terms import Statement, Term
 from derive.terms.build import add, block, div, mul, neg, number, sub, symbol, transpose
@@ -30,6 +32,12 @@ SHORTCUTS = [
     _law(pinv(X), mul(inverse(mul(_Xt, X)), _Xt), "A⁺ = (AᵀA)⁻¹Aᵀ for independent columns."),
     _law(mul(_Xt, X, pinv(X)), _Xt, "AA⁺ is symmetric, and AA⁺A = A."),
     _law(mul(pinv(X), X, _Xt), _Xt, "A⁺A is symmetric, and AA⁺A = A."),
+    _law(
+        condition_number(A),
+        div(largest_eigenvalue(A), smallest_eigenvalue(A)),
+        "The singular values of a definite matrix are its eigenvalues.",
+        positive(A),
+    ),
     _law(det(inverse(A)), div(one, det(A)), "det(A⁻¹) = 1/det A."),
     _law(det(add(B, A)), mul(det(A), det(add(I_n, mul(inverse(A), B)))), "det(A + B) = det A · det(I + A⁻¹B)."),
     _law(det(block([[a, b], [_c, _d]])), sub(mul(a, _d), mul(b, _c)), "A 2×2 determinant is ad − bc."),
