@@ -64,6 +64,9 @@ class Monomial(NamedTuple):
         return Monomial.of(left + right, atoms)
 
 
+_ONE = {Monomial.of(): 1}
+
+
 def flip(word: Word) -> Word:
     return tuple([letter.T for letter in reversed(word)])
 
@@ -90,10 +93,11 @@ class Polynomial:
     def __init__(self, shape: Shape, terms: Iterable[tuple[Monomial, Rational]] = ()) -> None:
         total: dict[Monomial, Rational] = {}
         for monomial, coefficient in terms:
-            total[monomial] = total.get(monomial, 0) + coefficient
-        self.shape, self.is_scalar = shape, shape == SCALAR
-        # Whole numbers are kept as ints, which are many times quicker than Fractions.
-        self.terms = {m: c.numerator if c.denominator == 1 else c for m, c in total.items() if c}
+            if exact := total.get(monomial, 0) + coefficient:
+                total[monomial] = exact.numerator if exact.denominator == 1 else exact  # ints are many times quicker
+            else:
+                total.pop(monomial, None)
+        self.shape, self.is_scalar, self.terms = shape, shape == SCALAR, total
 
     @staticmethod
     def identity(order: Size) -> Polynomial:
@@ -145,7 +149,11 @@ class Polynomial:
 
     def __mul__(self, other: Polynomial | Rational) -> Polynomial:
         if not isinstance(other, Polynomial):
-            return Polynomial(self.shape, [(m, c * other) for m, c in self])
+            return self if other == 1 else Polynomial(self.shape, [(m, c * other) for m, c in self])
+        if self.is_scalar and self.terms == _ONE:
+            return other
+        if other.is_scalar and other.terms == _ONE:
+            return self
         if self.is_scalar or other.is_scalar:
             shape = other.shape if self.is_scalar else self.shape
         elif self.shape.cols == other.shape.rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Shrinker:
 
     def __init__(self, sampler: Sampler, example: Assignment, refutes: Callable[[Point], bool]) -> None:
         self.sampler, self.best, self.refutes = sampler, example, refutes
-        self.bulk = self._bulk(example)
+        self.bulk = _bulk(sampler.problem.point(example, sampler.budget), example)
 
     def run(self) -> Assignment:
         for work, stage in ((WORK_ON_SIZES, self._shrink_sizes), (WORK_ON_ENTRIES, self._shrink_entries)):
@@ -71,7 +72,9 @@ class Shrinker:
 
     def _offer(self, point: Point, example: Assignment) -> bool:
         with suppress(NoValue):
-            if (bulk := self._bulk(example)) < self.bulk and self.refutes(point):
+            is_whole = example.settings.keys() <= point.known.keys()  # a sample leaves out what bears on nothing
+            whole = point if is_whole else self.sampler.problem.point(example, point.budget)
+            if (bulk := _bulk(whole, example)) < self.bulk and self.refutes(point):
                 self.best, self.bulk = example, bulk
                 return True
         return False
@@ -107,25 +110,26 @@ class Shrinker:
         found = follow(group.plan_behind(settings), start, sampler.draws(TINY, 0), settings)
         return found is not None and self._offer(found[0], Assignment(self.best.sizes, others | found[1]))
 
-    def _bulk(self, example: Assignment) -> Bulk:
-        point = self.sampler.problem.point(example, self.sampler.budget)
-        values = {symbol: point.known[symbol] for symbol in example.settings}
-        point.budget.spend(sum(value.nrows() * value.ncols() for value in values.values()))
-        matrices = [value for symbol, value in values.items() if ONE not in symbol.shape and type(value) is fmpq_mat]
-        clutter = sum(map(_clutter, values.values()))
-        return Bulk(_excess(example.sizes), not all(matrices), sum(example.sizes.values()), clutter)
+
+def _bulk(point: Point, example: Assignment) -> Bulk:
+    values = {symbol: point.known[symbol] for symbol in example.settings}
+    point.budget.spend(sum(value.nrows() * value.ncols() for value in values.values()))
+    matrices = [value for symbol, value in values.items() if ONE not in symbol.shape and type(value) is fmpq_mat]
+    clutter = sum(map(_clutter, values.values()))
+    return Bulk(_excess(example.sizes), not all(matrices), sum(example.sizes.values()), clutter)
 
 
 def _clutter(matrix: fmpq_mat) -> int:
     """How hard a matrix is to read. All zeros would be easiest, but shows least, so it ranks after a 1 or a 2."""
     if type(matrix) is not fmpq_mat:
         return 40 * matrix.nrows() * matrix.ncols()
-    return sum(map(_entry_clutter, matrix.entries())) or 5
+    return sum(_entry_clutter(int(entry.p), int(entry.q)) for entry in matrix.entries()) or 5
 
 
-def _entry_clutter(entry: fmpq) -> int:
-    size = 2 * min(abs(int(entry.p)), 5) + int(entry.p).bit_length() // 3
-    return size + 3 * (entry < 0) + (0 if entry.q == 1 else 8 + 2 * int(entry.q).bit_length())
+@lru_cache(maxsize=256)
+def _entry_clutter(top: int, bottom: int) -> int:
+    size = 2 * min(abs(top), 5) + top.bit_length() // 3
+    return size + 3 * (top < 0) + (0 if bottom == 1 else 8 + 2 * bottom.bit_length())
 
 
 def _simpler_matrices(matrix: fmpq_mat) -> Iterator[fmpq_mat]:
