@@ -76,3 +76,4 @@ LOG_BOUND = signs(
     strict=[positive(a), nonzero(sub(a, one))],
 )
 EXP_SUM = Rule("exp-sum", equal(mul(exp(a), exp(b)), exp(add(a, b))), "eᵃeᵇ = eᵃ⁺ᵇ.")
+EXP_LOG = Rule("exp-log", equal(exp(log(a)), a), "The exponential undoes the logarithm.", needs=[positive(a)])

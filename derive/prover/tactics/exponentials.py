@@ -32,6 +32,18 @@ def relate_exponentials(space: Workspace) -> None:
                 space.learn(space.use(logarithms.LOG_PRODUCT, a=letter.args[0], b=reciprocal))
 
 
+def describe_exponential(space: Workspace, letter: Letter) -> None:
+    """exp(b + log t) = eᵇt, and exp(b − log t) t = eᵇ."""
+    (exponent,) = letter.args
+    for inner in (x for x in exponent.letters if x.op is ops.log):
+        if weight := exponent.terms.get((part := value_of(inner)).lead):
+            rest = exponent - part if weight > 0 else exponent
+            if abs(weight) >= 1 and (undone := space.use(logarithms.EXP_LOG, a=inner.args[0])):
+                space.learn(undone)
+                space.learn(space.use(logarithms.EXP_SUM, a=rest, b=part) if rest else None)
+            return
+
+
 def bound_logarithms(space: Workspace) -> None:
     """log(1 + eᵃ) is at least 0 and at least a."""
     for (argument,) in (letter.args for letter in space.stated(ops.log) if len(letter.args[0]) == 2):

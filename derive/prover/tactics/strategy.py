@@ -84,6 +84,7 @@ _STUDIES = {
     ops.det: [determinants.describe_determinant, triangular.describe_determinant],
     ops.adj: [determinants.describe_adjugate],
     ops.log: [elementary.describe_logarithm],
+    ops.exp: [exponentials.describe_exponential],
     ops.power: [elementary.describe_power, series.describe_power],
     ops.absolute: [elementary.describe_absolute],
     ops.sign: [elementary.describe_absolute],
