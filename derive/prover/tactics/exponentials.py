@@ -38,7 +38,7 @@ def describe_exponential(space: Workspace, letter: Letter) -> None:
     for inner in (x for x in exponent.letters if x.op is ops.log):
         if weight := exponent.terms.get((part := value_of(inner)).lead):
             rest = exponent - part if weight > 0 else exponent
-            if abs(weight) >= 1 and (undone := space.use(logarithms.EXP_LOG, a=inner.args[0])):
+            if not -1 < weight < 1 and (undone := space.use(logarithms.EXP_LOG, a=inner.args[0])):
                 space.learn(undone)
                 space.learn(space.use(logarithms.EXP_SUM, a=rest, b=part) if rest else None)
             return
