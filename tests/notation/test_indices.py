@@ -37,7 +37,7 @@ def test_it_prints_in_a_form_that_reads_back(written, shown):
         ("x_j = 0", r"x_i = 0, i \ne j", "k ∈ ℕ"),
         ("x_i = 0", r"i \ne j", "in one string"),
         (r"Z_{ij} = 0, i < j", "x: n", "same values"),
-        (r"\sum_{i=1}^m x_i = 0", "x: n", "give m ≤ n"),
+        (r"\sum_{i=1}^m A_{ii} = 0", "x: n", "give m ≤ n"),
         (r"\operatorname{rank} Z_{(i)} = p", "x: n", r"write \sum_{j \ne i}"),
         (r"\sum_i B_i = 0", "B_i: n x n", "two or three"),
         (r"\max_i x_i + y_i = 0", "x: n", "put brackets"),
