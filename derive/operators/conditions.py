@@ -191,6 +191,7 @@ GEOMETRIC = [
         equal(mul(_shifted, _powers[0]), _ends),
         equal(mul(_powers[0], _shifted), _ends),
         equal(_powers[1], mul(A, _powers[0])),
+        equal(summation(power(A, sub(size(_k), position(_t))), _t), _powers[0]),
     )
 ]
 _Z = symbol("Z", "n", "m")

@@ -34,7 +34,7 @@ def more_indices(survey: Survey) -> set[str]:
         )
         (found if is_selecting else others).update(letters)
     return {
-        letter for letter in found - others - survey.sizes if letter in "klmpqrst" and not survey.is_known(letter)
+        letter for letter in found - others - survey.sizes if letter in "klmnpqrst" and not survey.is_known(letter)
     } - survey.written
 
 
@@ -49,7 +49,7 @@ def _selects(survey: Survey, name: Name, label: str) -> bool:
         return is_vector and not is_given and label in "kl" and _AS_AN_ARRAY.isdisjoint(survey.uses[name.text])
     shape = _shape(survey, stem.capitalised.text)
     has_matrix = ONE not in shape if shape else stem.text == "delta" or stem.capitalised.text in survey.written
-    return has_matrix and (label in _PAIRS or not {*label}.isdisjoint("ijkl:"))
+    return has_matrix and (label in _PAIRS or name.text in survey.variables or not {*label}.isdisjoint("ijkl:"))
 
 
 def selectors(survey: Survey, label: str, count: int) -> list[str]:

@@ -1,24 +1,21 @@
-"""Sums, products and lists over an index, and the conditions that restrict them or a statement."""
+"""Sums, products and lists over an index, and the conditions that restrict them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from derive import operators as ops
 from derive.notation.choices import Amendment
-from derive.notation.comparisons import Bound, Comparison, comparisons_of, free_letters, is_subscript, letters_in
-from derive.notation.elaboration import constants, pieces
+from derive.notation.comparisons import Bound, Comparison, free_letters, is_subscript
 from derive.notation.elaboration.indices import index_unit, is_counted_from_zero
-from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.elaboration.sizes import written_size
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, links, product
+from derive.notation.syntax import Kind, Node, product
 from derive.operators import conditions, extremes
 from derive.operators.conditions import MIRRORED, Condition
-from derive.terms import ONE, InputError, Op, Relation, ShapeError, Size, Statement, Term, build
+from derive.terms import ONE, InputError, Op, ShapeError, Size, Term, build
 from derive.terms.binding import free_symbols, size_names
-from derive.terms.existence import indices_in
 
 _LENGTHS = (*"nNmMpPdDKT",)
 _TIGHTER = {("≥", 1): ">", ("≤", -1): "<", (">", -1): "≥", ("<", 1): "≤"}  # j ≥ r + 1 is j > r
@@ -36,7 +33,7 @@ def indexed(reader: Reader, node: Node) -> Term:
         return reader.term(narrower)
     body, units, factor = _ranged(reader, node)
     if node.kind is Kind.SUM:
-        return reduce(build.summation, reversed(units), _where(reader, factor, body) if factor else body)
+        return reduce(build.summation, reversed(units), restrict(reader, factor, body) if factor else body)
     if not body.is_scalar:
         raise InputError("only numbers are multiplied over an index; name a product of matrices, or write Aᵏ")
     return reduce(build.product, reversed(units), conditions.factor_where(factor, body) if factor else body)
@@ -66,7 +63,7 @@ def _narrower(node: Node, *letters: str) -> Node | None:
     return product([Node(Kind.GROUP, (inner,), "{", node.span), *body.args[end:]], ["", *body.data[end:]])
 
 
-def _where(reader: Reader, factor: Term, body: Term) -> Term:
+def restrict(reader: Reader, factor: Term, body: Term) -> Term:
     return build.mul(factor, body) if reader.is_draft else conditions.where(factor, body)
 
 
@@ -86,7 +83,7 @@ def _ranged(reader: Reader, node: Node) -> _Ranged:
     reader.bound = {**reader.bound, **dict(zip(letters, units, strict=True))}
     reader.from_zero = reader.from_zero - {*letters} | {*letters * (node.start == 0)}
     body = reader.term(node.args[0])
-    found = list(_conditions(reader, node, node.where, may_fit=last is None))
+    found = list(read_conditions(reader, node, node.where, may_fit=last is None))
     if last and is_partial:
         found += [each for unit in units for each in _beside_a_place(reader, reader.now(unit), "≤", last)]
     reader.bound, reader.from_zero = outside
@@ -127,10 +124,13 @@ def _is_partial(reader: Reader, node: Node, last: Size) -> bool:
     bounded = (side for fact in scope.facts for side in fact.sides if side.op is Op.SIZE)
     is_compared = not names.isdisjoint({*survey.in_facts, *size_names(bounded)})
     is_continued = any(each.right.letter in names for n in survey.nodes for each in n.where if each.sign in ">≥")
+    limits = (written_size(n.args[1]) for n in survey.nodes if n.kind in (Kind.SUM, Kind.PROD) and n.args[1:])
+    is_continued |= any((other - last).is_positive and not (other - last).names for other in limits)
     if not (is_compared or is_continued) and (is_declared or last.name in _LENGTHS):
         return False
     is_likely = is_continued and not is_declared
-    return reader.choose(("family", "partial", node), (is_likely, 0), (not is_likely, 3 if is_declared else 0.9))
+    key = "family", "partial", node if is_declared else last
+    return reader.choose(key, (is_likely, 0), (not is_likely, 3 if is_declared else 0.9))
 
 
 def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
@@ -146,23 +146,23 @@ def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
             reader.gap(question, node.span, array.data, spoils_proofs=True)
 
 
-def _is_index(reader: Reader, bound: Bound) -> bool:
+def is_index(reader: Reader, bound: Bound) -> bool:
     return bound.letter in reader.bound or bound.letter in reader.survey.indices - reader.sizes
 
 
-def _conditions(reader: Reader, node: Node, written: Sequence[Comparison], *, may_fit: bool) -> Iterator[Condition]:
+def read_conditions(reader: Reader, node: Node, written: Sequence[Comparison], *, may_fit: bool) -> Iterator[Condition]:
     """With `may_fit`, the n of i ≤ n is the length, if it can be."""
     for left, sign, right in sorted(
-        written, key=lambda each: not (_is_index(reader, each[0]) and _is_index(reader, each[2]))
+        written, key=lambda each: not (is_index(reader, each[0]) and is_index(reader, each[2]))
     ):
-        if not _is_index(reader, left):
+        if not is_index(reader, left):
             left, sign, right = right, MIRRORED[sign], left
-        if not _is_index(reader, left):
+        if not is_index(reader, left):
             raise InputError(
                 f"{right} {MIRRORED[sign]} {left} is no condition on an index; state it as a given of its own"
             )
         unit, right = index_unit(reader, left.letter), right.moved(-left.offset)
-        if _is_index(reader, right):
+        if is_index(reader, right):
             yield _between_indices(reader, Comparison(Bound(left.letter), sign, right))
             continue
         if is_counted_from_zero(reader, left.letter) or (sign == "≥" and right == Bound("", 0)):
@@ -195,6 +195,8 @@ def _beside_a_place(reader: Reader, unit: Term, sign: str, place: Size) -> list[
     length = unit.shape.rows
     if (sign, place) in (("≥", ONE), ("≤", length), (">", Size()), ("<", length + 1)):
         return []
+    if (place - length - (sign == "≥")).is_positive:
+        raise InputError(f"an index with {length} values does not reach {place}")
     step = {"≥": 1, "≤": -1}.get(sign, 0)
     if place.constant * step > 0 and (place - step).is_positive:  # then the range may be empty
         sign, place = _TIGHTER[sign, step], place - step
@@ -231,86 +233,3 @@ def _columns(member: Term, unit: Term) -> Term:
     return build.summation(
         build.mul(unit, build.transpose(member)) if is_column(member) else build.mul(member, unit), unit
     )
-
-
-def indicator(reader: Reader, node: Node) -> Term:
-    """1[a > b] is max(sign(a − b), 0)."""
-    factors = [each.factor for each in _conditions(reader, node, node.where, may_fit=False)]
-    one = build.number(1)
-    for left, sign, right in (link for chain in node.args for link in links(chain)):
-        if sign.text not in MIRRORED:
-            raise InputError("an indicator compares numbers or indices, with <, ≤, >, ≥, = or ≠", sign.span)
-        first, second = (scalar(reader.term(side), "a side of an indicator") for side in (left, right))
-        first, second = (second, first) if sign.text in "<≥" else (first, second)
-        excess = ops.sign(first if second == build.number(0) else build.sub(first, second))
-        strict = ops.absolute(excess) if sign.text in "=≠" else ops.larger(excess, 0)
-        factors.append(build.sub(one, strict) if sign.text in "=≤≥" else strict)
-    return build.mul(*factors or [one])
-
-
-def in_cases(reader: Reader, node: Node) -> Term:
-    """Pieces that are chosen by indices alone are a sum of values, each under its condition and no earlier one."""
-    written = [comparisons_of(each) for each in node.args[1::2]]
-    if not all(any(_is_index(reader, Bound(letter)) for letter in letters_in(each)) for each in written):
-        return pieces.in_pieces(reader, node)
-    values = reader.alike(*(constants.operand(reader, value) for value in node.args[::2]))
-    found = [list(_conditions(reader, node, each, may_fit=False)) for each in written]
-    if len(found) == len(values) and not _leave_nothing_out(found):
-        raise InputError("these pieces may leave some indices out; write otherwise for the last condition")
-    term, one = values[-1], build.number(1)
-    for value, each in zip(values[-2::-1], found[len(values) - 2 :: -1], strict=False):
-        factor = conditions.all_of(each) if each else one
-        term = build.add(_where(reader, factor, value), _where(reader, build.sub(one, factor), term))
-    return term
-
-
-def _leave_nothing_out(found: list[list[Condition]]) -> bool:
-    """Whether they compare one pair, and allow each of its three orders."""
-    single = [each[0] for each in found if len(each) == 1]
-    turned = [each if each.left == single[0].left else each.mirrored for each in single]
-    signs = "".join({"≤": "<=", "≥": ">=", "≠": "<>"}.get(each.sign, each.sign) for each in turned)
-    return len({(each.left, each.right) for each in turned}) == 1 and {*signs} == {*"<=>"}
-
-
-def restricted(reader: Reader, clause: Node, statements: list[Statement]) -> list[Statement]:
-    """The statements of a clause, under its conditions."""
-    if not (written := clause.where) and not clause.maybe_where:
-        return statements
-    if clause.maybe_where:
-        shown = ", ".join(map(str, clause.maybe_where))
-        subject = clause.text if reader.is_in_given else "the claim"
-        only = True, Amendment(f"{subject} is only for {shown}", f'write ", {shown}" after it')
-        every = False, Amendment(f"{subject} is for all values of its indices", "use other letters in it")
-        (first, answer), second = (only, every) if reader.is_in_given else (every, only)
-        is_only = reader.doubt(("where", clause), clause.span, (first, answer._replace(licence="convention")), second)
-        written += clause.maybe_where * is_only
-    with reader.at(clause):
-        found = list(_conditions(reader, clause, written, may_fit=True))
-        if not found or reader.is_draft:
-            return statements
-        _check_can_be_restricted(reader, clause, statements, found)
-    return [conditions.under(statement, conditions.all_of(found)) for statement in statements]
-
-
-def _check_can_be_restricted(reader: Reader, clause: Node, statements: list[Statement], found: list[Condition]) -> None:
-    nodes = [node for statement in statements for node in statement.walk()]
-    indices = {each for condition in found for each in free_symbols(condition.factor)}
-    if not statements or any(node.op in (Op.NORMAL, Op.TUPLE, Op.OPTIMUM) for node in nodes):
-        move = "use an indicator in it, as in 1[i < j], or state it of the whole vector"
-        raise InputError(f"a definition, a shape, a distribution or an optimum holds for all indices; {move}")
-    if reader.is_in_given and any(node.op in (Op.EXPECTATION, Op.COVARIANCE) for node in nodes):
-        raise InputError("a moment is given for all indices at once; write δ_{ij}, or give it as in Cov(ε) = σ²I")
-    if missing := indices - {*indices_in(*statements)}:
-        raise InputError(
-            f"{min(each.data for each in missing)} is no index here; declare the shape of what it is the subscript of"
-        )
-    for statement in statements if reader.is_in_given else ():
-        left, right = (indices & {*free_symbols(side)} for side in statement.sides)
-        is_order = statement.relation not in (Relation.EQUAL, Relation.UNEQUAL)
-        if is_order and left and right and left.isdisjoint(right) and all(each.sign == "≠" for each in found):
-            letters = " and ".join(letters_in(clause.where + clause.maybe_where))
-            reader.gap(
-                f"Is one of {letters} a fixed place? Use another letter for it, as in i ≠ k with k ∈ ℕ.",
-                clause.span,
-                spoils_proofs=True,
-            )

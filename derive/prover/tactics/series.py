@@ -8,7 +8,7 @@ from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
 from derive.kernel.renaming import spare_unit
-from derive.operators import conditions, determinants, extremes, triangles
+from derive.operators import conditions, determinants, diagonals, extremes, triangles
 from derive.operators.extremes import largest
 from derive.prover.search.inferences import Inference
 from derive.prover.tactics.entries import pick_entries
@@ -69,9 +69,22 @@ def describe_series(space: Workspace, letter: Letter) -> None:
             space.learn(space.use(conditions.REVERSED, A=left, Z=middle, G=right, k=letter.data.shape.rows))
 
 
+def describe_diagonal(space: Workspace, letter: Letter) -> None:
+    """The vector of the entries eᵀMe adds up to tr M."""
+    body, e = letter.args[0].lead, letter.data
+    form = body.atoms[0].word if len(body.atoms) == 1 and body.word == (e,) else ()
+    is_entry = form[2:] and (form[0], form[-1]) == (e.T, e) and space.letters(triangles.triu)
+    if is_entry and e not in (square := Polynomial.spelled(form[1:-1])).indices:
+        space.learn(space.use(diagonals.DIAG_TRACE, u=space.algebra.ones(e.shape.rows), A=square))
+
+
 def describe_product(space: Workspace, letter: Letter) -> None:
     """A product with a 1 for its factor i is the determinant of an M with Me = e. Then M + ceeᵀ = M(I + ceeᵀ)."""
     (value,) = letter.args
+    diagonal = sole_letter(value)
+    if diagonal is not None and diagonal.op is ops.diag and (word := diagonal.args[0].lead.word)[0].op is ops.diag:
+        rest = space.algebra.diag(Polynomial.spelled(word[1:]))
+        space.learn(space.use(determinants.PRODUCT, A=value_of(word[0]), B=rest))
     for other in space.stated(ops.det) if value.indices and letter in space.stated(ops.det) else ():
         if other.args[0].shape == value.shape and (change := other.args[0] - value):
             for e in (

@@ -18,7 +18,7 @@ from derive.prover.tactics.entries import pick_entries
 from derive.prover.tactics.orders import has_conditions, is_at_work, nested, steps_of
 from derive.prover.tactics.structure import exchange_diagonals, is_bound, sum_over
 from derive.prover.tactics.workspace import Workspace
-from derive.terms import ONE, Op, Size
+from derive.terms import ONE, SCALAR, Op, Size
 
 Prover = Callable[[Fact], Inference | None]
 _MOST_BOUND = 2
@@ -45,21 +45,20 @@ def by_summands(space: Workspace, goal: Fact, prove: Prover) -> Inference | None
 
 
 def _counts(goal: Fact) -> bool:
-    """Whether it bounds a sum of indicators."""
+    """Whether it bounds a sum of indicators, or a sum of absolute values by one of them."""
+    kinds = (ops.sign, ops.absolute) if goal.value.indices else (ops.sign,)
     parts = nested(goal.value)[1:] if goal.kind is FactKind.SEMIDEFINITE else []
-    return any(
-        letter.op is ops.sign and any(map(is_bound, letter.indices)) for part in parts for letter in part.letters
-    )
+    return any(letter.op in kinds and any(map(is_bound, letter.indices)) for part in parts for letter in part.letters)
 
 
 def _forms(space: Workspace, goal: Fact) -> list[Polynomial]:
     """What the hypotheses make of an equation; or an inequality, also with a given total such as 1ᵀw for its number."""
     if goal.kind is FactKind.ZERO:
         return [min(space.reduce(goal.value), goal.value, key=lambda form: sum(x.weight for x in form.letters))]
-    constant = goal.value.terms.get(Monomial.of(), 0) if goal.value.is_scalar else 0
+    plain = [(m, c) for m, c in goal.value if goal.value.is_scalar and all(x.shape.is_scalar for x in m.letters())]
     given = (step.value for step in space.hypotheses(FactKind.ZERO) if step.value.is_scalar and not step.value.indices)
-    totals = [each for each in given if constant and Monomial.of() in each.terms]
-    return [goal.value - each * Fraction(constant, each.terms[Monomial.of()]) for each in totals[:1]] or [goal.value]
+    totals = [each * Fraction(1, each.terms[Monomial.of()]) for each in given if plain and Monomial.of() in each.terms]
+    return [goal.value - each * Polynomial(SCALAR, plain) for each in totals[:1]] or [goal.value]
 
 
 def _whole(space: Workspace, step: Inference | None, value: Polynomial) -> Inference | None:
