@@ -7,13 +7,19 @@ from flint import fmpq, fmpq_mat
 from derive import operators as ops
 from derive.audit.contracts import Contract
 from derive.exact.evaluating.inspection import is_zero, symbols_in
+from derive.operators.conditions import position
+from derive.operators.eigenvalues import eigenvalues
+from derive.operators.singular_values import singular_values
+from derive.operators.triangles import tril, triu
 from derive.terms import Op, Size, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import constant_value
 from derive.terms.linearity import linear_in
+from derive.terms.places import is_place
 from numeric.reference.rational import null_space, number
 
 _ALIKE = (Op.ADD, Op.BLOCK, ops.larger)
+_ORDERED = (position, triu, tril, eigenvalues, singular_values)
 
 
 class Units:
@@ -75,8 +81,10 @@ class Units:
 
 
 def reorderable(contract: Contract) -> list[str]:
-    """The sizes along which every array may be shuffled together: those never cut into blocks or offset."""
+    """The sizes along which every array may be shuffled together: those never cut, offset or put in order."""
     terms = [*contract.terms, *contract.symbols, *(side for fact in contract.hypotheses for side in fact.sides)]
     nodes = {node for term in terms for node in term.walk()}
     fixed = {name for node in nodes for size in node.shape for name in size.names if size != Size.of(name)}
+    ordered = (node.args[0] if node.op is position else node for node in nodes if node.op in _ORDERED or is_place(node))
+    fixed |= {name for node in ordered for size in node.shape for name in size.names}
     return [name for name in size_names(contract.symbols) if name not in fixed]

@@ -186,3 +186,13 @@ def test_run_fails_on_either_form_if_it_is_wrong_only_at_size(command, monkeypat
     monkeypatch.setattr(codegen, "compiled", compiled)
     status, text = command("run", "ols")
     assert (status, f"✗ {'in textbook form, ' * is_textbook}solve fails" in text, text.count("✗")) == (1, True, 1)
+
+
+@pytest.mark.parametrize("formula", [r"\sum_{i=2}^n y_i^2", r"\sum_{i<j} y_i^2 y_j", r"\sum_i i y_i", "y_1 y"])
+def test_a_formula_that_turns_on_the_order_is_not_failed_for_it(formula):
+    d = derive.Derivation("Order", given=["y: n"])
+    d.export("value", d.step(f"{formula} = {formula}", "It is what it is."), "The value")
+    module = {}
+    exec(derive.generate(d), module)
+    report = derive.audit_solver(module["value"], d)
+    assert report.passed, str(report)

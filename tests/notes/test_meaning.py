@@ -14,6 +14,22 @@ LOSS = DATA + r"Define $$J(w) = \|y - Xw\|^2.$$" + "\n"
 MARK = re.compile(r" *@(\w+)$", re.MULTILINE)
 
 SLIPS = {
+    "a declared function is any function, until it is defined": DATA
+    + r"""Let $f: \mathbb{R}^n \to \mathbb{R}$. Then
+$$\nabla_w f(Xw) = X^T \nabla f(Xw).$$ @proved
+In our case
+$$\nabla_w f(Xw) = 2 X^T X w.$$ @unknown
+Now take $g \colon \mathbb{R}^p \to \mathbb{R}$ with $$g(w) = \|Xw\|^2.$$ Then
+$$\nabla_w g(w) = X^T X w.$$ @refuted
+Let $g: \mathbb{R}^p \to \mathbb{R}$ be another function. Then
+$$\nabla_w g(w) = 2 X^T X w.$$ @unknown""",
+    "triangles, eigenvalues and partial sums are checked": DATA
+    + r"""Let $L$ be an $n \times n$ lower triangular matrix. Then
+$$\det(L) = \prod_{i=1}^n L_{ii}.$$ @proved
+Also
+$$\sum_{j \neq i} x_j x_j^T = X^T X - x_i x_i^T,$$ @proved
+and hence
+$$\operatorname{tr}(X^T X) = \sum_{j=1}^p \lambda_j(X^T X)^2.$$ @refuted""",
     "a Kronecker product is checked, and an operator that the words redefine is not": r"""
 Here $\operatorname{vec}$ stacks the rows, and $A$, $B$ and $X$ are $n \times n$ matrices.
 $$\operatorname{vec}(AXB) = (A \otimes B^T)\operatorname{vec}(X).$$ @unread

@@ -92,6 +92,9 @@ def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:
 
 def find_gaps(reader: Reader, facts: list[Statement]) -> None:
     """A fact on f(x) is read at this x, and may be meant at every x. Only a sign is kept so by a counterexample."""
+    for name in reader.survey.mappings if reader.scope.is_from_prose else ():
+        if name and reader.survey.definitions[name].body.kind is Kind.MAPPING:
+            reader.gap(f"Is {show_name(name)} any function? If not, define it.", None)
     for fact in (fact.map(unfold) for fact in facts) if Kind.MAPPING in reader.survey.kinds else ():
         calls = [node for node in fact.walk() if node.op is Op.APPLIED]
         is_signed = fact.relation in ORDERS and fact.right == build.zero(fact.left.shape)

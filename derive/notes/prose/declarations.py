@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.notation import Family
+from derive.notation.parsing.spellings import TRIANGULAR
 
 # In the text that is searched, a formula stands as ⟦k⟧ if it may be a subject, and as ‹its LaTeX› if it is a size.
 _SUBJECT = r"⟦\d+⟧"
@@ -47,6 +48,7 @@ _PROPERTIES = {
     "orthonormal columns": r"orthonormal columns",
     "orthogonal": r"ortho(?:gonal|normal)(?: matri\w+| *$|(?=,| and))",
     "idempotent": r"idempotent",
+    **{name: name.replace(" ", "[ -]") + "(?! (?:part|half|entr|elem|portion))" for name in TRIANGULAR if " " in name},
     "square": r"square(?: matri\w+| *$|(?=,| and))",
     "positive": r"positive(?: *$| (?:real |\w+ )?(?:scalar|constant|number|parameter))",
     "scalar": r"^(?: an?| some)?(?: \w+)? scalars? *$",

@@ -1,6 +1,7 @@
 """What authors state outright: in words, in hidden comments, and on the command line."""
 
 import re
+from contextlib import suppress
 
 from derive.notation import Scope, read
 from derive.notation.syntax import Kind, Node, clauses, links, relate, symbol_name
@@ -8,6 +9,7 @@ from derive.notes.context.knowledge import Entry, Knowledge, Role
 from derive.notes.context.lines import parse
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.documents.source import Place
+from derive.notes.documents.tokens import spell
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.declarations import Declaration, declarations, family_in, law_in
@@ -23,6 +25,8 @@ _ANY_FUNCTION = re.compile(
     r"|\b(?:any|arbitrary|general|every) (?:[\w-]+ ){0,3}function ⟦(\d+)⟧",
     re.IGNORECASE,
 )
+_MAPPING = re.compile(r"(?::|\\colon).*R.*(?:\\to|rightarrow|→|->).*R")
+_INTRODUCES = re.compile(r"\b(?:let|if|suppose|assume|consider|take|given|any|every)\b", re.IGNORECASE)
 _PRIMED = re.compile(r"([A-Za-z])\s*(?:'|′|\^\{?\\prime\}?)")
 
 
@@ -42,6 +46,9 @@ def _state(left: Node, sign: str, right: Node, place: Place | None, knowledge: K
     tree, head = relate(left, sign, right), trees.head_of(left)
     if right.kind is Kind.SET and right.data[0] in "RS":
         declare_shape(left, right, place, knowledge)
+    elif right.kind is Kind.MAPPING and (name := symbol_name(left)):
+        knowledge.functions.add(name)
+        knowledge.add(Entry(Role.FACT, tree, frozenset([name]), place))
     elif sign == ":=" and head:
         knowledge.add(Entry(Role.DEFINITION, tree, frozenset([knowledge.key(head.name)]), place))
         knowledge.words.add(head.name.letter)
@@ -66,6 +73,8 @@ def read_words(passage: SentenceLines, judge: LineJudge) -> bool:
         knowledge.may_be_symmetric = True
     for found in _ANY_FUNCTION.finditer(text):
         _forget_function(subjects.get(int(found[1] or found[2])), knowledge)
+    for formula in passage.formulas.values():
+        _declare_function(spell(formula.tokens), formula.place, bool(_INTRODUCES.search(text)), judge)
     for found in _MATRIX.finditer(text):
         if subject := subjects.get(int(found[1] or found[2])):
             knowledge.matrices |= {name.text for name in subject.names() if name.is_capital and not subject.args}
@@ -88,6 +97,16 @@ def _forget_function(subject: Node | None, knowledge: Knowledge) -> None:
     if subject and (name := symbol_name(subject)) in knowledge.functions:
         knowledge.forget(name)
         knowledge.opaque.add(name)
+
+
+def _declare_function(text: str, place: Place, is_new: bool, judge: LineJudge) -> None:
+    """f: ℝⁿ → ℝ. What holds for every such function holds for the one that the text means."""
+    with suppress(InputError):
+        if _MAPPING.search(text) and (tree := parse(text, judge.knowledge)).args[-1].kind is Kind.MAPPING:
+            if is_new:
+                judge.knowledge.forget(symbol_name(tree.args[0]) or "")
+            state(tree.text, place, judge.knowledge)
+            judge.findings.append(LineFinding(place, place, text, Outcome("assumed", "a declaration")))
 
 
 def _subject(passage: SentenceLines, k: int, knowledge: Knowledge) -> Node | None:
