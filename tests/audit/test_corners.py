@@ -194,5 +194,5 @@ def test_a_formula_that_turns_on_the_order_is_not_failed_for_it(formula):
     d.export("value", d.step(f"{formula} = {formula}", "It is what it is."), "The value")
     module = {}
     exec(derive.generate(d), module)
-    report = derive.audit_solver(module["value"], d)
+    report = derive.audit_solver(module["value"], d, role="value")
     assert report.passed, str(report)
