@@ -128,6 +128,8 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
         return _place(reader, name.labels[0], reader.size(("place", node)))
     if not parts or not reader.choose(("family", "places", stem.text), (True, 0), (False, 1)):
         return None
+    if reader.is_in_given and parts[0] in ("n", "N") and _has_no_other_place(reader, parts[0]):
+        reader.gap(f"Is {node.text} the last one, or any? For any, use the index i.", node.span)
     if not parts[1:]:
         term = _single(reader, name, stem, parts[0])
         reader.note(f"{show_name(name.text)} is an entry of {show_name(stem.text)}" if term.is_scalar else "")
@@ -138,6 +140,14 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
         is_factor = Use.AFTER_MATRIX in reader.survey.uses[name.text]  # and blocks do not commute
         _ask_about_blocks(reader, node, matrix, parts, spoils_proofs=is_equation and is_factor)
     return _select(reader, matrix, parts)
+
+
+def _has_no_other_place(reader: Reader, last: str) -> bool:
+    """Many books count the samples with n."""
+    labels = {label for name in map(Name.of, reader.survey.written) for label in name.labels}
+    return not any(label.isdigit() or label.startswith(f"{last}-") for label in labels) and not any(
+        node.where for node in reader.survey.nodes
+    )
 
 
 def _ask_about_blocks(reader: Reader, node: Node, whole: Term, parts: list[str], *, spoils_proofs: bool) -> None:
