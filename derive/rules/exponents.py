@@ -6,6 +6,7 @@ from derive import operators as ops
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Term
 from derive.terms import build as b
+from derive.terms.chance import contains
 from derive.terms.existence import constant_value
 from derive.terms.statement import equal
 
@@ -32,7 +33,7 @@ def _summands(term: Term) -> Iterator[Term]:
 
 
 def _has(kind: Op | ops.Operator, *terms: Term) -> bool:
-    return any(node.op is kind for term in terms for node in term.walk())
+    return any(contains(term, (kind,)) for term in terms)
 
 
 def _exponents(sequent: Sequent) -> list[Sequent] | None:

@@ -16,7 +16,7 @@ from derive.rules.moments import MAX_DEGREE, UnknownMoment, degree
 from derive.terms import ONE, Op, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh, substitute
-from derive.terms.chance import has_moments
+from derive.terms.chance import contains, has_moments
 from derive.terms.existence import constant_value
 from derive.terms.linearity import linear_in
 from derive.terms.statement import positive
@@ -118,7 +118,7 @@ class _Piece(NamedTuple):
 
 def _pieces(term: Term, x: Term) -> list[_Piece]:
     """The term as a sum in which each exponential of x stands as a factor of its own."""
-    if x not in free_symbols(term) or not any(node.op is ops.exp and x in free_symbols(node) for node in term.walk()):
+    if not _grows_with(term, x):
         return [_Piece(term, None)]
     match term:
         case Term(ops.exp, [exponent]):
@@ -143,6 +143,11 @@ def _pieces(term: Term, x: Term) -> list[_Piece]:
         raise UnknownMoment
     choices = [each if k in linear_in(term) else [_joined(each)] for k, each in enumerate(choices)]
     return [_Piece(term.with_args(*(p.factor for p in chosen)), _exponent(chosen)) for chosen in product(*choices)]
+
+
+def _grows_with(term: Term, x: Term) -> bool:
+    """Whether it holds an exponential of x."""
+    return contains(term, (ops.exp,)) and any(node.op is ops.exp and x in free_symbols(node) for node in term.walk())
 
 
 def _joined(pieces: Sequence[_Piece]) -> _Piece:

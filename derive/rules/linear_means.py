@@ -41,7 +41,7 @@ class _Product(NamedTuple):
 class _Mean:
     def __init__(self, noise: Noise, conditions: Sequence[Term]) -> None:
         self.noise, self.conditions = noise, conditions
-        self.random = {*noise.laws, *noise.unclear} - {*conditions}
+        self.random = noise.random - {*conditions}
 
     def varies(self, term: Term) -> bool:
         return term not in self.conditions and not self.random.isdisjoint(varying(term))

@@ -79,6 +79,7 @@ def paired(moment: Term) -> tuple[Term, ...]:
 def _described(x: Term, stated: Sequence[Statement]) -> RandomVector:
     """What is given of the mean and the covariance of a symbol that has no distribution."""
     law = RandomVector(None, None, False, ())
+    stated = [h for h in stated if x in free_symbols(h.left)]
     plain = [h for h in stated if not has_moments(h.right)]
     for hypothesis in (h for h in plain if h.left.op is Op.EXPECTATION and whole_of(h.left.args[0], h) == x):
         part, mean = hypothesis.left.args[0], hypothesis.right

@@ -28,6 +28,7 @@ class Noise:
     def __init__(self, sequent: Sequent) -> None:
         self._hypotheses, self.laws = list(sequent.hypotheses), laws(sequent.hypotheses)
         self.unclear, self._entangled = ties(self._hypotheses, self.laws)
+        self.random = {*self.laws, *self.unclear}
         self._sides = [side for statement in (sequent.goal, *self._hypotheses) for side in statement.sides]
         self._stated = [h for h in self._hypotheses if h.relation is Relation.EQUAL and not has_moments(h.right)]
         self.used: list[Statement] = []
@@ -80,9 +81,7 @@ class Noise:
         values = {}
         for x in (x for x in free_symbols(term) if x in self.laws and x not in fixed):
             law = self.laws[x]
-            if x in above or (
-                law.covariance and (self.laws.keys() - fixed | self.unclear) & {*free_symbols(law.covariance)}
-            ):
+            if x in above or (law.covariance and (self.random - fixed) & {*free_symbols(law.covariance)}):
                 raise UnknownMoment
             if not {*law.conditions} <= self.laws.keys() - self.unclear:
                 raise UnknownMoment
@@ -94,7 +93,7 @@ class Noise:
     def _parents(self, x: Term) -> set[Term]:
         law = self.laws[x]
         inside = {y for part in (law.mean, law.covariance) if part for y in free_symbols(part)}
-        return inside & {*self.laws, *self.unclear} | {*law.conditions}
+        return inside & self.random | {*law.conditions}
 
     def is_a_source(self, x: Term) -> bool:
         """Whether it has a law that rests on nothing random."""
@@ -119,7 +118,7 @@ class Noise:
 
         So, as far as its given moments go, is the noise about a conditional mean.
         """
-        for x in noises:
+        for x in (x for x in noises if self.laws[x].conditions):
             if (rest := [y for y in noises if y != x]) and {*rest} <= {*self.laws[x].conditions}:
                 return self.are_independent(rest)
         drawn = [x for x in noises if self.laws[x].is_gaussian and x not in self._entangled]
@@ -158,7 +157,7 @@ class Noise:
         if self._parents(x) or self._parents(y):
             raise UnknownMoment
         for hypothesis in (h for h in self._stated if {*paired(h.left)} == {x, y} and not indices_in(h)):
-            if {*self.laws, *self.unclear}.isdisjoint(free_symbols(value := hypothesis.right)):
+            if self.random.isdisjoint(free_symbols(value := hypothesis.right)):
                 self.used.append(hypothesis)
                 u, v = paired(hypothesis.left)
                 if hypothesis.left.op is Op.EXPECTATION:
@@ -209,7 +208,7 @@ class Noise:
             match hypothesis.left:
                 case Term(Op.EXPECTATION, [Term(ops.power, [base, k])]) if constant_value(k) == order:
                     part = centred_part(base, self.laws[x].mean)
-                    is_constant = {*self.laws, *self.unclear}.isdisjoint(free_symbols(hypothesis.right))
+                    is_constant = self.random.isdisjoint(free_symbols(hypothesis.right))
                     if part and part.op is Op.ENTRY and whole_of(part, hypothesis) == x and is_constant:
                         self.used.append(hypothesis)
                         return substitute(hypothesis.right, {part.args[1]: i})

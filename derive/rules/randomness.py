@@ -26,7 +26,7 @@ def _moments(sequent: Sequent) -> list[Sequent] | None:
     if not any(has_moments(*each.sides) for each in (sequent.goal, *sequent.hypotheses)):
         return None
     noise = Noise(sequent)
-    descriptions = [h for h in sequent.hypotheses if not {*noise.laws, *noise.unclear}.isdisjoint(symbols_in(h))]
+    descriptions = [h for h in sequent.hypotheses if not noise.random.isdisjoint(symbols_in(h))]
 
     def expand(term: Term, record: Expansion) -> Term:
         noise.used, noise.needs = [], []

@@ -1,13 +1,14 @@
 """Terms about chance: conditions, independence and integrals, and what a moment still varies with."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from derive.terms import build
 from derive.terms.binding import free_symbols
 from derive.terms.errors import ShapeError
 from derive.terms.sizes import ONE, SCALAR
 from derive.terms.statement import Statement, equal
-from derive.terms.term import Op, Term
+from derive.terms.term import AnyOp, Op, Term
 
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.DEPENDENCE)
 
@@ -50,7 +51,12 @@ def varying(term: Term) -> set[Term]:
 
 
 def has_moments(*terms: Term) -> bool:
-    return any(node.op in MOMENTS for term in terms for node in term.walk())
+    return any(contains(term, MOMENTS) for term in terms)
+
+
+@lru_cache(maxsize=1 << 16)
+def contains(term: Term, kinds: tuple[AnyOp, ...]) -> bool:
+    return term.op in kinds or any(contains(part, kinds) for part in term.args)
 
 
 def line_of(term: Term) -> tuple[Term, Term] | None:

@@ -28,6 +28,7 @@ class Distribution(NamedTuple):
 
 
 Laws = dict[Term, Distribution]
+_MOST_CORRELATED = 3  # symbols whose covariances are drawn where the facts leave them open
 
 
 def parameters(laws: Iterable[Distribution]) -> list[Term]:
@@ -135,8 +136,9 @@ def _correlated(laws: Laws, unstated: Unstated) -> Laws:
     means = {x: laws[x].mean for x in roots}
     spreads = {(x, x): spread for x in roots if (spread := laws[x].spread)}
     known = len(unstated.meanings)
-    for x, y in combinations(roots, 2):
-        if between := unstated.between(y, x, means, is_open=laws[x].is_example):
+    examples = [x for x in roots if laws[x].is_example][:_MOST_CORRELATED]
+    for x, y in combinations([x for x in roots if x in examples or x in unstated.related], 2):
+        if between := unstated.between(y, x, means, is_open=x in examples and y in examples):
             spreads |= {(y, x): between, (x, y): build.transpose(between)}
     means = {x: mean for x, mean in means.items() if any(x == u != v for u, v in spreads)}
     found = _in_turn(means, spreads, ops.pinv if known == len(unstated.meanings) else ops.inverse)

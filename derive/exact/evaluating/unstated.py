@@ -26,6 +26,7 @@ class Unstated:
         ]
         self._moments = [moment for moment, _ in pairs]
         self._given = {moment: value for moment, value in reversed(pairs) if not uses([value], *MOMENTS)}
+        self.related = {x for each in self._moments if len(free(each)) > 1 for x in free(each)}  # to another symbol
         self.meanings: dict[Term, Term | None] = {}  # of each further symbol; None for the size of the jumps
         self.guides: list[Statement] = []  # what the facts ask of the symbols in the laws
 
