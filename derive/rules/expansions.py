@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from derive import operators as ops
-from derive.operators.densities import log_density
+from derive.operators.densities import divergence, log_density
 from derive.rules.differentials import NotDifferentiable, derivative
 from derive.rules.moments import UnknownMoment
 from derive.rules.sequent import Reformulation, Sequent
-from derive.terms import AnyOp, Op, Statement, Term
+from derive.terms import AnyOp, Op, Shape, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import bound_by, substitute
+from derive.terms.binding import bound_by, fresh, substitute
+from derive.terms.chance import contains
 from derive.terms.existence import constant_value, mentions
-from derive.terms.statement import positive
+from derive.terms.statement import nonzero, positive
 
 
 @dataclass
@@ -70,6 +71,27 @@ def expansion(name: str, kinds: tuple[AnyOp, ...], expand: _Expand, says: str) -
     return Reformulation(name, partial(expand_all, kinds, expand), says)
 
 
+def _density(term: Term, record: Expansion) -> Term:
+    """Where one half of the point is bound, as by an integral, the square is completed in that half."""
+    if term.op is divergence:
+        return divergence.means(*term.args) or term
+    point, mean, spread = term.args
+    halves = [*point.args] if point.op is Op.BLOCK and spread.op is Op.BLOCK and len(spread.args) == 4 else []
+    means = mean.args if mean.op is Op.BLOCK else [b.zero(half.shape) for half in halves if mean.op is Op.ZERO]
+    if len(halves) == 2 and len(bound := [k for k, half in enumerate(halves) if half in record.bound]) == 1:
+        inner, outer, blocks = bound[0], 1 - bound[0], b.block_rows(spread)
+        diagonal = [row[k].shape for k, row in enumerate(blocks) if len(blocks) == 2]
+        if [*zip(diagonal, (each.shape for each in means), strict=False)] == [
+            (Shape(h.shape.rows, h.shape.rows), h.shape) for h in halves
+        ]:
+            gain = b.mul(blocks[inner][outer], ops.inverse(blocks[outer][outer]))
+            centre = b.add(means[inner], b.mul(gain, b.sub(halves[outer], means[outer])))
+            rest = b.sub(blocks[inner][inner], b.mul(gain, blocks[outer][inner]))
+            marginal = log_density(halves[outer], means[outer], blocks[outer][outer])
+            return ops.exp(b.add(marginal, log_density(halves[inner], centre, rest)))
+    return ops.exp(log_density(point, mean, spread))
+
+
 def _product(term: Term, record: Expansion) -> Term:
     factor, index = term.args
     if factor.op is not ops.exp:
@@ -77,8 +99,17 @@ def _product(term: Term, record: Expansion) -> Term:
     return ops.exp(b.summation(factor.args[0] if factor.op is ops.exp else ops.log(factor), index))
 
 
-def _log_exp(term: Term, _: Expansion) -> Term:
+def _log_exp(term: Term, record: Expansion) -> Term:
+    match term:
+        case Term(ops.log, [Term(ops.det, [Term(ops.diag, [u])]) as volume]) if _sums_logarithms(record.sequent.goal):
+            record.needs.append(nonzero(volume))
+            i = fresh(b.unit("i", u.shape.rows), [u])
+            return b.summation(ops.log(b.row(u, i)), i)
     return term.args[0].args[0] if term.args[0].op is ops.exp else term
+
+
+def _sums_logarithms(goal: Statement) -> bool:
+    return any(node.op is Op.SUM and contains(node, (ops.log,)) for node in goal.walk())
 
 
 def _even_norm(term: Term, _: Expansion) -> Term:
@@ -89,13 +120,13 @@ def _even_norm(term: Term, _: Expansion) -> Term:
     return term
 
 
-DENSITY = expansion(
-    "density", (ops.density,), lambda term, _: ops.exp(log_density(*term.args)), "Write out the Gaussian density."
-)
+DENSITY = expansion("density", (ops.density, divergence), _density, "Write out the Gaussian density.")
 PRODUCT = expansion(
     "product", (Op.PRODUCT,), _product, "A product of positive factors is the exponential of a sum of logarithms."
 )
-LOG_EXP = expansion("log-exp", (ops.log,), _log_exp, "The logarithm undoes the exponential.")
+LOG_EXP = expansion(
+    "log-exp", (ops.log,), _log_exp, "The logarithm undoes the exponential, and makes a sum of a product."
+)
 EVEN_NORM = expansion("even-norm", (ops.power,), _even_norm, "An even power of a norm is a power of its square.")
 DERIVATIVE = expansion(
     "differential",

@@ -3,23 +3,33 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, starmap
+from itertools import combinations, combinations_with_replacement, permutations, starmap
 
 from derive import operators as ops
 from derive.rules.expansions import Expansion, expand_all, expanded, expansion
 from derive.rules.gaussian_integrals import integrated
 from derive.rules.linear_means import moment
-from derive.rules.moments import UnknownMoment, degree, laws, paired, whole_of
+from derive.rules.moments import RandomVector, UnknownMoment, degree, laws, paired, whole_of
 from derive.rules.noise import Noise
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Shape, Size, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import free_symbols, fresh
-from derive.terms.chance import conditions_of, gathered, has_moments, independent, line_of, operand_of, varying
+from derive.terms.chance import (
+    conditions_of,
+    contains,
+    gathered,
+    has_moments,
+    independent,
+    line_of,
+    operand_of,
+    varying,
+)
 from derive.terms.existence import mentions, symbols_in
 from derive.terms.statement import ORDERS, equal, nonnegative
 
 _AVERAGES = (Op.EXPECTATION, Op.COVARIANCE)
+_OF_CHANCE = (*_AVERAGES, Op.INTEGRAL, ops.density)
 
 
 def _moments(sequent: Sequent) -> list[Sequent] | None:
@@ -46,6 +56,7 @@ def _moments(sequent: Sequent) -> list[Sequent] | None:
     for bound in _bounds(sequent) if noise.laws and is_loose else ():
         written = expanded(bound, _AVERAGES, expand, record := Expansion(sequent))
         known = known if record.needs else known.assuming([written], record.uses)
+    known = _with_diagonals(known, noise.laws)
     for named, name in noise.names.items():
         is_a_spread = named.op is Op.COVARIANCE and len({*named.args}) == 1
         known = known.assuming([equal(named, name), *([nonnegative(name)] if is_a_spread else [])])
@@ -71,6 +82,13 @@ def _bounds(sequent: Sequent) -> Iterator[Statement]:
             if node.is_scalar:
                 yield Statement(b.mul(ours, theirs), Relation.AT_LEAST, ops.power(node, 2))
             yield nonnegative(b.block([[ours, node], [b.transpose(node), theirs]]))
+        elif (
+            inside.op is Op.MUL
+            and len(inside.args) == 2
+            and any(u == b.transpose(v) for u, v in permutations(inside.args))
+        ):
+            if node.op is Op.EXPECTATION:
+                yield Statement(node, Relation.AT_LEAST, b.mul(*map(b.expectation, inside.args)))
         elif node.op is Op.EXPECTATION and inside.op in (ops.exp, ops.absolute, *ops.NORMS):  # Jensen's inequality
             yield Statement(node, Relation.AT_LEAST, inside.with_args(b.expectation(*inside.args)))
 
@@ -84,11 +102,37 @@ def _covariances(sequent: Sequent) -> list[Sequent] | None:
     for hypothesis in (h for h in sequent.hypotheses if h.relation is Relation.EQUAL):
         if len({*paired(hypothesis.left)}) == 1 and random.keys().isdisjoint(varying(hypothesis.right)):
             known = known.assuming([nonnegative(hypothesis.right)], [hypothesis])
-    for x, law in random.items():
-        is_apart = independent(x) in sequent.hypotheses and not (law.line or x.is_scalar)
-        if is_apart and law.covariance and all(random.keys().isdisjoint(free_symbols(h.right)) for h in law.stated_in):
-            known = known.assuming([ops.is_diagonal(law.covariance)], [*law.stated_in, independent(x)])
+    # A covariance that is known to be diagonal is soon replaced. Beside higher moments it is simpler left as it is.
+    if not any(h.left.op is Op.EXPECTATION and contains(h.left, (ops.power,)) for h in sequent.hypotheses):
+        known = _with_diagonals(known, random)
+    is_about_chance = sequent.goal.right.op is Op.NORMAL or any(
+        contains(side, _OF_CHANCE) for side in sequent.goal.sides
+    )
+    for hypothesis in sequent.hypotheses if is_about_chance else ():
+        known = known.assuming(_of_its_blocks(hypothesis.oriented()), [hypothesis])
     return None if known == sequent else [known]
+
+
+def _with_diagonals(sequent: Sequent, random: dict[Term, RandomVector]) -> Sequent:
+    """Independent entries have a diagonal covariance."""
+    for x, law in random.items():
+        is_apart = independent(x) in sequent.hypotheses and not (law.line or law.conditions or x.is_scalar)
+        if is_apart and law.covariance and all(random.keys().isdisjoint(free_symbols(h.right)) for h in law.stated_in):
+            sequent = sequent.assuming([ops.is_diagonal(law.covariance)], [*law.stated_in, independent(x)])
+    return sequent
+
+
+def _of_its_blocks(bound: Statement) -> Iterator[Statement]:
+    """A covariance in blocks is symmetric, and its diagonal blocks have its sign."""
+    if bound.relation not in ORDERS or bound.left.op is not Op.BLOCK or bound.right.op is not Op.ZERO:
+        return
+    rows = b.block_rows(bound.left)
+    if [row[0].shape.rows for row in rows] == [block.shape.cols for block in rows[0]]:
+        for i, j in combinations_with_replacement(range(len(rows)), 2):
+            if i == j and rows[i][i].op is Op.SYMBOL:
+                yield Statement(rows[i][i], bound.relation, b.zero(rows[i][i].shape))
+            elif rows[i][j].op is rows[j][i].op is Op.SYMBOL and rows[i][j] != rows[j][i]:
+                yield equal(rows[j][i], b.transpose(rows[i][j]))
 
 
 def _whole_vectors(sequent: Sequent) -> list[Sequent] | None:

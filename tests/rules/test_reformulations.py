@@ -38,7 +38,7 @@ FALSE = {
     "gaussian": [(r"2x \sim N(2m, 2S)", NOISE), (r"2x \sim N(m, 4S)", NOISE)],
     "density": [(r"\log N(y; m, S) = -(y - m)'S^{-1}(y - m)/2", "y: n")],
     "product": [(r"\prod_i y_i > 0", "y: n"), (r"\prod_i e^{y_i} = 1", "y: n")],
-    "log-exp": [(r"\log e^t = |t|", "")],
+    "log-exp": [(r"\log e^t = |t|", ""), (r"\log\det diag(y) = 2\sum_i \log y_i", "y: n")],
     "even-norm": [(r"\|y\|^4 = y'y", "")],
     "differential": [(r"\nabla_w w'Aw = 2Aw", ""), (r"\nabla_w a'w = w", DATA)],
     "moments": [

@@ -129,11 +129,16 @@ def find_gaps(reader: Reader, designs: Set[str]) -> None:
         return
     facts = reader.facts or ()
     random = {each.data for each in driven(facts)}
-    random |= {stem for stem, family in reader.families.items() if family.parent in random}
+
+    def is_random(name: Name) -> bool:
+        family = reader.families.get(name._replace(labels=name.labels[:-1]).text)
+        return name.text in random or (
+            name.text not in reader.symbols and family is not None and family.parent in random
+        )
 
     def passed_over(subject: Node) -> set[str]:
         conditions = subject.args[1:] if subject.kind is Kind.GIVEN else ()
-        return {repr(each) for each in conditions if each.kind is Kind.NAME and each.data.text not in random}
+        return {repr(each) for each in conditions if each.kind is Kind.NAME and not is_random(each.data)}
 
     conditions = {frozenset(passed_over(each) - designs) for each in (*subjects, *laws)}
     is_dropped = any(passed_over(each) and repr(each.args[0]) in map(repr, subjects) for each in subjects)

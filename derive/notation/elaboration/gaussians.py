@@ -11,8 +11,8 @@ from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 from derive.operators.densities import divergence
 from derive.terms import ONE, InputError, Op, Relation, Shape, Term, build, chance
-from derive.terms.binding import free_symbols, transform
-from derive.terms.existence import mentions, symbols_in
+from derive.terms.binding import free_symbols, substitute, transform
+from derive.terms.existence import indices_in, mentions, symbols_in
 from derive.terms.statement import ORDERS
 
 
@@ -133,24 +133,24 @@ def with_moving_laws(reader: Reader, function: Term, variables: Sequence[Term]) 
     if not chance.has_moments(function) or not (facts := reader.facts):
         return function
     laws = {f.left: f.right for f in facts if f.relation is Relation.DISTRIBUTED and f.left.op is Op.SYMBOL}
-    others = [f for f in facts if f.relation in (Relation.EQUAL, Relation.DISTRIBUTED) and laws.get(f.left) != f.right]
-    tied = {
-        x
-        for fact in others
-        if not laws.keys().isdisjoint(symbols_in(fact))
-        or chance.has_moments(*fact.sides)
-        or fact.relation is Relation.DISTRIBUTED
-        for x in symbols_in(fact)
-    }
+    equations = (f for f in facts if f.relation is Relation.EQUAL and f.left.op is Op.SYMBOL and f.left not in laws)
+    values = {f.left: f.right for f in equations if laws.keys() & {*free_symbols(f.right)} and not indices_in(f)}
+    others = (f for f in facts if f.relation not in ORDERS and f.right not in (laws.get(f.left), values.get(f.left)))
+    random_ones = {*laws, *values}
+    about_chance = (
+        f for f in others if random_ones & {*symbols_in(f)} or chance.has_moments(*f.sides) or f.right.op is Op.NORMAL
+    )
+    tied = {*symbols_in(*about_chance), *values}
 
-    def rewritten(node: Term) -> Term:
-        if node.op not in (Op.EXPECTATION, Op.COVARIANCE) or chance.conditions_of(node.args[0]):
-            return node
+    def rewritten(written: Term) -> Term:
+        if written.op not in (Op.EXPECTATION, Op.COVARIANCE) or chance.conditions_of(written.args[0]):
+            return written
+        node = substitute(written, {y: build.named(y.data, value) for y, value in values.items()})
         random = [x for x in free_symbols(node) if x in laws]
         parameters = {each for x in random for each in free_symbols(laws[x])}
-        is_plain = tied.isdisjoint([*free_symbols(node), *parameters]) and parameters.isdisjoint(laws)
+        is_plain = tied.isdisjoint([*free_symbols(node), *parameters]) and parameters.isdisjoint(random_ones)
         if not is_plain or parameters.isdisjoint(variables) or {*free_symbols(node)} & {*variables}:
-            return node
+            return written
 
         for spread in (laws[x].args[1] for x in random if laws[x].args[1] in variables and not x.is_scalar):
             question = f"A mean tells only the symmetric part of a gradient by {unicode(spread)}; claim that part."
