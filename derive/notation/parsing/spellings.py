@@ -64,6 +64,7 @@ SIGN_COMMANDS = _table(
         "∑": "sum",
         "∏": "prod",
         "∫": "int",
+        "⊥": "perp bot indep",
         "√": "sqrt",
         "∞": "infty",
         "∀": "forall",
@@ -178,3 +179,4 @@ PHRASES = [
     for kind, table in (("property", _PROPERTIES), ("sign", _CONNECTIVES))
     for meaning, pattern in table.items()
 ]
+ANY_PHRASE = re.compile("|".join(pattern.pattern for _, _, pattern in PHRASES))
