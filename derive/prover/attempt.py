@@ -96,7 +96,10 @@ def attempt(
     for route, parts in routes.shortcuts(claim, REFORMULATIONS):
         if isinstance(proof := once(budget // parts, route), Proof):
             return proof
-    return once(budget, REFORMULATIONS)
+    proof = once(budget, REFORMULATIONS)
+    if proof is Failure.EXHAUSTED and exponents.may_apply(claim):  # the parts of equal exponents need not be equal
+        return once(budget // 2, [rule for rule in REFORMULATIONS if rule is not exponents.EXPONENTS])
+    return proof
 
 
 def _attempt(

@@ -43,7 +43,8 @@ def _solved(sequent: Sequent) -> Iterator[tuple[Statement, Term, Term]]:
     random = laws(sequent.hypotheses)
     everything = [side for statement in (sequent.goal, *sequent.hypotheses) for side in statement.sides]
     stated = {hypothesis for law in random.values() for hypothesis in law.stated_in}
-    stated |= {h for h in sequent.hypotheses if _describes_noise(h, random.keys()) or _is_all_that_is_said(h, sequent)}
+    others = [h for h in sequent.hypotheses if h not in stated]
+    stated |= {h for h in others if _describes_noise(h, random.keys()) or _is_all_that_is_said(h, sequent)}
     for hypothesis in (hypothesis for hypothesis in sequent.hypotheses if hypothesis not in stated):
         for symbol, value in (hypothesis.sides, hypothesis.sides[::-1]):
             if hypothesis.relation is not Relation.EQUAL or symbol.op is not Op.SYMBOL:

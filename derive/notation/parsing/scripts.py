@@ -118,6 +118,8 @@ def label(parser: Parser) -> str:
     tokens = raw(parser)
     if not tokens:
         raise parser.error("this subscript is empty", parser.tokens[parser.place - 1])
+    for token in (token for token in tokens if token.text == "⊥"):
+        raise parser.error("an orthogonal complement is outside the notation; name it, and give its equations", token)
     return "".join(_spelled(parser, token) for token in tokens)
 
 
