@@ -13,6 +13,7 @@ from derive.optimise.algebra.expander import whole_exponent
 from derive.terms import ONE, InputError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
+from derive.terms.places import counts_steps
 
 _PLACE = re.compile(r"\{(\w+)(:dense)?\}")
 
@@ -184,6 +185,8 @@ class CodePrinter:
             return call("np.sqrt", self.code(base)) if is_root else self.raised(self.code(base), self.code(exponent))
         if whole is not None or exponent.op is Op.SIZE:
             return self.matrix_operation(term)
+        if counts_steps(exponent):
+            return call("np.linalg.matrix_power", self.dense(base), call("int", self.code(exponent)))
         return call("semidefinite_power", self.dense(base), self.code(exponent))
 
     def raised(self, base: Code, exponent: Code) -> Code:

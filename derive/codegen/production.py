@@ -14,6 +14,7 @@ from derive.optimise.algebra.expander import whole_exponent
 from derive.optimise.quadratic.squares import gram_terms
 from derive.terms import ONE, Op, Term, build
 from derive.terms.existence import constant_value
+from derive.terms.places import counts_steps
 
 _ROUNDING = (ops.exp, ops.log, Op.DIV, ops.inverse, ops.power)
 # Each routine in float64, in the arithmetic of a running formula, and in three words.
@@ -88,6 +89,8 @@ class Production(PrecisePrinter):
                 return call("as_matrix", self.code(vector))
             case Term(ops.power) if _as_solves(term) != term:
                 return self.code(_as_solves(term))
+            case Term(ops.power, [_, exponent]) if counts_steps(exponent):
+                pass
             case Term(ops.power, [base, exponent]) if whole_exponent(term) is None and exponent.op is not Op.SIZE:
                 return self._from_words(call("unrounded_semidefinite_power", self.exact(base), self.code(exponent)))
             case Term(ops.power, [base, _]) if (times := whole_exponent(term) or 0) < 0:

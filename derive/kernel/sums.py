@@ -52,10 +52,13 @@ def _opened(algebra: Algebra, monomial: Monomial, shape: Shape, e: Letter) -> tu
 
 
 def _hides(letter: Letter, word: Word, e: Letter) -> bool:
-    """A diag(Ae) hides e, and a diag(Af) hides f in eᵀ…e. Sums that stay sums go in the order of their lengths."""
+    """A diag(Ae) hides e, and a diag(Af) hides f in eᵀ…e. Sums that stay sums go by length, and series first."""
     if letter.op is ops.diag:
         return e in letter.indices or (bool(letter.indices) and (word[0], word[-1]) == (e.T, e))
-    return letter.op is Op.SUM and e in letter.indices and e.shape.rows < letter.data.shape.rows
+    if letter.op is not Op.SUM or e not in letter.indices:
+        return False
+    exponents = (inner.args[1] for inner in letter.args[0].letters if inner.op is ops.power)
+    return e.shape.rows < letter.data.shape.rows or any(letter.data in each.indices for each in exponents)
 
 
 def _term_of(algebra: Algebra, letter: Letter, taken: frozenset[Letter]) -> tuple[Polynomial, Letter]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from derive.notation import unicode
+from derive.notation import describe, unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
 from derive.optimise.method import MethodSteps, WorkingProblem
@@ -41,7 +41,7 @@ def _check_free(
         bound = [u for u in (*scales, *(others if fact in facts else ())) if mentions(fact, u)]
         if bound and fact.relation is not Relation.DISTRIBUTED and not Expander(domain).holds(fact):
             hint = "state a linear equation as a constraint, or a definition with :=; inequalities are not supported"
-            raise InputError(f"{unicode(fact)} restricts the unknown {unicode(bound[0])}: {hint}", fact.left.span)
+            raise InputError(f"{describe(fact)} restricts the unknown {unicode(bound[0])}: {hint}", fact.left.span)
 
 
 def _check_separate(quadratic: Quadratic, scale: Term) -> None:

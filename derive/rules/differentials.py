@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from derive import operators as ops
+from derive.operators.conditions import between_powers
 from derive.operators.pieces import pieces
 from derive.operators.record import Differential
 from derive.terms import Op, Relation, Statement, Term
@@ -67,6 +68,8 @@ def one_level(term: Term, d: Differential, varies: Callable[[Term], bool]) -> Te
             return d(ops.power(ops.det(f), k))
         case Term(ops.log, [Term(ops.det, [Term(ops.power, [f, Term(Op.SIZE) as k])])]) if k.data.is_positive:
             return b.mul(k, ops.trace(b.mul(ops.inverse(f), d(f))))
+        case Term(ops.power, [f, Term(Op.SIZE, _, k)]) if k.is_positive and not f.is_scalar:
+            return between_powers(f, d(f), f, k)
     if set(moving) <= set(linear_in(term)):
         return b.add(*(term.with_args(*args[:k], d(args[k]), *args[k + 1 :]) for k in moving))
     if term.op is Op.APPLIED:

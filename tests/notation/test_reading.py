@@ -81,7 +81,7 @@ MEANINGS = [
     ("", r"\sum_i \lambda_i / (\lambda_i + \lambda)", "∑ᵢ λᵢ/(λᵢ + λ)"),
     ("", r"\sum_i (Y_i - \bar Y)^2", "∑ᵢ (Yᵢ − Ȳ)²"),
     ("", r"\mathbf{(X^TX)^{-1} X^T 1}", "(XᵀX)⁻¹Xᵀ𝟏"),
-    ("", r"\delta_{ij} - (A'A)_{ij}", "eᵢᵀeⱼ − (AᵀA)ᵢⱼ"),
+    ("", r"\delta_{ij} - (A'A)_{ij}", "δᵢⱼ − (AᵀA)ᵢⱼ"),
     ("", "t't - t_j", "tᵀt − tⱼ"),
     # Randomness.
     (r"x \sim N(x \mid \mu, \Sigma)", "V[x]", "Cov(x)"),
@@ -124,7 +124,7 @@ FACTS = [
     ("A is a symmetric invertible matrix", "A is symmetric; A is invertible"),
     (r"c \in (0, 1], t \in \R_{>0}", "c > 0; c ≤ 1; t > 0"),
     ("H := X(X'X)^{-1}X' = H^T", "H is symmetric"),
-    (r"w: p, w \geq 0", "wᵢ ≥ 0"),
+    (r"w: p, w \geq 0", "w ≥ 0"),
     (r"y = X\beta + \epsilon", "y = Xβ + ε"),
     (r"\epsilon_i \overset{iid}{\sim} N(0, \sigma^2) \quad \forall i", "ε ~ N(0, σ²I)"),
     (r"y_i \sim N(x_i^T w, 1)", "y ~ N(∑ᵢ (xᵢᵀw)eᵢ, 1·I)"),
@@ -146,9 +146,7 @@ ILL_SHAPED = [
 ]
 
 UNREAD = [
-    ("x: 2", "x'x = x_1^2 + x_2^2", "looks like a part of x"),
     ("A = A^T", "A_{12} = A_{21}", "looks like a part of A"),
-    ("A: 2 x 2", r"\det A = A_{11}A_{22} - A_{12}A_{21}", "looks like a part of A"),
     ("X: n x p", r"\frac{\partial}{\partial \beta_0} \|y - X\beta\|^2", "does not occur here"),
     ("", "f(x) = 2x", "f is not a known function"),
     ("", r"w'\phi(x + h)", "is not a known function"),
@@ -166,7 +164,6 @@ UNREAD = [
     ("", r"\phi^T(x) w", "φ is not a known function"),
     ("", r"\mathbb{R}^n", "a set is not a value"),
     ("d_i := x_{i+1} - x_i", r"\sum_i d_i", "must stand alone"),
-    ("X: n x p", r"\sum_i x_{i1}", "must stand alone"),
     (r"X: T x K, c \in \R", "c^T", "T may be a number"),
     ("y: n, x: n, y = Az", r"\partial y / \partial x = A", "y is not a known function"),
     ("", "lamda w", "not a known word"),
@@ -181,11 +178,9 @@ UNREAD = [
     (DATA, "X'y / (X'X)", "use an inverse"),
     (DATA, r"\log(X'X)", "power series"),
     (DATA, "y * y", "ambiguous"),
-    (DATA, r"\sum_{j=1}^k w_j", "must run over all"),
+    (DATA, r"\sum_{j=1}^d w_j", "must run over all"),
     (DATA, r"\sum_{i=0}^{n-1} y_i = \sum_{i=1}^n y_i", "count both alike"),
-    (DATA, r"\sum_{i=1}^n u_i^2 \geq u_1^2", "one of the u_i"),
     (DATA, r"\sum_{i=0}^n u_i^2 \geq u_0^2", "one of the u_i"),
-    (DATA, r"\sum_{i=1}^n x_i x_i' \succeq x_1 x_1'", "one of the x_i"),
     ("g(t) := t^2", r"\frac{dg}{dt}(2t) = 4t", "a point or a factor"),
     ("c scalar", r"\sum_{j=1}^{n_i} c = n_i c", "varies with an index"),
     (DATA, "tr(I) = n - p", "which size"),

@@ -79,7 +79,6 @@ def test_shapes_are_checked_again(expression):
         pytest.param(lam - sp.Symbol("lambda"), "a name of its own", id="two lambdas"),
         (Sum(y[i + 1, 0], (i, 0, n - 1)), "must stand alone"),
         (Sum(y[i, 0] * y[i - 1, 0], (i, 1, n)), "must stand alone"),
-        (Sum(y[i, 0], (i, 0, n - 2)), "must run over all"),
         (y[0, 0], "entries are selected by"),
         ([1, 2], "not a list"),
     ],

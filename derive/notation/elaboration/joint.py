@@ -22,7 +22,7 @@ from derive.notation.elaboration import (
     lookalikes,
     newcomers,
     norms,
-    pieces,
+    omissions,
     products,
     randomness,
     ranges,
@@ -69,7 +69,7 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.BLOCK: algebra.block,
     Kind.FUNCTION: calls.function,
     Kind.CALL: functions.call,
-    Kind.PIECES: pieces.in_pieces,
+    Kind.PIECES: ranges.in_cases,
     Kind.DIFFERENTIAL: differentials.differential,
     Kind.SUM: ranges.indexed,
     Kind.PROD: ranges.indexed,
@@ -198,7 +198,7 @@ def _pass(
         raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)
     for item in (*items, tuple(facts)):
         for term in [item] if isinstance(item, Term) else (side for each in item for side in each.sides):
-            check_extent(term)
+            omissions.check_use(check_extent(term))
     return items, facts
 
 

@@ -139,6 +139,9 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
         _check_tuples(reader, _parts(left), _parts(right), sign)
         if left.op is right.op is Op.TUPLE:
             return [say.equal(*reader.alike(*pair)) for pair in zip(left.args, right.args, strict=True)]
+    if sign.text in ("<", "≤", ">", "≥") and role != "constraint" and (bound := _with_a_number(reader, left, right)):
+        reader.note("each entry is compared with the number")
+        return [Statement(bound[0], _RELATIONS[sign.text], bound[1])]
     left, right = reader.alike(left, right)
     if left.shape != right.shape:
         if build.number(1) in (left, right):
@@ -150,6 +153,15 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
     if relation not in say.ORDERS:
         return [Statement(left, relation, right)]
     return _ordered(reader, left, sign, right, role)
+
+
+def _with_a_number(reader: Reader, left: Term, right: Term) -> tuple[Term, Term] | None:
+    """w ≤ 1 bounds each entry, if w is declared as a vector."""
+    array, number = (right, left) if left.is_scalar else (left, right)
+    is_declared = array.op is Op.SYMBOL and array.data in {*reader.survey.shapes, *reader.scope.declared}
+    if not is_declared or array.shape.is_square or not number.is_scalar or any(not x.is_scalar for x in number.walk()):
+        return None
+    return (number, _any_entry(array, number)) if left.is_scalar else (_any_entry(array, number), number)
 
 
 def _rounded(reader: Reader, claims: list[Statement], sides: tuple[Node, Node]) -> list[Statement]:
@@ -235,7 +247,8 @@ def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Stateme
         return [say.symmetric(term)]
     if space.data[0] in "RS":
         if space.data[0] == "R" and is_matrix(term):
-            raise InputError("an order between the entries of matrices is outside the notation", space.span)
+            relation = Relation.GREATER if space.data.endswith("++") else Relation.AT_LEAST
+            return [Statement(_any_entry(term, zero), relation, build.number(0))]
         signs = "≥>" if space.data[0] == "R" else "⪰≻"
         return _ordered(reader, term, Sign(signs[space.data.endswith("++")], space.span), zero, role)
     ends = [(bracket, end) for bracket, end in zip(space.data, space.args, strict=True) if repr(end) != "infty"]

@@ -116,7 +116,7 @@ def _check_is_no_entry(reader: Reader, written: Name, key: str) -> None:
     stem, is_pair = written._replace(labels=written.labels[:-1]), len(written.labels[-1]) > 1
     parent = stem.capitalised.text if is_pair else stem.text
     is_explained = key in reader.symbols or (reader.is_in_given and parent in {*survey.tied, *survey.definitions})
-    moves = f"use the indices i and j, define {parent} by its blocks, or declare {key} if it is a symbol of its own"
+    moves = f"declare the shape of {parent}, define it by its blocks, or declare {key} if it is a symbol of its own"
     if not is_explained and Use.INDEXED in survey.uses[stem.text]:
         raise InputError(f"{key} looks like one of the {stem.text}_i; {moves}")
     if is_explained or parent not in {*survey.mentioned, *survey.shapes}:

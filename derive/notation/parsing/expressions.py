@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
-from derive.notation.parsing import applications, calculus, chance, pieces, relations, scripts
+from derive.notation.parsing import applications, calculus, chance, pieces, ranges, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
 from derive.notation.parsing.dots import DOTS
 from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
@@ -73,7 +73,7 @@ class Parser(Cursor):
 
     def starts_factor(self) -> bool:
         token = self.peek()
-        if token.gap == 2 and relations.clause_follows(self):
+        if (token.gap == 2 and relations.clause_follows(self)) or ranges.sees_condition(self):
             return False
         if self.sees("|", "‖"):
             return self.opens_bars()
@@ -223,9 +223,9 @@ class Parser(Cursor):
         items: list[Node] = []
         widths: list[int] = []
         while self.peek().kind != "end" or not items:
-            row = [self.expression()]
+            row = [self.cell()]
             while self.accept("&"):
-                row.append(self.expression())
+                row.append(self.cell())
             items += row
             widths.append(len(row))
             if not self.accept("\\\\") and self.peek().kind != "end":
@@ -233,6 +233,11 @@ class Parser(Cursor):
         self.advance()
         block = self.block(opener, items, widths)
         return self.node(Kind.FUNCTION, opener, block, data="det") if opener.text == "vmatrix" else block
+
+    def cell(self) -> Node:
+        """Beside dots, a cell may be blank."""
+        is_blank = (self.sees("&", "\\\\") or self.peek().kind == "end") and any(t.text == "…" for t in self.tokens)
+        return self.node(Kind.NAME, self.tokens[self.place - 1], data=DOTS) if is_blank else self.expression()
 
     def block(self, opener: Token, items: list[Node], widths: list[int]) -> Node:
         node = self.node(Kind.BLOCK, opener, *items, data=widths[0])

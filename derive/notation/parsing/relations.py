@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from derive.notation.names import Name
-from derive.notation.parsing import scripts
+from derive.notation.parsing import ranges, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, Sign, clauses, cover, product, symbol_name
@@ -28,9 +28,9 @@ def formula(parser: Parser) -> Node:
     first = parser.peek()
     found: list[Node] = []
     while True:
-        clause = chain(parser)
+        clause = ranges.in_brackets(parser) or chain(parser)
         found += [clause] if clause.kind is not Kind.CHAIN else _shared(found, clause)
-        is_separated = parser.peek().gap == 2
+        is_separated = parser.peek().gap == 2 or ranges.sees_condition(parser)
         while parser.accept(*_SEPARATORS) or (parser.peek(1).kind == "stop" and parser.accept(".")):
             is_separated = True
         if quantifier := parser.accept(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TRANSPOSES = {"T": "T", "⊤": "⊤", "H": "⊤", "tr": "⊤", "t": "t", "'": "'"}
 _STACKED = re.compile("[T⊤'†+*]|-1")  # A^{-1T} and x^{*T}
-_ITERATION = re.compile(r"[(\[]([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
+_ITERATION = re.compile(r"[(\[](-[ijk]|[a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
 _LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
 

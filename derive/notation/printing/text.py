@@ -8,6 +8,7 @@ from itertools import pairwise
 from derive import operators as ops
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
 from derive.notation.parsing.lexicon import is_product, label_length
+from derive.notation.printing.indices import untyped_entries
 from derive.notation.printing.layout import Level, Piece, Printer
 from derive.operators.triangles import is_lower, is_upper
 from derive.terms import Relation, Statement, Term, build
@@ -54,6 +55,8 @@ def describe(statement: Statement) -> str:
             return f"{unicode(matrix)} {'is invertible' if matrix.shape.is_square else 'has full column rank'}"
         if right == build.size(matrix.shape.rows):
             return f"{unicode(matrix)} has full row rank"
+    if statement.relation in say.ORDERS and (whole := untyped_entries(left, right)):
+        return f"{unicode(whole[0])} {statement.relation.value} {unicode(whole[1])}"
     if not left.is_scalar and left.shape.is_square:
         properties = {
             "symmetric": say.symmetric,

@@ -27,6 +27,7 @@ from derive.prover.tactics import (
     ranks,
     series,
     signs,
+    small_sizes,
     spectra,
     structure,
     summands,
@@ -81,14 +82,14 @@ _HARDER_SIGNS = [
 ]
 # These choose the values at which a rule is used, as the factors of a determinant's argument.
 _STUDIES = {
-    ops.det: [determinants.describe_determinant, triangular.describe_determinant],
+    ops.det: [determinants.describe_determinant, triangular.describe_determinant, series.describe_product],
     ops.adj: [determinants.describe_adjugate],
-    ops.log: [elementary.describe_logarithm],
+    ops.log: [series.describe_logarithm, elementary.describe_logarithm],
     ops.exp: [exponentials.describe_exponential],
     ops.power: [elementary.describe_power, series.describe_power],
     ops.absolute: [elementary.describe_absolute],
     ops.sign: [elementary.describe_absolute],
-    ops.diag: [structure.describe_diagonal],
+    ops.diag: [structure.describe_diagonal, orders.describe_mask],
     **{kind: [elementary.describe_norm] for kind in ops.NORMS},
     ops.max_norm: [elementary.describe_norm, series.describe_max_norm],
     ops.hadamard: [triangular.describe_mask],
@@ -118,7 +119,7 @@ TACTICS = Tactics(
         Op.ONES: [structure.describe_ones],
         Op.UNIT: [structure.describe_unit, orders.describe_place],
         Op.APPLIED: [elementary.reduce_arguments],
-        Op.SUM: [structure.describe_sum],
+        Op.SUM: [series.describe_series, structure.describe_sum],
     },
     parts=laws.parts_to_rewrite,
     rewrite=laws.rewrite,
@@ -202,6 +203,8 @@ def _prove(goal: Fact, givens: Sequence[Inference], reader: Normaliser) -> Infer
         space.effort = min(round_ + 1, _MOST_MOVES)
         if step := _attempt(space, goal):
             return step
+        if not round_ and (step := small_sizes.by_writing_out(space, goal)):
+            return step
         before = len(space.known), list(space.equations.equations)
         if round_ == _round_for_cases(space) and (step := _by_cases(space, goal, givens, reader)):
             return step
@@ -269,7 +272,7 @@ def _by_cases(space: Workspace, goal: Fact, givens: Sequence[Inference], reader:
     """Split on the sign of what the innermost |·|, sign or max in the goal leaves open."""
     undecided = space.reduce(goal.value)
     kinks = [x for x in _nested_letters(undecided) if x.op in (ops.absolute, ops.sign, ops.larger)]
-    scalar = orders.open_condition(space, undecided)
+    scalar = orders.open_condition(space, undecided) if goal.value == space.goal else None
     if not (kinks or scalar) or len(space.supposed) >= _DEEPEST_CASE:
         return None
     if not scalar:

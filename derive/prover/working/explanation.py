@@ -23,11 +23,12 @@ from derive.report.text import Text, formula
 from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
 from derive.terms import Relation, ShapeError
+from derive.terms.quota import Quota, TooManyTerms, within
 
 _FOR_A_VERDICT, _FOR_A_STEP = 520_000, 1_500_000
 _UNSAID = {rule.name for rule in (*PLAIN, *PLAIN_OF_NUMBERS, LEFT_INVERSE)}  # often used on mere numbers
 # A search that ends in one of these has found no chain, and the proof stands all the same.
-_DEAD_ENDS = (OutOfBudget, NoNormalForm, RecursionError, ShapeError, ZeroDivisionError)
+_DEAD_ENDS = (OutOfBudget, NoNormalForm, RecursionError, ShapeError, ZeroDivisionError, TooManyTerms)
 
 
 def working(theorems: Sequence[Theorem], earlier: Mapping[Theorem, int] | None = None) -> Working:
@@ -58,7 +59,7 @@ def _rows(
     shown = [*with_ends(above), *with_ends(steps)]
     shown += with_names(shown, claim)
     known = (*(Known(h, numbers.get(h, 0)) for h in used), *shown)
-    with suppress(*_DEAD_ENDS):
+    with suppress(*_DEAD_ENDS), within(Quota(int(allowance.left) // 2)):  # matching makes terms, and no products
         desk = Desk(hypotheses, known, worked, Values(hypotheses, allowance), theorem.rules)
         return desk.citing(*at_other_points(desk, shown, claim)).work(claim)
     return None
