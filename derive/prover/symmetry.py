@@ -25,7 +25,7 @@ def complex_eigenvalues(claim: Statement, facts: Sequence[Statement], proof: Pro
         if not is_ensured(symmetric(matrix), hypotheses):
             shown = unicode(matrix)
             return (
-                f"{shown} is not known to be symmetric, and complex eigenvalues are outside the notation. "
+                f"Complex eigenvalues are outside the notation, and {shown} is not known to be symmetric. "
                 f'Give "{shown} symmetric", or use its singular values.'
             )
     return ""
