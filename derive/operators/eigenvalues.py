@@ -90,6 +90,7 @@ class EigenvalueRules(NamedTuple):
     """What holds of an eigenvalue at any place in the order."""
 
     bounded: SignRules
+    quadratic: Rule
     constant: Rule
     shift: Rule
     multiple: Rule
@@ -103,7 +104,7 @@ def _rules(of: Callable[[Term], Term]) -> EigenvalueRules:
     def law(name: str, left: Term, right: Term, says: str, *needs: Statement) -> Rule:
         return Rule(f"eigenvalue-{name}", equal(left, right), says, needs)
 
-    gap, k, is_real = sub(mul(a, I_n), mul(b, A)), size("k"), symmetric(A)
+    gap, k, c, is_real = sub(mul(a, I_n), mul(b, A)), size("k"), symbol("c"), symmetric(A)
     AB, BA, by_powers = mul(A, B), mul(B, A), "A power of a semidefinite matrix has the powers of its eigenvalues."
     return EigenvalueRules(
         signs(
@@ -112,6 +113,12 @@ def _rules(of: Callable[[Term], Term]) -> EigenvalueRules:
             "What bounds xᵀAx at every unit vector bounds each eigenvalue.",
             weak=[is_real, nonnegative(gap)],
             strict=[is_real, positive(gap)],
+        ),
+        Rule(
+            "eigenvalue-bound",
+            nonnegative(sub(sub(a, mul(b, of(A))), mul(c, power(of(A), 2)))),
+            "A polynomial that is semidefinite at A is not negative at any eigenvalue.",
+            needs=[is_real, nonnegative(sub(gap, mul(c, power(A, 2))))],
         ),
         law("constant", of(mul(a, I_n)), a, "Every eigenvalue of cI is c."),
         law("shift", of(add(A, mul(a, I_n))), add(of(A), a), "Adding cI adds c to each eigenvalue.", is_real),
@@ -154,6 +161,12 @@ TRACE_OF_PRODUCT = Rule(
     at_least(mul(transpose(eigenvalues(A)), eigenvalues(B)), trace(mul(A, B))),
     "Von Neumann's inequality: tr(AB) ≤ Σ λᵢ(A)λᵢ(B).",
     needs=[symmetric(A), symmetric(B)],
+)
+OF_SINGULAR = Rule(
+    "eigenvalue-zero",
+    vanishes(smallest_eigenvalue(A)),
+    "A singular semidefinite matrix has the smallest eigenvalue 0.",
+    needs=[nonnegative(A), vanishes(det(A))],
 )
 OF_INVERSE = [
     Rule(

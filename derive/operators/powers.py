@@ -73,6 +73,12 @@ POWER_EXCHANGE = Rule(
     "If GX = XA, then GᵏX = XAᵏ: X passes one factor at a time.",
     needs=[equal(mul(G, X), mul(X, A))],
 )
+POWER_OF_MULTIPLE = Rule(
+    "power-multiple",
+    equal(_kth, mul(power(a, size(Size.of("k") - 1)), A)),
+    "If A² = cA, then each further factor A multiplies by c.",
+    needs=[equal(mul(A, A), mul(a, A))],
+)
 _V = symbol("V", "n", "m")
 POWER_CYCLIC = Rule(
     "power-cyclic",

@@ -19,18 +19,19 @@ TOO_NARROW = Rule(
     "A product through a smaller size is singular.",
     needs=[positive(sub(_m, n))],
 )
-OF_PRODUCT = [
-    Rule("rank-size", at_least(n, rank(mul(X, Z))), "A product has no more rank than the size that it passes through."),
-    *(
-        Rule("rank-product", at_least(rank(x), rank(mul(X, Z))), "A product has no more rank than a factor.")
-        for x in (X, Z)
-    ),
-    Rule(
-        "rank-sylvester",
-        at_least(rank(mul(X, Z)), sub(add(rank(X), rank(Z)), n)),
-        "Sylvester's inequality: rank XZ ≥ rank X + rank Z − n.",
-    ),
-]
+THROUGH_A_SIZE = Rule(
+    "rank-size", at_least(n, rank(mul(X, Z))), "A product has no more rank than the size that it passes through."
+)
+OF_FACTOR = Rule(
+    "rank-product",
+    at_least(rank(X), rank(mul(symbol("U", "p", "m"), X, Z))),
+    "A product has no more rank than a factor.",
+)
+SYLVESTER = Rule(
+    "rank-sylvester",
+    at_least(rank(mul(X, Z)), sub(add(rank(X), rank(Z)), n)),
+    "Sylvester's inequality: rank XZ ≥ rank X + rank Z − n.",
+)
 OF_SUM = Rule("rank-sum", at_least(add(rank(X), rank(Y)), rank(add(X, Y))), "rank(X + Y) ≤ rank X + rank Y.")
 BEHIND_INDEPENDENT = Rule(
     "rank-product",

@@ -200,13 +200,22 @@ NUCLEAR_DUAL = [
     )
     for side in (trace(mul(transpose(X), Y)), neg(trace(mul(transpose(X), Y))))
 ]
-NUCLEAR_BOUND = Rule("norm-comparison", at_least(power(nuclear_norm(X), 2), squared_norm(X)), "‖X‖_F ≤ ‖X‖_*.")
+_nuclear = power(nuclear_norm(X), 2)
+NUCLEAR_BOUNDS = [
+    Rule("norm-comparison", at_least(*sides), "‖X‖₂ ≤ ‖X‖_F ≤ ‖X‖_* ≤ √(rank X)‖X‖_F.")
+    for sides in (
+        (_nuclear, squared_norm(X)),
+        (nuclear_norm(X), spectral_norm(X)),
+        (mul(rank(X), squared_norm(X)), _nuclear),
+    )
+]
 QUADRATIC_FORM = [
     Rule("singular-symmetric", at_least(mul(spectral_norm(A), I_n), side), _OF_SYMMETRIC, [symmetric(A)])
     for side in (A, neg(A))
 ]
-OF_POWER = Rule(
+CONTRACTION = Rule(
     "spectral-norm",
-    at_least(mul(power(power(spectral_norm(A), size("k")), 2), I_n), gram(power(A, size("k")))),
-    "‖Aᵏv‖ ≤ ‖A‖₂ᵏ‖v‖.",
+    at_least(mul(power(power(a, size("k")), 2), I_n), gram(power(A, size("k")))),
+    "If ‖A‖₂ ≤ c, then ‖Aᵏv‖ ≤ cᵏ‖v‖.",
+    needs=[at_least(a, spectral_norm(A))],
 )

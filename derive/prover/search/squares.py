@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from derive.kernel.algebra import Algebra
 from derive.kernel.polynomial import Atom, Monomial, Polynomial, Rational, Word, flip, total, without
-from derive.prover.search.monomials import divided, is_open, single, spellings
+from derive.prover.search.monomials import divided, is_open, spellings
 from derive.terms import Shape, Size
 
 _WIDTH = 5  # moves tried at each level
@@ -38,6 +38,7 @@ class KnownSigns(Protocol):
 
     def is_semidefinite(self, value: Polynomial) -> bool: ...
     def is_definite(self, value: Polynomial) -> bool: ...
+    def sign(self, atoms: Sequence[Atom]) -> int: ...
     def reduce(self, value: Polynomial) -> Polynomial: ...
     def reciprocal(self, value: Polynomial) -> Polynomial: ...
     def bounds(self, value: Polynomial, bad: Monomial) -> Sequence[Polynomial]: ...
@@ -86,6 +87,10 @@ def _peeled(word: Word, order: Size, atoms: tuple[Atom, ...], against: Polynomia
         yield Frame(word[depth : len(word) - depth], outer[0].shape.rows if outer else order, outer, atoms, against)
 
 
+def _signed(monomial: Monomial, shape: Shape, sign: int) -> Polynomial:
+    return Polynomial(shape, [(monomial, sign)])
+
+
 class SumOfSquares:
     def __init__(self, knowledge: KnownSigns, is_reducing: bool) -> None:
         self.known, self.algebra, self.is_reducing = knowledge, knowledge.algebra, is_reducing
@@ -99,7 +104,8 @@ class SumOfSquares:
         for form in dict.fromkeys([value, self.known.reduce(value)]):
             if not self._bad(form):
                 unit = Polynomial.identity(value.shape.rows)
-                yield [SquarePiece(Polynomial.scalar(c), single(m, value.shape), unit) for m, c in form]
+                signed = ((m, c, self.known.sign(m.atoms)) for m, c in form)
+                yield [SquarePiece(Polynomial.scalar(c * s), _signed(m, value.shape, s), unit) for m, c, s in signed]
         if not moves or not (bad := self._bad(value)):
             return
         worst, options = max(bad), dict[Polynomial, SquarePiece]()
@@ -112,7 +118,8 @@ class SumOfSquares:
                 yield [options[rest], *pieces]
 
     def _bad(self, value: Polynomial) -> list[Monomial]:
-        return [m for m, c in value if c < 0 or not self.known.is_semidefinite(single(m, value.shape))]
+        signed = ((m, c, self.known.sign(m.atoms)) for m, c in value)
+        return [m for m, c, s in signed if c * s < 0 or not self.known.is_semidefinite(_signed(m, value.shape, s))]
 
     def _value(self, piece: SquarePiece) -> Polynomial:
         self.algebra.spend(8 + 3 * len(piece.scale) * len(piece.inner) * len(piece.outer) ** 2)
@@ -153,6 +160,7 @@ class SumOfSquares:
         for frame in frames(target, shape):
             for part in (part for part in parts if (part.word, bound.shape.rows) == (frame.centre, frame.order)):
                 scale = self._quotient(frame.atoms, part.atoms)
+                scale = scale and scale * self.known.sign(scale.lead.atoms)
                 if scale and all(self.known.is_semidefinite(x) for x in (scale, frame.against) if x is not None):
                     yield SquarePiece(scale, bound, frame.right, frame.against)
 

@@ -12,7 +12,7 @@ from derive.kernel.polynomial import Letter, Polynomial
 from derive.operators import absolute_values, logarithms, norms, powers
 from derive.operators.kronecker_products import KRONECKER_POWER, kron
 from derive.prover.search.factoring import factors
-from derive.prover.search.monomials import atoms_of, coefficient_of, right_factors, single
+from derive.prover.search.monomials import atoms_of, coefficient_of, ratio, right_factors, single
 from derive.prover.tactics.structure import is_bound
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness
@@ -86,6 +86,9 @@ def _describe_whole_power(space: Workspace, letter: Letter, k: Size) -> None:
         return
     if (inner := sole_letter(base)) is not None and inner.op is kron and inner.args[0].shape.is_square:
         space.learn(space.use(KRONECKER_POWER, G=inner.args[0], A=inner.args[1], k=k))
+    if space.goal.is_scalar and (factor := ratio(space.reduce(base * base), space.reduce(base))):
+        # Induction on a claim about a trace would suppose too little of the power.
+        space.learn(space.use(powers.POWER_OF_MULTIPLE, A=base, a=Polynomial.scalar(factor), k=k))
     passing = dict.fromkeys([base, *map(value_of, space.stated(Op.SYMBOL))])
     for other in (x.args[0] for x in space.letters(ops.power) if x.args[1] == exponent):
         for between in (x for x in passing if x.shape == (base.shape.rows, other.shape.rows) and not x.is_scalar):

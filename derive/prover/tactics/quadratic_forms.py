@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
+from derive import operators as ops
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Monomial, Polynomial, Word, flip, without
+from derive.operators.singular_values import CONTRACTION
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import coefficient_of, is_open, right_factors, single
 from derive.prover.search.squares import frames
+from derive.prover.tactics.elementary import as_size
 from derive.prover.tactics.workspace import Workspace, first
 from derive.rules import definiteness as rules
-from derive.terms import ONE, Shape
+from derive.terms import ONE, Op, Shape
 
 _LONGEST_VECTOR = 4  # monomials
 
@@ -43,6 +47,38 @@ def _in_a_written_vector(space: Workspace, fact: Fact) -> Iterator[Inference | N
         inner = (inner + inner.T) * Fraction(1, 2)
         if inner and not space.reduce(space.algebra.product(vector.T, inner, vector) - value):
             yield space.use(rules.GRAM[fact.kind is FactKind.DEFINITE], X=vector, G=inner)
+
+
+def by_contraction(space: Workspace, fact: Fact) -> Inference | None:
+    """c²‖x‖² ≥ ‖Mx‖², from c ≥ ‖M‖₂. So too for Mᵏ and cᵏ."""
+    value = fact.value
+    if fact.kind is FactKind.DEFINITE or not value.is_scalar or space.depth > 2 or ops.norm not in space.operators:
+        return None
+    for matrix, vector in _images(space):
+        letter = sole_letter(matrix)
+        k = as_size(letter.args[1]) if letter is not None and letter.op is ops.power else ONE
+        base = letter.args[0] if letter is not None and letter.op is ops.power else matrix
+        image = space.algebra.product(matrix, vector)
+        if not k or not k.is_positive or not (image.T * image).terms.keys() & value.terms.keys():
+            continue
+        numbers = [x for x in space.written.values() if x.is_scalar and len(x) <= 2]
+        numbers += [value_of(x) for x in value.letters if x.op is ops.pinv and x.shape.is_scalar]
+        for number in dict.fromkeys([Polynomial.scalar(), *numbers]):
+            bound = space.algebra.power(number, space.algebra.size(k)) * vector
+            if space.algebra.product(bound.T, bound) - image.T * image == value:
+                step = space.use(CONTRACTION, A=base, a=number, k=k)
+                return step and space.use(rules.GRAM.weak, X=vector, G=step.value)
+    return None
+
+
+def _images(space: Workspace) -> Iterator[tuple[Polynomial, Polynomial]]:
+    """M and x, for each ‖Mx‖ that was written with a symmetric M."""
+    for term in [term.args[0] for term in space.written if term.op is ops.norm and term.args[0].op is Op.MUL]:
+        factors = [space.written[factor] for factor in term.args if factor in space.written]
+        for cut in range(1, len(factors)) if len(factors) == len(term.args) and term.shape.cols == ONE else ():
+            matrix, vector = space.algebra.product(*factors[:cut]), space.algebra.product(*factors[cut:])
+            if matrix == matrix.T and not matrix.is_scalar and not vector.is_scalar:
+                yield matrix, vector
 
 
 def _equations(space: Workspace) -> list[Polynomial]:

@@ -1,6 +1,7 @@
 """Bounds on ranks and on sizes."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from derive import operators as ops
 from derive.kernel.normal_form import FactKind
@@ -30,14 +31,27 @@ def bounds(space: Workspace, value: Polynomial) -> Iterator[Inference | None]:
     if any(letter.op is Op.SIZE for letter in value.letters):
         for step in (step for step in space.facts(FactKind.INJECTIVE) if not step.value.shape.is_square):
             yield space.use(rules.ENOUGH_ROWS, X=step.value)
-    for matrix in _ranked(space):
-        for left, right in _products(matrix):
-            yield from (space.use(rule, X=left, Z=right) for rule in rules.OF_PRODUCT)
-        for other in (other for other in _ranked(space) if other.shape.rows == matrix.shape.cols):
-            yield space.use(rules.OF_PRODUCT[-1], X=matrix, Z=other) if not space.reduce(matrix * other) else None
-        for monomial, coefficient in matrix if 1 < len(matrix) <= _MOST_SUMMANDS else ():
-            part = single(monomial, matrix.shape) * coefficient
-            yield space.use(rules.OF_SUM, X=part, Y=matrix - part)
+    ranked = _ranked(space)
+    for matrix in ranked:
+        parts = [single(m, matrix.shape) * c for m, c in matrix] if len(matrix) <= _MOST_SUMMANDS else []
+        for part in parts:
+            yield from _of_product(space, part)
+        others = [other * sign for other in ranked if other.shape == matrix.shape for sign in (1, -1)]
+        for part in (part for part in dict.fromkeys([*parts, *others]) if part in parts or matrix - part in others):
+            yield space.use(rules.OF_SUM, X=part, Y=matrix - part) if part != matrix else None
+        for other in (other for other in ranked if other.shape.rows == matrix.shape.cols):
+            yield space.use(rules.SYLVESTER, X=matrix, Z=other) if not space.reduce(matrix * other) else None
+
+
+def _of_product(space: Workspace, matrix: Polynomial) -> Iterator[Inference | None]:
+    for left, right in _products(matrix):
+        yield from (space.use(rule, X=left, Z=right) for rule in (rules.THROUGH_A_SIZE, rules.SYLVESTER))
+    word, (rows, cols) = matrix.lead.word, matrix.shape
+    for start, end in combinations(range(len(word) + 1), 2) if word[1:] else ():
+        before = matrix.split()[0] * Polynomial.spelled(word[:start], rows)
+        yield space.use(
+            rules.OF_FACTOR, U=before, X=Polynomial.spelled(word[start:end]), Z=Polynomial.spelled(word[end:], cols)
+        )
 
 
 def cancel_independent(space: Workspace) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
-from derive.kernel.polynomial import Letter, Monomial, Polynomial
+from derive.kernel.polynomial import Atom, Letter, Monomial, Polynomial
 from derive.operators import logarithms
+from derive.operators.eigenvalues import largest_eigenvalue
 from derive.operators.inverses import GRAM_ZERO
 from derive.prover.search.factoring import factors
 from derive.prover.search.inferences import Inference
-from derive.prover.search.monomials import common_frames, ratio, sign_parts
+from derive.prover.search.monomials import common_frames, ratio, sign_parts, single
 from derive.prover.search.squares import SquarePiece, SumOfSquares, frames
 from derive.prover.tactics import inverses, laws
 from derive.prover.tactics.bounds import bounds
@@ -111,6 +112,11 @@ class _Knowledge:
         with self.space.limited(0):
             return self.space.show(FactKind.DEFINITE, value) is not None
 
+    def sign(self, atoms: Sequence[Atom]) -> int:
+        """What turns the product upright: the letter of λ_min(A) is λ_max(−A), and is negative where A is definite."""
+        ends = [atom for atom in atoms if atom.word[0].op is largest_eigenvalue]
+        return (-1) ** sum(self.is_semidefinite(Polynomial.scalar(-1, [atom])) for atom in ends)
+
     def reciprocal(self, value: Polynomial) -> Polynomial:
         return self.algebra.pinv(value)
 
@@ -193,13 +199,21 @@ def _congruent_pieces(space: Workspace, value: Polynomial) -> Iterator[SquarePie
 
 def by_roots(space: Workspace, fact: Fact) -> Inference | None:
     """c√a ≥ d√b from c²a ≥ d²b, while a and b are still as they were written."""
-    larger, smaller = sign_parts(fact.value)
-    if not fact.value.is_scalar or not len(larger) == len(smaller) == 1:
+    value = fact.value
+    # One monomial is taken away, and the rest share a root, as in (1 − t)√a.
+    taken = [single(m, value.shape) * -c for m, c in value if c < 0 and _roots_in(m)] if value.is_scalar else []
+    smaller = next((part for part in taken if len({_roots_in(m) for m in (value + part).terms}) == 1), None)
+    if smaller is None:
         return None
+    larger = value + smaller
     if not (first_square := _squared(space, larger)) or not (second_square := _squared(space, smaller)):
         return None
     step = space.restate(space.show(fact.kind, first_square - second_square), larger * larger - smaller * smaller)
     return step and space.use(rules.SQUARES[fact.kind is FactKind.DEFINITE], a=larger, b=smaller)
+
+
+def _roots_in(monomial: Monomial) -> tuple[Letter, ...]:
+    return tuple(x for atom in monomial.atoms if (x := atom.word[0]).op is ops.power and x.args[1] == HALF)
 
 
 def _squared(space: Workspace, product: Polynomial) -> Polynomial | None:

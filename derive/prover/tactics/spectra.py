@@ -48,6 +48,8 @@ def describe_largest(space: Workspace, letter: Letter) -> None:
         space.learn(space.use(rules.OF_KRONECKER[is_smallest], G=inner.args[0], A=inner.args[1]))
     elif (word := matrix.lead.word) and len(word) % 2 == 0 and word == flip(word):
         root = Polynomial.spelled(word[len(word) // 2 :])
+        if is_smallest and space.show(FactKind.DEFINITE, space.algebra.size(root.shape.cols - root.shape.rows)):
+            space.learn(space.use(rules.OF_SINGULAR, A=matrix))
         if not is_smallest and (_has_gram(space, root * root.T) or root.shape.rows == SCALAR.rows):
             space.learn(space.use(singular.LARGEST_OF_GRAM, X=root))
 
@@ -194,6 +196,8 @@ def _by_orders(space: Workspace, fact: Fact, *, is_sharp: bool) -> Inference | N
 
 def _from_orders(space: Workspace, value: Polynomial, is_strict: bool, is_sharp: bool) -> Iterator[Inference | None]:
     atoms = [atom for atom in atoms_of(value) if any(letter.op in _KINDS for letter in atom.word)]
+    for atom in atoms if not (is_sharp or is_strict) else ():
+        yield _of_a_quadratic(space, value, atom)
     for atom, (a, b, degree) in ((atom, parts) for atom in atoms if (parts := _split(value, atom))):
         letter, is_taken = atom.word[0], b.terms[b.lead] > 0
         if is_sharp and degree == 1 and letter.op is ops.spectral_norm and _is_shifted(*letter.args):
@@ -213,6 +217,22 @@ def _from_orders(space: Workspace, value: Polynomial, is_strict: bool, is_sharp:
                 yield space.use(singular.WITHIN[is_strict], a=a, A=letter.args[0])
             larger, smaller = (a, b * value_of(letter)) if is_taken else (-b * value_of(letter), -a)
             yield space.use(definiteness.SQUARES[is_strict], a=larger, b=smaller)
+
+
+def _of_a_quadratic(space: Workspace, value: Polynomial, atom: Atom) -> Inference | None:
+    """a − bλ − cλ² ≥ 0, from the same of the matrix."""
+    letter, place = atom.word[0], _place(atom)
+    if max(m.atoms.count(atom) for m in value.terms) != 2 or not (place or letter.op is largest_eigenvalue):
+        return None
+    a, b, c = (
+        Polynomial(
+            SCALAR, [(Monomial.of((), without(m.atoms, [atom] * k)), x) for m, x in value if m.atoms.count(atom) == k]
+        )
+        for k in range(3)
+    )
+    if place:
+        return space.use(rules.ANY.quadratic, a=a, b=-b, c=-c, A=place[0].args[0], i=place[1])
+    return space.use(rules.LARGEST.quadratic, a=a, b=-b, c=-c, A=letter.args[0])
 
 
 def _is_shifted(matrix: Polynomial) -> bool:

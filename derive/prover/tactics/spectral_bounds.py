@@ -118,7 +118,7 @@ def _of_spectral_norm(space: Workspace, matrix: Polynomial, value: Polynomial) -
                 yield space.use(singular.PERTURBED, X=other, Y=change)
     for power in (x for x in space.letters(ops.power) if x.args[0] == matrix and not x.shape.is_scalar):
         if (k := as_size(power.args[1])) and k.is_positive:
-            yield space.use(singular.OF_POWER, A=matrix, k=k)
+            yield space.use(singular.CONTRACTION, A=matrix, a=space.algebra.apply(ops.spectral_norm, matrix), k=k)
     if ops.rank in space.operators:
         yield space.use(singular.RANK_BOUND, X=matrix)
 
@@ -143,7 +143,9 @@ def _of_nuclear_norms(space: Workspace) -> _Steps:
     terms = (term.args[0] for term in space.written if term.op is nuclear_norm)
     matrices = [space.written[term] for term in terms if term in space.written]
     for matrix in matrices:
-        yield space.use(singular.NUCLEAR_BOUND, X=matrix)
+        yield space.use(singular.NUCLEAR_BOUNDS[0], X=matrix)
+        for kind, rule in zip((ops.spectral_norm, ops.rank), singular.NUCLEAR_BOUNDS[1:], strict=True):
+            yield space.use(rule, X=matrix) if kind in space.operators else None
         for other in (other for other in matrices if other.shape == matrix.shape and other != matrix):
             yield space.use(singular.NUCLEAR_TRIANGLE, X=matrix - other, Y=other)
         for other in (x.args[0] for x in space.stated(ops.spectral_norm) if x.args[0].shape == matrix.shape):
