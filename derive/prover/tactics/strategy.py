@@ -33,7 +33,7 @@ from derive.prover.tactics import (
     triangular,
 )
 from derive.prover.tactics.decompositions import invert_by_components
-from derive.prover.tactics.quadratic_forms import by_quadratic_form
+from derive.prover.tactics.quadratic_forms import by_contraction, by_quadratic_form
 from derive.prover.tactics.workspace import Tactics, Workspace, first
 from derive.rules import definiteness
 from derive.rules.sequent import Sequent
@@ -69,6 +69,7 @@ _SIGNS = [
     structure.by_blocks,
     structure.by_largest_entry,
     signs.by_roots,
+    by_contraction,
     spectra.by_matrix_order,
 ]
 _HARDER_SIGNS = [
