@@ -13,6 +13,7 @@ from derive.notation.names import PLACE, Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.operators import is_diagonal
+from derive.operators.triangles import is_lower, is_upper
 from derive.terms import ONE, InputError, Op, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.entrywise import each as entry_by_entry
@@ -78,6 +79,8 @@ def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:
         return gradient
     if is_diagonal(variable) in (reader.facts or ()):
         reader.gap(f"Does only the diagonal of {variable.data} vary? Write it as diag of a vector.", gradient.span)
+    if not {is_upper(variable), is_lower(variable)}.isdisjoint(reader.facts or ()):
+        reader.gap(f"Does only a triangle of {variable.data} vary? Take triu or tril of the gradient.", gradient.span)
     if not _is_symmetric(reader, variable):
         return gradient
     both = build.add(gradient, build.transpose(gradient))

@@ -10,6 +10,7 @@ from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import symbols_in
 from derive.terms.optimum import Optimum, is_optimiser
+from derive.terms.places import is_place
 
 _NO_CONSTRAINT = (Op.NORMAL, Op.DERIVATIVE, Op.EXPECTATION, Op.COVARIANCE)
 
@@ -54,7 +55,7 @@ def _is_put_to_use(reader: Reader, fact: Statement, problem: Optimum, unknowns: 
     """The fact gives the value of a symbol, and the objective or the claim uses that symbol or its formula."""
     moving = {node.data for node in problem.objective.walk() if node.op is Op.NAMED}
     names = {symbol.data for symbol in symbols_in(fact)}
-    if fact.relation is not Relation.EQUAL or names & moving:
+    if fact.relation is not Relation.EQUAL or names & moving or any(map(is_place, fact.left.args)):
         return bool(names & moving)
     if not any({*problem.variables}.isdisjoint(free_symbols(side)) for side in fact.sides):
         return False  # it ties the variables to each other

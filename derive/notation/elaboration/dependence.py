@@ -17,6 +17,7 @@ from derive.terms.binding import free_symbols, substitute
 from derive.terms.chance import MOMENTS
 from derive.terms.existence import constant_value, symbols_in
 from derive.terms.optimum import is_optimiser
+from derive.terms.places import is_place
 
 _RESIDUALS = ("e", "r", "u", "v", "eta", "nu", "xi")  # noise, where the function compares the data with their model
 _COEFFICIENTS = ("a", "b", "c", "k", "m", "alpha", "lambda")
@@ -287,7 +288,7 @@ def _solved(side: Term, value: Term) -> tuple[Term, Term] | None:
             return None if side in inside or any(each.op is Op.UNIT for each in inside) else (side, value)
         case Term(Op.TRANSPOSE, [inner]):
             return _solved(inner, build.transpose(value))
-        case Term(Op.ENTRY | Op.ROW, [inner, index]) if index not in free_symbols(inner):
+        case Term(Op.ENTRY | Op.ROW, [inner, index]) if not is_place(index) and index not in free_symbols(inner):
             return _solved(inner, build.summation(build.mul(index, build.transpose(value)), index))
         case Term(Op.MUL, [factor, inner]) if constant_value(factor):
             return _solved(inner, build.div(value, factor))

@@ -13,10 +13,10 @@ from derive.notation.elaboration import (
     constraints,
     counting,
     differentials,
+    families,
     functions,
     gaussians,
     growth,
-    indices,
     kinship,
     labels,
     lookalikes,
@@ -26,6 +26,7 @@ from derive.notation.elaboration import (
     products,
     randomness,
     ranges,
+    restrictions,
     shifts,
     side_conditions,
     spectra,
@@ -69,12 +70,12 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
     Kind.BLOCK: algebra.block,
     Kind.FUNCTION: calls.function,
     Kind.CALL: functions.call,
-    Kind.PIECES: ranges.in_cases,
+    Kind.PIECES: restrictions.in_cases,
     Kind.DIFFERENTIAL: differentials.differential,
     Kind.SUM: ranges.indexed,
     Kind.PROD: ranges.indexed,
     Kind.GATHERED: ranges.gathered,
-    Kind.INDICATOR: ranges.indicator,
+    Kind.INDICATOR: restrictions.indicator,
     Kind.GIVEN: conditions.conditioned,
     Kind.DERIVATIVE: calculus.derivative,
     Kind.AT: calculus.evaluated,
@@ -115,7 +116,7 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
         facts += unsaid.by_custom(reader, facts)
         inferred = growth.finish(grown, reader, facts, naming.guesses)
         doubts = (*naming.doubts, *reader.doubts.values())
-        return Reading(items, grown, inferred, resized, doubts, outcome.cost, indices.strain(reader))
+        return Reading(items, grown, inferred, resized, doubts, outcome.cost, families.strain(reader))
 
     try:
         # A rival costs a whole reading, so a long text gets fewer of them.
@@ -209,7 +210,7 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
             raise InputError("a given needs a relation or a property, such as X: n x p or A symmetric", clause.span)
         reader.clause = clause
         if clause.args[-1].kind is not Kind.MAPPING:
-            facts += ranges.restricted(reader, clause, statements.chain(reader, clause, "given"))
+            facts += restrictions.restricted(reader, clause, statements.chain(reader, clause, "given"))
     for name in reader.survey.definitions:
         symbols.definition(reader, name)
     reader.is_in_given = False
@@ -227,5 +228,5 @@ def _read_formula(reader: Reader, formula: Node) -> Item:
         reader.clause = clause
         if not (stated := statements.chain(reader, clause, "claim")):
             raise InputError("a shape is not a claim; it belongs with what is given", clause.span)
-        found += ranges.restricted(reader, clause, stated)
+        found += restrictions.restricted(reader, clause, stated)
     return tuple(found)

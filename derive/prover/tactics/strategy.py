@@ -120,7 +120,7 @@ TACTICS = Tactics(
         Op.ONES: [structure.describe_ones],
         Op.UNIT: [structure.describe_unit, orders.describe_place],
         Op.APPLIED: [elementary.reduce_arguments],
-        Op.SUM: [series.describe_series, structure.describe_sum],
+        Op.SUM: [series.describe_series, series.describe_diagonal, structure.describe_sum],
     },
     parts=laws.parts_to_rewrite,
     rewrite=laws.rewrite,
