@@ -9,7 +9,7 @@ from derive.notation.elaboration.constraints import check_subjects, find_gaps
 from derive.notation.elaboration.evidence import ORDERS
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.elaboration.unlikely_shapes import find_intercepts
-from derive.notation.names import PLACE, Name
+from derive.notation.names import DIFFERENTIAL, PLACE, Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.operators import is_diagonal
@@ -35,7 +35,7 @@ def derivative(reader: Reader, node: Node) -> Term:
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
     variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
     operand = functions.with_its_argument(reader, unbracketed(operand))
-    if len(variables) == 1 and variables[0].op is Op.NAMED and len(variables[0].args) == 1:
+    if len(variables) == 1 and variables[0].op is Op.NAMED and variables[0].data != DIFFERENTIAL:
         function, variables, point = _by_a_name(reader, reader.term(operand), variables[0])
     else:
         function, variables, point = _function_and_point(reader, operand, variables)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from derive.notation.names import Name
 from derive.notation.parsing import applications, ranges, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
@@ -23,6 +24,8 @@ def operator(parser: Parser) -> Node | None:
         return _gradient(parser)
     if parser.sees("frac") and parser.sees("{", ahead=1) and _is_leibniz(parser):
         return _leibniz(parser)
+    if parser.sees("∂") and _has_only_differentials(parser):
+        return parser.node(Kind.NAME, parser.advance(), data=Name("d", font="upright"))
     if parser.sees("∂") or _is_typed_derivative(parser):
         return _slashed(parser)
     if parser.sees("∑", "∏") or (parser.sees_name("Sigma", "Pi") and _is_big_letter(parser)):
@@ -70,6 +73,13 @@ def _is_d(parser: Parser, ahead: int = 0) -> bool:
     return parser.sees("∂", ahead=ahead) or parser.sees_name("d", ahead=ahead)
 
 
+def _has_only_differentials(parser: Parser) -> bool:
+    """As in ∂(XY) = (∂X)Y + X(∂Y): several ∂, and none in a quotient or with a subscript."""
+    texts = [token.text for token in parser.tokens]
+    around = [(texts[k - 1], texts[k + 1]) for k, text in enumerate(texts) if text == "∂"]
+    return len(around) > 1 and not any(before in ("/", "{") or after in ("/", "_", "^") for before, after in around)
+
+
 def _is_leibniz(parser: Parser) -> bool:
     """Whether a fraction has a d above, and a d and a variable below."""
     if not _is_d(parser, 2):
@@ -110,7 +120,7 @@ def _slashed(parser: Parser) -> Node:
     order = _order(parser)
     operand = None if parser.sees("/") else parser.product(until=("/",))
     if not (parser.accept("/") and _is_d(parser)):
-        raise parser.error("differentials are outside the notation; write a derivative, ∂f/∂x", token)
+        raise parser.error("∂ needs a variable below it, as in ∂f/∂x; for a differential write d, as in d(XY)", token)
     return _finished(parser, token, operand, _variables(parser, order), order)
 
 
@@ -130,7 +140,9 @@ def _variables(parser: Parser, order: int) -> list[Node]:
     while _is_d(parser) and len(variables) < order:
         parser.advance()
         order_below = _order(parser)
-        variable = scripts.attach(parser, parser.atom(), calls=False)
+        atom = parser.atom()
+        is_function = atom.kind is Kind.NAME and atom.data.text in parser.vocabulary.functions
+        variable = scripts.attach(parser, atom, calls=is_function)
         if order == 2 and not variables and not _is_d(parser) and order_below == 1:
             if variable.kind is not Kind.POWER or not variable.args[1].is_number(2):
                 raise parser.error("a second derivative needs two variables below, or a square", variable)
@@ -163,6 +175,13 @@ def _indexed(parser: Parser) -> Node:
     kind = Kind.SUM if token.text in ("∑", "Sigma") else Kind.PROD
     written = ranges.limits(parser)
     body = parser.signed() if parser.sees("-") else parser.product(until=("∏",) if kind is Kind.PROD else ())
+    if parser.sees_evaluation():  # the bar is inside the sum if it uses the index
+        start, at = parser.place, evaluation(parser, body)
+        labels = {letter for limit in at.args[1:] for name in limit.names() for letter in "".join(name.labels)}
+        if labels.isdisjoint(written.indices or "ij"):
+            parser.place = start
+        else:
+            body = parser.product(at)
     return ranges.binder(parser, token, kind, written, body)
 
 

@@ -36,9 +36,10 @@ class Parser(Cursor):
     def evaluated(self) -> Node:
         """A product, with any evaluation bar in it."""
         node = self.product()
-        if self.sees("|") and self.sees("_", ahead=1) and self.open[-1] not in ("|", "||"):
-            return self.product(calculus.evaluation(self, node))
-        return node
+        return self.product(calculus.evaluation(self, node)) if self.sees_evaluation() else node
+
+    def sees_evaluation(self) -> bool:
+        return self.sees("|") and self.sees("_", ahead=1) and self.open[-1] not in ("|", "||")
 
     def product(self, first: Node | None = None, *, until: tuple[str, ...] = ()) -> Node:
         """Factors side by side, or with signs between them. `until` holds the signs and kinds of token that end it."""

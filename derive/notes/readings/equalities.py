@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from derive import operators as ops
-from derive.notation.syntax import Kind, relate, unbracketed
+from derive.notation import Family
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.knowledge import Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
@@ -25,6 +26,8 @@ def equality(link: Link) -> Outcome:
         if link.is_first and run.head and not _is_only_displayed(link, run.head):
             definitions.obscure(link, run.head)
         return unread(link, link.right)
+    if link.is_first and run.head and (listed := _names_its_members(link, run.head, unbracketed(right))):
+        return listed
     if defined := _objective_defined_here(link):
         return defined
     if trees.is_optimiser(right) and (run.head or run.optimum or link.left.tree is None):
@@ -59,6 +62,21 @@ def _is_only_displayed(link: Link, head: Head) -> bool:
     """A name that has a meaning keeps it when a line merely writes it out with dots."""
     known = link.knowledge.meanings.get(link.knowledge.key(head.name))
     return known is not None and not head.parameters and known.section == link.knowledge.section
+
+
+def _names_its_members(link: Link, head: Head, table: Node) -> Outcome | None:
+    """X = [x₁ … xₙ] defines nothing: it says that xᵢ is a column of X."""
+    table = unbracketed(table.args[0]) if (is_turned := table.kind is Kind.TRANSPOSE) else table
+    if table.kind is not Kind.GATHERED or table.data not in ("row", "column", "list") or head.parameters:
+        return None
+    member = unbracketed(table.args[0].args[0])
+    member = member.args[0] if member.kind is Kind.TRANSPOSE else member
+    if member.kind is not Kind.NAME or (stem := link.knowledge.key(member.data)).lower() != head.name.text.lower():
+        return None
+    if stem != head.name.text:
+        is_stacked = (table.data == "column") != is_turned
+        link.knowledge.families[stem] = Family(head.name.text, "rows" if is_stacked else "columns")
+    return Outcome("assumed", "a declaration")
 
 
 def _about_a_name(link: Link, head: Head) -> Outcome:
