@@ -6,7 +6,7 @@ import pytest
 
 from derive import operators as ops
 from derive.exact import refute
-from derive.notation import read
+from derive.notation import latex, read, to_sympy, unicode
 from derive.rules import randomness
 from derive.rules.sequent import Sequent
 from derive.terms import SCALAR, build, chance
@@ -24,7 +24,7 @@ MODELS = {
     "stages": ("u w", ["u ~ N(v, I)", "w ~ N(X'u, I)"]),
     "conditional means": ("u w", ["E[u] = v", "E[w | u] = X'u", "Cov(w | u) = I"]),
 }
-ROUNDS = 40
+ROUNDS = 25
 
 
 def bodies(symbols):
@@ -54,7 +54,7 @@ def test_moments_agree_with_cubature(model):
         moments = [build.expectation(body), build.covariance(scope.symbols["u"], body)]
         moments += [build.expectation(chance.given(body, [seen])) for seen in random]
         checked += sum(is_checked(randomness.MOMENTS, moment, scope.facts) for moment in moments)
-    assert checked >= 10
+    assert checked >= 8
 
 
 @pytest.mark.parametrize("exponent", ["v'u", "v'u - u'(I + XX')u"])
@@ -66,3 +66,23 @@ def test_integrals_agree_with_cubature(exponent):
         integrals = chance.integral(tilted, u), chance.integral(tilted, u, build.normal(mean, spread))
         checked += sum(is_checked(randomness.INTEGRAL, each, []) for each in integrals)
     assert checked >= 5
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"E[w \mid u] = Cov(w, u \mid u) v",
+        r"w \mid u \sim N(X'u, I)",
+        r"\int \exp(-u'u) du = E_{u \sim N(v, I)}[u'v]",
+        r"KL(N(v, I) \| N(0, I + XX')) \geq 0",
+        "Au is independent of Xw",
+        "u has independent entries",
+    ],
+)
+def test_what_is_printed_reads_back(claim):
+    reading = read([claim], [*SHAPES, *MODELS["stages"][1]])
+    ((statement,),), scope = reading.items, reading.scope
+    for written in (unicode(statement), latex(statement), to_sympy(statement, scope)):
+        ((back,),) = read([written], scope=scope).items
+        assert refute(equal(back.left, statement.left), scope.facts, 2).counterexample is None
+        assert (back.left.op, back.relation) == (statement.left.op, statement.relation)

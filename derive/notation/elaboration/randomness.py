@@ -70,6 +70,8 @@ def moment(reader: Reader, node: Node, terms: Sequence[Term]) -> Term:
     operands, seen = [*map(chance.operand_of, terms)], [*chance.conditions_of(terms[-1])]
     if node.data != "E" and any(term.shape.cols != ONE for term in terms):
         raise InputError("a covariance is in the notation only for scalars and column vectors")
+    if [*chance.conditions_of(terms[0])] not in ([], seen):
+        raise InputError("the two arguments of a covariance have the same conditions")
     make = build.expectation if node.data == "E" else build.covariance
     plain = make(*operands)
     if (facts := reader.facts) and conditions.with_laws(facts):
@@ -145,8 +147,12 @@ def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statem
     survey = reader.survey
     if name == "⊥" and not (survey.is_random and _looks_random(reader, term, *map(reader.term, words.args))):
         raise InputError("⊥ may mean orthogonal or independent; write u^T v = 0, or x is independent of y", words.span)
-    if not survey.is_random and not any(chance.has_moments(fact.left) for fact in reader.scope.facts):
-        raise InputError("this speaks of chance, and there are no moments; for linear independence give a rank")
+    is_plain = name in ("independent", "uncorrelated") and words.span  # these words have other meanings too
+    is_about_chance = any(chance.has_moments(fact.left) for fact in reader.scope.facts) or any(
+        node.kind is Kind.PROPERTY and "random" in node.data for node in survey.nodes
+    )
+    if is_plain and not (survey.is_random or is_about_chance):
+        raise InputError("nothing is random; say that x is random, or for linear independence give a rank")
     if name == "random":
         return [chance.is_random((chance.line_of(term) or [term])[0])]
     if name == "independent entries":
@@ -154,7 +160,9 @@ def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statem
             raise InputError("independent entries are in the notation for a vector; give a law of X_{ij} instead")
         return [chance.independent(term)] if is_column(term) else []
     sharing = [
-        c for c in (*survey.given, *survey.claims) if c.args[-1].kind is Kind.PROPERTY and c.args[-1].span == words.span
+        c
+        for c in (*survey.given, *survey.claims)
+        if c.args[-1].kind is Kind.PROPERTY and words.span and c.args[-1].span == words.span
     ]
     if sharing and words is not sharing[-1].args[-1]:
         return []
