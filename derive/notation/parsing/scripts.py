@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TRANSPOSES = {"T": "T", "⊤": "⊤", "H": "⊤", "tr": "⊤", "t": "t", "'": "'"}
 _STACKED = re.compile("[T⊤'†+*]|-1")  # A^{-1T} and x^{*T}
-_ITERATION = re.compile(r"[(\[]([a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
+_ITERATION = re.compile(r"[(\[](-[ijk]|[a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
 _LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
 
@@ -118,6 +118,8 @@ def label(parser: Parser) -> str:
     tokens = raw(parser)
     if not tokens:
         raise parser.error("this subscript is empty", parser.tokens[parser.place - 1])
+    for token in (token for token in tokens if token.text == "⊥"):
+        raise parser.error("an orthogonal complement is outside the notation; name it, and give its equations", token)
     return "".join(_spelled(parser, token) for token in tokens)
 
 
