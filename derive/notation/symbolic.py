@@ -140,6 +140,21 @@ def Covariance(left: Any, right: Any = None) -> Any:
     return _operation("Covariance", (shape_of(left)[0], shape_of(right)[0]), left, right)
 
 
+def Given(value: Any, *conditions: Any) -> Any:
+    """The argument of a conditional moment: Expectation(Given(x, y))."""
+    return _operation("Given", shape_of(value), value, *conditions)
+
+
+def Integrated(body: Any, variable: Any, *normal: Any) -> Any:
+    """The integral over all values of the variable; with a `Normal`, the mean under that."""
+    return _operation("Integrated", shape_of(body), body, variable, *normal)
+
+
+def Independent(*parts: Any) -> Any:
+    """Of one vector, it says that the entries are independent."""
+    return _Statement(Str("Independent"), Tuple(), *map(_expression, parts))
+
+
 def Normal(mean: Any, covariance: Any) -> Any:
     """The right side of `Distributed`."""
     return _operation("Normal", (shape_of(covariance)[0], 1), mean, covariance)

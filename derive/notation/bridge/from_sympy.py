@@ -153,6 +153,14 @@ class _FromSympy:
             if shape_of(operands[0]) != (1, 1):
                 raise InputError(f"Scalar takes a 1×1 product, and {operands[0]} is not one")
             return first
+        if name == "Given":
+            return Node(Kind.GIVEN, self.trees(*operands))
+        if name == "Integrated":
+            laws = (self._relation(operands[1], "~", normal) for normal in operands[2:])
+            return Node(Kind.FUNCTION, (*self.trees(*operands[:2]), *laws), "∫")
+        if name == "Independent":
+            words = ("independent" if operands[1:] else "independent entries",)
+            return relate(first, "is", Node(Kind.PROPERTY, self.trees(*operands[1:]), words))
         if name == "Norm":
             return arithmetic.norm(first, operands[1].name if operands[1:] else "2")
         if name == "Gradient":

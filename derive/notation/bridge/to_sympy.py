@@ -24,6 +24,8 @@ _PLAIN: dict[AnyOp, Callable[..., Any]] = {
     Op.TUPLE: sp.Tuple,
     Op.EXPECTATION: symbolic.Expectation,
     Op.COVARIANCE: symbolic.Covariance,
+    Op.GIVEN: symbolic.Given,
+    Op.INTEGRAL: symbolic.Integrated,
     Op.NORMAL: symbolic.Normal,
 }
 _ORDERS = {
@@ -46,6 +48,8 @@ class _ToSympy:
         self.done: dict[Term, Any] = {}
 
     def statement(self, statement: Statement) -> Any:
+        if statement.left.op is Op.DEPENDENCE:
+            return symbolic.Independent(*map(self.term, statement.left.args))
         left, right = map(self.term, statement.sides)
         if statement.relation is Relation.EQUAL:
             return symbolic.Equal(left, right)
@@ -71,8 +75,6 @@ class _ToSympy:
             return self.term(term.args[0])
         if term.op is Op.APPLIED:
             raise InputError(f"the undefined function {term.data.name} has no SymPy form; state this as a string")
-        if term.op in (Op.GIVEN, Op.DEPENDENCE, Op.INTEGRAL):
-            raise InputError("a condition, independence or an integral has no form in SymPy; keep it as a string")
         if term.op in _PLAIN:
             return _PLAIN[term.op](*map(self.term, term.args))
         if isinstance(term.op, ops.Operator):

@@ -83,7 +83,7 @@ def blocks(case: FalseLine) -> str | None:
 def _randomness(case: FalseLine) -> str | None:
     laws = {entry.subject for entry in case.result.question.context(case.knowledge)[0] if entry.role is Role.LAW}
     if len(laws) > 1:
-        return "it is false if the random symbols are independent, and nothing is held fixed; is that meant?"
+        return "it is false as read; is more known of how the random symbols are tied, or is something held fixed?"
     left, right = (symbols_of(side) for side in case.problem.claim.sides)
     lost = (each for name, each in left.items() if name not in {*right, *laws} and family(name) not in _FIXED)
     latent = next((each for each in lost if each.shape.cols == ONE), None) if case.result.question.is_random else None
