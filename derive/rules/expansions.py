@@ -11,7 +11,7 @@ from derive.rules.moments import UnknownMoment
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import AnyOp, Op, Shape, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import bound_by, fresh, substitute
+from derive.terms.binding import bound_by, fresh, operations, substitute
 from derive.terms.chance import contains
 from derive.terms.existence import constant_value, mentions
 from derive.terms.statement import nonzero, positive
@@ -33,7 +33,7 @@ _Expand = Callable[[Term, Expansion], Term]  # takes a node whose arguments are 
 def expanded(statement: Statement, kinds: tuple[AnyOp, ...], expand: _Expand, record: Expansion) -> Statement:
     @cache
     def visit(node: Term, bound: frozenset[Term]) -> Term:
-        if not node.args or node.op is Op.OPTIMUM:
+        if not node.args or node.op is Op.OPTIMUM or operations(node).isdisjoint(kinds):
             return node
         before = len(record.needs)
         inner = node.with_args(*(visit(arg, bound.union(bound_by(node))) for arg in node.args))

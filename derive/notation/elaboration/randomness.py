@@ -131,12 +131,18 @@ def by_use(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
             )
             if symbol and is_likely and symbol not in random and symbol.data not in survey.valued:
                 found[symbol] = None
+    # E[ε] = 0 is what a model would say of ε, and nobody means it of every distribution.
+    states_a_moment = not all(_has_a_moment(side) for claim in survey.claims for side in claim.args)
     for symbol in found:
         reader.note(f"{unicode(symbol)} is random, with any distribution")
         is_unusual = Name.of(symbol.data).letter not in _OFTEN_RANDOM or Name.of(symbol.data).marks
-        if is_unusual or reader.scope.is_from_prose:
+        if is_unusual or reader.scope.is_from_prose or (states_a_moment and is_all_open):
             reader.gap(f"What is known of {unicode(symbol)}? If nothing, say that it is random.", None, symbol.data)
     return list(map(chance.is_random, found))
+
+
+def _has_a_moment(tree: Node) -> bool:
+    return any(node.kind is Kind.FUNCTION and node.data in MOMENTS for node in tree.walk())
 
 
 PROPERTIES = ("random", "independent", "uncorrelated", "independent entries", "identically distributed", "⊥")
