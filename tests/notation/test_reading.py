@@ -151,7 +151,7 @@ UNREAD = [
     ("", "f(x) = 2x", "f is not a known function"),
     ("", r"w'\phi(x + h)", "is not a known function"),
     ("", "p(y | x) = 1", "p is not a known function"),
-    ("", r"\lambda_{\max}(X'X) > 0", "is not a known function"),
+    ("", r"\lambda_{\max}(w'w) > 0", "takes a matrix"),
     ("", r"\nabla_w L = 0", "L is not a known function"),
     ("y: n, x: n", r"\partial y / \partial x = I", "y is not a known function"),
     ("", "(dA)^{-1} = A^{-1}/d", "is d a differential"),

@@ -8,7 +8,10 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.notation import read
 from derive.operators import activations, full_column_rank, is_diagonal
+from derive.operators.eigenvalues import largest_eigenvalue, smallest_eigenvalue
+from derive.operators.induced_norms import column_norm
 from derive.operators.pieces import pieces
+from derive.operators.singular_values import smallest_singular_value
 from derive.terms import ONE, SCALAR, Op, Relation, Shape, ShapeError, Size, Statement
 from derive.terms import build as b
 from derive.terms.binding import bound_by, free_symbols, resize, substitute, transform
@@ -18,6 +21,7 @@ from tests.claims.cases import cases
 
 N, P = Size.of("n"), Size.of("p")
 SHAPES = {"ABC": (N, N), "G": (P, P), "XY": (N, P), "Z": (P, N), "uv": (N, ONE), "wz": (P, ONE), "abc": (ONE, ONE)}
+OF_SYMMETRIC = (largest_eigenvalue, smallest_eigenvalue)
 VECTOR_NORMS = (ops.one_norm, ops.norm, ops.max_norm)
 SYMBOLS = [b.symbol(name, *shape) for names, shape in SHAPES.items() for name in names]
 OF_NUMBERS = (ops.exp, ops.absolute, activations.sigmoid, activations.tanh)
@@ -101,7 +105,7 @@ class Terms:
         options = [lambda: ops.pinv(t(*shape.T)), lambda: ops.hadamard(t(), t()), lambda: b.named("F", t())]
         options += [lambda: each(self.random.choice(OF_NUMBERS), t()), lambda: each(ops.larger, t(), t())]
         if shape.is_square:
-            options += [lambda: ops.sqrt(t()), lambda: ops.power(t(), b.size(P))]
+            options += [lambda: ops.sqrt(t()), lambda: ops.power(t(), b.size(P)), lambda: ops.adj(t())]
         if shape.is_scalar:
             options += [
                 lambda function=function: function(t()) for function in (ops.log, ops.exp, ops.absolute, ops.sign)
@@ -109,6 +113,8 @@ class Terms:
             options += [lambda: self.random.choice(VECTOR_NORMS)(t(N, ONE)), lambda: ops.larger(t(), t())]
             options += [lambda: ops.spectral_norm(t(N, P)), lambda: ops.rank(t(N, P)), lambda: ops.power(t(), t())]
             options += [lambda: pieces(t(), t(), t()), lambda: activations.logsumexp(t(N, ONE))]
+            options += [lambda: self.random.choice(OF_SYMMETRIC)(b.add(half := t(N, N), b.transpose(half)))]
+            options += [lambda: self.random.choice((smallest_singular_value, column_norm))(t(N, P))]
             options += [lambda: b.PI, lambda: ops.density(t(N, ONE), t(N, ONE), t(N, N))]
         return options
 

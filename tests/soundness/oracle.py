@@ -2,11 +2,15 @@
 
 from itertools import product
 
+import mpmath
 import sympy as sp
 
 from derive import operators as ops
 from derive.operators import activations
+from derive.operators.eigenvalues import largest_eigenvalue, smallest_eigenvalue
+from derive.operators.induced_norms import column_norm
 from derive.operators.pieces import pieces
+from derive.operators.singular_values import smallest_singular_value
 from derive.terms import Op, Relation
 from derive.terms.binding import free_symbols
 from derive.terms.build import block_rows, group_scalars
@@ -47,6 +51,20 @@ def _derivative(term, values):
     return slopes.subs(dict(zip(unknowns, where, strict=True)))
 
 
+def _eigenvalues(a):
+    """As decimals where they are irrational: SymPy is slow to compute with algebraic numbers."""
+    roots = list(a) if a.rows == 1 else sp.real_roots(a.charpoly().as_expr())
+    return [root if root.is_Rational else root.evalf(50) for root in roots]
+
+
+def _matrix_power(a, k):
+    if k.is_Integer or all(root.is_Rational for root in _eigenvalues(a)):
+        return a**k
+    with mpmath.workdps(100):
+        roots, frame = mpmath.eigsy(mpmath.matrix(a.tolist()))
+        return sp.Matrix(frame * mpmath.diag([abs(root) ** mpmath.mpf(k) for root in roots]) * frame.T)
+
+
 def _norm(a, kind):
     if kind == "spectral":
         return sp.sqrt(max(sp.real_roots((a.T * a).charpoly().as_expr())))
@@ -70,7 +88,8 @@ _MATRICES = {
     Op.TRANSPOSE: lambda a: a.T,
     ops.inverse: lambda a: a.inv(),
     ops.pinv: _pinv,
-    ops.power: lambda a, k: a.applyfunc(lambda x: x ** k[0]) if a.rows == 1 else a ** k[0],
+    ops.adj: lambda a: a.adjugate(),
+    ops.power: lambda a, k: a.applyfunc(lambda x: x ** k[0]) if a.rows == 1 else _matrix_power(a, k[0]),
     ops.diag: lambda a: sp.diag(*a),
     ops.diagonal: lambda a: a.diagonal().T,
     ops.hadamard: lambda a, b: a.multiply_elementwise(b),
@@ -89,6 +108,10 @@ _SCALARS = {
     ops.sign: lambda a: sp.sign(a[0]),
     ops.larger: lambda a, b: sp.Max(a[0], b[0]),
     ops.density: _density,
+    largest_eigenvalue: lambda a: max(_eigenvalues(a)),
+    smallest_eigenvalue: lambda a: min(_eigenvalues(a)),
+    smallest_singular_value: lambda a: sp.sqrt(min(_eigenvalues(a.T * a if a.rows >= a.cols else a * a.T))),
+    column_norm: lambda a: sp.Max(*(sum(map(abs, a[:, j])) for j in range(a.cols))),
     activations.sigmoid: lambda a: 1 / (1 + sp.exp(-a[0])),
     activations.tanh: lambda a: sp.tanh(a[0]),
     activations.logsumexp: lambda a: sp.log(sum(map(sp.exp, a))),
@@ -96,6 +119,7 @@ _SCALARS = {
 }
 REACH = {*Op, *_MATRICES, *_SCALARS, *ops.NORMS}
 REACH -= {Op.APPLIED, Op.OPTIMUM, Op.CONSTRAINT, Op.TUPLE, Op.EXPECTATION, Op.COVARIANCE, Op.NORMAL}
+REACH -= {Op.GIVEN, Op.DEPENDENCE, Op.INTEGRAL}
 
 
 def _units(unit, values):

@@ -36,7 +36,7 @@ def compare(term, values):
 
 def test_every_operation_agrees():
     reached = set()
-    for seed in range(400):
+    for seed in range(800):
         random = Random(seed)
         shape = random.choice((SCALAR, SCALAR, SCALAR, Shape(N, N), Shape(N, P), Shape(P, ONE)))
         term = Terms(random, exotic=0.4).term(shape, 2)
