@@ -46,7 +46,7 @@ def solve_ridge(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float6
     same_size(("X", X, 0), ("y", y, 0))
     if any_unrounded(X, y, lambda_):
         return despite_rounding(solve_ridge, X=X, y=y, lambda_=lambda_)
-    # The routine applies the formula of step 10, printed below.
+    # The routine applies the formula of step 11, printed below.
     return gradient_descent(X, y, gradient=partial(ridge_gradient, lambda_=lambda_), damping=lambda_)
 
 
@@ -58,5 +58,5 @@ def gradient(X: Any, y: NDArray[np.float64], w: NDArray[np.float64]) -> NDArray[
 
 def ridge_gradient(X: Any, y: NDArray[np.float64], w: NDArray[np.float64], lambda_: float) -> NDArray[np.float64]:
     """The gradient of ridge: 2Xᵀ(Xw − y) + 2λw."""
-    # Step 10: ∇_w g(w) = 2Xᵀ(Xw − y) + 2λw
+    # Step 11: ∇_w g(w) = 2Xᵀ(Xw − y) + 2λw
     return 2 * (X.T @ (X @ w - y)) + 2 * lambda_ * w
