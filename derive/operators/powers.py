@@ -13,6 +13,7 @@ from derive.operators.written import Written
 from derive.terms import Size, Statement, Term
 from derive.terms.build import mul, size, symbol, zero
 from derive.terms.existence import constant_value, is_count
+from derive.terms.places import counts_steps
 from derive.terms.rule import Rule, keeps_sign, signs
 from derive.terms.statement import equal, nonnegative, positive
 
@@ -23,7 +24,7 @@ def sqrt(term: Term) -> Term:
 
 def _exists(base: Term, exponent: Term) -> list[Statement]:
     k = constant_value(exponent)
-    if is_count(exponent) or (k is not None and k.denominator == 1):
+    if is_count(exponent) or counts_steps(exponent) or (k is not None and k.denominator == 1):
         return [full_column_rank(base)] if k and k < 0 else []
     return [nonnegative(base) if k and k > 0 else positive(base)]
 

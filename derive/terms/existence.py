@@ -47,8 +47,6 @@ def is_count(term: Term) -> bool:
 
 def _needs(term: Term) -> list[Statement]:
     match term:
-        case Term(Tabled(name="power"), [_, exponent]) if places.counts_steps(exponent):
-            return []
         case Term(Op.UNIT, _, Size()):
             return places.within_range(term)
         case Term(Tabled() as operator, args):

@@ -29,7 +29,7 @@ _JACOBIANS = {
 
 
 def derivative(reader: Reader, node: Node) -> Term:
-    if narrower := _of_the_bracket_alone(reader, node):
+    if narrower := _of_the_bracket_alone(reader, node) or _of_the_call_alone(reader, node):
         return reader.term(narrower)
     operand, *below = node.args
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
@@ -68,9 +68,35 @@ def _of_the_bracket_alone(reader: Reader, node: Node) -> Node | None:
     is_needed = unbracketed(bracket).kind is Kind.ADD
     whole = Amendment(f"the derivative applies to all of {operand.text}", "bracket it", _USUAL if is_needed else _OTHER)
     part = Amendment(f"the derivative applies only to {bracket.text}", "put the other factors first")
-    closed = Node(Kind.GROUP, (replace(node, args=(bracket, *below)),), "(", bracket.span)
-    narrower = replace(operand, args=(closed, *operand.args[1:]), data=("", operand.data[1] or " ", *operand.data[2:]))
-    return reader.doubt(("bracket", bracket), operand.span, (None, whole), (narrower, part))
+    return reader.doubt(("bracket", bracket), operand.span, (None, whole), (_of_the_first_factor(node), part))
+
+
+def _of_the_call_alone(reader: Reader, node: Node) -> Node | None:
+    """In ∇f(x) g(x) the derivative ends with the call, unless it is the whole left side of a claim."""
+    operand = node.args[0]
+    first = operand.args[0] if operand.kind is Kind.PRODUCT else operand
+    inside = first.args[0] if first.kind is Kind.FUNCTION and first.data == "log" else first
+    if node.data.is_open and inside.kind in (Kind.PRODUCT, Kind.TRANSPOSE) and inside.args[0].kind is Kind.CALL:
+        reader.gap(f"Where does the derivative in {node.text} end? Add brackets.", node.span)
+    if not node.data.is_open or first is operand or inside.kind is not Kind.CALL:
+        return None
+    is_side = any(node is clause.args[0] for clause in reader.survey.claims)
+    goes_on = operand.data[1] == "/" or any(each.kind is Kind.DERIVATIVE for each in operand.walk())
+    licence = _OTHER if is_side and goes_on else _USUAL
+    whole = None, Amendment(f"the derivative applies to all of {operand.text}", "bracket it")
+    part = (
+        _of_the_first_factor(node),
+        Amendment(f"the derivative applies only to {first.text}", "add brackets"),
+    )
+    (usual, says), other = (whole, part) if is_side and not goes_on else (part, whole)
+    return reader.doubt(("call", first), operand.span, (usual, says._replace(licence=licence)), other, reshapes=True)
+
+
+def _of_the_first_factor(node: Node) -> Node:
+    operand, *below = node.args
+    first, *rest = operand.args
+    closed = Node(Kind.GROUP, (replace(node, args=(first, *below)),), "(", first.span)
+    return replace(operand, args=(closed, *rest), data=("", operand.data[1] or " ", *operand.data[2:]))
 
 
 def _by_a_symmetric(reader: Reader, gradient: Term, variable: Term) -> Term:

@@ -34,6 +34,8 @@ def function(reader: Reader, node: Node) -> Term:
         return norms.norm(reader, node)
     if name in gaussians.FUNCTIONS:
         return gaussians.FUNCTIONS[name](reader, node)
+    if count == 1 and name in ("softmax", "logsumexp"):
+        _check_is_a_vector(reader, node)
     if count == 1 and name != "diag" and (name in (*_UNARY, "E") or name in BY_WORD):
         return _to_a_base(reader, node, _unary(reader, node))
     terms = [reader.term(argument) for argument in node.args]
@@ -53,6 +55,15 @@ def function(reader: Reader, node: Node) -> Term:
     if name in BY_WORD:
         return operands.apply(reader, BY_WORD[name], *terms)
     raise InputError(f"{name} cannot take {count} argument{'s' * (count != 1)}")
+
+
+def _check_is_a_vector(reader: Reader, node: Node) -> None:
+    """Of one number, softmax says nothing. Who writes softmax(zᵢ) with no Z in sight means an entry of softmax(z)."""
+    argument, survey = unbracketed(node.args[0]), reader.survey
+    is_indexed = argument.kind is Kind.NAME and not survey.indices.isdisjoint(argument.data.labels)
+    is_entry = is_indexed and not any(map(survey.is_known, (argument.data.text, argument.data.letter.upper())))
+    if is_entry or reader.term(argument).is_scalar:
+        raise InputError(f"{node.data} takes a whole vector; declare it, and for one entry write {node.data}(z)_i")
 
 
 def _to_a_base(reader: Reader, node: Node, term: Term) -> Term:

@@ -7,6 +7,7 @@ from derive.notation.elaboration.dependence import random_symbols
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
+from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import InputError, Op, Relation, Statement, Term, chance
 from derive.terms.binding import free_symbols
@@ -54,6 +55,12 @@ def conditioned(reader: Reader, node: Node) -> Term:
             )
         else:
             reader.note(f"{written.text} is fixed, so conditioning on it changes nothing")
+    has_no_law = not any(fact.relation is Relation.DISTRIBUTED for fact in facts)
+    passed_over = [each for each in conditions if each not in kept and each.data in (*"xyz",) and has_no_law]
+    prior = [each for each in free_symbols(operand) if each.op is Op.SYMBOL and not has_no_law and operand == each]
+    for symbol in (each for each in (*passed_over, *prior) if kept and each not in random):
+        question = f"Is {show_name(symbol.data)} random in {node.text}? If so, give its distribution."
+        reader.gap(question, node.span, spoils_proofs=True)
     return chance.given(operand, kept)
 
 
@@ -146,6 +153,13 @@ def find_gaps(reader: Reader, designs: Set[str]) -> None:
     subscripts = {node.over for node in moments} | ({""} if laws else set())
     subscripts = {"" if {*over.split(",")} <= names else over for over in subscripts}
     is_timed = any(re.fullmatch("[tkn]([-+][0-9])?", over) for over in subscripts)
+    survey = reader.survey
+    for node in (node for node in moments if (word := re.match("[A-Za-z]+", node.over)) and word[0] not in random):
+        letter = re.split("[^A-Za-z]", node.over)[0]
+        is_a_law = letter in ("q", "Q", "t") or survey.is_defined(letter) or letter in survey.valued
+        if is_a_law or (letter in survey.variables and not laws):
+            question = f"Under which distribution is {node.text}? Give it with ~, and drop the subscript."
+            reader.gap(question, node.span, spoils_proofs=True)
     if is_dropped or len(conditions) > 1 or len(subscripts if is_timed else subscripts - {""}) > 1:
         question = "The moments have different conditions or subscripts. Give the distribution of what those name."
         reader.gap(question, None, spoils_proofs=True)

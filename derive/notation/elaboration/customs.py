@@ -1,13 +1,14 @@
 """Letters and superscripts that have a meaning by custom: ι, Jₙ, the horizon T of Aᵀ, and the iterate Xᵏ."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from derive.notation.elaboration.naming import SIZE_LETTERS
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import Survey
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, links, symbol_name
+from derive.notation.syntax import Kind, Node, links, symbol_name
 
 _STEP_BACK = re.compile(r"\^\{T ?- ?1\}$")
 
@@ -46,11 +47,29 @@ def _is_tagged(survey: Survey, name: Name) -> bool:
     return name.text in survey.shapes or (len(label) == 1 and label.isupper() and label not in {*SIZE_LETTERS, *sizes})
 
 
+def _last_powers(nodes: Sequence[Node]) -> Iterator[Node]:
+    """Beside a sum of the Aᵏ up to T or T − 1, Aᵀ may be one of them."""
+    for total in (node for node in nodes if node.kind in (Kind.SUM, Kind.PROD) and node.args[1:]):
+        limits = {name.text for name in total.args[1].names()}
+        bases = {repr(each.args[0]) for each in total.args[0].walk() if total.data in _above_the_line(each)}
+        yield from (
+            n for n in nodes if n.kind is Kind.TRANSPOSE and repr(n.args[0]) in bases and limits & {*n.text[-2:]}
+        )
+
+
+def _above_the_line(node: Node) -> set[str]:
+    if node.kind is Kind.TRANSPOSE:
+        return {node.data}
+    return {name.text for name in node.args[1].names()} if node.kind is Kind.POWER else set()
+
+
 def _find_superscripts(reader: Reader) -> None:
     """Aᵀ may be a power where T counts something. What a given says of Xᵏ alone, it may say of an iterate."""
     said = [link for clause in reader.survey.stated for link in links(clause)]
     counts = {symbol_name(left) for left, _, right in said if right.kind is Kind.SET and right.data == "N"}
-    suspects = [node for letter, node in reader.transposing.items() if letter in reader.exponents | counts]
+    counts |= reader.exponents | (reader.survey.bounded & {"t"})
+    suspects = [node for letter, node in reader.transposing.items() if letter in counts]
+    suspects += _last_powers(reader.survey.nodes)
     for node in (
         *suspects,
         *(node for node in reader.survey.nodes if node.data == "inv" and _STEP_BACK.search(node.text)),

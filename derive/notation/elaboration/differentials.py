@@ -1,7 +1,8 @@
 """Differentials. dX is a symbol of its own, and d(f) is the slope of f as each such X moves along its dX."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
@@ -10,7 +11,7 @@ from derive.notation.elaboration.reader import Reader
 from derive.notation.names import DIFFERENTIAL, PLACE, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Scope
-from derive.notation.syntax import Kind, Node, cover, product, unbracketed, unscripted
+from derive.notation.syntax import Kind, Node, cover, product, symbol_name, unbracketed, unscripted
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute
 from derive.terms.existence import mentions
@@ -24,19 +25,49 @@ def with_differentials(trees: Sequence[Node], scope: Scope) -> list[Node]:
     letters = [node for node in nodes if _is_d(node)]
     if not letters:
         return list(trees)
-    operands = {
+    operands = _operands(nodes)
+    is_named = "d" in {*scope.symbols, *scope.sizes, *scope.definitions} or any(
+        n.data.labels for n in nodes if _has_d(n)
+    )
+    is_free = not is_named and all(d in operands for d in letters) and any(map(_is_symbol, operands.values()))
+    is_free = is_free and _shows_a_change(nodes, operands)
+    signs = {d for d in operands if is_free or d.data.font == "upright"}
+    return [_rewritten(tree, signs) for tree in trees] if signs else list(trees)
+
+
+def _operands(nodes: Sequence[Node]) -> dict[Node, Node]:
+    """Each d that stands before a factor, with that factor."""
+    return {
         left: right
         for node in nodes
         if node.kind is Kind.PRODUCT
         for left, join, right in zip(node.args, node.data[1:], node.args[1:], strict=False)
         if _is_d(left) and join in ("", " ") and right.kind is not Kind.NUMBER
     }
-    is_named = "d" in {*scope.symbols, *scope.sizes, *scope.definitions} or any(
-        n.data.labels for n in nodes if _has_d(n)
+
+
+def _shows_a_change(nodes: Sequence[Node], operands: Mapping[Node, Node]) -> bool:
+    """As d(XY) does, or dy beside y = Ax, or x + dx. In cx + dy and in A + dI, d is a coefficient."""
+    names = {d: symbol_name(each) for d, each in operands.items()}
+    lefts = (node.args[0] for node in nodes if node.kind is Kind.CHAIN and node.data[0].text in ("=", ":="))
+    subjects = {symbol_name(left.args[0] if left.kind is Kind.CALL else left) for left in lefts}
+    steps = (pair for node in nodes if node.kind is Kind.ADD for pair in pairwise(node.args))
+    return "I" not in names.values() and (
+        any(each.kind not in (Kind.NAME, Kind.TRANSPOSE, Kind.POWER) for each in operands.values())
+        or any(each.kind is not Kind.NAME and unscripted(each).kind is Kind.GROUP for each in operands.values())
+        or not (subjects - {None}).isdisjoint(names.values())
+        or any(step.args and symbol_name(x) and symbol_name(x) == names.get(step.args[0]) for x, step in steps)
     )
-    is_free = not is_named and all(d in operands for d in letters) and any(map(_is_symbol, operands.values()))
-    signs = {d for d in operands if is_free or d.data.font == "upright"}
-    return [_rewritten(tree, signs) for tree in trees] if signs else list(trees)
+
+
+def find_gaps(reader: Reader) -> None:
+    """A d that is read as a number may be the operator all the same, if nothing but its place says what it is."""
+    survey = reader.survey
+    if "d" in reader.symbols and not survey.is_known("d") and survey.written.isdisjoint("cI"):
+        letters = [node for node in survey.nodes if _is_d(node)]
+        operands = _operands(survey.nodes)
+        if letters[1:] and ({*letters} == operands.keys() or any(x.kind is Kind.FUNCTION for x in operands.values())):
+            reader.gap("Is d a number? Declare it in ℝ, or write \\mathrm{d} for a differential.", None, "d")
 
 
 def _has_d(node: Node) -> bool:
@@ -80,6 +111,11 @@ def of_the_whole(reader: Reader, node: Node) -> Node | None:
 
 
 def differential(reader: Reader, node: Node) -> Term:
+    if (power := node.args[0]).kind is Kind.POWER and power.args[0].kind is Kind.NAME:
+        inner = Amendment(f"{node.text} is the differential of a power", "write d(x^2)", "stated")
+        outer = Amendment(f"{node.text} is a power of a differential", "write (dx)^2")
+        if reader.doubt(("power", node.text), node.span, (False, inner), (True, outer)):
+            return reader.term(replace(power, args=(replace(node, args=power.args[:1]), power.args[1])))
     term = reader.term(node.args[0])
     if reader.is_draft:
         return Term(Op.NAMED, (term, term), term.shape, DIFFERENTIAL)

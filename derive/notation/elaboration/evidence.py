@@ -53,7 +53,7 @@ _ARGUMENT_USES = {
     },
     **dict.fromkeys(("logdet", "rank", "pinv"), Use.SQUARE),
     "min": Use.SCALAR,
-    **dict.fromkeys(("transpose", "norm", "inner"), Use.TRANSPOSED),
+    **dict.fromkeys(("transpose", "norm", "inner", "softmax", "logsumexp"), Use.TRANSPOSED),
     **dict.fromkeys(("E", "Cov", "Var"), Use.ALONE),
     "sqrt": Use.SQUARED,
 }

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import reduce
 
+from derive.notation.choices import Amendment
 from derive.notation.elaboration import constants, entrywise, indices, neighbours, symbols
 from derive.notation.elaboration.reader import Reader, is_column
 from derive.notation.limits import check_extent
@@ -28,7 +29,7 @@ def _component(reader: Reader, head: Node) -> Term | None:
     whole = defined_function(reader, replace(head, data=head.data._replace(labels=tuple(labels))))
     if whole is None or not is_column(whole):
         return None
-    return build.named(head.data.text, indices._select(reader, whole, [index]), *whole.args[1:])
+    return build.named(head.data.text, indices.select(reader, whole, [index]), *whole.args[1:])
 
 
 def with_its_argument(reader: Reader, node: Node) -> Node:
@@ -58,6 +59,12 @@ def call(reader: Reader, node: Node) -> Term:
     arguments = [constants.operand(reader, argument) for argument in argument_nodes]
     if order and not parameters[0].is_scalar:
         raise InputError("a prime is a derivative only of a function of a number; write ∇f(x) or ∂f(x)/∂x", head.span)
+
+    if order == 1 and not defined.is_scalar and not any(each.data in ("T", "⊤") for each in reader.survey.nodes):
+        slope = Amendment(f"{node.text} is a derivative", "write d/dt", "stated")
+        turned = Amendment(f"{node.text} is a transpose", "write ^T")
+        if reader.doubt("prime", node.span, (False, slope), (True, turned), reshapes=True):
+            return build.transpose(apply(reader, defined, arguments))
 
     def at(*point: Term) -> Term:
         if not order:

@@ -112,6 +112,9 @@ def _find_gaps(reader: Reader, node: Node, body: Term, x: Term) -> None:
     if any(fact.relation in ORDERS and mentions(fact, x) for fact in facts):
         question = f"Does what is given of {name} bound the integral? It runs over all values, so rename {name} there."
         reader.gap(question, node.span, x.data, spoils_proofs=True)
+    in_exponents = (y for each in body.walk() if each.op is ops.exp for y in free_symbols(each))
+    for matrix in (y for y in in_exponents if y.shape.is_square and not y.is_scalar and y not in symbols_in(*facts)):
+        reader.gap(f"Is {unicode(matrix)} positive definite? If so, give that.", node.span, matrix.data)
     drawn = {
         y for f in facts if f.relation is Relation.DISTRIBUTED and x in free_symbols(f.right) for y in symbols_in(f)
     }

@@ -117,7 +117,7 @@ def member(reader: Reader, node: Node) -> Term | None:
         )
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
-    return _select(reader, _matrix_of(reader, stem), letters)
+    return select(reader, _matrix_of(reader, stem), letters)
 
 
 def _at_a_place(reader: Reader, node: Node) -> Term | None:
@@ -139,7 +139,7 @@ def _at_a_place(reader: Reader, node: Node) -> Term | None:
         is_equation = all(sign.text == "=" for clause in reader.survey.claims for sign in clause.data)
         is_factor = Use.AFTER_MATRIX in reader.survey.uses[name.text]  # and blocks do not commute
         _ask_about_blocks(reader, node, matrix, parts, spoils_proofs=is_equation and is_factor)
-    return _select(reader, matrix, parts)
+    return select(reader, matrix, parts)
 
 
 def _has_no_other_place(reader: Reader, last: str) -> bool:
@@ -208,7 +208,7 @@ def _row(reader: Reader, term: Term, index: str) -> Term:
     return build.row(reader.now(term), reader.now(unit))
 
 
-def _select(reader: Reader, term: Term, letters: list[str]) -> Term:
+def select(reader: Reader, term: Term, letters: list[str]) -> Term:
     if len(letters) == 1 and not term.is_scalar:
         return _row(reader, build.transpose(term) if is_row(term) else term, letters[0])
     if len(letters) != 2 or not (is_matrix(term) or (is_column(term) and ALL in letters[1:])):
@@ -261,7 +261,7 @@ def subscript(reader: Reader, node: Node) -> Term:
     if not (letters := _letters(reader, node.data) or selectors(reader.survey, node.data, 1 + is_matrix(term))):
         raise InputError("the subscript of a bracket selects an entry, as i, ij, 1 or 1,n do")
     _ask_about_blocks(reader, node, term, letters, spoils_proofs=Kind.BLOCK in reader.survey.kinds)
-    return _select(reader, term, letters)
+    return select(reader, term, letters)
 
 
 def indexed_definition(reader: Reader, stem: Name, count: int = 1) -> str | None:

@@ -133,6 +133,7 @@ def _find_gaps(reader: Reader, items: Sequence[Item], count: int) -> None:
     kinship.find_gaps(reader)
     newcomers.find_gaps(reader)
     lookalikes.find_gaps(reader)
+    differentials.find_gaps(reader)
     unlikely_shapes.find_gaps(reader, unknowns)
     if unknowns and isinstance(objective := items[0], Term):
         kinship.check_variables(reader, objective, *unknowns)

@@ -47,12 +47,22 @@ def find_gaps(reader: Reader) -> None:
     ):
         reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
     customs.find_gaps(reader)
+    _find_total_derivatives(reader)
     _find_adjoints(reader)
     _find_complex_numbers(reader)
     _find_spellings(reader)
     _find_orthogonal_pairs(reader)
     typed.find_gaps(reader)
     conditions.find_gaps(reader, _DESIGNS)
+
+
+def _find_total_derivatives(reader: Reader) -> None:
+    """d and ∂ are read alike. Who writes both of one function means that ∂ holds something fixed."""
+    signs = defaultdict(set)
+    for node in (node for node in reader.survey.nodes if node.kind is Kind.DERIVATIVE and not node.data.is_nabla):
+        signs[repr(node.args)].add(bool(re.match(r"(?:\\[a-z]*frac *\{)? *(?:\\partial|∂)", node.text)))
+    if any(len(each) > 1 for each in signs.values()):
+        reader.gap("Do d and ∂ differ here? Both follow every dependence; use one.", None, spoils_proofs=True)
 
 
 def find_excuses(reader: Reader) -> None:

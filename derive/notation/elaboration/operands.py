@@ -6,7 +6,7 @@ from math import prod
 from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import entrywise
-from derive.notation.elaboration.reader import Reader, is_matrix, is_row, scalar
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.limits import check_size
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
 from derive.notation.printing.text import unicode
@@ -22,7 +22,8 @@ def apply(reader: Reader, operator: ops.Operator, *terms: Term) -> Term:
         return entrywise.mapped(reader, operator, operator.written.word, *terms)
     fitted = [_as_taken(operator, pattern, term) for pattern, term in zip(operator.takes, terms, strict=True)]
     _fit(reader, operator.shape, fitted)
-    return operator(*map(reader.now, fitted))
+    result = operator(*map(reader.now, fitted))
+    return build.transpose(result) if fitted[0] is not terms[0] and is_column(result) else result  # a row gives a row
 
 
 def _as_taken(operator: ops.Operator, pattern: Shape, term: Term) -> Term:

@@ -47,6 +47,8 @@ def product(reader: Reader, node: Node) -> Term:
         else:
             factors += terms
     arrays = [factor for factor in factors if not factor.is_scalar]
+    if any(all(is_matrix(each) and entrywise.holds_a_map(each) for each in pair) for pair in pairwise(arrays)):
+        reader.gap(f"Is {node.text} a product of matrices? For each entry write ⊙.", node.span)
     is_relied_on = reader.is_in_given or (reader.survey.identity is not None and reader.survey.is_objective)
     is_squared = any(factor.op is ops.power and factor.args[0].op is Op.IDENTITY for factor in arrays)  # I²R
     if len(arrays) > 1 and (is_squared or (is_relied_on and any(factor.op is Op.IDENTITY for factor in arrays))):

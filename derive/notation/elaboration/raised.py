@@ -8,7 +8,7 @@ from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import constants, entrywise, indices, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
-from derive.notation.names import SQUARED, Name
+from derive.notation.names import DIFFERENTIAL, SQUARED, Name
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 from derive.terms import InputError, Op, Term, build
@@ -32,10 +32,20 @@ def transpose(reader: Reader, node: Node) -> Term:
     may_be_a_name = node.data == "'" and inner.kind is Kind.NAME and is_column(term)
     if may_be_a_name and reader.excuse(node.text, f"{node.text} is a symbol of its own", "declare it"):
         return term
+    if node.data == "'" and any(_is_a_curve(each) for each in term.walk()):
+        raise InputError(f"the prime of {node.text} may be a derivative or a transpose; write d/dt, or ^T")
+    is_a_measure = {each.kind for each in inner.walk()} & {Kind.FUNCTION, Kind.TRANSPOSE} == {Kind.FUNCTION}  # tr(A)
+    if term.is_scalar and is_a_measure and _TYPED_TRANSPOSE.search(node.text):
+        reader.gap(f"Is {node.text} a power? Write its exponent in brackets.", node.span, spoils_proofs=True)
     may_be_square = term.shape.is_square or not any(reader.survey.is_known(name.text) for name in node.names())
     if is_matrix(term) and may_be_square and (letter := _TYPED_TRANSPOSE.search(node.text)):
         reader.transposing.setdefault(letter[1], node)
     return transposed(term)
+
+
+def _is_a_curve(term: Term) -> bool:
+    """A(t), for a number t."""
+    return term.op is Op.NAMED and len(term.args) == 2 and term.args[1].is_scalar and term.data != DIFFERENTIAL
 
 
 def _has_only_numbers(term: Term) -> bool:
@@ -187,6 +197,8 @@ def _raised(reader: Reader, base: Term, exponent: Term) -> Term:
     if is_column(base) or is_row(base):
         move = "for its squared length write \\|v\\|^2, and for each entry v^{\\odot 2}"
         raise InputError(f"a vector has no powers; {move}", base.span)
+    if is_matrix(base) and value != -1 and entrywise.holds_a_map(base):
+        reader.gap("Is this a power of the matrix? For each entry write A^{\\odot 2}.", base.span)
     if value == -1:
         return ops.inverse(reader.square(base))
     is_allowed = is_count(exponent) if value is None else value.denominator <= 2

@@ -11,10 +11,11 @@ from derive.notation.names import Name
 from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, unbracketed
 from derive.terms import ONE, InputError, Op, Relation, Statement, Term, build, chance
-from derive.terms.binding import free_symbols
+from derive.terms.binding import free_symbols, unfold
 from derive.terms.statement import equal
 
 _OFTEN_RANDOM = {*"euvxyzUVXYZ", "epsilon", "eta", "f"}
+_NOISES = {*"euvUV", "epsilon", "eta"}
 _OFTEN_FIXED = {*"abck", "mu"}
 
 
@@ -72,6 +73,8 @@ def moment(reader: Reader, node: Node, terms: Sequence[Term]) -> Term:
         raise InputError("a covariance is in the notation only for scalars and column vectors")
     if [*chance.conditions_of(terms[0])] not in ([], seen):
         raise InputError("the two arguments of a covariance have the same conditions")
+    if node.data == "Var" and reader.excuse(node, f"{node.text} is the variance of its entries", "write that sum out"):
+        return build.number(1)  # only its shape matters
     make = build.expectation if node.data == "E" else build.covariance
     plain = make(*operands)
     if (facts := reader.facts) and conditions.with_laws(facts):
@@ -92,9 +95,19 @@ def _ask_what_is_random(reader: Reader, node: Node, moment: Term, driven: set[Te
             suspects = [each for each in fixed if _is_a_second_variable(each, argument)]
         else:
             suspects = [each for each in fixed if _may_be_meant_as_random(each, argument, moment)]
+        models = (fact.right for fact in reader.facts or () if fact.relation is Relation.EQUAL and fact.left in symbols)
+        sums = (*map(unfold, models), *[unfold(argument)] * (len(fixed) < len(symbols)))
+        suspects += [each for total in sums for each in _noise_in(total, moment) if each not in driven]
         for symbol in suspects:
             question = f"Is {unicode(symbol)} random? Give its distribution or its mean, or take it out of {node.text}."
             reader.gap(question, node.span, symbol.data, spoils_proofs=True)
+
+
+def _noise_in(total: Term, moment: Term) -> list[Term]:
+    """The summands that are named as noise is, such as the u of βx + u. The w of E[ŵ + w] is none."""
+    letters = _NOISES | ({*"wN"} if moment.op is Op.COVARIANCE else set())
+    summands = total.args[1:] if total.op is Op.ADD else ()
+    return [each for each in summands if each.op is Op.SYMBOL and Name.of(each.data).letter in letters]
 
 
 def _is_a_second_variable(symbol: Term, argument: Term) -> bool:
@@ -102,7 +115,7 @@ def _is_a_second_variable(symbol: Term, argument: Term) -> bool:
     summands = argument.args if argument.op is Op.ADD else ()
     is_summand = symbol in summands or build.neg(symbol) in summands
     is_scaled = all(each.is_scalar for each in free_symbols(argument) if each != symbol)
-    return symbol.data in (*"uxyzXYZ",) and (symbol.is_scalar or is_summand or is_scaled)
+    return symbol.data in (*"uxyzUVXYZ", "epsilon") and (symbol.is_scalar or is_summand or is_scaled)
 
 
 def _may_be_meant_as_random(symbol: Term, argument: Term, moment: Term) -> bool:

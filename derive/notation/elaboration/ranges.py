@@ -14,6 +14,8 @@ from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, product
 from derive.operators import conditions, extremes
 from derive.operators.conditions import MIRRORED, Condition
+from derive.operators.eigenvalues import eigenvalues
+from derive.operators.singular_values import singular_values
 from derive.terms import ONE, InputError, Op, ShapeError, Size, Term, build
 from derive.terms.binding import free_symbols, size_names
 
@@ -137,11 +139,13 @@ def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
     """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
     survey, length = reader.survey, unit.shape.rows
     is_short = length.constant < 0 or not length.names or {*length.names} & survey.in_facts - {"n", "N"}
-    if not is_short or any(length in shape for shape in survey.shapes.values()):
+    if any(length in shape for shape in survey.shapes.values()):
         return
-    arrays = (each.args[0] for each in body.walk() if each.args[1:] == (unit,))
+    wholes = [each.args[0] for each in body.walk() if each.args[1:] == (unit,)]
+    spectra = [x for each in wholes if each.op in (eigenvalues, singular_values) for x in free_symbols(each)]
+    arrays = wholes * bool(is_short) + spectra * bool(is_short or length.name not in (*"nNmpdD",))
     for array in (each for each in arrays if each.op is Op.SYMBOL and each.data in survey.mentioned):
-        if array.data not in {*survey.shapes, *reader.scope.declared}:
+        if not array.is_scalar and array.data not in {*survey.shapes, *reader.scope.declared}:
             question = f"Does the sum run over all of {show_name(array.data)}? Declare its shape."
             reader.gap(question, node.span, array.data, spoils_proofs=True)
 

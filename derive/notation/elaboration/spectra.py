@@ -1,5 +1,6 @@
 """Eigenvalues, singular values and condition numbers: which of them a subscript picks."""
 
+import re
 from dataclasses import replace
 
 from derive import operators as ops
@@ -19,6 +20,8 @@ from derive.operators.singular_values import (
 from derive.terms import SCALAR, InputError, Op, Term, build
 
 _EXTREMES = ("max", "min")
+# λ₁(A) ≤ λ₂(A)
+_RISING = re.compile(r"(\\?\w+)_\{?1\}?\([^<=≤]*\) *(?:\\leq?|[<≤]=?) *(?:\1_\{?[2-9a-z]\}?\(|\\.?dots|…|\.\.)")
 _TALL, _WIDE = ("full column rank", "orthonormal columns"), ("full row rank",)
 
 
@@ -50,6 +53,8 @@ def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
     if may_multiply and _is_taken(reader, letter, label):
         question = f"Is {head} a number here? Write \\cdot for a product, or {call.data}(A)_i for one of the {noun}."
         reader.gap(question, node.span, spoils_proofs=True)
+    if label not in _EXTREMES and any(each.span and _RISING.search(each.span.text) for each in reader.survey.given):
+        raise InputError(f"{noun} are counted from the largest here; for the smallest write the subscript min")
     reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
     if call.data == "eigvals":
         return _eigenvalue(reader, node, reader.square(matrix), label)

@@ -28,7 +28,7 @@ def lookup(reader: Reader, key: str) -> Term:
         term = build.symbol(key, *survey.shapes[key])
     elif key in reader.scope.symbols:
         term = reader.known(reader.scope.symbols[key])
-    elif random_numbers.is_a_number(reader, key) or _is_a_number_after_all(reader, key):
+    elif random_numbers.are_numbers(reader) or _is_a_number_after_all(reader, key):
         term = build.symbol(key)
     elif Use.DOTTED in survey.uses[key] and _is_dot_product(reader):
         term = build.symbol(key, reader.size((0, key)), ONE)

@@ -36,6 +36,8 @@ def _integral(parser: Parser) -> Node:
     if parser.accept("^"):
         scripts.raw(parser)
     variable = scripts.attach(parser, parser.atom(), names_only=True)
+    if parser.sees_name("d") and parser.peek(1).kind in ("name", "accent"):
+        raise parser.error("write one ∫ for each variable, or gather them into a vector")
     return parser.node(Kind.FUNCTION, token, body, variable, *space, data="∫")
 
 

@@ -46,6 +46,8 @@ def limits(parser: Parser) -> Limits:
     below = last = None
     while script := parser.accept("_", "^"):
         if script.text == "^" and last is None:
+            if "∞" in scripts.raw_ahead(parser):
+                raise parser.error("an infinite series is outside the notation; sum to a size k", script)
             last = scripts.exponent(parser)
         elif script.text == "_" and below is None:
             start = parser.peek()

@@ -9,11 +9,11 @@ from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import FactKind
 from derive.kernel.polynomial import Letter, Polynomial
+from derive.kernel.renaming import is_bound
 from derive.operators import absolute_values, logarithms, norms, powers
 from derive.operators.kronecker_products import KRONECKER_POWER, kron
 from derive.prover.search.factoring import factors
 from derive.prover.search.monomials import atoms_of, coefficient_of, ratio, right_factors, single
-from derive.prover.tactics.structure import is_bound
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness
 from derive.terms import Op, Size, build

@@ -7,12 +7,12 @@ from derive.kernel.entries import picked
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Polynomial
-from derive.kernel.renaming import spare_unit
+from derive.kernel.renaming import is_bound, spare_unit
 from derive.operators import conditions, determinants, diagonals, extremes, triangles
 from derive.operators.extremes import largest
 from derive.prover.search.inferences import Inference
 from derive.prover.tactics.entries import pick_entries
-from derive.prover.tactics.structure import is_bound, sum_over
+from derive.prover.tactics.structure import sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness
 from derive.terms import Op

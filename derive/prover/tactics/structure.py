@@ -7,7 +7,7 @@ from derive import operators as ops
 from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, first_row
-from derive.kernel.renaming import bound_name, is_bound
+from derive.kernel.renaming import bound_name
 from derive.kernel.sums import summed
 from derive.operators import diagonals, norms
 from derive.operators.inverses import LEFT_INVERSE, RIGHT_FACTOR
@@ -18,7 +18,6 @@ from derive.rules import definiteness
 from derive.rules import structure as rules
 from derive.terms import ONE, Op, Size
 
-__all__ = ["is_bound"]
 _ONE = Polynomial.scalar()
 
 

@@ -9,14 +9,14 @@ from derive.kernel.entries import picked
 from derive.kernel.letters import value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, total, without
-from derive.kernel.renaming import entries_of, renamed, spare_unit
+from derive.kernel.renaming import entries_of, is_bound, renamed, spare_unit
 from derive.operators.extremes import largest
 from derive.operators.triangles import triu
 from derive.prover.search.inferences import Inference
 from derive.prover.search.monomials import single
 from derive.prover.tactics.entries import pick_entries
 from derive.prover.tactics.orders import has_conditions, is_at_work, nested, steps_of
-from derive.prover.tactics.structure import exchange_diagonals, is_bound, sum_over
+from derive.prover.tactics.structure import exchange_diagonals, sum_over
 from derive.prover.tactics.workspace import Workspace
 from derive.terms import ONE, SCALAR, Op, Size
 
