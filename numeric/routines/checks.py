@@ -1,6 +1,7 @@
 """Check a caller's arguments, and refuse bad ones by name. Also the warning and the error that a solve may give."""
 
 import inspect
+import math
 import warnings
 from typing import Any
 
@@ -30,7 +31,9 @@ def warn(message: str) -> None:
 
 def require_finite(name: str, array: Matrix) -> None:
     entries = stored_entries(rounded(array))
-    # NaN and inf reach the extremes, which cost no memory.
+    # NaN and inf reach the sum of squares, which is quickest, and the extremes, which cannot overflow.
+    if entries.flags.forc and math.isfinite(np.vdot(flat := entries.ravel("K"), flat)):
+        return
     if entries.size and not (np.isfinite(entries.min()) and np.isfinite(entries.max())):
         raise ValueError(f"{name} must be finite, but holds NaN or inf")
 

@@ -1,6 +1,7 @@
 """The whole lasso path, by least angle regression with the lasso modification."""
 
 import copy
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import least_squares, solve_blocks
 from numeric.routines.paths.active_set import TOO_CLOSE, ActiveSet, Direction
+from numeric.routines.paths.clear_knots import CLEAR, Knot, clear_knots
 from numeric.routines.paths.columns import Indices, MildUnits, PreciseColumns
 from numeric.routines.paths.lasso_finish import finish_exactly, is_new_face
 from numeric.routines.paths.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
@@ -105,18 +107,22 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
     """The knots, falling from ‖Xᵀy‖∞ to 0, and the lasso's coefficients at each, by row. Between them w is linear."""
     units = MildUnits(X, y)
     rows: dict[float, tuple[Array, bool]] = {}
-    size, stretches = 0, []
-    for segment, bottom in lars_segments(ActiveSet(units.X, units.lengths, direction), units.y):
+    size, stretches, last = 0, [], None
+    for last in clear_knots(units, direction):
+        rows[last.alpha] = (w := np.zeros(X.shape[1]), False)
+        w[last.index] = last.w
+    for segment, bottom in lars_segments(units, direction, last):
         # Of the two segments that meet at a knot, the one with fewer columns is the better conditioned.
         # But a column that has just left may still tie, and only the wider segment has seen that.
         if len(segment.active.index) < size and not (segment.top in rows and rows[segment.top][1]):
             rows[segment.top] = segment.least_norm_at(segment.top)
         if bottom < segment.top:
             rows[bottom] = segment.least_norm_at(bottom)
+        if bottom < segment.top < np.inf:
             stretches.append((segment.top, bottom, *segment.middle(bottom)))
         size = len(segment.active.index)
     # Knots that float64 cannot tell apart have been merged. That must not have moved the lines between the others.
-    for top, bottom, middle, slack in stretches[1:]:
+    for top, bottom, middle, slack in stretches:
         if (
             not (rows[top][1] or rows[bottom][1])
             and units.lengths @ np.abs((rows[top][0] + rows[bottom][0]) / 2 - middle) > slack
@@ -155,18 +161,22 @@ def lars_solve(X: Matrix, y: Array, alpha: float, *, direction: Direction) -> Ar
         return least_squares([Block(X, y, name="X")])
     units = MildUnits(X, y)
     alpha = units.penalty(alpha)
-    segments = lars_segments(ActiveSet(units.X, units.lengths, direction), units.y)
+    last = deque(clear_knots(units, direction, lowest=alpha * (1 + CLEAR)), maxlen=1)
+    segments = lars_segments(units, direction, *last)
     segment = next(segment for segment, bottom in segments if bottom <= alpha * (1 + 8 * SAME_KNOT))
     return units.coefficients(finish_exactly(segment.active, units.y, alpha, segment.at(alpha)))
 
 
-def lars_segments(active: ActiveSet, y: Array) -> Iterator[tuple[Segment, float]]:
-    """Each segment with the knot that ends it, down to 0.
+def lars_segments(units: MildUnits, direction: Direction, start: Knot | None = None) -> Iterator[tuple[Segment, float]]:
+    """Each segment with the knot that ends it, from the top or from a clear knot, down to 0.
 
     Tied events are taken one at a time, in segments of length 0. Taking the lowest column first is Murty's rule,
     which cannot cycle.
     """
-    top = np.inf
+    active, y, top = ActiveSet(units.X, units.lengths, direction), units.y, np.inf
+    if start:
+        active.reset(*start.below())
+        top = start.alpha
     seen: set[bytes] = set()
     while is_new_face(active, seen):
         segment = Segment(active, y, top)

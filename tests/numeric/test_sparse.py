@@ -43,10 +43,11 @@ def test_a_long_smoother_is_banded(rng, route):
     assert_allclose(minimum, np.square(D.T @ (D @ x)).sum() + np.square(D @ x).sum(), rtol=1e-14)
 
 
-def test_a_scattered_pattern_is_factored_sparsely(rng, route, incidence):
-    x, B = rng.integers(1, 99, SIZE).astype(float), incidence[:, rng.permutation(SIZE)]
+@pytest.mark.parametrize(("stiffness", "expected"), [(1, "conjugate gradients"), (2**10, "sparse Cholesky")])
+def test_a_scattered_pattern_is_factored_only_where_iteration_stalls(rng, route, incidence, stiffness, expected):
+    x, B = rng.integers(1, 99, SIZE).astype(float), stiffness * incidence[:, rng.permutation(SIZE)]
     assert_allclose(least_squares([Block(None, x + B.T @ (B @ x)), Block(B)]), x, rtol=1e-15)
-    assert route() == ["sparse Cholesky"]
+    assert route() == [expected]
 
 
 @pytest.mark.parametrize("exponent", [18, 25, 36, 50, 80])

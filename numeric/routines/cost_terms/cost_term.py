@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from numeric.routines.checks import require_finite
+from numeric.routines.cost_terms.condensed import CondensedTerm
 from numeric.routines.cost_terms.weights import DiagonalWeight, FullWeight
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import (
@@ -25,14 +26,21 @@ from numeric.routines.primitives.arrays import (
 )
 from numeric.routines.primitives.multiword import (
     Words,
-    accumulate,
     add_up,
     entrywise_product,
     exponent_of,
+    largest_first,
     negated,
     word_count,
 )
-from numeric.routines.primitives.precise_products import Slicer, longest_sums, sliced_product, words_product
+from numeric.routines.primitives.precise_gram import precise_gram
+from numeric.routines.primitives.precise_products import (
+    Slicer,
+    add_product,
+    longest_sums,
+    sliced_product,
+    words_product,
+)
 from numeric.routines.unrounded import from_words, words_of, wordwise
 
 FEW_UNKNOWNS = 1500  # Up to here a dense triangle costs little, whatever the data are.
@@ -49,7 +57,9 @@ class Moments(NamedTuple):
 class CostTerm:
     """scale · rᵀWr, where r = factors ∘ (target − matrix·w). The factors are powers of two or 0, so they are exact."""
 
+    is_sparse = False
     resident = True  # Whether the whole matrix is at hand, to be transposed.
+    condensed: CondensedTerm | None = None  # Its moments in two words, once `precise_moments` has found them.
 
     def __init__(
         self, matrix: Matrix, target: Any, scale: Any = 1.0, weight: Any = None, factors: Any = None, name: str = ""
@@ -144,6 +154,66 @@ class CostTerm:
             self.norms = self.norms_from(gram.diagonal())
         return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a dense matrix and a target in float64, with no weight."""
+        is_dense = self.resident and not self.is_sparse
+        return is_dense and self.weight is None and self.factors is None and not (self.is_rounded or self.transposed)
+
+    def precise_moments(self) -> Moments:
+        """The moments of a plain term, at about three times the cost. They also give `condensed`."""
+        gram, cross, squares, _ = found = precise_gram(self.matrix, self.target)
+        self.norms = self.norms_from(gram[0].diagonal())
+        self.condensed = CondensedTerm(found, words_of(self.whole_scale), self.norms, self.height)
+        return Moments(self.scale * gram[0], self.scale * cross[0] if cross else 0.0, self.scale * squares)
+
+    @cached_property
+    def row_weights(self) -> Any:
+        """Of a separable term: the weight of each row with its factor, rounded, as a column. None if all are 1."""
+        weights = None if self.weight is None else self.weight.words[0]
+        return weights if self.factors is None else np.square(self.factors) * (1.0 if weights is None else weights)
+
+    def rough_moments(self) -> Moments:
+        """Of a separable term, with a Gram matrix that is only good for preconditioning. Here it is in float32."""
+        gram, pull, weighted = np.zeros((self.width, self.width)), 0.0, self.weighted_target()
+        buffer = None
+        for rows in row_ranges(self.height, self.rough_bulk):
+            part = self.matrix[rows]
+            buffer = np.empty_like(part, np.float32) if buffer is None else buffer[: len(part)]
+            buffer[:] = part
+            if self.row_weights is not None:
+                buffer *= np.sqrt(self.row_weights[rows]).astype(np.float32)
+            gram += buffer.T @ buffer
+            if weighted is not None:
+                pull = pull + part.T @ weighted[rows]
+        # The margin covers the rounding, and the squares that have underflown.
+        self.norms = np.sqrt(gram.diagonal() * (1 + 2.0**-10) + self.height * 2.0**-126)
+        value = 0.0 if weighted is None else column_dots(self.target, weighted)
+        return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
+
+    @property
+    def rough_bulk(self) -> int:
+        return max(CACHED_ENTRIES // 2 // self.width, 3 * self.width)
+
+    def weighted_target(self) -> Any:
+        return self.target if self.target is None or self.row_weights is None else self.row_weights * self.target
+
+    def curvature(self, x: Array) -> Array:
+        """The Gram matrix of a separable term times x, in float64, from the data."""
+        total: Any = 0.0
+        for rows in row_ranges(self.height, step := self.step(x.shape[1])):
+            part = self.matrix if self.is_sparse and step >= self.height else self.matrix[rows]
+            image = part @ x
+            total = total + part.T @ (image if self.row_weights is None else self.row_weights[rows] * image)
+        return self.scale * total
+
+    def sides(self, chosen: Any) -> "CostTerm":
+        """The term for some of the right-hand sides."""
+        term = copy.copy(self)
+        if self.target is not None:
+            term.target, *term.later_target = (word[:, chosen] for word in (self.target, *self.later_target))
+        return term
+
     @cached_property
     def root(self) -> Array:
         """R with RᵀR equal to the Gram matrix, which is not formed."""
@@ -170,7 +240,7 @@ class CostTerm:
         cuts = slicer.for_matrix(negated(x))
         for part, target, weight in self.chunks(self.step(x[0].shape[1])):
             pieces = sliced_product(slices := slicer.slices(part), cuts)
-            yield slices, add_up(pieces if target is None else [target, *pieces], slicer.count), weight
+            yield slices, largest_first(add_product([] if target is None else [target], pieces, slicer.count)), weight
 
     def slicer(self, sides: int, bits: float) -> Slicer:
         return Slicer(self.norms, self.lengths, self.step(sides), bits)
@@ -184,7 +254,7 @@ class CostTerm:
         for slices, residual, weight in self.residuals(x, slicer):
             weighted = residual if weight is None else weight.precise_times(residual, bits)
             pieces = sliced_product([part.T for part in slices], slicer.for_transpose(weighted))
-            total = accumulate(total, pieces, slicer.count)
+            total = add_product(total, pieces, slicer.count)
             values.append(column_dots(residual[0], weighted[0]))
         if (scale := words_of(self.whole_scale)) != [1]:
             total = entrywise_product(scale, add_up(total), slicer.count)

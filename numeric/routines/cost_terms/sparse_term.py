@@ -16,6 +16,8 @@ from numeric.routines.unrounded import rounded
 class SparseTerm(CostTerm):
     """The matrix is a CSR array."""
 
+    is_sparse = True
+
     @property
     def bulk(self) -> int:
         return self.height
@@ -29,6 +31,22 @@ class SparseTerm(CostTerm):
 
     def step(self, sides: int) -> int:
         return self.height
+
+    def rough_moments(self) -> Moments:
+        """Here the Gram matrix is only its diagonal."""
+        weighted = self.weighted_target()
+        if weighted is None:
+            return Moments(self.sizes**2, 0.0, 0.0)
+        pull, value = self.matrix.T @ weighted, column_dots(self.target, weighted)
+        return Moments(self.sizes**2, self.scale * pull, self.scale * value)
+
+    @cached_property
+    def band(self) -> int:
+        """The most columns that a row spans."""
+        starts, columns = self.matrix.indptr[:-1][np.diff(self.matrix.indptr) > 0], self.matrix.indices
+        if not len(starts):
+            return 1
+        return int((np.maximum.reduceat(columns, starts) - np.minimum.reduceat(columns, starts)).max()) + 1
 
     def entry_exponents(self, part: Matrix, rows: Array) -> Array:
         entries, columns = part.tocoo(), np.full(self.width, -np.inf)
@@ -68,6 +86,7 @@ class IdentityTerm(SparseTerm):
         del self.matrix
         norms = (1.0 if factors is None else factors) * (1.0 if weight is None else np.sqrt(weight.words[0]))
         self.norms, self.lengths = np.broadcast_to(norms, (size, 1))[:, 0], (1, 1)
+        self.band = 1
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -92,6 +111,12 @@ class IdentityTerm(SparseTerm):
             return Moments(diagonal, 0.0, 0.0)
         pull = diagonal[:, None] * self.target
         return Moments(diagonal, pull, column_dots(pull, self.target))
+
+    def rough_moments(self) -> Moments:
+        return self.moments()
+
+    def curvature(self, x: Array) -> Array:
+        return np.square(self.sizes)[:, None] * x
 
     def times(self, x: Words, bits: float, transpose: bool = False) -> Words:
         return x

@@ -3,19 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 
 from numeric.routines.checks import require_finite
-from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, Matrix
-from numeric.routines.primitives.multiword import Words, add_up, power_above
-from numeric.routines.primitives.precise_products import precise_product
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, Matrix, column_squares
+from numeric.routines.primitives.multiword import Words, add_up
+from numeric.routines.primitives.precise_products import precise_product, precise_transposed_product
 
 Indices = NDArray[np.intp]
 
 
 def column_lengths(X: Matrix) -> Array:
-    if sparse.issparse(X):
-        return np.sqrt(X.power(2).sum(axis=0))
-    return np.sqrt(np.vecdot(X.T, X.T) if X.flags.f_contiguous else np.einsum("ij,ij->j", X, X))
+    return np.sqrt(X.power(2).sum(axis=0) if sparse.issparse(X) else column_squares(X))
 
 
 def dense_column(X: Matrix, j: int) -> Array:
@@ -26,22 +25,35 @@ def dense_gram(X: Matrix) -> Array:
     return (X.T @ X).toarray(order="C") if sparse.issparse(X) else X.T @ X
 
 
+def square_form(X: Matrix, y: Array, gram: Array | None = None) -> tuple[Matrix, Array]:
+    """A square R and a z with RᵀR = XᵀX and Rᵀz = Xᵀy to within rounding. X and y themselves unless that is a gain."""
+    if not is_tall(X):
+        return X, y
+    R, failed = lapack.dpotrf(dense_gram(X) if gram is None else gram)
+    if failed or not lapack.dtrcon(R / column_lengths(R))[0] > 1e-5:
+        return X, y
+    return R, lapack.dtrtrs(R, X.T @ y, trans=True)[0]
+
+
+def is_tall(X: Matrix) -> bool:
+    return not sparse.issparse(X) and X.shape[0] >= 2 * X.shape[1]
+
+
 class PreciseColumns:
     """Products with A and Aᵀ in twice the working precision, whatever the units of each column."""
 
     def __init__(self, A: Matrix, lengths: Array) -> None:
-        self.units = power_above(lengths)
-        self.A = A @ sparse.diags_array(1 / self.units) if sparse.issparse(A) else A / self.units
+        self.A, self.lengths = sparse.csr_array(A) if sparse.issparse(A) else A, lengths
 
     def subtract(self, w: Array, target: Words) -> Words:
         """target − Aw, in two words."""
-        product = precise_product(self.A, [(w * self.units)[:, None]], bits=48)
+        product = precise_product(self.A, [w[:, None]], 48, self.lengths)
         return add_up([*target, *(-word[:, 0] for word in product)], 2)
 
     def correlate(self, residual: Words) -> Words:
         """Aᵀ·residual, in two words."""
-        product = precise_product(self.A.T, [word[:, None] for word in residual], bits=48)
-        return [word[:, 0] * self.units for word in product]
+        product = precise_transposed_product(self.A, [word[:, None] for word in residual], 48, self.lengths)
+        return [word[:, 0] for word in product]
 
 
 class MildUnits:

@@ -1,5 +1,6 @@
 """Small operations that treat dense and sparse matrices alike."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,6 +26,13 @@ def dense(array: Matrix) -> Array:
 
 def stored_entries(array: Matrix) -> Array:
     return array.tocsr().data if sparse.issparse(array) else np.asarray(array)
+
+
+def with_entries(pattern: Matrix, entries: Array) -> Matrix:
+    """A sparse matrix that shares the pattern of this one. A shallow copy spares SciPy's checks."""
+    array = copy.copy(pattern)
+    array.data = entries
+    return array
 
 
 def shifted_entries(array: Matrix, rows: Integers, columns: Integers) -> Matrix:
@@ -58,7 +66,11 @@ def row_maxima(array: Matrix) -> Array:
 
 
 def column_squares(array: Matrix) -> Array:
-    return (array * array).sum(axis=0) if sparse.issparse(array) else np.einsum("ij,ij->j", array, array)
+    if sparse.issparse(array):
+        array = array.tocsr()
+        return np.bincount(array.indices, np.square(array.data), array.shape[1]).astype(float, copy=False)
+    is_by_column = array.strides[0] == array.itemsize
+    return np.vecdot(array.T, array.T) if is_by_column else np.einsum("ij,ij->j", array, array)
 
 
 def column_dots(a: Array, b: Array) -> Array:

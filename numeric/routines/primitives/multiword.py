@@ -54,7 +54,13 @@ def add_up(pieces: Words, count: int = 3) -> Words:
                 word[rows] = part
         return words
     words = accumulate([], pieces, count)
-    for _ in range(count - 1 if len(pieces) > 2 else 0):  # After cancellation a later word may be the largest.
+    return largest_first(words) if len(pieces) > 2 else words
+
+
+def largest_first(words: Words) -> Words:
+    """The same sum. After cancellation, a later word of a running sum may be the largest."""
+    words = list(words)
+    for _ in range(len(words) - 1):
         for i in reversed(range(len(words) - 1)):
             words[i], words[i + 1] = two_sum(words[i], words[i + 1])
     return words

@@ -10,7 +10,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, row_maxima, row_ranges, shifted_entries
+from numeric.routines.primitives.arrays import (
+    CACHED_ENTRIES,
+    Array,
+    Matrix,
+    row_maxima,
+    row_ranges,
+    shifted_entries,
+    with_entries,
+)
 from numeric.routines.primitives.multiword import MOST_BITS, Words, accumulate, add_up, negated, power_above, word_count
 
 SLICE_BITS = 26  # Two slices multiply and add within 53 bits.
@@ -32,25 +40,38 @@ class Slicer:
     """
 
     def __init__(self, norms: Array, lengths: tuple[int, int], rows: int, bits: float) -> None:
-        self.bounds = np.where(norms > 0, power_above(norms), 0.0)
+        self.bounds = power_above(norms) * (norms > 0)
         self.row_sum, self.column_sum = float(lengths[0]), math.sqrt(min(lengths[1], rows))
         gain = max(SLICE_BITS - math.log2(max(lengths[0], math.sqrt(lengths[1]))), 4)
         self.depth, self.count = max(math.ceil(bits / gain), 1), word_count(bits)
         self.buffers: list[Array] = []
+        # One grid for all columns is quicker to apply. It serves where the bits that it loses are spare.
+        spare = min(self.depth * gain - bits, 4)
+        self.is_uniform = bool((largest := self.bounds.max()) <= 2.0**spare * self.bounds.min())
+        if self.is_uniform:
+            self.bounds[:] = largest
+
+    def rows_in_cache(self, sides: int) -> int:
+        """How many rows fit the cache with their slices, but enough for a product with many columns to be quick."""
+        return max(CACHED_ENTRIES // 2 // self.depth // len(self.bounds), min(4 * sides, 256), 16)
 
     def slices(self, matrix: Matrix) -> list[Matrix]:
         """Matrices that add up to this one. They last until the next call."""
-        if not sparse.issparse(matrix):
+        if isinstance(matrix, np.ndarray):
             return self.cut(matrix, self.bounds)
         self.buffers = []
-        cuts = self.cut(matrix.data, self.bounds.take(matrix.indices))
-        return [sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape) for data in cuts]
+        head, *cuts = self.cut(matrix.data, self.bounds if self.is_uniform else self.bounds.take(matrix.indices))
+        # Entries with few digits, as in a difference or a count, all lie in the head.
+        return [with_entries(matrix, data) for data in ([head, *cuts] if any(map(np.any, cuts)) else [head])]
 
     def cut(self, rest: Array, bounds: Array) -> list[Array]:
-        if not self.buffers or self.buffers[0].shape != rest.shape:  # Full arrays add faster than broadcast ones.
-            finer = shrinkage(self.column_sum)
-            self.rounders = [np.full_like(rest, ROUNDER * finer**level * bounds) for level in range(self.depth)]
+        if not self.buffers:
+            shares = [ROUNDER * shrinkage(self.column_sum) ** level for level in range(self.depth)]
+            # Full arrays add faster than broadcast ones.
+            self.rounders = [k * bounds[:1] if self.is_uniform else np.full_like(rest, k * bounds) for k in shares]
             self.buffers = [np.empty_like(rest) for _ in range(self.depth + 1)]
+        if len(rest) < len(self.buffers[0]):
+            self.rounders, self.buffers = ([a[: len(rest)] for a in each] for each in (self.rounders, self.buffers))
         for head, rounder in zip(self.buffers, self.rounders, strict=False):
             np.add(rest, rounder, out=head)
             head -= rounder
@@ -87,22 +108,50 @@ def sliced_product(slices: list[Matrix], x: Cuts) -> Words:
     """Pieces of the product: an exact one for each pair of leading slices, and a rounded one for all that is small."""
     heads, tails = x
     small = slices[0] @ tails[-1]
-    for part, tail in zip(slices[1:], tails[-2::-1], strict=True):
+    for part, tail in zip(slices[1:], tails[-2::-1], strict=False):
         small += part @ tail
-    return [*(slices[i] @ heads[level - i] for level in range(len(heads)) for i in range(level + 1)), small]
+    pairs = (zip(slices, heads[level::-1], strict=False) for level in range(len(heads)))
+    return [*(part @ head for level in pairs for part, head in level), small]
 
 
-def precise_product(matrix: Matrix, x: Words, bits: float = MOST_BITS) -> Words:
-    """Ax, with `bits` more precision than float64. x has a column for each right-hand side."""
+def add_product(start: Words, pieces: Words, count: int) -> Words:
+    """A running sum plus the pieces of a sliced product. The last is rounded anyway, so it joins the last word."""
+    words = accumulate(start, pieces[:-1], count)
+    return [*words, pieces[-1]] if len(words) < count else [*words[:-1], words[-1] + pieces[-1]]
+
+
+def row_chunks(matrix: Matrix, step: int) -> list[tuple[slice, Matrix]]:
     if sparse.issparse(matrix):
-        parts = [matrix := sparse.csr_array(matrix)]
-    else:
-        parts = [matrix[rows] for rows in row_ranges(len(matrix), max(CACHED_ENTRIES // matrix.shape[1], 16))]
-    # No sum runs down a column here, so the largest entry is bound enough.
-    slicer = Slicer(row_maxima(matrix.T)[:, 0], (longest_sums(matrix)[0], 1), 1, bits)
-    cuts = slicer.for_matrix(x)
-    results = [add_up(sliced_product(slicer.slices(part), cuts), slicer.count) for part in parts]
+        return [(slice(None), sparse.csr_array(matrix))]
+    return [(rows, matrix[rows]) for rows in row_ranges(len(matrix), step)]
+
+
+def precise_product(matrix: Matrix, x: Words, bits: float = MOST_BITS, norms: Array | None = None) -> Words:
+    """Ax, with `bits` more precision than float64. x has a column for each right-hand side.
+
+    No sum runs down a column here, so its largest entry is bound enough. `norms`, where they are known, spare a pass.
+    """
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    lengths = longest_sums(matrix)
+    if norms is None:
+        norms, lengths = row_maxima(matrix.T)[:, 0], (lengths[0], 1)
+    slicer = Slicer(norms, lengths, 1, bits)
+    cuts, parts = slicer.for_matrix(x), row_chunks(matrix, slicer.rows_in_cache(x[0].shape[1]))
+    results = [add_up(sliced_product(slicer.slices(part), cuts), slicer.count) for _, part in parts]
     return [np.concatenate(word) for word in zip(*results, strict=True)]
+
+
+def precise_transposed_product(matrix: Matrix, x: Words, bits: float, norms: Array) -> Words:
+    """Aᵀx, with `bits` more precision than float64, relative to ‖x‖ and to these norms of A's columns."""
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    slicer = Slicer(norms, (1, longest_sums(matrix)[1]), matrix.shape[0], bits)
+    cuts, total = slicer.for_transpose(x), list[Array]()
+    for rows, part in row_chunks(matrix, slicer.rows_in_cache(x[0].shape[1])):
+        heads, tails = ([word[rows] for word in words] for words in cuts)
+        pieces = sliced_product([each.T for each in slicer.slices(part)], (heads, tails))
+        # The grids hold for whole columns, so the exact pieces of all the chunks add up exactly.
+        total = [a + b for a, b in zip(total, pieces, strict=True)] if total else pieces
+    return add_up(total, slicer.count)
 
 
 def words_product(matrix: list[Matrix], x: Words, bits: float = MOST_BITS) -> Words:

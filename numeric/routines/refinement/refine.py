@@ -42,6 +42,7 @@ class Goal:
         # On a subspace, the point is only a move from an origin, and may be 0 while the answer is not.
         origin = getattr(terms[-1], "origin", None)
         self.origin = np.abs(origin[0]) if origin else np.zeros((1, 1))
+        self.shortfall: Any = 0.0  # The error that an iteration was allowed to leave in the last step.
         self.height = sum(term.height for term in terms)
         separable = all(term.separable for term in terms)
         # Where no bound on the rate of convergence holds, only a negligible step shows that the end is reached.
@@ -60,12 +61,23 @@ class Goal:
         if self.height * point.size > CHEAP_WORK:  # The bounds below are cautious by more than this.
             measure = np.maximum(measure, np.minimum(2.0**7 * measure, scale / 16))
         self.allowed = 2 * EPSILON / self.margin * measure + TINY
+        self.least_allowed = self.allowed.min(axis=0)
         # Rounding in r reaches the point through the condition number, and rounding in FᵀWr through its square.
         noise = EPSILON * (self.factor.inverse_norm**0.5 * self.largest + self.factor.inverse_norm * residual)
-        ratio = noise / self.allowed.min(axis=0)
+        ratio = noise / self.least_allowed
         if self.wants_minimum:
             ratio = np.maximum(ratio, 4 * self.largest / (residual + TINY))
         return min(np.log2(ratio.max() + 1) + 30 * self.cautious, MOST_BITS)
+
+    def step(self, descent: Array) -> Array:
+        if self.factor.iterate is None:
+            return self.factor.solve(descent)
+        self.shortfall = self.least_allowed / 2
+        return self.factor.iterate(descent, self.shortfall)
+
+    def fall(self, step: Array, descent: Array) -> Array:
+        """By how much the step lowers the objective."""
+        return np.abs(column_dots(step, descent))
 
     def is_exact_fit(self, value: Array) -> Array:
         return np.sqrt(np.abs(value)) <= self.exact_fit * (self.size.sum(axis=0) + self.origin.sum(axis=0))
@@ -81,10 +93,14 @@ class Goal:
     def excess(self, doubt: Array, fall: Array, value: Array, minimum: Array) -> Array:
         """The error that this step has left, over what is allowed, for each right-hand side."""
         rate = 1.0 if self.cautious else self.factor.rate
-        error = doubt if self.cautious else rate * np.sqrt(self.factor.inverse_norm * fall)
-        excess = (error / self.allowed).max(axis=0)
+        if self.cautious:
+            excess = (doubt / self.allowed).max(axis=0)
+        else:
+            excess = (rate * np.sqrt(self.factor.inverse_norm * fall) + self.shortfall) / self.least_allowed
         if not self.wants_minimum:
             return excess
+        if self.factor.iterate is not None:  # Its shortfall may be all of a small step.
+            rate = 1.0
         unsettled = fall * rate / (EPSILON * np.abs(minimum) + TINY)
         return np.maximum(excess, np.where(self.is_exact_fit(value), 0, unsettled))
 
@@ -102,8 +118,8 @@ def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual
             bits, best = needed + 1, np.full((2, start.shape[1]), np.inf)
         pieces, value = total_descent(terms, tilt, x, bits)
         descent = units * add_up(pieces, word_count(bits))[0]
-        step = goal.factor.solve(descent)
-        fall = np.abs(column_dots(step, descent))  # By how much the step lowers the objective.
+        step = goal.step(descent)
+        fall = goal.fall(step, descent)
         minimum = value - fall - 2 * linear_term(tilt, x)
         x = add_up([*x, units * step], word_count(bits))
         needed = goal.aim(x[0], np.sqrt(np.abs(value if tilt else minimum)))

@@ -30,6 +30,20 @@ class Problem(NamedTuple):
         """The same, where the factorisation's own sums are no longer than this."""
         return 4 * EPSILON * (sum(term.lengths[1] for term in self.terms) ** 0.5 + band)
 
+    @property
+    def can_iterate(self) -> bool:
+        """Whether a product with the Gram matrix is cheap."""
+        return all(term.resident and term.separable for term in self.terms)
+
+    def sides(self, chosen: Any) -> "Problem":
+        """The problem for the right-hand sides that these booleans mark."""
+        terms, tilt = [term.sides(chosen) for term in self.terms], [word[:, chosen] for word in self.tilt]
+        return self._replace(terms=terms, shape=(self.shape[0], int(chosen.sum())), tilt=tilt)
+
+    def curvature(self, units: Array, x: Array) -> Array:
+        """The scaled Gram matrix times x, in float64, from the data."""
+        return units * sum(term.curvature(units * x) for term in self.terms)
+
 
 class Solution(NamedTuple):
     point: Words
@@ -38,6 +52,7 @@ class Solution(NamedTuple):
     null: Any = None  # Words: a basis of the directions in which the objective is flat, if it has any.
     rank: int | str | None = None  # Given only if it is not full.
     is_blurred: bool = False  # Whether columns that are dependent only to within rounding were taken to be dependent.
+    multipliers: Array | None = None  # Of the constraints, where the route has found them.
 
 
 def whole_views(problem: Problem, point: Words) -> list[tuple[CostTerm, Words, int]]:

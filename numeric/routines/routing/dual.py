@@ -1,7 +1,8 @@
 """Wide problems, solved for one unknown a row.
 
 w = Aᵀu minimises (b − Aw)ᵀW(b − Aw) + λ‖w‖² when u minimises ‖Aᵀu‖² + λuᵀW⁻¹u − 2bᵀu: the same kind of problem,
-on the smaller side. A column that has no damping, such as an intercept, becomes the constraint aᵀu = 0.
+on the smaller side. A column that has no damping, such as an intercept, becomes the constraint aᵀu = 0,
+and its coefficient is the multiplier.
 """
 
 import logging
@@ -77,9 +78,17 @@ def single_term(terms: list[CostTerm], sides: int) -> CostTerm:
     return term_class(matrix)(matrix, np.concatenate(targets), weight=weight, name=name)
 
 
+def damped_columns(matrix: Matrix, free: NDArray[np.bool]) -> Matrix:
+    """With no copy where they stand together."""
+    if not free.any():
+        return matrix
+    first, last = np.flatnonzero(~free)[[0, -1]]
+    return matrix[:, ~free] if free[first:last].any() else matrix[:, first : last + 1]
+
+
 def dual_problem(data: CostTerm, strength: Any, free: NDArray[np.bool]) -> tuple[Problem, float]:
     """The problem in u, and the root of the λ that it has."""
-    matrix = wordwise(transposed, data.whole_matrix[:, ~free] if free.any() else data.whole_matrix)
+    matrix = wordwise(transposed, damped_columns(data.whole_matrix, free))
     columns = (SparseTerm if sparse.issparse(data.matrix) else RememberingTerm)(matrix, None, name=data.name)
     columns.transposed = True
     inverse = reciprocal(data.weight.words)
@@ -124,10 +133,12 @@ def too_graded(views: list[tuple[CostTerm, Words, int]]) -> bool:
     return bool(tiers) and max(tiers) - min(tiers) > 80
 
 
-def is_outweighed(point: Array, sizes: Array) -> bool:
+def is_outweighed(point: Array, matrix: Matrix, free: NDArray[np.bool]) -> bool:
     """Whether a coefficient is too small to be found as Aᵀu, and yet counts because its column is so long."""
     point = np.abs(point)
-    is_lost = point < 2.0**-60 * point.max(axis=0)
+    if not (is_lost := point < 2.0**-60 * point.max(axis=0)).any():
+        return False
+    sizes = row_maxima(matrix.T)[~free]
     return bool((is_lost & (sizes > 2.0**40 * sizes[point.argmax(axis=0), 0])).any())
 
 
@@ -160,13 +171,15 @@ def solve_dual(problem: Problem, terms: list[CostTerm], damping: Any) -> Answer:
     words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
     if free.any() and (solution.point[0].any(axis=0) & (np.abs(words[0]).max(axis=0) < 2.0**-900)).any():
         return solve_primal(problem)  # The free unknowns would be fitted to coefficients that have underflown.
-    if is_outweighed(words[0], row_maxima(data.matrix.T)[~free]):
+    if is_outweighed(words[0], data.matrix, free):
         return solve_primal(problem)
     row_rank = sum(added for _, _, added in views) if solution.rank is None else solution.rank
     point, rank = np.zeros(problem.shape), None if strength else row_rank
     point[~free] = words[0]
-    if free.any():
-        damped = words_of(data.whole_matrix[:, ~free])
+    if solution.multipliers is not None:
+        point[free] = solution.multipliers
+    elif free.any():
+        damped = words_of(damped_columns(data.whole_matrix, free))
         gross = abs(damped[0]) @ np.abs(words[0]).max(axis=1)
         left = add_up(
             [*words_of(data.whole_target), *(-piece for word in damped for piece in precise_product(word, words))]
