@@ -52,6 +52,12 @@ class Inputs:
         self.guards = [guard for guard in self.guards if guard not in own]
         return found or ("scalar" if symbol.is_scalar else "matrix")
 
+    def factor_once(self, covariances: Sequence[Term]) -> None:
+        """The check of a covariance hands its factor to the solve, unless a guard needs the matrix itself."""
+        guarded = {s for guard in self.guards for side in guard.sides for s in free_symbols(side)}
+        unguarded = (s for s in covariances if s not in guarded)
+        self.checks |= {s: "factored_definite" for s in unguarded if self.checks.get(s) == "definite"}
+
     def lines(self, marks: tuple[int, ...], many: Sequence[Term] = (), unscanned: Collection[Term] = ()) -> list[Line]:
         """Call this once the body is printed, so that it is known which sizes are needed."""
         guards = [line for guard in self.requirements() for line in code(guard, marks)]
@@ -65,7 +71,7 @@ class Inputs:
             name = self.names.of(symbol)
             option = ", diagonal=True" if symbol in self.printer.diagonals else ", many=True" if symbol in many else ""
             option = ", scan=False" if check == "matrix" and symbol in unscanned else option
-            assumes = check in ("positive", "nonnegative", "definite", "semidefinite", "symmetric")
+            assumes = check.endswith(("positive", "nonnegative", "definite", "symmetric"))
             lines += code(f"{name} = {check}({quoted(name)}, {name}{option})", marks if assumes else ())
         if len(many) > 1:
             names = list(map(self.names.of, many))

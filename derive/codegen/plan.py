@@ -51,6 +51,7 @@ def _solver(problem: Optimisation) -> list[Line]:
     body = SolverBody(problem, printer)
     inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
     inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}
+    inputs.factor_once(body.covariances)
     lines, many = body.lines(), body.right_hand_sides
     head = inputs.lines(numbers(part.done["optimal"] for part in problem.parts), many, body.unscanned)
     notes = [f"{' and '.join(map(printer.names.of, many))} may hold many right-hand sides as columns."] if many else []

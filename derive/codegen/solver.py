@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from derive import operators as ops
 from derive.codegen.blocks import Part, part_code, target_code
 from derive.codegen.code import Code, call
 from derive.codegen.expressions import is_matrix
@@ -49,6 +50,15 @@ class SolverBody:
         squares = self.quadratic.quadratic.squares if self.quadratic else None
         middles = [square.middle for square in squares.squares if square.middle] if squares else []
         return [s for middle in middles for s in free_symbols(middle) if s.shape == middle.shape and not s.is_scalar]
+
+    @property
+    def covariances(self) -> list[Term]:
+        """The matrices that the code uses only as the covariance of one block."""
+        if not isinstance(self.lowered, Stacked) or self.variance:
+            return []
+        inverted = [b.middle.args[0] for b in self.lowered.blocks if b.middle and b.middle.op is ops.inverse]
+        targets, others = self._targets_and_others()
+        return [s for s in inverted if s.op is Op.SYMBOL and sum(involves(t, [s]) for t in targets + others) == 1]
 
     @property
     def unscanned(self) -> list[Term]:

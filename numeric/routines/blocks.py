@@ -1,6 +1,7 @@
 """One summand of a least-squares objective, as a generated solver states it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from scipy import sparse
 from numeric.routines.checks import require_finite
 from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.cost_terms.sparse_term import IdentityTerm, term_class
-from numeric.routines.cost_terms.weights import DiagonalWeight, balanced_weight, root_factors
-from numeric.routines.primitives.arrays import Matrix, dense, row_maxima, scaled_rows, stacked_rows
+from numeric.routines.cost_terms.weights import DiagonalWeight, InverseWeight, Weight, balanced_weight, root_factors
+from numeric.routines.guards import definite, symmetric
+from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows, stacked_rows
 from numeric.routines.primitives.multiword import power_above
 from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 
@@ -24,6 +26,26 @@ class Block(NamedTuple):
     weight: Matrix = None  # W, semidefinite, or its diagonal.
     covariance: Matrix = None  # W⁻¹, definite, or its diagonal.
     name: str = "the matrix"  # What to call F if it holds NaN or inf.
+
+
+class FactoredCovariance(NamedTuple):
+    """A covariance that is ready to weight a block."""
+
+    weight: Weight
+    factors: Array
+    shape: tuple[int, ...]
+    ndim: int = 2
+
+
+def factored_definite(name: str, value: Any, diagonal: bool = False) -> Any:
+    """As `definite`, for a matrix that is only a block's covariance. One factorisation then checks it and solves."""
+    array = symmetric(name, value, diagonal)
+    if array.ndim == 2 and isinstance(array, np.ndarray) and (array.diagonal() > 0).all():
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            weight, factors = balanced_weight(array, inverted=True)
+            if isinstance(weight, InverseWeight) and weight.is_mild:
+                return FactoredCovariance(weight, factors, array.shape)
+    return definite(name, array, diagonal)
 
 
 MakeTerm = Callable[[Block, tuple[int, int]], CostTerm]  # The way in for data that are held elsewhere.
@@ -45,7 +67,12 @@ def block_term(block: Block, shape: tuple[int, int]) -> CostTerm:
     height = shape[0] if matrix is None else matrix.shape[0]
     target = None if block.target is None else as_columns(block.target, shape[1])
     middle = block.weight if block.covariance is None else block.covariance
-    weight, factors = (None, None) if middle is None else balanced_weight(middle, block.covariance is not None)
+    weight: Any
+    factors: Any
+    if isinstance(middle, FactoredCovariance):
+        weight, factors = middle.weight, middle.factors
+    else:
+        weight, factors = (None, None) if middle is None else balanced_weight(middle, block.covariance is not None)
     if not 2.0**-100 < scale < 2.0**100:
         half = root_factors(scale) if scale else 0.0
         factors = half * (np.ones((height, 1)) if factors is None else factors)

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
 from numeric.routines.checks import matrix, vector
-from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, row_maxima, row_ranges, scaled_rows
 from numeric.routines.primitives.precise_products import longest_sums
 from numeric.routines.representations.conversion import real_matrix
 from numeric.routines.unrounded import rounded, unrounded, wordwise
@@ -34,9 +34,9 @@ def symmetric(name: str, value: Any, diagonal: bool = False) -> Matrix:
         return given
     if array.shape[0] != array.shape[1]:
         raise ValueError(f"{name} must be square, but its shape is {array.shape}")
-    skew = abs(array.T - array)
-    if skew.max() == 0:
+    if is_own_transpose(array):
         return given
+    skew = abs(array.T - array)
     # A computed inverse is symmetric only to its condition number times the rounding unit.
     sizes = np.sqrt(np.maximum(gross_diagonal(array), EPSILON**0.5 * row_maxima(array)[:, 0]))[:, None]
     scales = 1 / np.maximum(sizes, 2.0**-500)
@@ -46,6 +46,14 @@ def symmetric(name: str, value: Any, diagonal: bool = False) -> Matrix:
     mean = half + half.T
     # Of a matrix that is singular to within its own rounding, the last digits mean nothing.
     return mean if array is not given or is_definite(rounded(mean)) else rounded(mean)
+
+
+def is_own_transpose(square: Matrix) -> bool:
+    if sparse.issparse(square):
+        return not (square != square.T).nnz
+    # A strip and its mirror image stay in the cache.
+    strips = row_ranges(len(square), 64)
+    return all((square[rows.start :, rows] == square[rows, rows.start :].T).all() for rows in strips)
 
 
 def definite(name: str, value: Any, diagonal: bool = False) -> Matrix:
@@ -89,10 +97,12 @@ def has_positive_pivots(square: Matrix, allowance: float) -> bool:
     """Whether Cholesky succeeds once each diagonal entry has grown by this share of itself."""
     if square.ndim == 1:
         return bool((square >= 0).all() if allowance > 0 else (square > 0).all())
-    grown = square + as_matrix(allowance * (gross_diagonal(square) if allowance > 0 else square.diagonal()))
-    if not sparse.issparse(grown):
-        return lapack.dpotrf(grown, overwrite_a=True)[1] == 0
-    return symmetric_lu(grown) is not None
+    growth = allowance * (gross_diagonal(square) if allowance > 0 else square.diagonal())
+    if sparse.issparse(square):
+        return symmetric_lu(square + as_matrix(growth)) is not None
+    grown = np.array(square, dtype=float, order="C")
+    grown[np.diag_indices(len(grown))] += growth
+    return lapack.dpotrf(grown.T, lower=True, overwrite_a=True, clean=False)[1] == 0
 
 
 def symmetric_lu(square: Matrix) -> Any:

@@ -9,7 +9,7 @@ from numeric.promises import Promise, declares
 from numeric.routines.blocks import Block
 from numeric.routines.least_squares import least_squares
 from numeric.routines.paths.active_set import ActiveSet
-from numeric.routines.paths.columns import Indices, MildUnits, dense_gram
+from numeric.routines.paths.columns import Indices, MildUnits, dense_gram, square_form
 from numeric.routines.paths.lasso_finish import finish_exactly
 from numeric.routines.primitives.arrays import Array, Matrix
 
@@ -29,7 +29,8 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
     if alpha == 0:
         return least_squares([Block(X, y, name="X")])
     units = MildUnits(X, y)
-    X, y, lengths = units.X, units.y, units.lengths
+    # Where X is tall, a square problem has the same minimiser to within rounding, which is enough for the descent.
+    (X, y), lengths = square_form(units.X, units.y), units.lengths
     alpha = units.penalty(alpha)
     w, c = np.zeros(X.shape[1]), X.T @ y
     level = np.abs(c).max() / 4
@@ -42,7 +43,7 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
             c = X.T @ residual
         elif level == alpha:
             break
-    return units.coefficients(finish_exactly(start_from(X, lengths, w), y, alpha, w))
+    return units.coefficients(finish_exactly(start_from(units.X, lengths, w, X), units.y, alpha, w))
 
 
 def working_set(c: Array, w: Array, alpha: float, lengths: Array) -> Indices:
@@ -108,11 +109,11 @@ def leap_on_face(gram: Array, start: Array, w: Array, alpha: float) -> Array:
     return w
 
 
-def start_from(X: Matrix, lengths: Array, w: Array) -> ActiveSet:
+def start_from(X: Matrix, lengths: Array, w: Array, square: Matrix) -> ActiveSet:
     """The columns that w uses, largest first. Those that depend on earlier ones are set to 0 in w."""
     used = np.flatnonzero(w)
     used = used[np.argsort(-np.abs(w[used]) * lengths[used])]
     active = ActiveSet(X, lengths)
-    active.reset(used, np.sign(w[used]))
+    active.reset(used, np.sign(w[used]), None if square is X else dense_gram(square[:, used]))
     w[np.setdiff1d(used, active.index)] = 0
     return active

@@ -10,10 +10,11 @@ from numeric.promises import Promise, Returns, declares
 from numeric.routines.blocks import Block
 from numeric.routines.checks import vector
 from numeric.routines.cost_terms.cost_term import CostTerm
-from numeric.routines.factorisations.svd import SingularTriple, accurate_svd
+from numeric.routines.factorisations.svd import SingularTriple, Unformed, accurate_svd
 from numeric.routines.least_squares import least_squares, unrounded_least_squares
 from numeric.routines.paths.columns import MildUnits
 from numeric.routines.paths.leave_one_out import Entrywise, left_out_errors, unpenalised_fit
+from numeric.routines.paths.wide_fits import WIDE_FIT_BITS, wide_fits
 from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
 from numeric.routines.primitives.multiword import add_up, entrywise_product
 from numeric.routines.refinement.refine import CHEAP_WORK, TINY
@@ -38,12 +39,17 @@ def ridge_path(
     svd = accurate_svd(units.X, units.lengths)
     with np.errstate(over="ignore"):
         given, penalties = penalties, penalties / units.x_unit / units.x_unit
-    z, residual, complement = unpenalised_fit(units.X, units.y, svd)
+    z, residual, complement = unpenalised_fit(units.X, units.y, svd, units.lengths)
     factors = filter_factor(svd.s[:, None], penalties)
     factors[svd.rank :, penalties == 0] = 0
     # Past this λ the fit is 0 to working precision, and the factors might underflow.
     most = 2.0**80 * svd.s.max(initial=0) ** 2
-    fits, is_right = corrected_fits(units, svd, svd.V @ (factors * z[:, None]), np.minimum(penalties, most))
+    capped, is_large = np.minimum(penalties, most), X.size * len(penalties) > CHEAP_WORK
+    if is_large and isinstance(svd.V, Unformed) and z.any():
+        fits, gain = wide_fits(units, svd, filter_factor(svd.s[:, None], capped), capped), 2.0 ** (WIDE_FIT_BITS - 3)
+    else:
+        fits, gain = svd.V @ (factors * z[:, None]), 1.0
+    fits, is_right = corrected_fits(units, svd, fits, capped, gain * LEAST_ACCURACY if is_large else 0.0)
     is_right &= (penalties < most) & ((penalties > 0) | (given == 0))
     coefficients = np.empty((len(given), X.shape[1]))
     coefficients[is_right] = units.coefficients(fits.T[is_right])
@@ -56,15 +62,18 @@ def ridge_path(
             coefficients[k], residuals[k] = units.coefficients(rounded(w)), rounded(units.y - units.X @ w)
         else:
             coefficients[k] = least_squares([Block(X, y, name="X")], damping=given[k])
-    unpenalised, penalties = (z, residual, complement), np.minimum(penalties, most)
-    errors = left_out_errors(units.X, units.y, svd, unpenalised, residuals, penalties, filter_factor, left_out)
+    unpenalised = z, residual, complement
+    errors = left_out_errors(units.X, units.y, svd, unpenalised, residuals, capped, filter_factor, left_out)
     return coefficients, units.restored(errors, x_power=0, y_power=2)
 
 
-def corrected_fits(units: MildUnits, svd: SingularTriple, fits: Array, penalties: Array) -> tuple[Array, Any]:
+def corrected_fits(
+    units: MildUnits, svd: SingularTriple, fits: Array, penalties: Array, accepted: float
+) -> tuple[Array, Any]:
     """The fits, a column for each λ, and which of them are right in every coefficient.
 
-    Those in doubt are refined together, with steps from the decomposition. The rest need a solve of their own.
+    A fit is in doubt unless plain rounding is below the `accepted` share of its smallest coefficient. Those in doubt
+    are refined together, with steps from the decomposition. The rest need a solve of their own.
     """
     (height, width), V, s = units.X.shape, svd.V, svd.s[:, None]
     if svd.rank < min(height, width) or svd.scaled_condition > 1e5:
@@ -72,7 +81,6 @@ def corrected_fits(units: MildUnits, svd: SingularTriple, fits: Array, penalties
     noise = np.linalg.norm(fits, axis=0) + np.linalg.norm(units.y) / height**0.5 * np.linalg.norm(
         s / (s * s + penalties), axis=0
     )
-    accepted = LEAST_ACCURACY if height * fits.size > CHEAP_WORK else 0.0
     is_right = EPSILON * s[0] / s[-1] * noise / width**0.5 < accepted * np.abs(fits).min(axis=0)
     # On wide data only the penalty holds the part of w outside the rows, and must outweigh the rounding of the rest.
     can_refine = penalties > (2.0**-30 * s[0] ** 2 if height < width else -1)
@@ -83,12 +91,13 @@ def corrected_fits(units: MildUnits, svd: SingularTriple, fits: Array, penalties
             break
         w, damping = fits[:, doubtful], penalties[doubtful]
         data = CostTerm(units.X, np.broadcast_to(units.y[:, None], (height, len(doubtful))))
+        data.norms = data.norms_from(np.square(units.lengths))
         sizes = np.abs(w) * units.lengths[:, None] + TINY
         spread = np.minimum(np.log2(sizes.max(axis=0) + np.linalg.norm(units.y)) - np.log2(sizes.min(axis=0)), 40)
         bits = 2 * np.log2(svd.scaled_condition) + spread.max() - 8
         pull = add_up([*data.descent([w], max(bits, 1))[0], *entrywise_product([-damping], [w])])[0]
-        along = V.T @ pull
-        step = V @ (along / (s * s + damping)) + ((pull - V @ along) / damping if height < width else 0)
+        along = V.T @ pull / (s * s + damping)
+        step = V @ along if height >= width else (pull - V @ (s * s * along)) / damping
         fits[:, doubtful] += step
         # What a step leaves is this share of it, unless the columns differ in size: then only a short step tells.
         rate = 2.0**10 * EPSILON * s[0] ** 2 / (damping + (s[-1] ** 2 if height >= width else 0))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.alignment import aligned
-from numeric.routines.blocks import Block
+from numeric.routines.blocks import Block, factored_definite
 from numeric.routines.checks import matrix, positive, same_size, vector
 from numeric.routines.covariance import inverse_gram
 from numeric.routines.formulas import same_columns
@@ -52,7 +52,7 @@ def solve_general(X: ArrayLike, y: ArrayLike, sigma2: float, w_0: ArrayLike, S: 
     y = vector("y", y, many=True)
     sigma2 = positive("sigma2", sigma2)
     w_0 = vector("w_0", w_0, many=True)
-    S = definite("S", S, diagonal=True)
+    S = factored_definite("S", S, diagonal=True)
     y, w_0 = same_columns(y=y, w_0=w_0)
     same_size(("X", X, 0), ("y", y, 0))
     same_size(("X", X, 1), ("w_0", w_0, 0), ("S", S, 0))

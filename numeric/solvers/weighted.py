@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from numeric.routines.alignment import aligned
-from numeric.routines.blocks import Block
+from numeric.routines.blocks import Block, factored_definite
 from numeric.routines.checks import matrix, same_size, vector
-from numeric.routines.guards import definite, semidefinite
+from numeric.routines.guards import semidefinite
 from numeric.routines.least_squares import least_squares
 
 
@@ -45,7 +45,7 @@ def solve_generalised(X: ArrayLike, y: ArrayLike, Sigma: ArrayLike) -> NDArray[n
     X, y, Sigma = aligned(("X", X, "n", "p"), ("y", y, "n"), ("Sigma", Sigma, "n", "n"))
     X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
-    Sigma = definite("Sigma", Sigma, diagonal=True)
+    Sigma = factored_definite("Sigma", Sigma, diagonal=True)
     same_size(("X", X, 0), ("y", y, 0), ("Sigma", Sigma, 0))
     # Step 7: XᵀΣ⁻¹Xw = XᵀΣ⁻¹y are the normal equations of these blocks.
     # Step 8: any solution is a global minimum.

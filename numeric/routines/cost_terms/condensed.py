@@ -23,7 +23,7 @@ class CondensedTerm:
 
     def sides(self, chosen: Array) -> "CondensedTerm":
         gram, cross, squares, bits = self.moments
-        if cross and cross[0].shape[1] > 1:
+        if cross:
             cross, squares = [word[:, chosen] for word in cross], squares[chosen]
         return CondensedTerm(PreciseGram(gram, cross, squares, bits), self.scale, self.norms, self.height)
 

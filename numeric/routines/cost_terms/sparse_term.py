@@ -40,12 +40,31 @@ class SparseTerm(CostTerm):
         pull, value = self.matrix.T @ weighted, column_dots(self.target, weighted)
         return Moments(self.sizes**2, self.scale * pull, self.scale * value)
 
+    def moments(self) -> Moments:
+        if not self.is_stencil:
+            return super().moments()
+        gram = stencil_gram(self.matrix, self.row_weights)
+        self.norms = self.norms_from(gram.diagonal())
+        gram.data *= self.scale
+        return self.rough_moments()._replace(gram=gram)
+
+    @cached_property
+    def is_stencil(self) -> bool:
+        """Whether each row is a short run of entries that starts one column after the last, as in a difference."""
+        count, indices = self.lengths[0], self.matrix.indices
+        if not (self.separable and 0 < count <= 8 and len(indices) == count * self.height):
+            return False
+        if self.factors is not None and not 2.0**-200 < self.factors.min() <= self.factors.max() < 2.0**200:
+            return False
+        steps = indices[count:] - indices[:-count]
+        return bool((np.diff(indices[:count]) == 1).all() and (steps == 1).all())
+
     @cached_property
     def band(self) -> int:
         """The most columns that a row spans."""
+        if self.is_stencil or not self.matrix.nnz:
+            return self.lengths[0]
         starts, columns = self.matrix.indptr[:-1][np.diff(self.matrix.indptr) > 0], self.matrix.indices
-        if not len(starts):
-            return 1
         return int((np.maximum.reduceat(columns, starts) - np.minimum.reduceat(columns, starts)).max()) + 1
 
     def entry_exponents(self, part: Matrix, rows: Array) -> Array:
@@ -63,19 +82,39 @@ class SparseTerm(CostTerm):
         narrow = sum(columns.stop - columns.start for _, columns in found) < 2 * (self.height + self.width)
         return found if narrow and self.separable else []
 
+    def window(self, rows: slice, columns: slice) -> Matrix:
+        starts = self.matrix.indptr[rows.start : rows.stop + 1]
+        run, shape = slice(starts[0], starts[-1]), (len(starts) - 1, columns.stop - columns.start)
+        parts = self.matrix.data[run], self.matrix.indices[run] - columns.start, starts - starts[0]
+        return sparse.csr_array(parts, shape)
+
     def descent(self, x: Words, bits: float) -> tuple[Words, Array]:
         if self.is_rounded or len(self.windows) < 2:
             return super().descent(x, bits)
         total, value = [np.zeros_like(x[0]) for _ in range(word_count(bits))], np.zeros(x[0].shape[1])
         for rows, columns in self.windows:
             target, weight, factors = (None if a is None else a[rows] for a in (self.target, self.weight, self.factors))
-            block = SparseTerm(self.matrix[rows, columns], target, self.whole_scale, weight, factors)
-            block.norms = self.norms[columns]
+            block = SparseTerm(self.window(rows, columns), target, self.whole_scale, weight, factors)
+            block.norms, block.lengths = self.norms[columns], self.lengths
             words, part = block.descent([word[columns] for word in x], bits)
             for word, summed in zip(total, accumulate([w[columns] for w in total], words, len(total)), strict=True):
                 word[columns] = summed
             value = value + part
         return total, value
+
+
+def stencil_gram(matrix: Matrix, weights: Array | None) -> Matrix:
+    """The Gram matrix of a stencil, by diagonals."""
+    (height, width), first = matrix.shape, matrix.indices[0]
+    entries = matrix.data.reshape(height, -1).T
+    weighted, count = entries if weights is None else entries * weights.T, len(entries)
+    diagonals = np.zeros((2 * count - 1, width))
+    for offset in range(count):
+        below, above = diagonals[count - 1 - offset], diagonals[count - 1 + offset]
+        for k in range(count - offset):
+            below[first + k : first + k + height] += weighted[k] * entries[k + offset]
+        above[offset:] = below[: width - offset]
+    return sparse.dia_array((diagonals, np.arange(1 - count, count)), (width, width))
 
 
 class IdentityTerm(SparseTerm):

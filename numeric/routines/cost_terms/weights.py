@@ -8,15 +8,46 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 
 from numeric.routines.guards import symmetric_lu
-from numeric.routines.primitives.arrays import EPSILON, Array, Matrix, dense, scaled_rows
-from numeric.routines.primitives.multiword import Words, entrywise_product, reciprocal, word_count
-from numeric.routines.primitives.precise_products import precise_product, precise_solve, words_product
+from numeric.routines.primitives.arrays import (
+    CACHED_ENTRIES,
+    EPSILON,
+    Array,
+    Matrix,
+    column_squares,
+    dense,
+    scaled_rows,
+)
+from numeric.routines.primitives.multiword import (
+    MOST_BITS,
+    Words,
+    add_up,
+    entrywise_product,
+    negated,
+    reciprocal,
+    word_count,
+)
+from numeric.routines.primitives.precise_products import (
+    corrected,
+    precise_product,
+    precise_solve,
+    precise_transposed_product,
+    row_chunks,
+    words_product,
+)
 from numeric.routines.unrounded import words_of
 
 
 def root_factors(diagonal: Any) -> Any:
     """Powers of two f with diagonal/f² in [1, 4)."""
     return np.ldexp(1.0, (np.frexp(diagonal)[1] - 1) // 2)
+
+
+def lower_cholesky(square: Array) -> Array:
+    """L in the lower triangle. The upper one is not cleared."""
+    factor, failed = lapack.dpotrf(square, lower=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError("a covariance matrix is not positive definite")
+    return factor
 
 
 class DiagonalWeight:
@@ -40,6 +71,8 @@ class DiagonalWeight:
 
 class FullWeight:
     """A semidefinite W, which is applied as given. Only the factorisation sees its rounded root."""
+
+    is_mild = False
 
     def __init__(self, words: list[Matrix]) -> None:
         self.words, self.square = words, words[0]
@@ -76,13 +109,23 @@ class InverseWeight:
 
     def __init__(self, words: list[Matrix]) -> None:
         self.words, self.square = words, (square := words[0])
-        self.factor = symmetric_lu(square) if sparse.issparse(square) else linalg.cholesky(square, lower=True)
+        self.factor = symmetric_lu(square) if sparse.issparse(square) else lower_cholesky(square)
 
     @cached_property
     def condition(self) -> float:
         """About that of Σ's root, by a step of inverse iteration."""
         probe = self.times(np.random.default_rng(0).standard_normal((self.square.shape[0], 1)))
-        return float(np.sqrt(abs(self.square).sum(axis=0).max() * np.linalg.norm(probe)))
+        parts = row_chunks(self.square.T, CACHED_ENTRIES // 4 // len(probe) + 1)
+        return float(np.sqrt(max(abs(part).sum(axis=1).max() for _, part in parts) * np.linalg.norm(probe)))
+
+    @property
+    def is_mild(self) -> bool:
+        """Whether Σ is so far from singular that its condition number bounds what rounding can do."""
+        return len(self.words) == 1 and self.condition < 2.0**13
+
+    @cached_property
+    def norms(self) -> Array:
+        return np.sqrt(column_squares(self.square))
 
     def whitened(self, array: Matrix) -> Array:
         if not sparse.issparse(self.square):
@@ -97,7 +140,18 @@ class InverseWeight:
         return linalg.cho_solve((self.factor, True), dense(array), check_finite=False)
 
     def precise_times(self, x: Words, bits: float) -> Words:
-        solution, error = precise_solve(self.words, self.times, x, bits / 2)
+        if self.is_mild:
+            rate = 16 * EPSILON * len(x[0]) ** 0.5 * self.condition**2  # The share that a correction leaves.
+            needed = min(bits + 2 * np.log2(self.condition), MOST_BITS)
+
+            def correction(z: Words) -> Array:
+                product = precise_transposed_product(self.square.T, z, needed, self.norms)
+                return self.times(add_up([*x, *negated(product)])[0])
+
+            solution, error = corrected(correction, self.times(x[0]), bits + np.log2(rate))
+            error *= rate
+        else:
+            solution, error = precise_solve(self.words, self.times, x, bits / 2)
         if error > EPSILON:
             raise ValueError("a covariance matrix is singular to working precision")
         return solution
@@ -106,14 +160,30 @@ class InverseWeight:
 Weight = DiagonalWeight | FullWeight | InverseWeight
 
 
+def is_only_diagonal(middle: Matrix) -> bool:
+    if middle.ndim == 1 or middle.diagonal(1).any():
+        return middle.ndim == 1
+    entries = middle.count_nonzero() if sparse.issparse(middle) else np.count_nonzero(middle)
+    return bool(entries == np.count_nonzero(middle.diagonal()))
+
+
+def scaled_both_ways(square: Matrix, factors: Array) -> Matrix:
+    if sparse.issparse(square):
+        return scaled_rows(scaled_rows(square, factors).T, factors)
+    if (factors == 1).all():
+        return square.T
+    scaled = (factors * square).T
+    scaled *= factors
+    return scaled
+
+
 def balanced_weight(middle: Matrix, inverted: bool) -> tuple[Weight, Array]:
     """W′ and a column f of powers of two or zeros, with diag(f) W′ diag(f) equal to `middle` or to its inverse."""
     middle, *later = words_of(middle)
     diagonal, *rests = ((word if word.ndim == 1 else word.diagonal())[:, None] for word in (middle, *later))
     factors = root_factors(diagonal)
-    entries = middle.count_nonzero() if sparse.issparse(middle) else np.count_nonzero(middle)
     weight: Weight
-    if entries == np.count_nonzero(diagonal):
+    if is_only_diagonal(middle):
         factors = 2 * factors if inverted else factors  # Either way, W′ is at least 1.
         words = [
             np.where(diagonal > 0, diagonal / factors / factors, 1.0),
@@ -121,6 +191,6 @@ def balanced_weight(middle: Matrix, inverted: bool) -> tuple[Weight, Array]:
         ]
         weight = DiagonalWeight(reciprocal(words) if inverted else words)
     else:
-        words = [scaled_rows(scaled_rows(word, 1 / factors).T, 1 / factors) for word in (middle, *later)]
+        words = [scaled_both_ways(word, 1 / factors) for word in (middle, *later)]
         weight = InverseWeight(words) if inverted else FullWeight(words)
     return weight, 1 / factors if inverted else np.where(diagonal > 0, factors, 0.0)

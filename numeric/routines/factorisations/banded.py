@@ -9,7 +9,9 @@ from numeric.routines.primitives.arrays import Array, Matrix
 
 
 def bandwidth(gram: Matrix) -> int:
-    """How far from the diagonal the entries of a symmetric CSR matrix lie."""
+    """How far from the diagonal the entries of a symmetric CSR or DIA matrix lie."""
+    if gram.format == "dia":
+        return int(gram.offsets.max())
     filled = np.flatnonzero(np.diff(gram.indptr))
     return int((np.maximum.reduceat(gram.indices, gram.indptr[filled]) - filled).max(initial=0)) if gram.nnz else 0
 

@@ -1,6 +1,6 @@
 """A singular value decomposition that keeps its small values, whatever the units of the columns."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -12,12 +12,26 @@ from numeric.routines.primitives.multiword import MOST_BITS
 from numeric.routines.primitives.precise_products import precise_product
 
 
+class Unformed(NamedTuple):
+    """A product of two matrices, applied one after the other."""
+
+    left: Array
+    right: Array
+
+    @property
+    def T(self) -> "Unformed":
+        return Unformed(self.right.T, self.left.T)
+
+    def __matmul__(self, x: Array) -> Array:
+        return self.left @ (self.right @ x)
+
+
 class SingularTriple(NamedTuple):
     """X = U·diag(s)·Vᵀ with s > 0 falling. Values past `rank` are no more than the rounding of X."""
 
     U: Array
     s: Array
-    V: Array
+    V: Any  # `Unformed` where X is wide and well conditioned.
     rank: int
     scaled_condition: float  # The condition number: after scaling the columns, where it is large without.
     kept_condition: float  # The same, without the directions in which X is exactly singular.
@@ -33,6 +47,8 @@ def accurate_svd(X: Array, lengths: Array) -> SingularTriple:
     scaled = None
     if squares[0] > 1e-3 * squares[-1]:
         s, right = np.sqrt(squares[::-1]), right[:, ::-1]
+        if wide:
+            return SingularTriple(np.ascontiguousarray(right), s, Unformed(A, right / s), rank, condition, condition, 0)
         left = A @ (right / s)
     else:
         bits = 14.0  # What the product below loses to cancellation: the logarithm of the condition number.

@@ -58,11 +58,11 @@ class ActiveSet:
         self.index, self.signs, self.A, self.T = index, signs, A, T
         self.precise: PreciseColumns | None = None
 
-    def reset(self, index: Indices, signs: Array) -> None:
-        """Start again from these columns, leaving out any that depend on earlier ones."""
+    def reset(self, index: Indices, signs: Array, gram: Array | None = None) -> None:
+        """Start again from these columns, leaving out any that depend on earlier ones. `gram` is theirs, if known."""
         if 0 < len(index) <= self.X.shape[0]:
             A, lengths = self.X[:, index], self.lengths[index]
-            R, failed = lapack.dpotrf(dense_gram(A) / np.outer(lengths, lengths))
+            R, failed = lapack.dpotrf((dense_gram(A) if gram is None else gram) / np.outer(lengths, lengths))
             # The Gram matrix squares the condition number, so it serves only where that is small.
             if not failed and lapack.dtrcon(R)[0] > 1e-5:
                 self._hold(index, signs, A, lapack.dtrtri(R)[0] / lengths[:, None])

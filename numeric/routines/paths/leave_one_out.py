@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from numeric.routines.blocks import Block
-from numeric.routines.factorisations.svd import SingularTriple
+from numeric.routines.factorisations.svd import SingularTriple, Unformed
 from numeric.routines.least_squares import unrounded_least_squares
 from numeric.routines.paths.leverage import precise_left_out
 from numeric.routines.primitives.arrays import EPSILON, Array
@@ -18,10 +18,12 @@ from numeric.routines.refinement.refine import TINY
 Entrywise = Callable[[Array, Array], Array]
 
 
-def unpenalised_fit(X: Array, y: Array, svd: SingularTriple) -> tuple[Array, Array, Array]:
+def unpenalised_fit(X: Array, y: Array, svd: SingularTriple, lengths: Array) -> tuple[Array, Array, Array]:
     """Uᵀy, and at λ = 0 each sample's residual and 1 − h, for its leverage h."""
+    if isinstance(svd.V, Unformed):  # The singular values are alike, and every sample has leverage 1.
+        return y @ svd.U, np.zeros(len(y)), np.zeros(len(y))
     U, s, V = svd.U[:, : svd.rank], svd.s[: svd.rank], svd.V[:, : svd.rank]
-    w, rough, outside = split_by_columns(X, y, U, V / s)
+    w, rough, outside = split_by_columns(X, lengths, y, U, V / s)
     # As y = Xw + rough, Uᵀy is also s·Vᵀw + Uᵀrough. Each entry takes the form that rounds less.
     finer = s * (np.abs(w) @ np.abs(V)) + np.linalg.norm(rough) < np.linalg.norm(y)
     z = np.append(np.where(finer, s * (w @ V) + rough @ U, y @ U), outside @ svd.U[:, svd.rank :])
@@ -32,12 +34,12 @@ def unpenalised_fit(X: Array, y: Array, svd: SingularTriple) -> tuple[Array, Arr
     heavy = np.flatnonzero(complement < 1 / 8)
     for first in range(0, len(heavy), 64):
         samples = heavy[first : first + 64]
-        q = split_by_columns(X, np.equal.outer(np.arange(len(y)), samples).astype(float), U, V / s)[2]
+        q = split_by_columns(X, lengths, np.equal.outer(np.arange(len(y)), samples).astype(float), U, V / s)[2]
         complement[samples], residual[samples] = np.einsum("ij,ij->j", q, q), outside @ q
     return z, residual, complement
 
 
-def split_by_columns(X: Array, target: Array, U: Array, preimage: Array) -> tuple[Array, Array, Array]:
+def split_by_columns(X: Array, lengths: Array, target: Array, U: Array, preimage: Array) -> tuple[Array, Array, Array]:
     """A least-squares w, its precise residual, and the part of that outside the columns (0 if there is none).
 
     U = X·preimage is an orthonormal basis of the columns.
@@ -45,9 +47,8 @@ def split_by_columns(X: Array, target: Array, U: Array, preimage: Array) -> tupl
     w = preimage @ (U.T @ target)
     columns, targets = w.reshape(len(w), -1), target.reshape(len(target), -1)
     # Where little cancels, a product with a few more bits is enough, and much quicker.
-    sizes = np.maximum(X.max(), -X.min()) * np.abs(columns).sum(axis=0)
-    mild = (sizes < 2.0**14 * np.abs(targets - X @ columns).max(axis=0)).all()
-    fitted = precise_product(X, [columns], 16 if mild else MOST_BITS)
+    mild = (lengths @ np.abs(columns) < 2.0**12 * np.linalg.norm(targets - X @ columns, axis=0)).all()
+    fitted = precise_product(X, [columns], 16, lengths) if mild else precise_product(X, [columns], MOST_BITS)
     rough = add_up([targets, *negated(fitted)])[0].reshape(target.shape)
     outside = rough - U @ (U.T @ rough)
     return w, rough, outside * (np.linalg.norm(outside, axis=0) > 1e-11 * np.linalg.norm(rough, axis=0))
@@ -82,10 +83,10 @@ def left_out_errors(
         U, r, m = (part[first : first + height] for part in (svd.U, residual[:, None], complement[:, None]))
         # A sample of leverage 1 has r = m = 0. Cancelling λ from both leaves their ratio, and its limit at λ = 0.
         weight = penalties if m.all() else np.where(m > 0, penalties, 1.0)
-        misses = r + weight * (U @ moves)
+        misses = weighted_sum(r, weight, U, moves)
         for k, whole in known.items():
             misses[:, k] = whole[first : first + height]
-        rest = m + weight * (U * U @ rates)
+        rest = weighted_sum(m, weight, U * U, rates)
         errors = left_out(misses, rest)
         # Where h is all but 1, the small entries of that row of U decide, and they are right only to within rounding.
         if (m < 2.0**-20).any():
@@ -97,6 +98,14 @@ def left_out_errors(
     for k in np.flatnonzero(is_doubtful).tolist():
         total[k] = (careful_errors(X, y, penalties[k], svd, left_out) ** 2).sum()
     return total / len(residual)
+
+
+def weighted_sum(start: Array, weight: Array, left: Array, right: Array) -> Array:
+    """start + weight ∘ (left·right), in place."""
+    total = left @ right
+    total *= weight
+    total += start
+    return total
 
 
 def careful_errors(X: Array, y: Array, penalty: float, svd: SingularTriple, left_out: Entrywise) -> Array:

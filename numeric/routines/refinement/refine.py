@@ -37,7 +37,12 @@ def total_descent(terms: Sequence[Any], tilt: Words, x: Words, bits: float) -> t
 class Goal:
     """When a point is close enough, and how precise a gradient must be to get there. Sizes are in scaled units."""
 
-    def __init__(self, terms: Sequence[Any], factor: Factor, wants_minimum: bool, levels: Sequence[int] = (0,)) -> None:
+    def __init__(
+        self, terms: Sequence[Any], factor: Factor, wants_minimum: bool, levels: Sequence[int] = (0,), blur: float = 0.0
+    ) -> None:
+        """`blur`, where it is known, is how many times full weights can magnify the rounding of a residual."""
+        factor = factor._replace(rate=factor.rate * blur**2) if blur else factor
+        self.extra_bits = np.log2(max(blur, 1.0))
         self.factor, self.wants_minimum, self.levels = factor, wants_minimum, levels
         # On a subspace, the point is only a move from an origin, and may be 0 while the answer is not.
         origin = getattr(terms[-1], "origin", None)
@@ -46,7 +51,7 @@ class Goal:
         self.height = sum(term.height for term in terms)
         separable = all(term.separable for term in terms)
         # Where no bound on the rate of convergence holds, only a negligible step shows that the end is reached.
-        self.cautious = factor.rate >= 1 or len(levels) > 1 or not separable
+        self.cautious = factor.rate >= 1 or len(levels) > 1 or not (separable or blur)
         self.exact_fit = EXACT_FIT if separable else 2.0**-70
         # In the dual, the answer is a product with this point, in which the leading digits cancel.
         self.margin = max(factor.inverse_norm / 16, 1.0) if any(term.transposed for term in terms) else 1.0
@@ -67,7 +72,7 @@ class Goal:
         ratio = noise / self.least_allowed
         if self.wants_minimum:
             ratio = np.maximum(ratio, 4 * self.largest / (residual + TINY))
-        return min(np.log2(ratio.max() + 1) + 30 * self.cautious, MOST_BITS)
+        return min(np.log2(ratio.max() + 1) + max(30 * self.cautious, self.extra_bits), MOST_BITS)
 
     def step(self, descent: Array) -> Array:
         if self.factor.iterate is None:

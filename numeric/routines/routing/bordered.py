@@ -43,7 +43,7 @@ class SaddleGoal(Goal):
     """At a saddle point nothing falls, so a step is measured by its length."""
 
     def fall(self, step: Array, descent: Array) -> Array:
-        return len(step) * column_squares(step)
+        return column_squares(step)
 
     def aim(self, point: Array, residual: Array) -> float:
         """Rounding in Cw and Cᵀμ acts as that of a residual as long as the point."""

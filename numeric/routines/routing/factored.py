@@ -59,8 +59,12 @@ def refine_against_data(problem: Problem, factor: Factor, start: Array, residual
     """On large data, a pass in float64 that polishes a step costs far less than a second precise pass."""
 
     def refined(steps: Factor) -> Refined:
-        return refine(problem.terms, problem.tilt, Goal(problem.terms, steps, problem.wants_minimum), start, residual)
+        goal = Goal(problem.terms, steps, problem.wants_minimum, blur=blur)
+        return refine(problem.terms, problem.tilt, goal, start, residual)
 
+    full = [term.weight for term in problem.terms if not term.separable]
+    is_mild = not problem.wants_minimum and all(weight.is_mild for weight in full)
+    blur = max((weight.condition for weight in full), default=0.0) if is_mild else 0.0
     is_large = sum(term.height for term in problem.terms) * start.size > CHEAP_WORK / 100
     if is_large and problem.can_iterate and factor.iterate is None and factor.rate < 2.0**-16:
         with suppress(StalledError):

@@ -52,9 +52,14 @@ def summed_moments(problem: Problem, parts: Iterable[Moments]) -> Moments:
                 np.einsum("ii->i", total)[:] += gram
             elif gram is not total:
                 total += dense(gram)
+    elif len(bands := [gram for gram in grams if gram.ndim == 2]) == 1 and bands[0].format == "dia":
+        total = bands[0]
+        for gram in grams:
+            if gram is not total:
+                total.data[len(total.offsets) // 2] += gram
     else:
         # Each is symmetric, so the transpose of a CSC array is the same matrix as a CSR array.
-        rowwise = [as_matrix(gram) if gram.ndim == 1 or gram.format == "csr" else gram.T for gram in grams]
+        rowwise = [as_matrix(gram) if gram.ndim == 1 or gram.format == "csr" else gram.T.tocsr() for gram in grams]
         total = sum(rowwise[1:], rowwise[0])
     return Moments(total, sum(pulls, problem.tilt[0] if problem.tilt else np.zeros(problem.shape)), sum(values))
 
