@@ -29,9 +29,9 @@ class Part(NamedTuple):
 
     @property
     def bare_design(self) -> Term | None:
-        """The symbol, if F is just one matrix of the data or its transpose."""
-        first = self.design[0]
-        if first is None or len(self.design) > 1 or not is_matrix(first.shape):
+        """The symbol, if F is just one matrix of the data or its transpose, with at most ones beside it."""
+        first, *others = self.design
+        if first is None or any(not other or other.op is not Op.ONES for other in others) or not is_matrix(first.shape):
             return None
         first = first.args[0] if first.op is Op.TRANSPOSE else first
         return first if first.op is Op.SYMBOL else None

@@ -13,7 +13,7 @@ from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.least_squares import least_squares, solve_blocks
 from numeric.routines.paths.active_set import TOO_CLOSE, ActiveSet, Direction
-from numeric.routines.paths.clear_knots import CLEAR, Knot, clear_knots
+from numeric.routines.paths.clear_knots import CLEAR, Knot, clear_end, clear_knots
 from numeric.routines.paths.columns import Indices, MildUnits, PreciseColumns
 from numeric.routines.paths.lasso_finish import finish_exactly, is_new_face
 from numeric.routines.paths.lasso_ties import TIED, TIED_COLUMNS, share_among_ties
@@ -111,6 +111,8 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
     for last in clear_knots(units, direction):
         rows[last.alpha] = (w := np.zeros(X.shape[1]), False)
         w[last.index] = last.w
+    if last and (end := clear_end(units, last)) is not None:
+        return restored_path(units, [*rows, 0.0], [*(w for w, _ in rows.values()), end])
     for segment, bottom in lars_segments(units, direction, last):
         # Of the two segments that meet at a knot, the one with fewer columns is the better conditioned.
         # But a column that has just left may still tie, and only the wider segment has seen that.
@@ -134,7 +136,11 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
         warn(TIED_COLUMNS)
     elif is_dependent:
         warn("the columns of X are dependent to working precision, so the end of the path is not unique")
-    return units.restored(np.array(list(rows)), x_power=1, y_power=1), units.coefficients(np.array(points))
+    return restored_path(units, list(rows), points)
+
+
+def restored_path(units: MildUnits, knots: list[float], points: list[Array]) -> tuple[Array, Array]:
+    return units.restored(np.array(knots), x_power=1, y_power=1), units.coefficients(np.array(points))
 
 
 def path_end(units: MildUnits, reached: Array) -> tuple[Array, bool]:

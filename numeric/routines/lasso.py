@@ -39,7 +39,9 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
         level = max(alpha, level / 4)
         working = working_set(c, w, level, lengths)
         if working.size:
-            w[working], residual = descend_coordinates(X[:, working], y, w[working], level, update, gap)
+            # While other columns are far from meeting their conditions, these need not meet theirs closely.
+            slack = np.clip(np.abs(c).max() / level - 1, 1e-5, 1) / 10
+            w[working], residual = descend_coordinates(X[:, working], y, w[working], level, slack, update, gap)
             c = X.T @ residual
         elif level == alpha:
             break
@@ -57,20 +59,20 @@ def working_set(c: Array, w: Array, alpha: float, lengths: Array) -> Indices:
 
 
 def descend_coordinates(
-    X: Matrix, y: Array, w: Array, alpha: float, update: CoordinateUpdate, gap: DualityGap
+    X: Matrix, y: Array, w: Array, alpha: float, slack: float, update: CoordinateUpdate, gap: DualityGap
 ) -> tuple[Array, Array]:
-    """Sweep over these columns until the duality gap is small. Returns w and its residual."""
+    """Sweep over these columns until the duality gap is this share of the penalty. Returns w and its residual."""
     gram, start = dense_gram(X), X.T @ y
-    for sweep in range(MOST_SWEEPS):
-        if (sweep + 1) % (1 + np.count_nonzero(w) ** 2 // 400_000) == 0:  # As often as costs no more than the sweeps.
+    for sweep in range(1, MOST_SWEEPS):
+        w = sweep_coordinates(gram, start - gram @ w, w, alpha, update)
+        if sweep % (1 + np.count_nonzero(w) ** 2 // 400_000) == 0:  # As often as costs no more than the sweeps.
             w = leap_on_face(gram, start, w, alpha)
         residual, c = y - X @ w, start - gram @ w
         # The residual, shrunk until ‖Xᵀθ‖∞ ≤ α, is a point of the dual problem.
         theta = residual * (alpha / max(alpha, np.abs(c).max()))
-        if gap(X, y, w, theta, alpha) <= 1e-6 * alpha * np.abs(w).sum():
-            return w, residual
-        w = sweep_coordinates(gram, c, w, alpha, update)
-    return w, y - X @ w
+        if gap(X, y, w, theta, alpha) <= slack * alpha * np.abs(w).sum():
+            break
+    return w, residual
 
 
 def sweep_coordinates(gram: Array, c: Array, w: Array, alpha: float, update: CoordinateUpdate) -> Array:
@@ -93,10 +95,11 @@ def leap_on_face(gram: Array, start: Array, w: Array, alpha: float) -> Array:
         used = np.flatnonzero(w)
         if not used.size:
             break
-        G, now = gram[used][:, used], w[used]
+        G, now = gram.take(used, axis=0).take(used, axis=1), w[used]
         slope = start[used] - G @ now - alpha * np.sign(now)
         # A little damping lets the step exist where the columns are dependent.
-        _, step, failed = lapack.dposv(G + np.diag(1e-10 * G.diagonal()), slope)
+        (damped := G.copy()).flat[:: len(G) + 1] *= 1 + 1e-10
+        _, step, failed = lapack.dposv(damped.T, slope, lower=True, overwrite_a=True)
         if failed:
             break
         crossing = (now + step) * now < 0

@@ -25,13 +25,13 @@ def solve(X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], float]:
     returns the one of least norm, and warns.
     """
     X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
-    X = matrix("X", X)
+    X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     n = same_size(("X", X, 0), ("y", y, 0))
     p = X.shape[1]
     # Step 6: XᵀXw + bXᵀ𝟏 = Xᵀy, 𝟏ᵀXw + nb = 𝟏ᵀy are the normal equations of these blocks.
     # Step 7: any solution is a global minimum.
-    w, b = joint_least_squares([Block((X, np.ones(n)), y)], sizes=(p, 1))
+    w, b = joint_least_squares([Block((X, np.ones(n)), y, name="X")], sizes=(p, 1))
     return w, b[0]
 
 
@@ -45,12 +45,12 @@ def solve_ridge(X: ArrayLike, y: ArrayLike, lambda_: float) -> tuple[NDArray[np.
     returns the one of least norm, and warns.
     """
     X, y = aligned(("X", X, "n", "p"), ("y", y, "n"))
-    X = matrix("X", X)
+    X = matrix("X", X, scan=False)
     y = vector("y", y, many=True)
     lambda_ = nonnegative("lambda_", lambda_)
     n = same_size(("X", X, 0), ("y", y, 0))
     p = X.shape[1]
     # Step 10: (XᵀX + λI)w + bXᵀ𝟏 = Xᵀy, 𝟏ᵀXw + nb = 𝟏ᵀy are the normal equations of these blocks.
     # Step 11: any solution is a global minimum.
-    w, b = joint_least_squares([Block((X, np.ones(n)), y)], sizes=(p, 1), damping=(lambda_, 0.0))
+    w, b = joint_least_squares([Block((X, np.ones(n)), y, name="X")], sizes=(p, 1), damping=(lambda_, 0.0))
     return w, b[0]

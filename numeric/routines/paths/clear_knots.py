@@ -13,6 +13,7 @@ import numpy as np
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.least_squares import solve_blocks
 from numeric.routines.paths.active_set import ActiveSet, Direction
 from numeric.routines.paths.columns import Indices, MildUnits, is_tall, square_form
 from numeric.routines.primitives.arrays import EPSILON, Array
@@ -150,3 +151,13 @@ def clear_knots(units: MildUnits, direction: Direction, lowest: float = 0.0) -> 
         if count < KNOTS_AT_ONCE:
             return
         top = knots[-1].alpha
+
+
+def clear_end(units: MildUnits, last: Knot) -> Array | None:
+    """The least-squares fit, if every column is active below this knot and keeps its sign down to α = 0."""
+    index, signs = last.below()
+    if len(index) < len(units.lengths):
+        return None
+    fit, _, rank = solve_blocks([Block(units.X, units.y)], 0.0, None, (), block_term)
+    shares = signs * (units.lengths * fit)[index]
+    return fit if rank is None and shares.min() > CLEAR * shares.sum() else None

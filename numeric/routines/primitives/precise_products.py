@@ -45,8 +45,8 @@ class Slicer:
         gain = max(SLICE_BITS - math.log2(max(lengths[0], math.sqrt(lengths[1]))), 4)
         self.depth, self.count = max(math.ceil(bits / gain), 1), word_count(bits)
         self.buffers: list[Array] = []
-        # One grid for all columns is quicker to apply. It serves where the bits that it loses are spare.
-        spare = min(self.depth * gain - bits, 4)
+        # One grid for all columns is quicker to apply. It may use up half of the spare bits.
+        spare = (self.depth * gain - bits) / 2
         self.is_uniform = bool((largest := self.bounds.max()) <= 2.0**spare * self.bounds.min())
         if self.is_uniform:
             self.bounds[:] = largest
@@ -66,10 +66,7 @@ class Slicer:
 
     def cut(self, rest: Array, bounds: Array) -> list[Array]:
         if not self.buffers:
-            shares = [ROUNDER * shrinkage(self.column_sum) ** level for level in range(self.depth)]
-            # Full arrays add faster than broadcast ones.
-            self.rounders = [k * bounds[:1] if self.is_uniform else np.full_like(rest, k * bounds) for k in shares]
-            self.buffers = [np.empty_like(rest) for _ in range(self.depth + 1)]
+            self.allocate(rest, bounds)
         if len(rest) < len(self.buffers[0]):
             self.rounders, self.buffers = ([a[: len(rest)] for a in each] for each in (self.rounders, self.buffers))
         for head, rounder in zip(self.buffers, self.rounders, strict=False):
@@ -77,6 +74,19 @@ class Slicer:
             head -= rounder
             rest = np.subtract(rest, head, out=self.buffers[-1])
         return self.buffers
+
+    def allocate(self, like: Array, bounds: Array) -> None:
+        """In one block, which the allocator keeps for the next call, where it would hand several back to the system."""
+        count = self.depth + 1 + (0 if self.is_uniform else self.depth)
+        is_by_column = like.strides[0] < like.strides[-1]
+        block = np.empty((count, *like.T.shape)).swapaxes(1, 2) if is_by_column else np.empty((count, *like.shape))
+        self.buffers, self.rounders = list(block[: self.depth + 1]), list(block[self.depth + 1 :])
+        for level in range(self.depth):
+            share = ROUNDER * shrinkage(self.column_sum) ** level
+            if self.is_uniform:
+                self.rounders.append(share * bounds[:1])
+            else:  # Full arrays add faster than broadcast ones.
+                self.rounders[level][:] = share * bounds
 
     def for_matrix(self, x: Words) -> Cuts:
         """x, cut for a product with the matrix."""

@@ -66,7 +66,8 @@ def refine_against_data(problem: Problem, factor: Factor, start: Array, residual
     is_mild = not problem.wants_minimum and all(weight.is_mild for weight in full)
     blur = max((weight.condition for weight in full), default=0.0) if is_mild else 0.0
     is_large = sum(term.height for term in problem.terms) * start.size > CHEAP_WORK / 100
-    if is_large and problem.can_iterate and factor.iterate is None and factor.rate < 2.0**-16:
+    may_fall_short = factor.iterate is None and 2.0**-24 / factor.inverse_norm < factor.rate < 2.0**-16
+    if is_large and may_fall_short and problem.can_iterate:
         with suppress(StalledError):
             return refined(polished(factor, partial(problem.curvature, factor.units), problem.rounding))
     return refined(factor)
