@@ -168,6 +168,13 @@ class CostTerm:
         return Moments(self.scale * gram[0], self.scale * cross[0] if cross else 0.0, self.scale * squares)
 
     @cached_property
+    def has_mild_weights(self) -> bool:
+        """Whether it is separable, with weights that can be applied before or after a product and stay in range."""
+        if not self.separable or (factors := self.factors) is None:
+            return self.separable
+        return bool(factors.max() < 2.0**40 and factors.min(where=factors > 0, initial=1) > 2.0**-40)
+
+    @cached_property
     def row_weights(self) -> Any:
         """Of a separable term: the weight of each row with its factor, rounded, as a column. None if all are 1."""
         weights = None if self.weight is None else self.weight.words[0]

@@ -52,9 +52,7 @@ class SparseTerm(CostTerm):
     def is_stencil(self) -> bool:
         """Whether each row is a short run of entries that starts one column after the last, as in a difference."""
         count, indices = self.lengths[0], self.matrix.indices
-        if not (self.separable and 0 < count <= 8 and len(indices) == count * self.height):
-            return False
-        if self.factors is not None and not 2.0**-200 < self.factors.min() <= self.factors.max() < 2.0**200:
+        if not (self.has_mild_weights and 0 < count <= 8 and len(indices) == count * self.height):
             return False
         steps = indices[count:] - indices[:-count]
         return bool((np.diff(indices[:count]) == 1).all() and (steps == 1).all())
@@ -125,7 +123,7 @@ class IdentityTerm(SparseTerm):
         del self.matrix
         norms = (1.0 if factors is None else factors) * (1.0 if weight is None else np.sqrt(weight.words[0]))
         self.norms, self.lengths = np.broadcast_to(norms, (size, 1))[:, 0], (1, 1)
-        self.band = 1
+        self.band, self.has_mild_weights = 1, True
 
     @cached_property
     def matrix(self) -> Matrix:

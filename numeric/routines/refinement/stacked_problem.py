@@ -33,7 +33,7 @@ class Problem(NamedTuple):
     @property
     def can_iterate(self) -> bool:
         """Whether a product with the Gram matrix is cheap."""
-        return all(term.resident and term.separable for term in self.terms)
+        return all(term.resident and term.has_mild_weights for term in self.terms)
 
     def sides(self, chosen: Any) -> "Problem":
         """The problem for the right-hand sides that these booleans mark."""

@@ -75,7 +75,9 @@ def solve_bordered(problem: Problem, moments: Moments) -> Solution | None:
     constraint, (width, sides) = problem.constraint, problem.shape
     if constraint is None or constraint.height >= width or problem.wants_minimum or is_large_and_sparse(problem):
         return None
-    if not problem.can_iterate or not in_safe_range(sizes := column_sizes(problem, moments.gram)):
+    if not all(term.resident and term.separable for term in problem.terms):
+        return None
+    if not in_safe_range(sizes := column_sizes(problem, moments.gram)):
         return None
     units = 1 / power_above(sizes)[:, None]
     factor = bordered_factor(dense(moments.gram), dense(constraint.matrix[:]), units, problem.rounding)

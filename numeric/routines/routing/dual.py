@@ -149,7 +149,15 @@ def is_drowned(damped: Array, free: Array) -> bool:
     return bool(sizes.max() > 2.0**12 * min(np.quantile(sizes, 0.5, method="lower"), max(sizes.min(), free.max())))
 
 
-def solve_dual(problem: Problem, terms: list[CostTerm], damping: Any) -> Answer:
+def has_cancelled(point: Array, columns: Matrix, u: Array) -> bool:
+    """Whether a coefficient is far smaller than its summands in Aᵀu, as for a constant column beside an intercept."""
+    point = np.abs(point)
+    if not (small := np.flatnonzero((point < 2.0**-24 * point.max(axis=0)).any(axis=1))).size:
+        return False
+    return bool((point[small] < 2.0**-24 * (abs(columns[small]) @ np.abs(u))).any())
+
+
+def solve_dual(problem: Problem, terms: list[CostTerm], damping: Any, may_border: bool = True) -> Answer:
     logging.getLogger("numeric").debug("dual: there are fewer rows than unknowns")
     # Finding the exponents also refuses NaN in rows of weight 0, which single_term drops.
     weighted = [exponents for term in terms if term.factors is not None for exponents in term.exponents()]
@@ -161,7 +169,7 @@ def solve_dual(problem: Problem, terms: list[CostTerm], damping: Any) -> Answer:
     free = rounded(damping) < strength
     dual, root = dual_problem(data, damping[np.argmin(free)], free)
     try:
-        solution, rescaled = minimise(dual)
+        solution, rescaled = minimise(dual, may_border)
     except TooLargeError:
         return solve_primal(problem)
     views = [view for view in solution.views if view[0].transposed]
@@ -171,6 +179,8 @@ def solve_dual(problem: Problem, terms: list[CostTerm], damping: Any) -> Answer:
     words = add_up([word for term, u, _ in views for word in fitted(term, u, rescaled.targets)])
     if free.any() and (solution.point[0].any(axis=0) & (np.abs(words[0]).max(axis=0) < 2.0**-900)).any():
         return solve_primal(problem)  # The free unknowns would be fitted to coefficients that have underflown.
+    if solution.multipliers is not None and has_cancelled(words[0], dual.terms[0].matrix, solution.point[0]):
+        return solve_dual(problem, terms, damping, may_border=False)  # The staircase meets aᵀu = 0 to the last word.
     if is_outweighed(words[0], data.matrix, free):
         return solve_primal(problem)
     row_rank = sum(added for _, _, added in views) if solution.rank is None else solution.rank

@@ -61,11 +61,12 @@ def choose_factor(problem: Problem, gram: Matrix, units: Array) -> tuple[Factor 
     return None, "the data are singular to working precision"
 
 
-def minimise(problem: Problem) -> tuple[Solution, Rescaled]:
+def minimise(problem: Problem, may_border: bool = True) -> tuple[Solution, Rescaled]:
     """Solve the problem, in the units of the rescaled one that comes back with the solution."""
     if solution := solve_iteratively(problem):
         return solution, as_it_is(problem)
-    if solution := solve_bordered(problem, moments := total_moments(problem)):
+    moments = total_moments(problem)
+    if may_border and (solution := solve_bordered(problem, moments)):
         return solution, as_it_is(problem)
     rescaled, moments, sizes = survey(problem, moments)
     problem, units, log = rescaled.problem, 1 / power_above(sizes)[:, None], logging.getLogger("numeric").debug
