@@ -3,7 +3,7 @@
     python benchmarks/solvers.py [--threads N] [WORD ...]      only the cases whose names hold one of the words
 
 Runs are interleaved, and the least time of each counts: processor time on one thread, and wall time on more.
-celer is a peer of the lasso where it is installed.
+A peer with fewer than four digits counts only if none has more. celer is a peer of the lasso where it is installed.
 """
 
 import argparse
@@ -84,7 +84,9 @@ def ridge(X: Any, y: Any) -> Case:
 
 
 def intercept(X: Any, y: Any) -> Case:
-    return Case(lambda: numeric.intercept.solve_ridge(X, y, 1.0)[0], {"Ridge": lambda: Ridge(1.0).fit(X, y).coef_}, X)
+    return Case(
+        lambda: numeric.intercept.solve_ridge(X, y, 1.0)[0], {"Ridge": lambda: Ridge(1.0, tol=1e-12).fit(X, y).coef_}, X
+    )
 
 
 def weighted(X: Any, y: Any) -> Case:
@@ -256,9 +258,11 @@ def row(case: Case, clock: Callable[[], float]) -> str:
             if name not in times or times[name] < SLOW:
                 seconds, answers[name] = timed(job, clock)
                 times[name] = min(seconds, times.get(name, np.inf))
-    peer = min(case.peers, key=times.__getitem__)
-    error = np.abs(answers[peer] - answers["ours"]).max() / np.abs(answers["ours"]).max()
-    digits, speed = np.clip(-np.log10(error + 1e-16), 0, 16), times[peer] / times["ours"]
+    errors = {
+        name: np.abs(answers[name] - answers["ours"]).max() / np.abs(answers["ours"]).max() for name in case.peers
+    }
+    peer = min(case.peers, key=lambda name: (errors[name] > 1e-4, times[name]))
+    digits, speed = np.clip(-np.log10(errors[peer] + 1e-16), 0, 16), times[peer] / times["ours"]
     return f"{1000 * times['ours']:,.1f} | {peer} | {speed:.2f} | {int(digits)} | {memory_share(case):.2f}"
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,12 +63,10 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     probe = np.random.default_rng(0).standard_normal(len(lengths)) / lengths
     # A step for each coordinate is descent in units that give the columns equal length. It is quicker, but finds the
     # least norm in those units, so it is used only if the minimiser is unique: that is, if the whole probe vanishes.
-    scaled, plain = (safe_step(curvature, probe, units) for units in (lengths, np.ones_like(lengths)))
-    for momentum, step in itertools.product((0.0, MOMENTUM), (scaled, plain)):
-        pace = Pace(step, momentum)
-        count, left = steps_to_shrink(
-            curvature, probe, pace, partial(np.multiply, lengths) if step is scaled else X.dot
-        )
+    step_for = cache(lambda is_scaled: safe_step(curvature, probe, lengths if is_scaled else np.ones_like(lengths)))
+    for momentum, is_scaled in itertools.product((0.0, MOMENTUM), (True, False)):
+        pace = Pace(step_for(is_scaled), momentum)
+        count, left = steps_to_shrink(curvature, probe, pace, partial(np.multiply, lengths) if is_scaled else X.dot)
         if count:
             break
     else:

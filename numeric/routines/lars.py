@@ -110,7 +110,7 @@ def lars_path(X: Matrix, y: Array, *, direction: Direction) -> tuple[Array, Arra
     size, stretches, last = 0, [], None
     for last in clear_knots(units, direction):
         rows[last.alpha] = (w := np.zeros(X.shape[1]), False)
-        w[last.index] = last.w
+        w[last.columns] = last.w
     if last and (end := clear_end(units, last)) is not None:
         return restored_path(units, [*rows, 0.0], [*(w for w, _ in rows.values()), end])
     for segment, bottom in lars_segments(units, direction, last):

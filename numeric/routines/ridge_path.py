@@ -10,11 +10,11 @@ from numeric.promises import Promise, Returns, declares
 from numeric.routines.blocks import Block
 from numeric.routines.checks import vector
 from numeric.routines.cost_terms.cost_term import CostTerm
-from numeric.routines.factorisations.svd import SingularTriple, Unformed, accurate_svd
+from numeric.routines.factorisations.svd import SingularTriple, accurate_svd
 from numeric.routines.least_squares import least_squares, unrounded_least_squares
 from numeric.routines.paths.columns import MildUnits
 from numeric.routines.paths.leave_one_out import Entrywise, left_out_errors, unpenalised_fit
-from numeric.routines.paths.wide_fits import WIDE_FIT_BITS, wide_fits
+from numeric.routines.paths.wide_fits import WIDE_FIT_GAIN, suits_wide_fits, wide_fits
 from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
 from numeric.routines.primitives.multiword import add_up, entrywise_product
 from numeric.routines.refinement.refine import CHEAP_WORK, TINY
@@ -45,8 +45,8 @@ def ridge_path(
     # Past this λ the fit is 0 to working precision, and the factors might underflow.
     most = 2.0**80 * svd.s.max(initial=0) ** 2
     capped, is_large = np.minimum(penalties, most), X.size * len(penalties) > CHEAP_WORK
-    if is_large and isinstance(svd.V, Unformed) and z.any():
-        fits, gain = wide_fits(units, svd, filter_factor(svd.s[:, None], capped), capped), 2.0 ** (WIDE_FIT_BITS - 3)
+    if is_large and suits_wide_fits(units.X, svd) and z.any():
+        fits, gain = wide_fits(units, svd, filter_factor(svd.s[:, None], capped), capped), WIDE_FIT_GAIN
     else:
         fits, gain = svd.V @ (factors * z[:, None]), 1.0
     fits, is_right = corrected_fits(units, svd, fits, capped, gain * LEAST_ACCURACY if is_large else 0.0)

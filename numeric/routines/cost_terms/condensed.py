@@ -1,5 +1,7 @@
 """A term that is known by its moments in two words, so that refinement needs no further pass over the data."""
 
+from typing import Any
+
 import numpy as np
 
 from numeric.routines.primitives.arrays import Array, column_dots
@@ -21,7 +23,7 @@ class CondensedTerm:
         gross = np.sqrt(np.square(self.norms) @ np.square(point)) + np.sqrt(self.moments.squares)
         return 2.0**-self.moments.bits * self.scale[0] ** 0.5 * gross
 
-    def sides(self, chosen: Array) -> "CondensedTerm":
+    def sides(self, chosen: Any) -> "CondensedTerm":
         gram, cross, squares, bits = self.moments
         if cross:
             cross, squares = [word[:, chosen] for word in cross], squares[chosen]

@@ -59,11 +59,12 @@ class SparseTerm(CostTerm):
 
     @cached_property
     def band(self) -> int:
-        """The most columns that a row spans."""
+        """The most columns between the first and the last entry of a row."""
         if self.is_stencil or not self.matrix.nnz:
             return self.lengths[0]
-        starts, columns = self.matrix.indptr[:-1][np.diff(self.matrix.indptr) > 0], self.matrix.indices
-        return int((np.maximum.reduceat(columns, starts) - np.minimum.reduceat(columns, starts)).max()) + 1
+        starts, columns = self.matrix.indptr, self.matrix.indices
+        filled = starts[1:] > starts[:-1]
+        return int(np.abs(columns[starts[1:][filled] - 1] - columns[starts[:-1][filled]]).max()) + 1
 
     def entry_exponents(self, part: Matrix, rows: Array) -> Array:
         entries, columns = part.tocoo(), np.full(self.width, -np.inf)

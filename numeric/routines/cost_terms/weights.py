@@ -109,7 +109,7 @@ class InverseWeight:
 
     def __init__(self, words: list[Matrix]) -> None:
         self.words, self.square = words, (square := words[0])
-        self.factor = symmetric_lu(square) if sparse.issparse(square) else lower_cholesky(square)
+        self.factor: Any = symmetric_lu(square) if sparse.issparse(square) else lower_cholesky(square)
 
     @cached_property
     def condition(self) -> float:

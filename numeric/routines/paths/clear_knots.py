@@ -30,7 +30,7 @@ class Knot(NamedTuple):
 
     alpha: float
     w: Array
-    index: Indices
+    columns: Indices
     signs: Array
     T: Array
     position: int  # Of that column in the set.
@@ -38,8 +38,8 @@ class Knot(NamedTuple):
 
     def below(self) -> tuple[Indices, Array]:
         """The active columns below the knot, and their signs."""
-        kept = self.joins | (np.arange(len(self.index)) != self.position)
-        return self.index[kept], self.signs[kept]
+        kept = self.joins | (np.arange(len(self.columns)) != self.position)
+        return self.columns[kept], self.signs[kept]
 
 
 def proposed_knots(active: ActiveSet, y: Array, lowest: float) -> Iterator[Knot]:
@@ -76,7 +76,7 @@ class KnotChecker:
 
     def magnification(self, knot: Knot, d: Array) -> float:
         """By how much a relative error in the correlations may grow in w, or in α."""
-        lengths = self.units.lengths[knot.index]
+        lengths = self.units.lengths[knot.columns]
         root, gross = np.linalg.norm(lengths[:, None] * knot.T), self.reach + np.linalg.norm(lengths * knot.w)
         of_alpha = np.linalg.norm(knot.T[knot.position]) * gross / abs(knot.alpha * d[knot.position])
         return float(root * np.maximum(root, of_alpha))
@@ -89,7 +89,7 @@ class KnotChecker:
             return []
         knots, bits = knots[: len(mild)], max(np.log2(max(mild)), 1)
         used, term = self.term_for(knots, bits)
-        places = [np.searchsorted(used, knot.index) for knot in knots]
+        places = [np.searchsorted(used, knot.columns) for knot in knots]
         # The last row is α, which is measured by how far it moves w.
         x, signs, scales = np.zeros((3, len(used) + 1, len(knots)))
         scales[:-1] = power_above(self.units.lengths[used])[:, None]
@@ -120,7 +120,7 @@ class KnotChecker:
         """Some columns that include those in use, and what gives their correlations with this many extra bits."""
         if (condensed := self.term.condensed) and bits <= condensed.moments.bits:
             return np.arange(self.term.width), condensed
-        used = np.unique(np.concatenate([knot.index for knot in knots]))
+        used = np.unique(np.concatenate([knot.columns for knot in knots]))
         return used, block_term(Block(self.units.X[:, used], self.units.y), (len(used), len(knots)))
 
     def clear_count(self, knots: list[Knot], top: float) -> int:
@@ -128,13 +128,13 @@ class KnotChecker:
         lengths, alphas = self.units.lengths[:, None], np.array([knot.alpha for knot in knots])
         w, signs = np.zeros((2, len(lengths), len(knots)))
         for k, knot in enumerate(knots):
-            w[knot.index, k], signs[knot.index, k] = knot.w, knot.signs
+            w[knot.columns, k], signs[knot.columns, k] = knot.w, knot.signs
         used, shares = np.flatnonzero(w.any(axis=1)), lengths * signs * w
         gross = self.reach + np.abs(shares).sum(axis=0)
         correlations = self.X.T @ (self.y[:, None] - self.X[:, used] @ w[used])
         error = 4 * EPSILON * (len(self.units.y) + len(used)) * lengths * gross
         holds = np.where(signs, shares > CLEAR * gross, np.abs(correlations) + error < (1 - CLEAR) * alphas)
-        holds[[knot.index[knot.position] for knot in knots], np.arange(len(knots))] = True
+        holds[[knot.columns[knot.position] for knot in knots], np.arange(len(knots))] = True
         is_clear = holds.all(axis=0) & (alphas > 0) & (alphas < (1 - CLEAR) * np.append(top, alphas[:-1]))
         return int(np.append(is_clear, False).argmin())
 

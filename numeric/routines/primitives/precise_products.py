@@ -45,6 +45,7 @@ class Slicer:
         gain = max(SLICE_BITS - math.log2(max(lengths[0], math.sqrt(lengths[1]))), 4)
         self.depth, self.count = max(math.ceil(bits / gain), 1), word_count(bits)
         self.buffers: list[Array] = []
+        self.rounders: list[Array] = []
         # One grid for all columns is quicker to apply. It may use up half of the spare bits.
         spare = (self.depth * gain - bits) / 2
         self.is_uniform = bool((largest := self.bounds.max()) <= 2.0**spare * self.bounds.min())

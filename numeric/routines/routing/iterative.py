@@ -60,7 +60,7 @@ def solve_iteratively(problem: Problem) -> Solution | None:
     return solution
 
 
-def has_wide_band(terms: list) -> bool:
+def has_wide_band(terms: list[Any]) -> bool:
     """A narrow band is quicker to factor."""
     return any(term.band > 8 * term.lengths[0] for term in terms)
 
@@ -109,4 +109,5 @@ def diagonal_iteration(problem: Problem, units: Array, diagonal: Array) -> Facto
     if not factor.rate < 2.0**-16:
         raise StalledError
     # The error is G⁻¹r − M⁻¹r, and the diagonal M lies between ¼ and 1.
-    return factor._replace(iterate=partial(iterate, 2 * factor.inverse_norm + 4))
+    rate = problem.rounding * factor.inverse_norm**0.5
+    return factor._replace(rate=rate, iterate=partial(iterate, 2 * factor.inverse_norm + 4))
