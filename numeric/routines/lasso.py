@@ -29,8 +29,7 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
     if alpha == 0:
         return least_squares([Block(X, y, name="X")])
     units = MildUnits(X, y)
-    # Where X is tall, a square problem has the same minimiser to within rounding, which is enough for the descent.
-    (X, y), lengths = square_form(units.X, units.y), units.lengths
+    X, y, lengths, may_square = units.X, units.y, units.lengths, True
     alpha = units.penalty(alpha)
     w, c = np.zeros(X.shape[1]), X.T @ y
     level = np.abs(c).max() / 4
@@ -38,6 +37,9 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
         # A small α is approached by degrees, which keeps the columns in use few enough to be independent.
         level = max(alpha, level / 4)
         working = working_set(c, w, level, lengths)
+        # Once much of a tall X is in use, a square problem with the same minimiser is quicker, and near enough.
+        if may_square and 3 * working.size > len(w):
+            (X, y), may_square = square_form(X, y), False
         if working.size:
             # While other columns are far from meeting their conditions, these need not meet theirs closely.
             slack = np.clip(np.abs(c).max() / level - 1, 1e-5, 1) / 10

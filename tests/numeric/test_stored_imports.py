@@ -8,9 +8,9 @@ import pytest
 
 import numeric
 
-# All that the generator of 0.1.0 can print. A later release adds to this table, and never takes from it.
+# What the generator can print. A later release adds to this table, and never takes from it.
 STORED = {
-    "blocks": "Block",
+    "blocks": "Block factored_definite",
     "checks": "dense_matrix matrix nonnegative positive same_size scalar vector",
     "covariance": "inverse_gram",
     "definite": "solve_definite",

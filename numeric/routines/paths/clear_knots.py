@@ -69,10 +69,12 @@ def proposed_knots(active: ActiveSet, y: Array, lowest: float) -> Iterator[Knot]
 class KnotChecker:
     """Holds the data, and for tall data a square form of them and their moments in two words."""
 
-    def __init__(self, units: MildUnits, direction: Direction) -> None:
+    def __init__(self, units: MildUnits, direction: Direction, is_whole_path: bool) -> None:
         self.units, self.direction, self.reach = units, direction, float(np.linalg.norm(units.y))
         self.term = CostTerm(units.X, units.y[:, None])
-        self.X, self.y = square_form(units.X, units.y, self.term.precise_moments().gram if is_tall(units.X) else None)
+        self.X, self.y = units.X, units.y
+        if is_tall(units.X) and (is_whole_path or self.term.width <= 200):  # A few knots do not repay a large Gram.
+            self.X, self.y = square_form(units.X, units.y, self.term.precise_moments().gram)
 
     def magnification(self, knot: Knot, d: Array) -> float:
         """By how much a relative error in the correlations may grow in w, or in α."""
@@ -141,7 +143,7 @@ class KnotChecker:
 
 def clear_knots(units: MildUnits, direction: Direction, lowest: float = 0.0) -> Iterator[Knot]:
     """The exact knots from the top, until one is in doubt or is not above `lowest`."""
-    checker, top = KnotChecker(units, direction), np.inf
+    checker, top = KnotChecker(units, direction, is_whole_path=not lowest), np.inf
     proposals = proposed_knots(ActiveSet(checker.X, units.lengths, direction), checker.y, lowest)
     while True:
         with np.errstate(all="ignore"):

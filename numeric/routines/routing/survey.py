@@ -31,7 +31,7 @@ def is_worth_condensing(term: CostTerm, problem: Problem) -> bool:
     width, sides = problem.shape
     if problem.wants_minimum or problem.constraint is not None or not all(t.resident for t in problem.terms):
         return False
-    return term.is_plain and term.height >= 2 * width and width <= THIN * sides
+    return term.is_plain and term.height >= 2 * width and width <= THIN + 5 * (sides - 1)
 
 
 def total_moments(problem: Problem) -> Moments:
