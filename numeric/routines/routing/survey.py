@@ -9,7 +9,6 @@ from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS, CostTerm, Moment
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.guards import as_matrix
 from numeric.routines.primitives.arrays import Array, Matrix, dense
-from numeric.routines.primitives.precise_gram import THIN
 from numeric.routines.refinement.rescale import SAFE_EXPONENT, Rescaled, in_safe_range, rescale
 from numeric.routines.refinement.stacked_problem import Problem
 
@@ -31,7 +30,8 @@ def is_worth_condensing(term: CostTerm, problem: Problem) -> bool:
     width, sides = problem.shape
     if problem.wants_minimum or problem.constraint is not None or not all(t.resident for t in problem.terms):
         return False
-    return term.is_plain and term.height >= 2 * width and width <= THIN + 5 * (sides - 1)
+    is_tall = term.height >= (2 * width if sides > 1 else 2000)
+    return term.is_plain and is_tall and width <= 3 + 5 * sides
 
 
 def total_moments(problem: Problem) -> Moments:
