@@ -62,7 +62,7 @@ class ChunkSum:
 def precise_gram(A: Matrix, B: Any) -> PreciseGram:
     """B may be None. Shorter chunks gain more bits, and longer ones are quicker."""
     height, width = A.shape
-    step = min(height, 2**14 if width <= 6 else 2**12 if width <= THIN else 2**10 if B is None else 2**11)
+    step = min(height, 2**14 if width <= 6 else 2**12 if width <= THIN else 2**11)
     runs = [] if B is None else list(row_ranges(B.shape[1], 2 * CACHED_ENTRIES // step))
     gram, crosses, squares = ChunkSum(), [ChunkSum() for _ in runs], np.zeros(1 if B is None else B.shape[1])
     for rows in row_ranges(height, step):

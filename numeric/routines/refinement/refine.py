@@ -58,21 +58,23 @@ class Goal:
 
     def aim(self, point: Array, residual: Array) -> float:
         """Set the error to allow in each coefficient near this point, and give the extra bits that this takes."""
-        self.size = size = np.abs(point / self.factor.units)
-        self.largest = scale = np.maximum(size.max(axis=0), EPSILON * residual) + TINY
-        if len(self.levels) > 1:  # Each level of a staircase is measured against itself.
-            scale = self.level_maxima(size)
-        measure = np.maximum(size, SPREAD * scale)
-        if self.height * point.size > CHEAP_WORK:  # The bounds below are cautious by more than this.
-            measure = np.maximum(measure, np.minimum(2.0**7 * measure, scale / 16))
-        self.allowed = 2 * EPSILON / self.margin * measure + TINY
-        self.least_allowed = self.allowed.min(axis=0)
+        self.size = size = point / self.factor.units
+        self.largest = np.maximum(np.abs(size, out=size).max(axis=0), EPSILON * residual) + TINY
+        self.least_allowed = self.allowed(size).min(axis=0) if len(self.levels) > 1 else self.allowed(size.min(axis=0))
         # Rounding in r reaches the point through the condition number, and rounding in FᵀWr through its square.
         noise = EPSILON * (self.factor.inverse_norm**0.5 * self.largest + self.factor.inverse_norm * residual)
         ratio = noise / self.least_allowed
         if self.wants_minimum:
             ratio = np.maximum(ratio, 4 * self.largest / (residual + TINY))
         return min(np.log2(ratio.max() + 1) + max(30 * self.cautious, self.extra_bits), MOST_BITS)
+
+    def allowed(self, size: Array) -> Array:
+        """The error to allow in coefficients of this size. Each level of a staircase is measured against itself."""
+        scale = self.level_maxima(size) if len(self.levels) > 1 else self.largest
+        measure = np.maximum(size, SPREAD * scale)
+        if self.height * self.size.size > CHEAP_WORK:  # The bounds on the error are cautious by more than this.
+            measure = np.maximum(measure, np.minimum(2.0**7 * measure, scale / 16))
+        return 2 * EPSILON / self.margin * measure + TINY
 
     def step(self, descent: Array) -> Array:
         if self.factor.iterate is None:
@@ -99,7 +101,7 @@ class Goal:
         """The error that this step has left, over what is allowed, for each right-hand side."""
         rate = 1.0 if self.cautious else self.factor.rate
         if self.cautious:
-            excess = (doubt / self.allowed).max(axis=0)
+            excess = (doubt / self.allowed(self.size)).max(axis=0)
         else:
             excess = (rate * np.sqrt(self.factor.inverse_norm * fall) + self.shortfall) / self.least_allowed
         if not self.wants_minimum:
@@ -139,8 +141,10 @@ def refine(terms: Sequence[Any], tilt: Words, goal: Goal, start: Array, residual
         require_digits((doubt.max(axis=0) / np.maximum(goal.largest, goal.origin.max(axis=0))).max())
     if not tilt:
         minimum = np.where(goal.is_exact_fit(value), 0, np.maximum(minimum, 0))
+    if len(goal.levels) == 1 and (goal.size.min(axis=0) > goal.least_allowed).all():
+        return Refined(x, minimum)
     # What the last step all but cancelled, far below the other coefficients, is 0.
-    vanished = (goal.size <= np.abs(step)) & (goal.size <= goal.allowed)
+    vanished = (goal.size <= np.abs(step)) & (goal.size <= goal.allowed(goal.size))
     return Refined([np.where(vanished, 0.0, word) for word in x], minimum)
 
 
