@@ -51,7 +51,8 @@ def _last_powers(nodes: Sequence[Node]) -> Iterator[Node]:
     """Beside a sum of the Aᵏ up to T or T − 1, Aᵀ may be one of them."""
     for total in (node for node in nodes if node.kind in (Kind.SUM, Kind.PROD) and node.args[1:]):
         limits = {name.text for name in total.args[1].names()}
-        bases = {repr(each.args[0]) for each in total.args[0].walk() if total.data in _above_the_line(each)}
+        powers = (each for each in total.args[0].walk() if total.data in _above_the_line(each))
+        bases = {repr(each.args[0]) for each in powers if any(name.is_capital for name in each.args[0].names())}
         yield from (
             n for n in nodes if n.kind is Kind.TRANSPOSE and repr(n.args[0]) in bases and limits & {*n.text[-2:]}
         )

@@ -89,7 +89,7 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
         return f"Is {shown} the derivative of {show_name(plain.text)}? It was read as unrelated; give its equation too."
     label, stem = name.labels[-1] if name.labels else "", _stem(name)
     if stem.text == "e" and label.isdigit() and is_column(symbol) and name.text not in {*survey.tied, *survey.shapes}:
-        is_tried = "unit vectors" in reader.doubts
+        is_tried = "unit vectors" in reader.doubts and survey.shapes  # else that reading may find no length
         return (
             "" if is_tried else f"Is {shown} a unit vector? Write \\mathbf{{e}}_{label} for that, or declare {shown}."
         )
