@@ -2,13 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from enum import IntEnum
 from fractions import Fraction
-from typing import NamedTuple
 
 from derive import operators as ops
-from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, PLACE, SQUARED, Name
-from derive.notation.printing import indices
+from derive.notation.names import DIFFERENTIAL, FAMILY, GREEK, SQUARED, Name
+from derive.notation.printing import calculus, functions, indices, randomness
 from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
@@ -16,36 +14,29 @@ from derive.notation.printing.factors_and_sizes import (
     tells_its_shape,
     without_minus,
 )
+from derive.notation.printing.levels import Level, Piece, notation_of
 from derive.operators.conditions import conditions_in, position, restriction, split_factor, split_statement, split_term
 from derive.operators.densities import divergence
 from derive.operators.extremes import largest, smallest
 from derive.operators.pieces import pieces
-from derive.operators.quotients import quotient
-from derive.operators.written import Bars, Function, Infix, Labelled, Script, Written
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build, chance
-from derive.terms.binding import transform
-from derive.terms.entrywise import as_applied, typical_entry, whole_array
+from derive.operators.written import Bars, Function, Infix, Labelled, Script
+from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.terms.entrywise import as_applied
 from derive.terms.places import is_place
 
-
-class Level(IntEnum):
-    """How tightly a piece holds together."""
-
-    OPTIMUM = 0  # takes all that follows it
-    SUM = 1
-    OPERATOR = 2  # takes the product that follows it: ∑, ∇
-    QUOTIENT = 3  # with a slash
-    PRODUCT = 4
-    SCRIPTED = 5  # has a superscript, or could be thought to share one: tr(A)
-    ATOM = 6
-
-
-class Piece(NamedTuple):
-    text: str
-    level: Level
-    is_call: bool = False  # such as log(x), and unlike the product p(1 − p)
-
-
+_BY_TOPIC = {
+    Op.DERIVATIVE: calculus.derivative,
+    Op.OPTIMUM: calculus.optimum,
+    Op.CONSTRAINT: calculus.constraint,
+    Op.APPLIED: functions.undefined,
+    Op.EXPECTATION: randomness.expectation,
+    Op.COVARIANCE: randomness.covariance,
+    Op.GIVEN: randomness.given,
+    Op.DEPENDENCE: randomness.dependence,
+    Op.INTEGRAL: randomness.integral,
+    Op.NORMAL: randomness.normal,
+    ops.density: randomness.density,
+}
 _LOEWNER = {Relation.GREATER: "≻", Relation.AT_LEAST: "⪰", Relation.LESS: "≺", Relation.AT_MOST: "⪯"}
 
 
@@ -97,7 +88,7 @@ class Printer(ABC):
             left_half, rest = self.halves(restricted[1])
             return left_half, f"{rest}{self.sign(', ')}{indices.listed(self, conditions_in(restricted[0]))}"
         left, right = statement.sides
-        if in_words := self._about_chance(statement):
+        if in_words := randomness.about_chance(self, statement):
             return in_words
         sign = (
             statement.relation.value if left.is_scalar else _LOEWNER.get(statement.relation, statement.relation.value)
@@ -127,12 +118,12 @@ class Printer(ABC):
 
     def piece(self, term: Term) -> Piece:
         if term.op is Op.SUM and (applied := as_applied(term)):
-            return self._by_entries(applied)
+            return functions.by_entries(self, applied)
         if shown := self._with_conditions(term):
             return shown
         if term.op is pieces:
-            return self._pieces(term)
-        match _written(term):
+            return functions.in_pieces(self, term)
+        match notation_of(term):
             case Function() if term.op is divergence:
                 normals = (self.free(build.normal(*term.args[k : k + 2])) for k in (0, 2))
                 return self.applied("KL", f" {self.sign('‖')} ".join(normals))
@@ -150,7 +141,9 @@ class Printer(ABC):
                 return self.applied(word, self.closed(term.args[0]))  # the bars would mean the norm of a vector
             case Bars(bar=bar, below=label):
                 return self._between_bars(term, bar, label)
-        return self._density(term) if term.op is ops.density else getattr(self, f"_{term.op.name.lower()}")(term)
+        if show_it := _BY_TOPIC.get(term.op):
+            return show_it(self, term)
+        return getattr(self, f"_{term.op.name.lower()}")(term)
 
     def _with_conditions(self, term: Term) -> Piece | None:
         """An index as a number, an indicator, and the largest value over an index."""
@@ -167,41 +160,6 @@ class Printer(ABC):
             over = self.word("max" if term.op is largest else "min") + self.below(self.name(entries[1].data))
             return Piece(f"{over} {self.at(Level.PRODUCT, entries[0])}", Level.OPERATOR)
         return None
-
-    def _by_entries(self, term: Term) -> Piece:
-        if term.op is Op.DIV:
-            above, below = (
-                each if not each.is_scalar else build.mul(each, build.ones(*term.shape)) for each in term.args
-            )
-            return self.piece(quotient(build.ones(*term.shape) if term.args[0] == build.number(1) else above, below))
-        if term.op is ops.power:
-            base, exponent = term.args
-            return Piece(
-                self.at(Level.ATOM, base) + self.above(f"{self.sign('⊙')} {self.free(exponent)}"), Level.SCRIPTED
-            )
-        return self.applied("abs", self.closed(term.args[0])) if term.op is ops.absolute else self.piece(term)
-
-    def _pieces(self, term: Term) -> Piece:
-        rows = []
-        while term.op is pieces:
-            excess, value, term = term.args
-            is_difference = excess.op is Op.ADD and len(excess.args) == 2 and excess.args[1].op is Op.NEG
-            larger, smaller = (excess.args[0], excess.args[1].args[0]) if is_difference else (excess, build.number(0))
-            condition = f"{self.free(larger)} > {self.free(smaller)}"
-            rows.append((self.free(value), f"{self.free(excess.args[0])} < 0" if excess.op is Op.NEG else condition))
-        return Piece(self.cases(rows, self.free(term)), Level.ATOM)
-
-    def _applied(self, term: Term) -> Piece:
-        name, by = term.data
-        point, directions = (
-            list(map(self.free, each))
-            for each in (term.args[: -len(by) or None], term.args[len(term.args) - len(by) :])
-        )
-        signs = "".join("D" + (self.below(str(place + 1)) if point[1:] else "") + " " for place in by)
-        along = self.enclose(", ".join(directions), "[]") if by else ""
-        return Piece(
-            signs + self.name(name) + self.enclose(", ".join(point)) + along, Level.PRODUCT if by else Level.ATOM
-        )
 
     def applied(self, word: str, arguments: str) -> Piece:
         return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT, is_call=True)
@@ -320,7 +278,7 @@ class Printer(ABC):
 
     def _entry(self, term: Term) -> Piece:
         vector, unit = term.args
-        if isinstance(written := _written(vector), Labelled):
+        if isinstance(written := notation_of(vector), Labelled):
             name = self.name(f"{written.name}_{indices.label(unit)}")
             return Piece(name + self.enclose(self.closed(*vector.args)), Level.ATOM)
         if vector.op is not Op.ROW:
@@ -352,7 +310,7 @@ class Printer(ABC):
         return Piece(self.enclose(inner, bar * 2) + (label and self.below(label)), Level.ATOM)
 
     def _sum(self, term: Term) -> Piece:
-        if term.op is Op.SUM and (by_an_entry := self._derivative_by_an_entry(term)):
+        if term.op is Op.SUM and (by_an_entry := calculus.derivative_by_an_entry(self, term)):
             return by_an_entry
         body, unit = term.args
         is_implied = any(node.op in (Op.ENTRY, Op.ROW) and node.args[1] == unit for node in body.walk())
@@ -360,121 +318,10 @@ class Printer(ABC):
         if restricted := (split_term if term.op is Op.SUM else split_factor)(body):
             limits, body = indices.limits(self, unit, *restricted) or (limits, body)
         has_product = term.op is Op.PRODUCT and any(node.op is Op.PRODUCT for node in factors_of(body)[1:])
-        shown = self.at(Level.ATOM if has_product or isinstance(_written(body), Infix) else Level.OPERATOR, body)
+        shown = self.at(Level.ATOM if has_product or isinstance(notation_of(body), Infix) else Level.OPERATOR, body)
         return Piece(f"{self.sign('∑' if term.op is Op.SUM else '∏')}{limits} {shown}", Level.OPERATOR)
 
     _product = _sum
 
-    def _derivative(self, term: Term) -> Piece:
-        function, variable, point = term.args
-        if at_a_point := self._derivative_of_a_name(term):
-            return at_a_point
-        shown = self.piece(term.data(variable) if term.data else variable)
-        is_hessian = function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable)
-        if is_hessian and function.args[0].is_scalar and not variable.is_scalar:
-            function, operator = function.args[0], self.sign("∇") + self.above("2") + self.below(shown.text)
-        elif function.is_scalar and not variable.is_scalar:
-            operator = self.sign("∇") + self.below(shown.text)
-        else:
-            operator = self.partial(shown)
-        operand = self.piece(function)
-        is_plain = isinstance(_written(function), Function) or operand.level > Level.PRODUCT
-        text = f"{operator} {operand.text if is_plain else self.enclose(operand.text)}"
-        point = variable if point.op is Op.NAMED and point.data == variable.data and not point.args[1:] else point
-        if point != variable:
-            text += self.sign("at") + self.below(f"{self.free(variable)} = {self.free(point)}")
-        return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
-
-    def _derivative_by_an_entry(self, term: Term) -> Piece | None:
-        """∂F/∂Xᵢⱼ, which is made of the entry (i, j) of the gradient of each entry of F."""
-        entry, indices = typical_entry(term) or (term, [])
-        gradient = entry
-        while gradient.op in (Op.ENTRY, Op.ROW) and gradient.args[1] not in indices:
-            gradient = gradient.args[0]
-        if gradient is entry or gradient.op is not Op.DERIVATIVE or gradient.args[1] != gradient.args[2]:
-            return None
-        function = whole_array(gradient.args[0], indices, term.shape)
-        if function is None or function.is_scalar:
-            return None
-        variable = transform(entry, lambda node: gradient.args[1] if node == gradient else node)
-        return Piece(f"{self.partial(self.piece(variable))} {self.at(Level.SCRIPTED, function)}", Level.OPERATOR)
-
-    def _derivative_of_a_name(self, term: Term) -> Piece | None:
-        """f′(a), ∇f(a) and ∇²f(a), for a function of one variable."""
-        (function, variable, point), order = term.args, 1
-        while function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable):
-            function, order = function.args[0], order + 1
-        is_call = function.op in (Op.NAMED, Op.APPLIED) and function.args[function.op is Op.NAMED :] == (variable,)
-        if (
-            not is_call
-            or point == variable
-            or not (variable.is_scalar or (variable.data == PLACE and function.is_scalar))
-        ):
-            return None
-        name, at = (
-            self.name(function.data if function.op is Op.NAMED else function.data.name),
-            self.enclose(self.free(point)),
-        )
-        if variable.is_scalar:
-            return Piece(name + self.sign("′") * order + at, Level.ATOM)
-        return Piece(self.sign("∇") + self.above("2") * (order > 1) + " " + name + at, Level.OPERATOR)
-
-    def _optimum(self, term: Term) -> Piece:
-        objective, variables, *constraints = term.args
-        over = ", ".join(map(self.free, build.parts(variables)))
-        text = f"{self.word(term.data)}{self.below(over)} {self.at(Level.SUM, objective)}"
-        subject_to = f" {self.sign('s.t.')} {', '.join(map(self.free, constraints))}" if constraints else ""
-        return Piece(text + subject_to, Level.OPTIMUM)
-
-    def _constraint(self, term: Term) -> Piece:
-        return Piece(self.statement(Statement.from_constraint(term)), Level.OPTIMUM)
-
     def _tuple(self, term: Term) -> Piece:
         return Piece(self.enclose(", ".join(map(self.free, term.args))), Level.ATOM)
-
-    def _expectation(self, term: Term) -> Piece:
-        return Piece(self.word("E") + self.enclose(self.piece(term.args[0]).text, "[]"), Level.ATOM)
-
-    def _covariance(self, term: Term) -> Piece:
-        parts = dict.fromkeys(term.args)
-        shown = [*(self.closed(chance.operand_of(part)) for part in [*parts][:-1]), self.closed(term.args[1])]
-        return self.applied("Var" if term.is_scalar and len(parts) == 1 else "Cov", ", ".join(shown))
-
-    def _given(self, term: Term) -> Piece:
-        operand, *conditions = map(self.closed, term.args)
-        shown = [self.enclose(each) if "|" in each else each for each in (operand, *conditions)]
-        return Piece(f"{shown[0]} {self.sign('|')} {', '.join(shown[1:])}", Level.OPTIMUM)
-
-    def _dependence(self, term: Term) -> Piece:
-        return self.applied("dependence", ", ".join(map(self.closed, term.args)))
-
-    def _about_chance(self, statement: Statement) -> tuple[str, str] | None:
-        parts = statement.left.args
-        if parts and statement == chance.is_random(parts[0]) and parts[0].op is Op.SYMBOL:
-            return self.free(parts[0]), self.sign("is random")
-        if statement != chance.independent(*parts):
-            return None
-        if len(parts) == 2:
-            return self.free(parts[0]), f"{self.sign('is independent of')} {self.free(parts[1])}"
-        if len(parts) == 1 and parts[0].shape.cols == ONE:
-            return self.free(parts[0]), self.sign("has independent entries")
-        parts = parts if parts[1:] else (build.row(parts[0], build.unit("i", parts[0].shape.rows)),)
-        return ", ".join(map(self.free, parts)), self.sign("are independent")
-
-    def _integral(self, term: Term) -> Piece:
-        body, variable, *normal = term.args
-        if normal:
-            law = self.below(f"{self.free(variable)} {self.sign('~')} {self.free(*normal)}")
-            return Piece(self.word("E") + law + self.enclose(self.piece(body).text, "[]"), Level.ATOM)
-        shown = self.at(Level.PRODUCT if body.op is not Op.INTEGRAL else Level.OPERATOR, body)
-        return Piece(f"{self.sign('∫')} {shown} {self.sign('d')}{self.free(variable)}", Level.OPERATOR)
-
-    def _normal(self, term: Term) -> Piece:
-        return self.applied("N", ", ".join(map(self.free, term.args)))
-
-    def _density(self, term: Term) -> Piece:
-        return self.applied("N", "{}; {}, {}".format(*map(self.free, term.args)))
-
-
-def _written(term: Term) -> Written | None:
-    return term.op.written if isinstance(term.op, ops.Operator) else None

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from derive.notation.names import ACCENTS, GREEK, SQUARED, Name
 from derive.notation.parsing.spellings import INFIXES
-from derive.notation.printing.layout import Level, Piece, Printer
+from derive.notation.printing.layout import Printer
+from derive.notation.printing.levels import Level, Piece
 from derive.terms import Statement, Term
 
 _SIGNS = {

@@ -9,7 +9,8 @@ from derive import operators as ops
 from derive.notation.names import ACCENTS, GREEK, SQUARED, SUBSCRIPTS, SUPERSCRIPTS, Name
 from derive.notation.parsing.lexicon import is_product, label_length
 from derive.notation.printing.indices import untyped_entries
-from derive.notation.printing.layout import Level, Piece, Printer
+from derive.notation.printing.layout import Printer
+from derive.notation.printing.levels import Level, Piece
 from derive.operators.triangles import is_lower, is_upper
 from derive.terms import Relation, Statement, Term, build
 from derive.terms import statement as say
