@@ -98,7 +98,7 @@ NORM_MULTIPLE = {
 }
 TRIANGLE = {
     kind: Rule("triangle", at_least(add(kind(x), kind(y)), kind(add(x, y))), "‖u + v‖ ≤ ‖u‖ + ‖v‖.")
-    for kind, x, y in ((one_norm, u, v), (max_norm, u, v), (spectral_norm, X, Y))
+    for kind, x, y in ((one_norm, u, v), (norm, u, v), (max_norm, u, v), (spectral_norm, X, Y))
 }
 
 

@@ -211,17 +211,26 @@ def unrounded_norm(x: Any, order: float | None = None) -> Any:
     return np.sqrt((x * x).sum()) if order is None else abs(x).sum() if order == 1 else np.max(abs(x))
 
 
-def unrounded_eigenvalues(symmetric: Any) -> Any:
-    """Rayleigh's quotients, in which an error in an eigenvector enters only by its square."""
-    vectors = symmetric * 0 + np.linalg.eigh(rounded(symmetric))[1]
-    return (vectors * (symmetric @ vectors)).sum(0) / (vectors * vectors).sum(0)
+def unrounded_eigenvalues(symmetric: Any, depth: int = 16) -> Any:
+    """Rayleigh's quotients square an eigenvector's error. The small ones are found again, apart from the large."""
+    guesses, columns = np.linalg.eigh(rounded(symmetric))
+    images = symmetric @ (vectors := unrounded(columns))
+    values = (vectors * images).sum(0) / (vectors * vectors).sum(0)
+    if not (depth and (small := np.flatnonzero(abs(guesses) < abs(guesses).max() / 100)).size):
+        return values
+    inner = unrounded_eigenvalues(vectors[:, small].T @ images[:, small], depth - 1)
+    return np.concatenate([values[: small[0]], inner, values[small[-1] + 1 :]])
 
 
-def unrounded_singular_values(x: Any) -> Any:
+def unrounded_singular_values(x: Any, depth: int = 16) -> Any:
     x = x if x.shape[0] >= x.shape[1] else x.T
-    vectors = x[0] * 0 + np.linalg.svd(rounded(x), full_matrices=False)[2].T
-    images = x @ vectors
-    return np.sqrt((images * images).sum(0) / (vectors * vectors).sum(0))
+    left, guesses, right = np.linalg.svd(rounded(x), full_matrices=False)
+    images = x @ (vectors := unrounded(right.T))
+    values = np.sqrt((images * images).sum(0) / (vectors * vectors).sum(0))
+    if not depth or (large := np.sum(guesses >= guesses[0] / 100)) == len(guesses):
+        return values
+    rest = images[:, large:] - left[:, :large] @ (left[:, :large].T @ images[:, large:])
+    return np.concatenate([values[:large], unrounded_singular_values(rest, depth - 1)])
 
 
 def unrounded_matrix_power(square: Any, times: Any) -> Any:

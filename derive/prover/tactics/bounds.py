@@ -152,6 +152,8 @@ def _of_letter(space: Workspace, letter: Letter, value: Polynomial) -> _Steps:
         case ops.power, [matrix, exponent] if exponent == HALF and not matrix.is_scalar:
             for other in (other for other in peers if other.shape == letter.shape and other.args[1] == HALF):
                 yield space.use(powers.ROOT_ORDER, A=matrix, B=other.args[0])
+        case ops.power, [_, exponent] if exponent == HALF and len(peers) > 1:
+            yield from _of_lengths(space, letter)
         case ops.power, [base, _] if (inner := sole_letter(base)) is not None and inner.op is ops.det:
             yield space.use(determinants.MEANS, A=inner.args[0])
         case ops.exp, _:
@@ -170,6 +172,15 @@ def _schur_complements(space: Workspace, inverted: Polynomial) -> _Steps:
             yield bound
             if bound and frame.centre and space.show(FactKind.INJECTIVE, inner):
                 yield _strongest(space, rules.GRAM, X=space.algebra.pinv(inner), G=bound.value)
+
+
+def _of_lengths(space: Workspace, root: Letter) -> _Steps:
+    """A Euclidean norm is a root, so its arguments are found as they were written."""
+    lengths = {space.written.get(term.args[0]): value for term, value in space.written.items() if term.op is ops.norm}
+    vectors = [vector for vector in lengths if vector and vector.shape.cols == SCALAR.cols]
+    for whole, part in permutations(vectors, 2):
+        if whole.shape == part.shape and root in lengths[whole].letters:
+            yield from (space.use(norms.TRIANGLE[ops.norm], u=whole - part * k, v=part * k) for k in (1, -1))
 
 
 def _of_norm(space: Workspace, vector: Polynomial, kind: ops.Operator, value: Polynomial) -> _Steps:

@@ -87,4 +87,7 @@ class Shaken(Unrounded):
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         if function in (np.max, np.prod):
             return self.shaker(function(self.words[0], *arguments[1:], **options))
+        if function in (np.linalg.eigvalsh, np.linalg.svdvals):  # each is off by some roundings of the largest
+            values = function(self.words[0])
+            return Shaken([values + self.shaker.shares(values.size) * 16 * abs(values).max()])
         return super().__array_function__(function, types, arguments, options)
