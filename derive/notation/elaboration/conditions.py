@@ -73,9 +73,12 @@ def held_fixed(node: Node, moment: Term, facts: Sequence[Statement]) -> list[Ter
     symbols = {*symbols_in(*facts), *free_symbols(moment)}
     named = {each for each in symbols if Name.of(each.data).letter in words}
     sources = _sources([x for part in moment.args for x in chance.varying(part)], facts, random)
+    head = re.sub("[_{}]", "", head)
+    spelt = {each for each in named if each.data.replace("_", "") in head.split(",")}
+    if not spelt and named & random and "_" in node.over:  # an entry of what is random
+        return None
     if len(random) == 1 and (not named or _sources([*named], facts, random, only_subjects=True)):
         return []
-    spelt = {each for each in named if each.data.replace("_", "") in head.split(",")}
     if sources <= (spelt or named):
         return []
     others = sorted(sources - spelt, key=repr)

@@ -13,7 +13,7 @@ from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_
 from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import GREEK, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node
+from derive.notation.syntax import Kind, Node, symbol_name
 from derive.operators.conditions import position
 from derive.terms import ONE, InputError, Op, Size, Term, build
 from derive.terms.binding import free_symbols, substitute
@@ -64,6 +64,8 @@ def _numbered_column(reader: Reader, name: Name) -> Name:
     survey, matrix = reader.survey, name._replace(labels=()).capitalised.text
     if not found or not survey.has_families or survey.is_known(matrix) or matrix in survey.mentioned:
         return name
+    if name.letter == "delta":
+        raise InputError("Kronecker's δ takes two indices; for one place write an indicator, as in 1[j = 1]")
     index, number = found[1] or found[4], found[2] or found[3]
     return name._replace(labels=(*name.labels[:-1], number, index)) if index in survey.indices else name
 
@@ -115,9 +117,12 @@ def member(reader: Reader, node: Node) -> Term | None:
         raise InputError(
             f"a family of matrices is outside the notation; {_FOR_A_FAMILY}. If these are rows, declare {stem.text}"
         )
+    described = (clause.args for clause in reader.survey.given if symbol_name(clause.args[0]) == stem.text)
+    if len(letters) == 1 and any(last.kind is Kind.PROPERTY and "diagonal" in last.data for *_, last in described):
+        raise InputError(f"{node.text} may be a row or an entry; write {stem.text}_{{ii}} or {stem.text}_{{i,:}}")
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
-    return select(reader, _matrix_of(reader, stem), letters)
+    return select(reader, _matrix_of(reader, stem._replace(letter="l") if stem.letter == "ell" else stem), letters)
 
 
 def _at_a_place(reader: Reader, node: Node) -> Term | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from derive.notation.comparisons import omitted_by
+from derive.notation.comparisons import free_letters, omitted_by
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.names import FAMILY, GREEK, Name
@@ -25,6 +25,14 @@ def find_gaps(reader: Reader) -> None:
     for key, symbol in reader.symbols.items():
         if question := _of_a_symbol(reader, Name.of(key), symbol):
             reader.gap(question, None, key, spoils_proofs=is_random)
+    for key, term in (*reader.symbols.items(), *reader.definitions.items()):
+        if whole := _may_be_a_part_of(reader, Name.of(key), term):
+            question = f"Is {show_name(key)} a part of {show_name(whole)}? It was read as unrelated; tie them with =."
+            reader.gap(question, None, whole)
+    for clause in reader.survey.given:
+        if clause.data[0].text == "=" and _picks_a_place(*clause.args[:2]):
+            question = "Is the index in this given one place, or any? For one place use k, with k ∈ ℕ."
+            reader.gap(question, clause.span, spoils_proofs=True)
     if is_random:
         _find_joint_laws(reader)
     for stem, family in reader.families.items():
@@ -36,6 +44,28 @@ def find_gaps(reader: Reader) -> None:
             member = show_name(f"{stem}_i")
             question = f"{member} is written as a vector, and fits only as a number; is a transpose missing?"
             reader.gap(question, None, family.parent, spoils_proofs=True)
+
+
+def _may_be_a_part_of(reader: Reader, name: Name, term: Term) -> str:
+    """The Q of an undeclared vector q₁, or the p of a number p₁ that has a range or a definition of its own."""
+    survey, stem = reader.survey, _stem(name)
+    if not re.fullmatch("[1-9]{1,2}|n", name.labels[-1] if name.labels else ""):
+        return ""
+    is_entry = term.is_scalar and (name.text in survey.in_facts or survey.is_defined(name.text))
+    is_line = is_column(term) and not (survey.is_known(name.text) or name.text in survey.in_facts)
+    is_single = is_entry and len(name.labels[-1]) == 1
+    whole = reader.symbols.get(stem.text if is_single else stem.capitalised.text) if is_entry or is_line else None
+    return whole.data if whole and (is_column(whole) if is_single else is_matrix(whole)) else ""
+
+
+def _picks_a_place(*sides: Node) -> bool:
+    """As in |xⱼ| = maxᵢ |xᵢ|, where only one side has j."""
+    return any(_is_extreme(side) and free_letters(other) - free_letters(side) for side, other in (sides, sides[::-1]))
+
+
+def _is_extreme(node: Node) -> bool:
+    is_largest = node.kind is Kind.NORM and bool(re.search(r"(infty|∞)}?$", node.text))
+    return is_largest or (node.kind is Kind.GATHERED and node.data in ("max", "min"))
 
 
 def _find_joint_laws(reader: Reader) -> None:
@@ -96,7 +126,8 @@ def _of_a_symbol(reader: Reader, name: Name, symbol: Term) -> str:
     if omitted_by(name) and name.text not in {*survey.shapes, *survey.valued, *reader.scope.declared}:
         return f"What is {shown}? Define it with :=, as by a sum over j ≠ i, or declare its shape if it is arbitrary."
     is_idle = name.text in survey.in_facts - survey.in_formulas - survey.shapes.keys()
-    if stem.text in reader.families and _PLACE.fullmatch(label) and (is_idle or is_unexplained(reader, name)):
+    is_loose = is_idle or is_unexplained(reader, name) or (label.isdigit() and name.text not in survey.related)
+    if stem.text in reader.families and _PLACE.fullmatch(label) and is_loose:
         return f"Is {shown} one of the {show_name(stem.text + '_i')}? Use the indices i and j for that, or declare it."
     if is_idle and name.text in reader.families and reader.families[name.text].parent != name.text and symbol.is_scalar:
         return f"Is what is given of {shown} meant of each entry? Give it of {show_name(name.text + '_i')}."

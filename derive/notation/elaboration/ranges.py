@@ -1,5 +1,6 @@
 """Sums, products and lists over an index, and the conditions that restrict them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
@@ -45,7 +46,7 @@ def _without_last_factors(reader: Reader, node: Node) -> Node | None:
     """In Πᵢ xᵢ · c, the c may stand outside. The product in that way, if it is taken."""
     if (narrower := _narrower(node, *_running(reader, node))) is None:
         return None
-    is_dotted = narrower.data[1] in ("·", "×", "*")
+    is_dotted = narrower.data[1] in ("·", "×", "*") or (narrower.data[1], narrower.args[1].kind) == ("/", Kind.PROD)
     whole = Amendment(f"∏ takes all of {node.args[0].text}", "bracket its factors", "guess" if is_dotted else "stated")
     part = Amendment(f"∏ ends before {narrower.args[1].text}", "put that first")
     return reader.doubt(("factors", node), node.span, (None, whole), (narrower, part))
@@ -58,7 +59,7 @@ def _narrower(node: Node, *letters: str) -> Node | None:
         return None
     varies = [bool({*letters} & {*free_letters(each), *(name.text for name in each.names())}) for each in body.args]
     end = max((place + 1 for place, is_varying in enumerate(varies) if is_varying), default=len(varies))
-    if end == len(varies) or body.data[end] == "/":
+    if end == len(varies):
         return None
     inner = replace(node, args=(product(list(body.args[:end]), list(body.data[:end])), *node.args[1:]))
     inner = replace(inner, data=letters[0], over="".join(letters[1:]))
@@ -78,6 +79,9 @@ def _ranged(reader: Reader, node: Node) -> _Ranged:
         }:
             raise InputError(f"the limit {limit.text} varies with an index; only i, i + 1 and i − 1 may be such limits")
     letters, last = _running(reader, node), written_size(node.args[1]) if node.args[1:] else None
+    text = node.span.text if node.span and reader.is_in_given else ""
+    if last and last.name and re.search(rf"\b{last.name} *= *1 *,", text):
+        raise InputError(f"{last.name} is one number here; for every partial sum write \\sum_{{i=1}}^j")
     is_partial = last is not None and _is_partial(reader, node, last)
     whole = None if is_partial else last
     units = [build.unit(each, whole or reader.size(("range", node, each))) for each in letters]
@@ -104,6 +108,10 @@ def _running(reader: Reader, node: Node) -> list[str]:
         return [node.data]
     survey = reader.survey
     clause = next((each for each in (*survey.stated, *survey.claims) if node in each.walk()), reader.clause or node)
+    around = (each for each in clause.walk() if each.kind is Kind.DERIVATIVE and node in each.args[0].walk())
+    varied = {letter for each in around for variable in each.args[1:] for letter in free_letters(variable)}
+    if node.data < node.over and (shared := varied & {node.data, *node.over}):
+        raise InputError(f"this sum may run over {min(shared)} too; give the variable another subscript, such as k")
     outside = {*free_letters(clause, skipping=node), *reader.bound, *(reader.sizes - survey.indices)}
     outside |= survey.written - {*"ij"} - free_letters(node.args[0])
     letters = [letter for letter in (node.data, *node.over) if letter not in outside] or [node.data]

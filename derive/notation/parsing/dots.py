@@ -114,6 +114,8 @@ def _extended(
         start, before = start - 1, before.moved(-1)
     while stop < len(members) and _form(members[stop]) == _form(member(after.moved(1))):
         stop, after = stop + 1, after.moved(1)
+    if stop < len(members) and _form(members[stop]) == _form(members[gap - 1]):  # each member is several summands
+        return None
     others = [before.moved(-step) for step in range(1, 10)]
     if start and _form(unsigned(members[start - 1])) in (_form(unsigned(member(each))) for each in others):
         return None

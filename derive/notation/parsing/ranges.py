@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 MOST_INDICES = 4
 _IMPLIED = ("ij", "klnmt")  # the letters that a bare Σ may run over, the likelier first
 _LISTED = re.compile(r"([^=∈]+)(?:=|∈\\\{)([^,]+),(?:([0-9]+),)?…,?([^,\\]+)(?:\\\})?|([^=∈]+)∈\[(.+)\]")
+_SHARED = re.compile("((?:[a-z],)+[a-z])([<≤>≥≠])([^<≤>≥≠,]+)")
 _HOW = r"write the limits as in \sum_{i=1}^n, \sum_{j=r+1}^d, \sum_{j \ne i} or \sum_{1 \le i < j \le n}"
 
 
@@ -64,6 +65,13 @@ def _below(text: str) -> Limits | None:
         if listed[3] and Bound.of(listed[3]) != (Bound.of(first) or Bound("")).moved(1):
             return None
         text = ",".join([f"{letters}={first}", *(f"{letter}≤{last}" for letter in letters.replace(",", ""))])
+    if (shared := _SHARED.fullmatch(text)) and len({*shared[1].split(",")}) > shared[1].count(","):  # i, j ≤ n
+        each = shared[1].split(",")
+        if shared[3] in each:
+            return None
+        text = f"{shared[1]}:{','.join(letter + shared[2] + shared[3] for letter in each)}"
+    if re.search("≠[a-z]≠", text):  # the first and the last may be meant to differ too
+        return None
     found = Limits()
     for part in re.split(r"[,:;|]|\\\\|s\.t\.|and", text):
         sides = re.split(f"([{''.join(SIGNS)}])", part)
