@@ -1,6 +1,7 @@
 """Functions of numbers that meet arrays, and the numbers that are then added to every entry."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from derive import operators as ops
 from derive.notation.elaboration.evidence import Use
@@ -52,6 +53,7 @@ def _may_be_arrays(reader: Reader, arrays: list[Term]) -> bool:
     return is_called and reader.choose(("entrywise",), (False, 0), (True, _UNDECLARED))
 
 
+@lru_cache(maxsize=1 << 12)  # a definition may be used many times
 def holds_a_map(term: Term) -> bool:
     """Whether the array is made with a function of its entries, so that its power or reciprocal is one too."""
     if term.op is Op.NAMED:
