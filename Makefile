@@ -9,7 +9,7 @@ demo: .venv/installed
 
 # Workers that each start a pool of BLAS threads would only contend.
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto -rs
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -rs
 
 lint: .venv/installed
 	$(BIN)/ruff check .

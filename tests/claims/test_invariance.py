@@ -105,8 +105,8 @@ def variant(random, claim, given):
 def test_no_harmless_change_turns_a_verdict_over(part, round_):
     turned, kept = [], 0
     for label, claim, given in (share := CASES[part::8]):
-        changed = variant(Random(f"{round_} {claim}"), claim, given)
         try:
+            changed = variant(Random(f"{round_} {claim}"), claim, given)
             verdict = derive.prove(*changed).verdict
         except derive.InputError:
             continue

@@ -77,7 +77,7 @@ def test_completion_that_never_ends_is_cut_off():
 
 
 def test_unknown_says_what_was_tried():
-    result = derive.prove(r"\operatorname{rank}(AB) \leq \operatorname{rank}(A) + \det(A A^T)^2")
+    result = derive.prove(r"\kappa(AB) \leq \kappa(A) \kappa(B)", ["A, B: n x n", "A invertible", "B invertible"])
     assert result.verdict == "unknown"
     assert result.reason.startswith("It holds in 200 exact trials up to size 6; no proof found")
 

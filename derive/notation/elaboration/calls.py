@@ -62,7 +62,7 @@ def _check_is_a_vector(reader: Reader, node: Node) -> None:
     argument, survey = unbracketed(node.args[0]), reader.survey
     is_indexed = argument.kind is Kind.NAME and not survey.indices.isdisjoint(argument.data.labels)
     is_entry = is_indexed and not any(map(survey.is_known, (argument.data.text, argument.data.letter.upper())))
-    if is_entry or reader.term(argument).is_scalar:
+    if is_entry or (not survey.is_known(survey.name_of(argument) or "") and reader.term(argument).is_scalar):
         raise InputError(f"{node.data} takes a whole vector; declare it, and for one entry write {node.data}(z)_i")
 
 
