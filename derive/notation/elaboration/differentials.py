@@ -54,7 +54,7 @@ def _shows_a_change(nodes: Sequence[Node], operands: Mapping[Node, Node]) -> boo
     steps = (pair for node in nodes if node.kind is Kind.ADD for pair in pairwise(node.args))
     return "I" not in names.values() and (
         any(each.kind not in (Kind.NAME, Kind.TRANSPOSE, Kind.POWER) for each in operands.values())
-        or any(each.kind is not Kind.NAME and unscripted(each).kind is Kind.GROUP for each in operands.values())
+        or any(unscripted(each).kind is not Kind.NAME for each in operands.values())
         or not (subjects - {None}).isdisjoint(names.values())
         or any(step.args and symbol_name(x) and symbol_name(x) == names.get(step.args[0]) for x, step in steps)
     )
