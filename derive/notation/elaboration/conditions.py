@@ -139,6 +139,7 @@ def find_gaps(reader: Reader, designs: Set[str]) -> None:
         return
     facts = reader.facts or ()
     random = {each.data for each in driven(facts)}
+    random |= {key for key, term in reader.definitions.items() if random & {x.data for x in free_symbols(term)}}
 
     def is_random(name: Name) -> bool:
         family = reader.families.get(name._replace(labels=name.labels[:-1]).text)

@@ -70,8 +70,9 @@ def _names_its_members(link: Link, head: Head, table: Node) -> Outcome | None:
     if table.kind is not Kind.GATHERED or table.data not in ("row", "column", "list") or head.parameters:
         return None
     member = unbracketed(table.args[0].args[0])
-    member = member.args[0] if member.kind is Kind.TRANSPOSE else member
-    if member.kind is not Kind.NAME or (stem := link.knowledge.key(member.data)).lower() != head.name.text.lower():
+    member = unbracketed(member.args[0]) if (is_long := member.kind is Kind.TRANSPOSE) else member
+    stem = link.knowledge.key(member.data) if member.kind is Kind.NAME else ""
+    if not stem or not (is_long or stem.lower() == head.name.text.lower()):
         return None
     if stem != head.name.text:
         is_stacked = (table.data == "column") != is_turned
