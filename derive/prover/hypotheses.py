@@ -1,15 +1,18 @@
 """What a proof may assume: the facts, and that all that was written exists."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from derive import operators as ops
 from derive.kernel.check import Theorem
+from derive.operators.inverses import full_column_rank
 from derive.prover.attempt import Lemmas, Proof, attempt
 from derive.rules.context import carries_over
-from derive.terms import Statement, Term, build
-from derive.terms.existence import conditions, symbols_in
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.existence import conditions, constant_value, symbols_in
 from derive.terms.optimum import optimum_claim
 
+_KEEP_ZERO = (Op.NAMED, Op.NEG, Op.TRANSPOSE, Op.ENTRY, Op.ROW, ops.rank, ops.det, ops.trace, ops.norm)
 _CONDITION_BUDGET = 20_000
 _MOST_SEARCHED = 12  # of the needs of one claim; the rest are listed as conditions unless they are given
 
@@ -29,7 +32,25 @@ def with_needs(facts: Sequence[Statement], *claims: Statement) -> tuple[Statemen
 
 
 def is_ensured(condition: Statement, hypotheses: tuple[Statement, ...]) -> bool:
-    return condition in hypotheses or ground(condition, hypotheses) is not None
+    if condition in hypotheses:
+        return True
+    return not _fails_at_zero(condition, hypotheses) and ground(condition, hypotheses) is not None
+
+
+def _fails_at_zero(condition: Statement, hypotheses: tuple[Statement, ...]) -> bool:
+    """XᵀWX need not be invertible if nothing is given of X, since X may be 0. That spares a search."""
+    left, right = condition.sides
+    is_strict = condition.relation in (Relation.UNEQUAL, Relation.GREATER) and right == build.zero(right.shape)
+    given = {*symbols_in(*hypotheses)}
+
+    @cache
+    def vanishes(term: Term) -> bool:
+        if term.op in (Op.ADD, Op.MUL):
+            return (all if term.op is Op.ADD else any)(map(vanishes, term.args))
+        keeps_zero = term.op in _KEEP_ZERO or (term.op is ops.power and (constant_value(term.args[1]) or 0) > 0)
+        return vanishes(term.args[0]) if keeps_zero else term.op is Op.SYMBOL and term not in given
+
+    return (is_strict or (left.op is ops.rank and condition == full_column_rank(*left.args))) and vanishes(left)
 
 
 @lru_cache(maxsize=4096)

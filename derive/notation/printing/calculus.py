@@ -1,21 +1,15 @@
 """Derivatives and optima as they are printed."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from derive.notation.names import PLACE
 from derive.notation.printing.levels import Level, Piece, notation_of
+from derive.notation.printing.writer import Writer
 from derive.operators.written import Function
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import transform
 from derive.terms.entrywise import typical_entry, whole_array
 
-if TYPE_CHECKING:
-    from derive.notation.printing.layout import Printer
 
-
-def derivative(printer: Printer, term: Term) -> Piece:
+def derivative(printer: Writer, term: Term) -> Piece:
     function, variable, point = term.args
     if at_a_point := _derivative_of_a_name(printer, term):
         return at_a_point
@@ -36,7 +30,7 @@ def derivative(printer: Printer, term: Term) -> Piece:
     return Piece(text, Level.OPERATOR if point == variable else Level.OPTIMUM)
 
 
-def derivative_by_an_entry(printer: Printer, term: Term) -> Piece | None:
+def derivative_by_an_entry(printer: Writer, term: Term) -> Piece | None:
     """∂F/∂Xᵢⱼ, which is made of the entry (i, j) of the gradient of each entry of F."""
     entry, indices = typical_entry(term) or (term, [])
     gradient = entry
@@ -51,7 +45,7 @@ def derivative_by_an_entry(printer: Printer, term: Term) -> Piece | None:
     return Piece(f"{printer.partial(printer.piece(variable))} {printer.at(Level.SCRIPTED, function)}", Level.OPERATOR)
 
 
-def _derivative_of_a_name(printer: Printer, term: Term) -> Piece | None:
+def _derivative_of_a_name(printer: Writer, term: Term) -> Piece | None:
     """f′(a), ∇f(a) and ∇²f(a), for a function of one variable."""
     (function, variable, point), order = term.args, 1
     while function.op is Op.DERIVATIVE and function.args[1:] == (variable, variable):
@@ -68,7 +62,7 @@ def _derivative_of_a_name(printer: Printer, term: Term) -> Piece | None:
     return Piece(printer.sign("∇") + printer.above("2") * (order > 1) + " " + name + at, Level.OPERATOR)
 
 
-def optimum(printer: Printer, term: Term) -> Piece:
+def optimum(printer: Writer, term: Term) -> Piece:
     objective, variables, *constraints = term.args
     over = ", ".join(map(printer.free, build.parts(variables)))
     text = f"{printer.word(term.data)}{printer.below(over)} {printer.at(Level.SUM, objective)}"
@@ -76,5 +70,5 @@ def optimum(printer: Printer, term: Term) -> Piece:
     return Piece(text + subject_to, Level.OPTIMUM)
 
 
-def constraint(printer: Printer, term: Term) -> Piece:
+def constraint(printer: Writer, term: Term) -> Piece:
     return Piece(printer.statement(Statement.from_constraint(term)), Level.OPTIMUM)

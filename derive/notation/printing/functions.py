@@ -1,20 +1,14 @@
 """Functions that are taken entry by entry, defined in pieces or left undefined, as they are printed."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from derive import operators as ops
 from derive.notation.printing.levels import Level, Piece
+from derive.notation.printing.writer import Writer
 from derive.operators.pieces import pieces
 from derive.operators.quotients import quotient
 from derive.terms import Op, Term, build
 
-if TYPE_CHECKING:
-    from derive.notation.printing.layout import Printer
 
-
-def by_entries(printer: Printer, term: Term) -> Piece:
+def by_entries(printer: Writer, term: Term) -> Piece:
     if term.op is Op.DIV:
         above, below = (each if not each.is_scalar else build.mul(each, build.ones(*term.shape)) for each in term.args)
         return printer.piece(quotient(build.ones(*term.shape) if term.args[0] == build.number(1) else above, below))
@@ -27,7 +21,7 @@ def by_entries(printer: Printer, term: Term) -> Piece:
     return printer.applied("abs", printer.closed(term.args[0])) if term.op is ops.absolute else printer.piece(term)
 
 
-def in_pieces(printer: Printer, term: Term) -> Piece:
+def in_pieces(printer: Writer, term: Term) -> Piece:
     rows = []
     while term.op is pieces:
         excess, value, term = term.args
@@ -38,7 +32,7 @@ def in_pieces(printer: Printer, term: Term) -> Piece:
     return Piece(printer.cases(rows, printer.free(term)), Level.ATOM)
 
 
-def undefined(printer: Printer, term: Term) -> Piece:
+def undefined(printer: Writer, term: Term) -> Piece:
     name, by = term.data
     point, directions = (
         list(map(printer.free, each)) for each in (term.args[: -len(by) or None], term.args[len(term.args) - len(by) :])

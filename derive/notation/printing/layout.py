@@ -1,7 +1,5 @@
 """What both printers share: the order of the parts, and where brackets and sizes are needed."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from fractions import Fraction
 
 from derive import operators as ops
@@ -11,10 +9,10 @@ from derive.notation.printing.factors_and_sizes import (
     factors_of,
     loses_a_size,
     passes_on_sizes,
-    tells_its_shape,
     without_minus,
 )
 from derive.notation.printing.levels import Level, Piece, notation_of
+from derive.notation.printing.writer import Writer
 from derive.operators.conditions import conditions_in, position, restriction, split_factor, split_statement, split_term
 from derive.operators.densities import divergence
 from derive.operators.extremes import largest, smallest
@@ -40,41 +38,7 @@ _BY_TOPIC = {
 _LOEWNER = {Relation.GREATER: "≻", Relation.AT_LEAST: "⪰", Relation.LESS: "≺", Relation.AT_MOST: "⪯"}
 
 
-class Printer(ABC):
-    def __init__(self, formula: Term | Statement) -> None:
-        self.formula = formula
-        terms = formula.sides if isinstance(formula, Statement) else (formula,)
-        self.names = {node.data for term in terms for node in term.walk() if node.op in (Op.SYMBOL, Op.NAMED)}
-        self.shows_sizes = not tells_its_shape(*terms)
-
-    @abstractmethod
-    def sign(self, text: str) -> str: ...
-    @abstractmethod
-    def name(self, name: str) -> str: ...
-    @abstractmethod
-    def word(self, word: str) -> str: ...
-    @abstractmethod
-    def enclose(self, text: str, brackets: str = "()") -> str: ...
-    @abstractmethod
-    def below(self, text: str) -> str: ...
-    @abstractmethod
-    def above(self, text: str) -> str: ...
-    @abstractmethod
-    def join(self, factors: Sequence[str]) -> str: ...
-    @abstractmethod
-    def quotient(self, numerator: Piece, denominator: Piece) -> Piece: ...
-    @abstractmethod
-    def root(self, radicand: Piece) -> Piece: ...
-    @abstractmethod
-    def matrix(self, rows: list[list[str]]) -> str: ...
-    @abstractmethod
-    def cases(self, rows: list[tuple[str, str]], otherwise: str) -> str: ...
-
-    @abstractmethod
-    def partial(self, variable: Piece) -> str: ...
-    @abstractmethod
-    def limits(self, index: str, length: str, is_implied: bool) -> str: ...
-
+class Printer(Writer):
     def show(self) -> str:
         formula = self.formula
         return self.statement(formula) if isinstance(formula, Statement) else self.free(formula)
@@ -96,25 +60,6 @@ class Printer(ABC):
         is_constrained = left.op is Op.OPTIMUM and len(left.args) > 2
         shown = self.enclose(self.free(left)) if is_constrained else self.free(left)
         return shown, f"{self.sign(sign)} {self.free(right)}"
-
-    def free(self, term: Term) -> str:
-        """A term in a place that gives a zero its shape."""
-        return "0" if term.op is Op.ZERO else self.piece(term).text
-
-    def at(self, level: Level, term: Term) -> str:
-        return self.held(level, self.piece(term))
-
-    def held(self, level: Level, piece: Piece) -> str:
-        return piece.text if piece.level >= level else self.enclose(piece.text)
-
-    def closed(self, term: Term) -> str:
-        return self.closed_piece(term).text
-
-    def closed_piece(self, term: Term) -> Piece:
-        """An argument whose shape cannot be told from outside: tr(Iₙ)."""
-        outside, self.shows_sizes = self.shows_sizes, not tells_its_shape(term)
-        piece, self.shows_sizes = self.piece(term), outside
-        return piece
 
     def piece(self, term: Term) -> Piece:
         if term.op is Op.SUM and (applied := as_applied(term)):
@@ -160,9 +105,6 @@ class Printer(ABC):
             over = self.word("max" if term.op is largest else "min") + self.below(self.name(entries[1].data))
             return Piece(f"{over} {self.at(Level.PRODUCT, entries[0])}", Level.OPERATOR)
         return None
-
-    def applied(self, word: str, arguments: str) -> Piece:
-        return Piece(self.word(word) + self.enclose(arguments), Level.PRODUCT, is_call=True)
 
     def scripted(self, base: Term, script: str) -> Piece:
         shown = self.enclose(self.free(base)) if base.op is Op.NUMBER and script == "T" else self.at(Level.ATOM, base)
