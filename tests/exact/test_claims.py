@@ -3,6 +3,7 @@
 import pytest
 
 from derive.exact import holds, refute, witness
+from derive.exact.evaluating.inspection import plain, shared
 from tests.claims.cases import cases
 
 
@@ -22,4 +23,12 @@ def test_a_false_claim_is_refuted(parse, text, given):
 def test_a_true_claim_stands_and_has_a_witness(parse, text, given):
     claim, facts = parse(text, given)
     assert refute(claim, facts, trials=8).counterexample is None
+    assert witness(facts, claim.sides) is not None
+
+
+def test_a_witness_is_found_once_equal_terms_are_no_longer_one_object(parse):
+    claim, facts = parse(r"P \succeq Q", r"P \succ 0; Q \succ 0; P = A P A^T + Q")
+    for side in (side for fact in facts for side in fact.sides):
+        plain(side)
+        shared.cache_clear()  # as in a long run
     assert witness(facts, claim.sides) is not None

@@ -173,7 +173,7 @@ def _noise(point: Point, terms: Sequence[Term], conditions: Sequence[Term]) -> _
     def at(node: Node) -> Point:
         scope = point.with_noise(laws)
         for symbol, law in laws.items():
-            shifts = (axes[k][2] * step for k, step in node if axes[k][0] is symbol)
+            shifts = (axes[k][2] * step for k, step in node if axes[k][0] == symbol)
             scope.known[symbol] = reduce(ar.add, shifts, scope.value(law.mean))
         return scope
 

@@ -30,10 +30,10 @@ def _undo(symbol: Term, side: Term, value: Term) -> Term | None:
 def _undo_step(side: Term, holder: Term, value: Term) -> Term | None:
     match side:
         case Term(Op.ADD):
-            return build.add(value, *(build.neg(part) for part in side.args if part is not holder))
+            return build.add(value, *(build.neg(part) for part in side.args if part != holder))
         case Term(Op.NEG | Op.TRANSPOSE | ops.inverse | ops.pinv):
             return Term(side.op, (value,), holder.shape)
-        case Term(Op.DIV, [numerator, denominator]) if numerator is holder:
+        case Term(Op.DIV, [numerator, denominator]) if numerator == holder:
             return build.mul(denominator, value)
         case Term(Op.DIV, [numerator, _]) if side.is_scalar:
             return build.div(numerator, value)
@@ -41,7 +41,7 @@ def _undo_step(side: Term, holder: Term, value: Term) -> Term | None:
             return ops.exp(value)
         case Term(ops.exp):
             return ops.log(value)
-        case Term(ops.power, [base, exponent]) if base is holder and (power := constant_value(exponent)):
+        case Term(ops.power, [base, exponent]) if base == holder and (power := constant_value(exponent)):
             return ops.power(value, 1 / power) if side.is_scalar or abs(power.numerator) == 1 else None
     return None
 
@@ -49,11 +49,11 @@ def _undo_step(side: Term, holder: Term, value: Term) -> Term | None:
 def _undo_product(symbol: Term, product: Term, value: Term) -> Term | None:
     scalars, matrices = factors(product)
     holder = next(factor for factor in (*scalars, *matrices) if symbol in free(factor))
-    if not all(factor.shape.is_square for factor in matrices if factor is not holder) or (
+    if not all(factor.shape.is_square for factor in matrices if factor != holder) or (
         matrices and holder.is_scalar
     ):
         return None
     place = matrices.index(holder) if matrices else 0
-    before = [*(s for s in scalars if s is not holder), *matrices[:place]]
+    before = [*(s for s in scalars if s != holder), *matrices[:place]]
     left, right = map(ops.inverse, reversed(before)), map(ops.inverse, reversed(matrices[place + 1 :]))
     return _undo(symbol, holder, build.mul(*left, value, *right))

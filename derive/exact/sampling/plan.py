@@ -60,7 +60,7 @@ class Planner:
         equations = [c for c in shared.checks if c.relation is Relation.EQUAL and c.left.op is not ops.rank]
         is_root = step.symbol.is_scalar and len(equations) == 1 and equations[0].left.is_scalar
         cost = (0.0 if is_root else 6.0) * len(shared.curved) + 2 * len(shared.grams) + 0.2 * len(shared.bounds)
-        cost += sum(0.3 for c in shared.checks if c.relation is Relation.DISTRIBUTED and c.left is not step.symbol)
+        cost += sum(0.3 for c in shared.checks if c.relation is Relation.DISTRIBUTED and c.left != step.symbol)
         cost += sum(9 for g in guides if step.symbol in self.needs[g] and step.symbol not in _optimal_parts(g))
         if equations:
             is_curved = len(step.curved) + len(step.grams) > len(shared.curved) + len(shared.grams)

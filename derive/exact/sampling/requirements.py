@@ -49,7 +49,7 @@ class Requirements:
     def learn(self, hypothesis: Statement) -> None:
         hypothesis = hypothesis.oriented()
         if hypothesis.relation is Relation.DISTRIBUTED:
-            self.law = hypothesis.right if hypothesis.left is self.symbol else self.law
+            self.law = hypothesis.right if hypothesis.left == self.symbol else self.law
         elif hypothesis.relation in ORDERS:
             self._learn_bound(hypothesis)
         elif hypothesis.relation is Relation.EQUAL and not any(
@@ -59,7 +59,7 @@ class Requirements:
 
     def _learn_bound(self, bound: Statement) -> None:
         for sign, (side, other) in zip((1, -1), both_ways(bound), strict=True):
-            if side is self.symbol and is_zero(other):
+            if side == self.symbol and is_zero(other):
                 self.sign, self.is_symmetric = sign, True
                 self.is_strict |= bound.relation is Relation.GREATER
                 return
@@ -68,11 +68,11 @@ class Requirements:
 
     def _learn_form(self, side: Term, other: Term) -> bool:
         is_fixed = self.symbol not in free(other)
-        if side is self.symbol and side.shape.is_square and other is plain(symmetric(side).right):
+        if side == self.symbol and side.shape.is_square and other == plain(symmetric(side).right):
             self.is_symmetric = True
-        elif side is self.symbol and side.shape.is_square and other is plain(is_diagonal(side).right):
+        elif side == self.symbol and side.shape.is_square and other == plain(is_diagonal(side).right):
             self.is_diagonal = True
-        elif side.op is ops.rank and is_fixed and side.args[0] is self.symbol:
+        elif side.op is ops.rank and is_fixed and side.args[0] == self.symbol:
             self.rank = other
         elif side.op is ops.rank and is_fixed:
             self.ranks.append((side.args[0], other))
@@ -123,7 +123,7 @@ def _gram_of_product(symbol: Term, side: Term, other: Term) -> Gram | None:
     if len(matrices) < 2 or any(symbol in free(factor) for factor in (*scalars, *matrices[1:-1])):
         return None
     first, *middle, last = matrices
-    if first is not plain(build.transpose(last)) and last is not plain(build.transpose(first)):
+    if first != plain(build.transpose(last)) and last != plain(build.transpose(first)):
         return None
     product = plain(build.div(other, build.mul(*scalars))) if scalars else other
     return Gram(last, plain(build.mul(*middle)) if middle else None, product)

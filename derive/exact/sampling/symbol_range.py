@@ -68,9 +68,9 @@ class SymbolRange:
     def reaching(self, term: Term, target: Callable[[Point], fmpq_mat]) -> fmpq_mat:
         """A value of the symbol at which a term meets its target, for each value of its free indices."""
         symbol = self.step.symbol
-        if term is symbol:
+        if term == symbol:
             return self.fitted(target(self.point))
-        if term is plain(build.transpose(symbol)):
+        if term == plain(build.transpose(symbol)):
             return self.fitted(target(self.point).transpose())
         if degree(term, {symbol: 1}) != 1:
             raise Declined("the term is not linear in the symbol")
