@@ -49,9 +49,7 @@ def _undo_step(side: Term, holder: Term, value: Term) -> Term | None:
 def _undo_product(symbol: Term, product: Term, value: Term) -> Term | None:
     scalars, matrices = factors(product)
     holder = next(factor for factor in (*scalars, *matrices) if symbol in free(factor))
-    if not all(factor.shape.is_square for factor in matrices if factor != holder) or (
-        matrices and holder.is_scalar
-    ):
+    if not all(factor.shape.is_square for factor in matrices if factor != holder) or (matrices and holder.is_scalar):
         return None
     place = matrices.index(holder) if matrices else 0
     before = [*(s for s in scalars if s != holder), *matrices[:place]]
