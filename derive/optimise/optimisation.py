@@ -10,7 +10,7 @@ from derive.derivation.exports import function_name, parameters_of
 from derive.derivation.ledger import Inapplicable, Ledger, Result, StepError
 from derive.derivation.step import Step, step_of
 from derive.derivation.vocabulary import Claim, listed
-from derive.notation import Formula, describe, unicode
+from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.choice import methods_for
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
@@ -20,8 +20,8 @@ from derive.optimise.rewriting.logarithms import definite_covariances, is_densit
 from derive.optimise.variance import scale_unknowns
 from derive.report.account import ProblemAccount
 from derive.terms import InputError, Op, Statement, Term, build
-from derive.terms.existence import conditions, indices_in, mentions
-from derive.terms.statement import ORDERS, equal, positive
+from derive.terms.existence import conditions, mentions
+from derive.terms.statement import equal, positive
 
 
 class Optimisation:
@@ -42,9 +42,6 @@ class Optimisation:
         self.derivation, self.sense = derivation, sense
         words = derivation.vocabulary
         self.objective, self.unknowns, self.constraints = words.problem(objective, over, subject_to)
-        if bound := next((each for each in self.constraints if indices_in(each) and each.relation in ORDERS), None):
-            move = "only linear equations can be constraints, such as 1^T w = 1"
-            raise InputError(f"{describe(bound)} bounds each entry; {move}")
         self.function = None if function is None else function_name(function, derivation.functions)
         written = [self.objective, *(side for constraint in self.constraints for side in constraint.sides)]
         self.parameters = parameters_of(written, words.declared, words.terms(listed(parameters)), self.unknowns)
