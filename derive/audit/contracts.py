@@ -41,6 +41,10 @@ class Contract:
     results: Sequence[Term] = ()
     is_exacting = False
     closed_form_needs: Sequence[Statement] = ()
+    has_mean = False  # whether the data are centred, so that a constant column leaves no optimum
+    takes_labels = False  # whether its targets may well be classes or counts
+    most_trials = 400  # in the shrinking of a fault
+    widest_unit = 24  # the power of 10 by which badly scaled data may be multiplied or divided
 
     def __init__(
         self, name: str, parameters: Sequence[Parameter], terms: Sequence[Term], facts: Sequence[Statement]
@@ -50,12 +54,10 @@ class Contract:
         self.hypotheses = self.about_data([*facts, *conditions(*terms)])
 
     def about_data(self, facts: Sequence[Statement]) -> list[Statement]:
-        return list(dict.fromkeys(filter(self._is_about_data, (fact.map(plain) for fact in facts))))
+        return _about(self.symbols, facts)
 
-    def _is_about_data(self, fact: Statement) -> bool:
-        is_random = fact.relation is Relation.DISTRIBUTED or uses(fact.sides, Op.EXPECTATION, Op.COVARIANCE)
-        symbols = {symbol for side in fact.sides for symbol in free(side) if symbol.op is Op.SYMBOL}
-        return not is_random and symbols <= set(self.symbols)
+    def about_unknowns(self, facts: Sequence[Statement]) -> list[Statement]:
+        return [fact for fact in _about([*self.symbols, *self.results], facts) if not self.about_data([fact])]
 
     def truth(self, data: Data) -> ExactAnswer:
         """Raises NoSolution or NoValue where there is no answer."""
@@ -109,7 +111,7 @@ class OptimumContract(Contract):
             return ExactAnswer([best], shapes, np.array([[1 / (float(best) or 1)]]), 1.0, 1.0, is_attained=best != 0)
         model = objective.quadratic(data)
         entries = model.minimiser.entries()
-        size = size_of(entries) or size_of(model.g.entries()) / (model.curvature or 1) or 1.0
+        size = model.size
         places, gauges, is_attained = list(range(len(entries))), [np.full(len(entries), 1 / size)], True
         bound = 0.0
         if objective.scale:
@@ -166,6 +168,16 @@ class FormulaContract(Contract):
             for formula in self.results
         ]
         return other
+
+
+def _about(symbols: Sequence[Term], facts: Sequence[Statement]) -> list[Statement]:
+    """The facts that speak of no other symbol, and of nothing random."""
+
+    def is_about(fact: Statement) -> bool:
+        is_random = fact.relation is Relation.DISTRIBUTED or uses(fact.sides, Op.EXPECTATION, Op.COVARIANCE)
+        return not is_random and set(symbols_in(fact.sides)) <= set(symbols)
+
+    return list(dict.fromkeys(filter(is_about, (fact.map(plain) for fact in facts))))
 
 
 def _matrices(term: Term) -> list[Term]:

@@ -9,7 +9,19 @@ from derive import operators as ops
 from derive.audit.case import Case, Sizes, array_shape
 from derive.audit.dice import Dice, rolls
 from derive.audit.forms import DIAGONAL, FORMS
-from derive.audit.kinds import BADLY_SCALED, DESIGNS, INTEGERS, TALL, TIES, WIDE, Table, decimals, eighths, whole
+from derive.audit.kinds import (
+    BADLY_SCALED,
+    DESIGNS,
+    INTEGERS,
+    TALL,
+    TIES,
+    TIMESTAMPS,
+    WIDE,
+    Table,
+    decimals,
+    eighths,
+    whole,
+)
 from derive.audit.recipes import Recipe, recipes
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import Thoroughness
@@ -22,7 +34,6 @@ from derive.terms.binding import resize
 ORDINARY = (2.0, 3.0, 7.0, 0.3, 0.7, 0.05)
 FRACTIONS = (0.5, 0.25, 0.75)
 SLIGHT = (2.0, 0.0, 0.0, 1e-12, 1e-8, 1e-4)
-UNITS = [10.0 ** (sign * exponent) for exponent in range(4, 25) for sign in (1, -1)]
 ATTEMPTS, TAME = 8, 4  # From that attempt on, data are tamer.
 
 
@@ -82,13 +93,21 @@ class Drawer:
     def _arrays(self, recipe: Recipe, sizes: Sizes, dice: Dice, attempt: int) -> dict[Term, Table]:
         layout, kind, is_slight = self.layout, recipe.kind, recipe.is_slight and attempt < TAME
         is_fortran = dice.chance(0.5)
-        unit = dice.one_of(UNITS) if kind == BADLY_SCALED else 1
+        unit = dice.one_of(_units(self.contract.widest_unit)) if kind == BADLY_SCALED else 1
         vector_unit = unit ** dice.one_of([1, 0])  # so that the answer is huge or tiny too
         arrays = {s: self._numbers(s, (), dice, attempt, is_slight) for s in layout.structures if s.is_scalar}
         arrays = {s: a * unit ** dice.one_of([0, 2]) for s, a in arrays.items()}
-        design = DESIGNS[recipe.design](dice, layout.samples.value(sizes), layout.features.value(sizes))
+        spare = self.contract.has_mean and recipe.design == TIMESTAMPS  # for its column of ones, which is left out
+        design = DESIGNS[recipe.design](dice, layout.samples.value(sizes), layout.features.value(sizes) + spare)
+        design = design[:, spare:]
         for symbol, structure in layout.structures.items():
             if not (shape := array_shape(symbol, sizes)):
+                continue
+            if symbol in layout.levels and (symbol != layout.design or attempt):
+                arrays[symbol] = self._labels(symbol, shape, dice)
+                continue
+            if self.contract.takes_labels and layout.is_target(symbol) and dice.chance(0.6):
+                arrays[symbol] = _classes(shape, dice).astype(design.dtype)
                 continue
             if kind == DIAGONAL and symbol == recipe.symbol:
                 array = np.diag(dice.array(ORDINARY + (0.0,) * (structure != "definite"), shape[0]))
@@ -110,6 +129,12 @@ class Drawer:
             arrays[recipe.symbol] = recipe.change(np.asarray(arrays[recipe.symbol]))
         return {symbol: np.asarray(array, order="F" if is_fortran else "C") for symbol, array in arrays.items()}
 
+    def _labels(self, symbol: Term, shape: tuple[int, ...], dice: Dice) -> Table:
+        """Half of the time they are whole, as labels and counts are."""
+        levels = self.layout.levels[symbol]
+        whole_levels = [level for level in levels if level.is_integer()]
+        return dice.array(whole_levels if len(whole_levels) > 1 and dice.chance(0.5) else levels, *shape)
+
     def _is_made_positive(self, symbol: Term, shape: tuple[int, ...], attempt: int) -> bool:
         """A vector in an inequality is so at every other attempt, and at the first if the bound is its own."""
         return len(shape) == 1 and symbol in self.layout.bounded and attempt % 2 != (symbol in self.layout.penalties)
@@ -125,7 +150,9 @@ class Drawer:
         design = eighths(dice, layout.samples.value(sizes), layout.features.value(sizes))
         for symbol, structure in layout.structures.items():
             shape = array_shape(symbol, sizes)
-            if not shape or self._is_made_positive(symbol, shape, attempt):
+            if symbol in layout.levels:
+                array = self._labels(symbol, shape, dice)
+            elif not shape or self._is_made_positive(symbol, shape, attempt):
                 array = dice.array(FRACTIONS if attempt > 1 else (2.0, 3.0, 0.5), *shape)
             elif symbol.shape.is_square:
                 tie = dice.array([0.125, -0.125], shape[0]) * (structure != "diagonal")
@@ -156,6 +183,17 @@ class Drawer:
         return (
             case.with_arrays({s: v.reshape(array_shape(s, case.sizes)) for s, v in values.items()}) if values else None
         )
+
+
+def _classes(shape: tuple[int, ...], dice: Dice) -> Table:
+    """What a target is in practice, though no fact says so: labels, counts, or rows with a single 1."""
+    if len(shape) == 2:
+        return np.eye(shape[1])[dice.array(range(shape[1]), shape[0])]
+    return dice.array(dice.one_of([(1, -1), (1, 0), (1, 0, 2, 3, 7)]), *shape)
+
+
+def _units(widest: int) -> list[float]:
+    return [10.0 ** (sign * exponent) for exponent in range(4, widest + 1) for sign in (1, -1)]
 
 
 def _square(structure: str, design: Table | None, order: int, dice: Dice) -> Table:

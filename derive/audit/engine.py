@@ -9,15 +9,18 @@ from typing import Any
 
 from derive.audit.calling import Subject
 from derive.audit.case import Case
-from derive.audit.contracts import Contract, FormulaContract, OptimumContract
+from derive.audit.contracts import Contract, FormulaContract
+from derive.audit.convex.contract import ConvexContract
+from derive.audit.convex.judging import ConvexJudge
 from derive.audit.drawing import Drawer
-from derive.audit.exact_answer import ExactAnswer
+from derive.audit.exact_answer import ExactAnswer, NoOptimum
 from derive.audit.findings import Diagnosis
 from derive.audit.judging import FULL, HOPELESS, STABLE, Fault, Judge, Standard, Trial
 from derive.audit.kinds import BROAD, LARGE, WIDE
 from derive.audit.paths import PATHS
 from derive.audit.properties import Properties
 from derive.audit.quadratic import NotQuadratic
+from derive.audit.references import optimum_contract
 from derive.audit.report import Check, Digits, Finding, Report, digits_of
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
@@ -29,6 +32,7 @@ from numeric.promises import Returns
 
 EXACT_SOLVE, UNCHANGED = "exact solve", "input unchanged"
 ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS = "an optimum or a refusal", "large sizes", "other forms"
+REFUSAL = "refusal with no optimum"
 GENERATED = Standard(is_generated=True)
 # The textbook formula squares the condition number, so half of the digits are all that it can promise.
 TEXTBOOK = Standard(1e-7, is_textbook=True)
@@ -96,7 +100,7 @@ def roles(derivation: Derivation) -> list[str]:
 def contract_for(derivation: Derivation, role: str) -> Contract:
     for problem in derivation.problems:
         if problem.function == role:
-            return OptimumContract(derivation, problem, role, problem.parameters)
+            return optimum_contract(derivation, problem, role, problem.parameters)
     for export in derivation.exports:
         if export.name == role:
             return FormulaContract(derivation, export)
@@ -105,10 +109,10 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
             return PATHS[returns](derivation, derivation.problem, routine)
         symbols = {symbol for _, symbol in routine.parameters}
         if fits := [p for p in derivation.problems if {symbol for _, symbol in p.parameters} == symbols]:
-            return OptimumContract(derivation, fits[0], role, routine.parameters)
+            return optimum_contract(derivation, fits[0], role, routine.parameters)
         raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
     if role == "solve" and derivation.problem:
-        return OptimumContract(derivation, derivation.problem, role, derivation.parameters)
+        return optimum_contract(derivation, derivation.problem, role, derivation.parameters)
     has = f"it has {', '.join(roles(derivation))}" if roles(derivation) else "it has no solver"
     raise InputError(f"{derivation.title} has no function called {role} to compare with; {has}")
 
@@ -142,14 +146,15 @@ class Bench:
         against = against or self.derivation.title
         try:
             contract = self.drawer.contract
-            judge = Judge(Subject(function, contract.parameters, name), self.drawer.layout, standard)
+            kind = ConvexJudge if isinstance(contract, ConvexContract) else Judge
+            judge = kind(Subject(function, contract.parameters, name), self.drawer.layout, standard)
             trials = [trial for case, truth in self.solved if (trial := judge(case, truth))]
-            if len(trials) < FEWEST_CASES:
+            if sum(not isinstance(trial.truth, NoOptimum) for trial in trials) < FEWEST_CASES:
                 raise InputError("no data could be made that meet the hypotheses and have an optimum")
             diagnosis = Diagnosis(judge, trials, against)
             findings = diagnosis.findings()
         except NotQuadratic:
-            form = "a quadratic with linear equality constraints, a quadratic plus a 1-norm, or a Gaussian likelihood"
+            form = "convex with linear constraints, or a Gaussian likelihood"
             raise InputError(f"there is no exact solve for this objective: it must be {form}") from None
         checks = _direct_checks(trials, standard)
         small = (t for t in trials if t.case.kind not in LARGE and not t.truth.open_gauges)
@@ -170,15 +175,16 @@ class Bench:
 
 def _direct_checks(trials: Sequence[Trial], standard: Standard) -> list[Check]:
     def name(trial: Trial) -> str:
+        if isinstance(trial.truth, NoOptimum):
+            return REFUSAL
         if trial.case.kind in LARGE:
             return LARGE_SIZES
         if trial.case.reshaped:
             return OTHER_FORMS
         return ANY_OPTIMUM if trial.is_open and not standard.is_generated else EXACT_SOLVE
 
-    groups = {
-        check: [t for t in trials if name(t) == check] for check in (EXACT_SOLVE, ANY_OPTIMUM, LARGE_SIZES, OTHER_FORMS)
-    }
+    checks = (EXACT_SOLVE, ANY_OPTIMUM, REFUSAL, LARGE_SIZES, OTHER_FORMS)
+    groups = {check: [trial for trial in trials if name(trial) == check] for check in checks}
     return [Check(check, len(group), not any(t.fault for t in group)) for check, group in groups.items() if group]
 
 
@@ -195,14 +201,17 @@ def _digits(trials: Sequence[Trial]) -> list[Digits]:
 
 
 def _notes(trials: Sequence[Trial], standard: Standard) -> list[str]:
-    fine = [trial for trial in trials if not trial.fault and not trial.case.reshaped]
-    many = [trial for trial in fine if not trial.truth.is_unique]
+    fine = [t for t in trials if not (t.fault or t.case.reshaped or isinstance(t.truth, NoOptimum))]
+    many = [trial for trial in fine if not trial.truth.is_unique and trial.truth.choices]
     least = max(1e3 * FULL, standard.precision)
     counts = {
         "it prints on {} of the inputs": sum(trial.outcome.printed for trial in trials),
         "on {} of the inputs it returns the least in norm of many minimisers": sum(t.error <= least for t in many),
         "on {} of the inputs it returns another of many minimisers": sum(
             t.answer is not None and t.error > least for t in many
+        ),
+        "on {} of the inputs it returns one of many minimisers": sum(
+            t.answer is not None and not (t.truth.is_unique or t.truth.choices) for t in fine
         ),
         "on {} of the inputs, ill-conditioned, out of range or with no one answer, it gives no answer": sum(
             t.answer is None for t in fine

@@ -84,6 +84,20 @@ class ExactAnswer:
         return [part.reshape(shape) for part, shape in zip(np.split(self.values, ends[:-1]), shapes, strict=True)]
 
 
+@dataclass(frozen=True, kw_only=True)
+class NoOptimum(ExactAnswer):
+    """Only a refusal is right."""
+
+    why: str
+
+    @staticmethod
+    def of(shapes: Sequence[tuple[int | None, ...]], why: str) -> "NoOptimum":
+        return NoOptimum([], shapes, np.ones((1, 0)), np.inf, np.inf, is_unique=False, is_attained=False, why=why)
+
+    def parts(self) -> list[Array]:
+        return []
+
+
 def flat(parts: Sequence[Array]) -> Array:
     return np.concatenate([np.ravel(part) for part in parts])
 

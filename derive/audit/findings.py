@@ -5,6 +5,7 @@ from statistics import median
 
 from derive.audit.calling import returned_text, shape_text
 from derive.audit.case import Array
+from derive.audit.exact_answer import NoOptimum
 from derive.audit.judging import HOPELESS, OFF, Fault, Judge, Trial
 from derive.audit.kinds import BADLY_SCALED, INTEGERS
 from derive.audit.neighbours import Neighbours
@@ -92,6 +93,7 @@ class Diagnosis:
             Fault.NOT_OPTIMAL: "it returns a point that is nowhere near a minimiser"
             if trial.truth.is_unique
             else "the minimiser is not unique, and it returns a point that is none of them",
+            Fault.NO_OPTIMUM: "it returns numbers where only a refusal is right",
             Fault.NOT_LEAST: "the minimiser is not unique, and it does not return the one of least norm",
             Fault.NO_WARNING: "the optimum is not unique or not attained, and it gives no warning",
         }[fault]
@@ -104,6 +106,8 @@ class Diagnosis:
             lines.append(f"# gives {_values_text(trial.answer)}")
         if trial.fault and (parts := trial.truth.parts()):
             lines.append(f"# exact {_values_text(parts)}")
+        if isinstance(trial.truth, NoOptimum):
+            lines.append(f"# There is no optimum: {trial.truth.why}.")
         if trial.fault is Fault.DIGITS and trial.answer is not None:
             lines.append(f"# {digits_of(trial.error)} digits kept, of the {digits_of(trial.allowed)} needed")
         return "\n".join(lines)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from derive.audit.calling import CallResult, Subject, arrays_in, has_shapes
 from derive.audit.case import Array, Case
 from derive.audit.contracts import NUDGE, FormulaContract
-from derive.audit.exact_answer import EASY, ExactAnswer, flat
+from derive.audit.exact_answer import EASY, ExactAnswer, NoOptimum, flat
 from derive.audit.forms import DIAGONAL
 from derive.audit.kinds import BADLY_SCALED, LARGE, TALL, TIES, WIDE
 from derive.audit.probing import SENSITIVITY
@@ -36,6 +36,7 @@ class Fault(StrEnum):
     FORM = "another form of input"
     DIGITS = "loses digits"
     NOT_OPTIMAL = "not a minimiser"
+    NO_OPTIMUM = "answers where there is no optimum"
     NOT_LEAST = "not the least norm"
     NO_WARNING = "no warning"
     PROPERTY = "breaks a property"
@@ -75,6 +76,8 @@ class Judge:
         """None if the case has no answer, or says nothing about the function."""
         if truth is None or (self.standard.is_textbook and not self._suits_textbook(case, truth)):
             return None
+        if isinstance(truth, NoOptimum):
+            return self._without_optimum(case.plain, truth)
         if case.reshaped:
             return self._in_another_form(case, truth)
         trial = self._trial(case, truth)
@@ -92,6 +95,17 @@ class Judge:
         if trial.fault:
             return trial
         return replace(trial, allowed=max(trial.allowed, self._allowed(trial.case, trial.truth, closely=True)[0]))
+
+    def _without_optimum(self, case: Case, truth: NoOptimum) -> Trial:
+        """Whatever is no number is a refusal. Generated code must say why, and so raises a ValueError."""
+        outcome = self.subject(case)
+        if isinstance(outcome.error, SystemExit):
+            return Trial(case, truth, outcome, fault=Fault.EXITS)
+        if (answer := _answer(outcome, truth)) is not None and np.isfinite(flat(answer)).all():
+            return Trial(case, truth, outcome, answer, fault=Fault.NO_OPTIMUM)
+        if self.standard.is_generated and not (isinstance(outcome.error, ValueError) or outcome.gave_up):
+            return Trial(case, truth, outcome, fault=Fault.RAISES if outcome.error else Fault.NOT_FINITE)
+        return Trial(case, truth, outcome)
 
     def _suits_textbook(self, case: Case, truth: ExactAnswer) -> bool:
         is_easy = truth.is_unique and truth.is_attained and truth.condition <= 1e3
@@ -233,9 +247,9 @@ class Judge:
             return np.full(len(truth.gauges), max(SENSITIVITY, 3 * truth.sensitivity))
         rng, largest = np.random.default_rng(0), np.zeros(len(truth.gauges))
         for _ in range(4):
-            nudges = {s: m + exact(_nudge(rounded(m), rng, entrywise)) for s, m in case.data.matrices.items()}
+            nudges = {s: m + exact(nudge(rounded(m), rng, entrywise)) for s, m in case.data.matrices.items()}
             contract = self.contract.with_rounding(rng, self.standard.is_textbook)
-            if (moved := contract.truth_at(case.data.with_values(nudges), case.kind)) is None:
+            if (moved := contract.truth_at(case.data.with_values(nudges), case.kind)) is None or not moved.entries:
                 return largest + np.inf
             change = rounded(exact(moved.entries) - exact(truth.entries))[:, 0]
             largest = np.maximum(largest, truth.sizes_of(change) / NUDGE)
@@ -247,7 +261,7 @@ def _answer(outcome: CallResult, truth: ExactAnswer) -> list[Array] | None:
     return answer if answer is not None and has_shapes(answer, truth.shapes) else None
 
 
-def _nudge(matrix: Array, rng: Generator, entrywise: bool) -> Array:
+def nudge(matrix: Array, rng: Generator, entrywise: bool, size: float = NUDGE) -> Array:
     noise = rng.uniform(-1, 1, matrix.shape)
     noise = (noise + noise.T) / 2 if np.array_equal(matrix, matrix.T) else noise
-    return NUDGE * noise * (np.abs(matrix) if entrywise else np.abs(matrix).max())
+    return size * noise * (np.abs(matrix) if entrywise else np.abs(matrix).max())

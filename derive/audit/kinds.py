@@ -94,7 +94,7 @@ PATTERNS: list[Callable[[Table], Table]] = [
 ]
 
 TALL, WIDE, BADLY_SCALED, INTEGERS, TIES = "tall", "wide", "badly scaled", "overflowing integers", "ties"
-COLLINEAR, NEARLY_COLLINEAR = "collinear", "nearly collinear"
+COLLINEAR, NEARLY_COLLINEAR, TIMESTAMPS = "collinear", "nearly collinear", "timestamps"
 PATTERNED, EXTREME, LONG, BROAD = "patterned", "extreme penalties", "long", "broad"
 LARGE = (LONG, BROAD)
 DESIGNS: dict[str, Callable[[Dice, int, int], Table]] = {
@@ -103,7 +103,7 @@ DESIGNS: dict[str, Callable[[Dice, int, int], Table]] = {
     COLLINEAR: collinear,
     NEARLY_COLLINEAR: nearly_collinear,
     BADLY_SCALED: decimals,  # Every array of the case is then rescaled.
-    "timestamps": timestamps,
+    TIMESTAMPS: timestamps,
     "mixed units": mixed_units,
     INTEGERS: overflowing_integers,
     "collinear dummies": collinear_dummies,

@@ -8,6 +8,7 @@ import numpy as np
 
 from derive.audit.calling import arrays_in, has_shapes
 from derive.audit.case import Array, Case, Sizes
+from derive.audit.contracts import FormulaContract
 from derive.audit.exact_answer import ExactAnswer, flat
 from derive.audit.judging import Trial
 from derive.audit.kinds import LARGE, TALL
@@ -109,11 +110,12 @@ class Neighbours:
     def _outputs(self) -> Iterator[Neighbour]:
         results, n, p = self.contract.results, self.samples, self.features
         for place, result in enumerate(results):
-            name = unicode(result) if self.contract.objective else "value"
-            if result.is_scalar and n.names and n != p:
+            name = "value" if isinstance(self.contract, FormulaContract) else unicode(result)
+            if result.shape.is_square and n.names and n != p:
                 for count in (n - p, n - 1, n - p - 1):
                     says = f"divides by {str(count).replace('−', ' − ')} where {name} divides by {n}"
                     yield Neighbour(says, answer=_on_part(place, _times(_ratio(count, n), 1)))
+            if result.is_scalar and n.names and n != p:
                 yield Neighbour(f"returns √{name} for {name}", answer=_on_part(place, lambda a, _: a**2))
                 yield Neighbour(f"returns the square of {name}", answer=_on_part(place, lambda a, _: np.sqrt(a)))
             for pattern, factor in self._multiples():

@@ -19,11 +19,11 @@ from derive.exact.evaluating.objective import PENALTY, Vector, essence, is_expon
 from derive.optimise.optimisation import Optimisation
 from derive.terms import Op, Relation, Term, build
 from derive.terms.binding import substitute, transform
-from numeric.reference.rational import NoSolution
+from numeric.reference.rational import NoSolution, identity
 
 
 class Objective:
-    """`cost` is to be minimised. It is quadratic in `linear`, but for a 1-norm; `scale` is a variance or its like."""
+    """`cost` is to be minimised. It is quadratic in `linear`, but for a 1-norm; `scale` is a variance or covariance."""
 
     def __init__(self, problem: Optimisation) -> None:
         self.unknowns = problem.unknowns
@@ -38,7 +38,8 @@ class Objective:
             varying = substitute(varying, {PENALTY: ops.one_norm(self.unknowns[0])})
         self.cost = plain(varying if problem.sense == "min" else build.neg(varying))
         logs = [node for node in self.cost.walk() if node.op is ops.log and self._varies(node)]
-        self.scale = next((u for u in self.unknowns if u.is_scalar and any(u in free(log) for log in logs)), None)
+        scales = (u for u in self.unknowns if u.is_scalar or _is_in_determinant(u, logs))
+        self.scale = next((u for u in scales if any(u in free(log) for log in logs)), None)
         self.linear = [unknown for unknown in self.unknowns if unknown != self.scale]
         self.algebraic = plain(transform(self.cost, lambda node: build.number(0) if node in logs else node))
         self.logarithmic = plain(_logarithmic_part(self.cost, logs))
@@ -50,15 +51,21 @@ class Objective:
     def _varies(self, term: Term) -> bool:
         return not free(term).isdisjoint(self.unknowns)
 
-    def evaluator(self, data: Data) -> Callable[..., list[fmpq]]:
-        """The entries of terms at (z, s): z stacks the linear unknowns, and s is the scale."""
-        point, shapes = data.point(), [matrix_shape(unknown, data.sizes) for unknown in self.linear]
+    def values_of(self, sizes: Sizes, z: Vector, s: fmpq_mat | fmpq | int) -> dict[Term, fmpq_mat]:
+        """z stacks the linear unknowns, and s is the scale. For a matrix, a number means that many identities."""
+        rest, shapes = iter(z), (matrix_shape(unknown, sizes) for unknown in self.linear)
+        values = [fmpq_mat(rows, cols, list(islice(rest, rows * cols))) for rows, cols in shapes]
+        known = dict(zip(self.linear, values, strict=True))
+        if self.scale:
+            known[self.scale] = s if isinstance(s, fmpq_mat) else s * identity(self.scale.shape.rows.value(sizes))
+        return known
 
-        def entries(terms: Sequence[Term], z: Vector, s: fmpq | int = 1) -> list[fmpq]:
-            rest = iter(z)
-            values = [fmpq_mat(rows, cols, list(islice(rest, rows * cols))) for rows, cols in shapes]
-            known = dict(zip(self.linear, values, strict=True))
-            inner = point.inside(known | ({self.scale: fmpq_mat(1, 1, [s])} if self.scale else {}))
+    def evaluator(self, data: Data) -> Callable[..., list[fmpq]]:
+        """The entries of terms at (z, s)."""
+        point = data.point()
+
+        def entries(terms: Sequence[Term], z: Vector, s: fmpq_mat | fmpq | int = 1) -> list[fmpq]:
+            inner = point.inside(self.values_of(data.sizes, z, s))
             with ctx.workprec(PRECISION):
                 found = [at.value(term) for term in terms for at in inner.each_index(symbols_in([term], Op.UNIT))]
             return [rational(entry) for matrix in found for entry in matrix.entries()]
@@ -99,6 +106,11 @@ class Objective:
             if not (mu * k < 0 and (A > 0 or (A == 0 and k < 0))):
                 raise NoSolution("the scale has no best value")
             return rational((-mu / (k * A)) ** arb(fmpq(1, k))) if A else fmpq(0)
+
+
+def _is_in_determinant(unknown: Term, terms: Sequence[Term]) -> bool:
+    determinants = (node for term in terms for node in term.walk() if node.op is ops.det)
+    return unknown.shape.is_square and any(unknown in free(node) for node in determinants)
 
 
 def _logarithmic_part(term: Term, logs: Sequence[Term]) -> Term:

@@ -91,6 +91,12 @@ class ExactQuadratic:
         return float(np.linalg.norm(rounded(self.H), 2))
 
     @cached_property
+    def size(self) -> float:
+        """Of the minimiser. If that is 0, the size that it would have if nothing cancelled."""
+        largest, pull = (float(np.abs(rounded(vector)).max(initial=0)) for vector in (self.minimiser, self.g))
+        return largest or pull / (self.curvature or 1) or 1.0
+
+    @cached_property
     def condition(self) -> float:
         """√(‖H‖·‖H⁺‖) in the free directions: for least squares, the condition number of X."""
         N = self.free

@@ -1,6 +1,8 @@
 """The part that each argument and each size plays in a contract."""
 
-from derive.audit.case import Case, Sizes
+import numpy as np
+
+from derive.audit.case import Case, Sizes, array_shape
 from derive.audit.contracts import Contract
 from derive.audit.kinds import LARGE
 from derive.exact.evaluating.inspection import factors, free, symbols_in
@@ -8,6 +10,8 @@ from derive.operators import is_diagonal
 from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import size_names
 from derive.terms.statement import symmetric
+
+_LEVELS = (1.0, 0.0, -1.0, 2.0, 3.0, 7.0, 0.5, 0.3, 0.7, 0.05, -0.5, -2.0)
 
 
 class Roles:
@@ -24,6 +28,7 @@ class Roles:
         self.bounded = {symbol for symbols in limits for symbol in symbols}
         # Numbers, and vectors of them, that have a bound of their own. Weights and variances count too.
         self.penalties = [s for s in contract.symbols if ONE in s.shape and [s] in limits]
+        self.levels = {symbol: levels for symbol in contract.symbols if (levels := _levels(symbol, hypotheses))}
         self.design = self._design()
         # The design's samples run along the axis that the unknowns do not share.
         shared = {size for result in contract.results for size in result.shape}
@@ -46,6 +51,11 @@ class Roles:
         """A large matrix has its structure by construction, and a test of definiteness would take long."""
         return self._left_to_chance if kind in LARGE else self.contract.hypotheses
 
+    def is_target(self, symbol: Term) -> bool:
+        """Whether it has a row for each sample, beside the design, and no bound."""
+        is_beside = self.design not in (None, symbol) and symbol.shape.rows == self.samples != symbol.shape.cols
+        return is_beside and symbol not in self.bounded
+
     def sized(self, samples: int, features: int) -> dict[str, int]:
         return dict.fromkeys(self.samples.names, samples) | dict.fromkeys(self.features.names, features)
 
@@ -57,6 +67,28 @@ class Roles:
     def allows(self, sizes: Sizes) -> bool:
         rules = [fact for fact in self.contract.hypotheses if not any(map(free, fact.sides))]
         return all(size.value(sizes) >= 1 for size in self.dimensions) and not Case("", sizes, {}).data.broken(rules)
+
+
+def _levels(symbol: Term, hypotheses: list[Statement]) -> list[float]:
+    """The entries to draw for labels, probabilities and a table of counts: those that its own facts allow.
+
+    There are none for an array that any numbers suit, or for a vector that any positive numbers suit.
+    """
+    own = [fact for fact in hypotheses if symbols_in(fact.sides) == [symbol] and _is_by_entry(fact, symbol)]
+    if not own:
+        return []
+    sizes = dict.fromkeys(size_names([side for fact in own for side in fact.sides]), 2)
+    shape = array_shape(symbol, sizes)
+    allowed = [x for x in _LEVELS if not Case("", sizes, {symbol: np.full(shape, x)}).data.broken(own)]
+    return [] if len(shape) == 1 and set(allowed) >= {x for x in _LEVELS if x > 0} else allowed
+
+
+def _is_by_entry(fact: Statement, symbol: Term) -> bool:
+    """Whether it speaks of each entry alone, so that the symbol stands only under free indices."""
+    indices = symbols_in(fact.sides, Op.UNIT)
+    parents = (node for node in fact.walk() if symbol in node.args)
+    is_indexed = all(node.op in (Op.ENTRY, Op.ROW) and node.args[1] in indices for node in parents)
+    return is_indexed and fact.left.is_scalar and len(indices) == sum(size != ONE for size in symbol.shape) > 0
 
 
 def _structures(symbol: Term, hypotheses: list[Statement]) -> dict[str, Statement]:

@@ -14,7 +14,6 @@ from derive.audit.probing import Probed
 from derive.audit.roles import Roles
 from derive.terms import ONE, Size
 
-MOST_TRIALS = 400  # A large case counts as many.
 ROUNDS = 3
 FEW_ROWS, FEW_ENTRIES = 8, 24  # Up to these, each is a choice of its own.
 
@@ -25,7 +24,7 @@ def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge) -> Trial:
     if is_probed and trial.answer is None:  # Probes could not tell when a refusal becomes fair.
         return trial
     tried: dict[object, Trial | None] = {_key(trial.case): trial}
-    layout, budget = judge.layout, MOST_TRIALS
+    layout, budget = judge.layout, judge.contract.most_trials
 
     def simpler(case: Case, dice: Dice) -> Case | None:
         return _simpler(case, layout, not is_probed, dice) if budget > 0 else None
@@ -33,7 +32,7 @@ def shrink(trial: Trial, fails: Callable[[Trial], bool], judge: Judge) -> Trial:
     def failure(case: Case | None) -> Trial | None:
         nonlocal budget
         if case and _key(case) not in tried:
-            budget -= 1 + case.entries // 1000
+            budget -= 1 + case.entries // 1000  # A large case counts as many.
             is_met = not case.data.broken(layout.to_test(case.kind))
             tried[_key(case)] = judge(case, judge.contract.truth_at(case.data, case.kind)) if is_met else None
         found = tried.get(_key(case)) if case else None

@@ -1,0 +1,1 @@
+"""Objectives with losses, kinks or inequalities, which no one linear solve settles."""

@@ -1,0 +1,1 @@
+"""The minimum of a convex function of a few unknowns, in some four hundred digits."""
