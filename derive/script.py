@@ -73,9 +73,9 @@ class Derivation(Ledger):
 
     @property
     def solution(self) -> Any:
-        """The closed form as a SymPy expression, or a tuple of them for several unknowns."""
+        """The closed form as a SymPy expression, or a tuple of them for several unknowns. None where there is none."""
         if self.problem is None or not self.problem.solution:
-            raise InputError(f"{self.title} derives no closed form")
+            return None
         values = tuple(to_sympy(transform(unfold(value), _as_trace), self.scope) for value in self.problem.solution)
         return values if len(values) > 1 else values[0]
 

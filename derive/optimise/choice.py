@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from derive.notation import describe, unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
+from derive import operators as ops
+from derive.optimise.convex.entries import Entries
+from derive.optimise.rewriting.logarithms import with_logs_expanded
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
@@ -13,6 +16,20 @@ from derive.optimise.variance import VarianceSteps, scale_unknowns
 from derive.terms import InputError, Relation, Statement, Term
 from derive.terms.existence import mentions
 from derive.terms.statement import positive
+
+
+def needs_iteration(
+    algebra: Expander, objective: Term, sign: int, unknowns: Sequence[Term], constraints: Sequence[Statement]
+) -> bool:
+    """Whether the problem is for the convex method: it has an inequality, or is neither quadratic nor Gaussian."""
+    if any(constraint.relation is not Relation.EQUAL for constraint in constraints):
+        return True
+    if Entries(unknowns).degree(objective) < 3:
+        return False
+    expanded = with_logs_expanded(algebra, objective, unknowns)
+    if any(node.op is ops.det and involves(node, unknowns) for node in expanded.walk()):
+        return False
+    return not scale_unknowns(expanded, unknowns) and Entries(unknowns).degree(expanded) > 2
 
 
 def methods_for(problem: WorkingProblem, facts: Sequence[Statement]) -> list[MethodSteps]:
@@ -40,7 +57,7 @@ def _check_free(
     for fact in (*facts, *constraints):
         bound = [u for u in (*scales, *(others if fact in facts else ())) if mentions(fact, u)]
         if bound and fact.relation is not Relation.DISTRIBUTED and not Expander(domain).holds(fact):
-            hint = "state a linear equation as a constraint, or a definition with :=; inequalities are not supported"
+            hint = "state it as a constraint, or a definition with :="
             raise InputError(f"{describe(fact)} restricts the unknown {unicode(bound[0])}: {hint}", fact.left.span)
 
 

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from derive.derivation.ledger import Ledger, Narrower
 from derive.derivation.step import Step
 from derive.optimise.algebra.expander import Expander
 from derive.report.account import Role
-from derive.terms import InputError, Relation, Statement, Term, build
+from derive.terms import ONE, InputError, Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
@@ -69,6 +70,17 @@ class MethodSteps(ABC):
     @abstractmethod
     def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
         """That these gradients are zero, with the unknowns collected on the left."""
+
+    @cached_property
+    def changes(self) -> dict[Term, Term]:
+        """h for one unknown, and h_w, h_b, ... for several."""
+        words = self.derivation.vocabulary
+        if len(self.unknowns) == 1:
+            letters = ("h", "delta", "e") if self.unknowns[0].shape.cols == ONE else ("H", "Delta", "E")
+            return {u: build.symbol(words.unused(*letters), *u.shape) for u in self.unknowns}
+        plain = all(u.data.isalpha() for u in self.unknowns)
+        labels = {u: u.data if plain else k + 1 for k, u in enumerate(self.unknowns)}
+        return {u: build.symbol(words.reserve(f"h_{label}", f"k_{label}"), *u.shape) for u, label in labels.items()}
 
     def finish(self) -> None:
         """Add the steps after the proof of optimality."""

@@ -12,7 +12,11 @@ from derive.derivation.step import Step, step_of
 from derive.derivation.vocabulary import Claim, listed
 from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.choice import methods_for
+from derive.optimise.choice import methods_for, needs_iteration
+from derive.optimise.convex.entries import summed
+from derive.optimise.convex.part import Assumptions
+from derive.optimise.convex.steps import ConvexSteps
+from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.rewriting.index_sums import reciprocal_weights, without_sums
@@ -20,7 +24,7 @@ from derive.optimise.rewriting.logarithms import definite_covariances, is_densit
 from derive.optimise.variance import scale_unknowns
 from derive.report.account import ProblemAccount
 from derive.terms import InputError, Op, Statement, Term, build
-from derive.terms.existence import conditions, mentions
+from derive.terms.existence import conditions, indices_in, mentions
 from derive.terms.statement import equal, positive
 
 
@@ -44,7 +48,8 @@ class Optimisation:
         self.objective, self.unknowns, self.constraints = words.problem(objective, over, subject_to)
         self.function = None if function is None else function_name(function, derivation.functions)
         written = [self.objective, *(side for constraint in self.constraints for side in constraint.sides)]
-        self.parameters = parameters_of(written, words.declared, words.terms(listed(parameters)), self.unknowns)
+        closed = [summed(side, indices_in(equal(side, side))) for side in written[1:]]  # a constraint holds at each index
+        self.parameters = parameters_of([self.objective, *closed], words.declared, words.terms(listed(parameters)), self.unknowns)
         self._is_density = is_density(self.objective, self.unknowns)
         self._exists = conditions(*written)
         words.assume(definite_covariances(Expander(derivation.facts), self.objective, self.unknowns))
@@ -62,7 +67,7 @@ class Optimisation:
         if self._started:
             raise InputError("rewrite the objective before the other steps")
         after = self._proposed_form if formula is None else words.terms([formula])[0]
-        words.assume([positive(scale) for scale in scale_unknowns(after, self.unknowns)])
+        words.assume([] if self._convex else [positive(scale) for scale in scale_unknowns(after, self.unknowns)])
         if self._is_density:
             before = ops.log(self.named)
             self.working = words.name(name or words.unused("ell", "l", "g"), after, self.unknowns)
@@ -70,7 +75,7 @@ class Optimisation:
         else:
             self.working = build.named(self.named.data, after, *self.unknowns)
         has_sum = any(n.op is Op.SUM for term in (before, *self._plain_sides) for n in term.walk())
-        reason = reason or ("Write each sum with matrices." if has_sum else "Expand the logarithm.")
+        reason = reason or ("Name the linear form in each summand." if self._convex else "Write each sum with matrices." if has_sum else "Expand the logarithm.")
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
         claims = [equal(before, after), *sums] if before != after or not sums else sums
         if has_sum and (weights := reciprocal_weights(after)):
@@ -96,13 +101,25 @@ class Optimisation:
         """That any solution of those equations is a global optimum."""
         return self.derivation.result(self._part(by).optimal(reason))
 
+    def hessian(self, reason: str = "") -> Result:
+        """Of a smooth objective that is no quadratic."""
+        return self.derivation.result(self._iterative.hessian(reason))
+
+    def lower_bound(self, reason: str = "") -> Result:
+        """That a convex objective lies above its tangent plane, or above the plane that multipliers give."""
+        return self.derivation.result(self._iterative.lower_bound(reason))
+
+    def newton_step(self, reason: str = "") -> Result:
+        """That Newton's step solves a weighted least-squares problem."""
+        return self.derivation.result(self._iterative.newton_step(reason))
+
     def unique_if(self, given: Claim = ()) -> tuple[Statement, ...]:
         """These hypotheses, and whatever else this objective needs in order to have only one optimum."""
         return self._quadratic.regular_if(self._hypotheses(given))
 
     def unique(self, reason: str = "", given: Claim = ()) -> Result:
         """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
-        return self.derivation.result(self._quadratic.unique(reason, self._hypotheses(given)))
+        return self.derivation.result((self._iterative if self._convex else self._quadratic).unique(reason, self._hypotheses(given)))
 
     def closed_form(
         self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
@@ -159,6 +176,11 @@ class Optimisation:
     @cached_property
     def parts(self) -> list[MethodSteps]:
         """The steps of each method that the problem needs. The objective is rewritten first, if it must be."""
+        if self._convex:
+            if not self.rewritten and self._proposed_form != self.objective:
+                self._rewrite()
+            problem = WorkingProblem(self.derivation, self.sense, self.working, self.unknowns, self.constraints)
+            return [ConvexSteps(problem, self._convex)]
         constraints = [constraint.map(self._plain_sides.__getitem__) for constraint in self.constraints]
         if not self.rewritten and (self._proposed_form, *constraints) != (self.objective, *self.constraints):
             self._rewrite()
@@ -172,7 +194,21 @@ class Optimisation:
         return self.parts if "parts" in vars(self) else []
 
     @cached_property
+    def _convex(self) -> Convex | None:
+        """The objective as convex parts, if no closed form serves."""
+        algebra, sign = Expander(self.derivation.facts, self.unknowns), 1 if self.sense == "min" else -1
+        objective = self.objective
+        if self._is_density:
+            objective = with_logs_expanded(algebra, ops.log(objective), self.unknowns)
+        if not needs_iteration(algebra, objective, sign, self.unknowns, self.constraints):
+            return None
+        known = Assumptions([*self.derivation.facts, *self._existence], self.unknowns)
+        return Convex(objective, sign, self.constraints, known, self.derivation.vocabulary.reserve)
+
+    @cached_property
     def _proposed_form(self) -> Term:
+        if self._convex:
+            return self._convex.objective
         algebra = Expander(self.derivation.facts, self.unknowns)
         objective = ops.log(self.objective) if self._is_density else self.objective
         return without_sums(algebra, with_logs_expanded(algebra, objective, self.unknowns), self.unknowns)
@@ -180,8 +216,8 @@ class Optimisation:
     @cached_property
     def _plain_sides(self) -> dict[Term, Term]:
         """Each side of a constraint, without index sums."""
-        algebra = Expander(self.derivation.facts, self.unknowns)
-        return {side: without_sums(algebra, side, self.unknowns) for c in self.constraints for side in c.sides}
+        algebra, constraints = Expander(self.derivation.facts, self.unknowns), () if self._convex else self.constraints
+        return {side: without_sums(algebra, side, self.unknowns) for c in constraints for side in c.sides}
 
     @property
     def _existence(self) -> list[Statement]:
@@ -208,6 +244,12 @@ class Optimisation:
     def _quadratic(self) -> QuadraticSteps:
         if not isinstance(self.parts[0], QuadraticSteps):
             raise Inapplicable("this problem has no unknown that enters quadratically")
+        return self.parts[0]
+
+    @property
+    def _iterative(self) -> ConvexSteps:
+        if not isinstance(self.parts[0], ConvexSteps):
+            raise Inapplicable("this problem has a closed form, and this step is for those that have none")
         return self.parts[0]
 
     def _terms(self, formulas: Any) -> tuple[Term, ...]:

@@ -15,7 +15,7 @@ from derive.prover.search.certificate import Certificate, certificate_of
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Outline, Reformulated
 from derive.prover.tactics.strategy import derive
-from derive.rules import expansions, exponents, optima, randomness, substitution, termwise
+from derive.rules import convexity, expansions, exponents, optima, randomness, substitution, termwise
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Statement
 from derive.terms.quota import Quota, TooManyTerms, within
@@ -47,7 +47,7 @@ REFORMULATIONS = (
     expansions.DERIVATIVE,
     exponents.EXPONENTS,
 )
-_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM, randomness.WHOLE_VECTORS)
+_REPEATED = (substitution.SUBSTITUTE, optima.NAME_OPTIMUM, randomness.WHOLE_VECTORS, convexity.EACH_SUMMAND)
 
 
 class Proof(NamedTuple):

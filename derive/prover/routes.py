@@ -1,12 +1,14 @@
-"""Other lists of reformulations than the usual one, for the claims that have eigenvalues, products or powers."""
+"""Other lists of reformulations than the usual one, for the claims that have tangents, eigenvalues, products or powers."""
 
 from collections.abc import Iterator, Sequence
 
 from derive.operators.eigenvalues import eigenvalues
 from derive.operators.singular_values import singular_values
-from derive.rules import expansions, powers, spectra, substitution
-from derive.rules.sequent import Reformulation
+from derive.rules import convexity, expansions, powers, spectra, substitution
+from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Statement
+from derive.terms.statement import ORDERS, nonnegative
+from derive.terms.binding import unfold
 
 Route = Sequence[Reformulation]
 
@@ -14,6 +16,9 @@ Route = Sequence[Reformulation]
 def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
     """Each is tried before the usual route has its full budget, and gets one part in so many of it."""
     kinds = {node.op for node in claim.walk()}
+    if _is_about_convexity(claim):
+        rules = (convexity.GENERALISE, substitution.UNFOLD, convexity.EACH_SUMMAND, convexity.TANGENT)
+        yield (*rules, *usual), 1
     if kinds & {eigenvalues, singular_values} and kinds & {Op.SUM, Op.PRODUCT}:
         yield (substitution.UNFOLD, spectra.SPECTRAL_MAPPING, *usual), 2
     if Op.OPTIMUM in kinds and any(map(spectra.extreme, claim.walk())):
@@ -24,3 +29,13 @@ def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
         yield [powers.DIAGONAL_PRODUCT if rule is expansions.PRODUCT else rule for rule in usual], 8
     if powers.exponent_in(claim):
         yield (*usual, powers.INDUCTION), 6
+
+
+def _is_about_convexity(claim: Statement) -> bool:
+    """Whether it is above a tangent, or is a sum of gaps between named arrays."""
+    if claim.relation not in ORDERS or not claim.left.is_scalar:
+        return False
+    has_names = any(node.op is Op.NAMED and len(node.args) == 1 for node in claim.walk())
+    has_entries = any(node.op in (Op.ENTRY, Op.ROW) for node in claim.walk())
+    is_gap = claim == nonnegative(claim.left) and has_names and (has_entries or claim.left.op is Op.ADD)
+    return is_gap or bool(convexity.TANGENT.apply(Sequent.of(claim.map(unfold), ())))

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from derive.operators import FAMILIES, OPERATORS, Operator
 from derive.rules import (
+    convexity,
     definiteness,
     expansions,
     exponents,
@@ -55,5 +56,5 @@ def _table(kind: type[AnyRule], *modules: ModuleType) -> Mapping[str, AnyRule]:
 
 RULES = _table(Rule, definiteness, structure, *FAMILIES)
 REFORMULATIONS = _table(
-    Reformulation, expansions, exponents, optima, powers, randomness, spectra, substitution, termwise
+    Reformulation, convexity, expansions, exponents, optima, powers, randomness, spectra, substitution, termwise
 )

@@ -30,6 +30,21 @@ def root(expression: Any, variable: Any) -> Any:
     return roots[0].xreplace({letter: part for part, letter in letters.items()}) if len(roots) == 1 else None
 
 
+def tidy_derivatives(function: Any, variable: Any) -> list[Any]:
+    """The first two of a function of one number, each in the shortest of a few forms."""
+    first = function.diff(variable)
+    return [_tidy(each, variable) for each in (first, first.diff(variable))]
+
+
+def _tidy(expression: Any, variable: Any) -> Any:
+    """Over one divisor, the terms with the same exponential are collected, so that they cancel only on paper."""
+    whole = sp.factor(expression)
+    above, below = sp.fraction(whole)
+    exponentials = sorted((each for each in above.atoms(sp.exp) if each.has(variable)), key=sp.default_sort_key)
+    collected = sp.collect(sp.expand_mul(above), exponentials) / below
+    return min(collected, whole, *([expression] if below == 1 or not exponentials else []), key=sp.count_ops)
+
+
 def _opaque(function: Any, variable: Any) -> list[Any]:
     """The constant matrices that are more than sums and products, such as diag(c). SymPy need not look into them."""
     return [part for part in function.atoms(MatrixExpr) if not (isinstance(part, _CLEAR) or part.has(variable))]

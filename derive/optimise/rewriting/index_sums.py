@@ -28,6 +28,14 @@ def without_sums(algebra: Expander, term: Term, unknowns: Collection[Term]) -> T
     return transform(term, change)
 
 
+def stacked_rows(algebra: Expander, term: Term, index: Term) -> Sum | None:
+    """The matrix whose row i is the transpose of this column or scalar, if matrix products can give it."""
+    try:
+        return _Stacker(algebra, index, algebra.unknowns).rows(term)
+    except _Unstackable:
+        return None
+
+
 def reciprocal_weights(term: Term) -> list[Statement]:
     """That diag(v)⁻¹𝟏 has the entries 1/vᵢ. A sum such as Σᵢ (yᵢ − a)²/vᵢ is proved from that."""
     if not any(node.op is Op.ONES for node in term.walk()):

@@ -1,0 +1,1 @@
+"""Convex objectives beyond quadratics: smooth losses, functions in pieces, and linear inequalities."""

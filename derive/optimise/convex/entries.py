@@ -1,0 +1,161 @@
+"""An objective as a list of summands, each a formula in numbers that is summed over up to two indices."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from derive import operators as ops
+from derive.operators.activations import logsumexp, softmax
+from derive.optimise.algebra.expander import involves, whole_exponent
+from derive.rules.moments import UnknownMoment, degree
+from derive.terms import ONE, SCALAR, Op, Size, Term, build
+from derive.terms.binding import free_symbols, substitute
+from derive.terms.entrywise import entry_at, typical_entry
+
+Index = Term | None  # None for a side of length 1
+
+
+class Summand(NamedTuple):
+    """Σ weight · formula over the indices. Only the formula holds unknowns."""
+
+    indices: tuple[Term, ...]
+    weight: Term
+    formula: Term
+    written: Term  # the term of the objective that it comes from
+
+    @property
+    def body(self) -> Term:
+        return times(self.weight, self.formula)
+
+
+def times(*factors: Term) -> Term:
+    """The product, with its signs in front and without factors of 1."""
+    plain, is_negative = [], False
+    for factor in factors:
+        while factor.op is Op.NEG:
+            factor, is_negative = factor.args[0], not is_negative
+        plain += [] if factor == build.number(1) else [factor]
+    product = build.mul(*plain) if plain else build.number(1)
+    return build.neg(product) if is_negative else product
+
+
+def summed(body: Term, indices: Sequence[Term]) -> Term:
+    return build.summation(summed(body, indices[1:]), indices[0]) if indices else body
+
+
+class Entries:
+    """Takes entries of arrays until each unknown stands in an affine number, such as (Xw)ᵢ."""
+
+    def __init__(self, unknowns: Sequence[Term]) -> None:
+        self.unknowns, self._count = unknowns, count(1)
+
+    def degree(self, term: Term) -> int:
+        """3 stands for anything beyond a quadratic."""
+        try:
+            return min(degree(term, set(self.unknowns)), 3)
+        except UnknownMoment:
+            return 3
+
+    def summands(self, written: Term) -> Iterator[Summand]:
+        for indices, weight, formula in self._split(self.number(written)):
+            own = tuple(index for index in indices if index in free_symbols(formula))
+            yield Summand(own, summed(weight, [index for index in indices if index not in own]), formula, written)
+
+    def _split(self, term: Term) -> Iterator[tuple[tuple[Term, ...], Term, Term]]:
+        varying = [part for part in term.args if involves(part, self.unknowns)]
+        match term:
+            case Term(Op.ADD, parts) if varying:
+                yield from (each for part in parts for each in self._split(part))
+            case Term(Op.SUM, [body, index]) if varying:
+                own = self._index(index.shape.rows)
+                yield from (((own, *rest), c, f) for rest, c, f in self._split(substitute(body, {index: own})))
+            case Term(Op.NEG | Op.DIV, [inner, *below]) if varying == [inner]:
+                yield from ((rest, term.with_args(c, *below), f) for rest, c, f in self._split(inner))
+            case Term(Op.MUL, parts) if len(varying) == 1 and all(part.is_scalar for part in parts):
+                others = [part for part in parts if part not in varying]
+                yield from ((rest, times(*others, c), f) for rest, c, f in self._split(varying[0]))
+            case Term(ops.log, [Term(Op.DIV, [Term(ops.exp, [exponent]), Term(Op.SUM) as total])]):
+                yield from self._split(build.sub(exponent, ops.log(total)))
+            case _:
+                yield (), build.number(1), term
+
+    def _index(self, length: Size) -> Term:
+        return build.unit(f"i {next(self._count)}", length)  # The space keeps it apart from any index of the user's.
+
+    def number(self, term: Term) -> Term:
+        """The same scalar, without arrays in which an unknown stands under a function."""
+        if not involves(term, self.unknowns):
+            return term
+        match term:
+            case Term(Op.NAMED, [body, *arguments]) if not arguments or not all(a.is_scalar for a in arguments):
+                return self.number(body)
+            case Term(Op.NAMED, [body, *_]) if Op.SUM in (node.op for node in self.number(body).walk()):
+                return self.number(body)
+            case Term(Op.TRANSPOSE, [inner]):
+                return self.number(inner)
+            case Term(Op.ENTRY, [vector, index]):
+                return self.entry(vector, index, None)
+            case Term(Op.SUM, [body, index]):
+                return build.summation(self.number(body), index)
+            case Term(Op.MUL, factors) if not all(factor.is_scalar for factor in factors):
+                return self._of_product(term, None, None)
+            case Term(ops.one_norm, [array]):
+                return self._total(array, ops.absolute)
+            case Term(ops.norm, [inner]) if inner.is_scalar:
+                return ops.absolute(self.number(inner))
+            case Term(ops.power, [Term(ops.norm, [array]), _]) if whole_exponent(term) == 2 and self.degree(array) > 1:
+                return self._total(array, lambda entry: ops.power(entry, 2))
+            case Term(ops.trace, [square]) if self.degree(square) > 1:
+                index = self._index(square.shape.rows)
+                return build.summation(self.entry(square, index, index), index)
+            case Term(operator, [vector]) if operator is logsumexp:
+                return ops.log(self._total(vector, ops.exp))
+        if not all(part.is_scalar for part in term.args):
+            return term
+        return term.with_args(*map(self.number, term.args)).at(term.span)
+
+    def _total(self, array: Term, function: Callable[[Term], Term]) -> Term:
+        i, j = (None if length == ONE else self._index(length) for length in array.shape)
+        return summed(function(self.entry(array, i, j)), [index for index in (i, j) if index])
+
+    def entry(self, array: Term, i: Index, j: Index) -> Term:
+        if array.is_scalar:
+            return self.number(array)
+        if found := typical_entry(array):
+            return self.number(substitute(found[0], dict(zip(found[1], filter(None, (i, j)), strict=True))))
+        match array:
+            case Term(Op.ONES | Op.ZERO):
+                return build.number(array.op is Op.ONES)
+            case Term(Op.NAMED, [body, *_]):
+                return self.entry(body, i, j)
+            case Term(Op.TRANSPOSE, [inner]):
+                return self.entry(inner, j, i)
+            case Term(Op.ROW, [matrix, index]):
+                return self.entry(matrix, index, i)
+            case Term(Op.ADD | Op.NEG | Op.DIV | ops.hadamard, parts):
+                entries = tuple(self.entry(part, i, j) for part in parts)
+                return Term(Op.MUL if array.op is ops.hadamard else array.op, entries, SCALAR, None, array.span)
+            case Term(Op.MUL):
+                return self._of_product(array, i, j)
+            case Term(operator, [vector]) if operator is softmax:
+                return build.div(ops.exp(self.entry(vector, i, j)), self._total(vector, ops.exp))
+        return entry_at(array, [index for index in (i, j) if index])
+
+    def _of_product(self, product: Term, i: Index, j: Index) -> Term:
+        factors = build.group_scalars(product.args)
+        scalars, word = [self.number(f) for f in factors if f.is_scalar], [f for f in factors if not f.is_scalar]
+        return times(*scalars, self._of_word(word, i, j)) if word else times(*scalars)
+
+    def _of_word(self, word: Sequence[Term], i: Index, j: Index) -> Term:
+        first, *rest = word
+        if not rest:
+            return self.entry(first, i, j)
+        if first.op is ops.diag:
+            return times(self.entry(first.args[0], i, None), self._of_word(rest, i, j))
+        whole = build.mul(*word)
+        if self.degree(whole) <= 1 and ONE not in (letter.shape.cols for letter in word[:-1]):
+            return entry_at(whole, [index for index in (i, j) if index])
+        # Cut beside the factor that hides an unknown, so that what is affine stays whole.
+        cut = max(max(range(len(word)), key=lambda k: self.degree(word[k])), 1)
+        k = None if word[cut].shape.rows == ONE else self._index(word[cut].shape.rows)
+        return summed(times(self._of_word(word[:cut], i, k), self._of_word(word[cut:], k, j)), [k] if k else [])

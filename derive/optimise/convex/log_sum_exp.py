@@ -1,0 +1,65 @@
+"""Sums of log Σⱼ exp(zⱼ), the one summand that is a function of a whole row."""
+
+from functools import cached_property
+
+from derive import operators as ops
+from derive.operators.activations import logsumexp, softmax
+from derive.optimise.convex.entries import summed, times
+from derive.optimise.convex.forms import Form
+from derive.optimise.convex.part import Namer
+from derive.optimise.convex.smooth import Smooth
+from derive.terms import Statement, Term, build
+from derive.terms.statement import equal, nonnegative
+
+
+def _spread(chances: Term) -> Term:
+    return build.sub(ops.diag(chances), build.mul(chances, build.transpose(chances)))
+
+
+class LogSumExp(Smooth):
+    """The form's last index runs along a row."""
+
+    def __init__(self, form: Form, written: Term, name: Namer, weight: Term) -> None:
+        super().__init__(form, written, name)
+        self.weight, self.rows = weight, form.indices[:-1]
+
+    def _row(self, array: Term) -> Term:
+        return build.row(array, *self.rows) if self.rows else array
+
+    def _over_rows(self, entry: Term) -> Term:
+        return summed(times(self.weight, entry), self.rows)
+
+    @property
+    def value(self) -> Term:
+        return self._over_rows(logsumexp(self._row(self.argument)))
+
+    @property
+    def _chances(self) -> Term:
+        return softmax(self._row(self.argument))
+
+    @cached_property
+    def slopes(self) -> Term:
+        row = build.mul(*self.rows, build.transpose(self._chances)) if self.rows else self._chances
+        return build.named(self.name("P", "U") if self.rows else self.name("u", "v"), self._over_rows(row))
+
+    def gaps(self, array: Term) -> Term:
+        return summed(self.gap(array), self.rows)
+
+    def gap(self, array: Term) -> Term:
+        end, start = self._row(array), self._row(self.argument)
+        rise = build.mul(build.transpose(self._chances), build.sub(end, start))
+        return times(self.weight, build.add(logsumexp(end), build.neg(logsumexp(start)), build.neg(rise)))
+
+    def calculus(self, name: str) -> tuple[list[Statement], list[Statement]]:
+        t = build.symbol(name, self.indices[-1].shape.rows)
+        slope, spread = softmax(t), _spread(softmax(t))
+        claims = [equal(build.derivative(logsumexp(t), t), slope), equal(build.derivative(slope, t), spread)]
+        return [*claims, nonnegative(spread)], []
+
+    @property
+    def hessian(self) -> Term:
+        return times(self.weight, _spread(self._chances))
+
+    def bend(self, move: Term) -> Term:
+        row = self._row(move)
+        return self._over_rows(build.mul(build.transpose(row), _spread(self._chances), row))

@@ -1,0 +1,137 @@
+"""Claims on the curvature of a convex problem: its Hessian, Newton's step, and when the minimum is unique."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from derive import operators as ops
+from derive.derivation.ledger import Inapplicable
+from derive.optimise.algebra.expander import Expander
+from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.convex.numbers import by_function_of_t, tidy
+from derive.optimise.convex.smooth import Loss, Smooth
+from derive.optimise.convex.structure import Convex
+from derive.optimise.quadratic.layout import Affine
+from derive.prover.products import Scale, Sum
+from derive.terms import ONE, SCALAR, Shape, Statement, Term, build
+from derive.terms.binding import substitute
+from derive.terms.statement import equal, nonzero, positive
+
+Changes = Mapping[Term, Term]
+_TWO = build.number(2)
+
+
+def inner(left: Term, right: Term) -> Term:
+    product = build.mul(left if left.is_scalar else build.transpose(left), right)
+    return product if product.is_scalar else ops.trace(product)
+
+
+def _smooth(convex: Convex) -> list[Smooth]:
+    return [part for part in convex.parts if isinstance(part, Smooth)]
+
+
+def _bends(convex: Convex, changes: Changes) -> list[Term]:
+    """The terms of hᵀHh."""
+    squares = [(Sum.identity(SCALAR).times(Scale.of(2)), each) for each in convex.squares_of(changes)]
+    doubled = [convex.algebra.multiply(two, convex.algebra.expand(each)).term() for two, each in squares]
+    return [*(part.bend(convex.moved(part, changes)) for part in _smooth(convex)), *doubled]
+
+
+def hessian(convex: Convex, function: Term, changes: Changes, name: str) -> list[Statement]:
+    """Block by block. That of a matrix is no matrix, so there it is the second derivative along a line."""
+    if any(unknown.shape.cols != ONE for unknown in convex.unknowns):
+        t = build.symbol(name)
+        along = substitute(function, {u: build.add(u, build.mul(t, h)) for u, h in changes.items()})
+        total = build.add(*_bends(convex, changes))
+        second = build.derivative(build.derivative(along, t), t, build.number(0))
+        return [equal(second, total if convex.sign > 0 else build.neg(total))]
+    claims = []
+    for pair in combinations_with_replacement(convex.unknowns, 2):
+        first, second = sorted(pair, key=lambda unknown: unknown.is_scalar)
+        block = _block(convex, first, second).times(Scale.of(convex.sign))
+        claims.append(equal(build.derivative(build.derivative(function, first), second), block.term()))
+    return claims
+
+
+def _block(convex: Convex, first: Term, second: Term) -> Sum:
+    algebra, zero = convex.algebra, Sum(Shape(first.shape.rows, second.shape.rows))
+    row = convex.layout.affine(convex.quadratic_gradient(first).term())
+    total = zero
+    for part in _smooth(convex):
+        if {first, second} <= (designs := convex.designs[part].coefficients).keys():
+            left, right = (part.form.rows_scaled(bracketed(algebra, designs[u])) for u in (first, second))
+            total += algebra.multiply(algebra.transpose(left), algebra.expand(part.hessian), right)
+    return total + (row.coefficients.get(second, zero) if row else zero)
+
+
+def newton_model(convex: Convex, changes: Changes) -> Statement:
+    """gᵀh + hᵀHh/2 as weighted squares. The quadratic terms are their own Taylor polynomial."""
+    slopes = [inner(convex.gradient(u).term(), h) for u, h in changes.items()]
+    model = build.add(*slopes, build.div(build.add(*_bends(convex, changes)), _TWO))
+    squares = [part.completed(convex.moved(part, changes)) for part in _smooth(convex)]
+    moved = substitute(convex.quadratic, {u: build.add(u, h) for u, h in changes.items()})
+    return equal(model, build.add(*squares, *([moved, build.neg(convex.quadratic)] if moved != convex.quadratic else [])))
+
+
+class Uniqueness(NamedTuple):
+    still: list[Term]  # the changes that must be zero
+    strict: list[Statement]  # that a summand is strictly above its tangents
+    needs: dict[Statement, list[Statement]]  # the hypotheses of each claim
+
+    @property
+    def given(self) -> list[Statement]:
+        return list(dict.fromkeys(each for needs in self.needs.values() for each in needs))
+
+
+def uniqueness(convex: Convex, changes: Changes, known: Sequence[Statement], names: tuple[str, str]) -> Uniqueness:
+    """A change that costs nothing moves no square, and no argument of a strictly convex summand.
+
+    Where that does not pin the unknowns down, the condition is that the matrices of all those have no common kernel.
+    """
+    layout = convex.layout
+    rows = [*(s.residual for s in convex.squares.squares), *convex.limits]
+    level = [*(equal(each, build.number(0)) for each in convex.squares_of(changes)), *convex.unmoved(changes)]
+    strict: dict[Statement, list[Statement]] = {}
+
+    def pinned(*more: Statement) -> list[Term]:
+        algebra = Expander([*known, *level, *more])
+        return [h for h in changes.values() if algebra.holds(equal(h, build.zero(h.shape)))]
+
+    losses = [part for part in convex.parts if isinstance(part, Loss) and not part.away_from_knot]
+    for part in losses if len(pinned()) < len(changes) else ():
+        if (claim := _strictly_convex(part, known, names)) is not None:
+            strict |= claim
+            move = layout.linear_part(convex.designs[part], changes).term()
+            level.append(equal(move, build.zero(move.shape)))
+            rows.append(convex.designs[part])
+    regular = [] if len(still := pinned()) == len(changes) else _regular(convex, rows, known)
+    still = pinned(*regular) if regular else still
+    if not still:
+        raise Inapplicable("no condition on the data alone was found that makes this optimum unique")
+    needs = {equal(h, build.zero(h.shape)): [*known, *level, *regular] for h in still}
+    return Uniqueness(still, list(strict), strict | needs)
+
+
+def _strictly_convex(
+    part: Loss, known: Sequence[Statement], names: tuple[str, str]
+) -> dict[Statement, list[Statement]] | None:
+    """The claim with its hypotheses. If the curvature may be 0, its first coefficient must not be."""
+    t, s = map(build.symbol, names)
+    claim, apart = positive(part.above_tangent(s, t)), [nonzero(build.sub(s, t))]
+    apart += [bound for point in (s, t) for bound in part.within(part.domain, point)]
+    for condition in ([], [positive(tidy(next(iter(by_function_of_t(part.curvature).values()))))]):
+        if Expander([*known, *condition, *part.domain]).holds(positive(part.curvature)):
+            return {claim: [*known, *condition, *apart]}
+    return None
+
+
+def _regular(convex: Convex, rows: Sequence[Affine], known: Sequence[Statement]) -> list[Statement]:
+    """That the weights of the squares are positive, and the matrix of the rows has independent columns."""
+    algebra, squares = Expander(known), convex.squares.squares
+    weights = [positive(each) for s in squares for each in (s.scale.term(), s.middle) if each]
+    needed = [weight for weight in weights if not algebra.holds(weight)]
+    if any(square.is_damping for square in squares) or not rows:
+        return needed
+    if any(not any(u in row.coefficients for row in rows) for u in convex.unknowns):
+        return needed
+    return [*needed, ops.full_column_rank(convex.layout.matrix(rows, convex.unknowns))]

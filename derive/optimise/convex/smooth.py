@@ -1,0 +1,155 @@
+"""Sums of a smooth convex function of an affine form."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+from derive import operators as ops
+from derive.notation import unicode
+from derive.optimise.algebra.expander import involves
+from derive.optimise.convex.entries import times
+from derive.optimise.convex.forms import Form, OutOfReach, T
+from derive.optimise.convex.numbers import at, by_function_of_t, derivatives, quotient, tidy
+from derive.optimise.convex.part import Assumptions, Namer, Part
+from derive.prover.products import Scale, Sum
+from derive.terms import ONE, SCALAR, Op, Relation, Statement, Term, build
+from derive.terms.existence import conditions, mentions
+from derive.terms.statement import equal, nonnegative, positive
+
+
+class Smooth(Part):
+    """A part that has a gradient. Its line is the tangent."""
+
+    @abstractmethod
+    def calculus(self, name: str) -> tuple[list[Statement], list[Statement]]:
+        """Claims on the derivatives of φ, in a variable of this name; and their hypotheses."""
+
+    @property
+    @abstractmethod
+    def hessian(self) -> Term:
+        """By z, if that is a vector or a number."""
+
+    @abstractmethod
+    def bend(self, move: Term) -> Term:
+        """The second derivative, as z moves along this array."""
+
+    def completed(self, move: Term) -> Term:
+        """Taylor's polynomial of degree two without its constant. Where weights may be 0, it keeps a linear term."""
+        linear = self.total(build.mul(self.at(self.slopes), self.at(move)))
+        return build.add(linear, build.div(self.bend(move), build.number(2)))
+
+    @property
+    def twice_differentiable(self) -> list[Statement]:
+        """What z must meet for that."""
+        return []
+
+
+class Loss(Smooth):
+    def __init__(
+        self, form: Form, written: Term, name: Namer, formulas: tuple[Term, Term, Term], domain: Sequence[Statement]
+    ) -> None:
+        super().__init__(form, written, name)
+        self.formula, self.slope, self.curvature = formulas
+        self.domain = list(domain)  # each is T > a bound, or T < a bound
+        self.away_from_knot: list[Statement] = []  # where the second derivative exists
+
+    @property
+    def value(self) -> Term:
+        return self.total(at(self.formula, self.at(self.argument)))
+
+    def _each(self, formula: Term, *names: str) -> Term:
+        return build.named(self.name(*names), self.form.placed(at(formula, self.at(self.argument))))
+
+    @cached_property
+    def slopes(self) -> Term:
+        return self._each(self.slope, "u", "v", "a")
+
+    @cached_property
+    def curvatures(self) -> Term:
+        return self._each(self.curvature, "d", "c", "k")
+
+    def gap(self, array: Term) -> Term:
+        return self.above_tangent(self.at(array), self.at(self.argument))
+
+    def above_tangent(self, end: Term, start: Term) -> Term:
+        rise = times(at(self.slope, start), build.sub(end, start))
+        return build.add(at(self.formula, end), *(times(build.neg(each)) for each in (at(self.formula, start), rise)))
+
+    def allowed(self, array: Term) -> list[Statement]:
+        return self.within(self.domain, self.at(array))
+
+    def within(self, bounds: Sequence[Statement], point: Term) -> list[Statement]:
+        return [bound.map(lambda side: at(side, point)) for bound in bounds]
+
+    def calculus(self, name: str) -> tuple[list[Statement], list[Statement]]:
+        t = build.symbol(name)
+        formula, slope, curvature = (at(each, t) for each in (self.formula, self.slope, self.curvature))
+        claims = [equal(build.derivative(formula, t), slope), equal(build.derivative(slope, t), curvature)]
+        return [*claims, nonnegative(curvature)], self.within([*self.domain, *self.away_from_knot], t)
+
+    @property
+    def hessian(self) -> Term:
+        return ops.diag(self.curvatures) if self.indices else self.curvatures
+
+    def bend(self, move: Term) -> Term:
+        return self.total(build.mul(self.at(self.curvatures), ops.power(self.at(move), 2)))
+
+    @property
+    def twice_differentiable(self) -> list[Statement]:
+        return self.within(self.away_from_knot, self.at(self.argument))
+
+    def completed(self, move: Term) -> Term:
+        if self.away_from_knot:
+            return super().completed(move)
+        u, d, half = self.at(self.slopes), self.at(self.curvatures), build.div(build.number(1), build.number(2))
+        squares = self.total(build.mul(d, ops.power(build.add(self.at(move), build.div(u, d)), 2)))
+        return build.sub(build.mul(half, squares), build.mul(half, self.total(build.div(ops.power(u, 2), d))))
+
+
+def loss(form: Form, formula: Term, written: Term, name: Namer, known: Assumptions, bounds: Sequence[Statement]) -> Loss:
+    """`bounds` are those that the user has stated of T."""
+    slope, curvature = derivatives(formula)
+    needed = [c for c in conditions(formula, slope, curvature) if mentions(c, T)]
+    domain: list[Statement] = []
+    for condition in needed:
+        if not known.holds(condition, *domain):
+            domain.append(_bound(condition, needed, known, bounds))
+    _require_upward(curvature, domain, known)
+    return Loss(form, written, name, (formula, slope, curvature), domain)
+
+
+def _bound(
+    condition: Statement, needed: Sequence[Statement], known: Assumptions, stated: Sequence[Statement]
+) -> Statement:
+    """A condition as an open bound on T. The minimum must not lie on its edge, so the slope must not exist there."""
+    side = build.sub(*condition.oriented().sides)
+    coefficients, shown = by_function_of_t(side), unicode(condition.map(lambda each: at(each, _SHOWN)))
+    steepness = coefficients.get(Scale.of(T), Sum(SCALAR))
+    if condition.relation is Relation.EQUAL or not steepness or {*coefficients} - {Scale(), Scale.of(T)}:
+        raise OutOfReach(f"exists only where {shown}, which cannot be shown; give the signs of the data")
+    edge = tidy(-quotient(coefficients.get(Scale(), Sum(SCALAR)), steepness))
+    above, below = Statement(T, Relation.GREATER, edge), Statement(T, Relation.LESS, edge)
+    if condition.relation is Relation.UNEQUAL:
+        sides = (b for b in (above, below) if known.holds(nonnegative(build.sub(*b.oriented().sides)), *stated))
+    else:
+        sides = (b for b in (above, below) if known.holds(condition, b))
+    if (bound := next(sides, None)) is None:
+        raise OutOfReach(f"exists only where {shown}; say on which side of {unicode(edge)} it is taken")
+    if condition.relation is Relation.AT_LEAST and not any(known.holds(positive(side), condition, c) for c in needed[:-1]):
+        raise OutOfReach(f"exists only where {shown}, and its minimum may lie on that edge")
+    return bound
+
+
+def _require_upward(curvature: Term, domain: Sequence[Statement], known: Assumptions) -> None:
+    if known.holds(nonnegative(curvature), *domain):
+        return
+    why = f"is not convex, or cannot be shown to be: its second derivative {unicode(at(curvature, _SHOWN))}"
+    if known.holds(nonnegative(build.neg(curvature)), *domain):
+        raise OutOfReach("curves the wrong way: it is concave where the objective must be convex, or the reverse")
+    for function, coefficient in by_function_of_t(curvature).items():
+        if not known.holds(nonnegative(function.term()), *domain):
+            raise OutOfReach(f"{why} may be negative")
+        known.require(tidy(coefficient), f"{why} may be negative")
+
+
+_SHOWN = build.symbol("t")

@@ -1,0 +1,113 @@
+"""A convex problem with all its unknowns multiplied from the left: squares, parts and equations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from derive import operators as ops
+from derive.notation import unicode
+from derive.optimise.algebra.expander import involves, summands
+from derive.optimise.algebra.factoring import bracketed, factored
+from derive.optimise.algebra.gradients import gradient
+from derive.optimise.convex.forms import OutOfReach
+from derive.optimise.convex.log_sum_exp import LogSumExp
+from derive.optimise.convex.part import Assumptions, Namer, Part
+from derive.optimise.convex.reading import Reading
+from derive.optimise.quadratic.layout import Affine, Layout
+from derive.optimise.quadratic.squares import Square, Squares, find_squares, opened
+from derive.prover.products import Scale, Sum
+from derive.terms import InputError, Shape, Statement, Term, build
+from derive.terms.statement import equal, nonnegative, positive
+
+
+class Convex:
+    """`sign` times the objective is the squares, less their tilt, plus the values of the parts and a constant."""
+
+    def __init__(self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, name: Namer) -> None:
+        reading = Reading(objective, sign, constraints, known, name)
+        self.sign, self.unknowns, self.algebra = sign, known.unknowns, reading.algebra
+        self.parts, self.quadratic = reading.parts, reading.quadratic
+        for unknown in self.unknowns:
+            if not any(involves(each, [unknown]) for each in (objective, *(s for c in constraints for s in c.sides))):
+                raise InputError(f"the objective does not depend on {unicode(unknown)}", objective.span)
+        self.layout, self.designs, self.limits, squares = self._arranged(reading)
+        for square in squares.squares:
+            _require_upward(square, self.layout, known)
+        self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
+
+    def _arranged(self, reading: Reading) -> tuple[Layout, dict[Part, Affine], list[Affine], Squares]:
+        culprit = self.quadratic
+        for layout in Layout.choices(self.algebra, self.unknowns):
+            designs = {part: _design(layout, part) for part in self.parts}
+            limits = {each: layout.either_way(each) for each in reading.equalities}
+            misfits = [part.written for part in self.parts if not designs[part]] + [e for e in limits if not limits[e]]
+            if not misfits and (squares := find_squares(layout, self.quadratic, Scale()) or self._whole(layout)):
+                return layout, {p: d for p, d in designs.items() if d}, [*filter(None, limits.values())], squares
+            culprit = misfits[0] if misfits and culprit is self.quadratic else culprit
+        why = "beside a term that is no square, each unknown must be multiplied from one side, and each quadratic be a square"
+        raise InputError(f"{unicode(culprit)} does not fit: {why}", culprit.span)
+
+    def _whole(self, layout: Layout) -> Squares | None:
+        """A quadratic that is not written with squares is the one square of its Hessian."""
+        unknown, *others = self.unknowns
+        row = None if others else layout.affine(layout.turn(unknown, gradient(self.algebra, self.quadratic, unknown)).term())
+        if not row:
+            return None
+        half, length = Scale.of(2) ** -1, layout.length(unknown)
+        itself = Affine({unknown: Sum.identity(Shape(length, length))}, Sum(layout.oriented[unknown].shape))
+        tilt = {unknown: row.target.times(half)} if row.target else {}
+        return Squares((Square(half, itself, row.coefficients[unknown].term()),), tilt)
+
+    @property
+    def objective(self) -> Term:
+        """As the steps write it."""
+        values = [value for part in self.parts if (value := part.value)]
+        values += [term if k > 0 else build.neg(term) for k, term in summands(self.quadratic, self.unknowns) if term != build.number(0)]
+        total = build.add(*values or [build.number(0)])
+        return total if self.sign > 0 else build.neg(total)
+
+    def moved(self, part: Part, changes: Mapping[Term, Term]) -> Term:
+        """The change of z."""
+        return part.form.scaled(self.layout.linear_part(self.designs[part], changes).term()).term()
+
+    def pulled_back(self, row: Affine, array: Sum, unknown: Term) -> Sum:
+        """The gradient of the inner product of an array with a linear form."""
+        if unknown not in row.coefficients:
+            return Sum(unknown.shape)
+        algebra, array = self.algebra, self.algebra.transpose(array) if row.turned else array
+        design = bracketed(algebra, row.coefficients[unknown])
+        return self.layout.turn(unknown, algebra.multiply(algebra.transpose(design), array))
+
+    def gradient(self, unknown: Term) -> Sum:
+        """With the slope of each part's line."""
+        pulls = (self.pulled_back(row, part.form.scaled(part.slopes), unknown) for part, row in self.designs.items())
+        return sum(pulls, Sum(unknown.shape)) + self.quadratic_gradient(unknown)
+
+    def quadratic_gradient(self, unknown: Term) -> Sum:
+        is_in = involves(self.quadratic, [unknown])
+        return factored(self.algebra, gradient(self.algebra, self.quadratic, unknown)) if is_in else Sum(unknown.shape)
+
+    def squares_of(self, changes: Mapping[Term, Term]) -> list[Term]:
+        """The terms of degree two in a change of the unknowns."""
+        return [s.of(self.layout.linear_part(s.residual, changes).term()).term() for s in self.squares.squares]
+
+    def unmoved(self, changes: Mapping[Term, Term]) -> list[Statement]:
+        """That a change keeps the equations."""
+        moves = (self.layout.linear_part(limit, changes).term() for limit in self.limits)
+        return [equal(move, build.zero(move.shape)) for move in moves]
+
+
+def _design(layout: Layout, part: Part) -> Affine | None:
+    """A log-sum-exp runs along the rows of the solver's array, so that may not be turned."""
+    return (layout.affine if isinstance(part, LogSumExp) else layout.either_way)(part.form.design.term())
+
+
+def _require_upward(square: Square, layout: Layout, known: Assumptions) -> None:
+    wrong, middle = "curves the wrong way: it is concave where the objective must be convex, or the reverse", square.middle
+    try:
+        known.require(square.scale.term(), wrong)
+        if middle and middle.op is ops.inverse and not known.holds(positive(middle.args[0])):
+            known.needed.append(positive(middle.args[0]))
+        elif middle:
+            known.require(middle, wrong)
+    except OutOfReach as cause:
+        raise cause.about(replace(square, scale=abs(square.scale)).of(layout.value(square.residual)).term()) from None
