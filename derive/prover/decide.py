@@ -14,6 +14,7 @@ from derive.prover import unreached
 from derive.prover.allowance import Allowance, try_out
 from derive.prover.attempt import BUDGET, Failure, Proof, attempt
 from derive.prover.hypotheses import needs, open_conditions, premises, usable, with_needs
+from derive.prover.routes import is_about_convexity
 from derive.prover.symmetry import complex_eigenvalues
 from derive.prover.verdict import Verdict
 from derive.report.account import how_checked
@@ -84,12 +85,16 @@ def _search(
     search = partial(attempt, claim, hypotheses, allowance=allowance)
     if not lemmas:
         return search(budget)
-    if isinstance(proof := search(_BUDGET_WITHOUT_LEMMAS), Proof):
+    first_budget = _BUDGET_WITHOUT_LEMMAS
+    if is_about_convexity(claim):  # Such a claim is taken apart, and a lemma helps only if it is the whole.
+        same, first_budget = usable([lemma for lemma in lemmas if lemma.claim == claim], claim, hypotheses), budget
+        search = partial(search, lemmas=same)
+    if isinstance(proof := search(first_budget), Proof):
         return proof
     offered = usable(lemmas, claim, hypotheses)
-    if offered.theorems and isinstance(helped := search(budget, offered), Proof):
+    if offered.theorems and isinstance(helped := search(budget, lemmas=offered), Proof):
         return helped
-    return search(budget) if proof is Failure.BUDGET else proof
+    return search(budget) if proof is Failure.BUDGET and first_budget < budget else proof
 
 
 def _proved(claim: Statement, facts: tuple[Statement, ...], proof: Proof, forced: tuple[str, ...]) -> Verdict:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from derive.operators.eigenvalues import eigenvalues
 from derive.operators.singular_values import singular_values
 from derive.rules import convexity, expansions, powers, spectra, substitution
+from derive.terms.entrywise import typical_entry
 from derive.rules.sequent import Reformulation, Sequent
-from derive.terms import Op, Statement
+from derive.terms import Op, Relation, Statement
 from derive.terms.statement import ORDERS, nonnegative
 from derive.terms.binding import unfold
 
@@ -16,9 +17,11 @@ Route = Sequence[Reformulation]
 def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
     """Each is tried before the usual route has its full budget, and gets one part in so many of it."""
     kinds = {node.op for node in claim.walk()}
-    if _is_about_convexity(claim):
+    if is_about_convexity(claim):
         rules = (convexity.GENERALISE, substitution.UNFOLD, convexity.EACH_SUMMAND, convexity.TANGENT)
-        yield (*rules, *usual), 1
+        yield (substitution.ASSUMPTION, *rules, *usual), 1
+    elif claim.relation is Relation.EQUAL and _is_about_named_arrays(claim):
+        yield (convexity.GENERALISE, *usual), 1
     if kinds & {eigenvalues, singular_values} and kinds & {Op.SUM, Op.PRODUCT}:
         yield (substitution.UNFOLD, spectra.SPECTRAL_MAPPING, *usual), 2
     if Op.OPTIMUM in kinds and any(map(spectra.extreme, claim.walk())):
@@ -31,7 +34,7 @@ def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
         yield (*usual, powers.INDUCTION), 6
 
 
-def _is_about_convexity(claim: Statement) -> bool:
+def is_about_convexity(claim: Statement) -> bool:
     """Whether it is above a tangent, or is a sum of gaps between named arrays."""
     if claim.relation not in ORDERS or not claim.left.is_scalar:
         return False
@@ -39,3 +42,10 @@ def _is_about_convexity(claim: Statement) -> bool:
     has_entries = any(node.op in (Op.ENTRY, Op.ROW) for node in claim.walk())
     is_gap = claim == nonnegative(claim.left) and has_names and (has_entries or claim.left.op is Op.ADD)
     return is_gap or bool(convexity.TANGENT.apply(Sequent.of(claim.map(unfold), ())))
+
+
+def _is_about_named_arrays(claim: Statement) -> bool:
+    """Whether it has a name for an array that is made entry by entry, and no derivative, which must see into that."""
+    names = (node for node in claim.walk() if node.op is Op.NAMED and len(node.args) == 1)
+    has_derivative = any(node.op is Op.DERIVATIVE for node in claim.walk())
+    return not has_derivative and any(typical_entry(name.args[0]) for name in names)

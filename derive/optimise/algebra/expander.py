@@ -160,8 +160,8 @@ class Expander:
                     return visit(body)
                 case Term(ops.trace, [argument]) if opens(node):
                     return self.trace(visit(argument))
-                case Term(ops.hadamard, [left, right]) if opens(node) and node.shape.cols == ONE:
-                    weights, values = (right, left) if involves(left, self.unknowns) else (left, right)
+                case Term(ops.hadamard, both) if opens(node) and node.shape.cols == ONE:
+                    weights, values = sorted(both, key=lambda each: (involves(each, self.unknowns), opens(each)))
                     return self.multiply(Sum.letter(ops.diag(weights)), visit(values))
             return Sum.letter(node)
 

@@ -63,3 +63,10 @@ class LogSumExp(Smooth):
     def bend(self, move: Term) -> Term:
         row = self._row(move)
         return self._over_rows(build.mul(build.transpose(row), _spread(self._chances), row))
+
+    def completed(self, move: Term) -> list[Statement]:
+        """A variance is the weighted sum of the squared distances from the mean."""
+        row, chances = self._row(move), self._chances
+        centred = build.sub(row, build.mul(build.mul(build.transpose(chances), row), build.ones(row.shape.rows)))
+        forms = (build.mul(build.transpose(v), m, v) for v, m in ((row, _spread(chances)), (centred, ops.diag(chances))))
+        return [equal(*forms)]

@@ -1,7 +1,7 @@
 """Claims on the curvature of a convex problem: its Hessian, Newton's step, and when the minimum is unique."""
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations_with_replacement, pairwise
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -39,7 +39,7 @@ def _bends(convex: Convex, changes: Changes) -> list[Term]:
 
 def hessian(convex: Convex, function: Term, changes: Changes, name: str) -> list[Statement]:
     """Block by block. That of a matrix is no matrix, so there it is the second derivative along a line."""
-    if any(unknown.shape.cols != ONE for unknown in convex.unknowns):
+    if not convex.has_vectors_only:
         t = build.symbol(name)
         along = substitute(function, {u: build.add(u, build.mul(t, h)) for u, h in changes.items()})
         total = build.add(*_bends(convex, changes))
@@ -48,29 +48,41 @@ def hessian(convex: Convex, function: Term, changes: Changes, name: str) -> list
     claims = []
     for pair in combinations_with_replacement(convex.unknowns, 2):
         first, second = sorted(pair, key=lambda unknown: unknown.is_scalar)
-        block = _block(convex, first, second).times(Scale.of(convex.sign))
-        claims.append(equal(build.derivative(build.derivative(function, first), second), block.term()))
+        forms = (_block(convex, first, second, by_rows).times(Scale.of(convex.sign)).term() for by_rows in (True, False))
+        claims += chain(build.derivative(build.derivative(function, first), second), *forms)
     return claims
 
 
-def _block(convex: Convex, first: Term, second: Term) -> Sum:
+def chain(*sides: Term) -> list[Statement]:
+    return [equal(*pair) for pair in pairwise(dict.fromkeys(sides))]
+
+
+def _block(convex: Convex, first: Term, second: Term, by_rows: bool) -> Sum:
+    """As a sum over the rows, which is how it is found; or with matrices."""
     algebra, zero = convex.algebra, Sum(Shape(first.shape.rows, second.shape.rows))
     row = convex.layout.affine(convex.quadratic_gradient(first).term())
     total = zero
     for part in _smooth(convex):
-        if {first, second} <= (designs := convex.designs[part].coefficients).keys():
+        if not {first, second} <= (designs := convex.designs[part].coefficients).keys():
+            continue
+        if by_rows and isinstance(part, Loss) and part.indices:
+            left, right = (convex.row_of(part, unknown) for unknown in (first, second))
+            total += part.over_rows(part.curvature, algebra.multiply(left, algebra.transpose(right)))
+        else:
             left, right = (part.form.rows_scaled(bracketed(algebra, designs[u])) for u in (first, second))
             total += algebra.multiply(algebra.transpose(left), algebra.expand(part.hessian), right)
     return total + (row.coefficients.get(second, zero) if row else zero)
 
 
-def newton_model(convex: Convex, changes: Changes) -> Statement:
-    """gᵀh + hᵀHh/2 as weighted squares. The quadratic terms are their own Taylor polynomial."""
+def newton_model(convex: Convex, changes: Changes) -> list[Statement]:
+    """gᵀh + hᵀHh/2 row by row, and each row as a weighted square. A quadratic is its own Taylor polynomial."""
     slopes = [inner(convex.gradient(u).term(), h) for u, h in changes.items()]
     model = build.add(*slopes, build.div(build.add(*_bends(convex, changes)), _TWO))
-    squares = [part.completed(convex.moved(part, changes)) for part in _smooth(convex)]
+    moves = {part: convex.moved(part, changes) for part in _smooth(convex)}
     moved = substitute(convex.quadratic, {u: build.add(u, h) for u, h in changes.items()})
-    return equal(model, build.add(*squares, *([moved, build.neg(convex.quadratic)] if moved != convex.quadratic else [])))
+    rest = [moved, build.neg(convex.quadratic)] if moved != convex.quadratic else []
+    by_rows = build.add(*(part.polynomial(move) for part, move in moves.items()), *rest)
+    return [equal(model, by_rows), *(claim for part, move in moves.items() for claim in part.completed(move))]
 
 
 class Uniqueness(NamedTuple):
@@ -104,8 +116,10 @@ def uniqueness(convex: Convex, changes: Changes, known: Sequence[Statement], nam
             move = layout.linear_part(convex.designs[part], changes).term()
             level.append(equal(move, build.zero(move.shape)))
             rows.append(convex.designs[part])
-    regular = [] if len(still := pinned()) == len(changes) else _regular(convex, rows, known)
-    still = pinned(*regular) if regular else still
+    regular, still = list[Statement](), pinned()
+    for condition in _conditions(convex, rows, known):
+        if len(still) < len(changes) and len(more := pinned(*condition)) > len(still):
+            regular, still = condition, more
     if not still:
         raise Inapplicable("no condition on the data alone was found that makes this optimum unique")
     needs = {equal(h, build.zero(h.shape)): [*known, *level, *regular] for h in still}
@@ -125,13 +139,11 @@ def _strictly_convex(
     return None
 
 
-def _regular(convex: Convex, rows: Sequence[Affine], known: Sequence[Statement]) -> list[Statement]:
-    """That the weights of the squares are positive, and the matrix of the rows has independent columns."""
-    algebra, squares = Expander(known), convex.squares.squares
-    weights = [positive(each) for s in squares for each in (s.scale.term(), s.middle) if each]
-    needed = [weight for weight in weights if not algebra.holds(weight)]
-    if any(square.is_damping for square in squares) or not rows:
-        return needed
-    if any(not any(u in row.coefficients for row in rows) for u in convex.unknowns):
-        return needed
-    return [*needed, ops.full_column_rank(convex.layout.matrix(rows, convex.unknowns))]
+def _conditions(convex: Convex, rows: Sequence[Affine], known: Sequence[Statement]) -> Iterator[list[Statement]]:
+    """That the weights of the squares are positive; and that the rows, or the first of them, have independent columns."""
+    algebra = Expander(known)
+    weights = [positive(each) for s in convex.squares.squares for each in (s.scale.term(), s.middle) if each]
+    yield (needed := [weight for weight in weights if not algebra.holds(weight)])
+    for some in (rows, rows[:1]):
+        if all(any(u in row.coefficients for row in some) for u in convex.unknowns):
+            yield [*needed, ops.full_column_rank(convex.layout.matrix(some, convex.unknowns))]

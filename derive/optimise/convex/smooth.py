@@ -33,10 +33,14 @@ class Smooth(Part):
     def bend(self, move: Term) -> Term:
         """The second derivative, as z moves along this array."""
 
-    def completed(self, move: Term) -> Term:
-        """Taylor's polynomial of degree two without its constant. Where weights may be 0, it keeps a linear term."""
+    def polynomial(self, move: Term) -> Term:
+        """Taylor's, of degree two, without its constant."""
         linear = self.total(build.mul(self.at(self.slopes), self.at(move)))
         return build.add(linear, build.div(self.bend(move), build.number(2)))
+
+    @abstractmethod
+    def completed(self, move: Term) -> list[Statement]:
+        """That a summand of that polynomial is made of weighted squares."""
 
     @property
     def twice_differentiable(self) -> list[Statement]:
@@ -68,6 +72,10 @@ class Loss(Smooth):
     def curvatures(self) -> Term:
         return self._each(self.curvature, "d", "c", "k")
 
+    def over_rows(self, formula: Term, direction: Sum) -> Sum:
+        """Σ formula(zᵢ) · directionᵢ"""
+        return Sum.letter(self.total(times(at(formula, self.at(self.argument)), direction.term())))
+
     def gap(self, array: Term) -> Term:
         return self.above_tangent(self.at(array), self.at(self.argument))
 
@@ -98,12 +106,11 @@ class Loss(Smooth):
     def twice_differentiable(self) -> list[Statement]:
         return self.within(self.away_from_knot, self.at(self.argument))
 
-    def completed(self, move: Term) -> Term:
-        if self.away_from_knot:
-            return super().completed(move)
-        u, d, half = self.at(self.slopes), self.at(self.curvatures), build.div(build.number(1), build.number(2))
-        squares = self.total(build.mul(d, ops.power(build.add(self.at(move), build.div(u, d)), 2)))
-        return build.sub(build.mul(half, squares), build.mul(half, self.total(build.div(ops.power(u, 2), d))))
+    def completed(self, move: Term) -> list[Statement]:
+        u, d, step, two = self.at(self.slopes), self.at(self.curvatures), self.at(move), build.number(2)
+        row = build.add(build.mul(u, step), build.div(build.mul(d, ops.power(step, 2)), two))
+        square = build.mul(build.div(d, two), ops.power(build.add(step, build.div(u, d)), 2))
+        return [equal(row, build.sub(square, build.div(ops.power(u, 2), build.mul(two, d))))]
 
 
 def loss(form: Form, formula: Term, written: Term, name: Namer, known: Assumptions, bounds: Sequence[Statement]) -> Loss:

@@ -52,9 +52,12 @@ class ConvexSteps(MethodSteps):
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         self._require_smooth("gradient to set to zero")
         derivatives = [build.derivative(self.problem.function, unknown) for unknown in self.unknowns]
-        proposed = [self._signed(self.convex.gradient(unknown)) for unknown in self.unknowns]
-        claims, default = self.paired(derivatives, formulas or proposed), "By the chain rule, from the slope of each summand."
-        return self.add("gradient", claims, reason or default, self._smoothness, found=[c.right for c in claims])
+        found = formulas or [self._signed(self.convex.gradient(unknown)) for unknown in self.unknowns]
+        by_rows = formulas or [self._signed(self.convex.gradient(unknown, by_rows=True)) for unknown in self.unknowns]
+        pairs = zip(self.paired(derivatives, by_rows), found, strict=True)
+        claims = [claim for first, last in pairs for claim in second_order.chain(*first.sides, last)]
+        default = "By the chain rule, each row enters with the slope of its summand."
+        return self.add("gradient", claims, reason or default, self._smoothness, found=found)
 
     def hessian(self, reason: str) -> Step:
         self._require_smooth("Hessian")
@@ -62,14 +65,15 @@ class ConvexSteps(MethodSteps):
         claims = second_order.hessian(self.convex, self.problem.function, self.changes, name)
         knots = [each for part in self.smooth for each in part.twice_differentiable]
         default = "Differentiate again. Each row is weighted by the curvature of its summand."
-        return self.add("hessian", claims, reason or default, [*self._smoothness, *knots], found=[c.right for c in claims])
+        found = [claim.right for claim in claims if all(claim.right != other.left for other in claims)]
+        return self.add("hessian", claims, reason or default, [*self._smoothness, *knots], found=found)
 
     def newton_step(self, reason: str) -> Step:
         self._require_smooth("Newton step")
-        claim = second_order.newton_model(self.convex, self.changes)
+        claims = second_order.newton_model(self.convex, self.changes)
         default = f"Newton's step {self._moves} minimises Taylor's polynomial of degree two. Complete the squares: "
         default += "that is a weighted least-squares problem, whose weights are the curvatures."
-        return self.add("newton", [claim], reason or default, [*self._smoothness, *self.convexity])
+        return self.add("newton", claims, reason or default, [*self._smoothness, *self.convexity])
 
     def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
         return [equal(each, build.zero(each.shape)) for each in gradients]
@@ -97,10 +101,11 @@ class ConvexSteps(MethodSteps):
         bound = self.done.get("convex") or self.lower_bound("")
         given = [*self._allowed, *self.conditions_of_optimum]
         claims = [equal(self._rise, self._excess), nonnegative(self._excess)]
+        which = "the lines touch and their slopes cancel" if self.kinked else "the gradient is zero"
+        which += " along the constraints" if self.multipliers else ""
         if not small_witness(with_needs([*self.derivation.facts, *given], claims[0]), claims[0].sides):
             claims, given = [Statement(self._rise, Relation.AT_LEAST, self._plane)], self._allowed
-        which = "the lines touch, and their slopes cancel" if self.kinked else "the gradient is zero"
-        which += " along the constraints" if self.multipliers else ""
+            which = " and ".join(map(unicode, self.conditions_of_optimum))
         default = f"Where {which}, the plane of step {bound.number} is level. No move {self._moves} does better: "
         default += f"such a point is a global {self.problem.goal}."
         return self.add("optimal", claims, reason or default, given, {claims[-1]: self._allowed})

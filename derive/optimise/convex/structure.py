@@ -14,8 +14,9 @@ from derive.optimise.convex.part import Assumptions, Namer, Part
 from derive.optimise.convex.reading import Reading
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Square, Squares, find_squares, opened
-from derive.prover.products import Scale, Sum
-from derive.terms import InputError, Shape, Statement, Term, build
+from derive.prover.products import Scale, Sum, Word
+from derive.optimise.convex.smooth import Loss
+from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, positive
 
 
@@ -77,10 +78,26 @@ class Convex:
         design = bracketed(algebra, row.coefficients[unknown])
         return self.layout.turn(unknown, algebra.multiply(algebra.transpose(design), array))
 
-    def gradient(self, unknown: Term) -> Sum:
-        """With the slope of each part's line."""
-        pulls = (self.pulled_back(row, part.form.scaled(part.slopes), unknown) for part, row in self.designs.items())
-        return sum(pulls, Sum(unknown.shape)) + self.quadratic_gradient(unknown)
+    def row_of(self, part: Part, unknown: Term) -> Sum:
+        """The gradient of zᵢ by a vector or a number."""
+        algebra, (index,) = self.algebra, part.indices
+        design = self.designs[part].coefficients.get(unknown, Sum(Shape(index.shape.rows, unknown.shape.rows)))
+        rows = (_row(word, index).times(scale) for scale, word in design.products)
+        return bracketed(algebra, sum(rows, Sum(unknown.shape))).times(part.form.factor)
+
+    def gradient(self, unknown: Term, by_rows: bool = False) -> Sum:
+        """With the slope of each part's line: as a sum over the rows, which is how it is found, or with matrices."""
+        total = Sum(unknown.shape)
+        for part, row in self.designs.items():
+            if not (by_rows and self.has_vectors_only and isinstance(part, Loss) and part.indices):
+                total += self.pulled_back(row, part.form.scaled(part.slopes), unknown)
+            elif unknown in row.coefficients:
+                total += part.over_rows(part.slope, self.row_of(part, unknown))
+        return total + self.quadratic_gradient(unknown)
+
+    @property
+    def has_vectors_only(self) -> bool:
+        return all(unknown.shape.cols == ONE for unknown in self.unknowns)
 
     def quadratic_gradient(self, unknown: Term) -> Sum:
         is_in = involves(self.quadratic, [unknown])
@@ -94,6 +111,12 @@ class Convex:
         """That a change keeps the equations."""
         moves = (self.layout.linear_part(limit, changes).term() for limit in self.limits)
         return [equal(move, build.zero(move.shape)) for move in moves]
+
+
+def _row(word: Word, index: Term) -> Sum:
+    if len(word) == 1 and word[0].op is Op.ONES and word[0].shape.cols == ONE:
+        return Sum.identity(SCALAR)
+    return Sum.letter(build.row(build.mul(*word), index) if word else index)
 
 
 def _design(layout: Layout, part: Part) -> Affine | None:

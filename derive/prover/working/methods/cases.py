@@ -19,7 +19,7 @@ from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
 from derive.prover.working.moves import laws
 from derive.terms import SCALAR, Op, Relation, Statement, Term, build
-from derive.terms.binding import transform, unfold
+from derive.terms.binding import free_symbols, transform, unfold
 from derive.terms.statement import equal
 
 _MOST_CASES, _MOST_SPLITS = 6, 3
@@ -77,7 +77,9 @@ def _solved_for_a_datum(desk: Desk, known: Known) -> Iterator[Known]:
 def _split(desk: Desk, goal: Statement, kinds: Sequence[ops.Operator], case: Case) -> Iterator[Case]:
     inside = desk.assuming(case)
     sides = [_settled(inside, unfold(side))[0] for side in goal.sides]
-    node = next((x for kind in kinds for side in sides for x in reversed(shown_in(side)) if x.op is kind), None)
+    # Under a sum, each term may lie in another case.
+    nodes = [x for side in sides for x in reversed(shown_in(side)) if {*free_symbols(x)} <= {*free_symbols(side)}]
+    node = next((x for kind in kinds for x in nodes if x.op is kind), None)
     if node is None or len(case) == _MOST_SPLITS:
         yield case
         return
