@@ -146,3 +146,9 @@ def test_the_generated_tests_follow_and_fail_the_old_solver(command, tmp_path):
     tests["solver"]["solve"] = numeric.ridge.solve
     with pytest.raises(AssertionError):
         tests["test_solve_on_a_small_example"]()
+
+
+def test_the_bound_is_on_whatever_the_price_multiplies(changed):
+    best_within_the_bound = changed["ridge, a prior mean"].steps[-4]
+    assert "a bound on ‖w − m₀‖²" in best_within_the_bound.reason
+    assert best_within_the_bound.statement.endswith("λ(‖w − m₀‖² − ‖h + w − m₀‖²) + λ‖h‖² ≥ 0")
