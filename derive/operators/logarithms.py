@@ -68,6 +68,12 @@ LOGS_ORDER = signs(
 LOG_INCREASING = Rule(
     "log-increasing", at_least(log(a), log(b)), "The logarithm is increasing.", needs=[positive(b), at_least(a, b)]
 )
+LOG_STRICTLY_INCREASING = Rule(
+    "log-increasing",
+    positive(sub(log(a), log(b))),
+    "The logarithm is increasing.",
+    needs=[positive(b), positive(sub(a, b))],
+)
 LOG_BOUND = signs(
     "log-bound",
     sub(sub(a, one), log(a)),

@@ -3,12 +3,12 @@
 from itertools import permutations
 
 from derive import operators as ops
-from derive.kernel.letters import value_of
+from derive.kernel.letters import sole_letter, value_of
 from derive.kernel.normal_form import Fact, FactKind
 from derive.kernel.polynomial import Letter, Monomial, Polynomial, total
 from derive.operators import inverses, logarithms
 from derive.prover.search.inferences import Combined, Inference, Row
-from derive.prover.search.monomials import atoms_of
+from derive.prover.search.monomials import atoms_of, sign_parts
 from derive.prover.tactics.workspace import Workspace
 from derive.rules import definiteness
 
@@ -50,6 +50,14 @@ def bound_logarithms(space: Workspace) -> None:
         for monomial, coefficient in argument if any(letter.op is ops.exp for letter in argument.letters) else ():
             part = Polynomial.scalar(coefficient, monomial.atoms)
             space.learn(space.use(logarithms.LOG_INCREASING, a=argument, b=part))
+
+
+def by_arguments(space: Workspace, fact: Fact) -> Inference | None:
+    """log a > log b, from a > b."""
+    if fact.kind is not FactKind.DEFINITE or len(fact.value) != 2:
+        return None
+    logs = [x.args[0] for x in map(sole_letter, sign_parts(fact.value)) if x is not None and x.op is ops.log]
+    return space.use(logarithms.LOG_STRICTLY_INCREASING, a=logs[0], b=logs[1]) if len(logs) == 2 else None
 
 
 def _extent(value: Polynomial) -> float:

@@ -67,6 +67,7 @@ _SIGNS = [
     entries.by_variance,
     entries.by_terms,
     exponentials.by_fractions,
+    exponentials.by_arguments,
     structure.by_blocks,
     structure.by_largest_entry,
     signs.by_roots,

@@ -19,7 +19,7 @@ from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Known, Link, Row, Rows, Why, Words, headed, joined, rows_of
 from derive.prover.working.moves import laws
 from derive.terms import SCALAR, Op, Relation, Statement, Term, build
-from derive.terms.binding import transform, unfold
+from derive.terms.binding import free_symbols, transform, unfold
 from derive.terms.statement import equal
 
 _MOST_CASES, _MOST_SPLITS = 6, 3
@@ -77,7 +77,10 @@ def _solved_for_a_datum(desk: Desk, known: Known) -> Iterator[Known]:
 def _split(desk: Desk, goal: Statement, kinds: Sequence[ops.Operator], case: Case) -> Iterator[Case]:
     inside = desk.assuming(case)
     sides = [_settled(inside, unfold(side))[0] for side in goal.sides]
-    node = next((x for kind in kinds for side in sides for x in reversed(shown_in(side)) if x.op is kind), None)
+    # The terms of a sum need not all fall in one case.
+    summed = {x.args[1] for side in sides for x in side.walk() if x.op in (Op.SUM, Op.PRODUCT)}
+    nodes = (x for kind in kinds for side in sides for x in reversed(shown_in(side)) if x.op is kind)
+    node = next((x for x in nodes if summed.isdisjoint(free_symbols(x))), None)
     if node is None or len(case) == _MOST_SPLITS:
         yield case
         return
