@@ -43,13 +43,17 @@ def part_of(layout: Layout, row: Affine, square: Square | None = None) -> Part:
     if square and len(row.products) == 1:
         inner = row.products[0].scale
         scale, row = scale * inner**2, row.times(inner**-1)
-    design = (row.coefficients.get(unknown) for unknown in layout.oriented)
     return Part(
-        tuple(factored(layout.algebra, value).term() if value else None for value in design),
+        design_of(layout, row),
         row.target.term() if row.target else None,
         scale.term(),
         square.middle if square else None,
     )
+
+
+def design_of(layout: Layout, row: Affine) -> tuple[Term | None, ...]:
+    design = (row.coefficients.get(unknown) for unknown in layout.oriented)
+    return tuple(factored(layout.algebra, value).term() if value else None for value in design)
 
 
 def residual(part: Part, values: Sequence[Term]) -> Term:
@@ -64,9 +68,15 @@ def pulled_back(part: Part, position: int, values: Sequence[Term]) -> Term:
     return build.mul(part.scale, build.transpose(factor), build.mul(*middle, residual(part, values)))
 
 
-def part_code(printer: PrecisePrinter, part: Part) -> str:
-    designs = [_design_code(printer, factor, alone=len(part.design) == 1) for factor in part.design]
-    arguments = [designs[0] if len(designs) == 1 else f"({', '.join(designs)})"]
+def designs_code(printer: PrecisePrinter, part: Part, joint: bool = False) -> str:
+    """With `joint`, a tuple even for one unknown."""
+    alone = len(part.design) == 1 and not joint
+    designs = [_design_code(printer, factor, alone) for factor in part.design]
+    return designs[0] if alone else f"({', '.join(designs)}{',' * (len(designs) == 1)})"
+
+
+def part_code(printer: PrecisePrinter, part: Part, joint: bool = False) -> str:
+    arguments = [designs_code(printer, part, joint)]
     if part.target:
         arguments.append(target_code(printer, part.target))
     if part.scale != _ONE:

@@ -16,7 +16,8 @@ from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
 from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
-from derive.terms.statement import nonnegative, positive, symmetric
+from derive.terms.existence import indices_in
+from derive.terms.statement import equal, nonnegative, positive, symmetric
 
 _OPERATORS = {Relation.GREATER: ">", Relation.AT_LEAST: ">=", Relation.UNEQUAL: "!="}
 # The routines find a lack of rank themselves, and nothing can be told about a distribution from one sample.
@@ -41,6 +42,9 @@ class Inputs:
         """The strongest check that the guards ask of this argument. It takes their place."""
         if symbol.op is Op.SIZE:
             return "whole_number"
+        if signs := [guard for guard in self.guards if _is_plus_or_minus_one(guard, symbol)]:
+            self.guards = [guard for guard in self.guards if guard not in signs]
+            return "labels"
         if not symbol.shape.is_square:
             return "matrix" if is_matrix(symbol.shape) else "vector"
         mirrored = Statement(build.transpose(symbol), Relation.EQUAL, symbol)
@@ -119,6 +123,13 @@ class Inputs:
             test = _comparison(printer, tested)
         loops = "".join(f" for {self.names.of(i)} in range({self.names.size(i.shape.rows)})" for i in indices)
         return f"require({f'all({test}{loops})' if loops else test}, {message})"
+
+
+def _is_plus_or_minus_one(guard: Statement, vector: Term) -> bool:
+    match guard.left:
+        case Term(ops.power, [Term(Op.ENTRY, [whole, _]), Term(Op.NUMBER, _, 2)]) | Term(ops.absolute, [Term(Op.ENTRY, [whole, _])]):
+            return whole == vector and bool(indices_in(guard)) and guard == equal(guard.left, build.number(1))
+    return False
 
 
 def _comparison(printer: CodePrinter, guard: Statement) -> str:

@@ -207,8 +207,8 @@ class Optimisation:
 
     @cached_property
     def _proposed_form(self) -> Term:
-        if self._convex:
-            return self._convex.objective
+        if self._convex and any(part.value for part in self._convex.parts):
+            return self._convex.cost if self.sense == "min" else build.neg(self._convex.cost)
         algebra = Expander(self.derivation.facts, self.unknowns)
         objective = ops.log(self.objective) if self._is_density else self.objective
         return without_sums(algebra, with_logs_expanded(algebra, objective, self.unknowns), self.unknowns)

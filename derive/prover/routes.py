@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from derive.operators.eigenvalues import eigenvalues
 from derive.operators.singular_values import singular_values
 from derive.rules import convexity, expansions, powers, spectra, substitution
+from derive.terms.existence import indices_in
 from derive.terms.entrywise import typical_entry
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement
@@ -45,7 +46,7 @@ def is_about_convexity(claim: Statement) -> bool:
 
 
 def _is_about_named_arrays(claim: Statement) -> bool:
-    """Whether it has a name for an array that is made entry by entry, and no derivative, which must see into that."""
+    """Whether it is about one entry of arrays that are made entry by entry, and have names."""
     names = (node for node in claim.walk() if node.op is Op.NAMED and len(node.args) == 1)
     has_derivative = any(node.op is Op.DERIVATIVE for node in claim.walk())
-    return not has_derivative and any(typical_entry(name.args[0]) for name in names)
+    return bool(indices_in(claim)) and not has_derivative and any(typical_entry(name.args[0]) for name in names)

@@ -67,6 +67,15 @@ def vector(name: str, value: Any, many: bool = False) -> Matrix:
     return array
 
 
+def labels(name: str, value: Any) -> Matrix:
+    """A vector of −1 and 1."""
+    array = vector(name, value)
+    if (wrong := np.flatnonzero(abs(array) != 1)).size:
+        found = f"{name} must hold only the labels -1 and 1, but holds {rounded(array)[wrong[0]]:g}"
+        raise ValueError(f"{found}; for the labels 0 and 1, pass 2 * {name} - 1")
+    return array
+
+
 def is_sparse_table(value: Any) -> bool:
     return sparse.issparse(value) and value.ndim == 2 and value.shape[1] > 1
 

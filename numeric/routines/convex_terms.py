@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.routines.primitives.arrays import Matrix
+from numeric.routines.unrounded import from_words, rounded, unrounded, words_of
 
 
 class Loss(NamedTuple):
@@ -54,3 +55,15 @@ class Ramp(NamedTuple):
     factors: Any = 1.0
     name: str = "the matrix"
     meaning: str = ""  # The constraint or the summand as it was written, for a message.
+
+
+def curved_ramp(matrix: tuple[Matrix, ...], target: Matrix, lower: Any, upper: Any, curvature: Any, **rest: Any) -> Ramp:
+    """The ramp whose slope is the curvature times t, with t clipped to the limits. A curvature of 0 adds nothing."""
+    is_flat = rounded(curvature) == 0
+
+    def slope_at(limit: Any) -> Any:
+        is_far = np.isinf(rounded(limit)).all()
+        return np.where(is_flat, 0.0, limit) if is_far else from_words(words_of(unrounded(curvature) * limit))
+
+    softness = from_words(words_of(1 / (unrounded(curvature) + is_flat)))
+    return Ramp(matrix, target, slope_at(lower), slope_at(upper), softness, **rest)

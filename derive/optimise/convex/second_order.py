@@ -48,7 +48,7 @@ def hessian(convex: Convex, function: Term, changes: Changes, name: str) -> list
     claims = []
     for pair in combinations_with_replacement(convex.unknowns, 2):
         first, second = sorted(pair, key=lambda unknown: unknown.is_scalar)
-        forms = (_block(convex, first, second, by_rows).times(Scale.of(convex.sign)).term() for by_rows in (True, False))
+        forms = (block(convex, first, second, by_rows).times(Scale.of(convex.sign)).term() for by_rows in (True, False))
         claims += chain(build.derivative(build.derivative(function, first), second), *forms)
     return claims
 
@@ -57,7 +57,7 @@ def chain(*sides: Term) -> list[Statement]:
     return [equal(*pair) for pair in pairwise(dict.fromkeys(sides))]
 
 
-def _block(convex: Convex, first: Term, second: Term, by_rows: bool) -> Sum:
+def block(convex: Convex, first: Term, second: Term, by_rows: bool = False) -> Sum:
     """As a sum over the rows, which is how it is found; or with matrices."""
     algebra, zero = convex.algebra, Sum(Shape(first.shape.rows, second.shape.rows))
     row = convex.layout.affine(convex.quadratic_gradient(first).term())

@@ -28,6 +28,7 @@ class ConvexSteps(MethodSteps):
         self.convex, words = convex, problem.derivation.vocabulary
         self.smooth = [part for part in convex.parts if isinstance(part, Smooth)]
         self.kinked = [part for part in convex.parts if isinstance(part, Multiplied)]
+        self.calculus_of: dict[Part, Step] = {}
         shapes = (convex.layout.target(limit).shape for limit in convex.limits)
         self.multipliers = [build.symbol(words.reserve("nu", "kappa", "tau"), *shape) for shape in shapes]
 
@@ -39,10 +40,18 @@ class ConvexSteps(MethodSteps):
             self.newton_step("")
 
     def _calculus(self) -> None:
-        for part in self.smooth if "calculus" not in self.done else ():
+        for part in (part for part in self.smooth if part not in self.calculus_of):
             claims, given = part.calculus(self.derivation.vocabulary.unused("t", "x", "s"))
             reason = "Differentiate one summand twice. It never curves downward."
-            self.add("calculus", claims, reason, [*given, *self.convexity])
+            self.calculus_of[part] = self.add("calculus", claims, reason, [*given, *self.convexity])
+
+    def _restate_constraints(self) -> None:
+        """The later steps use them in another form. Both ways are checked."""
+        values = map(self.convex.layout.value, self.convex.limits)
+        used = [*self.collected(list(values)), *(each for part in self.kinked for each in part.allowed(part.argument))]
+        stated = [*self.problem.constraints]
+        self.derivation.check([each for each in stated if each not in used], [*used, *self._smoothness])
+        self.derivation.check([each for each in used if each not in stated], stated)
 
     def _require_smooth(self, what: str) -> None:
         if self.kinked:
@@ -84,6 +93,7 @@ class ConvexSteps(MethodSteps):
 
     def lower_bound(self, reason: str) -> Step:
         """The objective at any allowed point, less a plane through the present one, is a sum of gaps and squares."""
+        self._restate_constraints()
         self._calculus()
         claims = [equal(build.sub(self._rise, self._plane), self._excess), nonnegative(self._excess)]
         default = "Each summand lies above its tangents, by Taylor's theorem. So the objective is convex."

@@ -59,12 +59,11 @@ class Convex:
         return Squares((Square(half, itself, row.coefficients[unknown].term()),), tilt)
 
     @property
-    def objective(self) -> Term:
-        """As the steps write it."""
+    def cost(self) -> Term:
+        """What is minimised, as the steps write it."""
         values = [value for part in self.parts if (value := part.value)]
-        values += [term if k > 0 else build.neg(term) for k, term in summands(self.quadratic, self.unknowns) if term != build.number(0)]
-        total = build.add(*values or [build.number(0)])
-        return total if self.sign > 0 else build.neg(total)
+        rest = [term if k > 0 else build.neg(term) for k, term in summands(self.quadratic, self.unknowns)]
+        return build.add(*values, *(term for term in rest if term != build.number(0) or not values))
 
     def moved(self, part: Part, changes: Mapping[Term, Term]) -> Term:
         """The change of z."""
