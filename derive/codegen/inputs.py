@@ -44,7 +44,7 @@ class Inputs:
             return "whole_number"
         if signs := [guard for guard in self.guards if _is_plus_or_minus_one(guard, symbol)]:
             self.guards = [guard for guard in self.guards if guard not in signs]
-            return "labels"
+            return "signed_labels"
         if not symbol.shape.is_square:
             return "matrix" if is_matrix(symbol.shape) else "vector"
         mirrored = Statement(build.transpose(symbol), Relation.EQUAL, symbol)

@@ -67,7 +67,7 @@ def vector(name: str, value: Any, many: bool = False) -> Matrix:
     return array
 
 
-def labels(name: str, value: Any) -> Matrix:
+def signed_labels(name: str, value: Any) -> Matrix:
     """A vector of −1 and 1."""
     array = vector(name, value)
     if (wrong := np.flatnonzero(abs(array) != 1)).size:
