@@ -1,6 +1,7 @@
 """The neighbouring problem that a wrong function does solve, found by trying small edits of the right one."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, product
 from typing import Any, NamedTuple
 
@@ -8,7 +9,9 @@ import numpy as np
 
 from derive.audit.calling import arrays_in, has_shapes
 from derive.audit.case import Array, Case, Sizes
-from derive.audit.contracts import FormulaContract
+from derive.audit.contracts import Contract, FormulaContract
+from derive.audit.convex.contract import ConvexContract
+from derive.audit.convex.variants import variants, with_first_free
 from derive.audit.exact_answer import ExactAnswer, flat
 from derive.audit.judging import Trial
 from derive.audit.kinds import LARGE, TALL
@@ -25,6 +28,7 @@ class Neighbour(NamedTuple):
     says: str = ""
     data: Callable[[Case], Case] = lambda case: case
     answer: Callable[[list[Array], Sizes], list[Array]] = lambda parts, sizes: parts
+    solve: Callable[[Case], ExactAnswer | None] | None = None  # in place of the contract's own
 
 
 class Neighbours:
@@ -40,7 +44,9 @@ class Neighbours:
         if len(trials) < 3:
             return ""
         trials = sorted(trials, key=lambda trial: trial.case.kind != TALL)[:12]
-        intercepts, inputs, outputs = [Neighbour(), *self._intercepts()], list(self._inputs()), list(self._outputs())
+        is_convex = isinstance(self.contract, ConvexContract)
+        intercepts = [Neighbour(), *(self._variants() if is_convex else self._intercepts())]
+        inputs, outputs = list(self._inputs()), list(self._outputs())
         for intercept, (edit, output) in product(intercepts, _pairs(inputs, outputs)):
             if (intercept.says or edit.says or output.says) and self._matches(trials, intercept, edit, output):
                 matches = f"matches {against} with {edit.says}" if edit.says else ""
@@ -69,7 +75,7 @@ class Neighbours:
         if key not in self.truths:
             try:
                 with np.errstate(all="raise"):
-                    self.truths[key] = self.contract.truth_at(intercept.data(edit.data(case)).data)
+                    self.truths[key] = (intercept.solve or _solver(self.contract))(intercept.data(edit.data(case)))
             except (FloatingPointError, np.linalg.LinAlgError):
                 self.truths[key] = None
         return self.truths[key]
@@ -127,6 +133,26 @@ class Neighbours:
         if len(results) == 2:
             yield Neighbour("returns its results in the other order", answer=lambda parts, _: parts[::-1])
 
+    def _variants(self) -> Iterator[Neighbour]:
+        """With a loss that is no square, centring does not stand for an intercept, so the objective is edited."""
+        assert isinstance(self.contract, ConvexContract)
+        yield from (Neighbour(says, solve=_solver(variant)) for says, variant in variants(self.contract))
+        design, (weights, *others) = self.design, self.contract.results
+        beside = [symbol for symbol in self.contract.symbols if self.features in symbol.shape]
+        if design is None or others or beside != [design] or design.shape.cols != weights.shape.rows:
+            return
+        if weights.shape.cols == ONE and self.features.name:
+            solve = _solver(with_first_free(self.contract))
+            yield Neighbour("fits an intercept", solve=lambda case: _but_first(solve(self._with_ones(case))))
+            yield Neighbour("does not penalise the first coefficient", solve=solve)
+
+    def _with_ones(self, case: Case) -> Case:
+        assert self.design is not None
+        design = np.insert(case.arrays[self.design], 0, 1, axis=1)
+        return replace(case, sizes={**case.sizes, self.features.name: design.shape[1]}).with_arrays(
+            {self.design: design}
+        )
+
     def _intercepts(self) -> Iterator[Neighbour]:
         """An unpenalised intercept gives the slopes of the centred data."""
         if not self.samples.names or self.samples == self.features:
@@ -154,6 +180,17 @@ class Neighbours:
         left = {s: a - np.multiply.outer(column, column @ a / (column @ column)) for s, a in data.items()}
         left[self.design][:, 0] = column
         return case.with_arrays(left)
+
+
+def _solver(contract: Contract) -> Callable[[Case], ExactAnswer | None]:
+    return lambda case: contract.truth_at(case.data)
+
+
+def _but_first(truth: ExactAnswer | None) -> ExactAnswer | None:
+    if truth is None or not truth.is_easy:
+        return None
+    entries = truth.entries[1:]
+    return ExactAnswer(entries, [(len(entries),)], truth.gauges[:, 1:], truth.condition, truth.sensitivity)
 
 
 def _pairs(inputs: Sequence[Neighbour], outputs: Sequence[Neighbour]) -> Iterator[tuple[Neighbour, Neighbour]]:
