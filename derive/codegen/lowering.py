@@ -42,17 +42,28 @@ def lower(steps: QuadraticSteps, convexity: Sequence[Statement]) -> Stacked | De
     layout, squares, facts = steps.quadratic.layout, steps.curvature.squares, [*steps.derivation.facts, *convexity]
     convex = replace(layout, algebra=Expander([*layout.algebra.facts, *steps.convexity], steps.unknowns))
     if squares and not _is_one_form(squares := opened(convex, squares)):
-        stacked, values = _stacked(steps, squares), list(layout.oriented.values())
-        if _confirmed(steps, facts, _normal_equations(steps, stacked), stacked.constraints, values):
+        stacked = _stacked(steps, squares)
+        if has_equations(steps, facts, stacked):
             return stacked
     definite = _definite(steps)
     z = layout.stacked({unknown: unknown for unknown in steps.unknowns})
     left = build.mul(definite.matrix, z)
     if borders := [border for u in steps.unknowns if (border := _border(steps, u))]:
         left = build.add(left, build.block([[border] for border in borders]) if len(borders) > 1 else borders[0])
-    if _confirmed(steps, facts, [equal(left, definite.target)], definite.constraints, [z]):
-        return definite
-    raise InputError("no code is generated, because the kernel could not confirm that it solves the derived equations")
+    confirm(_confirmed(steps, facts, [equal(left, definite.target)], definite.constraints, [z]))
+    return definite
+
+
+def confirm(is_confirmed: bool) -> None:
+    if not is_confirmed:
+        why = "the kernel could not confirm that it solves the derived equations"
+        raise InputError(f"no code is generated, because {why}")
+
+
+def has_equations(steps: QuadraticSteps, facts: Sequence[Statement], stacked: Stacked) -> bool:
+    """Whether the normal equations of the blocks have just the solutions of the derived ones."""
+    values = list(steps.quadratic.layout.oriented.values())
+    return _confirmed(steps, facts, _normal_equations(steps, stacked), stacked.constraints, values)
 
 
 def _is_one_form(squares: Squares) -> bool:

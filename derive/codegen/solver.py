@@ -4,30 +4,37 @@ from collections.abc import Iterable, Sequence
 
 from derive import operators as ops
 from derive.codegen.blocks import Part, part_code, target_code
+from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
-from derive.codegen.expressions import is_matrix
+from derive.codegen.covariance import CovarianceBody
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
 from derive.notation import unicode
 from derive.optimise.algebra.expander import involves, involving
+from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.variance import VarianceSteps
 from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum
 from derive.terms import ONE, SCALAR, Op, Statement, Term, build
-from derive.terms.binding import free_symbols
 from derive.terms.statement import equal, nonnegative
 
 
-class SolverBody:
+def solver_body(problem: Optimisation, printer: Production) -> Body:
+    if isinstance(last := problem.parts[-1], CovarianceSteps):
+        return CovarianceBody(problem, printer, last)
+    return SolverBody(problem, printer)
+
+
+class SolverBody(Body):
     def __init__(self, problem: Optimisation, printer: Production) -> None:
-        self.problem, self.printer, self.names = problem, printer, printer.names
+        super().__init__(problem, printer)
         self.quadratic = next((part for part in problem.parts if isinstance(part, QuadraticSteps)), None)
         self.variance = next((part for part in problem.parts if isinstance(part, VarianceSteps)), None)
         self.lowered = lower(self.quadratic, problem.convexity) if self.quadratic else None
-        self.noise = self._noise_from_minimum()
+        self.noise, self.may_be_flat = self._noise_from_minimum(), bool(self.quadratic)
 
     def lines(self) -> list[Line]:
         lines = self._solve(self.quadratic) if self.quadratic else []
@@ -45,15 +52,12 @@ class SolverBody:
         return [condition for condition in self.problem.convexity if condition not in left_out]
 
     @property
-    def weights(self) -> list[Term]:
-        """The square matrices of the data that stand in the middle of a square."""
+    def middles(self) -> Iterable[Term | None]:
         squares = self.quadratic.quadratic.squares if self.quadratic else None
-        middles = [square.middle for square in squares.squares if square.middle] if squares else []
-        return [s for middle in middles for s in free_symbols(middle) if s.shape == middle.shape and not s.is_scalar]
+        return [square.middle for square in squares.squares] if squares else []
 
     @property
     def covariances(self) -> list[Term]:
-        """The matrices that the code uses only as the covariance of one block."""
         if not isinstance(self.lowered, Stacked) or self.variance:
             return []
         inverted = [b.middle.args[0] for b in self.lowered.blocks if b.middle and b.middle.op is ops.inverse]
@@ -62,13 +66,11 @@ class SolverBody:
 
     @property
     def unscanned(self) -> list[Term]:
-        """The matrices in which the routine itself finds NaN and inf, at no cost."""
         blocks = self.lowered.blocks if isinstance(self.lowered, Stacked) else ()
         return [block.bare_design for block in blocks[:1] if block.bare_design]
 
     @property
     def right_hand_sides(self) -> list[Term]:
-        """The vectors that the solution is linear in, so that many can share one factorisation."""
         if not self.quadratic or self.quadratic.quadratic.layout.columns != ONE or (self.variance and not self.noise):
             return []
         targets, others = self._targets_and_others()
@@ -153,13 +155,9 @@ class SolverBody:
         return f"[{', '.join(part_code(self.printer, part) for part in parts)}]"
 
     def _shaped(self, unknown: Term, solved: Code) -> Code:
-        """The routines return each unknown as they took it: transposed if it is multiplied from the right."""
         if not self.quadratic or unknown not in self.quadratic.unknowns:
             return solved
-        layout = self.quadratic.quadratic.layout
-        if layout.length(unknown) == ONE:
-            return solved.attribute("[0]")
-        return solved.attribute(".T") if layout.is_transposed(unknown) and is_matrix(unknown.shape) else solved
+        return shaped(self.quadratic.quadratic.layout, unknown, solved)
 
     def _returned(self, unknown: Term) -> str:
         name = Code(self.names.of(unknown))

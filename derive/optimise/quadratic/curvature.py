@@ -8,7 +8,7 @@ from derive.exact import small_witness
 from derive.notation import unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
-from derive.optimise.quadratic.squares import Square, Squares, form
+from derive.optimise.quadratic.squares import Squares, form
 from derive.optimise.quadratic.system import Quadratic
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
@@ -41,8 +41,8 @@ def curvature_of(quadratic: Quadratic) -> Curvature:
     algebra, squares = quadratic.algebra, quadratic.squares
     _check_curved(quadratic)
     if squares and not any(_never_positive(algebra, s.scale.term()) for s in squares.squares):
-        scales = [c for square in squares.squares for c in _scale_conditions(algebra, square.scale)]
-        middles = [c for square in squares.squares for c in _middle_conditions(algebra, square)]
+        scales = [c for square in squares.squares for c in scale_conditions(algebra, square.scale)]
+        middles = [c for square in squares.squares for c in middle_conditions(algebra, square.middle)]
         # A sum of squares asks for weights that are not negative. Elsewhere only the total curvature matters.
         if not middles or not (squares.tilt or quadratic.constraints):
             conditions = tuple(dict.fromkeys(scales + middles))
@@ -99,7 +99,7 @@ def _no_optimum(quadratic: Quadratic, unknowns: tuple[Term, ...], curved: bool) 
     return InputError(f"there is no {goal}: {why}", culprit.span)
 
 
-def _scale_conditions(algebra: Expander, scale: Scale) -> list[Statement]:
+def scale_conditions(algebra: Expander, scale: Scale) -> list[Statement]:
     if algebra.holds(nonnegative(scale.term())):
         return []
     doubtful = [(atom, k) for atom, k in scale.powers if k % 2 and not algebra.holds(nonnegative(atom))]
@@ -108,8 +108,8 @@ def _scale_conditions(algebra: Expander, scale: Scale) -> list[Statement]:
     return [nonnegative(atom) if k > 0 else positive(atom) for atom, k in doubtful]
 
 
-def _middle_conditions(algebra: Expander, square: Square) -> list[Statement]:
-    if square.middle is None:
+def middle_conditions(algebra: Expander, middle: Term | None) -> list[Statement]:
+    if middle is None:
         return []
-    needed = positive(square.middle.args[0]) if square.middle.op is ops.inverse else nonnegative(square.middle)
+    needed = positive(middle.args[0]) if middle.op is ops.inverse else nonnegative(middle)
     return [] if algebra.holds(needed) else [needed]

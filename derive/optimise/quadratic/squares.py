@@ -111,8 +111,8 @@ def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word
     first, last = (k for k, letter in enumerate(word) if involves(letter, layout.oriented))
     if algebra.flip(word[first : first + 1]) != word[last : last + 1]:
         return
-    inner, before = _peel(algebra, word[first + 1 : last])
-    outer, after = _peel(algebra, word[last + 1 :] + word[:first])
+    inner, before = peel(algebra, word[first + 1 : last])
+    outer, after = peel(algebra, word[last + 1 :] + word[:first])
     residual = (*before, word[last], *algebra.flip(after))
     if word[last].op is Op.TRANSPOSE:
         residual, inner, outer = algebra.flip(residual), outer, inner
@@ -127,7 +127,7 @@ def gram_terms(algebra: Expander, matrix: Term) -> tuple[list[GramTerm], Term | 
     products = algebra.expand(matrix, lambda term: term.op in (Op.ADD, Op.NAMED)).products
     identity, terms = build.identity(matrix.shape.rows), []
     for scale, word in products:
-        middle, factor = (build.mul(*part) if part else None for part in _peel(algebra, word))
+        middle, factor = (build.mul(*part) if part else None for part in peel(algebra, word))
         if not all(algebra.holds(nonnegative(term)) for term in filter(None, (scale.term(), middle))):
             return None
         terms += [GramTerm(scale, factor or identity, middle)] if word else []
@@ -152,7 +152,7 @@ def opened(layout: Layout, squares: Squares) -> Squares:
     return _gathered(layout, parts, squares.tilt)
 
 
-def _peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
+def peel(algebra: Expander, word: Word) -> tuple[Word, Word]:
     """M and the longest F for which the word is FᵀMF. Diagonal weights stay in M."""
     factor: Word = ()
     while len(word) > 1 and algebra.flip(word[:1]) == word[-1:] and not all(map(is_diagonal, word)):
@@ -175,7 +175,7 @@ def _projected(layout: Layout, square: Square) -> Square:
     if square.middle is None or square.middle.op is not ops.inverse:
         return square
     algebra = layout.algebra
-    inner, factor = _peel(algebra, cycle(square.middle.args[0]))
+    inner, factor = peel(algebra, cycle(square.middle.args[0]))
     if inner or not all(product.word[: len(factor)] == algebra.flip(factor) for product in square.residual.products):
         return square
     projection = algebra.multiply(*map(Sum.letter, factor), Sum.letter(square.middle))

@@ -6,6 +6,7 @@ from derive import operators as ops
 from derive.operators.densities import log_density
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.covariance.likelihood import covariance_unknowns
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Op, Statement, Term, build
 from derive.terms.binding import transform
@@ -20,8 +21,11 @@ def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
 
 
 def definite_covariances(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> list[Statement]:
-    """What a density says of its covariance S or σ²S, where the facts do not: that S is positive definite."""
-    found = []
+    """What a density says of its covariance S or σ²S, where the facts do not: that S is positive definite.
+
+    So is an unknown matrix whose determinant is taken.
+    """
+    found = list(map(positive, covariance_unknowns(term, unknowns)))
     for node in (node for node in term.walk() if node.op is ops.density):
         scale, word = bracketed(algebra, algebra.expand(node.args[2], involving(unknowns))).products[0]
         matrix = build.mul(*word) if word and involves(scale.term(), unknowns) else node.args[2]

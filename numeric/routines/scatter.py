@@ -1,0 +1,133 @@
+"""The most likely covariance matrix: the scatter of the residuals at the exact least-squares fit, over a count."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numeric.routines.blocks import Block, block_term
+from numeric.routines.cost_terms.residual_gram import ROUGH_BITS, fitted_sizes, residual_gram
+from numeric.routines.formulas import as_dense
+from numeric.routines.guards import has_positive_pivots, is_definite, is_semidefinite
+from numeric.routines.joint import joined_block
+from numeric.routines.least_squares import in_three_words, solve_blocks, warn_unless_unique
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_maxima
+from numeric.routines.primitives.multiword import MOST_BITS, power_above
+from numeric.routines.refinement.refine import CHEAP_WORK, EXACT_FIT
+from numeric.routines.square import solve_square
+from numeric.routines.unrounded import CANCELLED, FAINTEST, Unrounded, rounded, unrounded, words_of, wordwise
+
+TIGHT_FIT = 2.0**-18  # Where the residual is a smaller share of the fit, the rounding of the fit would show in it.
+FAINT_CORRELATION = 2.0**-12  # Below this, the quick products may not reach an entry's last digit.
+
+
+def gaussian_estimate(
+    blocks: Sequence[Block],
+    count: Any,
+    sizes: Sequence[int] = (),
+    known: Any = None,
+    inverse: bool = False,
+    goal: str = "maximum",
+) -> tuple[Array, ...]:
+    """The coefficients that minimise the blocks, and Σ = (Σ scale·RᵀWR + known)/count for their residuals R, or Σ⁻¹.
+
+    `sizes` are those of the coefficients. A block that holds none of them has only a target.
+    """
+    blocks = [joined_block(block, sizes) if isinstance(block.matrix, tuple) else block for block in blocks]
+    blocks = [with_plain_matrix(block) for block in blocks]
+    fitted = [block for block in blocks if block.matrix is not None]
+    answer = solve_blocks(fitted, 0.0, None, (), block_term) if fitted else None
+    with np.errstate(all="ignore"):  # The result is checked for its range.
+        scatter = Scatter(blocks, answer and answer.point, known)
+        require_regular(scatter, goal)
+        if scatter.is_in_doubt(inverse):
+            scatter.sharpen()
+        result = inverted_scatter(scatter.value, count) if inverse else rounded(scatter.value / count)
+    points = np.split(warn_unless_unique(answer).point, np.cumsum(sizes)[:-1]) if answer else []
+    return *points, np.triu(result) + np.triu(result, 1).T + 0.0
+
+
+def with_plain_matrix(block: Block) -> Block:
+    return block if block.matrix is None or hasattr(block.matrix, "T") else block._replace(matrix=block.matrix[:])
+
+
+class Scatter:
+    """Σ scale·RᵀWR + known. It is found quickly first, to about 2⁻⁶⁸ of the spreads of each entry's two columns."""
+
+    def __init__(self, blocks: Sequence[Block], point: Any, known: Any) -> None:
+        self.blocks, self.point, self.known = blocks, point, known
+        self.fits = sum(fitted_sizes(block, point) for block in blocks if block.matrix is not None)
+        self.value = self.total(ROUGH_BITS, is_quick=True)
+        if known is not None and not is_semidefinite(rounded(known)):  # It may cancel the squares.
+            self.sharpen()
+        elif (tight := self.spreads < TIGHT_FIT * self.fits).any():
+            self.refine_fit(tight)
+            self.value = self.total(MOST_BITS, is_quick=True)
+
+    def total(self, bits: float, is_quick: bool) -> Unrounded:
+        parts = [residual_gram(block, self.point, bits, is_quick) for block in self.blocks]
+        parts += [] if self.known is None else [unrounded(as_dense(self.known))]
+        return sum(parts[1:], parts[0])
+
+    @property
+    def spreads(self) -> Array:
+        return np.sqrt(np.abs(rounded(self.value).diagonal()))
+
+    @property
+    def correlations(self) -> Array:
+        return rounded(self.value) / self.spreads / self.spreads[:, None]
+
+    def refine_fit(self, chosen: Any) -> None:
+        """Find the coefficients of these columns in three words."""
+        blocks = [
+            block._replace(target=None if block.target is None else as_dense(block.target[:, chosen]))
+            for block in self.blocks
+            if block.matrix is not None
+        ]
+        words = [rounded(self.point).copy(), *np.zeros((2, *self.point.shape))]
+        for word, found in zip(words, words_of(in_three_words(words[0][:, chosen], blocks, 0.0, None)), strict=False):
+            word[:, chosen] = found
+        self.point = Unrounded(words)
+
+    def is_in_doubt(self, inverse: bool) -> bool:
+        """An inverse magnifies errors. And where it costs little, even a faint entry gets digits of its own."""
+        if not self.blocks:
+            return False
+        if inverse and not has_positive_pivots(self.correlations, allowance=-(2.0**-8)):
+            return True
+        if 8 * sum(block_height(block) for block in self.blocks) * len(self.spreads) ** 2 > CHEAP_WORK:
+            return False
+        return inverse or bool(np.abs(self.correlations).min() < FAINT_CORRELATION)
+
+    def sharpen(self) -> None:
+        if self.point is not None:
+            self.refine_fit(slice(None))
+        self.value = self.total(MOST_BITS, is_quick=False)
+        if self.known is None:
+            self.value = self.value * (np.abs(self.correlations) > CANCELLED)
+
+
+def block_height(block: Block) -> int:
+    return int((block.target if block.matrix is None else block.matrix).shape[0])
+
+
+def require_regular(scatter: Scatter, goal: str) -> None:
+    """Along a direction with no spread, the likelihood grows without end as the variance shrinks."""
+    start = f"there is no {goal}: the sample covariance is"
+    if (flat := np.flatnonzero(scatter.spreads <= EXACT_FIT * scatter.fits + FAINTEST**0.5)).size:
+        targets = [rounded(block.target) for block in scatter.blocks if block.target is not None]
+        largest = max((row_maxima(target[:, flat[:1]].T).item() for target in targets), default=0.0)
+        if 0 < largest < FAINTEST**0.5 / EXACT_FIT:
+            raise ValueError(OUT_OF_RANGE)
+        raise ValueError(f"{start} singular, as column {flat[0]} is constant or is fitted exactly")
+    if not is_definite(scatter.correlations):
+        causes = "there are too few rows, or a column depends on the others"
+        raise ValueError(f"{start} singular, or otherwise not positive definite, to working precision; {causes}")
+
+
+def inverted_scatter(scatter: Unrounded, count: Any) -> Array:
+    """count · scatter⁻¹, solved for in units in which the diagonal is near 1."""
+    units = 1 / power_above(np.sqrt(rounded(scatter).diagonal()))
+    scaled = wordwise(lambda word: units[:, None] * word * units, scatter)
+    inverse = solve_square(scaled, unrounded(count) * np.eye(len(units)), "the sample covariance")
+    return rounded(unrounded(inverse) * units * units[:, None])

@@ -1,0 +1,28 @@
+"""Arrays of fractions, for exact answers."""
+
+from fractions import Fraction
+
+import flint
+import numpy as np
+from scipy import sparse
+
+
+def exact(array):
+    array = array.toarray() if sparse.issparse(array) else np.asarray(array)
+    return np.frompyfunc(Fraction, 1, 1)(array.astype(object))
+
+
+def solved(matrix, right):
+    """matrix⁻¹ right."""
+    A, b = (
+        flint.fmpq_mat([[flint.fmpq(*Fraction(x).as_integer_ratio()) for x in row] for row in m])
+        for m in (matrix, right)
+    )
+    return np.array([[Fraction(int(x.p), int(x.q)) for x in row] for row in A.solve(b).tolist()])
+
+
+def ulps(found, expected):
+    """The largest error of an entry, in rounding units of its own size."""
+    expected = np.asarray(expected).astype(float)
+    assert np.shape(found) == expected.shape
+    return (np.abs(found - expected) / (np.spacing(np.abs(expected)) + 1e-300)).max()
