@@ -16,7 +16,7 @@ from derive.codegen.inputs import Inputs, size_lines
 from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
-from derive.codegen.solver import SolverBody
+from derive.codegen.solver import solver_body
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
 from derive.operators import written_out
@@ -48,7 +48,7 @@ def _solver(problem: Optimisation) -> list[Line]:
     if not all("optimal" in part.done for part in problem.parts):
         raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
     printer = Production(Names(problem.parameters, problem.derivation.functions), problem.parts[0].algebra)
-    body = SolverBody(problem, printer)
+    body = solver_body(problem, printer)
     inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
     inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}
     inputs.factor_once(body.covariances)
@@ -57,7 +57,7 @@ def _solver(problem: Optimisation) -> list[Line]:
     notes = [f"{' and '.join(map(printer.names.of, many))} may hold many right-hand sides as columns."] if many else []
     if diagonals := [printer.names.of(s) for s in inputs.symbols if s in {*printer.diagonals, *body.weights}]:
         notes.append(f"{' and '.join(diagonals)} may be given as a diagonal.")
-    if body.quadratic:
+    if body.may_be_flat:
         notes.append("Where the solution is not unique, this returns the one of least norm, and warns.")
     return _solver_head(problem, printer.names, notes) + head + lines
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+from derive import operators as ops
 from derive.notation import describe, unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
-from derive import operators as ops
 from derive.optimise.convex.entries import Entries
-from derive.optimise.rewriting.logarithms import with_logs_expanded
+from derive.optimise.covariance.likelihood import covariance_unknowns
+from derive.optimise.covariance.steps import covariance_methods
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.quadratic.system import Quadratic
+from derive.optimise.rewriting.logarithms import with_logs_expanded
 from derive.optimise.variance import VarianceSteps, scale_unknowns
 from derive.terms import InputError, Relation, Statement, Term
 from derive.terms.existence import mentions
@@ -22,6 +24,8 @@ def needs_iteration(
     algebra: Expander, objective: Term, sign: int, unknowns: Sequence[Term], constraints: Sequence[Statement]
 ) -> bool:
     """Whether the problem is for the convex method: it has an inequality, or is neither quadratic nor Gaussian."""
+    if covariance_unknowns(objective, unknowns):
+        return False
     if any(constraint.relation is not Relation.EQUAL for constraint in constraints):
         return True
     if Entries(unknowns).degree(objective) < 3:
@@ -35,6 +39,9 @@ def needs_iteration(
 def methods_for(problem: WorkingProblem, facts: Sequence[Statement]) -> list[MethodSteps]:
     """One unknown may be a variance, and is solved for last. The rest must enter quadratically."""
     objective, sign, constraints = problem.function.args[0], problem.sign, problem.constraints
+    if covariances := covariance_unknowns(objective, problem.unknowns):
+        _check_free(facts, (), [unknown for unknown in problem.unknowns if unknown not in covariances], covariances)
+        return covariance_methods(problem, facts, covariances)
     scales = scale_unknowns(objective, problem.unknowns)
     if len(scales) > 1:
         names = " and ".join(map(unicode, scales))

@@ -19,6 +19,9 @@ def _undo(symbol: Term, side: Term, value: Term) -> Term | None:
     if side == symbol:
         return value
     holders = [part for part in side.args if symbol in free(part)]
+    if side.op is Op.MUL and value.op is Op.ZERO and len(holders) > 1:  # A⁻¹B is 0 only where B is.
+        holders = [part for part in holders if part.op is not ops.inverse]
+        return _undo(symbol, holders[0], build.zero(holders[0].shape)) if len(holders) == 1 else None
     if len(holders) != 1:
         return None
     if side.op is Op.MUL:
