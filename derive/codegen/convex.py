@@ -17,16 +17,15 @@ from derive.codegen.stability import Stabiliser
 from derive.derivation.exports import Parameter
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.convex.forms import T
-from derive.optimise.convex.kinked import Inequality, Ramp, Ramps
+from derive.optimise.convex.kinked import Inequality, Ramped
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.numbers import tidy, with_stand_ins
+from derive.optimise.convex.numbers import T, tidy, with_stand_ins
 from derive.optimise.convex.part import Part
 from derive.optimise.convex.smooth import Loss
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.prover.products import Scale, Sum
-from derive.terms import ONE, SCALAR, Op, Relation, Statement, Term, build
+from derive.terms import ONE, SCALAR, Op, Relation, Term, build
 from derive.terms.binding import free_symbols, unfold
 from derive.terms.statement import positive
 
@@ -48,9 +47,12 @@ class ConvexBody(Body):
 
     def lines(self) -> list[Line]:
         done, unknowns, parts = self.steps.done, self.problem.unknowns, self.convex.parts
-        ramps = [self._ramp(part, ramp) for part in parts if isinstance(part, Ramps) for ramp in part.pieces.ramps]
-        losses = [self._loss(part) for part in parts if not isinstance(part, Ramps)]
-        arguments = [self._blocks(self.stacked.blocks), f"sizes={_tuple(self.names.size(self.layout.length(u)) for u in unknowns)}"]
+        ramps = [self._ramp(part) for part in parts if isinstance(part, Ramped)]
+        losses = [self._loss(part) for part in parts if not isinstance(part, Ramped)]
+        arguments = [
+            self._blocks(self.stacked.blocks),
+            f"sizes={_tuple(self.names.size(self.layout.length(u)) for u in unknowns)}",
+        ]
         arguments += [f"{name}=[{', '.join(each)}]" for name, each in (("losses", losses), ("ramps", ramps)) if each]
         arguments += [] if losses or ramps else ["ramps=[]"]
         solved = call("newton_minimum" if losses else "piecewise_minimum", *arguments, *self._options())
@@ -98,7 +100,8 @@ class ConvexBody(Body):
             is_column = len(part.indices) == 2 and own == (part.indices[is_turned],) and not isinstance(part, LogSumExp)
             return (self.printer.two_dimensional if is_column else self.printer.code)(array).text
 
-    def _ramp(self, part: Ramps, ramp: Ramp) -> str:
+    def _ramp(self, part: Ramped) -> str:
+        ramp = part.ramp
         limits = zip((ramp.lower, ramp.upper), ("-np.inf", "np.inf"), strict=True)
         rest = [far if limit is None else self._each(part, tidy(limit)) for limit, far in limits]
         rest += [self._each(part, tidy(ramp.curvature))] if ramp.curvature else []

@@ -13,11 +13,11 @@ from derive.terms.statement import equal
 
 
 def lower_convex(steps: ConvexSteps, convexity: Sequence[Statement]) -> Stacked:
-    """The blocks. Beside them, each function in pieces must be the sum of its ramps."""
+    """The blocks. Beside them, each function in pieces must be its ramp."""
     convex, facts = steps.convex, [*steps.derivation.facts, *convexity]
     stacked, values = stacked_from(convex.layout, convex.squares, convex.limits), list(convex.layout.oriented.values())
     claims = [*_same_gradients(convex, stacked)]
-    claims += [equal(part.formula, part.pieces.formula) for part in convex.parts if isinstance(part, Kinked | Bent)]
+    claims += [equal(part.formula, part.ramp.formula) for part in convex.parts if isinstance(part, Kinked | Bent)]
     confirm(all(follows(claim, facts) for claim in claims))
     for block, limit in zip(stacked.constraints, convex.limits, strict=True):
         lowered, derived = residual(block, values), convex.layout.value(limit)

@@ -127,7 +127,9 @@ class Inputs:
 
 def _is_plus_or_minus_one(guard: Statement, vector: Term) -> bool:
     match guard.left:
-        case Term(ops.power, [Term(Op.ENTRY, [whole, _]), Term(Op.NUMBER, _, 2)]) | Term(ops.absolute, [Term(Op.ENTRY, [whole, _])]):
+        case Term(ops.power, [Term(Op.ENTRY, [whole, _]), Term(Op.NUMBER, _, 2)]) | Term(
+            ops.absolute, [Term(Op.ENTRY, [whole, _])]
+        ):
             return whole == vector and bool(indices_in(guard)) and guard == equal(guard.left, build.number(1))
     return False
 

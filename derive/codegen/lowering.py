@@ -10,6 +10,7 @@ from derive import operators as ops
 from derive.codegen.blocks import Part, part_of, pulled_back, residual
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.quadratic.elimination import cancelled
+from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Squares, opened
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.prover.decide import follows
@@ -42,7 +43,7 @@ def lower(steps: QuadraticSteps, convexity: Sequence[Statement]) -> Stacked | De
     layout, squares, facts = steps.quadratic.layout, steps.curvature.squares, [*steps.derivation.facts, *convexity]
     convex = replace(layout, algebra=Expander([*layout.algebra.facts, *steps.convexity], steps.unknowns))
     if squares and not _is_one_form(squares := opened(convex, squares)):
-        stacked = _stacked(steps, squares)
+        stacked = stacked_from(layout, squares, steps.quadratic.limits)
         if has_equations(steps, facts, stacked):
             return stacked
     definite = _definite(steps)
@@ -74,9 +75,8 @@ def _is_one_form(squares: Squares) -> bool:
     return plain and bool(middles) and all(middle.op is not ops.inverse for middle in middles)
 
 
-def _stacked(steps: QuadraticSteps, squares: Squares) -> Stacked:
-    layout = steps.quadratic.layout
-    damping = dict.fromkeys(steps.unknowns, Sum(SCALAR))
+def stacked_from(layout: Layout, squares: Squares, limits: Sequence[Affine]) -> Stacked:
+    damping = dict.fromkeys(layout.oriented, Sum(SCALAR))
     for square in squares.squares:
         if square.is_damping:
             (unknown,) = square.residual.coefficients
@@ -84,8 +84,8 @@ def _stacked(steps: QuadraticSteps, squares: Squares) -> Stacked:
     return Stacked(
         tuple(part_of(layout, square.residual, square) for square in squares.squares if not square.is_damping),
         tuple(value.term() if value else None for value in damping.values()),
-        tuple(squares.tilt[u].term() if u in squares.tilt else None for u in steps.unknowns),
-        tuple(part_of(layout, limit) for limit in steps.quadratic.limits),
+        tuple(squares.tilt[u].term() if u in squares.tilt else None for u in layout.oriented),
+        tuple(part_of(layout, limit) for limit in limits),
     )
 
 

@@ -17,10 +17,12 @@ from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import solver_body
+from derive.codegen.textbook_newton import has_textbook_form, newton_lines
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
 from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
+from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term
@@ -63,6 +65,8 @@ def _solver(problem: Optimisation) -> list[Line]:
 
 
 def _textbook_solver(problem: Optimisation) -> list[Line]:
+    if isinstance(steps := problem.parts[0], ConvexSteps):
+        return _textbook_newton(problem, steps) if has_textbook_form(steps) else _solver(problem)
     if not problem.solution:
         raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
     printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
@@ -75,6 +79,13 @@ def _textbook_solver(problem: Optimisation) -> list[Line]:
             lines += _assigned(printer, f"{printer.names.of(unknown)} = " if several else "return ", formula, marks)
     lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}") if several else []
     notes = ["This is the formula as it was derived, for teaching: it checks nothing, and can lose digits."]
+    return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
+
+
+def _textbook_newton(problem: Optimisation, steps: ConvexSteps) -> list[Line]:
+    printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
+    lines = newton_lines(steps, printer)
+    notes = ["This is Newton's method as it was derived, for teaching: it checks nothing, and can lose digits."]
     return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
 
 

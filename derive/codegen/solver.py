@@ -6,12 +6,14 @@ from derive import operators as ops
 from derive.codegen.blocks import Part, part_code, target_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
+from derive.codegen.convex import ConvexBody
 from derive.codegen.covariance import CovarianceBody
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
 from derive.notation import unicode
 from derive.optimise.algebra.expander import involves, involving
+from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.steps import QuadraticSteps
@@ -25,6 +27,8 @@ from derive.terms.statement import equal, nonnegative
 def solver_body(problem: Optimisation, printer: Production) -> Body:
     if isinstance(last := problem.parts[-1], CovarianceSteps):
         return CovarianceBody(problem, printer, last)
+    if isinstance(last, ConvexSteps):
+        return ConvexBody(problem, printer, last)
     return SolverBody(problem, printer)
 
 

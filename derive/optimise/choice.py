@@ -1,39 +1,46 @@
 """Which method solves for which unknowns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from derive import operators as ops
 from derive.notation import describe, unicode
 from derive.optimise.algebra.degrees import quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
 from derive.optimise.convex.entries import Entries
+from derive.optimise.convex.part import Assumptions, Naming
+from derive.optimise.convex.structure import Convex
 from derive.optimise.covariance.likelihood import covariance_unknowns
 from derive.optimise.covariance.steps import covariance_methods
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.quadratic.system import Quadratic
+from derive.optimise.rewriting.index_sums import without_sums
 from derive.optimise.rewriting.logarithms import with_logs_expanded
-from derive.optimise.variance import VarianceSteps, scale_unknowns
+from derive.optimise.variance import Variance, VarianceSteps, scale_unknowns
 from derive.terms import InputError, Relation, Statement, Term
 from derive.terms.existence import mentions
 from derive.terms.statement import positive
 
 
-def needs_iteration(
-    algebra: Expander, objective: Term, sign: int, unknowns: Sequence[Term], constraints: Sequence[Statement]
-) -> bool:
-    """Whether the problem is for the convex method: it has an inequality, or is neither quadratic nor Gaussian."""
-    if covariance_unknowns(objective, unknowns):
-        return False
-    if any(constraint.relation is not Relation.EQUAL for constraint in constraints):
-        return True
-    if Entries(unknowns).degree(objective) < 3:
-        return False
-    expanded = with_logs_expanded(algebra, objective, unknowns)
-    if any(node.op is ops.det and involves(node, unknowns) for node in expanded.walk()):
-        return False
-    return not scale_unknowns(expanded, unknowns) and Entries(unknowns).degree(expanded) > 2
+def convex_problem(
+    objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
+) -> Convex | None:
+    """The problem for the convex method, unless it is a quadratic or a Gaussian likelihood with no inequality."""
+    unknowns, has_inequality = known.unknowns, any(each.relation is not Relation.EQUAL for each in constraints)
+    algebra, degree = Expander(known.facts, unknowns), Entries(unknowns).degree
+    expanded = objective if degree(objective) < 3 else with_logs_expanded(algebra, objective, unknowns)
+    if covariance_unknowns(expanded, unknowns) or (degree(expanded) < 3 and not has_inequality):
+        return None
+    if not (scales := scale_unknowns(expanded, unknowns)):
+        return Convex(objective, sign, constraints, known, naming)
+    with suppress(InputError):  # A number under a logarithm may be a variance. If so, that method says what is wrong.
+        if not has_inequality:
+            Variance(algebra, without_sums(algebra, expanded, unknowns), sign, scales[0])
+            return None
+    with suppress(InputError):
+        return Convex(objective, sign, constraints, known, naming)
+    return None
 
 
 def methods_for(problem: WorkingProblem, facts: Sequence[Statement]) -> list[MethodSteps]:

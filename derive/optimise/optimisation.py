@@ -12,9 +12,9 @@ from derive.derivation.step import Step, step_of
 from derive.derivation.vocabulary import Claim, listed
 from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.choice import methods_for, needs_iteration
+from derive.optimise.choice import convex_problem, methods_for
 from derive.optimise.convex.entries import summed
-from derive.optimise.convex.part import Assumptions
+from derive.optimise.convex.part import Assumptions, Naming
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
@@ -48,8 +48,12 @@ class Optimisation:
         self.objective, self.unknowns, self.constraints = words.problem(objective, over, subject_to)
         self.function = None if function is None else function_name(function, derivation.functions)
         written = [self.objective, *(side for constraint in self.constraints for side in constraint.sides)]
-        closed = [summed(side, indices_in(equal(side, side))) for side in written[1:]]  # a constraint holds at each index
-        self.parameters = parameters_of([self.objective, *closed], words.declared, words.terms(listed(parameters)), self.unknowns)
+        closed = [
+            summed(side, indices_in(equal(side, side))) for side in written[1:]
+        ]  # a constraint holds at each index
+        self.parameters = parameters_of(
+            [self.objective, *closed], words.declared, words.terms(listed(parameters)), self.unknowns
+        )
         self._is_density = is_density(self.objective, self.unknowns)
         self._exists = conditions(*written)
         words.assume(definite_covariances(Expander(derivation.facts), self.objective, self.unknowns))
@@ -75,7 +79,13 @@ class Optimisation:
         else:
             self.working = build.named(self.named.data, after, *self.unknowns)
         has_sum = any(n.op is Op.SUM for term in (before, *self._plain_sides) for n in term.walk())
-        reason = reason or ("Name the linear form in each summand." if self._convex else "Write each sum with matrices." if has_sum else "Expand the logarithm.")
+        reason = reason or (
+            "Name the linear form in each summand."
+            if self._convex
+            else "Write each sum with matrices."
+            if has_sum
+            else "Expand the logarithm."
+        )
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
         claims = [equal(before, after), *sums] if before != after or not sums else sums
         if has_sum and (weights := reciprocal_weights(after)):
@@ -119,7 +129,9 @@ class Optimisation:
 
     def unique(self, reason: str = "", given: Claim = ()) -> Result:
         """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
-        return self.derivation.result((self._iterative if self._convex else self._quadratic).unique(reason, self._hypotheses(given)))
+        return self.derivation.result(
+            (self._iterative if self._convex else self._quadratic).unique(reason, self._hypotheses(given))
+        )
 
     def closed_form(
         self, formula: Claim | None = None, reason: str = "", given: Claim = (), by: Formula | None = None
@@ -200,10 +212,8 @@ class Optimisation:
         objective = self.objective
         if self._is_density:
             objective = with_logs_expanded(algebra, ops.log(objective), self.unknowns)
-        if not needs_iteration(algebra, objective, sign, self.unknowns, self.constraints):
-            return None
         known = Assumptions([*self.derivation.facts, *self._existence], self.unknowns)
-        return Convex(objective, sign, self.constraints, known, self.derivation.vocabulary.reserve)
+        return convex_problem(objective, sign, self.constraints, known, Naming(self.derivation.vocabulary.reserve))
 
     @cached_property
     def _proposed_form(self) -> Term:

@@ -15,7 +15,7 @@ from derive.prover.search.certificate import Certificate, certificate_of
 from derive.prover.search.completion import Contradiction
 from derive.prover.search.inferences import Outline, Reformulated
 from derive.prover.tactics.strategy import derive
-from derive.rules import convexity, expansions, exponents, optima, randomness, substitution, termwise
+from derive.rules import convexity, expansions, exponents, optima, randomness, substitution
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Statement
 from derive.terms.quota import Quota, TooManyTerms, within
@@ -87,12 +87,7 @@ def attempt(
     lemmas: Lemmas | None = None,
     allowance: Allowance | None = None,
 ) -> Proof | Failure:
-    """Sums that are equal need not be so term by term, and that way gets only a short try."""
     once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
-    if termwise.transcendental_sum(claim):
-        rules = (substitution.UNFOLD, termwise.TERMWISE, *REFORMULATIONS)
-        if isinstance(proof := once(budget // 4, rules), Proof):
-            return proof
     for route, parts in routes.shortcuts(claim, REFORMULATIONS):
         if isinstance(proof := once(budget // parts, route), Proof):
             return proof

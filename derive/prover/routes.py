@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from derive.operators.eigenvalues import eigenvalues
 from derive.operators.singular_values import singular_values
-from derive.rules import convexity, expansions, powers, spectra, substitution
-from derive.terms.existence import indices_in
-from derive.terms.entrywise import typical_entry
+from derive.rules import convexity, expansions, powers, spectra, substitution, termwise
 from derive.rules.sequent import Reformulation, Sequent
-from derive.terms import Op, Relation, Statement
+from derive.terms import Op, Relation, Statement, build
+from derive.terms.binding import operations, unfold
+from derive.terms.existence import indices_in
 from derive.terms.statement import ORDERS, nonnegative
-from derive.terms.binding import unfold
 
 Route = Sequence[Reformulation]
 
@@ -19,10 +18,12 @@ def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
     """Each is tried before the usual route has its full budget, and gets one part in so many of it."""
     kinds = {node.op for node in claim.walk()}
     if is_about_convexity(claim):
-        rules = (convexity.GENERALISE, substitution.UNFOLD, convexity.EACH_SUMMAND, convexity.TANGENT)
-        yield (substitution.ASSUMPTION, *rules, *usual), 1
-    elif claim.relation is Relation.EQUAL and _is_about_named_arrays(claim):
-        yield (convexity.GENERALISE, *usual), 1
+        apart = (substitution.ASSUMPTION, convexity.EACH_SUMMAND, substitution.ASSUMPTION, convexity.GENERALISE)
+        yield (*apart, substitution.UNFOLD, convexity.TANGENT, *usual), 1
+    elif _is_about_wholes(claim):
+        yield (convexity.GENERALISE, *usual), 8
+    if total := termwise.transcendental_sum(claim):  # Equal sums need not be so term by term: a short try.
+        yield (substitution.UNFOLD, *[termwise.TERMWISE] * (1 + (total.args[0].op is Op.SUM)), *usual), 4
     if kinds & {eigenvalues, singular_values} and kinds & {Op.SUM, Op.PRODUCT}:
         yield (substitution.UNFOLD, spectra.SPECTRAL_MAPPING, *usual), 2
     if Op.OPTIMUM in kinds and any(map(spectra.extreme, claim.walk())):
@@ -36,17 +37,19 @@ def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
 
 
 def is_about_convexity(claim: Statement) -> bool:
-    """Whether it is above a tangent, or is a sum of gaps between named arrays."""
-    if claim.relation not in ORDERS or not claim.left.is_scalar:
+    """Whether it is above a tangent, or is about a sum of gaps, which are written with names or with multipliers."""
+    if not claim.left.is_scalar or claim.relation not in (*ORDERS, Relation.EQUAL):
         return False
     has_names = any(node.op is Op.NAMED and len(node.args) == 1 for node in claim.walk())
     has_entries = any(node.op in (Op.ENTRY, Op.ROW) for node in claim.walk())
+    if claim.right == build.number(0) and claim.relation is Relation.EQUAL:
+        return claim.left.op is Op.SUM and claim.left.args[0].op in (Op.SUM, Op.ADD, Op.NEG, Op.MUL)
     is_gap = claim == nonnegative(claim.left) and has_names and (has_entries or claim.left.op is Op.ADD)
     return is_gap or bool(convexity.TANGENT.apply(Sequent.of(claim.map(unfold), ())))
 
 
-def _is_about_named_arrays(claim: Statement) -> bool:
-    """Whether it is about one entry of arrays that are made entry by entry, and have names."""
-    names = (node for node in claim.walk() if node.op is Op.NAMED and len(node.args) == 1)
-    has_derivative = any(node.op is Op.DERIVATIVE for node in claim.walk())
-    return bool(indices_in(claim)) and not has_derivative and any(typical_entry(name.args[0]) for name in names)
+def _is_about_wholes(claim: Statement) -> bool:
+    """Whether it has a name for something that is made entry by entry, and no derivative, which must see into that."""
+    kinds = {node.op for node in claim.walk()}
+    names = [node for node in claim.walk() if node.op is Op.NAMED and Op.SUM in operations(node)]
+    return bool(names) and Op.DERIVATIVE not in kinds and (bool(indices_in(claim)) or any(n.args[1:] for n in names))

@@ -11,7 +11,19 @@ from derive.report.working import Working, sentences
 from derive.terms import Statement, Term
 from derive.terms.optimum import optimum_claim
 
-Role = Literal["", "rewrite", "gradient", "stationary", "optimal", "unique", "calculus", "hessian", "convex", "newton", "closed form"]
+Role = Literal[
+    "",
+    "rewrite",
+    "gradient",
+    "stationary",
+    "optimal",
+    "unique",
+    "calculus",
+    "hessian",
+    "convex",
+    "newton",
+    "closed form",
+]
 
 
 class Grounds(Protocol):

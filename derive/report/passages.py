@@ -24,6 +24,10 @@ from derive.terms import Op, Relation, Statement, Term, build
 _TITLES = {
     "rewrite": "A form to work with",
     "gradient": "The gradient",
+    "calculus": "One summand",
+    "hessian": "The Hessian",
+    "convex": "A plane beneath the objective",
+    "newton": "Newton's step",
     "stationary": "Stationary points",
     "optimal": "A global optimum",
     "unique": "Uniqueness",

@@ -79,7 +79,7 @@ def in_words(statement: Statement) -> Text:
     if (words := describe(statement)) == unicode(statement):
         return (formula(statement),)
     subject = formula(statement.left.args[0] if statement.left.op is ops.rank else statement.left)
-    return subject, words.removeprefix(subject.text)
+    return (subject, words.removeprefix(subject.text)) if words.startswith(subject.text) else (formula(statement),)
 
 
 def membership(symbol: Term) -> Math:

@@ -1,6 +1,7 @@
 """Rules for the inequalities of convex functions: a function that curves upward lies above its tangents."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from derive import operators as ops
@@ -10,10 +11,10 @@ from derive.rules.moments import UnknownMoment, degree
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import ONE, Op, Relation, Statement, Term
 from derive.terms import build as b
-from derive.terms.binding import bound_by, free_symbols, fresh, substitute
+from derive.terms.binding import bound_by, free_symbols, fresh, operations, substitute
 from derive.terms.chance import MOMENTS
 from derive.terms.existence import conditions, indices_in, mentions
-from derive.terms.statement import ORDERS, equal, nonnegative, nonzero, positive
+from derive.terms.statement import ORDERS, equal, nonzero, positive
 
 # Beneath these a symbol may be bound, or random, so a part does not keep its meaning when it is replaced.
 _OPAQUE = frozenset({Op.OPTIMUM, Op.INTEGRAL, Op.NORMAL, Op.DEPENDENCE, *MOMENTS})
@@ -36,33 +37,45 @@ def _replaced(term: Term, values: dict[Term, Term]) -> Term:
     return term.with_args(*(_replaced(argument, inner) for argument in term.args))
 
 
-def _outer_names(term: Term) -> Iterator[Term]:
-    if term.op is Op.NAMED and len(term.args) == 1 and all(each.op is Op.SYMBOL for each in free_symbols(term)):
+def _wholes(term: Term) -> Iterator[Term]:
+    """The outermost sums and names that have no free index. Of the values of functions, only those that hold a sum."""
+    is_whole = term.op is Op.SUM or (term.op is Op.NAMED and (len(term.args) == 1 or Op.SUM in operations(term)))
+    if is_whole and all(each.op is Op.SYMBOL for each in free_symbols(term)):
         yield term
     else:
-        yield from (name for argument in term.args for name in _outer_names(argument))
+        yield from (whole for argument in term.args for whole in _wholes(argument))
 
 
 def _generalise(sequent: Sequent) -> list[Sequent] | None:
-    """What holds for any value of a symbol holds for the value of a name."""
+    """What holds for any value of a symbol holds for the value of a name, or of a sum."""
     taken, symbols = _sides(sequent), {}
-    for name in dict.fromkeys(name for side in sequent.goal.sides for name in _outer_names(side)):
-        symbols[name] = fresh(b.symbol(name.data, *name.shape), taken)
-        taken.append(symbols[name])
+    for whole in dict.fromkeys(whole for side in _sides(sequent) for whole in _wholes(side)):
+        symbols[whole] = fresh(b.symbol(whole.data or "s", *whole.shape), taken)
+        taken.append(symbols[whole])
     if not symbols or not _is_plain(sequent.goal):
         return None
     put = partial(_replaced, values=symbols)
-    hypotheses = {each.map(put): origins for each, origins in sequent.hypotheses.items() if _is_plain(each)}
-    return [Sequent(sequent.goal.map(put), hypotheses, sequent.used)]
+    goal = sequent.goal.map(put)
+    idle = {ops.exp, ops.log, *_KINKS} - {node.op for node in goal.walk()}  # They would only slow the search.
+    changed = ((each.map(put), origins) for each, origins in sequent.hypotheses.items() if _is_plain(each))
+    hypotheses = {each: origins for each, origins in changed if idle.isdisjoint(node.op for node in each.walk())}
+    return [Sequent(goal, hypotheses, sequent.used)]
 
 
 def _each_summand(sequent: Sequent) -> list[Sequent] | None:
-    total = sequent.goal.left
-    if not total.is_scalar or sequent.goal != nonnegative(total):
+    goal = sequent.goal
+    if goal.relation not in (Relation.AT_LEAST, Relation.EQUAL) or goal.right != b.number(0) or goal in sequent.hypotheses:
         return None
-    if total.op is Op.ADD and all(part.op is not Op.NEG for part in total.args):
-        return [sequent.aimed_at(nonnegative(part)) for part in total.args]
-    return [sequent.aimed_at(nonnegative(total.args[0]))] if total.op is Op.SUM else None
+    match goal.left:
+        case Term(Op.SUM, [summand, _]):
+            parts = [summand]
+        case Term(Op.ADD, summands) if all(each.op is not Op.NEG for each in summands):
+            parts = list(summands)
+        case Term(Op.MUL, [*weights, Term(Op.ADD) as last]) if last.is_scalar and goal.relation is Relation.AT_LEAST:
+            parts = [b.mul(*weights), last]
+        case _:
+            return None
+    return [sequent.aimed_at(replace(goal, left=part)) for part in parts]
 
 
 def _chord(term: Term) -> tuple[Term, Term] | None:
@@ -105,7 +118,9 @@ def _tangent(sequent: Sequent) -> list[Sequent] | None:
         return None
     needs = [need for need in dict.fromkeys(needs) if mentions(need, x)]
     # A divisor that is affine must not cross 0 on the way.
-    needs = [positive(b.sub(*n.sides)) if n.relation is Relation.UNEQUAL and _has_degree(n.left, x, 1) else n for n in needs]
+    needs = [
+        positive(b.sub(*n.sides)) if n.relation is Relation.UNEQUAL and _has_degree(n.left, x, 1) else n for n in needs
+    ]
     bounds = [need for need in needs if need.relation in ORDERS and all(_has_degree(side, x, 1) for side in need.sides)]
     if {*indices_in(*bounds)} & {*free_symbols(b.sub(end, start))}:
         return None  # x belongs to one value of the index, and a hypothesis would be taken at each
@@ -117,6 +132,6 @@ def _tangent(sequent: Sequent) -> list[Sequent] | None:
     return [*map(sequent.aimed_at, [*at_ends, *touches]), *map(sequent.assuming(bounds).aimed_at, between)]
 
 
-GENERALISE = Reformulation("generalise", _generalise, "It holds whatever the names stand for.")
-EACH_SUMMAND = Reformulation("each-summand", _each_summand, "No summand is negative.")
+GENERALISE = Reformulation("generalise", _generalise, "It holds whatever the names and the sums stand for.")
+EACH_SUMMAND = Reformulation("each-summand", _each_summand, "It holds of each summand.")
 TANGENT = Reformulation("tangent", _tangent, "By Taylor's theorem, what curves upward lies above its tangents.")

@@ -1,16 +1,19 @@
 """Two sums are equal if their terms are."""
 
 from derive import operators as ops
+from derive.operators.pieces import pieces
 from derive.rules.sequent import Reformulation, Sequent
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms import build as b
 from derive.terms.binding import fresh, substitute
 
+_WITHOUT_MATRIX_FORM = (ops.exp, ops.log, ops.larger, pieces)
+
 
 def transcendental_sum(statement: Statement) -> Term | None:
-    """A sum of exponentials or logarithms in an equation. Such a sum has no matrix form to compare."""
+    """A sum of exponentials, logarithms or maxima in an equation. Such a sum has no matrix form to compare."""
     sums = (node for node in statement.walk() if node.op is Op.SUM and statement.relation is Relation.EQUAL)
-    return next((total for total in sums if any(node.op in (ops.exp, ops.log) for node in total.walk())), None)
+    return next((total for total in sums if any(node.op in _WITHOUT_MATRIX_FORM for node in total.walk())), None)
 
 
 def share(term: Term, index: Term) -> Term:

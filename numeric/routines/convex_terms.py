@@ -57,7 +57,9 @@ class Ramp(NamedTuple):
     meaning: str = ""  # The constraint or the summand as it was written, for a message.
 
 
-def curved_ramp(matrix: tuple[Matrix, ...], target: Matrix, lower: Any, upper: Any, curvature: Any, **rest: Any) -> Ramp:
+def curved_ramp(
+    matrix: tuple[Matrix, ...], target: Matrix, lower: Any, upper: Any, curvature: Any, **rest: Any
+) -> Ramp:
     """The ramp whose slope is the curvature times t, with t clipped to the limits. A curvature of 0 adds nothing."""
     is_flat = rounded(curvature) == 0
 

@@ -1,7 +1,6 @@
 """An objective as a list of summands, each a formula in numbers that is summed over up to two indices."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -9,7 +8,7 @@ from derive.operators.activations import logsumexp, softmax
 from derive.optimise.algebra.expander import involves, whole_exponent
 from derive.rules.moments import UnknownMoment, degree
 from derive.terms import ONE, SCALAR, Op, Size, Term, build
-from derive.terms.binding import free_symbols, substitute
+from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.entrywise import entry_at, typical_entry
 
 Index = Term | None  # None for a side of length 1
@@ -46,8 +45,8 @@ def summed(body: Term, indices: Sequence[Term]) -> Term:
 class Entries:
     """Takes entries of arrays until each unknown stands in an affine number, such as (Xw)ᵢ."""
 
-    def __init__(self, unknowns: Sequence[Term]) -> None:
-        self.unknowns, self._count = unknowns, count(1)
+    def __init__(self, unknowns: Sequence[Term], beside: Sequence[Term] = ()) -> None:
+        self.unknowns, self._taken = unknowns, list(beside)
 
     def degree(self, term: Term) -> int:
         """3 stands for anything beyond a quadratic."""
@@ -59,7 +58,12 @@ class Entries:
     def summands(self, written: Term) -> Iterator[Summand]:
         for indices, weight, formula in self._split(self.number(written)):
             own = tuple(index for index in indices if index in free_symbols(formula))
-            yield Summand(own, summed(weight, [index for index in indices if index not in own]), formula, written)
+            weight = times(weight)
+            size = weight.args[0] if weight.op is Op.NEG else weight
+            for index in (index for index in indices if index not in own):
+                plain = fresh(build.unit("j", index.shape.rows), [size])
+                size = build.summation(substitute(size, {index: plain}), plain)
+            yield Summand(own, build.neg(size) if weight.op is Op.NEG else size, formula, written)
 
     def _split(self, term: Term) -> Iterator[tuple[tuple[Term, ...], Term, Term]]:
         varying = [part for part in term.args if involves(part, self.unknowns)]
@@ -80,7 +84,9 @@ class Entries:
                 yield (), build.number(1), term
 
     def _index(self, length: Size) -> Term:
-        return build.unit(f"i {next(self._count)}", length)  # The space keeps it apart from any index of the user's.
+        """One that no other sum has."""
+        self._taken.append(fresh(build.unit("k", length), self._taken))
+        return self._taken[-1]
 
     def number(self, term: Term) -> Term:
         """The same scalar, without arrays in which an unknown stands under a function."""

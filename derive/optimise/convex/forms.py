@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -10,15 +10,11 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.operators.extremes import largest
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
-from derive.optimise.algebra.factoring import factored
 from derive.optimise.convex.entries import Entries, times
+from derive.optimise.convex.numbers import T, as_scale, expanded
 from derive.optimise.rewriting.index_sums import stacked_rows, without_sums
 from derive.prover.products import Product, Scale, Sum
-from derive.terms import ONE, SCALAR, InputError, Op, Term, build
-from derive.terms.binding import free_symbols
-from derive.terms.entrywise import each
-
-T = build.symbol("t ")  # The variable of a summand. The space keeps it apart from any symbol of the user's.
+from derive.terms import SCALAR, InputError, Op, Term, build
 
 
 class OutOfReach(Exception):
@@ -41,14 +37,18 @@ class Form:
     @staticmethod
     def of(algebra: Expander, indices: Sequence[Term], affine: Term) -> Form:
         unknowns = algebra.unknowns
-        products = algebra.expand(without_sums(algebra, affine, unknowns), involving(unknowns)).products
-        linear = Sum(SCALAR, tuple(p for p in products if any(involves(atom, unknowns) for atom in p.factors)))
+        coefficients: dict[Scale, Sum] = {}  # of each linear atom, such as xᵢᵀw
+        for scale, _ in algebra.expand(without_sums(algebra, affine, unknowns), involving(unknowns)).products:
+            atom = Scale(powers=tuple(power for power in scale.powers if involves(power[0], unknowns)))
+            coefficients[atom] = coefficients.get(atom, Sum(SCALAR)) + expanded((scale / atom).term())
+        offset = coefficients.pop(Scale(), Sum(SCALAR))
+        linear = Sum(SCALAR, tuple(Product(as_scale(each) * atom) for atom, each in coefficients.items() if each))
         if not linear:
             raise OutOfReach("holds an unknown only where it cancels")
         first, *others = (product.scale for product in linear.products)
         shared = (p for p in first.powers if not involves(p[0], unknowns) and all(p in s.powers for s in others))
         factor = Scale(first.number, tuple(shared))
-        return Form(algebra, tuple(indices), factor, linear.times(factor**-1), Sum(SCALAR, products) - linear)
+        return Form(algebra, tuple(indices), factor, linear.times(factor**-1), offset)
 
     def unscaled(self) -> Form:
         """Without the factor, and with as much of the offset as the factor divides: (y − xᵀw)/σ gives xᵀw − y."""
@@ -114,7 +114,7 @@ class Form:
         if not self.is_along(other) or any(k < 0 and (atom, k) not in other.factor.powers for atom, k in ratio.powers):
             both = f"{unicode(self.array)} and {unicode(other.array)}"
             raise OutOfReach(f"cannot be shown to be convex: it is a function of two linear forms at once, {both}")
-        rest = other.offset - self.offset.times(ratio)
+        rest = expanded((other.offset - self.offset.times(ratio)).term())
         return build.add(times(ratio.term(), T), *([rest.term()] if rest else []))
 
 

@@ -6,7 +6,7 @@ from derive import operators as ops
 from derive.operators.activations import logsumexp, softmax
 from derive.optimise.convex.entries import summed, times
 from derive.optimise.convex.forms import Form
-from derive.optimise.convex.part import Namer
+from derive.optimise.convex.part import Naming
 from derive.optimise.convex.smooth import Smooth
 from derive.terms import Statement, Term, build
 from derive.terms.statement import equal, nonnegative
@@ -19,8 +19,8 @@ def _spread(chances: Term) -> Term:
 class LogSumExp(Smooth):
     """The form's last index runs along a row."""
 
-    def __init__(self, form: Form, written: Term, name: Namer, weight: Term) -> None:
-        super().__init__(form, written, name)
+    def __init__(self, form: Form, written: Term, naming: Naming, weight: Term) -> None:
+        super().__init__(form, written, naming)
         self.weight, self.rows = weight, form.indices[:-1]
 
     def _row(self, array: Term) -> Term:
@@ -40,7 +40,9 @@ class LogSumExp(Smooth):
     @cached_property
     def slopes(self) -> Term:
         row = build.mul(*self.rows, build.transpose(self._chances)) if self.rows else self._chances
-        return build.named(self.name("P", "U") if self.rows else self.name("u", "v"), self._over_rows(row))
+        return build.named(
+            self.naming.reserve("P", "U") if self.rows else self.naming.reserve("u", "v"), self._over_rows(row)
+        )
 
     def gaps(self, array: Term) -> Term:
         return summed(self.gap(array), self.rows)
@@ -68,5 +70,7 @@ class LogSumExp(Smooth):
         """A variance is the weighted sum of the squared distances from the mean."""
         row, chances = self._row(move), self._chances
         centred = build.sub(row, build.mul(build.mul(build.transpose(chances), row), build.ones(row.shape.rows)))
-        forms = (build.mul(build.transpose(v), m, v) for v, m in ((row, _spread(chances)), (centred, ops.diag(chances))))
+        forms = (
+            build.mul(build.transpose(v), m, v) for v, m in ((row, _spread(chances)), (centred, ops.diag(chances)))
+        )
         return [equal(*forms)]

@@ -7,11 +7,11 @@ from derive import operators as ops
 from derive.notation import read, to_sympy
 from derive.optimise.algebra.expander import Expander, involves
 from derive.optimise.algebra.factoring import bracketed
-from derive.optimise.convex.forms import T
 from derive.prover.products import Product, Scale, Sum
 from derive.terms import SCALAR, Op, Term, build
 from derive.terms.binding import substitute, unfold
 
+T = build.symbol("t ")  # The variable of a summand. The space keeps it apart from any symbol of the user's.
 _ARITHMETIC = (Op.NUMBER, Op.PI, Op.ADD, Op.NEG, Op.MUL, Op.DIV, ops.power, ops.exp, ops.log)
 _PLAIN = Expander(())
 

@@ -2,15 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
-from derive.optimise.algebra.expander import Expander, involves
+from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.entries import summed
 from derive.optimise.convex.forms import Form, OutOfReach
-from derive.terms import Op, Relation, Statement, Term, build
+from derive.optimise.convex.numbers import as_scale
+from derive.prover.products import Scale
+from derive.terms import ONE, Op, Statement, Term, build
 from derive.terms.entrywise import entry_at
+from derive.terms.statement import nonnegative
 
-Namer = Callable[..., str]
+
+class Naming:
+    def __init__(self, reserve: Callable[..., str]) -> None:
+        self.reserve, self._arrays = reserve, dict[Term, Term]()
+
+    def of(self, array: Term) -> Term:
+        """The same name each time. An unknown needs no second one."""
+        if array not in self._arrays and array.op is not Op.SYMBOL:
+            letters = ("z", "r", "m", "q") if array.shape.cols == ONE else ("Z", "R", "M", "Q")
+            self._arrays[array] = build.named(self.reserve(*letters), array)
+        return self._arrays.get(array, array)
 
 
 class Assumptions:
@@ -25,23 +37,23 @@ class Assumptions:
 
     def require(self, value: Term, otherwise: str) -> None:
         """That a value of the data is not negative. It becomes a condition, unless it is never positive."""
-        if not self.holds(claim := Statement(value, Relation.AT_LEAST, build.zero(value.shape))):
-            if self.holds(Statement(value, Relation.AT_MOST, claim.right)):
-                raise OutOfReach(otherwise)
-            self.needed.append(claim)
+        if self.holds(nonnegative(value)):
+            return
+        if self.holds(nonnegative(build.neg(value))):
+            raise OutOfReach(otherwise)
+        if value.is_scalar:  # Factors that are known not to be negative are left out.
+            scale = as_scale(Expander(()).expand(value))
+            doubtful = tuple((atom, 1) for atom, k in scale.powers if k % 2 and not self.holds(nonnegative(atom)))
+            value = Scale(scale.number / abs(scale.number), doubtful).term()
+        self.needed.append(nonnegative(value))
 
 
 class Part(ABC):
     """Σ φ(zᵢ) over the entries of an affine array z."""
 
-    def __init__(self, form: Form, written: Term, name: Namer) -> None:
-        self.form, self.written, self.name, self.indices = form, written, name, form.indices
-
-    @cached_property
-    def argument(self) -> Term:
-        """z. An unknown needs no second name."""
-        array = self.form.array
-        return array if array.op is Op.SYMBOL else build.named(self.name("z", "r", "m", "q"), array)
+    def __init__(self, form: Form, written: Term, naming: Naming) -> None:
+        self.form, self.written, self.naming, self.indices = form, written, naming, form.indices
+        self.argument = naming.of(form.array)  # z
 
     def at(self, array: Term) -> Term:
         return entry_at(array, self.indices)
@@ -54,7 +66,7 @@ class Part(ABC):
 
     def symbol(self, *names: str) -> Term:
         """A new one, of the shape of z."""
-        return build.symbol(self.name(*names), *self.form.design.shape)
+        return build.symbol(self.naming.reserve(*names), *self.form.design.shape)
 
     @property
     @abstractmethod

@@ -5,19 +5,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from derive import operators as ops
-from derive.notation import describe, unicode
-from derive.optimise.algebra.expander import Expander, involves, summands
+from derive.notation import describe
+from derive.optimise.algebra.expander import Expander, summands
 from derive.optimise.convex.entries import Entries, Summand, summed, times
-from derive.optimise.convex.forms import Form, OutOfReach, T, affine_parts
+from derive.optimise.convex.forms import Form, OutOfReach, affine_parts
 from derive.optimise.convex.kinked import Inequality, kinked
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import Assumptions, Namer, Part
+from derive.optimise.convex.numbers import T
+from derive.optimise.convex.part import Assumptions, Naming, Part
 from derive.optimise.convex.segments import first_kink, switch
 from derive.optimise.convex.smooth import Loss, loss
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.binding import substitute
+from derive.terms.entrywise import entry_at, spare_indices
 from derive.terms.existence import indices_in, mentions
 from derive.terms.statement import ORDERS, nonnegative
 
@@ -48,30 +50,39 @@ class Reading:
     """`sign` times the objective is `quadratic` plus the values of the parts."""
 
     def __init__(
-        self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, name: Namer
+        self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
     ) -> None:
-        self.known, self.name, self.unknowns = known, name, known.unknowns
-        self.entries, self.algebra = Entries(self.unknowns), Expander(known.facts, self.unknowns)
+        self.known, self.naming, self.unknowns = known, naming, known.unknowns
+        self.entries, self.algebra = (
+            Entries(self.unknowns, [objective, *(side for each in constraints for side in each.sides)]),
+            Expander(known.facts, self.unknowns),
+        )
         self._groups, self._quadratic = list[_Group](), list[Term]()
         self.parts: list[Part] = []
         self._take(objective, sign)
+        self.restated: list[tuple[Statement, list[Statement]]] = []  # each with what says the same
+        constraints = [plain for each in constraints for plain in self._without_bars(each)]
         facts = [fact for fact in known.facts if any(mentions(fact, unknown) for unknown in self.unknowns)]
         stated = {each: self._inequality(each) for each in (*facts, *constraints) if each.relation in ORDERS}
-        self.parts += [self._part(group, list(stated.values())) for group in self._groups]
+        self.parts += [part for group in self._groups for part in self._parts(group, list(stated.values()))]
         self._restrict(facts, stated)
         self.quadratic = without_sums(self.algebra, build.add(*self._quadratic or [build.number(0)]), self.unknowns)
-        self.equalities = [self._equality(each) for each in constraints if each not in stated]
+        self.equalities = {each: self._equality(each) for each in constraints if each not in stated}
 
     def _take(self, objective: Term, sign: int) -> None:
         """What is linear waits for the others, since it joins a smooth function of its form."""
-        terms = [(times(*[build.neg(build.number(1))] * (k != sign)), term) for k, term in summands(objective, self.unknowns)]
+        terms = [
+            (times(*[build.neg(build.number(1))] * (k != sign)), term) for k, term in summands(objective, self.unknowns)
+        ]
         waiting: list[tuple[Term, list[Summand]]] = []
         for factor, term in terms:
             degree = self.entries.degree(term)
             if degree in (0, 2):
                 self._quadratic.append(times(factor, term))
                 continue
-            split = [self._renamed(each._replace(weight=times(factor, each.weight))) for each in self.entries.summands(term)]
+            split = [
+                self._renamed(each._replace(weight=times(factor, each.weight))) for each in self.entries.summands(term)
+            ]
             with blaming(term):
                 rest = [each for each in split if not self._place(each)]
             waiting.append((times(factor, term), rest) if degree == 1 else (build.number(0), rest))
@@ -93,7 +104,9 @@ class Reading:
         match summand.formula:
             case formula if self.entries.degree(formula) < 3:
                 return False
-            case Term(ops.log, [Term(Op.SUM, [Term(ops.exp, [exponent]), index])]) if self.entries.degree(exponent) == 1:
+            case Term(ops.log, [Term(Op.SUM, [Term(ops.exp, [exponent]), index])]) if (
+                self.entries.degree(exponent) == 1
+            ):
                 self.parts.append(self._log_sum_exp(summand, exponent, index))
                 return True
         first, *_ = affine_parts(summand.formula, self.entries)
@@ -123,15 +136,26 @@ class Reading:
         along = build.unit("ij"[len(summand.indices)], index.shape.rows)
         form = Form.of(self.algebra, (*summand.indices, along), substitute(exponent, {index: along}))
         self.known.require(summand.weight, "curves the wrong way: a log-sum-exp is convex")
-        return LogSumExp(form.multiplied_out(), summand.written, self.name, summand.weight)
+        return LogSumExp(form.multiplied_out(), summand.written, self.naming, summand.weight)
 
-    def _part(self, group: _Group, stated: Sequence[tuple[Form, int]]) -> Part:
+    def _parts(self, group: _Group, stated: Sequence[tuple[Form, int]]) -> list[Part]:
         with blaming(group.written):
             formula = build.add(*(times(each.weight, group.form.formula(each.formula)) for each in group.members))
             if group.has_kinks:
-                return kinked(group.form, formula, group.written, self.name, self.known)
+                return kinked(group.form, formula, group.written, self.naming, self.known)
             bounds = [bound for each in stated if (bound := _as_bound(group.form, *each))]
-            return loss(group.form, formula, group.written, self.name, self.known, bounds)
+            return [loss(group.form, formula, group.written, self.naming, self.known, bounds)]
+
+    def _without_bars(self, constraint: Statement) -> list[Statement]:
+        """‖v‖∞ ≤ c is |vᵢ| ≤ c, and |t| ≤ c is t ≤ c and −t ≤ c."""
+        upper = constraint.oriented()
+        size = upper.right
+        if upper.relation not in ORDERS or size.op not in (ops.absolute, ops.max_norm) or not self.entries.degree(size):
+            return [constraint]
+        entry = entry_at(size.args[0], spare_indices(size.args[0].shape, upper.sides)).at(size.span)
+        sides = (entry, build.neg(entry)) if size.op is ops.absolute else (ops.absolute(entry),)
+        self.restated.append((constraint, [replace(upper, right=side) for side in sides]))
+        return [plain for each in self.restated[-1][1] for plain in self._without_bars(each)]
 
     def _inequality(self, statement: Statement) -> tuple[Form, int]:
         """A form that is not negative, for the sign 1, or not positive."""
@@ -160,7 +184,8 @@ class Reading:
             if statement.oriented().relation is Relation.GREATER:
                 why = "is strict, so the optimum may not be attained; use ≥ or ≤"
                 raise InputError(f"the constraint {describe(statement)} {why}", statement.left.span)
-            self.parts.append(Inequality(stated[statement][0], statement, self.name, stated[statement][1]))
+            self.parts.append(part := Inequality(stated[statement][0], statement, self.naming, stated[statement][1]))
+            self.restated.append((statement, part.allowed(part.argument)))
 
     def _equality(self, statement: Statement) -> Term:
         """An array that must be zero."""

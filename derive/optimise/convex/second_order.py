@@ -13,7 +13,7 @@ from derive.optimise.convex.smooth import Loss, Smooth
 from derive.optimise.convex.structure import Convex
 from derive.optimise.quadratic.layout import Affine
 from derive.prover.products import Scale, Sum
-from derive.terms import ONE, SCALAR, Shape, Statement, Term, build
+from derive.terms import SCALAR, Shape, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal, nonzero, positive
 

@@ -7,8 +7,8 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.operators.pieces import pieces
 from derive.optimise.algebra.expander import involves
-from derive.optimise.convex.forms import OutOfReach, T
-from derive.optimise.convex.numbers import by_function_of_t, expanded, product, quotient, tidy
+from derive.optimise.convex.forms import OutOfReach
+from derive.optimise.convex.numbers import T, by_function_of_t, expanded, product, quotient, tidy
 from derive.optimise.convex.part import Assumptions
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Term, build
@@ -82,7 +82,9 @@ def _between(start: Knot, end: Knot, formula: Term, known: Assumptions) -> Itera
     right, left = (transform(formula, lambda node, v=value: v if node == kink else node) for value in values)
     if not known.holds(positive((steepness or level).term())):
         if not known.holds(positive((-(steepness or level)).term())):
-            raise OutOfReach(f"has pieces whose order is not known; give the sign of {unicode(tidy(steepness or level))}")
+            raise OutOfReach(
+                f"has pieces whose order is not known; give the sign of {unicode(tidy(steepness or level))}"
+            )
         left, right = right, left
     root = expanded((-quotient(level, steepness)).term()) if steepness else None
     if root is None or (start is not None and known.holds(nonnegative((start - root).term()))):

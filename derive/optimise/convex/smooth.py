@@ -6,13 +6,12 @@ from functools import cached_property
 
 from derive import operators as ops
 from derive.notation import unicode
-from derive.optimise.algebra.expander import involves
 from derive.optimise.convex.entries import times
-from derive.optimise.convex.forms import Form, OutOfReach, T
-from derive.optimise.convex.numbers import at, by_function_of_t, derivatives, quotient, tidy
-from derive.optimise.convex.part import Assumptions, Namer, Part
+from derive.optimise.convex.forms import Form, OutOfReach
+from derive.optimise.convex.numbers import T, at, by_function_of_t, derivatives, quotient, tidy
+from derive.optimise.convex.part import Assumptions, Naming, Part
 from derive.prover.products import Scale, Sum
-from derive.terms import ONE, SCALAR, Op, Relation, Statement, Term, build
+from derive.terms import SCALAR, Relation, Statement, Term, build
 from derive.terms.existence import conditions, mentions
 from derive.terms.statement import equal, nonnegative, positive
 
@@ -50,9 +49,9 @@ class Smooth(Part):
 
 class Loss(Smooth):
     def __init__(
-        self, form: Form, written: Term, name: Namer, formulas: tuple[Term, Term, Term], domain: Sequence[Statement]
+        self, form: Form, written: Term, naming: Naming, formulas: tuple[Term, Term, Term], domain: Sequence[Statement]
     ) -> None:
-        super().__init__(form, written, name)
+        super().__init__(form, written, naming)
         self.formula, self.slope, self.curvature = formulas
         self.domain = list(domain)  # each is T > a bound, or T < a bound
         self.away_from_knot: list[Statement] = []  # where the second derivative exists
@@ -62,7 +61,7 @@ class Loss(Smooth):
         return self.total(at(self.formula, self.at(self.argument)))
 
     def _each(self, formula: Term, *names: str) -> Term:
-        return build.named(self.name(*names), self.form.placed(at(formula, self.at(self.argument))))
+        return build.named(self.naming.reserve(*names), self.form.placed(at(formula, self.at(self.argument))))
 
     @cached_property
     def slopes(self) -> Term:
@@ -113,7 +112,9 @@ class Loss(Smooth):
         return [equal(row, build.sub(square, build.div(ops.power(u, 2), build.mul(two, d))))]
 
 
-def loss(form: Form, formula: Term, written: Term, name: Namer, known: Assumptions, bounds: Sequence[Statement]) -> Loss:
+def loss(
+    form: Form, formula: Term, written: Term, naming: Naming, known: Assumptions, bounds: Sequence[Statement]
+) -> Loss:
     """`bounds` are those that the user has stated of T."""
     slope, curvature = derivatives(formula)
     needed = [c for c in conditions(formula, slope, curvature) if mentions(c, T)]
@@ -122,7 +123,7 @@ def loss(form: Form, formula: Term, written: Term, name: Namer, known: Assumptio
         if not known.holds(condition, *domain):
             domain.append(_bound(condition, needed, known, bounds))
     _require_upward(curvature, domain, known)
-    return Loss(form, written, name, (formula, slope, curvature), domain)
+    return Loss(form, written, naming, (formula, slope, curvature), domain)
 
 
 def _bound(
@@ -142,7 +143,9 @@ def _bound(
         sides = (b for b in (above, below) if known.holds(condition, b))
     if (bound := next(sides, None)) is None:
         raise OutOfReach(f"exists only where {shown}; say on which side of {unicode(edge)} it is taken")
-    if condition.relation is Relation.AT_LEAST and not any(known.holds(positive(side), condition, c) for c in needed[:-1]):
+    if condition.relation is Relation.AT_LEAST and not any(
+        known.holds(positive(side), condition, c) for c in needed[:-1]
+    ):
         raise OutOfReach(f"exists only where {shown}, and its minimum may lie on that edge")
     return bound
 

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from derive import operators as ops
 from derive.derivation.ledger import Inapplicable
 from derive.derivation.step import Step
 from derive.exact import small_witness
 from derive.notation import unicode
 from derive.optimise.convex import second_order
-from derive.optimise.convex.kinked import Inequality, Multiplied
+from derive.optimise.convex.kinked import Multiplied
 from derive.optimise.convex.part import Part
 from derive.optimise.convex.smooth import Smooth
 from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.prover.hypotheses import with_needs
 from derive.prover.products import Scale, Sum
-from derive.terms import SCALAR, Relation, Statement, Term, build
+from derive.terms import Relation, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.statement import equal, nonnegative
 
@@ -44,14 +43,6 @@ class ConvexSteps(MethodSteps):
             claims, given = part.calculus(self.derivation.vocabulary.unused("t", "x", "s"))
             reason = "Differentiate one summand twice. It never curves downward."
             self.calculus_of[part] = self.add("calculus", claims, reason, [*given, *self.convexity])
-
-    def _restate_constraints(self) -> None:
-        """The later steps use them in another form. Both ways are checked."""
-        values = map(self.convex.layout.value, self.convex.limits)
-        used = [*self.collected(list(values)), *(each for part in self.kinked for each in part.allowed(part.argument))]
-        stated = [*self.problem.constraints]
-        self.derivation.check([each for each in stated if each not in used], [*used, *self._smoothness])
-        self.derivation.check([each for each in used if each not in stated], stated)
 
     def _require_smooth(self, what: str) -> None:
         if self.kinked:
@@ -93,7 +84,6 @@ class ConvexSteps(MethodSteps):
 
     def lower_bound(self, reason: str) -> Step:
         """The objective at any allowed point, less a plane through the present one, is a sum of gaps and squares."""
-        self._restate_constraints()
         self._calculus()
         claims = [equal(build.sub(self._rise, self._plane), self._excess), nonnegative(self._excess)]
         default = "Each summand lies above its tangents, by Taylor's theorem. So the objective is convex."
@@ -109,22 +99,26 @@ class ConvexSteps(MethodSteps):
         if not self.kinked and "hessian" not in self.done:
             self.hessian("")
         bound = self.done.get("convex") or self.lower_bound("")
-        given = [*self._allowed, *self.conditions_of_optimum]
-        claims = [equal(self._rise, self._excess), nonnegative(self._excess)]
+        outcome = f"the plane of step {bound.number} is level. No move {self._moves} does better: "
+        outcome += f"such a point is a global {self.problem.goal}."
         which = "the lines touch and their slopes cancel" if self.kinked else "the gradient is zero"
         which += " along the constraints" if self.multipliers else ""
-        if not small_witness(with_needs([*self.derivation.facts, *given], claims[0]), claims[0].sides):
-            claims, given = [Statement(self._rise, Relation.AT_LEAST, self._plane)], self._allowed
-            which = " and ".join(map(unicode, self.conditions_of_optimum))
-        default = f"Where {which}, the plane of step {bound.number} is level. No move {self._moves} does better: "
-        default += f"such a point is a global {self.problem.goal}."
-        return self.add("optimal", claims, reason or default, given, {claims[-1]: self._allowed})
+        given, upward = [*self._allowed, *self.conditions_of_optimum], nonnegative(self._excess)
+        closed = [equal(part.gaps(part.argument), build.number(0)) for part in self.kinked if part.indices]
+        claims = [*closed, equal(self._rise, self._excess), upward]
+        if all(small_witness(with_needs([*self.derivation.facts, *given], each), each.sides) for each in claims[:-1]):
+            return self.add("optimal", claims, reason or f"Where {which}, {outcome}", given, {upward: self._allowed})
+        which = " and ".join(map(unicode, self.conditions_of_optimum))
+        above = Statement(self._rise, Relation.AT_LEAST, self._plane)
+        return self.add("optimal", [above], f"{reason} Where {which}, {outcome}", self._allowed)
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
         optimal = self.done.get("optimal") or self.optimal("")
         words = self.derivation.vocabulary
         known = [*self.derivation.facts, *self.convexity, *given]
-        found = second_order.uniqueness(self.convex, self.changes, known, (words.unused("t", "x"), words.unused("s", "r", "y")))
+        found = second_order.uniqueness(
+            self.convex, self.changes, known, (words.unused("t", "x"), words.unused("s", "r", "y"))
+        )
         default = f"The difference in step {optimal.number} is zero only if each of its parts is. "
         default += "A summand that curves strictly meets its tangent at one point alone. " * bool(found.strict)
         still = " and ".join(unicode(u) for u in self.unknowns if self.changes[u] in found.still)
@@ -148,7 +142,9 @@ class ConvexSteps(MethodSteps):
 
     @property
     def _plane(self) -> Term:
-        tilts = [second_order.inner(slope, self.changes[u]) for u, slope in zip(self.unknowns, self._slopes, strict=True)]
+        tilts = [
+            second_order.inner(slope, self.changes[u]) for u, slope in zip(self.unknowns, self._slopes, strict=True)
+        ]
         return build.add(*tilts, *(build.neg(part.gaps(part.argument)) for part in self.kinked))
 
     @property

@@ -10,27 +10,34 @@ from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
 from derive.optimise.convex.forms import OutOfReach
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import Assumptions, Namer, Part
+from derive.optimise.convex.part import Assumptions, Naming, Part
 from derive.optimise.convex.reading import Reading
+from derive.optimise.convex.smooth import Loss
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Square, Squares, find_squares, opened
+from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum, Word
-from derive.optimise.convex.smooth import Loss
 from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
-from derive.terms.statement import equal, nonnegative, positive
+from derive.terms.statement import equal, positive
 
 
 class Convex:
     """`sign` times the objective is the squares, less their tilt, plus the values of the parts and a constant."""
 
-    def __init__(self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, name: Namer) -> None:
-        reading = Reading(objective, sign, constraints, known, name)
+    def __init__(
+        self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
+    ) -> None:
+        reading = Reading(objective, sign, constraints, known, naming)
         self.sign, self.unknowns, self.algebra = sign, known.unknowns, reading.algebra
         self.parts, self.quadratic = reading.parts, reading.quadratic
         for unknown in self.unknowns:
             if not any(involves(each, [unknown]) for each in (objective, *(s for c in constraints for s in c.sides))):
                 raise InputError(f"the objective does not depend on {unicode(unknown)}", objective.span)
         self.layout, self.designs, self.limits, squares = self._arranged(reading)
+        values = map(self.layout.value, self.limits)
+        zeros = ([equal(value, build.zero(value.shape))] for value in values)
+        for constraint, restated in (*reading.restated, *zip(reading.equalities, zeros, strict=True)):
+            _confirm_same(constraint, restated, known.facts)
         for square in squares.squares:
             _require_upward(square, self.layout, known)
         self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
@@ -39,10 +46,10 @@ class Convex:
         culprit = self.quadratic
         for layout in Layout.choices(self.algebra, self.unknowns):
             designs = {part: _design(layout, part) for part in self.parts}
-            limits = {each: layout.either_way(each) for each in reading.equalities}
-            misfits = [part.written for part in self.parts if not designs[part]] + [e for e in limits if not limits[e]]
+            limits = [(each, layout.either_way(each)) for each in reading.equalities.values()]
+            misfits = [part.written for part in self.parts if not designs[part]] + [e for e, row in limits if not row]
             if not misfits and (squares := find_squares(layout, self.quadratic, Scale()) or self._whole(layout)):
-                return layout, {p: d for p, d in designs.items() if d}, [*filter(None, limits.values())], squares
+                return layout, {p: d for p, d in designs.items() if d}, [row for _, row in limits if row], squares
             culprit = misfits[0] if misfits and culprit is self.quadratic else culprit
         why = "beside a term that is no square, each unknown must be multiplied from one side, and each quadratic be a square"
         raise InputError(f"{unicode(culprit)} does not fit: {why}", culprit.span)
@@ -50,7 +57,11 @@ class Convex:
     def _whole(self, layout: Layout) -> Squares | None:
         """A quadratic that is not written with squares is the one square of its Hessian."""
         unknown, *others = self.unknowns
-        row = None if others else layout.affine(layout.turn(unknown, gradient(self.algebra, self.quadratic, unknown)).term())
+        row = (
+            None
+            if others
+            else layout.affine(layout.turn(unknown, gradient(self.algebra, self.quadratic, unknown)).term())
+        )
         if not row:
             return None
         half, length = Scale.of(2) ** -1, layout.length(unknown)
@@ -123,8 +134,18 @@ def _design(layout: Layout, part: Part) -> Affine | None:
     return (layout.affine if isinstance(part, LogSumExp) else layout.either_way)(part.form.design.term())
 
 
+def _confirm_same(constraint: Statement, restated: Sequence[Statement], facts: Sequence[Statement]) -> None:
+    """The steps use a constraint in another form. The kernel checks both ways."""
+    forth = (follows(each, [*facts, constraint]) for each in restated)
+    if not (all(forth) and follows(constraint, [*facts, *restated])):
+        raise OutOfReach("could not be written with matrices; please do so").about(constraint.left)
+
+
 def _require_upward(square: Square, layout: Layout, known: Assumptions) -> None:
-    wrong, middle = "curves the wrong way: it is concave where the objective must be convex, or the reverse", square.middle
+    wrong, middle = (
+        "curves the wrong way: it is concave where the objective must be convex, or the reverse",
+        square.middle,
+    )
     try:
         known.require(square.scale.term(), wrong)
         if middle and middle.op is ops.inverse and not known.holds(positive(middle.args[0])):

@@ -14,10 +14,10 @@ from derive.terms.statement import positive
 
 
 def is_density(term: Term, unknowns: Sequence[Term]) -> bool:
-    """Whether the term is a product in which an unknown stands in an exponential."""
-    if term.op in (ops.exp, ops.density):
+    """Whether the term is a product in which an unknown stands in an exponential, or in a factor for each sample."""
+    if term.op in (ops.exp, ops.density, Op.PRODUCT):
         return involves(term, unknowns)
-    return term.op in (Op.MUL, Op.DIV, Op.NAMED, Op.PRODUCT) and any(is_density(a, unknowns) for a in term.args)
+    return term.op in (Op.MUL, Op.DIV, Op.NAMED) and any(is_density(a, unknowns) for a in term.args)
 
 
 def definite_covariances(algebra: Expander, term: Term, unknowns: Sequence[Term]) -> list[Statement]:
