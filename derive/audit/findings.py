@@ -32,8 +32,8 @@ class Diagnosis:
         is_unlike_a_stop = not 1e-13 < self._usual_error() < 1e-2 and any(map(_is_off, self.easy))
         is_wrong = Fault.WRONG in faults or bool(neighbour) or is_unlike_a_stop
         found = [self._wrong_formula(neighbour)] if is_wrong else []
-        # Digits are beside the point until the function gives the right answer on easy data.
-        is_working = not is_wrong and not any(trial.fault in _BREAKDOWNS for trial in self.easy)
+        # Digits are beside the point until the function gives the right answer on most easy data.
+        is_working = not is_wrong and 4 * sum(trial.fault in _BREAKDOWNS for trial in self.easy) <= len(self.easy)
         for fault in Fault:
             if fault is Fault.CHANGES and any(trial.outcome.changed for trial in self.trials):
                 found.append(self._finding(fault, lambda trial: bool(trial.outcome.changed)))
