@@ -8,6 +8,7 @@ import numpy as np
 from derive import operators as ops
 from derive.audit.case import Case, Sizes, array_shape
 from derive.audit.dice import Dice, rolls
+from derive.audit.exact_answer import ExactAnswer, NoOptimum
 from derive.audit.forms import DIAGONAL, FORMS
 from derive.audit.kinds import (
     BADLY_SCALED,
@@ -34,6 +35,7 @@ from derive.terms.binding import resize
 ORDINARY = (2.0, 3.0, 7.0, 0.3, 0.7, 0.05)
 FRACTIONS = (0.5, 0.25, 0.75)
 SLIGHT = (2.0, 0.0, 0.0, 1e-12, 1e-8, 1e-4)
+MOST_REDRAWS = 8
 ATTEMPTS, TAME = 8, 4  # From that attempt on, data are tamer.
 
 
@@ -41,13 +43,27 @@ class Drawer:
     def __init__(self, layout: Roles, effort: Thoroughness) -> None:
         self.layout, self.contract, self.recipes = layout, layout.contract, recipes(layout, effort)
 
-    def cases(self, kind: str | None = None) -> list[Case]:
-        numbers = [number for number, recipe in enumerate(self.recipes) if kind in (None, recipe.kind)]
+    def cases(self, kind: str) -> list[Case]:
+        numbers = [number for number, recipe in enumerate(self.recipes) if kind == recipe.kind]
         return [case for case in rolls(self._draw, numbers) if case]
+
+    def solved(self) -> list[tuple[Case, ExactAnswer | None]]:
+        """Chance may seldom give an optimum, as with bounds that must not cross. Those recipes are then drawn again."""
+        found: list[tuple[Case, ExactAnswer | None]] = []
+        pending = list(range(len(self.recipes)))
+        for redraws in range(MOST_REDRAWS):
+            drawn = rolls(lambda number, dice: (number, self._draw(number, dice)), pending)
+            solved = {k: (case, self.contract.truth_at(case.data, case.kind)) for k, case in drawn if case}
+            without = [k for k, (_, truth) in solved.items() if isinstance(truth, NoOptimum)]
+            found += [pair for k, pair in solved.items() if not (redraws and k in without)]
+            pending = [k + len(self.recipes) for k in without]
+            if 2 * len(pending) < len(self.recipes):
+                break
+        return found
 
     def _draw(self, number: int, dice: Dice) -> Case | None:
         """Equations that chance cannot meet are left to the exact evaluator's witness."""
-        recipe = self.recipes[number]
+        recipe = self.recipes[number % len(self.recipes)]
         reshaped = recipe.symbol if recipe.kind in FORMS else None
         for attempt in range(ATTEMPTS):
             if not (sizes := self._sizes(recipe, dice)):

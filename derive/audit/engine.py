@@ -135,8 +135,7 @@ class Bench:
 
     @cached_property
     def solved(self) -> list[tuple[Case, ExactAnswer | None]]:
-        layout, cases = self.drawer.layout, self.drawer.cases()
-        solved = [(case, layout.contract.truth_at(case.data, case.kind)) for case in cases]
+        layout, solved = self.drawer.layout, self.drawer.solved()
         # Probes take the optimum to be unique. On wide data the small cases show whether it is.
         if all(truth and truth.is_unique for case, truth in solved if case.kind == WIDE and layout.is_wide(case)):
             return solved

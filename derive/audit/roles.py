@@ -35,8 +35,9 @@ class Roles:
         shape = self.design.shape if self.design else None
         self.is_turned = shape is not None and shape.rows in shared and shape.cols not in shared
         self.samples, self.features = (shape.T if self.is_turned else shape) if shape else (ONE, ONE)
-        # Tall constraints would contradict each other.
-        self.is_constraint = self.design is not None and self.design not in free(contract.terms[0])
+        # Tall equations would contradict each other.
+        others = [contract.terms[0], *contract.inequalities]
+        self.is_constraint = self.design is not None and not any(self.design in free(term) for term in others)
 
     def _design(self) -> Term | None:
         """The matrix that is made hard: the first that multiplies an unknown, with no structure if there is one."""

@@ -68,6 +68,7 @@ class ConvexContract(Contract):
         facts = self.about_unknowns(derivation.facts)
         self.bounds = [bound.oriented() for bound in (*problem.constraints, *facts)]
         self.terms += map(difference, facts)
+        self.inequalities = [difference(bound) for bound in self.bounds if bound.relation is not Relation.EQUAL]
 
     def _count(self, sizes: Sizes) -> int:
         return sum(prod(matrix_shape(unknown, sizes)) for unknown in self.results)
