@@ -1,0 +1,97 @@
+"""Squares plus smooth convex losses, by Newton's method: the exact minimiser for the numbers as given, rounded."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from numeric.promises import Promise, declares
+from numeric.routines.blocks import Block
+from numeric.routines.checks import ConvergenceError, warn
+from numeric.routines.convex_terms import LogSumExp, Loss, Ramp
+from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
+from numeric.routines.deficient.staircase import least_norm
+from numeric.routines.factorisations.conjugate_gradients import StalledError
+from numeric.routines.least_squares import warn_unless_unique
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
+from numeric.routines.primitives.multiword import Words
+from numeric.routines.routing.primal import Answer
+from numeric.routines.routing.routes import MOST_DENSE_UNKNOWNS
+from numeric.routines.smooth.factored_steps import FactoredSteps
+from numeric.routines.smooth.model_steps import ModelSteps
+from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
+from numeric.routines.smooth.walk import NewtonWalk
+from numeric.routines.smooth.walls import starting_point
+
+UNSETTLED = (
+    "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no minimum, for all the "
+    "digits of its solution to be found; centre the data, or add a penalty"
+)
+
+
+def diagonal_choices(objective: SmoothObjective) -> list[bool]:
+    """In the order to try them: True for steps from the diagonal of the Hessian, and False for steps from all of it."""
+    size, sides = objective.size, objective.shape[1]
+    if not objective.resident:
+        return [False]
+    if objective.is_separable:
+        return [True, False] if size <= FEW_UNKNOWNS else [True]
+    is_wide = objective.shape[0] > max(2 * objective.height, 200)
+    is_dense = sides == 1 and not all(term.is_sparse for term in (*objective.losses, *objective.squares))
+    if not is_wide and size <= (MOST_DENSE_UNKNOWNS if is_dense else FEW_UNKNOWNS):
+        return [False]
+    return [True, False] if size <= (MOST_DENSE_UNKNOWNS if sides > 1 else FEW_UNKNOWNS) else [True]
+
+
+def walked(walk: NewtonWalk) -> Words | None:
+    """The minimiser, or None if these steps cannot find it and do not show that there is none."""
+    try:
+        return walk.minimiser()
+    except StalledError:
+        walk.look_for_escape()
+        return None
+
+
+def of_least_norm(point: Words, null: Words) -> Array:
+    if not null:
+        return point[0]
+    flat = least_norm([word.reshape(-1, 1) for word in point], null, np.zeros((point[0].size, 1)))
+    return warn_unless_unique(Answer(flat, None, len(flat) - null[0].shape[1])).point.reshape(point[0].shape)
+
+
+def smooth_minimiser(objective: SmoothObjective) -> Array:
+    ramps, start = objective.stated["ramps"], [starting_point(objective)]
+    for is_diagonal in () if ramps else diagonal_choices(objective):
+        with suppress(StalledError):
+            steps = FactoredSteps(objective, is_diagonal)
+            if found := walked(NewtonWalk(objective, steps, start)):
+                return of_least_norm(found, steps.flats.basis if steps.flats else [])
+    if objective.resident:
+        models = ModelSteps(objective, ramps)
+        if found := walked(NewtonWalk(objective, models, start, models.fine_bits)):
+            for message in models.warnings:
+                warn(message)
+            return np.where(models.minimiser[0] == 0, 0.0, found[0])
+    raise ConvergenceError(UNSETTLED)
+
+
+@declares(Promise())
+def newton_minimum(
+    blocks: Sequence[Block],
+    sizes: Sequence[int],
+    losses: Sequence[Loss | LogSumExp],
+    damping: Sequence[Any] | None = None,
+    tilt: Sequence[Any] | None = None,
+    constraints: Sequence[Block] = (),
+    ramps: Sequence[Ramp] = (),
+    columns: int | None = None,
+    make_loss: MakeLoss = curved_term,
+) -> tuple[Array, ...]:
+    """As `joint_least_squares`, with losses and ramps added. With `columns`, each unknown is a matrix."""
+    stated = {"blocks": blocks, "sizes": sizes, "damping": damping, "tilt": tilt, "constraints": constraints}
+    with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
+        point = smooth_minimiser(SmoothObjective(stated | {"ramps": ramps, "columns": columns}, losses, make_loss))
+    if not np.isfinite(point).all():
+        raise ValueError(OUT_OF_RANGE)
+    return tuple(np.split((point[:, 0] if columns is None else point) + 0.0, np.cumsum(sizes)[:-1]))

@@ -1,0 +1,261 @@
+"""A smooth function of t = Fz − b, and the sums over its rows that Newton's method asks for.
+
+The unknown z is a matrix, with one column if it is a vector. A Hessian is for its entries, read row by row.
+"""
+
+import copy
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.checks import require_finite
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.sparse_term import IdentityTerm
+from numeric.routines.factorisations.qr import qr_triangle
+from numeric.routines.joint import SideBySide
+from numeric.routines.primitives.arrays import CACHED_ENTRIES, EPSILON, Array, Matrix, dense, row_maxima, row_ranges
+from numeric.routines.primitives.multiword import MOST_BITS, Words, accumulate, add_up, largest_first, negated
+from numeric.routines.primitives.precise_products import add_product, sliced_product, words_product
+from numeric.routines.unrounded import Unrounded, rounded, words_of, wordwise
+
+LONG_GAIN = float(np.finfo(np.longdouble).eps) / EPSILON  # 1 where a long double is only a double.
+UNROUNDED_GAIN = 2.0**-60  # Three words, but for what their sums take to have cancelled.
+NOISE_PROBES = 3
+
+
+class SummedGradient(NamedTuple):
+    pieces: Words  # Their sum is NaN or inf outside the domain.
+    noise: Any = 0.0  # Samples of its rounding error along a third axis, if it was found in extra precision.
+
+
+def merged_gradients(parts: list[SummedGradient]) -> SummedGradient:
+    return SummedGradient([piece for part in parts for piece in part.pieces], sum(part.noise for part in parts))
+
+
+def long_double(value: Any) -> Any:
+    first, *later = words_of(value)
+    return sum(later, np.asarray(first, np.longdouble))
+
+
+def cut_rows(value: Any, rows: Any) -> Any:
+    return value[rows] if np.ndim(value) else value
+
+
+class CurvedTerm:
+    """What does not depend on the function. Its `weights` are what its Hessian in t is built from, row by row."""
+
+    resident = True
+    is_rowwise = True  # Whether it is a sum over the rows of t.
+    is_walled = False  # Whether its domain has edges.
+
+    def __init__(self, linear: CostTerm, sides: int, data: list[Any]) -> None:
+        """`linear` holds F and b. Each of the data is a number, or has a row for each row of t."""
+        self.linear, self.sides, self.data = linear, sides, data
+        self.height, self.width, self.name = linear.height, linear.width, linear.name
+        self.is_sparse, self.is_identity = linear.is_sparse, isinstance(linear, IdentityTerm)
+        self.seen: tuple[Any, Array] | None = None  # The last point, and t there.
+        self.bent: tuple[Any, float, Array] | None = None  # The same for the weights, with their caution.
+
+    def slopes(self, t: Any, data: list[Any]) -> Any:
+        """The gradient in t, in the arithmetic of t."""
+        raise NotImplementedError
+
+    def weights(self, t: Array, data: list[Any], caution: float) -> Array:
+        """With some caution, a share of the mean curvature on the way to t is added, which does not vanish far out."""
+        raise NotImplementedError
+
+    def own_curvature(self, weights: Array, data: list[Any]) -> Array:
+        """The diagonal of the Hessian in t."""
+        return weights
+
+    def curved(self, weights: Array, data: list[Any], moves: Array) -> Array:
+        """The Hessian in t times each move along the third axis."""
+        return weights[:, :, None] * moves
+
+    def root_rows(self, part: Matrix, weights: Array, data: list[Any]) -> Matrix:
+        """A matrix whose Gram matrix is the Hessian of these rows."""
+        raise NotImplementedError
+
+    def add_gram(self, total: Array, part: Matrix, weights: Array, data: list[Any], kind: type) -> None:
+        """Add the Hessian of these rows, with products in this kind of float."""
+        raise NotImplementedError
+
+    def is_inside(self, t: Any, data: list[Any]) -> bool:
+        return True
+
+    def gather(self, question: Callable[[Any], Any], merge: Callable[[list[Any]], Any]) -> Any:
+        """The answer to a question that runs of rows could answer apart, for `merge` to join."""
+        return question(self)
+
+    def runs(self, step: int = 0) -> Iterator[tuple[slice, Matrix, list[Any]]]:
+        """Rows that fit the cache, with their part of F in all its words, and their data."""
+        whole, step = self.linear.whole_matrix, step or self.linear.step(self.sides)
+        if not self.is_rowwise or step >= self.height:
+            yield slice(None), whole if self.is_sparse else whole[:], self.data
+            return
+        for rows in row_ranges(self.height, step):
+            yield rows, whole[rows], [cut_rows(each, rows) for each in self.data]
+
+    def plain_runs(self, step: int = 0) -> Iterator[tuple[slice, Matrix, list[Any]]]:
+        return ((rows, rounded(part), list(map(rounded, data))) for rows, part, data in self.runs(step))
+
+    def column_norms(self) -> Array:
+        """Bounds on the norms of the columns of F. Refuses NaN and inf."""
+        if not np.isfinite(self.linear.norms).all():
+            for _, part, _ in self.plain_runs():
+                require_finite(self.name, part)
+            largest = np.max([row_maxima(part.T)[:, 0] for _, part, _ in self.plain_runs()], axis=0)
+            self.linear.norms = np.minimum(self.linear.norms, largest * self.height**0.5)
+        return self.linear.norms
+
+    def thinned(self, step: int) -> "CurvedTerm":
+        """The term for one row in every `step`, of a dense matrix."""
+
+        def sample(array: Any) -> Any:
+            if isinstance(array, SideBySide):
+                return SideBySide([sample(part) for part in array.parts])
+            return array[::step] if array.strides[1] == array.itemsize else np.ascontiguousarray(array[::step])
+
+        term, target = copy.copy(self), self.linear.target
+        linear = CostTerm(sample(self.linear.matrix), None if target is None else target[::step], name=self.name)
+        CurvedTerm.__init__(term, linear, self.sides, [cut_rows(each, slice(None, None, step)) for each in self.data])
+        return term
+
+    def offsets(self, rows: slice) -> Words:
+        """−b."""
+        return [] if self.linear.target is None else negated(words_of(self.linear.whole_target[rows]))
+
+    def image(self, part: Matrix, x: Words, transpose: bool = False) -> Words:
+        """A part of F times x, in three words."""
+        return x if self.is_identity else words_product(words_of(part.T if transpose else part), x)
+
+    def fitted(self, point: Words) -> Array:
+        if self.seen is None or self.seen[0] is not point:
+            parts = [sum(self.offsets(rows), part @ point[0]) for rows, part, _ in self.plain_runs()]
+            self.seen = point, np.concatenate(parts)
+        return self.seen[1]
+
+    def weights_at(self, point: Words, caution: float) -> Array:
+        if self.bent is None or self.bent[0] is not point or self.bent[1] != caution:
+            self.bent = point, caution, self.weights(self.fitted(point), list(map(rounded, self.data)), caution)
+        return self.bent[2]
+
+    def gradient(self, point: Words, bits: float) -> SummedGradient:
+        """With about `bits` more precision than float64."""
+        if bits:
+            return self.precise_gradient(point, bits)
+        total, fitted = np.zeros_like(point[0]), np.empty((self.height, self.sides))
+        for rows, part, data in self.plain_runs():
+            t = fitted[rows] = sum(self.offsets(rows), part @ point[0])
+            total += part.T @ self.slopes(t, data) if self.is_inside(t, data) else np.nan
+        self.seen = point, fitted
+        return SummedGradient([total])
+
+    def precise_slopes(self, t: Words, data: list[Any], bits: float) -> tuple[Words, float]:
+        """The slopes in words, and the share of float64's rounding error that is left in them."""
+        if bits < MOST_BITS and LONG_GAIN < 2.0**-10:
+            found = self.slopes(long_double(Unrounded(t)), list(map(long_double, data)))
+            if isinstance(found, np.ndarray) and found.dtype == np.longdouble:
+                first = found.astype(float)
+                return [first, (found - first).astype(float)], LONG_GAIN
+        return self.unrounded_slopes(Unrounded(t), data), UNROUNDED_GAIN
+
+    def unrounded_slopes(self, t: Unrounded, data: list[Any]) -> Words:
+        return words_of(self.slopes(t, data))
+
+    def precise_gradient(self, point: Words, bits: float) -> SummedGradient:
+        is_sliced = bits < MOST_BITS and not (self.is_identity or self.linear.later_matrix)
+        norms, random = self.column_norms()[:, None], np.random.default_rng(0)
+        slicer = self.linear.slicer(self.sides, bits) if is_sliced else None
+        cuts = slicer and slicer.for_matrix(point[: slicer.count])
+        blur = 0.0 if self.is_identity else EPSILON * 2.0 ** -(bits if is_sliced else MOST_BITS)
+        t_blur = blur * (norms * np.abs(point[0])).sum(axis=0) / self.height**0.5
+        total, fitted, noise = list[Array](), np.empty((self.height, self.sides)), 0.0
+        for rows, part, data in self.runs():
+            if slicer and cuts:
+                slices = slicer.slices(part)
+                t = largest_first(add_product(self.offsets(rows), sliced_product(slices, cuts), slicer.count))
+            else:
+                t = add_up([*self.image(part, point), *self.offsets(rows)])
+            fitted[rows], first, plain = t[0], rounded(part), list(map(rounded, data))
+            if not (self.is_inside(t[0], plain) and np.isfinite(rough := self.slopes(t[0], plain)).all()):
+                return SummedGradient([np.full_like(point[0], np.nan)])
+            slopes, gain = self.precise_slopes(t, data, bits)
+            t_error, sum_error = t_blur, blur * norms * np.abs(slopes[0]).max(axis=0)
+            if slicer:
+                pieces = sliced_product([each.T for each in slices], slicer.for_transpose(slopes[: slicer.count]))
+                total = add_product(total, pieces, slicer.count)
+            else:  # What lies below the grids of the slices is still as precise as float64.
+                total = accumulate(total, self.image(part, slopes, transpose=True), 3)
+                t_error = np.minimum(t_error, EPSILON * (abs(first) @ np.abs(point[0])))
+                sum_error = np.minimum(sum_error, EPSILON * (abs(first).T @ np.abs(slopes[0])))
+            errors = self.slope_errors(t[0], plain, rough - slopes[0], slopes[0], gain, t_error, random)
+            samples = (first.T @ errors.reshape(len(errors), -1)).reshape(-1, *errors.shape[1:])
+            share = (len(errors) / self.height) ** 0.5
+            noise = noise + samples + share * sum_error[:, :, None] * random.uniform(-1, 1, samples.shape)
+        self.seen = point, fitted
+        return SummedGradient(total, noise)
+
+    def slope_errors(
+        self, t: Array, data: list[Any], rounding: Array, slopes: Array, gain: float, t_error: Array, random: Any
+    ) -> Array:
+        """Samples of the error in the slopes, from the `rounding` that float64 made in them.
+
+        One sample keeps its signs, since rows that are alike have errors that add up.
+        """
+        curvature = self.own_curvature(self.weights(t, data, 0.0), data)
+        sizes = gain * (np.abs(rounding) + EPSILON / 2 * np.abs(slopes)) + curvature * t_error
+        if gain > UNROUNDED_GAIN:  # A slope of 0 may have cancelled altogether.
+            sizes += (slopes == 0) * curvature * np.abs(t)
+        errors = sizes[:, :, None] * random.uniform(-2, 2, (*t.shape, NOISE_PROBES))
+        errors[:, :, 0] = np.copysign(sizes, rounding) * (rounding != 0)
+        return errors
+
+    def weighted_runs(self, point: Words, caution: float, step: int = 0) -> Iterator[tuple[Matrix, Array, list[Any]]]:
+        weights = self.weights_at(point, caution)
+        return ((part, weights[rows], data) for rows, part, data in self.plain_runs(step))
+
+    def hessian_times(self, point: Words, caution: float, moves: Array) -> Array:
+        total, flat = 0.0, moves.reshape(self.width, -1)
+        for part, weights, data in self.weighted_runs(point, caution):
+            images = self.curved(weights, data, (part @ flat).reshape(-1, *moves.shape[1:]))
+            total = total + part.T @ images.reshape(len(images), -1)
+        return np.reshape(total, moves.shape)
+
+    def hessian_diagonal(self, point: Words, caution: float, units: Any) -> Array:
+        """This and the next two are for the unknowns over these units, which are None or one for each column of F."""
+        runs = self.weighted_runs(point, caution)
+        return sum((in_units(part, units) ** 2).T @ self.own_curvature(weights, data) for part, weights, data in runs)
+
+    def hessian(self, point: Words, caution: float, units: Any, kind: type) -> Array:
+        size = self.width * self.sides
+        total, step = np.zeros((size, size)), max(CACHED_ENTRIES // 2 // size, 3 * self.width)
+        for part, weights, data in self.weighted_runs(point, caution, step * (self.sides > 1 or not self.is_sparse)):
+            self.add_gram(total, in_units(part, units), weights, data, kind)
+        return total
+
+    def hessian_root(self, point: Words, caution: float, units: Any) -> Array:
+        size = self.width * self.sides
+        runs = self.weighted_runs(point, caution, max(CACHED_ENTRIES // size, 4 * size) // self.sides + 1)
+        return qr_triangle((dense(self.root_rows(in_units(part, units), *rest)) for part, *rest in runs), size)
+
+    @cached_property
+    def coordinates(self) -> Any:
+        """If each row of F has one entry, and each column at most one: their columns and their values."""
+        if not self.is_sparse or self.linear.later_matrix or self.linear.lengths != (1, 1):
+            return None
+        matrix = self.linear.matrix
+        return (matrix.indices, matrix.data[:, None]) if np.count_nonzero(matrix.data) == self.height else None
+
+
+def in_units(part: Matrix, units: Any) -> Matrix:
+    if units is None:
+        return part
+    return part @ sparse.diags_array(units) if sparse.issparse(part) else part * units
+
+
+def rows_of_columns(part: Matrix, rows: Any, columns: Any) -> Matrix:
+    return wordwise(lambda word: word[rows][:, columns], part)

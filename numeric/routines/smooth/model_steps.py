@@ -1,0 +1,142 @@
+"""Newton's steps as weighted least squares, for the routines that take ramps or cope with any rank and condition."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numeric.routines.blocks import Block, as_columns
+from numeric.routines.checks import NumericalWarning
+from numeric.routines.convex_terms import Ramp
+from numeric.routines.joint import column_group, joint_least_squares
+from numeric.routines.primitives.arrays import Array
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
+from numeric.routines.smooth.curved_term import SummedGradient
+from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
+from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.objective import SmoothObjective
+from numeric.routines.smooth.spanning import for_each_side
+from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of, wordwise
+
+
+class ModelSteps:
+    """Each step minimises the objective with the losses replaced by their quadratic models.
+
+    A matrix unknown is read row by row, as a vector.
+    """
+
+    may_extend = is_iterative = False
+    fine_bits = 60.0
+    flats = None
+
+    def __init__(self, objective: SmoothObjective, ramps: Sequence[Ramp]) -> None:
+        self.objective, stated = objective, objective.stated
+        self.columns, self.identity, self.given_sizes = stated["columns"], objective.identity, stated["sizes"]
+        self.sizes = [size * objective.shape[1] for size in self.given_sizes]
+        self.blocks, self.constraints = ([*map(self.flat_block, stated[key])] for key in ("blocks", "constraints"))
+        self.ramps = list(map(self.flat_ramp, ramps))
+        self.matrices = [self.flat_matrix(record.matrix) for record in objective.records]
+        self.warnings: list[str] = []  # Of the last step.
+        self.minimiser: Words = []  # Of the last model, with its exact zeros.
+
+    def flat_matrix(self, entries: tuple[Any, ...]) -> tuple[Any, ...]:
+        groups = (column_group(entry, size) for entry, size in zip(entries, self.given_sizes, strict=True))
+        if self.objective.shape[1] == 1:
+            return entries
+        return tuple(None if group is None else for_each_side(group, self.identity) for group in groups)
+
+    def flat_block(self, block: Block) -> Block:
+        def repeated(middle: Any) -> Any:
+            if middle is None or middle.ndim == 2:
+                return middle if middle is None else for_each_side(middle, self.identity)
+            return wordwise(lambda word: np.repeat(word, self.identity.shape[0]), middle)
+
+        target = None if block.target is None else as_columns(block.target, self.identity.shape[0]).ravel()
+        middles = {key: repeated(getattr(block, key)) for key in ("weight", "covariance")}
+        return block._replace(matrix=self.flat_matrix(block.matrix), target=target, **middles)
+
+    def flat_ramp(self, ramp: Ramp) -> Ramp:
+        groups = (column_group(entry, size) for entry, size in zip(ramp.matrix, self.given_sizes, strict=True))
+        height, fields = next(group.shape[0] for group in groups if group is not None), dict[str, Any]()
+        for key in ("target", "lower", "upper", "softness", "factors"):
+            if np.ndim(value := getattr(ramp, key)):
+                fields[key] = per_entry(value, height, self.columns).ravel()
+        return ramp._replace(matrix=self.flat_matrix(ramp.matrix), **fields)
+
+    def parted(self, array: Any) -> list[Any]:
+        """By unknown, along the last axis."""
+        ends = np.cumsum(self.sizes)
+        runs = [slice(end - size, end) for size, end in zip(self.sizes, ends, strict=True)]
+        return [array[run] if array.ndim == 1 else array[:, run] for run in runs]
+
+    def model(self, term: Any, matrix: Any, point: Words, bits: float, caution: float) -> tuple[Block, Words]:
+        """A block, and the gradient of a linear term, whose sum matches the loss to second order."""
+        whole = term.linear.whole_matrix[:]
+        image = term.image(whole, point)
+        t, data = add_up([*image, *term.offsets(slice(None))]), list(map(rounded, term.data))
+        slopes, weights = term.precise_slopes(t, term.data, bits)[0], term.weights(t[0], data, caution)
+        if not isinstance(term, EntrywiseLoss):
+            root = term.root_rows(rounded(whole), weights, data)
+            block = Block(tuple(self.parted(root)), unrounded(root) @ Unrounded(point).ravel(), 0.5, name=term.name)
+            return block, term.image(whole, slopes, transpose=True)
+        # The slope goes into the target, unless that would dwarf t.
+        is_curved = np.abs(slopes[0]) < 2.0**30 * weights * (1 + np.abs(t[0]))
+        ratios = Unrounded([word * is_curved for word in slopes]) / np.where(is_curved, weights, 1.0)
+        target = from_words(add_up([*image, *negated(words_of(ratios))])).ravel()
+        rest = [word * ~is_curved for word in slopes]
+        pull = term.image(whole, rest, transpose=True) if rest[0].any() else []
+        return Block(matrix, target, 0.5, weights.ravel(), name=term.name), pull
+
+    def about(self, record: Any, origin: list[Any]) -> Any:
+        """The block or the ramp, as a function of the move from the origin."""
+        groups = (column_group(entry, size) for entry, size in zip(record.matrix, self.sizes, strict=True))
+        image = sum(group @ part for group, part in zip(groups, origin, strict=True) if group is not None)
+        image = image * record.factors if isinstance(record, Ramp) else image
+        return record._replace(target=-image if record.target is None else record.target - image)
+
+    def cancels(self, point: Words) -> bool:
+        """Whether rounding the point would move t by enough for the error of the model to show."""
+        terms = self.objective.losses
+        grosses = (sum((abs(part) @ np.abs(point[0])).sum() for _, part, _ in term.plain_runs()) for term in terms)
+        return any(gross > 2.0**16 * np.abs(t.fitted(point)).sum() for gross, t in zip(grosses, terms, strict=True))
+
+    def least(self, blocks: list[Block], tilt: Words, origin: Words) -> Array:
+        """The move from the origin to the minimiser of the blocks, the tilt and all that is no loss."""
+        constraints, ramps, damping = self.constraints, self.ramps, self.objective.stated["damping"]
+        if origin:
+            parts = self.parted(Unrounded(origin).ravel())
+            blocks, constraints, ramps = ([self.about(r, parts) for r in rs] for rs in (blocks, constraints, ramps))
+            if self.objective.damping[0].any():
+                tilt = tilt + negated(words_of(Unrounded(self.objective.damping) * Unrounded(origin)))
+        tilts = self.parted(from_words(add_up(tilt)).ravel()) if tilt else None
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", NumericalWarning)
+            if ramps:
+                raise ValueError("a smooth loss cannot yet be combined with inequalities or absolute values")
+            found = joint_least_squares(blocks, self.sizes, damping, tilts, constraints)
+        self.warnings = [str(each.message) for each in caught if each.category is NumericalWarning]
+        return np.concatenate(found).reshape(self.objective.shape)
+
+    def propose(
+        self, point: Words, gradient: SummedGradient, bits: float, caution: float, tolerance: float
+    ) -> NewtonStep:
+        objective, blocks, tilt = self.objective, list(self.blocks), list(self.objective.tilt)
+        for term, matrix in zip(objective.losses, self.matrices, strict=True):
+            block, pull = self.model(term, matrix, point, bits, caution)
+            blocks, tilt = [*blocks, block], tilt + [-word / 2 for word in pull]
+        self.minimiser = [self.least(blocks, tilt, [])]
+        if self.cancels(self.minimiser):
+            notes = self.warnings
+            self.minimiser = add_up([*self.minimiser, self.least(blocks, tilt, self.minimiser)])
+            self.warnings = notes
+        move = add_up([*self.minimiser, *negated(point)])[0]
+        bend = objective.hessian_times(point, caution, move.reshape(-1, 1)).reshape(move.shape)
+        ends, norms = self.minimiser[0], objective.norms[:, None]
+        gross = float(objective.hessian_diagonal(point, caution) @ np.square(ends / objective.scales).ravel())
+        # Nothing measures the error of long doubles here, so they never settle the answer.
+        noise = 2.0 ** (-100 if bits >= MOST_BITS else -40) * np.abs(ends * norms).max() / norms + np.zeros(ends.shape)
+        for term in objective.losses:
+            if term.is_walled and term.coordinates is not None and bits >= MOST_BITS:
+                noise[term.coordinates[0]] = 0
+        return NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)

@@ -1,0 +1,168 @@
+"""The whole smooth objective, for all the unknowns one above another."""
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from numeric.routines.blocks import Block, as_columns, block_term, constraint_term
+from numeric.routines.checks import require_finite
+from numeric.routines.convex_terms import LogSumExp, Loss, Ramp
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.sparse_term import IdentityTerm
+from numeric.routines.factorisations.qr import qr_triangle
+from numeric.routines.joint import joined_arguments, joined_block
+from numeric.routines.primitives.arrays import EPSILON, Array, dense
+from numeric.routines.primitives.multiword import Words, entrywise_product, power_above, word_count
+from numeric.routines.smooth.curved_term import NOISE_PROBES, CurvedTerm, SummedGradient, merged_gradients
+from numeric.routines.smooth.entrywise_loss import EntrywiseLoss
+from numeric.routines.smooth.log_sum_exp import SoftMaximum
+from numeric.routines.unrounded import from_words, rounded, words_of
+
+MakeLoss = Callable[[Any, Sequence[int], int | None], Any]  # The way in for data that are held elsewhere.
+
+
+def linear_part(record: Loss | LogSumExp | Ramp, sizes: Sequence[int], columns: int | None) -> CostTerm:
+    """F and b."""
+    block = joined_block(Block(record.matrix, name=record.name), sizes)
+    if record.target is not None:
+        shape = block.matrix.shape[:1] if columns is None else (block.matrix.shape[0], columns)
+        target = record.target if np.shape(record.target) == shape else np.broadcast_to(record.target, shape)
+        block = block._replace(target=target)
+    return block_term(block, (sum(sizes), columns or 1))
+
+
+def curved_term(record: Loss | LogSumExp, sizes: Sequence[int], columns: int | None) -> CurvedTerm:
+    linear = linear_part(record, sizes, columns)
+    return EntrywiseLoss(record, linear, columns) if isinstance(record, Loss) else SoftMaximum(record, linear, columns)
+
+
+def squares_times(term: CostTerm, x: Array) -> Array:
+    """The Gram matrix of a term of squares times x."""
+    if term.has_mild_weights:
+        return term.curvature(x)
+    return -sum(term.untargeted().descent([x], 0)[0])
+
+
+class SmoothObjective:
+    """Σ squares + Σ damping·z² − 2 tiltᵀz + Σ losses, on the points that meet the constraint."""
+
+    def __init__(self, stated: dict[str, Any], losses: Sequence[Any], make_loss: MakeLoss) -> None:
+        """`stated` holds the other arguments of `newton_minimum`."""
+        self.stated, self.records, sizes, columns = stated, losses, stated["sizes"], stated["columns"]
+        self.shape = shape = (sum(sizes), columns or 1)
+        self.size = shape[0] * shape[1]
+        arguments = (stated[key] for key in ("blocks", "sizes", "damping", "tilt", "constraints"))
+        self.blocks, damping, tilt, self.constraints = joined_arguments(*arguments)
+        self.damping = [np.full(shape[0], word, float)[:, None] for word in words_of(damping)]
+        if not (np.isfinite(self.damping[0]).all() and self.damping[0].min() >= 0):
+            raise ValueError("the factor on the squared norm must be finite and not negative")
+        self.tilt: Words = [] if tilt is None else words_of(as_columns(tilt, shape[1]))
+        self.squares = [block_term(block, shape) for block in self.blocks]
+        self.constraint = constraint_term(self.constraints, shape) if self.constraints else None
+        self.losses = [make_loss(record, sizes, columns) for record in losses]
+        self.resident = all(term.resident for term in self.losses)
+        self.is_walled = any(term.is_walled for term in self.losses)
+        self.share = 1  # How many rows each row of the losses stands for.
+        self.norms = self.column_norms()
+        # Columns in wild units are scaled before they are squared.
+        is_wild = self.norms.min() < 2.0**-30 or self.norms.max() > 2.0**30
+        self.units = 1 / power_above(self.norms) if is_wild else None
+
+    def column_norms(self) -> Array:
+        for term in self.squares:
+            if not np.isfinite(term.norms).all():
+                require_finite(term.name, term.matrix[:])
+        merge = partial(np.hypot.reduce, axis=0)
+        norms = [term.gather(lambda part: part.column_norms(), merge) for term in self.losses]
+        largest = np.max([*norms, *(term.sizes for term in self.squares), np.sqrt(self.damping[0][:, 0])], axis=0)
+        return np.where(largest > 0, largest, 1.0)
+
+    def thinned(self, step: int) -> "SmoothObjective":
+        """An estimate of it from one row in every `step`."""
+        sample = copy.copy(self)
+        sample.losses, sample.share = [term.thinned(step) for term in self.losses], self.share * step
+        return sample
+
+    @property
+    def height(self) -> int:
+        return sum(term.height for term in (*self.losses, *self.squares))
+
+    @cached_property
+    def is_separable(self) -> bool:
+        """Whether the Hessian is diagonal."""
+        losses = all(isinstance(term, EntrywiseLoss) and term.coordinates is not None for term in self.losses)
+        return losses and all(isinstance(term, IdentityTerm) for term in self.squares)
+
+    def summed(self, question: Callable[[CurvedTerm], Any]) -> Any:
+        total = sum(term.gather(question, sum) for term in self.losses)
+        return total if self.share == 1 else self.share * total
+
+    def gradient(self, point: Words, bits: float) -> SummedGradient:
+        parts = [term.gather(lambda part: part.gradient(point, bits), merged_gradients) for term in self.losses]
+        pieces, noise = merged_gradients(parts)
+        if self.share > 1:
+            pieces = [self.share * piece for piece in pieces]
+        count = word_count(bits) if bits else 1
+        halves = [-word for word in self.tilt[:count]]
+        halves += entrywise_product(self.damping, point, count) if self.damping[0].any() else []
+        for term in self.squares:
+            halves += [-word for word in term.descent(point[:count], bits)[0]]
+            if bits:
+                gross = term.sizes[:, None] * (term.sizes @ np.abs(point[0]))
+                gross = np.abs(point[0]) * term.sizes[:, None] ** 2 if isinstance(term, IdentityTerm) else gross
+                samples = np.random.default_rng(1).uniform(-1, 1, (*self.shape, NOISE_PROBES))
+                noise = noise + EPSILON * 2.0**-bits * gross[:, :, None] * samples
+        return SummedGradient(pieces + [2 * half for half in halves], noise)
+
+    def hessian_times(self, point: Words, caution: float, moves: Array) -> Array:
+        """For each column of `moves`, which holds the entries of a move row by row."""
+        rows = moves.reshape(self.shape[0], -1)
+        total = self.summed(lambda term: term.hessian_times(point, caution, moves.reshape(*self.shape, -1)))
+        halves = sum((squares_times(term, rows) for term in self.squares), self.damping[0] * rows)
+        return (2 * halves + np.reshape(total, rows.shape if self.losses else ())).reshape(moves.shape)
+
+    @cached_property
+    def scales(self) -> Array:
+        """The units in which the next three are given, as a column."""
+        return np.ones((self.shape[0], 1)) if self.units is None else self.units[:, None]
+
+    def hessian_diagonal(self, point: Words, caution: float) -> Array:
+        units, roots = self.units, [np.sqrt(self.damping[0]), *(term.sizes[:, None] for term in self.squares)]
+        total = self.summed(lambda term: term.hessian_diagonal(point, caution, units))
+        return np.broadcast_to(total + sum(2 * (root * self.scales) ** 2 for root in roots), self.shape).ravel()
+
+    def for_all_sides(self, square: Array) -> Array:
+        return square if self.shape[1] == 1 else np.kron(square, np.eye(self.shape[1]))
+
+    @cached_property
+    def fixed_hessian(self) -> Array:
+        grams = (term.untargeted().moments().gram for term in self.squares)
+        total = sum(
+            (np.diag(gram) if gram.ndim == 1 else dense(gram) for gram in grams), np.diag(self.damping[0][:, 0])
+        )
+        return self.for_all_sides(2 * self.scales * total * self.scales.T)
+
+    def hessian(self, point: Words, caution: float, kind: type) -> Array:
+        units = self.units
+        return self.summed(lambda term: term.hessian(point, caution, units, kind)) + self.fixed_hessian
+
+    def hessian_roots(self, point: Words, caution: float) -> list[Array]:
+        """Matrices whose Gram matrices add up to the Hessian."""
+        units, merge = self.units, partial(qr_triangle, width=self.size)
+        roots = [term.gather(lambda part: part.hessian_root(point, caution, units), merge) for term in self.losses]
+        fixed = [np.diag(np.sqrt(self.damping[0][:, 0])), *(term.root for term in self.squares)]
+        return [self.share**0.5 * root for root in roots] + [
+            self.for_all_sides(2**0.5 * root * self.scales.T) for root in fixed
+        ]
+
+    @cached_property
+    def identity(self) -> Any:
+        return sparse.eye_array(self.shape[1], format="csr")
+
+    def whole(self, words: Words) -> Any:
+        """The words as one array, or None if there are none or all are 0."""
+        return from_words(words) if words and rounded(from_words(words)).any() else None

@@ -1,0 +1,129 @@
+"""Newton's iteration: damped steps in float64, and then steps from precise gradients until they vanish."""
+
+from typing import Any
+
+import numpy as np
+
+from numeric.routines.factorisations.conjugate_gradients import StalledError
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
+from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.line_search import Stop, searched
+from numeric.routines.smooth.objective import SmoothObjective
+from numeric.routines.smooth.recession import require_no_escape
+from numeric.routines.smooth.walls import moved_point
+
+SETTLED = 2.0**-49  # The share of each coefficient that its last step, and its rounding error, may be.
+MOST_NEWTON_STEPS, FIRST_DOUBT = 1000, 10
+
+
+class NewtonWalk:
+    """`steps` proposes, and this decides how far to go, in what precision, and when to stop.
+
+    Only steps that vanish end it. A small gradient does not: it is also small far along a direction of escape.
+    """
+
+    def __init__(self, objective: SmoothObjective, steps: Any, point: Words, bits: float = 0.0) -> None:
+        self.objective, self.steps, self.bits = objective, steps, bits
+        self.stop = Stop(point, objective.gradient(point, bits))
+        if not np.isfinite(sum(self.stop.gradient.pieces)).all():
+            raise ValueError(OUT_OF_RANGE)
+        self.caution = 0.0  # Raised where the curvature is a poor guide, as it is far out on a nearly linear loss.
+        self.last: NewtonStep | None = None
+        self.tolerance, self.contraction = 0.25, 1.0
+        self.best, self.idle = np.full(2, np.inf), 0  # The least energy and share of a step, and the steps since.
+
+    def proposal(self) -> NewtonStep:
+        while True:
+            try:
+                step = self.steps.propose(*self.stop[:2], self.bits, self.caution, self.tolerance)
+                if np.isfinite(step.move).all():
+                    return step
+            except StalledError:
+                pass
+            if self.caution >= 2.0**-10:
+                raise StalledError
+            self.caution = max(2.0**10 * self.caution, 2.0**-20)
+
+    def sharpen(self) -> None:
+        """Go on from the same point in more precision."""
+        if self.bits >= MOST_BITS:
+            raise StalledError
+        self.bits, self.idle = MOST_BITS if self.bits else self.steps.fine_bits, 0
+        self.stop = Stop(self.stop.point, self.objective.gradient(self.stop.point, self.bits))
+
+    def advance(self, step: NewtonStep) -> None:
+        self.contraction = min(step.energy / self.last.energy, 1.0) ** 0.5 if self.last and self.last.energy else 1.0
+        self.last = step
+        if not self.bits and step.energy <= 2.0**-88 * step.gross:
+            return self.sharpen()
+        # Newton's method squares the contraction. One precise step can finish from half of the digits.
+        left = step.energy**0.5 * max(self.contraction**2, self.tolerance * self.steps.is_iterative)
+        self.tolerance = float(np.clip(self.contraction**2, 2.0**-24, 0.25))
+        if self.bits or left <= 2.0**-26 * step.gross**0.5:
+            self.bits = max(self.bits, self.steps.fine_bits)
+            self.tolerance = min(self.tolerance, 2.0**-20) if left <= 2.0**-20 * step.gross**0.5 else self.tolerance
+        may_extend = self.steps.may_extend and not (self.objective.is_walled and self.objective.constraint)
+        if (stop := searched(self.objective, self.stop, step, self.bits, may_extend)) is None:
+            return self.sharpen()
+        self.stop = stop
+        if stop.length < 2.0**-4 and self.contraction > 0.1 and not self.objective.is_walled:
+            self.caution = min(max(16 * self.caution, 2.0**-12), 1.0)
+        elif stop.length > 0.5:
+            self.caution = self.caution / 16 if self.caution > 2.0**-40 and self.tolerance > 2.0**-12 else 0.0
+        return None
+
+    def answer(self, step: NewtonStep) -> Words | None:
+        """The minimiser, if this step reaches it."""
+        objective, point = self.objective, self.stop.point
+        moved = moved_point(objective, point, step.move)
+        sizes, moves = np.abs(moved[0]), np.abs(add_up([*moved, *negated(point)])[0])
+        is_settled = moves <= np.maximum(SETTLED * sizes, 16 * step.noise)
+        progress = np.array([step.energy, np.max(moves / sizes, where=~is_settled, initial=0)])
+        self.idle = 0 if (progress < self.best / 2).any() else self.idle + 1
+        self.best = np.minimum(self.best, progress)
+        if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step, progress[1])):
+            return None
+        if (step.noise <= SETTLED * sizes).all():
+            return moved_point(objective, point, step.move, is_last=True) if objective.is_walled else moved
+        if self.bits < MOST_BITS:
+            self.idle = MOST_NEWTON_STEPS
+            return None
+        return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
+
+    def is_conclusive(self, step: NewtonStep, share: float) -> bool:
+        """On large data, whether what a step of this share of the coefficients leaves is negligible."""
+        if not (self.steps.is_iterative and self.last and self.last.energy) or self.steps.is_diagonal:
+            return False
+        rate = max((step.energy / self.last.energy) ** 0.5 * self.contraction, self.tolerance)
+        return bool(share * rate <= SETTLED and share < 2.0**-20)
+
+    def without_noise(self, point: Words, noise: Array) -> Words:
+        """A coefficient that three words cannot tell from 0 is 0, if that is far below the others."""
+        norms, sizes = self.objective.norms[:, None], np.abs(point[0])
+        reach = max((sizes * norms).max(), 2.0**-20 * (sizes <= 16 * noise).all())
+        if ((noise > SETTLED * sizes) & (noise * norms > 2.0**-70 * reach)).any():
+            raise StalledError
+        return [word * (sizes > 16 * noise) for word in point]
+
+    def look_for_escape(self) -> None:
+        guesses = [self.stop.point[0], *([self.last.move] if self.last else [])]
+        require_no_escape(self.objective, self.stop.point, guesses[::-1])
+
+    def minimiser(self) -> Words:
+        """Raises StalledError if the steps do not vanish."""
+        doubt = FIRST_DOUBT
+        for count in range(MOST_NEWTON_STEPS):
+            step = self.proposal()
+            if (found := self.answer(step)) is not None:
+                return found
+            if count >= doubt and self.contraction > 2.0**-6:
+                doubt = 2 * count
+                self.look_for_escape()
+            if self.caution and step.energy <= 2.0**-88 * step.gross:
+                self.caution = 0.0
+            if self.idle > (60 if self.bits >= MOST_BITS else 12):
+                self.sharpen()
+            else:
+                self.advance(step)
+        raise StalledError
