@@ -1,0 +1,83 @@
+"""From a guess to the minimum, by moving rows from piece to piece until the optimality conditions hold.
+
+Any guess with positive margins is the minimum of a problem with other data. As those data move in a straight line to
+the true ones, the minimum moves straight towards the solution of its face, until a margin runs out and a row changes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from numeric.routines.checks import ConvergenceError
+from numeric.routines.primitives.arrays import Array
+from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
+from numeric.routines.ramps.face import UNRESOLVED, Drift, Face, Settled, Stalled
+from numeric.routines.ramps.problem import Guess, Piecewise
+from numeric.routines.refinement.stacked_problem import UnboundedError
+
+UNBOUNDED = "there is no minimum: the objective is unbounded, as it improves without end along a feasible line"
+
+
+class ClashError(ValueError):
+    """Its arguments mark constraints that cannot all hold, and tell whether they miss only by rounding."""
+
+
+def moved_by(words: Words, direction: Words, length: float) -> Words:
+    return add_up([*words, *entrywise_product([np.float64(length)], direction)])
+
+
+def crossed(problem: Piecewise, guess: Guess, spent: Any) -> Guess:
+    """The rows whose margins are marked as spent go over to the piece beyond."""
+    changed, beyond = spent.any(axis=0), np.where(spent[0], -1, 1)
+    sides = np.where(changed, np.where(guess.sides == 0, beyond, 0), guess.sides).astype(np.int8)
+    other = np.where(sides == 0, problem.upper[0] - problem.lower[0], np.inf)
+    return guess._replace(sides=sides, margins=np.where(spent, 0.0, np.where(changed, other, guess.margins)))
+
+
+def first_spent(margins: Array, rates: Array) -> tuple[float, Any]:
+    """How far the margins last at these rates, and which end there."""
+    lasts = np.where(rates < 0, margins / -rates, np.inf)
+    length = float(lasts.min(initial=np.inf))
+    if length > 0:
+        return length, lasts <= length * (1 + 2.0**-40)
+    spent = np.zeros(margins.shape, bool)
+    spent.flat[lasts.argmin()] = True
+    return 0.0, spent
+
+
+def towards_solution(problem: Piecewise, guess: Guess, end: Guess) -> Guess:
+    odds, spent = first_spent(guess.margins, end.margins)
+    margins = np.where(np.isinf(guess.margins), np.inf, np.maximum(guess.margins + odds * end.margins, 0) / (1 + odds))
+    z, u = (moved_by(b, add_up([*a, *negated(b)]), 1 / (1 + odds)) for a, b in ((guess.z, end.z), (guess.u, end.u)))
+    return crossed(problem, Guess(z, u, guess.sides, margins), spent)
+
+
+def along_drift(problem: Piecewise, guess: Guess, drift: Drift, stall: Stalled) -> Guess | Settled:
+    """Up to the first kink. As in least squares, what is dependent to within rounding counts as dependent."""
+    (length, spent), is_primal = first_spent(guess.margins, drift.rates), drift.z[0].any()
+    is_endless, is_about_equalities = np.isinf(length), np.isinf(guess.margins[:, drift.u[0] != 0]).all()
+    if stall.excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):
+        return stall.excused
+    if is_endless:
+        raise UnboundedError(UNBOUNDED) if is_primal else ClashError(drift.u[0] != 0, stall.excused is not None)
+    z, u = moved_by(guess.z, drift.z, length), moved_by(guess.u, drift.u, length)
+    return crossed(problem, Guess(z, u, guess.sides, np.maximum(guess.margins + length * drift.rates, 0)), spent)
+
+
+def pivoted_minimum(problem: Piecewise, guess: Guess) -> tuple[Settled, Face]:
+    seen, random = set(), np.random.default_rng(0)
+    for _ in range(200 + 2 * min(problem.rows.height, 500)):
+        if (key := hash(guess.sides.tobytes())) in seen:  # Ties have led round in a circle. Break them.
+            sizes = np.median(guess.margins[np.isfinite(guess.margins) & (guess.margins > 0)].tolist() or [1.0])
+            guess = guess._replace(margins=guess.margins + 2.0**-20 * sizes * random.random(guess.margins.shape))
+        seen.add(key)
+        face = Face(problem, guess.sides)
+        found: Any = face.solve(guess)
+        if isinstance(found, Stalled):
+            if (drift := face.drift(found.z, found.u)) is None:
+                break
+            found = along_drift(problem, guess, drift, found)
+        if isinstance(found, Settled) and (found.guess.margins >= 0).all():
+            return found, face
+        guess = towards_solution(problem, guess, found.guess) if isinstance(found, Settled) else found
+    raise ConvergenceError(UNRESOLVED)

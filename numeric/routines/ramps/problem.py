@@ -1,0 +1,113 @@
+"""The one form that every piecewise problem takes, and a guess at which piece holds for each row.
+
+Minimise ½zᵀHz − gᵀz + Σ max(u·t − softness·u²/2 for lower ≤ u ≤ upper), where t = Az − b. An equality has no limits.
+A point is optimal if Hz − g + Aᵀu = 0, and each gap t − softness·u is 0, or is negative with u at its lower limit, or
+is positive with u at its upper limit.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.weights import FullWeight
+from numeric.routines.primitives.arrays import Array, Matrix
+from numeric.routines.primitives.multiword import MOST_BITS, Words, entrywise_product, negated
+from numeric.routines.ramps.rows import RampRows
+
+
+class ScaledSquares(NamedTuple):
+    """A term that sees the unknown times `units`, and counts `share` times. Both are powers of two."""
+
+    term: CostTerm
+    units: Array
+    share: float
+    sizes: Array  # Of its columns, as the problem sees them.
+    reach: float  # Of its target.
+
+
+class Bowl:
+    """½zᵀHz − gᵀz. In float64, H is diag(damping) + gram + rootsᵀroots and g is `pull`. The terms have every digit."""
+
+    def __init__(
+        self, terms: list[ScaledSquares], damping: Words, tilt: Words, gram: Matrix, roots: Matrix, pull: Array
+    ) -> None:
+        self.terms, self.damping, self.tilt = terms, damping, tilt
+        self.gram, self.roots, self.pull = gram, roots, pull
+
+    def times(self, z: Array) -> Array:
+        product = self.damping[0] * z
+        if self.gram is not None:
+            product += self.gram @ z
+        return product if self.roots is None else product + self.roots.T @ (self.roots @ z)
+
+    @cached_property
+    def diagonal(self) -> Array:
+        """About that of H."""
+        return self.damping[0] + sum(np.square(each.sizes) for each in self.terms)
+
+    def gross(self, z: Array, with_data: bool = False) -> Array:
+        """The size to which the rounding of Hz, or of Hz − g, is relative."""
+        size = np.abs(z)
+        total = self.damping[0] * size + with_data * np.abs(self.tilt[0])
+        return total + sum(each.sizes * (each.sizes @ size + with_data * each.reach) for each in self.terms)
+
+    def descent(self, z: Words, bits: float, with_data: bool = True) -> Words:
+        """Pieces of g − Hz, or of −Hz."""
+        pieces = list(self.tilt) if with_data else [np.zeros_like(z[0])]
+        if self.damping[0].any():
+            pieces += negated(entrywise_product(self.damping, z))
+        for term, units, share, _, _ in self.terms:
+            words, _ = (term if with_data else term.untargeted()).descent([(units * w)[:, None] for w in z], bits)
+            pieces += [share * units * word[:, 0] for word in words]
+        return pieces
+
+    def is_flat(self, z: Words, blur: float) -> bool:
+        """Whether zᵀHz is 0, if each of the given numbers may be wrong by this share."""
+        for term, units, share, sizes, _ in self.terms:
+            value = share * term.untargeted().descent([(units * word)[:, None] for word in z], MOST_BITS)[1].item()
+            is_square = term.separable or not isinstance(term.weight, FullWeight)
+            if abs(value) > (blur**2 if is_square else blur) * (sizes @ np.abs(z[0])) ** 2:
+                return False
+        return not (self.damping[0] * z[0]).any()
+
+    def tilted(self, tilt: Array) -> "Bowl":
+        """The same H, with this g."""
+        terms = [each._replace(term=each.term.untargeted(), reach=0.0) for each in self.terms]
+        return Bowl(terms, self.damping, [tilt], self.gram, self.roots, tilt)
+
+
+def plain_bowl(damping: Array, tilt: Words) -> Bowl:
+    return Bowl([], [damping], tilt, None, None, tilt[0])
+
+
+class Piecewise(NamedTuple):
+    """In units in which no entry of A exceeds 1. An infinite limit has later words of 0."""
+
+    bowl: Bowl
+    rows: RampRows
+    target: Words
+    lower: Words
+    upper: Words
+    softness: Words
+
+    def only(self, marks: Any) -> "Piecewise":
+        vectors = ([word[marks] for word in words] for words in self[2:])
+        return Piecewise(self.bowl, self.rows.only(marks), *vectors)
+
+
+class Guess(NamedTuple):
+    """A point, and for each row, whether u is at its lower limit (−1), between its limits (0) or at its upper (1)."""
+
+    z: Words
+    u: Words
+    sides: Any
+    margins: Array  # Two for each row: how far it is from crossing the kink at its lower limit, and at its upper.
+
+
+def chosen_words(marks: Any, first: Words, second: Words) -> Words:
+    """The first where marked, and the second elsewhere."""
+    count = max(len(first), len(second))
+    padded: list[list[Any]] = [[*words, 0.0, 0.0][:count] for words in (first, second)]
+    return [np.where(marks, a, b) for a, b in zip(*padded, strict=True)]
