@@ -15,7 +15,7 @@ from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, entr
 from numeric.routines.ramps.problem import Guess, Piecewise, chosen_words
 from numeric.routines.ramps.saddle import NUDGE, SaddleSystem
 
-UNRESOLVED = (
+UNCONFIRMED = (
     "the problem is too ill-conditioned for its minimum to be confirmed in float64; "
     "centre the data, or bring its weights and units closer together"
 )
@@ -150,7 +150,7 @@ class Face:
                 if is_done or (margins.all() and (is_exact.all() or (margins < 0).any())):
                     return found
             last, bits = length if bits == MOST_BITS else np.inf, 48 if bits < 48 else MOST_BITS
-        raise ConvergenceError(UNRESOLVED)
+        raise ConvergenceError(UNCONFIRMED)
 
     def settled(self, z: Words, u: Words, gap: Array, z_error: Array, u_error: Array, gap_error: Array) -> Settled:
         margins, z_error[self.system.pinned] = self.margins(u, gap), 0
@@ -181,12 +181,12 @@ class Face:
             return None
         is_exact = length < 2.0**-85
         blur = 2.0**-75 if is_exact else 2.0**-44
-        force_error, gap_error = (blur * size for size in self.gross(z[0], u[0], with_data=False))
+        force_error = blur * self.gross(z[0], u[0], with_data=False)[0]
         z = [word * (np.abs(z[0]) > blur * self.system.z_units) for word in z] if is_primal else z
         is_null = (np.abs(force) <= force_error + blur / self.system.z_units)[self.system.free].all() or is_primal
         gap *= np.abs(gap) > blur * np.abs(z[0]).max()
         if not is_null or gap[self.inside].any() or (is_primal and not self.problem.bowl.is_flat(z, blur)):
-            raise ConvergenceError(UNRESOLVED)
+            raise ConvergenceError(UNCONFIRMED)
         u = [word * (np.abs(u[0]) > blur * np.abs(u[0]).max(initial=0)) for word in u]
         return Drift(z, u, np.where(self.inside, [u[0], -u[0]], [-gap, gap]), is_exact)
 

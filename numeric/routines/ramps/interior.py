@@ -123,6 +123,6 @@ def interior_guess(problem: Piecewise) -> tuple[Guess, bool]:
         share = path.room @ path.press / size
         if (score := max(overshoot, 0) + doubt / 8) < least or best is None:
             best, least = path.guess(straight) if score < 4 else None, score
-        if doubt < 0.1 or near > 4 or stuck > 5 or not path.length or not 2.0**-50 < share or not size < 2.0**300:
+        if doubt < 0.1 or near > 4 or stuck > 5 or not path.length or not share > 2.0**-50 or not size < 2.0**300:
             break
     return best or path.guess(straight), bool(least < 0.5)

@@ -11,7 +11,7 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
-from numeric.routines.ramps.face import UNRESOLVED, Drift, Face, Settled, Stalled
+from numeric.routines.ramps.face import UNCONFIRMED, Drift, Face, Settled, Stalled
 from numeric.routines.ramps.problem import Guess, Piecewise
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
@@ -80,4 +80,4 @@ def pivoted_minimum(problem: Piecewise, guess: Guess) -> tuple[Settled, Face]:
         if isinstance(found, Settled) and (found.guess.margins >= 0).all():
             return found, face
         guess = towards_solution(problem, guess, found.guess) if isinstance(found, Settled) else found
-    raise ConvergenceError(UNRESOLVED)
+    raise ConvergenceError(UNCONFIRMED)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from numeric.routines.checks import ConvergenceError
-from numeric.routines.ramps.face import UNRESOLVED, Face, Settled
+from numeric.routines.ramps.face import Face, Settled
 from numeric.routines.ramps.interior import interior_guess
 from numeric.routines.ramps.pivots import ClashError, pivoted_minimum
 from numeric.routines.ramps.problem import Piecewise, plain_bowl
