@@ -1,4 +1,4 @@
-"""Other lists of reformulations than the usual one, for the claims that have tangents, eigenvalues, products or powers."""
+"""Other lists of reformulations than the usual one, for claims with tangents, sums, eigenvalues, products or powers."""
 
 from collections.abc import Iterator, Sequence
 

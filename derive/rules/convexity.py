@@ -64,7 +64,11 @@ def _generalise(sequent: Sequent) -> list[Sequent] | None:
 
 def _each_summand(sequent: Sequent) -> list[Sequent] | None:
     goal = sequent.goal
-    if goal.relation not in (Relation.AT_LEAST, Relation.EQUAL) or goal.right != b.number(0) or goal in sequent.hypotheses:
+    if (
+        goal.relation not in (Relation.AT_LEAST, Relation.EQUAL)
+        or goal.right != b.number(0)
+        or goal in sequent.hypotheses
+    ):
         return None
     match goal.left:
         case Term(Op.SUM, [summand, _]):

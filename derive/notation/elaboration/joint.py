@@ -44,6 +44,8 @@ from derive.notation.limits import check_extent
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, symbol_name
 from derive.terms import InputError, ShapeError, Size, Statement, Term, build
+from derive.terms.binding import free_symbols
+from derive.terms.existence import symbols_in
 
 Item = Term | tuple[Statement, ...]
 _MOST_PASSES = 6
@@ -136,8 +138,9 @@ def _find_gaps(reader: Reader, items: Sequence[Item], count: int) -> None:
     differentials.find_gaps(reader)
     unlikely_shapes.find_gaps(reader, unknowns)
     if unknowns and isinstance(objective := items[0], Term):
-        kinship.check_variables(reader, objective, *unknowns)
-        stated = (each for item in items if not isinstance(item, Term) for each in item)
+        stated = [each for item in items if not isinstance(item, Term) for each in item]
+        bound_only = {*symbols_in(*stated)} - {*free_symbols(objective)}  # Nothing else is meant to vary with these.
+        kinship.check_variables(reader, objective, *(each for each in unknowns if each not in bound_only))
         constraints.check_subjects(reader, objective, unknowns, stated)
 
 

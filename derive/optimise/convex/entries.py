@@ -1,6 +1,7 @@
 """An objective as a list of summands, each a formula in numbers that is summed over up to two indices."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -56,7 +57,7 @@ class Entries:
             return 3
 
     def summands(self, written: Term) -> Iterator[Summand]:
-        for indices, weight, formula in self._split(self.number(written)):
+        for indices, weight, formula in self._split(self.number(written), self.degree(written) == 1):
             own = tuple(index for index in indices if index in free_symbols(formula))
             weight = times(weight)
             size = weight.args[0] if weight.op is Op.NEG else weight
@@ -65,21 +66,29 @@ class Entries:
                 size = build.summation(substitute(size, {index: plain}), plain)
             yield Summand(own, build.neg(size) if weight.op is Op.NEG else size, formula, written)
 
-    def _split(self, term: Term) -> Iterator[tuple[tuple[Term, ...], Term, Term]]:
-        varying = [part for part in term.args if involves(part, self.unknowns)]
+    def _split(self, term: Term, is_linear: bool) -> Iterator[tuple[tuple[Term, ...], Term, Term]]:
+        """A term that is linear as a whole, such as yᵀXw, is opened as an inner product."""
+        varying, split = (
+            [arg for arg in term.args if involves(arg, self.unknowns)],
+            partial(self._split, is_linear=is_linear),
+        )
         match term:
-            case Term(Op.ADD, parts) if varying:
-                yield from (each for part in parts for each in self._split(part))
+            case Term(Op.ADD, parts) if self.degree(term) > 1:
+                yield from (each for part in parts for each in split(part))
             case Term(Op.SUM, [body, index]) if varying:
                 own = self._index(index.shape.rows)
-                yield from (((own, *rest), c, f) for rest, c, f in self._split(substitute(body, {index: own})))
+                inner = self._split(substitute(body, {index: own}), False)
+                yield from (((own, *rest), c, f) for rest, c, f in inner)
             case Term(Op.NEG | Op.DIV, [inner, *below]) if varying == [inner]:
-                yield from ((rest, term.with_args(c, *below), f) for rest, c, f in self._split(inner))
+                yield from ((rest, term.with_args(c, *below), f) for rest, c, f in split(inner))
             case Term(Op.MUL, parts) if len(varying) == 1 and all(part.is_scalar for part in parts):
                 others = [part for part in parts if part not in varying]
-                yield from ((rest, times(*others, c), f) for rest, c, f in self._split(varying[0]))
+                yield from ((rest, times(*others, c), f) for rest, c, f in split(varying[0]))
+            case Term(Op.MUL, [row, *word]) if is_linear and row not in varying and row.shape.cols != ONE:
+                k = self._index(row.shape.cols)
+                yield (k,), self.entry(row, None, k), self._of_word(word, k, None)
             case Term(ops.log, [Term(Op.DIV, [Term(ops.exp, [exponent]), Term(Op.SUM) as total])]):
-                yield from self._split(build.sub(exponent, ops.log(total)))
+                yield from split(build.sub(exponent, ops.log(total)))
             case _:
                 yield (), build.number(1), term
 

@@ -105,4 +105,4 @@ def kinked(form: Form, formula: Term, written: Term, naming: Naming, known: Assu
     ramps = as_ramps(segments(formula, known), known)
     kinds = (Bent if ramp.curvature and None in (ramp.lower, ramp.upper) else Kinked for ramp in ramps)
     formulas = [formula] if len(ramps) == 1 else [ramp.formula for ramp in ramps]
-    return [kind(form, written, naming, *each) for kind, *each in zip(kinds, formulas, ramps, strict=True)]
+    return [kind(form, written, naming, each, ramp) for kind, each, ramp in zip(kinds, formulas, ramps, strict=True)]

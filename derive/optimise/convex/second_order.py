@@ -140,7 +140,7 @@ def _strictly_convex(
 
 
 def _conditions(convex: Convex, rows: Sequence[Affine], known: Sequence[Statement]) -> Iterator[list[Statement]]:
-    """That the weights of the squares are positive; and that the rows, or the first of them, have independent columns."""
+    """That the squares have positive weights; and that all the rows, or the first, have independent columns."""
     algebra = Expander(known)
     weights = [positive(each) for s in convex.squares.squares for each in (s.scale.term(), s.middle) if each]
     yield (needed := [weight for weight in weights if not algebra.holds(weight)])

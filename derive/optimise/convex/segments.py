@@ -79,7 +79,7 @@ def _between(start: Knot, end: Knot, formula: Term, known: Assumptions) -> Itera
     level, steepness, square = _coefficients(decider)
     if square:
         raise OutOfReach("changes its formula where a square does; write that condition with an absolute value")
-    right, left = (transform(formula, lambda node, v=value: v if node == kink else node) for value in values)
+    right, left = (_with(formula, kink, value) for value in values)
     if not known.holds(positive((steepness or level).term())):
         if not known.holds(positive((-(steepness or level)).term())):
             raise OutOfReach(
@@ -97,6 +97,10 @@ def _between(start: Knot, end: Knot, formula: Term, known: Assumptions) -> Itera
                 known.require(tidy(high - low), "has pieces in no known order")
         yield from _between(start, root, left, known)
         yield from _between(root, end, right, known)
+
+
+def _with(formula: Term, kink: Term, value: Term) -> Term:
+    return transform(formula, lambda node: value if node == kink else node)
 
 
 def _coefficients(polynomial: Term) -> tuple[Sum, Sum, Sum]:

@@ -51,7 +51,7 @@ class Convex:
             if not misfits and (squares := find_squares(layout, self.quadratic, Scale()) or self._whole(layout)):
                 return layout, {p: d for p, d in designs.items() if d}, [row for _, row in limits if row], squares
             culprit = misfits[0] if misfits and culprit is self.quadratic else culprit
-        why = "beside a term that is no square, each unknown must be multiplied from one side, and each quadratic be a square"
+        why = "without a closed form, each unknown must be multiplied from one side only"
         raise InputError(f"{unicode(culprit)} does not fit: {why}", culprit.span)
 
     def _whole(self, layout: Layout) -> Squares | None:
