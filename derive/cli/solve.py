@@ -13,13 +13,15 @@ def solve(
     objective: Annotated[str, typer.Argument(help="In LaTeX or plain text: '||y - X w||^2 + lambda ||w||^2'.")],
     over: Annotated[list[str], typer.Option("--for", metavar="UNKNOWN", help="Repeat it, or use commas: w,b.")],
     given: Annotated[list[str] | None, typer.Option(metavar="FACT", help="A shape or a hypothesis; repeat it.")] = None,
-    subject_to: Annotated[list[str] | None, typer.Option(metavar="EQUATION", help="A linear constraint.")] = None,
+    subject_to: Annotated[
+        list[str] | None, typer.Option(metavar="CONSTRAINT", help="A linear equation or inequality.")
+    ] = None,
     maximize: Annotated[bool, typer.Option("--maximize", help="Look for a maximum.")] = False,
     output: Output = None,
     verbose: Verbose = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
 ) -> None:
-    """Derive the optimum of a quadratic objective or a Gaussian likelihood, and check each step."""
+    """Derive the optimum of a convex objective or a Gaussian likelihood, and check each step."""
     import derive
     from derive.codegen.files import write_generated
     from derive.notation import describe
@@ -47,5 +49,6 @@ def solve(
     show(derivation_lines(derivation.account, verbose))
     say()
     if derivation.conditions:
-        say(f"The closed form needs {',  '.join(map(describe, derivation.conditions))}", indent=2)
+        what = "closed form" if derivation.problem and derivation.problem.solution else "solver"
+        say(f"The {what} needs {',  '.join(map(describe, derivation.conditions))}", indent=2)
     say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")

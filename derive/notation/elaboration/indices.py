@@ -197,7 +197,8 @@ def _single(reader: Reader, name: Name, stem: Name, index: str) -> Term:
 def _matrix_of(reader: Reader, stem: Name) -> Term:
     family = reader.scope.families.get(stem.text)
     if family is None or family.part == "entries":
-        shape = reader.survey.shapes.get(stem.text)
+        is_defined = reader.survey.is_defined(stem.text)
+        shape = symbols.lookup(reader, stem.text).shape if is_defined else reader.survey.shapes.get(stem.text)
         is_own = ONE not in shape if shape else Use.MATRIX in reader.survey.uses[stem.text]
         return symbols.lookup(reader, stem.text if is_own else stem.capitalised.text)
     parent = symbols.lookup(reader, family.parent)

@@ -99,7 +99,7 @@ class ConvexSteps(MethodSteps):
         if not self.kinked and "hessian" not in self.done:
             self.hessian("")
         bound = self.done.get("convex") or self.lower_bound("")
-        outcome = f"the plane of step {bound.number} is level. No move {self._moves} does better: "
+        outcome = f"the plane of step {bound.number} is level. No move by {self._moves} does better: "
         outcome += f"such a point is a global {self.problem.goal}."
         which = "the lines touch and their slopes cancel" if self.kinked else "the gradient is zero"
         which += " along the constraints" if self.multipliers else ""
@@ -122,7 +122,7 @@ class ConvexSteps(MethodSteps):
         default = f"The difference in step {optimal.number} is zero only if each of its parts is. "
         default += "A summand that curves strictly meets its tangent at one point alone. " * bool(found.strict)
         still = " and ".join(unicode(u) for u in self.unknowns if self.changes[u] in found.still)
-        default += f"Then nothing moves {still}: every {self.problem.goal} has the same."
+        default += f"Then {still} cannot move: every {self.problem.goal} has the same {still}."
         claims = [*found.strict, *(equal(h, build.zero(h.shape)) for h in found.still)]
         return self.add("unique", claims, reason or default, [*self.convexity, *given, *found.given], found.needs)
 

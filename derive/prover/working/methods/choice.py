@@ -8,6 +8,7 @@ from derive.operators.pieces import pieces
 from derive.prover.hypotheses import needs
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Link, Row, Rows, Why, defining, headed, rows_of
+from derive.prover.working.methods import gaps
 from derive.prover.working.methods.cases import by_cases
 from derive.prover.working.methods.certificates import guides
 from derive.prover.working.methods.chain_rule import as_fractions, has_functions, of_one_entry
@@ -29,6 +30,12 @@ from derive.terms.statement import ORDERS, equal
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
     is_equation = goal.relation is Relation.EQUAL
+    if gaps.compares_values(goal):
+        return gaps.from_the_plane(desk, goal)
+    if gaps.is_above_a_tangent(desk, goal):
+        return gaps.by_taylor(desk, goal)
+    if gaps.has_summands(desk, goal) and not desk.knowing(goal):
+        return gaps.summand_by_summand(desk, goal)
     if rows := by_reformulation(desk, goal):
         return rows
     if is_equation and any(side.data == DIFFERENTIAL for side in goal.sides):
