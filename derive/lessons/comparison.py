@@ -2,22 +2,41 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from derive.audit.case import Case
+from derive.audit.quadratic import NotQuadratic
+from derive.audit.references import optimum_contract
 from derive.derivation.exports import Parameter
 from derive.exact import Value, Values, evaluate
-from derive.lessons.friendly import entries
+from derive.lessons.friendly import entries, floating, sizes_in
 from derive.lessons.model import Block, Call
 from derive.lessons.programs import run
+from derive.lessons.sheet import plainest
+from derive.optimise.optimisation import Optimisation
 from derive.report.text import paragraph
-from derive.terms import ONE, Term
+from derive.terms import ONE, InputError, Op, Term
 
 _RATIONAL, _IRRATIONAL = 1e-9, 1e-5  # The evaluator gives an irrational number to six digits.
 _LINE = 64
+
+
+def reference_solution(problem: Optimisation, values: Values) -> list[Value]:
+    """By the independent solve that the property tests use. A long fraction stands for an irrational number."""
+    symbols = [symbol for _, symbol in problem.parameters if symbol.op is Op.SYMBOL]
+    case = Case("", sizes_in(values), {s: np.array(values[s.data], dtype=float) for s in symbols})
+    with suppress(NotQuadratic):
+        truth = optimum_contract(problem.derivation, problem, "", problem.parameters).truth_at(case.data)
+        if truth and truth.is_unique:
+            exact = (plainest(Fraction(int(entry.p), int(entry.q))) for entry in truth.entries)
+            return [np.reshape([next(exact) for _ in part.flat], part.shape).tolist() for part in truth.parts()]
+    raise InputError("there is no one solution")
 
 
 def compared(
@@ -33,7 +52,7 @@ def compared(
     arrays = {symbol: np.array(value) if isinstance(value, list) else value for symbol, value in arguments.items()}
     returned = run(module, name, parameters, arrays)
     parts = returned if len(exact) > 1 else [returned]
-    wanted = _floating(entries(exact))
+    wanted = floating(entries(exact))
     error = np.abs(np.concatenate([np.ravel(part) for part in parts]) - wanted).max() / (np.abs(wanted).max() or 1)
     tolerance = _IRRATIONAL if any(isinstance(entry, str) for entry in entries(exact)) else _RATIONAL
     flat = "np.concatenate([np.ravel(part) for part in result])" if len(exact) > 1 else "np.ravel(result)"
@@ -66,14 +85,5 @@ def _call_source(function: Any, arguments: Sequence[Any]) -> str:
 
 
 def _argument(symbol: Term, values: Values) -> Any:
-    value = _floating(evaluate(symbol, values))
+    value = floating(evaluate(symbol, values))
     return value[0] if symbol.shape.rows == ONE and not symbol.is_scalar else value
-
-
-def _floating(value: Value) -> Any:
-    """Whole numbers stay whole, since they are shown."""
-    if isinstance(value, list):
-        return list(map(_floating, value))
-    if isinstance(value, str):
-        return float(value.removeprefix("≈"))
-    return int(value) if value == int(value) else float(value)

@@ -49,6 +49,8 @@ def _outline(derivation: Derivation) -> str:
     aim += ", within the constraints." if problem.constraints else "."
     if not any(step.role == "optimal" for step in derivation.steps):
         return aim
+    if (steps := problem.iteration) and steps.kinked:
+        return f"{aim} Conditions on multipliers take the place of a zero gradient, and we show that they suffice."
     return f"{aim} Setting the gradient to zero gives the candidates, and we then show that no other point does better."
 
 

@@ -14,6 +14,8 @@ from derive.terms import Term
 _TRIALS = 12
 _CHECKS = {
     "exact solve": "Each answer that it gives is exact, up to rounding",
+    "an optimum or a refusal": "Where there are many optima, it gives one of them or says that it cannot",
+    "refusal with no optimum": "Where there is no optimum, it says so",
     "large sizes": "The same holds at large sizes",
     "other forms": "It is right on sparse matrices, diagonals and columns, where it takes them",
     "SVD solve": "It agrees with an independent solve by the SVD",

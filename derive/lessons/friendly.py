@@ -8,13 +8,16 @@ from fractions import Fraction
 from functools import partial
 from itertools import islice, product
 from operator import itemgetter
+from typing import Any, NamedTuple
 
 from derive.exact import Value, Values, evaluate, holds, witness
+from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.terms import ONE, InputError, Op, Relation, Size, Statement, Term
 from derive.terms.binding import resize, size_names
 
-_DRAWS, _ENOUGH, _SIZE_CHOICES, _SIZES_COMPARED, _MOST_ENTRIES = 240, 80, 8, 3, 64
+_DRAWS, _SIZE_CHOICES, _SIZES_COMPARED, _MOST_ENTRIES = 240, 8, 3, 64
+MISSES_THE_POINT = 30.0  # against the awkwardness of the numbers
 
 # The values that a lesson would show at an example; it raises InputError where there are none.
 Answers = Callable[[Values], Sequence[Value]]
@@ -22,16 +25,44 @@ Answers = Callable[[Values], Sequence[Value]]
 Taste = Callable[[Sequence[Value]], float]
 
 
+def drawn(symbol: Term, sizes: dict[str, int], rng: random.Random, turn: int) -> Value:
+    rows, cols = (size.value(sizes) for size in symbol.shape)
+    if symbol.is_scalar:
+        return rng.choice((2, 2, 3, 4))  # Not 1, where λ, λ² and 1/λ all agree.
+    if symbol.shape.cols == ONE:
+        return [rng.randint(1, 6) for _ in range(rows)]
+    table = [[rng.choice((0, 0, 1, 1, 1, 1, 2, -1)) for _ in range(cols)] for _ in range(rows)]
+    if not symbol.shape.is_square or turn % 4 == 3:
+        return table
+    # Square matrices are mostly asked to be definite, and sometimes diagonal.
+    beside = [[int(turn % 4 > 0 and abs(i - j) == 1) for j in range(cols)] for i in range(rows)]
+    return [[rng.randint(1, 3) if i == j else beside[i][j] for j in range(cols)] for i in range(rows)]
+
+
+class Search(NamedTuple):
+    draw: Callable[[Term, dict[str, int], random.Random, int], Value] = drawn
+    enough: int = 80  # examples to compare at each size
+    samples: tuple[int, int, int] = (3, 4, 2)  # their number, the best first
+    features: tuple[int, int, int] = (2, 1, 3)  # any other size
+
+
+_USUAL = Search()
+
+
 def friendly(
-    terms: Sequence[Term], hypotheses: Sequence[Statement], answers: Answers, taste: Taste = lambda _: 0.0
+    terms: Sequence[Term],
+    hypotheses: Sequence[Statement],
+    answers: Answers,
+    taste: Taste = lambda _: 0.0,
+    search: Search = _USUAL,
 ) -> Values | None:
     """Values for the symbols and sizes of the terms and the hypotheses. The first term has the answer's shape."""
     everything = [*terms, *(side for hypothesis in hypotheses for side in hypothesis.sides)]
-    choices = list(islice(_size_choices(terms[0], everything), _SIZE_CHOICES))
-    for examples in (partial(_drawn, symbols_of(everything[1:])), partial(_witnessed, everything)):
+    choices = list(islice(_size_choices(terms[0], everything, search), _SIZE_CHOICES))
+    for examples in (partial(_drawn, search, symbols_of(everything[1:])), partial(_witnessed, everything)):
         best: list[tuple[float, Values]] = []
         for sizes in choices:
-            best += _best(examples(sizes, hypotheses), answers, taste)
+            best += _best(examples(sizes, hypotheses), answers, taste, search)
             if len(best) == _SIZES_COMPARED or (best and not taste(answers(best[-1][1]))):
                 break
         if best:
@@ -43,17 +74,36 @@ def friendly_with(
     fixed: Values, symbols: Sequence[Term], hypotheses: Sequence[Statement], answers: Answers
 ) -> Values | None:
     """The same, where all sizes and some symbols have their values already."""
-    sizes = {name: value for name, value in fixed.items() if isinstance(value, int)}
-    examples = (values | fixed for values in _drawn(symbols, sizes, hypotheses))
+    examples = (values | fixed for values in _drawn(_USUAL, symbols, sizes_in(fixed), hypotheses))
     allowed = (values for values in examples if all(holds(h, values, hypotheses) for h in hypotheses))
-    return next((values for _, values in _best(allowed, answers, lambda _: 0.0)), None)
+    return next((values for _, values in _best(allowed, answers, lambda _: 0.0, _USUAL)), None)
 
 
 def entries(value: Value) -> list[Value]:
     return [entry for part in value for entry in entries(part)] if isinstance(value, list | tuple) else [value]
 
 
-def _best(examples: Iterator[Values], answers: Answers, taste: Taste) -> list[tuple[float, Values]]:
+def floating(value: Value) -> Any:
+    """Whole numbers stay whole, since they are shown."""
+    if isinstance(value, list):
+        return list(map(floating, value))
+    if isinstance(value, str):
+        return float(value.removeprefix("≈"))
+    return int(value) if value == int(value) else float(value)
+
+
+def sizes_in(values: Values) -> dict[str, int]:
+    """Whole scalars come too, and do no harm."""
+    return {name: value for name, value in values.items() if isinstance(value, int)}
+
+
+def about_data(problem: Optimisation) -> list[Statement]:
+    """The hypotheses that an example of its data must meet."""
+    data, stated = {symbol for _, symbol in problem.parameters}, [*problem.derivation.facts, *problem.conditions]
+    return [h for h in stated if set(symbols_of(h.sides)) <= data and h.relation is not Relation.DISTRIBUTED]
+
+
+def _best(examples: Iterator[Values], answers: Answers, taste: Taste, search: Search) -> list[tuple[float, Values]]:
     """The least awkward of the first few that have answers, with its score; or none."""
     scored: list[tuple[float, Values]] = []
     for values in examples:
@@ -61,7 +111,7 @@ def _best(examples: Iterator[Values], answers: Answers, taste: Taste) -> list[tu
             results = answers(values)
             score = 2 * sum(map(_awkwardness, results)) + sum(map(_awkwardness, values.values())) / 3
             scored.append((score + taste(results), values))
-        if len(scored) == _ENOUGH:
+        if len(scored) == search.enough:
             break
     return sorted(scored, key=itemgetter(0))[:1]
 
@@ -80,14 +130,14 @@ def _awkwardness(value: Value) -> float:
     return size + (20 if is_matrix else 3) * dull + 9 * (not any(numbers))
 
 
-def _size_choices(answer: Term, terms: Sequence[Term]) -> Iterator[dict[str, int]]:
-    """Two unknowns and three samples if that can be, and then what is nearest."""
+def _size_choices(answer: Term, terms: Sequence[Term], search: Search) -> Iterator[dict[str, int]]:
+    """Two unknowns and a few samples if that can be, and then what is nearest."""
     symbols, names = symbols_of(terms), size_names(terms)
     tables = [symbol.shape for symbol in symbols if ONE not in symbol.shape and not symbol.shape.is_square]
     own = size_names([answer]) if answer.op is Op.SYMBOL else ()
     lengths = [name for shape in [*tables, *(s.shape for s in symbols)] for size in shape for name in size.names]
     samples = next((name for name in lengths if name not in own), None)
-    options = [(3, 4, 2) if name == samples else (2, 1, 3) for name in names]
+    options = [search.samples if name == samples else search.features for name in names]
     shapes = {node.shape for term in terms for node in term.walk()}
     nearest = sorted(islice(product(range(3), repeat=len(names)), 3**6), key=sum)
     for picks in nearest:
@@ -97,7 +147,9 @@ def _size_choices(answer: Term, terms: Sequence[Term]) -> Iterator[dict[str, int
             yield sizes
 
 
-def _drawn(symbols: Sequence[Term], sizes: dict[str, int], hypotheses: Sequence[Statement]) -> Iterator[Values]:
+def _drawn(
+    search: Search, symbols: Sequence[Term], sizes: dict[str, int], hypotheses: Sequence[Statement]
+) -> Iterator[Values]:
     """A hypothesis of the form symbol = formula is met by computing that symbol."""
     rng, met = random.Random(0), False
     formulas = [h for h in hypotheses if h.relation is Relation.EQUAL and h.left in symbols]
@@ -105,7 +157,7 @@ def _drawn(symbols: Sequence[Term], sizes: dict[str, int], hypotheses: Sequence[
     for turn in range(_DRAWS):
         if turn == _DRAWS // 8 and not met:
             return
-        values: Values = sizes | {symbol.data: _draw(symbol, sizes, rng, turn) for symbol in symbols}
+        values: Values = sizes | {symbol.data: search.draw(symbol, sizes, rng, turn) for symbol in symbols}
         try:
             for hypothesis in formulas:
                 values[hypothesis.left.data] = evaluate(hypothesis.right, values, hypotheses)
@@ -114,20 +166,6 @@ def _drawn(symbols: Sequence[Term], sizes: dict[str, int], hypotheses: Sequence[
         if all(h.relation is Relation.DISTRIBUTED or holds(h, values, hypotheses) for h in hypotheses):
             met = True
             yield values
-
-
-def _draw(symbol: Term, sizes: dict[str, int], rng: random.Random, turn: int) -> Value:
-    rows, cols = (size.value(sizes) for size in symbol.shape)
-    if symbol.is_scalar:
-        return rng.choice((2, 2, 3, 4))  # Not 1, where λ, λ² and 1/λ all agree.
-    if symbol.shape.cols == ONE:
-        return [rng.randint(1, 6) for _ in range(rows)]
-    table = [[rng.choice((0, 0, 1, 1, 1, 1, 2, -1)) for _ in range(cols)] for _ in range(rows)]
-    if not symbol.shape.is_square or turn % 4 == 3:
-        return table
-    # Square matrices are mostly asked to be definite, and sometimes diagonal.
-    beside = [[int(turn % 4 > 0 and abs(i - j) == 1) for j in range(cols)] for i in range(rows)]
-    return [[rng.randint(1, 3) if i == j else beside[i][j] for j in range(cols)] for i in range(rows)]
 
 
 def _witnessed(terms: Sequence[Term], sizes: dict[str, int], hypotheses: Sequence[Statement]) -> Iterator[Values]:

@@ -57,7 +57,8 @@ def power_of_ten(exponent: int) -> str:
     return "10" + "".join(SUPERSCRIPTS[character] for character in str(exponent))
 
 
-Style = Literal["line", "bold", "dashed", "guide", "dots", "joined dots", "faint", "mark", "cross", "arrow", "region"]
+Stroke = Literal["line", "bold", "dashed", "guide", "joined dots", "faint", "arrow", "region"]
+Style = Stroke | Literal["dots", "mark", "cross", "filled", "hollow", "rings"]
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Plot:
     x_scale: Literal["linear", "log"] = "linear"
     y_limits: tuple[float, float] | None = None
     y_scale: Literal["linear", "log"] = "linear"
+    plane: tuple[float, float] | None = None  # the limits of x, where both axes have one scale and angles are true
 
 
 Block = Paragraph | Display | ProofBlock | Call | Table | Plot

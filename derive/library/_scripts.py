@@ -23,6 +23,7 @@ _FOLDER = Path(__file__).parent
 _FIRST = (
     *("ols", "ridge", "tikhonov", "mle", "projection", "intercept", "gradient_descent", "sampling", "map", "weighted"),
     *("filter_factors", "smoothing", "levenberg_marquardt", "matrix_factorisation", "lasso", "lars"),
+    *("logistic", "svm", "gaussian"),
 )
 
 

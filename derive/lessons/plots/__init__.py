@@ -7,11 +7,14 @@ from itertools import takewhile
 from derive.arithmetic.limits import NoValue
 from derive.audit.quadratic import NotQuadratic
 from derive.lessons.model import Plot
+from derive.lessons.plots.classes import boundary, running_away
 from derive.lessons.plots.curves import descent, graph
 from derive.lessons.plots.digits import digits_kept
+from derive.lessons.plots.ellipse import ellipse
 from derive.lessons.plots.estimates import bias_and_variance, likelihood
 from derive.lessons.plots.geometry import projection
 from derive.lessons.plots.intercept import fitted_line
+from derive.lessons.plots.linear_model import sample_loss
 from derive.lessons.plots.paths import knots, left_out, penalty_path
 from derive.lessons.plots.signals import smoothing
 from derive.lessons.programs import Programs
@@ -22,6 +25,7 @@ Chooser = Callable[[Derivation, Programs], Iterator[Plot]]
 _MOST_PLOTS = 2
 _TEACHING: tuple[Chooser, ...] = (
     *(likelihood, bias_and_variance, projection, fitted_line, smoothing),
+    *(ellipse, boundary, running_away, sample_loss),
     *(knots, penalty_path, left_out, descent, graph),
 )
 

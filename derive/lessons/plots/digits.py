@@ -37,6 +37,8 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
         return
     forms = {"production form": programs.production, "textbook form": programs.textbook}
     kept = {label: [_digits(specimen.contract, module, *pair) for pair in truths] for label, module in forms.items()}
+    if max(better - worse for better, worse in zip(*kept.values(), strict=True)) < 1:
+        return  # Conditioning is not what sets these two apart.
     middle = int(np.abs(np.log10(conditions) - 6).argmin())
     production, textbook = (digits[middle] for digits in kept.values())
     mantissa, exponent = f"{conditions[middle]:.0e}".split("e")

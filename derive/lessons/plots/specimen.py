@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from derive.audit.case import Array, Case, array_shape
-from derive.audit.contracts import Contract, OptimumContract
+from derive.audit.contracts import Contract
+from derive.audit.references import optimum_contract
 from derive.audit.roles import Roles
 from derive.codegen.lowering import Stacked, lower
 from derive.derivation.exports import Parameter
+from derive.lessons.model import Series, Style
 from derive.lessons.programs import Programs, run, solver_of
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.steps import QuadraticSteps
@@ -32,6 +34,11 @@ def case_of(arrays: Mapping[Term, Any], sizes: Mapping[str, int] | None = None) 
     axes = (zip([size for size in s.shape if size != ONE], a.shape, strict=True) for s, a in arrays.items())
     found = {size.names[0]: length - size.constant for axis in axes for size, length in axis if len(size.names) == 1}
     return Case("", {**found, **(sizes or {})}, arrays)
+
+
+def series_of(label: str, points: Array, style: Style = "line") -> Series:
+    """From a row for each point of the plane."""
+    return Series(label, list(points[:, 0]), list(points[:, 1]), style)
 
 
 def value(term: Term, case: Case) -> Array:
@@ -80,7 +87,7 @@ class Specimen:
 
     @staticmethod
     def of(problem: Optimisation) -> "Specimen":
-        return Specimen(OptimumContract(problem.derivation, problem, "", problem.parameters))
+        return Specimen(optimum_contract(problem.derivation, problem, "", problem.parameters))
 
     def case(self, table: Array, noise: float) -> Case:
         """`table` has a row for each sample. Raises InputError if the hypotheses are not met."""

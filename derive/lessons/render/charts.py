@@ -19,12 +19,15 @@ from derive.report.text import tidy
 # Told apart with any kind of colour blindness, and by their dashes and markers in grey.
 _COLOURS, _GREY = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#8a6d00"), "#666e78"
 _DASHES, _MARKERS = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)), (0, (2.5, 2.5))), "os^Dv"
-_UNCOLOURED: dict[str, dict[str, Any]] = {
+_FIXED_LOOKS: dict[str, dict[str, Any]] = {
     "dots": {"ls": "none", "marker": "o", "color": _GREY, "ms": 3},
     "mark": {"ls": "none", "marker": "o", "color": "black", "ms": 7},
     "cross": {"ls": "none", "marker": "x", "color": "black", "ms": 9, "mew": 2},
     "guide": {"ls": "--", "color": _GREY, "lw": 1.2},
     "bold": {"color": "black", "lw": 3},
+    "filled": {"ls": "none", "marker": "o", "color": _COLOURS[0], "ms": 5},
+    "hollow": {"ls": "none", "marker": "s", "color": _COLOURS[1], "ms": 5, "mfc": "white", "mew": 1.3},
+    "rings": {"ls": "none", "marker": "o", "color": "black", "ms": 12, "mfc": "none", "mew": 1},
 }
 _STYLE: dict[str, Any] = {
     "font.size": 11,
@@ -59,13 +62,15 @@ def drawn(plot: Plot, suffix: str) -> bytes:
 def _chart(axes: Axes, plot: Plot) -> None:
     looks = zip(cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS))
     for series in plot.series:
-        if (look := _UNCOLOURED.get(series.style)) is None:
+        if (look := _FIXED_LOOKS.get(series.style)) is None:
             colour, dashes, marker = next(looks)
             look = {"marker": marker, "ms": 4, "lw": 1.5} if series.style == "joined dots" else {"ls": dashes}
             look["color"] = colour
         axes.plot(series.x, series.y, label=tidy(series.label), **look)
     axes.set(xlabel=tidy(plot.x_label), ylabel=tidy(plot.y_label), xscale=plot.x_scale, yscale=plot.y_scale)
     axes.set_ylim(plot.y_limits)
+    if plot.plane:
+        axes.set(xlim=plot.plane, aspect="equal")
     for axis, scale in ((axes.xaxis, plot.x_scale), (axes.yaxis, plot.y_scale)):
         if scale == "log":
             axis.set(major_locator=LogLocator(numticks=8), minor_locator=NullLocator())

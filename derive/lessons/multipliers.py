@@ -1,0 +1,64 @@
+"""The multipliers that go with a known optimum of a convex problem."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import product
+from math import prod
+
+import numpy as np
+from scipy.optimize import linprog
+
+from derive.audit.case import Array, array_shape
+from derive.exact import Values, evaluate
+from derive.lessons.friendly import entries, floating, sizes_in
+from derive.lessons.sheet import plainest
+from derive.optimise.convex.steps import ConvexSteps
+from derive.terms import Relation, Statement, Term, build
+from derive.terms.existence import indices_in
+
+_ROUNDING = 1e-4  # The evaluator gives an irrational number to six digits.
+
+
+def multipliers_at(steps: ConvexSteps, point: Values) -> Values | None:
+    """On a curved piece a multiplier is the slope. The conditions are then linear in the others."""
+    found, sought = {}, list(steps.multipliers)
+    for part in steps.kinked:
+        for ramp, symbol in zip(part.pieces.ramps, part.multipliers, strict=True):
+            if ramp.curvature:
+                found[symbol.data] = evaluate(part.form.placed(ramp.best(part.at(part.argument))), point)
+            else:
+                sought.append(symbol)
+    conditions = [*steps.conditions_of_optimum, *(limit for part in steps.kinked for limit in part.limits)]
+    others = _meeting(conditions, sought, point | found) if sought else {}
+    return None if others is None else found | others
+
+
+def _meeting(conditions: Sequence[Statement], symbols: Sequence[Term], point: Values) -> Values | None:
+    """Values of the symbols that meet linear conditions most nearly, by a linear programme."""
+    shapes = [array_shape(symbol, sizes_in(point)) for symbol in symbols]
+    ends = np.cumsum([prod(shape) for shape in shapes], dtype=int)
+
+    def placed(numbers: Sequence[Fraction | int]) -> Values:
+        parts = np.split(np.array(numbers, dtype=object), ends[:-1])
+        return {s.data: part.reshape(shape).tolist() for s, part, shape in zip(symbols, parts, shapes, strict=True)}
+
+    corners = np.eye(ends[-1] + 1, ends[-1], dtype=int).tolist()
+    *moved, start = (_shortfalls(conditions, point | placed(corner)) for corner in corners)
+    # The last variable is the largest shortfall.
+    matrix = np.column_stack([*(each - start for each in moved), -np.ones_like(start)])
+    best = linprog([0] * ends[-1] + [1], matrix, -start, bounds=[(None, None)] * ends[-1] + [(0, None)])
+    if not best.success or best.fun > _ROUNDING:
+        return None
+    return placed([plainest(Fraction(number)) for number in best.x[:-1]])
+
+
+def _shortfalls(conditions: Sequence[Statement], point: Values) -> Array:
+    """For each entry of each condition, at each index: a number that is positive where it fails."""
+    sizes, found = sizes_in(point), []
+    for condition in conditions:
+        gap, indices = build.sub(*condition.oriented().sides), indices_in(condition)
+        for places in product(*(range(1, index.shape.rows.value(sizes) + 1) for index in indices)):
+            chosen = {index.data: place for index, place in zip(indices, places, strict=True)}
+            gaps = floating(entries(evaluate(gap, point | chosen)))
+            found += [-each for each in gaps] + (gaps if condition.relation is Relation.EQUAL else [])
+    return np.array(found, dtype=float)
