@@ -14,6 +14,7 @@ from derive.terms import AnyOp, Op, Statement
 _MOST_EDITS, _MOST_TRIED, _TRIALS = 200, 20, 6
 _BY_ROLE = {
     "gradient": "Differentiate one term at a time, and try the case in which every symbol is a number.",
+    "hessian": "Differentiate the gradient. A summand gives its second derivative, times its row on either side.",
     "stationary": "Set the whole derivative to zero, and do the same to both sides at each move.",
     "optimal": "Multiply out, and use the equations to cancel the terms that are linear in the change.",
     "closed form": "Put your formula back into the equations. Mind on which side an inverse multiplies.",
@@ -32,7 +33,7 @@ def method(question: Question) -> str:
     operations = {node.op for node in question.claims[0].left.walk()}
     suited = (hint for operation, hint in _BY_OPERATION.items() if operation in operations)
     general = "Write each name out, use what is supposed, and try the case in which every symbol is a number."
-    return _BY_ROLE.get(question.step.role) or next(suited, general)
+    return _BY_ROLE.get("gradient" if question.is_of_lagrangian else question.step.role) or next(suited, general)
 
 
 def hint(question: Question, refuted: Verdict) -> str:

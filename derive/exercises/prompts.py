@@ -10,14 +10,20 @@ from derive.script import Derivation
 from derive.terms import Op, Statement, Term, build
 from derive.terms.statement import equal
 
-_TITLES = {"gradient": "the derivative", "stationary": "the equations", "optimal": "the change in the objective"}
+_TITLES = {
+    "calculus": "one summand",
+    "gradient": "the derivative",
+    "hessian": "the second derivative",
+    "stationary": "the equations",
+    "optimal": "the change in the objective",
+}
 _LEAST_HIDDEN = 5  # parts: a shorter answer, such as p or Xᵀy, may turn up anywhere
 
 
 def title(question: Question) -> str:
     if question.solves:
         return f"the best {formula(question.sought).text}"
-    return _TITLES.get(question.step.role, "")
+    return "the Lagrangian" if question.is_of_lagrangian else _TITLES.get(question.step.role, "")
 
 
 def introduction(derivation: Derivation) -> Prose:

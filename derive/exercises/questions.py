@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from derive.derivation.step import Step
 from derive.exercises.demands import Demand, demand
+from derive.exercises.lagrangian import slopes_of_lagrangian
 from derive.notation import Scope
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
@@ -13,6 +14,9 @@ from derive.script import Derivation
 from derive.terms import Op, Relation, Statement, Term, build
 from derive.terms.binding import size_names, substitute
 from derive.terms.statement import equal
+
+# These bound or compare, and a weaker answer would be as true. Newton's step only completes a square.
+_UNASKED = ("unique", "convex", "newton")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Question:
     def solves(self) -> bool:
         """Whether it asks for the best value of an unknown."""
         return self.demand is not None and self.step.role in ("stationary", "closed form")
+
+    @property
+    def is_of_lagrangian(self) -> bool:
+        return self.step.role == "optimal" and self.claims[0].left.op is Op.DERIVATIVE
 
     @property
     def sought(self) -> Term:
@@ -62,9 +70,10 @@ def questions(derivation: Derivation) -> list[Question]:
     found: list[Question] = []
     unknowns = unknowns_of(derivation)
     problems = {step.number: problem for problem in derivation.problems for step in steps_of(problem)}
-    for step in (step for step in derivation.steps if step.verdict == "proved" and step.role != "unique"):
-        for question in _asked_by(step, _scope_at(step, derivation), problems.get(step.number)):
-            if question.step.role or not any(set(question.claims) <= {*each.given, *each.claims} for each in found):
+    for step in (step for step in derivation.steps if step.verdict == "proved" and step.role not in _UNASKED):
+        for question in _asked_by(step, derivation, problems.get(step.number)):
+            is_old = any(set(question.claims) <= {*each.given, *each.claims} for each in found)
+            if not is_old or step.role not in ("", "calculus"):
                 given = tuple(dict.fromkeys([*question.given, *_solved_before(question, found)]))
                 found.append(replace(question, given=given, unknowns=unknowns, number=len(found) + 1))
     return found
@@ -83,7 +92,7 @@ def unknowns_of(derivation: Derivation) -> tuple[Term, ...]:
 def steps_of(problem: Optimisation) -> list[Step]:
     """Those that its method took. A problem that is only stated has no method."""
     gradients = (step.claims[0].left for step in problem.derivation.steps if step.role == "gradient")
-    is_started = any(problem.working in gradient.walk() for gradient in gradients)
+    is_started = problem.iteration or any(problem.working in gradient.walk() for gradient in gradients)
     return [step for part in problem.parts for step in part.done.values()] if is_started else []
 
 
@@ -93,8 +102,14 @@ def is_forced(closed_form: Step, problem: Optimisation) -> bool:
     return any({*step.claims} <= {*closed_form.given} for step in stationary)
 
 
-def _asked_by(step: Step, scope: Scope, problem: Optimisation | None) -> Iterator[Question]:
+def _asked_by(step: Step, derivation: Derivation, problem: Optimisation | None) -> Iterator[Question]:
+    if any(step is each.rewritten and _only_names(each) for each in derivation.problems):
+        return
+    if step.role == "optimal" and problem and (steps := problem.iteration):
+        is_multiplied = steps.kinked or steps.multipliers
+        step = replace(step, claims=tuple(slopes_of_lagrangian(steps) if is_multiplied else ()), given=())
     unknowns, claims, given = problem.unknowns if problem else (), step.claims, step.given
+    scope = _scope_at(step, derivation)
     is_solved = all(c.left.op is Op.SYMBOL and c.left not in symbols_of([c.right]) for c in claims)
     if step.role == "stationary" and not (is_solved and len(claims) == 1):
         yield Question(step, claims, None, given, scope, problem)
@@ -112,6 +127,11 @@ def _asked_by(step: Step, scope: Scope, problem: Optimisation | None) -> Iterato
     for claim in _ends(claims):
         if asked := demand(*claim.sides):
             yield Question(step, (claim,), asked.also_without(sought), given, scope, problem)
+
+
+def _only_names(problem: Optimisation) -> bool:
+    """Whether its rewriting only names the linear forms, and takes no logarithm."""
+    return problem.iteration is not None and problem.working.data == problem.named.data
 
 
 def optimiser(problem: Optimisation) -> Term:

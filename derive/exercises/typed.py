@@ -139,7 +139,10 @@ def _read(trees: Sequence[Node], scope: Scope) -> Readings:
         known = ", ".join(map(unicode, scope.symbols.values()))
         sizes = f", and its sizes {', '.join(sorted(scope.sizes))}" if scope.sizes else ""
         raise InputError(f"this exercise has no {unicode(build.symbol(new[0].text))}; its symbols are {known}{sizes}")
-    return readings(trees, (), scope)
+    found = readings(trees, (), scope)
+    if new_symbols := found.first.scope.symbols.keys() - scope.symbols.keys():
+        raise InputError(f"it was read with a symbol {min(new_symbols)}, which this exercise does not have")
+    return found
 
 
 def _weighed(found: Readings, mark: Callable[[list[Statement]], Mark]) -> Mark:
