@@ -24,7 +24,7 @@ def _lagrangian(steps: ConvexSteps) -> Term:
     terms = [convex.quadratic, *(part.value for part in steps.smooth)]
     for part in steps.kinked:
         if isinstance(part, Kinked):
-            terms.append(part.total(part.pieces.line(list(map(part.at, part.multipliers)), part.at(part.argument))))
+            terms.append(part.total(part.ramp.line(part.at(part.multiplier), part.at(part.argument))))
         else:
             terms.append(build.neg(part.gaps(part.argument)))
     terms += map(inner, steps.multipliers, map(convex.layout.value, convex.limits))

@@ -11,7 +11,7 @@ from derive.exact import Value, Values, evaluate
 from derive.lessons.comparison import compared, reference_solution
 from derive.lessons.friendly import MISSES_THE_POINT, Search, about_data, drawn, entries, floating, friendly
 from derive.lessons.model import Block
-from derive.lessons.multipliers import multipliers_at
+from derive.lessons.multipliers import multipliers_at, slack
 from derive.lessons.plots.linear_model import linear_model
 from derive.lessons.programs import Programs, solver_of
 from derive.lessons.sheet import Example, Sheet, readable
@@ -20,7 +20,7 @@ from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.report.text import Reference, assignments, paragraph
-from derive.terms import ONE, Op, Term, build
+from derive.terms import ONE, Op, Term
 
 _CANDIDATES = 40  # Each costs an iteration in high precision.
 
@@ -66,13 +66,17 @@ def _confirmation(steps: ConvexSteps, problem: Optimisation, point: Values) -> l
 
 
 def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
-    data, slacks, count = [symbol for _, symbol in problem.parameters], _slacks(steps), len(problem.unknowns)
+    data, slacks, count = (
+        [symbol for _, symbol in problem.parameters],
+        list(map(slack, steps.kinked)),
+        len(problem.unknowns),
+    )
 
     def answers(values: Values) -> list[Value]:
         solution = reference_solution(problem, values)
         point = values | _named(problem, solution)
         multipliers = multipliers_at(steps, point) if steps.kinked else None
-        return readable([*solution, *(evaluate(slack, point) for slack in slacks), *(multipliers or {}).values()])
+        return readable([*solution, *(evaluate(each, point) for each in slacks), *(multipliers or {}).values()])
 
     def taste(results: Sequence[Value]) -> float:
         """No unknown should vanish. Some entries should lie on a kink or a bound, and others on each side it has."""
@@ -91,17 +95,6 @@ def _search(problem: Optimisation, data: Sequence[Term]) -> Search:
     tables = [symbol for symbol in data if ONE not in symbol.shape and not symbol.shape.is_square]
     classes = [table for table in tables[1:] if table.shape.rows == tables[0].shape.rows]
     return Search(partial(_drawn, labels, classes), _CANDIDATES, (4, 5, 3), (2, 1, 3) if tables else (3, 2, 4))
-
-
-def _slacks(steps: ConvexSteps) -> list[Term]:
-    """For each ramp, an array that is 0 where an entry lies on its kink or on its curved piece."""
-    found = []
-    for part in steps.kinked:
-        entry = part.at(part.argument)
-        for ramp in part.pieces.ramps:
-            beyond = build.sub(entry, ramp.knot.term())
-            found.append(part.form.placed(build.sub(beyond, ramp.best(entry)) if ramp.curvature else beyond))
-    return found
 
 
 def _drawn(

@@ -8,10 +8,12 @@ from math import prod
 import numpy as np
 from scipy.optimize import linprog
 
+from derive import operators as ops
 from derive.audit.case import Array, array_shape
 from derive.exact import Values, evaluate
 from derive.lessons.friendly import entries, floating, sizes_in
 from derive.lessons.sheet import plainest
+from derive.optimise.convex.kinked import Multiplied
 from derive.optimise.convex.steps import ConvexSteps
 from derive.terms import Relation, Statement, Term, build
 from derive.terms.existence import indices_in
@@ -21,16 +23,27 @@ _ROUNDING = 1e-4  # The evaluator gives an irrational number to six digits.
 
 def multipliers_at(steps: ConvexSteps, point: Values) -> Values | None:
     """On a curved piece a multiplier is the slope. The conditions are then linear in the others."""
-    found, sought = {}, list(steps.multipliers)
-    for part in steps.kinked:
-        for ramp, symbol in zip(part.pieces.ramps, part.multipliers, strict=True):
-            if ramp.curvature:
-                found[symbol.data] = evaluate(part.form.placed(ramp.best(part.at(part.argument))), point)
-            else:
-                sought.append(symbol)
+    curved = [part for part in steps.kinked if part.ramp.curvature]
+    found = {part.multiplier.data: evaluate(part.form.placed(_clipped(part)), point) for part in curved}
+    sought = [*(part.multiplier for part in steps.kinked if part not in curved), *steps.multipliers]
     conditions = [*steps.conditions_of_optimum, *(limit for part in steps.kinked for limit in part.limits)]
     others = _meeting(conditions, sought, point | found) if sought else {}
     return None if others is None else found | others
+
+
+def slack(part: Multiplied) -> Term:
+    """An array that is 0 where an entry lies on the kink, the bound or the curved piece."""
+    return part.form.placed(build.sub(_past_knot(part), _clipped(part)) if part.ramp.curvature else _past_knot(part))
+
+
+def _past_knot(part: Multiplied) -> Term:
+    return build.sub(part.at(part.argument), part.ramp.knot.term())
+
+
+def _clipped(part: Multiplied) -> Term:
+    lower, upper = part.ramp.lower, part.ramp.upper
+    t = _past_knot(part) if lower is None else ops.larger(lower.term(), _past_knot(part))
+    return t if upper is None else build.neg(ops.larger(build.neg(upper.term()), build.neg(t)))
 
 
 def _meeting(conditions: Sequence[Statement], symbols: Sequence[Term], point: Values) -> Values | None:
