@@ -202,6 +202,11 @@ class Optimisation:
         return methods_for(problem, [*self.derivation.facts, *self._existence])
 
     @property
+    def iteration(self) -> ConvexSteps | None:
+        """The steps of a problem with no closed form, once they have begun."""
+        return next((part for part in self._started if isinstance(part, ConvexSteps)), None)
+
+    @property
     def _started(self) -> list[MethodSteps]:
         return self.parts if "parts" in vars(self) else []
 
