@@ -22,7 +22,8 @@ from numeric.routines.smooth.factored_steps import FactoredSteps
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
 from numeric.routines.smooth.walk import NewtonWalk
-from numeric.routines.smooth.walls import starting_point
+from numeric.routines.smooth.walls import start_in_domain
+from numeric.routines.smooth.warm_start import first_walk
 
 UNSETTLED = (
     "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no minimum, for all the "
@@ -61,12 +62,16 @@ def of_least_norm(point: Words, null: Words) -> Array:
 
 
 def smooth_minimiser(objective: SmoothObjective) -> Array:
-    ramps, start = objective.stated["ramps"], [starting_point(objective)]
+    ramps, start = objective.stated["ramps"], [start_in_domain(objective)]
     for is_diagonal in () if ramps else diagonal_choices(objective):
         with suppress(StalledError):
-            steps = FactoredSteps(objective, is_diagonal)
-            if found := walked(NewtonWalk(objective, steps, start)):
-                return of_least_norm(found, steps.flats.basis if steps.flats else [])
+            walk = (
+                NewtonWalk(objective, FactoredSteps(objective, is_diagonal), start)
+                if is_diagonal
+                else first_walk(objective, start)
+            )
+            if found := walked(walk):
+                return of_least_norm(found, walk.steps.flats.basis if walk.steps.flats else [])
     if objective.resident:
         models = ModelSteps(objective, ramps)
         if found := walked(NewtonWalk(objective, models, start, models.fine_bits)):

@@ -4,6 +4,7 @@ The unknown z is a matrix, with one column if it is a vector. A Hessian is for i
 """
 
 import copy
+import itertools
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -42,6 +43,23 @@ def long_double(value: Any) -> Any:
 
 def cut_rows(value: Any, rows: Any) -> Any:
     return value[rows] if np.ndim(value) else value
+
+
+class Abreast(NamedTuple):
+    """Matrices side by side, or if transposed one above another, for products that need not join them."""
+
+    parts: list[Array]
+    is_transposed: bool = False
+
+    @property
+    def T(self) -> "Abreast":
+        return Abreast(self.parts, not self.is_transposed)
+
+    def __matmul__(self, x: Array) -> Any:
+        if self.is_transposed:
+            return np.concatenate([part.T @ x for part in self.parts])
+        ends = itertools.accumulate(part.shape[1] for part in self.parts)
+        return sum(np.dot(part, x[end - part.shape[1] : end]) for part, end in zip(self.parts, ends, strict=True))
 
 
 class CurvedTerm:
@@ -90,17 +108,19 @@ class CurvedTerm:
         """The answer to a question that runs of rows could answer apart, for `merge` to join."""
         return question(self)
 
-    def runs(self, step: int = 0) -> Iterator[tuple[slice, Matrix, list[Any]]]:
+    def runs(self, step: int = 0, joins: bool = True) -> Iterator[tuple[slice, Matrix, list[Any]]]:
         """Rows that fit the cache, with their part of F in all its words, and their data."""
         whole, step = self.linear.whole_matrix, step or self.linear.step(self.sides)
         if not self.is_rowwise or step >= self.height:
             yield slice(None), whole if self.is_sparse else whole[:], self.data
             return
         for rows in row_ranges(self.height, step):
-            yield rows, whole[rows], [cut_rows(each, rows) for each in self.data]
+            is_apart = isinstance(whole, SideBySide) and not joins
+            part = Abreast([each[rows] for each in whole.parts]) if is_apart else whole[rows]
+            yield rows, part, [cut_rows(each, rows) for each in self.data]
 
-    def plain_runs(self, step: int = 0) -> Iterator[tuple[slice, Matrix, list[Any]]]:
-        return ((rows, rounded(part), list(map(rounded, data))) for rows, part, data in self.runs(step))
+    def plain_runs(self, step: int = 0, joins: bool = True) -> Iterator[tuple[slice, Matrix, list[Any]]]:
+        return ((rows, rounded(part), list(map(rounded, data))) for rows, part, data in self.runs(step, joins))
 
     def column_norms(self) -> Array:
         """Bounds on the norms of the columns of F. Refuses NaN and inf."""
@@ -148,7 +168,7 @@ class CurvedTerm:
         if bits:
             return self.precise_gradient(point, bits)
         total, fitted = np.zeros_like(point[0]), np.empty((self.height, self.sides))
-        for rows, part, data in self.plain_runs():
+        for rows, part, data in self.plain_runs(joins=False):
             t = fitted[rows] = sum(self.offsets(rows), part @ point[0])
             total += part.T @ self.slopes(t, data) if self.is_inside(t, data) else np.nan
         self.seen = point, fitted
@@ -219,9 +239,9 @@ class CurvedTerm:
         return ((part, weights[rows], data) for rows, part, data in self.plain_runs(step))
 
     def hessian_times(self, point: Words, caution: float, moves: Array) -> Array:
-        total, flat = 0.0, moves.reshape(self.width, -1)
-        for part, weights, data in self.weighted_runs(point, caution):
-            images = self.curved(weights, data, (part @ flat).reshape(-1, *moves.shape[1:]))
+        total, flat, weights = 0.0, moves.reshape(self.width, -1), self.weights_at(point, caution)
+        for rows, part, data in self.plain_runs(joins=False):
+            images = self.curved(weights[rows], data, (part @ flat).reshape(-1, *moves.shape[1:]))
             total = total + part.T @ images.reshape(len(images), -1)
         return np.reshape(total, moves.shape)
 

@@ -70,6 +70,11 @@ class FactoredSteps:
         """The extra precision that a gradient needs, if nothing cancels in the formulas."""
         return float(np.clip(np.log2(self.inverse_norm) - 4, 14, 96))
 
+    def inherit(self, other: "FactoredSteps") -> None:
+        """Begin with the M of a sample of the rows."""
+        if self.is_iterative and other.flats is None:
+            self.factor, self.diagonal, self.inverse_norm = other.factor, other.diagonal, other.inverse_norm
+
     def pin_flat_directions(self) -> None:
         self.flats = flat_directions(self.objective)
         if self.flats.pinned.size:

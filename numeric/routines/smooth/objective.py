@@ -14,7 +14,7 @@ from numeric.routines.convex_terms import LogSumExp, Loss, Ramp
 from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.factorisations.qr import qr_triangle
-from numeric.routines.joint import joined_arguments, joined_block
+from numeric.routines.joint import SideBySide, joined_arguments, joined_block
 from numeric.routines.primitives.arrays import EPSILON, Array, dense
 from numeric.routines.primitives.multiword import Words, entrywise_product, power_above, word_count
 from numeric.routines.smooth.curved_term import NOISE_PROBES, CurvedTerm, SummedGradient, merged_gradients
@@ -28,6 +28,8 @@ MakeLoss = Callable[[Any, Sequence[int], int | None], Any]  # The way in for dat
 def linear_part(record: Loss | LogSumExp | Ramp, sizes: Sequence[int], columns: int | None) -> CostTerm:
     """F and b."""
     block = joined_block(Block(record.matrix, name=record.name), sizes)
+    if isinstance(block.matrix, SideBySide) and len(block.matrix.parts) == 1:
+        block = block._replace(matrix=block.matrix.parts[0])
     if record.target is not None:
         shape = block.matrix.shape[:1] if columns is None else (block.matrix.shape[0], columns)
         target = record.target if np.shape(record.target) == shape else np.broadcast_to(record.target, shape)

@@ -23,7 +23,7 @@ def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
     return all(term.is_inside(term.fitted(point), list(map(rounded, term.data))) for term in walled)
 
 
-def starting_point(objective: SmoothObjective) -> Array:
+def start_in_domain(objective: SmoothObjective) -> Array:
     """It meets the equalities, and brings t near the middle of its domain, where the losses have curvature."""
     blocks, start = [], np.zeros(objective.shape)
     for term in objective.losses if objective.resident else ():
