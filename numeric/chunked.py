@@ -4,36 +4,27 @@ The solver asks a term only for sums over its rows, so each chunk answers as a t
 added in a tree, on whichever scheduler is current. Nothing larger than a Gram matrix leaves a worker.
 """
 
-import sys
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from numeric.chunk_passes import Reply, digest_of, is_chunked, one_pass
+from numeric.chunked_losses import newton_minimum
 from numeric.routines import alignment, checks, covariance
 from numeric.routines import least_squares as in_memory
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.cost_terms.cost_term import CostTerm, Moments
 from numeric.routines.factorisations.qr import qr_triangle
-from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, dense, row_ranges
+from numeric.routines.primitives.arrays import Array, dense
 from numeric.routines.primitives.multiword import Words, add_up
 from numeric.routines.representations.conversion import real_matrix, require_real
 from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of
 
-__all__ = ["aligned", "inverse_gram", "least_squares", "least_squares_minimum", "matrix", "vector"]
+__all__ = ["aligned", "inverse_gram", "least_squares", "least_squares_minimum", "matrix", "newton_minimum", "vector"]
 
-FAN_IN = 8
-CHANGING = (
-    "{} gave other rows when it was computed again, and a solve takes several passes; "
-    "persist it, with its target, or seed what is random in it"
-)
 Question = Callable[[CostTerm], Any]
-
-
-def is_chunked(value: Any) -> bool:
-    return "dask.array" in sys.modules and isinstance(value, sys.modules["dask.array"].Array)
 
 
 def can_stream(values: list[Any]) -> bool:
@@ -74,37 +65,12 @@ def vector(name: str, value: Any, many: bool = False) -> Any:
     return checked_lazily(name, checks.vector_shaped(name, with_known_shape(name, value), many), scan=True)
 
 
-def scrambled(numbers: Any) -> Any:
-    numbers = (numbers ^ (numbers >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return numbers ^ (numbers >> np.uint64(29))
-
-
-def row_digests(array: Any, seed: int) -> Any:
-    """A number for each row that changes with any of its entries."""
-    keys = np.random.default_rng(seed).integers(2**63, size=array.shape[1], dtype=np.uint64) * 2 + 1
-    if sparse.issparse(array):
-        bits = scrambled(array.data.view(np.uint64))
-        return sparse.csr_array((bits, array.indices, array.indptr), array.shape) @ keys
-    runs = (array[rows].view(np.uint64) for rows in row_ranges(len(array), CACHED_ENTRIES // 8 // len(keys) + 1))
-    return np.concatenate([np.einsum("ij,j->i", bits ^ (bits >> np.uint64(32)), keys) for bits in runs])
-
-
-def ask_chunk(question: Question, block: Block, rows: int, part: Any, *targets: Any) -> tuple[Any, int, bool]:
-    """The answer; a digest of the rows with their targets, in any order; and whether float64 cannot hold them."""
-    if any(array.shape[0] != rows for array in (part, *targets)):
-        raise ValueError(CHANGING.format(block.name))
+def ask_chunk(question: Question, block: Block, part: Any, *targets: Any) -> Reply:
     matrix = real_matrix(block.name, part)
     words = [word for target in targets for word in words_of(real_matrix("the target", target))]
-    with np.errstate(all="ignore"):
-        shape = (matrix.shape[1], words[0].shape[1] if words else 1)
-        term = block_term(block._replace(matrix=matrix, target=from_words(words) if words else None), shape)
-        digests = sum(row_digests(array, seed) for seed, array in enumerate([rounded(matrix), *words[:1]]))
-        return question(term), int(scrambled(digests).sum()), isinstance(matrix, Unrounded)
-
-
-def merged_replies(merge: Callable[[list[Any]], Any], replies: list[tuple[Any, int, bool]]) -> tuple[Any, int, bool]:
-    answers, digests, finer = zip(*replies, strict=True)
-    return merge(list(answers)), sum(digests) % 2**64, any(finer)
+    shape = (matrix.shape[1], words[0].shape[1] if words else 1)
+    term = block_term(block._replace(matrix=matrix, target=from_words(words) if words else None), shape)
+    return question(term), digest_of([rounded(matrix), *words[:1]]), isinstance(matrix, Unrounded)
 
 
 def dense_moments(term: CostTerm) -> Moments:
@@ -113,8 +79,7 @@ def dense_moments(term: CostTerm) -> Moments:
 
 
 def merged_moments(answers: list[Moments]) -> Moments:
-    with np.errstate(all="ignore"):
-        return Moments(*map(sum, zip(*answers, strict=True)))
+    return Moments(*map(sum, zip(*answers, strict=True)))
 
 
 def merged_descents(answers: list[tuple[Words, Array]]) -> tuple[Words, Any]:
@@ -152,24 +117,13 @@ class ChunkedTerm(CostTerm):
         self.rescaling: Question = lambda term: term
 
     def gather(self, question: Question, merge: Callable[[list[Any]], Any]) -> Any:
-        from dask import delayed
-
         rescaling, has_target = self.rescaling, self.target is not None
 
         def asked(term: CostTerm) -> Any:
             return question(rescaling(term) if has_target else rescaling(term).untargeted())
 
-        # Optimising the graphs apart would make a chunk twice where the target is computed from it.
-        chunks = (array.to_delayed(optimize_graph=False).ravel() for array in (self.matrix, *self.targets))
-        ask = delayed(partial(ask_chunk, asked, Block(None, scale=self.scale, name=self.name)))
-        join = delayed(partial(merged_replies, merge))
-        replies = [ask(rows, *parts) for rows, *parts in zip(self.matrix.chunks[0], *chunks, strict=True) if rows]
-        while len(replies) > 1:
-            replies = [join(replies[i : i + FAN_IN]) for i in range(0, len(replies), FAN_IN)]
-        answer, digest, self.found["finer"] = replies[0].compute()
-        if self.found.setdefault("digest", digest) != digest:
-            raise ValueError(CHANGING.format(self.name))
-        return answer
+        ask = partial(ask_chunk, asked, Block(None, scale=self.scale, name=self.name))
+        return one_pass(ask, merge, [self.matrix, *self.targets], self.name, self.found)
 
     @property
     def is_finer_than_float(self) -> bool:

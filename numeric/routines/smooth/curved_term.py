@@ -33,7 +33,8 @@ class SummedGradient(NamedTuple):
 
 
 def merged_gradients(parts: list[SummedGradient]) -> SummedGradient:
-    return SummedGradient([piece for part in parts for piece in part.pieces], sum(part.noise for part in parts))
+    pieces = [piece for part in parts for piece in part.pieces]
+    return SummedGradient(add_up(pieces) if len(pieces) > 3 else pieces, sum(part.noise for part in parts))
 
 
 def long_double(value: Any) -> Any:

@@ -32,6 +32,11 @@ class NewtonStep(NamedTuple):
     noise: Any = 0.0  # How far rounding may have moved each coefficient.
     noise_energy: float = 0.0
 
+    @property
+    def share(self) -> float:
+        """Its length over that of the point."""
+        return float(np.fmin(np.sqrt(np.divide(self.energy, self.gross)), 1.0)) if self.energy else 0.0
+
 
 def within_units(factor: Factor, b: Array) -> Array:
     return factor.units * factor.solve(factor.units * b)

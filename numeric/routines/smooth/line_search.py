@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.routines.primitives.arrays import Array
-from numeric.routines.primitives.multiword import Words, add_up, negated
+from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
 from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.factored_steps import NewtonStep
 from numeric.routines.smooth.objective import SmoothObjective
@@ -39,12 +39,13 @@ def next_length(short: float, long: float, left: float, beyond: float) -> float:
 
 def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: float, may_extend: bool) -> Stop | None:
     """None if no length lowers the objective, as far as this precision shows."""
-    is_blind = step.energy <= max(2.0**12 * step.noise_energy, 2.0**-100 * step.gross) and bits > 0
+    is_blind = bits > 0 and (step.energy < 2.0**12 * step.noise_energy or step.share <= 2.0**-50)
     short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, 1.0, None
     for _ in range(MOST_TRIALS):
         point = moved_point(objective, start.point, length * step.move)
         stop = Stop(point, objective.gradient(point, bits), length)
         chord = add_up([*point, *negated(start.point)])[0] if objective.is_walled else step.move
+        chord = chord / power_above(np.abs(chord).max())
         first, last = (slope_along(each.gradient, step, chord) for each in (start, stop))
         share = last / first if np.isfinite(last) and first < 0 else np.nan
         if (is_blind or first >= 0) and np.isfinite(last):

@@ -20,7 +20,7 @@ from numeric.routines.primitives.multiword import Words, entrywise_product, powe
 from numeric.routines.smooth.curved_term import NOISE_PROBES, CurvedTerm, SummedGradient, merged_gradients
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss
 from numeric.routines.smooth.log_sum_exp import SoftMaximum
-from numeric.routines.unrounded import from_words, rounded, words_of
+from numeric.routines.unrounded import words_of
 
 MakeLoss = Callable[[Any, Sequence[int], int | None], Any]  # The way in for data that are held elsewhere.
 
@@ -49,6 +49,10 @@ def squares_times(term: CostTerm, x: Array) -> Array:
     return -sum(term.untargeted().descent([x], 0)[0])
 
 
+def merged_derivatives(parts: list[tuple[SummedGradient, Any]]) -> tuple[SummedGradient, Any]:
+    return merged_gradients([gradient for gradient, _ in parts]), sum(hessian for _, hessian in parts)
+
+
 class SmoothObjective:
     """Σ squares + Σ damping·z² − 2 tiltᵀz + Σ losses, on the points that meet the constraint."""
 
@@ -69,6 +73,7 @@ class SmoothObjective:
         self.resident = all(term.resident for term in self.losses)
         self.is_walled = any(term.is_walled for term in self.losses)
         self.share = 1  # How many rows each row of the losses stands for.
+        self.foreseen: tuple[Words, Array] | None = None  # A point, and the Hessian of the losses there.
         self.norms = self.column_norms()
         # Columns in wild units are scaled before they are squared.
         is_wild = self.norms.min() < 2.0**-30 or self.norms.max() > 2.0**30
@@ -103,9 +108,20 @@ class SmoothObjective:
         total = sum(term.gather(question, sum) for term in self.losses)
         return total if self.share == 1 else self.share * total
 
+    def gradient_of_losses(self, point: Words, bits: float) -> SummedGradient:
+        if self.resident:
+            return merged_gradients([term.gradient(point, bits) for term in self.losses])
+        units = self.units  # Where the data are held elsewhere, the same pass forms the Hessian.
+
+        def both(part: CurvedTerm) -> tuple[SummedGradient, Array]:
+            return part.gradient(point, bits), part.hessian(point, 0.0, units, np.float64)
+
+        gradient, hessian = merged_derivatives([term.gather(both, merged_derivatives) for term in self.losses])
+        self.foreseen = point, hessian
+        return gradient
+
     def gradient(self, point: Words, bits: float) -> SummedGradient:
-        parts = [term.gather(lambda part: part.gradient(point, bits), merged_gradients) for term in self.losses]
-        pieces, noise = merged_gradients(parts)
+        pieces, noise = self.gradient_of_losses(point, bits)
         if self.share > 1:
             pieces = [self.share * piece for piece in pieces]
         count = word_count(bits) if bits else 1
@@ -150,6 +166,8 @@ class SmoothObjective:
 
     def hessian(self, point: Words, caution: float, kind: type) -> Array:
         units = self.units
+        if self.foreseen and self.foreseen[0] is point and not caution:
+            return self.foreseen[1] + self.fixed_hessian
         return self.summed(lambda term: term.hessian(point, caution, units, kind)) + self.fixed_hessian
 
     def hessian_roots(self, point: Words, caution: float) -> list[Array]:
@@ -164,7 +182,3 @@ class SmoothObjective:
     @cached_property
     def identity(self) -> Any:
         return sparse.eye_array(self.shape[1], format="csr")
-
-    def whole(self, words: Words) -> Any:
-        """The words as one array, or None if there are none or all are 0."""
-        return from_words(words) if words and rounded(from_words(words)).any() else None

@@ -52,17 +52,21 @@ class NewtonWalk:
         self.bits, self.idle = MOST_BITS if self.bits else self.steps.fine_bits, 0
         self.stop = Stop(self.stop.point, self.objective.gradient(self.stop.point, self.bits))
 
+    def contraction_to(self, step: NewtonStep) -> float:
+        return float(np.fmin(np.divide(step.energy, self.last.energy), 1.0) ** 0.5) if self.last else 1.0
+
     def advance(self, step: NewtonStep) -> None:
-        self.contraction = min(step.energy / self.last.energy, 1.0) ** 0.5 if self.last and self.last.energy else 1.0
-        self.last = step
-        if not self.bits and step.energy <= 2.0**-88 * step.gross:
+        self.contraction, self.last = self.contraction_to(step), step
+        # At 0 a step has no point to be measured against, and may be nothing but rounding.
+        is_faint = not self.stop.point[0].any() and np.abs(step.move.T * self.objective.norms).max() < 2.0**-30
+        if not self.bits and (step.share <= 2.0**-44 or is_faint):
             return self.sharpen()
         # Newton's method squares the contraction. One precise step can finish from half of the digits.
-        left = step.energy**0.5 * max(self.contraction**2, self.tolerance * self.steps.is_iterative)
+        left = step.share * max(self.contraction**2, self.tolerance * self.steps.is_iterative)
         self.tolerance = float(np.clip(self.contraction**2, 2.0**-24, 0.25))
-        if self.bits or left <= 2.0**-26 * step.gross**0.5:
+        if self.bits or left <= 2.0**-26:
             self.bits = max(self.bits, self.steps.fine_bits)
-            self.tolerance = min(self.tolerance, 2.0**-20) if left <= 2.0**-20 * step.gross**0.5 else self.tolerance
+            self.tolerance = min(self.tolerance, 2.0**-20) if left <= 2.0**-20 else self.tolerance
         may_extend = self.steps.may_extend and not (self.objective.is_walled and self.objective.constraint)
         if (stop := searched(self.objective, self.stop, step, self.bits, may_extend)) is None:
             return self.sharpen()
@@ -82,7 +86,7 @@ class NewtonWalk:
         progress = np.array([step.energy, np.max(moves / sizes, where=~is_settled, initial=0)])
         self.idle = 0 if (progress < self.best / 2).any() else self.idle + 1
         self.best = np.minimum(self.best, progress)
-        if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step, progress[1])):
+        if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step)):
             return None
         if (step.noise <= SETTLED * sizes).all():
             return moved_point(objective, point, step.move, is_last=True) if objective.is_walled else moved
@@ -91,12 +95,15 @@ class NewtonWalk:
             return None
         return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
 
-    def is_conclusive(self, step: NewtonStep, share: float) -> bool:
-        """On large data, whether what a step of this share of the coefficients leaves is negligible."""
-        if not (self.steps.is_iterative and self.last and self.last.energy) or self.steps.is_diagonal:
+    def is_conclusive(self, step: NewtonStep) -> bool:
+        """On large data, whether what this step leaves is negligible even beside the smallest coefficient."""
+        if not (self.steps.is_iterative and self.last) or self.steps.is_diagonal:
             return False
-        rate = max((step.energy / self.last.energy) ** 0.5 * self.contraction, self.tolerance)
-        return bool(share * rate <= SETTLED and share < 2.0**-20)
+        norms, before = self.objective.norms[:, None], np.abs(self.last.move)
+        moves, sizes = np.abs(step.move) * norms, np.abs(self.stop.point[0]) * norms
+        contraction = max(self.contraction_to(step), moves.max() / (before * norms).max())
+        rate = max(contraction * self.contraction, self.tolerance)
+        return bool(moves.max() * rate <= 4 * SETTLED * sizes.min() and rate <= 2.0**-16)
 
     def without_noise(self, point: Words, noise: Array) -> Words:
         """A coefficient that three words cannot tell from 0 is 0, if that is far below the others."""
@@ -120,7 +127,7 @@ class NewtonWalk:
             if count >= doubt and self.contraction > 2.0**-6:
                 doubt = 2 * count
                 self.look_for_escape()
-            if self.caution and step.energy <= 2.0**-88 * step.gross:
+            if self.caution and step.share <= 2.0**-44:
                 self.caution = 0.0
             if self.idle > (60 if self.bits >= MOST_BITS else 12):
                 self.sharpen()

@@ -27,7 +27,7 @@ def start_in_domain(objective: SmoothObjective) -> Array:
     """It meets the equalities, and brings t near the middle of its domain, where the losses have curvature."""
     blocks, start = [], np.zeros(objective.shape)
     for term in objective.losses if objective.resident else ():
-        if term.is_walled or term.linear.target is not None:
+        if term.is_walled or term.linear.target is not None or objective.constraint:
             shape, data = (term.height, term.sides), list(map(rounded, term.data))
             middle = term.middle(data, shape) if term.is_walled else np.zeros(shape)
             blocks.append(Block(term.linear.matrix, middle - sum(term.offsets(slice(None))), name=term.name))
