@@ -19,11 +19,13 @@ from numeric.routines.primitives.multiword import Words
 from numeric.routines.routing.primal import Answer
 from numeric.routines.routing.routes import MOST_DENSE_UNKNOWNS
 from numeric.routines.smooth.factored_steps import FactoredSteps
+from numeric.routines.smooth.flat import Flats
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
 from numeric.routines.smooth.walk import NewtonWalk
-from numeric.routines.smooth.walls import start_in_domain
+from numeric.routines.smooth.walls import meets_limits, start_in_domain
 from numeric.routines.smooth.warm_start import first_walk
+from numeric.routines.unrounded import rounded
 
 UNSETTLED = (
     "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no minimum, for all the "
@@ -50,35 +52,60 @@ def walked(walk: NewtonWalk) -> Words | None:
     try:
         return walk.minimiser()
     except StalledError:
-        walk.look_for_escape()
+        walk.look_for_escape(is_urgent=walk.contraction > 2.0**-6)
         return None
 
 
-def of_least_norm(point: Words, null: Words) -> Array:
-    if not null:
-        return point[0]
-    flat = least_norm([word.reshape(-1, 1) for word in point], null, np.zeros((point[0].size, 1)))
-    return warn_unless_unique(Answer(flat, None, len(flat) - null[0].shape[1])).point.reshape(point[0].shape)
+def of_least_norm(point: Words, flats: Flats | None) -> Answer:
+    if not (flats and flats.basis):
+        return Answer(point[0], None, None)
+    flat = least_norm([word.reshape(-1, 1) for word in point], flats.basis, np.zeros((point[0].size, 1)))
+    return Answer(flat, None, len(flat) - len(flats.pinned))
 
 
-def smooth_minimiser(objective: SmoothObjective) -> Array:
-    ramps, start = objective.stated["ramps"], [start_in_domain(objective)]
-    for is_diagonal in () if ramps else diagonal_choices(objective):
+def by_factors(objective: SmoothObjective, start: Words) -> tuple[Answer | None, Words]:
+    """The answer if there are no ramps and these steps find it, and the best point to go on from."""
+    for is_diagonal in diagonal_choices(objective):
         with suppress(StalledError):
             walk = (
-                NewtonWalk(objective, FactoredSteps(objective, is_diagonal), start)
+                NewtonWalk(objective, FactoredSteps(objective, True), start)
                 if is_diagonal
                 else first_walk(objective, start)
             )
             if found := walked(walk):
-                return of_least_norm(found, walk.steps.flats.basis if walk.steps.flats else [])
-    if objective.resident:
-        models = ModelSteps(objective, ramps)
-        if found := walked(NewtonWalk(objective, models, start, models.fine_bits)):
-            for message in models.warnings:
-                warn(message)
-            return np.where(models.minimiser[0] == 0, 0.0, found[0])
-    raise ConvergenceError(UNSETTLED)
+                return of_least_norm(found, walk.steps.flats), found
+            if walk.last and walk.last.share < 2.0**-4:
+                start = walk.stop.point
+    return None, start
+
+
+def by_models(objective: SmoothObjective, start: Words) -> Array:
+    models = ModelSteps(objective)
+    if not (found := walked(NewtonWalk(objective, models, start, models.fine_bits))):
+        raise ConvergenceError(UNSETTLED)
+    for message in models.warnings:
+        warn(message)
+    return np.where((models.minimiser[0] == 0) & ~models.is_bent, 0.0, found[0])
+
+
+def is_constraint(ramp: Ramp) -> bool:
+    limits = (rounded(limit) for limit in (ramp.lower, ramp.upper))
+    return not np.any(rounded(ramp.softness)) and all(np.all((limit == 0) | np.isinf(limit)) for limit in limits)
+
+
+def smooth_minimiser(objective: SmoothObjective) -> Array:
+    if not (ramps := objective.stated["ramps"]):
+        answer, start = by_factors(objective, [start_in_domain(objective)])
+        if not (answer or objective.resident):
+            raise ConvergenceError(UNSETTLED)
+        return warn_unless_unique(answer).point if answer else by_models(objective, start)
+    if all(map(is_constraint, ramps)):  # They may not bind, as q ≥ 0 does not beside an entropy.
+        with suppress(ValueError):
+            relaxed = objective.without_ramps()
+            answer = by_factors(relaxed, [start_in_domain(relaxed)])[0]
+            if answer and meets_limits(objective, answer.point):
+                return warn_unless_unique(answer).point
+    return by_models(objective, [start_in_domain(objective)])
 
 
 @declares(Promise())
@@ -96,7 +123,8 @@ def newton_minimum(
     """As `joint_least_squares`, with losses and ramps added. With `columns`, each unknown is a matrix."""
     stated = {"blocks": blocks, "sizes": sizes, "damping": damping, "tilt": tilt, "constraints": constraints}
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
-        point = smooth_minimiser(SmoothObjective(stated | {"ramps": ramps, "columns": columns}, losses, make_loss))
+        objective = SmoothObjective(stated | {"ramps": ramps, "columns": columns}, losses, make_loss)
+        point = smooth_minimiser(objective).reshape(objective.shape)
     if not np.isfinite(point).all():
         raise ValueError(OUT_OF_RANGE)
     return tuple(np.split((point[:, 0] if columns is None else point) + 0.0, np.cumsum(sizes)[:-1]))

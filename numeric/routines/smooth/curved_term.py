@@ -193,7 +193,7 @@ class CurvedTerm:
         slicer = self.linear.slicer(self.sides, bits) if is_sliced else None
         cuts = slicer and slicer.for_matrix(point[: slicer.count])
         blur = 0.0 if self.is_identity else EPSILON * 2.0 ** -(bits if is_sliced else MOST_BITS)
-        t_blur = blur * (norms * np.abs(point[0])).sum(axis=0) / self.height**0.5
+        t_blur = 2 * blur * np.hypot.reduce(norms * point[0], axis=0) / self.height**0.5
         total, fitted, noise = list[Array](), np.empty((self.height, self.sides)), 0.0
         for rows, part, data in self.runs():
             if slicer and cuts:

@@ -82,14 +82,16 @@ class FactoredSteps:
 
     def pin_flat_directions(self) -> None:
         self.flats = flat_directions(self.objective)
-        if self.flats.pinned.size:
+        if self.flats is None and not self.is_diagonal:
+            raise StalledError
+        if self.flats and self.flats.pinned.size:
             self.free = np.setdiff1d(np.arange(self.objective.size), self.flats.pinned)
 
     def refresh(self, point: Words, caution: float) -> None:
         """Form M in the cheapest way that is accurate enough."""
         self.factor, self.products, ways = None, 0, self.ways
         while (factor := self.factored(ways[0], point, caution)) is None:
-            if self.flats is None and ways[0] != "single":
+            if self.flats is None and ways[0] != "single" and not self.is_diagonal:
                 self.pin_flat_directions()
                 ways = self.ways if self.flats and self.flats.pinned.size else ways
             elif self.is_diagonal or not (ways := ways[1:]):
@@ -103,6 +105,8 @@ class FactoredSteps:
         objective, free, rounding = self.objective, self.free, 4 * EPSILON * self.objective.size**0.5
         if self.is_diagonal:
             self.diagonal = objective.hessian_diagonal(point, caution)[free]
+            if self.flats is None:
+                self.diagonal = np.where(self.diagonal == 0, 1.0, self.diagonal)
             units = diagonal_units(self.diagonal)
             scaled = self.diagonal[:, None] * units * units
             return Factor(lambda b: b / scaled, units, 1.0, 0.0) if (np.isfinite(scaled) & (scaled > 0)).all() else None
@@ -161,6 +165,8 @@ class FactoredSteps:
     ) -> NewtonStep:
         """`tolerance` is the share of the step that may be wrong."""
         objective, equalities = self.objective, self.equalities
+        if bits and self.is_diagonal and self.flats is None:
+            raise StalledError  # These steps have led near a minimiser, but cannot tell which has the least norm.
         times = partial(objective.hessian_times, point, caution)
         is_fresh = self.factor is None or self.is_diagonal or not self.is_iterative or self.is_worn(bits, caution)
         if is_fresh:

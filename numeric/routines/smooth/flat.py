@@ -6,9 +6,8 @@ import numpy as np
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS, CostTerm
-from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import Array, Integers, Matrix, dense, scaled_rows
-from numeric.routines.primitives.multiword import Words, shifted
+from numeric.routines.primitives.multiword import Words, add_up, shifted
 from numeric.routines.refinement.stacked_problem import Problem, UnboundedError
 from numeric.routines.routing.routes import minimise
 from numeric.routines.smooth.curved_term import rows_of_columns
@@ -67,12 +66,15 @@ def curved_rows(term: Any, columns: Integers) -> Matrix:
 def straight_pull(term: Any) -> Array:
     """The gradient of what is linear in a loss, and what it would be if nothing cancelled."""
     total = np.zeros((2, term.width, term.sides))
+    pieces = [total[0].copy()]
     for _, part, data in term.plain_runs():
         shape = (part.shape[0], term.sides)
         is_entrywise = isinstance(term, EntrywiseLoss)
         slopes = term.straight_slopes(data, shape)[1] if is_entrywise else term.slopes(np.zeros(shape), data)
         if slopes.any():
-            total += [part.T @ slopes, abs(part).T @ np.abs(slopes)]
+            pieces += term.image(part, [slopes], transpose=True)
+            total[1] += abs(part).T @ np.abs(slopes)
+    total[0] = add_up(pieces)[0]
     return total
 
 
@@ -89,14 +91,19 @@ def open_columns(objective: SmoothObjective) -> Integers:
     return np.flatnonzero(is_open)
 
 
-def flat_directions(objective: SmoothObjective) -> Flats:
-    """Rank is decided as for least squares, and without the weights, which change from step to step."""
+def flat_directions(objective: SmoothObjective) -> Flats | None:
+    """None if there may be too many to list.
+
+    Rank is decided as for least squares, and without the weights, which change from step to step.
+    """
     columns, sides = open_columns(objective), objective.shape[1]
     entries = (columns[:, None] * sides + np.arange(sides)).ravel()
     if not entries.size:
         return Flats([], entries)
-    if entries.size > max(FEW_UNKNOWNS, min(objective.height, 2 * FEW_UNKNOWNS)) and objective.resident:
-        raise StalledError
+    is_wide = len(columns) > max(2 * objective.height, 200)
+    is_sparse = objective.resident and all(term.is_sparse for term in objective.losses)
+    if objective.resident and (is_wide or entries.size > FEW_UNKNOWNS * (1 if is_sparse else 3)):
+        return None
     parts = [term.gather(lambda part: curved_rows(part, columns), spanning_rows) for term in objective.losses]
     rows = wordwise(dense, piled_rows([np.zeros((1, entries.size)), *parts, *rigid_rows(objective, columns)]))
     problem = Problem([block_term(Block(rows, np.zeros(rows.shape[0])), (entries.size, 1))], (entries.size, 1))
@@ -106,13 +113,13 @@ def flat_directions(objective: SmoothObjective) -> Flats:
     basis = [np.zeros((objective.size, word.shape[1])) for word in solution.null]
     for word, part in zip(basis, solution.null, strict=True):
         word[entries] = shifted(part, -rescaled.columns[:, None])
-    require_level(objective, basis[0], problem.rounding)
+    require_no_incline(objective, basis[0], problem.rounding)
     return Flats(basis, pivot_rows(basis[0] * np.repeat(objective.norms, sides)[:, None]))
 
 
-def require_level(objective: SmoothObjective, basis: Array, rounding: float) -> None:
+def require_no_incline(objective: SmoothObjective, basis: Array, rounding: float) -> None:
     pull, gross = np.zeros((2, *objective.shape)) + objective.summed(straight_pull)
     if objective.tilt:
         pull, gross = pull - 2 * objective.tilt[0], gross + 2 * np.abs(objective.tilt[0])
-    if (np.abs(pull.ravel() @ basis) > 8 * rounding * (gross.ravel() @ np.abs(basis))).any():
+    if (np.abs(pull.ravel() @ basis) > max(8 * rounding, 2.0**-44) * (gross.ravel() @ np.abs(basis))).any():
         raise UnboundedError(FALLS_WHERE_FLAT)

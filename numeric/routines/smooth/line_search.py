@@ -20,6 +20,7 @@ class Stop(NamedTuple):
     point: Words
     gradient: SummedGradient
     length: float = 0.0
+    is_blocked: bool = False  # Whether the objective was still falling steeply where its domain ended.
 
 
 def slope_along(gradient: SummedGradient, step: NewtonStep, chord: Array) -> float:
@@ -60,4 +61,4 @@ def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: fl
             break
         if not (length := next_length(short, long, left, beyond)):
             break
-    return best
+    return best and best._replace(is_blocked=objective.is_walled and bool(np.isnan(beyond)))

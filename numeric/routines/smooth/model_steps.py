@@ -1,7 +1,6 @@
 """Newton's steps as weighted least squares, for the routines that take ramps or cope with any rank and condition."""
 
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numeric.routines.blocks import Block, as_columns
 from numeric.routines.checks import NumericalWarning
 from numeric.routines.convex_terms import Ramp
 from numeric.routines.joint import column_group, joint_least_squares
+from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
 from numeric.routines.smooth.curved_term import SummedGradient
@@ -17,6 +17,7 @@ from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
 from numeric.routines.smooth.factored_steps import NewtonStep
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side
+from numeric.routines.smooth.walls import require_off_edges, soft_edges
 from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of, wordwise
 
 
@@ -30,13 +31,18 @@ class ModelSteps:
     fine_bits = 60.0
     flats = None
 
-    def __init__(self, objective: SmoothObjective, ramps: Sequence[Ramp]) -> None:
+    def __init__(self, objective: SmoothObjective) -> None:
         self.objective, stated = objective, objective.stated
         self.columns, self.identity, self.given_sizes = stated["columns"], objective.identity, stated["sizes"]
         self.sizes = [size * objective.shape[1] for size in self.given_sizes]
         self.blocks, self.constraints = ([*map(self.flat_block, stated[key])] for key in ("blocks", "constraints"))
-        self.ramps = list(map(self.flat_ramp, ramps))
+        self.edges = soft_edges(objective)
+        self.ramps = list(map(self.flat_ramp, [*stated["ramps"], *(edge.ramp for edge in self.edges)]))
         self.matrices = [self.flat_matrix(record.matrix) for record in objective.records]
+        self.is_bent = np.zeros((objective.shape[0], 1), bool)  # The unknowns that have edges of their own.
+        for term in objective.losses:
+            if term.is_walled and term.coordinates is not None:
+                self.is_bent[term.coordinates[0]] = True
         self.warnings: list[str] = []  # Of the last step.
         self.minimiser: Words = []  # Of the last model, with its exact zeros.
 
@@ -113,8 +119,9 @@ class ModelSteps:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", NumericalWarning)
             if ramps:
-                raise ValueError("a smooth loss cannot yet be combined with inequalities or absolute values")
-            found = joint_least_squares(blocks, self.sizes, damping, tilts, constraints)
+                found = piecewise_minimum(blocks, self.sizes, ramps, damping, tilts, constraints)
+            else:
+                found = joint_least_squares(blocks, self.sizes, damping, tilts, constraints)
         self.warnings = [str(each.message) for each in caught if each.category is NumericalWarning]
         return np.concatenate(found).reshape(self.objective.shape)
 
@@ -136,7 +143,8 @@ class ModelSteps:
         gross = float(objective.hessian_diagonal(point, caution) @ np.square(ends / objective.scales).ravel())
         # Nothing measures the error of long doubles here, so they never settle the answer.
         noise = 2.0 ** (-100 if bits >= MOST_BITS else -40) * np.abs(ends * norms).max() / norms + np.zeros(ends.shape)
-        for term in objective.losses:
-            if term.is_walled and term.coordinates is not None and bits >= MOST_BITS:
-                noise[term.coordinates[0]] = 0
-        return NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)
+        noise = np.where(self.is_bent & (bits >= MOST_BITS), 0.0, noise)
+        step = NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)
+        if step.share < 2.0**-30 and not caution:
+            require_off_edges(self.edges, self.minimiser)
+        return step

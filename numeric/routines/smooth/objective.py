@@ -94,6 +94,11 @@ class SmoothObjective:
         sample.losses, sample.share = [term.thinned(step) for term in self.losses], self.share * step
         return sample
 
+    def without_ramps(self) -> "SmoothObjective":
+        relaxed = copy.copy(self)
+        relaxed.stated = self.stated | {"ramps": ()}
+        return relaxed
+
     @property
     def height(self) -> int:
         return sum(term.height for term in (*self.losses, *self.squares))

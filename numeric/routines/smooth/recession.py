@@ -134,7 +134,7 @@ def held_still(rows: Matrix, direction: Array) -> Words:
     return [word * (np.abs(words[0]) > 2.0**-96 * length) for word in words]
 
 
-def falls_for_ever(objective: SmoothObjective, point: Words, guess: Array) -> bool:
+def falls_for_ever(objective: SmoothObjective, point: Words, guess: Array, mends: int) -> bool:
     """Whether the guess can be mended into a direction that proves it. False proves nothing."""
     columns, stated, sides = undamped_columns(objective), objective.stated, objective.shape[1]
     units = np.repeat(1 / power_above(objective.norms[columns]), sides)
@@ -145,7 +145,7 @@ def falls_for_ever(objective: SmoothObjective, point: Words, guess: Array) -> bo
     terms = objective.losses + [RampEnds(ramp, stated["sizes"], stated["columns"]) for ramp in stated["ramps"]]
     rigid = rigid_rows(objective, columns)
     held = spanning_rows([np.zeros((0, len(units))), *rigid])
-    for _ in range(MOST_MENDS):
+    for _ in range(mends + 1):
         words = held_still(scaled := wordwise(partial(in_units, units=units), held), start)
         if np.abs(words[0]).max() < 2.0**-40 or moves_any(scaled, words):
             return False
@@ -174,10 +174,13 @@ def moves_any(rows: Matrix, direction: Words) -> bool:
     return bool((np.abs(image) > STANDSTILL * (abs(rounded(rows)) @ np.abs(direction[0]))).any())
 
 
-def require_no_escape(objective: SmoothObjective, point: Words, guesses: list[Array]) -> None:
-    for guess in guesses:
+def require_no_escape(objective: SmoothObjective, point: Words, move: Array, may_mend: bool) -> None:
+    """The guesses are the point, and Newton's last move: whole, and without its lesser entries."""
+    sizes = np.abs(move) * objective.norms[:, None]
+    trials = [(guess, 0) for guess in (point[0], move * (sizes > sizes.max() / 64), move * (sizes == sizes.max()))]
+    for guess, mends in trials + [(move, MOST_MENDS), (point[0], MOST_MENDS)] * may_mend:
         try:
-            is_proved = falls_for_ever(objective, point, guess)
+            is_proved = falls_for_ever(objective, point, guess, mends)
         except ValueError:  # The rows to hold still were too ill-conditioned.
             continue
         if is_proved:

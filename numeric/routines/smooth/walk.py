@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
@@ -14,7 +15,7 @@ from numeric.routines.smooth.recession import require_no_escape
 from numeric.routines.smooth.walls import moved_point
 
 SETTLED = 2.0**-49  # The share of each coefficient that its last step, and its rounding error, may be.
-MOST_NEWTON_STEPS, FIRST_DOUBT = 1000, 10
+MOST_NEWTON_STEPS, FIRST_DOUBT, MOST_BLOCKED = 1000, 10, 8
 
 
 class NewtonWalk:
@@ -30,6 +31,7 @@ class NewtonWalk:
             raise ValueError(OUT_OF_RANGE)
         self.caution = 0.0  # Raised where the curvature is a poor guide, as it is far out on a nearly linear loss.
         self.last: NewtonStep | None = None
+        self.blocked = 0  # Steps in a row that an edge of the domain has cut short.
         self.tolerance, self.contraction = 0.25, 1.0
         self.best, self.idle = np.full(2, np.inf), 0  # The least energy and share of a step, and the steps since.
 
@@ -71,6 +73,9 @@ class NewtonWalk:
         if (stop := searched(self.objective, self.stop, step, self.bits, may_extend)) is None:
             return self.sharpen()
         self.stop = stop
+        self.blocked = self.blocked + 1 if stop.is_blocked and stop.length < 2.0**-6 else 0
+        if self.blocked > MOST_BLOCKED:
+            raise StalledError
         if stop.length < 2.0**-4 and self.contraction > 0.1 and not self.objective.is_walled:
             self.caution = min(max(16 * self.caution, 2.0**-12), 1.0)
         elif stop.length > 0.5:
@@ -113,9 +118,11 @@ class NewtonWalk:
             raise StalledError
         return [word * (sizes > 16 * noise) for word in point]
 
-    def look_for_escape(self) -> None:
-        guesses = [self.stop.point[0], *([self.last.move] if self.last else [])]
-        require_no_escape(self.objective, self.stop.point, guesses[::-1])
+    def look_for_escape(self, is_urgent: bool) -> None:
+        """Mending a guess takes least-squares solves, which with many unknowns cost more than many steps."""
+        if self.last:
+            may_mend = is_urgent or self.objective.size <= FEW_UNKNOWNS
+            require_no_escape(self.objective, self.stop.point, self.last.move, may_mend)
 
     def minimiser(self) -> Words:
         """Raises StalledError if the steps do not vanish."""
@@ -126,7 +133,7 @@ class NewtonWalk:
                 return found
             if count >= doubt and self.contraction > 2.0**-6:
                 doubt = 2 * count
-                self.look_for_escape()
+                self.look_for_escape(is_urgent=count > 3 * FIRST_DOUBT)
             if self.caution and step.share <= 2.0**-44:
                 self.caution = 0.0
             if self.idle > (60 if self.bits >= MOST_BITS else 12):

@@ -1,20 +1,25 @@
 """Domains with edges: a point inside them to start from, and steps that bend away from an edge."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from numeric.routines.blocks import Block, block_term
+from numeric.routines.convex_terms import Ramp
 from numeric.routines.least_squares import solve_blocks
 from numeric.routines.primitives.arrays import Array, Matrix, row_maxima, scaled_rows
-from numeric.routines.primitives.multiword import Words, add_up, power_above
+from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import RampEnds
 from numeric.routines.smooth.spanning import for_each_side
-from numeric.routines.unrounded import rounded
+from numeric.routines.unrounded import from_words, rounded
 
 NO_INTERIOR = "there is no minimum: no point meets the constraints and lies inside the domain of the objective"
+ON_THE_EDGE = (
+    "there is no minimum: the objective is least on the edge of its domain, which does not belong to it; "
+    "that happens where the fitted mean of a count of 0 would be 0"
+)
 NEAREST_EDGE = 2.0**-1000
 
 
@@ -92,6 +97,44 @@ def interior_point(objective: SmoothObjective, start: Array) -> Array:
             return point.reshape(start.shape)
         zoom *= 2.0**-16
     raise ValueError(NO_INTERIOR)
+
+
+class SoftEdge(NamedTuple):
+    """Edges of a domain at which the slope stays finite, so that nothing keeps a step away from them."""
+
+    term: Any
+    place: Any
+    marks: Any
+    ramp: Ramp  # The constraint not to cross them.
+
+
+def soft_edges(objective: SmoothObjective) -> list[SoftEdge]:
+    found, columns = [], objective.stated["columns"]
+    for term, record in zip(objective.losses, objective.records, strict=True):
+        for side in range(2 * term.is_walled):
+            data = list(map(rounded, term.data))
+            place = data[side] + np.zeros((term.height, term.sides))
+            if not (marks := np.isfinite(place) & ~np.isinf(term.slopes(place, data))).any():
+                continue
+            target = from_words(add_up([np.where(marks, place, 0.0), *negated(term.offsets(slice(None)))]))
+            limits = [np.where(marks & (side == end), limit, 0.0) for end, limit in enumerate((-np.inf, np.inf))]
+            fields = (each if columns else each[:, 0] for each in (target, *limits))
+            found.append(SoftEdge(term, place, marks, Ramp(record.matrix, *fields, name=record.name)))
+    return found
+
+
+def require_off_edges(edges: list[SoftEdge], point: Words) -> None:
+    for term, place, marks, _ in edges:
+        gross = abs(term.linear.matrix[:]) @ np.abs(point[0])
+        if (marks & (np.abs(term.fitted(point) - place) <= 2.0**-48 * gross)).any():
+            raise ValueError(ON_THE_EDGE)
+
+
+def meets_limits(objective: SmoothObjective, point: Array) -> bool:
+    """Whether the ramps that are constraints hold with room to spare."""
+    rows, edges, strict = inequalities(objective)
+    flat = point.ravel()
+    return bool((edges - rows @ flat >= 2.0**-44 * (abs(rows) @ np.abs(flat)))[strict == 0].all())
 
 
 def mirrored_gaps(term: Any, t: Array, change: Array, edge: Array, data: list[Any], least: Array) -> Array:
