@@ -111,6 +111,12 @@ class Optimisation:
         """That any solution of those equations is a global optimum."""
         return self.derivation.result(self._part(by).optimal(reason))
 
+    def calculus(self, reason: str = "") -> Result:
+        """The slope and the curvature of each smooth summand. It returns the step of the first."""
+        if not (steps := self._iterative.calculus(reason)):
+            raise Inapplicable("this objective has no smooth summand beyond its squares")
+        return self.derivation.result(steps[0])
+
     def hessian(self, reason: str = "") -> Result:
         """Of a smooth objective that is no quadratic."""
         return self.derivation.result(self._iterative.hessian(reason))

@@ -38,16 +38,19 @@ class ConvexSteps(MethodSteps):
         if not self.kinked and "newton" not in self.done:
             self.newton_step("")
 
-    def _calculus(self) -> None:
+    def calculus(self, reason: str) -> list[Step]:
+        """A step for each smooth summand, unless another problem has had the same."""
         for part in (part for part in self.smooth if part not in self.calculus_of):
             claims, given = part.calculus(self.derivation.vocabulary.unused("t", "x", "s"))
-            reason = "Differentiate one summand twice. It never curves downward."
-            self.calculus_of[part] = self.add("calculus", claims, reason, [*given, *self.convexity])
+            given, default = [*given, *self.convexity], "Differentiate one summand twice. It never curves downward."
+            earlier = (s for s in self.derivation.steps if s.claims == tuple(claims) and {*s.given} <= {*given})
+            self.calculus_of[part] = next(earlier, None) or self.add("calculus", claims, reason or default, given)
+        return list(self.calculus_of.values())
 
     def _require_smooth(self, what: str) -> None:
         if self.kinked:
             raise Inapplicable(f"with a kink or an inequality there is no {what}; optimal() gives the conditions")
-        self._calculus()
+        self.calculus("")
 
     def gradient(self, formulas: Sequence[Term] | None, reason: str) -> Step:
         self._require_smooth("gradient to set to zero")
@@ -84,7 +87,7 @@ class ConvexSteps(MethodSteps):
 
     def lower_bound(self, reason: str) -> Step:
         """The objective at any allowed point, less a plane through the present one, is a sum of gaps and squares."""
-        self._calculus()
+        self.calculus("")
         claims = [equal(build.sub(self._rise, self._plane), self._excess), nonnegative(self._excess)]
         default = "Each summand lies above its tangents, by Taylor's theorem. So the objective is convex."
         if self.kinked:

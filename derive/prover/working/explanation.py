@@ -22,6 +22,7 @@ from derive.prover.working.telling import Teller
 from derive.report.text import Text, formula
 from derive.report.working import NOTHING, Working, WorkingLine
 from derive.rules.table import REFORMULATIONS, RULES
+from derive.rules.termwise import transcendental_sum
 from derive.terms import Relation, ShapeError
 from derive.terms.quota import Quota, TooManyTerms, within
 
@@ -34,7 +35,8 @@ _DEAD_ENDS = (OutOfBudget, NoNormalForm, RecursionError, ShapeError, ZeroDivisio
 def working(theorems: Sequence[Theorem], earlier: Mapping[Theorem, int] | None = None) -> Working:
     """For the claims of a step, `earlier` holds the theorems of the steps before it, each with its step's number."""
     teller = Teller([each for theorem in theorems for each in (theorem.claim, *theorem.context)])
-    allowance, above = Allowance(_FOR_A_VERDICT if earlier is None else _FOR_A_STEP), list[Known]()
+    is_patient = earlier is not None and not any(transcendental_sum(theorem.claim) for theorem in theorems)
+    allowance, above = Allowance(_FOR_A_STEP if is_patient else _FOR_A_VERDICT), list[Known]()
     for theorem in theorems:
         if rows := _rows(theorem, earlier or {}, above, allowance):
             teller.tell(rows)

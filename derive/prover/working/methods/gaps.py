@@ -1,13 +1,14 @@
 """The working of the claims that put a convex function above a plane: a sum of gaps, none of them negative."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from derive.prover.working.desk import Desk
 from derive.prover.working.lines import Row, Rows, Why, because
 from derive.rules.convexity import EACH_SUMMAND, TANGENT
 from derive.rules.sequent import Sequent
-from derive.terms import Op, Relation, Statement, Term
-from derive.terms.binding import operations, unfold
+from derive.terms import Op, Relation, Statement, Term, build
+from derive.terms.binding import operations, transform, unfold
 from derive.terms.existence import symbols_in
 
 _TAYLOR = Why.of("by Taylor's theorem, since the second derivative is not negative between the two points")
@@ -27,9 +28,12 @@ def has_summands(desk: Desk, goal: Statement) -> bool:
 
 
 def summand_by_summand(desk: Desk, goal: Statement) -> Rows | None:
-    rows: list[Row] = []
+    """The arrays that have names are taken for any arrays."""
+    names = {node: build.symbol(node.data, *node.shape) for node in _shown(goal.left) if _is_a_name(node)}
+    plain, rows = partial(transform, change=lambda node: names.get(node, node)), list[Row]()
+    inner = desk.assuming([each.map(plain) for each in desk.hypotheses if each.map(plain) != each])
     for part in _summands(goal):
-        if part == goal or not (found := desk.work(part)):
+        if part == goal or not (found := inner.work(part.map(plain))):
             return None
         rows += found
     return (*rows, Row(goal, Why.of("add them up")))
@@ -44,7 +48,7 @@ def _summands(goal: Statement) -> Iterator[Statement]:
 
 def compares_values(goal: Statement) -> bool:
     """Whether it has a function that is a sum at two points, and names for arrays. Written out, it fits on no line."""
-    has_names = any(node.op is Op.NAMED and not node.args[1:] for side in goal.sides for node in _shown(side))
+    has_names = any(_is_a_name(node) for side in goal.sides for node in _shown(side))
     return has_names and len(_values(goal)) > 1
 
 
@@ -52,9 +56,13 @@ def from_the_plane(desk: Desk, goal: Statement) -> Rows | None:
     """From an earlier equation between the same values, and what else is known of the symbols in that."""
     earlier = [known for known in desk.equations if _values(known.statement) == _values(goal)]
     symbols = {*symbols_in(*(known.statement for known in earlier))}
-    zeros = [k for k in desk.equations if k not in earlier and symbols.issuperset(symbols_in(k.statement))]
+    zeros = [k for k in desk.equations if not k.number and symbols.issuperset(symbols_in(k.statement))]
     signs = [known for known in desk.known if known.number and goal.relation is not Relation.EQUAL]
     return desk.checked((Row(goal, Why(because((), [*earlier[:1], *zeros, *signs]))),)) if earlier else None
+
+
+def _is_a_name(term: Term) -> bool:
+    return term.op is Op.NAMED and not term.args[1:]
 
 
 def _shown(term: Term) -> Iterator[Term]:
