@@ -113,7 +113,7 @@ def objective(z, blocks, sizes, ramps, **options):
         t, s, (low, high) = -M[i, :width] @ z - q[i], M[i, i], limits[i]
         u = (high if t > 0 else low) if s == 0 else t / s
         if u is None:
-            miss = max(miss, t and float(abs(t) / (abs(M[i, :width]) @ abs(z) + abs(q[i]))))
+            miss = max(miss, float(t and abs(t) / (abs(M[i, :width]) @ abs(z) + abs(q[i]))))
         else:
             u = min(max(u, u if low is None else low), u if high is None else high)
             value += u * t - s * u * u / 2

@@ -116,7 +116,7 @@ def portfolio(X, y, rng):
 
 def programme(X, y, rng):
     ramps = [at_most(np.abs(y) if rng.random() < 0.7 else y, (X,)), *[at_least(0.0)] * rng.integers(0, 3)]
-    return {"blocks": [], "sizes": X.shape[1:], "ramps": ramps, "tilt": (X[0] + X[rng.integers(len(X))] * (y[0] > 0),)}
+    return {"blocks": [], "sizes": X.shape[1:], "ramps": ramps, "tilt": (unrounded(X[0]) + X[rng.integers(len(X))] * (y[0] > 0),)}
 
 
 def simplex(X, y, rng):

@@ -4,13 +4,18 @@ Each finite limit gives a pair of positive numbers whose product is led to 0: th
 part of the gap that presses u against it. Eliminating the pairs leaves a saddle system with softer rows.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from numeric.routines.primitives.arrays import Array
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up
+from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.ramps.problem import Guess, Piecewise
-from numeric.routines.ramps.saddle import SaddleSystem
+from numeric.routines.ramps.rows import in_column
+from numeric.routines.ramps.saddle import PROPOSAL_ACCURACY, SaddleSystem
+from numeric.routines.ramps.whitening import whitened_problem, whitening
 
 MOST_INTERIOR_STEPS = 150
 
@@ -31,11 +36,13 @@ class InteriorPath:
     """The pairs of the lower limits come first, and then those of the upper."""
 
     def __init__(self, problem: Piecewise) -> None:
-        self.bowl, self.rows = problem.bowl, problem.rows
+        self.bowl, self.rows, self.pull = problem.bowl, problem.rows, problem.bowl.pull
         self.target, self.lower, self.upper, self.softness = (words[0] for words in problem[2:])
         self.marks = np.isfinite([self.lower, self.upper])
         self.below, self.above = (slice(None) if marks.all() else np.flatnonzero(marks) for marks in self.marks)
         self.count = np.count_nonzero(self.marks[0])
+        self.reach = np.abs(self.target)
+        self.unmet = 1.0  # The share of the first residuals that is left.
         self.start()
 
     def paired(self, values: Array, sign: float = -1.0) -> Array:
@@ -54,8 +61,8 @@ class InteriorPath:
         near = np.where(self.marks[0], self.lower, np.where(self.marks[1], self.upper, 0.0))
         inward = np.where(self.marks[0], 1.0, -1.0) * is_limited
         distance = np.where(is_boxed, 1.0, np.maximum(inward * self.target, 1.0))  # A bound may be far off.
-        system = SaddleSystem(self.bowl, self.rows, self.softness + is_limited * distance**2 / half)
-        self.z, u = system.solve(self.bowl.pull, self.target)
+        system = SaddleSystem(self.bowl, self.rows, self.softness + is_limited * distance**2 / half, PROPOSAL_ACCURACY)
+        self.z, u = system.solve(self.pull, self.target)
         gap = self.rows.times(self.z) - self.target
         misses = np.where(is_boxed, np.abs(gap), np.maximum(inward * gap, 0))[is_limited]
         spread = max(misses.mean(), np.abs(self.z).mean() / 4, 2.0**-10)
@@ -67,8 +74,8 @@ class InteriorPath:
     def advance(self) -> InteriorStep:
         """Take a step, unless the one that aims straight at the minimum shows the pieces. Gives the latter."""
         give = self.press / self.room
-        system = SaddleSystem(self.bowl, self.rows, self.softness + self.by_row(give, 1.0))
-        force = self.bowl.pull - self.bowl.times(self.z) - self.rows.back(self.u)
+        system = SaddleSystem(self.bowl, self.rows, self.softness + self.by_row(give, 1.0), PROPOSAL_ACCURACY)
+        force = self.pull - self.bowl.times(self.z) - self.rows.back(self.u)
         gap = self.target + self.softness * self.u - self.rows.times(self.z)
 
         def towards(shares: Any) -> InteriorStep:
@@ -92,37 +99,75 @@ class InteriorPath:
         if not np.isfinite(step.room.sum() + step.z.sum()):
             self.length = 0.0
             return
+        self.unmet *= 1 - length
         self.z, self.u = self.z + length * step.z, self.u + length * step.u
         self.room, self.press = self.room * (1 + length * step.room), self.press * (1 + length * step.press)
 
-    def guess(self, straight: InteriorStep) -> Guess:
-        """u is at a limit if its room shrinks faster than what presses it. That test needs no units."""
+    def pieces(self, straight: InteriorStep) -> tuple[Any, Array]:
+        """The sides and the margins. u is at a limit if its room shrinks faster than what presses it."""
         lean, room, press = np.zeros((3, *self.marks.shape))
         lean[self.marks] = np.maximum(straight.press - straight.room, 0)
         room[self.marks], press[self.marks] = self.room, self.press
         lean *= ~self.marks[::-1] | (room <= 2.0**10 * room[::-1])
         sides = np.sign(lean[1] - lean[0]).astype(np.int8)
         margins = np.where([sides < 0, sides > 0], press, np.where(self.marks & (sides == 0), room, np.inf))
-        return Guess([self.z], [self.u], sides, margins)
+        return sides, margins
 
 
-def interior_guess(problem: Piecewise) -> tuple[Guess, bool]:
-    """A guess, and whether the path came near an end. It does not where there is no minimum."""
-    height = problem.rows.height
+class RecentredPath:
+    """The path in terms of a move from a recent point, whose residuals are precise. It can then split near ties."""
+
+    def __init__(self, problem: Piecewise) -> None:
+        self.problem, self.change = problem, whitening(problem)
+        self.path = InteriorPath(problem if self.change is None else whitened_problem(problem, self.change))
+        self.z, self.u = [np.zeros(problem.rows.width)], [np.zeros(problem.rows.height)]
+
+    def point(self) -> tuple[Words, Words]:
+        move = [self.path.z]
+        if self.change is not None:
+            move = [word[:, 0] for word in words_product([self.change], in_column(move))]
+        return add_up([*self.z, *move]), add_up([*self.u, self.path.u])
+
+    def recentre(self) -> None:
+        path, (self.z, self.u) = self.path, self.point()
+        force, gap = self.problem.residuals(self.z, self.u, MOST_BITS)
+        path.pull, path.target = force if self.change is None else self.change.T @ force, -gap
+        path.z, path.u = np.zeros(len(force)), np.zeros(len(gap))
+
+    def guess(self, straight: InteriorStep) -> Guess:
+        return Guess(*self.point(), *self.path.pieces(straight))
+
+
+def interior_guesses(problem: Piecewise) -> Iterator[tuple[Guess, bool]]:
+    """Ever better guesses, each with whether the path was near an end. It is not where there is no minimum."""
     if not np.isfinite([problem.lower[0], problem.upper[0]]).any():
-        origin = [np.zeros(problem.rows.width)], [np.zeros(height)]
-        return Guess(*origin, np.zeros(height, np.int8), np.full((2, height), np.inf)), True
-    path, near, stuck, best, least = InteriorPath(problem), 0, 0, None, np.inf
+        origin, height = [np.zeros(problem.rows.width)], problem.rows.height
+        yield Guess(origin, [np.zeros(height)], np.zeros(height, np.int8), np.full((2, height), np.inf)), True
+        return
+    whole = RecentredPath(problem)
+    path, near, stuck, due, has_ended = whole.path, 0, 0, 2.0**-16, False
     for _ in range(MOST_INTERIOR_STEPS):
-        straight = path.advance()
+        straight, products = path.advance(), path.room @ path.press
+        size = np.abs(whole.u[0] + path.u) @ (path.rows.gross(path.z) + path.rows.gross(whole.z[0]) + path.reach)
         # In the end one of each pair falls to 0 while the other stays. At a tie, both halve.
-        overshoot = 1 / straight.reach - 1
         doubt = np.abs(np.abs(straight.room + 0.5) - 0.5).max()
-        near, stuck = near + (overshoot < 0.05), stuck + 1 if path.length < 0.02 else 0
-        size = np.abs(path.u) @ (path.rows.gross(path.z) + np.abs(path.target))
-        share = path.room @ path.press / size
-        if (score := max(overshoot, 0) + doubt / 8) < least or best is None:
-            best, least = path.guess(straight) if score < 4 else None, score
-        if doubt < 0.1 or near > 4 or stuck > 5 or not path.length or not share > 2.0**-50 or not size < 2.0**300:
+        near, stuck = near + 1 if straight.reach > 0.9 else 0, stuck + 1 if path.length < 0.02 else 0
+        share = products / max(size, 2.0**-100)
+        if share < due and path.unmet < 2.0**-10 and (doubt < 0.2 or near > 3 or share < due * 2.0**-24):
+            due, near, has_ended = share * 2.0**-10, 0, True
+            yield whole.guess(straight), True
+        if (
+            stuck > 5
+            or not path.length
+            or not share > 2.0**-110
+            or not max(np.abs(path.z).max(), np.abs(path.u).max()) < 2.0**60
+        ):
             break
-    return best or path.guess(straight), bool(least < 0.5)
+        blur = (
+            np.abs(path.u) @ path.rows.gross(path.z)
+            if whole.change is None
+            else np.abs(path.u).sum() * 2.0**20 * np.abs(path.z).max()
+        )
+        if products < 2.0**-40 * max(blur, np.abs(whole.u[0]) @ path.rows.gross(path.z)):
+            whole.recentre()
+    yield whole.guess(straight), has_ended and path.length > 0.5

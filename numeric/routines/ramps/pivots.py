@@ -4,6 +4,9 @@ Any guess with positive margins is the minimum of a problem with other data. As 
 the true ones, the minimum moves straight towards the solution of its face, until a margin runs out and a row changes.
 """
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,8 +14,9 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
-from numeric.routines.ramps.face import UNCONFIRMED, Drift, Face, Settled, Stalled
+from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.problem import Guess, Piecewise
+from numeric.routines.ramps.settle import Settled, Unsolvable, settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 UNBOUNDED = "there is no minimum: the objective is unbounded, as it improves without end along a feasible line"
@@ -52,8 +56,9 @@ def towards_solution(problem: Piecewise, guess: Guess, end: Guess) -> Guess:
     return crossed(problem, Guess(z, u, guess.sides, margins), spent)
 
 
-def along_drift(problem: Piecewise, guess: Guess, drift: Drift, stall: Stalled) -> Guess | Settled:
+def along_drift(problem: Piecewise, guess: Guess, stall: Unsolvable) -> Guess | Settled:
     """Up to the first kink. As in least squares, what is dependent to within rounding counts as dependent."""
+    drift = stall.drift
     (length, spent), is_primal = first_spent(guess.margins, drift.rates), drift.z[0].any()
     is_endless, is_about_equalities = np.isinf(length), np.isinf(guess.margins[:, drift.u[0] != 0]).all()
     if stall.excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):
@@ -64,20 +69,52 @@ def along_drift(problem: Piecewise, guess: Guess, drift: Drift, stall: Stalled) 
     return crossed(problem, Guess(z, u, guess.sides, np.maximum(guess.margins + length * drift.rates, 0)), spent)
 
 
-def pivoted_minimum(problem: Piecewise, guess: Guess) -> tuple[Settled, Face]:
+def pivoted(problem: Piecewise, guess: Guess, is_bold: bool) -> Iterator[tuple[Settled, Face] | float]:
+    """For each wrong face, how many rows are wrong; then the minimum. A bold move changes all those rows at once."""
     seen, random = set(), np.random.default_rng(0)
-    for _ in range(200 + 2 * min(problem.rows.height, 500)):
+    while True:
         if (key := hash(guess.sides.tobytes())) in seen:  # Ties have led round in a circle. Break them.
             sizes = np.median(guess.margins[np.isfinite(guess.margins) & (guess.margins > 0)].tolist() or [1.0])
             guess = guess._replace(margins=guess.margins + 2.0**-20 * sizes * random.random(guess.margins.shape))
         seen.add(key)
-        face = Face(problem, guess.sides)
-        found: Any = face.solve(guess)
-        if isinstance(found, Stalled):
-            if (drift := face.drift(found.z, found.u)) is None:
+        found: Any = settled(face := Face(problem, guess.sides), guess)
+        if isinstance(found, Unsolvable):
+            wrong = np.count_nonzero(found.drift.u[0]) / 2 + 1
+            found = along_drift(problem, guess, found)
+        if not isinstance(found, Settled):
+            guess = found
+            yield wrong
+        elif (is_wrong := found.guess.margins < 0).any():
+            guess = (
+                crossed(problem, found.guess, is_wrong) if is_bold else towards_solution(problem, guess, found.guess)
+            )
+            yield np.count_nonzero(is_wrong)
+        else:
+            yield found, face
+
+
+def nearby_minimum(problem: Piecewise, guess: Guess) -> tuple[Settled, Face] | None:
+    """By bold moves, for as long as each leaves far fewer rows wrong."""
+    allowed = np.inf
+    with suppress(ConvergenceError):
+        for outcome in pivoted(problem, guess, is_bold=True):
+            if isinstance(outcome, tuple):
+                return outcome
+            if outcome > allowed:
                 break
-            found = along_drift(problem, guess, drift, found)
-        if isinstance(found, Settled) and (found.guess.margins >= 0).all():
-            return found, face
-        guess = towards_solution(problem, guess, found.guess) if isinstance(found, Settled) else found
+            allowed = 0.7 * outcome
+    return None
+
+
+def minimum_from(problem: Piecewise, guesses: Iterable[Guess]) -> tuple[Settled, Face]:
+    """Try each guess briefly. Then follow the line from the last, which is slow but sure."""
+    tried: list[Guess] = []
+    for guess in guesses:
+        is_new = not tried or (guess.sides != tried[-1].sides).any()
+        if is_new and (found := nearby_minimum(problem, guess)):
+            return found
+        tried = [guess]
+    for outcome in islice(pivoted(problem, tried[-1], is_bold=False), 200 + 2 * min(problem.rows.height, 500)):
+        if isinstance(outcome, tuple):
+            return outcome
     raise ConvergenceError(UNCONFIRMED)

@@ -13,7 +13,7 @@ import numpy as np
 from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.cost_terms.weights import FullWeight
 from numeric.routines.primitives.arrays import Array, Matrix
-from numeric.routines.primitives.multiword import MOST_BITS, Words, entrywise_product, negated
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, entrywise_product, negated
 from numeric.routines.ramps.rows import RampRows
 
 
@@ -72,6 +72,9 @@ class Bowl:
                 return False
         return not (self.damping[0] * z[0]).any()
 
+    def damped(self, more: float) -> "Bowl":
+        return Bowl(self.terms, [self.damping[0] + more], self.tilt, self.gram, self.roots, self.pull)
+
     def tilted(self, tilt: Array) -> "Bowl":
         """The same H, with this g."""
         terms = [each._replace(term=each.term.untargeted(), reach=0.0) for each in self.terms]
@@ -95,6 +98,18 @@ class Piecewise(NamedTuple):
     def only(self, marks: Any) -> "Piecewise":
         vectors = ([word[marks] for word in words] for words in self[2:])
         return Piecewise(self.bowl, self.rows.only(marks), *vectors)
+
+    def rough_residuals(self, z: Array, u: Array) -> tuple[Array, Array]:
+        force = self.bowl.pull - self.bowl.times(z) - self.rows.back(u)
+        return force, self.rows.times(z) - self.target[0] - self.softness[0] * u
+
+    def residuals(self, z: Words, u: Words, bits: float, with_data: bool = True) -> tuple[Array, Array]:
+        """g − Hz − Aᵀu and the gaps, in extra precision. Without the data, g and b are left out."""
+        force = add_up([*self.bowl.descent(z, bits, with_data), *negated(self.rows.precise_back(u, bits))])[0]
+        pieces = self.rows.precise_times(z, bits) + (negated(self.target) if with_data else [])
+        if self.softness[0].any():
+            pieces += negated(entrywise_product(self.softness, u))
+        return force, add_up([*pieces, np.zeros(self.rows.height)])[0]
 
 
 class Guess(NamedTuple):

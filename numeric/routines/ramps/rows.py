@@ -6,13 +6,23 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from numeric.routines.primitives.arrays import Array, Integers, Matrix, column_squares
+from numeric.routines.primitives.arrays import Array, Integers, Matrix, column_squares, with_entries
 from numeric.routines.primitives.multiword import Words, add_up
 from numeric.routines.primitives.precise_products import precise_product, precise_transposed_product
 
 
 def in_column(words: Words) -> Words:
     return [word[:, None] for word in words]
+
+
+def scaled_table(matrix: Matrix, rows: Any, columns: Any) -> Matrix:
+    """Times a factor for each row and for each column. Either may be None. What is sparse comes back as CSR."""
+    if not sparse.issparse(matrix):
+        matrix = matrix if columns is None else matrix * columns
+        return matrix if rows is None else np.multiply(matrix, rows[:, None], out=None if columns is None else matrix)
+    matrix = matrix.tocsr()
+    entries = matrix.data if columns is None else matrix.data * columns[matrix.indices]
+    return with_entries(matrix, entries if rows is None else entries * np.repeat(rows, np.diff(matrix.indptr)))
 
 
 class RampRows:

@@ -9,10 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.linalg import lapack
 
-from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
-from numeric.routines.large_sparse.saddle import sparse_lu
 from numeric.routines.primitives.arrays import (
     CACHED_ENTRIES,
     Array,
@@ -20,14 +17,14 @@ from numeric.routines.primitives.arrays import (
     column_squares,
     dense,
     row_ranges,
-    scaled_rows,
     stacked_rows,
 )
+from numeric.routines.ramps.factors import NUDGE, QUICK_DENSE, dense_saddle, sparse_saddle
 from numeric.routines.ramps.problem import Bowl
-from numeric.routines.ramps.rows import RampRows
+from numeric.routines.ramps.rows import RampRows, scaled_table
 
-NUDGE = 2.0**-45  # The multiple of the identity, in scaled units. It must exceed the rounding of a factorisation.
 SMALL_SYSTEM = 250  # Up to this order, a dense factorisation is quicker than a sparse one.
+PROPOSAL_ACCURACY = 2.0**-22  # Of an iterative solve that only proposes.
 PairSolve = Callable[[Array, Array], tuple[Array, Array]]
 Factored = tuple[PairSolve, Array, Array]  # With the unit of each unknown and of each multiplier.
 
@@ -35,7 +32,7 @@ Factored = tuple[PairSolve, Array, Array]  # With the unit of each unknown and o
 def weighted_gram(matrix: Matrix, weights: Array) -> Matrix:
     roots = np.sqrt(weights)[:, None]
     if sparse.issparse(matrix):
-        return (part := scaled_rows(matrix, roots)).T @ part
+        return (part := scaled_table(matrix, roots[:, 0], None)).T @ part
     step = max(CACHED_ENTRIES // 4 // max(matrix.shape[1], 1), 4 * matrix.shape[1], 1)
     parts = (roots[rows] * matrix[rows] for rows in row_ranges(len(matrix), step))
     return sum((part.T @ part for part in parts), np.zeros((matrix.shape[1],) * 2))
@@ -50,13 +47,13 @@ def sum_of_grams(first: Matrix, second: Matrix) -> Matrix:
 class SaddleSystem:
     """Unknowns that a row pins, and rows that are soft, are eliminated wherever that leaves a smaller system."""
 
-    def __init__(self, bowl: Bowl, rows: RampRows, softness: Array) -> None:
+    def __init__(self, bowl: Bowl, rows: RampRows, softness: Array, accuracy: float = NUDGE) -> None:
         self.bowl, self.rows, width, split = bowl, rows, rows.width, rows.split
         is_hard = softness == 0
         self.pinned, first = np.unique(rows.picks[is_hard[split:]], return_index=True)
         self.pins = split + np.flatnonzero(is_hard[split:])[first]
         self.free: Any = np.delete(np.arange(width), self.pinned) if self.pins.size else slice(None)
-        count, general = width - len(self.pins), rows.general[:, self.free] if self.pins.size else rows.general
+        general = rows.general[:, self.free] if self.pins.size else rows.general
         is_kept = is_hard.copy()
         is_kept[:split] |= ~foldable(general, ~is_hard[:split])
         self.weights = np.divide(1, softness, out=np.zeros(rows.height), where=~is_kept)
@@ -76,8 +73,10 @@ class SaddleSystem:
                 slack = np.concatenate([slack, np.ones(roots.shape[0])])
         diagonal = (bowl.damping[0] + np.bincount(rows.picks, self.weights[split:], width))[self.free]
         self.padding = np.zeros(len(slack) - len(self.kept))
-        factor = narrowed_saddle if gram is None and count > 2 * len(slack) else balanced_saddle
-        self.inner, z_units, u_units = factor(diagonal, gram, border, slack)
+        if gram is None and is_wide(border):
+            self.inner, z_units, u_units = narrowed_saddle(diagonal, border, slack)
+        else:
+            self.inner, z_units, u_units = balanced_saddle(diagonal, gram, border, slack, accuracy)
         # What is eliminated follows from the rest, and has an infinite unit.
         self.z_units, self.u_units = np.full(width, np.inf), np.full(rows.height, np.inf)
         self.z_units[self.free], self.u_units[self.kept] = z_units, u_units[: len(self.kept)]
@@ -105,22 +104,26 @@ class SaddleSystem:
 def foldable(matrix: Matrix, is_soft: Any) -> Any:
     """The rows to take into the Gram matrix: soft ones, if they outnumber the unknowns and do not fill it."""
     width = matrix.shape[1]
-    if sparse.issparse(matrix) and width > FEW_UNKNOWNS:
-        is_soft = is_soft & (np.diff(matrix.indptr) <= 4 * width**0.5)
+    if sparse.issparse(matrix) and width > QUICK_DENSE:
+        is_soft = is_soft & (np.diff(matrix.indptr) <= 6)
     return is_soft & (np.count_nonzero(is_soft) >= width)
 
 
-def narrowed_saddle(diagonal: Array, gram: None, border: Matrix, slack: Array) -> Factored:
-    """For few rows and a diagonal H, eliminate the unknowns, except those whose curvature is faint beside the rest."""
-    if sparse.issparse(border) and len(slack) > 2 * FEW_UNKNOWNS:
-        return balanced_saddle(diagonal, gram, border, slack)
+def is_wide(border: Matrix) -> bool:
+    """Whether a dense system with an equation for each row is the smallest."""
+    height, width = border.shape
+    return height < width and (not sparse.issparse(border) or (height <= QUICK_DENSE and border.nnz >= 6 * height))
+
+
+def narrowed_saddle(diagonal: Array, border: Matrix, slack: Array) -> Factored:
+    """With a diagonal H, eliminate the unknowns, except those whose curvature is faint beside the rest."""
     leverage = np.where(diagonal > 0, column_squares(border) / diagonal, np.inf)
     usual = np.sort(leverage[diagonal > 0])[::-1][len(slack) :][:1].sum()
     stay = np.flatnonzero(leverage > 2.0**12 * usual)
     inverse = 1 / diagonal
     inverse[stay] = 0
     schur = dense(weighted_gram(border.T, inverse)) + np.diag(slack)
-    inner, inner_units, u_units = balanced_saddle(diagonal[stay], None, dense(border[:, stay]), schur)
+    inner, inner_units, u_units = balanced_saddle(diagonal[stay], None, dense(border[:, stay]), schur, NUDGE)
 
     def solve(force: Array, gap: Array) -> tuple[Array, Array]:
         part, u = inner(force[stay], gap - border @ (inverse * force))
@@ -142,77 +145,32 @@ def curvature_level(curvature: Array, border: Matrix, slack: Array) -> float:
     if levels[-1] > 2.0**10 * least and not sparse.issparse(border):
         pivots = np.abs(linalg.qr(border, mode="r", pivoting=True, check_finite=False)[0].diagonal())
         rank = np.count_nonzero(pivots > NUDGE * pivots[0])
-    return float(max(levels[min(rank, len(levels) - 1)], least))
+    if rank < len(levels):
+        return float(max(levels[rank], least))
+    return float(max(levels[-1], 1 / np.median(slack[slack > 0]) if slack.any() else 0))
 
 
-def balanced_saddle(diagonal: Array, gram: Matrix, border: Matrix, slack: Array) -> Factored:
+def balanced_saddle(diagonal: Array, gram: Matrix, border: Matrix, slack: Array, accuracy: float) -> Factored:
     """Scale the system and factor it. `slack` is S, as its diagonal or in full."""
     (height, width), own = border.shape, slack if slack.ndim == 1 else slack.diagonal()
-    is_thin = gram is None or (sparse.issparse(gram) and gram.nnz < width**2 / 20)
+    is_thin = gram is None or (sparse.issparse(gram) and gram.nnz < width**2 * min(width / 50_000, 0.05))
     is_sparse = is_thin and slack.ndim == 1 and width + height > SMALL_SYSTEM and width > SMALL_SYSTEM / 4
     is_sparse = is_sparse and (sparse.issparse(border) or 8 * height < width)
     border = sparse.csr_array(border) if is_sparse else dense(border)
     curvature = np.maximum(diagonal if gram is None else diagonal + gram.diagonal(), 0)
     level, is_seen = curvature_level(curvature, border, own), column_squares(border) > 0
     z_units = 1 / np.sqrt(np.where(is_seen | (curvature == 0), np.maximum(curvature, level), curvature))
-    border = border @ sparse.diags_array(z_units) if is_sparse else border * z_units
-    squares = column_squares(border.T) + own if width else own
+    squares = (border.power(2) if is_sparse else np.square(border)) @ z_units**2 + own
     u_units = 1 / np.sqrt(np.where(squares > 0, squares, 1 / level))
-    border, corner = scaled_rows(border, u_units[:, None]), diagonal * z_units**2 + NUDGE
-    gram = None if gram is None else scaled_rows(scaled_rows(gram, z_units[:, None]).T, z_units[:, None])
+    border, corner = scaled_table(border, u_units, z_units), diagonal * z_units**2
+    gram = None if gram is None else scaled_table(gram, z_units, z_units)
     slack = slack * u_units**2 if slack.ndim == 1 else slack * u_units * u_units[:, None]
-    inner = (sparse_saddle if is_sparse else dense_saddle)(corner, gram, border, slack)
+    inner = (
+        sparse_saddle(corner, gram, border, slack, accuracy) if is_sparse else dense_saddle(corner, gram, border, slack)
+    )
 
     def solve(force: Array, gap: Array) -> tuple[Array, Array]:
-        z, u = inner(z_units * force, u_units * gap)
-        return z_units * z, u_units * u
+        both = inner(np.concatenate([z_units * force, u_units * gap]))
+        return z_units * both[:width], u_units * both[width:]
 
     return solve, z_units, u_units
-
-
-def in_two_parts(solve: Callable[[Array], Array]) -> PairSolve:
-    def parts(force: Array, gap: Array) -> tuple[Array, Array]:
-        both = solve(np.concatenate([force, gap]))
-        return both[: len(force)], both[len(force) :]
-
-    return parts
-
-
-def sparse_saddle(corner: Array, gram: Matrix, border: Matrix, slack: Array) -> PairSolve:
-    top = sum_of_grams(gram, sparse.diags_array(corner))
-    system = sparse.block_array([[top, border.T], [border, sparse.diags_array(-slack - NUDGE)]], format="csr")
-    solve = sparse_lu(system)
-    return in_two_parts(lambda b: solve(b[:, None])[:, 0])
-
-
-def dense_saddle(corner: Array, gram: Matrix, border: Array, slack: Array) -> PairSolve:
-    height, width = border.shape
-    if height > 2 * width + 16 and not slack.any():
-        return tied_saddle(corner, gram, border)
-    if not (size := width + height):
-        return lambda force, gap: (force, gap)
-    system = np.zeros((size, size), order="F")
-    system[:width, :width] = 0.0 if gram is None else dense(gram)
-    system[width:, :width], system[:width, width:] = border, border.T
-    system[width:, width:] = -(np.diag(slack) if slack.ndim == 1 else slack)
-    system[np.diag_indices(size)] += np.concatenate([corner, np.full(height, -NUDGE)])
-    if not height and not (found := lapack.dpotrf(system, clean=False))[1]:
-        return in_two_parts(lambda b: lapack.dpotrs(found[0], b)[0])
-    packed, order, _ = lapack.dgetrf(system, overwrite_a=True)
-    return in_two_parts(lambda b: lapack.dgetrs(packed, order, b)[0])
-
-
-def tied_saddle(corner: Array, gram: Matrix, border: Array) -> PairSolve:
-    """Far more hard rows than unknowns act through their triangular factor."""
-    basis, triangle = np.linalg.qr(border)
-    size = max(np.abs(triangle).max(initial=0), 1.0)
-    inner = dense_saddle(corner, gram, triangle / size, np.zeros(len(triangle)))
-
-    def solve(force: Array, gap: Array) -> tuple[Array, Array]:
-        within = basis.T @ gap
-        z, u = inner(force, within / size)
-        outside = gap - basis @ within
-        outside -= basis @ (basis.T @ outside)
-        return z, basis @ u / size - outside / (NUDGE * size**2)
-
-    return solve

@@ -13,13 +13,12 @@ from numeric.routines.primitives.arrays import (
     Integers,
     Matrix,
     row_maxima,
-    scaled_rows,
     shifted_entries,
     stacked_rows,
 )
 from numeric.routines.primitives.multiword import Words, exponent_of
 from numeric.routines.ramps.problem import Bowl, Piecewise, ScaledSquares
-from numeric.routines.ramps.rows import RampRows
+from numeric.routines.ramps.rows import RampRows, scaled_table
 from numeric.routines.ramps.saddle import sum_of_grams
 from numeric.routines.ramps.statement import Statement
 from numeric.routines.refinement.rescale import SAFE_EXPONENT, in_safe_range
@@ -55,12 +54,11 @@ class SurveyedSquares:
         if not self.is_safe or max(np.abs(columns).max(), abs(objective)) > SAFE_EXPONENT:
             own = SurveyedSquares(self.term.rescaled(-columns.astype(float), np.zeros(1), -objective // 2))
             units, root = np.ones(len(units)), 1.0
-        gram, pull, factors = own.moments.gram, own.moments.pull, root * units[:, None]
-        gram = None if gram is None else scaled_rows(scaled_rows(gram, factors).T, factors)
-        roots = None if own.roots is None else scaled_rows(own.roots.T, factors).T
+        gram, pull, factors = own.moments.gram, own.moments.pull, root * units
+        gram = None if gram is None else scaled_table(gram, factors, factors)
+        roots = None if own.roots is None else scaled_table(own.roots, None, factors)
         squares = ScaledSquares(own.term, units, root**2, root * units * own.sizes, root * own.reach)
-        gram, roots = (x.tocsr() if sparse.issparse(x) else x for x in (gram, roots))
-        return squares, gram, roots, (root * factors * pull)[:, 0]
+        return squares, gram, roots, root * factors * np.ravel(pull)
 
 
 def column_exponents(matrix: Matrix, profiles: list[tuple[Array, float]]) -> Array:
@@ -110,13 +108,19 @@ def rescaled_words(value: Any, exponents: Integers) -> Words:
     return [words[0], *(np.where(np.isfinite(first), word, 0.0) for word in words[1:])]
 
 
+def shifted_table(matrix: Matrix, rows: Integers, columns: Integers) -> Matrix:
+    """Times 2^(rows + columns). Multiplying is quicker, where the factors are in range."""
+    if max(np.abs(rows).max(), np.abs(columns).max()) > SAFE_EXPONENT:
+        return shifted_entries(matrix, rows[:, None], -columns)
+    return scaled_table(matrix, *(np.ldexp(1.0, each) if each.any() else None for each in (rows, columns)))
+
+
 def scaled_ramp_rows(rows: RampRows, columns: Integers) -> tuple[RampRows, Integers]:
     """With no entry over 1, and the exponent by which each row was divided."""
     if not rows.split:
         return rows, columns[rows.picks]
-    level = np.zeros((rows.split, 1), np.int32)
-    exponents = np.frexp(row_maxima(shifted_entries(rows.general, level, -columns)))[1]
-    words = [shifted_entries(word, -exponents, -columns) for word in rows.words]
+    exponents = np.frexp(row_maxima(shifted_table(rows.general, np.zeros(rows.split, np.int32), columns)))[1]
+    words = [shifted_table(word, -exponents[:, 0], columns) for word in rows.words]
     return RampRows(words, rows.picks), np.concatenate([exponents[:, 0], columns[rows.picks]])
 
 

@@ -1,14 +1,18 @@
 """Whether a minimum exists and is the only one. Each question is itself a piecewise problem."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from numeric.routines.checks import ConvergenceError
-from numeric.routines.ramps.face import Face, Settled
-from numeric.routines.ramps.interior import interior_guess
-from numeric.routines.ramps.pivots import ClashError, pivoted_minimum
-from numeric.routines.ramps.problem import Piecewise, plain_bowl
+from numeric.routines.ramps.exchanges import exchanged_guess
+from numeric.routines.ramps.face import Face
+from numeric.routines.ramps.flat import has_flat_direction
+from numeric.routines.ramps.interior import interior_guesses
+from numeric.routines.ramps.pivots import ClashError, minimum_from
+from numeric.routines.ramps.problem import Guess, Piecewise, plain_bowl
+from numeric.routines.ramps.settle import Settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 Meanings = list[tuple[str, int]]  # Of each run of rows, with its length.
@@ -35,7 +39,7 @@ def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
     zeros, constraints = np.zeros(problem.rows.width), as_constraints(problem, is_below, is_above)
     squares = constraints._replace(bowl=plain_bowl(zeros, [zeros]), softness=[np.ones(len(places))])
     try:
-        found = pivoted_minimum(squares, interior_guess(squares)[0])[0].guess
+        found = minimum_from(squares, proposals(squares))[0].guess
     except (ConvergenceError, UnboundedError, ClashError):
         return
     misses, gross = np.abs(found.u[0]), squares.rows.gross(found.z[0]) + np.abs(squares.target[0])
@@ -43,17 +47,31 @@ def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
         raise infeasibility(meanings, places[misses > 2.0**-40 * misses.max()], is_close=False)
 
 
-def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Face]:
-    guess, has_ended = interior_guess(problem)
-    if not has_ended:
+def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[Guess]:
+    """The quickest first. If the path leads nowhere, check the constraints where they are named, and look for a ray."""
+    if (guess := exchanged_guess(problem)) is not None:
+        yield guess
+    has_ended = False
+    for guess, is_near in interior_guesses(problem):
+        if is_near:
+            has_ended = True
+            yield guess
+    if has_ended:
+        return
+    if meanings:
         require_feasible(problem, meanings)
+    # With faint damping there is a minimum. It lies far along the steepest ray, if there is one.
+    guess = next(interior_guesses(problem._replace(bowl=problem.bowl.damped(2.0**-24))))[0]
+    yield guess._replace(z=[0 * guess.z[0]], u=[0 * guess.u[0]])
+
+
+def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Face]:
     try:
-        return pivoted_minimum(problem, guess)
+        return minimum_from(problem, proposals(problem, meanings))
     except ClashError as clash:
         raise infeasibility(meanings, *clash.args) from None
     except UnboundedError:
-        if has_ended:
-            require_feasible(problem, meanings)
+        require_feasible(problem, meanings)
         raise
 
 
@@ -65,11 +83,11 @@ def is_only_minimum(found: Settled, face: Face) -> bool:
     problem, (_, _, sides, margins) = face.problem, found.guess
     at_kink = margins == 0
     is_weak = at_kink.any(axis=0)
-    if not (is_weak & face.inside).any() and not face.has_flat_direction():
+    if not (is_weak & face.inside).any() and not has_flat_direction(face):
         return True
-    if not is_weak.any() or Face(problem, np.where(is_weak, 0, sides)).has_flat_direction():
+    if not is_weak.any() or has_flat_direction(Face(problem, np.where(is_weak, 0, sides))):
         return False
-    if problem.bowl.damping[0].all() or not Face(problem, np.where(is_weak, 1, sides)).has_flat_direction():
+    if problem.bowl.damping[0].all() or not has_flat_direction(Face(problem, np.where(is_weak, 1, sides))):
         return True
     # Reward leaving the kinks. That has no end just if some such direction exists.
     is_held = face.inside & ~is_weak
@@ -77,7 +95,7 @@ def is_only_minimum(found: Settled, face: Face) -> bool:
     cone = problem._replace(bowl=problem.bowl.tilted(reward), target=[np.zeros(len(sides))])
     cone = as_constraints(cone, is_held | at_kink[1], is_held | at_kink[0])
     try:
-        pivoted_minimum(cone, interior_guess(cone)[0])
+        minimum_from(cone, proposals(cone))
     except UnboundedError:
         return False
     return True

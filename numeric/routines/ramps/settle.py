@@ -1,0 +1,109 @@
+"""The exact solution of a face, and the margins that show whether it was the right one.
+
+A number is known once it exceeds the estimate of its error. If it does not when the last word is reached, it is 0.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numeric.routines.checks import ConvergenceError
+from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up
+from numeric.routines.ramps.face import UNCONFIRMED, Face, Progress
+from numeric.routines.ramps.flat import Drift, null_part
+from numeric.routines.ramps.problem import Guess, chosen_words
+
+FIRST_BITS, MOST_FACE_PASSES = 36, 60
+
+
+class Settled(NamedTuple):
+    guess: Guess  # A negative margin shows a row on the wrong piece.
+    error: Array  # Of z.
+
+
+class Unsolvable(NamedTuple):
+    """A move along the drift lowers the objective, or raises its dual, at a constant rate."""
+
+    drift: Drift
+    excused: Settled | None  # A solution for data that differ from these only by rounding.
+
+
+def starting_point(face: Face, guess: Guess) -> tuple[Words, Words]:
+    """With limits and pins in place to the last word."""
+    problem, system = face.problem, face.system
+    u = chosen_words(face.inside, guess.u, chosen_words(face.sides < 0, problem.lower, problem.upper))
+    pins = np.flatnonzero(face.inside)[system.pins]
+    values = [np.bincount(system.pinned, word[pins], face.rows.width) for word in problem.target]
+    return chosen_words(np.isinf(system.z_units), values, guess.z), u
+
+
+def stepped(words: Words, step: Array) -> Words:
+    """What a step all but cancels becomes 0. If it was real, the next step brings it back."""
+    words = add_up([*words, step, 0 * step])
+    is_real = np.abs(words[0]) > 2.0**-30 * np.abs(step)
+    return [word * is_real for word in words]
+
+
+def with_margins(face: Face, z: Words, u: Words, gap: Array, errors: list[Array]) -> Settled:
+    margins, errors[0][face.system.pinned] = face.margins(u, gap), 0
+    is_known = np.abs(margins) > np.where(face.inside, errors[1], errors[2])
+    return Settled(Guess(z, u, face.sides, np.where(is_known, margins, 0)), errors[0])
+
+
+def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, gap: Array) -> Settled | None:
+    """The drift itself must not pass for size, so sizes are held to those of the guess."""
+    sizes = (
+        np.minimum(np.abs(x[0]), np.clip(np.abs(start[0]), 4, 2.0**24)) for x, start in ((z, guess.z), (u, guess.u))
+    )
+    force_error, gap_error = (2.0**-47 * size for size in face.gross(next(sizes), next(sizes), with_data=True))
+    if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
+        return None
+    rows = face.problem.rows
+    u_error = np.concatenate([2.0**-47 * np.abs(u[0][: rows.split]), force_error[rows.picks]])
+    return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])
+
+
+def is_decided(found: Settled) -> bool:
+    """On a wrong face, only the margins matter."""
+    margins = found.guess.margins
+    return bool(margins.all() and ((margins < 0).any() or (found.error <= 2.0**-54 * np.abs(found.guess.z[0])).all()))
+
+
+def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | None:
+    """None if the steps stall for no better reason than a slow mode."""
+    (z, u), progress = starting_point(face, guess), Progress(face)
+    bits = FIRST_BITS if face.is_regular else MOST_BITS
+    if face.is_regular:
+        z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
+    known = len(face.slow_modes)
+    for _ in range(MOST_FACE_PASSES):
+        force, gap = face.problem.residuals(z, u, bits)
+        dz, du = face.step(force, gap)
+        if not np.isfinite(length := face.length(dz, du)):
+            raise ValueError(OUT_OF_RANGE)
+        floor = face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
+        is_done = bits == MOST_BITS and length <= face.length(*floor[:2])
+        if bits == MOST_BITS and not is_done and progress.has_stalled(length):
+            drift = null_part(face, dz, du)
+            if drift and face.length(drift.z[0], drift.u[0]) > 1 / 16:  # A smaller null part is rounding.
+                return Unsolvable(drift, within_rounding(face, guess, z, u, force, gap))
+            if len(face.slow_modes) > known:
+                break
+        z, u = stepped(z, dz), stepped(u, du)
+        if is_done or face.is_regular:
+            gap += face.problem.rows.times(dz) - face.problem.softness[0] * du
+            errors = list(map(np.add, floor, face.errors(*face.left_by(dz, du), is_rough=True)))
+            if is_decided(found := with_margins(face, z, u, gap, errors)) or is_done:
+                return found
+        bits = 48 if bits < 48 else MOST_BITS
+    return None
+
+
+def settled(face: Face, guess: Guess) -> Settled | Unsolvable:
+    known = -1
+    while known < len(face.slow_modes):
+        known = len(face.slow_modes)
+        if (found := corrected_until_stalled(face, guess)) is not None:
+            return found
+    raise ConvergenceError(UNCONFIRMED)
