@@ -16,11 +16,13 @@ from derive.codegen.inputs import Inputs, size_lines
 from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
-from derive.codegen.solver import SolverBody
+from derive.codegen.solver import solver_body
+from derive.codegen.textbook_newton import has_textbook_form, newton_lines
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
 from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
+from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term
@@ -48,7 +50,7 @@ def _solver(problem: Optimisation) -> list[Line]:
     if not all("optimal" in part.done for part in problem.parts):
         raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
     printer = Production(Names(problem.parameters, problem.derivation.functions), problem.parts[0].algebra)
-    body = SolverBody(problem, printer)
+    body = solver_body(problem, printer)
     inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
     inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}
     inputs.factor_once(body.covariances)
@@ -57,12 +59,14 @@ def _solver(problem: Optimisation) -> list[Line]:
     notes = [f"{' and '.join(map(printer.names.of, many))} may hold many right-hand sides as columns."] if many else []
     if diagonals := [printer.names.of(s) for s in inputs.symbols if s in {*printer.diagonals, *body.weights}]:
         notes.append(f"{' and '.join(diagonals)} may be given as a diagonal.")
-    if body.quadratic:
+    if body.may_be_flat:
         notes.append("Where the solution is not unique, this returns the one of least norm, and warns.")
     return _solver_head(problem, printer.names, notes) + head + lines
 
 
 def _textbook_solver(problem: Optimisation) -> list[Line]:
+    if isinstance(steps := problem.parts[0], ConvexSteps):
+        return _textbook_newton(problem, steps) if has_textbook_form(steps) else _solver(problem)
     if not problem.solution:
         raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
     printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
@@ -75,6 +79,13 @@ def _textbook_solver(problem: Optimisation) -> list[Line]:
             lines += _assigned(printer, f"{printer.names.of(unknown)} = " if several else "return ", formula, marks)
     lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}") if several else []
     notes = ["This is the formula as it was derived, for teaching: it checks nothing, and can lose digits."]
+    return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
+
+
+def _textbook_newton(problem: Optimisation, steps: ConvexSteps) -> list[Line]:
+    printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
+    lines = newton_lines(steps, printer)
+    notes = ["This is Newton's method as it was derived, for teaching: it checks nothing, and can lose digits."]
     return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
 
 
