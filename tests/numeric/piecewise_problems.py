@@ -116,7 +116,12 @@ def portfolio(X, y, rng):
 
 def programme(X, y, rng):
     ramps = [at_most(np.abs(y) if rng.random() < 0.7 else y, (X,)), *[at_least(0.0)] * rng.integers(0, 3)]
-    return {"blocks": [], "sizes": X.shape[1:], "ramps": ramps, "tilt": (unrounded(X[0]) + X[rng.integers(len(X))] * (y[0] > 0),)}
+    return {
+        "blocks": [],
+        "sizes": X.shape[1:],
+        "ramps": ramps,
+        "tilt": (unrounded(X[0]) + X[rng.integers(len(X))] * (y[0] > 0),),
+    }
 
 
 def simplex(X, y, rng):
@@ -169,3 +174,42 @@ def fault(problem):
     (value, miss), (least, _) = objective(z, **problem), objective(best, **problem)
     blur = sum(abs(objective(z + 2.0**-48 * step, **problem)[0] - value) for step in np.diag(z))
     return None if value - least <= blur and miss < 2.0**-50 else f"{z} is above the minimum, or infeasible"
+
+
+def medley(seed):
+    """Any mix of records on small integers, tenths or any numbers, with unknowns and objective in far-off units."""
+    rng = np.random.default_rng(seed)
+    sizes, kind, reach = tuple(rng.integers(1, 4, rng.integers(1, 3))), rng.integers(3), rng.choice([0, 0, 20, 300])
+    units, worth = 2.0 ** rng.integers(-reach, reach + 1, len(sizes)), 2.0 ** rng.integers(-reach, reach + 1)
+
+    def numbers(*shape):
+        return rng.standard_normal(shape) if kind == 2 else rng.integers(-2, 3, shape) / (1, 10)[kind]
+
+    def matrix():
+        if rng.random() < 0.3:
+            k = rng.integers(len(sizes))
+            return tuple(rng.choice([1, -1, 3]) * units[k] if j == k else None for j in range(len(sizes))), sizes[k]
+        height, store = rng.integers(1, 6), sparse.csr_array if rng.random() < 0.3 else np.asarray
+        return tuple(store(numbers(height, size) * unit) for size, unit in zip(sizes, units, strict=True)), height
+
+    def ramp(F, height):
+        lower, upper = np.array([(0, 1), (-1, 1), (0, INF), (-INF, 0), (-0.3, 0.7), (1, 2), (1, 1)])[rng.integers(7)]
+        scale, softness = worth * rng.choice([1, 2, 0.1], height), rng.choice([0, 0, 0, 1, 0.1]) / worth
+        return Ramp(
+            F, numbers(height), lower * scale, upper * scale, softness, rng.choice([1, 1, -1, 3, 0.1, 0], height)
+        )
+
+    def block(F, height):
+        return Block(F, numbers(height), worth, rng.integers(0, 3, height) * 1.0 if rng.random() < 0.3 else None)
+
+    def equality(F, height):
+        return Block(tuple(x[:1] for x in F), numbers(1)) if all(np.ndim(x) for x in F) else Block(F, numbers(height))
+
+    return {
+        "blocks": [block(*matrix()) for _ in range(rng.choice([0, 0, 1, 2]))],
+        "sizes": sizes,
+        "ramps": [ramp(*matrix()) for _ in range(rng.integers(0, 4))],
+        "damping": tuple(worth * units**2 * rng.choice([0, 0, 1], len(sizes))),
+        "tilt": tuple(worth * unit * numbers(size) * (seed % 2) for size, unit in zip(sizes, units, strict=True)),
+        "constraints": [equality(*matrix()) for _ in range(rng.choice([0, 0, 1, 2]))],
+    }

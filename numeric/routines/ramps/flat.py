@@ -22,7 +22,7 @@ class Drift(NamedTuple):
     is_exact: bool  # False if the equations are singular only to within the rounding of the data.
 
 
-class Purified(NamedTuple):
+class Stubborn(NamedTuple):
     z: Words
     u: Words
     force: Array
@@ -30,7 +30,7 @@ class Purified(NamedTuple):
     change: float  # The length of the next correction.
 
 
-def purified(face: Face, z: Array, u: Array) -> Purified | None:
+def stubborn_part(face: Face, z: Array, u: Array) -> Stubborn | None:
     """What corrections cannot remove of a vector, or None if they remove it all."""
     size, progress = face.length(z, u), Progress(face)
     z_words, u_words = [z / size], [u / size]
@@ -38,12 +38,12 @@ def purified(face: Face, z: Array, u: Array) -> Purified | None:
         force, gap = face.problem.residuals(z_words, u_words, MOST_BITS, with_data=False)
         dz, du = face.step(force, gap)
         if not (change := face.length(dz, du)) > 2.0**-90 or progress.has_stalled(change):
-            return Purified(z_words, u_words, force, gap, change)
+            return Stubborn(z_words, u_words, force, gap, change)
         z_words, u_words = add_up([*z_words, dz]), add_up([*u_words, du])
     return None
 
 
-def as_drift(face: Face, found: Purified) -> Drift | None:
+def as_drift(face: Face, found: Stubborn) -> Drift | None:
     """The larger of z and u, if all that it leaves in the equations is the rounding of summands that cancel."""
     (z, u, force, gap, change), system, size = found, face.system, face.length(found.z[0], found.u[0])
     is_exact = change < 2.0**-85
@@ -61,9 +61,9 @@ def as_drift(face: Face, found: Purified) -> Drift | None:
     return Drift(z, u, np.where(face.inside, [u[0], -u[0]], [-gap, gap]), is_exact) if is_null else None
 
 
-def add_slow_mode(face: Face, found: Purified) -> None:
+def add_slow_mode(face: Face, found: Stubborn) -> None:
     """The correction of a vector has none of its null part, and so shows the slow one."""
-    mode = purified(face, *face.step(found.force, found.gap)) if found.change else None
+    mode = stubborn_part(face, *face.step(found.force, found.gap)) if found.change else None
     if mode is None or len(face.slow_modes) == MOST_SLOW_MODES:
         raise ConvergenceError(UNCONFIRMED)
     size = face.length(mode.z[0], mode.u[0])
@@ -77,7 +77,7 @@ def add_slow_mode(face: Face, found: Purified) -> None:
 
 def null_part(face: Face, z: Array, u: Array) -> Drift | None:
     """If the vector is only slow, the face learns that, and this gives None."""
-    if (found := purified(face, z, u)) is None:
+    if (found := stubborn_part(face, z, u)) is None:
         return None
     if (drift := as_drift(face, found)) is None:
         add_slow_mode(face, found)

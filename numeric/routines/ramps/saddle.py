@@ -139,7 +139,7 @@ def narrowed_saddle(diagonal: Array, border: Matrix, slack: Array) -> Factored:
 def curvature_level(curvature: Array, border: Matrix, slack: Array) -> float:
     """The rows can fix as many unknowns as they have rank. The least curvature among the others must stay visible."""
     levels = np.sort(curvature[column_squares(border) > 0])
-    if not levels.any():
+    if not (levels > 0).any():
         return 1 / slack.max() if slack.any() else float(curvature.min(where=curvature > 0, initial=1.0))
     rank, least = min(border.shape), levels[levels > 0][0]
     if levels[-1] > 2.0**10 * least and not sparse.issparse(border):

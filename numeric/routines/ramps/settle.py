@@ -29,7 +29,7 @@ class Unsolvable(NamedTuple):
     excused: Settled | None  # A solution for data that differ from these only by rounding.
 
 
-def starting_point(face: Face, guess: Guess) -> tuple[Words, Words]:
+def face_start(face: Face, guess: Guess) -> tuple[Words, Words]:
     """With limits and pins in place to the last word."""
     problem, system = face.problem, face.system
     u = chosen_words(face.inside, guess.u, chosen_words(face.sides < 0, problem.lower, problem.upper))
@@ -72,7 +72,7 @@ def is_decided(found: Settled) -> bool:
 
 def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | None:
     """None if the steps stall for no better reason than a slow mode."""
-    (z, u), progress = starting_point(face, guess), Progress(face)
+    (z, u), progress = face_start(face, guess), Progress(face)
     bits = FIRST_BITS if face.is_regular else MOST_BITS
     if face.is_regular:
         z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
