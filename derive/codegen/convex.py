@@ -18,6 +18,7 @@ from derive.derivation.exports import Parameter
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.kinked import Inequality, Ramped
+from derive.optimise.convex.linear import Linear
 from derive.optimise.convex.log_sum_exp import LogSumExp
 from derive.optimise.convex.numbers import T, tidy, with_stand_ins
 from derive.optimise.convex.part import Part
@@ -50,12 +51,15 @@ class ConvexBody(Body):
         ramps = [self._ramp(part) for part in parts if isinstance(part, Ramped)]
         losses = [self._loss(part) for part in parts if not isinstance(part, Ramped)]
         arguments = [
-            self._blocks(self.stacked.blocks),
+            f"[{', '.join(self._blocks(self.stacked.blocks))}]",
             f"sizes={_tuple(self.names.size(self.layout.length(u)) for u in unknowns)}",
         ]
         arguments += [f"{name}=[{', '.join(each)}]" for name, each in (("losses", losses), ("ramps", ramps)) if each]
         arguments += [] if losses or ramps else ["ramps=[]"]
-        solved = call("newton_minimum" if losses else "piecewise_minimum", *arguments, *self._options())
+        routine = ["newton_minimum" if losses else "piecewise_minimum"]
+        if any(form.layout is not self.layout for form in (*self.convex.designs.values(), *self.convex.limits)):
+            routine.insert(0, "over_all_entries")
+        solved = call(*routine, *arguments, *self._options())
         optimal, marks = done["optimal"], numbers(done.get(role) for role in ("optimal", "newton"))
         conditions = " and ".join(map(unicode, self.steps.conditions_of_optimum))
         lines = comment(f"Step {optimal.number}: a point with {conditions} is a global {self.problem.goal}.", marks)
@@ -71,29 +75,33 @@ class ConvexBody(Body):
         if any(stacked.tilt):
             yield f"tilt={_tuple(target_code(printer, each) if each else 'None' for each in stacked.tilt)}"
         if stacked.constraints:
-            yield f"constraints={self._blocks(stacked.constraints)}"
+            yield f"constraints=[{', '.join(map(self._sided, self.convex.limits, self._blocks(stacked.constraints)))}]"
         if self.layout.columns != ONE:
             yield f"columns={self.names.size(self.layout.columns)}"
 
-    def _blocks(self, blocks: Sequence[Block]) -> str:
-        return f"[{', '.join(part_code(self.printer, block, joint=True) for block in blocks)}]"
+    def _blocks(self, blocks: Sequence[Block]) -> list[str]:
+        return [part_code(self.printer, block, joint=True) for block in blocks]
 
     def _block(self, part: Part) -> Block:
-        return Block(design_of(self.layout, self.convex.designs[part]))
+        return Block(design_of(*self.convex.designs[part]))
 
     def _record(self, kind: str, part: Part, shift: Sum, *rest: str) -> str:
         """The record's t is the part's z less the shift."""
         block, offset = self._block(part), shift - part.form.offset
         target = part.form.data(offset.term())
-        target = build.transpose(target) if self.convex.designs[part].turned else target
+        target = build.transpose(target) if self.convex.designs[part].row.turned else target
         name = [f"name={quoted(self.names.of(block.bare_design))}"] if block.bare_design else []
         targets = target_code(self.printer, target) if offset else "None"
-        return call(kind, designs_code(self.printer, block, joint=True), targets, *rest, *name).text
+        record = call(kind, designs_code(self.printer, block, joint=True), targets, *rest, *name)
+        return self._sided(self.convex.designs[part], record.text)
+
+    def _sided(self, form: Linear, record: str) -> str:
+        return record if form.layout is self.layout else call("Across", record).text
 
     def _each(self, part: Part, entry: Term) -> str:
         """A number for each entry of z, as an array that broadcasts to the routine's t."""
         own = tuple(index for index in part.indices if index in free_symbols(entry))
-        array, is_turned = replace(part.form, indices=own).data(entry), self.convex.designs[part].turned
+        array, is_turned = replace(part.form, indices=own).data(entry), self.convex.designs[part].row.turned
         with self.printer.exactly(array):
             if len(own) == 2:
                 return self.printer.dense(build.transpose(array) if is_turned else array).text

@@ -1,10 +1,12 @@
 """What the convex routines are told, with the kernel's confirmation that it is the problem of the derivation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from derive.codegen.blocks import pulled_back, residual
+from derive.codegen.blocks import part_of, pulled_back, residual
 from derive.codegen.lowering import Stacked, confirm, stacked_from
 from derive.optimise.convex.kinked import Bent, Kinked
+from derive.optimise.convex.linear import is_zero
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.convex.structure import Convex
 from derive.prover.decide import follows
@@ -15,13 +17,14 @@ from derive.terms.statement import equal
 def lower_convex(steps: ConvexSteps, convexity: Sequence[Statement]) -> Stacked:
     """The blocks. Beside them, each function in pieces must be its ramp."""
     convex, facts = steps.convex, [*steps.derivation.facts, *convexity]
-    stacked, values = stacked_from(convex.layout, convex.squares, convex.limits), list(convex.layout.oriented.values())
-    claims = [*_same_gradients(convex, stacked)]
+    constraints = tuple(part_of(*limit) for limit in convex.limits)
+    stacked = replace(stacked_from(convex.layout, convex.squares, ()), constraints=constraints)
+    claims = _same_gradients(convex, stacked)
     claims += [equal(part.formula, part.ramp.formula) for part in convex.parts if isinstance(part, Kinked | Bent)]
     confirm(all(follows(claim, facts) for claim in claims))
     for block, limit in zip(stacked.constraints, convex.limits, strict=True):
-        lowered, derived = residual(block, values), convex.layout.value(limit)
-        confirm(follows(equal(lowered, build.zero(lowered.shape)), [*facts, equal(derived, build.zero(derived.shape))]))
+        lowered = residual(block, list(limit.layout.oriented.values()))
+        confirm(follows(is_zero(lowered), [*facts, is_zero(limit.value)]))
     return stacked
 
 

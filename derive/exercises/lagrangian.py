@@ -27,5 +27,5 @@ def _lagrangian(steps: ConvexSteps) -> Term:
             terms.append(part.total(part.ramp.line(part.at(part.multiplier), part.at(part.argument))))
         else:
             terms.append(build.neg(part.gaps(part.argument)))
-    terms += map(inner, steps.multipliers, map(convex.layout.value, convex.limits))
+    terms += map(inner, steps.multipliers, (limit.value for limit in convex.limits))
     return build.add(*(term for term in terms if term and term != build.number(0)))

@@ -12,6 +12,8 @@ from derive.terms import ONE, Op, Statement, Term, build
 from derive.terms.entrywise import entry_at
 from derive.terms.statement import nonnegative
 
+WRONG_WAY = "curves the wrong way: it is concave where the objective must be convex, or the reverse"
+
 
 class Naming:
     def __init__(self, reserve: Callable[..., str]) -> None:

@@ -12,7 +12,7 @@ from derive.optimise.convex.forms import Form, OutOfReach, affine_parts
 from derive.optimise.convex.kinked import Inequality, kinked
 from derive.optimise.convex.log_sum_exp import LogSumExp
 from derive.optimise.convex.numbers import T
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import WRONG_WAY, Assumptions, Naming, Part
 from derive.optimise.convex.segments import first_kink, switch
 from derive.optimise.convex.smooth import Loss, loss
 from derive.optimise.rewriting.index_sums import without_sums
@@ -135,7 +135,7 @@ class Reading:
             raise OutOfReach("is a sum over more than two indices; write it with matrices")
         along = build.unit("ij"[len(summand.indices)], index.shape.rows)
         form = Form.of(self.algebra, (*summand.indices, along), substitute(exponent, {index: along}))
-        self.known.require(summand.weight, "curves the wrong way: a log-sum-exp is convex")
+        self.known.require(summand.weight, WRONG_WAY)
         return LogSumExp(form.multiplied_out(), summand.written, self.naming, summand.weight)
 
     def _parts(self, group: _Group, stated: Sequence[tuple[Form, int]]) -> list[Part]:

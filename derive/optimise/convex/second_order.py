@@ -7,7 +7,7 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.derivation.ledger import Inapplicable
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.algebra.factoring import bracketed
+from derive.optimise.convex.linear import Linear, is_zero
 from derive.optimise.convex.numbers import by_function_of_t, tidy
 from derive.optimise.convex.smooth import Loss, Smooth
 from derive.optimise.convex.structure import Convex
@@ -63,13 +63,13 @@ def block(convex: Convex, first: Term, second: Term, by_rows: bool = False) -> S
     row = convex.layout.affine(convex.quadratic_gradient(first).term())
     total = zero
     for part in _smooth(convex):
-        if not {first, second} <= (designs := convex.designs[part].coefficients).keys():
+        if len(designs := [*filter(None, map(convex.designs[part].design, (first, second)))]) < 2:
             continue
         if by_rows and isinstance(part, Loss) and part.indices:
             left, right = (convex.row_of(part, unknown) for unknown in (first, second))
             total += part.over_rows(part.curvature, algebra.multiply(left, algebra.transpose(right)))
         else:
-            left, right = (part.form.rows_scaled(bracketed(algebra, designs[u])) for u in (first, second))
+            left, right = map(part.form.rows_scaled, designs)
             total += algebra.multiply(algebra.transpose(left), algebra.expand(part.hessian), right)
     return total + (row.coefficients.get(second, zero) if row else zero)
 
@@ -100,29 +100,27 @@ def uniqueness(convex: Convex, changes: Changes, known: Sequence[Statement], nam
 
     Where that does not pin the unknowns down, the condition is that the matrices of all those have no common kernel.
     """
-    layout = convex.layout
-    rows = [*(s.residual for s in convex.squares.squares), *convex.limits]
+    rows = [*(Linear(convex.layout, s.residual) for s in convex.squares.squares), *convex.limits]
     level = [*(equal(each, build.number(0)) for each in convex.squares_of(changes)), *convex.unmoved(changes)]
     strict: dict[Statement, list[Statement]] = {}
 
     def pinned(*more: Statement) -> list[Term]:
         algebra = Expander([*known, *level, *more])
-        return [h for h in changes.values() if algebra.holds(equal(h, build.zero(h.shape)))]
+        return [h for h in changes.values() if algebra.holds(is_zero(h))]
 
     losses = [part for part in convex.parts if isinstance(part, Loss) and not part.away_from_knot]
     for part in losses if len(pinned()) < len(changes) else ():
         if (claim := _strictly_convex(part, known, names)) is not None:
             strict |= claim
-            move = layout.linear_part(convex.designs[part], changes).term()
-            level.append(equal(move, build.zero(move.shape)))
+            level.append(convex.designs[part].unmoved(changes))
             rows.append(convex.designs[part])
     regular, still = list[Statement](), pinned()
-    for condition in _conditions(convex, rows, known):
+    for condition in _conditions(convex, [each.row for each in rows if each.layout is convex.layout], known):
         if len(still) < len(changes) and len(more := pinned(*condition)) > len(still):
             regular, still = condition, more
     if not still:
         raise Inapplicable("no condition on the data alone was found that makes this optimum unique")
-    needs = {equal(h, build.zero(h.shape)): [*known, *level, *regular] for h in still}
+    needs = {is_zero(h): [*known, *level, *regular] for h in still}
     return Uniqueness(still, list(strict), strict | needs)
 
 

@@ -9,7 +9,7 @@ from derive.notation import unicode
 from derive.optimise.convex.entries import times
 from derive.optimise.convex.forms import Form, OutOfReach
 from derive.optimise.convex.numbers import T, at, by_function_of_t, derivatives, quotient, tidy
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import WRONG_WAY, Assumptions, Naming, Part
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build
 from derive.terms.existence import conditions, mentions
@@ -155,7 +155,7 @@ def _require_upward(curvature: Term, domain: Sequence[Statement], known: Assumpt
         return
     why = f"is not convex, or cannot be shown to be: its second derivative {unicode(at(curvature, _SHOWN))}"
     if known.holds(nonnegative(build.neg(curvature)), *domain):
-        raise OutOfReach("curves the wrong way: it is concave where the objective must be convex, or the reverse")
+        raise OutOfReach(WRONG_WAY)
     for function, coefficient in by_function_of_t(curvature).items():
         if not known.holds(nonnegative(function.term()), *domain):
             raise OutOfReach(f"{why} may be negative")

@@ -10,6 +10,7 @@ from derive.exact import small_witness
 from derive.notation import unicode
 from derive.optimise.convex import second_order
 from derive.optimise.convex.kinked import Multiplied
+from derive.optimise.convex.linear import is_zero
 from derive.optimise.convex.part import Part
 from derive.optimise.convex.smooth import Smooth
 from derive.optimise.convex.structure import Convex
@@ -28,7 +29,7 @@ class ConvexSteps(MethodSteps):
         self.smooth = [part for part in convex.parts if isinstance(part, Smooth)]
         self.kinked = [part for part in convex.parts if isinstance(part, Multiplied)]
         self.calculus_of: dict[Part, Step] = {}
-        shapes = (convex.layout.target(limit).shape for limit in convex.limits)
+        shapes = (limit.value.shape for limit in convex.limits)
         self.multipliers = [build.symbol(words.reserve("nu", "kappa", "tau"), *shape) for shape in shapes]
 
     def finish(self) -> None:
@@ -79,7 +80,7 @@ class ConvexSteps(MethodSteps):
         return self.add("newton", claims, reason or default, [*self._smoothness, *self.convexity])
 
     def collected(self, gradients: Sequence[Term]) -> Sequence[Statement]:
-        return [equal(each, build.zero(each.shape)) for each in gradients]
+        return list(map(is_zero, gradients))
 
     def stationary(self, claims: Sequence[Statement] | None, reason: str) -> Step:
         level = self.collected(self._slopes)
@@ -126,7 +127,7 @@ class ConvexSteps(MethodSteps):
         default += "A summand that curves strictly meets its tangent at one point alone. " * bool(found.strict)
         still = " and ".join(unicode(u) for u in self.unknowns if self.changes[u] in found.still)
         default += f"Then {still} cannot move: every {self.problem.goal} has the same {still}."
-        claims = [*found.strict, *(equal(h, build.zero(h.shape)) for h in found.still)]
+        claims = [*found.strict, *map(is_zero, found.still)]
         return self.add("unique", claims, reason or default, [*self.convexity, *given, *found.given], found.needs)
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
@@ -140,8 +141,9 @@ class ConvexSteps(MethodSteps):
     @cached_property
     def _slopes(self) -> list[Term]:
         """Of the plane, along each unknown."""
-        convex, pairs = self.convex, list(zip(self.convex.limits, map(Sum.letter, self.multipliers), strict=True))
-        return [sum((convex.pulled_back(*pair, u) for pair in pairs), convex.gradient(u)).term() for u in self.unknowns]
+        pairs = list(zip(self.convex.limits, map(Sum.letter, self.multipliers), strict=True))
+        pulls = {u: [limit.pulled_back(multiplier, u) for limit, multiplier in pairs] for u in self.unknowns}
+        return [sum(each, self.convex.gradient(u)).term() for u, each in pulls.items()]
 
     @property
     def _plane(self) -> Term:

@@ -1,4 +1,4 @@
-"""A convex problem with all its unknowns multiplied from the left: squares, parts and equations."""
+"""A convex problem as squares, parts and equations, each with its linear form."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +9,9 @@ from derive.optimise.algebra.expander import involves, summands
 from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
 from derive.optimise.convex.forms import OutOfReach
+from derive.optimise.convex.linear import Linear, is_zero
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import WRONG_WAY, Assumptions, Naming, Part
 from derive.optimise.convex.reading import Reading
 from derive.optimise.convex.smooth import Loss
 from derive.optimise.quadratic.layout import Affine, Layout
@@ -18,7 +19,7 @@ from derive.optimise.quadratic.squares import Square, Squares, find_squares, ope
 from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum, Word
 from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
-from derive.terms.statement import equal, positive
+from derive.terms.statement import positive
 
 
 class Convex:
@@ -34,35 +35,37 @@ class Convex:
             if not any(involves(each, [unknown]) for each in (objective, *(s for c in constraints for s in c.sides))):
                 raise InputError(f"the objective does not depend on {unicode(unknown)}", objective.span)
         self.layout, self.designs, self.limits, squares = self._arranged(reading)
-        values = map(self.layout.value, self.limits)
-        zeros = ([equal(value, build.zero(value.shape))] for value in values)
+        zeros = ([is_zero(limit.value)] for limit in self.limits)
         for constraint, restated in (*reading.restated, *zip(reading.equalities, zeros, strict=True)):
             _confirm_same(constraint, restated, known.facts)
         for square in squares.squares:
             _require_upward(square, self.layout, known)
         self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
 
-    def _arranged(self, reading: Reading) -> tuple[Layout, dict[Part, Affine], list[Affine], Squares]:
-        culprit = self.quadratic
-        for layout in Layout.choices(self.algebra, self.unknowns):
-            designs = {part: _design(layout, part) for part in self.parts}
-            limits = [(each, layout.either_way(each)) for each in reading.equalities.values()]
-            misfits = [part.written for part in self.parts if not designs[part]] + [e for e, row in limits if not row]
-            if not misfits and (squares := find_squares(layout, self.quadratic, Scale()) or self._whole(layout)):
-                return layout, {p: d for p, d in designs.items() if d}, [row for _, row in limits if row], squares
-            culprit = misfits[0] if misfits and culprit is self.quadratic else culprit
-        why = "without a closed form, each unknown must be multiplied from one side only"
-        raise InputError(f"{unicode(culprit)} does not fit: {why}", culprit.span)
+    def _arranged(self, reading: Reading) -> tuple[Layout, dict[Part, Linear], list[Linear], Squares]:
+        """In one layout if any fits all. Otherwise a lone matrix may have terms on its rows and on its columns."""
+        layouts, misfits = list(Layout.choices(self.algebra, self.unknowns)), list[Term]()
+        trials = [[layout] for layout in layouts]
+        if len(self.unknowns) == 1 and not any(isinstance(part, LogSumExp) for part in self.parts):
+            trials += [layouts, layouts[::-1]]
+        for first, *others in trials:
+            # A log-sum-exp runs along the rows of the solver's array, so that may not be turned.
+            designs = {
+                p: Linear.of(p.form.design.term(), [first, *others], not isinstance(p, LogSumExp)) for p in self.parts
+            }
+            limits = [Linear.of(array, [first, *others]) for array in reading.equalities.values()]
+            misfits = [part.written for part, design in designs.items() if not design]
+            misfits += [each.left for each, limit in zip(reading.equalities, limits, strict=True) if not limit]
+            if not misfits and (squares := find_squares(first, self.quadratic, Scale()) or self._whole(first)):
+                return first, {p: design for p, design in designs.items() if design}, [*filter(None, limits)], squares
+        culprit = misfits[0] if misfits else self.quadratic
+        why = "where there is no closed form, each term must multiply the unknowns from one side, and the same side"
+        raise InputError(f"{unicode(culprit)} is out of reach: {why}", culprit.span)
 
     def _whole(self, layout: Layout) -> Squares | None:
-        """A quadratic that is not written with squares is the one square of its Hessian."""
+        """A quadratic in one unknown that is not written with squares is the one square of its Hessian."""
         unknown, *others = self.unknowns
-        row = (
-            None
-            if others
-            else layout.affine(layout.turn(unknown, gradient(self.algebra, self.quadratic, unknown)).term())
-        )
-        if not row:
+        if others or not (row := layout.affine(layout.turn(unknown, self.quadratic_gradient(unknown)).term())):
             return None
         half, length = Scale.of(2) ** -1, layout.length(unknown)
         itself = Affine({unknown: Sum.identity(Shape(length, length))}, Sum(layout.oriented[unknown].shape))
@@ -78,30 +81,22 @@ class Convex:
 
     def moved(self, part: Part, changes: Mapping[Term, Term]) -> Term:
         """The change of z."""
-        return part.form.scaled(self.layout.linear_part(self.designs[part], changes).term()).term()
-
-    def pulled_back(self, row: Affine, array: Sum, unknown: Term) -> Sum:
-        """The gradient of the inner product of an array with a linear form."""
-        if unknown not in row.coefficients:
-            return Sum(unknown.shape)
-        algebra, array = self.algebra, self.algebra.transpose(array) if row.turned else array
-        design = bracketed(algebra, row.coefficients[unknown])
-        return self.layout.turn(unknown, algebra.multiply(algebra.transpose(design), array))
+        return part.form.scaled(self.designs[part].change(changes)).term()
 
     def row_of(self, part: Part, unknown: Term) -> Sum:
         """The gradient of zᵢ by a vector or a number."""
         algebra, (index,) = self.algebra, part.indices
-        design = self.designs[part].coefficients.get(unknown, Sum(Shape(index.shape.rows, unknown.shape.rows)))
+        design = self.designs[part].design(unknown) or Sum(Shape(index.shape.rows, unknown.shape.rows))
         rows = (_row(word, index).times(scale) for scale, word in design.products)
         return bracketed(algebra, sum(rows, Sum(unknown.shape))).times(part.form.factor)
 
     def gradient(self, unknown: Term, by_rows: bool = False) -> Sum:
         """With the slope of each part's line: as a sum over the rows, which is how it is found, or with matrices."""
         total = Sum(unknown.shape)
-        for part, row in self.designs.items():
+        for part, design in self.designs.items():
             if not (by_rows and self.has_vectors_only and isinstance(part, Loss) and part.indices):
-                total += self.pulled_back(row, part.form.scaled(part.slopes), unknown)
-            elif unknown in row.coefficients:
+                total += design.pulled_back(part.form.scaled(part.slopes), unknown)
+            elif design.design(unknown):
                 total += part.over_rows(part.slope, self.row_of(part, unknown))
         return total + self.quadratic_gradient(unknown)
 
@@ -119,19 +114,13 @@ class Convex:
 
     def unmoved(self, changes: Mapping[Term, Term]) -> list[Statement]:
         """That a change keeps the equations."""
-        moves = (self.layout.linear_part(limit, changes).term() for limit in self.limits)
-        return [equal(move, build.zero(move.shape)) for move in moves]
+        return [limit.unmoved(changes) for limit in self.limits]
 
 
 def _row(word: Word, index: Term) -> Sum:
     if len(word) == 1 and word[0].op is Op.ONES and word[0].shape.cols == ONE:
         return Sum.identity(SCALAR)
     return Sum.letter(build.row(build.mul(*word), index) if word else index)
-
-
-def _design(layout: Layout, part: Part) -> Affine | None:
-    """A log-sum-exp runs along the rows of the solver's array, so that may not be turned."""
-    return (layout.affine if isinstance(part, LogSumExp) else layout.either_way)(part.form.design.term())
 
 
 def _confirm_same(constraint: Statement, restated: Sequence[Statement], facts: Sequence[Statement]) -> None:
@@ -142,15 +131,12 @@ def _confirm_same(constraint: Statement, restated: Sequence[Statement], facts: S
 
 
 def _require_upward(square: Square, layout: Layout, known: Assumptions) -> None:
-    wrong, middle = (
-        "curves the wrong way: it is concave where the objective must be convex, or the reverse",
-        square.middle,
-    )
+    middle = square.middle
     try:
-        known.require(square.scale.term(), wrong)
+        known.require(square.scale.term(), WRONG_WAY)
         if middle and middle.op is ops.inverse and not known.holds(positive(middle.args[0])):
             known.needed.append(positive(middle.args[0]))
         elif middle:
-            known.require(middle, wrong)
+            known.require(middle, WRONG_WAY)
     except OutOfReach as cause:
         raise cause.about(replace(square, scale=abs(square.scale)).of(layout.value(square.residual)).term()) from None
