@@ -20,7 +20,7 @@ from derive.terms import InputError
 _HEAD = '''\
 """Property tests of a generated solver, written by `derive code --tests`. Run them with pytest.
 
-Seeded inputs of many kinds and sizes are solved exactly, from the derivation's objective.
+Seeded inputs of many kinds and sizes are solved exactly or in high precision, from the derivation's objective.
 """
 
 import runpy
@@ -63,7 +63,7 @@ _CHECKS = {
 _EXAMPLE = '''
 
 def test_{role}_on_a_small_example():
-    """The expected values are those of an exact rational solve, rounded."""
+    """The expected values are those of the reference solve, rounded."""
     {role} = solver["{role}"]
 {setup}
     {results} = {call}
