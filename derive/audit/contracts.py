@@ -41,6 +41,7 @@ class Contract:
     results: Sequence[Term] = ()
     is_exacting = False
     closed_form_needs: Sequence[Statement] = ()
+    equations: Sequence[Statement] = ()  # constraints that chance data may not let any allowed point meet
     inequalities: Sequence[Term] = ()  # what a constraint keeps from being negative
     has_mean = False  # whether the data are centred, so that a constant column leaves no optimum
     takes_labels = False  # whether its targets may well be classes or counts

@@ -27,9 +27,10 @@ from derive.audit.recipes import Recipe, recipes
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import Thoroughness
 from derive.exact import witness
-from derive.exact.evaluating.inspection import symbols_in, uses
-from derive.terms import Relation, Size, Statement, Term
+from derive.exact.evaluating.inspection import both_ways, symbols_in, uses
+from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import resize
+from numeric.reference.rational import rounded
 
 # 1 is no ordinary value, since λ, λ², √λ and 1/λ all agree there.
 ORDINARY = (2.0, 3.0, 7.0, 0.3, 0.7, 0.05)
@@ -54,7 +55,8 @@ class Drawer:
         for redraws in range(MOST_REDRAWS):
             drawn = rolls(lambda number, dice: (number, self._draw(number, dice)), pending)
             solved = {k: (case, self.contract.truth_at(case.data, case.kind)) for k, case in drawn if case}
-            without = [k for k, (_, truth) in solved.items() if isinstance(truth, NoOptimum)]
+            lacking = NoOptimum | None if self.contract.takes_labels else NoOptimum  # Odd labels may leave no verdict.
+            without = [k for k, (_, truth) in solved.items() if isinstance(truth, lacking)]
             found += [pair for k, pair in solved.items() if not (redraws and k in without)]
             pending = [k + len(self.recipes) for k in without]
             if 2 * len(pending) < len(self.recipes):
@@ -70,6 +72,7 @@ class Drawer:
                 return None
             draw = self._large_arrays if recipe.sizes else self._arrays
             case = Case(recipe.kind, sizes, draw(recipe, sizes, dice, attempt), reshaped)
+            case = self._planted(case, dice) if number >= len(self.recipes) else case
             if not (broken := case.data.broken(self.layout.to_test(case.kind))):
                 return case
             is_equation = any(fact.relation is Relation.EQUAL and not uses(fact.sides, ops.rank) for fact in broken)
@@ -80,6 +83,14 @@ class Drawer:
             ):
                 return replace(met, reshaped=None)
         return None
+
+    def _planted(self, case: Case, dice: Dice) -> Case:
+        """Data that are one side of a constraint get the value of the other side at a positive point."""
+        point = {u: dice.array((1.0, 0.5, 2.0), *array_shape(u, case.sizes)) for u in self.contract.results}
+        sides = (pair for equation in self.contract.equations for pair in both_ways(equation))
+        pairs = [(side, other) for side, other in sides if side in case.arrays and not symbols_in([other], Op.UNIT)]
+        values = ((side, rounded(case.with_arrays(point).data.value(other))) for side, other in pairs)
+        return case.with_arrays({side: value.reshape(case.arrays[side].shape) for side, value in values})
 
     def _sizes(self, recipe: Recipe, dice: Dice) -> Sizes | None:
         layout = self.layout

@@ -41,6 +41,8 @@ UNIQUE = {
     ),
     "Huber's mean": ((r"\sum_i h(y_i - x_i^T w)", (), [HUBER]), [[1]] * 3, [0, 0.5, 100], [0.75]),
     "a vertex on three lines": ((r"-\mathbf{1}^T w", ["X w <= y"]), [[1, 0], [0, 1], [1, 1]], [1, 2, 3], [1, 2]),
+    "a weight near its edge": ((r"w^T \log w + y^T X w", (), ["w > 0"]), [[1]], [7], [exp(-8)]),
+    "a corner of a diamond": ((r"\|y - Xw\|^2", [r"\|w\|_1 <= 1"]), [[1, 0], [0, 1]], [-3, 1], [-1, 0]),
     "Gibbs weights": (
         (r"w^T \log w + y^T X w", [r"\mathbf{1}^T w = 1"], ["w > 0"]),
         [[0, 1]],
@@ -80,6 +82,10 @@ def test_any_of_many_minimisers_is_right(objective, y, inside, outside):
     found = truth(stated(objective), [[1], [1]], y)
     errors = [found.errors([np.array([float(w)])])[0] for w in (*inside, outside)]
     assert (found.is_unique, errors) == (False, pytest.approx([0] * len(inside) + [1 / 3]))
+
+
+def test_a_far_minimum_is_not_taken_for_none():
+    assert truth(stated(r"w^T \log w - y^T X w", (), ["w > 0"]), [[1]], [200]) is None
 
 
 def test_a_function_that_is_not_convex_has_no_reference():

@@ -21,13 +21,14 @@ from derive.exact.evaluating.inspection import difference, plain
 from derive.exact.evaluating.objective import is_exponential, logarithm
 from derive.notation import describe
 from derive.optimise.optimisation import Optimisation
-from derive.terms import InputError, Op, Relation, Term, build
-from numeric.reference.convex.forms import Form, Scalar
+from derive.terms import InputError, Op, Relation, Statement, Term, build
+from numeric.reference.convex.forms import Form, Scalar, as_least
 from numeric.reference.convex.precision import BITS, Undecided, column, floats
 from numeric.reference.convex.program import NoMinimum, Program
 
 _RELATIONS = (Relation.EQUAL, Relation.AT_LEAST, Relation.GREATER)
 MOST_UNKNOWNS = 20
+MOST_SIGNS = 6  # Each absolute value in one constraint doubles its faces.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,7 @@ class ConvexContract(Contract):
         facts = self.about_unknowns(derivation.facts)
         self.bounds = [bound.oriented() for bound in (*problem.constraints, *facts)]
         self.terms += map(difference, facts)
+        self.equations = [bound for bound in self.bounds if bound.relation is Relation.EQUAL]
         self.inequalities = [difference(bound) for bound in self.bounds if bound.relation is not Relation.EQUAL]
 
     def _count(self, sizes: Sizes) -> int:
@@ -99,13 +101,23 @@ class ConvexContract(Contract):
         unfolding = Unfolding(data, self.results)
         groups: dict[Relation, list[Scalar]] = {relation: [] for relation in _RELATIONS}
         for bound in self.bounds:
-            entries = unfolding.entries(difference(bound))
-            is_linear = not any(isinstance(entry, Form) and entry.nodes for entry in entries)
-            is_by_entry = bound.relation is Relation.EQUAL or (bound.left.is_scalar and bound.relation in groups)
-            if not (is_linear and is_by_entry):
-                raise InputError(f"there is no reference solve under {describe(bound)}, which is not linear")
-            groups[bound.relation] += entries
+            forms = _affine(bound, unfolding.entries(difference(bound)))
+            groups[bound.relation] += forms
         return Program(unfolding.entries(self.cost)[0], unfolding.width, *groups.values())
+
+
+def _affine(bound: Statement, entries: Sequence[Scalar]) -> list[Scalar]:
+    """The forms that it asks to be 0, or to be on the positive side."""
+    if any(isinstance(entry, Form) and len(entry.nodes) > MOST_SIGNS for entry in entries):
+        raise Declined("a constraint has too many faces")
+    parts = list(map(as_least, entries))
+    if bound.relation is Relation.EQUAL:
+        is_linear = all(part and len(part) == 1 for part in parts)
+    else:
+        is_linear = all(parts) and bound.left.is_scalar and bound.relation in _RELATIONS
+    if not is_linear:
+        raise InputError(f"there is no reference solve under {describe(bound)}, which is not linear")
+    return [form for part in parts for form in part or ()]
 
 
 def _cost(problem: Optimisation) -> Term:

@@ -13,7 +13,7 @@ from numeric.reference.convex.precision import NAN, ONE, ZERO, two_to
 
 Curve = Callable[[arb], tuple[arb, arb, arb]]  # a value with its slope and curvature; NaN outside the domain
 PRODUCT, CHOICE = "product", "choice"
-_FAR = two_to(62)
+_FAR = two_to(1100)
 _serials = count()
 
 
@@ -79,6 +79,24 @@ def choice(switch: Scalar, above: Scalar, below: Scalar) -> Scalar:
     if isinstance(switch, Form):
         return Form({Node(CHOICE, switch, above, below): ONE})
     return above if switch > 0 else below
+
+
+def as_least(form: Scalar) -> list[Scalar] | None:
+    """Affine forms of which this one is the least, as c − t and c + t for c − |t|. None if it is not of that kind."""
+    if not isinstance(form, Form) or not form.nodes:
+        return [form]
+    node = max(form.nodes, key=lambda node: node.serial)
+    if node.operation != CHOICE:
+        return None
+    switch, above, below = node.arguments
+    key, multiple, gap = next(iter(switch.multiples)), form.multiples[node], above + -below
+    ratio = gap.multiples.get(key, ZERO) / switch.multiples[key] if isinstance(gap, Form) else ZERO
+    misfit = gap + switch * -ratio
+    if isinstance(misfit, Form) or not (misfit.contains(0) and ratio * multiple < 0):
+        return None
+    rest = form + Form({node: -multiple})
+    first, second = (as_least(rest + branch * multiple) for branch in (above, below))
+    return first + second if first and second else None
 
 
 def larger(first: Scalar, second: Scalar) -> Scalar:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_mat, ctx
 
-from numeric.reference.convex.forms import CHOICE, Form, Scalar
+from numeric.reference.convex.forms import CHOICE, Scalar
 from numeric.reference.convex.function import Function, Model, affine_part
 from numeric.reference.convex.hinges import Hinge, least_point
 from numeric.reference.convex.precision import (
@@ -64,6 +64,8 @@ class Program:
         self.function, self.width = Function(cost, width), width
         self.constraints = [*self._bounds(zero, UNLIMITED), *self._bounds(nonnegative, ZERO)]
         self.stated_domain = self._bounds(positive, ZERO)
+        arguments = [node.arguments[0] for node in self.function.nodes if node.is_one_sided]
+        self.edges = self._bounds([form for form in arguments if not form.nodes], ZERO)  # of logarithms and roots
 
     def _bounds(self, forms: Sequence[Scalar], upper: arb) -> list[Hinge]:
         return [Hinge(*affine_part(form, self.width), -UNLIMITED, upper) for form in forms]
@@ -77,7 +79,7 @@ class Program:
             model = self.function.model(z)
             _require_convex(model.hessian)
             step, gain, face = self._step(z, model, DAMPING)
-            if largest(step) <= _SETTLED * largest(z) + _TINY:
+            if largest(step) <= _SETTLED * largest(z) + _TINY and self._closing(z, step) < _STILL_MOVING:
                 if not model.is_faithful:
                     raise Undecided("the minimum lies on a kink that is no plain hinge")
                 return Minimum(column(x if abs(x) > _TINY else ZERO for x in (z + step).mid().entries()), model, face)
@@ -85,6 +87,10 @@ class Program:
                 raise NoMinimum(_UNATTAINED)
             z, value = self._along(z, value, step, gain, model.is_saturated)
             if largest(z) > _HUGE:
+                # x log x − ax falls until x is about eᵃ, so with a logarithm the ray is followed past all floats.
+                far = step * (two_to(1030) / largest(step))
+                if self.edges and not self._value(z + 2 * far) < self._value(z + far):
+                    raise Undecided("the minimum may be very far away")
                 raise NoMinimum(_UNATTAINED)
         raise Undecided("Newton's method did not settle")
 
@@ -133,6 +139,11 @@ class Program:
     def _value(self, z: arb_mat) -> arb:
         return self.function.value(z) if all(bound.offset > 0 for bound in _at(self.stated_domain, z)) else NAN
 
+    def _closing(self, z: arb_mat, step: arb_mat) -> arb:
+        """The most by which the step changes its distance from an edge, as a part of that distance."""
+        edges = (edge for edge in _at(self.edges, z) if edge.offset > 0)
+        return max((abs((edge.row * step)[0, 0] / edge.offset).mid() for edge in edges), default=ZERO)
+
     def _step(self, z: arb_mat, model: Model, damping: arb) -> tuple[arb_mat, arb, list[Hinge]]:
         """To the minimum of the model; with what that gains, and the face there."""
         hinges = [*model.hinges, *_at(self.constraints, z)]
@@ -142,14 +153,20 @@ class Program:
         return step, -change.mid(), [hinge for hinge, t in zip(hinges, ts, strict=True) if _holds(hinge, t)]
 
     def _along(self, z: arb_mat, value: arb, step: arb_mat, gain: arb, is_saturated: bool) -> tuple[arb_mat, arb]:
-        """The step is halved until it gains enough, or doubled while it gains more than the model said."""
+        """The step is halved until it gains enough, or doubled while it gains more than the model said.
+
+        It stops short of an edge, beside which Newton's steps are tiny however far away the minimum is.
+        """
         tried: dict[int, tuple[arb_mat, arb]] = {}
+
+        margins = [edge._replace(offset=edge.offset * (255 / 256)) for edge in _at(self.edges, z) if edge.offset > 0]
 
         def reached(doublings: int) -> arb:
             if doublings not in tried:
-                point = (z + step * two_to(doublings)).mid()
-                is_allowed = doublings <= 0 or all(_miss(bound) < NOTHING for bound in _at(self.constraints, point))
-                tried[doublings] = point, self._value(point) if is_allowed else NAN
+                move = step * two_to(doublings)
+                bounds = [*_at(margins, move), *(_at(self.constraints, z + move) if doublings > 0 else ())]
+                is_allowed = all(_miss(bound) < NOTHING for bound in bounds)
+                tried[doublings] = (z + move).mid(), self._value(z + move) if is_allowed else NAN
             return tried[doublings][1]
 
         def suffices(doublings: int) -> bool:
@@ -175,10 +192,8 @@ class Program:
         z = self._projected(start, self.constraints)
         if self._value(z).is_finite():
             return z
-        nodes = self.function.nodes
-        arguments = [node.arguments[0] for node in nodes if node.is_one_sided]
-        domain = self.stated_domain + self._bounds([a for a in arguments if isinstance(a, Form) and not a.nodes], ZERO)
-        if not any(node.operation == CHOICE for node in nodes):  # A piece that is not chosen need not exist.
+        domain = self.stated_domain + self.edges
+        if not any(node.operation == CHOICE for node in self.function.nodes):  # Not every piece need exist.
             self._projected(start, self.constraints + domain)
         for margin in map(two_to, (0, -3, -6, -12, -24, -48)):
             with suppress(NoMinimum, Undecided):
