@@ -120,6 +120,11 @@ WRONG = {
     "an early stop": (lambda X, y, lam: logistic(X, y, lam, tolerance=0.03), "logistic", "loses digits"),
     "a large number": (lambda X, y, lam: logistic(X, y, lam, refuses=False), "logistic", NO_OPTIMUM),
     "clipping": (lambda X, y: np.linalg.lstsq(X, y)[0].clip(0), "nonnegative", "wrong formula"),
+    "an intercept": (
+        lambda X, y: nonnegative(X - X.mean(axis=0), y - y.mean()),
+        "nonnegative",
+        "wrong formula (fits an intercept)",
+    ),
     "the squared hinge": (squared_hinge, "svm", "wrong formula (squares the hinge)"),
     "n − 1": (lambda X: gaussian(X, lost=1), "gaussian", "wrong formula (divides by n − 1 where Σ divides by n)"),
     "a singular covariance": (lambda X: gaussian(X, refuses=False), "gaussian", NO_OPTIMUM),
