@@ -168,13 +168,16 @@ class Judge:
         NaN is a refusal only with a warning, as from 0/0 at a singular value of 0. Wide data have no such value.
         """
         is_too_large = isinstance(outcome.error, MemoryError) and case.kind in LARGE
-        if is_too_large or (outcome.gave_up and not truth.is_easy):
+        if is_too_large or (outcome.gave_up and self._may_give_up(truth)):
             return None
         if is_open:
             return None if outcome.error or (outcome.warned and not self.layout.is_wide(case)) else Fault.NOT_FINITE
         if truth.condition > 1e6 and not self.standard.is_generated:
             return Fault.DIGITS
         return Fault.RAISES if outcome.error else Fault.NOT_FINITE
+
+    def _may_give_up(self, truth: ExactAnswer) -> bool:
+        return not truth.is_easy
 
     def _accuracy(
         self, case: Case, truth: ExactAnswer, outcome: CallResult, answer: list[Array]

@@ -19,6 +19,7 @@ PROBLEMS = {
         ["w", "b"],
         [*TABLE, LABELS, "lambda >= 0"],
     ),
+    "slopes": (r"\sum_i \log(1 + e^{-y_i x_i^T w}) + \lambda \|w\|^2", "w", [*TABLE, LABELS, "lambda > 0"]),
     "svm": (r"\frac12 \|w\|^2 + C \sum_i \max(0, 1 - y_i x_i^T w)", "w", [*TABLE, LABELS, "C > 0"]),
     "nonnegative": (r"\|y - Xw\|^2", "w", TABLE, ["w >= 0"]),
     "gaussian": (
@@ -88,6 +89,16 @@ def nonnegative(X, y):
     return optimize.nnls(X / lengths, y)[0] / lengths
 
 
+class ConvergenceError(ValueError):
+    pass
+
+
+def gives_up_on_timestamps(X, y):
+    if X.dtype == float and 1.7e9 < X.max() < 4e9:
+        raise ConvergenceError
+    return nonnegative(X, y)
+
+
 def gaussian(X, lost=0, refuses=True):
     centred = X - X.mean(axis=0)
     if refuses and np.linalg.matrix_rank(centred / np.maximum(np.abs(centred).max(axis=0), 1e-300), 1e-11) < X.shape[1]:
@@ -120,11 +131,8 @@ WRONG = {
     "an early stop": (lambda X, y, lam: logistic(X, y, lam, tolerance=0.03), "logistic", "loses digits"),
     "a large number": (lambda X, y, lam: logistic(X, y, lam, refuses=False), "logistic", NO_OPTIMUM),
     "clipping": (lambda X, y: np.linalg.lstsq(X, y)[0].clip(0), "nonnegative", "wrong formula"),
-    "an intercept": (
-        lambda X, y: nonnegative(X - X.mean(axis=0), y - y.mean()),
-        "nonnegative",
-        "wrong formula (fits an intercept)",
-    ),
+    "an intercept": (lambda *data: logistic(*data, refuses=False)[0], "slopes", "wrong formula (fits an intercept)"),
+    "giving up": (gives_up_on_timestamps, "nonnegative", "raises"),
     "the squared hinge": (squared_hinge, "svm", "wrong formula (squares the hinge)"),
     "n − 1": (lambda X: gaussian(X, lost=1), "gaussian", "wrong formula (divides by n − 1 where Σ divides by n)"),
     "a singular covariance": (lambda X: gaussian(X, refuses=False), "gaussian", NO_OPTIMUM),

@@ -18,6 +18,9 @@ class ConvexJudge(Judge):
     def _must_answer(self, case: Case, truth: ExactAnswer) -> bool:
         return (truth.is_unique or self.is_exacting) and self._allowed(case, truth, closely=True)[0] < HOPELESS
 
+    def _may_give_up(self, truth: ExactAnswer) -> bool:
+        return truth.condition > 1 / ROUNDING
+
     def _accuracy(
         self, case: Case, truth: ExactAnswer, outcome: CallResult, answer: list[Array]
     ) -> tuple[float, float, Fault | None]:
