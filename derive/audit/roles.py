@@ -53,9 +53,8 @@ class Roles:
         return self._left_to_chance if kind in LARGE else self.contract.hypotheses
 
     def is_target(self, symbol: Term) -> bool:
-        """Whether it has a row for each sample, beside the design, and no bound."""
-        is_beside = self.design not in (None, symbol) and symbol.shape.rows == self.samples != symbol.shape.cols
-        return is_beside and symbol not in self.bounded
+        """Whether it has a row for each sample, beside the design."""
+        return self.design not in (None, symbol) and symbol.shape.rows == self.samples != symbol.shape.cols
 
     def sized(self, samples: int, features: int) -> dict[str, int]:
         return dict.fromkeys(self.samples.names, samples) | dict.fromkeys(self.features.names, features)

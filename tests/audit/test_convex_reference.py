@@ -88,6 +88,12 @@ def test_a_far_minimum_is_not_taken_for_none():
     assert truth(stated(r"w^T \log w - y^T X w", (), ["w > 0"]), [[1]], [200]) is None
 
 
+def test_digits_that_the_written_form_cancels_give_no_verdict():
+    """The minimum is at 0.5 ⋅ 10⁶, where 1 − σ has no digit left."""
+    written = r"-y^T \log \sigma(Xw) - (\mathbf{1} - y)^T \log(\mathbf{1} - \sigma(Xw)) + \|w\|^2 / 10^6"
+    assert truth(stated(written, (), [r"\sigma(z) := 1/(1 + e^{-z})"]), [[1]], [2]) is None
+
+
 def test_a_function_that_is_not_convex_has_no_reference():
     assert truth(stated(r"\sum_i \log(1 + (y_i - x_i^T w)^2)"), [[1], [1]], [-5, 6]) is None
 

@@ -8,7 +8,19 @@ from flint import arb, arb_mat
 
 from numeric.reference.convex.forms import CHOICE, PRODUCT, Form, Node, Scalar, exponential
 from numeric.reference.convex.hinges import Hinge
-from numeric.reference.convex.precision import NOTHING, ONE, ZERO, Undecided, column, dot, floats, largest, stacked
+from numeric.reference.convex.precision import (
+    BITS,
+    NAN,
+    NOTHING,
+    ONE,
+    ZERO,
+    Undecided,
+    column,
+    dot,
+    floats,
+    largest,
+    stacked,
+)
 
 _SATURATED = 200  # e to minus this is lost beside the damping.
 
@@ -53,14 +65,14 @@ class Function:
         values = (self.matrix * z + self.constants).entries()
         jets: list[tuple[arb, ...]] = []
 
-        def filled(slot: int) -> arb:
-            for place, multiple in self.links[slot]:
-                values[slot] += multiple * jets[place][0]
-            values[slot] = values[slot].mid() if values[slot].is_finite() else values[slot] * arb("nan")
+        def filled(slot: int, needs_digits: bool = False) -> arb:
+            ball = sum((multiple * jets[place][0] for place, multiple in self.links[slot]), values[slot])
+            is_lost = needs_digits and ball.rel_accuracy_bits() < BITS // 2  # as in log(1 − σ(t)) for a large t
+            values[slot] = ball.mid() if ball.is_finite() and not is_lost else NAN
             return values[slot]
 
         for node, slots in zip(self.nodes, self.slots, strict=True):
-            jets.append(_jet(node, *map(filled, slots)))
+            jets.append(_jet(node, *(filled(slot, node.is_one_sided) for slot in slots)))
         filled(-1)
         return values, jets
 

@@ -83,7 +83,7 @@ class Program:
                 if not model.is_faithful:
                     raise Undecided("the minimum lies on a kink that is no plain hinge")
                 return Minimum(column(x if abs(x) > _TINY else ZERO for x in (z + step).mid().entries()), model, face)
-            if gain < _NO_GAIN and largest(step) > _STILL_MOVING:
+            if 0 < gain < _NO_GAIN and largest(step) > _STILL_MOVING:
                 raise NoMinimum(_UNATTAINED)
             z, value = self._along(z, value, step, gain, model.is_saturated)
             if largest(z) > _HUGE:
