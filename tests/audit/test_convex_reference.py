@@ -94,6 +94,11 @@ def test_digits_that_the_written_form_cancels_give_no_verdict():
     assert truth(stated(written, (), [r"\sigma(z) := 1/(1 + e^{-z})"]), [[1]], [2]) is None
 
 
+def test_a_logarithm_with_no_weight_still_bounds_the_domain():
+    found = truth(stated(r"\mathbf{1}^T X w - y^T \log(Xw)"), [[1], [-1], [1]], [0, 0, 1])
+    assert not (found and found.entries)
+
+
 def test_a_function_that_is_not_convex_has_no_reference():
     assert truth(stated(r"\sum_i \log(1 + (y_i - x_i^T w)^2)"), [[1], [1]], [-5, 6]) is None
 

@@ -103,7 +103,9 @@ class ConvexContract(Contract):
         for bound in self.bounds:
             forms = _affine(bound, unfolding.entries(difference(bound)))
             groups[bound.relation] += forms
-        return Program(unfolding.entries(self.cost)[0], unfolding.width, *groups.values())
+        (cost,) = unfolding.entries(self.cost)
+        groups[Relation.GREATER] += unfolding.under_logarithms()
+        return Program(cost, unfolding.width, *groups.values())
 
 
 def _affine(bound: Statement, entries: Sequence[Scalar]) -> list[Scalar]:

@@ -45,6 +45,11 @@ class Unfolding:
         """All of them, for each value of its free indices."""
         return [entry for at in self._each(symbols_in([term], Op.UNIT), {}) for entry in self._value(term, at).flat]
 
+    def under_logarithms(self) -> list[Form]:
+        """The affine arguments so far. Each bounds the domain, even if its logarithm is then multiplied by 0."""
+        arguments = [self._value(term.args[0], dict(at)).item() for term, *at in list(self.known) if term.op is ops.log]
+        return [argument for argument in arguments if isinstance(argument, Form) and not argument.nodes]
+
     def _each(self, indices: Sequence[Term], at: Places) -> Iterator[Places]:
         for places in product(*(range(index.shape.rows.value(self.sizes)) for index in indices)):
             yield {**at, **dict(zip(indices, places, strict=True))}
