@@ -1,4 +1,4 @@
-"""Least-squares solvers, generated from checked derivations: `from numeric import ridge`."""
+"""Solvers, generated from checked derivations: `from numeric import ridge`."""
 
 from importlib import import_module
 from importlib.resources import files

@@ -10,12 +10,17 @@ from derive.codegen import Line
 from derive.codegen.inline import names_used, routine_homes
 from derive.report.text import Paragraph, Text, Verbatim, listed, paragraph
 
-# Nearly every solver rests on these two, and their docstrings are too short to learn from. Others speak for themselves.
+# Nearly every solver rests on these, and their docstrings are too short to learn from. Others speak for themselves.
 _TOLD = {
     "Block": "`Block(F, b)` stands for one squared error ‖Fw − b‖² in the unknown w. It only holds the arrays, and "
     "computes nothing. An F of `None` is the identity, and a b that is left out is zero.",
     "least_squares": "`least_squares(blocks)` returns the w for which the sum of the blocks is least. That w solves "
     "their normal equations. It is found by factoring, and then refined against the data.",
+    "Loss": "`Loss(F, b, ...)` stands for a sum of one smooth function over the entries of t = Fw − b. It holds the "
+    "formulas for that function's slope and curvature, and the `data` that they need. F has a matrix for each unknown.",
+    "Ramp": "`Ramp(F, b, lower, upper)` stands for a sum over the entries of t = Fw − b. Each summand has a kink at 0, "
+    "with the slope `lower` to its left and `upper` to its right. An infinite slope makes it a constraint. "
+    "F has a matrix for each unknown.",
 }
 _KEYWORDS = {
     "Block": {
@@ -28,6 +33,10 @@ _KEYWORDS = {
         "damping": "`damping=c` adds c‖w‖² to the sum.",
         "tilt": "`tilt=t` subtracts 2tᵀw from the sum.",
         "constraints": "Each block among the `constraints` is an equation Fw = b that must hold.",
+    },
+    "Ramp": {
+        "factors": "`factors=c` multiplies each entry of Fw by that of c.",
+        "softness": "`softness=s` rounds the kink off with the parabola t²/(2s).",
     },
 }
 
@@ -56,7 +65,8 @@ def glossary(lines: Sequence[Line]) -> list[Paragraph]:
 
 def _entry(name: str, keywords: set[str | None]) -> Paragraph:
     if name in _TOLD:
-        return Paragraph(_marked(" ".join([_TOLD[name], *(v for k, v in _KEYWORDS[name].items() if k in keywords)])))
+        options = [says for keyword, says in _KEYWORDS.get(name, {}).items() if keyword in keywords]
+        return Paragraph(_marked(" ".join([_TOLD[name], *options])))
     return Paragraph(_marked(f"`{name}`: {_docstring(name) or f'A routine of `{routine_homes()[name]}`.'}"))
 
 

@@ -1,7 +1,7 @@
 """The worked example of a problem with no closed form: its optimum, and the conditions that hold there."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -66,11 +66,8 @@ def _confirmation(steps: ConvexSteps, problem: Optimisation, point: Values) -> l
 
 
 def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
-    data, slacks, count = (
-        [symbol for _, symbol in problem.parameters],
-        list(map(slack, steps.kinked)),
-        len(problem.unknowns),
-    )
+    data, slacks = [symbol for _, symbol in problem.parameters], list(map(slack, steps.kinked))
+    count = len(problem.unknowns)
 
     def answers(values: Values) -> list[Value]:
         solution = reference_solution(problem, values)
@@ -91,19 +88,25 @@ def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
 def _search(problem: Optimisation, data: Sequence[Term]) -> Search:
     """With no table of samples, an unknown needs three entries to show anything."""
     model = linear_model(problem)
-    labels = {model.response: int(label)} if model and (label := model.other_label) is not None else {}
+    responses = {model.response: model.other_label} if model else {}
     tables = [symbol for symbol in data if ONE not in symbol.shape and not symbol.shape.is_square]
     classes = [table for table in tables[1:] if table.shape.rows == tables[0].shape.rows]
-    return Search(partial(_drawn, labels, classes), _CANDIDATES, (4, 5, 3), (2, 1, 3) if tables else (3, 2, 4))
+    return Search(partial(_drawn, responses, classes), _CANDIDATES, (4, 5, 3), (2, 1, 3) if tables else (3, 2, 4))
 
 
 def _drawn(
-    labels: dict[Term, int], classes: Sequence[Term], symbol: Term, sizes: dict[str, int], rng: random.Random, turn: int
+    responses: Mapping[Term, float | None],
+    classes: Sequence[Term],
+    symbol: Term,
+    sizes: dict[str, int],
+    rng: random.Random,
+    turn: int,
 ) -> Value:
-    """A vector may stand for counts, labels or signed numbers, and a table beside the first for a class of each row."""
+    """Responses are labels or else counts, and a second table marks a class. Other vectors may be of any kind."""
     rows, cols = (size.value(sizes) for size in symbol.shape)
-    if symbol in labels:
-        return [1 if 2 * row < rows else labels[symbol] for row in range(rows)]
+    if symbol in responses:
+        label = responses[symbol]
+        return [rng.randint(1, 5) if label is None else 1 if 2 * row < rows else int(label) for row in range(rows)]
     if symbol in classes:
         return [[int(row % cols == col) for col in range(cols)] for row in range(rows)]
     if symbol.is_scalar and turn % 3 == 2:

@@ -19,6 +19,7 @@ from derive.codegen.inline import import_lines, names_used
 from derive.codegen.source import imports_for
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.lessons.model import Call, CodeLine, Listing
+from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.script import Derivation
@@ -36,6 +37,17 @@ _TECHNIQUES = {
     Technique.INVERSE_FROM_FACTOR: "Where an inverse is itself the answer, the production form takes it from a factor "
     "of the data.",
 }
+_ITERATIONS = {
+    "newton_minimum": "The production form takes Newton's steps, with the formulas of one summand arranged so that "
+    "they cannot overflow. It factors the Hessian, and computes the last gradients in extra precision.",
+    "piecewise_minimum": "The production form first finds which entries lie on a kink or a bound. With those known the "
+    "conditions are linear equations, so it solves them in extra precision and then checks that they all hold.",
+}
+_NEWTON = (
+    "The textbook form is Newton's method as it was derived. It inverts the Hessian, and takes a fixed number of "
+    "steps. It checks nothing: an exponential may overflow, and where there is no optimum it still returns a number."
+)
+_ONE_FORM = "The steps give conditions for an optimum, but no formula that meets them. So there is no textbook form."
 
 
 class Programs:
@@ -87,15 +99,26 @@ class Programs:
         return tuple(CodeLine(number, *line) for number, line in enumerate(shown, 1))
 
     def differences(self) -> list[Paragraph]:
+        if any(problem.function and problem.iteration for problem in self.derivation.problems):
+            return self._convex_methods()
         if not self.textbook_lines:
             return self._iteration()
         used = {promise_of(name).technique for name in names_used(ast.parse(self._source))}
         methods = [says for technique, says in _TECHNIQUES.items() if technique in used]
         guards = "It checks its input, and names the argument at fault."
-        if any(problem.function and problem.conditions for problem in self.derivation.problems):
+        conditional = [problem for problem in self.derivation.problems if problem.function and problem.conditions]
+        if any(isinstance(part, CovarianceSteps) for problem in conditional for part in problem.parts):
+            guards += " Where the estimate would be singular there is no optimum, and it says so."
+        elif conditional:
             guards += " Where the solution is not unique, it returns the one of least norm and warns."
         methods = methods or ["The production form computes the same value."]
         return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
+
+    def _convex_methods(self) -> list[Paragraph]:
+        used = names_used(ast.parse(self._source))
+        methods = [says for routine, says in _ITERATIONS.items() if routine in used]
+        guards = "It checks its input, and where there is no optimum it says so and returns no number."
+        return [paragraph(_NEWTON if self.textbook_lines else _ONE_FORM), paragraph(" ".join([*methods, guards]))]
 
     def _textbook_faults(self) -> Paragraph:
         formulas = [value for problem in self.derivation.problems if problem.function for value in problem.solution]

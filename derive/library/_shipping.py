@@ -6,7 +6,7 @@ from derive.codegen import shipped
 from derive.library._scripts import load, names
 
 # These also take Dask arrays, through the entry points of numeric.chunked.
-_CHUNKED = ("ols", "ridge", "mle")
+_CHUNKED = ("ols", "ridge", "mle", "logistic")
 
 
 def shipped_sources() -> dict[str, str]:

@@ -15,7 +15,7 @@ from derive.report.text import paragraph
 from derive.script import Derivation
 
 _EACH, _WIDTH, _HEIGHT = 16, 5.0, 2.75
-_OVERLAPPING, _APART = 1.35, 2.6  # the distance of each class from the middle
+_OVERLAPPING, _APART = 1.5, 2.6  # the distance of each class from the middle
 _SURE, _WIDEST_MARGIN = 0.9, 8.0
 _PRICES = np.geomspace(1e-6, 1e2, 17)
 
@@ -23,7 +23,7 @@ _PRICES = np.geomspace(1e-6, 1e2, 17)
 def _samples(distance: float) -> tuple[Array, Array]:
     """Points, and the sign of the class of each."""
     signs = np.repeat([1.0, -1.0], _EACH)
-    spread = np.random.default_rng(8).normal(size=(2 * _EACH, 2)) * [1.1, 0.8]
+    spread = np.random.default_rng(296).normal(size=(2 * _EACH, 2)) * [1.1, 0.8]
     return np.round(spread + distance * np.outer(signs, [1.0, 0.4]), 2), signs
 
 
@@ -50,7 +50,7 @@ def boundary(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
             more, says = _probabilities(model, w, b)
         yield Plot(
             "boundary",
-            (f"Two classes of made-up samples{model.told_settings}. The score is 0 on the solid line. {says}",),
+            (f"Two classes of made-up samples{model.told_settings}. The score is 0 on the thick line. {says}",),
             f"A straight line parts most of the points of one class from those of the other. {says}",
             (
                 series_of(f"{name} = 1", points[signs > 0], "filled"),

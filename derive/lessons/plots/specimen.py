@@ -11,6 +11,7 @@ from derive.audit.references import optimum_contract
 from derive.audit.roles import Roles
 from derive.codegen.lowering import Stacked, lower
 from derive.derivation.exports import Parameter
+from derive.exact.evaluating.inspection import symbols_in
 from derive.lessons.model import Series, Style
 from derive.lessons.programs import Programs, run, solver_of
 from derive.optimise.optimisation import Optimisation
@@ -104,6 +105,8 @@ class Specimen:
                 arrays[symbol] = self._design(table, shape)
             elif layout.structures[symbol] or (symbol.shape.is_square and shape):
                 arrays[symbol] = np.diag(1 + np.arange(shape[0]) % 3 / 2)
+            elif shape == (samples,) and self._are_labels(symbol, sizes):
+                arrays[symbol] = np.where(table @ WEIGHTS[:columns] + arrays[symbol] > 0, 1.0, -1.0)
             elif shape == (samples,):
                 arrays[symbol] = table @ WEIGHTS[:columns] + noise * arrays[symbol]
         case = Case("", sizes, arrays)
@@ -112,6 +115,12 @@ class Specimen:
         ):
             raise InputError("the made-up data do not meet the hypotheses")
         return case
+
+    def _are_labels(self, symbol: Term, sizes: Mapping[str, int]) -> bool:
+        """Whether its own hypotheses allow the entry −1, and not −2."""
+        own = [fact for fact in self.contract.hypotheses if symbols_in(fact.sides) == [symbol]]
+        cases = (Case("", sizes, {symbol: np.full(array_shape(symbol, sizes), entry)}) for entry in (-1.0, -2.0))
+        return [not case.data.broken(own) for case in cases] == [True, False]
 
     def _design(self, table: Array, shape: tuple[int, ...]) -> Array:
         if shape[0] != shape[1]:
