@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from derive.exercises.demands import Demand, visible
 from derive.exercises.questions import Question
+from derive.operators.activations import ACTIVATIONS
 from derive.report.passages import setting
 from derive.report.text import Display, Math, Prose, Text, formula, in_words, listed, membership, paragraph
 from derive.script import Derivation
@@ -64,6 +65,9 @@ def _aim(asked: Demand, letters: Sequence[Term], absent: Sequence[Term]) -> Text
         aims = [("as simply as you can",)]
     if any(part.op is Op.BLOCK for part in visible(asked.result)):
         aims.append(("with block matrices",))
+    if asked.subject.op is not Op.DERIVATIVE:
+        new = {part.op for part in visible(asked.result)} - {part.op for part in asked.subject.walk()}
+        aims += [(f"with the {function.name}",) for function in ACTIVATIONS if function in new]
     is_limited = letters and list(letters) != [asked.result]
     if banned := asked.also_without([] if is_limited else list(absent)).banned:
         *others, last = banned

@@ -21,6 +21,15 @@ _TOLD = {
     "Ramp": "`Ramp(F, b, lower, upper)` stands for a sum over the entries of t = Fw − b. Each summand has a kink at 0, "
     "with the slope `lower` to its left and `upper` to its right. An infinite slope makes it a constraint. "
     "F has a matrix for each unknown.",
+    "newton_minimum": "`newton_minimum(blocks, sizes, losses)` returns the unknowns, of these sizes, for which the sum "
+    "of the blocks and the losses is least. It takes Newton's steps until the last digit has settled.",
+    "piecewise_minimum": "`piecewise_minimum(blocks, sizes, ramps)` returns the unknowns, of these sizes, for which "
+    "the sum of the blocks and the ramps is least.",
+}
+_FOR_EACH_UNKNOWN = {
+    "damping": "`damping` has a number c for each unknown w, which adds c‖w‖² to the sum.",
+    "tilt": "`tilt` has a vector t for each unknown w, which subtracts 2tᵀw from the sum.",
+    "constraints": "Each block among the `constraints` is an equation Fw = b that must hold.",
 }
 _KEYWORDS = {
     "Block": {
@@ -32,8 +41,10 @@ _KEYWORDS = {
     "least_squares": {
         "damping": "`damping=c` adds c‖w‖² to the sum.",
         "tilt": "`tilt=t` subtracts 2tᵀw from the sum.",
-        "constraints": "Each block among the `constraints` is an equation Fw = b that must hold.",
+        "constraints": _FOR_EACH_UNKNOWN["constraints"],
     },
+    "newton_minimum": _FOR_EACH_UNKNOWN,
+    "piecewise_minimum": _FOR_EACH_UNKNOWN,
     "Ramp": {
         "factors": "`factors=c` multiplies each entry of Fw by that of c.",
         "softness": "`softness=s` rounds the kink off with the parabola t²/(2s).",

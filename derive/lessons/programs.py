@@ -115,7 +115,7 @@ class Programs:
         return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
 
     def _convex_methods(self) -> list[Paragraph]:
-        used = names_used(ast.parse(self._source))
+        used = set(names_used(ast.parse(self._source)))
         methods = [says for routine, says in _ITERATIONS.items() if routine in used]
         guards = "It checks its input, and where there is no optimum it says so and returns no number."
         return [paragraph(_NEWTON if self.textbook_lines else _ONE_FORM), paragraph(" ".join([*methods, guards]))]

@@ -42,14 +42,21 @@ d.step(
 )
 
 fit.rewrite(reason="Now to find that minimum. Each sample's loss depends on w only through its score zᵢ.")
+fit.calculus("Differentiate one sample's loss twice by its score. It never curves downward.")
+d.step(
+    [
+        "-y_i/(exp(y_i t) + 1) = -y_i sigmoid(-y_i t)",
+        "y_i^2 exp(y_i t)/(exp(y_i t) + 1)^2 = exp(y_i t)/(exp(y_i t) + 1)^2 = sigmoid(y_i t) sigmoid(-y_i t)",
+    ],
+    """Both have a meaning. The size of the slope is the probability that the model gives to the wrong label.
+    The curvature is the product of the two labels' probabilities.""",
+    given=r"t \in \R",
+)
 fit.gradient(
-    reason="""By the chain rule, each sample pulls on w along its own xᵢ. The size of the pull, |uᵢ|, is the probability
-    that the model gives to the wrong label. So samples that are already well placed hardly count."""
+    reason="""By the chain rule, each sample pulls on w along its own xᵢ, with its slope uᵢ. A sample that is already
+    well placed hardly counts."""
 )
-fit.hessian(
-    """Differentiate again. The weight dᵢ is the product of the two labels' probabilities. It is largest, ¼, for a
-    sample on the boundary."""
-)
+fit.hessian("Differentiate again. Each sample is weighted by its curvature dᵢ, which is largest on the boundary.")
 fit.lower_bound("Each loss curves upward, so it lies above its tangents. Add these up: f is convex.")
 fit.optimal("Where the gradient is zero the tangent plane is level, and f lies above it. So this is a global minimum.")
 fit.unique(
@@ -90,7 +97,9 @@ with_intercept.rewrite(reason="Last, add an intercept b to each score. It has no
 with_intercept.gradient(
     reason="The derivative by b is zero when the pulls of the two classes balance. That needs a sample of each class."
 )
-with_intercept.optimal("As before, g lies above its tangent planes. So where both derivatives are zero, it is least.")
+with_intercept.hessian("The Hessian gains a row and a column, as if X had a column of ones.")
+with_intercept.lower_bound("As before, each loss lies above its tangents. So g is convex.")
+with_intercept.optimal("So where both derivatives are zero, g has a global minimum.")
 
 d.slip(
     r"\nabla_w f(w) = -\sum_i sigmoid(y_i x_i'w) y_i x_i + 2 lambda w",

@@ -24,7 +24,8 @@ d.step(
 fit.lower_bound("Move w and b by any amount. These lines, with the tangent of ½‖w‖², give a plane that f lies above.")
 fit.optimal(
     """Suppose that each line touches its hinge, and that the plane is level in w and in b. These are the optimality
-    conditions, of Karush, Kuhn and Tucker. Then no move does better, so this is a global minimum."""
+    conditions, of Karush, Kuhn and Tucker. Then no move does better, so this is a global minimum. It is also true
+    that every minimum has such multipliers, which we do not check here."""
 )
 fit.unique("A second minimum would make every part of that difference zero. So it has the same w, though b may differ.")
 
@@ -64,13 +65,13 @@ d.step(
 touching = [r"m \in \R", r"alpha \in \R", "C max(0, 1 - m) = alpha (1 - m)"]
 d.step(
     "alpha = C max(0, 1 - m)/(1 - m) = 0",
-    """Take one sample, with the margin m and the multiplier α. Beyond the street the hinge is flat, and so is a line
-    that touches it there. So such a sample has no part in w. Those that have are the support vectors.""",
+    """Take one sample, with the margin m and the multiplier α. If it is safely on its own side, the hinge is flat,
+    and so is a line that touches it. So such a sample has no part in w. Those that have are the support vectors.""",
     given=[*touching, "m > 1"],
 )
 d.step(
     "alpha = C max(0, 1 - m)/(1 - m) = C",
-    "A sample in the street, or past it, has the largest multiplier. However far astray it is, it pulls no harder.",
+    "A sample in the street, or on the wrong side, has the largest multiplier. Further astray, it pulls no harder.",
     given=[*touching, "m < 1"],
 )
 d.step(
