@@ -46,7 +46,7 @@ def solve(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float64]:
         part_1 = np.maximum(part_2, 0)
         return np.exp(-2 * part_1 + part_2) * y**2 / (np.exp(part_2 - part_1) + np.exp(-part_1)) ** 2
 
-    # Step 10: a point with Xᵀu + 2λw = 0 is a global minimum.
+    # Step 11: a point with Xᵀu + 2λw = 0 is a global minimum.
     [w] = newton_minimum(
         [],
         sizes=(p,),
@@ -68,8 +68,8 @@ def solve_intercept(X: ArrayLike, y: ArrayLike, lambda_: float) -> tuple[NDArray
     n = same_size(("X", X, 0), ("y", y, 0))
     p = X.shape[1]
 
-    # Step 18: ∂/∂t log(1 + exp(−yᵢt)) = −yᵢ/(exp(yᵢt) + 1), ∂/∂t (−yᵢ/(exp(yᵢt) + 1)) = (yᵢ²/(exp(yᵢt) + 1)²) exp(yᵢt)
-    # ≥ 0
+    # Step 6: ∂/∂t log(1 + exp(−yᵢt)) = −yᵢ/(exp(yᵢt) + 1), ∂/∂t (−yᵢ/(exp(yᵢt) + 1)) = (yᵢ²/(exp(yᵢt) + 1)²) exp(yᵢt) ≥
+    # 0
     def value(t: Any, y: Any) -> Any:
         return np.logaddexp(0, -y * t)
 
