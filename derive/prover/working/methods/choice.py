@@ -30,7 +30,7 @@ from derive.terms.statement import ORDERS, equal
 
 def worked(desk: Desk, goal: Statement) -> Rows | None:
     is_equation = goal.relation is Relation.EQUAL
-    if gaps.compares_values(goal):
+    if goal == desk.goals[0] and gaps.compares_values(goal):
         return gaps.from_the_plane(desk, goal)
     if gaps.is_above_a_tangent(desk, goal):
         return gaps.by_taylor(desk, goal)
