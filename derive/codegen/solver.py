@@ -11,12 +11,14 @@ from derive.codegen.covariance import CovarianceBody
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
 from derive.codegen.production import Production
+from derive.codegen.two_sided import TwoSidedBody
 from derive.notation import unicode
 from derive.optimise.algebra.expander import involves, involving
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.steps import QuadraticSteps
+from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.optimise.variance import VarianceSteps
 from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum
@@ -29,6 +31,8 @@ def solver_body(problem: Optimisation, printer: Production) -> Body:
         return CovarianceBody(problem, printer, last)
     if isinstance(last, ConvexSteps):
         return ConvexBody(problem, printer, last)
+    if isinstance(last, TwoSidedSteps):
+        return TwoSidedBody(problem, printer, last)
     return SolverBody(problem, printer)
 
 

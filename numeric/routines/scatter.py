@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from numeric.routines.blocks import Block, block_term
-from numeric.routines.cost_terms.residual_gram import ROUGH_BITS, fitted_sizes, residual_gram
+from numeric.routines.cost_terms.residual_gram import ROUGH_BITS, fitted_sizes, residual_chunks, residual_gram
 from numeric.routines.formulas import as_dense
 from numeric.routines.guards import has_positive_pivots, is_definite, is_semidefinite
 from numeric.routines.joint import joined_block
-from numeric.routines.least_squares import in_three_words, solve_blocks, warn_unless_unique
+from numeric.routines.least_squares import solve_blocks, warn_unless_unique
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_maxima
-from numeric.routines.primitives.multiword import MOST_BITS, power_above
+from numeric.routines.primitives.multiword import MOST_BITS, power_above, word_count
 from numeric.routines.refinement.refine import CHEAP_WORK, EXACT_FIT
 from numeric.routines.square import solve_square
-from numeric.routines.unrounded import CANCELLED, FAINTEST, Unrounded, rounded, unrounded, words_of, wordwise
+from numeric.routines.unrounded import CANCELLED, FAINTEST, Unrounded, from_words, rounded, unrounded, wordwise
 
 TIGHT_FIT = 2.0**-18  # Where the residual is a smaller share of the fit, the rounding of the fit would show in it.
 FAINT_CORRELATION = 2.0**-12  # Below this, the quick products may not reach an entry's last digit.
@@ -61,8 +61,9 @@ class Scatter:
         if known is not None and not is_semidefinite(rounded(known)):  # It may cancel the squares.
             self.sharpen()
         elif (tight := self.spreads < TIGHT_FIT * self.fits).any():
-            self.refine_fit(tight)
-            self.value = self.total(MOST_BITS, is_quick=True)
+            self.refine_fit(tight, count=1)
+            bits = np.log2((self.fits / self.spreads).max()) + 20
+            self.value = self.total(bits if word_count(bits) == 2 else MOST_BITS, is_quick=True)
 
     def total(self, bits: float, is_quick: bool) -> Unrounded:
         parts = [residual_gram(block, self.point, bits, is_quick) for block in self.blocks]
@@ -77,17 +78,15 @@ class Scatter:
     def correlations(self) -> Array:
         return rounded(self.value) / self.spreads / self.spreads[:, None]
 
-    def refine_fit(self, chosen: Any) -> None:
-        """Find the coefficients of these columns in three words."""
-        blocks = [
-            block._replace(target=None if block.target is None else as_dense(block.target[:, chosen]))
-            for block in self.blocks
-            if block.matrix is not None
-        ]
-        words = [rounded(self.point).copy(), *np.zeros((2, *self.point.shape))]
-        for word, found in zip(words, words_of(in_three_words(words[0][:, chosen], blocks, 0.0, None)), strict=False):
-            word[:, chosen] = found
-        self.point = Unrounded(words)
+    def refine_fit(self, chosen: Any, count: int) -> None:
+        """Add to the coefficients of these columns the fit of their residuals, which are kept in `count` words."""
+        blocks, move = [], np.zeros(self.point.shape)
+        for block in (block for block in self.blocks if block.matrix is not None):
+            part = block._replace(target=None if block.target is None else block.target[:, chosen])
+            chunks = (words[:count] for _, words in residual_chunks(part, self.point[:, chosen], MOST_BITS))
+            blocks.append(part._replace(target=from_words(list(map(np.concatenate, zip(*chunks, strict=True))))))
+        move[:, chosen] = solve_blocks(blocks, 0.0, None, (), block_term).point
+        self.point = unrounded(self.point) + move
 
     def is_in_doubt(self, inverse: bool) -> bool:
         """An inverse magnifies errors. And where it costs little, even a faint entry gets digits of its own."""
@@ -101,7 +100,7 @@ class Scatter:
 
     def sharpen(self) -> None:
         if self.point is not None:
-            self.refine_fit(slice(None))
+            self.refine_fit(slice(None), count=3)
         self.value = self.total(MOST_BITS, is_quick=False)
         if self.known is None:
             self.value = self.value * (np.abs(self.correlations) > CANCELLED)

@@ -12,13 +12,17 @@ def exact(array):
     return np.frompyfunc(Fraction, 1, 1)(array.astype(object))
 
 
+def as_flint(array):
+    return flint.fmpq_mat([[flint.fmpq(*Fraction(x).as_integer_ratio()) for x in row] for row in array])
+
+
+def from_flint(matrix):
+    return np.array([[Fraction(int(x.p), int(x.q)) for x in row] for row in matrix.tolist()])
+
+
 def solved(matrix, right):
     """matrix⁻¹ right."""
-    A, b = (
-        flint.fmpq_mat([[flint.fmpq(*Fraction(x).as_integer_ratio()) for x in row] for row in m])
-        for m in (matrix, right)
-    )
-    return np.array([[Fraction(int(x.p), int(x.q)) for x in row] for row in A.solve(b).tolist()])
+    return from_flint(as_flint(matrix).solve(as_flint(right)))
 
 
 def ulps(found, expected):

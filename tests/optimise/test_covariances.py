@@ -84,13 +84,13 @@ def test_a_covariance_beyond_float64_is_refused_as_such(size):
         gaussian.solve(size * X)
 
 
-def test_a_weighted_regression_with_an_intercept():
-    objective = r"\sum_i w_i \log \mathcal{N}(y_i; B^T x_i + b, \Sigma)"
-    solve, textbook = solvers("maximize", objective, "Sigma, B, b", "X: n x p", "Y: n x k", "w: n", "b: k", "w_i > 0")
-    for design, tolerance, function in ((X, 1e4, textbook), (np.column_stack([SECONDS, X]), 2, solve)):
+def test_a_weighted_regression():
+    objective = r"\sum_i w_i \log \mathcal{N}(y_i; B^T x_i, \Sigma)"
+    solve, textbook = solvers("maximize", objective, "Sigma, B", "X: n x p", "Y: n x k", "w: n", "w_i > 0")
+    for design, tolerance, function in ((X, 1e4, textbook), (np.column_stack([SECONDS, X, np.ones(12)]), 2, solve)):
         targets = Y + (design[:, :1] if function is solve else 0)
-        point, scatter = exact_fit(np.column_stack([design, np.ones(12)]), targets, WEIGHTS)
-        expected = scatter / exact(WEIGHTS).sum(), point[:-1], point[-1]
+        point, scatter = exact_fit(design, targets, WEIGHTS)
+        expected = scatter / exact(WEIGHTS).sum(), point
         assert max(map(ulps, function(design, targets, WEIGHTS), expected)) <= tolerance
 
 

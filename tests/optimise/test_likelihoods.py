@@ -70,12 +70,8 @@ def test_a_size_that_no_array_reveals_is_a_parameter():
         ("||X w||^2 - 2 ||y - X w||^2", "w", "curves downward", "2 ||y - X w||^2"),
         ("y'y + y'X w", "w", "is linear in w", "y'X w"),
         ("||y - X w||", "w", "did you mean its square", "||y - X w||"),
-        ("||y - X w||^2 + ||w||_1", "w", "lasso", "||w||_1"),
-        ("w'w + ||y - X w||^4", "w", "not quadratic", "||y - X w||^4"),
-        (r"w'w + \exp(y'X w) + 1", "w", "not quadratic", r"\exp(y'X w)"),
-        ("||A Z - C||_F^2 + ||Z B||_F^2", "Z", "Sylvester", "||Z B||_F^2"),
-        ("||A Z B - C||_F^2", "Z", "Kronecker", "||A Z B - C||_F^2"),
-        ("||R - U V'||_F^2", "U, V", "one of them at a time", "||R - U V'||_F^2"),
+        ("w'w + ||y - X w||^4", "w", "no solver here", "||y - X w||^4"),
+        ("||R - U V'||_F^2", "U, V", "cannot be shown to be convex", "||R - U V'||_F^2"),
         ("y'y + y'X w", "y, w", "is linear in w", "y'X w"),
         ("(y'X w)^2 + w'X'X X'y", "w", "singular", None),
         ("a^2 + b^2 + 4 a b", "a, b", "saddle", None),
@@ -97,11 +93,10 @@ def test_an_objective_out_of_reach_is_refused_at_its_term(objective, over, says,
     ("given", "subject_to", "says"),
     [
         ([], ["w'w = 1"], "not linear"),
-        ([], ["y'X w <= 1"], "not an equation"),
         ([], ["y'y = 1"], "holds no unknown"),
         (["||w|| < 1"], [], "restricts the unknown"),
     ],
 )
-def test_only_linear_equations_may_restrict_an_unknown(given, subject_to, says):
+def test_only_linear_constraints_may_restrict_an_unknown(given, subject_to, says):
     with pytest.raises(derive.InputError, match=says):
         derive.minimize("||y - X w||^2", "w", DATA + given, subject_to)

@@ -1,6 +1,6 @@
 """The squares c‖Fz − b‖²_M of an objective, as it was written. Expanding would lose them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -107,19 +107,25 @@ def _square(layout: Layout, scale: Scale) -> Square | None:
 
 def _residuals(layout: Layout, word: Word) -> Iterator[tuple[Affine | None, Word]]:
     """Each way to read the cyclic word as RᵀMR."""
-    algebra = layout.algebra
-    first, last = (k for k, letter in enumerate(word) if involves(letter, layout.oriented))
+    if found := sandwiched(layout.algebra, word, layout.oriented):
+        residual, inner, outer = found
+        if not outer:
+            yield layout.affine(residual), inner
+        if not inner:
+            yield layout.turned(residual), outer
+
+
+def sandwiched(algebra: Expander, word: Word, unknowns: Collection[Term]) -> tuple[Term, Word, Word] | None:
+    """R, M and N, if the cyclic word is RᵀMRN."""
+    first, last = (k for k, letter in enumerate(word) if involves(letter, unknowns))
     if algebra.flip(word[first : first + 1]) != word[last : last + 1]:
-        return
+        return None
     inner, before = peel(algebra, word[first + 1 : last])
     outer, after = peel(algebra, word[last + 1 :] + word[:first])
     residual = (*before, word[last], *algebra.flip(after))
     if word[last].op is Op.TRANSPOSE:
         residual, inner, outer = algebra.flip(residual), outer, inner
-    if not outer:
-        yield layout.affine(build.mul(*residual)), inner
-    if not inner:
-        yield layout.turned(build.mul(*residual)), outer
+    return build.mul(*residual), inner, outer
 
 
 def gram_terms(algebra: Expander, matrix: Term) -> tuple[list[GramTerm], Term | None] | None:

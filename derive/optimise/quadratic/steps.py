@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -12,19 +11,20 @@ from derive.derivation.step import Step
 from derive.notation import describe, unicode
 from derive.operators import full_column_rank
 from derive.optimise.algebra.expander import Expander, involves
-from derive.optimise.method import MethodSteps, WorkingProblem, resolved
+from derive.optimise.method import WorkingProblem, resolved
+from derive.optimise.quadratic.comparison import ComparingSteps
 from derive.optimise.quadratic.curvature import Curvature
 from derive.optimise.quadratic.dual import dual_form
 from derive.optimise.quadratic.elimination import ClosedForm, System, closed_forms
 from derive.prover.decide import follows
 from derive.prover.verdict import Verdict
-from derive.terms import ONE, InputError, Relation, Statement, Term, build
+from derive.terms import InputError, Statement, Term, build
 from derive.terms.binding import substitute
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonzero
 
 
-class QuadraticSteps(MethodSteps):
+class QuadraticSteps(ComparingSteps):
     def __init__(self, problem: WorkingProblem, curvature: Curvature) -> None:
         self.curvature, self.quadratic = curvature, curvature.quadratic
         super().__init__(problem, self.quadratic.algebra, self.quadratic.unknowns, self._spelled(curvature.conditions))
@@ -73,43 +73,31 @@ class QuadraticSteps(MethodSteps):
         return [*super().equations, *self.quadratic.feasible]
 
     def optimal(self, reason: str) -> Step:
-        given = [*self.equations, *self.quadratic.unmoved(self._changes), *self.curvature.conditions]
-        forms = [self._difference, *self.curvature.excess(self._changes)]
+        given = [*self.equations, *self.quadratic.unmoved(self.changes), *self.curvature.conditions]
+        forms = [self.difference, *self.curvature.excess(self.changes)]
         claims = [*(equal(*pair) for pair in pairwise(forms)), self.never_better(forms[-1])]
-        change = " and ".join(map(unicode, self._changes.values()))
-        allowed = " that keeps the constraints" if self.quadratic.constraints else ""
-        default = (
-            f"Move from a solution by any {change}{allowed}. The linear terms cancel by step "
-            f"{self.done['stationary'].number}, and what is left is never "
-            f"{'negative' if self.problem.sense == 'min' else 'positive'}: every solution is a global "
-            f"{self.problem.goal}."
-        )
+        default = self.why_optimal()
         return self.add("optimal", claims, reason or default, given, {claims[-1]: self.curvature.conditions})
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
-        optimal = self.done.get("optimal") or self.optimal("")
-        claims, hypotheses = self._uniqueness(given)
-        default = f"The difference in step {optimal.number} is zero only if nothing moves: "
-        default += f"the {self.problem.goal} is unique."
+        default, (claims, hypotheses) = self.why_unique(), self._uniqueness(given)
         return self.add("unique", claims, reason or default, hypotheses)
 
     def regular_if(self, given: Sequence[Statement]) -> tuple[Statement, ...]:
-        """The hypotheses, and those of the conditions for one solution that they do not ensure."""
         known = Expander([*self.derivation.facts, *given])
         needed = (*conditions(*self.proposal.values.values()), *self.proposal.dropped)
         return (*given, *(condition for condition in needed if not known.holds(condition)))
 
     def _uniqueness(self, given: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
-        changes = list(self._changes.values())
+        changes = list(self.changes.values())
         given = [*self.curvature.conditions, *(given or self.regular_if(()))]
         if len(changes) == 1 and not self.quadratic.constraints:
-            worse = Relation.GREATER if self.problem.sense == "min" else Relation.LESS
-            excess = self.curvature.excess(self._changes)[-1]
-            claims = [equal(self._difference, excess), Statement(excess, worse, build.number(0))]
+            excess = self.curvature.excess(self.changes)[-1]
+            claims = [equal(self.difference, excess), self.worse(excess)]
             return claims, [*self.equations, nonzero(changes[0]), *given]
-        level = equal(self.curvature.excess(self._changes)[-1], build.number(0))
+        level = equal(self.curvature.excess(self.changes)[-1], build.number(0))
         still = [equal(change, build.zero(change.shape)) for change in changes]
-        return still, [level, *self.quadratic.unmoved(self._changes), *given]
+        return still, [level, *self.quadratic.unmoved(self.changes), *given]
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         if formulas:
@@ -249,23 +237,6 @@ class QuadraticSteps(MethodSteps):
             return [by_unknown[unknown] for unknown in TopologicalSorter(needs).static_order()]
         except CycleError:
             raise InputError("this is not a closed form: an unknown is defined through itself") from None
-
-    @cached_property
-    def _changes(self) -> dict[Term, Term]:
-        """h for one unknown, and h_w, h_b, ... for several."""
-        words = self.derivation.vocabulary
-        if len(self.unknowns) == 1:
-            letters = ("h", "delta", "e") if self.unknowns[0].shape.cols == ONE else ("H", "Delta", "E")
-            return {u: build.symbol(words.unused(*letters), *u.shape) for u in self.unknowns}
-        plain = all(u.data.isalpha() for u in self.unknowns)
-        labels = {u: u.data if plain else k + 1 for k, u in enumerate(self.unknowns)}
-        return {u: build.symbol(words.reserve(f"h_{label}", f"k_{label}"), *u.shape) for u, label in labels.items()}
-
-    @property
-    def _difference(self) -> Term:
-        """f(w + h) − f(w)."""
-        moved = {unknown: build.add(unknown, change) for unknown, change in self._changes.items()}
-        return self.problem.change_at(moved)
 
     @property
     def _names(self) -> str:

@@ -16,6 +16,10 @@ from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.statement import equal, positive
 
 
+class TwoSidedError(InputError):
+    """No layout has all the unknowns multiplied from the left alone."""
+
+
 class Quadratic:
     """`sign` is 1 to minimise and −1 to maximise. The gradient is `factor` times the rows, which curve upward."""
 
@@ -79,9 +83,10 @@ class Quadratic:
         trials = [(part, build.add(*parts[: k + 1]), 0) for k, part in enumerate(parts)]
         trials += [(c.left, self.objective, k + 1) for k, c in enumerate(self.constraints)]
         culprit = next(part for part, total, k in trials if not self._layouts(total, self.constraints[:k]))
-        return InputError(
-            f"with {unicode(culprit)} the unknowns are multiplied from both sides. That leads to a Sylvester or "
-            "Kronecker system, which is not supported; stack the unknown's columns into one vector instead",
+        return TwoSidedError(
+            f"with {unicode(culprit)} the unknowns are multiplied from both sides. That leads to a Sylvester equation, "
+            "which is solved only for a quadratic with no constraints and no unknown variance; stack the unknown's "
+            "columns into one vector instead",
             culprit.span,
         )
 

@@ -45,13 +45,14 @@ def fitted_sizes(block: Any, point: Array) -> Array:
     return np.sqrt(float(block.scale)) * (np.where(np.isfinite(lengths), lengths, 0) @ np.abs(point))
 
 
-def residual_chunks(block: Any, point: Any, bits: float, step: int | None) -> Iterator[tuple[slice, Words]]:
+def residual_chunks(block: Any, point: Any, bits: float, is_whole: bool = False) -> Iterator[tuple[slice, Words]]:
     targets = [] if block.target is None else words_of(block.target)
     matrix, moved = words_of(block.matrix), [] if block.matrix is None else negated(words_of(point))
     height, width = (matrix[0] if moved else targets[0]).shape[0], (moved or targets)[0].shape[1]
     is_mean = moved and len(matrix) == matrix[0].shape[1] == 1 and (dense(matrix[0]) == 1).all()
     layout = np.asfortranarray if width <= THIN else np.asarray
-    for rows in row_ranges(height, step or height):
+    step = height if is_whole else int(np.clip(CACHED_ENTRIES // 4 // width, 1024, 4096))
+    for rows in row_ranges(height, step):
         pieces = [layout(dense(word[rows])) for word in targets]
         if is_mean and pieces:  # Each row of the fit is the point itself.
             words = accumulate(pieces, moved, word_count(bits))
@@ -65,12 +66,11 @@ def residual_gram(block: Any, point: Any, bits: float, is_quick: bool) -> Unroun
     """scale · RᵀWR, where R has `bits` more precision than float64. Unless it is quick, the product has all bits."""
     weight, factors = block_weight(block)
     if weight is not None and not isinstance(weight, DiagonalWeight):
-        ((_, residual),) = residual_chunks(block, point, MOST_BITS, None)
+        ((_, residual),) = residual_chunks(block, point, MOST_BITS, is_whole=True)
         residual = [factors * word for word in residual]
         words = words_product([word.T for word in residual], weight.precise_times(residual, MOST_BITS))
     else:
-        width = (point if block.target is None else block.target).shape[1]
-        chunks = residual_chunks(block, point, bits, int(np.clip(CACHED_ENTRIES // 4 // width, 1024, 4096)))
+        chunks = residual_chunks(block, point, bits)
         roots = [] if weight is None else [factors * word for word in np.sqrt(Unrounded(weight.words)).words]
         whitened = (
             entrywise_product([root[rows] for root in roots], residual, 2 if is_quick else 3) if roots else residual

@@ -1,0 +1,1 @@
+"""The method for a matrix unknown that is multiplied from both sides."""

@@ -1,0 +1,1 @@
+"""Least squares in a matrix that is multiplied from both sides."""

@@ -1,0 +1,199 @@
+"""The Sylvester equation in bases V and U that diagonalise its two sides, where X = VZUᵀ.
+
+With two products the equation falls apart there, entry by entry. With more, that preconditions conjugate gradients.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.routines.factorisations.conjugate_gradients import StalledError
+from numeric.routines.guards import as_matrix, symmetric_lu
+from numeric.routines.primitives.arrays import Array
+from numeric.routines.primitives.multiword import Words
+from numeric.routines.primitives.precise_products import words_product
+from numeric.routines.two_sided.flanks import GRAM_BITS, Flank
+from numeric.routines.two_sided.iteration import Operator, iterated, persistently_iterated
+from numeric.routines.two_sided.pencil import common_basis, two_groups
+from numeric.routines.two_sided.sandwiched import Sandwiched, turned_words
+
+LONG_SPARSE, LONG_WIDE = 500, 3000  # Past these orders, a side that is far longer than the other is not made dense.
+FILL_PER_ENTRY = 200  # A sparse Gram matrix is formed only if it takes no more products than this.
+
+
+def is_long(flanks: Sequence[Flank], other_order: int) -> bool:
+    order = flanks[0].order
+    is_wide = [not flank.is_sparse and flank.matrix.shape[0] < order / 2 and order > LONG_WIDE for flank in flanks]
+    fits = all(flank.is_sparse or wide for flank, wide in zip(flanks, is_wide, strict=True))
+    return fits and order > max(LONG_SPARSE, 4 * other_order)
+
+
+class Spectrum(NamedTuple):
+    """One Gram matrix in a basis."""
+
+    times: Operator
+    values: Array  # Its diagonal.
+    is_null: Any  # Where that is no more than rounding.
+    gross: float  # The most that the diagonal could be, if nothing cancelled. 0 without a basis.
+
+
+def spectrum_of(flank: Flank, basis: Array | None, is_careful: bool) -> Spectrum:
+    """A side without a basis is left as it is."""
+    if basis is None:
+        values = flank.norms**2
+        return Spectrum(lambda z: flank.gram_times(flank, [z])[0], values, values == 0, 0.0)
+    square = flank.congruence(basis, basis, is_careful)
+    values = square.diagonal()
+    if is_careful:  # Each entry is taken from the column that has the less curvature, and so more care.
+        share = values / (flank.gross @ basis**2)
+        square = np.where(share <= share[:, None], square, square.T)
+    is_null = values <= flank.rounding(basis, basis).diagonal() if is_careful else values <= 0
+    return Spectrum(partial(np.matmul, square), values, is_null, float((flank.gross @ basis**2).max()))
+
+
+def crossing(one: Flank, other: Flank, bases: Sequence[Array | None], is_careful: bool) -> Operator:
+    """Multiplication by FᵀWG, between the bases of the two."""
+    first, second = bases
+    if first is None or second is None:
+        return lambda z: in_basis(first, one.gram_times(other, [z if second is None else second @ z])[0])
+    if is_careful:
+        return partial(np.matmul, words_product([first.T], one.gram_times(other, [second], GRAM_BITS), GRAM_BITS)[0])
+    return partial(np.matmul, first.T @ (one.cross(other) @ second))
+
+
+def in_basis(basis: Array | None, x: Array) -> Array:
+    return x if basis is None else basis.T @ x
+
+
+class Diagonalised:
+    """`flat` marks the entries of Z that the objective does not curve in."""
+
+    def __init__(self, problem: Sandwiched) -> None:
+        self.problem = problem
+        live = [(term, pair) for term in problem.terms for pair in term.pairs]
+        self.live = [(term, pair) for term, pair in live if pair.left.norms.any() and pair.right.norms.any()] or live[
+            :1
+        ]
+        self.sides = [[pair.left for _, pair in self.live], [pair.right for _, pair in self.live]]
+        self.scales = np.array([term.scale[0] for term, _ in self.live])
+        self.is_careful = False
+        if not self.diagonalise():
+            self.is_careful = True
+            self.diagonalise()
+        self.crossings = self.cross_products()
+        self.solvers = self.solvers_in_order()
+
+    def diagonalise(self) -> bool:
+        """Whether the result can be trusted."""
+        long = [is_long(flanks, self.problem.shape[1 - k]) for k, flanks in enumerate(self.sides)]
+        groups = two_groups(self.sides, self.scales, long)
+        self.bases = [
+            None if skip else common_basis(flanks, shares, self.is_careful)
+            for flanks, shares, skip in zip(self.sides, groups, long, strict=True)
+        ]
+        if [basis is None for basis in self.bases] != long:
+            return False
+        pairs = zip(self.sides, self.bases, strict=True)
+        self.spectra = [[spectrum_of(flank, basis, self.is_careful) for flank in flanks] for flanks, basis in pairs]
+        real = self.summed(lambda each: each.values * ~each.is_null)
+        self.flat, self.reciprocals = real == 0, np.where(real > 0, 1 / real, 0.0)
+        self.is_blurred = (~self.flat & (self.summed(lambda each: np.abs(each.values)) > 1.5 * real)).any()
+        self.is_stiff = bool(
+            (self.summed(lambda each: np.maximum(each.values, each.gross)) * self.reciprocals > 2.0**30).any()
+        )
+        return bool((self.summed(lambda each: np.abs(each.values) + 2.0**-36 * each.gross) < 2 * real).all())
+
+    def summed(self, diagonal: Callable[[Spectrum], Array]) -> Array:
+        left, right = (np.array(list(map(diagonal, spectra))) for spectra in self.spectra)
+        return left.T @ (self.scales[:, None] * right)
+
+    def cross_products(self) -> list[tuple[float, Any, Any, bool]]:
+        """Those between the pairs of one residual. Where just one of them is turned, they act on Zᵀ."""
+        found = []
+        for (term, one), (same, other) in product(self.live, repeat=2):
+            if term is same and one is not other:
+                flip = one.turned != other.turned
+                others = zip((other.left, other.right), self.bases, strict=True)
+                pairs = zip((one.left, one.right), self.bases, list(others)[:: -1 if flip else 1], strict=True)
+                left, right = (crossing(f, g, (first, second), self.is_careful) for f, first, (g, second) in pairs)
+                found.append((term.scale[0], left, right, flip))
+        return found
+
+    def times(self, z: Array) -> Array:
+        own = ((scale, a.times, b.times, False) for scale, a, b in zip(self.scales, *self.spectra, strict=True))
+        parts = (scale * b(a(z.T if flip else z).T).T for scale, a, b, flip in (*own, *self.crossings))
+        return sum(parts, np.zeros(z.shape))
+
+    def solvers_in_order(self) -> list[Operator]:
+        """Each is for where the one before stalls."""
+        diagonal = partial(np.multiply, self.reciprocals)
+        found: list[Operator] = [partial(iterated, self.times, diagonal)]
+        for side, flanks in enumerate(self.sides):
+            if self.bases[side] is None and all(flank.keeps_sparse and has_little_fill(flank) for flank in flanks):
+                found.append(partial(iterated, self.times, LineFactors(self, side)))
+        return [*found, partial(persistently_iterated, self.times, diagonal)]
+
+    def solve_within(self, r: Array) -> Array:
+        while len(self.solvers) > 1:
+            with suppress(StalledError):
+                return self.solvers[0](r)
+            del self.solvers[0]
+        return self.solvers[0](r)
+
+    def into_bases(self, x: Words) -> Array:
+        """VᵀxU. In a stiff problem, rounding x would hide its part along the directions that curve least."""
+        for basis in self.bases:
+            if basis is not None:
+                x = words_product([basis.T], x, GRAM_BITS) if self.is_stiff else [basis.T @ x[0]]
+            x = turned_words(x)
+        return x[0]
+
+    def solve(self, r: Words) -> Array:
+        """A rough solution for this right-hand side, with nothing in the flat entries."""
+        x = self.solve_within(self.into_bases(r) * ~self.flat)
+        for basis in self.bases:
+            x = (x if basis is None else basis @ x).T
+        return x
+
+    def is_regular(self) -> bool:
+        """Whether the solves find every direction that is not flat: then they take a random Z back to 0."""
+        z = np.random.default_rng(0).standard_normal(self.flat.shape) * np.sqrt(self.reciprocals)
+        length = np.sqrt(z.size)
+        while length > 2.0**-20:
+            z = z - self.solve_within(self.times(z) * ~self.flat)
+            before, length = length, np.sqrt(np.sum(z * z / np.where(self.flat, 1, self.reciprocals)))
+            if not length < before / 2 and not length < 2.0**-20 and before < np.sqrt(z.size):
+                return False
+        return bool(length <= 2.0**-20)
+
+
+def has_little_fill(flank: Flank) -> bool:
+    return np.square(np.diff(flank.matrix.indptr), dtype=float).sum() <= FILL_PER_ENTRY * flank.matrix.nnz
+
+
+class LineFactors:
+    """With the short side diagonal, each line of Z along the long side has a sparse system of its own."""
+
+    def __init__(self, system: Diagonalised, side: int) -> None:
+        self.flanks, self.side, self.factors = system.sides[side], side, list[Any]()
+        self.shares = system.scales[:, None] * [each.values * ~each.is_null for each in system.spectra[1 - side]]
+        self.is_free = ~system.flat
+
+    def factor(self) -> None:
+        grams = [flank.cross(flank) for flank in self.flanks]
+        for shares in self.shares.T:
+            square: Any = sum(share * gram for share, gram in zip(shares, grams, strict=True))
+            diagonal = square.diagonal()
+            if (lu := symmetric_lu(square + as_matrix(np.where(diagonal > 0, 2.0**-48 * diagonal, 1)))) is None:
+                raise StalledError
+            self.factors.append(lu)
+
+    def __call__(self, r: Array) -> Array:
+        if not self.factors:
+            self.factor()
+        lines = np.array([lu.solve(line) for lu, line in zip(self.factors, r if self.side else r.T, strict=True)])
+        return (lines if self.side else lines.T) * self.is_free
