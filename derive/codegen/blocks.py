@@ -82,7 +82,7 @@ def part_code(printer: PrecisePrinter, part: Part, joint: bool = False) -> str:
     if part.scale != _ONE:
         arguments.append(f"scale={printer.exact(part.scale).text}")
     if part.middle:
-        arguments.append(_middle_code(printer, part.middle))
+        arguments.append(middle_code(printer, part.middle))
     if part.bare_design:
         arguments.append(f"name={quoted(printer.names.of(part.bare_design))}")
     return call("Block", *arguments).text
@@ -97,7 +97,7 @@ def target_code(printer: PrecisePrinter, target: Term) -> str:
         return printer.dense(target).text if is_dense and target.shape.cols != ONE else printer.text(target)
 
 
-def _middle_code(printer: PrecisePrinter, middle: Term) -> str:
+def middle_code(printer: PrecisePrinter, middle: Term) -> str:
     """A weight or, for an inverse, a covariance. Diagonal factors are multiplied entry by entry."""
     factors = middle.args if middle.op is Op.MUL and all(map(is_diagonal, middle.args)) else (middle,)
     with printer.exactly(middle.args[0] if middle.op is ops.inverse else middle):

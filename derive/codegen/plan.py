@@ -18,12 +18,14 @@ from derive.codegen.names import Names
 from derive.codegen.production import Production
 from derive.codegen.solver import solver_body
 from derive.codegen.textbook_newton import has_textbook_form, newton_lines
+from derive.codegen.two_sided import unstacked
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.notation import describe, unicode
 from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
+from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term
 from derive.terms.binding import unfold
@@ -67,6 +69,8 @@ def _solver(problem: Optimisation) -> list[Line]:
 def _textbook_solver(problem: Optimisation) -> list[Line]:
     if isinstance(steps := problem.parts[0], ConvexSteps):
         return _textbook_newton(problem, steps) if has_textbook_form(steps) else _solver(problem)
+    if isinstance(steps, TwoSidedSteps) and not problem.solution:
+        return _textbook_kronecker(problem, steps) if problem.is_solved else _solver(problem)
     if not problem.solution:
         raise InputError("no step gives a closed form to print: call solve() on the problem, or closed_form()")
     printer = CodePrinter(Names(problem.parameters, problem.derivation.functions))
@@ -78,8 +82,21 @@ def _textbook_solver(problem: Optimisation) -> list[Line]:
         for unknown, formula in part.assignments:
             lines += _assigned(printer, f"{printer.names.of(unknown)} = " if several else "return ", formula, marks)
     lines += code(f"return {', '.join(map(printer.names.of, problem.unknowns))}") if several else []
+    return _textbook_head(problem, printer.names) + lines
+
+
+def _textbook_kronecker(problem: Optimisation, steps: TwoSidedSteps) -> list[Line]:
+    printer, step = CodePrinter(Names(problem.parameters, problem.derivation.functions)), steps.done["closed form"]
+    entries, marks = printer.names.fresh("entries"), (step.number,)
+    lines = comment(f"Step {step.number}: {step.statement}", marks)
+    lines += _assigned(printer, f"{entries} = ", steps.assignments[0][1], marks)
+    lines += unstacked(steps, printer, entries, marks)
+    return _textbook_head(problem, printer.names) + lines
+
+
+def _textbook_head(problem: Optimisation, names: Names) -> list[Line]:
     notes = ["This is the formula as it was derived, for teaching: it checks nothing, and can lose digits."]
-    return _solver_head(problem, printer.names, notes) + _conversions(problem.parameters, printer.names) + lines
+    return _solver_head(problem, names, notes) + _conversions(problem.parameters, names)
 
 
 def _textbook_newton(problem: Optimisation, steps: ConvexSteps) -> list[Line]:

@@ -14,9 +14,10 @@ from derive.optimise.covariance.steps import covariance_methods
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
-from derive.optimise.quadratic.system import Quadratic
+from derive.optimise.quadratic.system import Quadratic, TwoSidedError
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.optimise.rewriting.logarithms import with_logs_expanded
+from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.optimise.variance import Variance, VarianceSteps, scale_unknowns
 from derive.terms import InputError, Relation, Statement, Term
 from derive.terms.existence import mentions
@@ -56,7 +57,12 @@ def methods_for(problem: WorkingProblem, facts: Sequence[Statement]) -> list[Met
     others = [unknown for unknown in problem.unknowns if unknown not in scales]
     _check_free(facts, constraints, others, scales)
     algebra, name = Expander(facts, others), problem.derivation.vocabulary.reserve
-    quadratic = Quadratic(algebra, objective, sign, others, constraints, name) if others else None
+    try:
+        quadratic = Quadratic(algebra, objective, sign, others, constraints, name) if others else None
+    except TwoSidedError:
+        if scales or constraints:
+            raise
+        return [TwoSidedSteps(problem, algebra)]
     last = [VarianceSteps(problem, algebra, scale) for scale in scales]
     if quadratic and scales:
         _check_separate(quadratic, scales[0])

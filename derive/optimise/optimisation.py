@@ -18,6 +18,7 @@ from derive.optimise.convex.part import Assumptions, Naming
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
+from derive.optimise.quadratic.comparison import ComparingSteps
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.rewriting.index_sums import reciprocal_weights, without_sums
 from derive.optimise.rewriting.logarithms import definite_covariances, is_density, with_logs_expanded
@@ -131,12 +132,12 @@ class Optimisation:
 
     def unique_if(self, given: Claim = ()) -> tuple[Statement, ...]:
         """These hypotheses, and whatever else this objective needs in order to have only one optimum."""
-        return self._quadratic.regular_if(self._hypotheses(given))
+        return self._comparing.regular_if(self._hypotheses(given))
 
     def unique(self, reason: str = "", given: Claim = ()) -> Result:
         """That there is no other optimum, under the hypotheses given or else those that the closed form needs."""
         return self.derivation.result(
-            (self._iterative if self._convex else self._quadratic).unique(reason, self._hypotheses(given))
+            (self._iterative if self._convex else self._comparing).unique(reason, self._hypotheses(given))
         )
 
     def closed_form(
@@ -178,6 +179,11 @@ class Optimisation:
         return tuple(values[u] for u in self.unknowns) if all(u in values for u in self.unknowns) else ()
 
     @property
+    def is_solved(self) -> bool:
+        """Whether there is a formula for every unknown, if only for the list of its entries."""
+        return bool(self._started) and all(part.assignments for part in self._started)
+
+    @property
     def convexity(self) -> tuple[Statement, ...]:
         """What must hold, beyond the facts, for the objective to exist and for a stationary point to be an optimum."""
         return self._pruned([*(c for part in self._started for c in part.convexity), *self._existence])
@@ -188,7 +194,7 @@ class Optimisation:
 
     @property
     def account(self) -> ProblemAccount:
-        answer = [equal(*pair) for part in self.parts for pair in part.assignments] if self.solution else []
+        answer = [equal(*pair) for part in self.parts for pair in part.assignments] if self.is_solved else []
         return ProblemAccount(self.verb, self.named, self.constraints, answer, self.conditions)
 
     @cached_property
@@ -260,6 +266,10 @@ class Optimisation:
         if part := next((part for part in self.parts if unknown in part.unknowns), None):
             return part
         raise InputError(f"{unicode(unknown)} is not an unknown of this problem")
+
+    @property
+    def _comparing(self) -> ComparingSteps:
+        return self.parts[0] if isinstance(self.parts[0], ComparingSteps) else self._quadratic
 
     @property
     def _quadratic(self) -> QuadraticSteps:
