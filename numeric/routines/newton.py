@@ -1,5 +1,6 @@
 """Squares plus smooth convex losses, by Newton's method: the exact minimiser for the numbers as given, rounded."""
 
+import operator
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -16,14 +17,16 @@ from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.least_squares import warn_unless_unique
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.primitives.multiword import Words
+from numeric.routines.refinement.stacked_problem import UnboundedError
 from numeric.routines.routing.primal import Answer
 from numeric.routines.routing.routes import MOST_DENSE_UNKNOWNS
 from numeric.routines.smooth.factored_steps import FactoredSteps
 from numeric.routines.smooth.flat import Flats
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
+from numeric.routines.smooth.start import meets_limits, start_in_domain
 from numeric.routines.smooth.walk import NewtonWalk
-from numeric.routines.smooth.walls import meets_limits, start_in_domain
+from numeric.routines.smooth.walls import ON_THE_EDGE, crosses_edges, opened
 from numeric.routines.smooth.warm_start import first_walk
 from numeric.routines.unrounded import rounded
 
@@ -108,6 +111,18 @@ def smooth_minimiser(objective: SmoothObjective) -> Array:
     return by_models(objective, [start_in_domain(objective)])
 
 
+def within_edges(objective: SmoothObjective, make_loss: MakeLoss) -> Array:
+    pairs = list(zip(objective.losses, objective.records, strict=True))
+    records = [opened(term, record, objective.stated["columns"]) for term, record in pairs]
+    if all(map(operator.is_, records, objective.records)):
+        return smooth_minimiser(objective).reshape(objective.shape)
+    with suppress(UnboundedError):
+        point = smooth_minimiser(SmoothObjective(objective.stated, records, make_loss)).reshape(objective.shape)
+        if not crosses_edges(objective, point):
+            return point
+    raise ValueError(ON_THE_EDGE)
+
+
 @declares(Promise())
 def newton_minimum(
     blocks: Sequence[Block],
@@ -124,7 +139,7 @@ def newton_minimum(
     stated = {"blocks": blocks, "sizes": sizes, "damping": damping, "tilt": tilt, "constraints": constraints}
     with np.errstate(all="ignore"):  # Overflow is looked for where it matters.
         objective = SmoothObjective(stated | {"ramps": ramps, "columns": columns}, losses, make_loss)
-        point = smooth_minimiser(objective).reshape(objective.shape)
+        point = within_edges(objective, make_loss)
     if not np.isfinite(point).all():
         raise ValueError(OUT_OF_RANGE)
     return tuple(np.split((point[:, 0] if columns is None else point) + 0.0, np.cumsum(sizes)[:-1]))

@@ -15,7 +15,7 @@ from numeric.routines.factorisations.conjugate_gradients import Preconditioner, 
 from numeric.routines.factorisations.factor import Factor
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import EPSILON, Array, column_dots
-from numeric.routines.primitives.multiword import Words, add_up, power_above
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, power_above
 from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.equalities import Equalities
 from numeric.routines.smooth.flat import Flats, flat_directions
@@ -31,6 +31,7 @@ class NewtonStep(NamedTuple):
     gross: float  # The same for the point itself, if nothing cancelled.
     noise: Any = 0.0  # How far rounding may have moved each coefficient.
     noise_energy: float = 0.0
+    longest: float = np.inf  # The most that the move may be multiplied by.
 
     @property
     def share(self) -> float:
@@ -49,8 +50,6 @@ def diagonal_units(diagonal: Array) -> Array:
 
 class FactoredSteps:
     """Raises StalledError where its steps cannot be trusted."""
-
-    may_extend = True
 
     def __init__(self, objective: SmoothObjective, is_diagonal: bool) -> None:
         self.objective, self.is_diagonal = objective, is_diagonal
@@ -73,6 +72,8 @@ class FactoredSteps:
     @property
     def fine_bits(self) -> float:
         """The extra precision that a gradient needs, if nothing cancels in the formulas."""
+        if self.is_diagonal and self.is_iterative:  # Among so many coefficients, some are tiny by chance.
+            return MOST_BITS
         return float(np.clip(np.log2(self.inverse_norm) - 4, 14, 96))
 
     def inherit(self, other: "FactoredSteps") -> None:
@@ -190,15 +191,12 @@ class FactoredSteps:
         ends = ((point[0].reshape(-1, 1) + move) / self.scales)[self.free, 0]
         offset, gross = equalities.offset(bits) if equalities else [], float(self.diagonal * ends @ ends)
         step = NewtonStep(move.reshape(objective.shape), offset, abs(float(pull[:, 0] @ move[:, 0])), gross)
+        if equalities and objective.is_walled:  # A step that bends leaves the equalities, and the next returns to them.
+            step = step._replace(longest=1.0)
         if not bits:
             return step
         samples = gradient.noise.reshape(objective.size, -1)
-        is_loose = self.is_diagonal and self.is_iterative
-        errors = (
-            self.iterated(times, samples, max(tolerance, 2.0**-4 / self.inverse_norm**0.5))
-            if is_loose
-            else self.tangent(samples)
-        )
+        errors = self.tangent(samples) * (self.inverse_norm**0.5 if self.is_diagonal else 1.0)
         noise = np.abs(errors).max(axis=1).reshape(objective.shape)
         return step._replace(noise=noise, noise_energy=float(np.abs(column_dots(samples, errors)).max()))
 

@@ -38,10 +38,10 @@ def next_length(short: float, long: float, left: float, beyond: float) -> float:
     return short**0.5 * long**0.5
 
 
-def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: float, may_extend: bool) -> Stop | None:
+def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: float) -> Stop | None:
     """None if no length lowers the objective, as far as this precision shows."""
     is_blind = bits > 0 and (step.energy < 2.0**12 * step.noise_energy or step.share <= 2.0**-50)
-    short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, 1.0, None
+    short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, min(step.longest, 1.0), None
     for _ in range(MOST_TRIALS):
         point = moved_point(objective, start.point, length * step.move)
         stop = Stop(point, objective.gradient(point, bits), length)
@@ -51,7 +51,7 @@ def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: fl
         share = last / first if np.isfinite(last) and first < 0 else np.nan
         if (is_blind or first >= 0) and np.isfinite(last):
             return stop if is_blind or objective.is_walled else None
-        if OVERSHOT <= share <= STILL_FALLING or (share > 0 and length == 1 and not may_extend):
+        if OVERSHOT <= share <= STILL_FALLING or (share > 0 and length == step.longest):
             return stop
         if share > 0:
             short, left, best = length, share, stop

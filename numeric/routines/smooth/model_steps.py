@@ -8,16 +8,18 @@ import numpy as np
 from numeric.routines.blocks import Block, as_columns
 from numeric.routines.checks import NumericalWarning
 from numeric.routines.convex_terms import Ramp
+from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.joint import column_group, joint_least_squares
 from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
+from numeric.routines.refinement.stacked_problem import UnboundedError
 from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
 from numeric.routines.smooth.factored_steps import NewtonStep
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side
-from numeric.routines.smooth.walls import require_off_edges, soft_edges
+from numeric.routines.smooth.walls import ON_THE_EDGE, soft_edges
 from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of, wordwise
 
 
@@ -27,7 +29,7 @@ class ModelSteps:
     A matrix unknown is read row by row, as a vector.
     """
 
-    may_extend = is_iterative = False
+    is_iterative = False
     fine_bits = 60.0
     flats = None
 
@@ -125,6 +127,20 @@ class ModelSteps:
         self.warnings = [str(each.message) for each in caught if each.category is NumericalWarning]
         return np.concatenate(found).reshape(self.objective.shape)
 
+    def require_bounded_where_flat(self) -> None:
+        """A model may fall without bound only because its curvature has underflown. This one has all that there is."""
+        blocks, tilt = list(self.blocks), list(self.objective.tilt)
+        for term, matrix in zip(self.objective.losses, self.matrices, strict=True):
+            whole, data, shape = term.linear.whole_matrix[:], list(map(rounded, term.data)), (term.height, term.sides)
+            if isinstance(term, EntrywiseLoss):
+                is_straight, slopes = term.straight_slopes(data, shape)
+                blocks.append(Block(matrix, weight=1.0 - is_straight.ravel(), name=term.name))
+            else:
+                slopes, weights = term.slopes(np.zeros(shape), data), term.weights(np.zeros(shape), data, 0.0)
+                blocks.append(Block(tuple(self.parted(term.root_rows(rounded(whole), weights, data))), name=term.name))
+            tilt += [-word / 2 for word in term.image(whole, [slopes], transpose=True)]
+        self.least(blocks, tilt, [])
+
     def propose(
         self, point: Words, gradient: SummedGradient, bits: float, caution: float, tolerance: float
     ) -> NewtonStep:
@@ -132,7 +148,11 @@ class ModelSteps:
         for term, matrix in zip(objective.losses, self.matrices, strict=True):
             block, pull = self.model(term, matrix, point, bits, caution)
             blocks, tilt = [*blocks, block], tilt + [-word / 2 for word in pull]
-        self.minimiser = [self.least(blocks, tilt, [])]
+        try:
+            self.minimiser = [self.least(blocks, tilt, [])]
+        except UnboundedError:
+            self.require_bounded_where_flat()
+            raise StalledError from None
         if self.cancels(self.minimiser):
             notes = self.warnings
             self.minimiser = add_up([*self.minimiser, self.least(blocks, tilt, self.minimiser)])
@@ -145,6 +165,8 @@ class ModelSteps:
         noise = 2.0 ** (-100 if bits >= MOST_BITS else -40) * np.abs(ends * norms).max() / norms + np.zeros(ends.shape)
         noise = np.where(self.is_bent & (bits >= MOST_BITS), 0.0, noise)
         step = NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)
+        if not any(edge.is_touched(self.minimiser) for edge in self.edges):
+            return step._replace(longest=1.0)
         if step.share < 2.0**-30 and not caution:
-            require_off_edges(self.edges, self.minimiser)
-        return step
+            raise ValueError(ON_THE_EDGE)
+        return step._replace(longest=0.75)

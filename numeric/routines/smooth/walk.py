@@ -68,9 +68,11 @@ class NewtonWalk:
         self.tolerance = float(np.clip(self.contraction**2, 2.0**-24, 0.25))
         if self.bits or left <= 2.0**-26:
             self.bits = max(self.bits, self.steps.fine_bits)
-            self.tolerance = min(self.tolerance, 2.0**-20) if left <= 2.0**-20 else self.tolerance
-        may_extend = self.steps.may_extend and not (self.objective.is_walled and self.objective.constraint)
-        if (stop := searched(self.objective, self.stop, step, self.bits, may_extend)) is None:
+            if left <= 2.0**-20:  # No more of the next step is needed than shows in the smallest coefficient.
+                sizes = np.abs(self.stop.point[0].T) * self.objective.norms
+                needed = SETTLED * sizes.min(where=sizes > 0, initial=np.inf) / (left * sizes.max()) / 64
+                self.tolerance = float(np.clip(np.nan_to_num(needed), 2.0**-26, 2.0**-16))
+        if (stop := searched(self.objective, self.stop, step, self.bits)) is None:
             return self.sharpen()
         self.stop = stop
         self.blocked = self.blocked + 1 if stop.is_blocked and stop.length < 2.0**-6 else 0

@@ -1,102 +1,22 @@
-"""Domains with edges: a point inside them to start from, and steps that bend away from an edge."""
+"""The edges of a domain. A step bends away from one of infinite slope, and has to be kept from crossing any other."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from numeric.routines.blocks import Block, block_term
 from numeric.routines.convex_terms import Ramp
-from numeric.routines.least_squares import solve_blocks
-from numeric.routines.primitives.arrays import Array, Matrix, row_maxima, scaled_rows
-from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
+from numeric.routines.primitives.arrays import Array
+from numeric.routines.primitives.multiword import Words, add_up, negated
 from numeric.routines.smooth.objective import SmoothObjective
-from numeric.routines.smooth.recession import RampEnds
-from numeric.routines.smooth.spanning import for_each_side
 from numeric.routines.unrounded import from_words, rounded
 
-NO_INTERIOR = "there is no minimum: no point meets the constraints and lies inside the domain of the objective"
 ON_THE_EDGE = (
-    "there is no minimum: the objective is least on the edge of its domain, which does not belong to it; "
+    "there is no minimum: the objective keeps falling up to the edge of its domain, or without bound; "
     "that happens where the fitted mean of a count of 0 would be 0"
 )
 NEAREST_EDGE = 2.0**-1000
-
-
-def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
-    walled = (term for term in objective.losses if term.is_walled)
-    return all(term.is_inside(term.fitted(point), list(map(rounded, term.data))) for term in walled)
-
-
-def start_in_domain(objective: SmoothObjective) -> Array:
-    """It meets the equalities, and brings t near the middle of its domain, where the losses have curvature."""
-    blocks, start = [], np.zeros(objective.shape)
-    for term in objective.losses if objective.resident else ():
-        if term.is_walled or term.linear.target is not None or objective.constraint:
-            shape, data = (term.height, term.sides), list(map(rounded, term.data))
-            middle = term.middle(data, shape) if term.is_walled else np.zeros(shape)
-            blocks.append(Block(term.linear.matrix, middle - sum(term.offsets(slice(None))), name=term.name))
-    if blocks or objective.constraints:
-        # A little damping keeps this fit well conditioned.
-        damping = 2.0**-40 * objective.norms.min() ** 2 if blocks else 1.0
-        start = solve_blocks(blocks, damping, None, objective.constraints, block_term).point.reshape(len(start), -1)
-        start = start + np.zeros(objective.shape)
-    if objective.is_walled and (objective.stated["ramps"] or not is_in_domain(objective, [start])):
-        return interior_point(objective, start)
-    return start
-
-
-def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings: Any) -> list[tuple[Matrix, Array]]:
-    """G and g with Gz ≤ g where floors ≤ Fz ≤ ceilings."""
-    matrix = sparse.csr_array(for_each_side(term.linear.matrix[:], objective.identity))
-    edges = (np.broadcast_to(edge, (term.height, term.sides)).ravel() for edge in (-floors, ceilings))
-    return [(sign * matrix[np.isfinite(g)], g[np.isfinite(g)]) for sign, g in zip((-1, 1), edges, strict=True)]
-
-
-def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
-    """G and g with Gz ≤ g for the domains and the ramps that are constraints, and 1 for each row that is strict."""
-    strict, loose, stated = [], [], objective.stated
-    for term in (term for term in objective.losses if term.is_walled):
-        shift = sum(term.offsets(slice(None)))
-        strict += one_sided_rows(objective, term, rounded(term.data[0]) - shift, rounded(term.data[1]) - shift)
-    for term in (RampEnds(ramp, stated["sizes"], stated["columns"]) for ramp in stated["ramps"]):
-        data = list(map(rounded, term.data))
-        down, up = term.end_slopes(data, (term.height, term.sides))
-        edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
-        floors, ceilings = (np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up))
-        loose += one_sided_rows(objective, term, floors, ceilings)
-    rows, edges = zip(*strict, *loose, strict=True)
-    marks = [np.full(len(g), float(i < len(strict))) for i, g in enumerate(edges)]
-    return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
-
-
-def interior_point(objective: SmoothObjective, start: Array) -> Array:
-    """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
-    from scipy.optimize import linprog
-
-    rows, edges, strict = inequalities(objective)
-    units = sparse.diags_array(1 / power_above(row_maxima(rows.T))[:, 0])
-    sizes = power_above(row_maxima(rows @ units))
-    rows, edges, point = scaled_rows(rows, 1 / sizes), edges / sizes[:, 0], start.ravel()
-    system = {
-        "A_ub": sparse.hstack([rows @ units, strict[:, None]]),
-        "bounds": [(None, None)] * len(point) + [(None, 1)],
-    }
-    if objective.constraint:
-        equal = sparse.csr_array(for_each_side(objective.constraint.matrix, objective.identity)) @ units
-        equal = scaled_rows(equal, 1 / power_above(row_maxima(equal)))
-        system |= {"A_eq": sparse.hstack([equal, np.zeros((equal.shape[0], 1))]), "b_eq": np.zeros(equal.shape[0])}
-    zoom = power_above(np.abs(edges - rows @ point).max())
-    for _ in range(3):
-        slack = np.minimum((edges - rows @ point) / zoom, 2.0**40)
-        found = linprog(np.append(np.zeros(len(point)), -1), b_ub=slack, **system)
-        if found.status or found.x[-1] < -(2.0**-16):
-            break
-        point = point + zoom * (units @ found.x[:-1])
-        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point.reshape(start.shape)]):
-            return point.reshape(start.shape)
-        zoom *= 2.0**-16
-    raise ValueError(NO_INTERIOR)
 
 
 class SoftEdge(NamedTuple):
@@ -106,6 +26,10 @@ class SoftEdge(NamedTuple):
     place: Any
     marks: Any
     ramp: Ramp  # The constraint not to cross them.
+
+    def is_touched(self, point: Words) -> bool:
+        gross = abs(self.term.linear.matrix[:]) @ np.abs(point[0])
+        return bool((self.marks & (np.abs(self.term.fitted(point) - self.place) <= 2.0**-48 * gross)).any())
 
 
 def soft_edges(objective: SmoothObjective) -> list[SoftEdge]:
@@ -123,18 +47,36 @@ def soft_edges(objective: SmoothObjective) -> list[SoftEdge]:
     return found
 
 
-def require_off_edges(edges: list[SoftEdge], point: Words) -> None:
-    for term, place, marks, _ in edges:
-        gross = abs(term.linear.matrix[:]) @ np.abs(point[0])
-        if (marks & (np.abs(term.fitted(point) - place) <= 2.0**-48 * gross)).any():
-            raise ValueError(ON_THE_EDGE)
+def at_stand_ins(formula: Callable[..., Any], t: Any, is_straight: Any, middle: Any, *data: Any) -> Any:
+    return formula(np.where(is_straight > 0, middle, t), *data)
 
 
-def meets_limits(objective: SmoothObjective, point: Array) -> bool:
-    """Whether the ramps that are constraints hold with room to spare."""
-    rows, edges, strict = inequalities(objective)
-    flat = point.ravel()
-    return bool((edges - rows @ flat >= 2.0**-44 * (abs(rows) @ np.abs(flat)))[strict == 0].all())
+def opened(term: Any, record: Any, columns: int | None) -> Any:
+    """The loss with no edges for its linear entries, such as t − y log t at y = 0, or the same if it has none.
+
+    By convexity, a minimum inside those edges is also one without them.
+    """
+    if not term.is_walled:
+        return record
+    data, shape = list(map(rounded, term.data)), (term.height, term.sides)
+    if not (is_straight := term.straight_slopes(data, shape)[0]).any():
+        return record
+    edges = (np.where(is_straight, far, edge) for far, edge in zip((-np.inf, np.inf), term.data, strict=False))
+    above, below, *more = (x if columns else x[:, 0] for x in (*edges, is_straight * 1.0, term.middle(data, shape)))
+    formulas = {key: partial(at_stand_ins, getattr(record, key)) for key in ("slope", "curvature")}
+    return record._replace(above=above, below=below, data=(*more, *record.data), **formulas)
+
+
+def crosses_edges(objective: SmoothObjective, point: Array) -> bool:
+    """Where the caller's own constraints hold the point on an edge, 0·log 0 counts as 0."""
+    for term in (term for term in objective.losses if term.is_walled):
+        t, (above, below) = term.fitted([point]), map(rounded, term.data[:2])
+        is_straight = term.straight_slopes(list(map(rounded, term.data)), t.shape)[0]
+        slack = 2.0**-50 * (abs(term.linear.matrix[:]) @ np.abs(point))
+        gaps = np.minimum(t - above, below - t)[is_straight]
+        if ((gaps < -slack[is_straight]) if objective.stated["ramps"] else (gaps <= 0)).any():
+            return True
+    return False
 
 
 def mirrored_gaps(term: Any, t: Array, change: Array, edge: Array, data: list[Any], least: Array) -> Array:

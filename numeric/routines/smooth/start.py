@@ -1,0 +1,121 @@
+"""A point to start from: it meets the constraints, and lies inside the domain of every loss."""
+
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse
+
+from numeric.routines.blocks import Block, block_term
+from numeric.routines.checks import ConvergenceError
+from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
+from numeric.routines.least_squares import solve_blocks
+from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows
+from numeric.routines.primitives.multiword import Words, power_above
+from numeric.routines.primitives.precise_products import precise_residual, words_product
+from numeric.routines.smooth.objective import SmoothObjective
+from numeric.routines.smooth.recession import RampEnds
+from numeric.routines.smooth.spanning import for_each_side
+from numeric.routines.unrounded import rounded
+
+NO_INTERIOR = (
+    "there is no minimum: no point meets the constraints and lies inside the domain of the objective "
+    "by more than rounding"
+)
+
+
+def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
+    walled = (term for term in objective.losses if term.is_walled)
+    return all(term.is_inside(term.fitted(point), list(map(rounded, term.data))) for term in walled)
+
+
+def start_in_domain(objective: SmoothObjective) -> Array:
+    """It meets the equalities, and brings t near the middle of its domain, where the losses have curvature."""
+    blocks, start = [], np.zeros(objective.shape)
+    for term in objective.losses if objective.resident else ():
+        if term.is_walled or term.linear.target is not None or objective.constraint:
+            shape, data = (term.height, term.sides), list(map(rounded, term.data))
+            middle = term.middle(data, shape) if term.is_walled else np.zeros(shape)
+            blocks.append(Block(term.linear.matrix, middle - sum(term.offsets(slice(None))), name=term.name))
+    if blocks or objective.constraints:
+        # A little damping keeps this fit well conditioned.
+        damping = 2.0**-40 * objective.norms.min() ** 2 if blocks else 1.0
+        start = solve_blocks(blocks, damping, None, objective.constraints, block_term).point.reshape(len(start), -1)
+        start = start + np.zeros(objective.shape)
+    if objective.is_walled and (objective.stated["ramps"] or not is_in_domain(objective, [start])):
+        return interior_point(objective, start)
+    return start
+
+
+def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings: Any) -> list[tuple[Matrix, Array]]:
+    """G and g with Gz ≤ g where floors ≤ Fz ≤ ceilings."""
+    matrix = sparse.csr_array(for_each_side(term.linear.matrix[:], objective.identity))
+    edges = (np.broadcast_to(edge, (term.height, term.sides)).ravel() for edge in (-floors, ceilings))
+    return [(sign * matrix[np.isfinite(g)], g[np.isfinite(g)]) for sign, g in zip((-1, 1), edges, strict=True)]
+
+
+def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
+    """G and g with Gz ≤ g for the domains and the ramps that are constraints, and 1 for each row that is strict."""
+    strict, loose, stated = [], [], objective.stated
+    for term in (term for term in objective.losses if term.is_walled):
+        shift = sum(term.offsets(slice(None)))
+        strict += one_sided_rows(objective, term, rounded(term.data[0]) - shift, rounded(term.data[1]) - shift)
+    for term in (RampEnds(ramp, stated["sizes"], stated["columns"]) for ramp in stated["ramps"]):
+        data = list(map(rounded, term.data))
+        down, up = term.end_slopes(data, (term.height, term.sides))
+        edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
+        floors, ceilings = (np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up))
+        loose += one_sided_rows(objective, term, floors, ceilings)
+    rows, edges = zip(*strict, *loose, strict=True)
+    marks = [np.full(len(g), float(i < len(strict))) for i, g in enumerate(edges)]
+    return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
+
+
+def even_basis(rows: Matrix) -> Matrix:
+    """A basis in which the columns of these rows are alike in size and, if they are few, far from dependent."""
+    units = sparse.diags_array(1 / power_above(row_maxima(rows.T))[:, 0], format="csr")
+    if rows.shape[1] > FEW_UNKNOWNS or rows.shape[0] * rows.shape[1] > 2e7:
+        return units
+    scaled = dense(rows @ units)
+    _, lengths, directions = np.linalg.svd(scaled / power_above(row_maxima(scaled)), full_matrices=False)
+    is_seen = lengths > 2.0**-50 * lengths[0]
+    if not is_seen.any() or lengths[is_seen][-1] > 2.0**-10 * lengths[0]:
+        return units
+    return units @ (directions[is_seen].T / lengths[is_seen])
+
+
+def in_basis(rows: Matrix, basis: Matrix) -> tuple[Matrix, Array]:
+    """The rows in that basis, each divided by its size, and those sizes."""
+    product = rows @ basis if sparse.issparse(basis) else words_product([rows], [basis])[0]
+    sizes = power_above(row_maxima(product))
+    return sparse.csr_array(scaled_rows(product, 1 / sizes)), sizes[:, 0]
+
+
+def interior_point(objective: SmoothObjective, start: Array) -> Array:
+    """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
+    rows, edges, strict = inequalities(objective)
+    term, point = objective.constraint, start.ravel()
+    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, len(point)))
+    basis = even_basis(sparse.vstack([rows, equal], format="csr"))
+    (limits, sizes), level = in_basis(rows, basis), in_basis(equal, basis)[0]
+    limits, level = sparse.hstack([limits, strict[:, None]]), sparse.hstack([level, np.zeros((level.shape[0], 1))])
+    cost, bounds = np.append(np.zeros(basis.shape[1]), -1), [(None, None)] * basis.shape[1] + [(None, 1)]
+    zoom = power_above(np.abs((edges - rows @ point) / sizes).max())
+    for _ in range(4):
+        slack = np.minimum(precise_residual(rows, point, edges) / sizes / zoom, 2.0**40)
+        found = optimize.linprog(cost, limits, slack, level, np.zeros(level.shape[0]), bounds)
+        if found.status not in (0, 2):
+            raise ConvergenceError("no point inside the domain of the objective could be found; rescale the data")
+        if found.status or found.x[-1] < -(2.0**-16):
+            break
+        point = point + zoom * (basis @ found.x[:-1])
+        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point.reshape(start.shape)]):
+            return point.reshape(start.shape)
+        zoom *= 2.0**-14
+    raise ValueError(NO_INTERIOR)
+
+
+def meets_limits(objective: SmoothObjective, point: Array) -> bool:
+    """Whether the ramps that are constraints hold with room to spare."""
+    rows, edges, strict = inequalities(objective)
+    flat = point.ravel()
+    return bool((edges - rows @ flat >= 2.0**-44 * (abs(rows) @ np.abs(flat)))[strict == 0].all())
