@@ -111,6 +111,12 @@ class Optimisation:
         """That any solution of those equations is a global optimum."""
         return self.derivation.result(self._part(by).optimal(reason))
 
+    def calculus(self, reason: str = "") -> Result:
+        """The slope and the curvature of each smooth summand. It returns the step of the first."""
+        if not (steps := self._iterative.calculus(reason)):
+            raise Inapplicable("this objective has no smooth summand beyond its squares")
+        return self.derivation.result(steps[0])
+
     def hessian(self, reason: str = "") -> Result:
         """Of a smooth objective that is no quadratic."""
         return self.derivation.result(self._iterative.hessian(reason))
@@ -200,6 +206,11 @@ class Optimisation:
         self.derivation.vocabulary.assume(list(map(positive, scales)))
         problem = WorkingProblem(self.derivation, self.sense, self.working, self.unknowns, constraints)
         return methods_for(problem, [*self.derivation.facts, *self._existence])
+
+    @property
+    def iteration(self) -> ConvexSteps | None:
+        """The steps of a problem with no closed form, once they have begun."""
+        return next((part for part in self._started if isinstance(part, ConvexSteps)), None)
 
     @property
     def _started(self) -> list[MethodSteps]:
