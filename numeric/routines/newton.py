@@ -84,7 +84,9 @@ def by_factors(objective: SmoothObjective, start: Words) -> tuple[Answer | None,
 
 def by_models(objective: SmoothObjective, start: Words) -> Array:
     models = ModelSteps(objective)
-    if not (found := walked(NewtonWalk(objective, models, start, models.fine_bits))):
+    found = walked(walk := NewtonWalk(objective, models, start, models.fine_bits))
+    if not found or (models.warnings and not models.is_truly_flat(found)):
+        walk.look_for_escape(is_urgent=True)
         raise ConvergenceError(UNSETTLED)
     for message in models.warnings:
         warn(message)

@@ -221,7 +221,7 @@ class CurvedTerm:
         return SummedGradient(total, noise)
 
     def slope_errors(
-        self, t: Array, data: list[Any], rounding: Array, slopes: Array, gain: float, t_error: Array, random: Any
+        self, t: Array, data: list[Any], rounding: Array, slopes: Array, gain: float, t_error: Any, random: Any
     ) -> Array:
         """Samples of the error in the slopes, from the `rounding` that float64 made in them.
 

@@ -78,23 +78,32 @@ class ModelSteps:
         runs = [slice(end - size, end) for size, end in zip(self.sizes, ends, strict=True)]
         return [array[run] if array.ndim == 1 else array[:, run] for run in runs]
 
-    def model(self, term: Any, matrix: Any, point: Words, bits: float, caution: float) -> tuple[Block, Words]:
-        """A block, and the gradient of a linear term, whose sum matches the loss to second order."""
-        whole = term.linear.whole_matrix[:]
-        image = term.image(whole, point)
-        t, data = add_up([*image, *term.offsets(slice(None))]), list(map(rounded, term.data))
-        slopes, weights = term.precise_slopes(t, term.data, bits)[0], term.weights(t[0], data, caution)
-        if not isinstance(term, EntrywiseLoss):
-            root = term.root_rows(rounded(whole), weights, data)
-            block = Block(tuple(self.parted(root)), unrounded(root) @ Unrounded(point).ravel(), 0.5, name=term.name)
-            return block, term.image(whole, slopes, transpose=True)
-        # The slope goes into the target, unless that would dwarf t.
-        is_curved = np.abs(slopes[0]) < 2.0**30 * weights * (1 + np.abs(t[0]))
-        ratios = Unrounded([word * is_curved for word in slopes]) / np.where(is_curved, weights, 1.0)
-        target = from_words(add_up([*image, *negated(words_of(ratios))])).ravel()
-        rest = [word * ~is_curved for word in slopes]
-        pull = term.image(whole, rest, transpose=True) if rest[0].any() else []
-        return Block(matrix, target, 0.5, weights.ravel(), name=term.name), pull
+    def models(self, point: Words, bits: float, caution: float, shakes: bool = False) -> tuple[list[Block], Words]:
+        """The blocks and the tilt. If it `shakes`, the slopes are moved by as much as rounding may have moved them."""
+        blocks, tilt = list(self.blocks), list(self.objective.tilt)
+        for term, matrix in zip(self.objective.losses, self.matrices, strict=True):
+            whole, data = term.linear.whole_matrix[:], list(map(rounded, term.data))
+            image = term.image(whole, point)
+            t = add_up([*image, *term.offsets(slice(None))])
+            (slopes, gain), weights = term.precise_slopes(t, term.data, bits), term.weights(t[0], data, caution)
+            if shakes:
+                rounding, random = term.slopes(t[0], data) - slopes[0], np.random.default_rng(0)
+                errors = term.slope_errors(t[0], data, rounding, slopes[0], gain, 0.0, random)[:, :, -1]
+                slopes = add_up([*slopes, 4 * errors * (weights > 0)])
+            if isinstance(term, EntrywiseLoss):
+                # The slope goes into the target, unless that would dwarf t.
+                is_curved = np.abs(slopes[0]) < 2.0**30 * weights * (1 + np.abs(t[0]))
+                ratios = Unrounded([word * is_curved for word in slopes]) / np.where(is_curved, weights, 1.0)
+                target = from_words(add_up([*image, *negated(words_of(ratios))])).ravel()
+                blocks.append(Block(matrix, target, 0.5, weights.ravel(), name=term.name))
+                slopes = [word * ~is_curved for word in slopes]
+            else:
+                root = term.root_rows(rounded(whole), weights, data)
+                target = unrounded(root) @ Unrounded(point).ravel()
+                blocks.append(Block(tuple(self.parted(root)), target, 0.5, name=term.name))
+            if slopes[0].any():
+                tilt += [-word / 2 for word in term.image(whole, slopes, transpose=True)]
+        return blocks, tilt
 
     def about(self, record: Any, origin: list[Any]) -> Any:
         """The block or the ramp, as a function of the move from the origin."""
@@ -109,8 +118,8 @@ class ModelSteps:
         grosses = (sum((abs(part) @ np.abs(point[0])).sum() for _, part, _ in term.plain_runs()) for term in terms)
         return any(gross > 2.0**16 * np.abs(t.fitted(point)).sum() for gross, t in zip(grosses, terms, strict=True))
 
-    def least(self, blocks: list[Block], tilt: Words, origin: Words) -> Array:
-        """The move from the origin to the minimiser of the blocks, the tilt and all that is no loss."""
+    def least(self, blocks: list[Block], tilt: Words, origin: Words) -> tuple[Array, list[str]]:
+        """The move from the origin to the minimiser of the blocks, the tilt and all that is no loss; and warnings."""
         constraints, ramps, damping = self.constraints, self.ramps, self.objective.stated["damping"]
         if origin:
             parts = self.parted(Unrounded(origin).ravel())
@@ -124,11 +133,14 @@ class ModelSteps:
                 found = piecewise_minimum(blocks, self.sizes, ramps, damping, tilts, constraints)
             else:
                 found = joint_least_squares(blocks, self.sizes, damping, tilts, constraints)
-        self.warnings = [str(each.message) for each in caught if each.category is NumericalWarning]
-        return np.concatenate(found).reshape(self.objective.shape)
+        notes = [str(each.message) for each in caught if each.category is NumericalWarning]
+        return np.concatenate(found).reshape(self.objective.shape), notes
 
-    def require_bounded_where_flat(self) -> None:
-        """A model may fall without bound only because its curvature has underflown. This one has all that there is."""
+    def level_warnings(self) -> list[str]:
+        """Of a model that is flat only where the objective is, and not where its curvature has underflown.
+
+        If this one falls without bound, so does the objective.
+        """
         blocks, tilt = list(self.blocks), list(self.objective.tilt)
         for term, matrix in zip(self.objective.losses, self.matrices, strict=True):
             whole, data, shape = term.linear.whole_matrix[:], list(map(rounded, term.data)), (term.height, term.sides)
@@ -139,24 +151,31 @@ class ModelSteps:
                 slopes, weights = term.slopes(np.zeros(shape), data), term.weights(np.zeros(shape), data, 0.0)
                 blocks.append(Block(tuple(self.parted(term.root_rows(rounded(whole), weights, data))), name=term.name))
             tilt += [-word / 2 for word in term.image(whole, [slopes], transpose=True)]
-        self.least(blocks, tilt, [])
+        return self.least(blocks, tilt, [])[1]
 
-    def propose(
-        self, point: Words, gradient: SummedGradient, bits: float, caution: float, tolerance: float
-    ) -> NewtonStep:
-        objective, blocks, tilt = self.objective, list(self.blocks), list(self.objective.tilt)
-        for term, matrix in zip(objective.losses, self.matrices, strict=True):
-            block, pull = self.model(term, matrix, point, bits, caution)
-            blocks, tilt = [*blocks, block], tilt + [-word / 2 for word in pull]
+    def is_truly_flat(self, point: Words) -> bool:
+        """Whether the last model's many minimisers are those of the objective too."""
+        if not self.ramps:
+            return self.level_warnings() == self.warnings
+        for term in self.objective.losses:
+            weights, data = term.weights_at(point, 0.0), list(map(rounded, term.data))
+            if isinstance(term, EntrywiseLoss):
+                weights = weights[~term.straight_slopes(data, weights.shape)[0]]
+            if weights.size and weights.min() <= 2.0**-60 * weights.max():
+                return False
+        return True
+
+    def minimum_of(self, blocks: list[Block], tilt: Words) -> tuple[Words, list[str]]:
         try:
-            self.minimiser = [self.least(blocks, tilt, [])]
+            first, notes = self.least(blocks, tilt, [])
+            return add_up([first, self.least(blocks, tilt, [first])[0]]) if self.cancels([first]) else [first], notes
         except UnboundedError:
-            self.require_bounded_where_flat()
+            self.level_warnings()
             raise StalledError from None
-        if self.cancels(self.minimiser):
-            notes = self.warnings
-            self.minimiser = add_up([*self.minimiser, self.least(blocks, tilt, self.minimiser)])
-            self.warnings = notes
+
+    def propose(self, point: Words, gradient: SummedGradient, bits: float, caution: float, _: float) -> NewtonStep:
+        objective = self.objective
+        self.minimiser, self.warnings = self.minimum_of(*self.models(point, bits, caution))
         move = add_up([*self.minimiser, *negated(point)])[0]
         bend = objective.hessian_times(point, caution, move.reshape(-1, 1)).reshape(move.shape)
         ends, norms = self.minimiser[0], objective.norms[:, None]
@@ -165,6 +184,9 @@ class ModelSteps:
         noise = 2.0 ** (-100 if bits >= MOST_BITS else -40) * np.abs(ends * norms).max() / norms + np.zeros(ends.shape)
         noise = np.where(self.is_bent & (bits >= MOST_BITS), 0.0, noise)
         step = NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)
+        if bits >= MOST_BITS and step.share < 2.0**-40:
+            shaken = self.minimum_of(*self.models(point, bits, caution, shakes=True))[0]
+            step = step._replace(noise=np.maximum(noise, np.abs(shaken[0] - ends)))
         if not any(edge.is_touched(self.minimiser) for edge in self.edges):
             return step._replace(longest=1.0)
         if step.share < 2.0**-30 and not caution:

@@ -178,6 +178,8 @@ def require_no_escape(objective: SmoothObjective, point: Words, move: Array, may
     """The guesses are the point, and Newton's last move: whole, and without its lesser entries."""
     sizes = np.abs(move) * objective.norms[:, None]
     trials = [(guess, 0) for guess in (point[0], move * (sizes > sizes.max() / 64), move * (sizes == sizes.max()))]
+    level = np.ones_like(move) / objective.norms[:, None]  # Far out, an intercept may no longer feel its way.
+    trials += [(level, 0), (-level, 0)] * (len(undamped_columns(objective)) == 1)
     for guess, mends in trials + [(move, MOST_MENDS), (point[0], MOST_MENDS)] * may_mend:
         try:
             is_proved = falls_for_ever(objective, point, guess, mends)

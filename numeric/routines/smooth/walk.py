@@ -122,9 +122,8 @@ class NewtonWalk:
 
     def look_for_escape(self, is_urgent: bool) -> None:
         """Mending a guess takes least-squares solves, which with many unknowns cost more than many steps."""
-        if self.last:
-            may_mend = is_urgent or self.objective.size <= FEW_UNKNOWNS
-            require_no_escape(self.objective, self.stop.point, self.last.move, may_mend)
+        point, may_mend = self.stop.point, is_urgent or self.objective.size <= FEW_UNKNOWNS
+        require_no_escape(self.objective, point, self.last.move if self.last else point[0], may_mend)
 
     def minimiser(self) -> Words:
         """Raises StalledError if the steps do not vanish."""
