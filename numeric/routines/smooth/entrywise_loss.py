@@ -73,9 +73,11 @@ class EntrywiseLoss(CurvedTerm):
         curvature = np.maximum(of_each_entry(self.curvature, t, data), 0)
         if not caution:
             return curvature
-        middle = self.middle(data, t.shape)
-        mean = (self.slopes(t, data) - self.slopes(middle, data)) / (t - middle)
-        return np.fmax(curvature, caution * np.where(np.isfinite(mean), mean, 0))
+        middle, slopes = self.middle(data, t.shape), self.slopes(t, data)
+        mean = (slopes - self.slopes(middle, data)) / (t - middle)
+        # A huge slope, as of a count far above its fitted mean, is also kept from asking for a huge move.
+        bound = (self.weights(middle, data, 0.0) > 0) * np.abs(slopes) / (1 + np.abs(t - middle))
+        return np.fmax(curvature, caution * np.fmax(np.where(np.isfinite(mean), mean, 0), bound))
 
     def root_rows(self, part: Matrix, weights: Array, data: list[Any]) -> Matrix:
         return scaled_rows(for_each_side(part, sparse.eye_array(self.sides)), np.sqrt(weights).reshape(-1, 1))

@@ -31,6 +31,7 @@ class NewtonWalk:
             raise ValueError(OUT_OF_RANGE)
         self.caution = 0.0  # Raised where the curvature is a poor guide, as it is far out on a nearly linear loss.
         self.last: NewtonStep | None = None
+        self.reach, self.shrinking = 0.0, 0  # A bound on how far the last step moved t, and for how long that fell.
         self.blocked = 0  # Steps in a row that an edge of the domain has cut short.
         self.tolerance, self.contraction = 0.25, 1.0
         self.best, self.idle = np.full(2, np.inf), 0  # The least energy and share of a step, and the steps since.
@@ -93,8 +94,14 @@ class NewtonWalk:
         progress = np.array([step.energy, np.max(moves / sizes, where=~is_settled, initial=0)])
         self.idle = 0 if (progress < self.best / 2).any() else self.idle + 1
         self.best = np.minimum(self.best, progress)
+        reach, before = float((moves * (moves > 16 * step.noise)).max(axis=1) @ objective.norms), self.reach
+        self.reach, self.shrinking = reach, self.shrinking + 1 if reach < 0.9 * before else 0
         if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step)):
             return None
+        if reach > 2.0**-20 and self.shrinking < 4:  # Beside huge coefficients, a step of escape looks negligible.
+            return None
+        if np.maximum(moves, step.noise).max(axis=1) @ objective.norms > 2.0**-20:
+            require_no_escape(objective, point, step.move, may_mend=objective.size <= FEW_UNKNOWNS)
         if (step.noise <= SETTLED * sizes).all():
             return moved_point(objective, point, step.move, is_last=True) if objective.is_walled else moved
         if self.bits < MOST_BITS:
@@ -137,7 +144,7 @@ class NewtonWalk:
                 self.look_for_escape(is_urgent=count > 3 * FIRST_DOUBT)
             if self.caution and step.share <= 2.0**-44:
                 self.caution = 0.0
-            if self.idle > (60 if self.bits >= MOST_BITS else 12):
+            if self.idle > (24 if self.bits >= MOST_BITS else 12):
                 self.sharpen()
             else:
                 self.advance(step)
