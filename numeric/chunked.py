@@ -22,7 +22,16 @@ from numeric.routines.primitives.multiword import Words, add_up
 from numeric.routines.representations.conversion import real_matrix, require_real
 from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of
 
-__all__ = ["aligned", "inverse_gram", "least_squares", "least_squares_minimum", "matrix", "newton_minimum", "vector"]
+__all__ = [
+    "aligned",
+    "inverse_gram",
+    "least_squares",
+    "least_squares_minimum",
+    "matrix",
+    "newton_minimum",
+    "signed_labels",
+    "vector",
+]
 
 Question = Callable[[CostTerm], Any]
 
@@ -63,6 +72,19 @@ def vector(name: str, value: Any, many: bool = False) -> Any:
     if not is_chunked(value):
         return checks.vector(name, value, many)
     return checked_lazily(name, checks.vector_shaped(name, with_known_shape(name, value), many), scan=True)
+
+
+def labelled_chunk(chunk: Any, argument: str) -> Any:
+    if len(chunk):
+        checks.signed_labels(argument, chunk)
+    return chunk
+
+
+def signed_labels(name: str, value: Any) -> Any:
+    if not is_chunked(value):
+        return checks.signed_labels(name, value)
+    array = checks.vector_shaped(name, with_known_shape(name, value), many=False)
+    return array.map_blocks(labelled_chunk, name, meta=array._meta)
 
 
 def ask_chunk(question: Question, block: Block, part: Any, *targets: Any) -> Reply:

@@ -5,6 +5,7 @@ The unknown z is a matrix, with one column if it is a vector. A Hessian is for i
 
 import copy
 import itertools
+import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,29 +18,12 @@ from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.joint import SideBySide
-from numeric.routines.primitives.arrays import CACHED_ENTRIES, EPSILON, Array, Matrix, dense, row_maxima, row_ranges
-from numeric.routines.primitives.multiword import MOST_BITS, Words, accumulate, add_up, largest_first, negated
-from numeric.routines.primitives.precise_products import add_product, sliced_product, words_product
+from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, dense, row_maxima, row_ranges
+from numeric.routines.primitives.multiword import Words, negated
+from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.unrounded import Unrounded, rounded, words_of, wordwise
 
-LONG_GAIN = float(np.finfo(np.longdouble).eps) / EPSILON  # 1 where a long double is only a double.
-UNROUNDED_GAIN = 2.0**-60  # Three words, but for what their sums take to have cancelled.
-NOISE_PROBES = 3
-
-
-class SummedGradient(NamedTuple):
-    pieces: Words  # Their sum is NaN or inf outside the domain.
-    noise: Any = 0.0  # Samples of its rounding error along a third axis, if it was found in extra precision.
-
-
-def merged_gradients(parts: list[SummedGradient]) -> SummedGradient:
-    pieces = [piece for part in parts for piece in part.pieces]
-    return SummedGradient(add_up(pieces) if len(pieces) > 3 else pieces, sum(part.noise for part in parts))
-
-
-def long_double(value: Any) -> Any:
-    first, *later = words_of(value)
-    return sum(later, np.asarray(first, np.longdouble))
+CHUNK = int(os.environ.get("CH", 2**17))
 
 
 def cut_rows(value: Any, rows: Any) -> Any:
@@ -164,76 +148,8 @@ class CurvedTerm:
             self.bent = point, caution, self.weights(self.fitted(point), list(map(rounded, self.data)), caution)
         return self.bent[2]
 
-    def gradient(self, point: Words, bits: float) -> SummedGradient:
-        """With about `bits` more precision than float64."""
-        if bits:
-            return self.precise_gradient(point, bits)
-        total, fitted = np.zeros_like(point[0]), np.empty((self.height, self.sides))
-        for rows, part, data in self.plain_runs(joins=False):
-            t = fitted[rows] = sum(self.offsets(rows), part @ point[0])
-            total += part.T @ self.slopes(t, data) if self.is_inside(t, data) else np.nan
-        self.seen = point, fitted
-        return SummedGradient([total])
-
-    def precise_slopes(self, t: Words, data: list[Any], bits: float) -> tuple[Words, float]:
-        """The slopes in words, and the share of float64's rounding error that is left in them."""
-        if bits < MOST_BITS and LONG_GAIN < 2.0**-10:
-            found = self.slopes(long_double(Unrounded(t)), list(map(long_double, data)))
-            if isinstance(found, np.ndarray) and found.dtype == np.longdouble:
-                first = found.astype(float)
-                return [first, (found - first).astype(float)], LONG_GAIN
-        return self.unrounded_slopes(Unrounded(t), data), UNROUNDED_GAIN
-
     def unrounded_slopes(self, t: Unrounded, data: list[Any]) -> Words:
         return words_of(self.slopes(t, data))
-
-    def precise_gradient(self, point: Words, bits: float) -> SummedGradient:
-        is_sliced = bits < MOST_BITS and not (self.is_identity or self.linear.later_matrix)
-        norms, random = self.column_norms()[:, None], np.random.default_rng(0)
-        slicer = self.linear.slicer(self.sides, bits) if is_sliced else None
-        cuts = slicer and slicer.for_matrix(point[: slicer.count])
-        blur = 0.0 if self.is_identity else EPSILON * 2.0 ** -(bits if is_sliced else MOST_BITS)
-        t_blur = 2 * blur * np.hypot.reduce(norms * point[0], axis=0) / self.height**0.5
-        total, fitted, noise = list[Array](), np.empty((self.height, self.sides)), 0.0
-        for rows, part, data in self.runs():
-            if slicer and cuts:
-                slices = slicer.slices(part)
-                t = largest_first(add_product(self.offsets(rows), sliced_product(slices, cuts), slicer.count))
-            else:
-                t = add_up([*self.image(part, point), *self.offsets(rows)])
-            fitted[rows], first, plain = t[0], rounded(part), list(map(rounded, data))
-            if not (self.is_inside(t[0], plain) and np.isfinite(rough := self.slopes(t[0], plain)).all()):
-                return SummedGradient([np.full_like(point[0], np.nan)])
-            slopes, gain = self.precise_slopes(t, data, bits)
-            t_error, sum_error = t_blur, blur * norms * np.abs(slopes[0]).max(axis=0)
-            if slicer:
-                pieces = sliced_product([each.T for each in slices], slicer.for_transpose(slopes[: slicer.count]))
-                total = add_product(total, pieces, slicer.count)
-            else:  # What lies below the grids of the slices is still as precise as float64.
-                total = accumulate(total, self.image(part, slopes, transpose=True), 3)
-                t_error = np.minimum(t_error, EPSILON * (abs(first) @ np.abs(point[0])))
-                sum_error = np.minimum(sum_error, EPSILON * (abs(first).T @ np.abs(slopes[0])))
-            errors = self.slope_errors(t[0], plain, rough - slopes[0], slopes[0], gain, t_error, random)
-            samples = (first.T @ errors.reshape(len(errors), -1)).reshape(-1, *errors.shape[1:])
-            share = (len(errors) / self.height) ** 0.5
-            noise = noise + samples + share * sum_error[:, :, None] * random.uniform(-1, 1, samples.shape)
-        self.seen = point, fitted
-        return SummedGradient(total, noise)
-
-    def slope_errors(
-        self, t: Array, data: list[Any], rounding: Array, slopes: Array, gain: float, t_error: Any, random: Any
-    ) -> Array:
-        """Samples of the error in the slopes, from the `rounding` that float64 made in them.
-
-        One sample keeps its signs, since rows that are alike have errors that add up.
-        """
-        curvature = self.own_curvature(self.weights(t, data, 0.0), data)
-        sizes = gain * (np.abs(rounding) + EPSILON / 2 * np.abs(slopes)) + curvature * t_error
-        if gain > UNROUNDED_GAIN:  # A slope of 0 may have cancelled altogether.
-            sizes += (slopes == 0) * curvature * np.abs(t)
-        errors = sizes[:, :, None] * random.uniform(-2, 2, (*t.shape, NOISE_PROBES))
-        errors[:, :, 0] = np.copysign(sizes, rounding) * (rounding != 0)
-        return errors
 
     def weighted_runs(self, point: Words, caution: float, step: int = 0) -> Iterator[tuple[Matrix, Array, list[Any]]]:
         weights = self.weights_at(point, caution)

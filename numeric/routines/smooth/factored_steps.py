@@ -16,11 +16,12 @@ from numeric.routines.factorisations.factor import Factor
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import EPSILON, Array, column_dots
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, power_above
-from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.equalities import Equalities
 from numeric.routines.smooth.flat import Flats, flat_directions
+from numeric.routines.smooth.gradients import SummedGradient
 from numeric.routines.smooth.objective import SmoothObjective
 
+SETTLED = 2.0**-49  # The share of each coefficient that its last step, and its rounding error, may be.
 COSTLY_HESSIAN = 2e7  # Multiplications. Above this, a Hessian is formed in float32, and kept for several steps.
 
 
@@ -31,6 +32,7 @@ class NewtonStep(NamedTuple):
     gross: float  # The same for the point itself, if nothing cancelled.
     noise: Any = 0.0  # How far rounding may have moved each coefficient.
     noise_energy: float = 0.0
+    tolerance: float = 0.0  # The share of the move that may be wrong.
     longest: float = np.inf  # The most that the move may be multiplied by.
 
     @property
@@ -68,6 +70,11 @@ class FactoredSteps:
     @property
     def is_iterative(self) -> bool:
         return not self.objective.is_separable if self.is_diagonal else self.ways[0] == "single"
+
+    @property
+    def is_predictable(self) -> bool:
+        """Whether the last steps tell how little the next would be."""
+        return not (self.is_diagonal or self.objective.is_walled) and self.ways[0] != "root"
 
     @property
     def fine_bits(self) -> float:
@@ -161,45 +168,62 @@ class FactoredSteps:
         if not self.inverse_norm < 2.0**36:
             raise StalledError
 
-    def propose(
-        self, point: Words, gradient: SummedGradient, bits: float, caution: float, tolerance: float
-    ) -> NewtonStep:
-        """`tolerance` is the share of the step that may be wrong."""
+    def final_tolerance(self, point: Words, pull: Array, times: Callable[[Array], Array], tolerance: float) -> float:
+        """Near the end, just so much of the step is needed as shows in the smallest coefficient."""
+        norms = self.objective.norms[:, None]
+        move, sizes = np.abs(self.tangent(pull).reshape(point[0].shape) * norms).max(), np.abs(point[0] * norms)
+        if move < 2.0**-20 * sizes.max():
+            tolerance = float(np.clip(SETTLED * sizes.min(where=sizes > 0, initial=np.inf) / move / 2, 2.0**-26, 0.25))
+        if not self.is_diagonal:
+            return tolerance
+        if self.inverse_norm == 1:
+            self.probe_condition(times)
+        return min(tolerance, 2.0**-4 / self.inverse_norm**0.5)
+
+    def constrained(self, point: Words, pull: Array, bits: float, times: Any, tolerance: float) -> tuple[Array, Array]:
+        """The move, and what is left of the pull once the multipliers have taken their part."""
+        equalities: Any = self.equalities
+        move, shift = equalities.solve(pull, equalities.shortfall(point, bits))
+        if tolerance:
+            rest = pull - equalities.rows.T @ shift - times(move)
+            more = self.iterated(times, rest, tolerance)
+            move, shift = move + more, shift + equalities.solve(rest - times(more))[1]
+        equalities.multipliers = add_up([*equalities.multipliers, shift])
+        return move, pull - equalities.rows.T @ shift
+
+    def propose(self, point: Words, gradient: SummedGradient, bits: float, caution: float, loose: float) -> NewtonStep:
+        """`loose` is the share of the step that may be wrong, far from the minimiser."""
         objective, equalities = self.objective, self.equalities
         if bits and self.is_diagonal and self.flats is None:
             raise StalledError  # These steps have led near a minimiser, but cannot tell which has the least norm.
-        times = partial(objective.hessian_times, point, caution)
-        is_fresh = self.factor is None or self.is_diagonal or not self.is_iterative or self.is_worn(bits, caution)
-        if is_fresh:
+        if is_fresh := self.factor is None or self.is_diagonal or not self.is_iterative or self.is_worn(bits, caution):
             self.refresh(point, caution)
-        if self.is_diagonal and self.is_iterative and bits:
-            if self.inverse_norm == 1:
-                self.probe_condition(times)
-            tolerance = min(tolerance, 2.0**-4 / self.inverse_norm**0.5)
-        iterates = self.is_iterative and (self.is_diagonal or bool(bits) or not is_fresh)
         pull = -add_up(gradient.pieces + (equalities.offset(bits) if equalities else []))[0].reshape(-1, 1)
-        if not equalities:
-            move = self.iterated(times, pull, tolerance) if iterates else self.inverse(pull)
+        times, tolerance = partial(objective.hessian_times, point, caution), 0.0
+        if self.is_iterative and (bits or self.is_diagonal or not is_fresh):
+            tolerance = self.final_tolerance(point, pull, times, loose) if bits else loose
+        if equalities:
+            move, pull = self.constrained(point, pull, bits, times, tolerance)
         else:
-            move, shift = equalities.solve(pull, equalities.shortfall(point, bits))
-            if iterates:
-                rest = pull - equalities.rows.T @ shift - times(move)
-                more = self.iterated(times, rest, tolerance)
-                move, shift = move + more, shift + equalities.solve(rest - times(more))[1]
-            pull = pull - equalities.rows.T @ shift
-            equalities.multipliers = add_up([*equalities.multipliers, shift])
+            move = self.iterated(times, pull, tolerance) if tolerance else self.inverse(pull)
         ends = ((point[0].reshape(-1, 1) + move) / self.scales)[self.free, 0]
-        offset, gross = equalities.offset(bits) if equalities else [], float(self.diagonal * ends @ ends)
-        step = NewtonStep(move.reshape(objective.shape), offset, abs(float(pull[:, 0] @ move[:, 0])), gross)
-        if equalities and objective.is_walled:  # A step that bends leaves the equalities, and the next returns to them.
-            step = step._replace(longest=1.0)
-        if not bits:
-            return step
-        samples = gradient.noise.reshape(objective.size, -1)
+        return NewtonStep(
+            move.reshape(objective.shape),
+            equalities.offset(bits) if equalities else [],
+            abs(float(np.vdot(pull, move))),
+            float(self.diagonal * ends @ ends),
+            *(self.effect_of(gradient.noise) if bits else (0.0, 0.0)),
+            tolerance or self.factor.rate,
+            # A step that bends leaves the equalities, and the next returns to them.
+            1.0 if equalities and objective.is_walled else np.inf,
+        )
+
+    def effect_of(self, noise: Array) -> tuple[Array, float]:
+        """How far these samples of the gradient's error move each coefficient, and the energy of that move."""
+        samples = noise.reshape(self.objective.size, -1)
         errors = self.tangent(samples) * (self.inverse_norm**0.5 if self.is_diagonal else 1.0)
-        noise = np.abs(errors).max(axis=1).reshape(objective.shape)
-        return step._replace(noise=noise, noise_energy=float(np.abs(column_dots(samples, errors)).max()))
+        return np.abs(errors).max(axis=1).reshape(noise.shape[:2]), float(np.abs(column_dots(samples, errors)).max())
 
     def is_worn(self, bits: float, caution: float) -> bool:
         """Whether an old M has cost as many products as a new one would."""
-        return bool(caution) or self.products >= max(self.objective.size / 70, 1) * (4 if bits else 1)
+        return bool(caution) or self.products >= max(self.objective.size / 100, 1) * (4 if bits else 1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
-from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.gradients import SummedGradient
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.walls import moved_point
 

@@ -14,9 +14,9 @@ from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
 from numeric.routines.refinement.stacked_problem import UnboundedError
-from numeric.routines.smooth.curved_term import SummedGradient
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
 from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.gradients import SummedGradient, precise_slopes, slope_errors
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side
 from numeric.routines.smooth.walls import ON_THE_EDGE, soft_edges
@@ -29,7 +29,7 @@ class ModelSteps:
     A matrix unknown is read row by row, as a vector.
     """
 
-    is_iterative = False
+    is_iterative = is_predictable = False
     fine_bits = 60.0
     flats = None
 
@@ -85,10 +85,9 @@ class ModelSteps:
             whole, data = term.linear.whole_matrix[:], list(map(rounded, term.data))
             image = term.image(whole, point)
             t = add_up([*image, *term.offsets(slice(None))])
-            (slopes, gain), weights = term.precise_slopes(t, term.data, bits), term.weights(t[0], data, caution)
+            (slopes, gain), weights = precise_slopes(term, t, term.data, bits), term.weights(t[0], data, caution)
             if shakes:
-                rounding, random = term.slopes(t[0], data) - slopes[0], np.random.default_rng(0)
-                errors = term.slope_errors(t[0], data, rounding, slopes[0], gain, 0.0, random)[:, :, -1]
+                errors = slope_errors(weights, t[0], term.slopes(t[0], data), slopes[0], gain, 0.0)[:, :, -1]
                 slopes = add_up([*slopes, 4 * errors * (weights > 0)])
             if isinstance(term, EntrywiseLoss):
                 # The slope goes into the target, unless that would dwarf t.

@@ -17,8 +17,9 @@ from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.joint import SideBySide, joined_arguments, joined_block
 from numeric.routines.primitives.arrays import EPSILON, Array, dense
 from numeric.routines.primitives.multiword import Words, entrywise_product, power_above, word_count
-from numeric.routines.smooth.curved_term import NOISE_PROBES, CurvedTerm, SummedGradient, merged_gradients
+from numeric.routines.smooth.curved_term import CurvedTerm
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss
+from numeric.routines.smooth.gradients import NOISE_PROBES, SummedGradient, loss_gradient, merged_gradients
 from numeric.routines.smooth.log_sum_exp import SoftMaximum
 from numeric.routines.unrounded import words_of
 
@@ -115,11 +116,11 @@ class SmoothObjective:
 
     def gradient_of_losses(self, point: Words, bits: float) -> SummedGradient:
         if self.resident:
-            return merged_gradients([term.gradient(point, bits) for term in self.losses])
+            return merged_gradients([loss_gradient(term, point, bits) for term in self.losses])
         units = self.units  # Where the data are held elsewhere, the same pass forms the Hessian.
 
         def both(part: CurvedTerm) -> tuple[SummedGradient, Array]:
-            return part.gradient(point, bits), part.hessian(point, 0.0, units, np.float64)
+            return loss_gradient(part, point, bits), part.hessian(point, 0.0, units, np.float64)
 
         gradient, hessian = merged_derivatives([term.gather(both, merged_derivatives) for term in self.losses])
         self.foreseen = point, hessian

@@ -8,13 +8,12 @@ from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
-from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.factored_steps import SETTLED, NewtonStep
 from numeric.routines.smooth.line_search import Stop, searched
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import require_no_escape
 from numeric.routines.smooth.walls import moved_point
 
-SETTLED = 2.0**-49  # The share of each coefficient that its last step, and its rounding error, may be.
 MOST_NEWTON_STEPS, FIRST_DOUBT, MOST_BLOCKED = 1000, 10, 8
 
 
@@ -69,10 +68,6 @@ class NewtonWalk:
         self.tolerance = float(np.clip(self.contraction**2, 2.0**-24, 0.25))
         if self.bits or left <= 2.0**-26:
             self.bits = max(self.bits, self.steps.fine_bits)
-            if left <= 2.0**-20:  # No more of the next step is needed than shows in the smallest coefficient.
-                sizes = np.abs(self.stop.point[0].T) * self.objective.norms
-                needed = SETTLED * sizes.min(where=sizes > 0, initial=np.inf) / (left * sizes.max()) / 64
-                self.tolerance = float(np.clip(np.nan_to_num(needed), 2.0**-26, 2.0**-16))
         if (stop := searched(self.objective, self.stop, step, self.bits)) is None:
             return self.sharpen()
         self.stop = stop
@@ -110,14 +105,15 @@ class NewtonWalk:
         return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
 
     def is_conclusive(self, step: NewtonStep) -> bool:
-        """On large data, whether what this step leaves is negligible even beside the smallest coefficient."""
-        if not (self.steps.is_iterative and self.last) or self.steps.is_diagonal:
+        """Whether what this step leaves is negligible even beside the smallest coefficient."""
+        if not (self.last and self.steps.is_predictable):
             return False
         norms, before = self.objective.norms[:, None], np.abs(self.last.move)
         moves, sizes = np.abs(step.move) * norms, np.abs(self.stop.point[0]) * norms
         contraction = max(self.contraction_to(step), moves.max() / (before * norms).max())
-        rate = max(contraction * self.contraction, self.tolerance)
-        return bool(moves.max() * rate <= 4 * SETTLED * sizes.min() and rate <= 2.0**-16)
+        rate = max(contraction * self.contraction, step.tolerance)
+        allowed = SETTLED * (4 if self.steps.is_iterative else 2.0**-8)  # On small data a further step costs little.
+        return bool(moves.max() * rate <= allowed * sizes.min() and contraction <= 2.0**-8)
 
     def without_noise(self, point: Words, noise: Array) -> Words:
         """A coefficient that three words cannot tell from 0 is 0, if that is far below the others."""
