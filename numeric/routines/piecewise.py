@@ -11,14 +11,14 @@ from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.ramps.statement import Statement, stated
 from numeric.routines.ramps.units import in_own_units
-from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum
+from numeric.routines.ramps.verdicts import checked_minimum, confirmed_point, is_only_minimum
 
 
 def stated_minimum(statement: Statement) -> tuple[Array, bool]:
     """A minimiser, and whether it is the only one."""
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)
-    scaled = np.where(np.abs(found.guess.z[0]) > found.error, found.guess.z[0], 0.0)
+    scaled = confirmed_point(found)
     point = np.ldexp(scaled, exponents)
     if not np.isfinite(point).all() or (np.abs(point[scaled != 0]) < np.finfo(float).tiny).any():
         raise ValueError(OUT_OF_RANGE)

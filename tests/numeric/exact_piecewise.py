@@ -100,9 +100,9 @@ def exact_minimum(blocks, sizes, ramps, **options):
     point = rational.rounded(rational.exact(x[:width]))[:, 0]
     if rational.exact(M[:width, :width]).rank() == width:
         return point, True
-    faint = np.array([fmpq(draw.randrange(1, 2**20), 2**400) * (i < width) for i in range(len(q))])
+    faint = np.array([fmpq(draw.randrange(1, 2**20), 2**2400) * (i < width) for i in range(len(q))])
     ends = [solve_conditions(M, q + sign * faint, limits) for sign in (1, -1)]
-    return point, all(end is not None and max(abs(end - x)[:width]) < fmpq(1, 2**150) for end in ends)
+    return point, all(end is not None and max(abs(end - x)[:width]) < fmpq(1, 2**1200) for end in ends)
 
 
 def objective(z, blocks, sizes, ramps, **options):

@@ -32,12 +32,14 @@ class Stubborn(NamedTuple):
 
 def stubborn_part(face: Face, z: Array, u: Array) -> Stubborn | None:
     """What corrections cannot remove of a vector, or None if they remove it all."""
-    size, progress = face.length(z, u), Progress(face)
+    size, progress, ends = face.length(z, u), Progress(face), 0
     z_words, u_words = [z / size], [u / size]
     while face.length(z_words[0], u_words[0]) > 2.0**-24:
         force, gap = face.problem.residuals(z_words, u_words, MOST_BITS, with_data=False)
         dz, du = face.step(force, gap)
-        if not (change := face.length(dz, du)) > 2.0**-90 or progress.has_stalled(change):
+        # The length of a step leaves out the multipliers that were eliminated, and they settle a step later.
+        ends += not (change := face.length(dz, du)) > 2.0**-90
+        if ends > 1 or (not ends and progress.has_stalled(change)):
             return Stubborn(z_words, u_words, force, gap, change)
         z_words, u_words = add_up([*z_words, dz]), add_up([*u_words, du])
     return None

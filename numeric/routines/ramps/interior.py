@@ -35,15 +35,14 @@ class InteriorStep(NamedTuple):
 class InteriorPath:
     """The pairs of the lower limits come first, and then those of the upper."""
 
-    def __init__(self, problem: Piecewise) -> None:
+    def __init__(self, problem: Piecewise, size: float) -> None:
         self.bowl, self.rows, self.pull = problem.bowl, problem.rows, problem.bowl.pull
         self.target, self.lower, self.upper, self.softness = (words[0] for words in problem[2:])
         self.marks = np.isfinite([self.lower, self.upper])
         self.below, self.above = (slice(None) if marks.all() else np.flatnonzero(marks) for marks in self.marks)
         self.count = np.count_nonzero(self.marks[0])
-        self.reach = np.abs(self.target)
         self.unmet = 1.0  # The share of the first residuals that is left.
-        self.start()
+        self.start(size)
 
     def paired(self, values: Array, sign: float = -1.0) -> Array:
         return np.concatenate([values[self.below], sign * values[self.above]])
@@ -54,7 +53,11 @@ class InteriorPath:
         total[self.above] += sign * values[self.count :]
         return total
 
-    def start(self) -> None:
+    @property
+    def size(self) -> float:
+        return float(max(np.abs(self.z).max(), np.abs(self.u).max()))
+
+    def start(self, size: float) -> None:
         """From a fit in which each ramp is a square. The problem's units make 1 a usual size for t and for u."""
         is_boxed, is_limited = self.marks.all(axis=0), self.marks.any(axis=0)
         half = np.where(is_boxed, (self.upper - self.lower) / 2, 1.0)
@@ -65,9 +68,9 @@ class InteriorPath:
         self.z, u = system.solve(self.pull, self.target)
         gap = self.rows.times(self.z) - self.target
         misses = np.where(is_boxed, np.abs(gap), np.maximum(inward * gap, 0))[is_limited]
-        spread = max(misses.mean(), np.abs(self.z).mean() / 4, 2.0**-10)
+        spread = max(misses.mean(), np.abs(self.z).mean() / 4, 2.0**-10, size - 1, min(distance.mean() - 1, 2.0**8))
         self.press = np.maximum(-self.paired(gap), 0) + spread
-        force = max(np.abs(u[is_limited & ~is_boxed]).max(initial=0), 1.0)
+        force = max(np.abs(u[is_limited & ~is_boxed]).max(initial=0), size, spread * min(self.bowl.diagonal.max(), 1))
         room = np.where(is_boxed, half, force * spread / (np.maximum(-inward * gap, 0) + spread))
         self.u, self.room = np.where(is_limited, near + inward * room, u), self.paired(room, 1.0)
 
@@ -117,9 +120,9 @@ class InteriorPath:
 class RecentredPath:
     """The path in terms of a move from a recent point, whose residuals are precise. It can then split near ties."""
 
-    def __init__(self, problem: Piecewise) -> None:
-        self.problem, self.change = problem, whitening(problem)
-        self.path = InteriorPath(problem if self.change is None else whitened_problem(problem, self.change))
+    def __init__(self, problem: Piecewise, size: float) -> None:
+        self.problem, self.change, self.reach = problem, whitening(problem), np.abs(problem.target[0])
+        self.path = InteriorPath(problem if self.change is None else whitened_problem(problem, self.change), size)
         self.z, self.u = [np.zeros(problem.rows.width)], [np.zeros(problem.rows.height)]
 
     def point(self) -> tuple[Words, Words]:
@@ -127,6 +130,18 @@ class RecentredPath:
         if self.change is not None:
             move = [word[:, 0] for word in words_product([self.change], in_column(move))]
         return add_up([*self.z, *move]), add_up([*self.u, self.path.u])
+
+    def gap_share(self) -> float:
+        """The sum of the products, which bounds how far the objective is from its minimum, over that of the ramps."""
+        path = self.path
+        gross = np.abs(self.u[0] + path.u) @ (path.rows.gross(np.abs(path.z) + np.abs(self.z[0])) + self.reach)
+        return float(path.room @ path.press / max(gross, 2.0**-100))
+
+    def is_blurred(self) -> bool:
+        """Whether the rounding of the move comes near the products."""
+        path, growth = self.path, 1.0 if self.change is None else 2.0**20
+        blur = growth * np.abs(self.u[0] + path.u) @ path.rows.gross(path.z)
+        return bool(path.room @ path.press < 2.0**-40 * blur)
 
     def recentre(self) -> None:
         path, (self.z, self.u) = self.path, self.point()
@@ -138,36 +153,31 @@ class RecentredPath:
         return Guess(*self.point(), *self.path.pieces(straight))
 
 
-def interior_guesses(problem: Piecewise) -> Iterator[tuple[Guess, bool]]:
-    """Ever better guesses, each with whether the path was near an end. It is not where there is no minimum."""
+def blind_guess(problem: Piecewise) -> Guess:
+    """Every row is at a limit, if it has one."""
+    sides = np.where(np.isfinite(problem.lower[0]), -1, np.isfinite(problem.upper[0])).astype(np.int8)
+    margins = np.where([sides < 0, sides > 0], np.random.default_rng(0).uniform(1, 2, len(sides)), np.inf)
+    return Guess([np.zeros(problem.rows.width)], [np.zeros(len(sides))], sides, margins)
+
+
+def interior_guesses(problem: Piecewise, size: float) -> Iterator[Guess]:
+    """Ever better guesses. There are none without a minimum, or if the minimum lies far beyond `size`."""
     if not np.isfinite([problem.lower[0], problem.upper[0]]).any():
-        origin, height = [np.zeros(problem.rows.width)], problem.rows.height
-        yield Guess(origin, [np.zeros(height)], np.zeros(height, np.int8), np.full((2, height), np.inf)), True
+        yield blind_guess(problem)
         return
-    whole = RecentredPath(problem)
-    path, near, stuck, due, has_ended = whole.path, 0, 0, 2.0**-16, False
+    whole = RecentredPath(problem, size)
+    path, near, stuck, due = whole.path, 0, 0, 2.0**-16
     for _ in range(MOST_INTERIOR_STEPS):
-        straight, products = path.advance(), path.room @ path.press
-        size = np.abs(whole.u[0] + path.u) @ (path.rows.gross(path.z) + path.rows.gross(whole.z[0]) + path.reach)
-        # In the end one of each pair falls to 0 while the other stays. At a tie, both halve.
-        doubt = np.abs(np.abs(straight.room + 0.5) - 0.5).max()
+        straight = path.advance()
+        share = whole.gap_share()
         near, stuck = near + 1 if straight.reach > 0.9 else 0, stuck + 1 if path.length < 0.02 else 0
-        share = products / max(size, 2.0**-100)
-        if share < due and path.unmet < 2.0**-10 and (doubt < 0.2 or near > 3 or share < due * 2.0**-24):
-            due, near, has_ended = share * 2.0**-10, 0, True
-            yield whole.guess(straight), True
-        if (
-            stuck > 5
-            or not path.length
-            or not share > 2.0**-110
-            or not max(np.abs(path.z).max(), np.abs(path.u).max()) < 2.0**60
-        ):
-            break
-        blur = (
-            np.abs(path.u) @ path.rows.gross(path.z)
-            if whole.change is None
-            else np.abs(path.u).sum() * 2.0**20 * np.abs(path.z).max()
-        )
-        if products < 2.0**-40 * max(blur, np.abs(whole.u[0]) @ path.rows.gross(path.z)):
+        is_last = stuck > 5 or not (path.length and share > 2.0**-110 and path.size < 2.0**60 * size)
+        # In the end one of each pair falls to 0 while the other stays. At a tie, both halve.
+        is_clear = np.abs(np.abs(straight.room + 0.5) - 0.5).max() < 0.2 or near > 3 or share < due * 2.0**-24
+        if share < due and path.unmet < 2.0**-10 and (is_clear or (is_last and due == 2.0**-16)):
+            due, near = share * 2.0**-10, 0
+            yield whole.guess(straight)
+        if is_last:
+            return
+        if whole.is_blurred():
             whole.recentre()
-    yield whole.guess(straight), has_ended and path.length > 0.5

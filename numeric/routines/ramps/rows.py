@@ -52,7 +52,9 @@ class RampRows:
 
     def gross(self, z: Array) -> Array:
         """The size to which the rounding of Az is relative. No entry of A exceeds 1."""
-        return np.concatenate([np.full(self.split, np.abs(z).max()), np.abs(z[self.picks])])
+        return np.concatenate(
+            [np.full(self.split, np.abs(z).max(where=self.norms > 0, initial=0)), np.abs(z[self.picks])]
+        )
 
     def gross_back(self, u: Array) -> Array:
         picked_sum = np.bincount(self.picks, np.abs(u[self.split :]), self.width)

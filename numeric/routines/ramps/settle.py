@@ -76,15 +76,16 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
     bits = FIRST_BITS if face.is_regular else MOST_BITS
     if face.is_regular:
         z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
-    known = len(face.slow_modes)
+    known, ends = len(face.slow_modes), 0
     for _ in range(MOST_FACE_PASSES):
         force, gap = face.problem.residuals(z, u, bits)
         dz, du = face.step(force, gap)
         if not np.isfinite(length := face.length(dz, du)):
             raise ValueError(OUT_OF_RANGE)
         floor = face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
-        is_done = bits == MOST_BITS and length <= face.length(*floor[:2])
-        if bits == MOST_BITS and not is_done and progress.has_stalled(length):
+        ends += (is_at_floor := bits == MOST_BITS and length <= face.length(*floor[:2]))
+        is_done = is_at_floor and (ends > 2 or (np.abs(du) <= floor[1]).all())  # The length leaves some of u out.
+        if bits == MOST_BITS and not is_at_floor and progress.has_stalled(length):
             drift = null_part(face, dz, du)
             if drift and face.length(drift.z[0], drift.u[0]) > 1 / 16:  # A smaller null part is rounding.
                 return Unsolvable(drift, within_rounding(face, guess, z, u, force, gap))

@@ -4,6 +4,7 @@ The objective is halved, so that H is the Gram matrix of the squares. A row's fa
 """
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,10 @@ class RowGroup(NamedTuple):
     upper: Any
     softness: Any
     meaning: str
+
+    def only(self, marks: Any) -> "RowGroup":
+        kept = np.flatnonzero(marks)
+        return RowGroup._make([*(None if part is None else part[kept] for part in self[:-1]), self.meaning])
 
 
 class Statement(NamedTuple):
@@ -105,13 +110,10 @@ def ramp_group(ramp: Ramp, sizes: Sequence[int], side: int, sides: int | None) -
         raise ValueError(f"the constraints are infeasible: no point meets {meaning}")
     if (np.isinf(b) & (slope != 0) & np.isfinite(soft)).any():
         raise ValueError(f"{meaning} must be finite, but holds inf")
-    if (is_idle := is_constant | np.isinf(soft) | ((low == 0) & (high == 0))).any():
-        kept = np.flatnonzero(~is_idle)
-        matrix, picks, target, lower, upper, softness, factors = (
-            None if part is None else part[kept] for part in (matrix, picks, target, lower, upper, softness, factors)
-        )
     group = RowGroup(matrix, picks, target, lower, upper, softness, meaning)
-    return without_factors(group, factors) if target.shape[0] else group
+    if (is_idle := is_constant | np.isinf(soft) | ((low == 0) & (high == 0))).any():
+        group, factors = group.only(~is_idle), factors[np.flatnonzero(~is_idle)]
+    return without_factors(group, factors) if not is_idle.all() else group
 
 
 def without_factors(group: RowGroup, factors: Any) -> RowGroup:
@@ -148,6 +150,15 @@ def stacked_matrices(matrices: list[Matrix], width: int) -> Matrix:
 
 def placed(values: Any, places: Any, width: int) -> Any:
     return wordwise(lambda word: np.bincount(places, np.broadcast_to(word, len(places)), width), values)
+
+
+def are_equal(first: Any, second: Any) -> Any:
+    return np.all([a == b for a, b in zip_longest(words_of(first), words_of(second), fillvalue=0)], axis=0)
+
+
+def slope_of(lines: RowGroup, width: int) -> Any:
+    """A ramp whose limits are equal is a straight line."""
+    return placed(lines.lower, lines.picks, width) if lines.matrix is None else unrounded(lines.matrix).T @ lines.lower
 
 
 def exact_total(parts: list[Any]) -> Any:
@@ -194,10 +205,14 @@ def stated(
     """The problem for one column of the unknowns."""
     groups = [ramp_group(ramp, sizes, side, sides) for ramp in ramps]
     groups += [equality_group(constraint, sizes, side) for constraint in constraints]
+    others, damping, tilt = stated_squares(blocks, sizes, damping, tilt, side)
+    for k, group in enumerate(groups):
+        if (is_line := are_equal(group.lower, group.upper)).any():
+            tilt, groups[k] = unrounded(tilt) - slope_of(group.only(is_line), sum(sizes)), group.only(~is_line)
     groups = sorted((group for group in groups if group.target.shape[0]), key=lambda group: group.matrix is None)
     matrix = stacked_matrices([group.matrix for group in groups if group.matrix is not None], sum(sizes))
     picks = np.concatenate([np.zeros(0, int), *(group.picks for group in groups if group.matrix is None)])
     target, lower, upper, softness = (np.concatenate([np.zeros(0), *(g[k] for g in groups)]) for k in range(2, 6))
     meanings = [(group.meaning, group.target.shape[0]) for group in groups]
-    squares = stated_squares(blocks, sizes, damping, tilt, side)
-    return Statement(*squares, RampRows(words_of(matrix), picks), target, lower, upper, softness, meanings)
+    rows = RampRows(words_of(matrix), picks)
+    return Statement(others, damping, tilt, rows, target, lower, upper, softness, meanings)

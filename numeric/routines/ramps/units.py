@@ -65,7 +65,7 @@ def column_exponents(matrix: Matrix, profiles: list[tuple[Array, float]]) -> Arr
     """Those that, with a factor for each row, bring the logarithms of the entries nearest 0 on average.
 
     A profile is a further row, as exponents, with its weight. An entry that is faint in both its row and its column
-    tells nothing of their units.
+    tells nothing of their units. An empty column gets NaN.
     """
     width = matrix.shape[1]
     if matrix.shape[0] and not sparse.issparse(matrix):
@@ -86,12 +86,15 @@ def column_exponents(matrix: Matrix, profiles: list[tuple[Array, float]]) -> Arr
         filled = np.flatnonzero(np.isfinite(profile))
         rows, columns = np.append(rows, np.full(len(filled), rows.max(initial=0) + 1)), np.append(columns, filled)
         logs, weights = np.append(logs, profile[filled]), np.append(weights, np.full(len(filled), weight))
-    found = np.zeros(width)
+    tops[1] = -np.inf
+    np.maximum.at(tops[1], columns, logs)
+    found = -tops[1, :width]
+    is_alone = np.isinf(found)
     row_weights, column_weights = np.bincount(rows, weights) + FAINTEST, np.bincount(columns, weights, width) + FAINTEST
     for _ in range(6):
         of_rows = np.bincount(rows, weights * (logs + found[columns])) / row_weights
         found = np.bincount(columns, weights * (of_rows[rows] - logs), width) / column_weights
-    return np.round(found)
+    return np.where(is_alone, np.nan, np.round(found))
 
 
 def usual_exponent(exponents: Any) -> float:
@@ -116,33 +119,59 @@ def shifted_table(matrix: Matrix, rows: Integers, columns: Integers) -> Matrix:
 
 
 def scaled_ramp_rows(rows: RampRows, columns: Integers) -> tuple[RampRows, Integers]:
-    """With no entry over 1, and the exponent by which each row was divided."""
+    """With no entry over 1, and the exponent by which each general row was divided."""
     if not rows.split:
-        return rows, columns[rows.picks]
+        return rows, columns[:0]
     exponents = np.frexp(row_maxima(shifted_table(rows.general, np.zeros(rows.split, np.int32), columns)))[1]
     words = [shifted_table(word, -exponents[:, 0], columns) for word in rows.words]
-    return RampRows(words, rows.picks), np.concatenate([exponents[:, 0], columns[rows.picks]])
+    return RampRows(words, rows.picks), exponents[:, 0]
+
+
+def lone_exponents(statement: Statement, objective: int) -> Array:
+    """For unknowns that no matrix ties to others: the unit in which the term that holds each most firmly is near 1."""
+    rows, forces = statement.rows, exponent_of(rounded(statement.tilt))
+    curvatures, targets = exponent_of(rounded(statement.damping)), np.full(rows.width, -np.inf)
+    target, lower, upper, softness = (finite_exponents(values)[rows.split :] for values in statement[4:8])
+    np.maximum.at(forces, rows.picks, np.maximum(lower, upper))
+    np.maximum.at(curvatures, rows.picks, np.where(np.isinf(softness), softness, -softness))
+    np.maximum.at(targets, rows.picks, target)
+    found = np.minimum((objective - curvatures) / 2, objective - forces)
+    return np.where(np.isfinite(found), found, np.where(np.isfinite(targets), targets, 0))
+
+
+def finite_exponents(values: Any) -> Array:
+    return exponent_of(np.where(np.isinf(first := rounded(values)), 0, first))
+
+
+def overall_exponents(
+    statement: Statement, terms: list[SurveyedSquares], columns: Array, rows: Array
+) -> tuple[int, int]:
+    """Of a usual unknown, and of the objective. Here a column or a row whose exponent is NaN does not count."""
+    damping, tilt, target, lower, upper, softness = map(finite_exponents, (*statement[1:3], *statement[4:8]))
+    curvature = np.max([damping, *(2 * each.columns for each in terms)], axis=0) + 2 * columns
+    slopes, targets = tilt + columns, target - rows
+    fits = np.array([each.target - usual_exponent(each.columns + columns) for each in terms])
+    hints = map(usual_exponent, (fits, targets[: statement.rows.split], slopes - curvature, targets, np.zeros(1)))
+    length = int(next(hint for hint in hints if np.isfinite(hint)))
+    force = max(
+        map(usual_exponent, (curvature + length, slopes, lower + rows, upper + rows, 2 * rows - softness + length))
+    )
+    return length, 2 * (int(length + force) // 2) if np.isfinite(force) else 0
 
 
 def in_own_units(statement: Statement) -> tuple[Piecewise, Integers]:
     """The problem, and the exponents that turn its unknowns into the caller's."""
     blocks, damping, tilt, rows, target, lower, upper, softness, _ = statement
     terms = [SurveyedSquares(block_term(block, (rows.width, 1))) for block in blocks if block.matrix.shape[0]]
-    profiles = [(each.columns, min(each.term.height, 128)) for each in terms]
-    columns = column_exponents(rows.general, profiles).astype(np.int32)
-    rows, of_rows = scaled_ramp_rows(rows, columns)
-    curvatures = [exponent_of(rounded(damping)), *(2 * each.columns for each in terms)]
-    curvature, slopes = np.max(curvatures, axis=0) + 2 * columns, exponent_of(rounded(tilt)) + columns
-    targets = exponent_of(np.where(np.isfinite(rounded(target)), rounded(target), 0)) - of_rows
-    fits = np.array([each.target - usual_exponent(each.columns + columns) for each in terms])
-    hints = (usual_exponent(x) for x in (fits, targets[: rows.split], slopes - curvature, targets, np.zeros(1)))
-    length = int(next(hint for hint in hints if np.isfinite(hint)))
-    limits = [np.where(np.isinf(x), -np.inf, exponent_of(x)) + of_rows for x in map(rounded, (lower, upper))]
-    stiffness = 2 * of_rows - exponent_of(rounded(softness))
-    forces = [curvature + length, slopes, *limits, stiffness + length]
-    force = max(map(usual_exponent, forces))
-    objective = 2 * (int(length + force) // 2) if np.isfinite(force) else 0
-    columns, of_rows = columns + length, of_rows + length
+    found = column_exponents(rows.general, [(each.columns, min(each.term.height, 128)) for each in terms])
+    rows, general = scaled_ramp_rows(rows, np.nan_to_num(found).astype(np.int32))
+    if (is_alone := np.isnan(found)).all():
+        found = np.zeros(rows.width)
+    length, objective = overall_exponents(statement, terms, found, np.concatenate([general, found[rows.picks]]))
+    if is_alone.any():
+        found = np.where(is_alone, lone_exponents(statement, objective) - length, found)
+    columns = (found + length).astype(np.int32)
+    of_rows = np.concatenate([general + length, columns[rows.picks]])
     vectors = (target, -of_rows), (lower, of_rows - objective), (upper, of_rows - objective)
     scaled = [rescaled_words(*pair) for pair in (*vectors, (softness, objective - 2 * of_rows))]
     return Piecewise(scaled_bowl(terms, damping, tilt, columns, objective), rows, *scaled), columns

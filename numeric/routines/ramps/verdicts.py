@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from numeric.routines.checks import ConvergenceError
+from numeric.routines.primitives.arrays import Array
 from numeric.routines.ramps.exchanges import exchanged_guess
-from numeric.routines.ramps.face import Face
+from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.flat import has_flat_direction
-from numeric.routines.ramps.interior import interior_guesses
+from numeric.routines.ramps.interior import blind_guess, interior_guesses
 from numeric.routines.ramps.pivots import ClashError, minimum_from
 from numeric.routines.ramps.problem import Guess, Piecewise, plain_bowl
 from numeric.routines.ramps.settle import Settled
@@ -42,7 +43,7 @@ def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
         found = minimum_from(squares, proposals(squares))[0].guess
     except (ConvergenceError, UnboundedError, ClashError):
         return
-    misses, gross = np.abs(found.u[0]), squares.rows.gross(found.z[0]) + np.abs(squares.target[0])
+    misses, gross = np.abs(found.u[0]), np.abs(found.z[0]).max() + np.abs(squares.target[0])
     if (misses > 2.0**-40 * gross).any():  # A closer miss is for the problem itself to decide.
         raise infeasibility(meanings, places[misses > 2.0**-40 * misses.max()], is_close=False)
 
@@ -51,18 +52,22 @@ def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[
     """The quickest first. If the path leads nowhere, check the constraints where they are named, and look for a ray."""
     if (guess := exchanged_guess(problem)) is not None:
         yield guess
-    has_ended = False
-    for guess, is_near in interior_guesses(problem):
-        if is_near:
-            has_ended = True
+    for size in (1.0, largest_distance(problem)):
+        guess = None
+        for guess in interior_guesses(problem, size):
             yield guess
-    if has_ended:
-        return
-    if meanings:
-        require_feasible(problem, meanings)
+        if guess is not None:
+            return
+        if meanings and size == 1:
+            require_feasible(problem, meanings)
     # With faint damping there is a minimum. It lies far along the steepest ray, if there is one.
-    guess = next(interior_guesses(problem._replace(bowl=problem.bowl.damped(2.0**-24))))[0]
+    damped = next(interior_guesses(problem._replace(bowl=problem.bowl.damped(2.0**-24)), 2.0**24), None)
+    guess = blind_guess(problem) if damped is None else damped
     yield guess._replace(z=[0 * guess.z[0]], u=[0 * guess.u[0]])
+
+
+def largest_distance(problem: Piecewise) -> float:
+    return float(np.clip(np.abs(problem.target[0]).max(initial=0), 2.0**12, 2.0**90))
 
 
 def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Face]:
@@ -73,6 +78,14 @@ def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Fa
     except UnboundedError:
         require_feasible(problem, meanings)
         raise
+
+
+def confirmed_point(found: Settled) -> Array:
+    """Each unknown has digits of its own, unless it is far below the rest. What is within its error of 0 is 0."""
+    z, error = found.guess.z[0], found.error
+    if (error > np.maximum(2.0**-48 * np.abs(z), 2.0**-64 * max(np.abs(z).max(), 1.0))).any():
+        raise ConvergenceError(UNCONFIRMED)
+    return np.where(np.abs(z) > error, z, 0.0)
 
 
 def is_only_minimum(found: Settled, face: Face) -> bool:
