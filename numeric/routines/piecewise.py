@@ -11,18 +11,19 @@ from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.ramps.statement import Statement, stated
 from numeric.routines.ramps.units import in_own_units
-from numeric.routines.ramps.verdicts import checked_minimum, confirmed_point, is_only_minimum
+from numeric.routines.ramps.verdicts import checked_minimum, confirmed_point, is_only_minimum, modest_minimum
 
 
 def stated_minimum(statement: Statement) -> tuple[Array, bool]:
     """A minimiser, and whether it is the only one."""
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)
-    scaled = confirmed_point(found)
+    is_unique = is_only_minimum(found, face)
+    scaled = confirmed_point(found if is_unique else modest_minimum(problem, found))
     point = np.ldexp(scaled, exponents)
     if not np.isfinite(point).all() or (np.abs(point[scaled != 0]) < np.finfo(float).tiny).any():
         raise ValueError(OUT_OF_RANGE)
-    return point, is_only_minimum(found, face)
+    return point, is_unique
 
 
 def piecewise_minimum(

@@ -57,7 +57,7 @@ def as_drift(face: Face, found: Stubborn) -> Drift | None:
         is_null, u = not gap[face.inside].any() and face.problem.bowl.is_flat(z, blur), [0 * u[0]]
     else:
         u = [word * (np.abs(u[0]) > blur * np.abs(u[0]).max()) for word in u]
-        force, z = force + face.problem.bowl.times(z[0]), [0 * z[0]]
+        force, z, gap = force + face.problem.bowl.times(z[0]), [0 * z[0]], 0 * gap
         is_null = bool((np.abs(force) <= blur * face.problem.rows.gross_back(np.abs(u[0]).max() + 0 * u[0])).all())
         is_null = is_null and not (face.problem.softness[0] * u[0]).any()
     return Drift(z, u, np.where(face.inside, [u[0], -u[0]], [-gap, gap]), is_exact) if is_null else None

@@ -180,7 +180,12 @@ def stated_squares(
     others = []
     for block in blocks:
         picks, multiple = picked_unknowns(block.matrix, sizes)
-        if picks is None or block.covariance is not None or np.ndim(block.weight) > 1 or not 0 <= block.scale < np.inf:
+        if (
+            picks is None
+            or block.covariance is not None
+            or np.ndim(block.weight) > 1
+            or not 0 <= rounded(block.scale) < np.inf
+        ):
             matrix = whole_matrix(block.matrix, sizes, block.name)
             target = None if block.target is None else side_of_target(block.target, matrix.shape[0], side)
             others.append(block._replace(matrix=matrix, target=target))

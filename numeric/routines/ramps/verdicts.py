@@ -1,6 +1,7 @@
 """Whether a minimum exists and is the only one. Each question is itself a piecewise problem."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -49,17 +50,22 @@ def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
 
 
 def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[Guess]:
-    """The quickest first. If the path leads nowhere, check the constraints where they are named, and look for a ray."""
+    """The quickest first. If the path fails, check the constraints where they are named, and look farther out."""
     if (guess := exchanged_guess(problem)) is not None:
         yield guess
-    for size in (1.0, largest_distance(problem)):
-        guess = None
-        for guess in interior_guesses(problem, size):
-            yield guess
-        if guess is not None:
-            return
-        if meanings and size == 1:
+    has_ended = False
+    for guess in interior_guesses(problem, 1.0):
+        yield guess
+        if meanings and not has_ended:
             require_feasible(problem, meanings)
+        has_ended = True
+    if meanings and not has_ended:
+        require_feasible(problem, meanings)
+    for guess in () if has_ended else interior_guesses(problem, largest_distance(problem)):
+        yield guess
+        has_ended = True
+    if has_ended:
+        return
     # With faint damping there is a minimum. It lies far along the steepest ray, if there is one.
     damped = next(interior_guesses(problem._replace(bowl=problem.bowl.damped(2.0**-24)), 2.0**24), None)
     guess = blind_guess(problem) if damped is None else damped
@@ -78,6 +84,14 @@ def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Fa
     except UnboundedError:
         require_feasible(problem, meanings)
         raise
+
+
+def modest_minimum(problem: Piecewise, found: Settled) -> Settled:
+    """Among minimisers without end, the path may have run far out. Come in from the origin instead."""
+    if np.abs(found.guess.z[0]).max() > 2.0**10:
+        with suppress(ValueError):
+            return minimum_from(problem, [found.guess._replace(z=[np.zeros(problem.rows.width)])])[0]
+    return found
 
 
 def confirmed_point(found: Settled) -> Array:
