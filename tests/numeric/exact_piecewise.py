@@ -100,9 +100,10 @@ def exact_minimum(blocks, sizes, ramps, **options):
     point = rational.rounded(rational.exact(x[:width]))[:, 0]
     if rational.exact(M[:width, :width]).rank() == width:
         return point, True
-    faint = np.array([fmpq(draw.randrange(1, 2**20), 2**2400) * (i < width) for i in range(len(q))])
+    bits = 150 + 2 * max(abs(entry.p.bit_length() - entry.q.bit_length()) for entry in map(fmpq, [*M.flat, *q]))
+    faint = np.array([fmpq(draw.randrange(1, 2**20), 4**bits) * (i < width) for i in range(len(q))])
     ends = [solve_conditions(M, q + sign * faint, limits) for sign in (1, -1)]
-    return point, all(end is not None and max(abs(end - x)[:width]) < fmpq(1, 2**1200) for end in ends)
+    return point, all(end is not None and max(abs(end - x)[:width]) < fmpq(1, 2**bits) for end in ends)
 
 
 def objective(z, blocks, sizes, ramps, **options):
@@ -115,6 +116,6 @@ def objective(z, blocks, sizes, ramps, **options):
         if u is None:
             miss = max(miss, float(t and abs(t) / (abs(M[i, :width]) @ abs(z) + abs(q[i]))))
         else:
-            u = min(max(u, u if low is None else low), u if high is None else high)
+            u = low if low is not None and u < low else high if high is not None and u > high else u
             value += u * t - s * u * u / 2
     return value, miss

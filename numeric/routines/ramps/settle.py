@@ -47,7 +47,9 @@ def stepped(words: Words, step: Array) -> Words:
 
 def with_margins(face: Face, z: Words, u: Words, gap: Array, errors: list[Array]) -> Settled:
     margins, errors[0][face.system.pinned] = face.margins(u, gap), 0
-    is_known = np.abs(margins) > np.where(face.inside, errors[1], errors[2])
+    doubts = np.where(face.inside, errors[1], errors[2])
+    # Many margins that pass for 0 from below may be offset by one from above, so that side has more room.
+    is_known = (margins < -doubts) | (margins > 2.0**12 * doubts)
     return Settled(Guess(z, u, face.sides, np.where(is_known, margins, 0)), errors[0])
 
 
@@ -56,10 +58,12 @@ def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, 
     sizes = (
         np.minimum(np.abs(x[0]), np.clip(np.abs(start[0]), 4, 2.0**24)) for x, start in ((z, guess.z), (u, guess.u))
     )
-    force_error, gap_error = (2.0**-47 * size for size in face.gross(next(sizes), next(sizes), with_data=True))
+    rows, z_size = face.problem.rows, next(sizes)
+    force_error, gap_error = (2.0**-47 * size for size in face.gross(z_size, next(sizes), with_data=True))
+    summands = abs(rows.general) @ z_size + np.abs(face.problem.target[0][: rows.split])
+    gap_error[: rows.split] = 2.0**-47 * summands + 2.0**-12 * gap_error[: rows.split]
     if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
         return None
-    rows = face.problem.rows
     u_error = np.concatenate([2.0**-47 * np.abs(u[0][: rows.split]), force_error[rows.picks]])
     return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])
 

@@ -118,13 +118,17 @@ def shifted_table(matrix: Matrix, rows: Integers, columns: Integers) -> Matrix:
     return scaled_table(matrix, *(np.ldexp(1.0, each) if each.any() else None for each in (rows, columns)))
 
 
-def scaled_ramp_rows(rows: RampRows, columns: Integers) -> tuple[RampRows, Integers]:
-    """With no entry over 1, and the exponent by which each general row was divided."""
+def scaled_ramp_rows(rows: RampRows, columns: Integers) -> tuple[RampRows, Integers, Any]:
+    """With no entry over 1. For each general row, the exponent by which it was divided, and whether it has entries."""
     if not rows.split:
-        return rows, columns[:0]
-    exponents = np.frexp(row_maxima(shifted_table(rows.general, np.zeros(rows.split, np.int32), columns)))[1]
-    words = [shifted_table(word, -exponents[:, 0], columns) for word in rows.words]
-    return RampRows(words, rows.picks), exponents[:, 0]
+        return rows, columns[:0], np.zeros(0, bool)
+    largest = row_maxima(shifted_table(rows.general, np.zeros(rows.split, np.int32), columns))[:, 0]
+    exponents = np.frexp(largest)[1]
+    return (
+        RampRows([shifted_table(word, -exponents, columns) for word in rows.words], rows.picks),
+        exponents,
+        largest > 0,
+    )
 
 
 def lone_exponents(statement: Statement, objective: int) -> Array:
@@ -164,14 +168,18 @@ def in_own_units(statement: Statement) -> tuple[Piecewise, Integers]:
     blocks, damping, tilt, rows, target, lower, upper, softness, _ = statement
     terms = [SurveyedSquares(block_term(block, (rows.width, 1))) for block in blocks if block.matrix.shape[0]]
     found = column_exponents(rows.general, [(each.columns, min(each.term.height, 128)) for each in terms])
-    rows, general = scaled_ramp_rows(rows, np.nan_to_num(found).astype(np.int32))
+    rows, general, is_filled = scaled_ramp_rows(rows, np.nan_to_num(found).astype(np.int32))
     if (is_alone := np.isnan(found)).all():
         found = np.zeros(rows.width)
-    length, objective = overall_exponents(statement, terms, found, np.concatenate([general, found[rows.picks]]))
+    length, objective = overall_exponents(
+        statement, terms, found, np.concatenate([np.where(is_filled, general, np.nan), found[rows.picks]])
+    )
     if is_alone.any():
         found = np.where(is_alone, lone_exponents(statement, objective) - length, found)
     columns = (found + length).astype(np.int32)
     of_rows = np.concatenate([general + length, columns[rows.picks]])
+    if (empty := np.flatnonzero(~is_filled)).size:  # Only its target can give such a row a unit.
+        of_rows[empty] = np.frexp(rounded(target)[empty])[1]
     vectors = (target, -of_rows), (lower, of_rows - objective), (upper, of_rows - objective)
     scaled = [rescaled_words(*pair) for pair in (*vectors, (softness, objective - 2 * of_rows))]
     return Piecewise(scaled_bowl(terms, damping, tilt, columns, objective), rows, *scaled), columns
