@@ -47,7 +47,9 @@ def stepped(words: Words, step: Array) -> Words:
 
 def with_margins(face: Face, z: Words, u: Words, gap: Array, errors: list[Array]) -> Settled:
     margins, errors[0][face.system.pinned] = face.margins(u, gap), 0
-    is_known = np.abs(margins) > np.where(face.inside, errors[1], errors[2])
+    doubts = np.where(face.inside, errors[1], errors[2])
+    # Many margins that pass for 0 from below may be offset by one from above, so that side has more room.
+    is_known = (margins < -doubts) | (margins > 2.0**12 * doubts)
     return Settled(Guess(z, u, face.sides, np.where(is_known, margins, 0)), errors[0])
 
 
@@ -56,10 +58,12 @@ def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, 
     sizes = (
         np.minimum(np.abs(x[0]), np.clip(np.abs(start[0]), 4, 2.0**24)) for x, start in ((z, guess.z), (u, guess.u))
     )
-    force_error, gap_error = (2.0**-47 * size for size in face.gross(next(sizes), next(sizes), with_data=True))
+    rows, z_size = face.problem.rows, next(sizes)
+    force_error, gap_error = (2.0**-47 * size for size in face.gross(z_size, next(sizes), with_data=True))
+    summands = abs(rows.general) @ z_size + np.abs(face.problem.target[0][: rows.split])
+    gap_error[: rows.split] = 2.0**-47 * summands + 2.0**-12 * gap_error[: rows.split]
     if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
         return None
-    rows = face.problem.rows
     u_error = np.concatenate([2.0**-47 * np.abs(u[0][: rows.split]), force_error[rows.picks]])
     return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])
 
@@ -76,15 +80,16 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
     bits = FIRST_BITS if face.is_regular else MOST_BITS
     if face.is_regular:
         z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
-    known = len(face.slow_modes)
+    known, ends = len(face.slow_modes), 0
     for _ in range(MOST_FACE_PASSES):
         force, gap = face.problem.residuals(z, u, bits)
         dz, du = face.step(force, gap)
         if not np.isfinite(length := face.length(dz, du)):
             raise ValueError(OUT_OF_RANGE)
         floor = face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
-        is_done = bits == MOST_BITS and length <= face.length(*floor[:2])
-        if bits == MOST_BITS and not is_done and progress.has_stalled(length):
+        ends += (is_at_floor := bits == MOST_BITS and length <= face.length(*floor[:2]))
+        is_done = is_at_floor and (ends > 2 or (np.abs(du) <= floor[1]).all())  # The length leaves some of u out.
+        if bits == MOST_BITS and not is_at_floor and progress.has_stalled(length):
             drift = null_part(face, dz, du)
             if drift and face.length(drift.z[0], drift.u[0]) > 1 / 16:  # A smaller null part is rounding.
                 return Unsolvable(drift, within_rounding(face, guess, z, u, force, gap))
