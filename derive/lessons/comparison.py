@@ -27,10 +27,14 @@ _RATIONAL, _IRRATIONAL = 1e-9, 1e-5  # The evaluator gives an irrational number 
 _LINE = 64
 
 
+def case_at(values: Values, symbols: Sequence[Term]) -> Case:
+    return Case("", sizes_in(values), {symbol: np.array(floating(values[symbol.data]), float) for symbol in symbols})
+
+
 def reference_solution(problem: Optimisation, values: Values) -> list[Value]:
     """By the independent solve that the property tests use. A long fraction stands for an irrational number."""
     symbols = [symbol for _, symbol in problem.parameters if symbol.op is Op.SYMBOL]
-    case = Case("", sizes_in(values), {s: np.array(values[s.data], dtype=float) for s in symbols})
+    case = case_at(values, symbols)
     with suppress(NotQuadratic):
         truth = optimum_contract(problem.derivation, problem, "", problem.parameters).truth_at(case.data)
         if truth and truth.is_unique:
@@ -50,7 +54,10 @@ def compared(
     """The blocks with the comparison after them, and whether the code agrees."""
     arguments = {symbol: _argument(symbol, values) for _, symbol in parameters}
     arrays = {symbol: np.array(value) if isinstance(value, list) else value for symbol, value in arguments.items()}
-    returned = run(module, name, parameters, arrays)
+    try:
+        returned = run(module, name, parameters, arrays)
+    except ValueError as refusal:
+        return [*before, paragraph(f"The generated code fails to give this answer. It says: {refusal}")], False
     parts = returned if len(exact) > 1 else [returned]
     wanted = floating(entries(exact))
     error = np.abs(np.concatenate([np.ravel(part) for part in parts]) - wanted).max() / (np.abs(wanted).max() or 1)

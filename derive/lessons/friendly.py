@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -42,8 +42,7 @@ def drawn(symbol: Term, sizes: dict[str, int], rng: random.Random, turn: int) ->
 class Search(NamedTuple):
     draw: Callable[[Term, dict[str, int], random.Random, int], Value] = drawn
     enough: int = 80  # examples to compare at each size
-    samples: tuple[int, int, int] = (3, 4, 2)  # their number, the best first
-    features: tuple[int, int, int] = (2, 1, 3)  # any other size
+    lengths: Mapping[str, tuple[int, int, int]] = {}  # for some sizes, the values to try, the best first
 
 
 _USUAL = Search()
@@ -131,13 +130,13 @@ def _awkwardness(value: Value) -> float:
 
 
 def _size_choices(answer: Term, terms: Sequence[Term], search: Search) -> Iterator[dict[str, int]]:
-    """Two unknowns and a few samples if that can be, and then what is nearest."""
+    """Two unknowns and three samples if that can be, and then what is nearest."""
     symbols, names = symbols_of(terms), size_names(terms)
     tables = [symbol.shape for symbol in symbols if ONE not in symbol.shape and not symbol.shape.is_square]
     own = size_names([answer]) if answer.op is Op.SYMBOL else ()
     lengths = [name for shape in [*tables, *(s.shape for s in symbols)] for size in shape for name in size.names]
     samples = next((name for name in lengths if name not in own), None)
-    options = [search.samples if name == samples else search.features for name in names]
+    options = [search.lengths.get(name, (3, 4, 2) if name == samples else (2, 1, 3)) for name in names]
     shapes = {node.shape for term in terms for node in term.walk()}
     nearest = sorted(islice(product(range(3), repeat=len(names)), 3**6), key=sum)
     for picks in nearest:

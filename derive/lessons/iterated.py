@@ -21,6 +21,7 @@ from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.report.text import Reference, assignments, paragraph
 from derive.terms import ONE, Op, Term
+from derive.terms.binding import size_names
 
 _CANDIDATES = 40  # Each costs an iteration in high precision.
 
@@ -82,16 +83,21 @@ def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
         is_dull = bool(sides) and (0 not in sides or len(set(sides)) < wanted)
         return MISSES_THE_POINT * (is_dull + sum(not any(entries(each)) for each in results[:count]))
 
-    return friendly([problem.unknowns[0], *data], about_data(problem), answers, taste, _search(problem, data))
+    return friendly([problem.unknowns[0], *data], about_data(problem), answers, taste, _search(steps, problem, data))
 
 
-def _search(problem: Optimisation, data: Sequence[Term]) -> Search:
-    """With no table of samples, an unknown needs three entries to show anything."""
+def _search(steps: ConvexSteps, problem: Optimisation, data: Sequence[Term]) -> Search:
+    """Four samples and one equation. With no samples, or with an equation, an unknown needs three entries."""
     model = linear_model(problem)
     responses = {model.response: model.other_label} if model else {}
+    own, equations = set(size_names(problem.unknowns)), size_names(steps.multipliers)
     tables = [symbol for symbol in data if ONE not in symbol.shape and not symbol.shape.is_square]
+    samples = [name for table in tables for name in table.shape.rows.names if name not in {*own, *equations}]
+    lengths = dict.fromkeys(equations, (1, 2, 3)) | dict.fromkeys(samples, (4, 5, 3))
+    if steps.multipliers or not samples:
+        lengths |= dict.fromkeys(own, (3, 2, 4))
     classes = [table for table in tables[1:] if table.shape.rows == tables[0].shape.rows]
-    return Search(partial(_drawn, responses, classes), _CANDIDATES, (4, 5, 3), (2, 1, 3) if tables else (3, 2, 4))
+    return Search(partial(_drawn, responses, classes), _CANDIDATES, lengths)
 
 
 def _drawn(

@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import product
 from math import prod
 
 import numpy as np
 from scipy.optimize import linprog
 
 from derive import operators as ops
-from derive.audit.case import Array, array_shape
+from derive.audit.case import Array, Case, array_shape
 from derive.exact import Values, evaluate
-from derive.lessons.friendly import entries, floating, sizes_in
+from derive.exact.evaluating.inspection import plain
+from derive.lessons.comparison import case_at
 from derive.lessons.sheet import plainest
 from derive.optimise.convex.kinked import Multiplied
 from derive.optimise.convex.steps import ConvexSteps
+from derive.report.symbols import symbols_of
 from derive.terms import Relation, Statement, Term, build
 from derive.terms.existence import indices_in
 
-_ROUNDING = 1e-4  # The evaluator gives an irrational number to six digits.
+_ROUNDING = 1e-9
 
 
 def multipliers_at(steps: ConvexSteps, point: Values) -> Values | None:
@@ -48,30 +49,30 @@ def _clipped(part: Multiplied) -> Term:
 
 def _meeting(conditions: Sequence[Statement], symbols: Sequence[Term], point: Values) -> Values | None:
     """Values of the symbols that meet linear conditions most nearly, by a linear programme."""
-    shapes = [array_shape(symbol, sizes_in(point)) for symbol in symbols]
+    known = [s for s in symbols_of(side for each in conditions for side in each.sides) if s not in symbols]
+    case = case_at(point, known)
+    shapes = [array_shape(symbol, case.sizes) for symbol in symbols]
     ends = np.cumsum([prod(shape) for shape in shapes], dtype=int)
 
-    def placed(numbers: Sequence[Fraction | int]) -> Values:
-        parts = np.split(np.array(numbers, dtype=object), ends[:-1])
-        return {s.data: part.reshape(shape).tolist() for s, part, shape in zip(symbols, parts, shapes, strict=True)}
+    def placed(numbers: Array) -> dict[Term, Array]:
+        parts = np.split(numbers, ends[:-1])
+        return {symbol: part.reshape(shape) for symbol, part, shape in zip(symbols, parts, shapes, strict=True)}
 
-    corners = np.eye(ends[-1] + 1, ends[-1], dtype=int).tolist()
-    *moved, start = (_shortfalls(conditions, point | placed(corner)) for corner in corners)
+    *moved, start = (_shortfalls(conditions, case.with_arrays(placed(row))) for row in np.eye(ends[-1] + 1, ends[-1]))
     # The last variable is the largest shortfall.
     matrix = np.column_stack([*(each - start for each in moved), -np.ones_like(start)])
     best = linprog([0] * ends[-1] + [1], matrix, -start, bounds=[(None, None)] * ends[-1] + [(0, None)])
     if not best.success or best.fun > _ROUNDING:
         return None
-    return placed([plainest(Fraction(number)) for number in best.x[:-1]])
+    numbers = np.array([plainest(Fraction(number)) for number in best.x[:-1]])
+    return {symbol.data: array.tolist() for symbol, array in placed(numbers).items()}
 
 
-def _shortfalls(conditions: Sequence[Statement], point: Values) -> Array:
+def _shortfalls(conditions: Sequence[Statement], case: Case) -> Array:
     """For each entry of each condition, at each index: a number that is positive where it fails."""
-    sizes, found = sizes_in(point), []
+    point, found = case.data.point(), []
     for condition in conditions:
-        gap, indices = build.sub(*condition.oriented().sides), indices_in(condition)
-        for places in product(*(range(1, index.shape.rows.value(sizes) + 1) for index in indices)):
-            chosen = {index.data: place for index, place in zip(indices, places, strict=True)}
-            gaps = floating(entries(evaluate(gap, point | chosen)))
-            found += [-each for each in gaps] + (gaps if condition.relation is Relation.EQUAL else [])
-    return np.array(found, dtype=float)
+        gap = plain(build.sub(*condition.oriented().sides))
+        gaps = [float(entry) for at in point.each_index(indices_in(condition)) for entry in at.value(gap).entries()]
+        found += [-each for each in gaps] + (gaps if condition.relation is Relation.EQUAL else [])
+    return np.array(found)

@@ -13,6 +13,8 @@ from derive.report.refutation import counterexample
 from derive.report.symbols import bearing_on, names_in
 from derive.report.text import Prose, listed, paragraph
 from derive.script import Derivation
+from derive.terms import Op
+from derive.terms.statement import nonnegative
 
 # An edit that repairs one slip makes another when it is applied to a true step. The commonest come first.
 _SLIPS = {
@@ -50,6 +52,7 @@ def _told(slip: Slip, derivation: Derivation, is_first: bool) -> Prose:
 
 
 def _made(derivation: Derivation) -> Iterator[Slip]:
+    yield from _forgotten_limits(derivation)
     for step, edit in islice(_edits(derivation), _MOST_TRIED):
         facts = [*derivation.facts, *step.given]
         if refute(edit.claim, facts, _TRIALS, shrink=False).counterexample:
@@ -58,10 +61,25 @@ def _made(derivation: Derivation) -> Iterator[Slip]:
                 yield Slip(f"Compare step {step.number}: {_SLIPS[edit.cause]}.", verdict, step.given)
 
 
+def _forgotten_limits(derivation: Derivation) -> Iterator[Slip]:
+    """With kinks or inequalities there is no gradient to get wrong, but a multiplier may leave its limits."""
+    for steps in filter(None, (problem.iteration for problem in derivation.problems)):
+        for part in steps.kinked if "convex" in steps.done else ():
+            *kept, lost = part.limits
+            given = (*steps.convexity, *kept, *part.allowed(part.argument))
+            verdict = decide(nonnegative(part.gap(part.argument)), [*derivation.facts, *given])
+            if verdict.verdict == "refuted":
+                number = steps.done["convex"].number
+                yield Slip(f"Compare step {number}: the limit {unicode(lost)} is forgotten.", verdict, given)
+
+
 def _edits(derivation: Derivation) -> Iterator[tuple[Step, Edit]]:
     """The gradient first, since that is where most slips are made."""
     for step in sorted(derivation.steps, key=lambda step: (step.role != "gradient", len(step.given))):
-        edits = filter(_is_natural, islice(right_edits(step.claims[-1], derivation.facts), _MOST_EDITS))
+        derivatives = [claim for claim in step.claims if step.role == "gradient" and claim.left.op is Op.DERIVATIVE]
+        edits = filter(
+            _is_natural, islice(right_edits((derivatives or step.claims)[-1], derivation.facts), _MOST_EDITS)
+        )
         ranked = sorted(edits, key=lambda edit: list(_SLIPS).index(edit.cause))
         yield from ((step, edit) for edit in ranked[: _MOST_TRIED // 2])
 

@@ -4,10 +4,12 @@ The loss is read by evaluating the objective, so it makes no difference how that
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from derive.arithmetic.limits import NoValue
 from derive.audit.case import Array, Case
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.specimen import case_of, has_fixed_size, is_vector, solution, value
@@ -53,11 +55,13 @@ class LinearModel(NamedTuple):
     def other_label(self) -> float | None:
         """For a classifier, the label beside 1. Its loss is the mirror image, and a wider margin never costs more."""
         margins = (-2.5, -0.5, 0.5, 1.5, 2.5, _FAR)
-        costs = np.array([self.cost(margin) for margin in margins])
-        if (np.diff(costs) > 0).any() or costs[0] == costs[-1]:
-            return None
-        mirrors = (label for label in (-1.0, 0.0) if np.allclose([self.cost(-m, label) for m in margins], costs))
-        return next(mirrors, None)
+        for label in (-1.0, 0.0):
+            with suppress(NoValue):
+                costs = np.array([self.cost(margin) for margin in margins])
+                falls = (np.diff(costs) <= 0).all() and costs[0] > costs[-1]
+                if falls and np.allclose([self.cost(-margin, label) for margin in margins], costs):
+                    return label
+        return None
 
     @property
     def told_settings(self) -> str:
@@ -75,6 +79,8 @@ def linear_model(problem: Optimisation) -> LinearModel | None:
     design, response = arrays
     is_fit = is_vector(slope) and is_vector(response) and all(level.is_scalar for level in levels)
     if not is_fit or design.shape.is_square or tuple(design.shape) != (response.shape.rows, slope.shape.rows):
+        return None
+    if not {design, response} <= set(symbols_of([problem.objective])):
         return None
     settings = _settings(problem, [symbol for symbol in data if symbol.is_scalar])
     return LinearModel(problem, design, response, slope, next(iter(levels), None), settings)
