@@ -20,7 +20,7 @@ from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.report.text import Reference, assignments, paragraph
-from derive.terms import ONE, Op, Term
+from derive.terms import ONE, InputError, Op, Term
 from derive.terms.binding import size_names
 
 _CANDIDATES = 40  # Each costs an iteration in high precision.
@@ -73,8 +73,9 @@ def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
     def answers(values: Values) -> list[Value]:
         solution = reference_solution(problem, values)
         point = values | _named(problem, solution)
-        multipliers = multipliers_at(steps, point) if steps.kinked else None
-        return readable([*solution, *(evaluate(each, point) for each in slacks), *(multipliers or {}).values()])
+        if (multipliers := multipliers_at(steps, point) if steps.kinked else {}) is None:
+            raise InputError("no multipliers meet the conditions")
+        return readable([*solution, *(evaluate(each, point) for each in slacks), *multipliers.values()])
 
     def taste(results: Sequence[Value]) -> float:
         """No unknown should vanish. Some entries should lie on a kink or a bound, and others on each side it has."""
@@ -116,7 +117,7 @@ def _drawn(
     if symbol in classes:
         return [[int(row % cols == col) for col in range(cols)] for row in range(rows)]
     if symbol.is_scalar and turn % 3 == 2:
-        return rng.choice((Fraction(1, 4), Fraction(1, 2), Fraction(3, 4)))
+        return rng.choice((Fraction(1, 4), Fraction(1, 2), Fraction(3, 4), Fraction(3, 2)))
     if symbol.shape.cols == ONE and not symbol.is_scalar:
         options = rng.choice(((1, 2, 3, 4), (-1, 1), (-2, -1, 1, 2, 3)))
         return [rng.choice(options) for _ in range(rows)]

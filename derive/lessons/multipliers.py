@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from derive import operators as ops
+from derive.arithmetic.limits import NoValue
 from derive.audit.case import Array, Case, array_shape
 from derive.exact import Values, evaluate
 from derive.exact.evaluating.inspection import plain
@@ -28,7 +29,10 @@ def multipliers_at(steps: ConvexSteps, point: Values) -> Values | None:
     found = {part.multiplier.data: evaluate(part.form.placed(_clipped(part)), point) for part in curved}
     sought = [*(part.multiplier for part in steps.kinked if part not in curved), *steps.multipliers]
     conditions = [*steps.conditions_of_optimum, *(limit for part in steps.kinked for limit in part.limits)]
-    others = _meeting(conditions, sought, point | found) if sought else {}
+    try:
+        others = _meeting(conditions, sought, point | found) if sought else {}
+    except NoValue:
+        return None
     return None if others is None else found | others
 
 

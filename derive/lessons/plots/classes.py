@@ -15,7 +15,7 @@ from derive.report.text import paragraph
 from derive.script import Derivation
 
 _EACH, _WIDTH, _HEIGHT = 16, 5.0, 2.75
-_OVERLAPPING, _APART = 1.5, 2.6  # the distance of each class from the middle
+_OVERLAPPING, _TOUCHING, _APART = 0.9, 1.5, 2.0  # the distance of each class from the middle
 _SURE, _WIDEST_MARGIN = 0.9, 8.0
 _PRICES = np.geomspace(1e-6, 1e2, 17)
 
@@ -41,8 +41,8 @@ def _classifiers(derivation: Derivation) -> Iterator[tuple[LinearModel, float]]:
 def boundary(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     """For a classifier. A loss that ends has a street and support vectors, and a likelihood has probabilities."""
     for model, other_label in _classifiers(derivation):
-        w, b = model.fit(programs, _case(model, other_label, _OVERLAPPING))
-        points, signs = _samples(_OVERLAPPING)
+        w, b = model.fit(programs, _case(model, other_label, _TOUCHING))
+        points, signs = _samples(_TOUCHING)
         name = unicode(model.response)
         if model.loss(_WIDEST_MARGIN) == 0:
             more, says = _street(w, b, _margin_for(model, 0.0), points, signs)

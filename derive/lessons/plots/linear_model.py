@@ -3,7 +3,7 @@
 The loss is read by evaluating the objective, so it makes no difference how that was written.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.report.text import listed, paragraph
 from derive.script import Derivation
-from derive.terms import Op, Term
+from derive.terms import ONE, Op, Term
 
 _SETTINGS = (1.0, 0.75, 2.0)
 _SCORES, _FAR = np.linspace(-3, 3, 49), 40.0
@@ -32,9 +32,12 @@ class LinearModel(NamedTuple):
     slope: Term
     level: Term | None
     settings: Mapping[Term, float]  # a value for each scalar of the data
+    others: Sequence[Term]  # vectors that are held at ones, and square matrices that are held at the identity
 
     def case(self, table: Array, responses: Array) -> Case:
-        return case_of({**self.settings, self.design: table, self.response: responses})
+        lengths = dict(zip(self.design.shape, table.shape, strict=True))
+        plain = {s: (np.ones if is_vector(s) else np.eye)(lengths[s.shape.rows]) for s in self.others}
+        return case_of({**self.settings, **plain, self.design: table, self.response: responses})
 
     def fit(self, programs: Programs, case: Case) -> tuple[Array, float]:
         """w and b."""
@@ -65,25 +68,31 @@ class LinearModel(NamedTuple):
 
     @property
     def told_settings(self) -> str:
-        told = "".join(map(str, listed((f"{unicode(s)} = {number:g}",) for s, number in self.settings.items())))
+        numbers = [f"{unicode(symbol)} = {number:g}" for symbol, number in self.settings.items()]
+        arrays = [f"{unicode(symbol)} = {'𝟏' if is_vector(symbol) else 'I'}" for symbol in self.others]
+        told = "".join(map(str, listed((each,) for each in (*numbers, *arrays))))
         return f", with {told}" if told else ""
 
 
 def linear_model(problem: Optimisation) -> LinearModel | None:
-    """For a problem with no closed form, whose data are a table, a response for each row, and numbers."""
+    """For a problem with no closed form, and one table. The response is the vector of labels, or else the first."""
     data = [symbol for _, symbol in problem.parameters if symbol.op is Op.SYMBOL]
-    arrays = sorted((symbol for symbol in data if not symbol.is_scalar), key=is_vector)
     slope, *levels = sorted(problem.unknowns, key=lambda unknown: unknown.is_scalar)
-    if problem.solution or len(arrays) != 2 or levels[1:] or has_fixed_size(data):
+    tables = [symbol for symbol in data if ONE not in symbol.shape and not symbol.shape.is_square]
+    is_affine = is_vector(slope) and len(levels) < 2 and all(level.is_scalar for level in levels)
+    if problem.solution or not is_affine or len(tables) != 1 or has_fixed_size(data):
         return None
-    design, response = arrays
-    is_fit = is_vector(slope) and is_vector(response) and all(level.is_scalar for level in levels)
-    if not is_fit or design.shape.is_square or tuple(design.shape) != (response.shape.rows, slope.shape.rows):
+    (design,), settings = tables, _settings(problem, [symbol for symbol in data if symbol.is_scalar])
+    arrays = [symbol for symbol in data if not symbol.is_scalar and symbol != design]
+    if design.shape.cols != slope.shape.rows or any(symbol.shape.rows not in design.shape for symbol in arrays):
         return None
-    if not {design, response} <= set(symbols_of([problem.objective])):
-        return None
-    settings = _settings(problem, [symbol for symbol in data if symbol.is_scalar])
-    return LinearModel(problem, design, response, slope, next(iter(levels), None), settings)
+    written = set(symbols_of([problem.objective]))
+    responses = (s for s in arrays if is_vector(s) and s.shape.rows == design.shape.rows and {s, design} <= written)
+    models = [
+        LinearModel(problem, design, y, slope, next(iter(levels), None), settings, [s for s in arrays if s != y])
+        for y in responses
+    ]
+    return min(models, key=lambda model: len(models) > 1 and model.other_label is None, default=None)
 
 
 def _settings(problem: Optimisation, scalars: list[Term]) -> dict[Term, float]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from derive.audit.case import Array, Case
-from derive.audit.objective import Objective
 from derive.derivation.exports import Routine
 from derive.lessons.model import Plot, Series
 from derive.lessons.plots.intercept import affine_fit
@@ -17,6 +16,7 @@ from derive.optimise.optimisation import Optimisation
 from derive.report.text import formula, paragraph
 from derive.script import Derivation
 from derive.terms import Relation, Term, build
+from derive.terms.statement import positive
 from numeric.catalogue import promise_of
 from numeric.promises import Returns
 
@@ -24,22 +24,23 @@ _SAMPLES, _NOISE, _POINTS, _LEVEL = 14, 0.45, 41, 2.5
 
 
 def penalty_path(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
-    """For a vector unknown, and the last scalar that is bounded below and that moves the solution."""
+    """For a vector unknown, and the last scalar that is bounded below and that moves most of its entries."""
     for problem in (each for each in derivation.problems if each.function or each is derivation.problem):
         specimen, fit = Specimen.of(problem), affine_fit(problem)
         unknown = fit.slope if fit else problem.unknowns[0]
         bounds = [fact.oriented() for fact in [*derivation.facts, *problem.conditions]]
         bounded = {fact.left for fact in bounds if fact.relation in (Relation.GREATER, Relation.AT_LEAST)}
         for penalty in [s for s in reversed(specimen.scalars) if s in bounded and is_vector(unknown)]:
-            case, is_kinked = specimen.case(features(_SAMPLES), _NOISE), Objective(problem).is_kinked
+            case = specimen.case(features(_SAMPLES), _NOISE)
             if fit:
                 case = case.with_arrays({fit.samples: case.arrays[fit.samples] + _LEVEL})
             grid = np.geomspace(1e-3, 1e3, _POINTS)
             rows = (found := _along(problem, programs, case, penalty, grid))[unknown]
-            if is_kinked and not rows[-1].any():
+            if not rows[-1].any():
                 grid = np.linspace(0, grid[np.flatnonzero(~rows.any(axis=1))[0]], 2 * _POINTS)
+                grid = grid[1:] if positive(penalty) in bounds else grid
                 rows = (found := _along(problem, programs, case, penalty, grid))[unknown]
-            if np.ptp(rows, axis=0).max() > 1e-6:
+            if np.median(np.ptp(rows, axis=0)) > 1e-6:
                 plot = _path(unknown, penalty, grid, rows)
                 yield _with_intercept(plot, fit.level, grid, found[fit.level]) if fit else plot
 
@@ -63,7 +64,7 @@ def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:
     name, (first, last) = unicode(unknown), np.linalg.norm(rows[[0, -1]], axis=1)
     if not last:
         moral = "One after another they reach zero exactly, and there they stay."
-    elif last < first / 20:
+    elif last < first / 20 and rows[-1].all():
         moral = "They shrink smoothly towards zero, and none stays exactly there."
     elif first < last / 20:
         moral = "They start near zero, and grow until they level off."
@@ -78,7 +79,7 @@ def _path(unknown: Term, penalty: Term, grid: Array, rows: Array) -> Plot:
         tuple(Series(label, list(grid), list(column)) for label, column in zip(labels, rows.T, strict=True)),
         unicode(penalty),
         f"entries of {name}",
-        "log" if grid.min() > 0 else "linear",
+        "log" if 0 < grid.min() < grid.max() / 1e4 else "linear",
     )
 
 
