@@ -23,7 +23,8 @@ class CovarianceBody(Body):
     def __init__(self, problem: Optimisation, printer: Production, steps: CovarianceSteps) -> None:
         super().__init__(problem, printer)
         self.steps, self.likelihood = steps, steps.likelihood
-        self.mean = next((part for part in problem.parts if isinstance(part, QuadraticSteps)), None)
+        self.parts = [steps] if self.likelihood.apart else problem.parts  # A mean that stands apart is solved apart.
+        self.mean = next((part for part in self.parts if isinstance(part, QuadraticSteps)), None)
         self.may_be_flat = bool(self.mean and self.mean.conditions)
         self.algebra = Expander([*printer.algebra.facts, *problem.convexity])
         known = {product: self._as_block(product) for product in self.likelihood.known.products}
@@ -65,14 +66,13 @@ class CovarianceBody(Body):
 
     def lines(self) -> list[Line]:
         lines, names, optimal = [], self.names, self.steps.done["optimal"]
-        for stationary in (part.done["stationary"] for part in self.problem.parts):
+        for stationary in (part.done["stationary"] for part in self.parts):
             lines += comment(f"Step {stationary.number}: {stationary.statement}.", (stationary.number,))
         lines += comment(f"Step {optimal.number}: this is the global {self.problem.goal}.", (optimal.number,))
-        marks = numbers(
-            s for p in self.problem.parts for role, s in p.done.items() if role not in ("gradient", "unique")
-        )
+        marks = numbers(s for p in self.parts for role, s in p.done.items() if role not in ("gradient", "unique"))
         if not self.mean:
-            return lines + code(f"return {self._call().attribute('[0]').text}", marks)
+            head = f"{names.of(self.steps.symbol)} =" if self.likelihood.apart else "return"
+            return lines + code(f"{head} {self._call().attribute('[0]').text}", marks)
         results = ", ".join(map(names.of, (*self.mean.unknowns, self.steps.symbol)))
         lines += code(f"{results} = {self._call().text}", marks)
         values = {u: shaped(self.mean.quadratic.layout, u, Code(names.of(u))).text for u in self.mean.unknowns}

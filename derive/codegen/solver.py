@@ -27,7 +27,7 @@ from derive.terms.statement import equal, nonnegative
 
 
 def solver_body(problem: Optimisation, printer: Production) -> Body:
-    if isinstance(last := problem.parts[-1], CovarianceSteps):
+    if isinstance(last := problem.parts[-1], CovarianceSteps) and not last.likelihood.apart:
         return CovarianceBody(problem, printer, last)
     if isinstance(last, ConvexSteps):
         return ConvexBody(problem, printer, last)
@@ -41,12 +41,15 @@ class SolverBody(Body):
         super().__init__(problem, printer)
         self.quadratic = next((part for part in problem.parts if isinstance(part, QuadraticSteps)), None)
         self.variance = next((part for part in problem.parts if isinstance(part, VarianceSteps)), None)
+        last = problem.parts[-1]
+        self.covariance = CovarianceBody(problem, printer, last) if isinstance(last, CovarianceSteps) else None
         self.lowered = lower(self.quadratic, problem.convexity) if self.quadratic else None
         self.noise, self.may_be_flat = self._noise_from_minimum(), bool(self.quadratic)
 
     def lines(self) -> list[Line]:
         lines = self._solve(self.quadratic) if self.quadratic else []
         lines += self._variance(self.variance) if self.variance else []
+        lines += self.covariance.lines() if self.covariance else []
         if len(self.problem.unknowns) == 1:
             return lines
         return lines + code("return " + ", ".join(map(self._returned, self.problem.unknowns)), lines[-1].steps)
@@ -66,7 +69,7 @@ class SolverBody(Body):
 
     @property
     def covariances(self) -> list[Term]:
-        if not isinstance(self.lowered, Stacked) or self.variance:
+        if not isinstance(self.lowered, Stacked) or self.variance or self.covariance:
             return []
         inverted = [b.middle.args[0] for b in self.lowered.blocks if b.middle and b.middle.op is ops.inverse]
         targets, others = self._targets_and_others()
@@ -79,7 +82,8 @@ class SolverBody(Body):
 
     @property
     def right_hand_sides(self) -> list[Term]:
-        if not self.quadratic or self.quadratic.quadratic.layout.columns != ONE or (self.variance and not self.noise):
+        is_linear = not self.covariance and (self.noise or not self.variance)
+        if not (self.quadratic and self.quadratic.quadratic.layout.columns == ONE and is_linear):
             return []
         targets, others = self._targets_and_others()
         sums = [self.printer.algebra.expand(target, lambda term: term.op is Op.ADD).products for target in targets]

@@ -1,6 +1,6 @@
 """Fitting a Gaussian: the sample mean and the sample covariance are the most likely ones."""
 
-from sympy import Eq, MatrixSymbol, symbols
+from sympy import MatrixSymbol, symbols
 
 from derive import Derivation
 
@@ -45,7 +45,7 @@ d.step(
     given=mean,
 )
 d.slip(
-    Eq(Sigma, covariance.rhs * n / (n - 1)),
+    r"\Sigma = \frac{1}{n - 1} (X - \mathbf{1}\mu^T)^T (X - \mathbf{1}\mu^T)",
     "Dividing by n − 1 gives the unbiased estimate of Σ, which is not the most likely one.",
     given=[mean, covariance],
 )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.cost_terms.residual_gram import ROUGH_BITS, fitted_sizes, residual_chunks, residual_gram
 from numeric.routines.formulas import as_dense
 from numeric.routines.guards import has_positive_pivots, is_definite, is_semidefinite
-from numeric.routines.joint import joined_block
+from numeric.routines.joint import SideBySide, joined_block
 from numeric.routines.least_squares import solve_blocks, warn_unless_unique
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_maxima
 from numeric.routines.primitives.multiword import MOST_BITS, power_above, word_count
@@ -29,8 +30,9 @@ def gaussian_estimate(
     inverse: bool = False,
     goal: str = "maximum",
 ) -> tuple[Array, ...]:
-    """The coefficients that minimise the blocks, and Σ = (Σ scale·RᵀWR + known)/count for their residuals R, or Σ⁻¹.
+    """Fit the mean by least squares, and average the outer products of the residuals in extra precision.
 
+    This gives the coefficients, and Σ = (Σ scale·RᵀWR + known)/count for the blocks' residuals R, or else Σ⁻¹.
     `sizes` are those of the coefficients. A block that holds none of them has only a target.
     """
     blocks = [joined_block(block, sizes) if isinstance(block.matrix, tuple) else block for block in blocks]
@@ -48,7 +50,10 @@ def gaussian_estimate(
 
 
 def with_plain_matrix(block: Block) -> Block:
-    return block if block.matrix is None or hasattr(block.matrix, "T") else block._replace(matrix=block.matrix[:])
+    """So that its rows can be taken a chunk at a time."""
+    if sparse.issparse(rounded(block.matrix)):
+        return block._replace(matrix=wordwise(sparse.csr_array, block.matrix))
+    return block._replace(matrix=block.matrix[:]) if isinstance(block.matrix, SideBySide) else block
 
 
 class Scatter:

@@ -20,7 +20,10 @@ NEARLY_SINGULAR = (
 
 
 def two_sided_least_squares(sandwiches: Sequence[Sandwich], shape: tuple[int, int], tilt: Matrix = None) -> Array:
-    """Minimise Σ sandwiches − 2 tr(tiltᵀX) over a matrix X of this shape. No Kronecker product is formed."""
+    """Diagonalise both sides of the equation, solve it entry by entry, and refine the answer against the data.
+
+    This minimises Σ sandwiches − 2 tr(tiltᵀX) over a matrix X of this shape. No Kronecker product is formed.
+    """
     with np.errstate(all="ignore"):  # The result is checked for its range.
         problem = Sandwiched(sandwiches, shape, tilt)
         try:

@@ -12,10 +12,10 @@ from derive.terms.statement import nonnegative, positive, symmetric
 
 
 def covariance_unknowns(objective: Term, unknowns: Sequence[Term]) -> list[Term]:
-    """The square unknowns whose determinant, or that of a multiple or of the inverse, the objective takes."""
+    """The square unknowns whose determinant, or that of a multiple or of the inverse, is in the objective."""
     spreads = (node.args[-1] for node in objective.walk() if node.op in (ops.det, ops.density))
     words = (product.word for spread in spreads for product in Expander(()).expand(spread).products)
-    letters = {word[0] for word in words if len(word) == 1}
+    letters = {letter for word in words if sum(involves(each, unknowns) for each in word) == 1 for letter in word}
     return [u for u in unknowns if not u.is_scalar and u.shape.is_square and letters & {u, ops.inverse(u)}]
 
 
@@ -28,6 +28,7 @@ class Likelihood:
     def __init__(self, algebra: Expander, objective: Term, sign: int, symbol: Term, means: Sequence[Term]) -> None:
         self.algebra, self.sign, self.symbol, self.means = algebra, sign, symbol, tuple(means)
         self.logarithms, self.traces = Sum(SCALAR), dict[Term, Sum]()
+        self.apart: list[Term] = []  # the terms that hold a mean, but not the covariance
         self.sources: dict[Word, Term] = {}  # the term of the objective that each word of M came from
         for way, part in summands(objective, [symbol, *means]):
             for scale, _ in algebra.expand(part, self._opens).times(Scale.of(sign * way)).products:
@@ -45,6 +46,11 @@ class Likelihood:
         self.factor = Scale.of(sign) * common
         self.count, self.scatter = self._tidied(count / common), scatter.times(common**-1)
         self._check_bounded()
+        if self.apart and self.known != self.scatter:
+            why = f"{unicode(self.apart[0])} does not scale with {unicode(symbol)} as the other terms do"
+            raise InputError(
+                f"there is no closed form: {why}, so each unknown depends on the other", self.apart[0].span
+            )
 
     @property
     def goal(self) -> str:
@@ -64,8 +70,8 @@ class Likelihood:
             return
         (atom, k), *others = held
         if not involves(scale.term(), [self.symbol]):
-            why = f"{unicode(part)} does not scale with {unicode(self.symbol)} as the other terms do"
-            raise InputError(f"there is no closed form: {why}, so each unknown depends on the other", part.span)
+            self.apart.append(part)
+            return
         if others or k != 1:
             raise self.unsupported(part)
         scale /= Scale.of(atom)

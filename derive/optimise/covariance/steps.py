@@ -8,7 +8,9 @@ from derive.optimise.algebra.expander import Expander
 from derive.optimise.covariance.likelihood import Likelihood
 from derive.optimise.covariance.mean import mean_curvature
 from derive.optimise.method import MethodSteps, WorkingProblem
+from derive.optimise.quadratic.curvature import curvature_of
 from derive.optimise.quadratic.steps import QuadraticSteps
+from derive.optimise.quadratic.system import Quadratic
 from derive.terms import InputError, Statement, Term, build
 from derive.terms.statement import equal, positive
 
@@ -27,7 +29,12 @@ def covariance_methods(problem: WorkingProblem, facts: Sequence[Statement], foun
     likelihood = Likelihood(Expander(facts, means), objective, problem.sign, symbol, means)
     if not means:
         return [CovarianceSteps(problem, likelihood, ())]
-    mean = QuadraticSteps(problem, mean_curvature(likelihood, objective, problem.derivation.vocabulary.reserve))
+    name = problem.derivation.vocabulary.reserve
+    if likelihood.apart:
+        curvature = curvature_of(Quadratic(likelihood.algebra, objective, problem.sign, means, (), name))
+    else:
+        curvature = mean_curvature(likelihood, objective, name)
+    mean = QuadraticSteps(problem, curvature)
     return [mean, CovarianceSteps(problem, likelihood, mean.convexity)]
 
 

@@ -73,10 +73,12 @@ def with_logs_expanded(algebra: Expander, term: Term, unknowns: Sequence[Term]) 
         return algebra.expand(summand)
 
     def log_det(matrix: Term) -> Sum:
-        """log det(cR) = n log c + log det R."""
+        """log det(cRS) = n log c + log det R + log det S, where R or S holds an unknown."""
         scale, word = bracketed(algebra, algebra.expand(matrix, involving(unknowns))).products[0]
         scaled = algebra.multiply(algebra.expand(build.size(matrix.shape.rows)), log(scale.term()))
-        return scaled + Sum.letter(ops.log(ops.det(build.mul(*word)))) if word else scaled
+        splits = all(letter.shape.is_square for letter in word) and any(involves(letter, unknowns) for letter in word)
+        factors = word if splits or not word else [build.mul(*word)]
+        return sum((Sum.letter(ops.log(ops.det(factor))) for factor in factors), scaled)
 
     def change(node: Term) -> Term:
         return log(node.args[0]).term().at(node.span) if node.op is ops.log and involves(node, unknowns) else node

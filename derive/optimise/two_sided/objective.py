@@ -9,7 +9,7 @@ from derive.exact import small_witness
 from derive.notation import unicode
 from derive.operators.kronecker_products import kron, vec
 from derive.optimise.algebra.degrees import quadratic_degree
-from derive.optimise.algebra.expander import Expander, involves, summands
+from derive.optimise.algebra.expander import Expander, involves, involving, summands
 from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
 from derive.optimise.quadratic.curvature import middle_conditions, scale_conditions
@@ -65,11 +65,18 @@ class TwoSided:
         found, slope = [], Sum(SCALAR)
         for way, part in summands(self.objective, self.unknowns):
             expanded = algebra.expand(part, lambda term: quadratic_degree(term, self.unknowns) == 2)
+            if not all(self._is_square(algebra, product) for product in expanded.products):  # as in tr(Xᵀ(AX + XB))
+                expanded = algebra.expand(part, involving(self.unknowns))
             for product in expanded.times(Scale.of(sign * way)).products:
                 order = sum(k * quadratic_degree(atom, self.unknowns) for atom, k in product.scale.powers)
                 found += [(product, part)] * (order == 2)
                 slope += Sum(SCALAR, (product,) * (order == 1))
         return found, slope
+
+    def _is_square(self, algebra: Expander, product: Product) -> bool:
+        """Or else of a lower degree."""
+        atoms = (atom for atom, _ in product.scale.powers if quadratic_degree(atom, self.unknowns) == 2)
+        return all(sandwiched(algebra, cycle(atom), self.unknowns) for atom in atoms)
 
     def _parts(self, algebra: Expander, scale: Scale, part: Term) -> tuple[Scale, Term, Term | None, Term | None]:
         """c, R, M and N."""

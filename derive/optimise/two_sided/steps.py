@@ -68,10 +68,9 @@ class TwoSidedSteps(ComparingSteps):
         if not two_sided.has_vec_form:
             raise Inapplicable("there is no vec form here, as an unknown stands beside its own transpose")
         targets = [factored(self.algebra, row.target).term() for row in two_sided.rows]
-        matrix = build.named(self.derivation.vocabulary.reserve("K", "M", "G"), two_sided.kronecker_matrix)
-        return equal(
-            build.mul(matrix, two_sided.listed({u: u for u in self.unknowns})), two_sided.listed_sides(targets)
-        )
+        name, z = self.derivation.vocabulary.reserve, two_sided.listed({u: u for u in self.unknowns})
+        matrix = build.named(name("K", "M", "G"), two_sided.kronecker_matrix)
+        return equal(build.mul(matrix, z), build.named(name("c", "g", "r"), two_sided.listed_sides(targets)))
 
     def vec_form(self) -> Step:
         """That Kz lists the entries of the left side. So the equation says that Kz = c, and no more."""
@@ -81,7 +80,8 @@ class TwoSidedSteps(ComparingSteps):
             claims = [equal(left, middle), equal(middle, right)]
             reason = "Stack the columns: vec(AXB) = (Bᵀ ⊗ A) vec X. That makes the equation an ordinary linear system"
             if not follows(claims[1], [*self.algebra.facts, *given], effort=_BRIEF):
-                claims, given, reason = claims[:1], list(self.convexity), f"{reason}, {unicode(self._system)}"
+                claims, given = claims[:1], list(self.convexity)
+                reason += f", {unicode(self._system)}, where {unicode(equal(right, right.args[0]))}"
             only = {claims[0]: self.convexity}
             self.vec_step = self.derivation.establish(claims, f"{reason}.", given, role="rewrite", only=only)
         return self.vec_step
@@ -107,26 +107,26 @@ class TwoSidedSteps(ComparingSteps):
         """From the squares themselves where that can be done, and otherwise from the vec form."""
         reason, regular = reason or self.why_unique(), [*self.convexity, *self.regular_if(given)]
         excess, (moved, *others) = self.two_sided.excess(self.changes), self.changes.values()
-        direct = self.worse(excess), [nonzero(moved), *regular]
-        if not others and (
-            not self.two_sided.has_vec_form or follows(direct[0], [*self.algebra.facts, *direct[1]], effort=_BRIEF)
-        ):
-            return self.add("unique", [direct[0]], reason, direct[1])
+        worse, hypotheses = self.worse(excess), [nonzero(moved), *regular]
+        is_direct = not others and follows(worse, [*self.algebra.facts, *hypotheses], effort=_BRIEF)
+        if is_direct or not (others or self.two_sided.has_vec_form):
+            return self.add("unique", [worse], reason, hypotheses)
         self.vec_form()
-        moved = self.two_sided.listed(self.changes)
-        form = (self.two_sided.factor / Scale.of(2)).term((build.transpose(moved), self._system.left.args[0], moved))
-        worse, *hypotheses = self._for_any_matrix([self.worse(form), nonzero(moved), *regular])
-        return self.add(
-            "unique", [equal(excess, form), worse], reason, hypotheses, {equal(excess, form): self.convexity}
-        )
+        moved, half = self.two_sided.listed(self.changes), self.two_sided.factor / Scale.of(2)
+        same = equal(excess, half.term((build.transpose(moved), self._system.left.args[0], moved)))
+        worse, hypotheses = self.worse(same.right), [nonzero(moved), *regular]
+        if others:  # No example of a block matrix's definiteness would be found in time.
+            worse, hypotheses = self._general(worse), [nonzero(moved), self._general(self._definite), *self.convexity]
+        return self.add("unique", [same, worse], reason, hypotheses, {same: self.convexity})
 
-    def _for_any_matrix(self, statements: Sequence[Statement]) -> list[Statement]:
-        """A block matrix K gives way to a symbol: what is then proved holds for any K, and examples stay small."""
-        if not self.unknowns[1:] or not self.two_sided.has_vec_form:
-            return list(statements)
-        matrix = self._system.left.args[0]
-        symbol = build.symbol(matrix.data, *matrix.shape)
-        return [each.map(lambda side: transform(side, lambda n: symbol if n == matrix else n)) for each in statements]
+    @property
+    def _definite(self) -> Statement:
+        return positive(self._system.left.args[0])
+
+    def _general(self, statement: Statement) -> Statement:
+        """With symbols in the place of K and c. What is then proved holds for any K and c."""
+        symbols = {name: build.symbol(name.data, *name.shape) for name in (self._definite.left, self._system.right)}
+        return statement.map(lambda side: transform(side, lambda node: symbols.get(node, node)))
 
     @property
     def _sole_product(self) -> tuple[Sum, Sum] | None:
@@ -137,21 +137,26 @@ class TwoSidedSteps(ComparingSteps):
         return bracketed(algebra, row.products[0].left), bracketed(algebra, row.products[0].right)
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
+        """Both ways are checked: the formulas solve the equations, and nothing else does."""
         equations, regular = self.equations, [*self.convexity, *self.regular_if(given)]
-        if formulas or self._sole_product:
-            claims, default = self.paired(self.unknowns, formulas or [self._formula()]), "Invert each side."
-            values = dict(claim.sides for claim in claims)
-            solved = [equation.map(lambda side: substitute(side, values)) for equation in equations]
-        else:
-            self.vec_form()
-            equations, (matrix, z), target = [self._system], self._system.left.args, self._system.right
-            claims, default = [equal(z, build.mul(ops.inverse(matrix), target))], "Solve the linear system."
-            solved = [equal(build.mul(matrix, claims[0].right), target)]
-        general = self._for_any_matrix
-        self.derivation.check(general(solved), general(regular))
-        found = [claim.right for claim in claims]
-        step = self.add("closed form", general(claims), reason or default, general([*equations, *regular]), found=found)
-        self.assignments, self.conditions = [claim.sides for claim in claims], (*regular, *step.conditions)
+        if not (formulas or self._sole_product):
+            return self._solved_as_a_system(reason, regular)
+        claims = self.paired(self.unknowns, formulas or [self._formula()])
+        values = dict(claim.sides for claim in claims)
+        self.derivation.check([each.map(lambda side: substitute(side, values)) for each in equations], regular)
+        found = list(values.values())
+        step = self.add("closed form", claims, reason or "Invert each side.", [*equations, *regular], found=found)
+        self.assignments, self.conditions = list(values.items()), (*regular, *step.conditions)
+        return step
+
+    def _solved_as_a_system(self, reason: str, regular: Sequence[Statement]) -> Step:
+        self.vec_form()
+        (matrix, z), target, definite = self._system.left.args, self._system.right, self._general(self._definite)
+        formula = build.mul(ops.inverse(matrix), target)
+        self.derivation.check([self._general(equal(build.mul(matrix, formula), target))], [definite])
+        claims, given = [self._general(equal(z, formula))], [self._general(self._system), definite]
+        step = self.add("closed form", claims, reason or "Solve the linear system.", given, found=[formula])
+        self.assignments, self.conditions = [(z, formula)], tuple(regular)
         return step
 
     def _formula(self) -> Term:

@@ -22,6 +22,7 @@ from numeric.routines.two_sided.pencil import common_basis, two_groups
 from numeric.routines.two_sided.sandwiched import Sandwiched, turned_words
 
 LONG_SPARSE, LONG_WIDE = 500, 3000  # Past these orders, a side that is far longer than the other is not made dense.
+MOST_PROBES = 6
 FILL_PER_ENTRY = 200  # A sparse Gram matrix is formed only if it takes no more products than this.
 
 
@@ -162,13 +163,11 @@ class Diagonalised:
     def is_regular(self) -> bool:
         """Whether the solves find every direction that is not flat: then they take a random Z back to 0."""
         z = np.random.default_rng(0).standard_normal(self.flat.shape) * np.sqrt(self.reciprocals)
-        length = np.sqrt(z.size)
-        while length > 2.0**-20:
+        for _ in range(MOST_PROBES):
             z = z - self.solve_within(self.times(z) * ~self.flat)
-            before, length = length, np.sqrt(np.sum(z * z / np.where(self.flat, 1, self.reciprocals)))
-            if not length < before / 2 and not length < 2.0**-20 and before < np.sqrt(z.size):
-                return False
-        return bool(length <= 2.0**-20)
+            if np.sum(z * z / np.where(self.flat, 1, self.reciprocals)) < 2.0**-40:
+                return True
+        return False
 
 
 def has_little_fill(flank: Flank) -> bool:
