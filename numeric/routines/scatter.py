@@ -123,7 +123,7 @@ def require_regular(scatter: Scatter, goal: str) -> None:
         largest = max((row_maxima(target[:, flat[:1]].T).item() for target in targets), default=0.0)
         if 0 < largest < FAINTEST**0.5 / EXACT_FIT:
             raise ValueError(OUT_OF_RANGE)
-        raise ValueError(f"{start} singular, as column {flat[0]} is constant or is fitted exactly")
+        raise ValueError(f"{start} singular to working precision, as column {flat[0]} is constant or fitted exactly")
     if not is_definite(scatter.correlations):
         causes = "there are too few rows, or a column depends on the others"
         raise ValueError(f"{start} singular, or otherwise not positive definite, to working precision; {causes}")

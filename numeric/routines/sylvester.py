@@ -1,6 +1,7 @@
 """Least squares in a matrix that is multiplied from both sides: the exact minimiser for the numbers given, rounded."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import EPSILON, OUT_OF_RANGE, Array, Matrix
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, shifted
 from numeric.routines.refinement.refine import CHEAP_WORK, MOST_PASSES, PATIENCE, SPREAD, TINY, require_digits
+from numeric.routines.square import MOST_DENSE
 from numeric.routines.two_sided.diagonalised import Diagonalised
 from numeric.routines.two_sided.flat_directions import require_level, shortest_minimiser
 from numeric.routines.two_sided.sandwiched import Sandwich, Sandwiched
 
+ALWAYS_DENSE = 500
 NEARLY_SINGULAR = (
     "the Sylvester equation is singular, or too near it for its solution to be found; "
     "add a multiple of the unknown's squared norm"
@@ -26,10 +29,7 @@ def two_sided_least_squares(sandwiches: Sequence[Sandwich], shape: tuple[int, in
     """
     with np.errstate(all="ignore"):  # The result is checked for its range.
         problem = Sandwiched(sandwiches, shape, tilt)
-        try:
-            x = two_sided_point(system := Diagonalised(problem))
-        except StalledError:
-            raise ConvergenceError(NEARLY_SINGULAR) from None
+        system, x = first_success(problem)
         point = shifted(x[0], problem.exponents) + 0.0
     if not np.isfinite(point).all() or (x[0].any() and np.abs(point).max() < np.finfo(float).tiny):
         raise ValueError(OUT_OF_RANGE)
@@ -37,6 +37,17 @@ def two_sided_least_squares(sandwiches: Sequence[Sandwich], shape: tuple[int, in
         counts = f"rank {point.size - flat} with {point.size} unknowns"
         warn(f"the minimiser is not unique ({counts}); this is the one of least norm")
     return point
+
+
+def first_success(problem: Sandwiched) -> tuple[Diagonalised, Words]:
+    """A long side stays sparse. Should that fail, as it does where the side is singular, a modest one is made dense."""
+    for most_dense in (ALWAYS_DENSE, MOST_DENSE):
+        system = Diagonalised(problem, most_dense)
+        with suppress(StalledError):
+            return system, two_sided_point(system)
+        if not any(is_long and order <= MOST_DENSE for is_long, order in zip(system.long, problem.shape, strict=True)):
+            break
+    raise ConvergenceError(NEARLY_SINGULAR)
 
 
 def two_sided_point(system: Diagonalised) -> Words:

@@ -128,6 +128,11 @@ def test_a_long_sparse_side_is_not_made_dense(stiffness, monkeypatch):
         (smoothed(1e-200 * X, 1e200 * Y, scale=0.0), "beyond the range"),
         (smoothed(X * UNITS**5), "differ too much in size"),
         (smoothed(X, scale=-1.0), "not negative"),
+        (smoothed(np.vstack([X[1:], [1e20, 1e20, 0, 0]]), scale=0.0), "remove the outlier"),
+        (
+            [Sandwich([(X[:1], B[:, :1])], Y[:1, :1]), Sandwich([(differences(4, 2), None)]), *smoothed(X)[1:]],
+            "singular, or too near it",
+        ),
     ],
 )
 def test_what_cannot_be_solved_is_refused(sandwiches, says):

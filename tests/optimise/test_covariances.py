@@ -85,8 +85,8 @@ def test_a_covariance_beyond_float64_is_refused_as_such(size):
 
 
 def test_a_weighted_regression():
-    objective = r"\sum_i w_i \log \mathcal{N}(y_i; B^T x_i, \Sigma)"
-    solve, textbook = solvers("maximize", objective, "Sigma, B", "X: n x p", "Y: n x k", "w: n", "w_i > 0")
+    objective = r"-\mathbf{1}^T w \log\det\Sigma - tr(\Sigma^{-1} (Y - XB)^T diag(w) (Y - XB))"
+    solve, textbook = solvers("maximize", objective, "Sigma, B", "X: n x p", "Y: n x k", "w: n")
     for design, tolerance, function in ((X, 1e4, textbook), (np.column_stack([SECONDS, X, np.ones(12)]), 2, solve)):
         targets = Y + (design[:, :1] if function is solve else 0)
         point, scatter = exact_fit(design, targets, WEIGHTS)
@@ -116,6 +116,19 @@ def test_a_precision_from_a_given_scatter_matrix():
     for bad, says in ((np.ones((3, 3)), "no maximum"), (-S, "no maximum"), (np.triu(S), "S must be symmetric")):
         with pytest.raises(ValueError, match=says):
             solve(bad, 0)
+
+
+def test_a_mean_that_stands_apart_from_the_covariance():
+    objective = r"\|y - X\mu\|^2 + \|\mu\|^2 + tr(X \Sigma X^T) + tr(\Sigma) - \log\det\Sigma"
+    solve, _ = solvers("minimize", objective, "mu, Sigma", "X: n x p", "y: n")
+    Sigma = solved(exact(X).T @ exact(X) + exact(np.eye(3)), np.eye(3))
+    assert max(map(ulps, solve(X, Y[:, 0]), (Sigma @ exact(X).T @ exact(Y[:, 0]), Sigma))) <= 2
+
+
+def test_a_prior_on_the_coefficients_adds_to_the_scatter():
+    blocks = [Block(X, Y), Block(sparse.eye_array(3), scale=4.0)]
+    point, scatter = exact_fit(np.vstack([X, 2 * np.eye(3)]), np.vstack([Y, np.zeros((3, 2))]))
+    assert max(map(ulps, gaussian_estimate(blocks, 12, [3]), (point, scatter / 12))) <= 2
 
 
 def test_dependent_regressors_warn_and_leave_the_covariance_as_it_is():

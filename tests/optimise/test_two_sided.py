@@ -44,7 +44,7 @@ def test_an_intercept_is_stacked_beneath_the_coefficients():
 
 
 def test_forms_are_given_their_conditions_and_a_single_product_its_closed_form():
-    derivation = derive.maximize(r"tr(Y^T W) - \frac12 tr(W^T A W B)", "W", ["A: p x p", "B: m x m", "Y: p x m"])
+    derivation = derive.maximize(r"tr(W^T (Y - \frac12 A W B))", "W", ["A: p x p", "B: m x m", "Y: p x m"])
     assert derivation.steps[-1].statement == "W = A⁻¹YB⁻¹"
     solve, gram = compiled(derivation).solve, X.T @ X
     assert ulps(solve(gram, [2, 3], Y[:3]), sylvester([(gram, np.diag([2, 3]))], exact(Y[:3]))) <= 1

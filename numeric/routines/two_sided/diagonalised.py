@@ -14,23 +14,24 @@ import numpy as np
 from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.guards import as_matrix, symmetric_lu
 from numeric.routines.primitives.arrays import Array
-from numeric.routines.primitives.multiword import Words
+from numeric.routines.primitives.multiword import MOST_BITS, Words
 from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.two_sided.flanks import GRAM_BITS, Flank
 from numeric.routines.two_sided.iteration import Operator, iterated, persistently_iterated
 from numeric.routines.two_sided.pencil import common_basis, two_groups
 from numeric.routines.two_sided.sandwiched import Sandwiched, turned_words
 
-LONG_SPARSE, LONG_WIDE = 500, 3000  # Past these orders, a side that is far longer than the other is not made dense.
+LONG_WIDE = 3000  # Past this order, not even a dense matrix with few rows has its Gram matrix formed.
 MOST_PROBES = 6
 FILL_PER_ENTRY = 200  # A sparse Gram matrix is formed only if it takes no more products than this.
 
 
 def is_long(flanks: Sequence[Flank], other_order: int) -> bool:
+    """Whether a dense basis for this side would dwarf both the data and the unknown."""
     order = flanks[0].order
     is_wide = [not flank.is_sparse and flank.matrix.shape[0] < order / 2 and order > LONG_WIDE for flank in flanks]
     fits = all(flank.is_sparse or wide for flank, wide in zip(flanks, is_wide, strict=True))
-    return fits and order > max(LONG_SPARSE, 4 * other_order)
+    return fits and order > 4 * other_order
 
 
 class Spectrum(NamedTuple):
@@ -73,7 +74,8 @@ def in_basis(basis: Array | None, x: Array) -> Array:
 class Diagonalised:
     """`flat` marks the entries of Z that the objective does not curve in."""
 
-    def __init__(self, problem: Sandwiched) -> None:
+    def __init__(self, problem: Sandwiched, most_dense: int) -> None:
+        """Up to the order `most_dense`, a side is diagonalised even if it is sparse."""
         self.problem = problem
         live = [(term, pair) for term in problem.terms for pair in term.pairs]
         self.live = [(term, pair) for term, pair in live if pair.left.norms.any() and pair.right.norms.any()] or live[
@@ -81,6 +83,9 @@ class Diagonalised:
         ]
         self.sides = [[pair.left for _, pair in self.live], [pair.right for _, pair in self.live]]
         self.scales = np.array([term.scale[0] for term, _ in self.live])
+        self.long = [
+            n > most_dense and is_long(self.sides[k], problem.shape[1 - k]) for k, n in enumerate(problem.shape)
+        ]
         self.is_careful = False
         if not self.diagonalise():
             self.is_careful = True
@@ -90,13 +95,12 @@ class Diagonalised:
 
     def diagonalise(self) -> bool:
         """Whether the result can be trusted."""
-        long = [is_long(flanks, self.problem.shape[1 - k]) for k, flanks in enumerate(self.sides)]
-        groups = two_groups(self.sides, self.scales, long)
+        groups = two_groups(self.sides, self.scales, self.long)
         self.bases = [
             None if skip else common_basis(flanks, shares, self.is_careful)
-            for flanks, shares, skip in zip(self.sides, groups, long, strict=True)
+            for flanks, shares, skip in zip(self.sides, groups, self.long, strict=True)
         ]
-        if [basis is None for basis in self.bases] != long:
+        if [basis is None for basis in self.bases] != self.long:
             return False
         pairs = zip(self.sides, self.bases, strict=True)
         self.spectra = [[spectrum_of(flank, basis, self.is_careful) for flank in flanks] for flanks, basis in pairs]
@@ -138,13 +142,6 @@ class Diagonalised:
                 found.append(partial(iterated, self.times, LineFactors(self, side)))
         return [*found, partial(persistently_iterated, self.times, diagonal)]
 
-    def solve_within(self, r: Array) -> Array:
-        while len(self.solvers) > 1:
-            with suppress(StalledError):
-                return self.solvers[0](r)
-            del self.solvers[0]
-        return self.solvers[0](r)
-
     def into_bases(self, x: Words) -> Array:
         """VᵀxU. In a stiff problem, rounding x would hide its part along the directions that curve least."""
         for basis in self.bases:
@@ -153,19 +150,37 @@ class Diagonalised:
             x = turned_words(x)
         return x[0]
 
-    def solve(self, r: Words) -> Array:
-        """A rough solution for this right-hand side, with nothing in the flat entries."""
-        x = self.solve_within(self.into_bases(r) * ~self.flat)
+    def from_bases(self, z: Array) -> Array:
+        """VZUᵀ."""
         for basis in self.bases:
-            x = (x if basis is None else basis @ x).T
-        return x
+            z = (z if basis is None else basis @ z).T
+        return z
+
+    def solve_for_z(self, r: Words) -> Array:
+        """A rough solution for this right-hand side, with nothing in the flat entries."""
+        within = self.into_bases(r) * ~self.flat
+        while len(self.solvers) > 1:
+            with suppress(StalledError):
+                return self.solvers[0](within)
+            del self.solvers[0]
+        return self.solvers[0](within)
+
+    def solve(self, r: Words) -> Array:
+        return self.from_bases(self.solve_for_z(r))
 
     def is_regular(self) -> bool:
-        """Whether the solves find every direction that is not flat: then they take a random Z back to 0."""
-        z = np.random.default_rng(0).standard_normal(self.flat.shape) * np.sqrt(self.reciprocals)
+        """Whether the equation is diagonal here, or else steps take a random Z back to 0, which is its solution.
+
+        Those steps are against the data, since the rounding of a Gram matrix can make a singular equation regular.
+        """
+        units = np.sqrt(np.where(self.flat, 1.0, self.reciprocals))
+        z = np.random.default_rng(0).standard_normal(units.shape) * units * ~self.flat
+        if np.linalg.norm((self.times(z) * self.reciprocals - z) / units) < 2.0**-12:
+            return True
         for _ in range(MOST_PROBES):
-            z = z - self.solve_within(self.times(z) * ~self.flat)
-            if np.sum(z * z / np.where(self.flat, 1, self.reciprocals)) < 2.0**-40:
+            bits = MOST_BITS if self.is_stiff else 24
+            z = z + self.solve_for_z(self.problem.descent([self.from_bases(z)], bits, targeted=False))
+            if np.linalg.norm(z / units) < 2.0**-16:
                 return True
         return False
 

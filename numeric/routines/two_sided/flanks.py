@@ -77,6 +77,15 @@ class Flank:
             product[:, lost] = words_product([basis.T], words, GRAM_BITS)[0]
         return product
 
+    def cancels_in_each_row(self, null: Array) -> bool:
+        """A huge row can make columns seem dependent that are not so in the other rows."""
+        if isinstance(self.weight, FullWeight):
+            return True
+        shares = np.abs(null) * np.sqrt(self.gross)[:, None]
+        versions = (null, null * (shares > 2.0**-44 * shares.max(axis=0)))  # Fainter entries may be rounding.
+        tests = [np.abs(self.matrix @ each) <= CANCELLING * (abs(self.matrix) @ np.abs(each)) for each in versions]
+        return bool(np.logical_or(*tests).all())
+
     def rounding(self, basis: Array, columns: Array) -> Array:
         """As `congruence`, for the curvature that rounding the entries of F or of a full W could make or remove."""
         found = basis.T @ ((8 * EPSILON) ** 2 * self.gross[:, None] * columns)

@@ -56,7 +56,10 @@ def flat_span(system: Diagonalised, side: int, chosen: Any, units: Array) -> Fla
         images = ((share, flank.gram_times(flank, null, MOST_BITS)) for flank, share in zip(*mixture, strict=True))
         return -others @ solve(sum(share * words_product([others.T], image)[0] for share, image in images))
 
-    columns = [units[:, None] * word for word in corrected(correction, basis[:, chosen], 80)[0]]
+    columns = corrected(correction, basis[:, chosen], 80)[0]
+    if not all(flank.cancels_in_each_row(columns[0]) for flank in flanks):
+        raise ValueError("a row is so large that the others pass for rounding; remove the outlier")
+    columns = [units[:, None] * word for word in columns]
     for _ in range(4):  # Each round takes the condition number down by 2⁵⁰ or so.
         triangle: Any = np.linalg.qr(columns[0], mode="r")
         if np.allclose(np.abs(triangle), np.eye(len(triangle)), rtol=0, atol=2.0**-20):
