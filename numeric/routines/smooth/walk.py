@@ -8,13 +8,12 @@ from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
-from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.factored_steps import SETTLED, NewtonStep
 from numeric.routines.smooth.line_search import Stop, searched
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import require_no_escape
 from numeric.routines.smooth.walls import moved_point
 
-SETTLED = 2.0**-49  # The share of each coefficient that its last step, and its rounding error, may be.
 MOST_NEWTON_STEPS, FIRST_DOUBT, MOST_BLOCKED = 1000, 10, 8
 
 
@@ -31,6 +30,7 @@ class NewtonWalk:
             raise ValueError(OUT_OF_RANGE)
         self.caution = 0.0  # Raised where the curvature is a poor guide, as it is far out on a nearly linear loss.
         self.last: NewtonStep | None = None
+        self.reach, self.shrinking = 0.0, 0  # A bound on how far the last step moved t, and for how long that fell.
         self.blocked = 0  # Steps in a row that an edge of the domain has cut short.
         self.tolerance, self.contraction = 0.25, 1.0
         self.best, self.idle = np.full(2, np.inf), 0  # The least energy and share of a step, and the steps since.
@@ -68,9 +68,7 @@ class NewtonWalk:
         self.tolerance = float(np.clip(self.contraction**2, 2.0**-24, 0.25))
         if self.bits or left <= 2.0**-26:
             self.bits = max(self.bits, self.steps.fine_bits)
-            self.tolerance = min(self.tolerance, 2.0**-20) if left <= 2.0**-20 else self.tolerance
-        may_extend = self.steps.may_extend and not (self.objective.is_walled and self.objective.constraint)
-        if (stop := searched(self.objective, self.stop, step, self.bits, may_extend)) is None:
+        if (stop := searched(self.objective, self.stop, step, self.bits)) is None:
             return self.sharpen()
         self.stop = stop
         self.blocked = self.blocked + 1 if stop.is_blocked and stop.length < 2.0**-6 else 0
@@ -91,8 +89,14 @@ class NewtonWalk:
         progress = np.array([step.energy, np.max(moves / sizes, where=~is_settled, initial=0)])
         self.idle = 0 if (progress < self.best / 2).any() else self.idle + 1
         self.best = np.minimum(self.best, progress)
+        reach, before = float((moves * (moves > 16 * step.noise)).max(axis=1) @ objective.norms), self.reach
+        self.reach, self.shrinking = reach, self.shrinking + 1 if reach < 0.9 * before else 0
         if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step)):
             return None
+        if reach > 2.0**-20 and self.shrinking < 4:  # Beside huge coefficients, a step of escape looks negligible.
+            return None
+        if np.maximum(moves, step.noise).max(axis=1) @ objective.norms > 2.0**-20:
+            require_no_escape(objective, point, step.move, may_mend=objective.size <= FEW_UNKNOWNS)
         if (step.noise <= SETTLED * sizes).all():
             return moved_point(objective, point, step.move, is_last=True) if objective.is_walled else moved
         if self.bits < MOST_BITS:
@@ -101,14 +105,15 @@ class NewtonWalk:
         return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
 
     def is_conclusive(self, step: NewtonStep) -> bool:
-        """On large data, whether what this step leaves is negligible even beside the smallest coefficient."""
-        if not (self.steps.is_iterative and self.last) or self.steps.is_diagonal:
+        """Whether what this step leaves is negligible even beside the smallest coefficient."""
+        if not (self.last and self.steps.is_predictable):
             return False
         norms, before = self.objective.norms[:, None], np.abs(self.last.move)
         moves, sizes = np.abs(step.move) * norms, np.abs(self.stop.point[0]) * norms
         contraction = max(self.contraction_to(step), moves.max() / (before * norms).max())
-        rate = max(contraction * self.contraction, self.tolerance)
-        return bool(moves.max() * rate <= 4 * SETTLED * sizes.min() and rate <= 2.0**-16)
+        rate = max(contraction * self.contraction, step.tolerance)
+        allowed = SETTLED * (4 if self.steps.is_iterative else 2.0**-8)  # On small data a further step costs little.
+        return bool(moves.max() * rate <= allowed * sizes.min() and contraction <= 2.0**-8)
 
     def without_noise(self, point: Words, noise: Array) -> Words:
         """A coefficient that three words cannot tell from 0 is 0, if that is far below the others."""
@@ -120,9 +125,8 @@ class NewtonWalk:
 
     def look_for_escape(self, is_urgent: bool) -> None:
         """Mending a guess takes least-squares solves, which with many unknowns cost more than many steps."""
-        if self.last:
-            may_mend = is_urgent or self.objective.size <= FEW_UNKNOWNS
-            require_no_escape(self.objective, self.stop.point, self.last.move, may_mend)
+        point, may_mend = self.stop.point, is_urgent or self.objective.size <= FEW_UNKNOWNS
+        require_no_escape(self.objective, point, self.last.move if self.last else point[0], may_mend)
 
     def minimiser(self) -> Words:
         """Raises StalledError if the steps do not vanish."""
@@ -136,7 +140,7 @@ class NewtonWalk:
                 self.look_for_escape(is_urgent=count > 3 * FIRST_DOUBT)
             if self.caution and step.share <= 2.0**-44:
                 self.caution = 0.0
-            if self.idle > (60 if self.bits >= MOST_BITS else 12):
+            if self.idle > (24 if self.bits >= MOST_BITS else 12):
                 self.sharpen()
             else:
                 self.advance(step)
