@@ -61,13 +61,13 @@ def crossing(one: Flank, other: Flank, bases: Sequence[Array | None], is_careful
     """Multiplication by FᵀWG, between the bases of the two."""
     first, second = bases
     if first is None or second is None:
-        return lambda z: in_basis(first, one.gram_times(other, [z if second is None else second @ z])[0])
+        return lambda z: onto_basis(first, one.gram_times(other, [z if second is None else second @ z])[0])
     if is_careful:
         return partial(np.matmul, words_product([first.T], one.gram_times(other, [second], GRAM_BITS), GRAM_BITS)[0])
     return partial(np.matmul, first.T @ (one.cross(other) @ second))
 
 
-def in_basis(basis: Array | None, x: Array) -> Array:
+def onto_basis(basis: Array | None, x: Array) -> Array:
     return x if basis is None else basis.T @ x
 
 
