@@ -49,6 +49,6 @@ def solve(
     show(derivation_lines(derivation.account, verbose))
     say()
     if derivation.conditions:
-        what = "closed form" if derivation.problem and derivation.problem.solution else "solver"
+        what = "closed form" if derivation.problem and derivation.problem.is_solved else "solver"
         say(f"The {what} needs {',  '.join(map(describe, derivation.conditions))}", indent=2)
     say(f"wrote {output}\n  {written['signature']}" if output else "Add -o solver.py to write the solver.")

@@ -20,7 +20,7 @@ from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
 from derive.optimise.quadratic.comparison import ComparingSteps
 from derive.optimise.quadratic.steps import QuadraticSteps
-from derive.optimise.rewriting.index_sums import reciprocal_weights, without_sums
+from derive.optimise.rewriting.index_sums import reciprocal_weights, with_reciprocals_summed, without_sums
 from derive.optimise.rewriting.logarithms import definite_covariances, is_density, with_logs_expanded
 from derive.optimise.variance import scale_unknowns
 from derive.report.account import ProblemAccount
@@ -88,7 +88,8 @@ class Optimisation:
             else "Expand the logarithm."
         )
         sums = [equal(side, plain) for side, plain in self._plain_sides.items() if side != plain]
-        claims = [equal(before, after), *sums] if before != after or not sums else sums
+        forms = [before, *dict.fromkeys([with_reciprocals_summed(after) if has_sum else after, after])]
+        claims = [*map(equal, forms, forms[1:]), *sums] if before != after or not sums else sums
         if has_sum and (weights := reciprocal_weights(after)):
             with suppress(StepError):  # It only helps with the next step.
                 self.derivation.establish(weights, "The inverse of a diagonal matrix holds the reciprocals.")

@@ -52,6 +52,18 @@ def reciprocal_weights(term: Term) -> list[Statement]:
     return found
 
 
+def with_reciprocals_summed(term: Term) -> Term:
+    """In each trace, diag(v)⁻¹ as Σᵢ eᵢeᵢᵀ/vᵢ. A sum such as Σᵢ ‖xᵢ‖²/vᵢ is proved by way of that."""
+
+    def summed(node: Term) -> Term:
+        if node.op is not ops.inverse or not is_diagonal(node):
+            return node
+        i = fresh(build.unit("i", node.shape.rows), [term])
+        return build.summation(build.div(build.mul(i, build.transpose(i)), build.row(node.args[0].args[0], i)), i)
+
+    return transform(term, lambda node: transform(node, summed) if node.op is ops.trace else node)
+
+
 class _Unstackable(Exception):
     pass
 
@@ -72,7 +84,7 @@ class _Stacker:
 
     def _is_residual(self, term: Term) -> bool:
         try:
-            return term.op is Op.ADD and quadratic_degree(term, self.unknowns) <= 1
+            return term.op is Op.ADD and quadratic_degree(transform(term, _row_as_product), self.unknowns) <= 1
         except InputError:
             return False
 
@@ -185,6 +197,10 @@ class _Stacker:
             raise _Unstackable
         before = [Sum.letter(letter) for letter in algebra.flip(word[:-1])]
         return algebra.multiply(self._weights(powers), self.rows(word[-1]), *before, after).times(constant)
+
+
+def _row_as_product(term: Term) -> Term:
+    return build.mul(build.transpose(term.args[0]), term.args[1]) if term.op is Op.ROW else term
 
 
 def _word(word: tuple[Term, ...], shape: Shape) -> Sum:
