@@ -100,11 +100,9 @@ class Vocabulary:
         squared = [f"{name} > 0" for name in names if isinstance(name, str) and _SQUARED.search(name)]
         first, *rest = self.learn([objective, *subject_to, *names], squared, len(names))
         function, unknowns = expression(first), tuple(map(expression, rest[len(subject_to) :]))
-        if function.op is Op.OPTIMUM and {*unknowns} & {*build.parts(function.args[1])}:
+        if function.op is Op.OPTIMUM and (not function.is_scalar or {*unknowns} & {*build.parts(function.args[1])}):
             move = "give the objective alone, and each constraint apart, as with --subject-to"
             raise InputError(f"leave out the {function.data}: {move}", function.span)
-        if not function.is_scalar:
-            raise InputError(f"the objective is {function.shape}, not a scalar; take its trace or its squared norm")
         if not 0 < len(unknowns) <= MAX_UNKNOWNS:
             raise LimitError(f"name between 1 and {MAX_UNKNOWNS} unknowns to solve for; stack more into a vector")
         for unknown in unknowns:

@@ -43,7 +43,7 @@ from derive.notation.elaboration.survey import Survey
 from derive.notation.limits import check_extent
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, symbol_name
-from derive.terms import InputError, ShapeError, Size, Statement, Term, build
+from derive.terms import InputError, Op, ShapeError, Size, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import symbols_in
 
@@ -221,10 +221,17 @@ def _read_all(reader: Reader, formulas: Sequence[Node], given: Sequence[Node]) -
     return [_read_formula(reader, formula) for formula in formulas], facts + randomness.by_use(reader, facts)
 
 
+def _objective(reader: Reader, formula: Node) -> Term:
+    with reader.at(formula):
+        if not (term := reader.term(formula)).is_scalar and term.op is not Op.OPTIMUM:
+            raise ShapeError(f"the objective is {term.shape}, not a scalar; take its trace or its squared norm")
+    return term
+
+
 def _read_formula(reader: Reader, formula: Node) -> Item:
     reader.clause = formula
     if formula.kind not in (Kind.CHAIN, Kind.LIST):
-        return reader.term(formula)
+        return _objective(reader, formula) if formula is reader.survey.objective else reader.term(formula)
     found = []
     for clause in clauses(formula):
         if clause.kind is not Kind.CHAIN:

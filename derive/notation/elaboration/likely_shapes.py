@@ -8,6 +8,7 @@ _SOMETIMES_SCALARS = {*"CDEFJKLMNRSTZ"}
 _OFTEN_SCALARS = {*"CLNT"}
 _SCALAR, _VECTOR, _ROW, _MATRIX = (False, False), (True, False), (False, True), (True, True)
 _Options = list[tuple[tuple[bool, bool], float]]
+PLAINEST: _Options = [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
 
 
 def kinds(key: str, uses: set[Use]) -> _Options:
@@ -16,7 +17,7 @@ def kinds(key: str, uses: set[Use]) -> _Options:
     if key.endswith(SQUARED):
         return [(_SCALAR, 0)]
     if written.is_word:
-        return [(_SCALAR, 0), (_VECTOR, 1), (_MATRIX, 2)]
+        return PLAINEST
     if written.is_capital:
         return _capital_kinds(written, uses)
     if Use.MATRIX in uses or (Use.BETWEEN in uses and not uses & {Use.SCALAR, Use.SQUARED, Use.ORDERED}):

@@ -45,7 +45,7 @@ class Survey:
         # In one claim with no sum, x_i is a symbol of its own unless X is there too.
         self.has_families = bool(scope.symbols) or not formulas or any(node.kind in _INDEXED for node in nodes)
         self.nodes = nodes
-        objective = formulas[0] if unknowns else None
+        objective = self.objective = formulas[0] if unknowns else None
         self.summands = () if objective is None else objective.args if objective.kind is Kind.ADD else (objective,)
         self.kinds = {node.kind for node in nodes}
         blocks = (node for node in nodes if node.kind is Kind.BLOCK)

@@ -3,7 +3,7 @@
 from derive.notation.choices import Amendment, Note
 from derive.notation.elaboration import constants, dependence, random_numbers
 from derive.notation.elaboration.evidence import Use
-from derive.notation.elaboration.likely_shapes import kinds
+from derive.notation.elaboration.likely_shapes import PLAINEST, kinds
 from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.limits import check_extent
@@ -35,7 +35,9 @@ def lookup(reader: Reader, key: str) -> Term:
     elif _is_a_matrix_after_all(reader, key):
         term = build.symbol(key, *[reader.size((0, key))] * 2)
     else:
-        kind = reader.choose(("symbol", key), *kinds(key, survey.uses[key]))
+        kind = reader.choose(
+            ("symbol", key), *(PLAINEST if _is_a_budget(reader, key) else kinds(key, survey.uses[key]))
+        )
         term = build.symbol(key, *(reader.size((axis, key)) if is_long else ONE for axis, is_long in enumerate(kind)))
     reader.symbols.setdefault(key, term)
     return reader.now(term)
@@ -79,6 +81,17 @@ def _is_only_a_side(reader: Reader, key: str) -> bool:
     """As in tr(H) = A, where A may count something."""
     places = [node for node in reader.survey.nodes if node.kind is Kind.NAME and node.data.text == key]
     return len(places) == 1 and any(places[0] in clause.args for clause in reader.survey.claims)
+
+
+def _is_a_budget(reader: Reader, key: str) -> bool:
+    """In a problem in vectors, a capital that is only ever a whole side, as in 1ᵀx = P, is likely a number."""
+    survey = reader.survey
+    has_vectors = survey.is_objective and not any(name.is_capital for each in survey.unknowns for name in each.names())
+    if not (has_vectors and Name.of(key).is_capital) or Use.SQUARE in survey.uses[key]:
+        return False
+    sides = [side for clause in (*survey.claims, *survey.stated) for side in clause.args]
+    places = [node for node in survey.nodes if node.kind is Kind.NAME and node.data.text == key]
+    return bool(places) and all(any(place is side for side in sides) for place in places)
 
 
 def definition(reader: Reader, key: str) -> Term:
