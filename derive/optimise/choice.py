@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from derive.notation import describe, unicode
-from derive.optimise.algebra.degrees import quadratic_degree
+from derive.optimise.algebra.degrees import degree_bound, quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
-from derive.optimise.convex.entries import Entries
 from derive.optimise.convex.part import Assumptions, Naming
 from derive.optimise.convex.structure import Convex
 from derive.optimise.covariance.likelihood import covariance_unknowns
@@ -29,7 +29,7 @@ def convex_problem(
 ) -> Convex | None:
     """The problem for the convex method, unless it is a quadratic or a Gaussian likelihood with no inequality."""
     unknowns, has_inequality = known.unknowns, any(each.relation is not Relation.EQUAL for each in constraints)
-    algebra, degree = Expander(known.facts, unknowns), Entries(unknowns).degree
+    algebra, degree = Expander(known.facts, unknowns), partial(degree_bound, unknowns=tuple(unknowns))
     expanded = objective if degree(objective) < 3 else with_logs_expanded(algebra, objective, unknowns)
     if covariance_unknowns(expanded, unknowns) or (degree(expanded) < 3 and not has_inequality):
         return None

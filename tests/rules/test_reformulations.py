@@ -18,6 +18,23 @@ FALSE = {
     "parts": [("(s, s)", "(s, t)"), ("(t, s)", "(s, s)")],
     "substitution": [("A = B", "A = B'"), ("D = I", "D diagonal"), ("E[z] = 0", f"{NOISE}; z = 2x")],
     "termwise": [(r"\sum_i e^{y_i} = \sum_i (e^{y_i} + y_i)", "y: n"), (r"\sum_i \log e^{y_i} = 1", "y: n")],
+    "each-summand": [
+        (r"\sum_i y_i + w'w \geq 0", DATA),
+        (r"\sum_i y_i = 0", DATA),
+        (r"c (s^2 + 1) \geq 0", "c: 1; s: 1"),
+        (r"c (s + 1) \geq 0", "c > 0; s: 1"),
+    ],
+    "generalise": [(r"z_i \geq 0", f"{DATA}; z := Xw"), (r"\sum_i y_i = \sum_i y_i^2", DATA)],
+    "tangent": [
+        (r"s^3 \geq t^3 + 3t^2 (s - t)", "s: 1; t: 1"),
+        (r"e^s \geq e^t + 2e^t (s - t)", "s: 1; t: 1"),
+        (r"e^s \geq e^t + 1 + e^t (s - t)", "s: 1; t: 1"),
+        (r"e^s > e^t + e^t (s - t)", "s: 1; t: 1"),
+        (r"1/s \geq 1/t - (1/t^2)(s - t)", "s: 1; t > 0"),
+        (r"\log s \geq \log t + (1/t)(s - t)", "s > 0; t > 0"),
+        (r"1/(s^2 - 1)^2 \geq 1/(t^2 - 1)^2 - (4t/(t^2 - 1)^3)(s - t)", "s: 1; t: 1"),
+        (r"-logsumexp(u) \geq -logsumexp(v) - softmax(v)'(u - v)", "u: n; v: n"),
+    ],
     "optimum": [
         (f"{FIT} = X'y", DATA),
         (r"\arg\min_{w : a'w = 1} w'w = 0", DATA),

@@ -17,13 +17,19 @@ def quadratic_degree(term: Term, unknowns: Collection[Term]) -> int:
 
 
 @lru_cache(maxsize=1 << 12)
+def degree_bound(term: Term, unknowns: tuple[Term, ...]) -> int:
+    """3 stands for anything beyond a quadratic."""
+    try:
+        return min(degree(transform(unfold(term), _as_norm), set(unknowns)), 3)
+    except UnknownMoment:
+        return 3
+
+
+@lru_cache(maxsize=1 << 12)
 def _checked(term: Term, unknowns: tuple[Term, ...]) -> int:
     if not involves(term, unknowns):
         return 0
-    try:
-        found = degree(transform(unfold(term), _as_norm), set(unknowns))
-    except UnknownMoment:
-        found = 3
+    found = degree_bound(term, unknowns)
     if can_open(term, unknowns):
         for part in _parts(term):
             _checked(part, unknowns)
@@ -48,10 +54,8 @@ def _as_norm(node: Term) -> Term:
 
 
 def _not_quadratic(term: Term, unknowns: Collection[Term]) -> InputError:
-    hint = "only quadratic objectives and Gaussian likelihoods have a closed form here"
-    if term.op is ops.one_norm:
-        hint = "the 1-norm has no closed form; for the lasso, see `derive code lasso`"
-    elif is_length(term):
+    hint = "beside a variance or a covariance, the other unknowns must enter quadratically"
+    if is_length(term):
         hint = "did you mean its square?"
     elif sum(involves(term, [unknown]) for unknown in unknowns) > 1:
         hint = "solve for one of them at a time, or see that no term multiplies more than two unknowns"

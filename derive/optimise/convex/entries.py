@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.operators.activations import logsumexp, softmax
+from derive.optimise.algebra.degrees import degree_bound
 from derive.optimise.algebra.expander import involves, whole_exponent
-from derive.rules.moments import UnknownMoment, degree
 from derive.terms import ONE, SCALAR, Op, Size, Term, build
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.entrywise import entry_at, typical_entry
@@ -50,11 +50,7 @@ class Entries:
         self.unknowns, self._taken = unknowns, list(beside)
 
     def degree(self, term: Term) -> int:
-        """3 stands for anything beyond a quadratic."""
-        try:
-            return min(degree(term, set(self.unknowns)), 3)
-        except UnknownMoment:
-            return 3
+        return degree_bound(term, tuple(self.unknowns))
 
     def summands(self, written: Term) -> Iterator[Summand]:
         for indices, weight, formula in self._split(self.number(written), self.degree(written) == 1):

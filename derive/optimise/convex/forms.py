@@ -9,6 +9,7 @@ from functools import cached_property, reduce
 from derive import operators as ops
 from derive.notation import unicode
 from derive.operators.extremes import largest
+from derive.optimise.algebra.degrees import degree_bound
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.convex.entries import Entries, times
 from derive.optimise.convex.numbers import T, as_scale, expanded
@@ -104,7 +105,7 @@ class Form:
         """The term as a function of T."""
         if not involves(term, self.algebra.unknowns):
             return term
-        if Entries(tuple(self.algebra.unknowns)).degree(term) > 1:
+        if degree_bound(term, tuple(self.algebra.unknowns)) > 1:
             node = term.with_args(*map(self.formula, term.args))
             is_even = node.op is ops.power and (whole_exponent(node) or 1) % 2 == 0
             is_mirrored = (is_even or node.op is ops.absolute) and node.args[0].op is Op.NEG

@@ -103,6 +103,6 @@ class Bent(Loss, Ramped):
 def kinked(form: Form, formula: Term, written: Term, naming: Naming, known: Assumptions) -> list[Part]:
     """A part for each ramp. A function that is one ramp keeps the formula that it was written with."""
     ramps = as_ramps(segments(formula, known), known)
-    kinds = (Bent if ramp.curvature and None in (ramp.lower, ramp.upper) else Kinked for ramp in ramps)
+    kinds = (Bent if ramp.curvature and (ramp.lower is None) != (ramp.upper is None) else Kinked for ramp in ramps)
     formulas = [formula] if len(ramps) == 1 else [ramp.formula for ramp in ramps]
     return [kind(form, written, naming, each, ramp) for kind, each, ramp in zip(kinds, formulas, ramps, strict=True)]
