@@ -93,8 +93,10 @@ def pytest_source(
     text = _HEAD.format(solver=relative(solver_path), against=source)
     standard = "textbook=True" if textbook else "generated=True"
     for role in tested:
-        text += _example(derivation, role) + _FIXTURE.format(role=role, standard=standard)
-        for check in (EXACT_SOLVE, *Properties(contract_for(derivation, role)).checks(), UNCHANGED):
+        example = _example(derivation, role)
+        text += example + _FIXTURE.format(role=role, standard=standard)
+        properties = Properties(contract_for(derivation, role)).checks() if example else ()  # They need one answer.
+        for check in (EXACT_SOLVE, *properties, UNCHANGED):
             name, says = _CHECKS[check]
             text += _TEST.format(role=role, name=name, says=says, check=check)
         text += _WHOLE.format(role=role)

@@ -40,11 +40,13 @@ class ConvexAnswer(ExactAnswer):
 
     def errors(self, answer: Sequence[Array]) -> Array:
         given = flat(answer)
-        if not self.is_unique and np.abs(given).max() < ABSURD:
-            with suppress(NoMinimum, Undecided):
-                nearest = floats(self.program.minimum(column(given.tolist())).point)[:, 0]
-                return np.array([np.abs(given - nearest).max() / max(self.size, np.abs(nearest).max())])
-        return super().errors(answer)
+        if self.is_unique or np.abs(given).max() > ABSURD:
+            return super().errors(answer)
+        try:
+            nearest = floats(self.program.minimum(column(given.tolist())).point)[:, 0]
+        except (NoMinimum, Undecided):
+            return np.array([self.violation(answer)])
+        return np.array([np.abs(given - nearest).max() / max(self.size, np.abs(nearest).max())])
 
     def column_error(self, answer: Sequence[Array]) -> float:
         weights = self.program.function.sizes[:-1].max(axis=0, initial=0)
