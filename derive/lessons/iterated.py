@@ -1,7 +1,7 @@
 """The worked example of a problem with no closed form: its optimum, and the conditions that hold there."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -20,7 +20,8 @@ from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import symbols_of
 from derive.report.text import Reference, assignments, paragraph
-from derive.terms import ONE, Op, Term
+from derive.terms import ONE, InputError, Op, Term
+from derive.terms.binding import size_names
 
 _CANDIDATES = 40  # Each costs an iteration in high precision.
 
@@ -66,17 +67,15 @@ def _confirmation(steps: ConvexSteps, problem: Optimisation, point: Values) -> l
 
 
 def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
-    data, slacks, count = (
-        [symbol for _, symbol in problem.parameters],
-        list(map(slack, steps.kinked)),
-        len(problem.unknowns),
-    )
+    data, slacks = [symbol for _, symbol in problem.parameters], list(map(slack, steps.kinked))
+    count = len(problem.unknowns)
 
     def answers(values: Values) -> list[Value]:
         solution = reference_solution(problem, values)
         point = values | _named(problem, solution)
-        multipliers = multipliers_at(steps, point) if steps.kinked else None
-        return readable([*solution, *(evaluate(each, point) for each in slacks), *(multipliers or {}).values()])
+        if (multipliers := multipliers_at(steps, point) if steps.kinked else {}) is None:
+            raise InputError("no multipliers meet the conditions")
+        return readable([*solution, *(evaluate(each, point) for each in slacks), *multipliers.values()])
 
     def taste(results: Sequence[Value]) -> float:
         """No unknown should vanish. Some entries should lie on a kink or a bound, and others on each side it has."""
@@ -85,29 +84,40 @@ def _data_for(steps: ConvexSteps, problem: Optimisation) -> Values | None:
         is_dull = bool(sides) and (0 not in sides or len(set(sides)) < wanted)
         return MISSES_THE_POINT * (is_dull + sum(not any(entries(each)) for each in results[:count]))
 
-    return friendly([problem.unknowns[0], *data], about_data(problem), answers, taste, _search(problem, data))
+    return friendly([problem.unknowns[0], *data], about_data(problem), answers, taste, _search(steps, problem, data))
 
 
-def _search(problem: Optimisation, data: Sequence[Term]) -> Search:
-    """With no table of samples, an unknown needs three entries to show anything."""
+def _search(steps: ConvexSteps, problem: Optimisation, data: Sequence[Term]) -> Search:
+    """Four samples and one equation. With no samples, or with an equation, an unknown needs three entries."""
     model = linear_model(problem)
-    labels = {model.response: int(label)} if model and (label := model.other_label) is not None else {}
+    responses = {model.response: model.other_label} if model else {}
+    own, equations = set(size_names(problem.unknowns)), size_names(steps.multipliers)
     tables = [symbol for symbol in data if ONE not in symbol.shape and not symbol.shape.is_square]
+    samples = [name for table in tables for name in table.shape.rows.names if name not in {*own, *equations}]
+    lengths = dict.fromkeys(equations, (1, 2, 3)) | dict.fromkeys(samples, (4, 5, 3))
+    if steps.multipliers or not samples:
+        lengths |= dict.fromkeys(own, (3, 2, 4))
     classes = [table for table in tables[1:] if table.shape.rows == tables[0].shape.rows]
-    return Search(partial(_drawn, labels, classes), _CANDIDATES, (4, 5, 3), (2, 1, 3) if tables else (3, 2, 4))
+    return Search(partial(_drawn, responses, classes), _CANDIDATES, lengths)
 
 
 def _drawn(
-    labels: dict[Term, int], classes: Sequence[Term], symbol: Term, sizes: dict[str, int], rng: random.Random, turn: int
+    responses: Mapping[Term, float | None],
+    classes: Sequence[Term],
+    symbol: Term,
+    sizes: dict[str, int],
+    rng: random.Random,
+    turn: int,
 ) -> Value:
-    """A vector may stand for counts, labels or signed numbers, and a table beside the first for a class of each row."""
+    """Responses are labels or else counts, and a second table marks a class. Other vectors may be of any kind."""
     rows, cols = (size.value(sizes) for size in symbol.shape)
-    if symbol in labels:
-        return [1 if 2 * row < rows else labels[symbol] for row in range(rows)]
+    if symbol in responses:
+        label = responses[symbol]
+        return [rng.randint(1, 5) if label is None else 1 if 2 * row < rows else int(label) for row in range(rows)]
     if symbol in classes:
         return [[int(row % cols == col) for col in range(cols)] for row in range(rows)]
     if symbol.is_scalar and turn % 3 == 2:
-        return rng.choice((Fraction(1, 4), Fraction(1, 2), Fraction(3, 4)))
+        return rng.choice((Fraction(1, 4), Fraction(1, 2), Fraction(3, 4), Fraction(3, 2)))
     if symbol.shape.cols == ONE and not symbol.is_scalar:
         options = rng.choice(((1, 2, 3, 4), (-1, 1), (-2, -1, 1, 2, 3)))
         return [rng.choice(options) for _ in range(rows)]
