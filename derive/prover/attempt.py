@@ -88,7 +88,7 @@ def attempt(
     allowance: Allowance | None = None,
 ) -> Proof | Failure:
     once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
-    for route, parts in routes.shortcuts(claim, REFORMULATIONS):
+    for route, parts in routes.shortcuts(claim, hypotheses, REFORMULATIONS):
         if isinstance(proof := once(budget // parts, route), Proof):
             return proof
     proof = once(budget, REFORMULATIONS)

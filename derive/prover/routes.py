@@ -14,13 +14,13 @@ from derive.terms.statement import ORDERS, nonnegative
 Route = Sequence[Reformulation]
 
 
-def shortcuts(claim: Statement, usual: Route) -> Iterator[tuple[Route, int]]:
+def shortcuts(claim: Statement, hypotheses: Sequence[Statement], usual: Route) -> Iterator[tuple[Route, int]]:
     """Each is tried before the usual route has its full budget, and gets one part in so many of it."""
     kinds = {node.op for node in claim.walk()}
     if is_about_convexity(claim):
         apart = (substitution.ASSUMPTION, convexity.EACH_SUMMAND, substitution.ASSUMPTION, convexity.GENERALISE)
         yield (*apart, substitution.UNFOLD, convexity.TANGENT, *usual), 1
-    elif _is_about_wholes(claim):
+    elif _is_about_wholes(claim, hypotheses):
         yield (convexity.GENERALISE, *usual), 8
     if total := termwise.transcendental_sum(claim):  # Equal sums need not be so term by term: a short try.
         yield (substitution.UNFOLD, *[termwise.TERMWISE] * (1 + (total.args[0].op is Op.SUM)), *usual), 4
@@ -48,8 +48,12 @@ def is_about_convexity(claim: Statement) -> bool:
     return is_gap or bool(convexity.TANGENT.apply(Sequent.of(claim.map(unfold), ())))
 
 
-def _is_about_wholes(claim: Statement) -> bool:
-    """Whether it has a name for something that is made entry by entry, and no derivative, which must see into that."""
-    kinds = {node.op for node in claim.walk()}
+def _is_about_wholes(claim: Statement, hypotheses: Sequence[Statement]) -> bool:
+    """Whether it can do without the meanings of its names: it is about one entry, two values, or a stack of blocks."""
+    if claim.right.op is Op.ZERO and any(
+        node.op is Op.NAMED and node.args[0].op is Op.BLOCK for each in hypotheses for node in each.left.args
+    ):
+        return True
     names = [node for node in claim.walk() if node.op is Op.NAMED and Op.SUM in operations(node)]
-    return bool(names) and Op.DERIVATIVE not in kinds and (bool(indices_in(claim)) or any(n.args[1:] for n in names))
+    has_derivative = any(node.op is Op.DERIVATIVE for node in claim.walk())
+    return bool(names) and not has_derivative and (bool(indices_in(claim)) or any(name.args[1:] for name in names))

@@ -1,21 +1,15 @@
-"""Claims on the curvature of a convex problem: its Hessian, Newton's step, and when the minimum is unique."""
+"""Claims on the curvature of a convex problem: its Hessian, and Newton's step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations_with_replacement, pairwise
-from typing import NamedTuple
 
 from derive import operators as ops
-from derive.derivation.ledger import Inapplicable
-from derive.optimise.algebra.expander import Expander
-from derive.optimise.convex.linear import Linear, is_zero
-from derive.optimise.convex.numbers import by_function_of_t, tidy
 from derive.optimise.convex.smooth import Loss, Smooth
 from derive.optimise.convex.structure import Convex
-from derive.optimise.quadratic.layout import Affine
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Shape, Statement, Term, build
 from derive.terms.binding import substitute
-from derive.terms.statement import equal, nonzero, positive
+from derive.terms.statement import equal
 
 Changes = Mapping[Term, Term]
 _TWO = build.number(2)
@@ -83,65 +77,3 @@ def newton_model(convex: Convex, changes: Changes) -> list[Statement]:
     rest = [moved, build.neg(convex.quadratic)] if moved != convex.quadratic else []
     by_rows = build.add(*(part.polynomial(move) for part, move in moves.items()), *rest)
     return [equal(model, by_rows), *(claim for part, move in moves.items() for claim in part.completed(move))]
-
-
-class Uniqueness(NamedTuple):
-    still: list[Term]  # the changes that must be zero
-    strict: list[Statement]  # that a summand is strictly above its tangents
-    needs: dict[Statement, list[Statement]]  # the hypotheses of each claim
-
-    @property
-    def given(self) -> list[Statement]:
-        return list(dict.fromkeys(each for needs in self.needs.values() for each in needs))
-
-
-def uniqueness(convex: Convex, changes: Changes, known: Sequence[Statement], names: tuple[str, str]) -> Uniqueness:
-    """A change that costs nothing moves no square, and no argument of a strictly convex summand.
-
-    Where that does not pin the unknowns down, the condition is that the matrices of all those have no common kernel.
-    """
-    rows = [*(Linear(convex.layout, s.residual) for s in convex.squares.squares), *convex.limits]
-    level = [*(equal(each, build.number(0)) for each in convex.squares_of(changes)), *convex.unmoved(changes)]
-    strict: dict[Statement, list[Statement]] = {}
-
-    def pinned(*more: Statement) -> list[Term]:
-        algebra = Expander([*known, *level, *more])
-        return [h for h in changes.values() if algebra.holds(is_zero(h))]
-
-    losses = [part for part in convex.parts if isinstance(part, Loss) and not part.away_from_knot]
-    for part in losses if len(pinned()) < len(changes) else ():
-        if (claim := _strictly_convex(part, known, names)) is not None:
-            strict |= claim
-            level.append(convex.designs[part].unmoved(changes))
-            rows.append(convex.designs[part])
-    regular, still = list[Statement](), pinned()
-    for condition in _conditions(convex, [each.row for each in rows if each.layout is convex.layout], known):
-        if len(still) < len(changes) and len(more := pinned(*condition)) > len(still):
-            regular, still = condition, more
-    if not still:
-        raise Inapplicable("no condition on the data alone was found that makes this optimum unique")
-    needs = {is_zero(h): [*known, *level, *regular] for h in still}
-    return Uniqueness(still, list(strict), strict | needs)
-
-
-def _strictly_convex(
-    part: Loss, known: Sequence[Statement], names: tuple[str, str]
-) -> dict[Statement, list[Statement]] | None:
-    """The claim with its hypotheses. If the curvature may be 0, its first coefficient must not be."""
-    t, s = map(build.symbol, names)
-    claim, apart = positive(part.above_tangent(s, t)), [nonzero(build.sub(s, t))]
-    apart += [bound for point in (s, t) for bound in part.within(part.domain, point)]
-    for condition in ([], [positive(tidy(next(iter(by_function_of_t(part.curvature).values()))))]):
-        if Expander([*known, *condition, *part.domain]).holds(positive(part.curvature)):
-            return {claim: [*known, *condition, *apart]}
-    return None
-
-
-def _conditions(convex: Convex, rows: Sequence[Affine], known: Sequence[Statement]) -> Iterator[list[Statement]]:
-    """That the squares have positive weights; and that all the rows, or the first, have independent columns."""
-    algebra = Expander(known)
-    weights = [positive(each) for s in convex.squares.squares for each in (s.scale.term(), s.middle) if each]
-    yield (needed := [weight for weight in weights if not algebra.holds(weight)])
-    for some in (rows, rows[:1]):
-        if all(any(u in row.coefficients for row in some) for u in convex.unknowns):
-            yield [*needed, ops.full_column_rank(convex.layout.matrix(some, convex.unknowns))]

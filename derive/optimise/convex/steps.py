@@ -14,6 +14,7 @@ from derive.optimise.convex.linear import is_zero
 from derive.optimise.convex.part import Part
 from derive.optimise.convex.smooth import Smooth
 from derive.optimise.convex.structure import Convex
+from derive.optimise.convex.uniqueness import uniqueness
 from derive.optimise.method import MethodSteps, WorkingProblem
 from derive.prover.hypotheses import with_needs
 from derive.prover.products import Scale, Sum
@@ -118,17 +119,14 @@ class ConvexSteps(MethodSteps):
 
     def unique(self, reason: str, given: Sequence[Statement]) -> Step:
         optimal = self.done.get("optimal") or self.optimal("")
-        words = self.derivation.vocabulary
         known = [*self.derivation.facts, *self.convexity, *given]
-        found = second_order.uniqueness(
-            self.convex, self.changes, known, (words.unused("t", "x"), words.unused("s", "r", "y"))
-        )
+        found = uniqueness(self.convex, self.changes, known, self.derivation.vocabulary.unused)
+        still = " and ".join(map(unicode, found.still))
         default = f"The difference in step {optimal.number} is zero only if each of its parts is. "
-        default += "A summand that curves strictly meets its tangent at one point alone. " * bool(found.strict)
-        still = " and ".join(unicode(u) for u in self.unknowns if self.changes[u] in found.still)
+        default += "A summand that curves strictly meets its tangent at one point alone. " * found.is_by_curvature
         default += f"Then {still} cannot move: every {self.problem.goal} has the same {still}."
-        claims = [*found.strict, *map(is_zero, found.still)]
-        return self.add("unique", claims, reason or default, [*self.convexity, *given, *found.given], found.needs)
+        hypotheses = [each for needed in found.claims.values() for each in needed]
+        return self.add("unique", list(found.claims), reason or default, hypotheses, found.claims)
 
     def closed_form(self, formulas: Sequence[Term] | None, reason: str, given: Sequence[Statement]) -> Step:
         raise Inapplicable("this problem has no closed form; its solver iterates")
