@@ -116,7 +116,7 @@ def _asked_by(step: Step, derivation: Derivation, problem: Optimisation | None) 
         return
     if step.role == "rewrite" and given:
         return  # It only puts the equations or the constraints in another form.
-    if step.role == "closed form" and problem and not (is_solved and is_forced(step, problem)):
+    if step.role == "closed form" and problem and problem.solution and not (is_solved and is_forced(step, problem)):
         best = build.together(*problem.solution)
         claims = (equal(optimiser(problem), best),) if len(unknowns) == 1 else ()
         given = tuple(each for each in given if not set(symbols_of(each.sides)) & set(unknowns))

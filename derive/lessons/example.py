@@ -14,7 +14,7 @@ from derive.lessons.iterated import iterated_example
 from derive.lessons.model import Block
 from derive.lessons.plots.signals import smoother_of
 from derive.lessons.programs import Programs, solver_of
-from derive.lessons.sheet import Example, Sheet, is_computed, readable
+from derive.lessons.sheet import Example, Sheet, assigned, is_computed, readable
 from derive.optimise.optimisation import Optimisation
 from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
 from derive.report.text import Reference, assignments, paragraph
@@ -51,8 +51,7 @@ def _of_problem(problem: Optimisation, programs: Programs) -> Example | None:
     data = assignments({str(symbol.data): evaluate(symbol, values) for _, symbol in problem.parameters})
     sheet = Sheet(problem.derivation.steps, {symbol for _, symbol in problem.parameters} | set(problem.unknowns))
     sheet.met.add(problem.named)
-    shown = {name: readable(value) for name, value in found.items()}
-    blocks: list[Block] = [paragraph("Take"), data, *_towards_solution(problem, values, sheet), assignments(shown)]
+    blocks: list[Block] = [paragraph("Take"), data, *_towards_solution(problem, values, sheet), assigned(found)]
     named = [name for step in problem.derivation.steps for name in step.definitions if _tells_of(name, problem)]
     if at_optimum := sheet.valued([*_residuals(problem), *named[:1], problem.working], values | found):
         blocks += [paragraph("There,"), *at_optimum]

@@ -14,7 +14,7 @@ from derive.lessons.model import Block
 from derive.lessons.multipliers import multipliers_at, slack
 from derive.lessons.plots.linear_model import linear_model
 from derive.lessons.programs import Programs, solver_of
-from derive.lessons.sheet import Example, Sheet, readable
+from derive.lessons.sheet import Example, Sheet, assigned, readable
 from derive.optimise.convex.kinked import Kinked
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
@@ -35,7 +35,7 @@ def iterated_example(steps: ConvexSteps, problem: Optimisation, programs: Progra
         paragraph("Take"),
         assignments({str(symbol.data): evaluate(symbol, values) for symbol in data}),
         paragraph(f"No formula gives the {problem.goal}. An iteration in high precision finds it at"),
-        assignments({name: readable(value) for name, value in found.items()}),
+        assigned(found),
         *_confirmation(steps, problem, values | found),
     ]
     if function := solver_of(problem):
@@ -60,7 +60,7 @@ def _confirmation(steps: ConvexSteps, problem: Optimisation, point: Values) -> l
     if multipliers:
         touching = ", which are within their limits and leave no gap" * bool(steps.kinked)
         blocks += [paragraph(f"To check it, take these multipliers{touching}:")]
-        blocks += [assignments({name: readable(value) for name, value in multipliers.items()})]
+        blocks += [assigned(multipliers)]
     terms = [term for slope in slopes for term in (slope.args if slope.op is Op.ADD else [slope])]
     lead = paragraph("The terms of the slope cancel:" if multipliers else "The terms of the gradient cancel:")
     return [*blocks, lead, *sheet.valued(terms, point | multipliers), paragraph(*why)]

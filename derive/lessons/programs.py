@@ -191,13 +191,21 @@ def _run(module: str, call: Call | None) -> str:
     return f'{module}\n\nif __name__ == "__main__":\n{example}\n'
 
 
+def _head(definition: ast.FunctionDef) -> str:
+    for argument in definition.args.args:
+        argument.annotation = None
+    return f"def {definition.name}({ast.unparse(definition.args)}):"
+
+
 def _shortened(function: Sequence[Line]) -> Iterator[Line]:
     (definition,) = ast.parse("\n".join(line.text for line in function)).body
     assert isinstance(definition, ast.FunctionDef)
     about = definition.body[0]
-    for argument in definition.args.args:
-        argument.annotation = None
-    kept = [Line(f"def {definition.name}({ast.unparse(definition.args)}):"), *function[about.end_lineno :]]
+    lines = list(function)
+    for inner in (node for node in definition.body if isinstance(node, ast.FunctionDef)):
+        if inner.body[0].lineno == inner.lineno + 1:
+            lines[inner.lineno - 1] = lines[inner.lineno - 1]._replace(text=f"    {_head(inner)}")
+    kept = [Line(_head(definition)), *lines[about.end_lineno :]]
     for (is_comment, steps), group in groupby(kept, lambda line: (line.text.lstrip().startswith("#"), line.steps)):
         first, *rest = group
         if is_comment:

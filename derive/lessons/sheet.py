@@ -5,13 +5,17 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from derive.derivation.step import Step
 from derive.exact import Value, Values, evaluate
+from derive.lessons.friendly import entries, floating
 from derive.lessons.model import Block
+from derive.report.counterexample import rows_of
 from derive.report.passages import definitions
 from derive.report.symbols import definition, names_in, symbols_of
-from derive.report.text import Display, Prose, formula, has_value
-from derive.terms import InputError, Op, Statement, Term
+from derive.report.text import Display, Math, Prose, formula, has_value
+from derive.terms import InputError, Op, Statement, Term, build
 
 _PLAIN, _LONG, _NEGLIGIBLE = 10**4, 10**12, 1e-13
 
@@ -37,11 +41,27 @@ class Sheet:
         for term in dict.fromkeys([*ready, *terms]):
             with suppress(InputError):
                 written = formula(definition(term) if term in new else term)
-                formulas[term] = has_value(written, readable(evaluate(term, values, self.facts)))
+                formulas[term] = _stated(written, evaluate(term, values, self.facts))
         calls = [term for term in formulas if term.op is Op.NAMED and term not in self.met and len(term.args) > 1]
         self.met.update(new, calls)
         rest = definitions([*calls, *(name for name in new if name not in formulas)], self.steps)
         return [Display(tuple(formulas.values())), *rest] if formulas else []
+
+
+def assigned(values: Values) -> Display:
+    return Display(tuple(_stated(formula(build.symbol(name)), value) for name, value in values.items()))
+
+
+def _stated(name: Math, value: Value) -> Math:
+    """An array with an irrational entry is in decimals throughout, after one ≈."""
+    value = readable(value)
+    if not isinstance(value, list) or not any(str(entry).startswith("≈") for entry in entries(value)):
+        return has_value(name, value)
+    rows = [
+        [np.format_float_positional(x, 6, fractional=False, trim="-") for x in row] for row in rows_of(floating(value))
+    ]
+    body, spoken = r" \\ ".join(map(" & ".join, rows)), "; ".join(map(", ".join, rows)).replace("-", "−")
+    return Math(rf"{name.latex} \approx \begin{{bmatrix}} {body} \end{{bmatrix}}", f"{name.text} ≈ [{spoken}]")
 
 
 def is_computed(term: Term) -> bool:

@@ -48,9 +48,10 @@ def boundary(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
             more, says = _street(w, b, _margin_for(model, 0.0), points, signs)
         else:
             more, says = _probabilities(model, w, b)
+        says = f"The score is 0 on the thick line. {says}"
         yield Plot(
             "boundary",
-            (f"Two classes of made-up samples{model.told_settings}. The score is 0 on the thick line. {says}",),
+            (f"Two classes of made-up samples{model.told_settings}. {says}",),
             f"A straight line parts most of the points of one class from those of the other. {says}",
             (
                 series_of(f"{name} = 1", points[signs > 0], "filled"),
