@@ -9,7 +9,7 @@ from derive.audit.quadratic import NotQuadratic
 from derive.derivation.step import Step
 from derive.exact import Value, Values, evaluate, holds
 from derive.lessons.comparison import compared, reference_solution
-from derive.lessons.friendly import MISSES_THE_POINT, about_data, entries, friendly, friendly_with
+from derive.lessons.friendly import MISSES_THE_POINT, Search, about_data, entries, friendly, friendly_with
 from derive.lessons.iterated import iterated_example
 from derive.lessons.model import Block
 from derive.lessons.plots.signals import smoother_of
@@ -20,6 +20,7 @@ from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
 from derive.report.text import Reference, assignments, paragraph
 from derive.script import Derivation
 from derive.terms import Op, Term, build
+from derive.terms.binding import size_names
 from derive.terms.existence import conditions
 
 _DIFFERENCES: Value = [[-1, 1, 0], [0, -1, 1]]
@@ -70,6 +71,7 @@ def _data_for(problem: Optimisation) -> Values | None:
     def answers(values: Values) -> list[Value]:
         solution = _solution(problem, values)
         point = values | {symbol.data: value for symbol, value in zip(problem.unknowns, solution, strict=True)}
+        evaluate(problem.working, point)  # The formula may give a covariance that is singular, and so no optimum.
         return readable([*solution, *(evaluate(term, point) for term in residuals)])
 
     def taste(results: Sequence[Value]) -> float:
@@ -84,7 +86,14 @@ def _data_for(problem: Optimisation) -> Values | None:
             fixed: Values = {rows.names[0]: 2, cols.names[0]: 3, smoother.operator.data: _DIFFERENCES}
             if values := friendly_with(fixed, data, about_data(problem), answers):
                 return values
-    return friendly([unknown, *data], about_data(problem), answers, taste)
+    # With one row or one column, a matrix is not multiplied from both sides.
+    lengths = dict.fromkeys(size_names([unknown]) if _vec_form(problem) else (), (2, 3, 4))
+    return friendly([unknown, *data], about_data(problem), answers, taste, Search(lengths=lengths))
+
+
+def _vec_form(problem: Optimisation) -> Step | None:
+    """The step that makes a linear system of the entries of a matrix, where no formula gives the matrix itself."""
+    return problem.parts[0].done.get("rewrite") if problem.is_solved and not problem.solution else None
 
 
 def _confirmation(problem: Optimisation, point: Values, sheet: Sheet) -> list[Block]:
@@ -105,6 +114,9 @@ def _solution(problem: Optimisation, values: Values) -> list[Value]:
 
 
 def _towards_solution(problem: Optimisation, values: Values, sheet: Sheet) -> list[Block]:
+    if stacked := _vec_form(problem):
+        system = sheet.valued(stacked.definitions, values)
+        return [paragraph("The linear system of ", Reference(stacked.number), " has"), *system, paragraph("and gives")]
     first = problem.parts[0].done if problem.solution else {}
     if "stationary" not in first:
         return [paragraph(f"The {problem.goal} is at")]

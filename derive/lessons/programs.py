@@ -37,7 +37,11 @@ _TECHNIQUES = {
     Technique.INVERSE_FROM_FACTOR: "Where an inverse is itself the answer, the production form takes it from a factor "
     "of the data.",
 }
-_ITERATIONS = {
+_ROUTINES = {
+    "two_sided_least_squares": "The production form never forms the Kronecker product, whose rows are as many as the "
+    "unknown's entries. It diagonalises each side, and refines the answer against the original data.",
+    "gaussian_estimate": "The production form keeps the residuals in extra precision, so that a large mean costs the "
+    "covariance no digits.",
     "newton_minimum": "The production form takes Newton's steps, with the formulas of one summand arranged so that "
     "they cannot overflow. It factors the Hessian, and computes the last gradients in extra precision.",
     "piecewise_minimum": "The production form first finds which entries lie on a kink or a bound. With those known the "
@@ -103,22 +107,26 @@ class Programs:
             return self._convex_methods()
         if not self.textbook_lines:
             return self._iteration()
-        used = {promise_of(name).technique for name in names_used(ast.parse(self._source))}
-        methods = [says for technique, says in _TECHNIQUES.items() if technique in used]
         guards = "It checks its input, and names the argument at fault."
         conditional = [problem for problem in self.derivation.problems if problem.function and problem.conditions]
         if any(isinstance(part, CovarianceSteps) for problem in conditional for part in problem.parts):
             guards += " Where the estimate would be singular there is no optimum, and it says so."
         elif conditional:
             guards += " Where the solution is not unique, it returns the one of least norm and warns."
-        methods = methods or ["The production form computes the same value."]
+        methods = self._methods() or ["The production form computes the same value."]
         return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
 
+    def _methods(self) -> list[str]:
+        called = set(names_used(ast.parse(self._source)))
+        used = called | {promise_of(name).technique for name in called}
+        return [says for method, says in (*_TECHNIQUES.items(), *_ROUTINES.items()) if method in used]
+
     def _convex_methods(self) -> list[Paragraph]:
-        used = set(names_used(ast.parse(self._source)))
-        methods = [says for routine, says in _ITERATIONS.items() if routine in used]
         guards = "It checks its input, and where there is no optimum it says so and returns no number."
-        return [paragraph(_NEWTON if self.textbook_lines else _ONE_FORM), paragraph(" ".join([*methods, guards]))]
+        return [
+            paragraph(_NEWTON if self.textbook_lines else _ONE_FORM),
+            paragraph(" ".join([*self._methods(), guards])),
+        ]
 
     def _textbook_faults(self) -> Paragraph:
         formulas = [value for problem in self.derivation.problems if problem.function for value in problem.solution]

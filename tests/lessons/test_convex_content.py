@@ -111,3 +111,18 @@ def test_multipliers_are_found_on_curved_pieces_and_for_equations_and_only_at_th
     found = multipliers_at(steps, {"n": 3, "y": [1, 0, 0], "w": [2 * third, -third, -third]})
     assert found == {"u": [third] * 3, "nu": third}
     assert multipliers_at(steps, {"n": 3, "y": [1, 0, 0], "w": [1, -1, 0]}) is None
+
+
+def test_the_example_of_a_two_sided_problem_shows_the_system_that_its_solution_meets():
+    derivation = derive.minimize(r"\|A X - Y\|_F^2 + \|X B\|_F^2", "X", ["A: n x p", "Y: n x m", "B: m x k"])
+    example = worked_example(derivation, Programs(derivation))
+    K, c, X = map(shown(example).get, "KcX")
+    assert example.agrees and min(X.shape) > 1
+    assert_allclose(K @ X.ravel("F"), c)
+    assert derive.Exercises(derivation).check(4, "K^{-1} c")
+
+
+def test_the_example_of_a_regression_with_an_unknown_covariance_has_enough_samples():
+    objective = r"n \log\det S + \operatorname{tr}(S^{-1} (Y - X B)^T (Y - X B))"
+    derivation = derive.minimize(objective, ["B", "S"], ["X: n x p", "Y: n x k", r"S \succ 0"])
+    assert worked_example(derivation, Programs(derivation)).agrees

@@ -33,6 +33,8 @@ class Goal:
 def of_problem(problem: Optimisation) -> list[Goal]:
     """Where the closed form picks one optimum among many, a student may pick it too."""
     stationary = [claim for step in steps_of(problem) if step.role == "stationary" for claim in step.claims]
+    if (steps := problem.iteration) and not steps.kinked and not steps.multipliers:
+        stationary = stationary or steps.conditions_of_optimum
     unconstrained = () if problem.constraints else _stationary(problem.working, problem.unknowns)
     equations = (*stationary, *problem.constraints) if stationary else unconstrained
     labels = frozenset((problem.function or "").lower().split("_"))
