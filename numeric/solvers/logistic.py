@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numeric.chunked import aligned, matrix, newton_minimum
-from numeric.routines.checks import nonnegative, same_size, signed_labels
+from numeric.chunked import aligned, matrix, newton_minimum, signed_labels
+from numeric.routines.checks import nonnegative, same_size
 from numeric.routines.convex_terms import Loss
 
 
