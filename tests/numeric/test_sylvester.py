@@ -107,6 +107,12 @@ def test_a_slope_along_a_flat_direction_leaves_no_minimum():
         two_sided_least_squares(poisson, (4, 3), charges + 1e-6)
 
 
+def test_an_unsymmetric_sylvester_equation_too_large_for_plain_iteration():
+    A, B, expected = np.random.default_rng(0).integers(1, 100, (3, 40, 40)) - 50.5
+    found = two_sided_least_squares([Sandwich([(A, None), (None, B)], A @ expected + expected @ B)], (40, 40))
+    assert (found == expected).all()
+
+
 @pytest.mark.parametrize("stiffness", [1, 2**24])
 def test_a_long_sparse_side_is_not_made_dense(stiffness, monkeypatch):
     """The targets are built from the answer, in whole numbers."""

@@ -5,7 +5,7 @@ With two products the equation falls apart there, entry by entry. With more, tha
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -17,9 +17,10 @@ from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words
 from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.two_sided.flanks import GRAM_BITS, Flank
-from numeric.routines.two_sided.iteration import Operator, iterated, persistently_iterated
+from numeric.routines.two_sided.iteration import Operator, iterated, iterated_when_needed, persistently_iterated
 from numeric.routines.two_sided.pencil import common_basis, two_groups
 from numeric.routines.two_sided.sandwiched import Sandwiched, turned_words
+from numeric.routines.two_sided.schur import is_square_sum, schur_inverse
 
 LONG_WIDE = 3000  # Past this order, not even a dense matrix with few rows has its Gram matrix formed.
 MOST_PROBES = 6
@@ -139,7 +140,12 @@ class Diagonalised:
         found: list[Operator] = [partial(iterated, self.times, diagonal)]
         for side, flanks in enumerate(self.sides):
             if self.bases[side] is None and all(flank.keeps_sparse and has_little_fill(flank) for flank in flanks):
-                found.append(partial(iterated, self.times, LineFactors(self, side)))
+                found.append(partial(iterated_when_needed, self.times, cache(partial(line_inverse, self, side))))
+        V, U = self.bases
+        for term in self.problem.terms:
+            if V is not None and U is not None and is_square_sum(term.pairs) and not self.flat.any():
+                inverse = cache(partial(schur_inverse, term.pairs, V, U))
+                found.append(partial(iterated_when_needed, self.times, inverse))
         return [*found, partial(persistently_iterated, self.times, diagonal)]
 
     def into_bases(self, x: Words) -> Array:
@@ -189,25 +195,18 @@ def has_little_fill(flank: Flank) -> bool:
     return np.square(np.diff(flank.matrix.indptr), dtype=float).sum() <= FILL_PER_ENTRY * flank.matrix.nnz
 
 
-class LineFactors:
+def line_inverse(system: Diagonalised, side: int) -> Operator:
     """With the short side diagonal, each line of Z along the long side has a sparse system of its own."""
+    grams, factors = [flank.cross(flank) for flank in system.sides[side]], []
+    for shares in system.scales * np.transpose([each.values * ~each.is_null for each in system.spectra[1 - side]]):
+        square: Any = sum(share * gram for share, gram in zip(shares, grams, strict=True))
+        diagonal = square.diagonal()
+        if (lu := symmetric_lu(square + as_matrix(np.where(diagonal > 0, 2.0**-48 * diagonal, 1)))) is None:
+            raise StalledError
+        factors.append(lu)
 
-    def __init__(self, system: Diagonalised, side: int) -> None:
-        self.flanks, self.side, self.factors = system.sides[side], side, list[Any]()
-        self.shares = system.scales[:, None] * [each.values * ~each.is_null for each in system.spectra[1 - side]]
-        self.is_free = ~system.flat
+    def inverse(r: Array) -> Array:
+        lines = np.array([lu.solve(line) for lu, line in zip(factors, r if side else r.T, strict=True)])
+        return (lines if side else lines.T) * ~system.flat
 
-    def factor(self) -> None:
-        grams = [flank.cross(flank) for flank in self.flanks]
-        for shares in self.shares.T:
-            square: Any = sum(share * gram for share, gram in zip(shares, grams, strict=True))
-            diagonal = square.diagonal()
-            if (lu := symmetric_lu(square + as_matrix(np.where(diagonal > 0, 2.0**-48 * diagonal, 1)))) is None:
-                raise StalledError
-            self.factors.append(lu)
-
-    def __call__(self, r: Array) -> Array:
-        if not self.factors:
-            self.factor()
-        lines = np.array([lu.solve(line) for lu, line in zip(self.factors, r if self.side else r.T, strict=True)])
-        return (lines if self.side else lines.T) * self.is_free
+    return inverse

@@ -9,8 +9,8 @@ from numeric.routines.primitives.arrays import Array
 
 Operator = Callable[[Array], Array]
 STEP_SHARE = 2.0**-24  # What a solve may leave of its residual.
-REMEMBERED_ENTRIES = 2**23
-MOST_ITERATIONS = 20_000
+MOST_REMEMBERED = 1000  # unknowns
+MOST_ITERATIONS = 5000
 
 
 def iterated(times: Operator, near: Operator, r: Array, share: float = STEP_SHARE) -> Array:
@@ -25,12 +25,17 @@ def iterated(times: Operator, near: Operator, r: Array, share: float = STEP_SHAR
     return size * found.reshape(r.shape)
 
 
-def persistently_iterated(times: Operator, near: Operator, r: Array) -> Array:
-    """The last resort. It keeps each direction conjugate to as many of the first ones as fit in memory.
+def iterated_when_needed(times: Operator, prepare: Callable[[], Operator], r: Array) -> Array:
+    """For a preconditioner that is costly to prepare, and seldom used."""
+    return iterated(times, prepare(), r)
 
-    Rounding then cannot make it search them again, and a small problem ends within as many steps as it has unknowns.
+
+def persistently_iterated(times: Operator, near: Operator, r: Array) -> Array:
+    """The last resort. In a small problem it keeps each direction conjugate to all the earlier ones.
+
+    Rounding then cannot make it search them again, and it ends within as many steps as there are unknowns.
     """
-    room = min(r.size, REMEMBERED_ENTRIES // r.size) if r.size**2 <= 16 * REMEMBERED_ENTRIES else 0
+    room = r.size if r.size <= MOST_REMEMBERED else 0
     (directions, images), size = np.empty((2, room + 1, r.size)), np.abs(r).max() or 1.0
     x, r = np.zeros(r.shape), r / size
     goal = STEP_SHARE**2 * np.vdot(r, near(r))
