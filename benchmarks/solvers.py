@@ -266,7 +266,7 @@ def row(case: Case, clock: Callable[[], float]) -> str:
     return f"{1000 * times['ours']:,.1f} | {peer} | {speed:.2f} | {int(digits)} | {memory_share(case):.2f}"
 
 
-def main() -> None:
+def main(cases: dict[str, Callable[[], Case]]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--threads", type=int, default=1)
@@ -275,7 +275,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # The singular cases warn, as they should.
     print("| Case | Our time, ms | Fastest peer | Our speed ÷ its | Its digits | Our memory ÷ data |")
     print("|---|---:|---|---:|---:|---:|")
-    for name, make in CASES.items():
+    for name, make in cases.items():
         if not options.words or any(word in name for word in options.words):
             case = make()
             with threadpool_limits(options.threads):
@@ -283,4 +283,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(CASES)
