@@ -24,11 +24,10 @@ from numeric.routines.smooth.factored_steps import FactoredSteps
 from numeric.routines.smooth.flat import Flats
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
-from numeric.routines.smooth.start import meets_limits, start_in_domain
+from numeric.routines.smooth.start import is_constraint, is_implied, meets_limits, start_in_domain
 from numeric.routines.smooth.walk import NewtonWalk
 from numeric.routines.smooth.walls import ON_THE_EDGE, crosses_edges, opened
 from numeric.routines.smooth.warm_start import first_walk
-from numeric.routines.unrounded import rounded
 
 UNSETTLED = (
     "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no minimum, for all the "
@@ -93,20 +92,17 @@ def by_models(objective: SmoothObjective, start: Words) -> Array:
     return np.where((models.minimiser[0] == 0) & ~models.is_bent, 0.0, found[0])
 
 
-def is_constraint(ramp: Ramp) -> bool:
-    limits = (rounded(limit) for limit in (ramp.lower, ramp.upper))
-    return not np.any(rounded(ramp.softness)) and all(np.all((limit == 0) | np.isinf(limit)) for limit in limits)
-
-
 def smooth_minimiser(objective: SmoothObjective) -> Array:
-    if not (ramps := objective.stated["ramps"]):
+    ramps = [ramp for ramp in objective.stated["ramps"] if not (objective.is_walled and is_implied(objective, ramp))]
+    objective = objective.with_ramps(ramps)
+    if not ramps:
         answer, start = by_factors(objective, [start_in_domain(objective)])
         if not (answer or objective.resident):
             raise ConvergenceError(UNSETTLED)
         return warn_unless_unique(answer).point if answer else by_models(objective, start)
-    if all(map(is_constraint, ramps)):  # They may not bind, as q ≥ 0 does not beside an entropy.
+    if all(map(is_constraint, ramps)):  # They may not bind, and steps without them are quicker.
         with suppress(ValueError):
-            relaxed = objective.without_ramps()
+            relaxed = objective.with_ramps([])
             answer = by_factors(relaxed, [start_in_domain(relaxed)])[0]
             if answer and meets_limits(objective, answer.point):
                 return warn_unless_unique(answer).point

@@ -52,6 +52,7 @@ class CurvedTerm:
 
     resident = True
     is_rowwise = True  # Whether it is a sum over the rows of t.
+    unrounded_gain = 2.0**-60  # The share of float64's error that three words leave, if a sum in them may cancel.
     is_walled = False  # Whether its domain has edges.
 
     def __init__(self, linear: CostTerm, sides: int, data: list[Any]) -> None:

@@ -11,7 +11,6 @@ from numeric.routines.smooth.curved_term import CurvedTerm
 from numeric.routines.unrounded import Unrounded, rounded, words_of
 
 LONG_GAIN = float(np.finfo(np.longdouble).eps) / EPSILON  # 1 where a long double is only a double.
-UNROUNDED_GAIN = 2.0**-60  # Three words, but for what their sums take to have cancelled.
 NOISE_PROBES = 3
 
 
@@ -40,7 +39,7 @@ def precise_slopes(term: CurvedTerm, t: Words, data: list[Any], bits: float) -> 
         if isinstance(found, np.ndarray) and found.dtype == np.longdouble:
             first = found.astype(float)
             return [first, (found - first).astype(float)], LONG_GAIN
-    return term.unrounded_slopes(Unrounded(t), data), UNROUNDED_GAIN
+    return term.unrounded_slopes(Unrounded(t), data), term.unrounded_gain
 
 
 def slope_errors(curvature: Array, t: Array, rough: Array, slopes: Array, gain: float, t_error: Any) -> Array:
@@ -50,7 +49,7 @@ def slope_errors(curvature: Array, t: Array, rough: Array, slopes: Array, gain: 
     """
     rounding = rough - slopes
     sizes = gain * (np.abs(rounding) + EPSILON / 2 * np.abs(slopes)) + curvature * t_error
-    if gain > UNROUNDED_GAIN:  # A slope of 0 may have cancelled altogether.
+    if gain == LONG_GAIN:  # A slope of 0 may have cancelled altogether.
         sizes += (slopes == 0) * curvature * np.abs(t)
     errors = sizes[:, :, None] * np.random.default_rng(0).uniform(-2, 2, (*t.shape, NOISE_PROBES))
     errors[:, :, 0] = np.sign(rounding) * sizes

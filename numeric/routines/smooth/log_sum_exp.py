@@ -17,6 +17,8 @@ from numeric.routines.unrounded import rounded
 class SoftMaximum(CurvedTerm):
     """Its one datum is the scale, and its weights are the softmax p. The Hessian in t is scale·(diag(p) − ppᵀ)."""
 
+    unrounded_gain = 2.0**-92
+
     def __init__(self, record: LogSumExp, linear: CostTerm, columns: int | None) -> None:
         if not (np.isfinite(scale := rounded(record.scale)) & (scale >= 0)).all():
             raise ValueError(f"the factor on the term in {record.name} must be finite and not negative")

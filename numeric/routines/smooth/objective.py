@@ -95,10 +95,10 @@ class SmoothObjective:
         sample.losses, sample.share = [term.thinned(step) for term in self.losses], self.share * step
         return sample
 
-    def without_ramps(self) -> "SmoothObjective":
-        relaxed = copy.copy(self)
-        relaxed.stated = self.stated | {"ramps": ()}
-        return relaxed
+    def with_ramps(self, ramps: Sequence[Ramp]) -> "SmoothObjective":
+        changed = copy.copy(self)
+        changed.stated = self.stated | {"ramps": ramps}
+        return changed
 
     @property
     def height(self) -> int:

@@ -7,6 +7,7 @@ from scipy import optimize, sparse
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError
+from numeric.routines.convex_terms import Ramp
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.least_squares import solve_blocks
 from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows
@@ -53,18 +54,22 @@ def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings:
     return [(sign * matrix[np.isfinite(g)], g[np.isfinite(g)]) for sign, g in zip((-1, 1), edges, strict=True)]
 
 
+def ramp_limits(objective: SmoothObjective, ramp: Ramp) -> list[tuple[Matrix, Array]]:
+    """The same for the entries of a ramp that are constraints."""
+    term = RampEnds(ramp, objective.stated["sizes"], objective.stated["columns"])
+    data = list(map(rounded, term.data))
+    down, up = term.end_slopes(data, (term.height, term.sides))
+    edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
+    return one_sided_rows(objective, term, *(np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up)))
+
+
 def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
     """G and g with Gz ≤ g for the domains and the ramps that are constraints, and 1 for each row that is strict."""
-    strict, loose, stated = [], [], objective.stated
+    strict = []
     for term in (term for term in objective.losses if term.is_walled):
         shift = sum(term.offsets(slice(None)))
         strict += one_sided_rows(objective, term, rounded(term.data[0]) - shift, rounded(term.data[1]) - shift)
-    for term in (RampEnds(ramp, stated["sizes"], stated["columns"]) for ramp in stated["ramps"]):
-        data = list(map(rounded, term.data))
-        down, up = term.end_slopes(data, (term.height, term.sides))
-        edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
-        floors, ceilings = (np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up))
-        loose += one_sided_rows(objective, term, floors, ceilings)
+    loose = [side for ramp in objective.stated["ramps"] for side in ramp_limits(objective, ramp)]
     rows, edges = zip(*strict, *loose, strict=True)
     marks = [np.full(len(g), float(i < len(strict))) for i, g in enumerate(edges)]
     return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
@@ -112,6 +117,26 @@ def interior_point(objective: SmoothObjective, start: Array) -> Array:
             return point.reshape(start.shape)
         zoom *= 2.0**-14
     raise ValueError(NO_INTERIOR)
+
+
+def is_constraint(ramp: Ramp) -> bool:
+    limits = (rounded(limit) for limit in (ramp.lower, ramp.upper))
+    return not np.any(rounded(ramp.softness)) and all(np.all((limit == 0) | np.isinf(limit)) for limit in limits)
+
+
+def is_implied(objective: SmoothObjective, ramp: Ramp) -> bool:
+    """Whether it is a constraint that holds all over the box that the domains leave to the unknowns, like q ≥ 0."""
+    lowest, highest = np.full(objective.shape, -np.inf), np.full(objective.shape, np.inf)
+    for term in objective.losses:
+        if term.is_walled and term.coordinates is not None:
+            columns, factors = term.coordinates
+            shift = sum(term.offsets(slice(None))) + np.zeros((term.height, term.sides))
+            ends = np.sort([(rounded(edge) - shift) / factors for edge in term.data[:2]], axis=0)
+            lowest[columns], highest[columns] = np.fmax(lowest[columns], ends[0]), np.fmin(highest[columns], ends[1])
+    return is_constraint(ramp) and all(
+        (rows.maximum(0) @ highest.ravel() + rows.minimum(0) @ lowest.ravel() <= edges).all()
+        for rows, edges in ramp_limits(objective, ramp)
+    )
 
 
 def meets_limits(objective: SmoothObjective, point: Array) -> bool:
