@@ -74,7 +74,8 @@ class EntrywiseLoss(CurvedTerm):
         if not caution:
             return curvature
         middle, slopes = self.middle(data, t.shape), self.slopes(t, data)
-        mean = (slopes - self.slopes(middle, data)) / (t - middle)
+        other = np.where(t == middle, t + 1, middle)
+        mean = (slopes - self.slopes(other, data)) / (t - other)
         # A huge slope, as of a count far above its fitted mean, is also kept from asking for a huge move.
         bound = (self.weights(middle, data, 0.0) > 0) * np.abs(slopes) / (1 + np.abs(t - middle))
         return np.fmax(curvature, caution * np.fmax(np.where(np.isfinite(mean), mean, 0), bound))

@@ -90,7 +90,7 @@ class FactoredSteps:
 
     def pin_flat_directions(self) -> None:
         self.flats = flat_directions(self.objective)
-        if self.flats is None and not self.is_diagonal:
+        if len(self.flats.pinned) == self.objective.size if self.flats else not self.is_diagonal:
             raise StalledError
         if self.flats and self.flats.pinned.size:
             self.free = np.setdiff1d(np.arange(self.objective.size), self.flats.pinned)

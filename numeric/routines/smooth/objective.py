@@ -110,6 +110,10 @@ class SmoothObjective:
         losses = all(isinstance(term, EntrywiseLoss) and term.coordinates is not None for term in self.losses)
         return losses and all(isinstance(term, IdentityTerm) for term in self.squares)
 
+    def rests_at_zero(self, point: Words) -> bool:
+        """Whether the point and every t are 0. A loss such as t⁴ has no curvature there, though nothing underflows."""
+        return self.resident and not (point[0].any() or any(term.fitted(point).any() for term in self.losses))
+
     def summed(self, question: Callable[[CurvedTerm], Any]) -> Any:
         total = sum(term.gather(question, sum) for term in self.losses)
         return total if self.share == 1 else self.share * total

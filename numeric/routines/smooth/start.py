@@ -11,8 +11,8 @@ from numeric.routines.convex_terms import Ramp
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.least_squares import solve_blocks
 from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows
-from numeric.routines.primitives.multiword import Words, power_above
-from numeric.routines.primitives.precise_products import precise_residual, words_product
+from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
+from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import RampEnds
 from numeric.routines.smooth.spanning import for_each_side
@@ -22,6 +22,7 @@ NO_INTERIOR = (
     "there is no minimum: no point meets the constraints and lies inside the domain of the objective "
     "by more than rounding"
 )
+MOST_ZOOMS = 7
 
 
 def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
@@ -95,26 +96,31 @@ def in_basis(rows: Matrix, basis: Matrix) -> tuple[Matrix, Array]:
     return sparse.csr_array(scaled_rows(product, 1 / sizes)), sizes[:, 0]
 
 
+def room_left(rows: Matrix, point: Words, edges: Array) -> Array:
+    return add_up([edges.reshape(-1, 1), *negated(words_product([rows], point))])[0][:, 0]
+
+
 def interior_point(objective: SmoothObjective, start: Array) -> Array:
     """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
     rows, edges, strict = inequalities(objective)
-    term, point = objective.constraint, start.ravel()
-    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, len(point)))
+    term, point = objective.constraint, [start.reshape(-1, 1)]
+    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, start.size))
     basis = even_basis(sparse.vstack([rows, equal], format="csr"))
-    (limits, sizes), level = in_basis(rows, basis), in_basis(equal, basis)[0]
+    (limits, sizes), (level, lengths) = in_basis(rows, basis), in_basis(equal, basis)
     limits, level = sparse.hstack([limits, strict[:, None]]), sparse.hstack([level, np.zeros((level.shape[0], 1))])
     cost, bounds = np.append(np.zeros(basis.shape[1]), -1), [(None, None)] * basis.shape[1] + [(None, 1)]
-    zoom = power_above(np.abs((edges - rows @ point) / sizes).max())
-    for _ in range(4):
-        slack = np.minimum(precise_residual(rows, point, edges) / sizes / zoom, 2.0**40)
-        found = optimize.linprog(cost, limits, slack, level, np.zeros(level.shape[0]), bounds)
+    zoom = power_above(np.abs(room_left(rows, point, edges) / sizes).max())
+    for _ in range(MOST_ZOOMS):
+        slack = np.minimum(room_left(rows, point, edges) / sizes / zoom, 2.0**24)
+        shortfall = room_left(equal, point, term.target if term else np.zeros(1)) / lengths / zoom
+        found = optimize.linprog(cost, limits, slack, level, shortfall, bounds)
         if found.status not in (0, 2):
             raise ConvergenceError("no point inside the domain of the objective could be found; rescale the data")
         if found.status or found.x[-1] < -(2.0**-16):
             break
-        point = point + zoom * (basis @ found.x[:-1])
-        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point.reshape(start.shape)]):
-            return point.reshape(start.shape)
+        point = add_up([*point, zoom * (basis @ found.x[:-1, None])])
+        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point[0].reshape(start.shape)]):
+            return point[0].reshape(start.shape)
         zoom *= 2.0**-14
     raise ValueError(NO_INTERIOR)
 

@@ -87,10 +87,13 @@ class NewtonWalk:
         sizes, moves = np.abs(moved[0]), np.abs(add_up([*moved, *negated(point)])[0])
         is_settled = moves <= np.maximum(SETTLED * sizes, 16 * step.noise)
         progress = np.array([step.energy, np.max(moves / sizes, where=~is_settled, initial=0)])
-        self.idle = 0 if (progress < self.best / 2).any() else self.idle + 1
+        is_climbing = objective.is_walled and progress[1] > 0.25  # Away from an edge, by a factor at each step.
+        self.idle = 0 if is_climbing or (progress < self.best / 2).any() else self.idle + 1
         self.best = np.minimum(self.best, progress)
         reach, before = float((moves * (moves > 16 * step.noise)).max(axis=1) @ objective.norms), self.reach
         self.reach, self.shrinking = reach, self.shrinking + 1 if reach < 0.9 * before else 0
+        if self.bits and self.caution and not moves.any() and objective.rests_at_zero(point):
+            return point
         if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step)):
             return None
         if reach > 2.0**-20 and self.shrinking < 4:  # Beside huge coefficients, a step of escape looks negligible.
