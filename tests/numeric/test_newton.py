@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from numeric.routines.blocks import Block
 from numeric.routines.checks import NumericalWarning
-from numeric.routines.convex_terms import LogSumExp, Ramp
+from numeric.routines.convex_terms import LogSumExp, Loss, Ramp
 from numeric.routines.newton import newton_minimum
 from numeric.routines.smooth import gradients
 from numeric.routines.unrounded import unrounded
@@ -129,6 +129,18 @@ def test_tiny_probabilities_keep_their_own_digits():
     (q,) = newton_minimum([], (10,), [entropy()], tilt=(-costs / 2,), constraints=[sums_to_one(10)])
     assert_allclose(q, special.softmax(-costs), 1e-14)
     assert 0 == q[-1] < q[-2] < 1e-200
+
+
+def test_an_entropy_that_is_nearly_a_linear_programme(rng):
+    moments = rng.standard_normal((5, 20))
+    equalities = [sums_to_one(20), Block((moments,), moments @ rng.dirichlet(np.ones(20)))]
+    assert_exact([], (20,), [entropy()], tilt=(200 * rng.random(20),), constraints=equalities)
+
+
+def test_a_loss_with_no_curvature_at_the_start(data):
+    quartic = Loss(data[:1], None, lambda t: t**4, lambda t: 4 * t**3, lambda t: 12 * t * t)
+    assert_exact([], (P,), [quartic], tilt=(np.ones(P),))
+    assert not newton_minimum([], (P,), [quartic])[0].any()
 
 
 def test_a_start_is_found_inside_the_domain(rng, data):

@@ -9,7 +9,7 @@ from numeric.routines.primitives.multiword import Words, add_up, negated, power_
 from numeric.routines.smooth.factored_steps import NewtonStep
 from numeric.routines.smooth.gradients import SummedGradient
 from numeric.routines.smooth.objective import SmoothObjective
-from numeric.routines.smooth.walls import moved_point
+from numeric.routines.smooth.walls import moved_point, trusted_length
 
 # A step ends where the slope along it, as a share of that at its start, lies between these.
 STILL_FALLING, OVERSHOT = 0.3, -0.1
@@ -41,7 +41,8 @@ def next_length(short: float, long: float, left: float, beyond: float) -> float:
 def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: float) -> Stop | None:
     """None if no length lowers the objective, as far as this precision shows."""
     is_blind = bits > 0 and (step.energy < 2.0**12 * step.noise_energy or step.share <= 2.0**-50)
-    short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, min(step.longest, 1.0), None
+    longest = min(step.longest, trusted_length(objective, start.point, step.move))
+    short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, min(longest, 1.0), None
     for _ in range(MOST_TRIALS):
         point = moved_point(objective, start.point, length * step.move)
         stop = Stop(point, objective.gradient(point, bits), length)
@@ -51,7 +52,7 @@ def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: fl
         share = last / first if np.isfinite(last) and first < 0 else np.nan
         if (is_blind or first >= 0) and np.isfinite(last):
             return stop if is_blind or objective.is_walled else None
-        if OVERSHOT <= share <= STILL_FALLING or (share > 0 and length == step.longest):
+        if OVERSHOT <= share <= STILL_FALLING or (share > 0 and length == longest):
             return stop
         if share > 0:
             short, left, best = length, share, stop

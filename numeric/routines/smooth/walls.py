@@ -17,6 +17,7 @@ ON_THE_EDGE = (
     "that happens where the fitted mean of a count of 0 would be 0"
 )
 NEAREST_EDGE = 2.0**-1000
+MOST_GROWTH = 4.0
 
 
 class SoftEdge(NamedTuple):
@@ -91,6 +92,21 @@ def mirrored_gaps(term: Any, t: Array, change: Array, edge: Array, data: list[An
     return np.where(low == np.log2(least), least, np.exp2(high))
 
 
+def trusted_length(objective: SmoothObjective, point: Words, move: Array) -> float:
+    """How much of a move may be taken, if it bends and so leaves the equalities.
+
+    To bring back an unknown that is near an edge, the multipliers overshoot by as much as it must grow.
+    """
+    ratios = [0.0]
+    for term in objective.losses if objective.constraint else ():
+        if term.is_walled and term.coordinates is not None:
+            t, change = term.fitted(point), term.coordinates[1] * move[term.coordinates[0]]
+            over, under = t - rounded(term.data[0]), rounded(term.data[1]) - t
+            growth = np.where(over < under, change / over, -change / under)
+            ratios.append(np.max(growth, where=np.abs(change) > 2.0**-16 * np.abs(t).max(), initial=0))
+    return float(np.divide(MOST_GROWTH, max(ratios)))
+
+
 def moved_point(objective: SmoothObjective, point: Words, move: Array, is_last: bool = False) -> Words:
     """point + move, but an unknown that would come near an edge of infinite slope follows its slope instead.
 
@@ -108,6 +124,10 @@ def moved_point(objective: SmoothObjective, point: Words, move: Array, is_last: 
         data = [each[is_near] if np.ndim(each) else each for each in data]
         edge, t, shift = edge[is_near], t[is_near], (sum(term.offsets(slice(None))) + np.zeros(t.shape))[is_near]
         least = np.maximum(2.0**-1074 if is_last else NEAREST_EDGE, 2.0**-51 * np.maximum(np.abs(edge), np.abs(shift)))
+        if objective.constraint and not is_last:
+            # If many fell at once, too few would be left to meet the equalities. Only the small may fall far.
+            gaps = np.abs(t - edge)
+            least = np.maximum(least, gaps * (gaps / max(np.abs(term.fitted(point)).max(), gaps.max())) ** 0.5 / 8)
         gaps = mirrored_gaps(term, t, change[is_near], edge, data, np.minimum(least, np.abs(t - edge)))
         rows, sides = np.nonzero(is_near)
         for word in moved:
