@@ -140,4 +140,6 @@ def newton_minimum(
         point = within_edges(objective, make_loss)
     if not np.isfinite(point).all():
         raise ValueError(OUT_OF_RANGE)
+    if not objective.is_walled:  # Steps toward an exact 0 can leave a remainder that has underflown.
+        point = point * (np.abs(point) >= np.finfo(float).tiny)
     return tuple(np.split((point[:, 0] if columns is None else point) + 0.0, np.cumsum(sizes)[:-1]))

@@ -119,6 +119,14 @@ def test_softmax_regression(rng, data, penalty):
     assert_no_minimum([], (P,), [LogSumExp((X,))], None, (X.T @ unrounded(np.eye(3)[X.argmax(1)]) / 2,), columns=3)
 
 
+def test_a_bend_sharper_than_rounding_is_no_place_to_stop():
+    """With t near 10²³ each row's softmax is 0 or 1, but for a tie, where steps are tiny. So 6W = Xᵀ(Y − P)."""
+    X = 1e9 * np.array([[-3, 0], [31, -41], [0, 30], [0, -47], [0, 29]])
+    Y = np.outer([0, 2e4, 0, -2e4, 0], [1, 0])
+    (W,) = newton_minimum([], (2,), [LogSumExp((X,))], (3.0,), (X.T @ Y / 2,), columns=2)
+    assert_allclose(W, X.T @ (Y - np.eye(2)[(X @ W).argmax(axis=1)]) / 6, 1e-14)
+
+
 def test_one_log_sum_exp(rng, data):
     assert_exact([], (P,), [LogSumExp(data[:1], 300 * rng.standard_normal(N))])
     assert_no_minimum([], (P,), [LogSumExp((abs(data[0]),))])

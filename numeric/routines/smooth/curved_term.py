@@ -87,6 +87,14 @@ class CurvedTerm:
         """Add the Hessian of these rows, with products in this kind of float."""
         raise NotImplementedError
 
+    def reduced(self, t: Words) -> Words:
+        """A t with the same slopes, whose first word tells the most about them."""
+        return t
+
+    def nudged(self, t: Array, reach: float) -> list[Array]:
+        """Places as far from t as a move of this reach may lead, at which to try the curvature."""
+        return [t - reach, t + reach]
+
     def is_inside(self, t: Any, data: list[Any]) -> bool:
         return True
 
@@ -163,7 +171,7 @@ class CurvedTerm:
             total = total + part.T @ images.reshape(len(images), -1)
         return np.reshape(total, moves.shape)
 
-    def hessian_diagonal(self, point: Words, caution: float, units: Any) -> Array:
+    def hessian_diagonal(self, point: Words, caution: float, units: Any) -> Any:
         """This and the next two are for the unknowns over these units, which are None or one for each column of F."""
         runs = self.weighted_runs(point, caution)
         return sum((in_units(part, units) ** 2).T @ self.own_curvature(weights, data) for part, weights, data in runs)
@@ -178,7 +186,8 @@ class CurvedTerm:
     def hessian_root(self, point: Words, caution: float, units: Any) -> Array:
         size = self.width * self.sides
         runs = self.weighted_runs(point, caution, max(CACHED_ENTRIES // size, 4 * size) // self.sides + 1)
-        return qr_triangle((dense(self.root_rows(in_units(part, units), *rest)) for part, *rest in runs), size)
+        roots = (self.root_rows(in_units(part, units), weights, data) for part, weights, data in runs)
+        return qr_triangle(map(dense, roots), size)
 
     @cached_property
     def coordinates(self) -> Any:

@@ -45,7 +45,7 @@ def within_units(factor: Factor, b: Array) -> Array:
     return factor.units * factor.solve(factor.units * b)
 
 
-def diagonal_units(diagonal: Array) -> Array:
+def diagonal_units(diagonal: Any) -> Array:
     """A column that brings a positive diagonal near 1."""
     return 1 / power_above(np.sqrt(diagonal))[:, None]
 
@@ -62,6 +62,7 @@ class FactoredSteps:
         is_costly = objective.resident and objective.height * objective.size**2 > COSTLY_HESSIAN
         self.ways = ["single"] * (is_costly and not self.equalities) + ["double", "root"]
         self.factor: Any = None
+        self.diagonal: Any = None  # Of the Hessian, for the unknowns that move.
         self.products = 0  # With the Hessian, since M was formed.
         self.inverse_norm = 1.0
         if is_diagonal:
@@ -207,12 +208,14 @@ class FactoredSteps:
         else:
             move = self.iterated(times, pull, tolerance) if tolerance else self.inverse(pull)
         ends = ((point[0].reshape(-1, 1) + move) / self.scales)[self.free, 0]
+        noise, noise_energy = self.effect_of(gradient.noise) if bits else (0.0, 0.0)
         return NewtonStep(
             move.reshape(objective.shape),
             equalities.offset(bits) if equalities else [],
             abs(float(np.vdot(pull, move))),
             float(self.diagonal * ends @ ends),
-            *(self.effect_of(gradient.noise) if bits else (0.0, 0.0)),
+            noise,
+            noise_energy,
             tolerance or self.factor.rate,
             # A step that bends leaves the equalities, and the next returns to them.
             1.0 if equalities and objective.is_walled else np.inf,

@@ -110,6 +110,7 @@ def loss_gradient(term: CurvedTerm, point: Words, bits: float) -> SummedGradient
     fitted, weights = np.empty((2, term.height, term.sides))
     for rows, part, data in term.runs():
         (t, t_error), plain = products.fitted(part, term.offsets(rows)), list(map(rounded, data))
+        t = term.reduced(t)
         if not (term.is_inside(t[0], plain) and np.isfinite(rough := term.slopes(t[0], plain)).all()):
             return SummedGradient([np.full_like(point[0], np.nan)])
         slopes, gain = precise_slopes(term, t, data, bits)
@@ -120,3 +121,22 @@ def loss_gradient(term: CurvedTerm, point: Words, bits: float) -> SummedGradient
         noise += sum_error[:, :, None] * random.uniform(-1, 1, noise.shape)
     term.seen, term.bent = (point, fitted), (point, 0.0, weights)
     return SummedGradient(products.total, noise)
+
+
+def keeps_curvature(term: CurvedTerm, point: Words, moved: Words, reach: float, bits: float) -> bool:
+    """Whether the curvature holds up on the way to the moved point, which shifts no entry of t by more than `reach`.
+
+    Only then is a Newton step a bound on the error. Out of a sharp bend, or far along an escape, it falls far short.
+    """
+    data = list(map(rounded, term.data))
+
+    def curvature_at(place: Words) -> Array:
+        if term.seen is None or term.seen[0] is not place:
+            loss_gradient(term, place, bits)
+        return term.own_curvature(term.weights_at(place, 0.0), data)
+
+    least = 0.875 * curvature_at(point) - 2.0**-1020
+    nearby = (term.weights(t, data, 0.0) for t in term.nudged(term.fitted(point), reach))
+    if all((term.own_curvature(weights, data) >= least).all() for weights in nearby):
+        return True
+    return bool((curvature_at(moved) >= least).all())

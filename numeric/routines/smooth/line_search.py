@@ -40,7 +40,7 @@ def next_length(short: float, long: float, left: float, beyond: float) -> float:
 
 def searched(objective: SmoothObjective, start: Stop, step: NewtonStep, bits: float) -> Stop | None:
     """None if no length lowers the objective, as far as this precision shows."""
-    is_blind = bits > 0 and (step.energy < 2.0**12 * step.noise_energy or step.share <= 2.0**-50)
+    is_blind = bits > 0 and (step.energy < 2.0**12 * step.noise_energy or not step.energy)
     longest = min(step.longest, trusted_length(objective, start.point, step.move))
     short, long, left, beyond, length, best = 0.0, np.inf, 1.0, np.nan, min(longest, 1.0), None
     for _ in range(MOST_TRIALS):

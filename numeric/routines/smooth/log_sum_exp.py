@@ -8,10 +8,11 @@ from scipy import sparse
 from numeric.routines.convex_terms import LogSumExp
 from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.primitives.arrays import Array, Matrix, dense, scaled_rows
+from numeric.routines.primitives.multiword import Words, add_up
 from numeric.routines.smooth.curved_term import CurvedTerm
 from numeric.routines.smooth.entrywise_loss import per_entry
 from numeric.routines.smooth.spanning import for_each_side
-from numeric.routines.unrounded import rounded
+from numeric.routines.unrounded import rounded, words_of
 
 
 class SoftMaximum(CurvedTerm):
@@ -32,6 +33,20 @@ class SoftMaximum(CurvedTerm):
     def slopes(self, t: Any, data: list[Any]) -> Any:
         shares = self.softmax(t)
         return data[0] * shares if np.any(rounded(data[0])) else np.zeros(t.shape)
+
+    def reduced(self, t: Words) -> Words:
+        """Less the largest entry. Where t is huge, the others may differ from it only in their later words."""
+        for _ in range(len(t)):
+            t = add_up([*t, np.broadcast_to(-t[0].max(axis=self.axis, keepdims=True), t[0].shape)])
+        return t
+
+    def nudged(self, t: Array, reach: float) -> list[Array]:
+        return [t + 2 * reach * (t == t.max(axis=self.axis, keepdims=True))]
+
+    def unrounded_slopes(self, t: Any, data: list[Any]) -> Words:
+        """Three words cannot hold a share near underflow, which is taken from float64."""
+        is_faint, rough = rounded(t) < -400, self.slopes(rounded(t), list(map(rounded, data)))
+        return words_of(np.where(is_faint, rough, self.slopes(np.where(is_faint, -400.0, t), data)))
 
     def weights(self, t: Array, data: list[Any], caution: float) -> Array:
         shares = self.softmax(t)

@@ -13,6 +13,7 @@ from numeric.routines.joint import column_group, joint_least_squares
 from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
+from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.refinement.stacked_problem import UnboundedError
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
 from numeric.routines.smooth.factored_steps import NewtonStep
@@ -20,7 +21,7 @@ from numeric.routines.smooth.gradients import SummedGradient, precise_slopes, sl
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side
 from numeric.routines.smooth.walls import ON_THE_EDGE, soft_edges
-from numeric.routines.unrounded import Unrounded, from_words, rounded, unrounded, words_of, wordwise
+from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of, wordwise
 
 
 class ModelSteps:
@@ -84,7 +85,7 @@ class ModelSteps:
         for term, matrix in zip(self.objective.losses, self.matrices, strict=True):
             whole, data = term.linear.whole_matrix[:], list(map(rounded, term.data))
             image = term.image(whole, point)
-            t = add_up([*image, *term.offsets(slice(None))])
+            t = term.reduced(add_up([*image, *term.offsets(slice(None))]))
             (slopes, gain), weights = precise_slopes(term, t, term.data, bits), term.weights(t[0], data, caution)
             if shakes:
                 errors = slope_errors(weights, t[0], term.slopes(t[0], data), slopes[0], gain, 0.0)[:, :, -1]
@@ -98,7 +99,7 @@ class ModelSteps:
                 slopes = [word * ~is_curved for word in slopes]
             else:
                 root = term.root_rows(rounded(whole), weights, data)
-                target = unrounded(root) @ Unrounded(point).ravel()
+                target = from_words(words_product([root], [word.reshape(-1, 1) for word in point])).ravel()
                 blocks.append(Block(tuple(self.parted(root)), target, 0.5, name=term.name))
             if slopes[0].any():
                 tilt += [-word / 2 for word in term.image(whole, slopes, transpose=True)]

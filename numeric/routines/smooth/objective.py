@@ -43,7 +43,7 @@ def curved_term(record: Loss | LogSumExp, sizes: Sequence[int], columns: int | N
     return EntrywiseLoss(record, linear, columns) if isinstance(record, Loss) else SoftMaximum(record, linear, columns)
 
 
-def squares_times(term: CostTerm, x: Array) -> Array:
+def squares_times(term: CostTerm, x: Array) -> Any:
     """The Gram matrix of a term of squares times x."""
     if term.has_mild_weights:
         return term.curvature(x)
@@ -154,7 +154,7 @@ class SmoothObjective:
         return (2 * halves + np.reshape(total, rows.shape if self.losses else ())).reshape(moves.shape)
 
     @cached_property
-    def scales(self) -> Array:
+    def scales(self) -> Any:
         """The units in which the next three are given, as a column."""
         return np.ones((self.shape[0], 1)) if self.units is None else self.units[:, None]
 
@@ -167,14 +167,14 @@ class SmoothObjective:
         return square if self.shape[1] == 1 else np.kron(square, np.eye(self.shape[1]))
 
     @cached_property
-    def fixed_hessian(self) -> Array:
+    def fixed_hessian(self) -> Any:
         grams = (term.untargeted().moments().gram for term in self.squares)
         total = sum(
             (np.diag(gram) if gram.ndim == 1 else dense(gram) for gram in grams), np.diag(self.damping[0][:, 0])
         )
         return self.for_all_sides(2 * self.scales * total * self.scales.T)
 
-    def hessian(self, point: Words, caution: float, kind: type) -> Array:
+    def hessian(self, point: Words, caution: float, kind: type) -> Any:
         units = self.units
         if self.foreseen and self.foreseen[0] is point and not caution:
             return self.foreseen[1] + self.fixed_hessian

@@ -1,5 +1,6 @@
 """Newton's iteration: damped steps in float64, and then steps from precise gradients until they vanish."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numeric.routines.factorisations.conjugate_gradients import StalledError
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated
 from numeric.routines.smooth.factored_steps import SETTLED, NewtonStep
+from numeric.routines.smooth.gradients import keeps_curvature
 from numeric.routines.smooth.line_search import Stop, searched
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import require_no_escape
@@ -90,13 +92,11 @@ class NewtonWalk:
         is_climbing = objective.is_walled and progress[1] > 0.25  # Away from an edge, by a factor at each step.
         self.idle = 0 if is_climbing or (progress < self.best / 2).any() else self.idle + 1
         self.best = np.minimum(self.best, progress)
-        reach, before = float((moves * (moves > 16 * step.noise)).max(axis=1) @ objective.norms), self.reach
-        self.reach, self.shrinking = reach, self.shrinking + 1 if reach < 0.9 * before else 0
         if self.bits and self.caution and not moves.any() and objective.rests_at_zero(point):
             return point
         if not self.bits or self.caution or not (is_settled.all() or self.is_conclusive(step)):
             return None
-        if reach > 2.0**-20 and self.shrinking < 4:  # Beside huge coefficients, a step of escape looks negligible.
+        if not self.bounds_the_error(moved, float(moves.max(axis=1) @ objective.norms)):
             return None
         if np.maximum(moves, step.noise).max(axis=1) @ objective.norms > 2.0**-20:
             require_no_escape(objective, point, step.move, may_mend=objective.size <= FEW_UNKNOWNS)
@@ -106,6 +106,15 @@ class NewtonWalk:
             self.idle = MOST_NEWTON_STEPS
             return None
         return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
+
+    def bounds_the_error(self, moved: Words, reach: float) -> bool:
+        """Whether this negligible step does. For a loss like t⁴ at 0, a run of shrinking steps has to show it."""
+        question = partial(keeps_curvature, point=self.stop.point, moved=moved, reach=reach, bits=self.bits)
+        if all(term.gather(question, all) for term in self.objective.losses):
+            return True
+        self.reach, self.shrinking = reach, self.shrinking + 1 if reach < 0.9 * self.reach else 0
+        self.idle = 0 if self.shrinking else self.idle
+        return self.shrinking > 8
 
     def is_conclusive(self, step: NewtonStep) -> bool:
         """Whether what this step leaves is negligible even beside the smallest coefficient."""

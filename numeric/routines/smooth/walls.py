@@ -43,8 +43,8 @@ def soft_edges(objective: SmoothObjective) -> list[SoftEdge]:
                 continue
             target = from_words(add_up([np.where(marks, place, 0.0), *negated(term.offsets(slice(None)))]))
             limits = [np.where(marks & (side == end), limit, 0.0) for end, limit in enumerate((-np.inf, np.inf))]
-            fields = (each if columns else each[:, 0] for each in (target, *limits))
-            found.append(SoftEdge(term, place, marks, Ramp(record.matrix, *fields, name=record.name)))
+            target, lower, upper = (each if columns else each[:, 0] for each in (target, *limits))
+            found.append(SoftEdge(term, place, marks, Ramp(record.matrix, target, lower, upper, name=record.name)))
     return found
 
 
