@@ -169,7 +169,7 @@ def _definition(call: Term, steps: Sequence[Step]) -> Term | None:
         parameters = node.args[1:]
         is_alike = node.op is Op.NAMED and (node.data, len(node.args)) == (call.data, len(call.args))
         is_plain = is_alike and all(parameter.op is Op.SYMBOL for parameter in parameters)
-        if is_plain and substitute(node, dict(zip(parameters, call.args[1:], strict=True))) == call:
+        if is_plain and call in (node, substitute(node, dict(zip(parameters, call.args[1:], strict=True)))):
             return node
     return None
 

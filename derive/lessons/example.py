@@ -16,6 +16,7 @@ from derive.lessons.plots.signals import smoother_of
 from derive.lessons.programs import Programs, solver_of
 from derive.lessons.sheet import Example, Sheet, assigned, is_computed, readable
 from derive.optimise.optimisation import Optimisation
+from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.report.symbols import bearing_on, fixed_symbols, symbols_of
 from derive.report.text import Reference, assignments, paragraph
 from derive.script import Derivation
@@ -93,7 +94,8 @@ def _data_for(problem: Optimisation) -> Values | None:
 
 def _vec_form(problem: Optimisation) -> Step | None:
     """The step that makes a linear system of the entries of a matrix, where no formula gives the matrix itself."""
-    return problem.parts[0].done.get("rewrite") if problem.is_solved and not problem.solution else None
+    steps = problem.parts[0] if problem.is_solved and not problem.solution else None
+    return steps.vec_step if isinstance(steps, TwoSidedSteps) else None
 
 
 def _confirmation(problem: Optimisation, point: Values, sheet: Sheet) -> list[Block]:
