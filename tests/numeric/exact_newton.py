@@ -12,7 +12,6 @@ def logistic(F, y):
     return Loss(
         F,
         None,
-        lambda t, y: np.logaddexp(0, -y * t),
         lambda t, y: -y * np.exp(-np.logaddexp(0, y * t)),
         lambda t, y: y * y * np.exp(-np.logaddexp(0, y * t) - np.logaddexp(0, -y * t)),
         (y,),
@@ -21,27 +20,27 @@ def logistic(F, y):
 
 
 def poisson(F, y, target=None):
-    return Loss(F, target, lambda t, y: np.exp(t) - y * t, lambda t, y: np.exp(t) - y, lambda t, y: np.exp(t), (y,))
+    return Loss(F, target, lambda t, y: np.exp(t) - y, lambda t, y: np.exp(t), (y,))
 
 
 def identity_poisson(F, y):
-    return Loss(F, None, lambda t, y: t - y * np.log(t), lambda t, y: 1 - y / t, lambda t, y: y / t / t, (y,), 0.0)
+    return Loss(F, None, lambda t, y: 1 - y / t, lambda t, y: y / t / t, (y,), 0.0)
 
 
 def entropy():
-    return Loss((1.0,), None, lambda t: t * np.log(t), lambda t: np.log(t) + 1, lambda t: 1 / t, above=0.0)
+    return Loss((1.0,), None, lambda t: np.log(t) + 1, lambda t: 1 / t, above=0.0)
 
 
 def barrier(F, target):
     """−Σ log(b − Fz)."""
-    return Loss(F, target, lambda t: -np.log(-t), lambda t: -1 / t, lambda t: 1 / t / t, below=0.0)
+    return Loss(F, target, lambda t: -1 / t, lambda t: 1 / t / t, below=0.0)
 
 
 def pseudo_huber(F, y, delta):
     def value(t, d):
         return np.sqrt(d * d + t * t)
 
-    return Loss(F, y, value, lambda t, d: t / value(t, d), lambda t, d: d * d / value(t, d) ** 3, (delta,))
+    return Loss(F, y, lambda t, d: t / value(t, d), lambda t, d: d * d / value(t, d) ** 3, (delta,))
 
 
 class Precise(np.ndarray):

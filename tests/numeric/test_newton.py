@@ -146,7 +146,7 @@ def test_an_entropy_that_is_nearly_a_linear_programme(rng):
 
 
 def test_a_loss_with_no_curvature_at_the_start(data):
-    quartic = Loss(data[:1], None, lambda t: t**4, lambda t: 4 * t**3, lambda t: 12 * t * t)
+    quartic = Loss(data[:1], None, lambda t: 4 * t**3, lambda t: 12 * t * t)
     assert_exact([], (P,), [quartic], tilt=(np.ones(P),))
     assert not newton_minimum([], (P,), [quartic])[0].any()
 
