@@ -123,7 +123,7 @@ class ConvexBody(Body):
             return self._record("LogSumExp", part, Sum(SCALAR), *scale)
         assert isinstance(part, Loss)
         data: dict[Term, Term] = {}
-        formulas = {"value": part.formula, "slope": part.slope, "curvature": part.curvature}
+        formulas = {"slope": part.slope, "curvature": part.curvature}
         plain = {name: with_stand_ins(ops.written_out(unfold(each)), data) for name, each in formulas.items()}
         rest = [self._callback(self.names.fresh(name), formula, data, part) for name, formula in plain.items()]
         rest += [f"data={_tuple(self._each(part, entry) for entry in data)}"] if data else []
@@ -138,7 +138,7 @@ class ConvexBody(Body):
         text = Production(names, Expander(())).text(signs.stable(formula))
         step = self.steps.calculus_of[part]
         marks, signature = (step.number,), ", ".join(f"{names.of(symbol)}: Any" for _, symbol in parameters)
-        if function.startswith("value"):
+        if function.startswith("slope"):
             self._callbacks += [Line(""), *comment(f"Step {step.number}: {step.statement}", marks)]
         self._callbacks += code(f"def {function}({signature}) -> Any:", marks)
         for statement in shared([f"return {text}"], lambda _: names.numbered("part")):

@@ -32,9 +32,6 @@ def solve(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float64]:
 
     # Step 6: ∂/∂t log(1 + exp(−yᵢt)) = −yᵢ/(exp(yᵢt) + 1), ∂/∂t (−yᵢ/(exp(yᵢt) + 1)) = (yᵢ²/(exp(yᵢt) + 1)²) exp(yᵢt) ≥
     # 0
-    def value(t: Any, y: Any) -> Any:
-        return np.logaddexp(0, -y * t)
-
     def slope(t: Any, y: Any) -> Any:
         part_3 = y * t
         part_2 = np.maximum(part_3, 0)
@@ -50,7 +47,7 @@ def solve(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float64]:
     [w] = newton_minimum(
         [],
         sizes=(p,),
-        losses=[Loss((X,), None, value, slope, curvature, data=(y,), name="X")],
+        losses=[Loss((X,), None, slope, curvature, data=(y,), name="X")],
         damping=(lambda_,),
     )
     return w
@@ -70,9 +67,6 @@ def solve_intercept(X: ArrayLike, y: ArrayLike, lambda_: float) -> tuple[NDArray
 
     # Step 6: ∂/∂t log(1 + exp(−yᵢt)) = −yᵢ/(exp(yᵢt) + 1), ∂/∂t (−yᵢ/(exp(yᵢt) + 1)) = (yᵢ²/(exp(yᵢt) + 1)²) exp(yᵢt) ≥
     # 0
-    def value(t: Any, y: Any) -> Any:
-        return np.logaddexp(0, -y * t)
-
     def slope(t: Any, y: Any) -> Any:
         part_3 = y * t
         part_2 = np.maximum(part_3, 0)
@@ -88,7 +82,7 @@ def solve_intercept(X: ArrayLike, y: ArrayLike, lambda_: float) -> tuple[NDArray
     w, b = newton_minimum(
         [],
         sizes=(p, 1),
-        losses=[Loss((X, np.ones(n)), None, value, slope, curvature, data=(y,), name="X")],
+        losses=[Loss((X, np.ones(n)), None, slope, curvature, data=(y,), name="X")],
         damping=(lambda_, 0.0),
     )
     return w, b[0]
