@@ -11,7 +11,7 @@ from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.ramps.statement import Statement, stated
 from numeric.routines.ramps.units import in_own_units
-from numeric.routines.ramps.verdicts import checked_minimum, confirmed_point, is_only_minimum, modest_minimum
+from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum, modest_minimum
 
 
 def stated_minimum(statement: Statement) -> tuple[Array, bool]:
@@ -19,7 +19,8 @@ def stated_minimum(statement: Statement) -> tuple[Array, bool]:
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)
     is_unique = is_only_minimum(found, face)
-    scaled = confirmed_point(found if is_unique else modest_minimum(problem, found))
+    found = found if is_unique else modest_minimum(problem, found)
+    scaled = np.where(np.abs(found.guess.z[0]) > found.error, found.guess.z[0], 0.0)
     point = np.ldexp(scaled, exponents)
     if not np.isfinite(point).all() or (np.abs(point[scaled != 0]) < np.finfo(float).tiny).any():
         raise ValueError(OUT_OF_RANGE)

@@ -1,6 +1,6 @@
 """The directions in which the equations of a face are singular, or so nearly that corrections crawl."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Drift(NamedTuple):
     z: Words
     u: Words
     rates: Array  # Of the margins.
+    is_slight: Any  # Marks the rates that are only the rounding of dependent columns.
     is_exact: bool  # False if the equations are singular only to within the rounding of the data.
 
 
@@ -60,7 +61,8 @@ def as_drift(face: Face, found: Stubborn) -> Drift | None:
         force, z, gap = force + face.problem.bowl.times(z[0]), [0 * z[0]], 0 * gap
         is_null = bool((np.abs(force) <= blur * face.problem.rows.gross_back(np.abs(u[0]).max() + 0 * u[0])).all())
         is_null = is_null and not (face.problem.softness[0] * u[0]).any()
-    return Drift(z, u, np.where(face.inside, [u[0], -u[0]], [-gap, gap]), is_exact) if is_null else None
+    rates = np.where(face.inside, [u[0], -u[0]], [-gap, gap])
+    return Drift(z, u, rates, np.abs(rates) < 2.0**-44 * np.abs(z[0]).max(), is_exact) if is_null else None
 
 
 def add_slow_mode(face: Face, found: Stubborn) -> None:

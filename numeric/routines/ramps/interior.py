@@ -17,7 +17,7 @@ from numeric.routines.ramps.rows import in_column
 from numeric.routines.ramps.saddle import PROPOSAL_ACCURACY, SaddleSystem
 from numeric.routines.ramps.whitening import whitened_problem, whitening
 
-MOST_INTERIOR_STEPS = 150
+MOST_INTERIOR_STEPS = 200
 
 
 class InteriorStep(NamedTuple):
@@ -131,11 +131,11 @@ class RecentredPath:
             move = [word[:, 0] for word in words_product([self.change], in_column(move))]
         return add_up([*self.z, *move]), add_up([*self.u, self.path.u])
 
-    def gap_share(self) -> float:
+    def gap_share(self, floor: float) -> float:
         """The sum of the products, which bounds how far the objective is from its minimum, over that of the ramps."""
         path = self.path
         gross = np.abs(self.u[0] + path.u) @ (path.rows.gross(np.abs(path.z) + np.abs(self.z[0])) + self.reach)
-        return float(path.room @ path.press / max(gross, 2.0**-100))
+        return float(path.room @ path.press / max(gross, floor))
 
     def is_blurred(self) -> bool:
         """Whether the rounding of the move comes near the products."""
@@ -169,9 +169,9 @@ def interior_guesses(problem: Piecewise, size: float) -> Iterator[Guess]:
     path, near, stuck, due = whole.path, 0, 0, 2.0**-16
     for _ in range(MOST_INTERIOR_STEPS):
         straight = path.advance()
-        share = whole.gap_share()
+        share, depth = whole.gap_share(2.0**-40), whole.gap_share(2.0**-890)  # All multipliers may tend to 0.
         near, stuck = near + 1 if straight.reach > 0.9 else 0, stuck + 1 if path.length < 0.02 else 0
-        is_last = stuck > 5 or not (path.length and share > 2.0**-110 and path.size < 2.0**60 * size)
+        is_last = stuck > 5 or not (path.length and depth > 2.0**-110 and path.size < 2.0**60 * size)
         # In the end one of each pair falls to 0 while the other stays. At a tie, both halve.
         is_clear = np.abs(np.abs(straight.room + 0.5) - 0.5).max() < 0.2 or near > 3 or share < due * 2.0**-24
         if share < due and path.unmet < 2.0**-10 and (is_clear or (is_last and due == 2.0**-16)):

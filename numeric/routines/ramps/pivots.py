@@ -16,14 +16,16 @@ from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
 from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.problem import Guess, Piecewise
-from numeric.routines.ramps.settle import Settled, Unsolvable, settled
+from numeric.routines.ramps.settle import Settled, Unsolvable, is_confirmed, settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 UNBOUNDED = "there is no minimum: the objective is unbounded, as it improves without end along a feasible line"
+UP_TO_ROUNDING = ", if what is dependent to within the rounding of float64 counts as dependent"
+NEAR_MISS = "; they miss only by the rounding of their numbers, so loosen them a little"
 
 
 class ClashError(ValueError):
-    """Its arguments mark constraints that cannot all hold, and tell whether they miss only by rounding."""
+    """Its arguments mark constraints that cannot all hold, and give a remark for the message."""
 
 
 def moved_by(words: Words, direction: Words, length: float) -> Words:
@@ -58,13 +60,19 @@ def towards_solution(problem: Piecewise, guess: Guess, end: Guess) -> Guess:
 
 def along_drift(problem: Piecewise, guess: Guess, stall: Unsolvable) -> Guess | Settled:
     """Up to the first kink. As in least squares, what is dependent to within rounding counts as dependent."""
-    drift = stall.drift
-    (length, spent), is_primal = first_spent(guess.margins, drift.rates), drift.z[0].any()
-    is_endless, is_about_equalities = np.isinf(length), np.isinf(guess.margins[:, drift.u[0] != 0]).all()
-    if stall.excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):
-        return stall.excused
-    if is_endless:
-        raise UnboundedError(UNBOUNDED) if is_primal else ClashError(drift.u[0] != 0, stall.excused is not None)
+    drift, excused = stall
+    is_primal, is_endless = drift.z[0].any(), np.isinf(first_spent(guess.margins, drift.rates * ~drift.is_slight)[0])
+    is_about_equalities = np.isinf(guess.margins[:, drift.u[0] != 0]).all()
+    if excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):
+        return excused
+    length, spent = first_spent(guess.margins, drift.rates)
+    if np.isinf(length):
+        hint = "" if drift.is_exact else UP_TO_ROUNDING
+        raise (
+            UnboundedError(UNBOUNDED + hint)
+            if is_primal
+            else ClashError(drift.u[0] != 0, NEAR_MISS if excused else hint)
+        )
     z, u = moved_by(guess.z, drift.z, length), moved_by(guess.u, drift.u, length)
     return crossed(problem, Guess(z, u, guess.sides, np.maximum(guess.margins + length * drift.rates, 0)), spent)
 
@@ -89,8 +97,10 @@ def pivoted(problem: Piecewise, guess: Guess, is_bold: bool) -> Iterator[tuple[S
                 crossed(problem, found.guess, is_wrong) if is_bold else towards_solution(problem, guess, found.guess)
             )
             yield np.count_nonzero(is_wrong)
-        else:
+        elif is_confirmed(found):
             yield found, face
+        else:
+            raise ConvergenceError(UNCONFIRMED)
 
 
 def nearby_minimum(problem: Piecewise, guess: Guess) -> tuple[Settled, Face] | None:
@@ -110,10 +120,12 @@ def minimum_from(problem: Piecewise, guesses: Iterable[Guess]) -> tuple[Settled,
     """Try each guess briefly. Then follow the line from the last, which is slow but sure."""
     tried: list[Guess] = []
     for guess in guesses:
+        # The same sides are worth another try only from multipliers of another size, which leave less rounding.
         is_new = not tried or (guess.sides != tried[-1].sides).any()
+        is_new = is_new or np.abs(guess.u[0]).max() < 2.0**-60 * np.abs(tried[0].u[0]).max()
         if is_new and (found := nearby_minimum(problem, guess)):
             return found
-        tried = [guess]
+        tried = [guess] if is_new else [tried[0], guess]
     for outcome in islice(pivoted(problem, tried[-1], is_bold=False), 200 + 2 * min(problem.rows.height, 500)):
         if isinstance(outcome, tuple):
             return outcome

@@ -64,11 +64,16 @@ class Bowl:
         return pieces
 
     def is_flat(self, z: Words, blur: float) -> bool:
-        """Whether zᵀHz is 0, if each of the given numbers may be wrong by this share."""
-        for term, units, share, sizes, _ in self.terms:
-            value = share * term.untargeted().descent([(units * word)[:, None] for word in z], MOST_BITS)[1].item()
-            is_square = term.separable or not isinstance(term.weight, FullWeight)
-            if abs(value) > (blur**2 if is_square else blur) * (sizes @ np.abs(z[0])) ** 2:
+        """Whether Hz is 0, if each of the given numbers may be wrong by this share. No row excuses another."""
+        for term, units, _, _, _ in self.terms:
+            move = [(units * word)[:, None] for word in z]
+            image, gross = (
+                term.scaled(term.times(move, MOST_BITS)),
+                term.scaled([abs(term.matrix) @ np.abs(move[0])])[0],
+            )
+            if isinstance(term.weight, FullWeight):
+                image, gross = term.weight.precise_times(image, MOST_BITS), abs(term.weight.square) @ gross
+            if term.scale and (np.abs(image[0]) > blur * gross).any():
                 return False
         return not (self.damping[0] * z[0]).any()
 

@@ -55,7 +55,7 @@ class SaddleSystem:
         self.free: Any = np.delete(np.arange(width), self.pinned) if self.pins.size else slice(None)
         general = rows.general[:, self.free] if self.pins.size else rows.general
         is_kept = is_hard.copy()
-        is_kept[:split] |= ~foldable(general, ~is_hard[:split])
+        is_kept[:split] |= ~foldable(general, is_yielding(softness[:split], general.shape[1]))
         self.weights = np.divide(1, softness, out=np.zeros(rows.height), where=~is_kept)
         # A second pin on one unknown is a row of zeros among the free ones.
         self.spare = np.setdiff1d(split + np.flatnonzero(is_hard[split:]), self.pins, assume_unique=True)
@@ -99,6 +99,13 @@ class SaddleSystem:
 
     def length(self, z: Array, u: Array) -> float:
         return float(max(np.abs(z / self.z_units).max(), np.abs(u / self.u_units).max(initial=0)))
+
+
+def is_yielding(softness: Array, width: int) -> Any:
+    """The soft rows, without a few so stiff that they would drown the others in a Gram matrix."""
+    usual = np.median(softness[:: len(softness) // 64 + 1]) if softness.size else 0.0
+    is_stiff = softness <= 2.0**-34 * usual
+    return ~is_stiff if np.count_nonzero(is_stiff) <= 2 * width else softness > 0
 
 
 def foldable(matrix: Matrix, is_soft: Any) -> Any:

@@ -20,6 +20,7 @@ FIRST_BITS, MOST_FACE_PASSES = 36, 60
 class Settled(NamedTuple):
     guess: Guess  # A negative margin shows a row on the wrong piece.
     error: Array  # Of z.
+    is_excused: bool = False  # Whether it solves the equations only to within the rounding of the data.
 
 
 class Unsolvable(NamedTuple):
@@ -65,7 +66,7 @@ def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, 
     if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
         return None
     u_error = np.concatenate([2.0**-47 * np.abs(u[0][: rows.split]), force_error[rows.picks]])
-    return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])
+    return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])._replace(is_excused=True)
 
 
 def is_decided(found: Settled) -> bool:
@@ -103,6 +104,15 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
                 return found
         bits = 48 if bits < 48 else MOST_BITS
     return None
+
+
+def is_confirmed(found: Settled) -> bool:
+    """Each unknown must have digits of its own, unless it is far below the rest."""
+    z, margins = np.abs(found.guess.z[0]), found.guess.margins[:, found.guess.sides == 0]
+    boxed = margins[:, np.isfinite(margins).all(axis=0)]
+    if boxed.size and not boxed.any():  # No multiplier can be told from either limit: the ramps are too faint to see.
+        return False
+    return bool((found.error <= np.maximum(2.0**-48 * z, 2.0**-64 * max(z.max(), 1.0))).all())
 
 
 def settled(face: Face, guess: Guess) -> Settled | Unsolvable:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from numeric.routines.checks import ConvergenceError
-from numeric.routines.primitives.arrays import Array
 from numeric.routines.ramps.exchanges import exchanged_guess
-from numeric.routines.ramps.face import UNCONFIRMED, Face
+from numeric.routines.ramps.face import Face
 from numeric.routines.ramps.flat import has_flat_direction
 from numeric.routines.ramps.interior import blind_guess, interior_guesses
-from numeric.routines.ramps.pivots import ClashError, minimum_from
+from numeric.routines.ramps.pivots import UP_TO_ROUNDING, ClashError, minimum_from
 from numeric.routines.ramps.problem import Guess, Piecewise, plain_bowl
 from numeric.routines.ramps.settle import Settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
@@ -26,10 +25,9 @@ def as_constraints(problem: Piecewise, is_below: Any, is_above: Any) -> Piecewis
     return problem._replace(lower=lower, upper=upper).only(is_below | is_above)
 
 
-def infeasibility(meanings: Meanings, rows: Any, is_close: bool) -> ValueError:
+def infeasibility(meanings: Meanings, rows: Any, hint: str) -> ValueError:
     records = np.unique(np.repeat(np.arange(len(meanings)), [count for _, count in meanings])[rows])
     names = " and ".join(dict.fromkeys(meanings[k][0] for k in records))
-    hint = "; they miss only by the rounding of their numbers, so loosen them a little" if is_close else ""
     return ValueError(f"the constraints are infeasible: no point meets {names}{hint}")
 
 
@@ -41,12 +39,14 @@ def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
     zeros, constraints = np.zeros(problem.rows.width), as_constraints(problem, is_below, is_above)
     squares = constraints._replace(bowl=plain_bowl(zeros, [zeros]), softness=[np.ones(len(places))])
     try:
-        found = minimum_from(squares, proposals(squares))[0].guess
+        found = minimum_from(squares, proposals(squares))[0]
     except (ConvergenceError, UnboundedError, ClashError):
         return
-    misses, gross = np.abs(found.u[0]), np.abs(found.z[0]).max() + np.abs(squares.target[0])
+    misses, gross = np.abs(found.guess.u[0]), np.abs(found.guess.z[0]).max() + np.abs(squares.target[0])
     if (misses > 2.0**-40 * gross).any():  # A closer miss is for the problem itself to decide.
-        raise infeasibility(meanings, places[misses > 2.0**-40 * misses.max()], is_close=False)
+        raise infeasibility(
+            meanings, places[misses > 2.0**-40 * misses.max()], UP_TO_ROUNDING if found.is_excused else ""
+        )
 
 
 def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[Guess]:
@@ -92,14 +92,6 @@ def modest_minimum(problem: Piecewise, found: Settled) -> Settled:
         with suppress(ValueError):
             return minimum_from(problem, [found.guess._replace(z=[np.zeros(problem.rows.width)])])[0]
     return found
-
-
-def confirmed_point(found: Settled) -> Array:
-    """Each unknown has digits of its own, unless it is far below the rest. What is within its error of 0 is 0."""
-    z, error = found.guess.z[0], found.error
-    if (error > np.maximum(2.0**-48 * np.abs(z), 2.0**-64 * max(np.abs(z).max(), 1.0))).any():
-        raise ConvergenceError(UNCONFIRMED)
-    return np.where(np.abs(z) > error, z, 0.0)
 
 
 def is_only_minimum(found: Settled, face: Face) -> bool:
