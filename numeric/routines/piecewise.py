@@ -11,15 +11,16 @@ from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
 from numeric.routines.ramps.statement import Statement, stated
 from numeric.routines.ramps.units import in_own_units
-from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum, modest_minimum
+from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum, modest_minimum, require_visible_slopes
 
 
 def stated_minimum(statement: Statement) -> tuple[Array, bool]:
     """A minimiser, and whether it is the only one."""
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)
-    is_unique = is_only_minimum(found, face)
-    found = found if is_unique else modest_minimum(problem, found)
+    if not (is_unique := is_only_minimum(found, face)):
+        require_visible_slopes(face, found)
+        found = modest_minimum(problem, found)
     scaled = np.where(np.abs(found.guess.z[0]) > found.error, found.guess.z[0], 0.0)
     point = np.ldexp(scaled, exponents)
     if not np.isfinite(point).all() or (np.abs(point[scaled != 0]) < np.finfo(float).tiny).any():

@@ -38,7 +38,7 @@ def test_families_on_hard_data(family):
 
 
 def test_medleys_of_records():
-    seeds = [*range(30), 101, 141, 206, 253, 339, 455, 592, 1014, 1463, 3469]
+    seeds = [*range(30), 101, 141, 206, 253, 339, 455, 592, 1014, 1463, 3469, 4483]
     assert {seed: found for seed in seeds if (found := fault(medley(seed)))} == {}
 
 

@@ -42,6 +42,8 @@ def rough_solution(problem: Piecewise, sides: Any) -> Guess:
 def rows_to_move(problem: Piecewise, guess: Guess, worst: Array, is_pin: Any) -> Any:
     """Unknowns that have crossed a kink are pinned before others are freed, and the most pressed are freed first."""
     is_wrong = worst < 0
+    if not (problem.bowl.terms or problem.rows.split):  # No unknown affects another.
+        return is_wrong
     is_freed, crossings = (
         is_wrong & is_pin & (guess.sides == 0),
         np.count_nonzero(is_wrong & is_pin & (guess.sides != 0)),

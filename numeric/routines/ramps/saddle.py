@@ -119,7 +119,10 @@ def foldable(matrix: Matrix, is_soft: Any) -> Any:
 def is_wide(border: Matrix) -> bool:
     """Whether a dense system with an equation for each row is the smallest."""
     height, width = border.shape
-    return height < width and (not sparse.issparse(border) or (height <= QUICK_DENSE and border.nnz >= 6 * height))
+    if not sparse.issparse(border) or height >= width:
+        return height < width
+    counts = np.bincount(border.tocsr().indices)  # A few full columns cost a sparse factorisation little.
+    return bool(height <= QUICK_DENSE and counts[counts <= max(height / 4, 50)].sum() >= 6 * height)
 
 
 def narrowed_saddle(diagonal: Array, border: Matrix, slack: Array) -> Factored:

@@ -15,6 +15,7 @@ from numeric.routines.ramps.flat import Drift, null_part
 from numeric.routines.ramps.problem import Guess, chosen_words
 
 FIRST_BITS, MOST_FACE_PASSES = 36, 60
+MUCH_DATA = 100_000  # Rows times unknowns.
 
 
 class Settled(NamedTuple):
@@ -75,19 +76,42 @@ def is_decided(found: Settled) -> bool:
     return bool(margins.all() and ((margins < 0).any() or (found.error <= 2.0**-54 * np.abs(found.guess.z[0])).all()))
 
 
+def floor_errors(face: Face, z: Words, u: Words, bits: float) -> list[Array]:
+    """Those that residuals with this many extra bits leave."""
+    return face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
+
+
+def after_step(face: Face, z: Words, u: Words, gap: Array, step: tuple[Array, Array], floor: list[Array]) -> Settled:
+    (dz, du), problem = step, face.problem
+    errors = list(map(np.add, floor, face.errors(*face.left_by(dz, du), is_rough=True)))
+    gap = gap + problem.rows.times(dz) - problem.softness[0] * du
+    return with_margins(face, stepped(z, dz), stepped(u, du), gap, errors)
+
+
+def first_look(face: Face, z: Words, u: Words) -> tuple[Words, Words, float, Settled | None]:
+    """A step in float64, and the bits that the next one needs. On much data, a face may now be seen to be wrong."""
+    force, gap = face.problem.rough_residuals(z[0], u[0])
+    step = face.step(force, gap)
+    if len(gap) * len(force) < MUCH_DATA:
+        return stepped(z, step[0]), stepped(u, step[1]), FIRST_BITS, None
+    found = after_step(face, z, u, gap, step, floor := floor_errors(face, z, u, 0))
+    z, u, _, margins = found.guess
+    share = (floor[0] / np.abs(z[0]))[face.system.free].max(initial=2.0**-50)
+    bits = float(np.clip(np.nan_to_num(np.log2(share) + 57, nan=MOST_BITS), FIRST_BITS, MOST_BITS))
+    return z, u, bits, found if (margins < 0).any() and margins.all() else None
+
+
 def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | None:
     """None if the steps stall for no better reason than a slow mode."""
-    (z, u), progress = face_start(face, guess), Progress(face)
-    bits = FIRST_BITS if face.is_regular else MOST_BITS
-    if face.is_regular:
-        z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
-    known, ends = len(face.slow_modes), 0
+    (z, u), progress, known, ends = face_start(face, guess), Progress(face), len(face.slow_modes), 0
+    z, u, bits, found = first_look(face, z, u) if face.is_regular else (z, u, MOST_BITS, None)
+    if found is not None:
+        return found
     for _ in range(MOST_FACE_PASSES):
         force, gap = face.problem.residuals(z, u, bits)
-        dz, du = face.step(force, gap)
+        (dz, du), floor = face.step(force, gap), floor_errors(face, z, u, bits)
         if not np.isfinite(length := face.length(dz, du)):
             raise ValueError(OUT_OF_RANGE)
-        floor = face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
         ends += (is_at_floor := bits == MOST_BITS and length <= face.length(*floor[:2]))
         is_done = is_at_floor and (ends > 2 or (np.abs(du) <= floor[1]).all())  # The length leaves some of u out.
         if bits == MOST_BITS and not is_at_floor and progress.has_stalled(length):
@@ -96,13 +120,11 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
                 return Unsolvable(drift, within_rounding(face, guess, z, u, force, gap))
             if len(face.slow_modes) > known:
                 break
-        z, u = stepped(z, dz), stepped(u, du)
         if is_done or face.is_regular:
-            gap += face.problem.rows.times(dz) - face.problem.softness[0] * du
-            errors = list(map(np.add, floor, face.errors(*face.left_by(dz, du), is_rough=True)))
-            if is_decided(found := with_margins(face, z, u, gap, errors)) or is_done:
+            found = after_step(face, z, u, gap, (dz, du), floor)
+            if is_done or is_decided(found):
                 return found
-        bits = 48 if bits < 48 else MOST_BITS
+        z, u, bits = stepped(z, dz), stepped(u, du), 48 if bits < 48 else MOST_BITS
     return None
 
 
@@ -115,7 +137,18 @@ def is_confirmed(found: Settled) -> bool:
     return bool((found.error <= np.maximum(2.0**-48 * z, 2.0**-64 * max(z.max(), 1.0))).all())
 
 
+def clashing_pins(face: Face) -> Drift | None:
+    """Two pins on one unknown are compared directly, as their gap may be far below the rounding of the rest."""
+    rows, system, target = face.rows, face.system, face.problem.target[0][face.inside]
+    held = np.bincount(system.pinned, target[system.pins], rows.width)[rows.picks[system.spare - rows.split]]
+    gap, misses = np.zeros(len(face.sides)), held - target[system.spare]
+    gap[np.flatnonzero(face.inside)[system.spare]] = np.sign(misses) * (np.abs(misses) > 2.0**-47 * np.abs(held))
+    return null_part(face, *face.step(np.zeros(rows.width), gap)) if gap.any() else None
+
+
 def settled(face: Face, guess: Guess) -> Settled | Unsolvable:
+    if face.system.spare.size and (drift := clashing_pins(face)):
+        return Unsolvable(drift, None)
     known = -1
     while known < len(face.slow_modes):
         known = len(face.slow_modes)

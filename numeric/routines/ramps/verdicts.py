@@ -8,7 +8,7 @@ import numpy as np
 
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.ramps.exchanges import exchanged_guess
-from numeric.routines.ramps.face import Face
+from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.flat import has_flat_direction
 from numeric.routines.ramps.interior import blind_guess, interior_guesses
 from numeric.routines.ramps.pivots import UP_TO_ROUNDING, ClashError, minimum_from
@@ -84,6 +84,13 @@ def checked_minimum(problem: Piecewise, meanings: Meanings) -> tuple[Settled, Fa
     except UnboundedError:
         require_feasible(problem, meanings)
         raise
+
+
+def require_visible_slopes(face: Face, found: Settled) -> None:
+    """Along a flat direction the faintest slope decides, so none may be lost in the rounding of the others."""
+    tilt, z, u = np.abs(face.problem.bowl.tilt[0]), found.guess.z[0], found.guess.u[0]
+    if tilt.any() and (tilt.max() < 2.0**-90 * face.gross(z, u, with_data=True)[0][tilt > 0]).all():
+        raise ConvergenceError(UNCONFIRMED)
 
 
 def modest_minimum(problem: Piecewise, found: Settled) -> Settled:
