@@ -7,6 +7,7 @@ from scipy import optimize, sparse
 from numeric.routines.blocks import Block
 from numeric.routines.checks import NumericalWarning
 from numeric.routines.convex_terms import Ramp
+from numeric.routines.least_squares import least_squares
 from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.unrounded import unrounded
 from tests.numeric.piecewise_problems import (
@@ -109,6 +110,14 @@ def test_large_sparse_nonnegative_fit_recovers_whole_numbers(rng):
     X = sparse.random_array((9000, 3000), density=0.003, rng=rng, format="csr").ceil()
     w = rng.integers(1, 5, 3000)
     np.testing.assert_array_equal(solved(fit(X, X @ w, [at_least(0.0)])), w)
+
+
+def test_large_nonnegative_fit_is_least_squares_on_its_support(rng):
+    X = rng.standard_normal((3000, 40))
+    y = X @ (rng.standard_normal(40) - 0.5) + rng.standard_normal(3000)
+    w = solved(fit(X, y, [at_least(0.0)]))
+    np.testing.assert_array_equal(w > 0, optimize.nnls(X, y)[0] > 0)
+    np.testing.assert_allclose(w[w > 0], least_squares([Block(X[:, w > 0], y)]), rtol=2.0**-51)
 
 
 def test_columns_of_a_matrix_unknown(rng):

@@ -173,7 +173,7 @@ def interior_guesses(problem: Piecewise, size: float) -> Iterator[Guess]:
         near, stuck = near + 1 if straight.reach > 0.9 else 0, stuck + 1 if path.length < 0.02 else 0
         is_last = stuck > 5 or not (path.length and depth > 2.0**-110 and path.size < 2.0**60 * size)
         # In the end one of each pair falls to 0 while the other stays. At a tie, both halve.
-        is_clear = np.abs(np.abs(straight.room + 0.5) - 0.5).max() < 0.2 or near > 3 or share < due * 2.0**-24
+        is_clear = np.abs(np.abs(straight.room + 0.5) - 0.5).max() < 0.05 or near > 3 or share < due * 2.0**-24
         if share < due and path.unmet < 2.0**-10 and (is_clear or (is_last and due == 2.0**-16)):
             due, near = share * 2.0**-10, 0
             yield whole.guess(straight)

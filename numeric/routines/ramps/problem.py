@@ -27,6 +27,14 @@ class ScaledSquares(NamedTuple):
     reach: float  # Of its target.
 
 
+def some_columns(term: CostTerm, places: Any) -> CostTerm:
+    if isinstance(places, slice):
+        return term
+    part = term.like(term.matrix.take(places, axis=1), term.target, term.whole_scale, None, None)
+    part.norms = term.norms[places]
+    return part
+
+
 class Bowl:
     """½zᵀHz − gᵀz. In float64, H is diag(damping) + gram + rootsᵀroots and g is `pull`. The terms have every digit."""
 
@@ -53,14 +61,16 @@ class Bowl:
         total = self.damping[0] * size + with_data * np.abs(self.tilt[0])
         return total + sum(each.sizes * (each.sizes @ size + with_data * each.reach) for each in self.terms)
 
-    def descent(self, z: Words, bits: float, with_data: bool = True) -> Words:
-        """Pieces of g − Hz, or of −Hz."""
+    def descent(self, z: Words, bits: float, with_data: bool = True, places: Any = slice(None)) -> Words:
+        """Pieces of g − Hz, or of −Hz. They hold only in `places`, outside which z must be 0."""
         pieces = list(self.tilt) if with_data else [np.zeros_like(z[0])]
         if self.damping[0].any():
             pieces += negated(entrywise_product(self.damping, z))
         for term, units, share, _, _ in self.terms:
-            words, _ = (term if with_data else term.untargeted()).descent([(units * w)[:, None] for w in z], bits)
-            pieces += [share * units * word[:, 0] for word in words]
+            term = some_columns(term if with_data else term.untargeted(), places)
+            for word in term.descent([(units * part)[places, None] for part in z], bits)[0]:
+                pieces.append(np.zeros(len(units)))
+                pieces[-1][places] = share * units[places] * word[:, 0]
         return pieces
 
     def is_flat(self, z: Words, blur: float) -> bool:
@@ -108,9 +118,11 @@ class Piecewise(NamedTuple):
         force = self.bowl.pull - self.bowl.times(z) - self.rows.back(u)
         return force, self.rows.times(z) - self.target[0] - self.softness[0] * u
 
-    def residuals(self, z: Words, u: Words, bits: float, with_data: bool = True) -> tuple[Array, Array]:
+    def residuals(
+        self, z: Words, u: Words, bits: float, with_data: bool = True, places: Any = slice(None)
+    ) -> tuple[Array, Array]:
         """g − Hz − Aᵀu and the gaps, in extra precision. Without the data, g and b are left out."""
-        force = add_up([*self.bowl.descent(z, bits, with_data), *negated(self.rows.precise_back(u, bits))])[0]
+        force = add_up([*self.bowl.descent(z, bits, with_data, places), *negated(self.rows.precise_back(u, bits))])[0]
         pieces = self.rows.precise_times(z, bits) + (negated(self.target) if with_data else [])
         if self.softness[0].any():
             pieces += negated(entrywise_product(self.softness, u))

@@ -3,7 +3,7 @@
 A number is known once it exceeds the estimate of its error. If it does not when the last word is reached, it is 0.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,9 +76,22 @@ def is_decided(found: Settled) -> bool:
     return bool(margins.all() and ((margins < 0).any() or (found.error <= 2.0**-54 * np.abs(found.guess.z[0])).all()))
 
 
-def floor_errors(face: Face, z: Words, u: Words, bits: float) -> list[Array]:
-    """Those that residuals with this many extra bits leave."""
-    return face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
+def floor_errors(face: Face, z: Words, u: Words, bits: float, is_precise: Any = True) -> list[Array]:
+    """Those that residuals with this many extra bits leave. Only the forces that are marked have the extra bits."""
+    force, gap = face.gross(z[0], u[0], with_data=True)
+    return face.errors(2.0 ** -(48 + bits * is_precise) * force, 2.0 ** -(48 + bits) * gap)
+
+
+def measured(face: Face, z: Words, u: Words, bits: float) -> tuple[Array, Array, list[Array]]:
+    """Residuals, and the errors that they leave. At first, float64 will do for the forces on unknowns pinned at 0."""
+    problem, terms = face.problem, [each.term for each in face.problem.bowl.terms]
+    is_used = np.isfinite(face.system.z_units) | (z[0] != 0)
+    is_large = all(term.is_plain and term.matrix.size > MUCH_DATA for term in terms)
+    if bits >= 48 or not (terms and is_large and 0 < is_used.mean() < 0.6):
+        return *problem.residuals(z, u, bits), floor_errors(face, z, u, bits)
+    force, gap = problem.residuals(z, u, bits, places=np.flatnonzero(is_used))
+    force = np.where(is_used, force, problem.rough_residuals(z[0], u[0])[0])
+    return force, gap, floor_errors(face, z, u, bits, is_used)
 
 
 def after_step(face: Face, z: Words, u: Words, gap: Array, step: tuple[Array, Array], floor: list[Array]) -> Settled:
@@ -108,8 +121,8 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
     if found is not None:
         return found
     for _ in range(MOST_FACE_PASSES):
-        force, gap = face.problem.residuals(z, u, bits)
-        (dz, du), floor = face.step(force, gap), floor_errors(face, z, u, bits)
+        force, gap, floor = measured(face, z, u, bits)
+        dz, du = face.step(force, gap)
         if not np.isfinite(length := face.length(dz, du)):
             raise ValueError(OUT_OF_RANGE)
         ends += (is_at_floor := bits == MOST_BITS and length <= face.length(*floor[:2]))
