@@ -43,7 +43,7 @@ def curved_term(record: Loss | LogSumExp, sizes: Sequence[int], columns: int | N
     return EntrywiseLoss(record, linear, columns) if isinstance(record, Loss) else SoftMaximum(record, linear, columns)
 
 
-def squares_times(term: CostTerm, x: Array) -> Array:
+def squares_times(term: CostTerm, x: Array) -> Any:
     """The Gram matrix of a term of squares times x."""
     if term.has_mild_weights:
         return term.curvature(x)
@@ -95,10 +95,10 @@ class SmoothObjective:
         sample.losses, sample.share = [term.thinned(step) for term in self.losses], self.share * step
         return sample
 
-    def without_ramps(self) -> "SmoothObjective":
-        relaxed = copy.copy(self)
-        relaxed.stated = self.stated | {"ramps": ()}
-        return relaxed
+    def with_ramps(self, ramps: Sequence[Ramp]) -> "SmoothObjective":
+        changed = copy.copy(self)
+        changed.stated = self.stated | {"ramps": ramps}
+        return changed
 
     @property
     def height(self) -> int:
@@ -109,6 +109,10 @@ class SmoothObjective:
         """Whether the Hessian is diagonal."""
         losses = all(isinstance(term, EntrywiseLoss) and term.coordinates is not None for term in self.losses)
         return losses and all(isinstance(term, IdentityTerm) for term in self.squares)
+
+    def rests_at_zero(self, point: Words) -> bool:
+        """Whether the point and every t are 0. A loss such as t⁴ has no curvature there, though nothing underflows."""
+        return self.resident and not (point[0].any() or any(term.fitted(point).any() for term in self.losses))
 
     def summed(self, question: Callable[[CurvedTerm], Any]) -> Any:
         total = sum(term.gather(question, sum) for term in self.losses)
@@ -150,7 +154,7 @@ class SmoothObjective:
         return (2 * halves + np.reshape(total, rows.shape if self.losses else ())).reshape(moves.shape)
 
     @cached_property
-    def scales(self) -> Array:
+    def scales(self) -> Any:
         """The units in which the next three are given, as a column."""
         return np.ones((self.shape[0], 1)) if self.units is None else self.units[:, None]
 
@@ -163,14 +167,14 @@ class SmoothObjective:
         return square if self.shape[1] == 1 else np.kron(square, np.eye(self.shape[1]))
 
     @cached_property
-    def fixed_hessian(self) -> Array:
+    def fixed_hessian(self) -> Any:
         grams = (term.untargeted().moments().gram for term in self.squares)
         total = sum(
             (np.diag(gram) if gram.ndim == 1 else dense(gram) for gram in grams), np.diag(self.damping[0][:, 0])
         )
         return self.for_all_sides(2 * self.scales * total * self.scales.T)
 
-    def hessian(self, point: Words, caution: float, kind: type) -> Array:
+    def hessian(self, point: Words, caution: float, kind: type) -> Any:
         units = self.units
         if self.foreseen and self.foreseen[0] is point and not caution:
             return self.foreseen[1] + self.fixed_hessian

@@ -7,11 +7,12 @@ from scipy import optimize, sparse
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError
+from numeric.routines.convex_terms import Ramp
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.least_squares import solve_blocks
 from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows
-from numeric.routines.primitives.multiword import Words, power_above
-from numeric.routines.primitives.precise_products import precise_residual, words_product
+from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
+from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import RampEnds
 from numeric.routines.smooth.spanning import for_each_side
@@ -21,6 +22,7 @@ NO_INTERIOR = (
     "there is no minimum: no point meets the constraints and lies inside the domain of the objective "
     "by more than rounding"
 )
+MOST_ZOOMS = 7
 
 
 def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
@@ -53,18 +55,22 @@ def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings:
     return [(sign * matrix[np.isfinite(g)], g[np.isfinite(g)]) for sign, g in zip((-1, 1), edges, strict=True)]
 
 
+def ramp_limits(objective: SmoothObjective, ramp: Ramp) -> list[tuple[Matrix, Array]]:
+    """The same for the entries of a ramp that are constraints."""
+    term = RampEnds(ramp, objective.stated["sizes"], objective.stated["columns"])
+    data = list(map(rounded, term.data))
+    down, up = term.end_slopes(data, (term.height, term.sides))
+    edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
+    return one_sided_rows(objective, term, *(np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up)))
+
+
 def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
     """G and g with Gz ≤ g for the domains and the ramps that are constraints, and 1 for each row that is strict."""
-    strict, loose, stated = [], [], objective.stated
+    strict = []
     for term in (term for term in objective.losses if term.is_walled):
         shift = sum(term.offsets(slice(None)))
         strict += one_sided_rows(objective, term, rounded(term.data[0]) - shift, rounded(term.data[1]) - shift)
-    for term in (RampEnds(ramp, stated["sizes"], stated["columns"]) for ramp in stated["ramps"]):
-        data = list(map(rounded, term.data))
-        down, up = term.end_slopes(data, (term.height, term.sides))
-        edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
-        floors, ceilings = (np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up))
-        loose += one_sided_rows(objective, term, floors, ceilings)
+    loose = [side for ramp in objective.stated["ramps"] for side in ramp_limits(objective, ramp)]
     rows, edges = zip(*strict, *loose, strict=True)
     marks = [np.full(len(g), float(i < len(strict))) for i, g in enumerate(edges)]
     return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
@@ -90,28 +96,53 @@ def in_basis(rows: Matrix, basis: Matrix) -> tuple[Matrix, Array]:
     return sparse.csr_array(scaled_rows(product, 1 / sizes)), sizes[:, 0]
 
 
+def room_left(rows: Matrix, point: Words, edges: Array) -> Array:
+    return add_up([edges.reshape(-1, 1), *negated(words_product([rows], point))])[0][:, 0]
+
+
 def interior_point(objective: SmoothObjective, start: Array) -> Array:
     """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
     rows, edges, strict = inequalities(objective)
-    term, point = objective.constraint, start.ravel()
-    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, len(point)))
+    term, point = objective.constraint, [start.reshape(-1, 1)]
+    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, start.size))
     basis = even_basis(sparse.vstack([rows, equal], format="csr"))
-    (limits, sizes), level = in_basis(rows, basis), in_basis(equal, basis)[0]
+    (limits, sizes), (level, lengths) = in_basis(rows, basis), in_basis(equal, basis)
     limits, level = sparse.hstack([limits, strict[:, None]]), sparse.hstack([level, np.zeros((level.shape[0], 1))])
     cost, bounds = np.append(np.zeros(basis.shape[1]), -1), [(None, None)] * basis.shape[1] + [(None, 1)]
-    zoom = power_above(np.abs((edges - rows @ point) / sizes).max())
-    for _ in range(4):
-        slack = np.minimum(precise_residual(rows, point, edges) / sizes / zoom, 2.0**40)
-        found = optimize.linprog(cost, limits, slack, level, np.zeros(level.shape[0]), bounds)
+    zoom = power_above(np.abs(room_left(rows, point, edges) / sizes).max())
+    for _ in range(MOST_ZOOMS):
+        slack = np.minimum(room_left(rows, point, edges) / sizes / zoom, 2.0**24)
+        shortfall = room_left(equal, point, term.target if term else np.zeros(1)) / lengths / zoom
+        found = optimize.linprog(cost, limits, slack, level, shortfall, bounds)
         if found.status not in (0, 2):
             raise ConvergenceError("no point inside the domain of the objective could be found; rescale the data")
         if found.status or found.x[-1] < -(2.0**-16):
             break
-        point = point + zoom * (basis @ found.x[:-1])
-        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point.reshape(start.shape)]):
-            return point.reshape(start.shape)
+        point = add_up([*point, zoom * (basis @ found.x[:-1, None])])
+        if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point[0].reshape(start.shape)]):
+            return point[0].reshape(start.shape)
         zoom *= 2.0**-14
     raise ValueError(NO_INTERIOR)
+
+
+def is_constraint(ramp: Ramp) -> bool:
+    limits = (rounded(limit) for limit in (ramp.lower, ramp.upper))
+    return not np.any(rounded(ramp.softness)) and all(np.all((limit == 0) | np.isinf(limit)) for limit in limits)
+
+
+def is_implied(objective: SmoothObjective, ramp: Ramp) -> bool:
+    """Whether it is a constraint that holds all over the box that the domains leave to the unknowns, like q ≥ 0."""
+    lowest, highest = np.full(objective.shape, -np.inf), np.full(objective.shape, np.inf)
+    for term in objective.losses:
+        if term.is_walled and term.coordinates is not None:
+            columns, factors = term.coordinates
+            shift = sum(term.offsets(slice(None))) + np.zeros((term.height, term.sides))
+            ends = np.sort([(rounded(edge) - shift) / factors for edge in term.data[:2]], axis=0)
+            lowest[columns], highest[columns] = np.fmax(lowest[columns], ends[0]), np.fmin(highest[columns], ends[1])
+    return is_constraint(ramp) and all(
+        (rows.maximum(0) @ highest.ravel() + rows.minimum(0) @ lowest.ravel() <= edges).all()
+        for rows, edges in ramp_limits(objective, ramp)
+    )
 
 
 def meets_limits(objective: SmoothObjective, point: Array) -> bool:
