@@ -55,7 +55,7 @@ class SaddleSystem:
         self.free: Any = np.delete(np.arange(width), self.pinned) if self.pins.size else slice(None)
         general = rows.general[:, self.free] if self.pins.size else rows.general
         is_kept = is_hard.copy()
-        is_kept[:split] |= ~foldable(general, ~is_hard[:split])
+        is_kept[:split] |= ~foldable(general, is_yielding(softness[:split], general.shape[1]))
         self.weights = np.divide(1, softness, out=np.zeros(rows.height), where=~is_kept)
         # A second pin on one unknown is a row of zeros among the free ones.
         self.spare = np.setdiff1d(split + np.flatnonzero(is_hard[split:]), self.pins, assume_unique=True)
@@ -101,6 +101,13 @@ class SaddleSystem:
         return float(max(np.abs(z / self.z_units).max(), np.abs(u / self.u_units).max(initial=0)))
 
 
+def is_yielding(softness: Array, width: int) -> Any:
+    """The soft rows, without a few so stiff that they would drown the others in a Gram matrix."""
+    usual = np.median(softness[:: len(softness) // 64 + 1]) if softness.size else 0.0
+    is_stiff = softness <= 2.0**-34 * usual
+    return ~is_stiff if np.count_nonzero(is_stiff) <= 2 * width else softness > 0
+
+
 def foldable(matrix: Matrix, is_soft: Any) -> Any:
     """The rows to take into the Gram matrix: soft ones, if they outnumber the unknowns and do not fill it."""
     width = matrix.shape[1]
@@ -112,7 +119,10 @@ def foldable(matrix: Matrix, is_soft: Any) -> Any:
 def is_wide(border: Matrix) -> bool:
     """Whether a dense system with an equation for each row is the smallest."""
     height, width = border.shape
-    return height < width and (not sparse.issparse(border) or (height <= QUICK_DENSE and border.nnz >= 6 * height))
+    if not sparse.issparse(border) or height >= width:
+        return height < width
+    counts = np.bincount(border.tocsr().indices)  # A few full columns cost a sparse factorisation little.
+    return bool(height <= QUICK_DENSE and counts[counts <= max(height / 4, 50)].sum() >= 6 * height)
 
 
 def narrowed_saddle(diagonal: Array, border: Matrix, slack: Array) -> Factored:
