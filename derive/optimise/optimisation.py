@@ -231,7 +231,10 @@ class Optimisation:
         if self._is_density:
             objective = with_logs_expanded(algebra, ops.log(objective), self.unknowns)
         known = Assumptions([*self.derivation.facts, *self._existence], self.unknowns)
-        return convex_problem(objective, sign, self.constraints, known, Naming(self.derivation.vocabulary.reserve))
+        convex = convex_problem(objective, sign, self.constraints, known, Naming(self.derivation.vocabulary.reserve))
+        if convex and self._is_density:
+            convex.require_within([*known.facts, *self.constraints, *self._exists])
+        return convex
 
     @cached_property
     def _proposed_form(self) -> Term:

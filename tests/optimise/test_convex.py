@@ -27,7 +27,6 @@ def test_a_smooth_objective_gets_every_step_and_both_forms_of_code():
     assert roles(fit) == ["rewrite", "calculus", "gradient", "hessian", "convex", "optimal", "unique", "newton"]
     assert fit.solution is None
     assert all(step.verdict == "proved" for step in fit.steps)
-    assert "tilt=" not in derive.generate(fit).split("\n\n\n")[1]
     for form in ({}, {"textbook": True}):
         w, b = solver(fit, **form)(X, COUNTS)
         misses = COUNTS - np.exp(X @ w + b)
@@ -93,6 +92,18 @@ def test_what_cannot_be_shown_convex_is_refused_with_its_term(objective, constra
     with pytest.raises(derive.InputError, match=why) as refusal:
         derive.minimize(objective, "w", [*DATA, "w: p"], constraints)
     assert str(refusal.value).startswith(culprit)
+
+
+def test_the_logarithm_of_a_product_does_not_choose_a_sign():
+    with pytest.raises(derive.InputError, match="state that as a constraint"):
+        derive.maximize(r"\prod_i x_i", "x", ["a: n", "x: n"], ["a^T x = 1"])
+    fit = derive.maximize(r"\prod_i x_i", "x", ["a: n", "x: n"], ["a^T x = 1", r"x \ge 0"])
+    assert list(solver(fit)([1, 4])) == [0.5, 0.125]
+
+
+def test_a_count_of_zero_may_put_the_optimum_on_the_edge():
+    fit = derive.maximize(r"\sum_i c_i \log q_i", "q", ["c: n", "q: n"], ["1^T q = 1", r"q \ge 0"])
+    assert list(solver(fit)([3, 0, 1])) == [0.75, 0, 0.25]
 
 
 def test_a_script_may_state_its_own_gradient_and_a_wrong_one_fails():

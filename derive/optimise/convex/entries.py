@@ -8,6 +8,7 @@ from derive import operators as ops
 from derive.operators.activations import logsumexp, softmax
 from derive.optimise.algebra.degrees import degree_bound
 from derive.optimise.algebra.expander import involves, whole_exponent
+from derive.optimise.convex.refusals import OutOfReach
 from derive.terms import ONE, SCALAR, Op, Size, Term, build
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.entrywise import entry_at, typical_entry
@@ -26,6 +27,14 @@ class Summand(NamedTuple):
     @property
     def body(self) -> Term:
         return times(self.weight, self.formula)
+
+    def renamed(self) -> "Summand":
+        """With the indices i and j."""
+        if len(self.indices) > 2:
+            raise OutOfReach("has more than two indices; write it with matrices")
+        names = {old: build.unit(new, old.shape.rows) for old, new in zip(self.indices, "ij", strict=False)}
+        weight, formula = (substitute(each, names) for each in (self.weight, self.formula))
+        return Summand(tuple(names.values()), weight, formula, self.written)
 
 
 def times(*factors: Term) -> Term:

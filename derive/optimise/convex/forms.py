@@ -13,16 +13,10 @@ from derive.optimise.algebra.degrees import degree_bound
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
 from derive.optimise.convex.entries import Entries, times
 from derive.optimise.convex.numbers import T, as_scale, expanded
+from derive.optimise.convex.refusals import OutOfReach
 from derive.optimise.rewriting.index_sums import stacked_rows, without_sums
 from derive.prover.products import Product, Scale, Sum
-from derive.terms import SCALAR, InputError, Op, Term, build
-
-
-class OutOfReach(Exception):
-    """Why a summand is refused. Whoever knows how it was written adds that."""
-
-    def about(self, written: Term) -> InputError:
-        return InputError(f"{unicode(written)} {self}", written.span)
+from derive.terms import SCALAR, Op, Term, build
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.entries import summed
-from derive.optimise.convex.forms import Form, OutOfReach
+from derive.optimise.convex.forms import Form
 from derive.optimise.convex.numbers import as_scale
+from derive.optimise.convex.refusals import OutOfReach
 from derive.prover.products import Scale
 from derive.terms import ONE, Op, Statement, Term, build
 from derive.terms.entrywise import entry_at
 from derive.terms.statement import nonnegative
-
-WRONG_WAY = "curves the wrong way: it is concave where the objective must be convex, or the reverse"
 
 
 class Naming:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.optimise.convex.entries import times
-from derive.optimise.convex.forms import OutOfReach
 from derive.optimise.convex.numbers import T, expanded, quotient, tidy
 from derive.optimise.convex.part import Assumptions
+from derive.optimise.convex.refusals import OutOfReach
 from derive.optimise.convex.segments import Segment
 from derive.prover.products import Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build

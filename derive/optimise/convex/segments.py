@@ -7,9 +7,9 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.operators.pieces import pieces
 from derive.optimise.algebra.expander import involves
-from derive.optimise.convex.forms import OutOfReach
 from derive.optimise.convex.numbers import T, by_function_of_t, expanded, product, quotient, tidy
 from derive.optimise.convex.part import Assumptions
+from derive.optimise.convex.refusals import OutOfReach
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Term, build
 from derive.terms.binding import transform, unfold

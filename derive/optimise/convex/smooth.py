@@ -7,9 +7,10 @@ from functools import cached_property
 from derive import operators as ops
 from derive.notation import unicode
 from derive.optimise.convex.entries import times
-from derive.optimise.convex.forms import Form, OutOfReach
+from derive.optimise.convex.forms import Form
 from derive.optimise.convex.numbers import T, at, by_function_of_t, derivatives, quotient, tidy
-from derive.optimise.convex.part import WRONG_WAY, Assumptions, Naming, Part
+from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.refusals import WRONG_WAY, OutOfReach
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build
 from derive.terms.existence import conditions, mentions

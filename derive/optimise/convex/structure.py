@@ -8,17 +8,19 @@ from derive.notation import unicode
 from derive.optimise.algebra.expander import involves, summands
 from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
-from derive.optimise.convex.forms import OutOfReach
+from derive.optimise.convex.constraints import LinearConstraints
 from derive.optimise.convex.linear import Linear, is_zero
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import WRONG_WAY, Assumptions, Naming, Part
-from derive.optimise.convex.reading import Reading
+from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.reading import Summands
+from derive.optimise.convex.refusals import WRONG_WAY, blaming
 from derive.optimise.convex.smooth import Loss
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Square, Squares, find_squares, opened
 from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum, Word
-from derive.terms import ONE, SCALAR, InputError, Op, Shape, Statement, Term, build
+from derive.terms import ONE, SCALAR, InputError, Op, Relation, Shape, Statement, Term, build
+from derive.terms.binding import unfold
 from derive.terms.statement import positive
 
 
@@ -28,21 +30,23 @@ class Convex:
     def __init__(
         self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
     ) -> None:
-        reading = Reading(objective, sign, constraints, known, naming)
-        self.sign, self.unknowns, self.algebra = sign, known.unknowns, reading.algebra
-        self.parts, self.quadratic = reading.parts, reading.quadratic
+        stated = LinearConstraints(constraints, known)
+        found = Summands(objective, sign, stated, known, naming)
+        self.sign, self.unknowns, self.algebra, self.quadratic = sign, known.unknowns, found.algebra, found.quadratic
+        self.parts = [*found.parts, *stated.inequalities(found.parts, naming)]
         for unknown in self.unknowns:
             if not any(involves(each, [unknown]) for each in (objective, *(s for c in constraints for s in c.sides))):
                 raise InputError(f"the objective does not depend on {unicode(unknown)}", objective.span)
-        self.layout, self.designs, self.limits, squares = self._arranged(reading)
-        zeros = ([is_zero(limit.value)] for limit in self.limits)
-        for constraint, restated in (*reading.restated, *zip(reading.equalities, zeros, strict=True)):
-            _confirm_same(constraint, restated, known.facts)
+        self.layout, self.designs, self.limits, squares = self._arranged(stated.equations)
+        for equation, limit in zip(stated.equations, self.limits, strict=True):
+            stated.confirm_same(equation, [is_zero(limit.value)])
         for square in squares.squares:
             _require_upward(square, self.layout, known)
         self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
 
-    def _arranged(self, reading: Reading) -> tuple[Layout, dict[Part, Linear], list[Linear], Squares]:
+    def _arranged(
+        self, equations: Mapping[Statement, Term]
+    ) -> tuple[Layout, dict[Part, Linear], list[Linear], Squares]:
         """In one layout if any fits all. Otherwise a lone matrix may have terms on its rows and on its columns."""
         layouts, misfits = list(Layout.choices(self.algebra, self.unknowns)), list[Term]()
         trials = [[layout] for layout in layouts]
@@ -53,9 +57,9 @@ class Convex:
             designs = {
                 p: Linear.of(p.form.design.term(), [first, *others], not isinstance(p, LogSumExp)) for p in self.parts
             }
-            limits = [Linear.of(array, [first, *others]) for array in reading.equalities.values()]
+            limits = [Linear.of(array, [first, *others]) for array in equations.values()]
             misfits = [part.written for part, design in designs.items() if not design]
-            misfits += [each.left for each, limit in zip(reading.equalities, limits, strict=True) if not limit]
+            misfits += [each.left for each, limit in zip(equations, limits, strict=True) if not limit]
             if not misfits and (squares := find_squares(first, self.quadratic, Scale()) or self._whole(first)):
                 return first, {p: design for p, design in designs.items() if design}, [*filter(None, limits)], squares
         culprit = misfits[0] if misfits else self.quadratic
@@ -71,6 +75,14 @@ class Convex:
         itself = Affine({unknown: Sum.identity(Shape(length, length))}, Sum(layout.oriented[unknown].shape))
         tilt = {unknown: row.target.times(half)} if row.target else {}
         return Squares((Square(half, itself, row.coefficients[unknown].term()),), tilt)
+
+    def require_within(self, stated: Sequence[Statement]) -> None:
+        """The logarithm of a product must not cut off points that the product itself allows."""
+        for part in (part for part in self.parts if isinstance(part, Loss)):
+            for bound in (each.oriented() for each in part.allowed(part.argument)):
+                if not follows(replace(bound, relation=Relation.AT_LEAST), stated):
+                    needed = unicode(bound.map(unfold))
+                    raise InputError(f"the product has a logarithm only where {needed}; state that as a constraint")
 
     @property
     def cost(self) -> Term:
@@ -123,20 +135,11 @@ def _row(word: Word, index: Term) -> Sum:
     return Sum.letter(build.row(build.mul(*word), index) if word else index)
 
 
-def _confirm_same(constraint: Statement, restated: Sequence[Statement], facts: Sequence[Statement]) -> None:
-    """The steps use a constraint in another form. The kernel checks both ways."""
-    forth = (follows(each, [*facts, constraint]) for each in restated)
-    if not (all(forth) and follows(constraint, [*facts, *restated])):
-        raise OutOfReach("could not be written with matrices; please do so").about(constraint.left)
-
-
 def _require_upward(square: Square, layout: Layout, known: Assumptions) -> None:
     middle = square.middle
-    try:
+    with blaming(replace(square, scale=abs(square.scale)).of(layout.value(square.residual)).term()):
         known.require(square.scale.term(), WRONG_WAY)
         if middle and middle.op is ops.inverse and not known.holds(positive(middle.args[0])):
             known.needed.append(positive(middle.args[0]))
         elif middle:
             known.require(middle, WRONG_WAY)
-    except OutOfReach as cause:
-        raise cause.about(replace(square, scale=abs(square.scale)).of(layout.value(square.residual)).term()) from None
