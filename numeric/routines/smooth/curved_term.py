@@ -27,7 +27,7 @@ CHUNK = int(os.environ.get("CH", 2**17))
 
 
 def cut_rows(value: Any, rows: Any) -> Any:
-    return value[rows] if np.ndim(value) else value
+    return value[rows] if getattr(value, "ndim", 0) else value
 
 
 class Abreast(NamedTuple):
@@ -154,8 +154,16 @@ class CurvedTerm:
 
     def weights_at(self, point: Words, caution: float) -> Array:
         if self.bent is None or self.bent[0] is not point or self.bent[1] != caution:
-            self.bent = point, caution, self.weights(self.fitted(point), list(map(rounded, self.data)), caution)
+            self.bent = point, caution, self.all_weights(self.fitted(point), caution)
         return self.bent[2]
+
+    def all_weights(self, t: Array, caution: float) -> Array:
+        """The formula runs on few rows at a time, so that its parts stay in the cache."""
+        step = CACHED_ENTRIES // 32 // self.sides + 1 if self.is_rowwise else self.height
+        data, weights = list(map(rounded, self.data)), np.empty_like(t)
+        for rows in row_ranges(self.height, step):
+            weights[rows] = self.weights(t[rows], [cut_rows(each, rows) for each in data], caution)
+        return weights
 
     def unrounded_slopes(self, t: Unrounded, data: list[Any]) -> Words:
         return words_of(self.slopes(t, data))

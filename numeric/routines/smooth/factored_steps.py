@@ -89,6 +89,9 @@ class FactoredSteps:
         if self.is_iterative and other.flats is None:
             self.factor, self.diagonal, self.inverse_norm = other.factor, other.diagonal, other.inverse_norm
 
+    def discard_factor(self) -> None:
+        self.factor = None
+
     def pin_flat_directions(self) -> None:
         self.flats = flat_directions(self.objective)
         if len(self.flats.pinned) == self.objective.size if self.flats else not self.is_diagonal:
@@ -153,6 +156,7 @@ class FactoredSteps:
             self.products += 1
             return times(x)
 
+        self.products -= 1  # Even a new M needs one.
         # The iteration ends by adding M⁻¹r, which only helps if M is near the Hessian. A far larger M adds nothing.
         size = 2.0**20 if self.is_diagonal else 1.0
         lengths = power_above(np.sqrt(np.abs(column_dots(b, self.tangent(b)))))
@@ -228,5 +232,5 @@ class FactoredSteps:
         return np.abs(errors).max(axis=1).reshape(noise.shape[:2]), float(np.abs(column_dots(samples, errors)).max())
 
     def is_worn(self, bits: float, caution: float) -> bool:
-        """Whether an old M has cost as many products as a new one would."""
+        """Whether an old M has cost as many further products as a new one would."""
         return bool(caution) or self.products >= max(self.objective.size / 100, 1) * (4 if bits else 1)

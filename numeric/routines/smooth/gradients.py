@@ -136,7 +136,7 @@ def keeps_curvature(term: CurvedTerm, point: Words, moved: Words, reach: float, 
         return term.own_curvature(term.weights_at(place, 0.0), data)
 
     least = 0.875 * curvature_at(point) - 2.0**-1020
-    nearby = (term.weights(t, data, 0.0) for t in term.nudged(term.fitted(point), reach))
+    nearby = (term.all_weights(t, 0.0) for t in term.nudged(term.fitted(point), reach))
     if all((term.own_curvature(weights, data) >= least).all() for weights in nearby):
         return True
     return bool((curvature_at(moved) >= least).all())

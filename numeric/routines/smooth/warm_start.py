@@ -43,4 +43,5 @@ def walk_from_sample(objective: SmoothObjective, start: Words) -> NewtonWalk | N
         return None
     walk.last = step._replace(energy=step.gross)
     walk.advance(first)
+    walk.steps.discard_factor()  # A Hessian of all the rows, formed here, serves to the end.
     return walk
