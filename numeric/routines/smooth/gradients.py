@@ -117,7 +117,8 @@ def loss_gradient(term: CurvedTerm, point: Words, bits: float) -> SummedGradient
         sum_error = products.add(part, slopes) * (len(rough) / term.height) ** 0.5
         fitted[rows], weights[rows] = t[0], term.weights(t[0], plain, 0.0)
         errors = slope_errors(term.own_curvature(weights[rows], plain), t[0], rough, slopes[0], gain, t_error)
-        noise += (rounded(part).T @ errors.reshape(len(errors), -1)).reshape(noise.shape)
+        for probe in range(NOISE_PROBES):  # Products with vectors are quicker than one with so thin a matrix.
+            noise[:, :, probe] += rounded(part).T @ np.ascontiguousarray(errors[:, :, probe])
         noise += sum_error[:, :, None] * random.uniform(-1, 1, noise.shape)
     term.seen, term.bent = (point, fitted), (point, 0.0, weights)
     return SummedGradient(products.total, noise)
