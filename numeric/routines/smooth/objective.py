@@ -163,7 +163,7 @@ class SmoothObjective:
         total = self.summed(lambda term: term.hessian_diagonal(point, caution, units))
         return np.broadcast_to(total + sum(2 * (root * self.scales) ** 2 for root in roots), self.shape).ravel()
 
-    def for_all_sides(self, square: Array) -> Array:
+    def for_all_sides(self, square: Array) -> Any:
         return square if self.shape[1] == 1 else np.kron(square, np.eye(self.shape[1]))
 
     @cached_property
