@@ -24,7 +24,7 @@ from numeric.routines.smooth.factored_steps import FactoredSteps
 from numeric.routines.smooth.flat import Flats
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
-from numeric.routines.smooth.start import is_constraint, is_implied, meets_limits, start_in_domain
+from numeric.routines.smooth.start import common_start, is_constraint, is_implied, meets_limits, start_in_domain
 from numeric.routines.smooth.walk import NewtonWalk
 from numeric.routines.smooth.walls import ON_THE_EDGE, crosses_edges, opened
 from numeric.routines.smooth.warm_start import first_walk
@@ -97,6 +97,8 @@ def smooth_minimiser(objective: SmoothObjective) -> Array:
     objective = objective.with_ramps(ramps)
     if not ramps:
         answer, start = by_factors(objective, [start_in_domain(objective)])
+        if not answer and (common := common_start(objective)):
+            answer, start = by_factors(objective, common)
         if not (answer or objective.resident):
             raise ConvergenceError(UNSETTLED)
         return warn_unless_unique(answer).point if answer else by_models(objective, start)

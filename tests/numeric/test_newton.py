@@ -127,6 +127,14 @@ def test_a_bend_sharper_than_rounding_is_no_place_to_stop():
     assert_allclose(W, X.T @ (Y - np.eye(2)[(X @ W).argmax(axis=1)]) / 6, 1e-14)
 
 
+def test_a_softmax_whose_columns_share_a_huge_mean():
+    X = np.column_stack([1.7e9 + 86400 * np.array([5, 9, 16, 17, 29]), [0.4, 1.4, 1.7, 1.0, -0.9]])
+    Y = 1e-6 * np.array([[0, 2, 0], [-2.5, 0, 0], [0, 0, 0], [0, 0, 0], [5, 0, 3.9]])
+    (W,) = newton_minimum([], (2,), [LogSumExp((X,))], (1e-4,), (X.T @ unrounded(Y) / 2,), columns=3)
+    assert_allclose(W[0], -14177586831300.266, 1e-14)
+    assert_allclose(W[1], [-6000.017852989723, -6000.017846490949, -6000.017850519327], 1e-14)
+
+
 def test_one_log_sum_exp(rng, data):
     assert_exact([], (P,), [LogSumExp(data[:1], 300 * rng.standard_normal(N))])
     assert_no_minimum([], (P,), [LogSumExp((abs(data[0]),))])

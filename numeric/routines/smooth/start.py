@@ -7,11 +7,11 @@ from scipy import optimize, sparse
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError
-from numeric.routines.convex_terms import Ramp
+from numeric.routines.convex_terms import LogSumExp, Ramp
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.least_squares import solve_blocks
 from numeric.routines.primitives.arrays import Array, Matrix, dense, row_maxima, scaled_rows
-from numeric.routines.primitives.multiword import Words, add_up, negated, power_above
+from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, negated, power_above
 from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import RampEnds
@@ -46,6 +46,20 @@ def start_in_domain(objective: SmoothObjective) -> Array:
     if objective.is_walled and (objective.stated["ramps"] or not is_in_domain(objective, [start])):
         return interior_point(objective, start)
     return start
+
+
+def common_start(objective: SmoothObjective) -> Words | None:
+    """For a softmax, equal columns at the mean that the damping gives them. None if there is nothing to gain.
+
+    That mean changes no share. Where it is huge, a step toward it would scatter the shares by its rounding alone.
+    """
+    damping, sides = objective.damping[0], objective.shape[1]
+    if sides == 1 or objective.constraint or not all(isinstance(each, LogSumExp) for each in objective.records):
+        return None
+    pieces = objective.gradient([np.zeros(objective.shape)], MOST_BITS).pieces
+    total = add_up([piece[:, [side]] for piece in pieces for side in range(sides)])[0]
+    mean = np.where(damping > 0, -total / (2 * sides * damping), 0.0)
+    return [np.repeat(mean, sides, axis=1)] if mean.any() and np.isfinite(mean).all() else None
 
 
 def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings: Any) -> list[tuple[Matrix, Array]]:
