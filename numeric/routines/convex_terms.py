@@ -17,12 +17,12 @@ from numeric.routines.unrounded import from_words, rounded, unrounded, words_of
 class Loss(NamedTuple):
     """Σ φ(t, *data) over the entries of t, for a smooth φ that is strictly convex or else linear in each entry.
 
-    The three formulas work on float64 and on unrounded arrays alike, and overflow only where their value does.
+    Its two derivatives work on float64, on long doubles and on unrounded arrays alike, and overflow only where their
+    value does. φ itself is never needed.
     """
 
     matrix: tuple[Matrix, ...]
     target: Matrix
-    value: Callable[..., Any]
     slope: Callable[..., Any]
     curvature: Callable[..., Any]
     data: tuple[Any, ...] = ()

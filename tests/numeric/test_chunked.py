@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from numeric import mle, ols, ridge
+from numeric import logistic, mle, ols, ridge
 from numeric.routines.blocks import Block
 
 da = pytest.importorskip("dask.array")
@@ -95,3 +95,9 @@ def test_the_ridge_path_computes_a_chunked_array(rng):
 def test_dask_is_not_imported_for_those_who_do_not_use_it():
     code = "import sys; from numeric import ols; ols.solve([[1.0]], [2.0]); print('dask' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_logistic_regression_on_the_workers(on_cluster, rng):
+    X, y = np.add(rng.standard_normal((60, 2)), [1.7e9, 0]), rng.choice([-1, 1], 60)
+    found = logistic.solve_intercept(da.from_array(X, chunks=(30, 2)), da.from_array(y, chunks=25), 0.5)
+    assert_allclose(np.append(*found), np.append(*logistic.solve_intercept(X, y, 0.5)), rtol=1e-14)

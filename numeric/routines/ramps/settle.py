@@ -3,7 +3,7 @@
 A number is known once it exceeds the estimate of its error. If it does not when the last word is reached, it is 0.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from numeric.routines.ramps.flat import Drift, null_part
 from numeric.routines.ramps.problem import Guess, chosen_words
 
 FIRST_BITS, MOST_FACE_PASSES = 36, 60
+MUCH_DATA = 100_000  # Rows times unknowns.
 
 
 class Settled(NamedTuple):
     guess: Guess  # A negative margin shows a row on the wrong piece.
     error: Array  # Of z.
+    is_excused: bool = False  # Whether it solves the equations only to within the rounding of the data.
 
 
 class Unsolvable(NamedTuple):
@@ -65,7 +67,7 @@ def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, 
     if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
         return None
     u_error = np.concatenate([2.0**-47 * np.abs(u[0][: rows.split]), force_error[rows.picks]])
-    return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])
+    return with_margins(face, z, u, gap, [np.zeros(rows.width), u_error, gap_error])._replace(is_excused=True)
 
 
 def is_decided(found: Settled) -> bool:
@@ -74,19 +76,55 @@ def is_decided(found: Settled) -> bool:
     return bool(margins.all() and ((margins < 0).any() or (found.error <= 2.0**-54 * np.abs(found.guess.z[0])).all()))
 
 
+def floor_errors(face: Face, z: Words, u: Words, bits: float, is_precise: Any = True) -> list[Array]:
+    """Those that residuals with this many extra bits leave. Only the forces that are marked have the extra bits."""
+    force, gap = face.gross(z[0], u[0], with_data=True)
+    return face.errors(2.0 ** -(48 + bits * is_precise) * force, 2.0 ** -(48 + bits) * gap)
+
+
+def measured(face: Face, z: Words, u: Words, bits: float) -> tuple[Array, Array, list[Array]]:
+    """Residuals, and the errors that they leave. At first, float64 will do for the forces on unknowns pinned at 0."""
+    problem, terms = face.problem, [each.term for each in face.problem.bowl.terms]
+    is_used = np.isfinite(face.system.z_units) | (z[0] != 0)
+    is_large = all(term.is_plain and term.matrix.size > MUCH_DATA for term in terms)
+    if bits >= 48 or not (terms and is_large and 0 < is_used.mean() < 0.6):
+        return *problem.residuals(z, u, bits), floor_errors(face, z, u, bits)
+    force, gap = problem.residuals(z, u, bits, places=np.flatnonzero(is_used))
+    force = np.where(is_used, force, problem.rough_residuals(z[0], u[0])[0])
+    return force, gap, floor_errors(face, z, u, bits, is_used)
+
+
+def after_step(face: Face, z: Words, u: Words, gap: Array, step: tuple[Array, Array], floor: list[Array]) -> Settled:
+    (dz, du), problem = step, face.problem
+    errors = list(map(np.add, floor, face.errors(*face.left_by(dz, du), is_rough=True)))
+    gap = gap + problem.rows.times(dz) - problem.softness[0] * du
+    return with_margins(face, stepped(z, dz), stepped(u, du), gap, errors)
+
+
+def first_look(face: Face, z: Words, u: Words) -> tuple[Words, Words, float, Settled | None]:
+    """A step in float64, and the bits that the next one needs. On much data, a face may now be seen to be wrong."""
+    force, gap = face.problem.rough_residuals(z[0], u[0])
+    step = face.step(force, gap)
+    if len(gap) * len(force) < MUCH_DATA:
+        return stepped(z, step[0]), stepped(u, step[1]), FIRST_BITS, None
+    found = after_step(face, z, u, gap, step, floor := floor_errors(face, z, u, 0))
+    z, u, _, margins = found.guess
+    share = (floor[0] / np.abs(z[0]))[face.system.free].max(initial=2.0**-50)
+    bits = float(np.clip(np.nan_to_num(np.log2(share) + 57, nan=MOST_BITS), FIRST_BITS, MOST_BITS))
+    return z, u, bits, found if (margins < 0).any() and margins.all() else None
+
+
 def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | None:
     """None if the steps stall for no better reason than a slow mode."""
-    (z, u), progress = face_start(face, guess), Progress(face)
-    bits = FIRST_BITS if face.is_regular else MOST_BITS
-    if face.is_regular:
-        z, u = map(stepped, (z, u), face.step(*face.problem.rough_residuals(z[0], u[0])))
-    known, ends = len(face.slow_modes), 0
+    (z, u), progress, known, ends = face_start(face, guess), Progress(face), len(face.slow_modes), 0
+    z, u, bits, found = first_look(face, z, u) if face.is_regular else (z, u, MOST_BITS, None)
+    if found is not None:
+        return found
     for _ in range(MOST_FACE_PASSES):
-        force, gap = face.problem.residuals(z, u, bits)
+        force, gap, floor = measured(face, z, u, bits)
         dz, du = face.step(force, gap)
         if not np.isfinite(length := face.length(dz, du)):
             raise ValueError(OUT_OF_RANGE)
-        floor = face.errors(*(2.0 ** -(48 + bits) * size for size in face.gross(z[0], u[0], with_data=True)))
         ends += (is_at_floor := bits == MOST_BITS and length <= face.length(*floor[:2]))
         is_done = is_at_floor and (ends > 2 or (np.abs(du) <= floor[1]).all())  # The length leaves some of u out.
         if bits == MOST_BITS and not is_at_floor and progress.has_stalled(length):
@@ -95,17 +133,35 @@ def corrected_until_stalled(face: Face, guess: Guess) -> Settled | Unsolvable | 
                 return Unsolvable(drift, within_rounding(face, guess, z, u, force, gap))
             if len(face.slow_modes) > known:
                 break
-        z, u = stepped(z, dz), stepped(u, du)
         if is_done or face.is_regular:
-            gap += face.problem.rows.times(dz) - face.problem.softness[0] * du
-            errors = list(map(np.add, floor, face.errors(*face.left_by(dz, du), is_rough=True)))
-            if is_decided(found := with_margins(face, z, u, gap, errors)) or is_done:
+            found = after_step(face, z, u, gap, (dz, du), floor)
+            if is_done or is_decided(found):
                 return found
-        bits = 48 if bits < 48 else MOST_BITS
+        z, u, bits = stepped(z, dz), stepped(u, du), 48 if bits < 48 else MOST_BITS
     return None
 
 
+def is_confirmed(found: Settled) -> bool:
+    """Each unknown must have digits of its own, unless it is far below the rest."""
+    z, margins = np.abs(found.guess.z[0]), found.guess.margins[:, found.guess.sides == 0]
+    boxed = margins[:, np.isfinite(margins).all(axis=0)]
+    if boxed.size and not boxed.any():  # No multiplier can be told from either limit: the ramps are too faint to see.
+        return False
+    return bool((found.error <= np.maximum(2.0**-48 * z, 2.0**-64 * max(z.max(), 1.0))).all())
+
+
+def clashing_pins(face: Face) -> Drift | None:
+    """Two pins on one unknown are compared directly, as their gap may be far below the rounding of the rest."""
+    rows, system, target = face.rows, face.system, face.problem.target[0][face.inside]
+    held = np.bincount(system.pinned, target[system.pins], rows.width)[rows.picks[system.spare - rows.split]]
+    gap, misses = np.zeros(len(face.sides)), held - target[system.spare]
+    gap[np.flatnonzero(face.inside)[system.spare]] = np.sign(misses) * (np.abs(misses) > 2.0**-47 * np.abs(held))
+    return null_part(face, *face.step(np.zeros(rows.width), gap)) if gap.any() else None
+
+
 def settled(face: Face, guess: Guess) -> Settled | Unsolvable:
+    if face.system.spare.size and (drift := clashing_pins(face)):
+        return Unsolvable(drift, None)
     known = -1
     while known < len(face.slow_modes):
         known = len(face.slow_modes)
