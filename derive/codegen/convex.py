@@ -18,7 +18,7 @@ from derive.derivation.exports import Parameter
 from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.kinked import Inequality, Ramped
-from derive.optimise.convex.linear import Linear
+from derive.optimise.convex.linear import Sided
 from derive.optimise.convex.log_sum_exp import LogSumExp
 from derive.optimise.convex.numbers import T, tidy, with_stand_ins
 from derive.optimise.convex.part import Part
@@ -95,7 +95,7 @@ class ConvexBody(Body):
         record = call(kind, designs_code(self.printer, block, joint=True), targets, *rest, *name)
         return self._sided(self.convex.designs[part], record.text)
 
-    def _sided(self, form: Linear, record: str) -> str:
+    def _sided(self, form: Sided, record: str) -> str:
         return record if form.layout is self.layout else call("Across", record).text
 
     def _each(self, part: Part, entry: Term) -> str:

@@ -22,7 +22,7 @@ from derive.terms import ONE, Op, Shape, Term, build
 from derive.terms.statement import equal
 
 
-class Sandwich(NamedTuple):
+class SandwichTerms(NamedTuple):
     """scale · tr(RᵀMRN), with R = Σ AZB + Σ (AZB)ᵀ − target: the routine's record, as terms."""
 
     plain: list[tuple[Term, Term]]
@@ -53,7 +53,7 @@ class TwoSidedBody(Body):
         self.tilt = joined([[each.term()] for each in steps.two_sided.tilt]) if any(steps.two_sided.tilt) else None
         confirm(self._has_the_equations())
 
-    def _sandwich(self, square: WeightedSquare) -> Sandwich:
+    def _sandwich(self, square: WeightedSquare) -> SandwichTerms:
         """Unknowns with the same right side share a product. In ‖αAZ‖² the scalar moves into the scale."""
         scale, residual, algebra = square.scale, square.residual, self.layout.algebra
         (first, *others) = (product for each in residual.products for product in each.left.products)
@@ -68,7 +68,7 @@ class TwoSidedBody(Body):
             row = (lefts.get(u, Sum(Shape(height, self.layout.length(u)))) for u in self.layout.oriented)
             pairs[turned].append((joined([[factored(algebra, each).term() for each in row]]), right.term()))
         target = residual.target.term() if residual.target else None
-        return Sandwich(pairs[0], pairs[1], target, scale.term(), square.rows, square.columns)
+        return SandwichTerms(pairs[0], pairs[1], target, scale.term(), square.rows, square.columns)
 
     def _has_the_equations(self) -> bool:
         """Whether the routine's equation, which is that half the gradient of its records is 0, is the derived one."""
@@ -103,7 +103,7 @@ class TwoSidedBody(Body):
         values = (shaped(self.layout, u, Code(name)).text for u, name in zip(self.steps.unknowns, names, strict=True))
         return lines + code(f"return {', '.join(values)}", marks)
 
-    def _record(self, sandwich: Sandwich) -> str:
+    def _record(self, sandwich: SandwichTerms) -> str:
         arguments = [self._pairs(sandwich.plain), *([self._matrix(sandwich.target)] if sandwich.target else [])]
         arguments += [f"scale={self.printer.exact(sandwich.scale).text}"] if sandwich.scale != Scale().term() else []
         for side, weight in (("row", sandwich.rows), ("column", sandwich.columns)):

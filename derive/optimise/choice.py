@@ -7,7 +7,7 @@ from functools import partial
 from derive.notation import describe, unicode
 from derive.optimise.algebra.degrees import degree_bound, quadratic_degree
 from derive.optimise.algebra.expander import Expander, involves, summands
-from derive.optimise.convex.part import Assumptions, Naming
+from derive.optimise.convex.part import ArrayNames, Assumptions
 from derive.optimise.convex.structure import Convex
 from derive.optimise.covariance.likelihood import covariance_unknowns
 from derive.optimise.covariance.steps import covariance_methods
@@ -25,7 +25,7 @@ from derive.terms.statement import positive
 
 
 def convex_problem(
-    objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
+    objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: ArrayNames
 ) -> Convex | None:
     """The problem for the convex method, unless it is a quadratic or a Gaussian likelihood with no inequality."""
     unknowns, has_inequality = known.unknowns, any(each.relation is not Relation.EQUAL for each in constraints)

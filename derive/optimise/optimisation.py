@@ -14,7 +14,7 @@ from derive.notation import Formula, unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.choice import convex_problem, methods_for
 from derive.optimise.convex.entries import summed
-from derive.optimise.convex.part import Assumptions, Naming
+from derive.optimise.convex.part import ArrayNames, Assumptions
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.convex.structure import Convex
 from derive.optimise.method import MethodSteps, Sense, WorkingProblem, resolved
@@ -231,7 +231,9 @@ class Optimisation:
         if self._is_density:
             objective = with_logs_expanded(algebra, ops.log(objective), self.unknowns)
         known = Assumptions([*self.derivation.facts, *self._existence], self.unknowns)
-        convex = convex_problem(objective, sign, self.constraints, known, Naming(self.derivation.vocabulary.reserve))
+        convex = convex_problem(
+            objective, sign, self.constraints, known, ArrayNames(self.derivation.vocabulary.reserve)
+        )
         if convex and self._is_density:
             convex.require_within([*known.facts, *self.constraints, *self._exists])
         return convex

@@ -9,12 +9,12 @@ from numeric.routines.blocks import Block
 from numeric.routines.checks import warn
 from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
-from numeric.routines.ramps.statement import Statement, stated
+from numeric.routines.ramps.statement import RampProblem, stated
 from numeric.routines.ramps.units import in_own_units
 from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum, modest_minimum, require_visible_slopes
 
 
-def stated_minimum(statement: Statement) -> tuple[Array, bool]:
+def stated_minimum(statement: RampProblem) -> tuple[Array, bool]:
     """A minimiser, and whether it is the only one."""
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)

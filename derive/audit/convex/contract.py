@@ -22,9 +22,9 @@ from derive.exact.evaluating.objective import is_exponential, logarithm
 from derive.notation import describe
 from derive.optimise.optimisation import Optimisation
 from derive.terms import InputError, Op, Relation, Statement, Term, build
-from numeric.reference.convex.forms import Form, Scalar, as_least
+from numeric.reference.convex.forms import Combination, Scalar, as_least
 from numeric.reference.convex.precision import BITS, Undecided, column, floats
-from numeric.reference.convex.program import NoMinimum, Program
+from numeric.reference.convex.program import ConvexProgram, NoMinimum
 
 _RELATIONS = (Relation.EQUAL, Relation.AT_LEAST, Relation.GREATER)
 MOST_UNKNOWNS = 20
@@ -35,7 +35,7 @@ MOST_SIGNS = 6  # Each absolute value in one constraint doubles its faces.
 class ConvexAnswer(ExactAnswer):
     """Where there are many minimisers, an answer is compared with the one that Newton's method reaches from it."""
 
-    program: Program
+    program: ConvexProgram
     size: float
 
     def errors(self, answer: Sequence[Array]) -> Array:
@@ -99,7 +99,7 @@ class ConvexContract(Contract):
         return ConvexAnswer(entries, shapes, gauges, *conditioning, is_unique, program=program, size=size)
 
     @ctx.workprec(BITS)
-    def _program(self, data: Data) -> Program:
+    def _program(self, data: Data) -> ConvexProgram:
         unfolding = Unfolding(data, self.results)
         groups: dict[Relation, list[Scalar]] = {relation: [] for relation in _RELATIONS}
         for bound in self.bounds:
@@ -107,12 +107,12 @@ class ConvexContract(Contract):
             groups[bound.relation] += forms
         (cost,) = unfolding.entries(self.cost)
         groups[Relation.GREATER] += unfolding.under_logarithms()
-        return Program(cost, unfolding.width, *groups.values())
+        return ConvexProgram(cost, unfolding.width, *groups.values())
 
 
 def _affine(bound: Statement, entries: Sequence[Scalar]) -> list[Scalar]:
     """The forms that it asks to be 0, or to be on the positive side."""
-    if any(isinstance(entry, Form) and len(entry.nodes) > MOST_SIGNS for entry in entries):
+    if any(isinstance(entry, Combination) and len(entry.nodes) > MOST_SIGNS for entry in entries):
         raise Declined("a constraint has too many faces")
     parts = list(map(as_least, entries))
     if bound.relation is Relation.EQUAL:
@@ -134,7 +134,7 @@ def _cost(problem: Optimisation) -> Term:
     return plain(written if problem.sense == "min" else build.neg(written))
 
 
-def _natural_size(program: Program) -> float:
+def _natural_size(program: ConvexProgram) -> float:
     """For a minimiser of 0: the size at which the unknowns weigh as much as the constants beside them."""
     function = program.function
     constant, multiple = np.abs(floats(function.constants)[:-1]).max(initial=0), function.sizes[:-1].max(initial=0)

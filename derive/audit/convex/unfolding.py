@@ -23,7 +23,7 @@ from derive.terms import AnyOp, InputError, Op, Term, build
 from derive.terms.entrywise import typical_entry
 from derive.terms.existence import constant_value
 from numeric.reference.convex import forms
-from numeric.reference.convex.forms import Form, Scalar
+from numeric.reference.convex.forms import Combination, Scalar
 from numeric.reference.convex.precision import ONE, ZERO
 
 Entries = NDArray[Any]  # a matrix of Scalars
@@ -35,7 +35,7 @@ class Unfolding:
         self.sizes, self.point, self.unknowns = data.sizes, data.point(), unknowns
         places = count()
         self.known: dict[tuple[Any, ...], Entries] = {
-            (unknown,): _shaped([Form({next(places): ONE}) for _ in np.ndindex(shape)], shape)
+            (unknown,): _shaped([Combination({next(places): ONE}) for _ in np.ndindex(shape)], shape)
             for unknown in unknowns
             for shape in [matrix_shape(unknown, self.sizes)]
         }
@@ -45,10 +45,10 @@ class Unfolding:
         """All of them, for each value of its free indices."""
         return [entry for at in self._each(symbols_in([term], Op.UNIT), {}) for entry in self._value(term, at).flat]
 
-    def under_logarithms(self) -> list[Form]:
+    def under_logarithms(self) -> list[Combination]:
         """The affine arguments so far. Each bounds the domain, even if its logarithm is then multiplied by 0."""
         arguments = [self._value(term.args[0], dict(at)).item() for term, *at in list(self.known) if term.op is ops.log]
-        return [argument for argument in arguments if isinstance(argument, Form) and not argument.nodes]
+        return [argument for argument in arguments if isinstance(argument, Combination) and not argument.nodes]
 
     def _each(self, indices: Sequence[Term], at: Places) -> Iterator[Places]:
         for places in product(*(range(index.shape.rows.value(self.sizes)) for index in indices)):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import describe
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.convex.entries import Entries, Summand
-from derive.optimise.convex.forms import Form
+from derive.optimise.convex.entries import EntryTaker, Summand
+from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.kinked import Inequality
 from derive.optimise.convex.numbers import T
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, Part
 from derive.optimise.convex.refusals import blaming
 from derive.optimise.convex.smooth import Loss
 from derive.optimise.rewriting.index_sums import without_sums
@@ -25,14 +25,14 @@ from derive.terms.statement import ORDERS, nonnegative, positive
 class LinearConstraints:
     def __init__(self, constraints: Sequence[Statement], known: Assumptions) -> None:
         self.known, self.algebra = known, Expander(known.facts, known.unknowns)
-        self.entries = Entries(known.unknowns, [side for each in constraints for side in each.sides])
+        self.entries = EntryTaker(known.unknowns, [side for each in constraints for side in each.sides])
         constraints = [plain for each in constraints for plain in self._without_bars(each)]
         facts = (fact for fact in known.facts if fact.relation is not Relation.DISTRIBUTED)
         self._facts = [fact for fact in facts if any(mentions(fact, unknown) for unknown in known.unknowns)]
         self._orders = {each: self._form(each) for each in (*self._facts, *constraints) if each.relation in ORDERS}
         self.equations = {each: self._array(each) for each in constraints if each not in self._orders}
 
-    def bounds(self, form: Form) -> dict[Statement, Statement]:
+    def bounds(self, form: AffineForm) -> dict[Statement, Statement]:
         """The inequalities that are along a form, each as one on its variable T."""
         found = {}
         for statement, (other, sign) in self._orders.items():
@@ -41,7 +41,7 @@ class LinearConstraints:
                 found[statement] = nonnegative(value.times(Scale.of(sign)).term())
         return found
 
-    def inequalities(self, parts: Sequence[Part], naming: Naming) -> Iterator[Inequality]:
+    def inequalities(self, parts: Sequence[Part], naming: ArrayNames) -> Iterator[Inequality]:
         losses = [part for part in parts if isinstance(part, Loss) and part.domain]
         for statement in dict.fromkeys([*self._facts, *self._orders]):
             if any(self._is_idle(statement, loss) for loss in losses):
@@ -88,13 +88,13 @@ class LinearConstraints:
             raise _refusal(statement, "is not linear; state linear equations, or linear inequalities entry by entry")
         return difference
 
-    def _typical(self, statement: Statement) -> Form:
+    def _typical(self, statement: Statement) -> AffineForm:
         entry, one = self.entries.number(self._difference(statement)), build.number(1)
         with blaming(statement.left):
             typical = Summand(tuple(indices_in(statement)), one, entry, statement.left).renamed()
-            return Form.of(self.algebra, typical.indices, typical.formula)
+            return AffineForm.of(self.algebra, typical.indices, typical.formula)
 
-    def _form(self, statement: Statement) -> tuple[Form, int]:
+    def _form(self, statement: Statement) -> tuple[AffineForm, int]:
         """A form that is not negative, for the sign 1, or not positive."""
         form = self._typical(statement)
         if form.factor.number > 0 or form.factor.powers:

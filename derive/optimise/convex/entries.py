@@ -52,7 +52,7 @@ def summed(body: Term, indices: Sequence[Term]) -> Term:
     return build.summation(summed(body, indices[1:]), indices[0]) if indices else body
 
 
-class Entries:
+class EntryTaker:
     """Takes entries of arrays until each unknown stands in an affine number, such as (Xw)ᵢ."""
 
     def __init__(self, unknowns: Sequence[Term], beside: Sequence[Term] = ()) -> None:

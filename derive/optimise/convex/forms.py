@@ -11,7 +11,7 @@ from derive.notation import unicode
 from derive.operators.extremes import largest
 from derive.optimise.algebra.degrees import degree_bound
 from derive.optimise.algebra.expander import Expander, involves, involving, whole_exponent
-from derive.optimise.convex.entries import Entries, times
+from derive.optimise.convex.entries import EntryTaker, times
 from derive.optimise.convex.numbers import T, as_scale, expanded
 from derive.optimise.convex.refusals import OutOfReach
 from derive.optimise.rewriting.index_sums import stacked_rows, without_sums
@@ -20,7 +20,7 @@ from derive.terms import SCALAR, Op, Term, build
 
 
 @dataclass(frozen=True)
-class Form:
+class AffineForm:
     """The number factor · linear + offset, for each value of the indices. Only `linear` holds unknowns."""
 
     algebra: Expander
@@ -30,7 +30,7 @@ class Form:
     offset: Sum
 
     @staticmethod
-    def of(algebra: Expander, indices: Sequence[Term], affine: Term) -> Form:
+    def of(algebra: Expander, indices: Sequence[Term], affine: Term) -> AffineForm:
         unknowns = algebra.unknowns
         coefficients: dict[Scale, Sum] = {}  # of each linear atom, such as xᵢᵀw
         for scale, _ in algebra.expand(without_sums(algebra, affine, unknowns), involving(unknowns)).products:
@@ -43,22 +43,22 @@ class Form:
         first, *others = (product.scale for product in linear.products)
         shared = (p for p in first.powers if not involves(p[0], unknowns) and all(p in s.powers for s in others))
         factor = Scale(first.number, tuple(shared))
-        return Form(algebra, tuple(indices), factor, linear.times(factor**-1), offset)
+        return AffineForm(algebra, tuple(indices), factor, linear.times(factor**-1), offset)
 
-    def unscaled(self) -> Form:
+    def unscaled(self) -> AffineForm:
         """Without the factor, and with as much of the offset as the factor divides: (y − xᵀw)/σ gives xᵀw − y."""
         kept = (p for p in self.offset.products if {*self.factor.powers} <= {*p.scale.powers})
-        return Form(self.algebra, self.indices, Scale(), self.linear, Sum.of(SCALAR, kept).times(self.factor**-1))
+        return AffineForm(self.algebra, self.indices, Scale(), self.linear, Sum.of(SCALAR, kept).times(self.factor**-1))
 
-    def multiplied_out(self) -> Form:
-        return Form(self.algebra, self.indices, Scale(), self.linear.times(self.factor), self.offset)
+    def multiplied_out(self) -> AffineForm:
+        return AffineForm(self.algebra, self.indices, Scale(), self.linear.times(self.factor), self.offset)
 
     @cached_property
     def design(self) -> Sum:
         """`linear` for all values of the indices, as an array."""
         return _stacked(self.algebra, self.linear.term(), self.indices)
 
-    def is_along(self, other: Form) -> bool:
+    def is_along(self, other: AffineForm) -> bool:
         return self.design.shape == other.design.shape and not self.design - other.design
 
     def placed(self, entry: Term) -> Term:
@@ -104,7 +104,7 @@ class Form:
             is_even = node.op is ops.power and (whole_exponent(node) or 1) % 2 == 0
             is_mirrored = (is_even or node.op is ops.absolute) and node.args[0].op is Op.NEG
             return node.with_args(*node.args[0].args, *node.args[1:]) if is_mirrored else node
-        other = Form.of(self.algebra, self.indices, term)
+        other = AffineForm.of(self.algebra, self.indices, term)
         ratio = other.factor / self.factor
         if not self.is_along(other) or any(k < 0 and (atom, k) not in other.factor.powers for atom, k in ratio.powers):
             both = f"{unicode(self.array)} and {unicode(other.array)}"
@@ -113,7 +113,7 @@ class Form:
         return build.add(times(ratio.term(), T), *([rest.term()] if rest else []))
 
 
-def affine_parts(term: Term, entries: Entries) -> Iterator[Term]:
+def affine_parts(term: Term, entries: EntryTaker) -> Iterator[Term]:
     """The largest parts that are affine in the unknowns. All that stands above them is a function of numbers."""
     if entries.degree(term) == 1:
         yield term

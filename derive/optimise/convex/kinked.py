@@ -6,9 +6,9 @@ from functools import cached_property
 from derive import operators as ops
 from derive.operators.pieces import pieces
 from derive.optimise.convex.entries import times
-from derive.optimise.convex.forms import Form
+from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.numbers import T, as_scale, at, tidy
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, Part
 from derive.optimise.convex.ramps import ZERO, Ramp, as_ramps
 from derive.optimise.convex.segments import segments
 from derive.optimise.convex.smooth import Loss
@@ -37,7 +37,7 @@ class Multiplied(Ramped):
 
 
 class Kinked(Multiplied):
-    def __init__(self, form: Form, written: Term, naming: Naming, formula: Term, ramp: Ramp) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: Ramp) -> None:
         super().__init__(form, written, naming)
         self.formula, self.ramp, self.multiplier = formula, ramp, self.symbol("u", "v", "alpha", "beta", "a")
 
@@ -61,7 +61,7 @@ class Kinked(Multiplied):
 class Inequality(Multiplied):
     """z ≥ 0, for the sign 1, or z ≤ 0. It adds 0 to the objective wherever it holds."""
 
-    def __init__(self, form: Form, written: Statement, naming: Naming, sign: int) -> None:
+    def __init__(self, form: AffineForm, written: Statement, naming: ArrayNames, sign: int) -> None:
         super().__init__(form, written.left, naming)
         self.sign, self.statement, self.multiplier = sign, written, self.symbol("mu", "eta", "zeta", "rho")
         self.ramp = Ramp(ZERO, None, ZERO) if sign > 0 else Ramp(ZERO, ZERO, None)
@@ -89,7 +89,7 @@ class Inequality(Multiplied):
 class Bent(Loss, Ramped):
     """A parabola that goes on along its tangent, as the squared hinge does. It has a gradient."""
 
-    def __init__(self, form: Form, written: Term, naming: Naming, formula: Term, ramp: Ramp) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: Ramp) -> None:
         t, size = Sum.letter(T) - ramp.knot, tidy(ramp.curvature or ZERO)
         if ramp.lower is not None:
             inside, slope = t - ramp.lower, times(size, ops.larger(tidy(ramp.lower), t.term()))
@@ -100,7 +100,7 @@ class Bent(Loss, Ramped):
         self.ramp, self.away_from_knot = ramp, [nonzero(inside.term())]
 
 
-def kinked(form: Form, formula: Term, written: Term, naming: Naming, known: Assumptions) -> list[Part]:
+def kinked(form: AffineForm, formula: Term, written: Term, naming: ArrayNames, known: Assumptions) -> list[Part]:
     """A part for each ramp. A function that is one ramp keeps the formula that it was written with."""
     ramps = as_ramps(segments(formula, known), known)
     kinds = (Bent if ramp.curvature and (ramp.lower is None) != (ramp.upper is None) else Kinked for ramp in ramps)

@@ -12,15 +12,15 @@ from derive.terms import Statement, Term, build
 from derive.terms.statement import equal
 
 
-class Linear(NamedTuple):
+class Sided(NamedTuple):
     layout: Layout
     row: Affine
 
     @staticmethod
-    def of(array: Term, layouts: Sequence[Layout], may_turn: bool = True) -> Linear | None:
+    def of(array: Term, layouts: Sequence[Layout], may_turn: bool = True) -> Sided | None:
         """In the first layout that fits."""
         rows = ((layout, layout.either_way(array) if may_turn else layout.affine(array)) for layout in layouts)
-        return next((Linear(layout, row) for layout, row in rows if row), None)
+        return next((Sided(layout, row) for layout, row in rows if row), None)
 
     @property
     def value(self) -> Term:

@@ -5,8 +5,8 @@ from functools import cached_property
 from derive import operators as ops
 from derive.operators.activations import logsumexp, softmax
 from derive.optimise.convex.entries import summed, times
-from derive.optimise.convex.forms import Form
-from derive.optimise.convex.part import Naming
+from derive.optimise.convex.forms import AffineForm
+from derive.optimise.convex.part import ArrayNames
 from derive.optimise.convex.smooth import Smooth
 from derive.terms import Statement, Term, build
 from derive.terms.statement import equal, nonnegative
@@ -19,7 +19,7 @@ def _spread(chances: Term) -> Term:
 class LogSumExp(Smooth):
     """The form's last index runs along a row."""
 
-    def __init__(self, form: Form, written: Term, naming: Naming, weight: Term) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, weight: Term) -> None:
         super().__init__(form, written, naming)
         self.weight, self.rows = weight, form.indices[:-1]
 

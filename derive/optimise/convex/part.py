@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.entries import summed
-from derive.optimise.convex.forms import Form
+from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.numbers import as_scale
 from derive.optimise.convex.refusals import OutOfReach
 from derive.prover.products import Scale
@@ -14,7 +14,7 @@ from derive.terms.entrywise import entry_at
 from derive.terms.statement import nonnegative
 
 
-class Naming:
+class ArrayNames:
     def __init__(self, reserve: Callable[..., str]) -> None:
         self.reserve, self._arrays = reserve, dict[Term, Term]()
 
@@ -52,7 +52,7 @@ class Assumptions:
 class Part(ABC):
     """Σ φ(zᵢ) over the entries of an affine array z."""
 
-    def __init__(self, form: Form, written: Term, naming: Naming) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames) -> None:
         self.form, self.written, self.naming, self.indices = form, written, naming, form.indices
         self.argument = naming.of(form.array)  # z
 

@@ -9,7 +9,7 @@ from derive.optimise.convex.entries import times
 from derive.optimise.convex.numbers import T, expanded, quotient, tidy
 from derive.optimise.convex.part import Assumptions
 from derive.optimise.convex.refusals import OutOfReach
-from derive.optimise.convex.segments import Segment
+from derive.optimise.convex.segments import Stretch
 from derive.prover.products import Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build
 from derive.terms.statement import equal
@@ -61,9 +61,9 @@ def _half_square(term: Term) -> Term:
     return build.div(ops.power(term, 2), build.number(2))
 
 
-def as_ramps(segments: Sequence[Segment], known: Assumptions) -> list[Ramp]:
+def as_ramps(segments: Sequence[Stretch], known: Assumptions) -> list[Ramp]:
     wrong = "is not convex, or curves the wrong way: its slope falls"
-    rises: list[tuple[Segment, Sum | None]] = []  # the segment after a kink, with the jump; or a curved one
+    rises: list[tuple[Stretch, Sum | None]] = []  # the segment after a kink, with the jump; or a curved one
     for before, segment in pairwise([None, *segments]):
         assert segment is not None
         if before is not None and (knot := segment.start) is not None:
@@ -80,7 +80,7 @@ def as_ramps(segments: Sequence[Segment], known: Assumptions) -> list[Ramp]:
     return [_first(*rises[0]), *(_later(*rise) for rise in rises[1:])]
 
 
-def _first(segment: Segment, jump: Sum | None) -> Ramp:
+def _first(segment: Stretch, jump: Sum | None) -> Ramp:
     """It takes on the value and the slope that the function has to its left."""
     if jump is not None and (knot := segment.start) is not None:
         return Ramp(knot, segment.slope_at(knot) - jump, segment.slope_at(knot), None, segment.value_at(knot))
@@ -89,7 +89,7 @@ def _first(segment: Segment, jump: Sum | None) -> Ramp:
     return Ramp(vertex, lower, upper, segment.curvature, segment.value_at(vertex))
 
 
-def _later(segment: Segment, jump: Sum | None) -> Ramp:
+def _later(segment: Stretch, jump: Sum | None) -> Ramp:
     assert segment.start is not None
     if jump is not None:
         return Ramp(segment.start, ZERO, jump)

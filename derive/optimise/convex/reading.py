@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from derive import operators as ops
 from derive.optimise.algebra.expander import Expander, summands
 from derive.optimise.convex.constraints import LinearConstraints
-from derive.optimise.convex.entries import Entries, Summand, summed, times
-from derive.optimise.convex.forms import Form, affine_parts
+from derive.optimise.convex.entries import EntryTaker, Summand, summed, times
+from derive.optimise.convex.forms import AffineForm, affine_parts
 from derive.optimise.convex.kinked import kinked
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, Part
 from derive.optimise.convex.refusals import WRONG_WAY, OutOfReach, blaming
 from derive.optimise.convex.segments import first_kink, switch
 from derive.optimise.convex.smooth import loss
@@ -23,7 +23,7 @@ from derive.terms import Op, Term, build
 class _Group:
     """Summands that are functions of the same form. Together they may be convex where each is not."""
 
-    form: Form
+    form: AffineForm
     has_kinks: bool
     members: list[Summand] = field(default_factory=list)
 
@@ -37,10 +37,10 @@ class Summands:
     """`sign` times the objective is `quadratic` plus the values of the parts."""
 
     def __init__(
-        self, objective: Term, sign: int, limits: LinearConstraints, known: Assumptions, naming: Naming
+        self, objective: Term, sign: int, limits: LinearConstraints, known: Assumptions, naming: ArrayNames
     ) -> None:
         self.known, self.naming, self.limits = known, naming, limits
-        self.entries, self.algebra = Entries(known.unknowns, [objective]), Expander(known.facts, known.unknowns)
+        self.entries, self.algebra = EntryTaker(known.unknowns, [objective]), Expander(known.facts, known.unknowns)
         self._groups, self.parts = list[_Group](), list[Part]()
         rest = list(self._sorted(objective, sign)) or [build.number(0)]
         self.parts += [part for group in self._groups for part in self._parts(group)]
@@ -75,7 +75,7 @@ class Summands:
         first, *_ = affine_parts(summand.formula, self.entries)
         kink = first_kink(summand.formula, list(self.known.unknowns))
         decider = switch(kink)[0] if kink and self.entries.degree(switch(kink)[0]) == 1 else first
-        form = Form.of(self.algebra, summand.indices, decider)
+        form = AffineForm.of(self.algebra, summand.indices, decider)
         alike = (g for g in self._groups if g.has_kinks == bool(kink) and g.form.is_along(form))
         group = next((g for g in alike if not kink or g.form.factor.powers == form.factor.powers), None)
         if group is None:
@@ -87,7 +87,7 @@ class Summands:
         smooth = [group for group in self._groups if not group.has_kinks and group.form.indices == summand.indices]
         with suppress(OutOfReach):
             if smooth and self.entries.degree(summand.formula) == 1:
-                form = Form.of(self.algebra, summand.indices, summand.formula)
+                form = AffineForm.of(self.algebra, summand.indices, summand.formula)
                 if group := next((group for group in smooth if group.form.is_along(form)), None):
                     group.members.append(summand)
                     return True
@@ -95,7 +95,7 @@ class Summands:
 
     def _log_sum_exp(self, summand: Summand, exponent: Term, index: Term) -> Part:
         inner = summand._replace(indices=(*summand.indices, index), formula=exponent).renamed()
-        form = Form.of(self.algebra, inner.indices, inner.formula)
+        form = AffineForm.of(self.algebra, inner.indices, inner.formula)
         self.known.require(summand.weight, WRONG_WAY)
         return LogSumExp(form.multiplied_out(), summand.written, self.naming, summand.weight)
 

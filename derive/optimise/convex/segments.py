@@ -21,7 +21,7 @@ _POWERS = (Scale(), Scale.of(T), Scale.of(T) ** 2)
 Knot = Sum | None  # None is the far end
 
 
-class Segment(NamedTuple):
+class Stretch(NamedTuple):
     """constant + slope·T + curvature·T²/2, from `start` to `end`."""
 
     start: Knot
@@ -58,9 +58,9 @@ def switch(kink: Term) -> tuple[Term, Term, Term]:
     return first, value, build.neg(value)
 
 
-def segments(formula: Term, known: Assumptions) -> list[Segment]:
+def segments(formula: Term, known: Assumptions) -> list[Stretch]:
     """From left to right. Neighbours differ."""
-    found: list[Segment] = []
+    found: list[Stretch] = []
     for each in _between(None, None, unfold(formula), known):
         if found and not any(a - b for a, b in zip(found[-1][2:], each[2:], strict=True)):
             each = each._replace(start=found.pop().start)
@@ -70,10 +70,10 @@ def segments(formula: Term, known: Assumptions) -> list[Segment]:
     return found
 
 
-def _between(start: Knot, end: Knot, formula: Term, known: Assumptions) -> Iterator[Segment]:
+def _between(start: Knot, end: Knot, formula: Term, known: Assumptions) -> Iterator[Stretch]:
     if (kink := first_kink(formula, [T])) is None:
         constant, slope, half = _coefficients(formula)
-        yield Segment(start, end, constant, slope, half.times(Scale.of(2)))
+        yield Stretch(start, end, constant, slope, half.times(Scale.of(2)))
         return
     decider, *values = switch(kink)
     level, steepness, square = _coefficients(decider)

@@ -7,9 +7,9 @@ from functools import cached_property
 from derive import operators as ops
 from derive.notation import unicode
 from derive.optimise.convex.entries import times
-from derive.optimise.convex.forms import Form
+from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.numbers import T, at, by_function_of_t, derivatives, quotient, tidy
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, Part
 from derive.optimise.convex.refusals import WRONG_WAY, OutOfReach
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build
@@ -50,7 +50,12 @@ class Smooth(Part):
 
 class Loss(Smooth):
     def __init__(
-        self, form: Form, written: Term, naming: Naming, formulas: tuple[Term, Term, Term], domain: Sequence[Statement]
+        self,
+        form: AffineForm,
+        written: Term,
+        naming: ArrayNames,
+        formulas: tuple[Term, Term, Term],
+        domain: Sequence[Statement],
     ) -> None:
         super().__init__(form, written, naming)
         self.formula, self.slope, self.curvature = formulas
@@ -114,7 +119,7 @@ class Loss(Smooth):
 
 
 def loss(
-    form: Form, formula: Term, written: Term, naming: Naming, known: Assumptions, bounds: Sequence[Statement]
+    form: AffineForm, formula: Term, written: Term, naming: ArrayNames, known: Assumptions, bounds: Sequence[Statement]
 ) -> Loss:
     """`bounds` are those that the user has stated of T."""
     slope, curvature = derivatives(formula)

@@ -9,9 +9,9 @@ from derive.optimise.algebra.expander import involves, summands
 from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
 from derive.optimise.convex.constraints import LinearConstraints
-from derive.optimise.convex.linear import Linear, is_zero
+from derive.optimise.convex.linear import Sided, is_zero
 from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import Assumptions, Naming, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, Part
 from derive.optimise.convex.reading import Summands
 from derive.optimise.convex.refusals import WRONG_WAY, blaming
 from derive.optimise.convex.smooth import Loss
@@ -28,7 +28,7 @@ class Convex:
     """`sign` times the objective is the squares, less their tilt, plus the values of the parts and a constant."""
 
     def __init__(
-        self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: Naming
+        self, objective: Term, sign: int, constraints: Sequence[Statement], known: Assumptions, naming: ArrayNames
     ) -> None:
         stated = LinearConstraints(constraints, known)
         found = Summands(objective, sign, stated, known, naming)
@@ -44,9 +44,7 @@ class Convex:
             _require_upward(square, self.layout, known)
         self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
 
-    def _arranged(
-        self, equations: Mapping[Statement, Term]
-    ) -> tuple[Layout, dict[Part, Linear], list[Linear], Squares]:
+    def _arranged(self, equations: Mapping[Statement, Term]) -> tuple[Layout, dict[Part, Sided], list[Sided], Squares]:
         """In one layout if any fits all. Otherwise a lone matrix may have terms on its rows and on its columns."""
         layouts, misfits = list(Layout.choices(self.algebra, self.unknowns)), list[Term]()
         trials = [[layout] for layout in layouts]
@@ -55,9 +53,9 @@ class Convex:
         for first, *others in trials:
             # A log-sum-exp runs along the rows of the solver's array, so that may not be turned.
             designs = {
-                p: Linear.of(p.form.design.term(), [first, *others], not isinstance(p, LogSumExp)) for p in self.parts
+                p: Sided.of(p.form.design.term(), [first, *others], not isinstance(p, LogSumExp)) for p in self.parts
             }
-            limits = [Linear.of(array, [first, *others]) for array in equations.values()]
+            limits = [Sided.of(array, [first, *others]) for array in equations.values()]
             misfits = [part.written for part, design in designs.items() if not design]
             misfits += [each.left for each, limit in zip(equations, limits, strict=True) if not limit]
             if not misfits and (squares := find_squares(first, self.quadratic, Scale()) or self._whole(first)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from derive import operators as ops
 from derive.derivation.ledger import Inapplicable
 from derive.optimise.algebra.expander import Expander
-from derive.optimise.convex.linear import Linear, is_zero
+from derive.optimise.convex.linear import Sided, is_zero
 from derive.optimise.convex.numbers import by_function_of_t, tidy
 from derive.optimise.convex.smooth import Loss
 from derive.optimise.convex.structure import Convex
@@ -26,7 +26,7 @@ def uniqueness(
     convex: Convex, changes: Mapping[Term, Term], known: Sequence[Statement], unused: Callable[..., str]
 ) -> Uniqueness:
     """With as few conditions as will do: none; positive weights; or also a matrix with independent columns."""
-    rows = [*(Linear(convex.layout, square.residual) for square in convex.squares.squares), *convex.limits]
+    rows = [*(Sided(convex.layout, square.residual) for square in convex.squares.squares), *convex.limits]
     level, strict = [*known, *map(is_zero, convex.squares_of(changes)), *convex.unmoved(changes)], Claims()
 
     def pinned(hypotheses: list[Statement]) -> Uniqueness:
@@ -65,7 +65,7 @@ def _strictly_convex(part: Loss, known: Sequence[Statement], t: Term, s: Term) -
 
 def _by_rank(
     convex: Convex,
-    forms: Sequence[Linear],
+    forms: Sequence[Sided],
     changes: Mapping[Term, Term],
     level: list[Statement],
     unused: Callable[..., str],

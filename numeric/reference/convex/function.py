@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb, arb_mat
 
-from numeric.reference.convex.forms import CHOICE, PRODUCT, Form, Node, Scalar, exponential
+from numeric.reference.convex.forms import CHOICE, PRODUCT, Bend, Combination, Scalar, exponential
 from numeric.reference.convex.hinges import Hinge
 from numeric.reference.convex.precision import (
     BITS,
@@ -26,7 +26,7 @@ _SATURATED = 200  # e to minus this is lost beside the damping.
 
 
 @dataclass(frozen=True)
-class Model:
+class LocalModel:
     """Near a point, the function changes by gradientᵀd + ½dᵀ·hessian·d + the hinges."""
 
     gradient: arb_mat
@@ -38,7 +38,7 @@ class Model:
     is_saturated: bool  # whether some exponential is too flat to be seen
 
 
-class Function:
+class SlottedFunction:
     """Each argument of a node has a slot: an affine function of the unknowns, plus multiples of earlier nodes."""
 
     def __init__(self, result: Scalar, width: int) -> None:
@@ -50,7 +50,7 @@ class Function:
         self.sizes = np.abs(floats(self.matrix))
         self._magnitudes = arb_mat(self.sizes.T.tolist())
         self.links = [
-            [(places[node], form.multiples[node]) for node in form.nodes] if isinstance(form, Form) else []
+            [(places[node], form.multiples[node]) for node in form.nodes] if isinstance(form, Combination) else []
             for form in forms
         ]
         ends = np.cumsum([len(node.arguments) for node in self.nodes]).tolist()
@@ -76,7 +76,7 @@ class Function:
         filled(-1)
         return values, jets
 
-    def model(self, z: arb_mat) -> Model:
+    def model(self, z: arb_mat) -> LocalModel:
         values, jets = self._forward(z)
         rows, (effects, adjoints) = self._gradients(jets), self._backward(jets)
         gradient, hessian = self.matrix.transpose() * column(effects), arb_mat(self.width, self.width)
@@ -98,7 +98,7 @@ class Function:
         exponents = (
             values[s[0]] for node, s in zip(self.nodes, self.slots, strict=True) if node.operation is exponential
         )
-        return Model(
+        return LocalModel(
             gradient.mid(),
             ((hessian + hessian.transpose()) / 2).mid(),
             hinges,
@@ -148,24 +148,24 @@ class Function:
 
 def affine_part(form: Scalar, width: int) -> tuple[arb_mat, arb]:
     """The row of multiples of the unknowns, and the constant."""
-    if not isinstance(form, Form):
+    if not isinstance(form, Combination):
         return arb_mat(1, width), arb(form).mid()
     return arb_mat(1, width, [form.multiples.get(place, ZERO) for place in range(width)]).mid(), form.constant.mid()
 
 
-def _nodes_under(result: Scalar) -> list[Node]:
+def _nodes_under(result: Scalar) -> list[Bend]:
     """Each comes after its arguments."""
-    found: set[Node] = set()
+    found: set[Bend] = set()
     pending = [result]
     while pending:
-        if isinstance(form := pending.pop(), Form):
+        if isinstance(form := pending.pop(), Combination):
             new = set(form.nodes) - found
             found |= new
             pending += [argument for node in new for argument in node.arguments]
     return sorted(found, key=lambda node: node.serial)
 
 
-def _jet(node: Node, *arguments: arb) -> tuple[arb, ...]:
+def _jet(node: Bend, *arguments: arb) -> tuple[arb, ...]:
     if callable(node.operation):
         return node.operation(*arguments)
     if node.operation == PRODUCT:

@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from numeric.reference.convex.forms import CHOICE, Scalar
-from numeric.reference.convex.function import Function, Model, affine_part
+from numeric.reference.convex.function import LocalModel, SlottedFunction, affine_part
 from numeric.reference.convex.hinges import Hinge, least_point
 from numeric.reference.convex.precision import (
     BITS,
@@ -46,11 +46,11 @@ class Minimum(NamedTuple):
     """`model` holds at the point. `face` has the kinks and constraints that hold it in place."""
 
     point: arb_mat
-    model: Model
+    model: LocalModel
     face: list[Hinge]
 
 
-class Program:
+class ConvexProgram:
     """Minimise the cost where the `zero` forms are 0, the `nonnegative` are at least 0 and the `positive` above it."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Program:
         nonnegative: Sequence[Scalar],
         positive: Sequence[Scalar],
     ) -> None:
-        self.function, self.width = Function(cost, width), width
+        self.function, self.width = SlottedFunction(cost, width), width
         self.constraints = [*self._bounds(zero, UNLIMITED), *self._bounds(nonnegative, ZERO)]
         self.stated_domain = self._bounds(positive, ZERO)
         arguments = [node.arguments[0] for node in self.function.nodes if node.is_one_sided]
@@ -144,7 +144,7 @@ class Program:
         edges = (edge for edge in _at(self.edges, z) if edge.offset > 0)
         return max((abs((edge.row * step)[0, 0] / edge.offset).mid() for edge in edges), default=ZERO)
 
-    def _step(self, z: arb_mat, model: Model, damping: arb) -> tuple[arb_mat, arb, list[Hinge]]:
+    def _step(self, z: arb_mat, model: LocalModel, damping: arb) -> tuple[arb_mat, arb, list[Hinge]]:
         """To the minimum of the model; with what that gains, and the face there."""
         hinges = [*model.hinges, *_at(self.constraints, z)]
         step, ts = least_point(model.hessian + diagonal(self.width, damping), model.gradient, hinges)

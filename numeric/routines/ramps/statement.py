@@ -35,7 +35,7 @@ class RowGroup(NamedTuple):
         return RowGroup._make([*(None if part is None else part[kept] for part in self[:-1]), self.meaning])
 
 
-class Statement(NamedTuple):
+class RampProblem(NamedTuple):
     """Any array may be unrounded."""
 
     blocks: list[Block]
@@ -206,7 +206,7 @@ def stated(
     constraints: Sequence[Block],
     side: int,
     sides: int | None,
-) -> Statement:
+) -> RampProblem:
     """The problem for one column of the unknowns."""
     groups = [ramp_group(ramp, sizes, side, sides) for ramp in ramps]
     groups += [equality_group(constraint, sizes, side) for constraint in constraints]
@@ -220,4 +220,4 @@ def stated(
     target, lower, upper, softness = (np.concatenate([np.zeros(0), *(g[k] for g in groups)]) for k in range(2, 6))
     meanings = [(group.meaning, group.target.shape[0]) for group in groups]
     rows = RampRows(words_of(matrix), picks)
-    return Statement(others, damping, tilt, rows, target, lower, upper, softness, meanings)
+    return RampProblem(others, damping, tilt, rows, target, lower, upper, softness, meanings)

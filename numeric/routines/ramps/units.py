@@ -20,7 +20,7 @@ from numeric.routines.primitives.multiword import Words, exponent_of
 from numeric.routines.ramps.problem import Bowl, Piecewise, ScaledSquares
 from numeric.routines.ramps.rows import RampRows, scaled_table
 from numeric.routines.ramps.saddle import sum_of_grams
-from numeric.routines.ramps.statement import Statement
+from numeric.routines.ramps.statement import RampProblem
 from numeric.routines.refinement.rescale import SAFE_EXPONENT, in_safe_range
 from numeric.routines.unrounded import FAINTEST, rounded, words_of
 
@@ -131,7 +131,7 @@ def scaled_ramp_rows(rows: RampRows, columns: Integers) -> tuple[RampRows, Integ
     )
 
 
-def lone_exponents(statement: Statement, objective: int) -> Array:
+def lone_exponents(statement: RampProblem, objective: int) -> Array:
     """For unknowns that no matrix ties to others: the unit in which the term that holds each most firmly is near 1."""
     rows, forces = statement.rows, exponent_of(rounded(statement.tilt))
     curvatures, targets = exponent_of(rounded(statement.damping)), np.full(rows.width, -np.inf)
@@ -148,7 +148,7 @@ def finite_exponents(values: Any) -> Array:
 
 
 def overall_exponents(
-    statement: Statement, terms: list[SurveyedSquares], columns: Array, rows: Array
+    statement: RampProblem, terms: list[SurveyedSquares], columns: Array, rows: Array
 ) -> tuple[int, int]:
     """Of a usual unknown, and of the objective. Here a column or a row whose exponent is NaN does not count."""
     damping, tilt, target, lower, upper, softness = map(finite_exponents, (*statement[1:3], *statement[4:8]))
@@ -163,7 +163,7 @@ def overall_exponents(
     return length, 2 * (int(length + force) // 2) if np.isfinite(force) else 0
 
 
-def in_own_units(statement: Statement) -> tuple[Piecewise, Integers]:
+def in_own_units(statement: RampProblem) -> tuple[Piecewise, Integers]:
     """The problem, and the exponents that turn its unknowns into the caller's."""
     blocks, damping, tilt, rows, target, lower, upper, softness, _ = statement
     terms = [SurveyedSquares(block_term(block, (rows.width, 1))) for block in blocks if block.matrix.shape[0]]
