@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from derive import operators as ops
-from derive.codegen.blocks import Part as Block
-from derive.codegen.blocks import design_of, designs_code, part_code, target_code
+from derive.codegen.blocks import Part, design_of, designs_code, part_code, target_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
 from derive.codegen.convex_lowering import lower_convex
@@ -19,10 +18,10 @@ from derive.notation import unicode
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.kinked import Inequality, Ramped
 from derive.optimise.convex.linear import Sided
-from derive.optimise.convex.log_sum_exp import LogSumExp
+from derive.optimise.convex.log_sum_exp import RowLogSumExp
 from derive.optimise.convex.numbers import T, tidy, with_stand_ins
-from derive.optimise.convex.part import Part
-from derive.optimise.convex.smooth import Loss
+from derive.optimise.convex.part import ConvexPart
+from derive.optimise.convex.smooth import SmoothLoss
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.prover.products import Scale, Sum
@@ -79,13 +78,13 @@ class ConvexBody(Body):
         if self.layout.columns != ONE:
             yield f"columns={self.names.size(self.layout.columns)}"
 
-    def _blocks(self, blocks: Sequence[Block]) -> list[str]:
+    def _blocks(self, blocks: Sequence[Part]) -> list[str]:
         return [part_code(self.printer, block, joint=True) for block in blocks]
 
-    def _block(self, part: Part) -> Block:
-        return Block(design_of(*self.convex.designs[part]))
+    def _block(self, part: ConvexPart) -> Part:
+        return Part(design_of(*self.convex.designs[part]))
 
-    def _record(self, kind: str, part: Part, shift: Sum, *rest: str) -> str:
+    def _record(self, kind: str, part: ConvexPart, shift: Sum, *rest: str) -> str:
         """The record's t is the part's z less the shift."""
         block, offset = self._block(part), shift - part.form.offset
         target = part.form.data(offset.term())
@@ -98,14 +97,16 @@ class ConvexBody(Body):
     def _sided(self, form: Sided, record: str) -> str:
         return record if form.layout is self.layout else call("Across", record).text
 
-    def _each(self, part: Part, entry: Term) -> str:
+    def _each(self, part: ConvexPart, entry: Term) -> str:
         """A number for each entry of z, as an array that broadcasts to the routine's t."""
         own = tuple(index for index in part.indices if index in free_symbols(entry))
         array, is_turned = replace(part.form, indices=own).data(entry), self.convex.designs[part].row.turned
         with self.printer.exactly(array):
             if len(own) == 2:
                 return self.printer.dense(build.transpose(array) if is_turned else array).text
-            is_column = len(part.indices) == 2 and own == (part.indices[is_turned],) and not isinstance(part, LogSumExp)
+            is_column = (
+                len(part.indices) == 2 and own == (part.indices[is_turned],) and not isinstance(part, RowLogSumExp)
+            )
             return (self.printer.two_dimensional if is_column else self.printer.code)(array).text
 
     def _ramp(self, part: Ramped) -> str:
@@ -117,11 +118,11 @@ class ConvexBody(Body):
         rest += [f"meaning={quoted(unicode(part.statement if isinstance(part, Inequality) else part.written))}"]
         return self._record("curved_ramp" if ramp.curvature else "Ramp", part, ramp.knot, *rest)
 
-    def _loss(self, part: Part) -> str:
-        if isinstance(part, LogSumExp):
+    def _loss(self, part: ConvexPart) -> str:
+        if isinstance(part, RowLogSumExp):
             scale = [] if part.weight == build.number(1) else [f"scale={self._each(part, part.weight)}"]
             return self._record("LogSumExp", part, Sum(SCALAR), *scale)
-        assert isinstance(part, Loss)
+        assert isinstance(part, SmoothLoss)
         data: dict[Term, Term] = {}
         formulas = {"slope": part.slope, "curvature": part.curvature}
         plain = {name: with_stand_ins(ops.written_out(unfold(each)), data) for name, each in formulas.items()}
@@ -131,7 +132,7 @@ class ConvexBody(Body):
             rest.append(f"{'above' if bound.relation is Relation.GREATER else 'below'}={self._each(part, bound.right)}")
         return self._record("Loss", part, Sum(SCALAR), *rest)
 
-    def _callback(self, function: str, formula: Term, data: dict[Term, Term], part: Loss) -> str:
+    def _callback(self, function: str, formula: Term, data: dict[Term, Term], part: SmoothLoss) -> str:
         parameters = [Parameter("t", T), *(Parameter(_called(entry), symbol) for entry, symbol in data.items())]
         names, known = Names(parameters, ()), Expander(self.printer.algebra.facts)
         signs = Stabiliser(lambda term: any(term == s and known.holds(positive(e)) for e, s in data.items()))

@@ -10,9 +10,9 @@ from derive.optimise.convex.entries import EntryTaker, Summand
 from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.kinked import Inequality
 from derive.optimise.convex.numbers import T
-from derive.optimise.convex.part import ArrayNames, Assumptions, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, ConvexPart
 from derive.optimise.convex.refusals import blaming
-from derive.optimise.convex.smooth import Loss
+from derive.optimise.convex.smooth import SmoothLoss
 from derive.optimise.rewriting.index_sums import without_sums
 from derive.prover.decide import follows
 from derive.prover.products import Scale, Sum
@@ -41,8 +41,8 @@ class LinearConstraints:
                 found[statement] = nonnegative(value.times(Scale.of(sign)).term())
         return found
 
-    def inequalities(self, parts: Sequence[Part], naming: ArrayNames) -> Iterator[Inequality]:
-        losses = [part for part in parts if isinstance(part, Loss) and part.domain]
+    def inequalities(self, parts: Sequence[ConvexPart], naming: ArrayNames) -> Iterator[Inequality]:
+        losses = [part for part in parts if isinstance(part, SmoothLoss) and part.domain]
         for statement in dict.fromkeys([*self._facts, *self._orders]):
             if any(self._is_idle(statement, loss) for loss in losses):
                 continue
@@ -55,7 +55,7 @@ class LinearConstraints:
             yield (part := Inequality(form, statement, naming, sign))
             self.confirm_same(statement, part.allowed(part.argument))
 
-    def _is_idle(self, statement: Statement, loss: Loss) -> bool:
+    def _is_idle(self, statement: Statement, loss: SmoothLoss) -> bool:
         """Whether the loss's domain says as much. Where a weight may be 0, as in y log z, the edge is within reach."""
         if not (bound := self.bounds(loss.form).get(statement)) or not self.known.holds(bound, *loss.domain):
             return False

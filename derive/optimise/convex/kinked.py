@@ -8,19 +8,19 @@ from derive.operators.pieces import pieces
 from derive.optimise.convex.entries import times
 from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.numbers import T, as_scale, at, tidy
-from derive.optimise.convex.part import ArrayNames, Assumptions, Part
-from derive.optimise.convex.ramps import ZERO, Ramp, as_ramps
+from derive.optimise.convex.part import ArrayNames, Assumptions, ConvexPart
+from derive.optimise.convex.ramps import ZERO, RampShape, as_ramps
 from derive.optimise.convex.segments import segments
-from derive.optimise.convex.smooth import Loss
+from derive.optimise.convex.smooth import SmoothLoss
 from derive.prover.products import Sum
 from derive.terms import Relation, Statement, Term, build
 from derive.terms.statement import equal, nonnegative, nonzero
 
 
-class Ramped(Part):
+class Ramped(ConvexPart):
     """A part that the solver takes as a ramp."""
 
-    ramp: Ramp
+    ramp: RampShape
 
 
 class Multiplied(Ramped):
@@ -37,7 +37,7 @@ class Multiplied(Ramped):
 
 
 class Kinked(Multiplied):
-    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: Ramp) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: RampShape) -> None:
         super().__init__(form, written, naming)
         self.formula, self.ramp, self.multiplier = formula, ramp, self.symbol("u", "v", "alpha", "beta", "a")
 
@@ -64,7 +64,7 @@ class Inequality(Multiplied):
     def __init__(self, form: AffineForm, written: Statement, naming: ArrayNames, sign: int) -> None:
         super().__init__(form, written.left, naming)
         self.sign, self.statement, self.multiplier = sign, written, self.symbol("mu", "eta", "zeta", "rho")
-        self.ramp = Ramp(ZERO, None, ZERO) if sign > 0 else Ramp(ZERO, ZERO, None)
+        self.ramp = RampShape(ZERO, None, ZERO) if sign > 0 else RampShape(ZERO, ZERO, None)
 
     @property
     def value(self) -> None:
@@ -86,10 +86,10 @@ class Inequality(Multiplied):
         return [Statement(self.at(array), Relation.AT_LEAST if self.sign > 0 else Relation.AT_MOST, build.number(0))]
 
 
-class Bent(Loss, Ramped):
+class Bent(SmoothLoss, Ramped):
     """A parabola that goes on along its tangent, as the squared hinge does. It has a gradient."""
 
-    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: Ramp) -> None:
+    def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, formula: Term, ramp: RampShape) -> None:
         t, size = Sum.letter(T) - ramp.knot, tidy(ramp.curvature or ZERO)
         if ramp.lower is not None:
             inside, slope = t - ramp.lower, times(size, ops.larger(tidy(ramp.lower), t.term()))
@@ -100,7 +100,7 @@ class Bent(Loss, Ramped):
         self.ramp, self.away_from_knot = ramp, [nonzero(inside.term())]
 
 
-def kinked(form: AffineForm, formula: Term, written: Term, naming: ArrayNames, known: Assumptions) -> list[Part]:
+def kinked(form: AffineForm, formula: Term, written: Term, naming: ArrayNames, known: Assumptions) -> list[ConvexPart]:
     """A part for each ramp. A function that is one ramp keeps the formula that it was written with."""
     ramps = as_ramps(segments(formula, known), known)
     kinds = (Bent if ramp.curvature and (ramp.lower is None) != (ramp.upper is None) else Kinked for ramp in ramps)

@@ -16,7 +16,7 @@ def _spread(chances: Term) -> Term:
     return build.sub(ops.diag(chances), build.mul(chances, build.transpose(chances)))
 
 
-class LogSumExp(Smooth):
+class RowLogSumExp(Smooth):
     """The form's last index runs along a row."""
 
     def __init__(self, form: AffineForm, written: Term, naming: ArrayNames, weight: Term) -> None:

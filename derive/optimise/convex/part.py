@@ -49,7 +49,7 @@ class Assumptions:
         self.needed.append(nonnegative(value))
 
 
-class Part(ABC):
+class ConvexPart(ABC):
     """Σ φ(zᵢ) over the entries of an affine array z."""
 
     def __init__(self, form: AffineForm, written: Term, naming: ArrayNames) -> None:

@@ -17,7 +17,7 @@ from derive.terms.statement import equal
 ZERO = Sum(SCALAR)
 
 
-class Ramp(NamedTuple):
+class RampShape(NamedTuple):
     """With t = T − knot, the level plus the largest u·t for u within the limits.
 
     With a curvature κ it is the largest κ(u·t − u²/2), and the best u is t clipped to the limits.
@@ -61,7 +61,7 @@ def _half_square(term: Term) -> Term:
     return build.div(ops.power(term, 2), build.number(2))
 
 
-def as_ramps(segments: Sequence[Stretch], known: Assumptions) -> list[Ramp]:
+def as_ramps(segments: Sequence[Stretch], known: Assumptions) -> list[RampShape]:
     wrong = "is not convex, or curves the wrong way: its slope falls"
     rises: list[tuple[Stretch, Sum | None]] = []  # the segment after a kink, with the jump; or a curved one
     for before, segment in pairwise([None, *segments]):
@@ -80,17 +80,19 @@ def as_ramps(segments: Sequence[Stretch], known: Assumptions) -> list[Ramp]:
     return [_first(*rises[0]), *(_later(*rise) for rise in rises[1:])]
 
 
-def _first(segment: Stretch, jump: Sum | None) -> Ramp:
+def _first(segment: Stretch, jump: Sum | None) -> RampShape:
     """It takes on the value and the slope that the function has to its left."""
     if jump is not None and (knot := segment.start) is not None:
-        return Ramp(knot, segment.slope_at(knot) - jump, segment.slope_at(knot), None, segment.value_at(knot))
+        return RampShape(knot, segment.slope_at(knot) - jump, segment.slope_at(knot), None, segment.value_at(knot))
     vertex = expanded((-quotient(segment.slope, segment.curvature)).term()) if segment.slope else ZERO
     lower, upper = (None if end is None else end - vertex for end in (segment.start, segment.end))
-    return Ramp(vertex, lower, upper, segment.curvature, segment.value_at(vertex))
+    return RampShape(vertex, lower, upper, segment.curvature, segment.value_at(vertex))
 
 
-def _later(segment: Stretch, jump: Sum | None) -> Ramp:
+def _later(segment: Stretch, jump: Sum | None) -> RampShape:
     assert segment.start is not None
     if jump is not None:
-        return Ramp(segment.start, ZERO, jump)
-    return Ramp(segment.start, ZERO, None if segment.end is None else segment.end - segment.start, segment.curvature)
+        return RampShape(segment.start, ZERO, jump)
+    return RampShape(
+        segment.start, ZERO, None if segment.end is None else segment.end - segment.start, segment.curvature
+    )

@@ -10,8 +10,8 @@ from derive.optimise.convex.constraints import LinearConstraints
 from derive.optimise.convex.entries import EntryTaker, Summand, summed, times
 from derive.optimise.convex.forms import AffineForm, affine_parts
 from derive.optimise.convex.kinked import kinked
-from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import ArrayNames, Assumptions, Part
+from derive.optimise.convex.log_sum_exp import RowLogSumExp
+from derive.optimise.convex.part import ArrayNames, Assumptions, ConvexPart
 from derive.optimise.convex.refusals import WRONG_WAY, OutOfReach, blaming
 from derive.optimise.convex.segments import first_kink, switch
 from derive.optimise.convex.smooth import loss
@@ -41,7 +41,7 @@ class Summands:
     ) -> None:
         self.known, self.naming, self.limits = known, naming, limits
         self.entries, self.algebra = EntryTaker(known.unknowns, [objective]), Expander(known.facts, known.unknowns)
-        self._groups, self.parts = list[_Group](), list[Part]()
+        self._groups, self.parts = list[_Group](), list[ConvexPart]()
         rest = list(self._sorted(objective, sign)) or [build.number(0)]
         self.parts += [part for group in self._groups for part in self._parts(group)]
         self.quadratic = without_sums(self.algebra, build.add(*rest), known.unknowns)
@@ -93,13 +93,13 @@ class Summands:
                     return True
         return False
 
-    def _log_sum_exp(self, summand: Summand, exponent: Term, index: Term) -> Part:
+    def _log_sum_exp(self, summand: Summand, exponent: Term, index: Term) -> ConvexPart:
         inner = summand._replace(indices=(*summand.indices, index), formula=exponent).renamed()
         form = AffineForm.of(self.algebra, inner.indices, inner.formula)
         self.known.require(summand.weight, WRONG_WAY)
-        return LogSumExp(form.multiplied_out(), summand.written, self.naming, summand.weight)
+        return RowLogSumExp(form.multiplied_out(), summand.written, self.naming, summand.weight)
 
-    def _parts(self, group: _Group) -> list[Part]:
+    def _parts(self, group: _Group) -> list[ConvexPart]:
         with blaming(group.written):
             formula = build.add(*(times(each.weight, group.form.formula(each.formula)) for each in group.members))
             if group.has_kinks:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations_with_replacement, pairwise
 
 from derive import operators as ops
-from derive.optimise.convex.smooth import Loss, Smooth
+from derive.optimise.convex.smooth import Smooth, SmoothLoss
 from derive.optimise.convex.structure import Convex
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Shape, Statement, Term, build
@@ -59,7 +59,7 @@ def block(convex: Convex, first: Term, second: Term, by_rows: bool = False) -> S
     for part in _smooth(convex):
         if len(designs := [*filter(None, map(convex.designs[part].design, (first, second)))]) < 2:
             continue
-        if by_rows and isinstance(part, Loss) and part.indices:
+        if by_rows and isinstance(part, SmoothLoss) and part.indices:
             left, right = (convex.row_of(part, unknown) for unknown in (first, second))
             total += part.over_rows(part.curvature, algebra.multiply(left, algebra.transpose(right)))
         else:

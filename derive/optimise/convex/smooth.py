@@ -9,7 +9,7 @@ from derive.notation import unicode
 from derive.optimise.convex.entries import times
 from derive.optimise.convex.forms import AffineForm
 from derive.optimise.convex.numbers import T, at, by_function_of_t, derivatives, quotient, tidy
-from derive.optimise.convex.part import ArrayNames, Assumptions, Part
+from derive.optimise.convex.part import ArrayNames, Assumptions, ConvexPart
 from derive.optimise.convex.refusals import WRONG_WAY, OutOfReach
 from derive.prover.products import Scale, Sum
 from derive.terms import SCALAR, Relation, Statement, Term, build
@@ -17,7 +17,7 @@ from derive.terms.existence import conditions, mentions
 from derive.terms.statement import equal, nonnegative, positive
 
 
-class Smooth(Part):
+class Smooth(ConvexPart):
     """A part that has a gradient. Its line is the tangent."""
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Smooth(Part):
         return []
 
 
-class Loss(Smooth):
+class SmoothLoss(Smooth):
     def __init__(
         self,
         form: AffineForm,
@@ -120,7 +120,7 @@ class Loss(Smooth):
 
 def loss(
     form: AffineForm, formula: Term, written: Term, naming: ArrayNames, known: Assumptions, bounds: Sequence[Statement]
-) -> Loss:
+) -> SmoothLoss:
     """`bounds` are those that the user has stated of T."""
     slope, curvature = derivatives(formula)
     needed = [c for c in conditions(formula, slope, curvature) if mentions(c, T)]
@@ -129,7 +129,7 @@ def loss(
         if not known.holds(condition, *domain):
             domain.append(_bound(condition, needed, known, bounds))
     _require_upward(curvature, domain, known)
-    return Loss(form, written, naming, (formula, slope, curvature), domain)
+    return SmoothLoss(form, written, naming, (formula, slope, curvature), domain)
 
 
 def _bound(

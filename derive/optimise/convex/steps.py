@@ -11,7 +11,7 @@ from derive.notation import unicode
 from derive.optimise.convex import second_order
 from derive.optimise.convex.kinked import Multiplied
 from derive.optimise.convex.linear import is_zero
-from derive.optimise.convex.part import Part
+from derive.optimise.convex.part import ConvexPart
 from derive.optimise.convex.smooth import Smooth
 from derive.optimise.convex.structure import Convex
 from derive.optimise.convex.uniqueness import uniqueness
@@ -29,7 +29,7 @@ class ConvexSteps(MethodSteps):
         self.convex, words = convex, problem.derivation.vocabulary
         self.smooth = [part for part in convex.parts if isinstance(part, Smooth)]
         self.kinked = [part for part in convex.parts if isinstance(part, Multiplied)]
-        self.calculus_of: dict[Part, Step] = {}
+        self.calculus_of: dict[ConvexPart, Step] = {}
         shapes = (limit.value.shape for limit in convex.limits)
         self.multipliers = [build.symbol(words.reserve("nu", "kappa", "tau"), *shape) for shape in shapes]
 
@@ -157,7 +157,7 @@ class ConvexSteps(MethodSteps):
         return build.sub(there, here) if self.problem.sign > 0 else build.sub(here, there)
 
     @cached_property
-    def _moved(self) -> dict[Part, Term]:
+    def _moved(self) -> dict[ConvexPart, Term]:
         """z after the move."""
         reserve, names = self.derivation.vocabulary.reserve, dict[Term, Term]()
         for z in dict.fromkeys(part.argument for part in self.convex.parts):

@@ -10,11 +10,11 @@ from derive.optimise.algebra.factoring import bracketed, factored
 from derive.optimise.algebra.gradients import gradient
 from derive.optimise.convex.constraints import LinearConstraints
 from derive.optimise.convex.linear import Sided, is_zero
-from derive.optimise.convex.log_sum_exp import LogSumExp
-from derive.optimise.convex.part import ArrayNames, Assumptions, Part
+from derive.optimise.convex.log_sum_exp import RowLogSumExp
+from derive.optimise.convex.part import ArrayNames, Assumptions, ConvexPart
 from derive.optimise.convex.reading import Summands
 from derive.optimise.convex.refusals import WRONG_WAY, blaming
-from derive.optimise.convex.smooth import Loss
+from derive.optimise.convex.smooth import SmoothLoss
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Square, Squares, find_squares, opened
 from derive.prover.decide import follows
@@ -44,16 +44,18 @@ class Convex:
             _require_upward(square, self.layout, known)
         self.squares, self.conditions = opened(self.layout, squares), tuple(known.needed)
 
-    def _arranged(self, equations: Mapping[Statement, Term]) -> tuple[Layout, dict[Part, Sided], list[Sided], Squares]:
+    def _arranged(
+        self, equations: Mapping[Statement, Term]
+    ) -> tuple[Layout, dict[ConvexPart, Sided], list[Sided], Squares]:
         """In one layout if any fits all. Otherwise a lone matrix may have terms on its rows and on its columns."""
         layouts, misfits = list(Layout.choices(self.algebra, self.unknowns)), list[Term]()
         trials = [[layout] for layout in layouts]
-        if len(self.unknowns) == 1 and not any(isinstance(part, LogSumExp) for part in self.parts):
+        if len(self.unknowns) == 1 and not any(isinstance(part, RowLogSumExp) for part in self.parts):
             trials += [layouts, layouts[::-1]]
         for first, *others in trials:
             # A log-sum-exp runs along the rows of the solver's array, so that may not be turned.
             designs = {
-                p: Sided.of(p.form.design.term(), [first, *others], not isinstance(p, LogSumExp)) for p in self.parts
+                p: Sided.of(p.form.design.term(), [first, *others], not isinstance(p, RowLogSumExp)) for p in self.parts
             }
             limits = [Sided.of(array, [first, *others]) for array in equations.values()]
             misfits = [part.written for part, design in designs.items() if not design]
@@ -76,7 +78,7 @@ class Convex:
 
     def require_within(self, stated: Sequence[Statement]) -> None:
         """The logarithm of a product must not cut off points that the product itself allows."""
-        for part in (part for part in self.parts if isinstance(part, Loss)):
+        for part in (part for part in self.parts if isinstance(part, SmoothLoss)):
             for bound in (each.oriented() for each in part.allowed(part.argument)):
                 if not follows(replace(bound, relation=Relation.AT_LEAST), stated):
                     needed = unicode(bound.map(unfold))
@@ -89,11 +91,11 @@ class Convex:
         rest = [term if k > 0 else build.neg(term) for k, term in summands(self.quadratic, self.unknowns)]
         return build.add(*values, *(term for term in rest if term != build.number(0) or not values))
 
-    def moved(self, part: Part, changes: Mapping[Term, Term]) -> Term:
+    def moved(self, part: ConvexPart, changes: Mapping[Term, Term]) -> Term:
         """The change of z."""
         return part.form.scaled(self.designs[part].change(changes)).term()
 
-    def row_of(self, part: Part, unknown: Term) -> Sum:
+    def row_of(self, part: ConvexPart, unknown: Term) -> Sum:
         """The gradient of zᵢ by a vector or a number."""
         algebra, (index,) = self.algebra, part.indices
         design = self.designs[part].design(unknown) or Sum(Shape(index.shape.rows, unknown.shape.rows))
@@ -104,7 +106,7 @@ class Convex:
         """With the slope of each part's line: as a sum over the rows, which is how it is found, or with matrices."""
         total = Sum(unknown.shape)
         for part, design in self.designs.items():
-            if not (by_rows and self.has_vectors_only and isinstance(part, Loss) and part.indices):
+            if not (by_rows and self.has_vectors_only and isinstance(part, SmoothLoss) and part.indices):
                 total += design.pulled_back(part.form.scaled(part.slopes), unknown)
             elif design.design(unknown):
                 total += part.over_rows(part.slope, self.row_of(part, unknown))

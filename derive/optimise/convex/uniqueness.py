@@ -8,7 +8,7 @@ from derive.derivation.ledger import Inapplicable
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.linear import Sided, is_zero
 from derive.optimise.convex.numbers import by_function_of_t, tidy
-from derive.optimise.convex.smooth import Loss
+from derive.optimise.convex.smooth import SmoothLoss
 from derive.optimise.convex.structure import Convex
 from derive.terms import Op, Statement, Term, build
 from derive.terms.statement import nonzero, positive
@@ -36,7 +36,7 @@ def uniqueness(
 
     if len((found := pinned(level)).still) == len(changes):
         return found
-    for part in (part for part in convex.parts if isinstance(part, Loss) and not part.away_from_knot):
+    for part in (part for part in convex.parts if isinstance(part, SmoothLoss) and not part.away_from_knot):
         if claim := _strictly_convex(part, known, build.symbol(unused("t", "x")), build.symbol(unused("s", "r"))):
             strict |= claim
             rows.append(convex.designs[part])
@@ -54,7 +54,7 @@ def uniqueness(
     return found
 
 
-def _strictly_convex(part: Loss, known: Sequence[Statement], t: Term, s: Term) -> Claims:
+def _strictly_convex(part: SmoothLoss, known: Sequence[Statement], t: Term, s: Term) -> Claims:
     """That it is strictly above its tangents. If the curvature may be 0, its first coefficient must not be."""
     apart = [nonzero(build.sub(s, t)), *(bound for point in (s, t) for bound in part.within(part.domain, point))]
     for condition in ([], [positive(tidy(next(iter(by_function_of_t(part.curvature).values()))))]):

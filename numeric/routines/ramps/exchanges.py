@@ -20,7 +20,7 @@ def starting_sides(problem: Piecewise) -> Any:
     kinks = rows.split + np.flatnonzero(problem.softness[0][rows.split :] == 0)
     kinks = kinks[np.argsort(np.abs(target[kinks]), kind="stable")]
     pinned, first = np.unique(rows.picks[kinks - rows.split], return_index=True)
-    gap = rows.times(np.bincount(pinned, target[kinks[first]], rows.width)) - target
+    gap = rows.times(np.bincount(pinned, target[kinks[first]], rows.width).astype(float)) - target
     sides = np.zeros(rows.height, np.int8)
     sides[kinks] = np.sign(gap[kinks])
     return sides * np.isfinite(np.where(sides < 0, problem.lower[0], problem.upper[0]))
@@ -68,7 +68,7 @@ def exchanged_guess(problem: Piecewise) -> Guess | None:
         worst = guess.margins.min(axis=0)
         if not np.abs(guess.z[0]).max() < 2.0**30:
             break
-        if not (count := np.count_nonzero(worst < -(2.0**-40) * np.abs(guess.u[0]).max(initial=0))):
+        if not (count := int(np.sum(worst < -(2.0**-40) * np.abs(guess.u[0]).max(initial=0)))):
             return guess._replace(margins=np.maximum(guess.margins, 0))
         patience, fewest = 6 if count < fewest else patience - 1, min(count, fewest)
         if not patience:

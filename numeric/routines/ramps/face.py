@@ -101,7 +101,9 @@ class Face:
         margins = np.where([self.sides < 0, self.sides > 0], [-gap, gap], np.inf)
         for margin, limit, sign in zip(margins, (self.problem.lower, self.problem.upper), (1, -1), strict=True):
             if (rows := np.flatnonzero(self.inside & np.isfinite(limit[0]))).size:
-                margin[rows] = sign * add_up([*(w[rows] for w in u), *(-w[rows] for w in limit), 0.0 * rows])[0]
+                margin[rows] = (
+                    sign * add_up([*(w[rows] for w in u), *(-w[rows] for w in limit), np.zeros(rows.size)])[0]
+                )
         return margins
 
 

@@ -83,7 +83,7 @@ def sparse_saddle(corner: Array, gram: Matrix, border: Matrix, slack: Array, acc
     return factored() if is_thin or size <= QUICK_DENSE else iterative_solver(system, width, accuracy, factored)
 
 
-def banded_solver(system: Matrix, position: Array, reach: int) -> VectorSolve:
+def banded_solver(system: Matrix, position: Any, reach: int) -> VectorSolve:
     entries, order = system.tocoo(), np.argsort(position)
     rows, columns = position[entries.row], position[entries.col]
     band = np.zeros((3 * reach + 1, len(order)), order="F")
@@ -106,7 +106,7 @@ def iterative_solver(system: Matrix, width: int, accuracy: float, factored: Call
     """MINRES on a Schur complement that is never formed, until it once fails."""
     gone = worth_eliminating(system, width)
     inverse, kept, link = 1 / system.diagonal()[gone], system[~gone][:, ~gone], system[gone][:, ~gone]
-    back, failures = link.T, []
+    back, failures = link.T, list[Any]()
     sizes = np.abs(kept.diagonal()) + back.power(2) @ np.abs(inverse)
     sizes += kept.power(2) @ (1 / np.maximum(sizes, 2.0**-10))
     schur = LinearOperator(kept.shape, lambda x: kept @ x - back @ (inverse * (link @ x)), dtype=float)

@@ -96,7 +96,7 @@ def pivoted(problem: Piecewise, guess: Guess, is_bold: bool) -> Iterator[tuple[S
             guess = (
                 crossed(problem, found.guess, is_wrong) if is_bold else towards_solution(problem, guess, found.guess)
             )
-            yield np.count_nonzero(is_wrong)
+            yield int(is_wrong.sum())
         elif is_confirmed(found):
             yield found, face
         else:

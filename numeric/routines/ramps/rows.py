@@ -71,7 +71,7 @@ class RampRows:
 
     def precise_back(self, u: Words, bits: float) -> Words:
         """Pieces of Aᵀu."""
-        pieces, top = [], [word[: self.split, None] for word in u]
+        pieces, top = list[Any](), [word[: self.split, None] for word in u]
         for k, word in enumerate(self.words if self.split else []):
             found = precise_transposed_product(word, top, max(bits - 52 * k, 1), self.norms * 2.0 ** (-52 * k))
             pieces += [part[:, 0] for part in found]
@@ -82,7 +82,7 @@ class RampRows:
     @cached_property
     def layers(self) -> list[Integers]:
         """The picking rows, in groups that pick no unknown twice."""
-        layers, rest = [], np.arange(len(self.picks))
+        layers, rest = list[Integers](), np.arange(len(self.picks))
         while rest.size:
             first = np.unique(self.picks[rest], return_index=True)[1]
             layers.append(rest[first])

@@ -37,7 +37,7 @@ def face_start(face: Face, guess: Guess) -> tuple[Words, Words]:
     u = chosen_words(face.inside, guess.u, chosen_words(face.sides < 0, problem.lower, problem.upper))
     pins = np.flatnonzero(face.inside)[system.pins]
     values = [np.bincount(system.pinned, word[pins], face.rows.width) for word in problem.target]
-    return chosen_words(np.isinf(system.z_units), values, guess.z), u
+    return chosen_words(np.isinf(system.z_units), [each.astype(float) for each in values], guess.z), u
 
 
 def stepped(words: Words, step: Array) -> Words:

@@ -1,5 +1,7 @@
 """Other unknowns for the proposer, where columns are nearly parallel, as timestamps are to an intercept."""
 
+from typing import Any
+
 import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg import lapack
@@ -14,7 +16,7 @@ from numeric.routines.ramps.saddle import sum_of_grams, weighted_gram
 NEARLY_PARALLEL = 2.0**-13
 
 
-def sampled_rows(problem: Piecewise) -> tuple[Array, Array]:
+def sampled_rows(problem: Piecewise) -> tuple[Array, Any]:
     """Some rows of each tall matrix, in the columns that are not mostly empty, and the places of those columns."""
     width, parts = problem.rows.width, [(problem.rows.general, np.ones(problem.rows.width))]
     parts += [(each.term.matrix, each.units) for each in problem.bowl.terms if each.term.separable]
