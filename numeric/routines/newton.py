@@ -26,11 +26,11 @@ from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
 from numeric.routines.smooth.start import common_start, is_constraint, is_implied, meets_limits, start_in_domain
 from numeric.routines.smooth.walk import NewtonWalk
-from numeric.routines.smooth.walls import ON_THE_EDGE, crosses_edges, opened
+from numeric.routines.smooth.walls import ON_THE_EDGE, STATE_THE_BOUND, crosses_edges, opened, soft_edges
 from numeric.routines.smooth.warm_start import first_walk
 
 UNSETTLED = (
-    "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no minimum, for all the "
+    "Newton's steps do not settle: the problem is too ill-conditioned, or too near to having no optimum, for all the "
     "digits of its solution to be found; centre the data, or add a penalty"
 )
 
@@ -116,11 +116,17 @@ def within_edges(objective: SmoothObjective, make_loss: MakeLoss) -> Array:
     records = [opened(term, record, objective.stated["columns"]) for term, record in pairs]
     if all(map(operator.is_, records, objective.records)):
         return smooth_minimiser(objective).reshape(objective.shape)
+    widened, ramps = SmoothObjective(objective.stated, records, make_loss), objective.stated["ramps"]
     with suppress(UnboundedError):
-        point = smooth_minimiser(SmoothObjective(objective.stated, records, make_loss)).reshape(objective.shape)
-        if not crosses_edges(objective, point):
+        point = smooth_minimiser(widened).reshape(objective.shape)
+        if not crosses_edges(objective, point, may_touch=bool(ramps)):
             return point
-    raise ValueError(ON_THE_EDGE)
+    # With the edges as constraints, it shows whether there is a least value at all, and where.
+    closed = widened.with_ramps([*ramps, *(edge.ramp for edge in soft_edges(objective))])
+    point = smooth_minimiser(closed).reshape(objective.shape)
+    if crosses_edges(objective, point, may_touch=False):
+        raise ValueError(ON_THE_EDGE + STATE_THE_BOUND)
+    return point
 
 
 @declares(Promise())

@@ -16,7 +16,9 @@ from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side, piled_rows, pivot_rows, spanning_rows
 from numeric.routines.unrounded import rounded, unrounded, wordwise
 
-FALLS_WHERE_FLAT = "there is no minimum: the objective falls without bound along a direction in which it is linear"
+FALLS_WHERE_FLAT = (
+    "there is no minimum of the cost: the objective improves without bound along a direction in which it is linear"
+)
 
 
 class Flats(NamedTuple):

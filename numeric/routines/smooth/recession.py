@@ -25,8 +25,8 @@ from numeric.routines.smooth.spanning import spanning_rows
 from numeric.routines.unrounded import Unrounded, rounded, unrounded, words_of, wordwise
 
 FALLS_FOR_EVER = (
-    "there is no minimum: the objective keeps falling as the unknowns grow without bound, as it does for separable "
-    "classes, or for a column that is seen only with counts of 0; add a penalty"
+    "there is no minimum of the cost: the objective keeps improving as the unknowns grow without bound, as it does for "
+    "separable classes, or for a column that is seen only with counts of 0; add a penalty"
 )
 STANDSTILL = 2.0**-84  # A rate below this share of its summands is 0.
 SATURATED = 2.0**-6  # A slope that has less than this share of its way left has all but reached its limit.

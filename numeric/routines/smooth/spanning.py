@@ -8,7 +8,9 @@ from scipy.linalg import lapack
 
 from numeric.routines.cost_terms.cost_term import FEW_UNKNOWNS
 from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Integers, Matrix, dense, row_ranges, stacked_rows
-from numeric.routines.unrounded import rounded, wordwise
+from numeric.routines.primitives.multiword import add_up
+from numeric.routines.primitives.precise_products import words_product
+from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
 
 
 def pivot_rows(array: Array) -> Integers:
@@ -32,6 +34,11 @@ def spanning_rows(parts: list[Matrix]) -> Matrix:
     step = max(CACHED_ENTRIES // width, 4 * width)
     runs = (wordwise(dense, rows[run]) for run in row_ranges(height, step))
     return spanning_rows([run[pivot_rows(rounded(run))] for run in runs])
+
+
+def combined_rows(mix: Array, rows: Matrix) -> Any:
+    """mix·rows in three words, which keep what is left where the rows nearly cancel."""
+    return from_words(add_up(words_product([mix], [dense(word) for word in words_of(rows)])))
 
 
 def for_each_side(rows: Matrix, pattern: Any) -> Matrix:

@@ -15,12 +15,13 @@ from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, nega
 from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import RampEnds
-from numeric.routines.smooth.spanning import for_each_side
-from numeric.routines.unrounded import rounded
+from numeric.routines.smooth.spanning import combined_rows, for_each_side
+from numeric.routines.unrounded import rounded, words_of
 
-NO_INTERIOR = (
-    "there is no minimum: no point meets the constraints and lies inside the domain of the objective "
-    "by more than rounding"
+OUTSIDE = "there is no minimum of the cost: no point meets the constraints and lies in the domain of the objective"
+ONLY_THE_EDGE = (
+    "the constraints leave no point inside the domain of the objective, only its edge, to within rounding, so there is "
+    "no minimum of the cost inside it; loosen them, or leave out the unknowns that they hold on the edge"
 )
 MOST_ZOOMS = 7
 
@@ -28,6 +29,19 @@ MOST_ZOOMS = 7
 def is_in_domain(objective: SmoothObjective, point: Words) -> bool:
     walled = (term for term in objective.losses if term.is_walled)
     return all(term.is_inside(term.fitted(point), list(map(rounded, term.data))) for term in walled)
+
+
+def is_clear_of_edges(objective: SmoothObjective, point: Array) -> bool:
+    """By more than its rounding, which can put a point inside though the equalities hold it on an edge."""
+    if not objective.constraint:
+        return is_in_domain(objective, [point])
+    norms = objective.norms[:, None]
+    blur = 2.0**-44 * np.abs(point * norms).max(axis=0) / norms
+    for term in (term for term in objective.losses if term.is_walled):
+        t, reach, data = term.fitted([point]), abs(term.linear.matrix[:]) @ blur, list(map(rounded, term.data))
+        if not (term.is_inside(t - reach, data) and term.is_inside(t + reach, data)):
+            return False
+    return True
 
 
 def start_in_domain(objective: SmoothObjective) -> Array:
@@ -43,7 +57,7 @@ def start_in_domain(objective: SmoothObjective) -> Array:
         damping = 2.0**-40 * objective.norms.min() ** 2 if blocks else 1.0
         start = solve_blocks(blocks, damping, None, objective.constraints, block_term).point.reshape(len(start), -1)
         start = start + np.zeros(objective.shape)
-    if objective.is_walled and (objective.stated["ramps"] or not is_in_domain(objective, [start])):
+    if objective.is_walled and (objective.stated["ramps"] or not is_clear_of_edges(objective, start)):
         return interior_point(objective, start)
     return start
 
@@ -111,32 +125,42 @@ def in_basis(rows: Matrix, basis: Matrix) -> tuple[Matrix, Array]:
 
 
 def room_left(rows: Matrix, point: Words, edges: Array) -> Array:
-    return add_up([edges.reshape(-1, 1), *negated(words_product([rows], point))])[0][:, 0]
+    products = words_product(words_of(rows), point)
+    return add_up([*(word.reshape(-1, 1) for word in words_of(edges)), *negated(products)])[0][:, 0]
+
+
+def even_equalities(objective: SmoothObjective) -> tuple[Matrix, Any]:
+    """Combinations of the equalities that are far from dependent, so that nearly meeting them means being near."""
+    if not (term := objective.constraint):
+        return sparse.csr_array((1, objective.size)), np.zeros(1)
+    rows, target = term.whole_matrix[:], term.whole_target
+    if not sparse.issparse(mix := even_basis(sparse.csr_array(rounded(rows).T))):
+        rows, target = (combined_rows(mix.T, each) for each in (rows, target))
+    return for_each_side(rows, objective.identity), target
 
 
 def interior_point(objective: SmoothObjective, start: Array) -> Array:
     """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
     rows, edges, strict = inequalities(objective)
-    term, point = objective.constraint, [start.reshape(-1, 1)]
-    equal = sparse.csr_array(for_each_side(term.matrix, objective.identity) if term else (1, start.size))
+    (whole, target), point = even_equalities(objective), [start.reshape(-1, 1)]
+    equal = sparse.csr_array(rounded(whole))
     basis = even_basis(sparse.vstack([rows, equal], format="csr"))
     (limits, sizes), (level, lengths) = in_basis(rows, basis), in_basis(equal, basis)
     limits, level = sparse.hstack([limits, strict[:, None]]), sparse.hstack([level, np.zeros((level.shape[0], 1))])
     cost, bounds = np.append(np.zeros(basis.shape[1]), -1), [(None, None)] * basis.shape[1] + [(None, 1)]
     zoom = power_above(np.abs(room_left(rows, point, edges) / sizes).max())
-    for _ in range(MOST_ZOOMS):
+    for count in range(MOST_ZOOMS):
         slack = np.minimum(room_left(rows, point, edges) / sizes / zoom, 2.0**24)
-        shortfall = room_left(equal, point, term.target if term else np.zeros(1)) / lengths / zoom
-        found = optimize.linprog(cost, limits, slack, level, shortfall, bounds)
+        found = optimize.linprog(cost, limits, slack, level, room_left(whole, point, target) / lengths / zoom, bounds)
         if found.status not in (0, 2):
             raise ConvergenceError("no point inside the domain of the objective could be found; rescale the data")
         if found.status or found.x[-1] < -(2.0**-16):
-            break
+            raise ValueError(OUTSIDE if count < 3 else ONLY_THE_EDGE)  # Later rounds see only rounding.
         point = add_up([*point, zoom * (basis @ found.x[:-1, None])])
         if found.x[-1] > 2.0**-16 and is_in_domain(objective, [point[0].reshape(start.shape)]):
             return point[0].reshape(start.shape)
         zoom *= 2.0**-14
-    raise ValueError(NO_INTERIOR)
+    raise ValueError(ONLY_THE_EDGE)
 
 
 def is_constraint(ramp: Ramp) -> bool:

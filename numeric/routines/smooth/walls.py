@@ -13,8 +13,12 @@ from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.unrounded import from_words, rounded
 
 ON_THE_EDGE = (
-    "there is no minimum: the objective keeps falling up to the edge of its domain, or without bound; "
-    "that happens where the fitted mean of a count of 0 would be 0"
+    "there is no minimum of the cost inside its domain: its least value lies on the edge of the domain, which the "
+    "solver leaves out"
+)
+STATE_THE_BOUND = (
+    "; that happens where a root or a logarithm has a factor of 0, such as a count of 0. Stating the bound as a "
+    "constraint (such as x >= 0) gives that point"
 )
 NEAREST_EDGE = 2.0**-1000
 MOST_GROWTH = 4.0
@@ -68,14 +72,14 @@ def opened(term: Any, record: Any, columns: int | None) -> Any:
     return record._replace(above=above, below=below, data=(*more, *record.data), **formulas)
 
 
-def crosses_edges(objective: SmoothObjective, point: Array) -> bool:
-    """Where the caller's own constraints hold the point on an edge, 0·log 0 counts as 0."""
+def crosses_edges(objective: SmoothObjective, point: Array, may_touch: bool) -> bool:
+    """It may touch an edge where the caller's own constraints hold it there. Then 0·log 0 counts as 0."""
     for term in (term for term in objective.losses if term.is_walled):
         t, (above, below) = term.fitted([point]), map(rounded, term.data[:2])
         is_straight = term.straight_slopes(list(map(rounded, term.data)), t.shape)[0]
         slack = 2.0**-50 * (abs(term.linear.matrix[:]) @ np.abs(point))
         gaps = np.minimum(t - above, below - t)[is_straight]
-        if ((gaps < -slack[is_straight]) if objective.stated["ramps"] else (gaps <= 0)).any():
+        if ((gaps < -slack[is_straight]) if may_touch else (gaps <= slack[is_straight])).any():
             return True
     return False
 
