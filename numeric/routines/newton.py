@@ -24,7 +24,7 @@ from numeric.routines.smooth.factored_steps import FactoredSteps
 from numeric.routines.smooth.flat import Flats
 from numeric.routines.smooth.model_steps import ModelSteps
 from numeric.routines.smooth.objective import MakeLoss, SmoothObjective, curved_term
-from numeric.routines.smooth.start import common_start, is_constraint, is_implied, meets_limits, start_in_domain
+from numeric.routines.smooth.start import common_start, is_constraint, meets_limits, start_in_domain, without_implied
 from numeric.routines.smooth.walk import NewtonWalk
 from numeric.routines.smooth.walls import ON_THE_EDGE, STATE_THE_BOUND, crosses_edges, opened, soft_edges
 from numeric.routines.smooth.warm_start import first_walk
@@ -93,7 +93,7 @@ def by_models(objective: SmoothObjective, start: Words) -> Array:
 
 
 def smooth_minimiser(objective: SmoothObjective) -> Array:
-    ramps = [ramp for ramp in objective.stated["ramps"] if not (objective.is_walled and is_implied(objective, ramp))]
+    ramps = [left for ramp in objective.stated["ramps"] for left in without_implied(objective, ramp)]
     objective = objective.with_ramps(ramps)
     if not ramps:
         answer, start = by_factors(objective, [start_in_domain(objective)])

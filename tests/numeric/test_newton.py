@@ -175,6 +175,30 @@ def test_counts_of_zero_with_the_identity_link():
     assert list(x) == [0, 3]
 
 
+@pytest.mark.parametrize("ramps", [[], [Ramp((1.0,), np.ones(6), 0.0, np.inf)]])
+@pytest.mark.parametrize("origin", [0, 1.7e9])
+def test_a_mean_at_the_end_of_its_range(origin, ramps):
+    def having(mean):
+        return [sums_to_one(6), Block((origin + np.arange(1.0, 7)[None],), np.array([mean]))]
+
+    for mean, says in (1, "only its edge"), (6, "only its edge"), (6.5, "no point meets the constraints"):
+        with pytest.raises(ValueError, match=says):
+            newton_minimum([], (6,), [entropy()], constraints=having(origin + mean), ramps=ramps)
+    just_inside = having(np.nextafter(origin + 6.0, 0))
+    found = newton_minimum([], (6,), [entropy()], constraints=just_inside, ramps=ramps)
+    assert_allclose(found[0], exact_minimiser(found, [], (6,), [entropy()], constraints=just_inside), 1e-14)
+
+
+def test_a_root_with_a_factor_of_zero():
+    roots = Loss((1.0,), None, lambda t, a: -a / 2 / np.sqrt(t), lambda t, a: a / 4 / t**1.5, (np.r_[3.0, 4, 0],), 0.0)
+    (x,) = newton_minimum([], (3,), [roots], constraints=[sums_to_one(3)], ramps=[NOT_NEGATIVE])
+    assert_allclose(x, [0.36, 0.64, 0], 1e-15)
+    with pytest.raises(ValueError, match=r"least value lies on the edge.*such as x >= 0"):
+        newton_minimum([], (3,), [roots], constraints=[sums_to_one(3)])
+    with pytest.raises(ValueError, match=r"no minimum.*without (bound|end)"):
+        newton_minimum([], (3,), [roots])
+
+
 def test_an_edge_of_finite_slope():
     losses = [poisson((1.0,), np.array([2.0, 0.5]))._replace(above=0.0)]
     assert_no_minimum([], (2,), losses)
@@ -220,9 +244,12 @@ def test_an_absolute_penalty_gives_exact_zeros(rng):
     assert 0 < np.abs((y * special.expit(-y * (X @ w))) @ X[:, ~kept]).max() < 4
 
 
-def test_an_entropy_under_a_cap():
-    costs, cap = np.array([0.0, 5, 6, 100]), Ramp((1.0,), np.full(4, 0.5), 0.0, np.inf)
-    (q,) = newton_minimum([], (4,), [entropy()], None, (-costs / 2,), [sums_to_one(4)], [cap, NOT_NEGATIVE])
+@pytest.mark.parametrize("costs", [[0.0, 5, 6, 100], [0.0, 5, 6, 135, 650], [0.0, 5, 6, 250, 3000]])
+def test_an_entropy_under_a_cap(costs):
+    costs, cap = np.array(costs), Ramp((1.0,), np.full(len(costs), 0.5), 0.0, np.inf)
+    (q,) = newton_minimum(
+        [], costs.shape, [entropy()], None, (-costs / 2,), [sums_to_one(len(costs))], [cap, NOT_NEGATIVE]
+    )
     assert_allclose(q, [0.5, *special.softmax(-costs[1:]) / 2], 1e-14)
 
 

@@ -53,6 +53,8 @@ def diagonal_units(diagonal: Any) -> Array:
 class FactoredSteps:
     """Raises StalledError where its steps cannot be trusted."""
 
+    most_steps = 1000
+
     def __init__(self, objective: SmoothObjective, is_diagonal: bool) -> None:
         self.objective, self.is_diagonal = objective, is_diagonal
         self.equalities = Equalities(objective) if objective.constraint else None

@@ -17,10 +17,11 @@ from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.refinement.stacked_problem import UnboundedError
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss, per_entry
 from numeric.routines.smooth.factored_steps import NewtonStep
+from numeric.routines.smooth.faint import faint_give
 from numeric.routines.smooth.gradients import SummedGradient, precise_slopes, slope_errors
 from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.spanning import for_each_side
-from numeric.routines.smooth.walls import ON_THE_EDGE, soft_edges
+from numeric.routines.smooth.walls import NEAREST_EDGE, ON_THE_EDGE, soft_edges
 from numeric.routines.unrounded import Unrounded, from_words, rounded, words_of, wordwise
 
 
@@ -31,7 +32,7 @@ class ModelSteps:
     """
 
     is_iterative = is_predictable = False
-    fine_bits = 60.0
+    fine_bits, most_steps = 60.0, 200
     flats = None
 
     def __init__(self, objective: SmoothObjective) -> None:
@@ -79,14 +80,19 @@ class ModelSteps:
         runs = [slice(end - size, end) for size, end in zip(self.sizes, ends, strict=True)]
         return [array[run] if array.ndim == 1 else array[:, run] for run in runs]
 
-    def models(self, point: Words, bits: float, caution: float, shakes: bool = False) -> tuple[list[Block], Words]:
-        """The blocks and the tilt. If it `shakes`, the slopes are moved by as much as rounding may have moved them."""
+    def models(self, point: Words, bits: float, caution: float, shakes: bool, give: Array) -> tuple[list[Block], Words]:
+        """The blocks and the tilt. If it `shakes`, the slopes are moved by as much as rounding may have moved them.
+
+        `give` multiplies the curvature that each unknown has from an edge of its own.
+        """
         blocks, tilt = list(self.blocks), list(self.objective.tilt)
         for term, matrix in zip(self.objective.losses, self.matrices, strict=True):
             whole, data = term.linear.whole_matrix[:], list(map(rounded, term.data))
             image = term.image(whole, point)
             t = term.reduced(add_up([*image, *term.offsets(slice(None))]))
             (slopes, gain), weights = precise_slopes(term, t, term.data, bits), term.weights(t[0], data, caution)
+            if term.is_walled and term.coordinates is not None:
+                weights = weights * give[term.coordinates[0]]
             if shakes:
                 errors = slope_errors(weights, t[0], term.slopes(t[0], data), slopes[0], gain, 0.0)[:, :, -1]
                 slopes = add_up([*slopes, 4 * errors * (weights > 0)])
@@ -173,9 +179,23 @@ class ModelSteps:
             self.level_warnings()
             raise StalledError from None
 
+    def newton_point(self, point: Words, bits: float, caution: float, shakes: bool = False) -> tuple[Words, list[str]]:
+        """The minimiser of the model at this point, and warnings."""
+        give = faint_give(self.objective, point, caution)
+        ends, notes = self.minimum_of(*self.models(point, bits, caution, shakes, give))
+        if not (is_faint := give < 1).any():
+            return ends, notes
+        move = ends[0] - point[0]
+        # One that can fall no further would pull at the others for ever, so they are found with less give to it.
+        if (is_sunk := is_faint & (np.abs(point[0]) <= 4 * NEAREST_EDGE) & (move * np.sign(point[0]) < 0)).any():
+            firmer = np.where(is_sunk, np.minimum(2.0**400 * give, 1.0), give)
+            ends, notes = self.minimum_of(*self.models(point, bits, caution, shakes, firmer))
+            move = np.where(is_sunk, move, ends[0] - point[0])
+        return add_up([word * ~is_faint for word in ends] + [word * is_faint for word in (*point, give * move)]), notes
+
     def propose(self, point: Words, gradient: SummedGradient, bits: float, caution: float, _: float) -> NewtonStep:
         objective = self.objective
-        self.minimiser, self.warnings = self.minimum_of(*self.models(point, bits, caution))
+        self.minimiser, self.warnings = self.newton_point(point, bits, caution)
         move = add_up([*self.minimiser, *negated(point)])[0]
         bend = objective.hessian_times(point, caution, move.reshape(-1, 1)).reshape(move.shape)
         ends, norms = self.minimiser[0], objective.norms[:, None]
@@ -185,7 +205,7 @@ class ModelSteps:
         noise = np.where(self.is_bent & (bits >= MOST_BITS), 0.0, noise)
         step = NewtonStep(move, negated([*gradient.pieces, bend]), abs(float(np.vdot(move, bend))), gross, noise)
         if bits >= MOST_BITS and step.share < 2.0**-40:
-            shaken = self.minimum_of(*self.models(point, bits, caution, shakes=True))[0]
+            shaken = self.newton_point(point, bits, caution, shakes=True)[0]
             step = step._replace(noise=np.maximum(noise, np.abs(shaken[0] - ends)))
         if not any(edge.is_touched(self.minimiser) for edge in self.edges):
             return step._replace(longest=1.0)

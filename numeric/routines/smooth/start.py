@@ -83,13 +83,14 @@ def one_sided_rows(objective: SmoothObjective, term: Any, floors: Any, ceilings:
     return [(sign * matrix[np.isfinite(g)], g[np.isfinite(g)]) for sign, g in zip((-1, 1), edges, strict=True)]
 
 
-def ramp_limits(objective: SmoothObjective, ramp: Ramp) -> list[tuple[Matrix, Array]]:
-    """The same for the entries of a ramp that are constraints."""
+def ramp_edges(objective: SmoothObjective, ramp: Ramp) -> tuple[RampEnds, Array, Array]:
+    """Its term, and the floors and ceilings of Fz for the entries that are constraints, with NaN for the others."""
     term = RampEnds(ramp, objective.stated["sizes"], objective.stated["columns"])
     data = list(map(rounded, term.data))
     down, up = term.end_slopes(data, (term.height, term.sides))
     edge, is_hard = -sum(term.offsets(slice(None))) / (data[2] + np.zeros(down.shape)), data[3] == 0
-    return one_sided_rows(objective, term, *(np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up)))
+    floors, ceilings = (np.where(is_hard & np.isinf(end), edge, np.nan) for end in (down, up))
+    return term, floors, ceilings
 
 
 def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
@@ -98,7 +99,9 @@ def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
     for term in (term for term in objective.losses if term.is_walled):
         shift = sum(term.offsets(slice(None)))
         strict += one_sided_rows(objective, term, rounded(term.data[0]) - shift, rounded(term.data[1]) - shift)
-    loose = [side for ramp in objective.stated["ramps"] for side in ramp_limits(objective, ramp)]
+    loose = [
+        side for ramp in objective.stated["ramps"] for side in one_sided_rows(objective, *ramp_edges(objective, ramp))
+    ]
     rows, edges = zip(*strict, *loose, strict=True)
     marks = [np.full(len(g), float(i < len(strict))) for i, g in enumerate(edges)]
     return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
@@ -168,8 +171,10 @@ def is_constraint(ramp: Ramp) -> bool:
     return not np.any(rounded(ramp.softness)) and all(np.all((limit == 0) | np.isinf(limit)) for limit in limits)
 
 
-def is_implied(objective: SmoothObjective, ramp: Ramp) -> bool:
-    """Whether it is a constraint that holds all over the box that the domains leave to the unknowns, like q ≥ 0."""
+def without_implied(objective: SmoothObjective, ramp: Ramp) -> list[Ramp]:
+    """What is left of the ramp without the constraints that the domains of the unknowns imply, like q ≥ 0."""
+    if not (objective.is_walled and is_constraint(ramp)):
+        return [ramp]
     lowest, highest = np.full(objective.shape, -np.inf), np.full(objective.shape, np.inf)
     for term in objective.losses:
         if term.is_walled and term.coordinates is not None:
@@ -177,10 +182,15 @@ def is_implied(objective: SmoothObjective, ramp: Ramp) -> bool:
             shift = sum(term.offsets(slice(None))) + np.zeros((term.height, term.sides))
             ends = np.sort([(rounded(edge) - shift) / factors for edge in term.data[:2]], axis=0)
             lowest[columns], highest[columns] = np.fmax(lowest[columns], ends[0]), np.fmin(highest[columns], ends[1])
-    return is_constraint(ramp) and all(
-        (rows.maximum(0) @ highest.ravel() + rows.minimum(0) @ lowest.ravel() <= edges).all()
-        for rows, edges in ramp_limits(objective, ramp)
-    )
+    term, floors, ceilings = ramp_edges(objective, ramp)
+    rows = sparse.csr_array(term.linear.matrix[:])
+    least, most = (rows.maximum(0) @ a + rows.minimum(0) @ b for a, b in ((lowest, highest), (highest, lowest)))
+    is_implied = (np.isnan(floors) | (least >= floors)) & (np.isnan(ceilings) | (most <= ceilings))
+    if is_implied.all() or not is_implied.any():
+        return [] if is_implied.all() else [ramp]
+    limits = (np.where(is_implied, 0.0, rounded(limit)) for limit in term.data[:2])
+    lower, upper = (limit if objective.stated["columns"] else limit[:, 0] for limit in limits)
+    return [ramp._replace(lower=lower, upper=upper)]
 
 
 def meets_limits(objective: SmoothObjective, point: Array) -> bool:

@@ -16,7 +16,7 @@ from numeric.routines.smooth.objective import SmoothObjective
 from numeric.routines.smooth.recession import require_no_escape
 from numeric.routines.smooth.walls import moved_point
 
-MOST_NEWTON_STEPS, FIRST_DOUBT, MOST_BLOCKED = 1000, 10, 8
+FIRST_DOUBT, MOST_BLOCKED = 10, 8
 
 
 class NewtonWalk:
@@ -103,7 +103,7 @@ class NewtonWalk:
         if (step.noise <= SETTLED * sizes).all():
             return moved_point(objective, point, step.move, is_last=True) if objective.is_walled else moved
         if self.bits < MOST_BITS:
-            self.idle = MOST_NEWTON_STEPS
+            self.idle = self.steps.most_steps
             return None
         return self.without_noise(moved_point(objective, point, step.move, is_last=True), step.noise)
 
@@ -143,7 +143,7 @@ class NewtonWalk:
     def minimiser(self) -> Words:
         """Raises StalledError if the steps do not vanish."""
         doubt = FIRST_DOUBT
-        for count in range(MOST_NEWTON_STEPS):
+        for count in range(self.steps.most_steps):
             step = self.proposal()
             if (found := self.answer(step)) is not None:
                 return found
