@@ -22,6 +22,7 @@ from derive.terms import InputError, LimitError, build
 
 _OF_RECORDS = {each.written.sympy or word: word for word, each in BY_WORD.items()}
 _FUNCTIONS = {
+    **{own: word for word in BY_WORD if isinstance(own := getattr(sp, word, None), sp.FunctionClass)},
     **{getattr(sp, name): word for name, word in _OF_RECORDS.items() if BY_WORD[word].written.sympy in vars(sp)},
     **dict.fromkeys((sp.Transpose, sp.transpose, sp.Adjoint), "transpose"),
     **dict.fromkeys((sp.DiagMatrix, sp.DiagonalOf, sp.BlockDiagMatrix), "diag"),

@@ -156,12 +156,22 @@ def _related(reader: Reader, left: Term, sign: Sign, right: Term, role: Role) ->
 
 
 def _with_a_number(reader: Reader, left: Term, right: Term) -> tuple[Term, Term] | None:
-    """w ≤ 1 bounds each entry, if w is declared as a vector."""
+    """w ≤ 1 bounds each entry, if w is declared as a vector, or if that is a constraint of an objective."""
     array, number = (right, left) if left.is_scalar else (left, right)
     is_declared = array.op is Op.SYMBOL and array.data in {*reader.survey.shapes, *reader.scope.declared}
+    is_declared |= _bounds_an_unknown(reader, array, number)
     if not is_declared or array.shape.is_square or not number.is_scalar or any(not x.is_scalar for x in number.walk()):
         return None
     return (number, _any_entry(array, number)) if left.is_scalar else (_any_entry(array, number), number)
+
+
+def _bounds_an_unknown(reader: Reader, array: Term, number: Term) -> bool:
+    """A bound with letters may be a vector, as in Ax ≤ b. It is a number for the unknown itself, if it has a sign."""
+    survey, letters = reader.survey, {symbol.data for symbol in free_symbols(number)}
+    is_unknown = array.op is Op.SYMBOL and array.data in map(survey.name_of, survey.unknowns)
+    return (
+        survey.is_objective and not reader.is_in_given and (not letters or (is_unknown and letters <= survey.bounded))
+    )
 
 
 def _rounded(reader: Reader, claims: list[Statement], sides: tuple[Node, Node]) -> list[Statement]:

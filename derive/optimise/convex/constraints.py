@@ -19,6 +19,7 @@ from derive.prover.products import Scale, Sum
 from derive.terms import InputError, Relation, Statement, Term, build
 from derive.terms.entrywise import entry_at, spare_indices
 from derive.terms.existence import indices_in, mentions
+from derive.terms.places import is_place
 from derive.terms.statement import ORDERS, nonnegative, positive
 
 
@@ -85,7 +86,7 @@ class LinearConstraints:
             raise _refusal(statement, "holds no unknown; state it as given instead")
         is_entrywise = statement.relation in ORDERS and difference.is_scalar
         if degree > 1 or not (is_entrywise or statement.relation is Relation.EQUAL):
-            raise _refusal(statement, "is not linear; state linear equations, or linear inequalities entry by entry")
+            raise _refusal(statement, "is not linear; state linear equations, or inequalities such as W_{ij} ≥ 0")
         return difference
 
     def _typical(self, statement: Statement) -> AffineForm:
@@ -104,7 +105,11 @@ class LinearConstraints:
     def _array(self, equation: Statement) -> Term:
         if indices_in(equation):
             return self._typical(equation).multiplied_out().array
-        return without_sums(self.algebra, self._difference(equation), self.known.unknowns)
+        difference = self._difference(equation)
+        has_places = difference.is_scalar and any(map(is_place, difference.walk()))
+        return without_sums(
+            self.algebra, self.entries.number(difference) if has_places else difference, self.known.unknowns
+        )
 
 
 def _is_strict(statement: Statement) -> bool:

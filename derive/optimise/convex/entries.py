@@ -12,6 +12,7 @@ from derive.optimise.convex.refusals import OutOfReach
 from derive.terms import ONE, SCALAR, Op, Size, Term, build
 from derive.terms.binding import free_symbols, fresh, substitute
 from derive.terms.entrywise import entry_at, typical_entry
+from derive.terms.places import is_place
 
 Index = Term | None  # None for a side of length 1
 
@@ -159,6 +160,8 @@ class EntryTaker:
                 return self._of_product(array, i, j)
             case Term(operator, [vector]) if operator is softmax:
                 return build.div(ops.exp(self.entry(vector, i, j)), self._total(vector, ops.exp))
+            case Term(Op.SYMBOL) if array in self.unknowns and i and not j and is_place(i):
+                return build.mul(build.transpose(i), array)
         return entry_at(array, [index for index in (i, j) if index])
 
     def _of_product(self, product: Term, i: Index, j: Index) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -67,11 +68,12 @@ class AffineForm:
         return reduce(build.summation, self.indices, array)
 
     def data(self, entry: Term) -> Term:
-        """The same, with matrix products where those can give it."""
-        try:
-            return _stacked(self.algebra, entry, self.indices).term()
-        except OutOfReach:
-            return self.placed(entry)
+        """The same, with matrix products where those can give it without an inverse."""
+        with suppress(OutOfReach):
+            array = _stacked(self.algebra, entry, self.indices).term()
+            if not any(node.op is ops.inverse and node.args[0].op is ops.diag for node in array.walk()):
+                return array
+        return self.placed(entry)
 
     def times(self, factor: Scale, array: Term) -> Sum:
         """A number that may vary with the indices times an array of the form's shape, entry by entry."""

@@ -79,8 +79,7 @@ class Inequality(Multiplied):
         return build.neg(self.multiplier) if self.sign > 0 else self.multiplier
 
     def gap(self, array: Term) -> Term:
-        product = build.mul(self.at(self.multiplier), self.at(array))
-        return product if self.sign > 0 else build.neg(product)
+        return build.mul(self.at(self.multiplier), self.at(array) if self.sign > 0 else build.neg(self.at(array)))
 
     def allowed(self, array: Term) -> list[Statement]:
         return [Statement(self.at(array), Relation.AT_LEAST if self.sign > 0 else Relation.AT_MOST, build.number(0))]

@@ -29,8 +29,7 @@ class _Group:
 
     @property
     def written(self) -> Term:
-        terms = list(dict.fromkeys(member.written for member in self.members))
-        return terms[0] if len(terms) == 1 else build.add(*terms).at(terms[0].span)
+        return self.members[0].written
 
 
 class Summands:
