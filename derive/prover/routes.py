@@ -44,7 +44,8 @@ def is_about_convexity(claim: Statement) -> bool:
     has_entries = any(node.op in (Op.ENTRY, Op.ROW) for node in claim.walk())
     if claim.right == build.number(0) and claim.relation is Relation.EQUAL:
         return claim.left.op is Op.SUM and claim.left.args[0].op in (Op.SUM, Op.ADD, Op.NEG, Op.MUL)
-    is_gap = claim == nonnegative(claim.left) and has_names and (has_entries or claim.left.op is Op.ADD)
+    last = [each.op for each in claim.left.args[-1:]]
+    is_gap = claim == nonnegative(claim.left) and has_names and (has_entries or Op.ADD in (claim.left.op, *last))
     return is_gap or bool(convexity.TANGENT.apply(Sequent.of(claim.map(unfold), ())))
 
 

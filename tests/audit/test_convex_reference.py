@@ -84,6 +84,11 @@ def test_any_of_many_minimisers_is_right(objective, y, inside, outside):
     assert (found.is_unique, errors) == (False, pytest.approx([0] * len(inside) + [1 / 3]))
 
 
+def test_a_minimiser_where_a_flat_piece_begins_is_not_taken_for_the_only_one():
+    derivation = stated(r"\|y - Xw\|^2 + \max(0, 1.5 - 3 w_1 - 2.6 w_2)^2")
+    assert truth(derivation, [[0, 4.2]], [2.6]).errors([np.array([0, 2.6 / 4.2])])[0] < 1e-15
+
+
 def test_a_far_minimum_is_not_taken_for_none():
     assert truth(stated(r"w^T \log w - y^T X w", (), ["w > 0"]), [[1]], [200]) is None
 

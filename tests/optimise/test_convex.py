@@ -54,7 +54,7 @@ def test_a_domain_and_equations_on_both_sides_of_a_matrix():
         (r"\|x - v\|^2/2 + c\|x\|_1", ["c > 0"], [], {"c": 1}, [2, 0, -1]),
         (r"\|x - v\|^2", [], [r"1^T x = P", r"x \ge 0"], {"P": 3.5}, [3, 0.5, 0]),
         (r"\|x - v\|^2", [], [r"0 \le x \le 1", r"\sum_i x_i \le 1.25"], {}, [1, 0.25, 0]),
-        (r"\|x - v\|^2", ["c > 0"], [r"x \le c", r"x_3 \ge 0"], {"c": 2}, [2, 0.5, 0]),
+        (r"\|x - v\|^2", ["c > 0", "x: n"], [r"x \le c", r"x_3 \ge 0"], {"c": 2}, [2, 0.5, 0]),
         (r"\|x - v\|^2", ["c > 0"], [r"|x_i| \le c"], {"c": 1}, [1, 0.5, -1]),
         (r"\|x - v\|^2/2 + \sum_i \max(0, |x_i| - c)", ["c > 0"], [], {"c": 1.5}, [2, 0.5, -1.5]),
         (r"\|x - v\|^2/2 + \sum_i \max(t x_i, (t - 1) x_i)", ["0 < t < 1"], [], {"t": 0.25}, [2.75, 0.25, -1.25]),
@@ -101,6 +101,11 @@ def test_the_logarithm_of_a_product_does_not_choose_a_sign():
         derive.maximize(r"\prod_i x_i", "x", ["a: n", "x: n"], ["a^T x = 1"])
     fit = derive.maximize(r"\prod_i x_i", "x", ["a: n", "x: n"], ["a^T x = 1", r"x \ge 0"])
     assert list(solver(fit)([1, 4])) == [0.5, 0.125]
+
+
+def test_a_slope_that_is_a_difference_of_exponentials_keeps_its_digits():
+    fit = derive.minimize(r"\sum_i (e^{a (y_i - m)} - a (y_i - m))", "m", ["y: n", "a > 0", r"m \in \R"])
+    assert solver(fit)([1, 2, 6], 1e-30) == pytest.approx(3, rel=1e-15)
 
 
 def test_a_count_of_zero_may_put_the_optimum_on_the_edge():

@@ -42,7 +42,8 @@ def _tidy(expression: Any, variable: Any) -> Any:
     above, below = sp.fraction(whole)
     exponentials = sorted((each for each in above.atoms(sp.exp) if each.has(variable)), key=sp.default_sort_key)
     collected = sp.collect(sp.expand_mul(above), exponentials) / below
-    return min(collected, whole, *([expression] if below == 1 or not exponentials else []), key=sp.count_ops)
+    is_one_fraction = exponentials and any(each.is_Add for each in sp.Mul.make_args(below))
+    return sp.factor_terms(min(collected, whole, *([] if is_one_fraction else [expression]), key=sp.count_ops))
 
 
 def _opaque(function: Any, variable: Any) -> list[Any]:

@@ -95,6 +95,8 @@ class EntryTaker:
                 yield (k,), self.entry(row, None, k), self._of_word(word, k, None)
             case Term(ops.log, [Term(Op.DIV, [Term(ops.exp, [exponent]), Term(Op.SUM) as total])]):
                 yield from split(build.sub(exponent, ops.log(total)))
+            case Term(ops.log, [Term(Op.MUL, [share, Term(Op.SUM) as total])]) if not involves(share, self.unknowns):
+                yield from split(build.add(ops.log(total), ops.log(share)))
             case _:
                 yield (), build.number(1), term
 

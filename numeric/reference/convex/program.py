@@ -97,7 +97,9 @@ class ConvexProgram:
     @ctx.workprec(BITS)
     def is_unique(self, found: Minimum) -> bool:
         """Unless curvature and the face hold it in every direction, it is moved both ways, to see if it comes back."""
-        if not found.model.is_on_seam and largest(self._inverse(_stiffness(found))) * DAMPING < _SETTLED:
+        if found.model.is_on_seam:
+            return False  # Or it may be: a flat piece can begin here, in a direction that no push finds.
+        if largest(self._inverse(_stiffness(found))) * DAMPING < _SETTLED:
             return True
         reach = (largest(found.point) + _STILL_MOVING) * two_to(-40)
         push = column(np.random.default_rng(0).uniform(-1, 1, self.width).tolist()) * reach
