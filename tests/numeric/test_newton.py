@@ -167,6 +167,11 @@ def test_a_start_is_found_inside_the_domain(rng, data):
     assert_no_minimum([], (4,), [entropy()], constraints=[sums_to_one(4), mean])
 
 
+def test_a_start_is_found_under_equalities_in_mixed_units():
+    A = np.array([[0, 1702592000, 0.5, 0], [1, 0, 0, -4.9], [1, 1725920000, 0, 0]])
+    assert_exact([], (4,), [barrier((-1.0,), None)], constraints=[Block((A,), np.array([2.2, 0, 0.4]))])
+
+
 def test_counts_of_zero_with_the_identity_link():
     F = (np.arange(6.0), np.ones(6))
     assert_exact([], (1, 1), [identity_poisson(F, np.array([2, 0, 1, 3, 0, 9.0]))])

@@ -1,9 +1,11 @@
 """A point to start from: it meets the constraints, and lies inside the domain of every loss."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
+from scipy.sparse.linalg import lsqr
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError
@@ -107,9 +109,10 @@ def inequalities(objective: SmoothObjective) -> tuple[Matrix, Array, Array]:
     return sparse.vstack(rows, format="csr"), np.concatenate(edges), np.concatenate(marks)
 
 
-def even_basis(rows: Matrix) -> Matrix:
+def even_basis(rows: Matrix, rescales: bool = True) -> Matrix:
     """A basis in which the columns of these rows are alike in size and, if they are few, far from dependent."""
-    units = sparse.diags_array(1 / power_above(row_maxima(rows.T))[:, 0], format="csr")
+    sizes = power_above(row_maxima(rows.T))[:, 0] if rescales else np.ones(rows.shape[1])
+    units = sparse.diags_array(1 / sizes, format="csr")
     if rows.shape[1] > FEW_UNKNOWNS or rows.shape[0] * rows.shape[1] > 2e7:
         return units
     scaled = dense(rows @ units)
@@ -142,12 +145,29 @@ def even_equalities(objective: SmoothObjective) -> tuple[Matrix, Any]:
     return for_each_side(rows, objective.identity), target
 
 
+def balanced_units(rows: Matrix, sides: Array) -> Matrix:
+    """Units for the unknowns in which the rows and their right sides are most alike, by least squares on logarithms."""
+    entries = sparse.hstack([rows, sparse.csr_array(sides.reshape(-1, 1))], format="coo")
+    entries.eliminate_zeros()
+    marks = (sparse.eye_array(size, format="csr")[at] for size, at in zip(entries.shape, entries.coords, strict=True))
+    powers = lsqr(sparse.hstack(list(marks)), np.log2(np.abs(entries.data)), iter_lim=100)[0][rows.shape[0] :]
+    return sparse.diags_array(np.exp2(np.round(np.clip(powers[-1] - powers[:-1], -500, 500))), format="csr")
+
+
 def interior_point(objective: SmoothObjective, start: Array) -> Array:
-    """By a linear programme for the widest margin. Each round magnifies what the last has left, for thin domains."""
-    rows, edges, strict = inequalities(objective)
-    (whole, target), point = even_equalities(objective), [start.reshape(-1, 1)]
+    """A linear programme overlooks tiny coefficients, so its refusal stands only if it holds in balanced units too."""
+    (rows, edges, _), (whole, target) = sides = inequalities(objective), even_equalities(objective)
+    together = sparse.vstack([rows, sparse.csr_array(rounded(whole))], format="csr")
+    with suppress(ValueError):
+        return widest_margin(objective, start, even_basis(together), *sides)
+    units = balanced_units(together, np.append(edges, rounded(target)))
+    return widest_margin(objective, np.zeros_like(start), units @ even_basis(together @ units, False), *sides)
+
+
+def widest_margin(objective: SmoothObjective, start: Array, basis: Matrix, unequal: Any, equalities: Any) -> Array:
+    """By a linear programme. Each round magnifies what the last has left, for thin domains."""
+    (rows, edges, strict), (whole, target), point = unequal, equalities, [start.reshape(-1, 1)]
     equal = sparse.csr_array(rounded(whole))
-    basis = even_basis(sparse.vstack([rows, equal], format="csr"))
     (limits, sizes), (level, lengths) = in_basis(rows, basis), in_basis(equal, basis)
     limits, level = sparse.hstack([limits, strict[:, None]]), sparse.hstack([level, np.zeros((level.shape[0], 1))])
     cost, bounds = np.append(np.zeros(basis.shape[1]), -1), [(None, None)] * basis.shape[1] + [(None, 1)]
