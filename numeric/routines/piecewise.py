@@ -1,31 +1,88 @@
 """Squares plus hinges, absolute values and Huber pieces, under linear constraints: the exact minimiser, rounded."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from numeric.routines.blocks import Block
-from numeric.routines.checks import warn
+from numeric.routines.checks import ConvergenceError, warn
 from numeric.routines.convex_terms import Ramp
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array
+from numeric.routines.ramps.rational import exact_order, rational_minimum
+from numeric.routines.ramps.settle import is_decided
 from numeric.routines.ramps.statement import RampProblem, stated
 from numeric.routines.ramps.units import in_own_units
-from numeric.routines.ramps.verdicts import checked_minimum, is_only_minimum, modest_minimum, require_visible_slopes
+from numeric.routines.ramps.verdicts import (
+    InfeasibleError,
+    checked_minimum,
+    is_only_minimum,
+    modest_minimum,
+    require_optimal,
+    require_visible_slopes,
+)
+from numeric.routines.refinement.stacked_problem import UnboundedError
+from numeric.routines.unrounded import rounded
+
+# Up to these orders, fractions settle any doubt, and are tried before giving up.
+QUICK_EXACT_ORDER, LARGEST_EXACT_ORDER = 24, 120
+FAR_BOUND = 2.0**100
 
 
-def stated_minimum(statement: RampProblem) -> tuple[Array, bool]:
-    """A minimiser, and whether it is the only one."""
+class FloatMinimum(NamedTuple):
+    point: Array
+    is_unique: bool
+    is_beyond_doubt: bool  # If not, it rests on a number that was too small to tell from 0.
+
+
+def float_minimum(statement: RampProblem) -> FloatMinimum:
     problem, exponents = in_own_units(statement)
     found, face = checked_minimum(problem, statement.meanings)
     if not (is_unique := is_only_minimum(found, face)):
         require_visible_slopes(face, found)
         found = modest_minimum(problem, found)
-    scaled = np.where(np.abs(found.guess.z[0]) > found.error, found.guess.z[0], 0.0)
-    point = np.ldexp(scaled, exponents)
-    if not np.isfinite(point).all() or (np.abs(point[scaled != 0]) < np.finfo(float).tiny).any():
+    is_clear = is_unique and not found.is_excused and face.is_regular and is_decided(found)
+    if not is_clear:
+        require_optimal(face, found, is_unique)
+    point = np.ldexp(found.point, exponents)
+    if not np.isfinite(point).all() or (np.abs(point[found.point != 0]) < np.finfo(float).tiny).any():
         raise ValueError(OUT_OF_RANGE)
-    return point, is_unique
+    return FloatMinimum(point, is_unique, is_clear or found.is_excused)
+
+
+def minimum_in_range(statement: RampProblem) -> FloatMinimum:
+    """A bound such as 1e300 may be beyond the range once it is scaled. If a nearer one is idle, then so is it."""
+    try:
+        return float_minimum(statement)
+    except ValueError as error:
+        target, lower, upper = (rounded(values) for values in statement[4:7])
+        is_far = ((target > FAR_BOUND) & (lower == 0)) | ((target < -FAR_BOUND) & (upper == 0))
+        if error.args == (OUT_OF_RANGE,) and is_far.any():
+            with suppress(ValueError):
+                nearer = np.where(is_far, FAR_BOUND * np.sign(target), statement.target)
+                found = float_minimum(statement._replace(target=nearer))
+                if statement.rows.terms(found.point)[is_far].max() < FAR_BOUND / 2:
+                    return found
+        raise
+
+
+def stated_minimum(statement: RampProblem) -> tuple[Array, bool]:
+    """A minimiser, and whether it is the only one."""
+    order = exact_order(statement)
+    try:
+        found = minimum_in_range(statement)
+    except ValueError as error:
+        is_verdict = isinstance(error, InfeasibleError | UnboundedError)
+        is_stuck = isinstance(error, ConvergenceError) or error.args == (OUT_OF_RANGE,)
+        if (is_verdict and order <= QUICK_EXACT_ORDER) or (is_stuck and order <= LARGEST_EXACT_ORDER):
+            with suppress(ConvergenceError, type(error)):  # If the verdicts agree, the first has more to say.
+                return rational_minimum(statement)
+        raise
+    if not found.is_beyond_doubt and order <= QUICK_EXACT_ORDER:
+        with suppress(ConvergenceError):
+            return rational_minimum(statement)
+    return found.point, found.is_unique
 
 
 def piecewise_minimum(

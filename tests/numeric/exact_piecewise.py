@@ -106,6 +106,11 @@ def exact_minimum(blocks, sizes, ramps, **options):
     return point, all(end is not None and max(abs(end - x)[:width]) < fmpq(1, 2**bits) for end in ends)
 
 
+def is_feasible(blocks, sizes, ramps, constraints=(), **_):
+    """With damping, only the constraints can keep a minimum from existing."""
+    return solve_conditions(*conditions([], sizes, ramps, [1.0] * len(sizes), None, constraints)) is not None
+
+
 def objective(z, blocks, sizes, ramps, **options):
     """Up to a constant, and the most by which a constraint is missed, as a share of its summands."""
     (M, q, limits), width, z = conditions(blocks, sizes, ramps, **options), len(z), fractions(z)

@@ -9,7 +9,7 @@ from numeric.routines.blocks import Block
 from numeric.routines.convex_terms import Ramp
 from numeric.routines.piecewise import piecewise_minimum
 from numeric.routines.unrounded import unrounded
-from tests.numeric.exact_piecewise import exact_minimum, objective
+from tests.numeric.exact_piecewise import exact_minimum, is_feasible, objective
 
 INF = np.inf
 DATA = ["plain", "integers", "decimals", "duplicates", "dummies", "mixed units", "timestamps", "wide", "collinear"]
@@ -161,8 +161,10 @@ def fault(problem):
         try:
             z = np.concatenate(piecewise_minimum(**problem))
         except ValueError as error:
-            is_verdict = "infeasible" in str(error) or "unbounded" in str(error)
-            return None if truth is None and is_verdict else f"refused: {error}"
+            if "infeasible" not in str(error) and "unbounded" not in str(error):
+                return f"refused: {error}"
+            is_right = truth is None and is_feasible(**problem) == ("unbounded" in str(error))
+            return None if is_right else f"false claim: {error}"
     if truth is None:
         return f"there is no minimum, but it gave {z}"
     best, is_unique = truth
@@ -213,3 +215,39 @@ def medley(seed):
         "tilt": tuple(worth * unit * numbers(size) * (seed % 2) for size, unit in zip(sizes, units, strict=True)),
         "constraints": [equality(*matrix()) for _ in range(rng.choice([0, 0, 1, 2]))],
     }
+
+
+def linear_programme(A, b, c):
+    """Minimise cᵀx subject to Ax ≥ b."""
+    A, b, c = (np.array(each, float) for each in (A, b, c))
+    return {"blocks": [], "sizes": (len(c),), "ramps": [at_least(b, (A,))], "tilt": (-c / 2,)}
+
+
+def lopsided(seed):
+    """A linear or quadratic programme whose rows, columns and single entries differ by up to 10³⁰."""
+    rng = np.random.default_rng(seed)
+    n, p, reach, is_whole = rng.integers(1, 7), rng.integers(1, 5), rng.choice([8, 15, 30]), rng.random() < 0.5
+
+    def scales(share, *shape):
+        return 10.0 ** (rng.integers(-reach, reach + 1, shape) // 2 * (rng.random(shape) < share))
+
+    def numbers(*shape):
+        plain = rng.integers(-2, 3, shape) if is_whole else rng.standard_normal(shape) * (rng.random(shape) < 0.7)
+        return plain * scales(strays, *shape) ** 2
+
+    strays, rows, columns = rng.choice([0, 0.15, 0.5]), scales(rng.integers(2), n), scales(rng.integers(2), p)
+    b = -np.abs(numbers(n)) if rng.random() < 0.5 else numbers(n)
+    problem = linear_programme(rows[:, None] * numbers(n, p) * columns, rows * b, numbers(p) * columns)
+    if rng.random() < 0.5:
+        problem["ramps"].append(at_least(0.0, (np.eye(p),) if rng.random() < 0.5 else (1.0,)))
+    if rng.random() < 0.2:
+        problem["ramps"].append(at_most(np.abs(numbers(p)) / columns))
+    if rng.random() < 0.2:
+        problem["ramps"].append(Ramp((numbers(2, p) * columns,), numbers(2), -1.0, np.abs(numbers(2))))
+    if rng.random() < 0.2:
+        problem["constraints"] = [Block((numbers(1, p) * columns,), numbers(1))]
+    if rng.random() < 0.3:
+        problem["blocks"] = [Block((numbers(k := rng.integers(1, 5), p) * columns,), numbers(k))]
+    if rng.random() < 0.2:
+        problem["damping"] = (np.abs(numbers(p)) * columns**2,)
+    return problem

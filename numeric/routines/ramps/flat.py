@@ -7,6 +7,7 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up
+from numeric.routines.ramps.certificates import cancels
 from numeric.routines.ramps.face import UNCONFIRMED, Face, Progress, SlowMode
 
 MOST_SLOW_MODES = 40
@@ -54,15 +55,17 @@ def as_drift(face: Face, found: Stubborn) -> Drift | None:
     if face.length(z[0], 0 * u[0]) == size:
         z = [word * (np.abs(z[0]) > blur * size * system.z_units) for word in z]
         gap = gap + face.problem.softness[0] * u[0]
-        gap *= np.abs(gap) > blur * np.abs(z[0]).max()
+        is_slight = cancels(face.problem.rows.times(z[0]), face.problem.rows.terms(z[0]))
+        gap *= ~is_slight | (np.abs(gap) > blur * np.abs(z[0]).max())
         is_null, u = not gap[face.inside].any() and face.problem.bowl.is_flat(z, blur), [0 * u[0]]
     else:
         u = [word * (np.abs(u[0]) > blur * np.abs(u[0]).max()) for word in u]
         force, z, gap = force + face.problem.bowl.times(z[0]), [0 * z[0]], 0 * gap
+        is_slight = np.zeros(len(gap), bool)
         is_null = bool((np.abs(force) <= blur * face.problem.rows.gross_back(np.abs(u[0]).max() + 0 * u[0])).all())
         is_null = is_null and not (face.problem.softness[0] * u[0]).any()
     rates = np.where(face.inside, [u[0], -u[0]], [-gap, gap])
-    return Drift(z, u, rates, np.abs(rates) < 2.0**-44 * np.abs(z[0]).max(), is_exact) if is_null else None
+    return Drift(z, u, rates, is_slight, is_exact) if is_null else None
 
 
 def add_slow_mode(face: Face, found: Stubborn) -> None:

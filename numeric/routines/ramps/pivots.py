@@ -14,13 +14,13 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
+from numeric.routines.ramps.certificates import confirmed_clash, confirmed_ray
 from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.problem import Guess, Piecewise
 from numeric.routines.ramps.settle import Settled, Unsolvable, is_confirmed, settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 UNBOUNDED = "there is no minimum: the objective is unbounded, as it improves without end along a feasible line"
-UP_TO_ROUNDING = ", if what is dependent to within the rounding of float64 counts as dependent"
 NEAR_MISS = "; they miss only by the rounding of their numbers, so loosen them a little"
 
 
@@ -67,12 +67,10 @@ def along_drift(problem: Piecewise, guess: Guess, stall: Unsolvable) -> Guess | 
         return excused
     length, spent = first_spent(guess.margins, drift.rates)
     if np.isinf(length):
-        hint = "" if drift.is_exact else UP_TO_ROUNDING
-        raise (
-            UnboundedError(UNBOUNDED + hint)
-            if is_primal
-            else ClashError(drift.u[0] != 0, NEAR_MISS if excused else hint)
-        )
+        if is_primal:
+            raise UnboundedError(UNBOUNDED + confirmed_ray(problem, drift.z))
+        rows, remark = confirmed_clash(problem, drift.u)
+        raise ClashError(rows, NEAR_MISS if excused else remark)
     z, u = moved_by(guess.z, drift.z, length), moved_by(guess.u, drift.u, length)
     return crossed(problem, Guess(z, u, guess.sides, np.maximum(guess.margins + length * drift.rates, 0)), spent)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.routines.cost_terms.cost_term import CostTerm
-from numeric.routines.cost_terms.weights import FullWeight
+from numeric.routines.cost_terms.weights import FullWeight, InverseWeight
 from numeric.routines.primitives.arrays import Array, Matrix
 from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, entrywise_product, negated
 from numeric.routines.ramps.rows import RampRows
@@ -60,6 +60,20 @@ class Bowl:
         size = np.abs(z)
         total = self.damping[0] * size + with_data * np.abs(self.tilt[0])
         return total + sum(each.sizes * (each.sizes @ size + with_data * each.reach) for each in self.terms)
+
+    def own_terms(self, z: Array) -> Array:
+        """The sum of the sizes of the terms in each entry of Hz − g."""
+        total = self.damping[0] * np.abs(z) + np.abs(self.tilt[0])
+        for term, units, share, sizes, reach in self.terms:
+            if isinstance(term.weight, InverseWeight):  # It ties every row to every other.
+                total += sizes * (sizes @ np.abs(z) + reach)
+                continue
+            for part, target, weight in term.chunks(term.bulk):
+                image = (part := abs(part)) @ np.abs(units * z)[:, None] + (0 if target is None else np.abs(target))
+                if weight is not None:
+                    image = abs(weight.square) @ image if isinstance(weight, FullWeight) else weight.times(image)
+                total += share * term.scale * units * (part.T @ image)[:, 0]
+        return total
 
     def descent(self, z: Words, bits: float, with_data: bool = True, places: Any = slice(None)) -> Words:
         """Pieces of g − Hz, or of −Hz. They hold only in `places`, outside which z must be 0."""

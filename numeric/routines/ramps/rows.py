@@ -60,6 +60,14 @@ class RampRows:
         picked_sum = np.bincount(self.picks, np.abs(u[self.split :]), self.width)
         return self.norms * np.abs(u[: self.split]).max(initial=0) * self.split**0.5 + picked_sum
 
+    def terms(self, z: Array) -> Array:
+        """|A||z|."""
+        return np.concatenate([abs(self.general) @ np.abs(z), np.abs(z[self.picks])])
+
+    def terms_back(self, u: Array) -> Array:
+        """|A|ᵀ|u|."""
+        return RampRows([abs(self.general)], self.picks).back(np.abs(u))
+
     def precise_times(self, z: Words, bits: float) -> Words:
         top: Words = []
         for k, word in enumerate(self.words if self.split else []):

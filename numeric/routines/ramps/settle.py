@@ -21,7 +21,16 @@ MUCH_DATA = 100_000  # Rows times unknowns.
 class Settled(NamedTuple):
     guess: Guess  # A negative margin shows a row on the wrong piece.
     error: Array  # Of z.
+    u_error: Array
     is_excused: bool = False  # Whether it solves the equations only to within the rounding of the data.
+
+    @property
+    def point(self) -> Array:
+        return np.where(np.abs(self.guess.z[0]) > self.error, self.guess.z[0], 0.0)
+
+    @property
+    def multipliers(self) -> Words:
+        return [word * (np.abs(self.guess.u[0]) > self.u_error) for word in self.guess.u]
 
 
 class Unsolvable(NamedTuple):
@@ -52,7 +61,7 @@ def with_margins(face: Face, z: Words, u: Words, gap: Array, errors: list[Array]
     doubts = np.where(face.inside, errors[1], errors[2])
     # Many margins that pass for 0 from below may be offset by one from above, so that side has more room.
     is_known = (margins < -doubts) | (margins > 2.0**12 * doubts)
-    return Settled(Guess(z, u, face.sides, np.where(is_known, margins, 0)), errors[0])
+    return Settled(Guess(z, u, face.sides, np.where(is_known, margins, 0)), errors[0], errors[1])
 
 
 def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, gap: Array) -> Settled | None:
@@ -62,7 +71,7 @@ def within_rounding(face: Face, guess: Guess, z: Words, u: Words, force: Array, 
     )
     rows, z_size = face.problem.rows, next(sizes)
     force_error, gap_error = (2.0**-47 * size for size in face.gross(z_size, next(sizes), with_data=True))
-    summands = abs(rows.general) @ z_size + np.abs(face.problem.target[0][: rows.split])
+    summands = rows.terms(z_size)[: rows.split] + np.abs(face.problem.target[0][: rows.split])
     gap_error[: rows.split] = 2.0**-47 * summands + 2.0**-12 * gap_error[: rows.split]
     if (np.abs(force) > force_error).any() or (np.abs(gap) > gap_error)[face.inside].any():
         return None

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from numeric.routines.checks import ConvergenceError
+from numeric.routines.ramps.certificates import confirmed_clash, is_optimal
 from numeric.routines.ramps.exchanges import exchanged_guess
 from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.flat import has_flat_direction
 from numeric.routines.ramps.interior import blind_guess, interior_guesses
-from numeric.routines.ramps.pivots import UP_TO_ROUNDING, ClashError, minimum_from
+from numeric.routines.ramps.pivots import ClashError, minimum_from
 from numeric.routines.ramps.problem import Guess, Piecewise, plain_bowl
 from numeric.routines.ramps.settle import Settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
@@ -25,28 +26,53 @@ def as_constraints(problem: Piecewise, is_below: Any, is_above: Any) -> Piecewis
     return problem._replace(lower=lower, upper=upper).only(is_below | is_above)
 
 
-def infeasibility(meanings: Meanings, rows: Any, hint: str) -> ValueError:
+class InfeasibleError(ValueError):
+    """No point meets the constraints."""
+
+
+def infeasibility(meanings: Meanings, rows: Any, hint: str) -> InfeasibleError:
     records = np.unique(np.repeat(np.arange(len(meanings)), [count for _, count in meanings])[rows])
     names = " and ".join(dict.fromkeys(meanings[k][0] for k in records))
-    return ValueError(f"the constraints are infeasible: no point meets {names}{hint}")
+    return InfeasibleError(f"the constraints are infeasible: no point meets {names}{hint}")
+
+
+def hard_constraints(problem: Piecewise) -> tuple[Piecewise, Any]:
+    """With no objective, and with the places of their rows."""
+    is_below, is_above = (np.isinf(limit[0]) & (problem.softness[0] == 0) for limit in (problem.lower, problem.upper))
+    zeros = np.zeros(problem.rows.width)
+    constraints = as_constraints(problem, is_below, is_above)._replace(bowl=plain_bowl(zeros, [zeros]))
+    return constraints, np.flatnonzero(is_below | is_above)
+
+
+def reject_clear_clash(problem: Piecewise, meanings: Meanings) -> None:
+    """Minimise the squares of the violations. Those that stay are the weights of Farkas's combination."""
+    constraints, places = hard_constraints(problem)
+    if not places.size:
+        return
+    squares = constraints._replace(softness=[np.ones(len(places))])
+    try:
+        found = minimum_from(squares, proposals(squares))[0]
+        rows, remark = confirmed_clash(constraints, found.multipliers)
+    except (ConvergenceError, UnboundedError, ClashError):
+        return
+    gross = np.abs(found.guess.z[0]).max() + np.abs(squares.target[0])
+    if (np.abs(found.guess.u[0]) > 2.0**-40 * gross).any():  # A closer miss is for the problem itself to decide.
+        raise infeasibility(meanings, places[rows], remark)
 
 
 def require_feasible(problem: Piecewise, meanings: Meanings) -> None:
-    """Minimise the squares of the violations. The rows that stay violated cannot all hold."""
-    is_below, is_above = (np.isinf(limit[0]) & (problem.softness[0] == 0) for limit in (problem.lower, problem.upper))
-    if not (places := np.flatnonzero(is_below | is_above)).size:
+    """A ray proves nothing without a point to start from. Find the one nearest the origin."""
+    constraints, places = hard_constraints(problem)
+    if not places.size:
         return
-    zeros, constraints = np.zeros(problem.rows.width), as_constraints(problem, is_below, is_above)
-    squares = constraints._replace(bowl=plain_bowl(zeros, [zeros]), softness=[np.ones(len(places))])
+    reject_clear_clash(problem, meanings)
+    nearest = constraints._replace(bowl=constraints.bowl.damped(1.0))
     try:
-        found = minimum_from(squares, proposals(squares))[0]
-    except (ConvergenceError, UnboundedError, ClashError):
-        return
-    misses, gross = np.abs(found.guess.u[0]), np.abs(found.guess.z[0]).max() + np.abs(squares.target[0])
-    if (misses > 2.0**-40 * gross).any():  # A closer miss is for the problem itself to decide.
-        raise infeasibility(
-            meanings, places[misses > 2.0**-40 * misses.max()], UP_TO_ROUNDING if found.is_excused else ""
-        )
+        point = minimum_from(nearest, proposals(nearest))[0].point
+    except ClashError as clash:
+        raise infeasibility(meanings, places[clash.args[0]], clash.args[1]) from None
+    if not is_optimal(constraints, point, np.zeros(len(places))):
+        raise ConvergenceError(UNCONFIRMED)
 
 
 def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[Guess]:
@@ -57,10 +83,10 @@ def proposals(problem: Piecewise, meanings: Meanings | None = None) -> Iterator[
     for guess in interior_guesses(problem, 1.0):
         yield guess
         if meanings and not has_ended:
-            require_feasible(problem, meanings)
+            reject_clear_clash(problem, meanings)
         has_ended = True
     if meanings and not has_ended:
-        require_feasible(problem, meanings)
+        reject_clear_clash(problem, meanings)
     for guess in () if has_ended else interior_guesses(problem, largest_distance(problem)):
         yield guess
         has_ended = True
@@ -90,6 +116,17 @@ def require_visible_slopes(face: Face, found: Settled) -> None:
     """Along a flat direction the faintest slope decides, so none may be lost in the rounding of the others."""
     tilt, z, u = np.abs(face.problem.bowl.tilt[0]), found.guess.z[0], found.guess.u[0]
     if tilt.any() and (tilt.max() < 2.0**-90 * face.gross(z, u, with_data=True)[0][tilt > 0]).all():
+        raise ConvergenceError(UNCONFIRMED)
+
+
+def require_optimal(face: Face, found: Settled, is_unique: bool) -> None:
+    """Where curvature decides, as in a smoother, z and u may fade away until their errors are all that is left."""
+    problem, (z, u, _, _) = face.problem, found.guess
+    doubts: tuple[Any, Any] = 0.0, 0.0
+    if is_unique and face.is_regular and (problem.bowl.diagonal.any() or problem.softness[0].any()):
+        is_held = ~face.inside | (u[0] < problem.lower[0]) | (u[0] > problem.upper[0])
+        doubts = np.minimum(np.abs(z[0]), found.error), np.minimum(np.abs(u[0]), found.u_error) * ~is_held
+    if not is_optimal(problem, found.point, np.where(face.inside, found.multipliers[0], u[0]), doubts):
         raise ConvergenceError(UNCONFIRMED)
 
 
