@@ -17,9 +17,9 @@ from numeric.routines.ramps.units import in_own_units
 from numeric.routines.ramps.verdicts import (
     InfeasibleError,
     checked_minimum,
+    has_own_digits,
     is_only_minimum,
     modest_minimum,
-    require_optimal,
     require_visible_slopes,
 )
 from numeric.routines.refinement.stacked_problem import UnboundedError
@@ -33,7 +33,7 @@ FAR_BOUND = 2.0**100
 class FloatMinimum(NamedTuple):
     point: Array
     is_unique: bool
-    is_beyond_doubt: bool  # If not, it rests on a number that was too small to tell from 0.
+    doubt: int  # The order up to which it is worth a check in fractions.
 
 
 def float_minimum(statement: RampProblem) -> FloatMinimum:
@@ -43,12 +43,14 @@ def float_minimum(statement: RampProblem) -> FloatMinimum:
         require_visible_slopes(face, found)
         found = modest_minimum(problem, found)
     is_clear = is_unique and not found.is_excused and face.is_regular and is_decided(found)
-    if not is_clear:
-        require_optimal(face, found, is_unique)
+    doubt = 0 if is_clear else QUICK_EXACT_ORDER if has_own_digits(face, found, is_unique) else 2 * QUICK_EXACT_ORDER
+    has_equalities = (np.isinf(problem.lower[0]) & np.isinf(problem.upper[0])).any()
+    if found.is_excused and (has_equalities or not is_unique):
+        doubt = 0  # Columns or equations that are dependent to within rounding count so, and fractions would part them.
     point = np.ldexp(found.point, exponents)
     if not np.isfinite(point).all() or (np.abs(point[found.point != 0]) < np.finfo(float).tiny).any():
         raise ValueError(OUT_OF_RANGE)
-    return FloatMinimum(point, is_unique, is_clear or found.is_excused)
+    return FloatMinimum(point, is_unique, doubt)
 
 
 def minimum_in_range(statement: RampProblem) -> FloatMinimum:
@@ -79,7 +81,7 @@ def stated_minimum(statement: RampProblem) -> tuple[Array, bool]:
             with suppress(ConvergenceError, type(error)):  # If the verdicts agree, the first has more to say.
                 return rational_minimum(statement)
         raise
-    if not found.is_beyond_doubt and order <= QUICK_EXACT_ORDER:
+    if order <= found.doubt:
         with suppress(ConvergenceError):
             return rational_minimum(statement)
     return found.point, found.is_unique

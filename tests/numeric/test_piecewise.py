@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+from numeric.routines import piecewise
 from numeric.routines.blocks import Block
 from numeric.routines.checks import NumericalWarning
 from numeric.routines.convex_terms import Ramp
@@ -19,6 +20,8 @@ from tests.numeric.piecewise_problems import (
     differences,
     fault,
     fit,
+    linear_programme,
+    lopsided,
     medley,
     problem_of,
     series,
@@ -32,12 +35,21 @@ def solved(problem):
     return np.concatenate(piecewise_minimum(**problem))
 
 
+@pytest.fixture
+def without_fractions(monkeypatch):
+    """A small problem then takes the path of a large one."""
+    monkeypatch.setattr(piecewise, "QUICK_EXACT_ORDER", 0)
+    monkeypatch.setattr(piecewise, "LARGEST_EXACT_ORDER", 0)
+
+
+@pytest.mark.usefixtures("without_fractions")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_families_on_hard_data(family):
     kinds = DATA[len(family) % 3 :: 3]
     assert [fault(problem_of(family, kind, 1)) for kind in kinds] == [None] * len(kinds)
 
 
+@pytest.mark.usefixtures("without_fractions")
 def test_medleys_of_records():
     seeds = [*range(30), 101, 141, 206, 253, 339, 455, 592, 1014, 1463, 3469, 4483]
     assert {seed: found for seed in seeds if (found := fault(medley(seed)))} == {}
@@ -147,6 +159,40 @@ def test_infeasible_constraints_are_named():
 def test_an_unbounded_programme_says_so():
     with pytest.raises(ValueError, match="unbounded"):
         piecewise_minimum([], (2,), [at_least(0.0), at_most(1.0, (np.array([[1.0, -1]]),))], tilt=(np.ones(2),))
+
+
+FAINT_SLOPES = [linear_programme(np.eye(2), [0, 0], c) for c in ([1e14, -1], [1, -1e-14], [1e30, -1e-30])]
+FAINT_ENTRIES = [linear_programme([[1, 0], [0, 1], [-1, -e]], [0, 0, -1], [1, -e]) for e in (1e-13, 1e-15, 1e-20)]
+LOPSIDED = [*FAINT_SLOPES, *FAINT_ENTRIES, *map(lopsided, [12, 33, 108, 119, 275, 302, 314, 390, 939])]
+
+
+def test_lopsided_programmes_are_solved():
+    problems = [*LOPSIDED, lopsided(50), lopsided(217), lopsided(3107)]
+    assert list(map(fault, problems)) == [None] * len(problems)
+
+
+@pytest.mark.usefixtures("without_fractions")
+def test_float64_alone_is_right_or_makes_no_claim():
+    assert [found for found in map(fault, LOPSIDED) if found and "too ill-conditioned" not in found] == []
+
+
+def test_a_smoother_that_fades_below_its_errors():
+    problem = series(np.eye(200)[0], [at_least(0.0)])
+    problem["blocks"].append(Block((differences(200),), scale=2.0))
+    np.testing.assert_allclose(solved(problem), 0.5 ** np.arange(1, 201), rtol=1e-15, atol=2.0**-64)
+
+
+def test_a_shift_of_the_data_moves_only_the_intercept():
+    X, y = np.array([[0.0, 1], [1, 3], [2, 0], [4, 1], [3, 3]]), np.array([-1.0, -1, -1, 1, 1])
+    near, far = (solved(with_intercept(X + shift, [(-1.0, 0.0, 1.0, 0.0, -y)], 0.5)) for shift in (0, 1e13))
+    np.testing.assert_array_equal(far[:2], near[:2])
+    np.testing.assert_allclose(far[2], near[2] - 1e13 * near[:2].sum(), rtol=1e-15)
+
+
+@pytest.mark.parametrize("size", [3, 100])
+def test_a_bound_at_the_end_of_the_range(rng, size):
+    y = rng.standard_normal(size)
+    np.testing.assert_array_equal(solved(fit(np.eye(size), y, [at_least(0.0), at_most(1e300)])), np.maximum(y, 0))
 
 
 def test_nan_is_named():

@@ -42,6 +42,12 @@ def is_optimal(problem: Piecewise, z: Array, u: Array, doubts: tuple[Any, Any] =
     return bool(is_met.all() and cancels(force, bowl.own_terms(z_size) + rows.terms_back(u_size)).all())
 
 
+def is_level(problem: Piecewise, move: Array, u: Array) -> bool:
+    """Whether the slope along a move on which H is flat is only the rounding of terms that cancel."""
+    tilt, rows = problem.bowl.tilt[0], problem.rows
+    return bool(cancels(tilt @ move - u @ rows.times(move), np.abs(tilt) @ np.abs(move) + np.abs(u) @ rows.terms(move)))
+
+
 def remark_on(sums: Array, terms: Array, is_strict: bool) -> str:
     """What a verdict must admit, if it needs these sums to be 0 and an inequality to be strict."""
     if not (is_strict and cancels(sums, terms).all()):

@@ -14,7 +14,7 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
-from numeric.routines.ramps.certificates import confirmed_clash, confirmed_ray
+from numeric.routines.ramps.certificates import confirmed_clash, confirmed_ray, is_level
 from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.problem import Guess, Piecewise
 from numeric.routines.ramps.settle import Settled, Unsolvable, is_confirmed, settled
@@ -61,6 +61,8 @@ def towards_solution(problem: Piecewise, guess: Guess, end: Guess) -> Guess:
 def along_drift(problem: Piecewise, guess: Guess, stall: Unsolvable) -> Guess | Settled:
     """Up to the first kink. As in least squares, what is dependent to within rounding counts as dependent."""
     drift, excused = stall
+    if excused and not is_level(problem, drift.z[0], excused.guess.u[0]):
+        excused = None
     is_primal, is_endless = drift.z[0].any(), np.isinf(first_spent(guess.margins, drift.rates * ~drift.is_slight)[0])
     is_about_equalities = np.isinf(guess.margins[:, drift.u[0] != 0]).all()
     if excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):

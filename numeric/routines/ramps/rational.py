@@ -54,7 +54,7 @@ def weighted_columns(block: Block, matrix: Any) -> Any:
         raise ConvergenceError(UNCONFIRMED)
     if block.covariance is not None:
         return scale * (matrix.T / meant_fractions(words_of(block.covariance))).T
-    weight = 1 if block.weight is None else meant_fractions(words_of(block.weight))
+    weight: Any = 1 if block.weight is None else meant_fractions(words_of(block.weight))
     if np.ndim(weight) < 2:
         return scale * (matrix.T * weight).T
     if not is_exactly_semidefinite(weight := (weight + weight.T) / 2):

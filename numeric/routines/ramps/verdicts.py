@@ -119,15 +119,18 @@ def require_visible_slopes(face: Face, found: Settled) -> None:
         raise ConvergenceError(UNCONFIRMED)
 
 
-def require_optimal(face: Face, found: Settled, is_unique: bool) -> None:
-    """Where curvature decides, as in a smoother, z and u may fade away until their errors are all that is left."""
-    problem, (z, u, _, _) = face.problem, found.guess
-    doubts: tuple[Any, Any] = 0.0, 0.0
-    if is_unique and face.is_regular and (problem.bowl.diagonal.any() or problem.softness[0].any()):
-        is_held = ~face.inside | (u[0] < problem.lower[0]) | (u[0] > problem.upper[0])
-        doubts = np.minimum(np.abs(z[0]), found.error), np.minimum(np.abs(u[0]), found.u_error) * ~is_held
-    if not is_optimal(problem, found.point, np.where(face.inside, found.multipliers[0], u[0]), doubts):
+def has_own_digits(face: Face, found: Settled, is_unique: bool) -> bool:
+    """Confirm the minimum. Where curvature decides, as in a smoother, z and u may fade away into their errors."""
+    problem, z, u = face.problem, found.guess.z[0], found.guess.u[0]
+    point, multipliers = found.point, np.where(face.inside, found.multipliers[0], u)
+    if is_optimal(problem, point, multipliers):
+        return bool((found.error <= 2.0**-48 * np.abs(point))[point != 0].all())
+    is_held = ~face.inside | (u < problem.lower[0]) | (u > problem.upper[0])
+    doubts = np.minimum(np.abs(z), found.error), np.minimum(np.abs(u), found.u_error) * ~is_held
+    is_curved = problem.bowl.diagonal.any() or problem.softness[0].any()
+    if not (is_unique and face.is_regular and is_curved and is_optimal(problem, point, multipliers, doubts)):
         raise ConvergenceError(UNCONFIRMED)
+    return False
 
 
 def modest_minimum(problem: Piecewise, found: Settled) -> Settled:
