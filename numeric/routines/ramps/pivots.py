@@ -14,13 +14,13 @@ import numpy as np
 from numeric.routines.checks import ConvergenceError
 from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated
+from numeric.routines.ramps.certificates import confirmed_clash, confirmed_ray, is_level
 from numeric.routines.ramps.face import UNCONFIRMED, Face
 from numeric.routines.ramps.problem import Guess, Piecewise
 from numeric.routines.ramps.settle import Settled, Unsolvable, is_confirmed, settled
 from numeric.routines.refinement.stacked_problem import UnboundedError
 
 UNBOUNDED = "there is no minimum: the objective is unbounded, as it improves without end along a feasible line"
-UP_TO_ROUNDING = ", if what is dependent to within the rounding of float64 counts as dependent"
 NEAR_MISS = "; they miss only by the rounding of their numbers, so loosen them a little"
 
 
@@ -61,18 +61,18 @@ def towards_solution(problem: Piecewise, guess: Guess, end: Guess) -> Guess:
 def along_drift(problem: Piecewise, guess: Guess, stall: Unsolvable) -> Guess | Settled:
     """Up to the first kink. As in least squares, what is dependent to within rounding counts as dependent."""
     drift, excused = stall
+    if excused and not is_level(problem, drift.z[0], excused.guess.u[0]):
+        excused = None
     is_primal, is_endless = drift.z[0].any(), np.isinf(first_spent(guess.margins, drift.rates * ~drift.is_slight)[0])
     is_about_equalities = np.isinf(guess.margins[:, drift.u[0] != 0]).all()
     if excused and (is_primal or is_endless) and (not drift.is_exact or (is_endless and is_about_equalities)):
         return excused
     length, spent = first_spent(guess.margins, drift.rates)
     if np.isinf(length):
-        hint = "" if drift.is_exact else UP_TO_ROUNDING
-        raise (
-            UnboundedError(UNBOUNDED + hint)
-            if is_primal
-            else ClashError(drift.u[0] != 0, NEAR_MISS if excused else hint)
-        )
+        if is_primal:
+            raise UnboundedError(UNBOUNDED + confirmed_ray(problem, drift.z))
+        rows, remark = confirmed_clash(problem, drift.u)
+        raise ClashError(rows, NEAR_MISS if excused else remark)
     z, u = moved_by(guess.z, drift.z, length), moved_by(guess.u, drift.u, length)
     return crossed(problem, Guess(z, u, guess.sides, np.maximum(guess.margins + length * drift.rates, 0)), spent)
 
