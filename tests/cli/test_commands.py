@@ -52,7 +52,7 @@ def test_a_wrong_step_stops_at_its_line(command, verb):
         ("raise SystemExit(0)", "mine.py:2: the script called exit"),
         ("x = 1", "has no derivation"),
         ('d = derive.Derivation("Empty")', "has no steps"),
-        ('d = derive.minimize("||x||", "x")', "mine.py:2: ‖x‖ is not quadratic"),
+        ('d = derive.minimize("||x||", "x")', "mine.py:2: ‖x‖ is a norm that is not squared"),
     ],
 )
 def test_a_script_that_cannot_be_used_gets_a_message(command, line, says):

@@ -55,7 +55,6 @@ def test_a_chain_with_dots_gives_no_links_to_take_apart():
         parse(r"x_1 \ge \dots \ge x_n")
 
 
-@pytest.mark.parametrize("place", ["given", "subject_to"])
-def test_a_bound_on_a_vector_is_refused_as_it_was_written(place):
-    with pytest.raises(derive.InputError, match=r"^w ≥ 0 "):
-        derive.minimize(r"\|y - Xw\|^2", "w", **{place: [r"w \geq 0"]})
+def test_a_given_bound_on_an_unknown_is_refused_as_it_was_written():
+    with pytest.raises(derive.InputError, match=r"^w ≥ 0 restricts"):
+        derive.minimize(r"\|y - Xw\|^2", "w", given=[r"w \geq 0"])
