@@ -4,6 +4,7 @@ No other line may be refuted or carried.
 """
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -202,7 +203,12 @@ $$\nabla J(w) = 4X^T(Xw - y)$$
 $$\nabla J(w) = 3X^T(Xw - y)$$ @refuted""",
     "a mistyped verb": "<!-- derive: asume A = B --> @unread",
 }
-DOCUMENTS = SLIPS | SOUND | COMMENTS
+FILED = {  # each file of `passages` holds several, parted by lines "=== title"
+    f"{path.stem}: {title}": text
+    for path in sorted(Path(__file__).with_name("passages").glob("*.txt"))
+    for title, text in re.findall(r"^=== (.+)\n((?:(?!=== ).*\n)*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+}
+DOCUMENTS = SLIPS | SOUND | COMMENTS | FILED
 
 
 def findings(path, text):

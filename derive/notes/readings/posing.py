@@ -14,6 +14,8 @@ from derive.notes.context.knowledge import Entry, Filter, Knowledge, OpenGoal, R
 from derive.notes.documents.source import Place
 from derive.notes.prose import trees
 from derive.notes.prose.trees import family, is_estimate
+from derive.notes.readings.customs import functions, moments
+from derive.notes.readings.customs.wording import Wording
 from derive.notes.readings.deciding import worked_out
 from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
@@ -69,6 +71,7 @@ class PosedLine:
     equations: tuple[Statement, ...]  # what the goals say
     scope: Scope
     rests_on: tuple[Place, ...]  # the premises, values and goals that were at hand
+    generalised: frozenset[str]
 
 
 def symbols_of(*terms: Term) -> dict[str, Term]:
@@ -101,11 +104,19 @@ def readings_of(question: Question, knowledge: Knowledge) -> tuple[Readings, Cal
     places = [entry.place for entry in entries if entry.optional and entry.place] + [goal.place for goal in goals]
     unknowns = {family(name) for name in knowledge.names(*variables)}
     problem_of = partial(_problem, goals=goals, values=len(values), unknowns=unknowns, merges=question.merges)
-    return _read(beside, claim, given, _scope(question, knowledge)), partial(problem_of, places=tuple(places))
+    wording = moments.completed(functions.completed(Wording(claim, tuple(beside), tuple(given)), knowledge), knowledge)
+    found = _read(wording.beside, wording.claim, wording.given, _scope(question, knowledge))
+    return found, partial(problem_of, places=tuple(places), generalised=wording.generalised)
 
 
 def _problem(
-    reading: Reading, goals: list[OpenGoal], values: int, unknowns: set[str], merges: bool, places: tuple[Place, ...]
+    reading: Reading,
+    goals: list[OpenGoal],
+    values: int,
+    unknowns: set[str],
+    merges: bool,
+    places: tuple[Place, ...],
+    generalised: frozenset[str],
 ) -> PosedLine:
     items = iter(reading.items)
     aims = [next(items) for _ in goals]
@@ -130,6 +141,7 @@ def _problem(
         tuple(each.map(fill) for each in equations),
         reading.scope,
         places,
+        generalised,
     )
 
 

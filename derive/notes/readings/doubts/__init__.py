@@ -19,6 +19,8 @@ def doubt(result: Result, line: NoteLine, knowledge: Knowledge, earlier: frozens
         return shapes.doubt(result, line, knowledge, earlier)
     if line.says(Cue.UNREAD_CONDITION):
         return "it is false in general; does it rest on the condition that the sentence puts in words?"
+    if (general := result.problem.generalised) and not result.is_near_miss:
+        return f"it is false in general; is more known of {min(general)}?"
     case = FalseLine(result, result.problem, line, knowledge, earlier)
     return next((question for each in _DOUBTS if (question := each(case))), None) or _of_the_reader(result)
 
