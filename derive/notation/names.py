@@ -11,9 +11,10 @@ _CAPITALS = ("gamma", "delta", "theta", "lambda", "xi", "pi", "sigma", "upsilon"
 GREEK = {**_SMALL, **{name.title(): _SMALL[name].upper() for name in _CAPITALS}, "ell": "ℓ"}
 del GREEK["omicron"]
 
-# Each accent with its combining character. A star and a prime stand beside the letter.
+# Each accent with its combining character. The other marks stand beside the letter.
 ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
-MARKS = (*ACCENTS, "star", "prime")
+SIDES = {"-": "minus", "+": "plus"}  # before and after an update, as in P⁻ and P⁺
+MARKS = (*ACCENTS, "star", "prime", *SIDES.values())
 PLACE = "·"  # the name of a variable that nobody wrote, as that of an undefined function
 DIFFERENTIAL = "d·"  # the name of du, which no text can give to a function of its own
 SQUARED = "^2"
@@ -49,6 +50,9 @@ class Name(NamedTuple):
 
     def marked(self, mark: str) -> "Name":
         return self._replace(marks=tuple(sorted((*self.marks, mark), key=lambda each: each not in ACCENTS)))
+
+    def without(self, *marks: str) -> "Name":
+        return self._replace(marks=tuple(mark for mark in self.marks if mark not in marks))
 
     def labelled(self, label: str) -> "Name":
         return self.marked(label) if label in MARKS else self._replace(labels=(*self.labels, label))

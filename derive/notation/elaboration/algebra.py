@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
+from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import constants, entrywise, indices
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
@@ -11,12 +12,22 @@ from derive.notation.printing.text import unicode
 from derive.notation.syntax import Kind, Node, cover, symbol_name, unsigned
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 from derive.terms.binding import free_symbols
+from derive.terms.entrywise import each as at_each_entry
 
 
 def group(reader: Reader, node: Node) -> Term:
-    if len(node.args) > 1:
+    """A list is a row of blocks where it is transposed, as (a, b)ᵀ is. Elsewhere it may be an inner product."""
+    if len(node.args) == 1:
+        return reader.term(node.args[0])
+    transposed = (repr(each.args[0]) for each in reader.survey.nodes if each.kind is Kind.TRANSPOSE)
+    if node.data != "(" or repr(node) not in transposed:
         raise InputError("a list is not a value; for a block matrix write [A, B; C, D]")
-    return reader.term(node.args[0])
+    entries = [constants.operand(reader, entry) for entry in node.args]
+    if any(map(is_column, entries)):
+        reader.gap(f"Do the parts of {node.text} stand side by side? Write [a, b] for that, or [a; b].", node.span)
+    if not all(reader.fit(entry.shape.rows, entries[0].shape.rows) for entry in entries):
+        raise InputError("the parts of this list do not fit side by side; to stack them write [a; b]")
+    return build.block([list(map(reader.now, entries))])
 
 
 def add(reader: Reader, node: Node) -> Term:
@@ -104,7 +115,28 @@ def unlike(message: str, where: Literal["sum", "sides"], first: Term, second: Te
 
 
 def fraction(reader: Reader, node: Node) -> Term:
-    return entrywise.divided(reader, reader.term(node.args[0]), reader.term(node.args[1]))
+    above, below = map(reader.term, node.args)
+    is_gram = any(part.kind is Kind.TRANSPOSE for part in node.args[1].walk()) or any(
+        reader.survey.is_defined(name.text) for name in node.args[1].names()
+    )
+    if is_gram and not above.is_scalar and (quotient := _by_a_matrix(reader, node, reader.now(above), below)):
+        return quotient
+    return entrywise.divided(reader, above, below)
+
+
+def _by_a_matrix(reader: Reader, node: Node, above: Term, below: Term) -> Term | None:
+    """PHᵀ/(HPHᵀ + R) has the inverse on the side where it fits. Where it fits on both, neither is the usual one."""
+    if not (below.shape.is_square and any(map(is_matrix, free_symbols(below)))) or reader.survey.has_entrywise:
+        return None
+    inverse, options = ops.inverse(below), []
+    says = f"the inverse of {node.args[1].text} stands on the"
+    if above.shape.cols == below.shape.rows:
+        options += [(build.mul(above, inverse), Amendment(f"{says} right", "write the inverse"))]
+    if above.shape.rows == below.shape.rows:
+        options += [(build.mul(inverse, above), Amendment(f"{says} left", "write the inverse"))]
+    if above.shape == below.shape:
+        options += [(at_each_entry(build.div, above, below), Amendment("each entry is divided", "write ⊘", cost=2))]
+    return reader.doubt(("quotient", node), node.span, *options) if options else None
 
 
 def _is_column_after_all(reader: Reader, node: Node) -> bool:

@@ -69,6 +69,7 @@ class Evidence:
         self.uses: dict[str, set[Use]] = defaultdict(set)
         self.has_capitals = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
         self._has_transposes = any(node.kind is Kind.TRANSPOSE for node in nodes)  # then an arrow may only mean bold
+        self._transposed = {node.args[0] for node in nodes if node.kind is Kind.TRANSPOSE}
         self._heads: set[Node] = set()  # the names that stand just before a bracket
         for node in nodes:
             self._evidence(node)
@@ -102,6 +103,8 @@ class Evidence:
                 if node.data == "log" and (argument := unbracketed(node.args[0])).kind is Kind.POWER:
                     self._note(Use.EULER, argument.args[0])
             case Kind.BLOCK if 1 < node.data < len(node.args) and all(map(_may_be_an_entry, node.args)):
+                self._note(Use.SQUARED, *node.args)
+            case Kind.GROUP if node.args[1:] and node in self._transposed and all(map(_may_be_an_entry, node.args)):
                 self._note(Use.SQUARED, *node.args)
             case Kind.BARS:
                 self._note(Use.SQUARED, node.args[0])

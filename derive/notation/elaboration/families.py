@@ -7,7 +7,7 @@ from derive.notation.elaboration.reader import Reader
 from derive.notation.names import FAMILY, GREEK, Name
 from derive.notation.printing.text import show_name
 from derive.notation.scope import Family
-from derive.notation.syntax import Node
+from derive.notation.syntax import Kind, Node, symbol_name
 from derive.terms import Term
 
 _SAYS = {"rows": "row i of {}, as a column", "columns": "column i of {}", "row vectors": "row i of {}"}
@@ -46,6 +46,26 @@ def options(reader: Reader, name: Name, stem: Name) -> list[tuple[Family, float]
     others = [(family, cost + (3 if survey.is_known(small) and not has_capital else 1)) for family, cost in lines]
     others = others if may_be_long else []
     return [(Family(small, "entries"), 0), *others, *[(Family(small + FAMILY, "entries"), 1.0)] * is_apart]
+
+
+def is_diagonal(reader: Reader, key: str) -> bool:
+    described = (clause.args[-1] for clause in reader.survey.given if symbol_name(clause.args[0]) == key)
+    return any(words.kind is Kind.PROPERTY and "diagonal" in words.data for words in described)
+
+
+def is_on_a_diagonal(reader: Reader, name: Name, stem: Name) -> bool:
+    """Beside a diagonal D, a number dⱼ is Dⱼⱼ, unless there is a vector d."""
+    survey, matrix = reader.survey, stem.capitalised.text
+    if stem.is_capital or stem.text in reader.scope.families or not is_diagonal(reader, matrix):
+        return False
+    has_vector = stem.text in survey.mentioned or survey.is_known(stem.text)
+    is_number = is_scalar(reader, stem.text) or stem.text in reader.sizes or f"{stem.text}^2" in survey.variances
+    if (has_vector and not is_number) or _uses(reader, name, stem) & {Use.TRANSPOSED, Use.JOINED}:
+        return False
+    entry = Amendment(f"{show_name(stem.text + '_i')} is on the diagonal of {show_name(matrix)}", "", "convention")
+    entry = entry._replace(move=f"write {show_name(matrix)}_{{ii}}")
+    other = Amendment(f"it is no entry of {show_name(matrix)}", "rename it")
+    return reader.doubt(("family", "diagonal", matrix), None, (True, entry), (False, other), reshapes=True)
 
 
 def line_of(stem: Name, family: Family) -> Amendment:

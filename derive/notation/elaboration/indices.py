@@ -13,7 +13,7 @@ from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_
 from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import GREEK, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notation.syntax import Kind, Node
 from derive.operators.conditions import position
 from derive.terms import ONE, InputError, Op, Size, Term, build
 from derive.terms.binding import free_symbols, substitute
@@ -77,8 +77,8 @@ def _split(reader: Reader, name: Name) -> tuple[Name, list[str]]:
     if reader.survey.has_families and not reader.survey.is_declared(name.text):
         running |= {"i", "j"}
     for label in others:
-        is_word = label.isalpha() and len(label) > 2
-        if not is_word and label not in GREEK and set(label) & running:
+        parts = (part for part in re.findall("[A-Za-z]+", label) if len(part) < 3 and part not in GREEK)
+        if running & {*"".join(parts)}:
             move = "state it of the whole vector, with a matrix that shifts or selects"
             raise InputError(f"an index must stand alone in a subscript, and {label} does not; {move}")
     return name._replace(labels=others), [letter for label in name.labels for letter in _letters(reader, label)]
@@ -117,8 +117,9 @@ def member(reader: Reader, node: Node) -> Term | None:
         raise InputError(
             f"a family of matrices is outside the notation; {_FOR_A_FAMILY}. If these are rows, declare {stem.text}"
         )
-    described = (clause.args for clause in reader.survey.given if symbol_name(clause.args[0]) == stem.text)
-    if len(letters) == 1 and any(last.kind is Kind.PROPERTY and "diagonal" in last.data for *_, last in described):
+    if len(letters) == 1 and families.is_on_a_diagonal(reader, name, stem):
+        return select(reader, symbols.lookup(reader, stem.capitalised.text), letters * 2)
+    if len(letters) == 1 and families.is_diagonal(reader, stem.text):
         raise InputError(f"{node.text} may be a row or an entry; write {stem.text}_{{ii}} or {stem.text}_{{i,:}}")
     if len(letters) == 1:
         return _single(reader, name, stem, letters[0])
@@ -264,10 +265,23 @@ def entry_of_the_whole(reader: Reader, node: Node) -> Node | None:
 def subscript(reader: Reader, node: Node) -> Term:
     """(Xw)_i or [AB]_{ij}."""
     term = reader.term(node.args[0])
-    if not (letters := _letters(reader, node.data) or selectors(reader.survey, node.data, 1 + is_matrix(term))):
+    letters = _letters(reader, node.data) or selectors(reader.survey, node.data, 1 + is_matrix(term))
+    if not (letters := letters or _any_places(reader, node)):
         raise InputError("the subscript of a bracket selects an entry, as i, ij, 1 or 1,n do")
     _ask_about_blocks(reader, node, term, letters, spoils_proofs=Kind.BLOCK in reader.survey.kinds)
     return select(reader, term, letters)
+
+
+def _any_places(reader: Reader, node: Node) -> list[str]:
+    """The k of (A⁻¹)ₖₖ selects an entry, even where it is only a label of the names around."""
+    letters, survey = list(node.data.replace(",", "")), reader.survey
+    is_free = {*letters} <= {*"ijklrs"} and not {*letters} & {*survey.written, *reader.sizes}
+    if not is_free or (reader.is_in_given and not reader.defining):
+        return []
+    for name in (each for each in map(Name.of, sorted(survey.written)) if {*"".join(each.labels)} & {*letters}):
+        if not survey.is_defined(name.text):
+            reader.gap(f"Is {show_name(name.text)} an entry? Use the indices i and j for that.", node.span, name.text)
+    return letters
 
 
 def indexed_definition(reader: Reader, stem: Name, count: int = 1) -> str | None:

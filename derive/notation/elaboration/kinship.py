@@ -191,7 +191,8 @@ def _is_named_after(reader: Reader, symbol: Term, variable: Term) -> bool:
         return False
     if name.letter != own.letter:
         is_fitted = name.marks == ("hat",) and name.letter in ("y", "Y", "p", "r", "e")
-        return is_fitted or (own.text in GREEK and own.text in name.labels and name.is_capital)
+        is_listed = any("," in label and own.text.replace("_", "") in label.split(",") for label in name.labels)
+        return is_fitted or (own.text in GREEK and own.text in name.labels and name.is_capital) or is_listed
     is_range = any(":" in label or label.startswith("-") for label in name.labels)
     is_part = bool(name.labels) and not own.labels and name.labels != ("0",) and symbol.shape != variable.shape
     return is_range or is_part or ("bar" in name.marks and own.text in reader.families)

@@ -9,7 +9,7 @@ from operator import or_
 
 from derive.notation.choices import Gap
 from derive.notation.comparisons import free_letters
-from derive.notation.elaboration import conditions, customs, typed
+from derive.notation.elaboration import conditions, customs, superscripts, typed
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.neighbours import is_function
 from derive.notation.elaboration.reader import Reader
@@ -47,6 +47,7 @@ def find_gaps(reader: Reader) -> None:
     ):
         reader.gap("⊙ and ∘ are both read entry by entry; are they two products?", None, spoils_proofs=True)
     customs.find_gaps(reader)
+    superscripts.find_gaps(reader)
     _find_total_derivatives(reader)
     _find_adjoints(reader)
     _find_complex_numbers(reader)

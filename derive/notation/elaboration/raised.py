@@ -9,7 +9,7 @@ from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import constants, entrywise, indices, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import DIFFERENTIAL, SQUARED, Name
-from derive.notation.printing.text import unicode
+from derive.notation.printing.text import show_name, unicode
 from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 from derive.terms import InputError, Op, Term, build
 from derive.terms.existence import constant_value, is_count, size_value
@@ -19,6 +19,8 @@ _TYPED_TRANSPOSE = re.compile(r"\^\{?-?([TtH])\}?$")
 
 def transpose(reader: Reader, node: Node) -> Term:
     inner = node.args[0]
+    if node.over == "-" and inner.data.is_capital and (inverted := _inverse_transposed(reader, node)):
+        return reader.term(inverted)
     if entry := indices.entry_of_the_whole(reader, node):
         return reader.term(entry)
     if exponent := _exponent_like_a_transpose(reader, node):
@@ -41,6 +43,16 @@ def transpose(reader: Reader, node: Node) -> Term:
     if is_matrix(term) and may_be_square and (letter := _TYPED_TRANSPOSE.search(node.text)):
         reader.transposing.setdefault(letter[1], node)
     return transposed(term)
+
+
+def _inverse_transposed(reader: Reader, node: Node) -> Node | None:
+    """Beside Pₖ⁻, Pₖ⁻ᵀ is its transpose. The transposed inverse of Pₖ, if that is taken."""
+    marked = node.args[0]
+    plain = replace(marked, data=marked.data.without("minus"))
+    inverted = replace(node, args=(Node(Kind.FUNCTION, (plain,), "inv", node.span),), over="")
+    turned = Amendment(f"{node.text} is the transpose of {show_name(marked.data.text)}", "bracket it", "convention")
+    inverse = Amendment(f"{node.text} is a transposed inverse", "write ^{-1} and ^T apart")
+    return reader.doubt(("minus", marked.data.text), node.span, (None, turned), (inverted, inverse))
 
 
 def _is_a_curve(term: Term) -> bool:

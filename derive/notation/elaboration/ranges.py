@@ -143,10 +143,17 @@ def _is_partial(reader: Reader, node: Node, last: Size) -> bool:
     return reader.choose(key, (is_likely, 0), (not is_likely, 3 if is_declared else 0.9))
 
 
+def _stated_numbers(reader: Reader) -> set[str]:
+    """The names that a given uses, other than as the limit of a sum or of a list."""
+    nodes = [node for clause in reader.survey.given for node in clause.walk()]
+    limits = {limit for node in nodes if node.kind in (Kind.SUM, Kind.PROD) for limit in node.args[1:]}
+    return {node.data.text for node in nodes if node.kind is Kind.NAME and node not in limits}
+
+
 def _check_is_whole(reader: Reader, node: Node, body: Term, unit: Term) -> None:
     """A sum to n − 1, to 2 or to k < n gives an undeclared x that length, but beside x it may leave entries out."""
     survey, length = reader.survey, unit.shape.rows
-    is_short = length.constant < 0 or not length.names or {*length.names} & survey.in_facts - {"n", "N"}
+    is_short = length.constant < 0 or not length.names or {*length.names} & _stated_numbers(reader) - {"n", "N"}
     if any(length in shape for shape in survey.shapes.values()):
         return
     wholes = [each.args[0] for each in body.walk() if each.args[1:] == (unit,)]

@@ -156,9 +156,20 @@ def _over(kind: Kind, series: _Series, members: Sequence[Node], index: Bound, bo
 
 def _gathered(how: str, members: Sequence[Node], whole: Node) -> Node:
     series, index = _series(members, _gap(members)), next(_spare(whole))
-    if (series.start, series.stop) != (0, len(members)):
+    run = Node(Kind.GATHERED, (_over(Kind.SUM, series, members, index, series.member(index)),), how, whole.span)
+    before, after = members[: series.start], members[series.stop :]
+    if not (before or after):
+        return run
+    if how not in ("list", "row", "column") or any(map(_is_dots, (*before, *after))):
         raise _unclear(members[_gap(members)])
-    return Node(Kind.GATHERED, (_over(Kind.SUM, series, members, index, series.member(index)),), how, whole.span)
+    if not {*series.member(index).names()[:1]} or _stems(*before, *after) & _stems(series.member(index)):
+        raise _unclear(members[_gap(members)])  # the θ₀ of (θ₁, …, θₙ, θ₀) may belong to another pattern
+    parts = (*before, replace(run, data="column" if how == "column" else "row"), *after)
+    return Node(Kind.BLOCK, parts, 1 if how == "column" else len(parts), whole.span)
+
+
+def _stems(*members: Node) -> set[str]:
+    return {name.letter for member in members for name in member.names() if name.labels}
 
 
 def _table(node: Node, rows: list[tuple[Node, ...]]) -> Node:
@@ -239,7 +250,17 @@ def _listed(clauses: list[Node]) -> list[Node]:
     return _listed([*clauses[: series.start], replace(series.member(index), where=where), *clauses[series.stop :]])
 
 
+def _parted(member: Node) -> list[Node]:
+    """In a list, x₂ … , xₙ only lacks a comma."""
+    parts = member.args if member.kind is Kind.PRODUCT and {*member.data} <= {"", " "} else ()
+    if parts and _is_dots(parts[-1]):
+        return [product(list(parts[:-1])), parts[-1]]
+    return [parts[0], product(list(parts[1:]))] if parts and _is_dots(parts[0]) else [member]
+
+
 def _without_dots(node: Node) -> Node:
+    if node.kind is Kind.GROUP and node.args[1:] and (members := [x for each in node.args for x in _parted(each)]):
+        node = replace(node, args=tuple(members)) if len(members) > len(node.args) else node
     if node.kind in (Kind.LIST, Kind.EVERY):
         flat = [part for each in node.args for part in (each.args if each.kind is Kind.LIST else [each])]
         return replace(node, args=tuple(_listed(flat)))
@@ -248,6 +269,8 @@ def _without_dots(node: Node) -> Node:
     if not any(map(_is_dots, node.args)):
         return node
     match node.kind, node.data:
+        case Kind.PRODUCT, _ if len(_parted(node)) > 1:
+            return node
         case Kind.ADD | Kind.PRODUCT, _:
             return _without_dots(_joined(node))
         case Kind.CHAIN, _ if not _is_dots(node.args[0]):

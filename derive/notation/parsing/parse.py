@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from derive.notation.names import GREEK
-from derive.notation.parsing import dots, relations
+from derive.notation.parsing import decorations, dots, relations
 from derive.notation.parsing.expressions import Parser
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.syntax import Kind, Node, application, clauses, symbol_name
@@ -25,9 +25,10 @@ def parse_text(text: str, vocabulary: Lexicon) -> Node:
 
 
 def numbered_names(texts: Iterable[str]) -> set[str]:
-    """Beside A2 or A0, A1 is a name, and not A times a vector of ones."""
+    """Beside A2 or A0, A1 is a name, and not A times a vector of ones. Beside x⁻, so is x⁺."""
+    texts = list(texts)
     runs = (run for text in texts for run in re.findall("([A-Za-z]+)[02](?![0-9])", text))
-    return {f"{stem}_1" for run in runs for stem in (run, run[-1])}
+    return {f"{stem}_1" for run in runs for stem in (run, run[-1])} | decorations.raised_labels(texts)
 
 
 def learn(vocabulary: Lexicon, given: Node) -> None:

@@ -60,6 +60,8 @@ def limits(parser: Parser) -> Limits:
 
 
 def _below(text: str) -> Limits | None:
+    if text in ("0", "1"):
+        return Limits(first=Bound.of(text))
     if listed := _LISTED.fullmatch(text):  # i = 1, …, n or i ∈ [n]
         letters, first, last = listed[1] or listed[5], listed[2] or "1", listed[4] or listed[6]
         if listed[3] and Bound.of(listed[3]) != (Bound.of(first) or Bound("")).moved(1):

@@ -8,18 +8,17 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from derive.notation.limits import MAX_NESTING, too_deep
-from derive.notation.names import GREEK, Name
-from derive.notation.parsing import applications, relations, spectra
-from derive.notation.parsing.spellings import LABEL_WORDS, RELATIONS
+from derive.notation.names import SIDES, Name
+from derive.notation.parsing import applications, decorations, relations, spectra
+from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
 
 _TRANSPOSES = {"T": "T", "⊤": "⊤", "H": "⊤", "tr": "⊤", "t": "t", "'": "'"}
 _STACKED = re.compile("[T⊤'†+*]|-1")  # A^{-1T} and x^{*T}
-_ITERATION = re.compile(r"[(\[](-[ijk]|[a-z]([-+][0-9])?|[0-9]+|[a-z]{3,})[)\]]")
 _LABELS = {"*": "ast", "·": ":", "∞": "infty", "'": "prime", "⊤": "T", "∑": "sum", "∇": "grad", "∈": "in"}
 
 
@@ -55,6 +54,8 @@ def _next(parser: Parser, node: Node) -> Node | None:
     if parser.sees("*") and not parser.peek().gap and _is_star(parser, node.data):
         parser.advance()
         return _renamed(parser, node, node.data.marked("star"))
+    if time := decorations.timed(parser):
+        return _renamed(parser, node, node.data.labelled(time))
     return _numbered(parser, node)
 
 
@@ -131,21 +132,56 @@ def _spelled(parser: Parser, token: Token) -> str:
 
 def _subscripted(parser: Parser, node: Node, text: str) -> Node:
     if node.kind is Kind.NAME:
-        return _renamed(parser, node, node.data.labelled(text))
+        return replace(_renamed(parser, node, node.data.labelled(text)), over=node.over)
     if node.kind in (Kind.POWER, Kind.TRANSPOSE) and node.args[0].kind is Kind.NAME:  # σ^2_n is σ_n^2
         base = _subscripted(parser, node.args[0], text)
         reading = f"{base.text} is read with the subscript first" if base.data.is_capital and len(text) == 1 else ""
-        return parser.node(node.kind, node, base, *node.args[1:], data=node.data, reading=reading)
+        scripted = parser.node(node.kind, node, base, *node.args[1:], data=node.data, reading=reading)
+        return replace(scripted, over=node.over)
     if text == "+":
         return parser.node(Kind.FUNCTION, node, node, parser.node(Kind.NUMBER, node, data=Fraction(0)), data="max")
     return parser.node(Kind.SUBSCRIPT, node, node, data=text)
 
 
-def _superscripted(parser: Parser, node: Node) -> Node:
-    start = parser.place
+def _decorated(parser: Parser, node: Node, *, is_euler: bool) -> Node | None:
+    """After a ^. The name with its superscript, if that is a part of it."""
+    name: Name = node.data
+    if decorations.sees_minus(parser, name):
+        parser.advance()
+        return _renamed(parser, node, name.marked("minus"))
+    if not is_euler:
+        decorations.part_superscript(parser, name)
     tokens = raised(parser)
     text = "".join(token.text for token in tokens)
+    is_labelled = bool(name.labels) or parser.sees("_")
+    sign, turn = text[:1], text[1:]
+    if text == "-" or (text == "+" and decorations.is_plus_a_mark(parser, name)):
+        return _renamed(parser, node, name.marked(SIDES[text]))
+    if is_euler and not is_labelled:
+        return None
+    if sign in SIDES and turn in ("T", "⊤") and (is_labelled or not name.is_capital):
+        if decorations.bears(parser, name, "-") and not {*SIDES.values()} & {*name.marks}:
+            marked = _renamed(parser, node, name.marked(SIDES[sign]))
+            return replace(parser.node(Kind.TRANSPOSE, node, marked, data="⊤"), over=sign)
+    if labelled := decorations.labelled_above(name, tokens, text):
+        return _renamed(parser, node, labelled)
+    if decorations.is_label(parser, name, tokens, text):
+        return replace(_renamed(parser, node, name._replace(labels=(text, *name.labels))), over=sign)
+    return None
+
+
+def _superscripted(parser: Parser, node: Node) -> Node:
+    start = parser.place
     is_euler = node.kind is Kind.NAME and node.data.text == "e" and "e" not in parser.vocabulary.names
+    if node.kind is Kind.NAME and (decorated := _decorated(parser, node, is_euler=is_euler)):
+        return decorated
+    parser.place = start
+    tokens = raised(parser)
+    text = "".join(token.text for token in tokens)
+    if node.kind is Kind.POWER and symbol_name(node):  # σ^2^* is σ^*^2
+        root = node.args[0].data
+        if name := root.marked("star") if text == "*" else decorations.labelled_above(root, tokens, text):
+            return parser.node(Kind.POWER, node, _renamed(parser, node, name), node.args[1])
     if text in ("+", "†", "*") or (text in _TRANSPOSES and not (is_euler and text == "t")):
         return _with_sign(parser, node, text)
     if text[:1] == "-" and text[1:] in _TRANSPOSES and not is_euler:
@@ -156,8 +192,6 @@ def _superscripted(parser: Parser, node: Node) -> Node:
         for sign in signs:
             node = _with_sign(parser, node, sign)
         return node
-    if node.kind is Kind.NAME and not is_euler and (name := _labelled_above(node.data, tokens, text)):
-        return _renamed(parser, node, name)
     parser.place = start
     if parser.sees("{", "(") and parser.sees("⊙", ahead=1):
         del parser.tokens[parser.place + 1]
@@ -175,6 +209,8 @@ def raised(parser: Parser) -> list[Token]:
 def superscript_ahead(parser: Parser) -> str:
     """The text of the superscript that comes next, if one does."""
     start = parser.place
+    if parser.sees("^") and parser.sees("-", ahead=1) and parser.peek(2).kind in ("stop", "sign"):
+        return "-" + "⊤" * parser.sees("⊤", ahead=2)
     text = "".join(token.text for token in raised(parser)) if parser.accept("^") else ""
     parser.place = start
     return text
@@ -182,14 +218,6 @@ def superscript_ahead(parser: Parser) -> str:
 
 def sees_transpose(parser: Parser) -> bool:
     return parser.sees("'", ".T") or superscript_ahead(parser) in _TRANSPOSES
-
-
-def _labelled_above(name: Name, tokens: list[Token], text: str) -> Name | None:
-    """x^{(i)} is x_i, and w^{ridge} is w_ridge."""
-    if _ITERATION.fullmatch(text):
-        return name._replace(labels=(text[1:-1], *name.labels))
-    is_word = len(tokens) == 1 and len(text) > 1 and text.isalpha() and text not in GREEK
-    return name.labelled(text) if is_word or text in LABEL_WORDS else None
 
 
 def exponent(parser: Parser) -> Node:

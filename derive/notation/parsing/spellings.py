@@ -129,7 +129,7 @@ FUNCTIONS = _table(
 TYPED_WORDS = _table({"∑": "sum", "∏": "prod", "∇": "grad nabla", "∂": "partial", "∈": "in", "∞": "inf infty"})
 OUT_OF_REACH = _words(
     "sin cos tan arctan vec vech kron otimes oplus int iint lim sup inf Pr eig adj span"
-    " ker dim pm mp perp binom lg log2 log10"
+    " ker dim perp binom lg log2 log10"
 ) - {*FUNCTIONS, *SIGN_COMMANDS}
 WORDS = _words("RSS MSE SSE SSR SST TSS ESS NLL RMSE Loss Cost")
 LABEL_WORDS = _words("OLS GLS WLS MLE MAP ML LS ij ji ii jj ls")

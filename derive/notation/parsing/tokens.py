@@ -12,7 +12,7 @@ from derive.terms import InputError, LimitError, Span
 _PIECE = re.compile(
     r"(?P<space>[\s$]+|\\\s|\\$)|\\(?P<command>[A-Za-z]+|.)|(?P<run>[A-Za-z]+)"
     r"|(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-?[0-9]+(?![0-9.]))?)"
-    r"|(?P<sign><=>|\*\*|:=|=:|[<>!=]=|=>|->|\.\.\.|\.T(?![a-z])|.)",
+    r"|(?P<sign><=>|\*\*|:=|=:|[<>!=]=|=>|->|\.{2,6}|\.T(?![a-z])|.)",
     re.DOTALL,
 )
 _BRACE = re.compile(r"\*?\s*\{")
@@ -94,7 +94,7 @@ class _Scanner:
         return bool(self.tokens) and self.tokens[-1].kind == "sign" and self.tokens[-1].text in signs
 
     def sign(self, text: str) -> None:
-        text = spellings.TYPED_SIGNS.get(text, "…" if text == "..." else text)
+        text = spellings.TYPED_SIGNS.get(text, "…" if text.startswith("..") else text)
         if text == "{":
             self.open_brace(self.font if self.font_once is None else self.font_once, is_token=True)
         elif text == "}":
@@ -160,7 +160,7 @@ class _Scanner:
             self.space(name in ",;:")
         elif name == "boxed":
             pass  # its braces group what it holds
-        elif name in spellings.OUT_OF_REACH:
+        elif name in spellings.OUT_OF_REACH or name in ("pm", "mp"):
             raise self.error(f"\\{name} is outside the notation; see docs/notation.md for what is in it")
         else:
             raise self.error(f"\\{name} is not a known command; if it is a macro, write out what it stands for")

@@ -118,7 +118,7 @@ class Printer(Writer):
         return Piece(text + (self.below(label) if sizes else ""), Level.ATOM)
 
     def symbol(self, name: str) -> Piece:
-        is_raised = name.endswith((SQUARED, "′")) or {"star", "prime"} & {*Name.of(name).marks}
+        is_raised = name.endswith((SQUARED, "′")) or {"star", "prime", "minus", "plus"} & {*Name.of(name).marks}
         return Piece(self.name(name), Level.SCRIPTED if is_raised and self.stacks_badly(name) else Level.ATOM)
 
     def stacks_badly(self, name: str) -> bool:

@@ -63,7 +63,7 @@ def latex_name(name: str) -> str:
     for place, label in enumerate(labels):
         shown = (f"{{{shown}}}" if place else shown) + f"_{{{_label(label)}}}"
     primes = marks.count("prime") + len(name) - len(name.rstrip("′") or name)
-    raised = r"\ast" * marks.count("star") + r"\prime" * primes
+    raised = r"\ast" * marks.count("star") + r"\prime" * primes + "-" * ("minus" in marks) + "+" * ("plus" in marks)
     return shown + (f"^{{{raised}}}" if raised else "")
 
 

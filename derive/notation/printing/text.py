@@ -16,7 +16,7 @@ from derive.terms import Relation, Statement, Term, build
 from derive.terms import statement as say
 
 _SIGNS = {"-": "−", "ones": "𝟏", "unit": "e", "at": " |"}
-_MARKS = {**ACCENTS, "star": "*", "prime": "′"}
+_MARKS = {**ACCENTS, "star": "*", "prime": "′", "minus": "⁻", "plus": "⁺"}
 _HALVES = {("1", "2"): "½", ("1", "4"): "¼"}
 _OPEN_END = re.compile(r"([_^√]\w+|\*|[A-Za-z]{2}\d*)$")  # a letter after this would run into it
 _WORD_START = re.compile(r"[A-Za-z]{2,}[(\[]|[EN][(\[]|[∑∏]|d[(α-ωΑ-Ω]")
