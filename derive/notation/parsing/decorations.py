@@ -20,7 +20,8 @@ _LEADING = re.compile(rf"\*(?=\*|\^?2$|{_TURN}$|\()|(?:{_BRACKETED.pattern})(?=\
 _OF_A_VARIANCE = re.compile(rf"2(?=\*$|\([^nmpd][-+0-9]*\)$|{_LIST}$)")
 
 _SCRIPTED = re.compile(
-    r"(?P<letter>\\[A-Za-z]+|[A-Za-z])[ }]{0,4}(?P<low>_ ?(?:\{[^{}]{1,24}\}|\w)[ }]{0,4})?\^ ?(?P<high>\{[^{}]{1,9}\}|\S)"
+    r"(?P<letter>\\[A-Za-z]+|[A-Za-z])[ }]{0,4}(?P<low>_ ?(?:\{[^{}]{1,24}\}|\w)[ }]{0,4})?"
+    r"\^ ?(?P<high>\{[^{}]{1,9}\}|\S)"
 )
 _TRANSPOSED = re.compile(r" ?(?:\\right)?[)}] ?\^ ?\{? ?(?:T|\\top|\\intercal)")
 _EQUALS = re.compile(r"[ &]*(?::?=|\\leftarrow|\\gets)[ &]*(?:\\[a-z]+ ?\{? ?)?")

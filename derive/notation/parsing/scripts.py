@@ -159,10 +159,10 @@ def _decorated(parser: Parser, node: Node, *, is_euler: bool) -> Node | None:
         return _renamed(parser, node, name.marked(SIDES[text]))
     if is_euler and not is_labelled:
         return None
-    if sign in SIDES and turn in ("T", "⊤") and (is_labelled or not name.is_capital):
-        if decorations.bears(parser, name, "-") and not {*SIDES.values()} & {*name.marks}:
-            marked = _renamed(parser, node, name.marked(SIDES[sign]))
-            return replace(parser.node(Kind.TRANSPOSE, node, marked, data="⊤"), over=sign)
+    is_turned = sign in SIDES and turn in ("T", "⊤") and name == name.without(*SIDES.values())
+    if is_turned and (is_labelled or not name.is_capital) and decorations.bears(parser, name, "-"):
+        marked = _renamed(parser, node, name.marked(SIDES[sign]))
+        return replace(parser.node(Kind.TRANSPOSE, node, marked, data="⊤"), over=sign)
     if labelled := decorations.labelled_above(name, tokens, text):
         return _renamed(parser, node, labelled)
     if decorations.is_label(parser, name, tokens, text):
