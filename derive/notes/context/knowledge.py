@@ -10,7 +10,7 @@ from derive.notation.names import Name
 from derive.notation.syntax import Node
 from derive.notes.documents.source import Place
 from derive.notes.prose.overview import Overview
-from derive.notes.prose.trees import CONSTANTS, family
+from derive.notes.prose.trees import CONSTANTS, family, is_numeric
 
 REMEMBERED = 8  # facts about one name, goals for one unknown, and slips: the older ones are let go
 _MOST_ENTRIES = 60
@@ -46,6 +46,15 @@ class Entry:
     @property
     def body(self) -> Node:
         return self.tree.args[1]
+
+    @property
+    def is_meaning(self) -> bool:
+        return self.role not in (Role.SHAPE, Role.FACT, Role.LAW)
+
+    @property
+    def is_example(self) -> bool:
+        """A value in numbers, or a size such as 3 × 2."""
+        return self.place is not None and (self.is_meaning or self.role is Role.SHAPE) and is_numeric(self.body)
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,8 +220,11 @@ class Filter:
     declared: bool = True
     instead: tuple[Entry, ...] = ()  # meanings that take the place of the known ones
     unknowns: frozenset[str] = frozenset()  # names whose meanings are set aside
+    without: frozenset[Entry] = frozenset()
 
     def __call__(self, entry: Entry) -> bool:
+        if entry in self.without:
+            return False
         if entry.role in (Role.LAW, Role.RESPONSE, Role.NOISE):
             return self.is_random != (entry.role is Role.NOISE)
         if entry.role is Role.SHAPE:

@@ -59,8 +59,8 @@ def is_constant(tree: Node) -> bool:
     return all(name.letter in CONSTANTS for name in tree.names())
 
 
-def names_identity(tree: Node) -> bool:
-    return any(name.letter == "I" for name in tree.names())
+def is_numeric(tree: Node) -> bool:
+    return has(tree, Kind.NUMBER) and all(name.letter in CONSTANTS - {"I"} for name in tree.names())
 
 
 def has(tree: Node, *kinds: Kind) -> bool:

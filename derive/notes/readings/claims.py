@@ -10,12 +10,13 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings import constants, goals
-from derive.notes.readings.doubts import doubt, shapes
+from derive.notes.readings.attempts import Result, would_follow
 from derive.notes.readings.goals import Candidate
 from derive.notes.readings.links import Link
+from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
-from derive.notes.readings.trial import Result, examine, would_follow
+from derive.notes.readings.trial import examine
 from derive.terms import Statement
 
 
@@ -107,19 +108,20 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
         return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
     if link.line.chain.words and not link.line.chain.members[0] and link.sign is link.line.chain.signs[0]:
         return link.outcome(result, "unknown", "it is false as a further row; are the words its left side?")
-    if link.skips_a_member:
+    if link.skips_a_member and not result.is_near_miss:
         return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")
-    earlier = knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
-    if question_to_ask := doubt(result, link.line, knowledge, earlier):
+    if question_to_ask := _objection(link, result):
         return link.outcome(result, "unknown", question_to_ask)
     outcome = link.outcome(result)
     if result.status == "misshapen":
-        mended = reshaped(question, knowledge)
-        if mended is None and not shapes.are_certain(result, knowledge):
-            return link.outcome(result, "unknown", f"{result.reason}; what are the shapes?")
-        outcome = replace(outcome, repairs=_repairs(mended))
+        outcome = replace(outcome, repairs=_repairs(reshaped(question, knowledge)))
     knowledge.slips.append(slip)
     return outcome
+
+
+def _objection(link: Link, result: Result) -> str | None:
+    earlier = link.knowledge.names(*(member.tree for member in link.run.good[:-1] if member.tree))
+    return next(objections(result, link.line, link.knowledge, earlier), None)
 
 
 def _repairs(mended: Result | None) -> tuple[tuple[str, Statement], ...]:
@@ -138,7 +140,7 @@ def _from_the_row_above(link: Link, result: Result) -> Result | None:
 
 
 def _is_a_second_slip(link: Link, onward: Result) -> bool:
-    return onward.is_near_miss and not doubt(onward, link.line, link.knowledge)
+    return onward.is_near_miss and not _objection(link, onward)
 
 
 def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | None:

@@ -9,7 +9,7 @@ from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
 from derive.notes.prose.trees import Head
-from derive.notes.readings.trial import Result
+from derive.notes.readings.attempts import Result
 from derive.report.account import Account
 
 

@@ -38,6 +38,7 @@ class Question:
     declared: bool = True
     layout: Layout = "gradient"
     instead: tuple[Entry, ...] = ()
+    without: frozenset[Entry] = frozenset()
     unknowns: frozenset[str] = frozenset()
     solved: frozenset[str] = frozenset()  # other unknowns of the goals, whose values are known
     hypotheses: tuple[Node, ...] = ()
@@ -52,8 +53,11 @@ class Question:
     def is_random(self) -> bool:
         return self.sign == "~" or trees.has_moment(self.left) or trees.has_moment(self.right)
 
+    def forgetting(self, entries: Iterable[Entry]) -> "Question":
+        return replace(self, without=self.without.union(entries))
+
     def usable(self, knowledge: Knowledge) -> Filter:
-        options = self.optional, self.provisional, self.declared, self.instead, self.unknowns
+        options = self.optional, self.provisional, self.declared, self.instead, self.unknowns, self.without
         return Filter(self.is_random, *options)
 
     def context(self, knowledge: Knowledge) -> tuple[list[Entry], set[str]]:
@@ -71,7 +75,11 @@ class PosedLine:
     equations: tuple[Statement, ...]  # what the goals say
     scope: Scope
     rests_on: tuple[Place, ...]  # the premises, values and goals that were at hand
-    generalised: frozenset[str]
+    generalised: frozenset[str]  # names read as any function or law, where the text means one of them
+
+    @property
+    def premises(self) -> tuple[Statement, ...]:
+        return *self.facts, *self.equations
 
 
 def symbols_of(*terms: Term) -> dict[str, Term]:

@@ -7,8 +7,8 @@ from itertools import islice
 
 from derive.notation.syntax import Kind, Node, product
 from derive.notes.context.knowledge import Knowledge
+from derive.notes.readings.attempts import Result, attempt, posed, survives
 from derive.notes.readings.posing import Question
-from derive.notes.readings.trial import Result, attempt, posed, survives
 
 _MOST_EDITS = 200
 _MOST_FACTORS = 3  # that are tried as the missing one

@@ -1,0 +1,59 @@
+"""A false line is refuted only if no rival reading of it survives, and no gap bears on it."""
+
+from collections.abc import Iterable, Iterator
+
+from derive.notation.choices import Gap
+from derive.notes.context.knowledge import Knowledge, Role
+from derive.notes.context.lines import NoteLine
+from derive.notes.prose.sentences import Cue
+from derive.notes.prose.trees import family
+from derive.notes.readings import gaps
+from derive.notes.readings.attempts import Result, as_clause
+from derive.notes.readings.fitting import collapsed
+from derive.notes.readings.reshaping import fits_transposed, reshaped
+from derive.notes.readings.rivals import rivals
+
+_CUSTOMARY = {"X", "y", "w", "beta", "theta", "lambda", "sigma", "epsilon", "A", "b", "x", "Gamma"}
+
+
+def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: frozenset[str]) -> Iterator[str]:
+    """The questions to ask in place of refuting. `earlier` has the names in earlier members of the chain."""
+
+    def bearing(found: Iterable[Gap]) -> Iterator[str]:
+        return (gap.question for gap in found if not (gap.symbols and result.is_mended_around(gap.symbols)))
+
+    yield from bearing(gaps.of_writing(result.question, knowledge))
+    if (problem := result.problem) is None:
+        yield from (f"{result.reason}; {asks}" for asks in _to_a_misfit(result, line, knowledge, earlier))
+        return
+    yield from bearing(gaps.of_setting(result, problem, line, knowledge))
+    yield from (
+        each.asks for each in rivals(result, problem, line, knowledge) if each.saves(result, problem, knowledge)
+    )
+    yield from bearing(gaps.of_meaning(result, line, knowledge, earlier))
+    yield from bearing(gaps.of_distance(result, problem, line, knowledge))
+    if asked := result.question_to_ask:
+        is_untried = isinstance(asked.asks, Gap) and not asked.asks.spoils_proofs
+        yield from [] if is_untried and result.is_near_miss else [as_clause(asked)]
+
+
+def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge, earlier: frozenset[str]) -> Iterator[str]:
+    """Shapes that do not fit may only show that a letter has changed its meaning."""
+    question, loose = result.question, result.loose
+    entries = question.context(knowledge)[0]
+    for entry in entries if line.says(Cue.THEOREM) else ():  # a proof may reuse a letter of its theorem
+        if entry.role is Role.SHAPE and entry.place and entry.place.start > line.chain.signs[0].start:
+            yield f"is it the {entry.subject} of line {entry.place.line}?"
+    is_claim = question.left is not question.right
+    if loose and loose.is_false and next(objections(loose, line, knowledge, earlier), None) is None:
+        return
+    if is_claim and reshaped(question, knowledge):
+        return
+    yield from (gap.question for gap in gaps.of_shapes(result, knowledge))
+    if loose and not collapsed(loose, [entry for entry in entries if entry.section == knowledge.section]):
+        yield "do the shapes declared above still hold?"
+    names = knowledge.variables(question.left, question.right) - knowledge.functions
+    customary = _CUSTOMARY - {"X" for fact in knowledge.facts["X"] if fact.role is Role.LAW}
+    is_usual = all(name in knowledge.shapes or family(name) in customary for name in names)
+    if not (is_usual or (result.misfit.mend == "transpose a factor" and fits_transposed(question, knowledge))):
+        yield "what are the shapes?"
