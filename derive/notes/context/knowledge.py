@@ -156,6 +156,14 @@ class Knowledge:
             if entry.replaces and entry.optional:
                 self.meanings[entry.subject] = entry.replaces
 
+    def retire(self, entry: Entry) -> None:
+        """A later line has used one of its letters for something else."""
+        self.remove(entry)
+        if self.shapes.get(entry.subject) is entry:
+            del self.shapes[entry.subject]
+        if entry.is_meaning and not entry.is_example:
+            self.opaque.add(entry.subject)
+
     def forget(self, name: str) -> None:
         """The name now stands for something new. What the command line gives is never forgotten."""
         self.meanings.pop(name, None)

@@ -67,15 +67,17 @@ class Result:
         repair = self.small_repair
         if repair is None or self.verdict is None or self.verdict.statement is None:
             return False
-        before, after = map(_occurrences, (self.verdict.statement, repair.statement))
+        before, after = (_occurrences(*each.sides) for each in (self.verdict.statement, repair.statement))
         return all(before[name] == after[name] for name in names)
 
     def but(self, status: Status, reason: str) -> "Result":
         return replace(self, status=status, reason=reason)
 
 
-def _occurrences(claim: Statement) -> Counter[str]:
-    return Counter(node.data for node in claim.walk() if node.op is Op.SYMBOL)
+def _occurrences(*terms: Term) -> Counter[str]:
+    return sum(
+        (Counter([each.data]) if each.op is Op.SYMBOL else _occurrences(*each.args) for each in terms), Counter()
+    )
 
 
 def _is_valuation(claim: Statement) -> bool:

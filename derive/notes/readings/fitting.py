@@ -37,6 +37,9 @@ def fit(question: Question, knowledge: Knowledge, kept: frozenset[str] = frozens
         best = tried if tried.problem else best
         if not tried.problem and _is_firm(entry, question):
             clashes.append((entry, tried))
+        is_outlived = entry.is_example or (entry.section != knowledge.section and tried.status == "unread")
+        if not tried.problem and is_outlived and not question.goals:
+            knowledge.retire(entry)
     return Fit(best, clashes)
 
 
@@ -69,14 +72,12 @@ def tried(question: Question, knowledge: Knowledge) -> Result:
     left_out = loose.question.without - {entry for entry, _ in clashes}
     whole = posed(replace(loose.question, without=left_out), knowledge)
     misshapen = replace(whole if whole.status == "misshapen" else clashes[0][1], loose=loose)
-    if not loose.is_proved:
-        return misshapen
     shrunk = collapsed(loose, [entry for entry, _ in clashes])
-    if any(entry.section == knowledge.section for entry in shrunk):
+    if loose.status == "unknown" or any(entry.section == knowledge.section for entry in shrunk):
         return misshapen
-    if shrunk and reshaped(misshapen.question, knowledge):
+    if (shrunk or loose.is_false) and reshaped(misshapen.question, knowledge):
         return misshapen
-    if any(entry.section == knowledge.section for entry, _ in clashes):
+    if loose.is_proved and any(entry.section == knowledge.section for entry, _ in clashes):
         return loose.but("unknown", f"{misshapen.reason}; do the shapes declared above still hold?")
     return loose
 

@@ -24,7 +24,7 @@ def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
 
     yield from bearing(gaps.of_writing(result.question, knowledge))
     if (problem := result.problem) is None:
-        yield from (f"{result.reason}; {asks}" for asks in _to_a_misfit(result, line, knowledge, earlier))
+        yield from (f"{result.reason}; {asks}" for asks in _to_a_misfit(result, line, knowledge))
         return
     yield from bearing(gaps.of_setting(result, problem, line, knowledge))
     yield from (
@@ -37,7 +37,7 @@ def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
         yield from [] if is_untried and result.is_near_miss else [as_clause(asked)]
 
 
-def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge, earlier: frozenset[str]) -> Iterator[str]:
+def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:
     """Shapes that do not fit may only show that a letter has changed its meaning."""
     question, loose = result.question, result.loose
     entries = question.context(knowledge)[0]
@@ -45,8 +45,6 @@ def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge, earlier: 
         if entry.role is Role.SHAPE and entry.place and entry.place.start > line.chain.signs[0].start:
             yield f"is it the {entry.subject} of line {entry.place.line}?"
     is_claim = question.left is not question.right
-    if loose and loose.is_false and next(objections(loose, line, knowledge, earlier), None) is None:
-        return
     if is_claim and reshaped(question, knowledge):
         return
     yield from (gap.question for gap in gaps.of_shapes(result, knowledge))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from derive import operators as ops
+from derive.notation import unicode
 from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
 from derive.notes.context.knowledge import Filter, Knowledge, Role
@@ -13,6 +14,7 @@ from derive.notes.readings.deciding import follows
 from derive.notes.readings.fitting import collapsed, fit, tried
 from derive.notes.readings.posing import Question, symbols_of
 from derive.terms import Op, build
+from derive.terms.binding import unfold
 from derive.terms.statement import equal
 
 __all__ = ["Result", "examine", "reading_of"]
@@ -95,6 +97,13 @@ def _accidents(result: Result, knowledge: Knowledge) -> Iterator[str]:
         is_varied = entry.subject not in varied and reached & varied and entry.section == knowledge.section
         if is_varied or is_random or (is_array and scope.symbols[entry.subject].is_scalar):
             yield f"it holds without line {entry.place.line if entry.place else 0}; does that line still apply?"
+    unread = knowledge.opaque | {entry.subject for entry in question.without if entry.is_meaning}
+    for node in (
+        node for side in result.problem.claim.sides for node in unfold(side).walk() if node.op is Op.DERIVATIVE
+    ):
+        inside, variable = symbols_of(node.args[0]), node.args[1]
+        if variable.data not in inside and (hidden := inside.keys() & unread - trees.DATA):
+            yield f"it holds if {unicode(inside[min(hidden)])} is a constant; does it depend on {unicode(variable)}?"
     design = scope.symbols.get("X") if knowledge.overview.has_design and "X" not in scope.declared else None
     uses = {node.op for node in result.problem.claim.walk() if design in node.args}
     is_multiplied = any(node.kind is Kind.PRODUCT for node in nodes) and uses.isdisjoint({ops.inverse, ops.det})
