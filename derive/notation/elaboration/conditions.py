@@ -1,7 +1,8 @@
 """What a moment is taken over: its conditions, and its subscript."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
+from itertools import filterfalse
 
 from derive.notation.elaboration.dependence import random_symbols
 from derive.notation.elaboration.reader import Reader
@@ -42,6 +43,8 @@ def _is_a_moment_of(fact: Statement, random: set[Term]) -> bool:
 
 def conditioned(reader: Reader, node: Node) -> Term:
     """E[β̂ | X] is E[β̂] where X is not random."""
+    if node.data:
+        raise InputError("this | is never closed; add the |", node.data)
     operand, *conditions = map(reader.term, node.args)
     if (facts := reader.facts) is None:
         return operand
@@ -151,7 +154,12 @@ def find_gaps(reader: Reader, designs: Set[str]) -> None:
         conditions = subject.args[1:] if subject.kind is Kind.GIVEN else ()
         return {repr(each) for each in conditions if each.kind is Kind.NAME and not is_random(each.data)}
 
-    conditions = {frozenset(passed_over(each) - designs) for each in (*subjects, *laws)}
+    def is_design(name: str) -> bool:
+        family = reader.families.get(Name.of(name).letter)
+        return name in designs or (family is not None and family.parent in designs)
+
+    _check_givens_are_conditional(reader, passed_over)
+    conditions = {frozenset(filterfalse(is_design, passed_over(each))) for each in (*subjects, *laws)}
     is_dropped = any(passed_over(each) and repr(each.args[0]) in map(repr, subjects) for each in subjects)
     names = {each.data.replace("_", "") for each in with_laws(facts)}
     subscripts = {node.over for node in moments} | ({""} if laws else set())
@@ -167,3 +175,16 @@ def find_gaps(reader: Reader, designs: Set[str]) -> None:
     if is_dropped or len(conditions) > 1 or len(subscripts if is_timed else subscripts - {""}) > 1:
         question = "The moments have different conditions or subscripts. Give the distribution of what those name."
         reader.gap(question, None, spoils_proofs=True)
+
+
+def _check_givens_are_conditional(reader: Reader, passed_over: Callable[[Node], set[str]]) -> None:
+    """A bar says that X may be random, and then E[u] = 0 does not give E[u | X] = 0. Gaussian noise is independent."""
+    survey = reader.survey
+    asked = (*survey.claims, *(each.body for each in survey.definitions.values()))
+    held = {name for tree in asked for node in tree.walk() for name in passed_over(node)}
+    sides = (side for clause in survey.given if clause.data[0].text == "=" for side in clause.args)
+    for moment in (side for side in sides if side.kind is Kind.FUNCTION and side.data in MOMENTS):
+        if held and not passed_over(unbracketed(moment.args[-1])):
+            shown = show_name(min(held))
+            question = f"Does what is given of {moment.text} hold given {shown}? Write the bar there too, or drop it."
+            reader.gap(question, moment.span, spoils_proofs=True)

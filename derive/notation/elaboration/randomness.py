@@ -84,7 +84,16 @@ def moment(reader: Reader, node: Node, terms: Sequence[Term]) -> Term:
             reader.gap(question, node.span, *(symbol.data for symbol in free_symbols(plain)), spoils_proofs=True)
         seen = seen or fixed or []
         _ask_what_is_random(reader, node, plain, conditions.driven(facts))
+        if reader.scope.is_from_prose:
+            _note_what_is_fixed(reader, plain, conditions.driven(facts))
     return make(*(chance.given(operand, seen) for operand in operands))
+
+
+def _note_what_is_fixed(reader: Reader, moment: Term, driven: set[Term]) -> None:
+    """The text around a line may not say so. A name whose value is read beside the line is no constant."""
+    valued = {reader.survey.name_of(claim.args[0]) for claim in reader.survey.claims[:-1]}
+    for symbol in (each for each in free_symbols(moment) if each.op is Op.SYMBOL and each not in driven):
+        reader.note("" if symbol.data in valued else f"{unicode(symbol)} is taken as fixed")
 
 
 def _ask_what_is_random(reader: Reader, node: Node, moment: Term, driven: set[Term]) -> None:
@@ -173,6 +182,7 @@ def described(reader: Reader, term: Term, words: Node, name: str) -> list[Statem
     if is_plain and not (survey.is_random or is_about_chance):
         raise InputError("nothing is random; say that x is random, or for linear independence give a rank")
     if name == "random":
+        reader.note("" if words.span else f"{unicode(term)} is random, with any distribution")
         return [chance.is_random((chance.line_of(term) or [term])[0])]
     if name == "independent entries":
         if is_matrix(term):

@@ -77,10 +77,11 @@ def clause_follows(parser: Parser) -> bool:
 
 
 def conditions_follow(parser: Parser) -> bool:
-    """Whether this bar is the one in y | X ~ N(Xw, Σ)."""
+    """Whether this bar is the one in y | X ~ N(Xw, Σ), or in y | X with no relation at all."""
     if parser.open[-1] or not parser.sees("|"):
         return False
-    return next((token.text for token in parser.inside(1) if token.text in ("|", *RELATIONS)), "") == "~"
+    following = next((token.text for token in parser.inside(1) if token.text in ("|", *RELATIONS)), "")
+    return following == "~" or not (following or any(token.text in RELATIONS for token in parser.tokens))
 
 
 def starts_clause(parser: Parser, node: Node) -> bool:
@@ -92,9 +93,10 @@ def chain(parser: Parser, *, one_equation: bool = False) -> Node:
     """Members with relation signs between them, or else one expression."""
     members = [parser.expression()]
     if conditions_follow(parser):
+        bar = parser.span(parser.peek())
         while parser.accept("|", ","):
             members.append(parser.expression())
-        members = [parser.node(Kind.GIVEN, members[0], *members)]
+        members = [parser.node(Kind.GIVEN, members[0], *members, data=None if parser.sees("~") else bar)]
     signs: list[Sign] = []
     while not (one_equation and signs and parser.sees("=")) and (sign := _sign(parser)):
         signs.append(sign)

@@ -1,6 +1,287 @@
-from derive.notes.context.knowledge import Knowledge
+"""Which symbols of a line are random, where the text gives them no law.
+
+What a line pulls out of a mean is fixed, and so is a parameter or a design. All else that stays inside is random, with
+any joint law and no independence.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from derive.notation.elaboration.survey import MOMENTS
+from derive.notation.names import Name
+from derive.notation.syntax import Kind, Node, application, product, symbol_name, unbracketed
+from derive.notes.context.knowledge import Knowledge, Role
+from derive.notes.prose import trees
 from derive.notes.readings.customs.wording import Wording
+
+_PARAMETERS = {*"abck", "alpha", "beta", "gamma", "theta", "kappa", "lambda", "mu", "rho", "sigma", "tau"}
+_VARIATES = {*"UVWXYZ"}
 
 
 def completed(wording: Wording, knowledge: Knowledge) -> Wording:
-    return wording
+    said = [each for each in _trees(wording) if _sign(each) == "is" and each.args[1].data == ("fixed",)]
+    fixed = knowledge.names(*said)
+    wording = wording._replace(given=tuple(each for each in wording.given if each not in said))
+    if any(trees.has(each, Kind.GIVEN) for each in _trees(wording)):
+        wording = _without_idle_conditions(_rewritten(wording, _without_common_bar), fixed, knowledge)
+    if not any(map(_is_about_chance, _trees(wording))):
+        return wording
+    wording = _with_spherical_noise(wording, knowledge)
+    wording = _with_values_as_symbols(wording, knowledge)
+    wording = _without_superseded(wording, knowledge)
+    cast = _Cast(wording, fixed, knowledge)
+    random = cast.random()
+    said = [trees.with_property(Node(Kind.NAME, data=cast.written[key]), "random") for key in sorted(random)]
+    loose = random | {key for key, laws in cast.laws.items() if not _is_settled(laws, knowledge)}
+    return wording._replace(given=(*wording.given, *said), generalised=wording.generalised | loose)
+
+
+def is_moment(node: Node) -> bool:
+    return node.kind is Kind.FUNCTION and node.data in MOMENTS
+
+
+def parted(tree: Node) -> tuple[Node, tuple[Node, ...]]:
+    """The y and the X of y | X."""
+    tree = unbracketed(tree)
+    return (unbracketed(tree.args[0]), tree.args[1:]) if tree.kind is Kind.GIVEN else (tree, ())
+
+
+def operands(moment: Node) -> list[Node]:
+    return [parted(each)[0] for each in moment.args]
+
+
+def is_parameter(name: Name) -> bool:
+    return name.letter in _PARAMETERS and not trees.is_estimate(name.text) and "tilde" not in name.marks
+
+
+def _is_about_chance(tree: Node) -> bool:
+    return trees.has_moment(tree) or _sign(tree) == "~"
+
+
+def _sign(tree: Node) -> str:
+    return tree.data[0].text if tree.kind is Kind.CHAIN else ""
+
+
+def _trees(wording: Wording) -> list[Node]:
+    return [wording.claim, *wording.beside, *(each for each in wording.given if isinstance(each, Node))]
+
+
+def _rewritten(wording: Wording, change: Callable[[Node], Node]) -> Wording:
+    return wording._replace(
+        claim=trees.rewritten(wording.claim, change),
+        beside=tuple(trees.rewritten(each, change) for each in wording.beside),
+        given=tuple(trees.rewritten(each, change) if isinstance(each, Node) else each for each in wording.given),
+    )
+
+
+def described(law: Node) -> list[Node]:
+    """What a given says the distribution or a moment of."""
+    if _sign(law) == "~" or (_sign(law) == "is" and {"random", "uncorrelated"} & {*law.args[1].data}):
+        subject = parted(law.args[0])[0]
+        return [*subject.args] if subject.kind in (Kind.BLOCK, Kind.GROUP) else [subject]
+    return operands(law.args[0]) if _sign(law) == "=" and is_moment(law.args[0]) else []
+
+
+def _is_settled(laws: list[Node], knowledge: Knowledge) -> bool:
+    """Whether they give a distribution, or two moments of the whole vector."""
+    moments = (law for law in laws if _sign(law) == "=")
+    wholes = [law for law in moments if all(knowledge.key(name) == name.text for name in law.args[0].names())]
+    return any(_sign(law) == "~" for law in laws) or len(wholes) > 1
+
+
+def _without_common_bar(node: Node) -> Node:
+    """u | X = v | X holds if u = v does."""
+    if _sign(node) != "=":
+        return node
+    (left, ours), (right, theirs) = map(parted, node.args[:2])
+    return replace(node, args=(left, right)) if ours and repr(ours) == repr(theirs) else node
+
+
+def _with_spherical_noise(wording: Wording, knowledge: Knowledge) -> Wording:
+    """Beside y = Xβ + ε with a matrix X, ε ~ N(0, σ²) is said of each entry."""
+    sums = [node for tree in _trees(wording) for node in tree.walk() if node.kind is Kind.ADD]
+
+    def is_array(name: Name) -> bool:
+        return name.is_capital and name.text in knowledge.matrices and not name.labels
+
+    def change(law: Node) -> Node:
+        if _sign(law) != "~" or law is wording.claim or len(law.args[1].args) != 2:
+            return law
+        subject, (mean, spread) = parted(law.args[0])[0], law.args[1].args
+        beside = [*(term for each in sums if repr(subject) in map(repr, each.args) for term in each.args), mean]
+        firsts = (each.args[0] for each in beside if each.kind is Kind.PRODUCT)
+        is_long = any(each.kind is Kind.NAME and is_array(each.data) for each in firsts)
+        if not is_long or subject.kind is not Kind.NAME or not all(map(is_parameter, spread.names())):
+            return law
+        sphere = product([Node(Kind.GROUP, (spread,), "("), trees.symbol("I")])
+        is_whole = knowledge.key(subject.data) == subject.data.text
+        return replace(law, args=(law.args[0], replace(law.args[1], args=(mean, sphere)))) if is_whole else law
+
+    return wording._replace(given=tuple(change(each) if isinstance(each, Node) else each for each in wording.given))
+
+
+def _without_idle_conditions(wording: Wording, fixed: frozenset[str], knowledge: Knowledge) -> Wording:
+    """To be given what is fixed, or a parameter that has no law, says nothing."""
+    drawn = knowledge.names(*(each for tree in _trees(wording)[1:] for each in described(tree)))
+
+    def is_idle(condition: Node) -> bool:
+        return bool(symbol_name(condition)) and all(
+            (is_parameter(name) or name.text in fixed) and knowledge.key(name) not in {*drawn, *knowledge.meanings}
+            for name in condition.names()
+        )
+
+    def change(node: Node) -> Node:
+        if node.kind is not Kind.GIVEN:
+            return node
+        kept = [each for each in node.args[1:] if not is_idle(each)]
+        return replace(node, args=(node.args[0], *kept)) if kept or node.data else node.args[0]
+
+    return _rewritten(wording, change)
+
+
+def _with_values_as_symbols(wording: Wording, knowledge: Knowledge) -> Wording:
+    """A function with no formula that is used at one point only is a quantity, which may be random as f̂(x) is."""
+    nodes = [node for tree in _trees(wording) for node in tree.walk()]
+    points: dict[str, set[str]] = {}
+    for call in filter(None, map(application, nodes)):
+        if call[0].data.letter in "fgh" and call[0].data.text not in knowledge.meanings:
+            points.setdefault(call[0].data.text, set()).add(repr(call[1]))
+    names = {name for name, at in points.items() if len(at) == 1}
+    if not names or any(node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM, Kind.SUM) for node in nodes):
+        return wording
+
+    def change(node: Node) -> Node:
+        call = application(node)
+        is_plain = call and call[0].data.text in names and all(symbol_name(each) for each in call[1])
+        return call[0] if call and is_plain and not any(map(_has_a_law, knowledge.names(*call[1]))) else node
+
+    def _has_a_law(key: str) -> bool:
+        return key in knowledge.meanings or any(fact.role is Role.LAW for fact in knowledge.facts.get(key, ()))
+
+    changed = _rewritten(wording, change)
+    left = {call[0].data.text for tree in _trees(changed) for call in map(application, tree.walk()) if call}
+    gone = names - left
+    mappings = [each for each in changed.given if isinstance(each, Node) and each.args[-1].kind is Kind.MAPPING]
+    stale = [each for each in mappings if symbol_name(each.args[0]) in gone]
+    return changed._replace(
+        given=tuple(each for each in changed.given if each not in stale), generalised=changed.generalised | gone
+    )
+
+
+def _without_superseded(wording: Wording, knowledge: Knowledge) -> Wording:
+    """A definition gives way to what is stated of the name itself, where the line needs no more.
+
+    Beside w ~ N(0, Q), Q := E[wwᵀ] is circular. Beside E[evᵀ] = 0, e := x − x̂ only hides what is known of e.
+    """
+    given = [each for each in wording.given if isinstance(each, Node)]
+    laws = [each for each in given if described(each)]
+    subjects = knowledge.names(*(part for law in laws for part in described(law)))
+    asked = knowledge.names(wording.claim)
+    stale, has_law = [], {key for law in laws if _sign(law) == "~" for key in knowledge.names(law.args[0])}
+    for each in (each for each in given if _sign(each) == ":=" and symbol_name(each.args[0])):
+        name, body = knowledge.names(each.args[0]), knowledge.names(each.args[1])
+        is_circular = is_moment(unbracketed(each.args[1])) and any(
+            name <= knowledge.names(law.args[1]) and body & knowledge.names(law.args[0]) for law in laws
+        )
+        if is_circular or (name <= subjects - has_law and body.isdisjoint(asked)):
+            stale.append(each)
+    return wording._replace(given=tuple({repr(each): each for each in wording.given if each not in stale}.values()))
+
+
+class _Cast:
+    """The part that each name plays in the moments of a wording."""
+
+    def __init__(self, wording: Wording, fixed: frozenset[str], knowledge: Knowledge) -> None:
+        self.key, self.claim, self.trees = knowledge.key, wording.claim, _trees(wording)
+        given = self.trees[1 + len(wording.beside) :]
+        equations = [*(t for t in wording.beside if _sign(t) == "="), *(t for t in given if _sign(t) == ":=")]
+        heads = ((trees.head_of(each.args[0]), each.args[1]) for each in equations)
+        self.bodies = {self.key(h.name): body for h, body in heads if h and self.key(h.name) in knowledge.meanings}
+        self.laws: dict[str, list[Node]] = {}
+        for law in given:
+            for key in knowledge.names(*(part for part in described(law) if len(knowledge.names(part)) == 1)):
+                self.laws.setdefault(key, []).append(law)
+        nodes = [node for tree in self.trees for node in tree.walk()]
+        self.moments = [node for node in nodes if is_moment(node)]
+        self.written = {self.key(node.data): node.data for node in reversed(nodes) if node.kind is Kind.NAME}
+
+        variables = knowledge.names(*(each for tree in self.trees for each in trees.bound_variables(tree)))
+        powers = (node.args for node in nodes if node.kind is Kind.POWER and not trees.is_constant(node.args[1]))
+        called = {self.key(node.args[0].data) for node in nodes if node.kind is Kind.CALL}
+        self.never = {
+            *fixed,
+            *variables,
+            *knowledge.indices,
+            *called,
+            *("e" for base, _ in powers if repr(base) == "e"),
+        }
+        self.never |= {key for key, name in self.written.items() if name.letter in trees.CONSTANTS or name.is_word}
+        self.sizes = knowledge.names(*self.trees) - knowledge.variables(*self.trees)
+        models = (knowledge.meanings[key] for key in self.bodies if knowledge.meanings[key].role is Role.RESPONSE)
+        signals = [part for model in models for part in trees.summands(model.body)[:-1]]
+        signals += [law.args[1] for law in given if described(law) and _sign(law) != "is"]
+        self.settings = self.leaves(signals) | self.leaves(self.claim.args[_sign(self.claim) == "~" :], inside=False)
+        self.noises = {
+            key for key in self.written if key in knowledge.meanings and knowledge.meanings[key].role is Role.NOISE
+        } - self.bodies.keys()
+
+    def leaves(self, parts: Iterable[Node], *, inside: bool = False) -> set[str]:
+        """The names that these come to, through definitions. Those in a moment count only if `inside` is set."""
+        seen: set[str] = set()
+        pending = list(parts)
+        while pending:
+            node = pending.pop()
+            if node.kind is Kind.NAME and (key := self.key(node.data)) not in seen:
+                seen.add(key)
+                pending += [self.bodies[key]] if key in self.bodies else []
+            elif inside or not is_moment(node):
+                pending += node.args
+        return seen - self.bodies.keys() - self.never
+
+    def random(self) -> set[str]:
+        """Those that have no law of their own."""
+        averaged = [part for moment in self.moments for part in operands(moment)]
+        averaged += [parted(self.claim.args[0])[0]] if _sign(self.claim) == "~" else []
+        conditions = self.leaves(c for moment in self.moments for c in parted(moment.args[-1])[1])
+        held = conditions - self._conditions_that_vary()
+        found = {*self.laws, *self.noises, *(conditions - held)}
+        for part in averaged:
+            found |= {key for key in self.leaves([part]) - self.settings - held if self._may_be_random(key, part)}
+        for part in sorted(averaged, key=lambda each: len(self.leaves([each]))):
+            keys = self.leaves([part]) - held
+            if symbol_name(part) and not part.args and self.leaves([part]) == {self.key(part.data)}:
+                found |= {key for key in keys if not (key in self.settings and is_parameter(self.written[key]))}
+            elif found.isdisjoint(keys) and not trees.has_moment(part):  # nobody averages what is plainly fixed
+                found |= self._likeliest(keys, part)
+        return found - self.laws.keys() - self.bodies.keys()
+
+    def _conditions_that_vary(self) -> set[str]:
+        """Where all the moments of a line have X after the bar, X may as well be fixed."""
+        each = [self.leaves(parted(node.args[-1])[1]) for node in self.claim.walk() if is_moment(node)]
+        return set.union(*each) - set.intersection(*each) if each else set()
+
+    def _may_be_random(self, key: str, part: Node) -> bool:
+        name = self.written[key]
+        if key in self.sizes or is_parameter(name):
+            return False
+        is_variate = name.letter in ("Y", "Z") or (name.letter in _VARIATES and key in map(repr, _terms(part)))
+        return not name.is_capital or is_variate or trees.is_estimate(key)
+
+    def _likeliest(self, keys: set[str], part: Node) -> set[str]:
+        """Of the names in a moment with nothing else that is random. E[Xβ] = Xβ has none."""
+        names = {key: self.written[key] for key in keys - (self.sizes & self.settings)}
+        plain = {key for key, name in names.items() if not is_parameter(name)}
+        is_signal = plain != names.keys() and all(re.fullmatch("[xA-Z]|Phi|f", names[key].letter) for key in plain)
+        return keys - self.settings - self.sizes or (set() if is_signal else _smallest(plain, names))
+
+
+def _smallest(keys: set[str], names: dict[str, Name]) -> set[str]:
+    """In Ax it is x."""
+    return {key for key in keys if not names[key].is_capital} or keys
+
+
+def _terms(tree: Node) -> Iterator[Node]:
+    """What is added or subtracted anywhere in it."""
+    for node in (node for node in tree.walk() if node.kind is Kind.ADD):
+        yield from (each.args[0] if each.kind is Kind.NEG else each for each in node.args)
