@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from derive.notes.documents.macros import DEFINERS
+from derive.notes.documents.tokens import MATH_ENVIRONMENTS
 
 Action = Literal[
     "inline", "display", "environment", "dollar", "hidden", "comment", "define", "input", "heading", "text"
 ]
 
-MATH_ENVIRONMENTS = (
-    "equation|align|aligned|alignat|alignedat|flalign|split|gather|gathered|eqnarray|multline|displaymath|math"
-    "|dmath|IEEEeqnarray"
-)
 _PARAGRAPH_END = r"\n[ \t]*\n"
 
 

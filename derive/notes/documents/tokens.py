@@ -4,7 +4,8 @@ import html
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 
@@ -16,21 +17,45 @@ class TexToken(NamedTuple):
 
 Stream = deque[TexToken]
 
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|&(?:amp|lt|gt|nbsp|#\d{2,5});|(?<!\d)%[^\n]*|\s+|.", re.DOTALL)
-_MARKDOWN_ESCAPES = {r"\_": "_", r"\*": "*", r"\^": "^", r"\=": "=", r"\<": "<"}
+MATH_ENVIRONMENTS = (
+    "equation|x{0,2}align(?:ed)?(?:at)?|flalign|split|[lr]?gather(?:ed)?|(?:sub|IEEE)?eqnarray|multlined?"
+    "|(?:display|d)?math|empheq"
+)
+COMMAND = r"\\(?:begin|end) *\{[\w*@-]+\}|\\[a-zA-Z@]+"  # either end of an environment counts as one
+_TOKEN = re.compile(rf"{COMMAND}|\\.|#+\d|&(?:amp|lt|gt|nbsp|#\d{{2,5}});|%[^\n]*|\s+|.", re.DOTALL)
+_ESCAPES = {r"\_": "_", r"\*": "*", r"\^": "^", r"\=": "=", r"\<": "<", "\\ ": r"\;"}
+
+
+def _tokens(text: str, start: int, end: int) -> Iterator[TexToken]:
+    for match in _TOKEN.finditer(text, start, end):
+        word = match[0]
+        if word[0] == "%" or unicodedata.category(word[0]) == "Cf":
+            continue
+        word = html.unescape(word) if word[0] == "&" else _ESCAPES.get(word, word)
+        yield TexToken(" " if word.removeprefix("\\").isspace() else word.replace(" ", ""), *match.span())
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[TexToken]:
     """Comments and invisible characters go, and each run of white space becomes one space."""
-    tokens = []
-    for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
-        word = match[0]
-        if word[0] == "%" or unicodedata.category(word[0]) == "Cf":
-            continue
-        word = html.unescape(word) if word[0] == "&" else _MARKDOWN_ESCAPES.get(word, word)
-        is_space = word.isspace() or (word[0] == "\\" and word[1:].isspace())
-        tokens.append(TexToken(" " if is_space else word, *match.span()))
-    return tokens
+    return list(_tokens(text, start, len(text) if end is None else end))
+
+
+class Reader(Stream):
+    """A stream that is cut from the text only as far as it is used. `end` is how far that is."""
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.rest, self.end, self.has_run_out = _tokens(text, start, end), start, False
+        super().__init__(islice(self.rest, 1))
+
+    def __bool__(self) -> bool:
+        if len(self) == 0:
+            self.extend(islice(self.rest, 1))
+        self.has_run_out = len(self) == 0
+        return not self.has_run_out
+
+    def popleft(self) -> TexToken:
+        self.end = self[0].end
+        return super().popleft()
 
 
 def _spelled(tokens: Sequence[TexToken]) -> list[str]:

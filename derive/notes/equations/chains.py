@@ -1,6 +1,8 @@
 """Cuts a formula into chains such as a = b = c, joining what its rows broke and parting what shares a row."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from derive.notes.documents.tokens import TexToken, spell
@@ -39,7 +41,9 @@ _ARROWS = set(_ARROW_SPELLINGS.split())
 _PROSE_SIGNS = {r"\forall": "for all", "∀": "for all", r"\because": "since", "∵": "since", r"\exists": "for some"}
 _OPERATORS = {"+", "-", "−", "–", r"\times", r"\cdot", "×", "·", r"\pm"}
 _OPENERS, _CLOSERS = {"(", "[", r"\{", r"\langle"}, {")", "]", r"\}", r"\rangle"}
-_GAPS = {" ", "&", r"\quad", "~"}
+_GAPS = {" ", "&", r"\quad"}
+_BARS = {"|", r"\mid", r"\vert"}
+_SIZES = re.compile(r"\\(?:left|right|[bB]igg?[lrm]?)")
 
 Joint = Literal["start", "row", "arrow", "comma", "words"]
 
@@ -77,7 +81,25 @@ def chains(tokens: list[TexToken]) -> list[Chain]:
                     main.unfinished.add(len(main.members) - 1)
                 found.append(clause)
                 main = clause if main is None or position == 0 or clause.joint == "arrow" else main
-    return found
+    return [_without_reasons(chain) for chain in found]
+
+
+def _without_reasons(chain: Chain) -> Chain:
+    """Some write a step's reason between two equals signs, in brackets."""
+    for k in range(len(chain.signs) - 1, 0, -1):
+        inner = [word for word in _solid(chain.members[k]) if not _SIZES.fullmatch(word)]
+        is_set = bool({":", r"\colon", *_BARS} & {*inner})
+        is_reason = any(word.startswith(WORDS) or (word == "=" and inner[0] == r"\{") for word in inner)
+        is_bracket = bool(inner) and inner[0] in _OPENERS and _is_aside(_unsized(chain.members[k]))
+        if is_bracket and is_reason and not is_set and chain.signs[k - 1].text == chain.signs[k].text == "=":
+            chain.remarks += " " + spell(chain.members.pop(k))
+            del chain.signs[k - 1]
+            chain.unfinished = {each - (each >= k) for each in chain.unfinished}
+    return chain
+
+
+def _unsized(tokens: list[TexToken]) -> list[TexToken]:
+    return [token for token in tokens if not _SIZES.fullmatch(token.text)]
 
 
 def _depths(tokens: list[TexToken], brackets: bool) -> list[int]:
@@ -102,7 +124,9 @@ def _rows(tokens: list[TexToken]) -> list[list[TexToken]]:
 
 
 def _solid(tokens: list[TexToken]) -> list[str]:
-    return [token.text for token in tokens if token.text not in _GAPS]
+    """Without gaps, and without a sign that is only a superscript."""
+    words = [token.text for token in tokens if token.text not in _GAPS]
+    return [word for before, word in pairwise(["", *words]) if before != "^" or word not in _OPERATORS]
 
 
 def _has_relation(tokens: list[TexToken]) -> bool:
@@ -141,15 +165,13 @@ def _is_open(tokens: list[TexToken]) -> bool:
 def _clauses(row: list[TexToken], joint: Joint) -> list[Chain]:
     clauses = [Chain(joint)]
     depths = _depths(row, brackets=True)
-    for k, (token, depth) in enumerate(zip(row, depths, strict=True)):
+    for k, (token, depth, braces) in enumerate(zip(row, depths, _depths(row, brackets=False), strict=True)):
         word, clause = token.text, clauses[-1]
-        if depth > 0 and not (
-            word == "(" and depth == 1 and _is_set_apart(row, k) and clause.signs and _is_aside(row[k:])
-        ):
-            clause.members[-1].append(token)
-        elif depth > 0:
-            clauses[-1].remarks += " " + spell(row[k:])
+        if clause.signs and depth == (word in _OPENERS) and _opens_remark(clause.members[-1], row, k):
+            clause.remarks += " " + spell(row[k:])
             break
+        if depth > 0:
+            clause.members[-1].append(token._replace(text=" ") if word == "&" and not braces else token)
         elif word in RELATIONS:
             clause.signs.append(token._replace(text=RELATIONS[word]))
             clause.members.append([])
@@ -157,6 +179,8 @@ def _clauses(row: list[TexToken], joint: Joint) -> list[Chain]:
             clauses.append(Chain("words", _PROSE_SIGNS.get(word, word.removeprefix(WORDS))))
         elif word in _ARROWS:
             clauses.append(Chain("arrow"))
+        elif word in (",", ";") and _lists_conditions(clause, row[k:], depths[k:]):
+            clause.members[-1].append(token)
         elif word in (",", ";", ":") or (word in ("&", r"\quad") and _ends_clause(clause, row[k:])):
             clauses.append(Chain("comma"))
         else:
@@ -164,11 +188,26 @@ def _clauses(row: list[TexToken], joint: Joint) -> list[Chain]:
     return _merged([_trimmed(clause) for clause in clauses])
 
 
-def _is_set_apart(row: list[TexToken], k: int) -> bool:
-    before = [token.text for token in row[:k] if token.text not in (" ", r"\left")]
-    return (
-        len(before) > 1 and before[-1] in ("&", r"\quad") and not ({*_solid(row[:k])[-1:]} & {*RELATIONS, *_OPERATORS})
-    )
+def _lists_conditions(clause: Chain, rest: list[TexToken], depths: list[int]) -> bool:
+    """The comma of y | X, β ~ N(Xβ, Σ) parts no clauses."""
+    bars = sum(token.text in _BARS for token in clause.members[-1])
+    signs = (RELATIONS.get(token.text) for token, depth in zip(rest, depths, strict=True) if depth == 0)
+    return bars == 1 and not clause.signs and next(filter(None, signs), "") == "~"
+
+
+def _opens_remark(member: list[TexToken], row: list[TexToken], k: int) -> bool:
+    """Set apart at the end of a row: a bracket with a number or a reason, or a bar and what is done to both sides."""
+    if row[k].text not in ("(", *_BARS):
+        return False
+    before, after = _solid(_unsized(member)), _solid(row[k + 1 :])
+    if not before or before[-1] in _OPERATORS:
+        return False
+    is_apart = [token.text for token in _unsized(row[:k]) if token.text != " "][-1] in ("&", r"\quad")
+    if row[k].text == "(":
+        is_factor = {"+", "-"} & {*after} and not any(word in RELATIONS or word.startswith(WORDS) for word in after)
+        return is_apart and not is_factor and _is_aside(_unsized(row[k:]))
+    is_lone = sum(word in _BARS for word in before) % 2 == 0 and not _BARS & {*after}
+    return is_lone and bool(after) and (is_apart or after[0].startswith((r"\text", WORDS)))
 
 
 def _is_aside(rest: list[TexToken]) -> bool:
@@ -191,15 +230,22 @@ def _ends_clause(clause: Chain, rest: list[TexToken]) -> bool:
 
 def _trimmed(clause: Chain) -> Chain:
     for member in clause.members:
-        while (
-            member and member[-1].text in (" ", ".", "?") and _solid(member)[-2:] not in ([r"\right", "."], [".", "."])
-        ):
+        while member and _is_punctuation(member, "(" in clause.words or bool(clause.remarks)):
             member.pop()
         while member and member[0].text == " ":
             member.pop(0)
         if _solid(member) == ["{", "}"]:
             member.clear()
     return clause
+
+
+def _is_punctuation(member: list[TexToken], in_remark: bool) -> bool:
+    """Whether the last token is. A remark's bracket may open among its words and close after its formula."""
+    last = member[-1].text
+    if last == ")":
+        return in_remark and spell(member).count(")") > spell(member).count("(")
+    is_dot = last == "." and _solid(member)[-2:-1] not in ([r"\right"], ["."])
+    return is_dot or last in (" ", "?") or bool(_SIZES.fullmatch(last))
 
 
 def _merged(clauses: list[Chain]) -> list[Chain]:
