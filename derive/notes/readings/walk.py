@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from derive.notation.parsing.decorations import raised_labels
 from derive.notation.syntax import relate
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.context.lines import NoteLine, member
@@ -39,6 +40,8 @@ class Walk:
     def __init__(self, document: Document, given: Sequence[str]) -> None:
         self.document = document
         self.knowledge = Knowledge(overview(document))
+        formulas = (spell(item.tokens) for item in document.items if isinstance(item, Formula))
+        self.knowledge.words |= raised_labels(formulas)
         self.judge = LineJudge(self.knowledge)
         for text in given:
             state(text, None, self.knowledge)
