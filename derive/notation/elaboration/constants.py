@@ -10,7 +10,7 @@ from derive.notation.elaboration.reader import Reader
 from derive.notation.elaboration.sizes import label_sizes
 from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, symbol_name, unbracketed, unsigned
 from derive.terms import ONE, InputError, Shape, Size, Term, build
 
 
@@ -126,7 +126,7 @@ def _is_big_zero(reader: Reader, node: Node) -> bool:
 
 def operand(reader: Reader, node: Node, *, is_summand: bool = False) -> Term:
     """A summand, a side or a block. There a zero has whatever shape is needed."""
-    inner = unbracketed(node)
+    inner = unbracketed(unsigned(node))
     is_zero = is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner)
     if not is_zero and (is_summand or not _is_big_zero(reader, inner)):
         return reader.term(node)

@@ -1,55 +1,30 @@
 """A given on xₖ may be meant for every k, and so for xₖ₊₁, xₛ and x₀ too. Their names alone do not tie them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, product
-from typing import NamedTuple
 
 from derive.notation.choices import Amendment
-from derive.notation.elaboration.reader import Reader
-from derive.notation.names import GREEK, SQUARED, Name
+from derive.notation.elaboration.reader import Reader, is_column
+from derive.notation.names import Name
 from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind
+from derive.notation.times import Shift, running_letters
 from derive.terms import Statement, Term, build
 from derive.terms.binding import substitute, unfold
 from derive.terms.existence import symbols_in
 
-_RUNNING = "ijklmnst"
 _MOST_FACTS = 24
 
 
-class _Shift(NamedTuple):
-    """Puts `new` + `offset` for the letter `old`. With no new letter, the offset is the value."""
-
-    old: str
-    new: str
-    offset: int
-
-    def __call__(self, key: str) -> str:
-        name = Name.of(key.removesuffix(SQUARED))
-        labels = (re.sub(f"{self.old}([-+][0-9])?", self._moved, each) if _runs(each) else each for each in name.labels)
-        return name._replace(labels=tuple(labels)).text + SQUARED * key.endswith(SQUARED)
-
-    def _moved(self, found: re.Match[str]) -> str:
-        offset = self.offset + int(found[1] or 0)
-        return str(offset) if not self.new else f"{self.new}{offset:+}" if offset else self.new
-
-
-def _runs(label: str) -> bool:
-    return label not in GREEK and not re.search("[A-Za-z]{3}", label)
-
-
-def _letters(key: str) -> set[str]:
-    labels = Name.of(key.removesuffix(SQUARED)).labels
-    return {letter for label in labels if _runs(label) for letter in label if letter in _RUNNING}
-
-
-def _shifts(keys: Sequence[str], present: set[str]) -> Iterator[tuple[_Shift, str]]:
+def _shifts(keys: Sequence[str], present: set[str]) -> Iterator[tuple[Shift, str]]:
     """Each shift that takes one of these names to another that is present, with that name."""
-    letters = sorted({letter for key in present for letter in _letters(key)})
-    for old, new, offset in product(sorted({c for key in keys for c in _letters(key)}), [*letters, ""], range(-2, 4)):
-        shift = _Shift(old, new, offset)
+    letters = sorted({letter for key in present for letter in running_letters(key)})
+    for old, new, offset in product(
+        sorted({c for key in keys for c in running_letters(key)}), [*letters, ""], range(-2, 4)
+    ):
+        shift = Shift(old, new, offset)
         yield from islice(((shift, key) for key in keys if shift(key) != key and shift(key) in present), 1)
 
 
@@ -57,13 +32,28 @@ def of_definitions(reader: Reader) -> None:
     survey = reader.survey
     for key in survey.definitions:
         for shift, _ in _shifts([key], survey.mentioned - survey.definitions.keys()):
-            reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=survey.has_moments)
+            if not _is_a_start(reader, shift(key)):
+                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=survey.has_moments)
+
+
+def _is_a_start(reader: Reader, key: str) -> bool:
+    """In notes a recurrence is unrolled as far as the claim reaches, and the vector before that is arbitrary.
+
+    But an induction may show that it is orthogonal to another, so a claim on inner products keeps its question.
+    """
+    survey, symbol = reader.survey, reader.symbols.get(key)
+    nodes = [node for clause in survey.claims[-1:] for node in clause.walk()]
+    if not (reader.scope.is_from_prose and symbol and is_column(symbol)) or survey.has_moments:
+        return False
+    turned = (node.args[0] for node in nodes if node.kind in (Kind.TRANSPOSE, Kind.NORM, Kind.FUNCTION))
+    is_linear = all(name.is_capital for each in turned for name in each.names())
+    return is_linear and all(node.kind is not Kind.NAME or node.data.text != key for node in nodes)
 
 
 def _of_recurrences(reader: Reader) -> None:
     """xₖ₊₁ = Axₖ may tie x₃ to x₀ through members that nobody wrote."""
     for names in reader.survey.facts:
-        running = {name for name in names if _letters(name.text)}
+        running = {name for name in names if running_letters(name.text)}
         for stem in (stem for stem, count in Counter(name[:2] for name in running).items() if count > 1):
             stated = min(name.text for name in running if name[:2] == stem)
             for other in (Name.of(key) for key in reader.symbols):

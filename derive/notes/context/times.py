@@ -1,0 +1,34 @@
+"""A definition at time k holds at the other times that a line speaks of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from derive.notation.syntax import symbol_name
+from derive.notation.times import Shift, holds_at_any_time, shift_between, steps
+
+if TYPE_CHECKING:
+    from derive.notes.context.knowledge import Entry
+
+
+def at_another_time(name: str, meanings: Mapping[str, Entry], times: Set[tuple[str, int]]) -> Entry | None:
+    """The latest such definition, moved to this name. Only at these times, since a recurrence would never end."""
+    if not (own := steps([name])) or not own & times:
+        return None
+    for entry in sorted(meanings.values(), key=lambda entry: -entry.serial):
+        shift = shift_between(symbol_name(entry.tree.args[0]) or "", name)
+        if shift and _is_within(name, shift.old, times) and holds_at_any_time(entry.tree, shift.old):
+            return _moved(entry, name, shift)
+    return None
+
+
+def _is_within(name: str, letter: str, times: Set[tuple[str, int]]) -> bool:
+    return max(step for step in steps([name]) if step[0] == letter) in times
+
+
+@lru_cache(maxsize=256)  # entries are told apart by identity
+def _moved(entry: Entry, name: str, shift: Shift) -> Entry:
+    return replace(entry, tree=shift.of_tree(entry.tree), about=frozenset([name]), replaces=None)
