@@ -28,12 +28,17 @@ def _shifts(keys: Sequence[str], present: set[str]) -> Iterator[tuple[Shift, str
         yield from islice(((shift, key) for key in keys if shift(key) != key and shift(key) in present), 1)
 
 
+def _may_be_random(reader: Reader) -> bool:
+    """Beside moments, xₖ₋₁ is no constant if xₖ is random. A line of notes comes with all that is random in it."""
+    return reader.survey.has_moments and not reader.scope.is_from_prose
+
+
 def of_definitions(reader: Reader) -> None:
     survey = reader.survey
     for key in survey.definitions:
         for shift, _ in _shifts([key], survey.mentioned - survey.definitions.keys()):
             if not _is_a_start(reader, shift(key)):
-                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=survey.has_moments)
+                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=_may_be_random(reader))
 
 
 def _is_a_start(reader: Reader, key: str) -> bool:
@@ -83,7 +88,7 @@ def at_other_times(reader: Reader, facts: Sequence[Statement]) -> list[Statement
             shifted = fact.map(unfold).map(partial(substitute, values=moved))
             is_apart = any(reader.symbols.get(each.data, each) != each for each in moved.values())  # as inferred
             if is_apart or shift.old in symbols:  # in aₙ = 2ⁿ, the n would have to move too
-                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=reader.survey.has_moments)
+                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=_may_be_random(reader))
             elif shifted not in facts:
                 added[shifted], example = None, example if added else (key, shift(key))
         if len(added) > _MOST_FACTS:
@@ -91,7 +96,7 @@ def at_other_times(reader: Reader, facts: Sequence[Statement]) -> list[Statement
     if not added:
         return []
     if reader.survey.has_moments:
-        reader.gap(_question(*example), None, *example, spoils_proofs=True)
+        reader.gap(_question(*example), None, *example, spoils_proofs=_may_be_random(reader))
         return []
     stated, other = map(show_name, example)
     alone = Amendment(f"what is given of {stated} holds of it alone", "rename one", "stated")
