@@ -98,6 +98,7 @@ def _rectangles(reader: Reader) -> set[Any]:
     survey = reader.survey
     said = [(left, right) for clause in survey.given for left, _, right in links(clause) if right.kind is Kind.PROPERTY]
     found = {symbol_name(subject) for subject, words in said if _OF_RECTANGLES & {*words.data}}
+    found -= {symbol_name(subject) for subject, words in said if {"square", "orthogonal"} & {*words.data}}
     for node in survey.nodes:
         is_inverse = (node.kind is Kind.FUNCTION and node.data == "inv") or (
             node.kind is Kind.POWER and node.args[1].kind is Kind.NEG
