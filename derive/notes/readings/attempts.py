@@ -81,10 +81,11 @@ def _occurrences(*terms: Term) -> Counter[str]:
 
 
 def _is_valuation(claim: Statement) -> bool:
-    """Such as x₁ = 1 or 2 = b₀ + 3b₁."""
+    """Such as x₁ = 1, Σ = I or 2 = b₀ + 3b₁."""
     symbols = [symbols_of(side) for side in claim.sides]
     is_scalar = all(each.is_scalar for side in symbols for each in side.values())
-    return is_scalar and not all(symbols) and not any(node.op is Op.DERIVATIVE for node in claim.walk())
+    is_bare = any(side.op is Op.SYMBOL for side in claim.sides)
+    return (is_scalar or is_bare) and not all(symbols) and not any(node.op is Op.DERIVATIVE for node in claim.walk())
 
 
 def posed(question: Question, knowledge: Knowledge) -> Result:

@@ -10,7 +10,7 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings import constants, goals
-from derive.notes.readings.attempts import Result, would_follow
+from derive.notes.readings.attempts import Result, survives, would_follow
 from derive.notes.readings.goals import Candidate
 from derive.notes.readings.links import Link
 from derive.notes.readings.objections import objections
@@ -149,9 +149,18 @@ def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | 
         return link.run.slipped[1]
     reached = question.context(knowledge)[1]
     for slip in reversed(knowledge.slips):
-        if (believing := _believing(slip, question, reached, link)) and would_follow(believing, knowledge):
+        if (
+            (believing := _believing(slip, question, reached, link))
+            and would_follow(believing, knowledge)
+            and not (believing.hypotheses and _vanishes(believing, link))
+        ):
             return slip.place
     return None
+
+
+def _vanishes(question: Question, link: Link) -> bool:
+    """A false g = 2g implies g = 0, and with it every false line about g."""
+    return not trees.is_zero(question.right) and survives(replace(question, right=trees.zero()), link.knowledge)
 
 
 def _believing(slip: CarriedSlip, question: Question, reached: set[str], link: Link) -> Question | None:

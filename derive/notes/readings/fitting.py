@@ -10,37 +10,40 @@ from derive.notes.readings.attempts import Result, attempt, posed
 from derive.notes.readings.posing import Question
 from derive.notes.readings.reshaping import reshaped
 
+_MOST_SUSPECTS = 4
+
 
 class Fit(NamedTuple):
     reading: Result  # without what does not fit
-    clashes: list[tuple[Entry, Result]]  # the firm entries that are left out, each with its misfit
+    clashes: list[Entry]  # the firm entries among those
 
 
-def fit(question: Question, knowledge: Knowledge, kept: frozenset[str] = frozenset()) -> Fit:
-    """The meanings of functions, and of the names in `kept`, are never left out."""
-    strict = posed(question, knowledge)
-    if strict.problem:
-        return Fit(strict, [])
-    kept |= knowledge.functions
+def fit(strict: Result, knowledge: Knowledge, kept: frozenset[str] = frozenset()) -> Fit:
+    """For a question that fails as it stands. The meanings of functions, and of the names in `kept`, always stay."""
+    question = replace(strict.question, is_hasty=True)
     entries = (each for each in question.context(knowledge)[0] if each.place)
-    doubtful = [each for each in entries if each.role is Role.SHAPE or each.subject not in kept]
+    doubtful = [each for each in entries if each.role is Role.SHAPE or each.subject not in kept | knowledge.functions]
     doubtful.sort(key=lambda each: (each.optional, -each.serial))
     best = posed(question.forgetting(doubtful), knowledge) if doubtful else strict
     if not best.problem and knowledge.families:
         best = posed(replace(best.question, declared=False), knowledge)
+    if not best.problem:  # the line needs some of them, as x₁ needs x
+        suspects = doubtful[: -_MOST_SUSPECTS - 1 : -1] if strict.status == best.status == "unread" else []
+        found = (posed(question.forgetting([each]), knowledge) for each in suspects)
+        best, doubtful = next((each for each in found if each.problem), best), []
     if not best.problem:
-        return Fit(best if best.status == "unread" else strict, [])
+        return Fit(strict, [])
     clashes = []
     while entry := next((each for each in doubtful if _is_reached(each, best.question, knowledge)), None):
         doubtful.remove(entry)
-        tried = posed(_recalling(best.question, entry), knowledge)
-        best = tried if tried.problem else best
-        if not tried.problem and _is_firm(entry, question):
-            clashes.append((entry, tried))
-        is_outlived = entry.is_example or (entry.section != knowledge.section and tried.status == "unread")
-        if not tried.problem and is_outlived and not question.goals:
+        recalled = _recalling(best.question, entry)
+        if (recalled.without or not recalled.declared) and (more := posed(recalled, knowledge)).problem:
+            best = more
+        elif _is_firm(entry, question):
+            clashes.append(entry)
+        elif not question.goals and (entry.is_example or entry.section != knowledge.section):
             knowledge.retire(entry)
-    return Fit(best, clashes)
+    return Fit(replace(best, question=replace(best.question, is_hasty=False)), clashes)
 
 
 def _recalling(question: Question, entry: Entry) -> Question:
@@ -64,20 +67,22 @@ def tried(question: Question, knowledge: Knowledge) -> Result:
     result = attempt(question, knowledge)
     if result.problem:
         return result
-    reading, clashes = fit(question, knowledge)
-    clashes = [(entry, misfit) for entry, misfit in clashes if misfit.status == "misshapen"]
+    reading, clashes = fit(result, knowledge)
     loose = attempt(reading.question, knowledge) if reading.problem else reading
     if not clashes or not loose.problem:
         return loose
-    left_out = loose.question.without - {entry for entry, _ in clashes}
-    whole = posed(replace(loose.question, without=left_out), knowledge)
-    misshapen = replace(whole if whole.status == "misshapen" else clashes[0][1], loose=loose)
-    shrunk = collapsed(loose, [entry for entry, _ in clashes])
+    left_out = loose.question.without.difference(clashes)
+    whole = posed(replace(loose.question, without=left_out), knowledge) if left_out else result
+    if whole.status != "misshapen":  # they clash with one another, and not with the line
+        for entry in (each for each in clashes if each.section != knowledge.section and not question.goals):
+            knowledge.retire(entry)
+        return loose
+    misshapen, shrunk = replace(whole, loose=loose), collapsed(loose, clashes)
     if loose.status == "unknown" or any(entry.section == knowledge.section for entry in shrunk):
         return misshapen
     if (shrunk or loose.is_false) and reshaped(misshapen.question, knowledge):
         return misshapen
-    if loose.is_proved and any(entry.section == knowledge.section for entry, _ in clashes):
+    if loose.is_proved and any(entry.section == knowledge.section for entry in clashes):
         return loose.but("unknown", f"{misshapen.reason}; do the shapes declared above still hold?")
     return loose
 

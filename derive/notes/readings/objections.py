@@ -27,14 +27,18 @@ def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
         yield from (f"{result.reason}; {asks}" for asks in _to_a_misfit(result, line, knowledge))
         return
     yield from bearing(gaps.of_setting(result, problem, line, knowledge))
-    yield from (
-        each.asks for each in rivals(result, problem, line, knowledge) if each.saves(result, problem, knowledge)
-    )
+    yield from _surviving(result, line, knowledge)
     yield from bearing(gaps.of_meaning(result, line, knowledge, earlier))
     yield from bearing(gaps.of_distance(result, problem, line, knowledge))
     if asked := result.question_to_ask:
         is_untried = isinstance(asked.asks, Gap) and not asked.asks.spoils_proofs
         yield from [] if is_untried and result.is_near_miss else [as_clause(asked)]
+
+
+def _surviving(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:
+    if problem := result.problem:
+        tried = rivals(result, problem, line, knowledge)
+        yield from (each.asks for each in tried if each.saves(result, problem, knowledge))
 
 
 def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:
@@ -48,7 +52,8 @@ def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterat
     if is_claim and reshaped(question, knowledge):
         return
     yield from (gap.question for gap in gaps.of_shapes(result, knowledge))
-    if loose and not collapsed(loose, [entry for entry in entries if entry.section == knowledge.section]):
+    is_shrunk = loose and collapsed(loose, [entry for entry in entries if entry.section == knowledge.section])
+    if loose and (not is_shrunk or (is_claim and (not loose.is_false or any(_surviving(loose, line, knowledge))))):
         yield "do the shapes declared above still hold?"
     names = knowledge.variables(question.left, question.right) - knowledge.functions
     customary = _CUSTOMARY - {"X" for fact in knowledge.facts["X"] if fact.role is Role.LAW}

@@ -43,6 +43,7 @@ class Question:
     solved: frozenset[str] = frozenset()  # other unknowns of the goals, whose values are known
     hypotheses: tuple[Node, ...] = ()
     families: tuple[tuple[str, Family], ...] = ()  # these take the place of what the words say of xᵢ and X
+    is_hasty: bool = False  # one of many guesses, so its shapes get only a short search
     merges: bool = False  # the left side has β where the right side has β̂, and they mean the same
 
     @property
@@ -172,7 +173,7 @@ def _scope(question: Question, knowledge: Knowledge) -> Scope:
         indices=set(knowledge.indices),
         layout=question.layout,
         is_from_prose=True,
-        patience=_PATIENCE,
+        patience=_PATIENCE // 6 if question.is_hasty else _PATIENCE,
     )
 
 

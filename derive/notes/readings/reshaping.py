@@ -10,7 +10,7 @@ from derive.notes.context.knowledge import Knowledge
 from derive.notes.readings.attempts import Result, attempt, posed, survives
 from derive.notes.readings.posing import Question
 
-_MOST_EDITS = 200
+_MOST_EDITS = 120
 _MOST_FACTORS = 3  # that are tried as the missing one
 _OPAQUE = (Kind.CALL, Kind.OPTIMUM, Kind.TRANSPOSE)
 Change = Callable[[Node], Iterator[Node]]
@@ -24,7 +24,7 @@ def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     changes = (_transpositions, _rearrangements, partial(_insertions, factors=factors))
     edited = (each for change in changes for each in _questions(question, change))
     found = next((each for each in islice(edited, _MOST_EDITS) if survives(each, knowledge)), None)
-    return attempt(found, knowledge) if found else None
+    return attempt(replace(found, is_hasty=False), knowledge) if found else None
 
 
 def fits_transposed(question: Question, knowledge: Knowledge) -> bool:
@@ -32,6 +32,7 @@ def fits_transposed(question: Question, knowledge: Knowledge) -> bool:
 
 
 def _questions(question: Question, change: Change) -> Iterator[Question]:
+    question = replace(question, is_hasty=True)
     if question.left is question.right:  # one expression, such as the body of a definition
         yield from (replace(question, left=each, right=each) for each in _edits(question.left, change))
         return

@@ -9,7 +9,7 @@ from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
 from derive.notes.context.knowledge import Filter, Knowledge, Role
 from derive.notes.prose import trees
-from derive.notes.readings.attempts import Result, attempt, would_follow
+from derive.notes.readings.attempts import Result, attempt, posed, would_follow
 from derive.notes.readings.deciding import follows
 from derive.notes.readings.fitting import collapsed, fit, tried
 from derive.notes.readings.posing import Question, symbols_of
@@ -128,7 +128,9 @@ def reading_of(tree: Node, knowledge: Knowledge, *, optional: bool = False, law:
     """Whether an expression has a meaning here, with what fits it of the lines above. Nothing is decided."""
     subject = Node(Kind.FUNCTION, (tree,), "E") if law else tree
     question = Question(subject, "=", subject, optional=optional, hypotheses=(law,) if law else ())
-    head = trees.head_of(tree)
-    reading, clashes = fit(question, knowledge, frozenset([knowledge.key(head.name)] if head else []))
-    shrunk = collapsed(reading, [entry for entry, _ in clashes if entry.section == knowledge.section])
-    return next((replace(misfit, loose=reading) for entry, misfit in clashes if entry in shrunk), reading)
+    head, strict = trees.head_of(tree), posed(question, knowledge)
+    if strict.problem:
+        return strict
+    reading, clashes = fit(strict, knowledge, frozenset([knowledge.key(head.name)] if head else []))
+    is_shrunk = collapsed(reading, [entry for entry in clashes if entry.section == knowledge.section])
+    return replace(strict, loose=reading) if is_shrunk else reading
