@@ -8,6 +8,7 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.choices import Gap
+from derive.notation.elaboration.conditions import with_laws
 from derive.notation.syntax import Kind, Node
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.context.lines import NoteLine
@@ -175,6 +176,7 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
     before = symbols_of(claim.left, *sides_of(problem.equations))
     after = symbols_of(*claim.sides) if problem.equations else symbols_of(claim.right)
     lost = [symbol for name, symbol in before.items() if name not in after and not _drops_out(symbol, result, problem)]
+    lost = [each for each in lost if each not in with_laws(problem.facts)]  # it is averaged out
     if result.is_near_miss:  # a term with b₀ is dropped where b₀ = 0
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]

@@ -10,7 +10,7 @@ from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
-from derive.notes.readings import goals, hypotheses
+from derive.notes.readings import goals, hypotheses, laws
 from derive.notes.readings.equalities import equality
 from derive.notes.readings.links import Link, Run
 from derive.notes.readings.trial import reading_of
@@ -20,7 +20,7 @@ _HANDLERS: dict[str, Callable[[Link], Outcome | None]] = {
     **dict.fromkeys(_EQUALITIES, equality),
     **dict.fromkeys("≠<>≤≥≻⪰≺⪯", hypotheses.order),
     "∈": lambda link: equality(link) if "arg" in link.right.text else hypotheses.membership(link),
-    "~": hypotheses.distribution,
+    "~": laws.distribution,
     "←": lambda link: Outcome("assumed", "an update rule"),
     "≈": lambda link: Outcome("unread", "an approximation is neither true nor false"),
 }
