@@ -155,7 +155,7 @@ $$E[Wz + \mu + \epsilon] = \mu.$$ @unknown""",
 $$\beta = (X^TX)^{-1}(X^Ty - c) = \hat\beta - (X^TX)^{-1}c.$$""",
     "a name looks like a product": DATA + r"Let $$SS_{res} = \|y - Xw\|^2.$$",
     "a projection is said in words": r"""We write $H$ for the hat matrix. It matters. Expanding,
-$$y^T H^T H y = y^T H y.$$ @unknown""",
+$$y^T H^T H y = y^T H y.$$ @proved""",
     "an unbiased estimate follows the MLE": r"""Setting the derivative to zero,
 $$\frac{\partial}{\partial\sigma^2} \left( \frac n2 \log\sigma^2 + \frac{\|r\|^2}{2\sigma^2} \right) = 0,$$
 so

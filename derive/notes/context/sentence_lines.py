@@ -2,19 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
 from derive.notes.context.lines import NoteLine
 from derive.notes.documents.document import MARK, Document, Formula
+from derive.notes.documents.tokens import TexToken, spell, tokenize
 from derive.notes.equations.chains import Chain, chains
+from derive.notes.equations.tidy import ROW, WORDS, tidy
 from derive.notes.prose.sentences import NEAR, Cue, Sentence, cues
 
 _SIZE = re.compile(r"\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?(?: ?(?:\\times|×) ?\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?)?")
 _SIZE_PRECEDES = re.compile(r"(?:(?:length|size|dimensions?|rank) |⟧[ -](?:by|x|×)[ -])$")
 _SIZE_FOLLOWS = re.compile(r"[ -](?:dimensional|by\b|vector|rows|columns|entries|elements|components|length|×|x )")
-_MARKUP = re.compile(r"[\[\]*]")  # of links and of emphasis
+_REASON = re.compile(r"\b(?:since|because|as)\W*(?:⟦\d+⟧ *(?:,|and)? *)*$", re.I)
+_ORDINAL = re.compile(r"^[a-z]\W*(?:\\[a-z]+ ?)?\W+th\W*$")
+_ORDINAL_FOLLOWS = re.compile(r"['’-]?th\b")
+_NAMED_IN_WORDS = re.compile(r"\$([^$]+)\$|\b([A-Z])(?= (?:is|has)\b)")
+_MARKUP = re.compile(r"\\(?:emph|text(?:bf|it))\b|[\[\]*{}_]")  # of links and of emphasis
 _CONJUNCTION = re.compile(r"[\s,;]*(?:and|or|as well as)?[\s,]*")
 _AFTERTHOUGHT = re.compile(
-    r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which)\b"
+    r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which"
+    r"|[Hh]ere|Where|as|due to|subject to|s\.t|such that|satisfying|In (?:the|this)|The|This|We)\b"
 )
 _EXPLAINS = re.compile(r"\W*(?:Here|Where|Since|Because|Note|This (?:uses|holds|follows)|We (?:have )?used|The last)\b")
 _RETRACTION = re.compile(
@@ -23,7 +32,7 @@ _RETRACTION = re.compile(
     re.I,
 )
 _CONDITION = re.compile(
-    r"\b(?:if|when(?:ever)?|provided|in the (?:special )?case|assuming|under)\b"
+    r"\b(?:if|when(?:ever)?|provided|in the (?:[\w-]+ ){0,2}case|assuming|under)\b"
     r"(?! (?:we|you|one|I|it)\b)[^,⟦]*(?:,|$|then)",
     re.I,
 )
@@ -36,7 +45,7 @@ class SentenceLines:
         self.sentence, self.before, self.after = sentence, before, after
         items = ((k, document.items[k]) for k in sentence.items)
         self.formulas = {k: item for k, item in items if isinstance(item, Formula)}
-        self.chains = {k: chains(formula.tokens) for k, formula in self.formulas.items()}
+        self.chains = {k: [*map(_unbracketed, chains(formula.tokens))] for k, formula in self.formulas.items()}
         self.words = MARK.sub(self._shown, sentence.text)
 
     def _is_statement(self, k: int) -> bool:
@@ -56,6 +65,8 @@ class SentenceLines:
         def shown(mark: re.Match[str]) -> str:
             k = int(mark[1])
             written = self.text_of(k)
+            if _ORDINAL.search(written) or _ORDINAL_FOLLOWS.match(text, mark.end()):
+                return "ith" if _ORDINAL.search(written) else "i"
             if self._is_statement(k) or not _SIZE.fullmatch(written):
                 return mark[0] if k in self.chains else ""
             is_size = r"\times" in written or "×" in written or written == "0" or _SIZE_FOLLOWS.match(text, mark.end())
@@ -65,7 +76,17 @@ class SentenceLines:
                 else mark[0]
             )
 
-        return MARK.sub(shown, text)
+        return " ".join(MARK.sub(shown, text).split())
+
+    @cached_property
+    def remarks(self) -> dict[int, "SentenceLines"]:
+        """The words inside each formula, as a sentence of their own: "(since A is symmetric)"."""
+        worded = (k for k, found in self.chains.items() if any(chain.words or chain.remarks for chain in found))
+        documents = ((k, _words_within(self.formulas[k])) for k in worded)
+        return {
+            k: SentenceLines(replace(self.sentence, text=" ".join(inner.prose.split())), "", "", inner)
+            for k, inner in documents
+        }
 
     def lines(self, has_condition: bool) -> list[NoteLine]:
         """In reading order, except that "where H = …" comes before the formula that uses H."""
@@ -111,8 +132,17 @@ class SentenceLines:
                 wide |= Cue.DENIED
             if _CONDITION.search(self.words) and not has_condition:
                 wide |= Cue.UNREAD_CONDITION
-            seen = True
+            seen, near = True, near | Cue.IF if self.sentence.is_aside else near
             yield from self._chains(k, near, wide, is_afterthought, nearby)
+            yield from ((replace(line, formula=k), True) for line in self._reasons(k))
+
+    def _reasons(self, k: int) -> Iterator[NoteLine]:
+        """The equations of remarks such as "(since UᵀU = I)", which belong to no chain of the formula."""
+        own = [chain.texts for chain in self.chains[k]]
+        for line in self.remarks[k].lines(True) if k in self.remarks else ():
+            lead = self.remarks[k].words.partition(f"⟦{line.formula}⟧")[0]
+            if line.chain.signs and all(line.chain.members) and line.chain.texts not in own and _REASON.search(lead):
+                yield line
 
     def _chains(
         self, k: int, near: Cue, wide: Cue, is_afterthought: bool, nearby: str
@@ -140,6 +170,45 @@ class SentenceLines:
                 ),
                 is_later,
             )
+
+
+def _unbracketed(chain: Chain) -> Chain:
+    """A bracket that the words before it opened is no part of the formula."""
+    last = chain.members[-1]
+    if (
+        chain.words.startswith("(")
+        and last
+        and last[-1].text == ")"
+        and spell(last).count(")") > spell(last).count("(")
+    ):
+        last.pop()
+    return chain
+
+
+def _words_within(formula: Formula) -> Document:
+    """Its words, with the short formulas that stand among them. A side of a relation is none of those."""
+    inner, piece = Document(), list[TexToken]()
+
+    def add(tokens: list[TexToken]) -> None:
+        surplus = spell(tokens).count("(") - spell(tokens).count(")")
+        solid = [at for at, token in enumerate(tokens) if token.text not in (" ", ".", ",", r"\left", r"\right")]
+        if solid := solid[surplus > 0 : len(solid) - (surplus < 0)]:
+            inner.add(Formula(formula.place, tokens[solid[0] : solid[-1] + 1], False))
+
+    for token in (*tidy(formula.tokens), TexToken(ROW, 0, 0)):
+        if token.text.startswith(WORDS):
+            add(piece)
+            for at, part in enumerate(_NAMED_IN_WORDS.split(token.text.removeprefix(WORDS))):
+                if at % 3 == 0:
+                    inner.write(f" {part} ")
+                elif part:
+                    add([token._replace(text=each.text) for each in tokenize(part)])
+        elif token.text in (ROW, "&", r"\quad") and not inner.prose.endswith(". "):
+            add(piece if inner.prose else [])
+            inner.write(". " * bool(inner.prose and (piece or token.text == ROW)))
+        is_gap = token.text in (ROW, "&", r"\quad") or token.text.startswith(WORDS)
+        piece = [] if is_gap else [*piece, token] if piece or token.text != " " else piece
+    return inner
 
 
 def _shared(found: list[Chain], position: int) -> Chain:

@@ -1,64 +1,86 @@
-"""Shapes and properties that are declared in words: "an n × p matrix", "symmetric", "of full column rank"."""
+"""What a sentence says of each symbol in it: "an n × p matrix", "symmetric", "the rows of X".
+
+In the text that is searched, a formula stands as ⟦k⟧ if it may be a subject, and as ‹its LaTeX› if it is a size.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from derive.notation import Family
-from derive.notation.parsing.spellings import TRIANGULAR
+from derive.notes.prose.terms import ADJECTIVES, HAS
 
-# In the text that is searched, a formula stands as ⟦k⟧ if it may be a subject, and as ‹its LaTeX› if it is a size.
 _SUBJECT = r"⟦\d+⟧"
 _SUBJECTS = rf"{_SUBJECT}(?:(?:, | and |, and ){_SUBJECT})*"
 _SIZE = r"(?:‹[^›]*›|\b[b-zB-Z]\b|\b\d+\b|\(\w ?[-+] ?\d\))"
-_TIMES = r"(?:\\times|×)"
-_NOUN = r"(?:matri(?:x|ces)|vectors?|scalars?|numbers?|constants?|parameter)"
-_VERB = r"(?:is|are|be|being|has|have|having|denotes?|represents?|as|of|with)"
-_STOP_WORDS = re.compile(
-    r".*(?:[⟧.;:]|\b(?:is|are|be|of(?! ‹)|to|for|that|then|where|the|an?|with|we|in|from|on|if|as)\b)"
+_PARTS = r"(?:rows?|columns?|diagonal (?:entr|elem)\w+)"
+_NOUN = (
+    r"(?:matri(?:x|ces)|\w*vectors?|scalars?|numbers?|constants?|\w*parameter|variables?|basis|\w*variance|precision"
+    r"|projector|function|sigmoid|identity|ones|values?|eigenvalues|residuals?|symmetric|invertible|definite|general"
+    r"|arbitrary)"
+)
+_VERB = r"(?:is|are|be|being|has|have|having|denotes?|represents?|stands? for|refers? to|forms?|as|of|with|both)"
+_BARE = r"(?:symmetric|invertible|ortho\w+|diagonal|(?:positive|upper|lower)[ -]\w+)(?: *$|[,.;)]| and)"
+_CLAUSE_END = (
+    rf", (?:and|the|then|we|so|it|let|which|but|while)\b| and (?:let|that|the|an?|we)\b|{_SUBJECT} (?:is|are|has|be)\b"
+    r"|\b(?:then|where|such|if|iff|so|when|because|since|for|i\.e)\b"
 )
 _AFTER = re.compile(
-    rf"({_SUBJECTS})(?: \([^()]*\))?(,? (?:to |must |also |which |will )?{_VERB}\b|,? (?=an? |the ‹)|:)"
-    r"((?:(?!, (?:and|the|then|we|so|it|let)\b| and (?:let|that|the|an?)\b"
-    r"|\b(?:then|where|such|if|so|whose|when|because|since|for)\b)[^⟦.;:])*)"
+    rf"({_SUBJECTS})(?: \([^()]*\))?"
+    rf"(,? (?:to |must |also |which |will |each )?{_VERB}\b|,? (?=an? |the [‹\w ]*(?:‹|matrix|vector))|:| (?={_BARE}))"
+    rf"(?=((?:(?!{_CLAUSE_END})[^.;:]){{0,200}}))"
 )
-_BEFORE = re.compile(rf"\b(?:{_NOUN}|symmetric|invertible|definite|general|arbitrary)[*_]* (?=({_SUBJECTS}))")
-
+_BEFORE = re.compile(rf"\b{_NOUN},? (?=({_SUBJECTS}))")
+_LEADS_UP = re.compile(
+    r".*(?:[⟧.;:]|\b(?:is|are|be|of(?! ‹| ones| all)|to|for|that|then|where|the|an?|with|we|in|from|on|if|as|by|has)\b)"
+)
+_HEAD_END = re.compile(
+    r"⟦|\b(?:of|with|without|in|into|on|onto|along|to|from|(?<![›\w][ -]by)by(?![ -]‹)|as|at|under|over|between|except"
+    r"|than|(?<!\\)times|plus|minus|that|which|whose|(?:contain|consist|hold|satisfy|represent|correspond)ing)\b(?!-)|$"
+)
+# Other ways to say "X with columns …" and "X is …".
+_PARAPHRASES = [
+    (re.compile(pattern, re.I), plain)
+    for pattern, plain in (
+        (r"\b(?:assumed|taken|chosen|known|required|constrained|supposed|defined) (?:to be|as) ", ""),
+        (r"\b(?:is|are) (?:assumed|taken|chosen|known|required) to have\b", "has"),
+        (r"\b(matri\w+|vectors?) (?:that|which) (?:is|are)\b", r"\1,"),
+        (r"\b(matri\w+|vectors?) (?:that|which) ha(?:s|ve)\b", r"\1 with"),
+        (rf"\b(?:whose|and its) (?:\S+th )?({_PARTS}) (?:is|are|have|form)\b", r"with \1"),
+        (
+            rf"(?:\b(?:the|each|every|all) )*(?:\S+th )?({_PARTS}) of (?:the )?(?:\w+ )?({_SUBJECT})"
+            r" (?:is|are|(?:to |must )?(?:be|ha(?:ve|s))|form|by|(?=sum))\b ?",
+            r"\2 has \1 ",
+        ),
+        (r"\b(has|with) (row|column) (?!rank|space|vector)", r"\1 \2s "),
+        (rf"\b(?:write ({_SUBJECTS}) for|denote by ({_SUBJECTS}))", r"\1\2 be"),
+        (rf"(?<=\w),? \(?denoted (?:by |as )?(?={_SUBJECT})", " "),
+    )
+]
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        rf"‹\(?([^›]+?){_TIMES}([^›]+?)\)?›",
-        rf"({_SIZE})[ -]?(?:×|\bx\b|by)[ -]?({_SIZE})",
-        rf"({_SIZE}) rows,? and ({_SIZE}) columns",
-        rf"({_SIZE})(?:[ -]dimensional|[ -]length|-element)? (?:\w+ ){{0,2}}vector()",
-        rf"({_SIZE})-vector()",
-        rf"vectors? (?:of|with) (?:length|size|dimension) ({_SIZE})()",
-        rf"vectors? (?:of|with) ({_SIZE}) (?:entries|elements|components)()",
-        rf"^ *(?:length|dimension) ({_SIZE})()",
+        r"(?:(?:with|of) (?:size|shape|order|dimensions?) )?‹\(?([^›]+?)(?:\\times|×)([^›]+?)\)?›",
+        rf"(?:(?:with|of) (?:size|shape|order|dimensions?) )?({_SIZE})[ -]?(?:×|\bx\b|by)[ -]?({_SIZE})",
+        rf"{HAS}({_SIZE}) rows(?: \([^()]*\))?,? and ({_SIZE}) columns",
+        rf"{HAS}(?={_SIZE} columns,? and ({_SIZE}) rows)({_SIZE})",
+        rf"({_SIZE})(?:[ -]dimensional|[ -]length|-element)? (?:\w+ ){{0,2}}vector",
+        rf"({_SIZE})-vector",
+        rf"vectors? (?:of|with) (?:length|size|dimension) ({_SIZE})",
+        rf"vectors? (?:of|with) ({_SIZE}) (?:entries|elements|components)",
+        rf"^(?:with |of |an? )?(?:length|dimension) ({_SIZE})",
     )
 ]
-_PROPERTIES = {
-    "symmetric": r"(?<![\w-])symmetric",
-    "positive definite": r"positive[ -]definite|\bSPD\b",
-    "positive semidefinite": r"positive[ -]semi-?definite|\bPSD\b|(?<!cross-)(?:covariance|correlation) matrix",
-    "invertible": r"(?<![\w-])invertible|non-?singular",
-    "full column rank": r"full[ -]column[ -]rank|independent columns",
-    "full row rank": r"full[ -]row[ -]rank|independent rows",
-    "diagonal": r"(?<![\w-])diagonal(?! (?:of|entr|elem))",
-    "orthonormal columns": r"orthonormal columns",
-    "orthogonal": r"ortho(?:gonal|normal)(?: matri\w+| *$|(?=,| and))",
-    "idempotent": r"idempotent",
-    **{name: name.replace(" ", "[ -]") + "(?! (?:part|half|entr|elem|portion))" for name in TRIANGULAR if " " in name},
-    "square": r"square(?: matri\w+| *$|(?=,| and))",
-    "positive": r"positive(?: *$| (?:real |\w+ )?(?:scalar|constant|number|parameter))",
-    "scalar": r"^(?: an?| some)?(?: \w+)? scalars? *$",
-}
-_DENIAL = re.compile(
-    r"\b(?:not|no|never|n't|nor|may|might|whether|unless|almost|nearly|block)\b|\bnon-?(?=sym|inv|sq|diag)"
+_UNSURE = re.compile(
+    r"\b(?:not|no|never|nor|or|may|might|whether|unless|almost|nearly|approximately|roughly|usually|often|typically"
+    r"|sometimes|block|root|pseudo)\b|n't\b|\bnon[- ]?(?=sym|inv|sq|diag|orth|rand)"
+)
+_UNSURE_BEFORE = re.compile(
+    r"(?:\b(?:not|no|never|whether|unless|without|show|prove|verify|check)|n't)\b[^,;:⟦]*$", re.I
 )
 _FRESH = re.compile(r"\b(?:any|arbitrary|general|generic)\b")
-_PART = re.compile(r"(?:of|to|by|with|times|than|from|on|in|about|minus|plus) (?:the )?$")
-_LINES = re.compile(r"\b(rows?|columns?)\b(?! (?:vector|rank|space|of (?:ones|1)))")
+_PART = re.compile(
+    r"\b(?:of|to|by|with|times|than|from|on|onto|in|into|about|between|minus|plus) (?:the )?(?:matrix )?$"
+)
 _GAUSSIAN = re.compile(r"\b(?:Gaussian|[Nn]ormal(?:ly)?)\b")
 _MEAN = re.compile(rf"mean[ -](?:zero|‹0›|0\b)|zero[ -]mean|mean (?:vector )?({_SUBJECT}|‹[^›]*›)")
 _SPREAD = re.compile(rf"\b(?:co)?variance(?: matrix)? ({_SUBJECT}|‹[^›]*›)")
@@ -66,10 +88,32 @@ _SPREAD = re.compile(rf"\b(?:co)?variance(?: matrix)? ({_SUBJECT}|‹[^›]*›)
 
 class Declaration(NamedTuple):
     subject: int  # the formula that it is about
-    sizes: tuple[str, ...]  # empty if none were said
-    properties: tuple[str, ...]
-    is_fresh: bool  # "for any matrix A": what was said of A before no longer holds
+    words: str  # "a square matrix with orthonormal columns"
     start: int
+    is_sure: bool  # it is neither denied, nor hedged, nor set as a task
+    others: tuple[int, ...]  # the subjects before it that share these words
+
+    def says(self, pattern: str | re.Pattern[str], *, if_sure: bool = True) -> re.Match[str] | None:
+        """A phrase counts if it starts before the first preposition: what comes later describes something else."""
+        found, end = re.search(pattern, self.words), _HEAD_END.search(self.words)
+        return found if found and end and found.start() <= end.start() and (self.is_sure or not if_sure) else None
+
+    @property
+    def properties(self) -> tuple[str, ...]:
+        is_function = self.says("function|kernel(?! matri)")
+        return () if is_function else tuple(name for name, words in ADJECTIVES.items() if self.says(words))
+
+    @property
+    def sizes(self) -> tuple[str, ...]:
+        """Empty if none were said."""
+        found = next((found for pattern in _SHAPES if (found := self.says(pattern, if_sure=False))), None)
+        sizes = [_balanced(size.strip("‹› ")) for size in found.groups()] if found else []
+        return ("1", *sizes) if len(sizes) == 1 and "row vector" in self.words else tuple(sizes)
+
+    @property
+    def is_fresh(self) -> bool:
+        """ "For any matrix A": what was said of A before no longer holds."""
+        return bool(self.says(_FRESH, if_sure=False))
 
 
 class StatedDistribution(NamedTuple):
@@ -80,61 +124,41 @@ class StatedDistribution(NamedTuple):
 
 
 def declarations(text: str) -> Iterator[Declaration]:
-    described = [_described(found) for found in _AFTER.finditer(text) if not _is_about_another(text, found)]
+    if "⟦" not in text:
+        return
+    for pattern, plain in _PARAPHRASES:
+        text = pattern.sub(plain, text)
+    described = [each for found in _AFTER.finditer(text) for each in _described(text, found)]
     described += [(found[1], _phrase_before(text, found.end()), found.start()) for found in _BEFORE.finditer(text)]
     for subjects, words, start in described:
-        is_denied = _DENIAL.search(words) or re.search(r"\b(?:not|whether)\b[^,]*$", text[max(0, start - 25) : start])
-        properties = () if is_denied else tuple(name for name, says in _PROPERTIES.items() if re.search(says, words))
-        sizes, is_fresh = _sizes(words), bool(_FRESH.search(words))
-        if sizes or properties or is_fresh:
-            yield from (Declaration(int(k), sizes, properties, is_fresh, start) for k in re.findall(r"\d+", subjects))
+        own = re.split(r"\(|⟦| but ", words, maxsplit=1)[0]
+        is_unsure = _UNSURE.search(own) or _UNSURE_BEFORE.search(text[max(0, start - 40) : start]) or text[-1] == "?"
+        numbers = [int(k) for k in re.findall(r"\d+", subjects)]
+        yield from (
+            Declaration(k, words.strip(), start, not is_unsure, (*numbers[:at],)) for at, k in enumerate(numbers)
+        )
 
 
 def _phrase_before(text: str, end: int) -> str:
     """ "symmetric n × n matrix", without what leads up to it."""
-    return _STOP_WORDS.sub("", text[max(0, end - 100) : end], count=1)
+    return _LEADS_UP.sub("", text[max(0, end - 100) : end], count=1).rstrip(", ")
 
 
-def _described(found: re.Match[str]) -> tuple[str, str, int]:
-    subjects, verb, words = found.groups()
-    if re.search(r"\b(?:is|has|denotes|represents)$", verb) or re.match(
-        r" *(?:an?|the) (?!.*(?:matrices|vectors))", words
-    ):
-        subjects = subjects[subjects.rindex("⟦") :]
-    if re.search(r"\b(?:has|have|having|with|of)$", verb):  # "x has covariance matrix Σ" describes Σ
-        words = "" if re.search(_NOUN, words) else words
-    return subjects, words, found.start()
-
-
-def _is_about_another(text: str, found: re.Match[str]) -> bool:
+def _described(text: str, found: re.Match[str]) -> Iterator[tuple[str, str, int]]:
     """ "The inverse of A is symmetric" is not about A, and "P is idempotent if …" only explains a word."""
-    if re.match(r"if|when", text[found.end() :]):
-        return True
-    before = text[max(0, found.start() - 12) : found.start()]
-    return bool(_PART.search(before)) and not re.search(r"(?:^|, )[Ww]ith $", before)
-
-
-def _sizes(words: str) -> tuple[str, ...]:
-    found = next((found for pattern in _SHAPES if (found := pattern.search(words))), None)
-    if found is None:
-        return ()
-    sizes = [_balanced(size.strip("‹› ")) for size in found.groups() if size]
-    return ("1", *sizes) if len(sizes) == 1 and "row vector" in words else tuple(sizes)
+    subjects, verb, words = found.groups()
+    is_singular = re.match(r" *(?:an?|the) (?!.*(?:matrices|vectors|basis|set|rows|columns|values))", words)
+    if is_singular or re.search(r"\b(?:is|has|denotes|represents)$", verb):
+        subjects = subjects[subjects.rindex("⟦") :]
+    start = found.end(1) - len(subjects)
+    before = text[max(0, start - 24) : start]
+    is_object = _PART.search(before) and not re.search(r"(?:^|[,⟧] )[Ww]ith $", before)
+    if not is_object and not re.match(r"iff?\b|when", text[found.end(3) :]):
+        yield subjects, "with" * bool(re.search(r"\b(?:has|have|having|with|of)$", verb)) + words, start
 
 
 def _balanced(size: str) -> str:
     return "(" * (size.count(")") - size.count("(")) + size + ")" * (size.count("(") - size.count(")"))
-
-
-def family_in(text: str, indexed: list[str], matrices: list[str]) -> tuple[str, Family] | None:
-    """ "X has rows xᵢᵀ", or "the xᵢ are the columns of X"."""
-    parts = {word.removesuffix("s") for word in _LINES.findall(text)}
-    if len(parts) != 1 or not indexed or len(set(matrices)) != 1:
-        return None
-    stem = next((each for each in indexed if each.lower() == matrices[0].lower()), None)
-    if stem is None or stem == matrices[0]:
-        return None
-    return stem, Family(matrices[0], "rows" if parts == {"row"} else "columns")
 
 
 def law_in(text: str) -> StatedDistribution | None:

@@ -1,9 +1,12 @@
 """Sentences, and what their words say about the formulas in them."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, auto
+from functools import lru_cache
+from itertools import pairwise
 
 from derive.notes.documents.document import MARK, Document, Formula, Heading
 
@@ -73,6 +76,21 @@ NEAR = Cue.DEFINES | Cue.SUPPOSES | Cue.IF | Cue.FOR | Cue.THEREFORE
 _BREAK = re.compile(
     r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!。][*_)\"]*\s|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧"
 )
+_ANOTHER_CASE = re.compile(
+    r"[,;]? ?(?:(?P<weak>and)|but|while|whereas),? (?:if|when)\b"
+    r"|(?:[,;]|[,;]? ?(?:and|but|while)) (?:otherwise|in general)"
+)
+_EXPLANATION = re.compile(
+    r"[\s.,]*(?:Here|Where|This (?:uses|holds|follows|is because)|We (?:have )?used"
+    r"|(?:In the|The) (?:\w+ ){1,3}(?:step|line|equality|equation)s?)\b"
+)
+_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,500}\}){0,2000}\}"
+_BRACKETED = r"\[(?:[^\[\]]|\[[^\[\]]{0,200}\]){0,2000}\]"
+_ASIDE = re.compile(
+    rf"\\(?:caption|footnote|sidenote|marginpar){_BRACED}|\^{_BRACKETED}|<figcaption.{{0,2000}}?</figcaption>"
+    r"|(?:!\[|^\[\^[\w-]+\]:|^[*_]*Fig(?:ure|\.) ?[\d.]+[*_]*[:.])[^\n]*",
+    re.MULTILINE | re.DOTALL,
+)
 _THEOREM = re.compile(
     r"\\begin\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|\{#(?:thm|lem|prp|cor)-"
     r"|^\W*(?:\\textbf\W*|⟦\d+⟧\W*)?(?:Theorem|Lemma|Proposition|Corollary|Claim)\b[^.:*\n]{0,60}(?:[.:*]|$)"
@@ -80,6 +98,7 @@ _THEOREM = re.compile(
 _PROOF = re.compile(r"\\end\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|^\W*(?:\\\w+\W*|⟦\d+⟧\W*)?[Pp]roof\b")
 
 
+@lru_cache(maxsize=512)
 def cues(words: str) -> Cue:
     found = Cue.NONE
     for cue, pattern in _CUES.items():
@@ -91,6 +110,7 @@ def cues(words: str) -> Cue:
 @dataclass(frozen=True)
 class Sentence:
     text: str  # with a mark for each item
+    is_aside: bool = False  # it stands in a caption or a footnote, so what it supposes holds only there
 
     @property
     def items(self) -> list[int]:
@@ -106,16 +126,46 @@ class Sentence:
 
 
 def sentences(document: Document) -> Iterator[Sentence]:
-    """A sentence runs on through its displays, whatever blank lines surround them."""
-    prose, start = document.prose, 0
+    """A caption or a footnote comes after the sentence that it interrupts."""
+    prose, asides = _without_asides(document.prose)
+    start = 0
+    for end in _ends(prose, document):
+        yield Sentence(" ".join(prose[start:end].split()))
+        while asides and asides[0][0] < end:
+            aside = asides.popleft()[1]
+            parts = pairwise([0, *_ends(aside, document)])
+            yield from (Sentence(" ".join(aside[a:b].split()), is_aside=True) for a, b in parts)
+        start = end
+
+
+def _without_asides(prose: str) -> tuple[str, deque[tuple[int, str]]]:
+    """The prose with its asides blanked, and each of them with its place."""
+    asides = deque((found.start(), found[0]) for found in _ASIDE.finditer(prose) if "⟦" in found[0])
+    return _ASIDE.sub(lambda found: " " * len(found[0]), prose), asides
+
+
+def _ends(prose: str, document: Document) -> list[int]:
+    """A sentence runs on through its displays, whatever blank lines surround them, and through what explains them."""
+    ends = [0]
     for found in _BREAK.finditer(prose):
         end = _end_at(found, prose, document)
-        if end is None and found.end() - start > _MAX_SENTENCE:
+        if end is None and found.end() - ends[-1] > _MAX_SENTENCE:
             end = found.end()
-        if end is not None and prose[start:end].strip():
-            yield Sentence(" ".join(prose[start:end].split()))
-            start = end
-    yield Sentence(" ".join(prose[start:].split()))
+        if end is not None and prose[ends[-1] : end].strip():
+            ends.append(end)
+    ends.append(len(prose))
+    texts = [prose[start:end] for start, end in pairwise(ends)]
+    is_joined = [_explains(text, before, document) for before, text in pairwise(texts)]
+    return [end for end, goes_on in zip(ends[1:], [*is_joined, False], strict=True) if not goes_on]
+
+
+def _explains(text: str, before: str, document: Document) -> bool:
+    """ "Here H = …", or "The last step uses UᵀU = I", with no display or condition of its own."""
+    if not _EXPLANATION.match(text) or "⟦" not in text or cues(text) & (Cue.IF | Cue.DENIED):
+        return False
+    last, own = ([document.items[int(k)] for k in MARK.findall(each)] for each in (before, text))
+    is_inline = all(isinstance(item, Formula) and not item.display for item in own)
+    return is_inline and any(isinstance(item, Formula) and item.display for item in last)
 
 
 def _end_at(found: re.Match[str], prose: str, document: Document) -> int | None:
@@ -125,6 +175,8 @@ def _end_at(found: re.Match[str], prose: str, document: Document) -> int | None:
         if isinstance(item, Heading):
             return found.start()
         is_display = isinstance(item, Formula) and item.display
+        if (turn := _ANOTHER_CASE.match(following)) and (is_display or not turn["weak"]):
+            return found.end()
         return found.end() if is_display and re.match(r"\W*?[A-Z⟦]", following) and following[0] != "," else None
     if found[0].isspace():
         mark = MARK.match(following)

@@ -12,14 +12,16 @@ from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import spell
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
-from derive.notes.prose.declarations import Declaration, declarations, family_in, law_in
-from derive.notes.readings.hypotheses import add_moment, declare_shape, note_covariance
+from derive.notes.prose.declarations import law_in
+from derive.notes.readings.described import Descriptions
+from derive.notes.readings.hypotheses import declare_shape
 from derive.notes.readings.judge import LineJudge
+from derive.notes.readings.laws import add_moment, note_covariance
 from derive.terms import InputError
 
-_CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|provided|unless|case)\b", re.IGNORECASE)
-_SYMMETRY = re.compile(r"symmetr|definite|covariance|hessian|kernel|gram\b|diagonal|quadratic form", re.IGNORECASE)
-_MATRIX = re.compile(r"matrix[*_]* ⟦(\d+)⟧|⟦(\d+)⟧ (?:is|be) (?:an?|the|our) (?:[\w*-]+ ){0,2}matrix")
+_SYMMETRY = re.compile(
+    r"symmetr|definite|covariance|hessian|kernel|gram\b|(?<!the )(?<!main )diagonal|quadratic form", re.IGNORECASE
+)
 _ANY_FUNCTION = re.compile(
     r"\b(?:if|let|suppose|assume)\b[^,;]*?⟦(\d+)⟧ (?:is|be) (?:[\w-]+ ){0,3}(?:differentiable|continuous|smooth)"
     r"|\b(?:any|arbitrary|general|every) (?:[\w-]+ ){0,3}function ⟦(\d+)⟧",
@@ -67,29 +69,18 @@ def read_words(passage: SentenceLines, judge: LineJudge) -> bool:
         if found := _PRIMED.fullmatch(passage.text_of(int(primed[1]))):
             knowledge.words.add(f"{found[1]}_prime")
             knowledge.opaque.add(f"{found[1]}_prime")
-    subjects = {k: _subject(passage, k, knowledge) for k in passage.formulas}
-    found_any, said = False, list(declarations(text))
-    if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in said for name in each.properties):
+    words = Descriptions(passage, judge, text)
+    subjects = {k: next(iter(words.subjects(k)), None) for k in passage.formulas}
+    if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in words.said for name in each.properties):
         knowledge.may_be_symmetric = True
     for found in _ANY_FUNCTION.finditer(text):
         _forget_function(subjects.get(int(found[1] or found[2])), knowledge)
     for formula in passage.formulas.values():
         _declare_function(spell(formula.tokens), formula.place, bool(_INTRODUCES.search(text)), judge)
-    for found in _MATRIX.finditer(text):
-        if subject := subjects.get(int(found[1] or found[2])):
-            knowledge.matrices |= {name.text for name in subject.names() if name.is_capital and not subject.args}
-    for declaration in said:
-        if subject := subjects.get(declaration.subject):
-            is_local = bool(_CONDITIONAL.search(text[: declaration.start]))
-            found_any |= _declare(declaration, subject, passage.formulas[declaration.subject].place, is_local, judge)
-    names = [name for tree in subjects.values() if tree and tree.kind is not Kind.ADD for name in tree.names()]
-    indexed = [knowledge.key(name) for name in names if knowledge.key(name) != name.text]
-    listed = (tree.data for k, tree in subjects.items() if tree and tree.kind is Kind.NAME and passage.chains[k][1:])
-    indexed += [name.letter for name in listed if name.labels == ("1",)]  # q₁, …, qₙ
-    if related := family_in(text, indexed, [name.text for name in names if name.is_capital and not name.labels]):
-        knowledge.families[related[0]] = related[1]
+    words.take_in()
     _law(text, passage, subjects, knowledge)
-    return found_any
+    has_reasons = [read_words(remark, judge) for remark in passage.remarks.values()]
+    return any(each.properties for each in words.said) or any(has_reasons)
 
 
 def _forget_function(subject: Node | None, knowledge: Knowledge) -> None:
@@ -107,48 +98,6 @@ def _declare_function(text: str, place: Place, is_new: bool, judge: LineJudge) -
                 judge.knowledge.forget(symbol_name(tree.args[0]) or "")
             state(tree.text, place, judge.knowledge)
             judge.findings.append(LineFinding(place, place, text, Outcome("assumed", "a declaration")))
-
-
-def _subject(passage: SentenceLines, k: int, knowledge: Knowledge) -> Node | None:
-    """What a formula is about: X in "X ∈ ℝⁿˣᵖ" too."""
-    if not passage.chains[k] or passage.formulas[k].display or len(passage.text_of(k)) > 60:
-        return None
-    try:
-        return parse(passage.text_of(k), knowledge)
-    except InputError:
-        return None
-
-
-def _declare(declaration: Declaration, subject: Node, place: Place, is_local: bool, judge: LineJudge) -> bool:
-    knowledge, name = judge.knowledge, symbol_name(subject)
-    about = knowledge.names(subject) if name else knowledge.variables(subject)
-    said = []
-    if name and declaration.is_fresh:
-        knowledge.forget(name)
-        if name in knowledge.shapes and knowledge.shapes[name].place:
-            del knowledge.shapes[name]
-    if name and declaration.sizes:
-        try:
-            space = parse(rf"x \in \mathbb{{R}}^{{{' × '.join(declaration.sizes)}}}", knowledge).args[1]
-            read([], [relate(trees.symbol("x"), "∈", space)])
-        except InputError:
-            return False
-        declare_shape(subject, space, place, knowledge)
-        said.append(" × ".join(declaration.sizes) if declaration.sizes[1:] else f"of length {declaration.sizes[0]}")
-    is_free = (
-        about
-        and about.isdisjoint(knowledge.meanings)
-        and not trees.has(subject, Kind.DERIVATIVE, Kind.CALL, Kind.FUNCTION)
-    )
-    for adjective in declaration.properties if is_free and (name or is_local) else ():
-        entry = knowledge.add(Entry(Role.FACT, trees.with_property(subject, adjective), about, place))
-        knowledge.matrices |= about if adjective not in ("scalar", "positive") else set()
-        judge.local += [entry] * is_local
-        said.append(adjective)
-    if said:
-        text = f"{subject.text}: {', '.join(said)}"
-        judge.findings.append(LineFinding(place, place, text, Outcome("assumed", "declared in words")))
-    return bool(declaration.properties)
 
 
 def _law(text: str, passage: SentenceLines, subjects: dict[int, Node | None], knowledge: Knowledge) -> None:
