@@ -32,9 +32,13 @@ class Cue(Flag):
     UNREAD_CONDITION = auto()  # the sentence has an "if" that no formula or known phrase accounts for
     THEOREM = auto()
     RECALLED = auto()  # a result from elsewhere, or a special case
+    EQUIVALENT = auto()  # an objective follows that has the optimum of the one before
+    LEAST_SQUARES = auto()  # the formula that follows is called the least squares estimator
+    RIDGE = auto()  # or the ridge estimator
 
 
 _ZERO = r"(?:zero|nought|\$?(?:\\\w+ ?\{?)?0\}?\$?)(?![\w.]\d)"
+_ESTIMATOR = r"\W+(?:\w+\W+)?(?:estimat(?:e|or)|solution|coefficient)s?\b[^⟦]{0,100}$"
 _PATTERNS = {
     Cue.DEFINES: r"let(?!'s| us)|letting|defin\w+|denot\w+|where|put|call(?:ed|ing)?|introduc\w+|abbreviat\w+"
     r"|^\W*(?:write|writing|set|with)(?=\W*$)",
@@ -49,7 +53,10 @@ _PATTERNS = {
     r"|first[- ]order (?:\w+ )?conditions?|FOCs?|stationar\w+|critical points?|normal equations?|score equations?"
     r"|optimality conditions?",
     Cue.OPTIMUM: r"m(?:in|ax)im(?:i[sz]\w+|um|al)|optim\w+|solutions?|solving|solves?|closed[- ]form"
-    r"|estimat\w+|MLEs?|MAP|best",
+    r"|estimat\w+|MLEs?|MAP|best|answers?",
+    Cue.EQUIVALENT: r"(?:equivalent(?:ly)?|same (?:thing )?as|amounts? to|boils? down to)[^⟦.]{0,60}m(?:in|ax)imi[sz]\w+",
+    Cue.LEAST_SQUARES: rf"(?:(?:the|ordinary|an?|our|usual)\W+least\W+squares?|OLS){_ESTIMATOR}",
+    Cue.RIDGE: rf"ridge(?: regression)?{_ESTIMATOR}",
     Cue.THEREFORE: r"therefore|thus|hence|so|then|gives?|giving|yield\w*|impl(?:y|ies|ying)|obtain\w*|get|find|follows"
     r"|rearrang\w+|solving|leads?|becomes?|simplif\w+|multiplying|dividing|equivalently|finally|arrive|have|^\W*or",
     Cue.SAME: r"same|equivalent\w*|re-?writ\w+|written|expand\w*|expansion|multipl\w+ (?:\w+ )?out|develop\w+"
