@@ -54,7 +54,8 @@ _PATTERNS = {
     r"|optimality conditions?",
     Cue.OPTIMUM: r"m(?:in|ax)im(?:i[sz]\w+|um|al)|optim\w+|solutions?|solving|solves?|closed[- ]form"
     r"|estimat\w+|MLEs?|MAP|best|answers?",
-    Cue.EQUIVALENT: r"(?:equivalent(?:ly)?|same (?:thing )?as|amounts? to|boils? down to)[^⟦.]{0,60}m(?:in|ax)imi[sz]\w+",
+    Cue.EQUIVALENT: r"(?:equivalent(?:ly)?|same (?:thing )?as|amounts? to|boils? down to)"
+    r"[^⟦.]{0,60}m(?:in|ax)imi[sz]\w+",
     Cue.LEAST_SQUARES: rf"(?:(?:the|ordinary|an?|our|usual)\W+least\W+squares?|OLS){_ESTIMATOR}",
     Cue.RIDGE: rf"ridge(?: regression)?{_ESTIMATOR}",
     Cue.THEREFORE: r"therefore|thus|hence|so|then|gives?|giving|yield\w*|impl(?:y|ies|ying)|obtain\w*|get|find|follows"
