@@ -38,6 +38,7 @@ class Entry:
     serial: int = 0
     section: int = 0
     replaces: "Entry | None" = None
+    is_proved: bool = False  # a value that was derived, and not only stated
 
     @property
     def subject(self) -> str:
@@ -69,6 +70,7 @@ class OpenGoal:
     is_weak: bool = False  # it may be only a term of the objective, or lack a constraint
     serial: int = 0
     section: int = 0
+    sense: str = ""  # "min" or "max", if the text says which is wanted of an objective
 
 
 @dataclass(frozen=True)
