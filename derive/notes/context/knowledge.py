@@ -1,13 +1,15 @@
 """What a document has said so far. It is kept as syntax, so each line is read afresh with only what bears on it."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from derive.notation import Family
 from derive.notation.names import Name
 from derive.notation.syntax import Node
+from derive.notation.times import steps
+from derive.notes.context.times import at_another_time
 from derive.notes.documents.source import Place
 from derive.notes.prose.overview import Overview
 from derive.notes.prose.trees import CONSTANTS, family, is_numeric
@@ -194,11 +196,12 @@ class Knowledge:
         reached: set[str] = set()
         found: dict[Entry, None] = {}
         pending = sorted(names)
+        times = steps(pending)
         while pending and len(found) < _MOST_ENTRIES:
             name = pending.pop()
             if name not in reached:
                 reached.add(name)
-                if entry := usable.meaning(name, self):
+                if entry := usable.meaning(name, self, times):
                     found[entry] = None
                     pending += sorted(self.names(entry.tree))
                 pending += self._parents(name)
@@ -241,6 +244,7 @@ class Filter:
             return self.declared
         return (self.optional or not entry.optional) and (self.provisional or not entry.provisional)
 
-    def meaning(self, name: str, knowledge: Knowledge) -> Entry | None:
+    def meaning(self, name: str, knowledge: Knowledge, times: Set[tuple[str, int]] = frozenset()) -> Entry | None:
         entry = next((each for each in self.instead if each.subject == name), knowledge.meanings.get(name))
+        entry = entry or (None if name in knowledge.opaque else at_another_time(name, knowledge.meanings, times))
         return entry if entry and self(entry) and name not in self.unknowns else None
