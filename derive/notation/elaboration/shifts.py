@@ -6,10 +6,9 @@ from functools import partial
 from itertools import islice, product
 
 from derive.notation.choices import Amendment
-from derive.notation.elaboration.reader import Reader, is_column
+from derive.notation.elaboration.reader import Reader
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind
 from derive.notation.times import Shift, running_letters
 from derive.terms import Statement, Term, build
 from derive.terms.binding import substitute, unfold
@@ -37,22 +36,7 @@ def of_definitions(reader: Reader) -> None:
     survey = reader.survey
     for key in survey.definitions:
         for shift, _ in _shifts([key], survey.mentioned - survey.definitions.keys()):
-            if not _is_a_start(reader, shift(key)):
-                reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=_may_be_random(reader))
-
-
-def _is_a_start(reader: Reader, key: str) -> bool:
-    """In notes a recurrence is unrolled as far as the claim reaches, and the vector before that is arbitrary.
-
-    But an induction may show that it is orthogonal to another, so a claim on inner products keeps its question.
-    """
-    survey, symbol = reader.survey, reader.symbols.get(key)
-    nodes = [node for clause in survey.claims[-1:] for node in clause.walk()]
-    if not (reader.scope.is_from_prose and symbol and is_column(symbol)) or survey.has_moments:
-        return False
-    turned = (node.args[0] for node in nodes if node.kind in (Kind.TRANSPOSE, Kind.NORM, Kind.FUNCTION))
-    is_linear = all(name.is_capital for each in turned for name in each.names())
-    return is_linear and all(node.kind is not Kind.NAME or node.data.text != key for node in nodes)
+            reader.gap(_question(key, shift(key)), None, shift(key), spoils_proofs=_may_be_random(reader))
 
 
 def _of_recurrences(reader: Reader) -> None:

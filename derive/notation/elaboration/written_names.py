@@ -4,7 +4,7 @@ import re
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Gap
-from derive.notation.elaboration import constants, functions, indices
+from derive.notation.elaboration import constants, functions, indices, superscripts
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.naming import whole_number
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix
@@ -23,6 +23,8 @@ def name(reader: Reader, node: Node) -> Term:
     key = reader.survey.key(written)
     if (call := functions.with_its_argument(reader, node)) is not node:
         return reader.term(call)
+    if term := superscripts.as_an_operation(reader, node):
+        return term
     if term := reader.local.get(key) or constants.constant(reader, node) or indices.member(reader, node):
         return term
     if key in reader.bound or key in reader.survey.subscripts & {"i", "j"} or key in reader.survey.conditioned:
