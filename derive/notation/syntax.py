@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from derive.notation.names import Name
@@ -94,13 +96,21 @@ class Node:
 
     def walk(self) -> Iterator[Node]:
         """Every node, parents first and left to right."""
-        pending = [self]
+        return itertools.chain((self,), self._descendants) if self.args else iter((self,))
+
+    @cached_property
+    def _descendants(self) -> list[Node]:
+        found, pending = [], [*self.args[::-1]]
         while pending:
-            node = pending.pop()
-            yield node
-            pending.extend(reversed(node.args))
+            found.append(node := pending.pop())
+            pending += node.args[::-1]
+        return found
 
     def names(self) -> list[Name]:
+        return [*self._names]
+
+    @cached_property
+    def _names(self) -> list[Name]:
         return [node.data for node in self.walk() if node.kind is Kind.NAME]
 
     def is_number(self, value: int) -> bool:

@@ -40,8 +40,12 @@ def operations(term: Term) -> frozenset[AnyOp]:
 
 
 def size_names(terms: Iterable[Term]) -> tuple[str, ...]:
-    nodes = (node for term in terms for node in term.walk())
-    sizes = (size for node in nodes for size in (*node.shape, node.data) if isinstance(size, Size))
+    return tuple(dict.fromkeys(name for term in terms for name in _size_names(term)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _size_names(term: Term) -> tuple[str, ...]:
+    sizes = {size: None for node in term.walk() for size in (*node.shape, node.data) if isinstance(size, Size)}
     return tuple(dict.fromkeys(name for size in sizes for name in size.names))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, total_ordering
 from math import prod
@@ -52,7 +52,7 @@ class Size:
 
     @staticmethod
     def total(parts: Iterable[tuple[Factors, int]]) -> Size:
-        sums = Counter[Factors]()
+        sums = defaultdict[Factors, int](int)
         for factors, k in parts:
             sums[tuple(sorted(factors))] += k
         return Size(tuple(sorted((factors, k) for factors, k in sums.items() if factors and k)), sums[()])
@@ -85,13 +85,13 @@ class Size:
         return all(k > 0 for _, k in self.multiples) and sum(k for _, k in self.parts) >= 1
 
     def __add__(self, other: Size | int) -> Size:
-        return Size.total((*self.parts, *Size.of(other).parts))
+        return _combined(self, Size.of(other), 1)
 
     def __mul__(self, other: Size | int) -> Size:
         return Size.total((ours + theirs, j * k) for ours, j in self.parts for theirs, k in Size.of(other).parts)
 
     def __sub__(self, other: Size | int) -> Size:
-        return self + Size.of(other) * -1
+        return _combined(self, Size.of(other), -1)
 
     def value(self, sizes: Mapping[str, int]) -> int:
         if name := self.name:
@@ -117,6 +117,11 @@ class Size:
     def __str__(self) -> str:
         is_plain = all(len(name) == 1 for factors, _ in self.multiples if factors[1:] for name in factors)
         return self.written(("" if is_plain else "·").join, str, "−").replace(" ", "")
+
+
+@lru_cache(maxsize=1 << 10)
+def _combined(size: Size, other: Size, multiple: int) -> Size:
+    return Size.total((*size.parts, *((factors, k * multiple) for factors, k in other.parts)))
 
 
 ONE = Size.of(1)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from itertools import chain
+from operator import is_
 from typing import Any, NamedTuple
 
 from derive.terms.errors import Span
@@ -75,7 +77,7 @@ AnyOp = Op | Tabled
 class Term:
     """An immutable node. Equality is structural and ignores `span`."""
 
-    __slots__ = ("_hash", "_twin", "args", "data", "is_scalar", "op", "shape", "span")
+    __slots__ = ("_hash", "_parts", "_twin", "args", "data", "is_scalar", "op", "shape", "span")
     __match_args__ = ("op", "args", "data")
 
     op: AnyOp
@@ -85,6 +87,7 @@ class Term:
     span: Span | None
     is_scalar: bool
     _hash: int
+    _parts: tuple[Term, ...] | None  # all below it, once it has been walked
     _twin: Term | None
 
     def __init__(
@@ -98,6 +101,7 @@ class Term:
         put(self, "data", data)
         put(self, "span", span)
         put(self, "is_scalar", shape == SCALAR)
+        put(self, "_parts", None if args else ())
         put(self, "_twin", None)
         put(self, "_hash", hash((op, args, shape, data)))
 
@@ -133,15 +137,19 @@ class Term:
 
     def with_args(self, *args: Term) -> Term:
         """The same node over other arguments of the same shapes."""
+        if len(args) == len(self.args) and all(map(is_, args, self.args)):
+            count_one()
+            return self  # which a table then finds at once, without comparing parts
         return Term(self.op, args, self.shape, self.data, self.span)
 
     def walk(self) -> Iterator[Term]:
         """Each distinct subterm once, parents first and left to right."""
-        seen = set()
-        pending = [self]
-        while pending:
-            term = pending.pop()
-            if term not in seen:
-                seen.add(term)
-                yield term
-                pending.extend(reversed(term.args))
+        if self._parts is None:
+            seen: dict[Term, None] = {}
+            pending = [*self.args[::-1]]
+            while pending:
+                if (term := pending.pop()) not in seen:
+                    seen[term] = None
+                    pending += term.args[::-1]
+            object.__setattr__(self, "_parts", tuple(seen))
+        return chain((self,), self._parts or ())

@@ -114,23 +114,34 @@ class Reader:
     @contextmanager
     def at(self, node: Node) -> Iterator[None]:
         """Blame a failure in here on the choices made in here, and on this node if it names no place."""
-        start = len(self.consulted)
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise LimitError(f"written out, this has more than {MAX_DEPTH} levels; split it into steps", node.span)
+        start = self._enter(node)
         try:
             yield
         except InputError as error:
-            error.span = error.span or node.span
-            self.suspects = self.consulted[start:] if self.suspects is None else self.suspects
+            self._blame(error, node, start)
             raise
-        self.depth -= 1
-        self.progress += 1
+        self.depth, self.progress = self.depth - 1, self.progress + 1
+
+    def _enter(self, node: Node) -> int:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise LimitError(f"written out, this has more than {MAX_DEPTH} levels; split it into steps", node.span)
+        return len(self.consulted)
+
+    def _blame(self, error: InputError, node: Node, start: int) -> None:
+        error.span = error.span or node.span
+        self.suspects = self.consulted[start:] if self.suspects is None else self.suspects
 
     def term(self, node: Node) -> Term:
-        with self.at(node):
+        start = self._enter(node)  # as `at` does; a context manager would cost more than most nodes
+        try:
             term = self.meanings[node.kind](self, node)
-        self.note(node.reading)
+        except InputError as error:
+            self._blame(error, node, start)
+            raise
+        self.depth, self.progress = self.depth - 1, self.progress + 1
+        if node.reading:
+            self.note(node.reading)
         return self.now(term) if self.is_draft else term.at(node.span or term.span)
 
     def note(self, says: str) -> None:

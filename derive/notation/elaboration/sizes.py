@@ -89,7 +89,8 @@ class Unifier:
         return size
 
     def shape(self, shape: Shape) -> Shape:
-        return Shape(self.resolve(shape.rows), self.resolve(shape.cols))
+        rows, cols = self.resolve(shape.rows), self.resolve(shape.cols)
+        return shape if rows is shape.rows and cols is shape.cols else Shape(rows, cols)
 
     def unify(self, left: Size, right: Size) -> bool:
         left, right = self.resolve(left), self.resolve(right)
@@ -104,18 +105,16 @@ class Unifier:
         difference = _without_common_factor(self.resolve(left - right))
         unknown = [(factors, k) for factors, k in difference.multiples if any(n.startswith(UNKNOWN) for n in factors)]
         self.gave_up |= len({k > 0 for _, k in unknown}) > 1 or any(factors[1:] for factors, _ in unknown)
-        return difference == Size()
+        return not difference.parts
 
     def _solve(self, zero: Size) -> bool:
         """Whether it is zero, or is so once an unknown that stands alone in it has a value."""
         zero = _without_common_factor(self.resolve(zero))
         for name in self._unknowns_in(zero):
-            multiple = dict(zero.multiples).get((name,), 0)
-            value = (zero - Size.of(name) * multiple) * -multiple
-            if abs(multiple) == 1 and name not in value.names and self._may_take(name, value):
+            if (value := _solved_for(name, zero)) and self._may_take(name, value):
                 self.values[name] = value
                 return True
-        return zero == Size()
+        return not zero.parts
 
     def remember_product(self, factors: Sequence[Size]) -> None:
         self.products = [*self.products[-40:], factors]
@@ -162,6 +161,14 @@ class Unifier:
             self.partitions = partitions
 
 
+@lru_cache(maxsize=1 << 10)
+def _solved_for(name: str, zero: Size) -> Size | None:
+    multiple = dict(zero.multiples).get((name,), 0)
+    value = (zero - Size.of(name) * multiple) * -multiple
+    return value if abs(multiple) == 1 and name not in value.names else None
+
+
+@lru_cache(maxsize=1 << 10)
 def _without_common_factor(zero: Size) -> Size:
     """Sizes are positive, so a factor of all the parts cancels."""
     if not zero.parts:
