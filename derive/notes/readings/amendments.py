@@ -1,18 +1,16 @@
 """Ways to read a false line so that it may be true. Each is tried, and words its own question if the line survives."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 
-from derive import operators as ops
-from derive.exact import holds
 from derive.notation import describe, unicode
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.readings.attempts import Result, posed
 from derive.notes.readings.deciding import seems_true
 from derive.notes.readings.posing import PosedLine, Question
-from derive.terms import Op, Relation, Statement, Term, build
-from derive.terms.binding import substitute, transform, unfold
+from derive.notes.readings.rounding import Rounded
+from derive.terms import Op, Statement, Term, build
+from derive.terms.binding import substitute
 from derive.terms.statement import equal
 
 _TRIALS = 16
@@ -63,34 +61,6 @@ class Reread:
         left, right = other.claim.sides
         vanishes = right.op is not Op.ZERO and seems_true(equal(left, build.zero(left.shape)), other.premises, _TRIALS)
         return not (vanishes and result.is_mended_around(other.scope.symbols))
-
-
-@dataclass(frozen=True)
-class Rounded:
-    """Each of these numbers may be off by so much."""
-
-    errors: tuple[tuple[Fraction, Fraction], ...]
-    asks = "it holds to the digits that are shown, but not exactly; are the numbers rounded?"
-
-    def saves(self, result: Result, problem: PosedLine, _: Knowledge) -> bool:
-        """To first order, no entry of the difference exceeds the sum of what each error makes of it."""
-        verdict = result.verdict
-        if verdict is None or verdict.counterexample is None or problem.claim.relation is not Relation.EQUAL:
-            return True
-        gap = unfold(build.sub(*problem.claim.sides))
-        shifts = [build.sub(transform(gap, partial(_nudged, *each)), gap) for each in self.errors]
-        count = build.number(len(shifts))  # (Σ|sₖ|)² ≤ count · Σ sₖ²
-        bound = build.mul(count, build.add(*map(_squared_length, shifts)))
-        within = Statement(_squared_length(gap), Relation.AT_MOST, bound)
-        return holds(within, verdict.counterexample, problem.premises) is not False
-
-
-def _nudged(number: Fraction, error: Fraction, term: Term) -> Term:
-    return build.number(number + error) if term.op is Op.NUMBER and term.data == number else term
-
-
-def _squared_length(term: Term) -> Term:
-    return ops.trace(build.mul(build.transpose(term), term))
 
 
 Amendment = Assume | Rename | Reread | Rounded

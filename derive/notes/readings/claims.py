@@ -16,6 +16,7 @@ from derive.notes.readings.links import Link
 from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
+from derive.notes.readings.rounding import as_rounded
 from derive.notes.readings.trial import examine
 from derive.terms import Statement
 
@@ -97,6 +98,8 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
         return link.outcome(result, "unknown", "it is false, and the text seems to say so; is it shown as a mistake?")
     if link.is_unfinished:
         return link.outcome(result, "unknown", "it is false as read; does the next row belong to it?")
+    if rounded := as_rounded(result):
+        return link.outcome(rounded)
     question, knowledge = result.question, link.knowledge
     slip = CarriedSlip(link.place, relate(question.left, question.sign, question.right), entry, goal)
     onward = _from_the_row_above(link, result)
@@ -112,7 +115,7 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
         return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")
     if question_to_ask := _objection(link, result):
         return link.outcome(result, "unknown", question_to_ask)
-    outcome = link.outcome(result)
+    outcome = link.outcome(result, reason="it differs from the last member that could be read" * link.skips_a_member)
     if result.status == "misshapen":
         outcome = replace(outcome, repairs=_repairs(reshaped(question, knowledge)))
     knowledge.slips.append(slip)

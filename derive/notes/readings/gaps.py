@@ -106,7 +106,9 @@ def of_meaning(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
     problem, question = result.problem, result.question
     left, right = (symbols_of(side) for side in problem.claim.sides)
     symbols, solved_for = left | right, symbols_of(*sides_of(problem.equations))
-    unread = (knowledge.opaque - DATA) | {entry.subject for entry in question.without if entry.is_meaning} - DATA
+    unread = (knowledge.opaque - DATA) | {
+        entry.subject for entry in question.without if entry.is_meaning and not entry.is_example
+    } - DATA
     meant = [each.data for each in gained(problem) if each.data not in earlier]
     meant += [name for name in symbols if name in unread or is_estimate(name) or parts(name).is_word]
     for name in (name for name in meant if name not in solved_for or name in unread):
@@ -183,7 +185,7 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
         lost = [] if result.is_mended_with(lost) else lost
     for symbol in lost:
         yield _gap(f"it is false for an arbitrary {unicode(symbol)}; has {unicode(symbol)} a value here?")
-    if result.is_near_miss:
+    if result.is_near_miss or not (before or after):
         return
     if not line.is_display or line.says(Cue.CONSTANTS):
         yield _gap("it is false in general; does it rest on something that the words say?")

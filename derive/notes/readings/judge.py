@@ -10,7 +10,7 @@ from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
-from derive.notes.readings import goals, hypotheses, laws
+from derive.notes.readings import examples, goals, hypotheses, laws
 from derive.notes.readings.equalities import equality
 from derive.notes.readings.links import Link, Run
 from derive.notes.readings.trial import reading_of
@@ -109,7 +109,8 @@ class LineJudge:
     def _outcome(self, link: Link) -> Outcome | None:
         if not link.run.first.tokens:
             return None
-        return _HANDLERS[link.sign.text](link)
+        calculated = examples.calculation(link) if link.sign.text == "=" else None
+        return calculated or _HANDLERS[link.sign.text](link)
 
     def _record(self, link: Link, outcome: Outcome) -> None:
         if outcome.verdict in ("unread", "unknown") and link.is_first and link.sign.text == "=" and not link.run.head:

@@ -10,6 +10,7 @@ from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
 from derive.notes.prose.trees import Head
 from derive.notes.readings.attempts import Result
+from derive.notes.readings.posing import symbols_of
 from derive.report.account import Account
 
 
@@ -91,7 +92,10 @@ def _reason(result: Result) -> str:
     numbers = sorted({place.line for place in result.problem.rests_on})
     lines = f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}" if numbers else ""
     if result.is_proved:
-        return ", ".join(filter(None, ["it holds for all sizes", result.reason, lines and f"given {lines}"]))
+        is_general = bool(symbols_of(*result.problem.claim.sides))
+        return ", ".join(
+            filter(None, ["it holds" + " for all sizes" * is_general, result.reason, lines and f"given {lines}"])
+        )
     if result.is_false and not result.reason:
         return f"it does not follow from {lines}" if lines else "the two sides differ"
     return result.reason

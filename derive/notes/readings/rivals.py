@@ -3,20 +3,20 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 from derive import operators as ops
 from derive.notation import Family
 from derive.notation.scope import Part
-from derive.notation.syntax import Kind, Node, relate
+from derive.notation.syntax import Kind, relate
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import NoteLine
 from derive.notes.prose import trees
 from derive.notes.prose.overview import skeleton
-from derive.notes.readings.amendments import Amendment, Assume, Rename, Reread, Rounded
+from derive.notes.readings.amendments import Amendment, Assume, Rename, Reread
 from derive.notes.readings.attempts import Result, posed
 from derive.notes.readings.posing import PosedLine, Question, symbols_of
+from derive.notes.readings.rounding import roundings
 from derive.terms import ONE, Statement, Term, build
 from derive.terms import statement as say
 from derive.terms.binding import size_names
@@ -59,7 +59,7 @@ _SYMMETRIC_LETTERS = ("H", "P", "M", "C", "K", "S", "Sigma", "Omega")
 def rivals(result: Result, problem: PosedLine, line: NoteLine, knowledge: Knowledge) -> Iterator[Amendment]:
     """The likeliest first."""
     question = result.question
-    yield from _roundings(question, problem, knowledge)
+    yield from roundings(question, problem, knowledge)
     yield from _renamings(question, problem, knowledge)
     yield from _other_families(question, problem, knowledge)
     guessed = (
@@ -67,22 +67,6 @@ def rivals(result: Result, problem: PosedLine, line: NoteLine, knowledge: Knowle
     )
     yield from map(Assume, dict.fromkeys(filter(None, guessed)))
     yield from _recollections(question, line, knowledge)
-
-
-def _roundings(question: Question, problem: PosedLine, knowledge: Knowledge) -> Iterator[Rounded]:
-    """A coefficient that both sides share is exact. In a line of numbers alone, any decimal may have been cut short."""
-    above = _decimals(question.left, *(entry.tree for entry in question.context(knowledge)[0]))
-    own = _decimals(question.right)
-    is_general = bool(symbols_of(*problem.claim.sides))
-    if errors := {number: own[number] / 2 for number in own.keys() - above.keys()} if is_general else above | own:
-        yield Rounded(tuple(errors.items()))
-
-
-def _decimals(*found: Node) -> dict[Fraction, Fraction]:
-    """Each with the unit of its last digit."""
-    numbers = (node for tree in found for node in tree.walk() if node.kind is Kind.NUMBER)
-    digits = ((node.data, re.search(r"\.(\d+)", node.text)) for node in numbers)
-    return {number: Fraction(1, 10 ** len(tail[1])) for number, tail in digits if tail}
 
 
 def _renamings(question: Question, problem: PosedLine, knowledge: Knowledge) -> Iterator[Rename]:

@@ -97,7 +97,9 @@ def _accidents(result: Result, knowledge: Knowledge) -> Iterator[str]:
         is_varied = entry.subject not in varied and reached & varied and entry.section == knowledge.section
         if is_varied or is_random or (is_array and scope.symbols[entry.subject].is_scalar):
             yield f"it holds without line {entry.place.line if entry.place else 0}; does that line still apply?"
-    unread = knowledge.opaque | {entry.subject for entry in question.without if entry.is_meaning}
+    unread = knowledge.opaque | {
+        entry.subject for entry in question.without if entry.is_meaning and not entry.is_example
+    }
     for node in (
         node for side in result.problem.claim.sides for node in unfold(side).walk() if node.op is Op.DERIVATIVE
     ):
