@@ -2,16 +2,30 @@
 
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
 
+from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import constants, entrywise, indices, neighbours, symbols
-from derive.notation.elaboration.reader import Reader, is_column
+from derive.notation.elaboration.reader import Reader, is_column, is_matrix
 from derive.notation.limits import check_extent
+from derive.notation.names import PLACE
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node
-from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term, build
+from derive.notation.syntax import Kind, Node, unbracketed
+from derive.terms import ONE, InputError, Misfit, Op, Relation, Shape, ShapeError, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, unfold
 from derive.terms.statement import ORDERS, symmetric
+from derive.terms.term import Unknown
+
+_NUMBER, _VECTOR, _MATRIX = (False, False), (True, False), (True, True)
+
+
+class Arbitrary(NamedTuple):
+    """The data of a call that is read as any function. Its shapes are inferred."""
+
+    is_positive: bool = False
+    question: str = ""  # if there is one, a counterexample refutes nothing
 
 
 def defined_function(reader: Reader, head: Node) -> Term | None:
@@ -49,10 +63,15 @@ def call(reader: Reader, node: Node) -> Term:
     head, *argument_nodes = node.args
     order = head.data.marks.count("prime")
     plain = replace(head, data=head.data._replace(marks=tuple(mark for mark in head.data.marks if mark != "prime")))
-    if defined := defined_function(reader, head):
+    if isinstance(node.data, Arbitrary):
+        if not (order and len(argument_nodes) == 1):
+            return _arbitrary(reader, node, head, [reader.term(each) for each in argument_nodes])
+        defined: Term | None = _arbitrary(reader, node, plain, [build.symbol(PLACE)])
+    elif defined := defined_function(reader, head):
         order = 0
     elif not (order and (defined := defined_function(reader, plain)) and len(defined.args) == len(node.args) == 2):
         raise neighbours.undefined(head.data, head.span)
+    assert defined is not None
     parameters = symbols.parameters_of(reader, defined)
     takes_numbers = defined.is_scalar and all(parameter.is_scalar for parameter in parameters)
     entrywise.expect_arrays(reader, *argument_nodes * takes_numbers)
@@ -77,6 +96,45 @@ def call(reader: Reader, node: Node) -> Term:
         return at(*arguments)
     arguments = [build.number(0) if each.op is Op.ZERO else each for each in arguments]
     return entrywise.mapped(reader, at, defined.data, *arguments, beside=defined)
+
+
+def _arbitrary(reader: Reader, node: Node, head: Node, point: list[Term]) -> Term:
+    name, (is_positive, question) = head.data.text, node.data
+    for place, argument in enumerate(point):
+        needed = Shape(*(reader.size((axis, name, place, len(point)), may_be_one=True) for axis in (0, 1)))
+        if not reader.fit_shapes(needed, argument.shape):
+            raise InputError(f"{show_name(name)} has no formula, and takes arguments of different shapes", node.span)
+    if question:
+        reader.gap(question, node.span, name)
+    point = [reader.now(each) for each in point]
+    kind = _NUMBER if is_positive else _kind_of_value(reader, head, any(map(is_matrix, point)))
+    shape = Shape(*(reader.size((axis, name)) if is_long else ONE for axis, is_long in enumerate(kind)))
+    value = Term(Op.APPLIED, tuple(point), shape, Unknown(f"log {name}" if is_positive else name))
+    return build.named(name, ops.exp(value) if is_positive else value, *point) if point else _factor(name)
+
+
+def _factor(name: str) -> Term:
+    return build.named(name, ops.exp(build.symbol(f"log {name}")))
+
+
+def _kind_of_value(reader: Reader, head: Node, takes_a_matrix: bool) -> tuple[bool, bool]:
+    """A number would commute, so the value is an array wherever it stands as one."""
+
+    def is_call(node: Node) -> bool:
+        return (inner := unbracketed(node)).kind is Kind.CALL and inner.args[0].data.text == head.data.text
+
+    nodes, name = reader.survey.nodes, show_name(head.data.text)
+    pairs = (pair for node in nodes if node.kind is Kind.PRODUCT for pair in pairwise(node.args))
+    is_array = any(node.kind in (Kind.TRANSPOSE, Kind.NORM) and is_call(node.args[0]) for node in nodes)
+    is_array |= any(left.kind is Kind.TRANSPOSE and is_call(right) for left, right in pairs)
+    if is_array:
+        first, second = (_MATRIX, _VECTOR) if head.data.is_capital else (_VECTOR, _MATRIX)
+        return reader.choose(("value", name), (first, 0), (second, 2))
+    if takes_a_matrix or head.data.is_capital:
+        number, matrix = (Amendment(f"{name} gives a {what}", f"define {name}") for what in ("number", "matrix"))
+        if reader.doubt(("matrix value", name), head.span, (False, number), (True, matrix), reshapes=True):
+            return _MATRIX
+    return reader.choose(("value", name), (_NUMBER, 0), (_VECTOR, 0.5))
 
 
 def apply(reader: Reader, function: Term, arguments: list[Term]) -> Term:

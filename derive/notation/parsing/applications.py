@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from derive.notation.parsing import scripts
 from derive.notation.parsing.cursor import CLOSERS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
 
 _BRACKETS = ("(", "[", "\\{")
 _MOMENTS = ("E", "Cov", "Var")
+_PROBABILITIES = ("p", "P", "Pr", "q")
 
 
 def starts_function(parser: Parser) -> bool:
@@ -131,17 +133,41 @@ def arguments(parser: Parser, *, given: bool = False) -> list[Node]:
 
 
 def call(parser: Parser, name: Node) -> Node | None:
-    """J(θ) is a call if J is a known function, or if the bracket holds a list. Otherwise it is left as a product."""
+    """J(θ) is a call if J is a known function, or if the bracket holds a list. Otherwise it is left as a product.
+
+    The data of a call is its separators. In a probability, an argument may be an event such as y = 1.
+    """
     if not parser.sees("("):
         return None
+    _drop_braces_around_a_list(parser)
     signs = "".join(token.text if token.kind == "sign" else " " for token in parser.inside(1))
-    is_list = "," in signs or ";" in signs or (signs.count("|") % 2 == 1 and "|_" not in signs)
+    is_list = any(sign in signs for sign in ",;") or (signs.count("|") % 2 == 1 and "|_" not in signs)
+    is_list |= "=" in signs and name.data.letter in _PROBABILITIES
     stems = {name.data.text, name.data.text.replace("_prime", "")}
     if name.data.labels[-1:] in (("i",), ("j",), ("k",)):  # a component, as in rᵢ(w)
         stems.add(name.data._replace(labels=name.data.labels[:-1]).text)
     if not is_list and not stems & parser.vocabulary.functions:
         return None
-    return parser.node(Kind.CALL, name, name, *arguments(parser))
+    opener, items, separators = parser.advance(), list[Node](), ""
+    with parser.nested("arguments"):
+        while not items or not (separators[-1] == ";" and parser.sees(")")):
+            items.append(parser.expression())
+            if name.data.letter in _PROBABILITIES and parser.accept("="):
+                items[-1] = relate(items[-1], "=", parser.expression())
+            if not (separator := parser.accept(",", ";", "|")):
+                break
+            separators += separator.text
+    parser.close(opener, ")")
+    return parser.node(Kind.CALL, name, name, *items, data=separators)
+
+
+def _drop_braces_around_a_list(parser: Parser) -> None:
+    """A font command leaves them, as in f({a, b})."""
+    if parser.sees("{", ahead=1) and any(token.text in (",", ";", "|") for token in parser.inside(2)):
+        depths = accumulate((token.text == "{") - (token.text == "}") for token in parser.tokens[parser.place + 1 :])
+        end = next((ahead for ahead, depth in enumerate(depths, 1) if not depth), 0)
+        if end and parser.sees(")", ahead=end + 1):
+            del parser.tokens[parser.place + end], parser.tokens[parser.place + 1]
 
 
 def derivative_at(parser: Parser, group: Node) -> Node | None:

@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass, replace
 
 from derive.notation.elaboration.survey import operator_words
-from derive.notation.names import Name
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.parse import parse_text
 from derive.notation.syntax import Kind, Node, symbol_name
+from derive.notes.context.calls import with_calls_named
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.documents.source import Place, Source
 from derive.notes.documents.tokens import TexToken, owners, spell
 from derive.notes.equations.chains import Chain
 from derive.notes.equations.tidy import WORDS
 from derive.notes.prose.sentences import Cue
-from derive.notes.prose.trees import head_of, rewritten, summands
+from derive.notes.prose.trees import summands
 from derive.terms import InputError, Span
 
 _CONSTANT = re.compile(r"\s*[-+]\s*(?:\\\w+\s*\{\s*)?\(?(?:[Cc]onst|cst|terms)[^{}]*\}?(?:\(.*\))?\s*$")
@@ -27,9 +27,7 @@ _FEATURES = re.compile(
 _ORDER = re.compile(r"(?<![A-Za-z])O\}? ?(?:\\left)?\(")
 _EXPECTATION = re.compile(r"E ?(?:\\left)?\[")
 _ERROR = re.compile(r"E ?(?:\\left)?\([^()]*?(?P<variable>\\theta|\\beta|(?<![\\a-z])[wW](?![a-z]))[^()]*\)")
-_GIVEN_DATA = re.compile(r"(?:\||\\mid|\\vert).*(?<![\\a-z])[yYtD](?![a-z])")
 _CONSTANT_LETTERS = ("C", "c", "k", "K")
-_DENSITIES = ("p", "P", "q")
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def member(tokens: list[TexToken], knowledge: Knowledge) -> Member:
     if WORDS in text:
         return Member(tokens, text.replace(WORDS, ""), None, InputError("words stand inside this formula"))
     try:
-        tree = rewritten(parse(text, knowledge), lambda node: _call(node, knowledge))
+        tree = with_calls_named(parse(text, knowledge), knowledge)
     except InputError as error:
         return Member(tokens, text, None, error)
     *rest, last = summands(tree)
@@ -120,22 +118,3 @@ def learn_word(text: str, body: str, knowledge: Knowledge) -> None:
         is_product = set(found[1]) <= {*knowledge.used, *knowledge.shapes} or found[1] in "ABCD XYZ UDV"
         if not is_product:
             knowledge.words.add(found[1])
-
-
-def _call(node: Node, knowledge: Knowledge) -> Node:
-    """p(y | β) and p(β | y) are two functions, and L(β) is L(β; X, y) with its data left out."""
-    head = head_of(node)
-    if head is None or not head.parameters:
-        return node
-    name: Name = head.name
-    if name.text in _DENSITIES and (node.kind is Kind.CALL or name.text == "p"):
-        is_posterior = bool(_GIVEN_DATA.search(node.text))
-        name = name.labelled("of" + head.parameters[0].names()[0].letter + "given" * is_posterior)
-    elif node.kind is not Kind.CALL:
-        return node
-    arguments = head.parameters
-    known = knowledge.meanings.get(name.text)
-    defined = head_of(known.tree.args[0]) if known else None
-    if defined and [*map(symbol_name, arguments[1:])] == [*map(symbol_name, defined.parameters[1 : len(arguments)])]:
-        arguments += defined.parameters[len(arguments) :]
-    return Node(Kind.CALL, (replace(node.args[0], data=name), *arguments), span=node.span)
