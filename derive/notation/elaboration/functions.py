@@ -25,7 +25,6 @@ class Arbitrary(NamedTuple):
     """The data of a call that is read as any function. Its shapes are inferred."""
 
     is_positive: bool = False
-    question: str = ""  # if there is one, a counterexample refutes nothing
 
 
 def defined_function(reader: Reader, head: Node) -> Term | None:
@@ -99,22 +98,16 @@ def call(reader: Reader, node: Node) -> Term:
 
 
 def _arbitrary(reader: Reader, node: Node, head: Node, point: list[Term]) -> Term:
-    name, (is_positive, question) = head.data.text, node.data
+    name, is_positive = head.data.text, node.data.is_positive
     for place, argument in enumerate(point):
         needed = Shape(*(reader.size((axis, name, place, len(point)), may_be_one=True) for axis in (0, 1)))
         if not reader.fit_shapes(needed, argument.shape):
             raise InputError(f"{show_name(name)} has no formula, and takes arguments of different shapes", node.span)
-    if question:
-        reader.gap(question, node.span, name)
     point = [reader.now(each) for each in point]
     kind = _NUMBER if is_positive else _kind_of_value(reader, head, any(map(is_matrix, point)))
     shape = Shape(*(reader.size((axis, name)) if is_long else ONE for axis, is_long in enumerate(kind)))
     value = Term(Op.APPLIED, tuple(point), shape, Unknown(f"log {name}" if is_positive else name))
-    return build.named(name, ops.exp(value) if is_positive else value, *point) if point else _factor(name)
-
-
-def _factor(name: str) -> Term:
-    return build.named(name, ops.exp(build.symbol(f"log {name}")))
+    return build.named(name, ops.exp(value) if is_positive else value, *point)
 
 
 def _kind_of_value(reader: Reader, head: Node, takes_a_matrix: bool) -> tuple[bool, bool]:

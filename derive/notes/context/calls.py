@@ -53,7 +53,9 @@ def with_calls(tree: Node, is_applied: Callable[[Name, Node], bool]) -> Node:
         for join, factor in zip(node.data[1:], node.args[1:], strict=True):
             before, bracket = factors[-1], unscripted(factor)
             head = before.args[0] if before.kind is Kind.TRANSPOSE and before.data != "'" else before
-            is_beside = not join.strip() and head.kind is Kind.NAME and (bracket.kind, bracket.data) == (Kind.GROUP, "(")
+            is_beside = (
+                not join.strip() and head.kind is Kind.NAME and (bracket.kind, bracket.data) == (Kind.GROUP, "(")
+            )
             if is_beside and is_applied(head.data, factor):
                 call = Node(Kind.CALL, (head, *bracket.args), "", cover(head, bracket))
                 factors[-1] = scripted(factor, scripted(before, call))

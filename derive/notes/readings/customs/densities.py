@@ -1,4 +1,4 @@
-"""A density with no formula of its own: what the stated ones, a Gaussian law or p(a | b) = p(a, b) / p(b) make of it."""
+"""What the stated densities, a Gaussian law or p(a | b) = p(a, b) / p(b) make of a density with no formula."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,9 @@ def applied(entry: Entry, arguments: tuple[Node, ...], knowledge: Knowledge) -> 
     head = trees.head_of(entry.tree.args[0])
     if head is None or len(head.parameters) != len(arguments):
         return None
-    moved = {repr(old): (old, new) for old, new in zip(head.parameters, arguments, strict=True) if repr(old) != repr(new)}
+    moved = {
+        repr(old): (old, new) for old, new in zip(head.parameters, arguments, strict=True) if repr(old) != repr(new)
+    }
     kept = {name.letter.lower() for name in entry.body.names() if name.text not in moved}
     kept |= {label.strip("()") for name in entry.body.names() if name.text not in moved for label in name.labels}
     reached = knowledge.context(knowledge.names(entry.body) & knowledge.meanings.keys(), Filter(optional=False))[0]
@@ -56,9 +58,9 @@ class Densities:
         if formula := self._formula(call):
             return formula
         others = [each.data for each in (*self.calls, *(head for _, head in self.stated)) if each.data != density]
-        if not any(each.letter == density.letter and {*each.labels} >= {*density.labels} for each in others) and not any(
-            each.letter == density.letter and {*each.conditions} == {*density.labels} for each in others
-        ):
+        if not any(
+            each.letter == density.letter and {*each.labels} >= {*density.labels} for each in others
+        ) and not any(each.letter == density.letter and {*each.conditions} == {*density.labels} for each in others):
             return call
         whole = self._joint(call, 0)
         below = self._joint(call, len(density.variables)) if density.conditions else None
@@ -66,10 +68,14 @@ class Densities:
 
     def _joint(self, call: Node, start: int) -> Node:
         """The density of the arguments from `start` on, by the product rule where one of its factors is stated."""
-        slots = sorted(zip(call.data.labels[start:], call.args[1 + start :], strict=True), key=lambda x: (x[0], repr(x[1])))
+        slots = sorted(
+            zip(call.data.labels[start:], call.args[1 + start :], strict=True), key=lambda x: (x[0], repr(x[1]))
+        )
         joint = Density(call.data.letter, tuple(label for label, _ in slots))
         at = dict(slots)
-        factors = [each.data for each in (*(head for _, head in self.stated), *self.calls)] if len(at) == len(slots) else []
+        factors = (
+            [each.data for each in (*(head for _, head in self.stated), *self.calls)] if len(at) == len(slots) else []
+        )
         # A posterior is most often derived from the other factor, so the earliest comes first.
         for density in (joint, *reversed(factors)):
             if density.letter == joint.letter and sorted(density.labels) == [*joint.variables]:
@@ -84,7 +90,9 @@ class Densities:
         entries = self.knowledge.context(self.knowledge.names(formula), Filter(optional=False))[0]
         bodies = [entry.body for entry in entries if entry.role is Role.DEFINITION]
         inside = densities_in(*bodies)
-        return any({*call.data.labels} >= {*joint.labels} and call.data.name not in self.knowledge.meanings for call in inside)
+        return any(
+            {*call.data.labels} >= {*joint.labels} and call.data.name not in self.knowledge.meanings for call in inside
+        )
 
     def _formula(self, call: Node) -> Node | None:
         density: Density = call.data

@@ -90,16 +90,20 @@ def _with_calls(tree: Node, knowledge: Knowledge) -> Node:
         if key in knowledge.shapes or name.text in alone or name.letter in trees.CONSTANTS:
             return False
         is_argument = symbol_name(bracket) and (bracket is factor or "^" not in bracket.text)
-        return (looks_applied(name, bracket) and name.letter != "p") or bool(is_argument and key not in knowledge.matrices)
+        return (looks_applied(name, bracket) and name.letter != "p") or bool(
+            is_argument and key not in knowledge.matrices
+        )
 
     return with_calls(tree, is_applied)
 
 
 def _written_out(wording: Wording, knowledge: Knowledge) -> Wording:
-    """Densities get their meanings. A function of xᵢ, or of a name that has a definition, is put in where it is used."""
+    """Densities get their meanings. A function of xᵢ, or of a defined name, is put in where it is used."""
     densities = Densities(_trees(wording), knowledge)
     defined = {knowledge.key(name) for name in map(_subject, wording.given) if name}
-    odd = {key: entry for key in defined if (entry := knowledge.meanings.get(key)) and _is_odd(entry, defined, knowledge)}
+    odd = {
+        key: entry for key in defined if (entry := knowledge.meanings.get(key)) and _is_odd(entry, defined, knowledge)
+    }
 
     def change(node: Node) -> Node:
         if node.kind is not Kind.CALL or isinstance(node.data, Arbitrary):
@@ -133,12 +137,28 @@ def _in_logarithms(wording: Wording) -> Wording:
     """A product of densities has the optima of its logarithm, in which its factors come apart."""
 
     def change(node: Node) -> Node:
-        if not (node.kind is Kind.OPTIMUM and trees.is_optimiser(node) and _is_density(node.args[0])):
-            return node
-        logarithm = Node(Kind.FUNCTION, (Node(Kind.GROUP, node.args[:1], "("),), "log")
-        return replace(node, args=(logarithm, *node.args[1:]))
+        if node.kind is Kind.FUNCTION and node.data == "log" and _is_density(node.args[0]):
+            return _logarithm(node.args[0])
+        if node.kind is Kind.OPTIMUM and trees.is_optimiser(node) and _is_density(node.args[0]):
+            return replace(node, args=(_logarithm(node.args[0]), *node.args[1:]))
+        return node
 
-    return wording._replace(claim=trees.rewritten(wording.claim, change))
+    is_needed = trees.has(wording.claim, Kind.OPTIMUM) and any(densities_in(wording.claim))
+    return wording._replace(claim=trees.rewritten(wording.claim, change)) if is_needed else wording
+
+
+def _logarithm(density: Node) -> Node:
+    node = unbracketed(density)
+    if node.kind is Kind.PROD:
+        return replace(node, kind=Kind.SUM, args=(_logarithm(node.args[0]), *node.args[1:]))
+    if node.kind not in (Kind.PRODUCT, Kind.FRACTION):
+        return Node(Kind.FUNCTION, (Node(Kind.GROUP, (node,), "("),), "log")
+    joins = node.data if node.kind is Kind.PRODUCT else ("", "/")
+    terms, is_below = [], False
+    for join, factor in zip(joins, node.args, strict=True):
+        is_below = join == "/" or (is_below and not join.strip())
+        terms.append(Node(Kind.NEG, (_logarithm(factor),)) if is_below else _logarithm(factor))
+    return Node(Kind.GROUP, (Node(Kind.ADD, tuple(terms)),), "(")
 
 
 def _is_density(node: Node) -> bool:
@@ -198,16 +218,19 @@ def _generalised(wording: Wording, knowledge: Knowledge) -> Wording:
             or text in labels
             or (is_density and f"{name.text}".partition("[")[0].endswith(show_name(text)))
         ]
-        question = "Does it rest on an independence, or on a formula for a density?"
-        question = question if is_density else f"Is {show_name(name.text)} any function? If not, define it."
-        return Node(Kind.CALL, (*node.args, *hidden), Arbitrary(is_density, question * (left != right or is_density)), node.span)
+        return Node(Kind.CALL, (*node.args, *hidden), Arbitrary(is_density), node.span)
 
     names = frozenset(call.args[0].data.text for call in calls)
     return _each(wording, lambda tree: trees.rewritten(tree, change))._replace(generalised=wording.generalised | names)
 
 
 def _applications(*found: Node) -> list[Node]:
-    return [n for tree in found for n in tree.walk() if isinstance(n.data, Density) or (n.kind is Kind.FUNCTION and n.data == "N")]
+    return [
+        n
+        for tree in found
+        for n in tree.walk()
+        if isinstance(n.data, Density) or (n.kind is Kind.FUNCTION and n.data == "N")
+    ]
 
 
 def _moving(tree: Node) -> list[Node]:
