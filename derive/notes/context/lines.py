@@ -65,7 +65,7 @@ class Member:
 
 def parse(text: str, knowledge: Knowledge) -> Node:
     names = {*knowledge.words, *knowledge.shapes, *knowledge.meanings, *knowledge.used}
-    if "E" in knowledge.functions and _EXPECTATION.search(text):
+    if "E" not in knowledge.shapes and _EXPECTATION.search(text):
         names.discard("E")
     tree = parse_text(text, Lexicon(names, knowledge.functions))
     for node in tree.walk() if knowledge.overview.homonyms else ():
