@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from derive.notes.prose.glossary import FOREIGN
 from derive.notes.prose.terms import ADJECTIVES, HAS
 
 _SUBJECT = r"⟦\d+⟧"
@@ -29,12 +30,15 @@ _AFTER = re.compile(
     rf"(,? (?:to |must |also |which |will |each )?{_VERB}\b|,? (?=an? |the [‹\w ]*(?:‹|matrix|vector))|:| (?={_BARE}))"
     rf"(?=((?:(?!{_CLAUSE_END})[^.;:]){{0,200}}))"
 )
-_BEFORE = re.compile(rf"\b{_NOUN},? (?=({_SUBJECTS}))")
+_BEFORE = re.compile(rf"\b{_NOUN} (?=({_SUBJECTS}))")
+_SIZED = re.compile(rf"({_SUBJECT}) \( ?(‹[^›]*›) ?\)")
 _LEADS_UP = re.compile(
-    r".*(?:[⟧.;:]|\b(?:is|are|be|of(?! ‹| ones| all)|to|for|that|then|where|the|an?|with|we|in|from|on|if|as|by|has)\b)"
+    rf".*(?:[⟧.;:]|{FOREIGN}|[)›],? and"
+    r"|\b(?:is|are|be|of(?! ‹| ones| all)|to|for|that|then|where|the|an?|with|we|in|from|on|if|as|by|has)\b)"
 )
 _HEAD_END = re.compile(
-    r"⟦|\b(?:of|with|without|in|into|on|onto|along|to|from|(?<![›\w][ -]by)by(?![ -]‹)|as|at|under|over|between|except"
+    r"⟦|(?<=ed )(?<!called )(?<!named )(?:an?|the)\b"
+    r"|\b(?:of|with|without|in|into|on|onto|along|to|from|(?<![›\w][ -]by)by(?![ -]‹)|as|at|under|over|between|except"
     r"|than|(?<!\\)times|plus|minus|that|which|whose|(?:contain|consist|hold|satisfy|represent|correspond)ing)\b(?!-)|$"
 )
 # Other ways to say "X with columns …" and "X is …".
@@ -72,7 +76,7 @@ _SHAPES = [
 ]
 _UNSURE = re.compile(
     r"\b(?:not|no|never|nor|or|may|might|whether|unless|almost|nearly|approximately|roughly|usually|often|typically"
-    r"|sometimes|block|root|pseudo)\b|n't\b|\bnon[- ]?(?=sym|inv|sq|diag|orth|rand)"
+    r"|sometimes|block|root|pseudo)\b|n't\b|\bnon[- ]?(?=sym|inv|sq|diag|orth)|" + FOREIGN
 )
 _UNSURE_BEFORE = re.compile(
     r"(?:\b(?:not|no|never|whether|unless|without|show|prove|verify|check)|n't)\b[^,;:⟦]*$", re.I
@@ -130,6 +134,7 @@ def declarations(text: str) -> Iterator[Declaration]:
         text = pattern.sub(plain, text)
     described = [each for found in _AFTER.finditer(text) for each in _described(text, found)]
     described += [(found[1], _phrase_before(text, found.end()), found.start()) for found in _BEFORE.finditer(text)]
+    described += [(found[1], found[2], found.start()) for found in _SIZED.finditer(text)]
     for subjects, words, start in described:
         own = re.split(r"\(|⟦| but ", words, maxsplit=1)[0]
         is_unsure = _UNSURE.search(own) or _UNSURE_BEFORE.search(text[max(0, start - 40) : start]) or text[-1] == "?"
@@ -141,7 +146,7 @@ def declarations(text: str) -> Iterator[Declaration]:
 
 def _phrase_before(text: str, end: int) -> str:
     """ "symmetric n × n matrix", without what leads up to it."""
-    return _LEADS_UP.sub("", text[max(0, end - 100) : end], count=1).rstrip(", ")
+    return _LEADS_UP.sub("", text[max(0, end - 100) : end], count=1)
 
 
 def _described(text: str, found: re.Match[str]) -> Iterator[tuple[str, str, int]]:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from derive.notes.documents.document import MARK, Document, Formula, Heading
+from derive.notes.prose.glossary import in_english
 
 _MAX_SENTENCE = 4000
 
@@ -82,7 +83,7 @@ _CUES = {cue: re.compile(rf"(?<![\w\\])(?:{words})(?!\w)", re.I | re.S) for cue,
 NEAR = Cue.DEFINES | Cue.SUPPOSES | Cue.IF | Cue.FOR | Cue.THEREFORE
 
 _BREAK = re.compile(
-    r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!。][*_)\"]*\s|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧"
+    r"(?<!\b[a-z]\.[a-z])(?<!\b[Ee]q)(?<!\bcf)[.?!][*_)\"]*\s|[。？！]|\n\s*\n|\n\s*(?:[-*+]|\d+[.)]|\\item)\s|⟦(\d+)⟧"
 )
 _ANOTHER_CASE = re.compile(
     r"[,;]? ?(?:(?P<weak>and)|but|while|whereas),? (?:if|when)\b"
@@ -138,12 +139,16 @@ def sentences(document: Document) -> Iterator[Sentence]:
     prose, asides = _without_asides(document.prose)
     start = 0
     for end in _ends(prose, document):
-        yield Sentence(" ".join(prose[start:end].split()))
+        yield Sentence(_plain(prose[start:end]))
         while asides and asides[0][0] < end:
             aside = asides.popleft()[1]
             parts = pairwise([0, *_ends(aside, document)])
-            yield from (Sentence(" ".join(aside[a:b].split()), is_aside=True) for a, b in parts)
+            yield from (Sentence(_plain(aside[a:b]), is_aside=True) for a, b in parts)
         start = end
+
+
+def _plain(text: str) -> str:
+    return " ".join(in_english(text).split())
 
 
 def _without_asides(prose: str) -> tuple[str, deque[tuple[int, str]]]:

@@ -22,9 +22,9 @@ ADJECTIVES = {
     "full column rank": rf"{HAS}(?:full[ -]column[ -]rank|independent columns|{_COLUMNS}linearly independent)",
     "full row rank": rf"{HAS}(?:full[ -]row[ -]rank|independent rows|rows linearly independent)",
     "diagonal": rf"(?<![\w-])(?<!the )(?<!main )diagonal{_ENDS}|(?<![\w-])diagonal,? (?:\S+ ){{0,3}}matri",
-    "orthonormal columns": rf"{HAS}(?:orthonormal (?:columns|eigenvectors(?!.*rows))|{_COLUMNS}orthonormal"
-    rf"|{_COLUMNS}(?=.*orthogonal)(?=.*\bunit\b)(?!.*orthogonal to (?!each|one)))",
-    "orthogonal": r"ortho(?:gonal|normal)(?: (?:\S+ )?(?<!projection )matri| *$|(?=,| and))",
+    "orthonormal columns": rf"column-orthonormal|{HAS}(?:orthonormal (?:columns|eigenvectors(?!.*rows))"
+    rf"|{_COLUMNS}orthonormal|{_COLUMNS}(?=.*orthogonal)(?=.*\bunit\b)(?!.*orthogonal to (?!each|one)))",
+    "orthogonal": r"(?<!-)(?<!semi )ortho(?:gonal|normal)(?: (?:\S+ )?(?<!projection )matri| *$|(?=,| and))",
     "idempotent": r"idempotent",
     **{name: name.replace(" ", "[ -]") + "(?! (?:part|half|entr|elem|portion))" for name in TRIANGULAR if " " in name},
     "square": r"square(?:,? (?:\w+ ){0,2}matri| *$|(?=,| and))",
@@ -40,6 +40,7 @@ Subject = Literal[
     "family",  # vᵢ, or v₁, …, vₙ
     "function",
     "random",
+    "fixed",
     "mean",
     "samples",  # an array with a row for each sample
     "features",  # one with a column for each
@@ -68,7 +69,7 @@ TERMS = (
     Term(rf"(?<!oblique ){_PROJECTOR} {_SPAN}", "matrix", f"{_PROJECTS}; @ #1 = #1", is_partial=True),
     Term(rf"orthogonal {_PROJECTOR}(?! of)", "matrix", _PROJECTS, is_partial=True),
     Term(r"hat matri|annihilator|residual[ -]maker", "projection", _PROJECTS, is_partial=True),
-    Term(rf"{_PROJECTOR}|smoother|whitened|standardi[sz]ed", "matrix", "", is_partial=True),
+    Term(rf"{_PROJECTOR}(?:{_ENDS}| on)|smoother|whitened|standardi[sz]ed", "matrix", "", is_partial=True),
     Term(r"hat matri", "design", f"@ = {_LEAST_SQUARES}"),
     Term(r"annihilator|residual[ -]maker", "design", f"@ = I - {_LEAST_SQUARES}"),
     Term(rf"^{_PLAIN}(?:residuals|residual(?: vector)?)(?: *$|,| and)", "fit", "@ = #y - #X #b"),
@@ -82,7 +83,7 @@ TERMS = (
     Term(rf"(?<!cross.)(?:covariance|correlation)(?: matri\w+)?{_ENDS}(?! of \S+ (?:and|with) ⟦)", "matrix", "@ ⪰ 0"),
     Term(r"precision matri", "matrix", "@ ≻ 0"),
     Term(rf"{HAS}(?:{_COLUMNS}{_NO_MEAN}|{_NO_MEAN} columns|column[ -]cent)", "matrix", r"@^T \mathbf{1} = 0"),
-    Term(rf"{HAS}(?:orthonormal rows|rows orthonormal)", "matrix", "@ @^T = I"),
+    Term(rf"{HAS}(?:orthonormal rows|row-orthonormal|rows orthonormal)", "matrix", "@ @^T = I"),
     Term(r"vector of (?:all )?(?:\S+ )?(?:ones|1'?s)(?= *$|,| of| and)|all[ -]ones", "vector", r"@ = \mathbf{1}"),
     Term(rf"eigenvectors? of {_OBJECT},? [\w ]*?eigenvalues? ⟦(\d+)⟧", "vector", "#1 @ = #2 @", is_partial=True),
     Term(rf"unit (?:\w+ )?(?:eigen)?vector|normali[sz]ed eigenvector|{HAS}(?:{_UNIT})", "vector", "@^T @ = 1"),
@@ -98,4 +99,7 @@ TERMS = (
     ),
     Term(rf"uncorrelated with {_OBJECT}", "random", "@, #1 uncorrelated"),
     Term(r"(?<![\w-])random (?:column )?(?:vector|variable)", "random", "@ is random"),
+    Term(
+        r"\b(?:fixed|non-?random|non-?stochastic|deterministic|constant)(?! (?:point|effect|across))", "fixed", "fixed"
+    ),
 )

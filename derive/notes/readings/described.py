@@ -23,6 +23,8 @@ from derive.terms import InputError
 _CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|provided|unless|case|example|instance|e\.g)\b", re.I)
 _LIST = re.compile(r"(.+?)_(?:1|\{1\})(\^\S+?)? *(?:,|\\geq?|\\leq?|>).*(?:dots|\.\.\.).*")
 _SET = re.compile(r"(?:\\left)?\\\{(.*?)(?:\\right)?\\\}.*")
+_FUNCTIONS = ("sigma", "g", "f", "h", "s", "S", "phi", "Lambda")
+_HELD_FIXED = r"\b(?:[Ff]or (?:\w+ )?fixed|[Hh]old|held|[Kk]eep|kept|[Tt]reat|respect|[Cc]onditional|random vari)"
 _CROSS = re.compile(r"(\w),?(?!\1)\w")
 _PART = r"(?P<part>row|column|diagonal (?=entr|elem)|(?<=with )entr(?=ies)|eigenvalue|singular value)\w*"
 _HAS_PARTS = re.compile(
@@ -37,6 +39,11 @@ _DEPENDS = re.compile(
     r"|⟦(\d+)⟧ (?:is|be|denotes?) the [\w -]*?(?:covariance|error|loss|cost|estimate|output)[\w -]*?"
     r" (?:with|using|under) (?:\w+ ){0,3}⟦"
 )
+
+
+def _written(subject: Node) -> str:
+    """A letter of a bold product has no source of its own."""
+    return subject.text if subject.text.count("{") == subject.text.count("}") else repr(subject)
 
 
 class Descriptions:
@@ -88,7 +95,7 @@ class Descriptions:
         known = self.knowledge.facts[entry.subject]
         if not any(repr(each.tree) == repr(entry.tree) for each in known):
             self.judge.local += [self.knowledge.add(entry)][:is_local]
-            self.taken.setdefault((k, subject.text), []).append(said)
+            self.taken.setdefault((k, _written(subject)), []).append(said)
 
     def _shape(self, declaration: Declaration, subject: Node) -> None:
         knowledge, name, sizes = self.knowledge, symbol_name(subject), declaration.sizes
@@ -117,7 +124,8 @@ class Descriptions:
         return name in self.knowledge.overview.oblong if shape is None else not space_shape(shape.body).is_square
 
     def _properties(self, declaration: Declaration, subject: Node) -> None:
-        is_local, name = self._is_local(declaration.start), symbol_name(subject)
+        is_local = self._is_local(declaration.start)
+        name = symbol_name(subject.args[0] if subject.kind is Kind.TRANSPOSE else subject)
         for adjective in declaration.properties if name or is_local else ():
             if adjective != "orthogonal" or self._is_orthogonal_by_itself(declaration, subject):
                 self._property(declaration.subject, subject, adjective, is_local)
@@ -153,14 +161,15 @@ class Descriptions:
             if meaning and not (kind == "random" and meaning.role is Role.NOISE):
                 continue
             knowledge.opaque |= {key} if is_partial else set()
-            for tree in filter(None, map(self._parsed, filter(None, givens.split("; ")))):
-                role = {"random": Role.LAW, "function": Role.DEFINITION}.get(kind, Role.FACT)
+            parsed = filter(None, map(self._parsed, filter(None, givens.split("; "))))
+            for tree in [trees.with_property(subject, givens)] if kind == "fixed" else parsed:
+                role = {"random": Role.LAW, "fixed": Role.LAW, "function": Role.DEFINITION}.get(kind, Role.FACT)
                 entry = Entry(role, tree, frozenset([key]), place)
                 self._add(
                     declaration.subject,
                     subject,
                     entry,
-                    tree.text.removeprefix(f"{subject.text} "),
+                    givens if kind == "fixed" else tree.text,
                     self._is_local(declaration.start),
                 )
                 knowledge.functions |= {key} if kind == "function" else set()
@@ -194,6 +203,8 @@ class Descriptions:
         ):
             others = (other for k in declaration.others for other in self.subjects(k) if other.kind is Kind.NAME)
             for other in others:
+                if other.data == head.name or self._has_a_formula(other):
+                    continue
                 if pair[1] != "orthogonal":
                     yield "random", f"{other.text}, {written} {pair[1]}", False
                 elif not (head.name.is_capital or other.data.is_capital):
@@ -208,8 +219,16 @@ class Descriptions:
         shape = knowledge.shapes.get(name.text)
         sizes = [repr(size) for size in shape.body.args] if shape else []
         if head.parameters or head.tree.kind is not Kind.NAME:
-            return kind == ("function" if head.parameters else "number")
+            return (kind == "number" and not head.parameters) or (kind == "function" and name.letter in _FUNCTIONS)
         match kind:
+            case "function":
+                return name.letter in _FUNCTIONS or name.is_word
+            case "fixed":
+                return not re.search(_HELD_FIXED, self.text) and all(
+                    fact.role is not Role.LAW for fact in knowledge.facts[knowledge.key(name)]
+                )
+            case "random":  # the moments of a regression are taken for a given design
+                return not (overview.has_design and name.letter in ("x", "X"))
             case "matrix":  # Σ₁₂ and K* are covariances between two things
                 return name.is_capital and "star" not in name.marks and not any(map(_CROSS.fullmatch, name.labels))
             case "projection" | "design":
