@@ -31,15 +31,21 @@ def read(formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scop
 
 
 def readings(
-    formulas: Sequence[Formula], given: Sequence[Formula] = (), scope: Scope | None = None, unknowns: int = 0
+    formulas: Sequence[Formula],
+    given: Sequence[Formula] = (),
+    scope: Scope | None = None,
+    unknowns: int = 0,
+    *,
+    explains: bool = True,
 ) -> Readings:
     """Read formulas in a scope, which is not changed. Undeclared shapes are inferred from all of them together.
 
     A ShapeError means that one of `formulas` fits no reasonable shapes. Any other fault is a plain InputError.
     The first formula may be an objective, and the last few its `unknowns`.
+    A caller that only asks whether the text can be read saves time if no error `explains` or classifies the fault.
     """
     scope = scope.copy() if scope else Scope()
-    return read_trees(*parse_all(formulas, given, scope), scope, unknowns)
+    return read_trees(*parse_all(formulas, given, scope), scope, unknowns, explains)
 
 
 def parse_all(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import auto
 from functools import cached_property
@@ -105,6 +105,14 @@ class Node:
             found.append(node := pending.pop())
             pending += node.args[::-1]
         return found
+
+    @cached_property
+    def form(self) -> Hashable:
+        """Equal for trees that are alike in everything, their spans included. Nodes themselves compare by identity."""
+        return tuple(
+            tuple(arg.form for arg in self.args) if name == "args" else getattr(self, name)
+            for name in self.__match_args__
+        )
 
     def names(self) -> list[Name]:
         return [*self._names]

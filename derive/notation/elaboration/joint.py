@@ -85,7 +85,9 @@ _MEANINGS: Meanings = dict.fromkeys(Kind, _misplaced) | {
 }
 
 
-def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0) -> Readings:
+def read_trees(
+    formulas: Sequence[Node], given: Sequence[Node], scope: Scope, unknowns: int = 0, explains: bool = True
+) -> Readings:
     formulas, given = _without_quantifiers(*side_conditions.attached(formulas, given, scope), scope)
     trees = differentials.with_differentials([*formulas, *given], scope)
     formulas, given = trees[: len(formulas)], trees[len(formulas) :]
@@ -105,6 +107,8 @@ def read_trees(formulas: Sequence[Node], given: Sequence[Node], scope: Scope, un
 
     def read(answers: Choices, most_cost: float) -> Reading:
         outcome = fit_shapes(attempt, answers, scope.patience // (1 if most_cost == inf else 8), most_cost)
+        if outcome.error and not explains:
+            raise InputError("no reading fits", outcome.error.span)
         naming = Naming(outcome.draft)
         solved = naming.solve(strict=outcome.error is None)
         resized = changed_sizes(solved)

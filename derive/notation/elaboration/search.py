@@ -54,6 +54,7 @@ def fit_shapes(
             return Elaborated(draft, cost=candidate.cost)
         if isinstance(error, LimitError):
             raise error
+        error.__traceback__ = None  # it leads back to this frame, and a cycle would keep every draft alive
         work += draft.progress + len(draft.consulted)
         suspects = _suspects(draft)
         is_misshapen = isinstance(error, ShapeError)

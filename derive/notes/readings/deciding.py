@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from derive import operators as ops
-from derive.exact import refute
+from derive.exact import Trials, refute
 from derive.prover import decide as prover
 from derive.prover.hypotheses import needs, with_needs
 from derive.prover.simplify import simplified
@@ -32,8 +32,13 @@ def follows(claim: Statement, facts: Iterable[Statement]) -> bool:
 
 def seems_true(claim: Statement, facts: Iterable[Statement], trials: int) -> bool:
     """Some exact trials could be made, and none is a counterexample."""
-    made = refute(claim, tuple(facts), trials, shrink=False)
+    made = screened(claim, tuple(facts), trials)
     return made.counterexample is None and made.held > 0
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def screened(claim: Statement, facts: tuple[Statement, ...], trials: int) -> Trials:
+    return refute(claim, facts, trials, shrink=False)
 
 
 @lru_cache(maxsize=_REMEMBERED)
