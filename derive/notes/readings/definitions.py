@@ -1,73 +1,24 @@
-"""`name = formula`: a definition, a model, a restatement, or the solution of what the text is solving."""
+"""`name = formula`: a definition, a special case or a model."""
 
 from dataclasses import replace
 
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, relate, symbol_name
+from derive.notation.syntax import Kind, Node, relate
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, is_estimate
-from derive.notes.readings import constants, goals, hypotheses
-from derive.notes.readings.claims import Standing, conclude, establish, question_of
+from derive.notes.readings import estimators, goals, hypotheses
+from derive.notes.readings.claims import conclude
 from derive.notes.readings.links import Link
-from derive.notes.readings.posing import gained, sides_of, symbols_of
-from derive.notes.readings.trial import Result, reading_of
+from derive.notes.readings.trial import reading_of
 
 _NOISES = ("epsilon", "e", "u", "eta", "xi", "z", "Z", "E", "delta", "nu", "r", "n", "v", "w")
 _RESPONSES = ("y", "Y", "t", "b")
 
 
-def named(link: Link, head: Head) -> Outcome:
-    """The first link of a chain that starts with a name."""
-    knowledge, body = link.knowledge, link.right.tree
-    assert body is not None
-    key = knowledge.key(head.name)
-    known = knowledge.meanings.get(key)
-    is_recursive = key in knowledge.names(body) and not trees.has(body, Kind.SUM)
-    if is_recursive and link.sign.text == "=" and not known and _is_property(head, body):
-        return hypotheses.property_of(link, relate(head.tree, "=", body))
-    if is_recursive and (link.sign.text != "=" or link.line.says(Cue.UPDATE) or not known):
-        return Outcome("assumed", "an update rule")
-    if link.sign.text == ":=" or _is_special_case(link, key):
-        return define(link, head)
-    question = question_of(link, link.run.first.tree)
-    has_meaning = (
-        known is not None and not known.provisional and known.role is not Role.RESPONSE
-    ) or "bar" in head.name.marks
-    if not has_meaning and (head.parameters or not any(goals.candidates(question, link.line, knowledge))):
-        return define(link, head)
-    standing = establish(link, question, as_identity=has_meaning)
-    result = standing.result
-    if standing.candidate:
-        return _solution(link, head, standing)
-    if result.is_proved:
-        _restate(link, head, known)
-        return link.outcome(result)
-    if link.local_special_case:
-        return link.outcome(result, "unknown") if result.status != "refuted" else conclude(link, result)
-    if known is None or _is_redefinition(link, known, result):
-        return define(link, head)
-    if result.status == "unknown" and not known.optional and head.parameters:
-        define(link, head)
-    elif result.status == "refuted" and _may_be_rescaled(link, head, result):
-        define(link, head)
-        return link.outcome(
-            result,
-            "unknown",
-            f"it is a multiple of line {known.place.line if known.place else 0}; is it a new definition?",
-        )
-    return conclude(link, result, entry=replace(known, tree=relate(head.tree, ":=", body), replaces=None))
-
-
-def _is_property(head: Head, body: Node) -> bool:
-    """A = Aᵀ or P = PP, but not t = t + 1."""
-    is_product = body.kind in (Kind.TRANSPOSE, Kind.POWER) or (body.kind is Kind.PRODUCT and len(body.names()) > 1)
-    return head.name.is_capital and is_product and {name.text for name in body.names()} == {head.name.text}
-
-
-def _is_special_case(link: Link, key: str) -> bool:
+def is_special_case(link: Link, key: str) -> bool:
     """ "When λ = 0", or "for Γ = αI": it holds for one sentence."""
     assert link.right.tree is not None
     is_bare = not link.line.is_display and len(link.line.chain.signs) == 1
@@ -77,47 +28,10 @@ def _is_special_case(link: Link, key: str) -> bool:
     return is_bare and link.line.says(Cue.IF | Cue.FOR) and key in link.knowledge.used
 
 
-def _solution(link: Link, head: Head, standing: Standing) -> Outcome:
-    result, candidate = standing.result, standing.candidate
-    assert candidate is not None and link.right.tree is not None
-    value = Entry(
-        Role.VALUE,
-        relate(head.tree, ":=", link.right.tree),
-        frozenset([link.knowledge.key(head.name)]),
-        link.place,
-        True,
-    )
-    is_awaited = link.knowledge.minimisers.pop(value.subject, None) == link.knowledge.section and candidate.is_latest
-    is_awaited = is_awaited and not (link.line.says(Cue.RECALLED | Cue.IF) or candidate.goals[0].is_weak)
-    is_claim = candidate.is_firm or link.run.optimum is not None or (is_awaited and result.is_near_miss)
-    if (
-        not is_claim
-        and result.problem
-        and link.line.says(Cue.OPTIMUM | Cue.THEREFORE)
-        and not candidate.goals[0].is_weak
-    ):
-        wanted = {
-            name
-            for name, each in symbols_of(*sides_of(result.problem.equations)).items()
-            if not name.startswith("sigma")
-        }
-        is_claim = candidate.is_latest and wanted <= set(symbols_of(*result.problem.claim.sides))
-    is_claim = is_claim or (result.status == "misshapen" and is_estimate(value.subject) and link.line.says(Cue.OPTIMUM))
-    if not (result.is_proved or is_claim) or (result.problem and not result.is_proved and gained(result.problem)):
-        return define(link, head)
-    outcome = conclude(link, result, entry=value)
-    if (
-        outcome.verdict in ("proved", "unknown")
-        and not link.local_special_case
-        and not _is_circular(value, link.knowledge)
-    ):
-        link.knowledge.add(value)
-    return outcome
-
-
-def _restate(link: Link, head: Head, known: Entry | None) -> None:
+def restate(link: Link, head: Head) -> None:
     """A function that is proved equal to an explicit form is differentiated in that form."""
     assert link.right.tree is not None
+    known = link.knowledge.meanings.get(link.knowledge.key(head.name))
     defined = trees.head_of(known.tree.args[0]) if known else None
     if known and defined and head.parameters and not link.local_special_case:
         _leave_the_optimum(head, link.knowledge)
@@ -137,44 +51,6 @@ def _leave_the_optimum(head: Head, knowledge: Knowledge) -> None:
             del knowledge.meanings[name]
 
 
-def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
-    assert link.right.tree is not None
-    line, problem = link.line, result.problem
-    is_elsewhere = known.section != link.knowledge.section
-    if result.status == "unread" or (known.optional and known.role is not Role.VALUE):
-        return True
-    if line.says(Cue.DEFINES) or (line.says(Cue.CHANGED | Cue.RECALLED) and not line.says(Cue.SAME)):
-        return True
-    if problem is None:
-        return reading_of(link.right.tree, link.knowledge).problem is not None and (
-            is_elsewhere or not line.says(Cue.SAME)
-        )
-    if not (line.is_display or (line.says(Cue.SAME | Cue.THEREFORE) and result.is_near_miss)):
-        return True
-    left, right = (symbols_of(side) for side in problem.claim.sides)
-    is_about_less = bool(left.keys() - right.keys()) and (is_elsewhere or not line.says(Cue.SAME | Cue.THEREFORE))
-    return (
-        bool(gained(problem))
-        or is_about_less
-        or (is_elsewhere and not line.says(Cue.SAME) and not (result.verdict and result.verdict.repair))
-    )
-
-
-def _may_be_rescaled(link: Link, head: Head, result: Result) -> bool:
-    """Losses gain and lose a ½ or a 1/n without a word. That is a slip only where the text says "the same"."""
-    if result.problem is None or (
-        link.line.says(Cue.SAME)
-        and link.knowledge.meanings[link.knowledge.key(head.name)].section == link.knowledge.section
-    ):
-        return False
-    variable = constants.main_variable(
-        result.problem, [name for each in head.parameters if (name := symbol_name(each))]
-    )
-    if variable is None and result.problem.claim.left.is_scalar:
-        variable = next(iter(symbols_of(result.problem.claim.left).values()), None)
-    return variable is not None and constants.seems_rescaled(result.problem, variable)
-
-
 def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     knowledge, body = link.knowledge, body or link.right.tree
     assert body is not None
@@ -183,32 +59,23 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     key = knowledge.key(head.name)
     known = knowledge.meanings.get(key)
     is_aside = known is not None and known.role is Role.RESPONSE and not _noise(head, body, knowledge)
-    is_special = link.sign.text == "=" and not head.parameters and (is_aside or _is_special_case(link, key))
+    is_special = link.sign.text == "=" and not head.parameters and (is_aside or is_special_case(link, key))
+    entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
     if is_special:
-        entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
-        if not _is_circular(entry, knowledge):
+        if not is_circular(key, body, knowledge):
             link.local.append(knowledge.add(entry))
         return Outcome("assumed", "a special case")
     if not head.parameters and (model := _model(link, head, body)):
         return model
     is_soft = link.sign.text == "=" and not head.parameters and _is_soft(key, body, known, knowledge)
     role = Role.VALUE if is_estimate(key) and _is_parameter(key) and not head.parameters else Role.DEFINITION
-    previous = known and replace(known, replaces=None)
-    entry = Entry(
-        role,
-        relate(head.tree, ":=", body),
-        frozenset([key]),
-        link.place,
-        is_soft or role is Role.VALUE,
-        replaces=previous,
-    )
-    if _is_circular(entry, knowledge):
-        knowledge.add(
-            Entry(
-                Role.FACT, relate(head.tree, "=", body), knowledge.variables(head.tree, body) | {key}, link.place, True
-            )
-        )
+    if is_circular(key, body, knowledge):
+        about = knowledge.variables(head.tree, body) | {key}
+        knowledge.add(Entry(Role.FACT, relate(head.tree, "=", body), about, link.place, True))
         return Outcome("assumed", "a hypothesis")
+    entry = replace(
+        entry, role=role, optional=is_soft or role is Role.VALUE, replaces=known and replace(known, replaces=None)
+    )
     if not is_soft:
         knowledge.forget(key)
     knowledge.add(entry)
@@ -242,11 +109,17 @@ def _validated(link: Link, head: Head, entry: Entry) -> Outcome:
                 conclude(link, alone) if is_slip else link.outcome(alone if alone.problem is None else result, "unread")
             )
     link.run.awaits_body = bool(head.parameters) and not _mentions_parameters(entry.body, head, knowledge)
+    outcome = Outcome("assumed", "a definition", inferred=tuple(result.problem.scope.inferred))
     is_objective = result.problem.claim.left.is_scalar and entry.role is Role.DEFINITION
     if is_objective and knowledge.key(head.name) == head.name.text and (head.parameters or not entry.optional):
         _leave_the_optimum(head, knowledge)
-        _add_objective(link, head, entry.body.args[0] if head.is_logged else entry.body)
-    return Outcome("assumed", "a definition", inferred=tuple(result.problem.scope.inferred))
+        body = entry.body.args[0] if head.is_logged else entry.body
+        if link.line.says(Cue.EQUIVALENT):
+            outcome = (
+                estimators.as_equivalent(link, body, [*head.parameters], goals.senses(link.line, "")[-1]) or outcome
+            )
+        _add_objective(link, head, body)
+    return outcome
 
 
 def _retires_a_meaning(entry: Entry, knowledge: Knowledge) -> bool:
@@ -277,14 +150,10 @@ def residual(link: Link) -> Outcome | None:
 
 
 def _add_objective(link: Link, head: Head, body: Node | None) -> None:
-    is_loss = head.name.is_word or head.name.letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
-    is_model = (bool(head.name.labels) and head.name.letter in ("h", "f")) or head.name.letter in (
-        "h",
-        "phi",
-        "K",
-        "k",
-        "y",
-    )
+    letter = head.name.letter
+    is_loss = head.name.is_word or letter in ("J", "L", "E", "S", "Q", "R", "C", "f", "F", "ell", "e")
+    is_model = letter in ("h", "phi", "K", "k", "y") or (letter == "f" and bool(head.name.labels))
+    is_model = is_model and not link.line.says(Cue.MINIMISES)
     if (head.parameters and not is_model) or (is_loss and not head.parameters):
         group = (link.knowledge.key(head.name), link.knowledge.section)
         goals.add_objective(body, list(head.parameters), group, link.line, link.place, link.knowledge)
@@ -326,12 +195,10 @@ def _is_soft(key: str, body: Node, known: Entry | None, knowledge: Knowledge) ->
     return key in (*_RESPONSES, "X") or is_matrix_of_numbers or (has_stood_alone and not Name.of(key).is_word)
 
 
-def _is_circular(entry: Entry, knowledge: Knowledge) -> bool:
-    parameters = knowledge.names(*trees.bound_variables(entry.body))
-    usable = Filter(unknowns=frozenset([entry.subject]))
-    entries, _ = knowledge.context(knowledge.names(entry.body), usable)
+def is_circular(key: str, body: Node, knowledge: Knowledge) -> bool:
+    entries, _ = knowledge.context(knowledge.names(body), Filter(unknowns=frozenset([key])))
     meanings = [each.body for each in entries if each.role not in (Role.SHAPE, Role.FACT, Role.LAW)]
-    return entry.subject in knowledge.names(entry.body, *meanings) - parameters
+    return key in knowledge.names(body, *meanings) - knowledge.names(*trees.bound_variables(body))
 
 
 def _noise(head: Head, body: Node, knowledge: Knowledge) -> Node | None:

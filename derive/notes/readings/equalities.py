@@ -5,12 +5,12 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import Family
 from derive.notation.syntax import Kind, Node, relate, unbracketed
-from derive.notes.context.knowledge import Role
+from derive.notes.context.knowledge import Filter, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
-from derive.notes.readings import definitions, goals, hypotheses
+from derive.notes.readings import definitions, estimators, goals, hypotheses, results
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
@@ -19,6 +19,24 @@ from derive.terms import Op
 
 
 def equality(link: Link) -> Outcome:
+    repeated = _assumed_before(link)
+    outcome = _equality(link)
+    return Outcome("assumed", f"it repeats line {repeated}") if repeated and outcome.verdict == "proved" else outcome
+
+
+def _assumed_before(link: Link) -> int | None:
+    """The line that only assumed this very equation. To follow from that is no proof."""
+    if link.left.tree is None or link.right.tree is None:
+        return None
+    sides, knowledge = (link.left.tree, link.right.tree), link.knowledge
+    usable = Filter(any(map(trees.has_moment, sides)), provisional=False)
+    for entry in knowledge.context(knowledge.names(*sides), usable)[0]:
+        if entry.place and not entry.is_proved and {*map(repr, entry.tree.args)} == {*map(repr, sides)}:
+            return entry.place.line if entry.tree.data[0].text in ("=", ":=") else None
+    return None
+
+
+def _equality(link: Link) -> Outcome:
     run, right = link.run, link.right.tree
     if link.is_first:
         run.head = _head(link)
@@ -89,9 +107,20 @@ def _about_a_name(link: Link, head: Head) -> Outcome:
             defined = definitions.define(link, head)
             return outcome or defined
         return outcome
-    outcome = definitions.named(link, head)
+    if link.right.tree and trees.is_zero(link.right.tree) and (body := _gradient_named(link, head)):
+        return hypotheses.premise(link, relate(body, "=", link.right.tree))
+    outcome = results.named(link, head)
     run.optimum = None
     return outcome
+
+
+def _gradient_named(link: Link, head: Head) -> Node | None:
+    """After g = …, "g = 0" is an equation to solve, and no new meaning for g."""
+    known = link.knowledge.meanings.get(link.knowledge.key(head.name))
+    if not known or known.role is not Role.DEFINITION or known.section != link.knowledge.section or head.parameters:
+        return None
+    is_solved = link.line.says(Cue.ZERO) or (link.knowledge.is_solving and link.line.is_display)
+    return known.body if is_solved and not trees.is_constant(known.body) else None
 
 
 def _is_new_name(link: Link, name: Head) -> bool:
@@ -161,24 +190,29 @@ def _stationarity(link: Link) -> Outcome:
     value = link.left.tree if trees.is_zero(link.right.tree) else link.right.tree
     derivative = link.run.derivative or unbracketed(value)
     result = examine(replace(question_of(link), optional=not knowledge.is_solving), knowledge)
-    if result.is_proved:
+    is_hidden = _hides_its_variable(link, derivative)
+    if result.is_proved and not is_hidden:
         return link.outcome(result)
     link.run.is_at_zero = True
     if goal := goals.gradient_goal(derivative, value, link.place, knowledge, is_stated=True):
         latest = knowledge.latest_goal(goal)
-        if (
-            value.kind is Kind.DERIVATIVE
-            and latest
-            and latest.tree
-            and latest.tree.kind is Kind.CHAIN
-            and result.problem is None
-        ):
-            goal = replace(goal, tree=latest.tree)
-        elif result.problem is None:
-            goal = replace(goal, tree=None)
+        if result.problem is None or (is_hidden and result.is_proved):
+            known = latest.tree if latest and value.kind is Kind.DERIVATIVE else None
+            goal = replace(goal, tree=known if known and known.kind is Kind.CHAIN else None)
         knowledge.add_goal(goal)
     knowledge.is_solving = True
     return Outcome("assumed", "the derivative is set to zero")
+
+
+def _hides_its_variable(link: Link, derivative: Node) -> bool:
+    """∇_K tr(P) vanishes only if P is constant, and nobody differentiates tr(P) unless it is not."""
+    knowledge = link.knowledge
+    reached = knowledge.context(knowledge.variables(derivative.args[0]), Filter())[1]
+    variables = {*map(trees.family, knowledge.names(*trees.variables_of(derivative)))}
+    if reached & knowledge.opaque - trees.DATA:
+        return True
+    is_constant = link.line.says(Cue.CONSTANTS) or (reached <= trees.DATA - {"Phi", "D"} and not knowledge.is_solving)
+    return bool(variables) and variables.isdisjoint(map(trees.family, reached)) and not is_constant
 
 
 def _objective_defined_here(link: Link) -> Outcome | None:
@@ -216,6 +250,11 @@ def _optimum(link: Link) -> Outcome:
     else:
         is_read = reading.problem or head_of(unbracketed(link.right.tree).args[0])
         outcome = Outcome("assumed", "a definition") if is_read else link.outcome(reading, "unread")
+        optimum = unbracketed(link.right.tree)
+        variables = trees.variables_of(optimum)
+        is_again = run.head and knowledge.key(run.head.name) in knowledge.minimisers and not link.line.says(Cue.CHANGED)
+        if reading.problem and [*optimum.args[1:]] == variables and (is_again or link.line.says(Cue.EQUIVALENT)):
+            outcome = estimators.as_equivalent(link, optimum.args[0], variables, optimum.data[-3:]) or outcome
     if run.head and (value := knowledge.meanings.get(knowledge.key(run.head.name))) and not value.provisional:
         knowledge.meanings.pop(value.subject)
     if run.head:
@@ -232,11 +271,14 @@ def _equation(link: Link) -> Outcome:
         return law
     standing = establish(link, question)
     result, candidate = standing.result, standing.candidate
-    if result.is_proved or result.status == "unread":
-        return link.outcome(result)
     equation = relate(question.left, "=", question.right)
-    if trees.is_zero(question.right) and trees.has(question.left, Kind.DERIVATIVE):
-        return hypotheses.premise(link, equation)  # ∇f + 2λw = 0 is a condition for an optimum
+    derivatives = [node for node in equation.walk() if node.kind is Kind.DERIVATIVE]
+    is_condition = derivatives and any(map(trees.is_zero, equation.args))  # ∇f + 2λw = 0 is one for an optimum
+    is_hidden = is_condition and any(_hides_its_variable(link, each) for each in derivatives)
+    if (result.is_proved and not is_hidden) or result.status == "unread":
+        return link.outcome(result)
+    if is_condition:
+        return hypotheses.premise(link, equation)
     is_firm = candidate and candidate.is_firm and (link.line.is_display or link.line.says(Cue.THEREFORE))
     if candidate and (is_firm or not result.is_false or result.is_near_miss) and not link.line.says(Cue.IF):
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"

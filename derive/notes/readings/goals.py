@@ -1,10 +1,11 @@
 """Unknowns, and the equations that they satisfy: which goals a line may be a consequence of."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, relate, unbracketed
+from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.context.knowledge import Filter, Knowledge, OpenGoal, Role
 from derive.notes.context.lines import NoteLine
 from derive.notes.documents.source import Place
@@ -15,6 +16,7 @@ from derive.notes.readings.posing import Question
 
 _SPREADS = ("sigma", "Sigma", "tau")
 _MOST_GROUPS = 3
+_SENSE = re.compile(r"\bm(?:in|ax)(?=imi[sz])")
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,29 @@ class Candidate:
         return replace(question, goals=self.goals, unknowns=self.unknowns, solved=self.solved, optional=True)
 
 
+def senses(line: NoteLine, otherwise: str) -> list[str]:
+    """Each "min" or "max" of the verbs that lead up to a formula."""
+    lead = line.nearby.partition(f"⟦{line.formula}⟧")[0]
+    return _SENSE.findall(lead.lower()) or [otherwise]
+
+
 def add_objective(
-    body: Node | None, variables: list[Node], group: object, line: NoteLine, place: Place, to: Knowledge
+    body: Node | None,
+    variables: list[Node],
+    group: object,
+    line: NoteLine,
+    place: Place,
+    to: Knowledge,
+    sense: str = "",
 ) -> None:
     """With no variables, the objective is over whichever symbol a later line solves for."""
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
     fixed = DATA if variables[1:] else {"lambda"}  # RSS(λ) is still minimised over β
     free: list[Node | None] = [each for each in variables if each.names()[0].text not in fixed]
+    sense = sense or (senses(line, "")[-1] if line.says(Cue.MINIMISES) else "")
     for variable in free or [None]:
-        to.add_goal(OpenGoal(body if is_smooth else None, variable, group, place, is_weak=is_weak))
+        to.add_goal(OpenGoal(body if is_smooth else None, variable, group, place, is_weak=is_weak, sense=sense))
 
 
 def add_optimum(tree: Node, is_read: bool, line: NoteLine, place: Place, knowledge: Knowledge) -> None:
@@ -47,7 +62,15 @@ def add_optimum(tree: Node, is_read: bool, line: NoteLine, place: Place, knowled
     body = optimum.args[0] if is_read and is_free else None
     head = head_of(optimum.args[0])
     group = (knowledge.key(head.name) if head else repr(optimum.args[0]), knowledge.section)
-    add_objective(body, trees.variables_of(optimum), group, line, place, knowledge)
+    add_objective(body, trees.variables_of(optimum), group, line, place, knowledge, optimum.data[-3:])
+
+
+def with_zeros(goals: tuple[OpenGoal, ...], names: set[str]) -> tuple[OpenGoal, ...]:
+    def zeroed(node: Node) -> Node:
+        return trees.zero() if symbol_name(node) in names else node
+
+    kept = (goal for goal in goals if not (goal.variable and symbol_name(goal.variable) in names))
+    return tuple(replace(goal, tree=trees.rewritten(goal.tree, zeroed)) for goal in kept if goal.tree)
 
 
 def _is_kinked(node: Node) -> bool:
@@ -94,7 +117,7 @@ def candidates(question: Question, line: NoteLine, knowledge: Knowledge) -> Iter
         if (
             goal.group in seen
             or len(seen) == _MOST_GROUPS
-            or (_is_spread(name) and not _solves_for(name, question, own))
+            or (is_spread(name) and not _solves_for(name, question, own))
         ):
             continue
         if goal.tree is None:
@@ -150,7 +173,7 @@ def _variable_for(name: str, goal: OpenGoal, knowledge: Knowledge) -> Node | Non
     return trees.symbol(kin[0] + "^2" * (Name.of(kin[0]).letter == "sigma"))
 
 
-def _is_spread(name: str) -> bool:
+def is_spread(name: str) -> bool:
     return Name.of(name).letter in _SPREADS
 
 
@@ -173,7 +196,7 @@ def _with_siblings(
         value = knowledge.solutions.get(other)
         if latest and value and value.serial > latest[0].serial and knowledge.meanings.get(value.subject) is value:
             solved.add(value.subject)
-        elif not _is_spread(other):
+        elif not is_spread(other):
             found += latest
     return tuple(found), frozenset(solved)
 
