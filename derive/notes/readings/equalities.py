@@ -10,7 +10,7 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
-from derive.notes.readings import definitions, estimators, goals, hypotheses, results
+from derive.notes.readings import definitions, estimators, goals, hypotheses, laws, results
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
@@ -38,6 +38,8 @@ def _assumed_before(link: Link) -> int | None:
 
 def _equality(link: Link) -> Outcome:
     run, right = link.run, link.right.tree
+    if law := laws.equality(link):
+        return law
     if link.is_first:
         run.head = _head(link)
     if right is None:
@@ -267,8 +269,6 @@ def _optimum(link: Link) -> Outcome:
 def _equation(link: Link) -> Outcome:
     """An equation that stands alone is an identity, a consequence of the lines above, or something supposed."""
     question = question_of(link)
-    if law := hypotheses.moment(link):
-        return law
     standing = establish(link, question)
     result, candidate = standing.result, standing.candidate
     equation = relate(question.left, "=", question.right)
