@@ -9,7 +9,7 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, is_estimate
-from derive.notes.readings import estimators, goals, hypotheses
+from derive.notes.readings import estimators, goals
 from derive.notes.readings.claims import conclude
 from derive.notes.readings.links import Link
 from derive.notes.readings.trial import reading_of
@@ -79,8 +79,6 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     if not is_soft:
         knowledge.forget(key)
     knowledge.add(entry)
-    if factors := hypotheses.decomposition(link, body):
-        return Outcome("assumed", f"a decomposition, in which {factors}")
     if head.parameters:
         knowledge.functions.add(head.name.text)
     else:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
 
+from derive.notation import Family
 from derive.notation.syntax import Kind, Node, product, unbracketed, unsigned
 from derive.notes.context.knowledge import Filter, OpenGoal, Role
 from derive.notes.finding import Outcome
@@ -15,58 +18,75 @@ from derive.notes.readings.links import Link
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.trial import Result, examine
 
+_RESPONSES = ("y", "Y", "t", "b")
 _COEFFICIENTS = ("beta", "theta", "w", "x", "b", "B")
 
 
+class _Fitting(NamedTuple):
+    objective: Node
+    coefficients: list[Node]
+    is_stated: bool  # the text has just given this model, so a formula that is far from its minimiser is wrong too
+
+
 def as_least_squares(link: Link, head: Head) -> Result | None:
-    """Proved if it minimises the sum of squares, and false if it nearly does. Otherwise the words were misread."""
+    """Proved if it minimises the sum of squares. None if it is false, and the words may have been misread."""
     knowledge, formula = link.knowledge, link.right.tree
     assert formula is not None
     labels = {label.lower() for label in head.name.labels}
     is_ridge = link.line.says(Cue.RIDGE) or "ridge" in labels
     is_named = is_ridge or link.line.says(Cue.LEAST_SQUARES) or labels & {"ls", "ols"}
-    if not is_named or head.parameters or link.local_special_case:
-        return None
     strength = _beside_the_identity(formula) if is_ridge else None
-    unknown, key = trees.symbol(family(head.name.text)), knowledge.key(head.name)
-    found = []
-    for objective, variables in _sums_of_squares(link, unknown, strength):
-        if strength:
-            objective = Node(Kind.ADD, (objective, product([strength, _squared(Node(Kind.NORM, (unknown,)))])))
-        aims = tuple(OpenGoal(objective, each, key, link.place, True, section=knowledge.section) for each in variables)
-        result = examine(Question(head.tree, "=", formula, aims, unknowns=knowledge.names(unknown) | {key}), knowledge)
-        if result.problem and not gained(result.problem):
-            found.append(replace(result, problem=replace(result.problem, rests_on=())))
-        if found and found[-1].is_proved:
-            return found[-1].but("proved", f"as the minimiser of the {'penalised ' * bool(strength)}sum of squares")
-    # How a penalty is scaled against the sum of squares is the author's choice.
-    is_plain = not is_ridge or (strength and not trees.has(formula, Kind.FRACTION))
-    slip = next((each for each in found if each.is_near_miss and is_plain), None)
-    return slip and slip.but("refuted", "the words call it a least squares estimator, and it is not the minimiser")
+    if not is_named or head.parameters or link.local_special_case or (is_ridge and not strength):
+        return None
+    unknown, slip = trees.symbol(family(head.name.text)), None
+    penalty = [product([strength, _squared(Node(Kind.NORM, (unknown,)))])] if strength else []
+    what = f"the minimiser of the {'penalised ' * is_ridge}sum of squares"
+    for squares, coefficients, is_stated in (*_of_the_model(link, unknown), *_of_the_letters(link, unknown, strength)):
+        objective = Node(Kind.ADD, (squares, *penalty)) if penalty else squares
+        aims = (OpenGoal(objective, each, head, link.place, True, section=knowledge.section) for each in coefficients)
+        unknowns, rows = knowledge.names(unknown, head.tree), _rows(objective, link)
+        result = examine(Question(head.tree, "=", formula, (*aims,), unknowns=unknowns, families=rows), knowledge)
+        if result.problem is None or gained(result.problem):
+            continue
+        if result.is_proved:
+            return replace(result, reason=f"as {what}", problem=replace(result.problem, rests_on=()))
+        # How a penalty is scaled against the sum of squares is the author's choice.
+        if result.status == "refuted" and not (is_ridge and trees.has(formula, Kind.FRACTION)):
+            slip = slip or (result if result.is_near_miss or (is_stated and not is_ridge) else None)
+    return slip and slip.but("refuted", f"it is not {what}")
 
 
-def _sums_of_squares(link: Link, unknown: Node, strength: Node | None) -> Iterator[tuple[Node, list[Node]]]:
-    """That of the stated model, with its coefficients. Failing that, those of the formula's one matrix and vector."""
-    knowledge, (key,) = link.knowledge, link.knowledge.names(unknown)
-    assert link.right.tree is not None
+def _of_the_model(link: Link, unknown: Node) -> Iterator[_Fitting]:
+    knowledge, formula, (key,) = link.knowledge, link.right.tree, link.knowledge.names(unknown)
     models = [each for each in knowledge.meanings.values() if each.role is Role.NOISE]
-    data = knowledge.context(knowledge.variables(link.right.tree), Filter(optional=False))[1]
+    assert formula is not None
+    data = knowledge.context(knowledge.variables(formula), Filter(optional=False))[1]
     for model in sorted(models, key=lambda each: each.serial)[-1:]:
         response, *signal = model.body.args
         coefficients = [_coefficient(term, key, link) for term in signal]
         if key in coefficients and all(coefficients) and knowledge.names(response) <= data:
-            residual, (index, limit) = Node(Kind.GROUP, (model.body,), "("), knowledge.sample
-            index = next((each for each in response.names()[0].labels if each in knowledge.indices), "")
-            total = Node(Kind.SUM, (_squared(residual), trees.symbol(limit)), index, start=1)
-            yield total if index else _squared(Node(Kind.NORM, (model.body,))), [*map(trees.symbol, coefficients)]
-            return
-    letters = knowledge.variables(link.right.tree) - (knowledge.names(strength) if strength else set())
-    vectors = [name for name in letters if trees.parts(name).letter in ("y", "Y", "t", "b")]
-    if len(letters) == 2 and len(vectors) == 1 and unknown.names()[0].letter in _COEFFICIENTS and key not in letters:
-        matrix = trees.symbol(min(letters - {*vectors}))
-        for design in (matrix, Node(Kind.TRANSPOSE, (matrix,), "T")) if matrix.names()[0].is_capital else ():
-            residual = Node(Kind.ADD, (trees.symbol(vectors[0]), Node(Kind.NEG, (product([design, unknown]),))))
-            yield _squared(Node(Kind.NORM, (residual,))), [unknown]
+            squares = _squared(Node(Kind.NORM, (model.body,)))
+            for index in knowledge.indices & {*response.names()[0].labels}:
+                term = _squared(Node(Kind.GROUP, (model.body,), "("))
+                squares = Node(Kind.SUM, (term, trees.symbol(knowledge.sample[1])), index, start=1)
+            has_intercept = any(len(term.names()) == 1 for term in signal)
+            is_stated = model.section == knowledge.section and knowledge.names(model.body) <= {*data, *coefficients}
+            is_centred = any("bar" in name.marks for name in formula.names())
+            yield _Fitting(squares, [*map(trees.symbol, coefficients)], is_stated and has_intercept == is_centred)
+
+
+def _of_the_letters(link: Link, unknown: Node, strength: Node | None) -> Iterator[_Fitting]:
+    """A formula in one matrix and one vector fits the vector to the columns of the matrix, or to its rows."""
+    assert link.right.tree is not None
+    letters = link.knowledge.variables(link.right.tree) - (link.knowledge.names(strength) if strength else set())
+    vectors = [trees.symbol(name) for name in letters if trees.parts(name).letter in _RESPONSES]
+    matrices = [
+        trees.symbol(name) for name in letters if trees.parts(name).is_capital and trees.parts(name).letter != "Y"
+    ]
+    if len(letters) == 2 and vectors and matrices and unknown.names()[0].letter in _COEFFICIENTS:
+        for design in (matrices[0], Node(Kind.TRANSPOSE, (matrices[0],), "T")):
+            residual = Node(Kind.ADD, (vectors[0], Node(Kind.NEG, (product([design, unknown]),))))
+            yield _Fitting(_squared(Node(Kind.NORM, (residual,))), [unknown], False)
 
 
 def _coefficient(term: Node, wanted: str, link: Link) -> str:
@@ -76,8 +96,15 @@ def _coefficient(term: Node, wanted: str, link: Link) -> str:
     return wanted if wanted in link.knowledge.names(term) else min(free) if len(free) == 1 else ""
 
 
+def _rows(objective: Node, link: Link) -> tuple[tuple[str, Family], ...]:
+    """A regressor zᵢ that the model transposes is a vector."""
+    turned = (node.args[0].data for node in objective.walk() if node.kind is Kind.TRANSPOSE and not node.args[0].args)
+    stems = {stem for name in turned if (stem := link.knowledge.key(name)) != name.text and not name.is_capital}
+    return tuple((stem, Family(stem.capitalize(), "rows")) for stem in sorted(stems - link.knowledge.families.keys()))
+
+
 def _squared(base: Node) -> Node:
-    return Node(Kind.POWER, (base, trees.symbol("s^2").args[1]))
+    return Node(Kind.POWER, (base, Node(Kind.NUMBER, data=Fraction(2))))
 
 
 def _beside_the_identity(formula: Node) -> Node | None:
