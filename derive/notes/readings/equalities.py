@@ -5,12 +5,13 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import Family
 from derive.notation.syntax import Kind, Node, relate, unbracketed
+from derive.notes.context.calls import Density
 from derive.notes.context.knowledge import Filter, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
-from derive.notes.readings import definitions, estimators, goals, hypotheses, laws, results
+from derive.notes.readings import definitions, estimators, formulas, goals, hypotheses, laws, results
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
@@ -48,7 +49,7 @@ def _equality(link: Link) -> Outcome:
         return unread(link, link.right)
     if link.is_first and run.head and (listed := _names_its_members(link, run.head, unbracketed(right))):
         return listed
-    if defined := _objective_defined_here(link):
+    if defined := formulas.about_a_function(link) or _objective_defined_here(link):
         return defined
     if trees.is_optimiser(right) and (run.head or run.optimum or link.left.tree is None):
         return _optimum(link)
@@ -223,7 +224,7 @@ def _objective_defined_here(link: Link) -> Outcome | None:
     assert link.right.tree is not None
     outer = unbracketed(before.tree) if before.tree else None
     head = head_of(outer.args[0]) if outer and outer.kind is Kind.OPTIMUM else None
-    if head is None or not head.parameters or outer is None:
+    if head is None or not head.parameters or outer is None or isinstance(head.tree.data, Density):
         return None
     right = unbracketed(link.right.tree)
     is_new = link.knowledge.key(head.name) not in link.knowledge.meanings or link.sign.text in (":=", "≡")
@@ -246,7 +247,7 @@ def _optimum(link: Link) -> Outcome:
     previous = run.optimum or (None if link.is_first else link.left)
     if previous and previous.tree and reading_of(previous.tree, knowledge).problem and previous is not run.first:
         outcome = conclude(link, examine(question_of(link, previous.tree), knowledge))
-        if outcome.verdict != "unknown":
+        if outcome.verdict not in ("unknown", "unread"):
             run.optimum = link.right if outcome.verdict == "proved" else run.optimum
             return outcome
     else:

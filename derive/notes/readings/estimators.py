@@ -107,10 +107,14 @@ def _squared(base: Node) -> Node:
     return Node(Kind.POWER, (base, Node(Kind.NUMBER, data=Fraction(2))))
 
 
+def _is_identity(node: Node) -> bool:
+    return node.kind is Kind.NAME and node.data.letter == "I"
+
+
 def _beside_the_identity(formula: Node) -> Node | None:
     """The c of … + cI."""
     terms = (unsigned(term) for node in formula.walk() if node.kind is Kind.ADD for term in node.args)
-    scaled = (term for term in terms if term.kind is Kind.PRODUCT and trees.names_identity(term.args[-1]))
+    scaled = (term for term in terms if term.kind is Kind.PRODUCT and _is_identity(term.args[-1]))
     return next((product([*term.args[:-1]], [*term.data[:-1]]) for term in scaled), None)
 
 
