@@ -17,9 +17,15 @@ class Allowance:
 
 
 def try_out(
-    claim: Statement, facts: Sequence[Statement], trials: int, allowance: Allowance, *, shrink: bool = True
+    claim: Statement,
+    facts: Sequence[Statement],
+    trials: int,
+    allowance: Allowance,
+    *,
+    shrink: bool = True,
+    enough: int | None = None,
 ) -> Trials:
     """Exact trials. The charge also covers what goes with them uncounted, which grows with the size of the claim."""
-    made = refute(claim, facts, trials, shrink=shrink)
+    made = refute(claim, facts, trials, shrink=shrink, enough=enough)
     allowance.left -= made.work + _PER_PART * sum(1 for each in (claim, *facts) for _ in each.walk())
     return made

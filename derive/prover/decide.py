@@ -31,6 +31,7 @@ class Effort(NamedTuple):
     trials: int
     budget: int  # of the search for a proof
     persists: bool  # even where no point is found that meets the hypotheses
+    trials_before_proof: int = _FIRST_TRIALS  # that must hold; the others are made only if no proof is found
 
 
 THOROUGH = Effort(200, BUDGET, persists=True)
@@ -47,7 +48,7 @@ def decide(
     facts, allowance = tuple(facts), allowance or Allowance()
     if allowance.left <= 0:
         return Verdict("unknown", claim, "The work allowed for one claim is used up; split it into steps.", facts)
-    if (trials := try_out(claim, facts, _FIRST_TRIALS, allowance)).counterexample:
+    if (trials := try_out(claim, facts, _FIRST_TRIALS, allowance, enough=effort.trials_before_proof)).counterexample:
         return _refuted(claim, facts, trials)
     is_promising = effort.persists or trials.held > 0
     proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)

@@ -1,6 +1,6 @@
 """The search for an exact counterexample to a claim."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,37 +46,46 @@ class Trials:
     work: int = 0
 
 
-def refute(claim: Statement, facts: Sequence[Statement] = (), trials: int = 200, *, shrink: bool = True) -> Trials:
+def refute(
+    claim: Statement,
+    facts: Sequence[Statement] = (),
+    trials: int = 200,
+    *,
+    shrink: bool = True,
+    enough: int | None = None,
+) -> Trials:
     """Try the claim at points where every fact holds and everything written exists.
 
     That includes the objective at a claimed optimum, unless no point is found at which it does.
+    The work allowed is that of all the `trials`, even if fewer are `enough` once the claim has held in them.
     """
+    run = partial(_run, trials=trials, enough=enough or trials, shrink=shrink)
     if large := StandIns(side for statement in (claim, *facts) for side in statement.sides):
         small, *given = large.statements([claim, *facts])
-        found = _refute(small, [*given, *large.order], large.values, trials, shrink)
+        found = _refute(small, [*given, *large.order], partial(run, written=large.values))
         if found.counterexample or found.held:
             return found
-    return _refute(claim, facts, {}, trials, shrink)
+    return _refute(claim, facts, partial(run, written={}))
 
 
-def _refute(claim: Statement, facts: Sequence[Statement], written: Sizes, trials: int, shrink: bool) -> Trials:
+def _refute(claim: Statement, facts: Sequence[Statement], run: Callable[[Statement, Constraints], Trials]) -> Trials:
     if (claimed := optimum_claim(claim)) and claimed[0].existence:
         optimum, point = claimed
         needs = [need.map(optimum.at(point)) for need in optimum.existence]
-        found = _run(claim, Constraints(facts, claim.sides, needs, draws=bool), written, trials, shrink)
+        found = run(claim, Constraints(facts, claim.sides, needs, draws=bool))
         if found.held or found.counterexample:
             return found
-    return _run(claim, Constraints(facts, claim.sides, draws=bool), written, trials, shrink)
+    return run(claim, Constraints(facts, claim.sides, draws=bool))
 
 
-def _run(claim: Statement, problem: Constraints, written: Sizes, trials: int, shrink: bool) -> Trials:
+def _run(claim: Statement, problem: Constraints, written: Sizes, trials: int, enough: int, shrink: bool) -> Trials:
     """`written` has the large value of each size that only stands in for one."""
     claim = claim.map(problem.plain)
     sampler = Sampler(problem, Budget(WORK_TO_START + WORK_PER_TRIAL * trials))
     held = largest = unconfirmed = 0
     with ctx.workprec(PRECISION), suppress(OutOfWork):
         for turn in range(4 * trials + 20):
-            if held == trials or unconfirmed == _MOST_UNCONFIRMED:
+            if held == enough or unconfirmed == _MOST_UNCONFIRMED:
                 break
             with suppress(NoValue):
                 sizes = sampler.sizing.draw(sampler.random, *_RANGES[turn % len(_RANGES)])

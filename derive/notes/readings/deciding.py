@@ -13,7 +13,7 @@ from derive.terms import Op, Statement
 from derive.terms.binding import unfold
 from derive.terms.statement import equal
 
-_EFFORT = prover.Effort(trials=40, budget=70_000, persists=False)
+_EFFORT = prover.Effort(trials=40, budget=70_000, persists=False, trials_before_proof=2)
 _REMEMBERED = 512
 
 
