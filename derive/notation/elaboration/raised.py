@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
-from derive.notation.elaboration import constants, entrywise, indices, symbols
+from derive.notation.elaboration import constants, entrywise, indices, superscripts, symbols
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row, scalar
 from derive.notation.names import DIFFERENTIAL, SQUARED, Name
 from derive.notation.printing.text import show_name, unicode
@@ -72,6 +72,8 @@ def _is_typed_on_numbers(node: Node, term: Term) -> bool:
 
 def plus(reader: Reader, node: Node, term: Term) -> Term:
     """A⁺ is a pseudoinverse, but (s − k)⁺ may be a positive part."""
+    if node.over == "-":
+        return superscripts.generalised_inverse(reader, node, term)
     inner = unbracketed(node.args[0])
     is_difference = inner.kind is Kind.ADD and all(len(each.names()) == 1 for each in inner.args)
     if node.over == "+" and not term.is_scalar and (is_difference or not is_matrix(term)):

@@ -16,6 +16,9 @@ from derive.terms.existence import indices_in
 
 def indicator(reader: Reader, node: Node) -> Term:
     """1[a > b] is max(sign(a − b), 0)."""
+    if node.over:
+        question = f"How many members has {node.over}, and which? It was read as any set of indices."
+        reader.gap(question, node.span)
     factors = [each.factor for each in read_conditions(reader, node, node.where, may_fit=False)]
     one = build.number(1)
     for left, sign, right in (link for chain in node.args for link in links(chain)):

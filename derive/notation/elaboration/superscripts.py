@@ -6,11 +6,11 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration import entrywise
-from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.names import SIDES, Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node
-from derive.terms import Term, build
+from derive.terms import InputError, Term, build
 
 _TIME = re.compile("[knt]([-+][0-9])?")
 _MEANINGS = {"minus": "a generalised inverse or a negative part", "plus": "a pseudoinverse or a positive part"}
@@ -52,6 +52,20 @@ def _of_a_sign(reader: Reader, node: Node, side: str) -> None:
         question = f"Is {show_name(key)} {_MEANINGS[side]}? If it is a symbol of its own, declare it or define it."
         is_moved = plain in survey.variables or (survey.has_moments and plain in survey.mentioned)
         reader.gap(question, node.span, key, spoils_proofs=is_moved)
+
+
+def generalised_inverse(reader: Reader, node: Node, matrix: Term) -> Term:
+    """(M)⁻ is any G with MGM = M. Those are M⁺ + Z − M⁺MZMM⁺, for an arbitrary Z."""
+    if not is_matrix(matrix):
+        raise InputError(f"{node.text} may be a negative part; write max(-x, 0) for that")
+    inverted = [*dict.fromkeys(repr(each) for each in reader.survey.nodes if each.over == "-" and each.data == "pinv")]
+    key = Name("Z", labels=("any", str(inverted.index(repr(node)) + 1))).text
+    free, least = reader.symbols.setdefault(key, build.symbol(key, *matrix.shape.T)), ops.pinv(matrix)
+    free = reader.now(free)
+    general = build.add(least, free, build.neg(build.mul(least, matrix, free, matrix, least)))
+    anyone = Amendment(f"{node.text} is any generalised inverse", "give its equations", "convention")
+    pseudoinverse = Amendment("it is the pseudoinverse", "write ^+")
+    return reader.doubt(("raised", repr(node)), node.span, (general, anyone), (least, pseudoinverse))
 
 
 def as_an_operation(reader: Reader, node: Node) -> Term | None:

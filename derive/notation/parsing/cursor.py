@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from derive.notation.limits import MAX_NESTING, too_deep
+from derive.notation.parsing.index_letters import with_plain_indices
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token, tokenize
@@ -19,6 +20,8 @@ class Cursor:
     def __init__(self, text: str, vocabulary: Lexicon) -> None:
         self.text, self.vocabulary = text, vocabulary
         self.tokens = tokenize(text, vocabulary.names)
+        if "ell" in text or "ℓ" in text or any(token.text in ("∑", "∏") for token in self.tokens):
+            self.tokens = with_plain_indices(self.tokens)
         self.place = 0
         self.open: list[str] = [""]
         self.depth = 0

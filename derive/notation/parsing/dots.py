@@ -13,6 +13,7 @@ from derive.notation.syntax import Kind, Node, Sign, cover, product, relate, unb
 from derive.terms import InputError
 
 DOTS = Name("…")
+RULE = Name("…", font="upright")
 _MOST_SLOTS = 6
 _PIECE = re.compile(r"(?<![A-Za-z]{2})[A-Za-z](?:[-+][0-9]+)?(?![A-Za-z]{2})|[0-9]")
 _ORDERS = ("=", "<", "≤", ">", "≥")
@@ -39,6 +40,18 @@ class _Series(NamedTuple):
 
 def _is_dots(node: Node) -> bool:
     return unsigned(node).kind is Kind.NAME and unsigned(node).data == DOTS
+
+
+def without_rules(rows: list[list[Node]]) -> list[list[Node]]:
+    """A table without the rows and the columns that hold only rules and blanks."""
+
+    def is_ruled(line: Sequence[Node]) -> bool:
+        return any(cell.data == RULE for cell in line) and all(cell.data in (RULE, DOTS) for cell in line)
+
+    if len({len(row) for row in rows}) > 1:
+        return rows
+    columns = [column for column in zip(*rows, strict=True) if not is_ruled(column)]
+    return [list(row) for row in zip(*columns, strict=True) if not is_ruled(row)] or rows
 
 
 def _slots(node: Node) -> Iterator[_Slot]:
@@ -154,7 +167,36 @@ def _over(kind: Kind, series: _Series, members: Sequence[Node], index: Bound, bo
     return Node(kind, (body, *length), index.letter, span, start=start, where=tuple(where))
 
 
+def _alike(members: Sequence[Node]) -> Node | None:
+    """The member, if the same one stands all along."""
+    written = [each for each in members if not _is_dots(each)]
+    is_constant = len({*map(_form, written)}) == 1 and not (_is_dots(members[0]) or _is_dots(members[-1]))
+    return written[0] if is_constant else None
+
+
+def _constant(members: Sequence[Node], whole: Node) -> Node | None:
+    """(1, …, 1) and (0, …, 0), as columns."""
+    member = _alike(members)
+    is_filled = member and (member.is_number(0) or member.is_number(1))
+    return Node(Kind.NAME, data=Name(repr(member), font="bold"), span=whole.span) if is_filled else None
+
+
+def _without_any_member(members: Sequence[Node]) -> Sequence[Node]:
+    """In x₁, …, xⱼ, …, xₙ the xⱼ only shows the pattern."""
+    gap = _gap(members)
+    if len(members) > gap + 3 and _is_dots(members[gap + 2]):
+        shorter = [*members[: gap + 1], *members[gap + 3 :]]
+        if _form(members[gap + 1]) in (_form(_series(shorter, gap).member(Bound(letter))) for letter in "ijkl"):
+            return shorter
+    return members
+
+
 def _gathered(how: str, members: Sequence[Node], whole: Node) -> Node:
+    if not any(map(_is_dots, members)):
+        return Node(Kind.BLOCK, tuple(members), 1 if how == "column" else len(members), whole.span)
+    if how in ("list", "row", "column") and (filled := _constant(members, whole)):
+        return filled if how == "column" else Node(Kind.TRANSPOSE, (filled,), "⊤", whole.span)
+    members = _without_any_member(members)
     series, index = _series(members, _gap(members)), next(_spare(whole))
     run = Node(Kind.GATHERED, (_over(Kind.SUM, series, members, index, series.member(index)),), how, whole.span)
     before, after = members[: series.start], members[series.stop :]
@@ -177,6 +219,10 @@ def _table(node: Node, rows: list[tuple[Node, ...]]) -> Node:
     off = (cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j)
     if len(rows) == node.data and all(_is_dots(cell) or cell.is_number(0) for cell in off):
         diagonal = [row[i] for i, row in enumerate(rows)]
+        if (member := _alike(diagonal)) and all(name.letter.islower() for name in member.names()):
+            return replace(product([member, Node(Kind.NAME, data=Name("I"), span=node.span)]), span=node.span)
+        if not any(map(_is_dots, diagonal)):
+            raise _unclear(node)
         return Node(Kind.FUNCTION, (_gathered("entries", diagonal, node),), "diag", node.span)
     lines = [next(filter(_is_dots, row)) if all(map(_is_dots, row)) else _gathered("row", row, node) for row in rows]
     return _gathered("column", lines, replace(node, args=tuple(lines)))

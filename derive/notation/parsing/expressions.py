@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 
 from derive.notation.limits import MAX_DIGITS
 from derive.notation.names import Name
 from derive.notation.parsing import applications, calculus, chance, pieces, ranges, relations, scripts
 from derive.notation.parsing.cursor import CLOSERS, Cursor
-from derive.notation.parsing.dots import DOTS
+from derive.notation.parsing.dots import DOTS, RULE, without_rules
 from derive.notation.parsing.spellings import INFIXES, OUT_OF_REACH, RELATIONS
 from derive.notation.parsing.tokens import Token
 from derive.notation.syntax import Kind, Node, product
@@ -15,6 +16,7 @@ from derive.terms import LimitError
 
 _PLAIN_JOINS = ("·", "×", "*", "/")
 _JOINS = (*_PLAIN_JOINS, *INFIXES)
+_RULES = ("-", "|", "↕", "←", "→")
 _STARTS = (*CLOSERS, "frac", "√", "∇", "∂", "∑", "∏", "∫", "underset", "underbrace", "norm", "…", "∞")
 
 
@@ -221,24 +223,30 @@ class Parser(Cursor):
     def matrix(self) -> Node:
         opener = self.advance()
         self.open[-1] = "matrix"
-        items: list[Node] = []
-        widths: list[int] = []
-        while self.peek().kind != "end" or not items:
-            row = [self.cell()]
+        rows: list[list[Node]] = []
+        while self.peek().kind != "end" or not rows:
+            rows.append([self.cell()])
             while self.accept("&"):
-                row.append(self.cell())
-            items += row
-            widths.append(len(row))
+                rows[-1].append(self.cell())
             if not self.accept("\\\\") and self.peek().kind != "end":
                 raise self.error(f"expected &, \\\\ or \\end{{{opener.text}}} here")
         self.advance()
+        rows = without_rules(rows)
+        items, widths = [cell for row in rows for cell in row], [len(row) for row in rows]
         block = self.block(opener, items, widths)
         return self.node(Kind.FUNCTION, opener, block, data="det") if opener.text == "vmatrix" else block
 
     def cell(self) -> Node:
-        """Beside dots, a cell may be blank."""
-        is_blank = (self.sees("&", "\\\\") or self.peek().kind == "end") and any(t.text == "…" for t in self.tokens)
-        return self.node(Kind.NAME, self.tokens[self.place - 1], data=DOTS) if is_blank else self.expression()
+        """Beside dots, a cell may be blank, or hold only a rule that shows which way a vector lies."""
+        length = next(ahead for ahead in count() if not self.sees(*_RULES, ahead=ahead))
+        is_over = self.sees("&", "\\\\", ahead=length) or self.peek(length).kind == "end"
+        if is_over and any(token.text == "…" for token in self.tokens):
+            self.place += length
+            return self.node(Kind.NAME, self.tokens[self.place - 1], data=RULE if length else DOTS)
+        cell = self.expression()
+        if self.sees(",") and (self.sees("&", "\\\\", ahead=1) or self.peek(1).kind == "end"):
+            self.advance()
+        return cell
 
     def block(self, opener: Token, items: list[Node], widths: list[int]) -> Node:
         node = self.node(Kind.BLOCK, opener, *items, data=widths[0])

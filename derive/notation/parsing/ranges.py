@@ -20,11 +20,11 @@ from derive.notation.comparisons import (
     node_of,
     rewritten,
 )
-from derive.notation.names import GREEK
+from derive.notation.names import GREEK, Name
 from derive.notation.parsing import relations, scripts
 from derive.notation.parsing.cursor import CLOSERS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Kind, Node, Sign, unbracketed
+from derive.notation.syntax import Kind, Node, Sign, product, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -33,6 +33,7 @@ MOST_INDICES = 4
 _IMPLIED = ("ij", "klnmt")  # the letters that a bare Σ may run over, the likelier first
 _LISTED = re.compile(r"([^=∈]+)(?:=|∈\\\{)([^,]+),(?:([0-9]+),)?…,?([^,\\]+)(?:\\\})?|([^=∈]+)∈\[(.+)\]")
 _SHARED = re.compile("((?:[a-z],)+[a-z])([<≤>≥≠])([^<≤>≥≠,]+)")
+_MEMBERS = re.compile(r"[a-z]∈((?![RNZ]$)[A-Z](?:_\w+)?)")
 _HOW = r"write the limits as in \sum_{i=1}^n, \sum_{j=r+1}^d, \sum_{j \ne i} or \sum_{1 \le i < j \le n}"
 
 
@@ -41,6 +42,7 @@ class Limits(NamedTuple):
     first: Bound | None = None
     last: Node | None = None
     where: tuple[Comparison, ...] = ()
+    chosen: Node | None = None  # the indicator of i: yᵢ = 1, or of i ∈ S
 
 
 def limits(parser: Parser) -> Limits:
@@ -52,11 +54,47 @@ def limits(parser: Parser) -> Limits:
             last = scripts.exponent(parser)
         elif script.text == "_" and below is None:
             start = parser.peek()
-            if not (below := _below("".join(token.text for token in scripts.raw(parser)))):
+            if not (below := _below(scripts.raw_ahead(parser))):
+                below = _chosen(parser)
+            else:
+                scripts.raw(parser)
+            if not below:
                 raise parser.error(f"an index runs over a range, and not over any other set; {_HOW}", start)
         else:
             raise parser.error("this limit is given twice", script)
     return (below or Limits())._replace(last=last)
+
+
+def _chosen(parser: Parser) -> Limits | None:
+    """The indices of i: yᵢ = 1, and of i ∈ S. The members of a set S are where a vector χ_S is positive."""
+    opener, index, text = parser.peek(), parser.peek(1).text, scripts.raw_ahead(parser)
+    if members := _MEMBERS.fullmatch(text):
+        scripts.raw(parser)
+        name = Name("chi", labels=(members[1].replace("_", ""), index))
+        sides = parser.node(Kind.NAME, opener, data=name), parser.node(Kind.NUMBER, opener, data=Fraction(0))
+        condition = parser.node(Kind.CHAIN, opener, *sides, data=(Sign(">", None),))
+        return Limits((index,), chosen=replace(parser.node(Kind.INDICATOR, opener, condition), over=members[1]))
+    if not re.fullmatch(r"([a-z])[:|][^,]*[_(]\1[^,]*", text):
+        return None
+    parser.place += 3
+    with parser.nested("{"):
+        condition = relations.chain(parser)
+    parser.close(opener, "}")
+    is_condition = condition.kind is Kind.CHAIN and all(sign.text in SIGNS for sign in condition.data)
+    return Limits((index,), chosen=parser.node(Kind.INDICATOR, opener, condition)) if is_condition else None
+
+
+def _only_if(chosen: Node, kind: Kind, body: Node) -> Node:
+    """The term where it is chosen, and elsewhere 0 in a sum and 1 in a product."""
+
+    def bracketed(kind: Kind, *args: Node) -> Node:
+        return Node(Kind.GROUP, (Node(kind, args, span=body.span) if args[1:] else args[0],), "{", body.span)
+
+    if kind is Kind.SUM:
+        return product([chosen, bracketed(Kind.GROUP, body)], ["", "*"])
+    one = Node(Kind.NUMBER, data=Fraction(1), span=body.span)
+    excess = bracketed(Kind.ADD, body, Node(Kind.NEG, (one,), span=body.span))
+    return bracketed(Kind.ADD, replace(one), product([chosen, excess], ["", "*"]))
 
 
 def _below(text: str) -> Limits | None:
@@ -95,7 +133,8 @@ def _below(text: str) -> Limits | None:
 
 def binder(parser: Parser, token: Token, kind: Kind, written: Limits, body: Node) -> Node:
     """One node for each index. Where only conditions are written, the reader finds which of their letters run."""
-    indices, first, last, where = written
+    indices, first, last, where, chosen = written
+    body = _only_if(chosen, kind, body) if chosen else body
     running = _running(where, body) if where and not indices else ""
     indices = indices or (running[:1] or _implied_index(parser, token, body),)
     start = None if first is None else 1

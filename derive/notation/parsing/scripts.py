@@ -176,6 +176,10 @@ def _superscripted(parser: Parser, node: Node) -> Node:
     if node.kind is Kind.NAME and (decorated := _decorated(parser, node, is_euler=is_euler)):
         return decorated
     parser.place = start
+    matrix = next((name for name in node.names() if name.is_capital), None) if node.kind is Kind.GROUP else None
+    if matrix and (decorations.sees_minus(parser, matrix) or _is_lone_minus(parser)):
+        raw(parser)
+        return replace(parser.node(Kind.FUNCTION, node, node, data="pinv"), over="-")
     tokens = raised(parser)
     text = "".join(token.text for token in tokens)
     if node.kind is Kind.POWER and symbol_name(node):  # σ^2^* is σ^*^2
@@ -197,6 +201,10 @@ def _superscripted(parser: Parser, node: Node) -> Node:
         del parser.tokens[parser.place + 1]
         return parser.node(Kind.POWER, node, node, exponent(parser), data="⊙")
     return parser.node(Kind.POWER, node, node, exponent(parser))
+
+
+def _is_lone_minus(parser: Parser) -> bool:
+    return parser.sees("{") and parser.sees("-", ahead=1) and parser.sees("}", ahead=2)
 
 
 def raised(parser: Parser) -> list[Token]:

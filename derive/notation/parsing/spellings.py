@@ -48,7 +48,8 @@ SIGN_COMMANDS = _table(
         "≈": "approx simeq cong",
         "∝": "propto",
         "→": "to rightarrow longrightarrow mapsto",
-        "←": "leftarrow gets",
+        "↕": "uparrow downarrow updownarrow",
+        "←": "leftarrow longleftarrow gets",
         "⇒": "Rightarrow implies Longrightarrow therefore",
         "⇔": "Leftrightarrow iff Longleftrightarrow",
         "|": "vert mid lvert rvert",
@@ -84,14 +85,14 @@ SIGNS = frozenset("+-=<>()[]{}^_,;:|/*'&~.") | {*SIGN_COMMANDS.values(), "**", "
 RELATIONS = _words("= ≠ < ≤ > ≥ ≺ ⪯ ≻ ⪰ ~ ∈ := =: ≡ ≈ ∝ → ← ⇒ ⇔")
 
 ACCENT_COMMANDS = {name: name for name in ACCENTS} | _table(
-    {"hat": "widehat", "bar": "overline", "tilde": "widetilde", "vec": "vec overrightarrow underline"}
+    {"hat": "widehat", "bar": "overline", "tilde": "widetilde", "vec": "vec Vec overrightarrow underline"}
 )
 LETTER_COMMANDS = {name: name for name in GREEK} | {
     f"var{name}": name for name in ("epsilon", "phi", "theta", "rho", "sigma", "kappa", "Sigma", "Phi", "Gamma")
 }
 FONTS = _table(
     {
-        "bold": "mathbf boldsymbol bm pmb textbf bold mathbfit symbf",
+        "bold": "mathbf boldsymbol bm pmb textbf bold mathbfit symbf symbfit mathbold mat Mat matr vect vb bs mb",
         "cal": "mathcal mathscr mathfrak",
         "blackboard": "mathbb Bbb mathds mathbbm",
         "upright": "mathrm mathsf mathtt mathit text textrm textsf texttt textit textnormal textup mbox operatorname",

@@ -18,6 +18,8 @@ _PIECE = re.compile(
 _BRACE = re.compile(r"\*?\s*\{")
 _ARGUMENT = re.compile(r"\*?\s*\{([^{}]*)\}")
 _NULL_DELIMITER = re.compile(r"\s*\.")
+_EQUALS = re.compile(r"\s*=")
+_UPRIGHT_WORD = re.compile(r"\s*\\(?:rm|sf)\s+[A-Za-z]{2,}\s*\}")
 _RANDOM = re.compile(r"\s*(?:N|\\N|\\math(?:cal|rm|scr)\s*\{?\s*N|\\(?:text|operatorname)\{N|Normal|MVN)")
 
 
@@ -93,10 +95,16 @@ class _Scanner:
     def follows(self, *signs: str) -> bool:
         return bool(self.tokens) and self.tokens[-1].kind == "sign" and self.tokens[-1].text in signs
 
+    def awaits_argument(self) -> bool:
+        return self.follows("^", "_", "frac", "√") or (bool(self.tokens) and self.tokens[-1].kind == "accent")
+
     def sign(self, text: str) -> None:
         text = spellings.TYPED_SIGNS.get(text, "…" if text.startswith("..") else text)
         if text == "{":
-            self.open_brace(self.font if self.font_once is None else self.font_once, is_token=True)
+            is_word = _UPRIGHT_WORD.match(self.text, self.place) and not (
+                self.awaits_argument() or self.follows("}")
+            )  # {\rm tr}(A)
+            self.open_brace(self.font if self.font_once is None else self.font_once, is_token=not is_word)
         elif text == "}":
             self.close_brace()
         elif text == "~" and not _RANDOM.match(self.text, self.place):
@@ -158,6 +166,8 @@ class _Scanner:
             self.space(2)
         elif name in spellings.IGNORED or (name in spellings.IGNORED_WITH_ARGUMENT and self.take(_ARGUMENT)):
             self.space(name in ",;:")
+        elif name == "not" and self.take(_EQUALS):
+            self.emit("sign", "≠")
         elif name == "boxed":
             pass  # its braces group what it holds
         elif name in spellings.OUT_OF_REACH or name in ("pm", "mp"):
@@ -172,8 +182,7 @@ class _Scanner:
         if not self.take(_BRACE):
             self.font_once = font
             return
-        is_argument = self.follows("^", "_", "frac", "√") or (bool(self.tokens) and self.tokens[-1].kind == "accent")
-        self.open_brace(font, is_token=is_argument)
+        self.open_brace(font, is_token=self.awaits_argument())
         self.font_depth = len(self.braces)
 
     def environment(self, command: str) -> None:
