@@ -92,7 +92,7 @@ FAULTS = [
     (r"x_1 + x_3 + \dots + x_n", "steps of 1", r"\dots"),
     ("2 3 x", "two numbers", "3"),
     (r"\overline{xy}", "one symbol", "{xy}"),
-    (r"\sum_{i \in S} x_i", "runs over a range", "{"),
+    (r"\sum_{i \in S + T} x_i", "runs over a range", "{"),
     (r"\log_2 x", "natural logarithm", "2"),
     (r"\| 2\|y\| x \|", "pair up", "2"),
     (r"A \in \mathbb{C}^n", "real numbers", r"\mathbb{C}"),
