@@ -10,7 +10,7 @@ from derive.notes.documents.document import MARK, Document, Formula
 from derive.notes.documents.tokens import TexToken, spell, tokenize
 from derive.notes.equations.chains import Chain, chains
 from derive.notes.equations.tidy import ROW, WORDS, tidy
-from derive.notes.prose.sentences import NEAR, Cue, Sentence, cues
+from derive.notes.prose.sentences import EXPLANATION, NEAR, Cue, Sentence, cues
 
 _SIZE = re.compile(r"\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?(?: ?(?:\\times|×) ?\(?[a-zA-Z\d]{1,4}(?: ?[-+] ?\d)?\)?)?")
 _SIZE_PRECEDES = re.compile(r"(?:(?:length|size|dimensions?|rank) |⟧[ -](?:by|x|×)[ -])$")
@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"\\(?:emph|text(?:bf|it))\b|[\[\]*{}_]")  # of links and o
 _CONJUNCTION = re.compile(r"[\s,;]*(?:and|or|as well as)?[\s,]*")
 _AFTERTHOUGHT = re.compile(
     r"^\W*(?:where|with|if|provided|when(?:ever)?|given|for|since|because|using|assuming|in which"
-    r"|[Hh]ere|Where|as|due to|subject to|s\.t|such that|satisfying|In (?:the|this)|The|This|We)\b"
+    r"|here|due to|subject to|s\.t|such that|satisfying)\b"
 )
 _EXPLAINS = re.compile(r"\W*(?:Here|Where|Since|Because|Note|This (?:uses|holds|follows)|We (?:have )?used|The last)\b")
 _RETRACTION = re.compile(
@@ -126,7 +126,8 @@ class SentenceLines:
                 lead = f"{self.before.rpartition('⟧')[2]} {lead}"
             gap = lead.rpartition("⟧")[2]
             if not (seen and _CONJUNCTION.fullmatch(gap)):
-                near, is_afterthought = cues(gap) & NEAR, seen and bool(_AFTERTHOUGHT.match(gap))
+                explains = _AFTERTHOUGHT.match(gap) or (EXPLANATION.match(gap) and not formula.display)
+                near, is_afterthought = cues(gap) & NEAR, seen and bool(explains)
             wide = cues(lead) & ~NEAR | cues(trail) & (Cue.DENIED | Cue.CONSTANTS | Cue.CONSTRAINED)
             if "⟦" not in trail and _RETRACTION.search(self.after[:120]):
                 wide |= Cue.DENIED

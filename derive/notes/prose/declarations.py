@@ -30,7 +30,14 @@ _AFTER = re.compile(
     rf"(,? (?:to |must |also |which |will |each )?{_VERB}\b|,? (?=an? |the [‹\w ]*(?:‹|matrix|vector))|:| (?={_BARE}))"
     rf"(?=((?:(?!{_CLAUSE_END})[^.;:]){{0,200}}))"
 )
-_BEFORE = re.compile(rf"\b{_NOUN} (?=({_SUBJECTS}))")
+_BEFORE = re.compile(
+    rf"\b{_NOUN} (?=((?<=s ){_SUBJECT}(?:, {_SUBJECT})*(?:,? and {_SUBJECT})?(?! (?:is|has|be)\b)|{_SUBJECT}))"
+)
+_INTRODUCED = re.compile(
+    rf"\b(?:let ({_SUBJECTS}) be (?:an?|some) |(?:for|given|consider|take) (?:an?|some) [^⟦,.;]{{0,50}}?"
+    rf"(?:matrix|vector) ({_SUBJECT}))",
+    re.IGNORECASE,
+)
 _SIZED = re.compile(rf"({_SUBJECT}) \( ?(‹[^›]*›) ?\)")
 _LEADS_UP = re.compile(
     rf".*(?:[⟧.;:]|{FOREIGN}|[)›],? and"
@@ -144,6 +151,11 @@ def declarations(text: str) -> Iterator[Declaration]:
         )
 
 
+def introduced(text: str) -> list[int]:
+    """The formulas that are brought in as if for the first time: "let A be a …", or "for a … matrix A"."""
+    return [int(k) for found in _INTRODUCED.finditer(text) for k in re.findall(r"\d+", found[1] or found[2])]
+
+
 def _phrase_before(text: str, end: int) -> str:
     """ "symmetric n × n matrix", without what leads up to it."""
     return _LEADS_UP.sub("", text[max(0, end - 100) : end], count=1)
@@ -163,6 +175,7 @@ def _described(text: str, found: re.Match[str]) -> Iterator[tuple[str, str, int]
 
 
 def _balanced(size: str) -> str:
+    size = f"({size})" if re.fullmatch(r"[^()]+[-+][^()]+", size) else size
     return "(" * (size.count(")") - size.count("(")) + size + ")" * (size.count("(") - size.count(")"))
 
 

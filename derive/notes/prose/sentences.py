@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from derive.notes.documents.document import MARK, Document, Formula, Heading
+from derive.notes.documents.source import Place
 from derive.notes.prose.glossary import in_english
 
 _MAX_SENTENCE = 4000
@@ -89,7 +90,7 @@ _ANOTHER_CASE = re.compile(
     r"[,;]? ?(?:(?P<weak>and)|but|while|whereas),? (?:if|when)\b"
     r"|(?:[,;]|[,;]? ?(?:and|but|while)) (?:otherwise|in general)"
 )
-_EXPLANATION = re.compile(
+EXPLANATION = re.compile(
     r"[\s.,]*(?:Here|Where|This (?:uses|holds|follows|is because)|We (?:have )?used"
     r"|(?:In the|The) (?:\w+ ){1,3}(?:step|line|equality|equation)s?)\b"
 )
@@ -99,6 +100,12 @@ _ASIDE = re.compile(
     rf"\\(?:caption|footnote|sidenote|marginpar){_BRACED}|\^{_BRACKETED}|<figcaption.{{0,2000}}?</figcaption>"
     r"|(?:!\[|^\[\^[\w-]+\]:|^[*_]*Fig(?:ure|\.) ?[\d.]+[*_]*[:.])[^\n]*",
     re.MULTILINE | re.DOTALL,
+)
+_EXERCISE = re.compile(  # with its solution, if that is set apart too
+    r"(?:\\begin\{(?:exercise|problem|question)\}|:::+ *\{? *[.#]ex(?:ercise|r-))"
+    r"(?>.{0,9000}?(?:\\end\{(?:exercise|problem|question)\}|\n:::+ *\n))"
+    r"(?:\s*\\begin\{(solution|answer|proof)\}.{0,30000}?\\end\{\1\}|(?!.{0,40}?(?i:solution|answer|proof)))",
+    re.DOTALL,
 )
 _THEOREM = re.compile(
     r"\\begin\{(?:theorem|thm|lemma|lem|prop\w*|cor\w*|claim)\*?\}|\{#(?:thm|lem|prp|cor)-"
@@ -120,6 +127,7 @@ def cues(words: str) -> Cue:
 class Sentence:
     text: str  # with a mark for each item
     is_aside: bool = False  # it stands in a caption or a footnote, so what it supposes holds only there
+    closes: Place | None = None  # the formulas of an exercise that ends with it
 
     @property
     def items(self) -> list[int]:
@@ -137,9 +145,12 @@ class Sentence:
 def sentences(document: Document) -> Iterator[Sentence]:
     """A caption or a footnote comes after the sentence that it interrupts."""
     prose, asides = _without_asides(document.prose)
+    exercises = {found.end(): MARK.findall(found[0]) for found in _EXERCISE.finditer(prose)}
     start = 0
-    for end in _ends(prose, document):
-        yield Sentence(_plain(prose[start:end]))
+    for end in sorted({*_ends(prose, document), *exercises}):
+        places = [document.items[int(k)].place for k in exercises.get(end, ())]
+        closes = Place(places[0].source, places[0].start, places[-1].end) if places else None
+        yield Sentence(_plain(prose[start:end]), closes=closes)
         while asides and asides[0][0] < end:
             aside = asides.popleft()[1]
             parts = pairwise([0, *_ends(aside, document)])
@@ -174,7 +185,7 @@ def _ends(prose: str, document: Document) -> list[int]:
 
 def _explains(text: str, before: str, document: Document) -> bool:
     """ "Here H = …", or "The last step uses UᵀU = I", with no display or condition of its own."""
-    if not _EXPLANATION.match(text) or "⟦" not in text or cues(text) & (Cue.IF | Cue.DENIED):
+    if not EXPLANATION.match(text) or "⟦" not in text or cues(text) & (Cue.IF | Cue.DENIED):
         return False
     last, own = ([document.items[int(k)] for k in MARK.findall(each)] for each in (before, text))
     is_inline = all(isinstance(item, Formula) and not item.display for item in own)

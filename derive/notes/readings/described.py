@@ -12,7 +12,7 @@ from derive.notes.context.lines import parse
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
-from derive.notes.prose.declarations import Declaration, declarations
+from derive.notes.prose.declarations import Declaration, declarations, introduced
 from derive.notes.prose.overview import skeleton
 from derive.notes.prose.terms import TERMS, Subject
 from derive.notes.readings.decompositions import factors
@@ -54,6 +54,8 @@ class Descriptions:
 
     def take_in(self) -> None:
         described = [(each, subject) for each in self.said for subject in self.subjects(each.subject)]
+        for k in introduced(self.text):
+            self._reintroduce(k)
         for declaration, subject in described:
             self._shape(declaration, subject)
         for k, factor, adjective in factors(self.passage, self.knowledge):
@@ -96,6 +98,14 @@ class Descriptions:
         if not any(repr(each.tree) == repr(entry.tree) for each in known):
             self.judge.local += [self.knowledge.add(entry)][:is_local]
             self.taken.setdefault((k, _written(subject)), []).append(said)
+
+    def _reintroduce(self, k: int) -> None:
+        """What was said of the letter before may or may not be meant to hold still."""
+        knowledge = self.knowledge
+        for name in filter(None, map(symbol_name, self.subjects(k))) if not self.passage.sentence.is_aside else ():
+            for fact in [each for each in knowledge.facts[name] if each.place and each.role is Role.FACT]:
+                knowledge.remove(fact)
+                knowledge.lapsed.append(fact)
 
     def _shape(self, declaration: Declaration, subject: Node) -> None:
         knowledge, name, sizes = self.knowledge, symbol_name(subject), declaration.sizes
@@ -164,7 +174,7 @@ class Descriptions:
             parsed = filter(None, map(self._parsed, filter(None, givens.split("; "))))
             for tree in [trees.with_property(subject, givens)] if kind == "fixed" else parsed:
                 role = {"random": Role.LAW, "fixed": Role.LAW, "function": Role.DEFINITION}.get(kind, Role.FACT)
-                entry = Entry(role, tree, frozenset([key]), place)
+                entry = Entry(role, tree, frozenset([key]), place, optional=kind in ("samples", "features"))
                 self._add(
                     declaration.subject,
                     subject,
@@ -283,6 +293,8 @@ class Descriptions:
         is_diagonal = any(fact.tree.args[1].data == ("diagonal",) for fact in knowledge.facts.get(matrix or "", ()))
         if is_spectrum and member.kind is not Kind.NAME:
             return
+        if is_diagonal and member.kind is Kind.NAME and member.data.capitalised.letter == matrix:
+            return  # the notation ties sⱼ to a diagonal S by itself
         if matrix and (is_diagonal or part == "diagonal "):
             entry = Node(Kind.NAME, data=trees.parts(matrix).labelled(index * 2))
         elif is_spectrum and whole is not member:

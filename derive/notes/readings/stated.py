@@ -79,6 +79,10 @@ def read_words(passage: SentenceLines, judge: LineJudge) -> bool:
         _declare_function(spell(formula.tokens), formula.place, bool(_INTRODUCES.search(text)), judge)
     words.take_in()
     _law(text, passage, subjects, knowledge)
+    if scope := passage.sentence.closes:
+        facts = (fact for known in knowledge.facts.values() for fact in known)
+        places = ((fact, fact.place) for fact in facts if fact.place and fact.place.source is scope.source)
+        judge.local += [fact for fact, place in places if scope.start <= place.start <= scope.end]
     has_reasons = [read_words(remark, judge) for remark in passage.remarks.values()]
     return any(each.properties for each in words.said) or any(has_reasons)
 
