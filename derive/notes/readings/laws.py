@@ -143,13 +143,15 @@ def distribution(link: Link) -> Outcome:
     if law is None:
         return unread(link, link.right) if link.right.tree is None else _BEYOND
     written = replace(written, data=None) if conditions else written
-    if _is_driven(subject, knowledge) > is_free or _is_posterior(subject, conditions, knowledge):
+    is_posterior = _is_posterior(subject, conditions, knowledge)
+    is_restated = any(repr(law) == repr(each.tree.args[1]) for each in _laws_of(knowledge.names(subject), knowledge))
+    if (_is_driven(subject, knowledge) and not (is_free and is_restated)) or is_posterior:
         result = examine(Question(written, "~", law, provisional=True), knowledge)
-        if result.is_proved or not link.line.says(_SUPPOSED) or not link.is_first:
+        if result.is_proved or ((is_posterior or not is_free) and not (link.line.says(_SUPPOSED) and link.is_first)):
             if link.line.is_display or not result.is_false:
                 return conclude(link, result)
             return link.outcome(result, "unknown", "it does not follow from the model above; is it a new model?")
-        if _is_posterior(subject, conditions, knowledge):
+        if is_posterior:
             return Outcome("assumed", "a posterior, on which nothing rests")
     note_covariance(law.args[-1], link.place, knowledge)
     reading = reading_of(subject, knowledge, law=relate(subject, "~", law))
@@ -260,9 +262,11 @@ def _moment(link: Link, moment: Node, value: Node) -> Outcome | None:
         return _between_entries(link, moment, value)
     if older and all(repr(each.tree) != repr(law) for each in older):
         result = examine(Question(moment, "=", value, provisional=True), knowledge)
-        is_contradicted = result.is_false and not (is_new or is_supposed or trees.is_zero(value))
-        if result.is_proved or (is_contradicted and any(_is_normal(each.tree.args[1]) for each in older)):
-            return conclude(link, result) if result.is_proved or result.is_near_miss else None
+        settings = knowledge.names(*(each.tree.args[1] for each in older))
+        is_deduced = link.line.says(Cue.THEREFORE) or knowledge.names(value) == settings
+        is_other = all(repr(each.tree.args[0]) != repr(moment) for each in older)
+        if result.is_proved or (is_deduced and is_other and result.is_near_miss and not (is_new or is_supposed)):
+            return conclude(link, result)
     _suppose(link, law, about)
     return Outcome("assumed", "a moment of a random symbol")
 

@@ -5,18 +5,19 @@ any joint law and no independence.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import filterfalse
 
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, application, product, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, application, product, relate, symbol_name, unbracketed, unsigned
 from derive.notes.context.knowledge import Knowledge, Role
 from derive.notes.prose import trees
 from derive.notes.readings.customs.wording import Wording
 
 _PARAMETERS = {*"abck", "alpha", "beta", "gamma", "theta", "kappa", "lambda", "mu", "rho", "sigma", "tau"}
-_VARIATES = {*"UVWXYZ"}
+_VARIATES = {*"UVX"}
 
 
 def completed(wording: Wording, knowledge: Knowledge) -> Wording:
@@ -29,7 +30,7 @@ def completed(wording: Wording, knowledge: Knowledge) -> Wording:
         return wording
     wording = _with_spherical_noise(wording, knowledge)
     wording = _with_values_as_symbols(wording, knowledge)
-    wording = _without_superseded(wording, knowledge)
+    wording = _with_errors_as_sources(_without_circular_definitions(wording, knowledge), knowledge)
     cast = _Cast(wording, fixed, knowledge)
     random = cast.random()
     said = [trees.with_property(Node(Kind.NAME, data=cast.written[key]), "random") for key in sorted(random)]
@@ -169,24 +170,42 @@ def _with_values_as_symbols(wording: Wording, knowledge: Knowledge) -> Wording:
     )
 
 
-def _without_superseded(wording: Wording, knowledge: Knowledge) -> Wording:
-    """A definition gives way to what is stated of the name itself, where the line needs no more.
+def _without_circular_definitions(wording: Wording, knowledge: Knowledge) -> Wording:
+    """Beside w ~ N(0, Q), Q := E[wwᵀ] says nothing. A joint law comes once for each of its parts."""
+    laws = [each for each in _trees(wording)[1:] if described(each)]
 
-    Beside w ~ N(0, Q), Q := E[wwᵀ] is circular. Beside E[evᵀ] = 0, e := x − x̂ only hides what is known of e.
-    """
+    def is_circular(given: Node | str) -> bool:
+        if isinstance(given, str) or _sign(given) != ":=" or not is_moment(unbracketed(given.args[1])):
+            return False
+        name, body = map(knowledge.names, given.args)
+        return any(name <= knowledge.names(law.args[1]) and body & knowledge.names(law.args[0]) for law in laws)
+
+    return wording._replace(
+        given=tuple({repr(each): each for each in filterfalse(is_circular, wording.given)}.values())
+    )
+
+
+def _with_errors_as_sources(wording: Wording, knowledge: Knowledge) -> Wording:
+    """Where moments of e := x − x̂ are stated, e is the free symbol, and x := e + x̂."""
     given = [each for each in wording.given if isinstance(each, Node)]
-    laws = [each for each in given if described(each)]
-    subjects = knowledge.names(*(part for law in laws for part in described(law)))
-    asked = knowledge.names(wording.claim)
-    stale, has_law = [], {key for law in laws if _sign(law) == "~" for key in knowledge.names(law.args[0])}
-    for each in (each for each in given if _sign(each) == ":=" and symbol_name(each.args[0])):
-        name, body = knowledge.names(each.args[0]), knowledge.names(each.args[1])
-        is_circular = is_moment(unbracketed(each.args[1])) and any(
-            name <= knowledge.names(law.args[1]) and body & knowledge.names(law.args[0]) for law in laws
-        )
-        if is_circular or (name <= subjects - has_law and body.isdisjoint(asked)):
-            stale.append(each)
-    return wording._replace(given=tuple({repr(each): each for each in wording.given if each not in stale}.values()))
+    stated, drawn = (
+        knowledge.names(*(part for law in given if _sign(law) == sign for part in described(law))) for sign in "=~"
+    )
+    taken, changes = {*stated, *drawn, *knowledge.meanings}, dict[Node | str, list[Node]]()
+    for each in (each for each in given if _sign(each) == ":=" and each.args[0].kind is Kind.NAME):
+        name, body = each.args
+        if knowledge.key(name.data) not in stated - drawn:
+            continue
+        terms = trees.summands(body)
+        uses = [knowledge.key(used) for used in body.names()]
+        free = (t for t in terms if t.kind is Kind.NAME and t.data.text not in taken and uses.count(t.data.text) == 1)
+        if knowledge.names(body).isdisjoint(knowledge.names(*(tree for tree in _trees(wording) if tree is not each))):
+            changes[each] = []
+        elif source := next(free, None):
+            rest = (Node(Kind.NEG, (Node(Kind.GROUP, (term,), "("),)) for term in terms if term is not source)
+            changes[each] = [relate(source, ":=", Node(Kind.ADD, (name, *rest)) if terms[1:] else name)]
+            taken |= set(uses)
+    return wording._replace(given=tuple(new for each in wording.given for new in changes.get(each, [each])))
 
 
 class _Cast:
@@ -195,14 +214,22 @@ class _Cast:
     def __init__(self, wording: Wording, fixed: frozenset[str], knowledge: Knowledge) -> None:
         self.key, self.claim, self.trees = knowledge.key, wording.claim, _trees(wording)
         given = self.trees[1 + len(wording.beside) :]
-        equations = [*(t for t in wording.beside if _sign(t) == "="), *(t for t in given if _sign(t) == ":=")]
-        heads = ((trees.head_of(each.args[0]), each.args[1]) for each in equations)
-        self.bodies = {self.key(h.name): body for h, body in heads if h and self.key(h.name) in knowledge.meanings}
+        values = [t for t in wording.beside if _sign(t) == "=" and symbol_name(t.args[0]) in knowledge.meanings]
+        definitions = (
+            (trees.head_of(t.args[0]), t.args[1]) for t in (*values, *given) if t in values or _sign(t) == ":="
+        )
+        self.bodies = {self.key(head.name): body for head, body in definitions if head}
+        means = {
+            name for tree in self.trees for name in tree.names() if name == Name(name.letter, ("bar",), (), name.font)
+        }
+        members = {name.text: Name(name.letter, labels=knowledge.sample[:1]) for name in means}
+        self.bodies = {key: Node(Kind.NAME, data=name) for key, name in members.items()} | self.bodies
+        self.matrices = knowledge.matrices | knowledge.shapes.keys()
         self.laws: dict[str, list[Node]] = {}
         for law in given:
             for key in knowledge.names(*(part for part in described(law) if len(knowledge.names(part)) == 1)):
                 self.laws.setdefault(key, []).append(law)
-        nodes = [node for tree in self.trees for node in tree.walk()]
+        nodes = [node for tree in (*self.trees, *self.bodies.values()) for node in tree.walk()]
         self.moments = [node for node in nodes if is_moment(node)]
         self.written = {self.key(node.data): node.data for node in reversed(nodes) if node.kind is Kind.NAME}
 
@@ -218,7 +245,7 @@ class _Cast:
         }
         self.never |= {key for key, name in self.written.items() if name.letter in trees.CONSTANTS or name.is_word}
         self.sizes = knowledge.names(*self.trees) - knowledge.variables(*self.trees)
-        models = (knowledge.meanings[key] for key in self.bodies if knowledge.meanings[key].role is Role.RESPONSE)
+        models = (each for key, each in knowledge.meanings.items() if key in self.bodies and each.role is Role.RESPONSE)
         signals = [part for model in models for part in trees.summands(model.body)[:-1]]
         signals += [law.args[1] for law in given if described(law) and _sign(law) != "is"]
         self.settings = self.leaves(signals) | self.leaves(self.claim.args[_sign(self.claim) == "~" :], inside=False)
@@ -265,7 +292,8 @@ class _Cast:
         name = self.written[key]
         if key in self.sizes or is_parameter(name):
             return False
-        is_variate = name.letter in ("Y", "Z") or (name.letter in _VARIATES and key in map(repr, _terms(part)))
+        is_added = key in map(repr, map(unsigned, trees.summands(part)))
+        is_variate = is_added or name.letter in ("Y", "Z") or (name.letter in _VARIATES and key not in self.matrices)
         return not name.is_capital or is_variate or trees.is_estimate(key)
 
     def _likeliest(self, keys: set[str], part: Node) -> set[str]:
@@ -279,9 +307,3 @@ class _Cast:
 def _smallest(keys: set[str], names: dict[str, Name]) -> set[str]:
     """In Ax it is x."""
     return {key for key in keys if not names[key].is_capital} or keys
-
-
-def _terms(tree: Node) -> Iterator[Node]:
-    """What is added or subtracted anywhere in it."""
-    for node in (node for node in tree.walk() if node.kind is Kind.ADD):
-        yield from (each.args[0] if each.kind is Kind.NEG else each for each in node.args)
