@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unscripted, unsigned
+from derive.notes.context.calls import Density
 from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
@@ -116,7 +117,7 @@ def _as_normal(tree: Node | None) -> Node | None:
     """N(m, S) itself, or the law that a + B·N(m, S) stands for."""
     if tree is None or _is_normal(unbracketed(tree)):
         return tree and unbracketed(tree)
-    *shift, last = trees.summands(tree)
+    *shift, last = sorted(trees.summands(tree), key=lambda each: any(map(_is_normal, each.walk())))
     *scale, normal = last.args if last.kind is Kind.PRODUCT else (last,)
     if not _is_normal(normal) or len(normal.args) != 2 or (scale and "/" in last.data):
         return None
@@ -132,6 +133,8 @@ def distribution(link: Link) -> Outcome:
     knowledge, law = link.knowledge, _as_normal(link.right.tree)
     is_literal = link.previous.tree and not _is_at_a_value(link) and link.previous is link.left
     written = link.previous.tree if is_literal else link.run.first.tree
+    if written and isinstance(written.data, Density) and len(written.data.variables) == 1:  # p(y | x) ~ N(…)
+        written = Node(Kind.GIVEN, written.args[1:]) if written.args[2:] else written.args[1]
     if law and (before := _as_normal(link.previous.tree)):
         return _between_laws(link, before, law)
     if written is None:
@@ -211,6 +214,8 @@ def _other_law(link: Link, subject: Node) -> Outcome:
 def _between_laws(link: Link, before: Node, law: Node) -> Outcome:
     """Two Gaussians are the same if their means and their covariances are."""
     knowledge, results = link.knowledge, list[Result]()
+    if all(symbol_name(each) and knowledge.names(each).isdisjoint(knowledge.used) for each in law.args[-2:]):
+        return Outcome("assumed", "names for a mean and a covariance")
     for ours, theirs in zip(before.args[-2:], law.args[-2:], strict=True):
         if repr(ours) != repr(theirs) and all(each.is_proved for each in results):
             results.append(examine(Question(ours, "=", theirs, provisional=True), knowledge))

@@ -11,7 +11,7 @@ from itertools import filterfalse
 
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, application, product, relate, symbol_name, unbracketed, unsigned
+from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unsigned
 from derive.notes.context.knowledge import Knowledge, Role
 from derive.notes.prose import trees
 from derive.notes.readings.customs.wording import Wording
@@ -142,32 +142,41 @@ def _without_idle_conditions(wording: Wording, fixed: frozenset[str], knowledge:
 
 
 def _with_values_as_symbols(wording: Wording, knowledge: Knowledge) -> Wording:
-    """A function with no formula that is used at one point only is a quantity, which may be random as f̂(x) is."""
-    nodes = [node for tree in _trees(wording) for node in tree.walk()]
-    points: dict[str, set[str]] = {}
-    for call in filter(None, map(application, nodes)):
-        if call[0].data.letter in "fgh" and call[0].data.text not in knowledge.meanings:
-            points.setdefault(call[0].data.text, set()).add(repr(call[1]))
-    names = {name for name, at in points.items() if len(at) == 1}
-    if not names or any(node.kind in (Kind.DERIVATIVE, Kind.OPTIMUM, Kind.SUM) for node in nodes):
+    """A function with no formula that is used at one fixed point only is a quantity, and may be random as f̂(x) is."""
+    every = _trees(wording)
+    nodes = [node for tree in every for node in tree.walk()]
+    calls = [node for node in nodes if node.kind is Kind.CALL and isinstance(node.data, str | None)]
+    if not calls or any(node.kind is Kind.FUNCTION and node.data == "∫" for node in nodes):
         return wording
+    inside = {part for call in calls for part in call.walk()}
+    subjects = [each for node in nodes for each in (operands(node) if is_moment(node) else described(node))]
+    averaged = [part for each in subjects for part in each.walk()]
+    moving = {
+        *knowledge.names(*(part for part in averaged if part.kind is Kind.NAME and part not in inside)),
+        *knowledge.names(*(each for tree in every for each in trees.bound_variables(tree))),
+        *knowledge.meanings,
+        *_conditions_that_vary(wording.claim),
+        *(word for node in nodes if is_moment(node) for word in node.over.split(",") if word.islower()),
+    }
 
-    def change(node: Node) -> Node:
-        call = application(node)
-        is_plain = call and call[0].data.text in names and all(symbol_name(each) for each in call[1])
-        return call[0] if call and is_plain and not any(map(_has_a_law, knowledge.names(*call[1]))) else node
+    def is_a_quantity(call: Node) -> bool:
+        kin = {repr(other) for other in calls if repr(other.args[0]) == repr(call.args[0])}
+        is_plain = all(symbol_name(each) in knowledge.names(each) for each in call.args)
+        return is_plain and len(kin) == 1 and moving.isdisjoint(knowledge.names(call))
 
-    def _has_a_law(key: str) -> bool:
-        return key in knowledge.meanings or any(fact.role is Role.LAW for fact in knowledge.facts.get(key, ()))
+    gone = {repr(call): call.args[0] for call in calls if is_a_quantity(call)}
+    names = knowledge.names(*gone.values())
+    stale = [each for each in every if each.args[-1].kind is Kind.MAPPING and symbol_name(each.args[0]) in names]
+    wording = wording._replace(given=tuple(each for each in wording.given if each not in stale))
+    changed = _rewritten(wording, lambda node: node.args[0] if node.kind is Kind.CALL and repr(node) in gone else node)
+    return changed._replace(generalised=changed.generalised | names)
 
-    changed = _rewritten(wording, change)
-    left = {call[0].data.text for tree in _trees(changed) for call in map(application, tree.walk()) if call}
-    gone = names - left
-    mappings = [each for each in changed.given if isinstance(each, Node) and each.args[-1].kind is Kind.MAPPING]
-    stale = [each for each in mappings if symbol_name(each.args[0]) in gone]
-    return changed._replace(
-        given=tuple(each for each in changed.given if each not in stale), generalised=changed.generalised | gone
-    )
+
+def _conditions_that_vary(claim: Node) -> set[str]:
+    """Where all the moments of a line have X after the bar, X may as well be fixed."""
+    bars = (parted(node.args[-1])[1] for node in claim.walk() if is_moment(node))
+    each = [{name.text for condition in bar for name in condition.names()} for bar in bars]
+    return set.union(*each) - set.intersection(*each) if each else set()
 
 
 def _without_circular_definitions(wording: Wording, knowledge: Knowledge) -> Wording:
@@ -271,7 +280,7 @@ class _Cast:
         averaged = [part for moment in self.moments for part in operands(moment)]
         averaged += [parted(self.claim.args[0])[0]] if _sign(self.claim) == "~" else []
         conditions = self.leaves(c for moment in self.moments for c in parted(moment.args[-1])[1])
-        held = conditions - self._conditions_that_vary()
+        held = conditions - self.leaves(map(trees.symbol, _conditions_that_vary(self.claim)))
         found = {*self.laws, *self.noises, *(conditions - held)}
         for part in averaged:
             found |= {key for key in self.leaves([part]) - self.settings - held if self._may_be_random(key, part)}
@@ -282,11 +291,6 @@ class _Cast:
             elif found.isdisjoint(keys) and not trees.has_moment(part):  # nobody averages what is plainly fixed
                 found |= self._likeliest(keys, part)
         return found - self.laws.keys() - self.bodies.keys()
-
-    def _conditions_that_vary(self) -> set[str]:
-        """Where all the moments of a line have X after the bar, X may as well be fixed."""
-        each = [self.leaves(parted(node.args[-1])[1]) for node in self.claim.walk() if is_moment(node)]
-        return set.union(*each) - set.intersection(*each) if each else set()
 
     def _may_be_random(self, key: str, part: Node) -> bool:
         name = self.written[key]
