@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ MOST_STEPS = 60
 _SETTLED, _TINY = two_to(-100), two_to(-200)  # of a last step: beside the point, or outright
 _HUGE = two_to(166)  # 10⁵⁰, far beyond the answer to any case
 _NO_GAIN, _STILL_MOVING = two_to(-330), two_to(-70)
+_FAINT, _UNSEEN = two_to(-64), two_to(-1000)  # variations of the cost; the second may be rounding
 _INFEASIBLE = "no point meets the constraints"
 _UNATTAINED = "the objective keeps improving without end"
 
@@ -66,6 +68,25 @@ class ConvexProgram:
         self.stated_domain = self._bounds(positive, ZERO)
         arguments = [node.arguments[0] for node in self.function.nodes if node.is_one_sided]
         self.edges = self._bounds([form for form in arguments if not form.nodes], ZERO)  # of logarithms and roots
+        if _UNSEEN < (variation := self._variation()) < _FAINT:  # The thresholds suit a cost that varies by about 1.
+            with ctx.workprec(BITS):
+                self.function = SlottedFunction(cost * two_to(-int(float(variation.log_base(2)))), width)
+
+    @ctx.workprec(BITS)
+    def _variation(self) -> arb:
+        """How much the cost changes over a move of the size of the first point, or of 1. It is 0 if that is unknown."""
+        with suppress(NoMinimum, Undecided):
+            z = self._origin
+            move = column(np.random.default_rng(0).uniform(-1, 1, self.width).tolist()) * (largest(z) + 1)
+            move /= 2 * self._closing(z, move) + 1
+            changes = [abs(self._value(z + side) - self._value(z)).mid() for side in (move, -move)]
+            if all(change.is_finite() for change in changes):
+                return max(changes)
+        return ZERO
+
+    @cached_property
+    def _origin(self) -> arb_mat:
+        return self._inside(arb_mat(self.width, 1))
 
     def _bounds(self, forms: Sequence[Scalar], upper: arb) -> list[Hinge]:
         return [Hinge(*affine_part(form, self.width), -UNLIMITED, upper) for form in forms]
@@ -73,7 +94,7 @@ class ConvexProgram:
     @ctx.workprec(BITS)
     def minimum(self, start: arb_mat | None = None) -> Minimum:
         """Of many minimisers, one that is near the start. Raises NoMinimum or Undecided."""
-        z = self._inside(arb_mat(self.width, 1) if start is None else start)
+        z = self._origin if start is None else self._inside(start)
         value = self._value(z)
         for _ in range(MOST_STEPS):
             model = self.function.model(z)
@@ -83,7 +104,8 @@ class ConvexProgram:
                 if not model.is_faithful:
                     raise Undecided("the minimum lies on a kink that is no plain hinge")
                 return Minimum(column(x if abs(x) > _TINY else ZERO for x in (z + step).mid().entries()), model, face)
-            if 0 < gain < _NO_GAIN and largest(step) > _STILL_MOVING:
+            # Past a minimum, however shallow, the cost rises again.
+            if 0 < gain < _NO_GAIN and largest(step) > _STILL_MOVING and not self._value(z + 3 * step) > value:
                 raise NoMinimum(_UNATTAINED)
             z, value = self._along(z, value, step, gain, model.is_saturated)
             if largest(z) > _HUGE:

@@ -5,7 +5,6 @@ The unknown z is a matrix, with one column if it is a vector. A Hessian is for i
 
 import copy
 import itertools
-import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,8 +21,6 @@ from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, de
 from numeric.routines.primitives.multiword import Words, negated
 from numeric.routines.primitives.precise_products import words_product
 from numeric.routines.unrounded import Unrounded, rounded, words_of, wordwise
-
-CHUNK = int(os.environ.get("CH", 2**17))
 
 
 def cut_rows(value: Any, rows: Any) -> Any:

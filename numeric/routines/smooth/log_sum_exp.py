@@ -51,7 +51,8 @@ class SoftMaximum(CurvedTerm):
     def weights(self, t: Array, data: list[Any], caution: float) -> Array:
         shares = self.softmax(t)
         if caution:
-            shares = np.maximum(shares, caution / t.shape[self.axis] / (1 + t.max(self.axis, keepdims=True) - t))
+            gaps = t.max(self.axis, keepdims=True) - t  # Taken first, since a huge t would absorb the 1.
+            shares = np.maximum(shares, caution / t.shape[self.axis] / (1 + gaps))
             shares /= shares.sum(self.axis, keepdims=True)
         return shares
 

@@ -15,13 +15,13 @@ from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.joint import SideBySide, joined_arguments, joined_block
-from numeric.routines.primitives.arrays import EPSILON, Array, dense
+from numeric.routines.primitives.arrays import EPSILON, Array, dense, row_maxima
 from numeric.routines.primitives.multiword import Words, entrywise_product, power_above, word_count
 from numeric.routines.smooth.curved_term import CurvedTerm
 from numeric.routines.smooth.entrywise_loss import EntrywiseLoss
 from numeric.routines.smooth.gradients import NOISE_PROBES, SummedGradient, loss_gradient, merged_gradients
 from numeric.routines.smooth.log_sum_exp import SoftMaximum
-from numeric.routines.unrounded import words_of
+from numeric.routines.unrounded import words_of, wordwise
 
 MakeLoss = Callable[[Any, Sequence[int], int | None], Any]  # The way in for data that are held elsewhere.
 
@@ -40,7 +40,18 @@ def linear_part(record: Loss | LogSumExp | Ramp, sizes: Sequence[int], columns: 
 
 def curved_term(record: Loss | LogSumExp, sizes: Sequence[int], columns: int | None) -> CurvedTerm:
     linear = linear_part(record, sizes, columns)
-    return EntrywiseLoss(record, linear, columns) if isinstance(record, Loss) else SoftMaximum(record, linear, columns)
+    if not isinstance(record, Loss):
+        return SoftMaximum(record, linear, columns)
+    term = EntrywiseLoss(record, linear, columns)
+    if linear.target is None or term.is_walled:
+        return term
+    varies = np.concatenate([row_maxima(part) != 0 for _, part, _ in term.plain_runs()])
+    if varies.all():
+        return term
+    # A row of zeros adds only a constant, but a slope that overflows at its target would spoil every sum.
+    target = wordwise(lambda word: np.where(varies, word, 0.0), linear.whole_target)
+    record = record._replace(target=target if columns else target.ravel())
+    return EntrywiseLoss(record, linear_part(record, sizes, columns), columns)
 
 
 def squares_times(term: CostTerm, x: Array) -> Any:
