@@ -56,7 +56,8 @@ def _capital_kinds(name: Name, uses: set[Use]) -> _Options:
         return [(_VECTOR, 0), (_MATRIX, 2)]
     if Use.SQUARE in uses and Use.SCALAR not in uses:
         return kinds
-    if letter == "Y" or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED, Use.LONG}:
+    is_mapped = letter == "X" and Use.AFTER_MATRIX in uses and Use.TRANSPOSED not in uses  # as in Y = AX + b
+    if letter == "Y" or is_mapped or letter in _SOMETIMES_VECTORS or uses & {Use.ALONE, Use.INDEXED, Use.LONG}:
         kinds.append((_VECTOR, 0.9 if letter == "Y" else 2))
     if (Use.DRAWN in uses or "bar" in name.marks) and Use.TRANSPOSED not in uses:
         return [*kinds, (_SCALAR, 2.5)]

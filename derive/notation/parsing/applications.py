@@ -33,13 +33,22 @@ def _function_name(parser: Parser) -> str | None:
     is_special = token.font in ("blackboard", "cal", "upright")
     is_free = token.text not in parser.vocabulary.names
     if token.text == "N":
-        has_two = parser.sees("(", ahead=1) and any(each.text == "," for each in parser.inside(2))
-        return "N" if has_two or (is_special and parser.sees("(", "_", ahead=1)) else None
+        bracket = 3 if parser.sees("_", ahead=1) else 1  # Nₚ(μ, Σ)
+        has_two = parser.sees("(", ahead=bracket) and any(each.text == "," for each in parser.inside(bracket + 1))
+        return (
+            "N" if (has_two and (bracket == 1 or is_free)) or (is_special and parser.sees("(", "_", ahead=1)) else None
+        )
     if token.text == "V":
         return "Var" if token.font == "blackboard" or (is_free and parser.sees("[", ahead=1)) else None
     is_applied = parser.sees(*_BRACKETS, ahead=1) or (token.font == "upright" and parser.sees("_", ahead=1))
-    is_applied = is_applied or _square_bracket_follows_subscript(parser)
+    is_applied = is_applied or _square_bracket_follows_subscript(parser) or _estimate_follows(parser)
     return "E" if token.font == "blackboard" or (is_applied and (is_free or is_special)) else None
+
+
+def _estimate_follows(parser: Parser) -> bool:
+    """E β̂ is a mean."""
+    letter = 2 + parser.sees("{", ahead=2)
+    return parser.peek(1)[:2] == ("accent", "hat") and parser.sees_name("beta", "theta", "mu", "sigma", ahead=letter)
 
 
 def _square_bracket_follows_subscript(parser: Parser) -> bool:
