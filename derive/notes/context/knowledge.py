@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from derive.notation import Family
+from derive.notation.comparisons import omitted_by
 from derive.notation.names import Name
 from derive.notation.syntax import Node
 from derive.notation.times import steps
@@ -214,10 +215,12 @@ class Knowledge:
         return [*filter(usable, shapes), *found], reached
 
     def _parents(self, name: str) -> list[str]:
-        """xᵢ may be a row of X, and x̄ is the mean of x."""
+        """xᵢ may be a row of X, X₍₋ᵢ₎ is the rest of X, and x̄ is the mean of x."""
         written = Name.of(name)
         if "bar" in written.marks:
             return [written._replace(marks=tuple(mark for mark in written.marks if mark != "bar")).text]
+        if omitted_by(written):
+            return [written._replace(labels=written.labels[:-1]).text]
         if name in self.families:
             return [self.families[name].parent]
         return [name[0].upper() + name[1:]] if name in ("x", "phi") else []

@@ -7,10 +7,12 @@ from functools import partial
 from typing import Literal
 
 from derive.exact import refute
+from derive.notation.choices import Gap
 from derive.notation.scope import Reading
 from derive.notes.context.knowledge import Knowledge
+from derive.notes.prose.trees import is_estimate
 from derive.notes.readings.deciding import decide, follows, seems_true
-from derive.notes.readings.posing import PosedLine, Question, pose, readings_of, symbols_of
+from derive.notes.readings.posing import PosedLine, Question, pose, readings_of, sides_of, symbols_of
 from derive.prover.repairs import Repair
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, weigh
@@ -118,7 +120,10 @@ def attempt(question: Question, knowledge: Knowledge) -> Result:
         reading, weighed = weigh(readings, asked_by, lambda posed: decide(posed.claims[0], posed.facts))
     except InputError as error:
         return _unposed(question, error)
-    result = _decided(question, problem_of(reading))
+    result = _decided(question, problem := problem_of(reading))
+    solved_for = {name for name in symbols_of(*sides_of(problem.equations)) if is_estimate(name)}
+    if isinstance(weighed.asks, Gap) and weighed.asks.symbols & solved_for:  # the goals say what it is
+        return result
     if weighed.asks and result.is_false:
         return replace(result, question_to_ask=weighed)
     is_doubtful = weighed.asks and result.is_proved and not result.reason

@@ -175,10 +175,14 @@ def _differentiates_a_multiple(problem: PosedLine) -> bool:
 def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: Knowledge) -> Iterator[Gap]:
     """A slip leaves a line nearly true. One that no small edit mends may rest on whatever was not read."""
     question, claim = result.question, problem.claim
+    if line.says(Cue.EQUIVALENT) and claim.left.op is Op.OPTIMUM:  # a symbol goes only if it leaves the optimum alone
+        return
     before = symbols_of(claim.left, *sides_of(problem.equations))
     after = symbols_of(*claim.sides) if problem.equations else symbols_of(claim.right)
     lost = [symbol for name, symbol in before.items() if name not in after and not _drops_out(symbol, result, problem)]
     lost = [each for each in lost if each not in with_laws(problem.facts)]  # it is averaged out
+    if any("bar" in name.marks for name in question.right.names()):  # means take the place of an intercept
+        lost = [each for each in lost if all(each.data != repr(goal.variable) for goal in question.goals)]
     if result.is_near_miss:  # a term with b₀ is dropped where b₀ = 0
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]

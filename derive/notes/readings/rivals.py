@@ -97,6 +97,7 @@ def _guesses(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[l
     symbols = list(symbols_of(*problem.claim.sides).values())
     scalars = [each for each in symbols if each.is_scalar]
     arrays = [each for each in symbols if not (each.is_scalar or _is_described(each, problem))]
+    arrays = [each for each in arrays if not (problem.equations and each == problem.claim.left)]  # it is solved for
     squares = [] if _GENERAL.search(line.nearby) else _squares(arrays, result.question, knowledge)
     may_be = knowledge.may_be_symmetric or not knowledge.overview.is_english or "symmetr" in line.nearby
     unsaid = [each for each in squares if may_be or each.data not in {*_PLAIN_LETTERS} & knowledge.shapes.keys()]
