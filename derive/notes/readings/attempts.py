@@ -16,11 +16,10 @@ from derive.notes.readings.posing import PosedLine, Question, pose, readings_of,
 from derive.prover.repairs import Repair
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, weigh
-from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term, UndefinedFunction
+from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term
 from derive.terms.binding import substitute
 
 _SCREENING_TRIALS = 8
-_DENSITIES = ("p_of", "P_of", "q_of")  # p(y | β) goes by the name p_ofy
 Status = Literal["proved", "refuted", "misshapen", "unknown", "unread"]
 
 
@@ -70,7 +69,8 @@ class Result:
         if repair is None or self.verdict is None or self.verdict.statement is None:
             return False
         before, after = (_occurrences(*each.sides) for each in (self.verdict.statement, repair.statement))
-        return all(before[name] == after[name] for name in names)
+        calls = [{x for x in each.walk() if x.op is Op.APPLIED} for each in (self.verdict.statement, repair.statement)]
+        return all(before[name] == after[name] for name in names) and calls[0] == calls[1]
 
     def but(self, status: Status, reason: str) -> "Result":
         return replace(self, status=status, reason=reason)
@@ -102,10 +102,7 @@ def _unposed(question: Question, error: InputError) -> Result:
         error = InputError(f"{error.message}{'.' * (not error.misfit.mend)} {error.excuse}", error.span)
     if isinstance(error, ShapeError):
         return Result("misshapen", question, f"the shapes do not fit: {error.message}", error=error)
-    is_density = isinstance(error, UndefinedFunction) and error.name.startswith(_DENSITIES)
-    return Result(
-        "unread", question, "no formula is given for this density" if is_density else error.message, error=error
-    )
+    return Result("unread", question, error.message, error=error)
 
 
 def attempt(question: Question, knowledge: Knowledge) -> Result:
