@@ -1,7 +1,7 @@
 """Takes in what a sentence says of its symbols in words, as shapes and facts. A word that only hints adds nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from derive.notation import Family, read
@@ -60,6 +60,8 @@ class Descriptions:
             self._shape(declaration, subject)
         for k, factor, adjective in factors(self.passage, self.knowledge):
             self._property(k, factor, adjective, self._is_local(self.text.find(f"⟦{k}⟧")))
+            if whole := self._parsed(self.passage.text_of(k)):  # no example of its factors would be centred too
+                self._lapse(fact for fact in self.knowledge.facts[repr(whole)] if fact.optional)
         for declaration, subject in described:
             self._properties(declaration, subject)
         self._lines_by_letter()
@@ -101,11 +103,13 @@ class Descriptions:
 
     def _reintroduce(self, k: int) -> None:
         """What was said of the letter before may or may not be meant to hold still."""
-        knowledge = self.knowledge
         for name in filter(None, map(symbol_name, self.subjects(k))) if not self.passage.sentence.is_aside else ():
-            for fact in [each for each in knowledge.facts[name] if each.place and each.role is Role.FACT]:
-                knowledge.remove(fact)
-                knowledge.lapsed.append(fact)
+            self._lapse(fact for fact in self.knowledge.facts[name] if fact.place and fact.role is Role.FACT)
+
+    def _lapse(self, facts: Iterable[Entry]) -> None:
+        for fact in [*facts]:
+            self.knowledge.remove(fact)
+            self.knowledge.lapsed.append(fact)
 
     def _shape(self, declaration: Declaration, subject: Node) -> None:
         knowledge, name, sizes = self.knowledge, symbol_name(subject), declaration.sizes
