@@ -4,4 +4,4 @@
   entry: derive check
   language: python
   require_serial: true
-  files: (?i)\.(md|markdown|mdx|qmd|rmd|tex|ltx|ipynb)$
+  files: (?i)\.(md|markdown|mdx|qmd|rmd|tex|ltx|rnw|rst|ipynb)$

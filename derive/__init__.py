@@ -12,6 +12,7 @@ _HOMES = {
     "StepError": "derive.derivation.ledger",
     "assert_solves": "derive.testing",
     "audit_solver": "derive.testing",
+    "check": "derive.notes.check",
     "generate": "derive.codegen",
     "maximize": "derive.script",
     "minimize": "derive.script",

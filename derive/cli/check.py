@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,17 +22,19 @@ _MARK_COLOURS = {"right": "proved", "wrong": "refuted", "unreadable": "refuted"}
 
 
 def check(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER ...", readable=False)],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER|- ...", readable=False)],
     given: Annotated[list[str] | None, typer.Option(metavar="FACT", help="It holds in every file; repeat it.")] = None,
     against: Annotated[
         str | None, typer.Option(metavar="NAME|SCRIPT.py", help="Mark each file as an answer to this derivation.")
     ] = None,
     macros: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="LaTeX macros; repeat it.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if a statement is unknown or unread.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 3 if a statement is unknown or unread, or a file has none.")
+    ] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show proved and assumed statements too.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one array, an object for each statement.")] = False,
 ) -> None:
-    """Check the mathematics in Markdown, Quarto, R Markdown, text, LaTeX and notebooks."""
+    """Check the mathematics in Markdown, LaTeX, reStructuredText, notebooks and docstrings. - is standard input."""
     from derive.notes.check import Checker
 
     if against is not None:
@@ -40,7 +43,8 @@ def check(
         raise typer.Exit(_mark(Assignment(against, given or (), macros or ()), paths, strict, verbose, as_json))
     checker = Checker(given or (), macros or ())
     findings: list[LineFinding] = []
-    checked = failed = 0
+    checked = failed = empty = 0
+    named = {os.path.realpath(path) for path in paths}
     for entry in checker.open(paths):
         if isinstance(entry, Exception):
             failed += 1
@@ -51,6 +55,9 @@ def check(
             found = checker.check(document)
         checked += 1
         findings += found
+        if not checker.has_statements and os.path.realpath(path) in named:
+            empty += 1
+            say(f"{path}: no statement was found, so nothing was checked", verdict="unknown", error=as_json)
         if not as_json:
             _show_file(path, found, verbose)
     counts = Counter(finding.verdict for finding in findings)
@@ -58,7 +65,7 @@ def check(
         say_json([finding.as_json() for finding in findings])
     else:
         _show_counts(counts, checked, failed)
-    undecided = strict and (counts["unknown"] or counts["unread"])
+    undecided = strict and (counts["unknown"] or counts["unread"] or empty)
     raise typer.Exit(2 if failed else 1 if counts["refuted"] else 3 if undecided else 0)
 
 

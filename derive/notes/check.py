@@ -1,12 +1,15 @@
-"""Checking files and folders."""
+"""Checking files, folders and texts."""
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 from derive.notation import read
 from derive.notes.documents.document import Document
-from derive.notes.documents.files import documents_in, load_macros, open_document
+from derive.notes.documents.files import documents_in, limit_for, load_macros, open_document, scanned
+from derive.notes.documents.source import Source, decoded
+from derive.notes.documents.syntax import SYNTAX_BY_SUFFIX
 from derive.notes.documents.tokens import spell, tokenize
 from derive.notes.finding import LineFinding
 from derive.notes.readings.walk import findings
@@ -20,6 +23,7 @@ class Checker:
         self.macros = load_macros(macros)
         self.given = [spell(self.macros.expand(tokenize(text))) for text in given]
         self.reported: set[Hashable] = set()
+        self.has_statements = False  # of the last document that was checked
         read([], self.given)
 
     def open(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Document] | InputError]:
@@ -27,7 +31,7 @@ class Checker:
         files: dict[Path, Path] = {}
         for path in dict.fromkeys(paths):
             try:
-                for file in documents_in(path) if path.is_dir() else [path]:
+                for file in documents_in(path, with_code=True) if path.is_dir() else [path]:
                     files.setdefault(_identity(file), file)
             except (InputError, OSError) as error:
                 yield InputError(str(error))
@@ -43,9 +47,29 @@ class Checker:
 
     def check(self, document: Document) -> list[LineFinding]:
         """Where documents share a chapter, a verdict on it that has been given is not given again."""
-        found = [finding for finding in findings(document, self.given) if _key(finding) not in self.reported]
+        every = findings(document, self.given)
+        self.has_statements = bool(every)
+        found = [finding for finding in every if _key(finding) not in self.reported]
         self.reported.update(map(_key, found))
         return found
+
+
+def check(
+    text: str, format: str = "md", *, given: str | Sequence[str] = (), macros: Iterable[str | Path] = ()
+) -> list[SimpleNamespace]:
+    """The findings on a document, each with the fields of `derive check --json` as attributes.
+
+    `format` is a file's suffix, such as md, tex, rst, py or ipynb. Inputs are looked for from the current folder.
+    """
+    suffix = "." + format.lower().removeprefix(".")
+    if suffix not in SYNTAX_BY_SUFFIX:
+        raise InputError(f"{format!r} is not a format; use one of {', '.join(each[1:] for each in SYNTAX_BY_SUFFIX)}")
+    if not isinstance(text, str):
+        raise InputError(f"check takes the text of a document, not a {type(text).__name__}; read the file first")
+    checker, path = Checker([given] if isinstance(given, str) else given, map(Path, macros)), Path("<text>")
+    source = Source(path, decoded(text.encode(errors="replace"), path, limit_for(suffix)))
+    found = checker.check(scanned(source, suffix, checker.macros))
+    return [SimpleNamespace(**{"cell": None, "checked": None} | finding.as_json()) for finding in found]
 
 
 def _identity(file: Path) -> Path:

@@ -1,8 +1,11 @@
+import io
 import json
 from pathlib import Path
 
 import nbformat
 import pytest
+
+import derive
 
 TRUE = "$$(AB)^T = B^T A^T$$\n"
 FALSE = "$$(A + B)^T = A^T - B^T$$\n"
@@ -30,8 +33,46 @@ def test_exit_status(command, text, options, status):
     assert command("check", write("a.md", text), *options)[0] == status
 
 
-def test_a_file_without_mathematics_is_not_approved(command):
-    assert "0 statements in 1 file" in command("check", write("a.md", "It costs $5, or $6."))[1]
+def test_a_named_file_without_statements_is_not_approved(command):
+    status, printed = command("check", write("a.md", "It costs $5, or $6."))
+    assert (status, "a.md: no statement was found" in printed) == (0, True)
+    assert command("check", "a.md", write("b.md", TRUE), "--strict")[0] == 3
+    assert command("check", "a.md", "--strict", "--json") == (3, "[]\n")
+
+
+def test_a_folder_may_hold_files_without_statements(command):
+    write("book/a.py", f'r"""{TRUE}"""')
+    write("book/README.md", "Words.")
+    write("book/broken.py", 'print("""')
+    status, printed = command("check", "book", "--strict")
+    assert (status, "1 statement in 2 files" in printed, "no statement" in printed) == (0, True, False)
+
+
+def test_docstrings_are_independent(command):
+    write("a.py", f'def f():\n    r"""Let $S$ be symmetric.\n{OPEN}"""\n\n\ndef g():\n    r"""{OPEN}"""\n')
+    found = json.loads(command("check", "a.py", "--json")[1])
+    assert [(each["line"], each["verdict"]) for each in found] == [(2, "assumed"), (3, "proved"), (8, "unknown")]
+
+
+def test_standard_input_is_markdown(command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"`$a=b$`\r\n\r\n{FALSE}".encode())))
+    status, printed = command("check", "-", "--json")
+    assert (status, [(each["file"], each["line"]) for each in json.loads(printed)]) == (1, [("-", 3)])
+
+
+def test_the_function_gives_the_fields_of_the_command(command):
+    (printed,) = json.loads(command("check", write("a.md", FALSE), "--json")[1])
+    (found,) = derive.check(FALSE)
+    assert printed.keys() <= vars(found).keys()
+    assert (found.verdict, found.line, found.cell, found.repair) == ("refuted", 1, None, printed["repair"])
+
+
+def test_the_function_takes_a_format_and_facts():
+    text = f".. math:: {OPEN.replace('$', '')}"
+    assert [each.verdict for each in derive.check(text, format="rst", given=["S symmetric"])] == ["proved"]
+    assert derive.check(text) == []
+    with pytest.raises(derive.InputError, match="not a format"):
+        derive.check(text, format="docx")
 
 
 def test_other_files_are_checked_after_one_that_cannot_be(command):
@@ -88,3 +129,4 @@ def test_a_chapter_is_reported_once(command, paths, files):
         write(f"book/{name}.tex", "\\begin{document}\n\\input{a}\n\\end{document}\n")
     status, printed = command("check", *paths.split())
     assert (status, printed.count("a.tex:1: refuted"), f"1 statement in {files} file" in printed) == (1, 1, True)
+    assert "no statement" not in printed

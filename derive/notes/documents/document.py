@@ -29,6 +29,7 @@ class Directive:
 @dataclass(frozen=True)
 class Heading:
     place: Place
+    starts_afresh: bool = False  # nothing that was said before holds after it
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,18 @@ class Document:
     def for_definitions(self) -> "Document":
         """Somewhere to read a style file into: it counts as an input, but its text is no part of this document."""
         return Document(inputs=self.inputs, input_sizes=self.input_sizes)
+
+    def parts(self) -> list["Document"]:
+        """Those that are independent of each other, such as the docstrings of a file."""
+        parts = [Document()]
+        for k, piece in enumerate(MARK.split(self.prose)):
+            if k % 2 == 0:
+                parts[-1].write(piece)
+            elif isinstance(item := self.items[int(piece)], Heading) and item.starts_afresh:
+                parts.append(Document())
+            else:
+                parts[-1].add(item)
+        return [part for part in parts if part.items]
 
     def write(self, text: str) -> None:
         self._parts.append(text.replace("⟦", "["))

@@ -1,10 +1,13 @@
-"""Macro definitions and their expansion. Nothing is executed: a macro is only ever a pattern of tokens."""
+"""Macros, their scopes and their expansion. Nothing is executed: a macro is only ever a pattern of tokens."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from derive.notes.documents.tokens import (
+    MATH_ENVIRONMENTS,
     Stream,
     TexToken,
     peek,
@@ -12,13 +15,18 @@ from derive.notes.documents.tokens import (
     take_argument,
     take_if,
     take_option,
-    take_until,
-    tokenize,
 )
 from derive.terms import LimitError
 
 MAX_EXPANDED_TOKENS = 20_000
 _FROZEN = "\0"  # marks a command that \let copied before it was redefined
+_TRUTHS = {r"\iftrue": True, r"\iffalse": False, r"\ifmmode": True}
+_CONDITIONAL = re.compile(r"\\if(?!f$|thenelse).*")
+_MATH_ENVIRONMENT = re.compile(rf"(?:{MATH_ENVIRONMENTS})\*?")
+_STRUCTURE = re.compile(
+    rf"\$|\\(?:[\[\]()]|(?:begin|end)\{{{_MATH_ENVIRONMENT.pattern}\}}"
+    r"|ensuremath|input|include|subfile|(?:sub)?import|iffalse|iftrue|let|g?def|(?:re)?newcommand)"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Macro:
     arity: int = 0
     default: tuple[str, ...] | None = None  # of the first argument, which is then optional
     sizable: bool = False  # may be called as \norm*{x} or \norm[\big]{x}
+    outline: str = ""  # what matters of it in prose: delimiters, inputs, definitions, and # if it drops an argument
 
 
 def _words(tokens: Iterable[TexToken]) -> tuple[str, ...]:
@@ -38,37 +47,121 @@ def _name(stream: Stream) -> str:
     return spell(take_argument(stream)).strip()
 
 
+def _parameters(stream: Stream) -> Macro:
+    count, default = spell(take_option(stream) or []).strip(), take_option(stream)
+    return Macro((), int(count) if count in tuple("123456789") else 0, None if default is None else _words(default))
+
+
+def _specified(stream: Stream) -> Macro | None:
+    """The parameters of \\NewDocumentCommand, if \\newcommand could have had them too."""
+    specification = deque(take_argument(stream))
+    default = _words(take_argument(specification)) if take_if(specification, "O") else None
+    rest = re.sub("[ +]", "", spell(specification))
+    return None if rest.strip("m") else Macro((), len(rest) + (default is not None), default)
+
+
 class Macros:
     def __init__(self) -> None:
         self.known: dict[str, Macro] = {}
+        self.groups: list[dict[str, Macro | None]] = []  # for each open one, the meanings that its end brings back
+        self.branches: list[bool] = []  # for each open conditional, whether its test is known
+        self.is_global = False  # of the definition that is being read
 
     def copy(self) -> "Macros":
         other = Macros()
         other.known = dict(self.known)
         return other
 
-    def expand(self, tokens: Iterable[TexToken]) -> list[TexToken]:
+    def outline(self, word: str) -> str:
+        return self.known[word].outline if word in self.known else ""
+
+    def open_group(self) -> None:
+        self.groups.append({})
+
+    def close_group(self) -> None:
+        for name, macro in (self.groups.pop() if self.groups else {}).items():
+            if macro is None:
+                self.known.pop(name, None)
+            else:
+                self.known[name] = macro
+
+    def expand(self, tokens: Iterable[TexToken], is_group: bool = False) -> list[TexToken]:
         """Learn the definitions among the tokens and expand the rest. A body takes the place of its call."""
-        stream, done, budget = deque(tokens), [], MAX_EXPANDED_TOKENS
+        depth = len(self.groups)
+        if is_group:
+            self.open_group()
+        try:
+            return self._expand(deque(tokens), is_group)
+        finally:
+            while len(self.groups) > depth:
+                self.close_group()
+
+    def _expand(self, stream: Stream, is_scoped: bool) -> list[TexToken]:
+        done, budget, depth = [], MAX_EXPANDED_TOKENS, len(self.groups)
         while stream:
             token = stream.popleft()
-            if token.text in DEFINERS:
-                DEFINERS[token.text](self, stream)
-            elif token.text in self.known:
-                body = self._call(token, stream)
+            if self.obey(token, stream):
+                continue
+            if token.text in self.known:
+                body = self.call(token, stream)
                 budget -= len(body) + 1
                 if budget < 0:
                     raise LimitError(
                         f"the macro {token.text} is recursive, or expands to over {MAX_EXPANDED_TOKENS:,} tokens"
                     )
                 stream.extendleft(reversed(body))
-            else:
-                done.append(token._replace(text=token.text.removeprefix(_FROZEN)))
+                continue
+            done.append(token._replace(text=token.text.removeprefix(_FROZEN)))
+            if is_scoped and token.text == "{":
+                self.open_group()
+            elif token.text == "}" and len(self.groups) > depth:
+                self.close_group()
         return done
 
-    def _call(self, call: TexToken, stream: Stream) -> list[TexToken]:
+    def obey(self, token: TexToken, stream: Stream) -> bool:
+        """Carries out a definition or a conditional. Both branches of a test that cannot be told are kept."""
+        word = token.text
+        if word in DEFINERS:
+            DEFINERS[word](self, stream)
+            return True
+        if word in (r"\else", r"\fi") and self.branches:
+            is_known = self.branches[-1]
+            if word == r"\fi" or is_known:
+                self.branches.pop()
+            if word == r"\else" and is_known:
+                self._skip_branch(stream)
+            return is_known
+        if not self._is_conditional(word, stream):
+            return False
+        truth = False if word == r"\if" and peek(stream) == "0" else self._truth(word)
+        if truth is not False or self._skip_branch(stream) == r"\else":
+            self.branches.append(truth is not None)
+        return truth is not None
+
+    def _truth(self, word: str) -> bool | None:
+        meaning = "".join(self.known[word].body[:2]) if word in self.known else word
+        return _TRUTHS.get(meaning.removeprefix(_FROZEN))
+
+    def _is_conditional(self, word: str, stream: Stream) -> bool:
+        r"""Those such as \iftoggle{…} take their branches as arguments, and have no \fi."""
+        if not _CONDITIONAL.fullmatch(word.removeprefix(_FROZEN)):
+            return False
+        return self._truth(word) is not None or (word not in self.known and peek(stream) != "{")
+
+    def _skip_branch(self, stream: Stream) -> str:
+        depth = 0
+        while stream:
+            word = stream.popleft().text
+            if depth == 0 and word in (r"\else", r"\fi"):
+                return word
+            if word == r"\newif":
+                take_argument(stream)
+            depth += self._is_conditional(word, stream) - (word == r"\fi")
+        return ""
+
+    def call(self, call: TexToken, stream: Stream) -> list[TexToken]:
         def placed(words: Iterable[str]) -> list[TexToken]:
-            return [call._replace(text=word) for word in words]
+            return [call._replace(text=word[word.startswith("##") :]) for word in words]
 
         macro, arguments = self.known[call.text], []
         if macro.sizable and not take_if(stream, "*"):
@@ -85,63 +178,83 @@ class Macros:
                 break
         return body
 
-    def _newcommand(self, stream: Stream, replace: bool = True) -> None:
-        name = _name(stream)
-        count = spell(take_option(stream) or []).strip()
-        default = take_option(stream)
-        body = _words(take_argument(stream))
-        if replace or name not in self.known:
-            arity = int(count) if count in tuple("123456789") else 0
-            self.known[name] = Macro(body, arity, None if default is None else _words(default))
+    def _define(self, name: str, macro: Macro) -> None:
+        if self.is_global:
+            for group in self.groups[-100:]:
+                group.pop(name, None)
+        elif self.groups:
+            self.groups[-1].setdefault(name, self.known.get(name))
+        parts = (word if _STRUCTURE.fullmatch(word) else self.outline(word)[:200] or " " for word in macro.body)
+        drops = name[-1:] != "}" and any(f"#{k + 1}" not in macro.body for k in range(macro.arity))
+        outline = re.sub(" +", " ", "".join(parts)).strip() + "#" * drops
+        self.known[name], self.is_global = replace(macro, outline=macro.outline or outline), False
 
-    def _providecommand(self, stream: Stream) -> None:
-        self._newcommand(stream, replace=False)
+    def _global(self, stream: Stream) -> None:
+        self.is_global = peek(stream) in DEFINERS or peek(stream) in self.known
 
-    def _def(self, stream: Stream) -> None:
+    def _command(self, stream: Stream, parameters: Callable[[Stream], Macro | None], replaces: bool = True) -> None:
+        name, macro, body = _name(stream), parameters(stream), _words(take_argument(stream))
+        if macro and (replaces or name not in self.known):
+            self._define(name, replace(macro, body=body))
+
+    def _environment(self, stream: Stream, parameters: Callable[[Stream], Macro | None], parts: int = 2) -> None:
+        r"""With one part, \BODY stands for the content. Within either, \align means \begin{align}."""
+        name, macro = _name(stream), parameters(stream)
+        text = r"\BODY".join("\n".join(_words(take_argument(stream))) for _ in range(parts))
+        text = re.sub(rf"(?m)\\(end)?({MATH_ENVIRONMENTS})$", lambda m: f"\\{m[1] or 'begin'}{{{m[2]}}}", text)
+        begin, _, end = (tuple(filter(None, part.split("\n"))) for part in text.partition(r"\BODY"))
+        if macro and not _MATH_ENVIRONMENT.fullmatch(name):
+            self._define(rf"\begin{{{name}}}", replace(macro, body=begin))
+            self._define(rf"\end{{{name}}}", Macro(end))
+
+    def _def(self, stream: Stream, is_global: bool = False) -> None:
         name, arity = _name(stream), 0
         while peek(stream) not in ("{", ""):
             arity += stream.popleft().text.startswith("#")
-        self.known[name] = Macro(_words(take_until(stream, "}")) if take_if(stream, "{") else (), arity)
+        self.is_global |= is_global
+        self._define(name, Macro(_words(take_argument(stream)), arity))
 
     def _let(self, stream: Stream) -> None:
         name = _name(stream)
         take_if(stream, "=")
         other = _name(stream)
-        self.known[name] = self.known.get(other) or Macro((_FROZEN + other,))
+        outline = other if _STRUCTURE.fullmatch(other) and other != r"\let" else ""
+        self._define(name, self.known.get(other) or Macro((_FROZEN + other,), outline=outline))
         if other in ("", r"\relax", r"\undefined"):
             del self.known[name]
 
-    def _operator(self, stream: Stream) -> None:
+    def _newif(self, stream: Stream) -> None:
         name = _name(stream)
-        self.known[name] = Macro((r"\operatorname", "{", *_words(take_argument(stream)), "}"))
+        for truth in ("true", "false"):
+            self._define(f"\\{name[3:]}{truth}", Macro((r"\let", name, rf"\if{truth}")))
+        self._define(name, Macro((r"\iffalse",)))
+
+    def _operator(self, stream: Stream) -> None:
+        self._define(_name(stream), Macro((r"\operatorname", "{", *_words(take_argument(stream)), "}")))
 
     def _paired(self, stream: Stream) -> None:
         name, left, right = _name(stream), _words(take_argument(stream)), _words(take_argument(stream))
-        self.known[name] = Macro((*left, "#1", *right), 1, sizable=True)
-
-    def learn(self, text: str, start: int) -> int:
-        """Learn the one definition that starts here, outside any formula. Returns where it ends."""
-        window = 100
-        while True:
-            tokens = tokenize(text, start, start + window)
-            stream = deque(tokens)
-            trial = Macros()
-            DEFINERS[stream.popleft().text](trial, stream)
-            if len(stream) > 1 or start + window >= len(text) or window > MAX_EXPANDED_TOKENS:
-                used = tokens[: len(tokens) - len(stream)]
-                self.expand(used)
-                return used[-1].end
-            window *= 4
+        self._define(name, Macro((*left, "#1", *right), 1, sizable=True))
 
 
 DEFINERS: dict[str, Callable[[Macros, Stream], None]] = {
-    r"\newcommand": Macros._newcommand,
-    r"\renewcommand": Macros._newcommand,
-    r"\DeclareRobustCommand": Macros._newcommand,
-    r"\providecommand": Macros._providecommand,
-    r"\def": Macros._def,
-    r"\gdef": Macros._def,
-    r"\let": Macros._let,
-    r"\DeclareMathOperator": Macros._operator,
-    r"\DeclarePairedDelimiter": Macros._paired,
+    "\\" + name: definer
+    for names, definer in {
+        "newcommand renewcommand DeclareRobustCommand": partial(Macros._command, parameters=_parameters),
+        "providecommand": partial(Macros._command, parameters=_parameters, replaces=False),
+        "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": partial(
+            Macros._command, parameters=_specified
+        ),
+        "newenvironment renewenvironment": partial(Macros._environment, parameters=_parameters),
+        "NewEnviron": partial(Macros._environment, parameters=_parameters, parts=1),
+        "NewDocumentEnvironment": partial(Macros._environment, parameters=_specified),
+        "def": Macros._def,
+        "gdef": partial(Macros._def, is_global=True),
+        "global": Macros._global,
+        "let": Macros._let,
+        "newif": Macros._newif,
+        "DeclareMathOperator": Macros._operator,
+        "DeclarePairedDelimiter": Macros._paired,
+    }.items()
+    for name in names.split()
 }

@@ -25,6 +25,10 @@ _VERBS = "declare, assume, skip, off or on"
 
 
 def findings(document: Document, given: Sequence[str]) -> list[LineFinding]:
+    return [finding for part in document.parts() for finding in _findings(part, given)]
+
+
+def _findings(document: Document, given: Sequence[str]) -> list[LineFinding]:
     walk = Walk(document, given)
     before = ""
     for sentence, following in pairwise([*sentences(document), Sentence("")]):
