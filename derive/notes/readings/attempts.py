@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from derive.exact import refute
 from derive.notation.choices import Gap
 from derive.notation.scope import Reading
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose.trees import is_estimate
-from derive.notes.readings.deciding import decide, follows, seems_true
+from derive.notes.readings.deciding import decide, follows, screened, seems_true
 from derive.notes.readings.posing import PosedLine, Question, pose, readings_of, sides_of, symbols_of
 from derive.prover.repairs import Repair
 from derive.prover.verdict import Verdict
@@ -97,6 +96,14 @@ def posed(question: Question, knowledge: Knowledge) -> Result:
         return _unposed(question, error)
 
 
+def guessed(question: Question, knowledge: Knowledge) -> PosedLine | None:
+    """No time is spent on why a guess cannot be read."""
+    try:
+        return pose(question, knowledge, explains=False)
+    except InputError:
+        return None
+
+
 def _unposed(question: Question, error: InputError) -> Result:
     if isinstance(error, ShapeError) and error.excuse:
         error = InputError(f"{error.message}{'.' * (not error.misfit.mend)} {error.excuse}", error.span)
@@ -143,17 +150,17 @@ def _decided(question: Question, problem: PosedLine) -> Result:
 
 def would_follow(question: Question, knowledge: Knowledge) -> bool:
     """Whether a guessed reading is provable. Guesses are many, so only one that survives exact trials is searched."""
-    problem = posed(question, knowledge).problem
+    problem = guessed(question, knowledge)
     if problem is None:
         return False
     facts = problem.premises
-    trials = refute(problem.claim, facts, _SCREENING_TRIALS, shrink=False)
+    trials = screened(problem.claim, facts, _SCREENING_TRIALS)
     return trials.counterexample is None and trials.held >= _SCREENING_TRIALS // 2 and follows(problem.claim, facts)
 
 
 def survives(question: Question, knowledge: Knowledge) -> bool:
     """Whether a guessed reading holds in exact trials."""
-    problem = posed(question, knowledge).problem
+    problem = guessed(question, knowledge)
     return problem is not None and seems_true(problem.claim, problem.premises, _SCREENING_TRIALS)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from derive import operators as ops
-from derive.notation import Family, Readings, Scope, read, readings
+from derive.notation import Family, Readings, Scope
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
@@ -17,7 +17,8 @@ from derive.notes.prose.trees import family, is_estimate
 from derive.notes.readings.customs import functions, moments
 from derive.notes.readings.customs.wording import Wording
 from derive.notes.readings.deciding import worked_out
-from derive.terms import InputError, Op, Relation, ShapeError, Statement, Term, build
+from derive.notes.readings.rereading import read_claim
+from derive.terms import InputError, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
 
@@ -87,12 +88,14 @@ def symbols_of(*terms: Term) -> dict[str, Term]:
     return {each.data: each for term in terms for each in free_symbols(term) if each.op is Op.SYMBOL}
 
 
-def pose(question: Question, knowledge: Knowledge) -> PosedLine:
-    found, problem_of = readings_of(question, knowledge)
+def pose(question: Question, knowledge: Knowledge, *, explains: bool = True) -> PosedLine:
+    found, problem_of = readings_of(question, knowledge, explains=explains)
     return problem_of(found.first)
 
 
-def readings_of(question: Question, knowledge: Knowledge) -> tuple[Readings, Callable[[Reading], PosedLine]]:
+def readings_of(
+    question: Question, knowledge: Knowledge, *, explains: bool = True
+) -> tuple[Readings, Callable[[Reading], PosedLine]]:
     """The readings, and what each asks. Raises ShapeError only if the claim itself is at fault."""
     entries, reached = question.context(knowledge)
     claim = _with_variables_in_use(relate(question.left, question.sign, question.right), knowledge)
@@ -114,7 +117,7 @@ def readings_of(question: Question, knowledge: Knowledge) -> tuple[Readings, Cal
     unknowns = {family(name) for name in knowledge.names(*variables)}
     problem_of = partial(_problem, goals=goals, values=len(values), unknowns=unknowns, merges=question.merges)
     wording = moments.completed(functions.completed(Wording(claim, tuple(beside), tuple(given)), knowledge), knowledge)
-    found = _read(wording.beside, wording.claim, wording.given, _scope(question, knowledge))
+    found = read_claim(wording.beside, wording.claim, wording.given, _scope(question, knowledge), explains=explains)
     return found, partial(problem_of, places=tuple(places), generalised=wording.generalised)
 
 
@@ -152,18 +155,6 @@ def _problem(
         places,
         generalised,
     )
-
-
-def _read(beside: Sequence[Node], claim: Node, given: Sequence[Node | str], scope: Scope) -> Readings:
-    try:
-        return readings([*beside, claim], given, scope)
-    except ShapeError:
-        if beside:
-            try:
-                read(beside, given, scope)
-            except ShapeError as error:
-                raise InputError(f"the lines that it rests on do not fit together: {error.message}") from None
-        raise
 
 
 def _scope(question: Question, knowledge: Knowledge) -> Scope:

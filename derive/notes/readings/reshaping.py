@@ -7,7 +7,7 @@ from itertools import islice
 
 from derive.notation.syntax import Kind, Node, product
 from derive.notes.context.knowledge import Knowledge
-from derive.notes.readings.attempts import Result, attempt, posed, survives
+from derive.notes.readings.attempts import Result, attempt, guessed, survives
 from derive.notes.readings.posing import Question
 
 _MOST_EDITS = 120
@@ -28,7 +28,7 @@ def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
 
 
 def fits_transposed(question: Question, knowledge: Knowledge) -> bool:
-    return any(posed(each, knowledge).problem for each in islice(_questions(question, _transpositions), _MOST_EDITS))
+    return any(guessed(each, knowledge) for each in islice(_questions(question, _transpositions), _MOST_EDITS))
 
 
 def _questions(question: Question, change: Change) -> Iterator[Question]:
