@@ -1,17 +1,12 @@
 """A definition at time k holds at the other times that a line speaks of."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from derive.notation.syntax import symbol_name
 from derive.notation.times import Shift, holds_at_any_time, shift_between, steps
-
-if TYPE_CHECKING:
-    from derive.notes.context.knowledge import Entry
+from derive.notes.context.entries import Entry
 
 
 def at_another_time(name: str, meanings: Mapping[str, Entry], times: Set[tuple[str, int]]) -> Entry | None:

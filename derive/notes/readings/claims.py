@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from derive.notation import unicode
 from derive.notation.syntax import Kind, Node, relate, symbol_name
-from derive.notes.context.knowledge import CarriedSlip, Entry, OpenGoal
+from derive.notes.context.entries import CarriedSlip, Entry, OpenGoal
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, relate
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue

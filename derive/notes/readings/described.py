@@ -7,7 +7,7 @@ from contextlib import suppress
 from derive.notation import Family, read
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.syntax import Kind, Node, relate, symbol_name
-from derive.notes.context.knowledge import Entry, Role
+from derive.notes.context.entries import Entry, Role
 from derive.notes.context.lines import parse
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.finding import LineFinding, Outcome

@@ -6,7 +6,8 @@ from derive import operators as ops
 from derive.notation import Family
 from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.calls import Density
-from derive.notes.context.knowledge import Filter, Role
+from derive.notes.context.entries import Role
+from derive.notes.context.knowledge import Filter
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue

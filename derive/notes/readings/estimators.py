@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from derive.notation import Family
 from derive.notation.syntax import Kind, Node, product, unbracketed, unsigned
-from derive.notes.context.knowledge import Filter, OpenGoal, Role
+from derive.notes.context.entries import OpenGoal, Role
+from derive.notes.context.knowledge import Filter
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.syntax import Kind
-from derive.notes.context.knowledge import Entry, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.readings.attempts import Result, attempt, posed
 from derive.notes.readings.posing import Question
 from derive.notes.readings.reshaping import reshaped

@@ -4,7 +4,7 @@ from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, product, relate, unbracketed
 from derive.notes.context.calls import Density
-from derive.notes.context.knowledge import Entry, Role
+from derive.notes.context.entries import Entry, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.trees import Head

@@ -10,7 +10,8 @@ from derive.notation import unicode
 from derive.notation.choices import Gap
 from derive.notation.elaboration.conditions import with_laws
 from derive.notation.syntax import Kind, Node
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.context.lines import NoteLine
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
-from derive.notes.context.knowledge import Filter, Knowledge, OpenGoal, Role
+from derive.notes.context.entries import OpenGoal, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.context.lines import NoteLine
 from derive.notes.documents.source import Place
 from derive.notes.prose import trees

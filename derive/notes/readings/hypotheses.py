@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from derive.notation.elaboration.survey import space_shape
 from derive.notation.syntax import Kind, Node, relate, symbol_name
-from derive.notes.context.knowledge import Entry, Knowledge, OpenGoal, Role
+from derive.notes.context.entries import Entry, OpenGoal, Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import parse
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from derive.notation.syntax import Kind, Node, relate, unbracketed
-from derive.notes.context.knowledge import Entry, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import Member, NoteLine, learn_word, member
 from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome

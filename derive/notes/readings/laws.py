@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unscripted, unsigned
 from derive.notes.context.calls import Density
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.documents.source import Place
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees

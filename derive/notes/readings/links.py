@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from derive.notation.syntax import Kind, Node, unbracketed
-from derive.notes.context.knowledge import Entry, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import Member, NoteLine
 from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import TexToken

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from derive.notation.choices import Gap
-from derive.notes.context.knowledge import Knowledge, Role
+from derive.notes.context.entries import Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import NoteLine
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import family

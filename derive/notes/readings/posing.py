@@ -10,7 +10,8 @@ from derive.notation import Family, Readings, Scope
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, OpenGoal, Role
+from derive.notes.context.entries import Entry, OpenGoal, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.documents.source import Place
 from derive.notes.prose import trees
 from derive.notes.prose.trees import family, is_estimate

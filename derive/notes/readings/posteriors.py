@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.context.calls import Density
-from derive.notes.context.knowledge import Filter, Knowledge, Role
+from derive.notes.context.entries import Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.readings import definitions
@@ -31,7 +32,8 @@ class Gaussian(NamedTuple):
             return None
         own = head.args[1 : 1 + len(head.data.variables)]
         is_own = {name.text for each in own for name in each.names()} == {name.text for name in body.args[0].names()}
-        return Gaussian(*body.args, head.args[1 + len(own) :]) if is_own else None
+        point, mean, spread = body.args
+        return Gaussian(point, mean, spread, head.args[1 + len(own) :]) if is_own else None
 
     @property
     def law(self) -> Node:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node, relate, symbol_name
-from derive.notes.context.knowledge import Entry, Role
+from derive.notes.context.entries import Entry, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
@@ -68,7 +68,7 @@ def _is_property(head: Head, body: Node) -> bool:
 
 def _by_its_name(link: Link, head: Head) -> Outcome | None:
     result = estimators.as_least_squares(link, head)
-    return result and _solution(link, head, result)
+    return _solution(link, head, result) if result else None
 
 
 def _as_offered(link: Link, key: str, result: Result, candidate: Candidate) -> Result | None:

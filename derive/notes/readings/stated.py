@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from derive.notation import Scope, read
 from derive.notation.syntax import Kind, Node, clauses, links, relate, symbol_name
-from derive.notes.context.knowledge import Entry, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import parse
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.documents.source import Place

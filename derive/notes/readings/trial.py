@@ -7,7 +7,8 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
-from derive.notes.context.knowledge import Filter, Knowledge, Role
+from derive.notes.context.entries import Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, posed, would_follow
 from derive.notes.readings.deciding import follows

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from derive.notation.parsing.decorations import raised_labels
 from derive.notation.syntax import relate
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.context.lines import NoteLine, member
 from derive.notes.context.sentence_lines import SentenceLines
 from derive.notes.documents.document import Directive, Document, Formula, Heading, Unreadable

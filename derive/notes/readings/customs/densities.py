@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from derive.notation.syntax import Kind, Node, product, symbol_name, unbracketed
 from derive.notes.context.calls import MEMBER, Density, densities_in, label_of
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
 
 _WHOLES = {"I", "X", "Phi"}  # a formula with these is about all the samples at once

@@ -9,7 +9,8 @@ from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, application, symbol_name, unbracketed, unscripted
 from derive.notes.context.calls import Density, densities_in, with_calls
-from derive.notes.context.knowledge import Entry, Filter, Knowledge, Role
+from derive.notes.context.entries import Entry, Role
+from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.customs.densities import Densities, applied
 from derive.notes.readings.customs.wording import Wording

@@ -12,7 +12,8 @@ from itertools import filterfalse
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unsigned
-from derive.notes.context.knowledge import Knowledge, Role
+from derive.notes.context.entries import Role
+from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.customs.wording import Wording
 
