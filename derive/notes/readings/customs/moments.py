@@ -167,7 +167,7 @@ def _with_values_as_symbols(wording: Wording, knowledge: Knowledge) -> Wording:
 
     gone = {repr(call): call.args[0] for call in calls if is_a_quantity(call)}
     names = knowledge.names(*gone.values())
-    stale = [each for each in every if each.args[-1].kind is Kind.MAPPING and symbol_name(each.args[0]) in names]
+    stale = [each for each in every if trees.has(each, Kind.MAPPING) and symbol_name(each.args[0]) in names]
     wording = wording._replace(given=tuple(each for each in wording.given if each not in stale))
     changed = _rewritten(wording, lambda node: node.args[0] if node.kind is Kind.CALL and repr(node) in gone else node)
     return changed._replace(generalised=changed.generalised | names)
