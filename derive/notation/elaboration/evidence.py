@@ -8,7 +8,7 @@ from enum import auto
 from derive.notation.comparisons import letters_in
 from derive.notation.names import Name
 from derive.notation.parsing.spellings import BY_WORD, INFIXES
-from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted
+from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
 from derive.terms.term import Tag
 
 ORDERS = ("<", "≤", ">", "≥", "≺", "⪯", "≻", "⪰")
@@ -94,6 +94,8 @@ class Evidence:
             case Kind.TRANSPOSE | Kind.NORM if node.data != "t" and not is_last_power(node, self._nodes, self.sizes):
                 self._note(Use.TRANSPOSED, node.args[0])
                 self._note(Use.LONG, *(parts if len(parts := _summands(node.args[0])) > 1 else ()))
+                if node.kind is Kind.TRANSPOSE and all(unsigned(each).kind is Kind.NAME for each in parts):
+                    self._note(Use.TRANSPOSED, *(each for each in parts if unsigned(each).data.labels == ("i",)))
             case Kind.FUNCTION if node.data in _ARGUMENT_USES:
                 self._note(_ARGUMENT_USES[node.data], *node.args)
                 self._note(Use.EXPONENTIATED, *(_summands(node.args[0]) if node.data == "exp" else ()))

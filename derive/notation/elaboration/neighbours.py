@@ -126,7 +126,7 @@ def _is_call(reader: Reader, head: Node, factor: Node) -> bool:
     is_array = is_array or (survey.is_defined(key) and is_matrix(reader.term(head)))
     if not is_array and _is_argument(reader, factor):
         return True
-    return _is_bracket(inner) and _is_vague(reader, key) and _looks_applied(head.data, inner)
+    return _is_bracket(inner) and _is_vague(reader, key) and looks_applied(head.data, inner)
 
 
 def _may_be_call(reader: Reader, head: Node, factor: Node) -> bool:
@@ -173,7 +173,7 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     return ""
 
 
-def _looks_applied(name: Name, bracket: Node) -> bool:
+def looks_applied(name: Name, bracket: Node) -> bool:
     has_identity = name.is_capital and any(each.letter == "I" for each in bracket.names())
     if has_identity or (name.letter in ("F", "P") and any(each.is_capital for each in bracket.names())):
         return False

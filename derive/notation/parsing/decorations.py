@@ -120,7 +120,7 @@ def part_superscript(parser: Cursor, name: Name) -> None:
     if parser.sees("**", ahead=1):
         parser.tokens[parser.place + 1 : parser.place + 2] = [parser.peek(1)._replace(text="*")] * 2
     start, depth, text = parser.place, 0, ""
-    ends: dict[int, str] = {}
+    ends: dict[int, int | None] = {}
     for place, token in enumerate(parser.tokens[start : start + 24], start):
         depth += {"{": 1, "}": -1}.get(token.text, 0)
         text += token.text * (token.text not in "{}")

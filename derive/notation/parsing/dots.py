@@ -220,7 +220,8 @@ def _table(node: Node, rows: list[tuple[Node, ...]]) -> Node:
     if len(rows) == node.data and all(_is_dots(cell) or cell.is_number(0) for cell in off):
         diagonal = [row[i] for i, row in enumerate(rows)]
         if (member := _alike(diagonal)) and all(name.letter.islower() for name in member.names()):
-            return replace(product([member, Node(Kind.NAME, data=Name("I"), span=node.span)]), span=node.span)
+            identity = Node(Kind.NAME, data=Name("I"), span=node.span)
+            return identity if member.is_number(1) else replace(product([member, identity]), span=node.span)
         if not any(map(_is_dots, diagonal)):
             raise _unclear(node)
         return Node(Kind.FUNCTION, (_gathered("entries", diagonal, node),), "diag", node.span)

@@ -237,24 +237,19 @@ class Macros:
         self._define(name, Macro((*left, "#1", *right), 1, sizable=True))
 
 
-DEFINERS: dict[str, Callable[[Macros, Stream], None]] = {
-    "\\" + name: definer
-    for names, definer in {
-        "newcommand renewcommand DeclareRobustCommand": partial(Macros._command, parameters=_parameters),
-        "providecommand": partial(Macros._command, parameters=_parameters, replaces=False),
-        "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": partial(
-            Macros._command, parameters=_specified
-        ),
-        "newenvironment renewenvironment": partial(Macros._environment, parameters=_parameters),
-        "NewEnviron": partial(Macros._environment, parameters=_parameters, parts=1),
-        "NewDocumentEnvironment": partial(Macros._environment, parameters=_specified),
-        "def": Macros._def,
-        "gdef": partial(Macros._def, is_global=True),
-        "global": Macros._global,
-        "let": Macros._let,
-        "newif": Macros._newif,
-        "DeclareMathOperator": Macros._operator,
-        "DeclarePairedDelimiter": Macros._paired,
-    }.items()
-    for name in names.split()
+_DEFINERS_BY_NAMES: dict[str, Callable[[Macros, Stream], None]] = {
+    "newcommand renewcommand DeclareRobustCommand": partial(Macros._command, parameters=_parameters),
+    "providecommand": partial(Macros._command, parameters=_parameters, replaces=False),
+    "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand": partial(Macros._command, parameters=_specified),
+    "newenvironment renewenvironment": partial(Macros._environment, parameters=_parameters),
+    "NewEnviron": partial(Macros._environment, parameters=_parameters, parts=1),
+    "NewDocumentEnvironment": partial(Macros._environment, parameters=_specified),
+    "def": Macros._def,
+    "gdef": partial(Macros._def, is_global=True),
+    "global": Macros._global,
+    "let": Macros._let,
+    "newif": Macros._newif,
+    "DeclareMathOperator": Macros._operator,
+    "DeclarePairedDelimiter": Macros._paired,
 }
+DEFINERS = {"\\" + name: definer for names, definer in _DEFINERS_BY_NAMES.items() for name in names.split()}

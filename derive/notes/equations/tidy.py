@@ -15,6 +15,7 @@ from derive.notes.documents.tokens import (
     take_if,
     take_option,
 )
+from derive.notes.equations.bars import with_plain_bars
 from derive.notes.equations.overlays import last_slide
 
 ROW = "\\\\"
@@ -124,7 +125,7 @@ def tidy(tokens: Iterable[TexToken]) -> list[TexToken]:
             done[-1] = TexToken("=:", done[-1].start, token.end)
         else:
             done.append(token._replace(text=_RENAMED.get(word, word)))
-    return _without_outer_braces(_without_idle_braces(done))
+    return _without_outer_braces(_without_idle_braces(with_plain_bars(done)))
 
 
 def _last(done: list[TexToken]) -> str:

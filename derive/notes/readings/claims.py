@@ -109,7 +109,8 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
     if onward and link.run.slipped and not _is_a_second_slip(link, onward):
         link.run.is_tainted = True
         return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
-    if link.line.chain.words and not link.line.chain.members[0] and link.sign is link.line.chain.signs[0]:
+    chain = link.line.chain
+    if (chain.words or not link.line.is_display) and not chain.members[0] and link.sign is chain.signs[0]:
         return link.outcome(result, "unknown", "it is false as a further row; are the words its left side?")
     if link.skips_a_member and not result.is_near_miss:
         return link.outcome(result, "unknown", "it is false as read; does it rest on the member that is unread?")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import unicode
 from derive.notes.prose.trees import family
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.deciding import decide, seems_true
 from derive.notes.readings.posing import PosedLine, symbols_of
-from derive.notes.readings.trial import Result
 from derive.prover.verdict import Verdict
 from derive.terms import Op, Statement, Term, build
 from derive.terms.binding import fresh, substitute, unfold

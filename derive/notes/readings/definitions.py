@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from derive.notation.names import Name
-from derive.notation.syntax import Kind, Node, relate
+from derive.notation.printing.text import show_name
+from derive.notation.syntax import Kind, Node, product, relate
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.finding import Outcome
@@ -57,6 +58,8 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     assert body is not None
     if head.is_logged:
         body = Node(Kind.FUNCTION, (body,), "exp")
+    elif head.parameters and link.is_proportional:
+        body = _with_a_free_factor(head, body, knowledge)
     key = knowledge.key(head.name)
     known = knowledge.meanings.get(key)
     is_aside = known is not None and known.role is Role.RESPONSE and not _noise(head, body, knowledge)
@@ -87,6 +90,12 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     if head.name.is_word:
         knowledge.words.add(head.name.letter)
     return _validated(link, head, entry)
+
+
+def _with_a_free_factor(head: Head, body: Node, knowledge: Knowledge) -> Node:
+    factor = Node(Kind.NAME, data=Name(f"c[{show_name(head.name.text).replace('_', '')}]"))
+    knowledge.add(Entry(Role.FACT, relate(factor, ">", trees.zero()), knowledge.names(factor), None))
+    return product([factor, Node(Kind.GROUP, (body,), "(")], ["", "·"])
 
 
 def _validated(link: Link, head: Head, entry: Entry) -> Outcome:

@@ -13,10 +13,11 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
 from derive.notes.readings import definitions, estimators, formulas, goals, hypotheses, laws, results
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
-from derive.notes.readings.trial import Result, examine, reading_of
+from derive.notes.readings.trial import examine, reading_of
 from derive.terms import Op
 
 

@@ -14,10 +14,11 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, family
 from derive.notes.readings import goals
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude
 from derive.notes.readings.links import Link
 from derive.notes.readings.posing import Question, gained
-from derive.notes.readings.trial import Result, examine
+from derive.notes.readings.trial import examine
 
 _RESPONSES = ("y", "Y", "t", "b")
 _COEFFICIENTS = ("beta", "theta", "w", "x", "b", "B")

@@ -1,13 +1,9 @@
 """How a function with no formula comes by one, and when a line about it is a claim instead."""
 
-from derive.notation.names import Name
-from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, product, relate, unbracketed
+from derive.notation.syntax import Kind, unbracketed
 from derive.notes.context.calls import Density
-from derive.notes.context.entries import Entry, Role
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
-from derive.notes.prose.trees import Head
 from derive.notes.readings import definitions, posteriors
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.customs.functions import open_calls
@@ -23,7 +19,7 @@ def about_a_function(link: Link) -> Outcome | None:
         return None
     known = knowledge.meanings.get(knowledge.key(head.name))
     if known is None and link.is_first and not isinstance(head.tree.data, Density):
-        return _defined(link, head) if link.sign.text == "∝" else None
+        return None
     if not open_calls(head.tree, knowledge) or trees.has(right, Kind.OPTIMUM):
         return None
     is_explicit = not open_calls(right, knowledge)
@@ -32,26 +28,14 @@ def about_a_function(link: Link) -> Outcome | None:
     result = establish(link, question_of(link)).result
     if result.is_proved:
         if is_explicit and not isinstance(head.tree.data, Density):
-            _defined(link, head)
+            definitions.define(link, head)
         return link.outcome(result)
     if result.is_near_miss and (outcome := conclude(link, result)).verdict != "unknown":
         return outcome
-    defined = _defined(link, head)
+    defined = definitions.define(link, head)
     if link.is_first or result.problem is None:
         return defined
     return link.outcome(result, "unknown", "it does not follow from the densities above; does it state one?")
-
-
-def _defined(link: Link, head: Head) -> Outcome:
-    """What is given only up to a factor has that factor in it, as a positive symbol."""
-    body = link.right.tree
-    assert body is not None
-    signs = link.line.chain.signs
-    if head.is_logged or not any(sign.text == "∝" for sign in signs[: signs.index(link.sign) + 1]):
-        return definitions.define(link, head)
-    factor = Node(Kind.NAME, data=Name(f"c[{show_name(head.name.text).replace('_', '')}]"))
-    link.knowledge.add(Entry(Role.FACT, relate(factor, ">", trees.zero()), link.knowledge.names(factor), None))
-    return definitions.define(link, head, product([factor, Node(Kind.GROUP, (body,), "(")], ["", "·"]))
 
 
 def _named_under_an_operator(link: Link) -> Outcome | None:

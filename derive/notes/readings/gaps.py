@@ -9,7 +9,7 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.choices import Gap
 from derive.notation.elaboration.conditions import with_laws
-from derive.notation.syntax import Kind, Node
+from derive.notation.syntax import Kind, Node, relate
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.context.lines import NoteLine
@@ -17,7 +17,7 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import DATA, family, is_estimate, parts
 from derive.notes.readings import constants
-from derive.notes.readings.attempts import Result
+from derive.notes.readings.attempts import Result, attempt
 from derive.notes.readings.deciding import seems_true
 from derive.notes.readings.posing import PosedLine, Question, gained, sides_of, symbols_of
 from derive.terms import ONE, Op, Term, build
@@ -76,13 +76,15 @@ def of_setting(result: Result, problem: PosedLine, line: NoteLine, knowledge: Kn
     shaped = set(size_names(symbols.values()))
     guessed = set(size_names(node for node in nodes if node.op in (Op.IDENTITY, Op.ONES))) - shaped
     guessed = guessed if shaped & scope.invented else set()
-    guessed |= {name for node in nodes if node.op is Op.SIZE for name in node.data.names} & scope.invented - set("nNm")
+    counted = {name for node in nodes if node.op is Op.SIZE for name in node.data.names}
+    guessed |= (counted & scope.invented | counted - _stated_sizes(question, knowledge)) - set("nNm")
     left, right = (symbols_of(side) for side in claim.sides)
     guessed |= {name for name in left.keys() ^ right.keys() if symbols[name].is_scalar and name in "pkdrKD"}
     if guessed:
         yield _gap(f"it is false with the sizes that were inferred; which size is {min(guessed)}?")
     arrays = [name for name, symbol in symbols.items() if not symbol.is_scalar]
-    if arrays and {*knowledge.matrices, *knowledge.shapes}.isdisjoint(arrays) and not (free or summed):
+    is_bare = arrays and {*knowledge.matrices, *knowledge.shapes}.isdisjoint(arrays) and not (free or summed)
+    if is_bare and not _is_false_of_scalars(question, arrays, knowledge):
         yield _gap(f"it is false if {unicode(symbols[arrays[0]])} is not a scalar; is it one?")
     entries, reached = question.context(knowledge)
     for entry in entries:
@@ -92,6 +94,20 @@ def of_setting(result: Result, problem: PosedLine, line: NoteLine, knowledge: Kn
     kinds, means = {node.op for node in nodes}, [name for name in reached if "bar" in parts(name).marks]
     if ops.inverse in kinds and (means or (kinds & {Op.SUM, Op.ONES} and not right)):
         yield _gap("it is false for a general design matrix; is one of its columns constant?", *means)
+
+
+def _is_false_of_scalars(question: Question, arrays: list[str], knowledge: Knowledge) -> bool:
+    said = (relate(trees.symbol(name), "∈", Node(Kind.SET, data="R")) for name in arrays)
+    return attempt(replace(question, hypotheses=(*question.hypotheses, *said)), knowledge).is_near_miss
+
+
+def _stated_sizes(question: Question, knowledge: Knowledge) -> set[str]:
+    """The letters of declared shapes, of the limits of sums, and of subscripts such as that of Iₚ."""
+    nodes = [*question.nodes, *(node for entry in question.context(knowledge)[0] for node in entry.tree.walk())]
+    sizes = [size for node in nodes if node.kind in (Kind.SUM, Kind.PROD) for size in node.args[1:]]
+    sizes += [node for node in nodes if node.kind is Kind.SET]
+    labels = {label for node in nodes if node.kind is Kind.NAME for label in node.data.labels}
+    return labels | {name.text for size in sizes for name in size.names()}
 
 
 def _mixed_indices(nodes: Iterable[Node], knowledge: Knowledge) -> set[str]:
@@ -131,7 +147,7 @@ def of_meaning(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
             tied = (name, whole.data) if whole.shape == symbol.shape else ()
             yield _gap(f"it is false unless {unicode(symbol)} is tied to {unicode(whole)}; is it?", *tied)
     laws = {entry.subject for entry in question.context(knowledge)[0] if entry.role is Role.LAW}
-    if len(laws) > 1:
+    if len(with_laws(problem.facts)) > 1:
         yield _gap("it is false as read; is more known of how the random symbols are tied?", *symbols)
     for name in sorted(left.keys() - right.keys() - laws) if question.is_random else ():
         if family(name) not in _FIXED and left[name].shape.cols == ONE:

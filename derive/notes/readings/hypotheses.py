@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from derive.notation.elaboration.survey import space_shape
-from derive.notation.syntax import Kind, Node, relate, symbol_name
+from derive.notation.syntax import Node, relate, symbol_name
 from derive.notes.context.entries import Entry, OpenGoal, Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import parse
@@ -13,15 +12,11 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings.claims import conclude
-from derive.notes.readings.laws import add_moment, distribution, note_covariance  # noqa: F401
-from derive.notes.readings.laws import equality as moment  # noqa: F401
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import Question
 from derive.notes.readings.trial import examine
 from derive.terms import InputError
 
-_SINGULAR = re.compile(r"\bSVD\b|singular.value.decomp", re.IGNORECASE)
-_SPECTRAL = re.compile(r"(?:eigen\w*|spectral).?(?:decomp|theorem)", re.IGNORECASE)
 _DOTS = re.compile(r"\s*(?:\\[lc]?dots\w?|\.\.\.|…)\s*")
 _REVERSED = {"≤": "≥", "≥": "≤", "<": "≥", ">": "≤", "⪰": "⪯", "⪯": "⪰"}
 
@@ -79,28 +74,6 @@ def property_of(link: Link, equation: Node) -> Outcome:
     """A = Aᵀ or P = P²."""
     _suppose(link, equation, link.knowledge.names(equation))
     return Outcome("assumed", "a hypothesis")
-
-
-def decomposition(link: Link, body: Node) -> str | None:
-    """Where the words call UDVᵀ a singular value or an eigendecomposition, that says what its factors are."""
-    knowledge = link.knowledge
-    if body.kind is not Kind.PRODUCT or len(body.args) != 3 or body.args[2].kind is not Kind.TRANSPOSE:
-        return None
-    factors = left, middle, right = body.args[0], body.args[1], body.args[2].args[0]
-    if not all(each.kind is Kind.NAME and each.data.is_capital for each in factors):
-        return None
-    if not (_SPECTRAL if left.data == right.data else _SINGULAR).search(link.line.nearby):
-        return None
-    if not knowledge.names(body).isdisjoint(knowledge.meanings):
-        return None
-    shape = knowledge.shapes.get(middle.data.text)
-    said = [(left, "orthonormal columns"), (right, "orthonormal columns")]
-    said += [(middle, "diagonal")] if shape is None or space_shape(shape.body).is_square else []
-    for factor, adjective in said:
-        knowledge.add(Entry(Role.FACT, trees.with_property(factor, adjective), knowledge.names(factor), link.place))
-    knowledge.matrices |= knowledge.names(body)
-    verbs = {"diagonal": "is", "orthonormal columns": "has"}
-    return " and ".join(dict.fromkeys(f"{factor.data.text} {verbs[what]} {what}" for factor, what in said))
 
 
 def order(link: Link) -> Outcome | None:

@@ -12,11 +12,12 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.overview import skeleton
 from derive.notes.prose.sentences import Cue
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude
 from derive.notes.readings.customs.moments import described, is_moment, is_parameter, operands, parted
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import Question
-from derive.notes.readings.trial import Result, examine, reading_of
+from derive.notes.readings.trial import examine, reading_of
 
 _SUPPOSED = Cue.SUPPOSES | Cue.IF
 _STACKS = (Kind.BLOCK, Kind.GROUP)

@@ -71,6 +71,12 @@ class Link:
         return self.sign.text != "~" and self.previous is not self.left and not is_explained
 
     @property
+    def is_proportional(self) -> bool:
+        """A factor is left open, by this sign or by one before it."""
+        signs = self.line.chain.signs
+        return any(sign.text == "∝" for sign in signs[: signs.index(self.sign) + 1])
+
+    @property
     def local_special_case(self) -> bool:
         return any(entry.role is Role.VALUE for entry in self.local)
 

@@ -9,12 +9,13 @@ from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, is_estimate
 from derive.notes.readings import constants, definitions, estimators, goals, hypotheses
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude, establish, question_of
 from derive.notes.readings.definitions import define
 from derive.notes.readings.goals import Candidate
 from derive.notes.readings.links import Link
 from derive.notes.readings.posing import gained, sides_of, symbols_of
-from derive.notes.readings.trial import Result, examine, reading_of
+from derive.notes.readings.trial import examine, reading_of
 
 
 def named(link: Link, head: Head) -> Outcome:

@@ -7,7 +7,7 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
-from derive.notes.context.entries import Role
+from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, posed, would_follow
@@ -17,8 +17,6 @@ from derive.notes.readings.posing import Question, symbols_of
 from derive.terms import Op, build
 from derive.terms.binding import unfold
 from derive.terms.statement import equal
-
-__all__ = ["Result", "examine", "reading_of"]
 
 
 def examine(question: Question, knowledge: Knowledge) -> Result:
@@ -56,10 +54,14 @@ def _with_and_without_premises(question: Question, knowledge: Knowledge) -> list
 def _amended(result: Result, knowledge: Knowledge) -> Iterator[tuple[Question, str]]:
     """Readings that add no fact: with fewer meanings, which asks more, or in another layout."""
     question, problem = result.question, result.problem
-    meant = [each for each in question.context(knowledge)[0] if each.is_meaning and each.place]
+    entries = question.context(knowledge)[0]
+    meant = [each for each in entries if each.is_meaning and each.place]
     meant = [each for each in meant if each.subject not in knowledge.functions]
     if old := [each for each in meant if each.section != knowledge.section and result.is_false]:
         yield question.forgetting(old), ""
+    stale = [each for each in entries if each.place and each.section != knowledge.section and not _is_lasting(each)]
+    if stale and result.status == "unknown" and not question.goals:
+        yield question.forgetting(stale), ""
     if meant and not result.is_false and not question.goals:
         yield replace(question.forgetting(meant), optional=False), ""
     nodes = problem.claim.walk() if problem and result.is_false else ()
@@ -68,6 +70,10 @@ def _amended(result: Result, knowledge: Knowledge) -> Iterator[tuple[Question, s
         is_nabla = question.left.text.lstrip().startswith((r"\nabla", "∇"))
         layouts: tuple[Layout, ...] = ("denominator",) if is_nabla else ("denominator", "numerator")
         yield from ((replace(question, layout=layout), f"in the {layout} layout") for layout in layouts)
+
+
+def _is_lasting(entry: Entry) -> bool:
+    return not (entry.role is Role.LAW or (entry.role is Role.FACT and entry.optional))
 
 
 def _without_examples(result: Result, knowledge: Knowledge) -> Result:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from derive.notation.elaboration.functions import Arbitrary
-from derive.notation.elaboration.neighbours import _looks_applied as looks_applied
+from derive.notation.elaboration.neighbours import looks_applied
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, application, symbol_name, unbracketed, unscripted
