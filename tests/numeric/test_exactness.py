@@ -47,6 +47,12 @@ def test_full_weights_and_covariances(design, rng, check, storage):
     check([Block(X, y, covariance=storage(root @ root.T + 1e-4 * np.eye(10)))])
 
 
+def test_an_ill_conditioned_covariance_does_not_hide_dependent_columns(rng, check):
+    for floor in 10.0 ** -rng.integers(3, 10, 20):
+        X, root = np.column_stack([np.ones(10), np.eye(2)[np.arange(10) % 2]]), rng.integers(-5, 6, (10, 7))
+        check([Block(X, rng.standard_normal(10), covariance=sparse.csr_array(root @ root.T + floor * np.eye(10)))])
+
+
 @pytest.mark.parametrize("exponent", [-70, 0, 40, 90])
 def test_blocks_of_very_different_weight(design, rng, check, exponent):
     X = design(12, 5)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from numeric.routines.checks import require_finite
 from numeric.routines.cost_terms.condensed import CondensedTerm
-from numeric.routines.cost_terms.weights import DiagonalWeight, FullWeight
+from numeric.routines.cost_terms.weights import DiagonalWeight, FullWeight, InverseWeight
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import (
     CACHED_ENTRIES,
@@ -354,6 +354,11 @@ class CostTerm:
     def blur(self) -> float:
         """How many times the usual rounding error its root may have."""
         return 1.0 if self.separable else self.weight.condition
+
+    @property
+    def gram_blur(self) -> float:
+        """The same for its Gram matrix. The error of a solve with Σ can make a singular one look definite."""
+        return self.blur**2 if isinstance(self.weight, InverseWeight) else 1.0
 
     @property
     def is_finer_than_float(self) -> bool:

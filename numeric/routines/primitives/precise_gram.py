@@ -77,7 +77,7 @@ def precise_gram(A: Matrix, B: Any) -> PreciseGram:
     (high, low), own = gram.words, gram.words[0].diagonal()
     shares = [cross.small_share(squares[run], own) for cross, run in zip(crosses, runs, strict=True)]
     # The small products cancel, unless a column repeats a few values. Then they add up, and so do their errors.
-    lean = max(step / 64, min(step, 256) / 8)  # A fraction of the terms that BLAS adds one after another.
+    lean = step / 8  # A fraction of a chunk's terms, all of which BLAS may add one after another.
     error = max(2.0 ** -(SLICE_BITS + 1) * step**0.5, lean * max([gram.small_share(own, own) / 2, *shares]))
     joined = [np.concatenate(words).T for words in zip(*(cross.words for cross in crosses), strict=True)]
     return PreciseGram(largest_first([high, (low + low.T) / 2]), largest_first(joined), squares, -math.log2(error))

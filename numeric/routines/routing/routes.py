@@ -51,7 +51,7 @@ def choose_factor(problem: Problem, gram: Matrix, units: Array) -> tuple[Factor 
         reason = "sparse Cholesky: the Gram matrix is sparse"
     else:
         factor, reason = dense_cholesky(dense(gram), units, rounding), "Cholesky: the data are well conditioned"
-    if factor is not None and factor.rate < 2.0**-5:
+    if factor is not None and factor.rate * max(term.gram_blur for term in problem.terms) < 2.0**-5:
         return factor, reason
     if is_large_and_sparse(problem):
         return None, "the Gram matrix is too ill-conditioned, and a dense triangle too large"
