@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from derive import operators as ops
-from derive.codegen.blocks import Part, design_of, designs_code, part_code, target_code
+from derive.codegen.blocks import designs_code, part_code, target_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
 from derive.codegen.convex_lowering import lower_convex
 from derive.codegen.lines import INDENT, Line, code, comment, numbers, quoted
 from derive.codegen.names import Names
+from derive.codegen.parts import Part, design_of
 from derive.codegen.production import Production
 from derive.codegen.sharing import shared
 from derive.codegen.stability import Stabiliser

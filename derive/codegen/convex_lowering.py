@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.codegen.blocks import part_of, pulled_back, residual
 from derive.codegen.lowering import Stacked, confirm, stacked_from
+from derive.codegen.parts import part_of, pulled_back, residual
 from derive.optimise.convex.kinked import Bent, Kinked
 from derive.optimise.convex.linear import is_zero
 from derive.optimise.convex.steps import ConvexSteps

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from derive.codegen.blocks import Part, part_code, part_of, residual
+from derive.codegen.blocks import part_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Stacked, confirm, has_equations
+from derive.codegen.parts import Part, part_of, residual
 from derive.codegen.production import Production
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.covariance.steps import CovarianceSteps

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from derive import operators as ops
-from derive.codegen.blocks import Part, part_of, pulled_back, residual
+from derive.codegen.parts import Part, part_of, pulled_back, residual
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.quadratic.elimination import cancelled
 from derive.optimise.quadratic.layout import Affine, Layout

@@ -1,7 +1,7 @@
 """The functions of a derivation, as lines that remember the steps that justify them."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -11,6 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from derive.codegen.code import call
 from derive.codegen.expressions import CodePrinter, is_matrix
 from derive.codegen.formula import formula_lines
+from derive.codegen.heads import (
+    about_export,
+    answer_of,
+    assumed_by,
+    shapes_of,
+    signature_of,
+    source_of,
+    symbols_of,
+    task_of,
+)
 from derive.codegen.inline import routine_homes
 from derive.codegen.inputs import Inputs, size_lines
 from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
@@ -20,17 +30,12 @@ from derive.codegen.solver import solver_body
 from derive.codegen.textbook_newton import has_textbook_form, newton_lines
 from derive.codegen.two_sided import unstacked
 from derive.derivation.exports import Export, Parameter, Routine
-from derive.notation import describe, unicode
-from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.script import Derivation
-from derive.terms import InputError, Op, Relation, Statement, Term
-from derive.terms.binding import unfold
-from derive.terms.existence import conditions
-from derive.terms.statement import equal, nonnegative, positive
+from derive.terms import InputError, Op, Term
 from numeric.catalogue import promise_of
 
 ARRAY = "NDArray[np.float64]"
@@ -53,7 +58,7 @@ def _solver(problem: Optimisation) -> list[Line]:
         raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
     printer = Production(Names(problem.parameters, problem.derivation.functions), problem.parts[0].algebra)
     body = solver_body(problem, printer)
-    inputs = Inputs(_symbols(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
+    inputs = Inputs(symbols_of(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)
     inputs.checks |= {s: "matrix_or_diagonal" for s in body.weights if inputs.checks.get(s) == "matrix"}
     inputs.factor_once(body.covariances)
     lines, many = body.lines(), body.right_hand_sides
@@ -109,66 +114,32 @@ def _textbook_newton(problem: Optimisation, steps: ConvexSteps) -> list[Line]:
 def _solver_head(problem: Optimisation, names: Names, notes: Sequence[str]) -> list[Line]:
     results = [_result_type(unknown) for unknown in problem.unknowns]
     returns = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
-    task = f"{problem.verb} {unicode(problem.objective)} over {_and(map(unicode, problem.unknowns))}"
-    task += f", subject to {_and(map(unicode, problem.constraints))}." if problem.constraints else "."
-    paragraphs = [task, _answer(problem), " ".join([_shapes(problem.parameters, names), *notes])]
-    return _signature(str(problem.function), _typed(problem.parameters, names), returns) + docstring(paragraphs)
-
-
-def _answer(problem: Optimisation) -> str:
-    assignments = [assignment for part in problem.parts for assignment in part.assignments]
-    if not assignments:
-        return ""
-    nodes = dict.fromkeys(node for _, formula in assignments for node in formula.walk())
-    where = _and(unicode(equal(node, node.args[0])) for node in nodes if node.op is Op.NAMED)
-    article = "a" if any(part.may_have_others for part in problem.parts) else "the"
-    start = f"If {_and(map(describe, problem.conditions))}, {article}" if problem.conditions else article.title()
-    formulas = _and(unicode(equal(*assignment)) for assignment in assignments)
-    return f"{start} solution is {formulas}{f', where {where}' if where else ''}."
-
-
-def _and(items: Iterable[str]) -> str:
-    return " and ".join(items)
+    paragraphs = [task_of(problem), answer_of(problem), " ".join([shapes_of(problem.parameters, names), *notes])]
+    return signature_of(str(problem.function), _typed(problem.parameters, names), returns) + docstring(paragraphs)
 
 
 def _export(derivation: Derivation, export: Export, textbook: bool) -> list[Line]:
     names, marks = Names(export.parameters, derivation.functions), (export.step.number,)
-    assumed = [
-        *_relaxed_facts(derivation),
-        *export.step.given,
-        *conditions(export.formula, written_out(export.formula)),
-    ]
-    hints, symbols = _callback_hints(derivation, export), _symbols(export.parameters)
+    hints, symbols = _callback_hints(derivation, export), symbols_of(export.parameters)
     parameters, returns = _typed(export.parameters, names), _result_type(export.formula)
-    body = comment(_source_of(export), marks)
+    body = comment(source_of(export), marks)
     if textbook:
         body += _assigned(CodePrinter(names), "return ", export.formula, marks)
         head = [] if hints else _conversions(export.parameters, names)
     else:
-        head, lines = formula_lines(export, assumed, names, is_callback=bool(hints))
+        head, lines = formula_lines(export, assumed_by(derivation, export), names, is_callback=bool(hints))
         body = [*([Line("")] if head and lines[0].text.startswith(f"{INDENT}def ") else []), *body, *lines]
     if hints:
         parameters = [f"{names.of(symbol)}: {hint}" for symbol, hint in zip(symbols, hints[:-1], strict=True)]
         head, returns = size_lines(symbols, names, checked=False), hints[-1]
-    trust = "" if export.step.verdict == "proved" else "This rests on a cited theorem, which is tested but not proved."
-    about = docstring([f"{export.about.rstrip('.')}: {unicode(unfold(export.formula))}.", trust])
-    return _signature(export.name, parameters, returns) + about + head + body
-
-
-def _source_of(export: Export) -> str:
-    """The formula that the function computes, which may be only a part of what its step says."""
-    formula, number = export.formula, export.step.number
-    if formula.op is Op.NAMED:
-        return f"From step {number}: {unicode(equal(formula, formula.args[0]))}"
-    if equation := next((c for c in export.step.claims if c.relation is Relation.EQUAL and c.right == formula), None):
-        return f"Step {number}: {unicode(equation)}"
-    return f"From step {number}: {unicode(formula)}"
+    about = docstring(about_export(export))
+    return signature_of(export.name, parameters, returns) + about + head + body
 
 
 def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
     function = _look_up(routine)
     printer = Production(Names(routine.parameters, derivation.functions), Expander(derivation.facts))
-    inputs, hints = Inputs(_symbols(routine.parameters), derivation.facts, printer), get_type_hints(function)
+    inputs, hints = Inputs(symbols_of(routine.parameters), derivation.facts, printer), get_type_hints(function)
     for argument, name in zip(routine.arguments, inspect.signature(function).parameters, strict=False):
         if inputs.checks.get(argument) == "matrix" and _hint(hints.get(name)) == ARRAY:
             inputs.checks[argument] = "dense_matrix"
@@ -187,8 +158,8 @@ def _routine(derivation: Derivation, routine: Routine) -> list[Line]:
     given = (f"{name}={name}" for name in map(printer.names.of, inputs.symbols))
     head += code(f"if {call('any_unrounded', *checked).text}:")
     head += code(f"return {call('despite_rounding', routine.name, *given).text}", indent=2 * INDENT)
-    signature = _signature(routine.name, _typed(routine.parameters, printer.names), _hint(hints.get("return")))
-    return signature + docstring([routine.about, _shapes(routine.parameters, printer.names)]) + head + body
+    signature = signature_of(routine.name, _typed(routine.parameters, printer.names), _hint(hints.get("return")))
+    return signature + docstring([routine.about, shapes_of(routine.parameters, printer.names)]) + head + body
 
 
 def _passed(printer: CodePrinter, value: Export | Term) -> str:
@@ -227,13 +198,6 @@ def _hint(hint: Any) -> str:
     return "float" if hint is float else ARRAY if hint == NDArray[np.float64] else "Any"
 
 
-def _relaxed_facts(derivation: Derivation) -> list[Statement]:
-    """A fitted variance is 0 on an exact fit, and a formula that exists there should accept it."""
-    unknowns = [unknown for problem in derivation.problems for unknown in problem.unknowns if unknown.is_scalar]
-    relaxed = {positive(unknown): nonnegative(unknown) for unknown in unknowns}
-    return [relaxed.get(fact, fact) for fact in derivation.facts]
-
-
 def _assigned(printer: CodePrinter, head: str, formula: Term, marks: tuple[int, ...]) -> list[Line]:
     """The statement, after the definitions that it is the first to need."""
     before = len(printer.definitions)
@@ -244,29 +208,16 @@ def _assigned(printer: CodePrinter, head: str, formula: Term, marks: tuple[int, 
 
 
 def _conversions(parameters: Sequence[Parameter], names: Names) -> list[Line]:
-    arrays = [symbol for symbol in _symbols(parameters) if not symbol.is_scalar]
+    arrays = [symbol for symbol in symbols_of(parameters) if not symbol.is_scalar]
     flat = {symbol: "" if is_matrix(symbol.shape) else ".ravel()" for symbol in arrays}
     lines = [line for s in arrays for line in code(f"{names.of(s)} = np.asarray({names.of(s)}, dtype=float){flat[s]}")]
-    return lines + size_lines(_symbols(parameters), names, checked=False)
-
-
-def _signature(name: str, parameters: Sequence[str], returns: str) -> list[Line]:
-    return code(f"def {name}({', '.join(parameters)}) -> {returns}:", indent="")
+    return lines + size_lines(symbols_of(parameters), names, checked=False)
 
 
 def _typed(parameters: Sequence[Parameter], names: Names) -> list[str]:
-    kinds = ("int" if s.op is Op.SIZE else "float" if s.is_scalar else "ArrayLike" for s in _symbols(parameters))
-    return [f"{names.of(symbol)}: {kind}" for symbol, kind in zip(_symbols(parameters), kinds, strict=True)]
+    kinds = ("int" if s.op is Op.SIZE else "float" if s.is_scalar else "ArrayLike" for s in symbols_of(parameters))
+    return [f"{names.of(symbol)}: {kind}" for symbol, kind in zip(symbols_of(parameters), kinds, strict=True)]
 
 
 def _result_type(term: Term) -> str:
     return "float" if term.is_scalar else ARRAY
-
-
-def _shapes(parameters: Sequence[Parameter], names: Names) -> str:
-    shapes = [f"{names.of(symbol)} is {symbol.shape}" for symbol in _symbols(parameters) if not symbol.is_scalar]
-    return ", ".join(shapes) + "." if shapes else ""
-
-
-def _symbols(parameters: Sequence[Parameter]) -> list[Term]:
-    return [parameter.symbol for parameter in parameters]

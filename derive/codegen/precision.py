@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from derive import operators as ops
 from derive.codegen.code import Code, call
-from derive.codegen.expressions import CodePrinter
 from derive.codegen.names import Names
+from derive.codegen.solving import SolvingPrinter
 from derive.optimise.algebra.expander import Expander
 from derive.terms import Op, Term
 from derive.terms.binding import free_symbols
@@ -15,15 +15,13 @@ _MOVES = (Op.TRANSPOSE, Op.NEG, ops.diag, Op.BLOCK)
 _LEAVES = (Op.SYMBOL, Op.SIZE, Op.ONES, Op.ZERO, Op.IDENTITY)
 
 
-class PrecisePrinter(CodePrinter):
+class PrecisePrinter(SolvingPrinter):
     def __init__(self, names: Names, algebra: Expander) -> None:
-        super().__init__(names)
-        self.algebra = algebra
+        super().__init__(names, algebra)
         self.diagonals: set[Term] = set()  # the symbols that may arrive as their diagonal
         self.is_exact = False  # whether arithmetic is printed on unrounded arrays
         self.is_carried = False  # whether the code runs in several arithmetics, as `evaluated` has it
         self.is_constant = False  # whether no argument brings its arithmetic into what is being printed
-        self.titles: dict[str, str] = {}  # the name that the derivation has for the text of an expression
 
     @contextmanager
     def exactly(self, *terms: Term) -> Iterator[None]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from derive import operators as ops
-from derive.codegen.blocks import Part, part_code, target_code
+from derive.codegen.blocks import part_code, target_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
 from derive.codegen.convex import ConvexBody
 from derive.codegen.covariance import CovarianceBody
 from derive.codegen.lines import Line, code, comment, numbers, quoted
 from derive.codegen.lowering import Definite, Stacked, lower
+from derive.codegen.parts import Part
 from derive.codegen.production import Production
 from derive.codegen.two_sided import TwoSidedBody
 from derive.notation import unicode
