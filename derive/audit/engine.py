@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, wraps
 from math import prod
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from derive.audit.calling import Subject
 from derive.audit.case import Case
@@ -25,6 +27,7 @@ from derive.audit.report import Check, Digits, Finding, Report, digits_of
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
 from derive.derivation.exports import Export
+from derive.optimise.convex.local_model import LocalFunction, local_model
 from derive.script import Derivation
 from derive.terms import InputError, LimitError
 from numeric.catalogue import promise_of
@@ -36,6 +39,8 @@ REFUSAL = "refusal with no optimum"
 GENERATED = Standard(is_generated=True)
 # The textbook formula squares the condition number, so half of the digits are all that it can promise.
 TEXTBOOK = Standard(1e-7, is_textbook=True)
+PORTABLE = Standard(may_refuse=True)
+STANDARDS = {"production": GENERATED, "textbook": TEXTBOOK, "portable": PORTABLE}
 MOST_ENTRIES = 5_000
 FEWEST_CASES = 5
 Functions = ModuleType | Mapping[str, Any]
@@ -62,39 +67,54 @@ def audit_function(
 
 
 def check_generated(
-    function: Callable[..., Any], derivation: Derivation, role: str = "solve", textbook: bool = False
+    function: Callable[..., Any], derivation: Derivation, role: str = "solve", form: str = "production"
 ) -> Report:
-    """Test generated code, which must keep nearly all digits, and return the least norm with a warning."""
-    return Bench(derivation, role, QUICK).report(function, role, TEXTBOOK if textbook else GENERATED)
+    """Test generated code for what its form promises."""
+    return Bench(derivation, role, QUICK).report(function, role, STANDARDS[form])
 
 
 def check_module(derivation: Derivation, module: Functions) -> list[Report]:
     """A report for each function that the derivation offers. One that cannot be tested does not pass."""
-    return check_forms(derivation, module, {})[0]
+    return check_forms(derivation, production=module)["production"]
 
 
-def check_forms(
-    derivation: Derivation, production: Functions, textbook: Functions
-) -> tuple[list[Report], list[Report]]:
-    """The reports on each form, from the same cases. Not every function has a textbook form."""
-    forms = [module if isinstance(module, Mapping) else vars(module) for module in (production, textbook)]
-    reports: tuple[list[Report], list[Report]] = ([], [])
-    for role in roles(derivation):
-        bench = Bench(derivation, role, QUICK)
-        for functions, standard, found in zip(forms, (GENERATED, TEXTBOOK), reports, strict=True):
-            if standard is GENERATED or role in functions:
-                try:
-                    found.append(bench.report(functions[role], role, standard))
-                except InputError as error:
-                    found.append(Report(role, derivation.title, {}, [], [], [Finding(Fault.UNTESTED, str(error))], []))
+def check_forms(derivation: Derivation, **forms: Functions) -> dict[str, list[Report]]:
+    """The reports on each form, from the same cases. Not every function has every form."""
+    reports: dict[str, list[Report]] = {form: [] for form in forms}
+    benches = cache(lambda role: Bench(derivation, role, QUICK))
+    for form, module in forms.items():
+        functions = module if isinstance(module, Mapping) else vars(module)
+        for role in (role for role in roles(derivation, form) if form == "production" or role in functions):
+            try:
+                report = benches(role).report(functions[role], role, STANDARDS[form])
+            except InputError as error:
+                report = Report(role, derivation.title, {}, [], [], [Finding(Fault.UNTESTED, str(error))], [])
+            reports[form].append(report)
     return reports
 
 
-def roles(derivation: Derivation) -> list[str]:
-    """The functions to test. A formula that a routine calls is tested through that routine."""
+def roles(derivation: Derivation, form: str = "production") -> list[str]:
+    """The functions to test. A formula that a routine calls is tested through that routine, if the form has it."""
+    if form == "portable":
+        return [*derivation.functions, *_local_functions(derivation)]
     passed = [value for routine in derivation.routines for value in routine.keywords.values()]
     callbacks = {value.name for value in passed if isinstance(value, Export)}
     return [name for name in derivation.functions if name not in callbacks]
+
+
+def _local_functions(derivation: Derivation) -> dict[str, LocalFunction]:
+    return {each.export.name: each for problem in derivation.problems for each in local_model(problem)}
+
+
+def _listing(function: Callable[..., Any], count: int) -> Callable[..., Any]:
+    """The function, with its result for each unknown in one list, as the formula has them."""
+
+    @wraps(function)
+    def listed(*arguments: Any, **keywords: Any) -> Any:
+        returned = function(*arguments, **keywords)
+        return np.concatenate([np.ravel(each, order="F") for each in (returned if count > 1 else [returned])])
+
+    return listed
 
 
 def contract_for(derivation: Derivation, role: str) -> Contract:
@@ -111,6 +131,8 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
         if fits := [p for p in derivation.problems if {symbol for _, symbol in p.parameters} == symbols]:
             return optimum_contract(derivation, fits[0], role, routine.parameters)
         raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
+    if local := _local_functions(derivation).get(role):
+        return FormulaContract(derivation, local.export)
     if role == "solve" and derivation.problem:
         return optimum_contract(derivation, derivation.problem, role, derivation.parameters)
     has = f"it has {', '.join(roles(derivation))}" if roles(derivation) else "it has no solver"
@@ -143,6 +165,8 @@ class Bench:
 
     def report(self, function: Callable[..., Any], name: str, standard: Standard, against: str = "") -> Report:
         against = against or self.derivation.title
+        if self.role not in self.derivation.functions and (local := _local_functions(self.derivation).get(self.role)):
+            function = _listing(function, len(local.pieces)) if local.is_cut else function
         try:
             contract = self.drawer.contract
             kind = ConvexJudge if isinstance(contract, ConvexContract) else Judge

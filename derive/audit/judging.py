@@ -22,6 +22,7 @@ FULL = 1e-11  # what a generated solver may lose, however ill-conditioned the pr
 HOPELESS = 0.1  # Where this much error is allowed, nothing is asked.
 GROSS = 0.05  # On easy data, rounding or an early stop cannot explain this.
 OFF = 1e-3  # Nor can rounding alone explain this.
+MOST_PORTABLE = 500  # entries of an answer: portable code may form a matrix with a row and a column for each
 TEXTBOOK_KINDS = (TALL, WIDE, TIES, *LARGE)
 
 
@@ -48,11 +49,13 @@ class Standard(NamedTuple):
 
     A generated solver is held to more: nearly all digits, and the least norm with a warning where there is a choice.
     A textbook formula is held to less: it is asked only about easy data, on which nothing overflows.
+    Portable code may refuse a problem that is not easy.
     """
 
     precision: float = STABLE
     is_generated: bool = False
     is_textbook: bool = False
+    may_refuse: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class Judge:
     def __call__(self, case: Case, truth: ExactAnswer | None) -> Trial | None:
         """None if the case has no answer, or says nothing about the function."""
         if truth is None or (self.standard.is_textbook and not self._suits_textbook(case, truth)):
+            return None
+        if self.standard.may_refuse and case.kind in LARGE and len(truth.entries) > MOST_PORTABLE:
             return None
         if isinstance(truth, NoOptimum):
             return self._without_optimum(case.plain, truth)
@@ -168,7 +173,8 @@ class Judge:
         NaN is a refusal only with a warning, as from 0/0 at a singular value of 0. Wide data have no such value.
         """
         is_too_large = isinstance(outcome.error, MemoryError) and case.kind in LARGE
-        if is_too_large or (outcome.gave_up and self._may_give_up(truth)):
+        gave_up = outcome.gave_up or (self.standard.may_refuse and isinstance(outcome.error, ValueError))
+        if is_too_large or (gave_up and self._may_give_up(truth)):
             return None
         if is_open:
             return None if outcome.error or (outcome.warned and not self.layout.is_wide(case)) else Fault.NOT_FINITE

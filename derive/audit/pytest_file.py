@@ -77,13 +77,13 @@ def pytest_source(
     solver_path: Path,
     tests_path: Path,
     defined: Container[str],
-    textbook: bool,
+    form: str,
 ) -> str:
     """`against` is the library name or the script, and `defined` has the names of the solver's functions.
 
     Files are found from the test file's own place.
     """
-    if not (tested := [role for role in roles(derivation) if role in defined]):
+    if not (tested := [role for role in roles(derivation, form) if role in defined]):
         raise InputError(f"{derivation.title} has no solver to test")
 
     def relative(path: Path) -> str:
@@ -91,9 +91,9 @@ def pytest_source(
 
     source = f"HERE / {relative(against)}" if isinstance(against, Path) else _quoted(against)
     text = _HEAD.format(solver=relative(solver_path), against=source)
-    standard = "textbook=True" if textbook else "generated=True"
+    standard = "generated=True" if form == "production" else f"{form}=True"
     for role in tested:
-        example = _example(derivation, role)
+        example = _example(derivation, role) if role in derivation.functions else ""
         text += example + _FIXTURE.format(role=role, standard=standard)
         properties = Properties(contract_for(derivation, role)).checks() if example else ()  # They need one answer.
         for check in (EXACT_SOLVE, *properties, UNCHANGED):

@@ -10,6 +10,8 @@ from derive.cli.terminal import progress, say
 from derive.terms import InputError
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="solver.py", help="Write the solver here.")]
+Textbook = Annotated[bool, typer.Option("--textbook", help="The formula as it was derived, for teaching.")]
+Portable = Annotated[bool, typer.Option("--portable", help="Short, stable code for NumPy, JAX and PyTorch.")]
 
 
 def code(
@@ -18,18 +20,22 @@ def code(
     tests: Annotated[
         Path | None, typer.Option(metavar="test_solver.py", help="Write property tests of that file here.")
     ] = None,
-    textbook: Annotated[bool, typer.Option("--textbook", help="The formula as it was derived, for teaching.")] = False,
+    textbook: Textbook = False,
+    portable: Portable = False,
 ) -> None:
     """Print a derivation's solver as a standalone module."""
     from derive import library
-    from derive.codegen import generate
+    from derive.codegen import form_of, generate, refusals
     from derive.codegen.files import write_generated
 
+    form = form_of(textbook, portable)
     if tests and not output:
         raise InputError("--tests needs the solver in a file; add -o solver.py")
     with progress(f"{target}: checking each step"):
         derivation = library.load(target)
-        source = generate(derivation, textbook)
+        source = generate(derivation, textbook, portable)
+    for refusal in refusals(derivation) if portable else ():
+        say(f"{refusal}.", error=True)
     if not output:
         typer.echo(source, nl=False)
         return
@@ -38,7 +44,7 @@ def code(
         from derive.audit import pytest_source
 
         against = Path(target) if target.endswith(".py") else target
-        files.append((tests, pytest_source(derivation, against, output, tests, signatures(source), textbook)))
+        files.append((tests, pytest_source(derivation, against, output, tests, signatures(source), form)))
     write_generated(files)
     for path, _ in files:
         say(f"wrote {path}")

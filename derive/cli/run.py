@@ -67,40 +67,40 @@ def _test(target: str, derivation: Derivation, quiet: bool, verbose: bool) -> di
     if not quiet:
         show(derivation_lines(derivation.account, verbose))
     with progress(f"{target}: generating the code and testing it"):
-        production, textbook = _reports(derivation)
+        forms = _reports(derivation)
     if not quiet:
         if derivation.functions:
             say(f"{mark('proved')} generated {', '.join(derivation.functions)}", verdict="proved", indent=2)
-        for form, reports in (("", production), ("in textbook form, ", textbook)):
+        for form, reports in forms.items():
+            which = "" if form == "production" else f"in {form} form, "
             for report in reports:
-                say(f"{mark(report.verdict)} {form}{report.summary}", verdict=report.verdict, indent=2)
+                say(f"{mark(report.verdict)} {which}{report.summary}", verdict=report.verdict, indent=2)
                 if not report.passed:
                     say("\n".join(report.lines()), indent=8)
         say()
-    verdicts = {report.verdict for report in (*production, *textbook)}
+    verdicts = {report.verdict for reports in forms.values() for report in reports}
     steps = [{"verdict": step.verdict} for step in derivation.steps]
     return {
         "passed": verdicts <= {"proved"},
         "verdict": next((verdict for verdict in ("refuted", "unknown") if verdict in verdicts), "proved"),
         **(derivation_json(derivation.account) if quiet else {"steps": steps}),  # the working takes a search
         "functions": derivation.functions,
-        "tests": [report.as_json() for report in production],
-        "textbook_tests": [report.as_json() for report in textbook],
+        "tests": [report.as_json() for report in forms["production"]],
+        **{f"{form}_tests": [report.as_json() for report in forms[form]] for form in ("textbook", "portable")},
     }
 
 
-def _reports(derivation: Derivation) -> tuple[list[Report], list[Report]]:
+def _reports(derivation: Derivation) -> dict[str, list[Report]]:
     from derive.audit import check_forms
     from derive.codegen import compiled
 
-    if not derivation.functions:
-        return [], []
-    production = compiled(derivation)
-    try:
-        textbook = vars(compiled(derivation, textbook=True))
-    except InputError:  # No step gives a closed form.
-        textbook = {}
-    return check_forms(derivation, production, textbook)
+    forms: dict[str, Any] = {"production": compiled(derivation) if derivation.functions else {}}
+    for form in ("textbook", "portable"):
+        try:
+            forms[form] = compiled(derivation, **{form: True})
+        except InputError:  # No function has this form.
+            forms[form] = {}
+    return check_forms(derivation, **forms)
 
 
 def _tally(results: list[dict[str, Any]]) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from derive.cli.code import Output, signatures
+from derive.cli.code import Output, Portable, Textbook, signatures
 from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import Verbose, progress, say, say_json, show
 
@@ -18,16 +18,21 @@ def solve(
     ] = None,
     maximize: Annotated[bool, typer.Option("--maximize", help="Look for a maximum.")] = False,
     output: Output = None,
+    textbook: Textbook = False,
+    portable: Portable = False,
     verbose: Verbose = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
 ) -> None:
     """Derive the optimum of a convex objective or a Gaussian likelihood, and check each step."""
     import derive
+    from derive.codegen import form_of
     from derive.codegen.files import write_generated
+    from derive.codegen.inline import routine_homes
     from derive.notation import describe
     from derive.report.json import derivation_json
     from derive.report.terminal import derivation_lines, failure_lines
 
+    form_of(textbook, portable)
     optimise = derive.maximize if maximize else derive.minimize
     try:
         with progress("deriving and checking each step"):
@@ -38,11 +43,12 @@ def solve(
         else:
             show(failure_lines(error.derivation.account, error.headline, error.account))
         raise typer.Exit(status_of([verdict_of(error)])) from None
-    written = {}
+    # What has no portable form is refused, with or without a file.
+    written, source = {}, derive.generate(derivation, textbook, portable) if output or portable else ""
     if output:
-        source = derive.generate(derivation)
         write_generated([(output, source)])
-        written = {"signature": signatures(source)["solve"]}
+        own = (call for name, call in signatures(source).items() if name not in routine_homes(portable))
+        written = {"signature": "; ".join(own)}
     if as_json:
         say_json(derivation_json(derivation.account) | written)
         return

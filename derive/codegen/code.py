@@ -21,7 +21,7 @@ class Code(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
     def attribute(self, suffix: str) -> "Code":
-        return Code(self.within(Binding.ATOM) + suffix)
+        return Code((f"({self.text})" if self.text.isdigit() else self.within(Binding.ATOM)) + suffix)
 
     def times(self, operator: str, other: "Code") -> "Code":
         return Code(f"{self.within(Binding.PRODUCT)} {operator} {other.within(Binding.SIGN)}", Binding.PRODUCT)

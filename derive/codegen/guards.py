@@ -1,7 +1,7 @@
 """Conditions on the arguments, as statements that raise where one is broken."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -30,16 +30,22 @@ class Guards(ABC):
         self.checked: list[Statement] = []
         self.stabiliser = Stabiliser(lambda term: positive(term) in self.checked)
 
-    def requirements(self) -> list[str]:
-        """A statement for each guard that does not follow from those before it."""
-        known, statements = list(self.checked), []
+    def needed(self) -> Iterator[Statement]:
+        """Each guard that does not follow from those before it."""
+        known = list(self.checked)
         for guard in self.guards:
-            is_sign = guard.right == build.number(0) and guard.relation is not Relation.EQUAL
-            if not (is_sign and self.stabiliser.is_positive(guard.left)) and not Expander(known).holds(guard):
-                tested = replace(guard, left=self.stabiliser.sign_of(guard.left)) if is_sign else guard
-                statements.append(self._requirement(guard, tested if is_sign else guard.map(self.stabiliser.stable)))
+            is_plain = _is_of_sign(guard) and self.stabiliser.is_positive(guard.left)
+            if not (is_plain or Expander(known).holds(guard)):
+                yield guard
             known.append(guard)
-        return statements
+
+    def requirements(self) -> list[str]:
+        return [self._requirement(guard, self._stable(guard)) for guard in self.needed()]
+
+    def _stable(self, guard: Statement) -> Statement:
+        if _is_of_sign(guard):
+            return replace(guard, left=self.stabiliser.sign_of(guard.left))
+        return guard.map(self.stabiliser.stable)
 
     def _requirement(self, guard: Statement, tested: Statement) -> str:
         printer, is_zero = self.printer, guard.right == build.zero(guard.right.shape)
@@ -68,6 +74,10 @@ class Guards(ABC):
     def _required(self, test: str, indices: Sequence[Term], message: str) -> str:
         loops = "".join(f" for {self.names.of(i)} in range({self.names.size(i.shape.rows)})" for i in indices)
         return f"require({f'all({test}{loops})' if loops else test}, {message})"
+
+
+def _is_of_sign(guard: Statement) -> bool:
+    return guard.right == build.number(0) and guard.relation is not Relation.EQUAL
 
 
 def _comparison(printer: CodePrinter, guard: Statement) -> str:

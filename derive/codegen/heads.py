@@ -9,10 +9,19 @@ from derive.notation import describe, unicode
 from derive.operators import written_out
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
-from derive.terms import Op, Relation, Statement, Term
+from derive.terms import InputError, Op, Relation, Statement, Term
 from derive.terms.binding import unfold
 from derive.terms.existence import conditions
 from derive.terms.statement import equal, nonnegative, positive
+
+
+def no_code(derivation: Derivation) -> str:
+    return f"{derivation.title} has no code: it solves no problem and exports no formula"
+
+
+def require_optimal(problem: Optimisation) -> None:
+    if not all("optimal" in part.done for part in problem.parts):
+        raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
 
 
 def task_of(problem: Optimisation) -> str:

@@ -73,7 +73,9 @@ class _Index:
 
 
 @cache
-def _index() -> _Index:
+def _index(portable: bool) -> _Index:
+    if portable:
+        return _Index({"numeric.portable": files("numeric") / "portable.py"})
     return _Index(dict(_modules(files(_PACKAGE), _PACKAGE)))
 
 
@@ -127,14 +129,14 @@ def names_used(node: ast.AST) -> Iterator[str]:
             yield from names_used(child)
 
 
-def routine_homes() -> dict[str, str]:
+def routine_homes(portable: bool = False) -> dict[str, str]:
     """The module of each routine."""
-    return {name: definition.module for name, definition in _index().definitions.items()}
+    return {name: definition.module for name, definition in _index(portable).definitions.items()}
 
 
-def reached(names: Iterable[str]) -> dict[str, RoutineSource]:
+def reached(names: Iterable[str], portable: bool = False) -> dict[str, RoutineSource]:
     """The routines among these names, and all that those use in turn, in an order in which they can be defined."""
-    definitions = _index().definitions
+    definitions = _index(portable).definitions
     found: set[str] = set()
     pending = list(names)
     while pending:
@@ -144,8 +146,8 @@ def reached(names: Iterable[str]) -> dict[str, RoutineSource]:
     return {name: definition for name, definition in definitions.items() if name in found}
 
 
-def imports_of(names: Iterable[str]) -> set[Import]:
-    return {_index().imports[name] for name in names if name in _index().imports}
+def imports_of(names: Iterable[str], portable: bool = False) -> set[Import]:
+    return {_index(portable).imports[name] for name in names if name in _index(portable).imports}
 
 
 def import_lines(imports: Iterable[Import]) -> list[str]:

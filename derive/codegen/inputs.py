@@ -1,21 +1,19 @@
 """The head of a generated function: each argument is checked, sizes are read off, and conditions become guards."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from derive import operators as ops
 from derive.codegen.code import call
 from derive.codegen.expressions import is_matrix
 from derive.codegen.guards import Guards
 from derive.codegen.lines import Line, code, quoted
-from derive.codegen.names import Names
 from derive.codegen.production import Production
+from derive.codegen.sizes import size_lines
 from derive.notation import unicode
-from derive.terms import ONE, Op, Relation, Size, Statement, Term, build
+from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import indices_in
 from derive.terms.statement import equal, nonnegative, positive, symmetric
-
-Axis = tuple[Term, int]
 
 
 class Inputs(Guards):
@@ -91,52 +89,3 @@ def _is_plus_or_minus_one(guard: Statement, vector: Term) -> bool:
         ):
             return whole == vector and bool(indices_in(guard)) and guard == equal(guard.left, build.number(1))
     return False
-
-
-def size_lines(symbols: Sequence[Term], names: Names, checked: bool, square: Collection[Term] = ()) -> list[Line]:
-    """Read the sizes that the code uses from the arrays and, if `checked`, see that all arrays agree on them."""
-    axes: dict[Size, list[Axis]] = {}
-    for symbol in symbols:
-        sizes = [size for size in symbol.shape if size != ONE]
-        for axis, size in enumerate(sizes[:1] if symbol in square else sizes):
-            axes.setdefault(size, []).append((symbol, axis))
-    known = {str(symbol.data) for symbol in symbols if symbol.op is Op.SIZE}
-    sources: dict[Size, str] = {}
-    for size in sorted(axes, key=lambda size: not size.name):
-        if len(size.names) == 1 and not size.is_product and size.names[0] not in known:
-            known.add(size.names[0])
-            sources[size] = size.names[0]
-    derived = [size for size in axes if size not in sources and checked and set(size.names) <= known]
-    tests = [line for size in derived for line in _size_tests(size, axes[size], names)]
-    lines = []
-    for size, places in axes.items():
-        read = _read(places, names, checked and len(places) > 1)
-        if sources.get(size) in names.sizes_used:
-            lines += code(f"{names.size_name(sources[size])} = {_solved(size, read)}")
-        elif checked and len(places) > 1 and size not in derived:
-            lines += code(read)
-    return lines + tests
-
-
-def _read(places: Sequence[Axis], names: Names, compare: bool) -> str:
-    if compare:
-        return f"same_size({', '.join(f'({quoted(names.of(s))}, {names.of(s)}, {axis})' for s, axis in places)})"
-    symbol, axis = places[0]
-    return f"{names.of(symbol)}.shape[{axis}]"
-
-
-def _solved(size: Size, read: str) -> str:
-    """n, from an axis whose length is kn + c."""
-    shifted = f"{read} {'-' if size.constant > 0 else '+'} {abs(size.constant)}" if size.constant else read
-    multiple = size.multiples[0][1]
-    return shifted if multiple == 1 else f"({shifted}) // {multiple}"
-
-
-def _size_tests(size: Size, places: Sequence[Axis], names: Names) -> Iterator[Line]:
-    for symbol, axis in places:
-        name = names.of(symbol)
-        what = ("rows", "columns")[axis] if is_matrix(symbol.shape) else "entries"
-        index = -1 if axis else 0
-        yield from code(
-            f"require({name}.shape[{index}] == {names.size(size)}, {quoted(f'{name} must have {size} {what}')})"
-        )

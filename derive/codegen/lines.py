@@ -52,13 +52,16 @@ def code(text: str, steps: tuple[int, ...] = (), indent: str = INDENT) -> list[L
     """A statement, on several lines if it is long."""
     if len(indent + text) > WIDTH and not text.startswith(("def ", "from ")):
         head = re.match(r"return |[\w, ]+ = ", text)
-        if head and len(_split(value := text[head.end() :], ("+", "-", "*", "/", "@"))) > 1:
+        value = text[head.end() :] if head else ""
+        operands = _split(value, ("+", "-", "*", "/", "@"))
+        ends_in_call = len(operands) == 2 and re.fullmatch(r"\w+ . [\w.]+\(.*", value)
+        if head and operands[1:] and not ends_in_call:
             text = f"{head[0]}({value})"
     return [Line(line, steps) for line in _broken(text, indent)]
 
 
 def _broken(text: str, indent: str) -> list[str]:
-    """Break at the outermost operators, or else open the longest bracket and give each item a line."""
+    """Break at the outermost operators, or else open the longest bracket, and give each item a line if need be."""
     if len(indent + text) <= WIDTH:
         return [indent + text]
     tokens = _outermost(text)
@@ -70,10 +73,12 @@ def _broken(text: str, indent: str) -> list[str]:
     items = [item.removeprefix(", ").rstrip(",") for item in _split(inside, (",",))]
     follows_name = start > 1 and text[start - 2] not in " ([="
     is_sequence = follows_name == (text[start - 1] == "(")  # a call or a list, not a grouping or a subscript
-    comma = "," if (len(items) > 1 or is_sequence or inside.endswith(",")) and " for " not in inside else ""
-    lines = [
-        line for item in items if item for part in _operands(item + comma, deeper) for line in _broken(part, deeper)
-    ]
+    if len(deeper + inside) <= WIDTH and not inside.endswith(","):
+        return [indent + text[:start], deeper + inside, *_broken(text[end:], indent)]
+    loop = _split(inside, ("for",))
+    comma = "," if len(items) > 1 or is_sequence or inside.endswith(",") else ""
+    items = loop if loop[1:] else [item + comma for item in items if item]
+    lines = [line for item in items for part in _operands(item, deeper) for line in _broken(part, deeper)]
     return [indent + text[:start], *lines, *_broken(text[end:], indent)]
 
 
@@ -87,8 +92,8 @@ def _operands(text: str, indent: str) -> list[str]:
 
 def _split(text: str, operators: Sequence[str]) -> list[str]:
     """Before each of these operators that stands outside all brackets and is followed by a space."""
-    found = (token.start[1] for token in _outermost(text) if token.string in operators)
-    cuts = [0, *(at for at in found if at and text[at + 1 : at + 2] == " "), len(text)]
+    found = (token for token in _outermost(text) if token.string in operators and text.startswith(" ", token.end[1]))
+    cuts = [0, *(token.start[1] for token in found if token.start[1]), len(text)]
     return [text[start:end].strip() for start, end in pairwise(cuts)]
 
 

@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from derive import operators as ops
 from derive.codegen.parts import Part, part_of, pulled_back, residual
 from derive.optimise.algebra.expander import Expander
+from derive.optimise.optimisation import Optimisation
 from derive.optimise.quadratic.elimination import cancelled
 from derive.optimise.quadratic.layout import Affine, Layout
 from derive.optimise.quadratic.squares import Squares, opened
 from derive.optimise.quadratic.steps import QuadraticSteps
+from derive.optimise.variance import VarianceSteps
 from derive.prover.decide import follows
 from derive.prover.products import Sum
 from derive.terms import SCALAR, InputError, Statement, Term, build
@@ -53,6 +55,14 @@ def lower(steps: QuadraticSteps, convexity: Sequence[Statement]) -> Stacked | De
         left = build.add(left, build.block([[border] for border in borders]) if len(borders) > 1 else borders[0])
     confirm(_confirmed(steps, facts, [equal(left, definite.target)], definite.constraints, [z]))
     return definite
+
+
+def conditions_to_guard(problem: Optimisation) -> list[Statement]:
+    """Those to test first. A definite solve tests its own matrix, and the residual is known only afterwards."""
+    left_out = [part.variance.residual_condition for part in problem.parts if isinstance(part, VarianceSteps)]
+    whole = (part for part in problem.parts if isinstance(part, QuadraticSteps) and not part.curvature.squares)
+    left_out += [condition for part in whole for condition in part.convexity]
+    return [condition for condition in problem.convexity if condition not in left_out]
 
 
 def confirm(is_confirmed: bool) -> None:

@@ -34,6 +34,11 @@ class Names:
             return self.size(symbol.data - 1)
         return self._named(_key(symbol), str(symbol.data))
 
+    @property
+    def whole_numbers(self) -> list[str]:
+        """The names of sizes and of indices."""
+        return [name for key, name in self._names.items() if not isinstance(key, Term) or key.op is Op.UNIT]
+
     def size_name(self, name: str) -> str:
         return self._named(Size.of(name), name)
 

@@ -15,6 +15,8 @@ from derive.codegen.heads import (
     about_export,
     answer_of,
     assumed_by,
+    no_code,
+    require_optimal,
     shapes_of,
     signature_of,
     source_of,
@@ -22,10 +24,11 @@ from derive.codegen.heads import (
     task_of,
 )
 from derive.codegen.inline import routine_homes
-from derive.codegen.inputs import Inputs, size_lines
+from derive.codegen.inputs import Inputs
 from derive.codegen.lines import INDENT, Line, code, comment, docstring, numbers
 from derive.codegen.names import Names
 from derive.codegen.production import Production
+from derive.codegen.sizes import size_lines
 from derive.codegen.solver import solver_body
 from derive.codegen.textbook_newton import has_textbook_form, newton_lines
 from derive.codegen.two_sided import unstacked
@@ -49,13 +52,12 @@ def plan(derivation: Derivation, textbook: bool) -> list[list[Line]]:
     functions |= {routine.name: _routine(derivation, routine) for routine in routines}
     functions |= {export.name: _export(derivation, export, textbook) for export in derivation.exports}
     if not functions:
-        raise InputError(f"{derivation.title} has no code: it solves no problem and exports no formula")
+        raise InputError(no_code(derivation))
     return [functions[name] for name in sorted(functions, key=lambda name: name != "solve")]
 
 
 def _solver(problem: Optimisation) -> list[Line]:
-    if not all("optimal" in part.done for part in problem.parts):
-        raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
+    require_optimal(problem)
     printer = Production(Names(problem.parameters, problem.derivation.functions), problem.parts[0].algebra)
     body = solver_body(problem, printer)
     inputs = Inputs(symbols_of(problem.parameters), [*problem.derivation.facts, *body.guarded], printer)

@@ -3,9 +3,12 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
-_FREE = ("Block", "unrounded", "carried", "as_matrix", "np.ones", "np.zeros", "sparse.eye_array")
+_FREE = (
+    *("Block", "unrounded", "carried", "as_matrix", "np.ones", "np.zeros", "sparse.eye_array"),
+    *("range", "xp.asarray", "xp.ones", "xp.zeros"),
+)
 
 
 def shared(statements: Sequence[str], name_for: Callable[[str], str]) -> list[str]:
@@ -22,19 +25,22 @@ def shared(statements: Sequence[str], name_for: Callable[[str], str]) -> list[st
         statements.insert(next(k for k, nodes in enumerate(places) if nodes), f"{name} = {longest}")
 
 
-def _computations(node: ast.AST, source: str) -> Iterator[tuple[str, ast.expr]]:
-    """In the order of the text. What stands in a loop may depend on its variable."""
+def _computations(node: ast.AST, source: str, looped: Set[str] = frozenset()) -> Iterator[tuple[str, ast.expr]]:
+    """In the order of the text. What stands in a loop, and does not depend on its variable, counts twice."""
     if isinstance(node, ast.GeneratorExp | ast.ListComp):
-        return
-    is_work = isinstance(node, ast.BinOp) or (isinstance(node, ast.Call) and ast.unparse(node.func) not in _FREE)
-    if is_work and isinstance(node, ast.expr) and any(isinstance(each, ast.Name) for each in ast.walk(node)):
-        yield source.encode()[node.col_offset : node.end_col_offset].decode(), node
+        looped = looped | {ast.unparse(loop.target) for loop in node.generators}
+    whole = node.value if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant) else node
+    is_work = isinstance(whole, ast.BinOp) or (isinstance(whole, ast.Call) and ast.unparse(whole.func) not in _FREE)
+    if is_work and isinstance(node, ast.expr):
+        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        if names and not names & looped:
+            yield from [(source.encode()[node.col_offset : node.end_col_offset].decode(), node)] * (1 + bool(looped))
     for child in ast.iter_child_nodes(node):
-        yield from _computations(child, source)
+        yield from _computations(child, source, looped)
 
 
 def _replaced(statement: str, nodes: Sequence[ast.expr], name: str) -> str:
     source = statement.encode()
-    for node in sorted(nodes, key=lambda node: -node.col_offset):
+    for node in sorted(set(nodes), key=lambda node: -node.col_offset):
         source = source[: node.col_offset] + name.encode() + source[node.end_col_offset :]
     return re.sub(rf"(?<![\w\])])\({name}\)", name, source.decode())

@@ -9,7 +9,7 @@ from derive.codegen.code import Code, call
 from derive.codegen.convex import ConvexBody
 from derive.codegen.covariance import CovarianceBody
 from derive.codegen.lines import Line, code, comment, numbers, quoted
-from derive.codegen.lowering import Definite, Stacked, lower
+from derive.codegen.lowering import Definite, Stacked, conditions_to_guard, lower
 from derive.codegen.parts import Part
 from derive.codegen.production import Production
 from derive.codegen.two_sided import TwoSidedBody
@@ -57,11 +57,7 @@ class SolverBody(Body):
 
     @property
     def guarded(self) -> list[Statement]:
-        """The conditions to test first. The definite solve tests its own matrix, and a zero residual only warns."""
-        left_out = [self.variance.variance.residual_condition] if self.variance else []
-        if self.quadratic and not self.quadratic.curvature.squares:
-            left_out += self.quadratic.convexity
-        return [condition for condition in self.problem.convexity if condition not in left_out]
+        return conditions_to_guard(self.problem)
 
     @property
     def middles(self) -> Iterable[Term | None]:

@@ -121,6 +121,8 @@ def _as_solves(term: Term) -> Term:
 
 
 def _transposed(term: Term) -> Term:
+    if term.op is ops.diag:
+        return term
     if term.op is ops.inverse:
         return ops.inverse(_transposed(term.args[0]))
     return term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)

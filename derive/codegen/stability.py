@@ -100,9 +100,10 @@ class Stabiliser:
         if not self.is_far(term := self._over_one_divisor(term)):
             return Shifted(self.stable(term))
         if exponents := self._exponents_of_difference(term):
-            gap = _minus(*exponents)
-            share = _standing(ops.exp, "np.expm1", build.neg(ops.absolute(gap)))
-            return Shifted(build.neg(build.mul(ops.sign(gap), share)), ops.larger(*exponents))
+            # One of the two shares is 0. Unlike a form with a sign, this has the right derivative where both are.
+            gaps = _minus(*exponents), _minus(*exponents[::-1])
+            first, second = (_standing(ops.exp, "np.expm1", build.neg(ops.larger(_ZERO, gap))) for gap in gaps)
+            return Shifted(build.sub(second, first), ops.larger(*exponents))
         match term:
             case Term(ops.exp, [exponent]):
                 return Shifted(_ONE, self.stable(exponent))

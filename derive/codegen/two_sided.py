@@ -2,85 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from derive.codegen.blocks import middle_code
 from derive.codegen.body import Body, shaped
 from derive.codegen.code import Code, call
 from derive.codegen.expressions import CodePrinter
 from derive.codegen.lines import Line, code, comment, numbers
-from derive.codegen.lowering import confirm
 from derive.codegen.production import Production
-from derive.optimise.algebra.factoring import factored
+from derive.codegen.two_sided_lowering import Sandwiches, SandwichTerms
 from derive.optimise.optimisation import Optimisation
-from derive.optimise.quadratic.layout import joined
-from derive.optimise.two_sided.objective import WeightedSquare
 from derive.optimise.two_sided.steps import TwoSidedSteps
-from derive.prover.decide import follows
-from derive.prover.products import Scale, Sum
-from derive.terms import ONE, Op, Shape, Term, build
-from derive.terms.statement import equal
-
-
-class SandwichTerms(NamedTuple):
-    """scale · tr(RᵀMRN), with R = Σ AZB + Σ (AZB)ᵀ − target: the routine's record, as terms."""
-
-    plain: list[tuple[Term, Term]]
-    turned: list[tuple[Term, Term]]
-    target: Term | None
-    scale: Term
-    rows: Term | None
-    columns: Term | None
-
-    def pulled_back(self, z: Term) -> Term:
-        """Half its gradient."""
-        parts = [build.mul(a, z, b) for a, b in self.plain] + [
-            build.transpose(build.mul(a, z, b)) for a, b in self.turned
-        ]
-        residual = build.add(*parts, *([build.neg(self.target)] if self.target else []))
-        weighted = build.mul(*filter(None, (self.rows, residual, self.columns)))
-        sides = [(pair, weighted) for pair in self.plain] + [(pair, build.transpose(weighted)) for pair in self.turned]
-        return build.mul(
-            self.scale, build.add(*(build.mul(build.transpose(a), r, build.transpose(b)) for (a, b), r in sides))
-        )
+from derive.prover.products import Scale
+from derive.terms import ONE, Op, Term
 
 
 class TwoSidedBody(Body):
     def __init__(self, problem: Optimisation, printer: Production, steps: TwoSidedSteps) -> None:
         super().__init__(problem, printer)
         self.steps, self.layout, self.may_be_flat = steps, steps.two_sided.layout, True
-        self.sandwiches = list(map(self._sandwich, steps.two_sided.squares))
-        self.tilt = joined([[each.term()] for each in steps.two_sided.tilt]) if any(steps.two_sided.tilt) else None
-        confirm(self._has_the_equations())
-
-    def _sandwich(self, square: WeightedSquare) -> SandwichTerms:
-        """Unknowns with the same right side share a product. In ‖αAZ‖² the scalar moves into the scale."""
-        scale, residual, algebra = square.scale, square.residual, self.layout.algebra
-        (first, *others) = (product for each in residual.products for product in each.left.products)
-        if not others and not residual.target:
-            scale, residual = scale * first.scale**2, residual.times(first.scale**-1)
-        groups: dict[tuple[Sum, bool], dict[Term, Sum]] = {}
-        for left, unknown, right, turned in residual.products:
-            groups.setdefault((right, turned), {})[unknown] = left
-        pairs: tuple[list[tuple[Term, Term]], ...] = ([], [])
-        for (right, turned), lefts in groups.items():
-            height = next(iter(lefts.values())).shape.rows
-            row = (lefts.get(u, Sum(Shape(height, self.layout.length(u)))) for u in self.layout.oriented)
-            pairs[turned].append((joined([[factored(algebra, each).term() for each in row]]), right.term()))
-        target = residual.target.term() if residual.target else None
-        return SandwichTerms(pairs[0], pairs[1], target, scale.term(), square.rows, square.columns)
-
-    def _has_the_equations(self) -> bool:
-        """Whether the routine's equation, which is that half the gradient of its records is 0, is the derived one."""
-        two_sided, facts = self.steps.two_sided, [*self.steps.algebra.facts, *self.problem.convexity]
-        z = self.layout.stacked({unknown: unknown for unknown in self.layout.oriented})
-        slope = build.add(
-            *(each.pulled_back(z) for each in self.sandwiches), *([build.neg(self.tilt)] if self.tilt else [])
-        )
-        rows = joined([[(row.linear_part() - row.target).term()] for row in two_sided.rows])
-        own, derived = two_sided.equations, self.steps.equations
-        both_ways = ((claim, given) for claims, given in ((own, derived), (derived, own)) for claim in claims)
-        return follows(equal(slope, rows), facts) and all(follows(c, [*facts, *given]) for c, given in both_ways)
+        lowered = Sandwiches(problem, steps)
+        self.sandwiches, self.tilt = lowered.sandwiches, lowered.tilt
 
     @property
     def middles(self) -> Iterable[Term | None]:

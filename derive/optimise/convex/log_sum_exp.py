@@ -66,6 +66,11 @@ class RowLogSumExp(Smooth):
         row = self._row(move)
         return self._over_rows(build.mul(build.transpose(row), _spread(self._chances), row))
 
+    def slope_change(self, move: Term) -> Term:
+        row, chances = self._row(move), self._chances
+        change = build.sub(ops.hadamard(chances, row), build.mul(build.mul(build.transpose(chances), row), chances))
+        return self._over_rows(build.mul(*self.rows, build.transpose(change)) if self.rows else change)
+
     def completed(self, move: Term) -> list[Statement]:
         """A variance is the weighted sum of the squared distances from the mean."""
         row, chances = self._row(move), self._chances

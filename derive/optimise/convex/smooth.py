@@ -33,6 +33,10 @@ class Smooth(ConvexPart):
     def bend(self, move: Term) -> Term:
         """The second derivative, as z moves along this array."""
 
+    @abstractmethod
+    def slope_change(self, move: Term) -> Term:
+        """The derivative of the array of slopes, as z moves along this array."""
+
     def polynomial(self, move: Term) -> Term:
         """Taylor's, of degree two, without its constant."""
         linear = self.total(build.mul(self.at(self.slopes), self.at(move)))
@@ -106,6 +110,9 @@ class SmoothLoss(Smooth):
 
     def bend(self, move: Term) -> Term:
         return self.total(build.mul(self.at(self.curvatures), ops.power(self.at(move), 2)))
+
+    def slope_change(self, move: Term) -> Term:
+        return (ops.hadamard if self.indices else build.mul)(self.curvatures, move)
 
     @property
     def twice_differentiable(self) -> list[Statement]:
