@@ -6,19 +6,18 @@ NaN into gradients too, where a choice would leave them 0.
 
 from typing import Any
 
-import numpy as np
-from array_api_compat import array_namespace, device, is_array_api_obj, is_numpy_array
+from array_api_compat import array_namespace, device, is_array_api_obj, is_numpy_array, numpy
 
 
 def as_arrays(**given: Any) -> list[Any]:
     """The namespace, the floating type with the device, and each argument in those. It has the axes that it names."""
     typed = [value for value, *_ in given.values() if is_array_api_obj(value) and not isinstance(value, float)]
-    own = [value for value in typed if not is_numpy_array(value)] or typed or [np.zeros(1)]
-    xp, sizes, arrays = array_namespace(*own), dict[Any, int](), []
+    own = [value for value in typed if not is_numpy_array(value)] or typed or [numpy.zeros(1)]
+    xp, sizes, arrays = array_namespace(*own), dict[str, int](), []
     floats = [kind for kind in {array.dtype for array in own} if xp.isdtype(kind, "real floating")]
     like = {"dtype": xp.result_type(*floats or [xp.asarray(0.0)]), "device": device(own[0])}
     for name, (value, *axes) in given.items():
-        a = np.asarray(value) if isinstance(value, list | int | float) else value
+        a = numpy.asarray(value) if isinstance(value, list | int | float) else value
         fits = is_array_api_obj(a) and not hasattr(a, "mask") and a.ndim == len(axes) and 0 not in a.shape
         fits = fits and (a.dtype in floats or not array_namespace(a).isdtype(a.dtype, "complex floating"))
         if not fits or a.shape != tuple(map(sizes.setdefault, axes, a.shape)):
@@ -108,6 +107,10 @@ def agree(xp: Any, left: Any, right: Any, magnitude: Any = 0.0) -> Any:
     """Whether two sides of a hypothesis are equal, but for the rounding of their size or of this magnitude."""
     size = largest_entry(xp, left) + largest_entry(xp, right) + magnitude
     return largest_entry(xp, left - right) <= xp.finfo(left.dtype).eps ** 0.5 * size
+
+
+def at_least(xp: Any, left: Any, right: Any) -> Any:
+    return left >= right - 64 * xp.finfo(right.dtype).eps * abs(right)
 
 
 def largest_entry(xp: Any, array: Any) -> Any:

@@ -27,9 +27,9 @@ from derive.audit.report import Check, Digits, Finding, Report, digits_of
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
 from derive.derivation.exports import Export
-from derive.optimise.convex.local_model import LocalFunction, local_model
+from derive.optimise.convex.local_model import local_model
 from derive.script import Derivation
-from derive.terms import InputError, LimitError
+from derive.terms import ONE, InputError, LimitError
 from numeric.catalogue import promise_of
 from numeric.promises import Returns
 
@@ -40,6 +40,8 @@ GENERATED = Standard(is_generated=True)
 # The textbook formula squares the condition number, so half of the digits are all that it can promise.
 TEXTBOOK = Standard(1e-7, is_textbook=True)
 PORTABLE = Standard(may_refuse=True)
+# Sums and products of the data are rounded before anything is solved, and may cancel.
+PORTABLE_FORMULA = Standard(1e-11, is_textbook=True, may_refuse=True)
 STANDARDS = {"production": GENERATED, "textbook": TEXTBOOK, "portable": PORTABLE}
 MOST_ENTRIES = 5_000
 FEWEST_CASES = 5
@@ -102,17 +104,19 @@ def roles(derivation: Derivation, form: str = "production") -> list[str]:
     return [name for name in derivation.functions if name not in callbacks]
 
 
-def _local_functions(derivation: Derivation) -> dict[str, LocalFunction]:
-    return {each.export.name: each for problem in derivation.problems for each in local_model(problem)}
+def _local_functions(derivation: Derivation) -> dict[str, Export]:
+    models = filter(None, map(local_model, derivation.problems))
+    return {export.name: export for model in models for export in model.functions}
 
 
-def _listing(function: Callable[..., Any], count: int) -> Callable[..., Any]:
-    """The function, with its result for each unknown in one list, as the formula has them."""
+def _listing(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function with its results in one list, as the formula has them. A matrix goes column by column."""
 
     @wraps(function)
     def listed(*arguments: Any, **keywords: Any) -> Any:
         returned = function(*arguments, **keywords)
-        return np.concatenate([np.ravel(each, order="F") for each in (returned if count > 1 else [returned])])
+        parts = returned if isinstance(returned, tuple) else [returned]
+        return np.concatenate([np.ravel(part, order="F") for part in parts])
 
     return listed
 
@@ -132,7 +136,7 @@ def contract_for(derivation: Derivation, role: str) -> Contract:
             return optimum_contract(derivation, fits[0], role, routine.parameters)
         raise InputError(f"no problem has the same data as {role}; state one with minimize(..., function=None)")
     if local := _local_functions(derivation).get(role):
-        return FormulaContract(derivation, local.export)
+        return FormulaContract(derivation, local)
     if role == "solve" and derivation.problem:
         return optimum_contract(derivation, derivation.problem, role, derivation.parameters)
     has = f"it has {', '.join(roles(derivation))}" if roles(derivation) else "it has no solver"
@@ -165,10 +169,13 @@ class Bench:
 
     def report(self, function: Callable[..., Any], name: str, standard: Standard, against: str = "") -> Report:
         against = against or self.derivation.title
-        if self.role not in self.derivation.functions and (local := _local_functions(self.derivation).get(self.role)):
-            function = _listing(function, len(local.pieces)) if local.is_cut else function
         try:
             contract = self.drawer.contract
+            if self.role not in self.derivation.functions and isinstance(contract, FormulaContract):
+                shape = contract.results[0].shape
+                function = _listing(function) if shape.cols == ONE != shape.rows else function
+            if standard is PORTABLE and not contract.is_exacting:
+                standard = PORTABLE_FORMULA
             kind = ConvexJudge if isinstance(contract, ConvexContract) else Judge
             judge = kind(Subject(function, contract.parameters, name), self.drawer.layout, standard)
             trials = [trial for case, truth in self.solved if (trial := judge(case, truth))]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,8 @@ class Judge:
         """None if the case has no answer, or says nothing about the function."""
         if truth is None or (self.standard.is_textbook and not self._suits_textbook(case, truth)):
             return None
-        if self.standard.may_refuse and case.kind in LARGE and len(truth.entries) > MOST_PORTABLE:
+        entries = sum(prod(filter(None, shape)) for shape in truth.shapes)
+        if self.standard.may_refuse and self.contract.objective and entries > MOST_PORTABLE:
             return None
         if isinstance(truth, NoOptimum):
             return self._without_optimum(case.plain, truth)
@@ -114,7 +116,11 @@ class Judge:
 
     def _suits_textbook(self, case: Case, truth: ExactAnswer) -> bool:
         is_easy = truth.is_unique and truth.is_attained and truth.condition <= 1e3
-        return is_easy and case.kind in TEXTBOOK_KINDS and not case.data.broken(self.contract.closed_form_needs)
+        return (
+            (is_easy or self.standard.may_refuse)
+            and case.kind in TEXTBOOK_KINDS
+            and not case.data.broken(self.contract.closed_form_needs)
+        )
 
     def _leaves_the_range(self, case: Case) -> bool:
         with np.errstate(over="raise", under="raise"):
@@ -173,14 +179,21 @@ class Judge:
         NaN is a refusal only with a warning, as from 0/0 at a singular value of 0. Wide data have no such value.
         """
         is_too_large = isinstance(outcome.error, MemoryError) and case.kind in LARGE
-        gave_up = outcome.gave_up or (self.standard.may_refuse and isinstance(outcome.error, ValueError))
-        if is_too_large or (gave_up and self._may_give_up(truth)):
+        if self.standard.may_refuse and isinstance(outcome.error, ValueError) and self._is_doubtful(case, truth):
+            return None
+        if is_too_large or (outcome.gave_up and self._may_give_up(truth)):
             return None
         if is_open:
             return None if outcome.error or (outcome.warned and not self.layout.is_wide(case)) else Fault.NOT_FINITE
         if truth.condition > 1e6 and not self.standard.is_generated:
             return Fault.DIGITS
         return Fault.RAISES if outcome.error else Fault.NOT_FINITE
+
+    def _is_doubtful(self, case: Case, truth: ExactAnswer) -> bool:
+        """A large case is taken to be easy, though it may have many answers. Another may turn on its rounding."""
+        if not truth.is_easy or case.data.broken(self.contract.closed_form_needs):
+            return True
+        return bool((self._allowed(case, truth, closely=True) >= HOPELESS).any())
 
     def _may_give_up(self, truth: ExactAnswer) -> bool:
         return not truth.is_easy

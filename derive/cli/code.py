@@ -35,7 +35,7 @@ def code(
         derivation = library.load(target)
         source = generate(derivation, textbook, portable)
     for refusal in refusals(derivation) if portable else ():
-        say(f"{refusal}.", error=True)
+        say(refusal, error=True)
     if not output:
         typer.echo(source, nl=False)
         return

@@ -1,5 +1,7 @@
 """The scatter about a mean, as blocks that the kernel has confirmed."""
 
+from collections.abc import Callable
+
 from derive.codegen.lowering import Stacked, confirm, has_equations
 from derive.codegen.parts import Part, part_of, residual
 from derive.optimise.algebra.expander import Expander
@@ -16,7 +18,15 @@ from derive.terms.statement import equal, nonnegative
 class Scatter:
     """The sum of cRᵀWR over the blocks, `fitted` with the mean in R and `fixed` without; and the `rest`."""
 
-    def __init__(self, problem: Optimisation, algebra: Expander, steps: CovarianceSteps) -> None:
+    def __init__(
+        self,
+        problem: Optimisation,
+        algebra: Expander,
+        steps: CovarianceSteps,
+        takes_sum: Callable[[Term], bool] = lambda _: False,
+    ) -> None:
+        """`takes_sum` says whether a block may have this weight, which is a sum."""
+        self._takes_sum = takes_sum
         self.steps, self.likelihood = steps, steps.likelihood
         self.parts = [steps] if self.likelihood.apart else problem.parts  # A mean that stands apart is solved apart.
         self.mean = next((part for part in self.parts if isinstance(part, QuadraticSteps)), None)
@@ -38,7 +48,9 @@ class Scatter:
     def _as_block(self, product: Product) -> Part | None:
         """cRᵀWR with no unknown in R, unless W is a sum such as I − 11ᵀ/n, which is better not formed."""
         middle, factor = (build.mul(*word) if word else None for word in peel(self.algebra, product.word))
-        if factor is None or (middle and any(node.op is Op.ADD for node in middle.walk())):
+        if factor is None or (
+            middle and any(node.op is Op.ADD for node in middle.walk()) and not self._takes_sum(middle)
+        ):
             return None
         signs = map(nonnegative, filter(None, (product.scale.term(), middle)))
         return Part((None,), factor, product.scale.term(), middle) if all(map(self.algebra.holds, signs)) else None

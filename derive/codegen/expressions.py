@@ -205,14 +205,9 @@ class CodePrinter:
         try:
             return Vectoriser(self).whole([term])[0]
         except NeedsLoop:
-            return self.looped(term)
-
-    def looped(self, term: Term) -> Code:
-        function, loop = term.data or ("sum" if term.op is Op.SUM else "np.prod"), self.loop(*term.args)
-        return call(function, loop if function == "sum" else f"[{loop}]")
-
-    def loop(self, inside: Term, index: Term) -> str:
-        return f"{self.text(inside)} for {self.names.of(index)} in range({self.names.size(index.shape.rows)})"
+            loop = f"{self.text(inside)} for {self.names.of(index)} in range({self.names.size(index.shape.rows)})"
+            function = term.data or ("sum" if term.op is Op.SUM else "np.prod")
+            return call(function, loop if function == "sum" else f"[{loop}]")
 
     def standing_for(self, term: Term, code: Code) -> Term:
         """A scalar that is printed as this code, which holds all the values of the term."""

@@ -60,12 +60,15 @@ class Guards(ABC):
                 arrays = Vectoriser(printer).whole(tested.sides, indices)
                 pairs = zip(tested.sides, arrays, strict=True)
                 sides = (printer.standing_for(side, array) if free_symbols(side) else side for side, array in pairs)
-                test = _comparison(printer, Statement(next(sides), guard.relation, next(sides)))
+                test = self._comparison(Statement(next(sides), guard.relation, next(sides)))
                 return self._required(self._everywhere(test), [], message)
-        return self._required(_comparison(printer, tested), indices, message)
+        return self._required(self._comparison(tested), indices, message)
 
     @abstractmethod
     def _definite(self, shown: Term, matrix: Term, is_strict: bool, indices: Sequence[Term], message: str) -> str: ...
+
+    def _comparison(self, guard: Statement) -> str:
+        return _comparison(self.printer, guard)
 
     def _everywhere(self, test: str) -> str:
         """From a test of each entry."""

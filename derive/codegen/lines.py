@@ -1,5 +1,6 @@
 """Lines of source that remember their steps, and their layout. Users' text enters source only through here."""
 
+import ast
 import io
 import re
 import textwrap
@@ -46,6 +47,12 @@ def docstring(paragraphs: Sequence[str], indent: str = INDENT, steps: tuple[int,
     lines = _escaped("\n\n".join("\n".join(lines) for lines in wrapped if lines)).split("\n")
     lines = [f'"""{lines[0]}"""'] if len(lines) == 1 else [f'"""{lines[0]}', *lines[1:], '"""']
     return [Line(indent + line if line else "", steps) for line in lines]
+
+
+def untyped_head(definition: ast.FunctionDef) -> str:
+    for argument in (each for each in ast.walk(definition.args) if isinstance(each, ast.arg)):
+        argument.annotation = None
+    return f"def {definition.name}({ast.unparse(definition.args)}):"
 
 
 def code(text: str, steps: tuple[int, ...] = (), indent: str = INDENT) -> list[Line]:

@@ -125,6 +125,8 @@ def _transposed(term: Term) -> Term:
         return term
     if term.op is ops.inverse:
         return ops.inverse(_transposed(term.args[0]))
+    if term.op is Op.MUL and term.args == tuple(map(_transposed, reversed(term.args))):
+        return term
     return term.args[0] if term.op is Op.TRANSPOSE else build.transpose(term)
 
 

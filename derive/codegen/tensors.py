@@ -34,6 +34,7 @@ class Tensor(NamedTuple):
     axes: Axes = ()
     may_be_sparse: bool = False
     inverse: Term | None = None  # The term, if it is an inverse, which is better applied than formed.
+    is_identity: bool = False
 
     def arranged(self, axes: Axes) -> Code:
         """With its axes in this order, ready to broadcast along those that it lacks."""
@@ -71,9 +72,8 @@ class Vectoriser:
             return [Tensor(self.printer.code(term).attribute(".diagonal()"), (row,))]
         if term.op is Op.TRANSPOSE:
             return self._factors(term.args[0], column, row, scope)
-        return [
-            Tensor(self.printer.code(term), axes, len(axes) == 2, term if term.op is ops.inverse and axes else None)
-        ]
+        inverse = term if term.op is ops.inverse and axes else None
+        return [Tensor(self.printer.code(term), axes, len(axes) == 2, inverse, term.op is Op.IDENTITY and bool(axes))]
 
     def _varying(self, term: Term, row: int, column: int, scope: Scope) -> list[Tensor]:
         inner = next(self.numbers)
@@ -163,7 +163,7 @@ class Vectoriser:
 
     def _joined(self, factors: list[Tensor], kept: Axes) -> Tensor:
         """Multiply in pairs, each time those whose product has the fewest axes. Numbers come last."""
-        numbers, arrays = [f for f in factors if not f.axes], [f for f in factors if f.axes]
+        numbers, arrays = [f for f in factors if not f.axes], _without_identities([f for f in factors if f.axes], kept)
 
         def needed(*taken: int) -> set[int]:
             return {*kept, *(axis for k, other in enumerate(arrays) if k not in taken for axis in other.axes)}
@@ -179,7 +179,7 @@ class Vectoriser:
             del arrays[j]
         *numbers, result = numbers + [_summed(array, set(kept)) for array in arrays]
         for number in reversed(numbers):
-            result = result._replace(code=number.code.times("*", result.code), inverse=None)
+            result = result._replace(code=number.code.times("*", result.code), inverse=None, is_identity=False)
         return result
 
     def _pair(self, left: Tensor, right: Tensor, needed: set[int]) -> Tensor:
@@ -198,6 +198,18 @@ class Vectoriser:
         axes = right.axes if len(right.axes) == len(every) else every
         product = left.arranged(axes).times("*", right.arranged(axes))
         return _summed(Tensor(product, axes, left.may_be_sparse or right.may_be_sparse), needed)
+
+
+def _without_identities(arrays: list[Tensor], kept: Axes) -> list[Tensor]:
+    """Summed along one of its axes, an identity only renames that axis of the other factors."""
+    for k, identity in ((k, each) for k, each in enumerate(arrays) if each.is_identity):
+        others = arrays[:k] + arrays[k + 1 :]
+        for old, new in (identity.axes, identity.axes[::-1]):
+            holders = [other for other in others if old in other.axes]
+            if old not in kept and holders and not any(new in holder.axes for holder in holders):
+                renamed = [other._replace(axes=tuple(new if a == old else a for a in other.axes)) for other in others]
+                return _without_identities(renamed, kept)
+    return arrays
 
 
 def _own_axes(term: Term, row: int, column: int) -> Axes:

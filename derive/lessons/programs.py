@@ -16,6 +16,7 @@ import numpy as np
 from derive import operators as ops
 from derive.codegen import Line, compiled, generate, listing, shipped
 from derive.codegen.inline import import_lines, names_used
+from derive.codegen.lines import untyped_head
 from derive.codegen.source import imports_for
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.lessons.model import Call, CodeLine, Listing
@@ -199,12 +200,6 @@ def _run(module: str, call: Call | None) -> str:
     return f'{module}\n\nif __name__ == "__main__":\n{example}\n'
 
 
-def _head(definition: ast.FunctionDef) -> str:
-    for argument in definition.args.args:
-        argument.annotation = None
-    return f"def {definition.name}({ast.unparse(definition.args)}):"
-
-
 def _shortened(function: Sequence[Line]) -> Iterator[Line]:
     (definition,) = ast.parse("\n".join(line.text for line in function)).body
     assert isinstance(definition, ast.FunctionDef)
@@ -212,8 +207,8 @@ def _shortened(function: Sequence[Line]) -> Iterator[Line]:
     lines = list(function)
     for inner in (node for node in definition.body if isinstance(node, ast.FunctionDef)):
         if inner.body[0].lineno == inner.lineno + 1:
-            lines[inner.lineno - 1] = lines[inner.lineno - 1]._replace(text=f"    {_head(inner)}")
-    kept = [Line(_head(definition)), *lines[about.end_lineno :]]
+            lines[inner.lineno - 1] = lines[inner.lineno - 1]._replace(text=f"    {untyped_head(inner)}")
+    kept = [Line(untyped_head(definition)), *lines[about.end_lineno :]]
     for (is_comment, steps), group in groupby(kept, lambda line: (line.text.lstrip().startswith("#"), line.steps)):
         first, *rest = group
         if is_comment:

@@ -10,7 +10,7 @@ from derive.terms import InputError
 
 _SAME = {
     *("abs", "all", "exp", "expm1", "log", "log1p", "logaddexp", "max", "maximum", "sign", "sqrt", "sum"),
-    *("linalg.det", "linalg.eigvalsh", "linalg.slogdet", "linalg.solve", "linalg.svdvals", "prod"),
+    *("linalg.det", "linalg.eigvalsh", "linalg.slogdet", "linalg.solve", "linalg.svdvals", "prod", "unstack"),
 }
 _MAKERS = {"arange", "asarray", "eye", "ones", "zeros"}
 _OTHERWISE = {
@@ -71,7 +71,9 @@ class _Translator(ast.NodeTransformer):
         if name in _MAKERS:
             return _call(f"xp.{name}", *map(self.visit, given), *keywords, _LIKE)
         if name == "stack" and isinstance(first, ast.ListComp):
-            return _call("xp.stack", ast.ListComp(self._array(first.elt), first.generators), *keywords)
+            return _call(
+                "xp.stack", ast.ListComp(self._array(first.elt), list(map(self.visit, first.generators))), *keywords
+            )
         if name == "concat" and isinstance(first, ast.List):
             return _call(f"xp.{name}", ast.List(list(map(self._array, first.elts))), *keywords)
         if name in _SAME:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from derive.codegen.code import Code, call
 from derive.codegen.guards import Guards
-from derive.codegen.heads import signature_of, symbols_of
+from derive.codegen.heads import symbols_of
 from derive.codegen.inline import routine_homes
 from derive.codegen.lines import WIDTH, Line, code, comment, docstring, quoted
 from derive.codegen.names import Names
 from derive.codegen.portable.dialect import in_array_api
 from derive.codegen.portable.printer import PortablePrinter
+from derive.codegen.precision import is_computed
 from derive.codegen.sharing import shared
 from derive.codegen.sizes import size_statements
 from derive.codegen.stability import Stabiliser
@@ -19,8 +20,10 @@ from derive.derivation.exports import Parameter
 from derive.notation import describe
 from derive.operators import written_out
 from derive.optimise.algebra.expander import Expander
-from derive.terms import ONE, Op, Relation, Statement, Term
+from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms.statement import positive
+
+_NOTHING_OR_NAN = "0 * "
 
 
 class _Statement(NamedTuple):
@@ -36,7 +39,18 @@ class _Guards(Guards):
         self.factoring, self.checked = printer, [guard for guard in self.guards if guard in printer.tested]
 
     def _definite(self, shown: Term, matrix: Term, is_strict: bool, indices: Sequence[Term], message: str) -> str:
-        return self._required(f"{self.factoring.cholesky(matrix, not is_strict).text}[0, 0] > 0", indices, message)
+        corner = f"{self.factoring.cholesky(matrix, not is_strict).text}[0, 0]"
+        return self._required(f"{corner} > 0", indices, message) if indices else f"{_NOTHING_OR_NAN}{corner}"
+
+    def _comparison(self, guard: Statement) -> str:
+        """A point that was scaled to meet a bound may miss it by rounding."""
+        if (
+            guard.relation is Relation.AT_LEAST
+            and any(map(is_computed, guard.sides))
+            and build.number(0) not in guard.sides
+        ):
+            return call("at_least", *map(self.printer.code, guard.sides)).text
+        return super()._comparison(guard)
 
     def _everywhere(self, test: str) -> str:
         return f"np.all({test})"
@@ -108,15 +122,22 @@ class Function:
         read = [text.split(" = ") for text in sizes if not text.startswith("require(")]
         together = [" = ".join(map(", ".join, zip(*read, strict=True)))] if read else []
         self._statements[:0] = [_Statement(text, ()) for text in (*together, *sizes[len(read) :])]
-        parameters = [f"{self.names.of(s)}: {'int' if s.op is Op.SIZE else 'Any'}" for s in self.symbols]
-        return signature_of(name, parameters, "Any") + docstring([" ".join(about)]) + self._conversion() + self._body()
+        return (
+            code(f"def {name}({', '.join(map(self.names.of, self.symbols))}):", indent="")
+            + docstring([" ".join(about)])
+            + self._conversion()
+            + self._body()
+        )
 
     def _keep_validity(self) -> bool:
         """The product of the guards' factors goes into the result."""
-        places = [k for k, each in enumerate(self._statements) if each.text.startswith("require(")]
+        places = [k for k, each in enumerate(self._statements) if each.text.startswith(("require(", _NOTHING_OR_NAN))]
         for k in places:
-            head = "valid = " if k == places[0] else "valid = valid * "
-            self._statements[k] = self._statements[k]._replace(text=head + self._statements[k].text)
+            text, before = self._statements[k].text, "1" if k == places[0] else "valid"
+            value = (
+                f"{before} + {text}" if text.startswith(_NOTHING_OR_NAN) else f"{before} * {text}".removeprefix("1 * ")
+            )
+            self._statements[k] = self._statements[k]._replace(text=f"valid = {value}")
         return bool(places)
 
     def _conversion(self) -> list[Line]:
@@ -134,7 +155,8 @@ class Function:
             return name
 
         lines, pending = list[Line](), self._statements[::-1]
-        for text in shared([in_array_api(each.text, numbers) for each in self._statements], name_for):
+        cheap = {"xp", "like", *numbers, *(self.names.of(symbol) for symbol in self.symbols if symbol.is_scalar)}
+        for text in shared([in_array_api(each.text, numbers) for each in self._statements], name_for, cheap):
             lines += [*pending[-1].comments, *code(text, pending[-1].steps)]
             pending[-1:] = [pending[-1]._replace(comments=())] * (text.partition(" = ")[0] in made)
         return lines

@@ -1,25 +1,24 @@
 """The functions of a derivation in the portable form, and those that have none."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.codegen.code import Code
 from derive.codegen.heads import about_export, assumed_by, no_code, require_optimal, source_of, task_of
 from derive.codegen.lines import Line, numbers
 from derive.codegen.lowering import conditions_to_guard
 from derive.codegen.portable.function import Function
+from derive.codegen.portable.newton import local_results
 from derive.codegen.portable.solvers import Solver
 from derive.derivation.exports import Export
 from derive.notation import describe, unicode
 from derive.optimise.convex.kinked import Inequality
-from derive.optimise.convex.local_model import LocalFunction, local_model
+from derive.optimise.convex.local_model import LocalModel, local_model
 from derive.optimise.convex.steps import ConvexSteps
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
-from derive.terms import ONE, InputError, Shape, Size
+from derive.terms import InputError
 
 
 class Plan(NamedTuple):
@@ -28,7 +27,7 @@ class Plan(NamedTuple):
 
     @property
     def refusals(self) -> list[str]:
-        return [f"{name} has no portable form: {why}" for name, why in self.left_out.items()]
+        return [f"{name} has no portable form: {why}." for name, why in self.left_out.items()]
 
 
 def portable_plan(derivation: Derivation) -> Plan:
@@ -36,10 +35,10 @@ def portable_plan(derivation: Derivation) -> Plan:
     writers: dict[str, Callable[[], list[Line]]] = {}
     for problem in (problem for problem in derivation.problems if problem.function):
         require_optimal(problem)
-        if steps := problem.iteration:
-            writers |= {each.export.name: partial(_local, derivation, each) for each in local_model(problem)}
-            if steps.kinked:
-                plan.left_out[str(problem.function)] = _why_not_smooth(steps)
+        if model := local_model(problem):
+            writers |= {export.name: partial(_local, derivation, model, export) for export in model.functions}
+        elif problem.iteration:
+            plan.left_out[str(problem.function)] = _why_not_smooth(problem.iteration)
         else:
             writers[str(problem.function)] = partial(_solver, problem)
     writers |= {export.name: partial(_export, derivation, export) for export in derivation.exports}
@@ -49,7 +48,7 @@ def portable_plan(derivation: Derivation) -> Plan:
         except InputError as error:
             plan.left_out[name] = str(error)
     if not plan.functions:
-        raise InputError("; ".join(plan.refusals) or no_code(derivation))
+        raise InputError(" ".join(plan.refusals).rstrip(".") or no_code(derivation))
     return plan
 
 
@@ -65,7 +64,7 @@ def _solver(problem: Optimisation) -> list[Line]:
     function = Function(problem.parameters, problem.derivation.functions, assumed)
     marks, about = numbers(part.done["optimal"] for part in problem.parts), [task_of(problem), function.needs]
     if enough := [describe(condition) for condition in problem.conditions if condition not in assumed]:
-        about.append(f"There must be one {problem.goal}, as there is if {' and '.join(enough)}.")
+        about.append(f"The {problem.goal} must be unique, as it is if {' and '.join(enough)}.")
     return function.lines(str(problem.function), about, Solver(problem, function).results(), marks)
 
 
@@ -81,21 +80,10 @@ def _full_rank(export: Export) -> str:
     return "What it solves with must have full rank." if is_inverting else ""
 
 
-def _local(derivation: Derivation, local: LocalFunction) -> list[Line]:
-    export, pieces, hessian = local.export, local.pieces, local.curvature
-    function = Function(export.parameters, derivation.functions, assumed_by(derivation, export))
-    about = [f"{export.about}.", function.needs, _full_rank(export)]
+def _local(derivation: Derivation, model: LocalModel, export: Export) -> list[Line]:
+    taken = [*derivation.functions, *(each.name for each in model.functions)]
+    is_step = export is model.functions[-1]  # The functions that it calls test the conditions.
+    function = Function(export.parameters, taken, [] if is_step else assumed_by(derivation, export))
+    about = [f"{export.about}.", "It needs a definite Hessian." if is_step else function.needs]
     function.explain(f"From step {export.step.number}: {export.step.reason}", (export.step.number,))
-    function.printer.hessian = function.stable(hessian)
-    results = [function.value(export.formula)]
-    if local.is_cut:
-        results = list(_cut(function, function.assign("entries", results[0]), pieces))
-    return function.lines(export.name, about, results, function.steps)
-
-
-def _cut(function: Function, entries: Code, pieces: Sequence[Shape]) -> Iterator[Code]:
-    size, ends = function.names.size, accumulate((shape.rows * shape.cols for shape in pieces), initial=Size())
-    for shape, (start, end) in zip(pieces, pairwise(ends), strict=True):
-        place = size(start) if shape.is_scalar else f"{size(start)}:{size(end)}".removeprefix("0")
-        piece = entries.attribute(f"[{place}]") if pieces[1:] else entries
-        yield piece if ONE in shape else piece.attribute(f".reshape({size(shape.cols)}, {size(shape.rows)}).T")
+    return function.lines(export.name, about, local_results(function, model, export), function.steps)

@@ -21,7 +21,6 @@ class PortablePrinter(SolvingPrinter):
     def __init__(self, names: Names, algebra: Expander) -> None:
         super().__init__(names, algebra)
         self.tested: list[Statement] = []  # what the printed factorisations test on the way
-        self.hessian: Term | None = None  # of a convex function, and so definite if it is invertible
 
     def code(self, term: Term) -> Code:
         match term:
@@ -52,12 +51,6 @@ class PortablePrinter(SolvingPrinter):
                 return self.dense(whole).attribute(f"[{self.names.of(index)}, :]")
         return super().indexed(term)
 
-    def looped(self, term: Term) -> Code:
-        match term:
-            case Term(Op.SUM, [Term(Op.MUL, [column, Term(Op.TRANSPOSE, [last])]), index], None) if last == index:
-                return call("np.stack", f"[{self.loop(column, index)}]", "axis=-1")
-        return super().looped(term)
-
     def two_dimensional(self, term: Term) -> Code:
         return self.code(term).attribute(".reshape(1, 1)") if term.is_scalar else super().two_dimensional(term)
 
@@ -68,38 +61,46 @@ class PortablePrinter(SolvingPrinter):
             return _by_rows(self.code(first.args[0]), "*", self.matrix_product(rest), word[-1].shape.cols == ONE)
         if rest and rest[-1].op is ops.diag:
             return self.matrix_product(word[:-1]).times("*", self.code(rest[-1].args[0]))
+        if rest[1:] and rest[0].op is ops.inverse and self._grams(rest[0].args[0]) == ([Part((first,))], None):
+            basis = call("qr", self.dense(first), _invertible(rest[0].args[0])).attribute("[0]")
+            if rest[1] == build.transpose(first) or first == build.transpose(rest[1]):  # F(FᵀF)⁻¹Fᵀ is QQᵀ.
+                self.titles[basis.text], turned = "Q", basis.attribute(".T")
+                return basis.times("@", turned.times("@", self.matrix_product(rest[2:])) if rest[2:] else turned)
         return super().matrix_product(word)
 
     def cholesky(self, matrix: Term, may_be_singular: bool = False) -> Code:
         self.tested += [symmetric(matrix), nonnegative(matrix), *([] if may_be_singular else [positive(matrix)])]
-        name = "the Hessian" if matrix == self.hessian else _short(matrix)
-        message = quoted(f"{name} must be symmetric and positive {'semi' * may_be_singular}definite")
+        message = quoted(f"{_short(matrix)} must be symmetric and positive {'semi' * may_be_singular}definite")
         factor = call("cholesky", self.dense(matrix), message, *["singular=True"] * may_be_singular)
         self.titles[factor.text] = f"L_{matrix.data}" if matrix.op in (Op.SYMBOL, Op.NAMED) else "L"
         return factor
 
-    def is_only_semidefinite(self, middle: Term | None) -> bool:
-        """Whether the factor of this weight may be that of a matrix which is raised by its rounding."""
-        if middle is None or middle.is_scalar or middle.op is ops.inverse or _diagonals(middle):
+    def is_raised(self, middle: Term) -> bool:
+        """Whether this weight may be singular, so that its factor is that of one raised by its rounding."""
+        if middle.is_scalar or middle.op is ops.inverse or _diagonal_of(middle) or self.is_projection(middle):
             return False
         return not self.algebra.holds(positive(middle))
 
-    def whitened(self, middle: Term | None, array: Code, is_flat: bool = False, definite: bool = False) -> Code:
+    def whitened(self, middle: Term | None, array: Code, is_flat: bool = False) -> Code:
         """S times the array, where SᵀS is the middle."""
         if middle is None:
             return array
         if middle.is_scalar:
-            return call("np.sqrt", self.code(middle)).times("*", array)
-        for factor in _diagonals(middle):
-            root = call("np.sqrt", self.code((factor.args[0] if factor.op is ops.inverse else factor).args[0]))
-            array = _by_rows(root, "/" if factor.op is ops.inverse else "*", array, is_flat)
-        if _diagonals(middle):
-            return array
+            return self.scaled(middle, array)
+        if factors := _diagonal_of(middle):
+            entries = Code("1")
+            for operator, vector in factors:
+                is_first = entries.text == "1" and operator == "*"
+                entries = self.code(vector) if is_first else entries.times(operator, self.code(vector))
+            return _by_rows(call("np.sqrt", entries), "*", array, is_flat)
         if middle.op is ops.inverse:
             return call("np.linalg.solve", self._lower_factor(middle.args[0]), array)
-        return (
-            self.cholesky(middle, self.is_only_semidefinite(middle) and not definite).attribute(".T").times("@", array)
+        root = (
+            self.dense(middle)
+            if self.is_projection(middle)
+            else self.cholesky(middle, self.is_raised(middle)).attribute(".T")
         )
+        return root.times("@", array)
 
     def scaled(self, scale: Term, array: Code) -> Code:
         return array if scale == build.number(1) else call("np.sqrt", self.code(scale)).times("*", array)
@@ -112,7 +113,8 @@ class PortablePrinter(SolvingPrinter):
             rows, columns = map(self.names.size, array.shape)
             return call("np.zeros", rows if is_flat else f"({rows}, {columns})")
         if part.middle and self.is_projection(part.middle):
-            return self.scaled(part.scale, shaped(build.mul(part.middle, array)))
+            # The second pass takes out what rounding left of the first.
+            return self.scaled(part.scale, shaped(build.mul(part.middle, part.middle, array)))
         return self.scaled(part.scale, self.whitened(part.middle, shaped(array), is_flat))
 
     def is_projection(self, middle: Term) -> bool:
@@ -134,8 +136,8 @@ class PortablePrinter(SolvingPrinter):
         """None where there is no factor to keep, or where a weight has no sure root."""
         parts, damping = super()._grams(matrix)
         has_factor = any(factor and factor.op is not Op.IDENTITY for part in parts for factor in part.design)
-        weights = (part.middle for part in parts if part.middle and not self.is_projection(part.middle))
-        return (parts, damping) if has_factor and not any(map(self.is_only_semidefinite, weights)) else ([], None)
+        is_sure = not any(part.middle and self.is_raised(part.middle) for part in parts)
+        return (parts, damping) if has_factor and is_sure else ([], None)
 
     def _lower_factor(self, matrix: Term) -> Code:
         parts, damping = self._grams(matrix)
@@ -147,8 +149,6 @@ class PortablePrinter(SolvingPrinter):
         return factor.attribute(".T")
 
     def _square_solve(self, matrix: Term, right: Code) -> Code:
-        if matrix == self.hessian:
-            return by_factor(self.cholesky(matrix), right)
         if not (self._grams(matrix)[0] or self.algebra.holds(positive(matrix))):
             return call("solve_square", self.dense(matrix), right, _invertible(matrix))
         return by_factor(self._lower_factor(matrix), right)
@@ -206,9 +206,12 @@ def _by_rows(numbers: Code, operator: str, array: Code, is_flat: bool) -> Code:
     return array.times("/", numbers) if operator == "/" else numbers.times("*", array)
 
 
-def _diagonals(middle: Term) -> Sequence[Term]:
+def _diagonal_of(middle: Term) -> list[tuple[str, Term]]:
+    """The vectors whose product it is, each with whether it multiplies or divides. None unless it is diagonal."""
     factors = middle.args if middle.op is Op.MUL else (middle,)
-    return factors if all(map(is_diagonal, factors)) else ()
+    if not all(map(is_diagonal, factors)):
+        return []
+    return [("/", f.args[0].args[0]) if f.op is ops.inverse else ("*", f.args[0]) for f in factors]
 
 
 def _invertible(matrix: Term) -> str:

@@ -1,38 +1,32 @@
 """The statements of a portable solver, from the same lowerings as the production form."""
 
-from collections.abc import Sequence
-from functools import reduce
 from itertools import accumulate, pairwise
 
-from derive.codegen.code import Binding, Code, call, joined
+from derive.codegen.code import Code
 from derive.codegen.covariance_lowering import Scatter
 from derive.codegen.expressions import is_matrix
-from derive.codegen.lines import numbers, quoted
-from derive.codegen.lowering import Definite, Stacked, lower
-from derive.codegen.parts import Part
+from derive.codegen.lines import numbers
+from derive.codegen.lowering import Stacked, lower
 from derive.codegen.portable.function import Function
-from derive.codegen.portable.printer import by_factor, concatenated, damping_blocks, design_matrix
-from derive.codegen.two_sided_lowering import Sandwiches, SandwichTerms
+from derive.codegen.portable.minima import definite_minimum, feasible, require_own_curvature, stacked_minimum
+from derive.codegen.portable.printer import by_factor
+from derive.codegen.portable.sandwiches import sandwiched_minimum
+from derive.codegen.two_sided_lowering import Sandwiches
 from derive.notation import unicode
 from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.method import MethodSteps
 from derive.optimise.optimisation import Optimisation
-from derive.optimise.quadratic import layout as layouts
 from derive.optimise.quadratic.layout import Layout
 from derive.optimise.quadratic.steps import QuadraticSteps
 from derive.optimise.two_sided.steps import TwoSidedSteps
 from derive.optimise.variance import VarianceSteps
-from derive.terms import ONE, Op, Shape, Size, Term, build
-
-# With a column for each entry of a matrix unknown, the work grows as the cube of their number.
-MOST_ENTRIES = 2500
+from derive.terms import ONE, Size, Term, build
 
 
 class Solver:
     def __init__(self, problem: Optimisation, function: Function) -> None:
         self.problem, self.function, self.printer, self.names = problem, function, function.printer, function.names
         self.values: dict[Term, Code] = {}
-        self.not_unique = f"the {problem.goal} is not unique, to within rounding"
 
     def results(self) -> list[Code]:
         last = self.problem.parts[-1]
@@ -58,78 +52,22 @@ class Solver:
 
     def _explain(self, steps: MethodSteps, how: str = "") -> None:
         stationary, optimal = steps.done["stationary"], steps.done["optimal"]
-        text = f"Step {stationary.number}: {stationary.statement}{how}. By step {optimal.number} that is optimal."
+        text = f"Step {stationary.number}: {stationary.statement}{how}. It is optimal by step {optimal.number}."
         self.function.explain(text, numbers([stationary, optimal, steps.done.get("closed form")]))
 
     def _quadratic(self, steps: QuadraticSteps) -> None:
-        lowered, layout = lower(steps, self.problem.convexity), steps.quadratic.layout
-        if isinstance(lowered, Stacked):
-            self._explain(steps, ", by QR of the stacked squares")
-            self._unstack(layout, self._stacked(lowered, layout, bool(steps.conditions)))
-        else:
-            self._explain(steps, ", by Cholesky")
-            self._unstack(layout, self._definite(lowered, layout))
-
-    def _feasible(self, constraints: Sequence[Part], lengths: Sequence[Size], columns: Size) -> tuple[Code, Code, Code]:
-        """A basis of the constraints' rows, a point that meets them, and the projection on the moves that keep them."""
-        function, printer = self.function, self.printer
-        rows = printer.designs(constraints, lengths).attribute(".T")
-        u, t = function.factor("UT", rows, "the constraints must be independent")
-        start = u.times("@", call("np.linalg.solve", t.attribute(".T"), printer.targets(constraints, columns)))
-        free = f"{printer.dense(build.identity(sum(lengths, Size()))).text} - {u.text} @ {u.text}.T"
-        return u, function.assign("start", start), function.assign("free", Code(free, Binding.SUM))
-
-    def _stacked(self, stacked: Stacked, layout: Layout, may_be_flat: bool) -> Code:
-        function, printer, columns = self.function, self.printer, layout.columns
+        function, lowered, layout = self.function, lower(steps, self.problem.convexity), steps.quadratic.layout
         lengths = list(map(layout.length, layout.oriented))
-        blocks = [*stacked.blocks, *damping_blocks(stacked.damping, lengths)]
-        blocks = blocks or [Part((None,) * len(lengths), build.zero(Shape(ONE, columns)))]
-        a, b = function.assign("A", printer.designs(blocks, lengths)), printer.targets(blocks, columns)
-        b, free, tilt = function.assign("b", b) if blocks[1:] else b, None, None
-        if any(stacked.tilt):
-            tilts = (t or build.zero(Shape(length, columns)) for t, length in zip(stacked.tilt, lengths, strict=True))
-            tilt = printer.flat(layouts.joined([[each] for each in tilts]))
-        if stacked.constraints:
-            # The rows of U take up the directions that the constraints settle.
-            u, start, free = self._feasible(stacked.constraints, lengths, columns)
-            q, r = function.factor(
-                "QR", concatenated([a.times("@", free), _as_large_as(a, f"{u.text}.T")]), self.not_unique
-            )
-            q, b = q.attribute(f"[: {a.text}.shape[0], :]"), joined([(False, b), (True, a.times("@", start))])
-            tilt = tilt and free.times("@", tilt)
-        else:
-            q, r = function.factor("QR", a, self.not_unique)
-        for block in blocks if may_be_flat else ():
-            self._require_own_curvature(block, lengths, r, free)
-        right = q.attribute(".T").times("@", b)
-        if tilt:
-            right = joined([(False, right), (False, call("np.linalg.solve", r.attribute(".T"), tilt))])
-        solved = call("np.linalg.solve", r, right)
-        return joined([(False, start), (False, free.times("@", solved))]) if free else solved
-
-    def _require_own_curvature(self, block: Part, lengths: Sequence[Size], r: Code, free: Code | None) -> None:
-        """A singular weight is raised by its rounding. Where the curvature is 1, that must give little of it."""
-        printer, middle = self.printer, block.middle
-        if middle is None or not printer.is_only_semidefinite(middle) or printer.is_projection(middle):
+        if isinstance(lowered, Stacked):
+            self._explain(steps, ", by QR")
+            self._unstack(layout, stacked_minimum(function, lowered, lengths, layout.columns, bool(steps.conditions)))
             return
-        design = printer.scaled(block.scale, printer.dense(design_matrix(block, lengths)))
-        turned = (design.times("@", free) if free else design).attribute(".T")
-        moves = self.function.assign("moves", call("np.linalg.solve", r.attribute(".T"), turned).attribute(".T"))
-        raised, own = printer.whitened(middle, moves), moves.times("*", printer.dense(middle).times("@", moves))
-        self.function.require(f"(({raised.text}) ** 2 - {own.text}).sum() < 0.25", self.not_unique)
-
-    def _definite(self, definite: Definite, layout: Layout) -> Code:
-        function, printer = self.function, self.printer
-        if not definite.constraints:
-            return by_factor(printer.cholesky(definite.matrix), printer.flat(definite.target))
-        a = function.assign("A", printer.dense(definite.matrix))
-        u, start, free = self._feasible(definite.constraints, [definite.matrix.shape.rows], layout.columns)
-        along = f"{free.text} @ {a.text} @ {free.text} + {_as_large_as(a, u.text).text} @ {u.text}.T"
-        factor = function.assign(
-            "L", call("cholesky", along, quoted(f"there is no one {self.problem.goal} within the constraints"))
-        )
-        right = free.times("@", joined([(False, printer.flat(definite.target)), (True, a.times("@", start))]))
-        return joined([(False, start), (False, free.times("@", by_factor(factor, right)))])
+        self._explain(steps, ", by Cholesky")
+        matrix, target = lowered.matrix, self.printer.flat(lowered.target)
+        if within := feasible(function, lowered.constraints, [matrix.shape.rows], layout.columns):
+            self._unstack(layout, definite_minimum(function, self.printer.dense(matrix), target, within))
+        else:
+            self._unstack(layout, by_factor(self.printer.cholesky(matrix), target))
 
     def _unstack(self, layout: Layout, solved: Code) -> None:
         unknowns = list(layout.oriented)
@@ -153,7 +91,8 @@ class Solver:
         self.values[variance.symbol] = function.value(variance.root(variance.best.term()))
 
     def _covariance(self, steps: CovarianceSteps) -> None:
-        function, printer, scatter = self.function, self.printer, Scatter(self.problem, self.printer.algebra, steps)
+        function, printer = self.function, self.printer
+        scatter = Scatter(self.problem, printer.algebra, steps, takes_sum=printer.is_projection)
         layout, order = scatter.mean and scatter.mean.quadratic.layout, steps.symbol.shape.rows
         lengths = list(map(layout.length, layout.oriented)) if layout else []
         for part in scatter.parts:
@@ -163,18 +102,19 @@ class Solver:
         if scatter.rest:
             if layout:
                 absent = (None,) * len(lengths)
-                self._unstack(layout, self._stacked(Stacked(tuple(scatter.fitted), absent, absent, ()), layout, True))
+                mean = Stacked(tuple(scatter.fitted), absent, absent, ())
+                self._unstack(layout, stacked_minimum(function, mean, lengths, order, may_be_flat=True))
                 self._keep()
             factor = printer.cholesky(scatter.term).attribute(".T")
         else:
             # Beside the design, the targets factor into the coefficients and a root of the scatter.
             beside = [part._replace(design=(*part.design, part.target)) for part in blocks]
-            singular = f"there is no one {self.problem.goal}: a column is constant, or depends on the others"
+            singular = f"there is no {self.problem.goal}: a column is constant, or depends on the others"
             _, factor = function.factor(
                 "QR", function.assign("A", printer.designs(beside, [*lengths, order])), singular
             )
             for block in beside:
-                self._require_own_curvature(block, [*lengths, order], factor, None)
+                require_own_curvature(function, block, [*lengths, order], factor)
             if layout:
                 k = self.names.size(sum(lengths, Size()))
                 self._unstack(layout, Code(f"np.linalg.solve({factor.text}[:{k}, :{k}], {factor.text}[:{k}, {k}:])"))
@@ -188,50 +128,11 @@ class Solver:
             self.values[steps.symbol] = factor.attribute(".T").times("@", factor).times("/", count)
 
     def _two_sided(self, steps: TwoSidedSteps) -> None:
-        function, printer, lowered = self.function, self.printer, Sandwiches(self.problem, steps)
+        function, lowered = self.function, Sandwiches(self.problem, steps)
         if self.problem.solution:
             step = steps.done["closed form"]
             function.explain(f"Step {step.number}: {step.statement}", numbers([step, steps.done["optimal"]]))
             self.values |= dict(zip(self.problem.unknowns, map(function.value, self.problem.solution), strict=True))
             return
-        self._explain(steps, ", by QR with a column for each entry")
-        layout = lowered.layout
-        shape = [sum(map(layout.length, layout.oriented), Size()), layout.columns]
-        count, sizes = self.names.size(shape[0] * shape[1]), ", ".join(map(self.names.size, shape))
-        function.require(
-            f"{count} <= {MOST_ENTRIES}", f"the portable form takes at most {MOST_ENTRIES} unknown entries"
-        )
-        units = function.assign("units", Code(f"np.eye({count}).reshape(-1, {sizes})"))
-        images = [self._weighted(each, self._image(each, units)) for each in lowered.sandwiches]
-        q, r = function.factor(
-            "QR", concatenated([i.attribute(f".reshape({count}, -1).T") for i in images]), self.not_unique
-        )
-        targets = [
-            self._weighted(each, printer.dense(each.target or build.zero(each.shape))) for each in lowered.sandwiches
-        ]
-        right = q.attribute(".T").times("@", concatenated([target.attribute(".ravel()") for target in targets]))
-        if lowered.tilt:
-            tilt = printer.code(lowered.tilt).attribute(".ravel()")
-            right = joined([(False, right), (False, call("np.linalg.solve", r.attribute(".T"), tilt))])
-        solved = call("np.linalg.solve", r, right)
-        self._unstack(layout, solved if layout.columns == ONE else solved.attribute(f".reshape({sizes})"))
-
-    def _image(self, sandwich: SandwichTerms, units: Code) -> Code:
-        def product(a: Term, b: Term) -> Code:
-            left, right = ([] if side.op is Op.IDENTITY else [self.printer.dense(side)] for side in (a, b))
-            return reduce(lambda x, y: x.times("@", y), [*left, units, *right])
-
-        terms = [product(*pair) for pair in sandwich.plain] + [product(*p).attribute(".mT") for p in sandwich.turned]
-        return joined([(False, term) for term in terms]) if terms[1:] else terms[0]
-
-    def _weighted(self, sandwich: SandwichTerms, array: Code) -> Code:
-        """Transposed if its columns have a weight, which changes only the order of the entries."""
-        printer = self.printer
-        array = printer.whitened(sandwich.rows, array, definite=True)
-        if sandwich.columns:
-            array = printer.whitened(sandwich.columns, array.attribute(".mT"), definite=True)
-        return printer.scaled(sandwich.scale, array)
-
-
-def _as_large_as(matrix: Code, array: str) -> Code:
-    return Code(f"np.max(abs({matrix.text})) * {array}", Binding.PRODUCT)
+        self._explain(steps, ", by QR")
+        self._unstack(lowered.layout, sandwiched_minimum(function, lowered))
