@@ -14,6 +14,7 @@ _HOMES = {
     "audit_solver": "derive.testing",
     "check": "derive.notes.check",
     "generate": "derive.codegen",
+    "generated_function": "derive.codegen",
     "maximize": "derive.script",
     "minimize": "derive.script",
     "written": "derive.script",

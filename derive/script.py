@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import derive
 from derive import operators as ops
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.derivation.ledger import Formulas, Ledger
@@ -53,6 +54,10 @@ class Derivation(Ledger):
         if len(item) > 1:
             raise InputError("give one expression or one relation, not a chain")
         return to_sympy(item[0].map(lambda side: change(side, scope)), scope)
+
+    def solver(self, name: str = "solve", *, textbook: bool = False, portable: bool = False) -> Any:
+        """A generated function, ready to call and to pickle. Its `source` is its standalone module."""
+        return derive.generated_function(self, name, textbook, portable)
 
     @property
     def functions(self) -> list[str]:

@@ -67,7 +67,8 @@ def least_squares(xp: Any, A: Any, b: Any, message: str) -> Any:
 def solve_square(xp: Any, A: Any, b: Any, message: str) -> Any:
     """A⁻¹b. The scale of an equation says nothing of the rank."""
     scales = xp.max(abs(A), axis=1) + xp.finfo(A.dtype).smallest_normal
-    return least_squares(xp, A / scales[:, None], b / (scales if b.ndim == 1 else scales[:, None]), message)
+    Q, R = qr(xp, A / scales[:, None], message)
+    return xp.linalg.solve(R, Q.T / scales @ b)
 
 
 def plain_rank(xp: Any, A: Any, message: str) -> Any:
@@ -91,6 +92,11 @@ def semidefinite_power(xp: Any, A: Any, exponent: Any) -> Any:
 def piece(xp: Any, test: Any, above: Any, otherwise: Any) -> Any:
     """One value where the test is positive, and another where it is not. NaN is neither."""
     return xp.where(test > 0, above, xp.where(test <= 0, otherwise, xp.nan))
+
+
+def sign(xp: Any, x: Any) -> Any:
+    """Unlike the one that array-api-compat gives PyTorch, this can be batched."""
+    return xp.where(x > 0, 1.0, xp.where(x < 0, -1.0, 0 * x))
 
 
 def log_size(xp: Any, x: Any) -> Any:

@@ -27,7 +27,7 @@ from derive.audit.report import Check, Digits, Finding, Report, digits_of
 from derive.audit.roles import Roles
 from derive.audit.thoroughness import QUICK, THOROUGH, Thoroughness
 from derive.derivation.exports import Export
-from derive.optimise.convex.local_model import local_model
+from derive.optimise.local_model import local_model
 from derive.script import Derivation
 from derive.terms import ONE, InputError, LimitError
 from numeric.catalogue import promise_of

@@ -27,7 +27,7 @@ def solve(
     import derive
     from derive.codegen import form_of
     from derive.codegen.files import write_generated
-    from derive.codegen.inline import routine_homes
+    from derive.codegen.source import function_names
     from derive.notation import describe
     from derive.report.json import derivation_json
     from derive.report.terminal import derivation_lines, failure_lines
@@ -47,8 +47,9 @@ def solve(
     written, source = {}, derive.generate(derivation, textbook, portable) if output or portable else ""
     if output:
         write_generated([(output, source)])
-        own = (call for name, call in signatures(source).items() if name not in routine_homes(portable))
-        written = {"signature": "; ".join(own)}
+        written = {
+            "signature": "; ".join(map(signatures(source).__getitem__, function_names(source, derivation, portable)))
+        }
     if as_json:
         say_json(derivation_json(derivation.account) | written)
         return

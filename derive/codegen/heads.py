@@ -7,7 +7,9 @@ from derive.codegen.names import Names
 from derive.derivation.exports import Export, Parameter
 from derive.notation import describe, unicode
 from derive.operators import written_out
+from derive.optimise.covariance.steps import CovarianceSteps
 from derive.optimise.optimisation import Optimisation
+from derive.optimise.variance import VarianceSteps
 from derive.script import Derivation
 from derive.terms import InputError, Op, Relation, Statement, Term
 from derive.terms.binding import unfold
@@ -22,6 +24,14 @@ def no_code(derivation: Derivation) -> str:
 def require_optimal(problem: Optimisation) -> None:
     if not all("optimal" in part.done for part in problem.parts):
         raise InputError("no step shows that the solution is optimal: call solve() on the problem, or optimal()")
+
+
+def returned_by(problem: Optimisation, types: Sequence[str]) -> str:
+    """Among several results, a variance is marked, so that an estimator can tell it from an intercept."""
+    spreads = [part.symbol for part in problem.parts if isinstance(part, VarianceSteps | CovarianceSteps)]
+    pairs = zip(problem.unknowns, types, strict=True)
+    marked = (f'Annotated[{kind}, "spread"]' if unknown in spreads else kind for unknown, kind in pairs)
+    return f"tuple[{', '.join(marked)}]" if types[1:] else types[0]
 
 
 def task_of(problem: Optimisation) -> str:

@@ -16,6 +16,7 @@ _OWN_IMPORTS = {
     "sparse": ("scipy", "sparse", ""),
     "ArrayLike": ("numpy.typing", "ArrayLike", ""),
     "NDArray": ("numpy.typing", "NDArray", ""),
+    "Annotated": ("typing", "Annotated", ""),
     "Any": ("typing", "Any", ""),
     "partial": ("functools", "partial", ""),
 }

@@ -17,6 +17,7 @@ from derive.codegen.heads import (
     assumed_by,
     no_code,
     require_optimal,
+    returned_by,
     shapes_of,
     signature_of,
     source_of,
@@ -114,8 +115,7 @@ def _textbook_newton(problem: Optimisation, steps: ConvexSteps) -> list[Line]:
 
 
 def _solver_head(problem: Optimisation, names: Names, notes: Sequence[str]) -> list[Line]:
-    results = [_result_type(unknown) for unknown in problem.unknowns]
-    returns = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
+    returns = returned_by(problem, list(map(_result_type, problem.unknowns)))
     paragraphs = [task_of(problem), answer_of(problem), " ".join([shapes_of(problem.parameters, names), *notes])]
     return signature_of(str(problem.function), _typed(problem.parameters, names), returns) + docstring(paragraphs)
 

@@ -11,6 +11,7 @@ from derive.codegen.plan import plan
 from derive.codegen.portable.plan import portable_plan
 from derive.script import Derivation
 from derive.terms import InputError
+from numeric.generated import Generated, module_from
 
 _DIVIDER = "# The rest is the source of the routines that the functions above reach, from the package `numeric`."
 
@@ -55,11 +56,13 @@ def shipped(derivation: Derivation, replacing: dict[str, str]) -> str:
     return _module(_about(derivation), imports_for(derivation, functions, replacing), functions, [])
 
 
-def imports_for(derivation: Derivation, functions: str, replacing: dict[str, str]) -> set[Import]:
+def imports_for(
+    derivation: Derivation, functions: str, replacing: dict[str, str], portable: bool = False
+) -> set[Import]:
     """What the text of some derived functions must import, routines too."""
     used = set(names_used(ast.parse(functions))) - set(derivation.functions)
-    homes = routine_homes() | replacing
-    return imports_of(used) | {(homes[name], name, "") for name in used if name in homes}
+    homes = routine_homes(portable) | replacing
+    return imports_of(used, portable) | {(homes[name], name, "") for name in used if name in homes}
 
 
 def listing(derivation: Derivation, textbook: bool = False, portable: bool = False) -> list[Line]:
@@ -73,9 +76,22 @@ def listing(derivation: Derivation, textbook: bool = False, portable: bool = Fal
 
 def compiled(derivation: Derivation, textbook: bool = False, portable: bool = False) -> ModuleType:
     """The standalone module, loaded without a file."""
-    module = ModuleType("solver")
-    exec(compile(generate(derivation, textbook, portable), "<generated solver>", "exec"), vars(module))
-    return module
+    return module_from(generate(derivation, textbook, portable))
+
+
+def function_names(source: str, derivation: Derivation, portable: bool) -> list[str]:
+    """Those of a generated module that are not its routines."""
+    names = (node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    routines = routine_homes(portable)
+    return [name for name in names if name in derivation.functions or name not in routines]
+
+
+def generated_function(derivation: Derivation, name: str, textbook: bool = False, portable: bool = False) -> Generated:
+    source = generate(derivation, textbook, portable)
+    if name not in (own := function_names(source, derivation, portable)):
+        why = portable_plan(derivation).left_out.get(name) if portable else None
+        raise InputError(f"this form has no function {name}{f', as {why}' if why else ''}; it has {', '.join(own)}")
+    return Generated(source, name)
 
 
 def _about(derivation: Derivation) -> list[str]:

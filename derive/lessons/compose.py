@@ -31,7 +31,11 @@ def compose(name: str, derivation: Derivation) -> Lesson:
         Section("example", "A worked example", example.blocks),
         Section("picture", "In a picture", teaching_plots(derivation, programs)),
         Section("slip", "A common slip", slips(derivation)),
-        Section("forms", "Why the two forms differ" if programs.textbook_lines else "Formula and routine", differences),
+        Section(
+            "forms",
+            "Why the forms differ" if programs.textbook_lines or programs.portable_lines else "Formula and routine",
+            differences,
+        ),
         Section("tests", "What the tests found", tests),
     ]
     failures += [] if example.agrees else [("refuted", "the code does not reproduce the worked example")]

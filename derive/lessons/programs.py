@@ -1,4 +1,4 @@
-"""The generated code of a derivation in its two forms, and why they differ."""
+"""The generated code of a derivation in each of its forms, and why they differ."""
 
 import ast
 import textwrap
@@ -21,12 +21,14 @@ from derive.codegen.source import imports_for
 from derive.derivation.exports import Export, Parameter, Routine
 from derive.lessons.model import Call, CodeLine, Listing
 from derive.optimise.covariance.steps import CovarianceSteps
+from derive.optimise.local_model import local_model
 from derive.optimise.optimisation import Optimisation
 from derive.report.text import Paragraph, Verbatim, listed, paragraph
 from derive.script import Derivation
 from derive.terms import InputError, Op, Term, build
 from derive.terms.binding import unfold
 from numeric.catalogue import promise_of
+from numeric.generated import module_from
 from numeric.promises import Technique
 
 _TECHNIQUES = {
@@ -52,6 +54,14 @@ _NEWTON = (
     "The textbook form is Newton's method as it was derived. It inverts the Hessian, and takes a fixed number of "
     "steps. It checks nothing: an exponential may overflow, and where there is no optimum it still returns a number."
 )
+_PORTABLE = (
+    "The portable form is what a careful engineer would write. It forms no inverse: where it solves, it factors by QR "
+    "or Cholesky. It refuses data that break a condition. It runs on NumPy, JAX and PyTorch, and has gradients."
+)
+_PORTABLE_NEWTON = (
+    "The portable form gives the objective, its gradient, its Hessian and one Newton step, for an iteration of your "
+    "own. It runs on NumPy, JAX and PyTorch."
+)
 _ONE_FORM = "The steps give conditions for an optimum, but no formula that meets them. So there is no textbook form."
 
 
@@ -59,18 +69,20 @@ class Programs:
     def __init__(self, derivation: Derivation) -> None:
         self.derivation = derivation
         self.lines = listing(derivation) if derivation.functions else []
-        self.textbook_lines = self._textbook_lines()
+        self.textbook_lines, self.portable_lines = self._textbook_lines(), self._portable_lines()
 
     @cached_property
     def production(self) -> ModuleType:
         """It imports its routines, as the solvers in `numeric` do."""
-        module = ModuleType("solver")
-        exec(compile(self._source, "<generated solver>", "exec"), vars(module))
-        return module
+        return module_from(self._source)
 
     @cached_property
     def textbook(self) -> ModuleType | None:
         return compiled(self.derivation, textbook=True) if self.textbook_lines else None
+
+    @cached_property
+    def portable(self) -> ModuleType | None:
+        return compiled(self.derivation, portable=True) if self.portable_lines else None
 
     @cached_property
     def _source(self) -> str:
@@ -85,21 +97,32 @@ class Programs:
                 return [line for function in own for line in function]
         return []
 
+    def _portable_lines(self) -> list[Line]:
+        """Of the functions that the textbook form shows or, for Newton's method, of the first problem's."""
+        shown, names = {_name(function) for function in _functions(self.textbook_lines)}, []
+        if self.derivation.problem and (model := local_model(self.derivation.problem)):
+            names = [export.name for export in model.functions]
+        with suppress(InputError):
+            functions = _functions(listing(self.derivation, portable=True)) if shown or names else []
+            return [line for function in functions if _name(function) in (*shown, *names) for line in function]
+        return []
+
     def listings(self, call: Call | None = None) -> tuple[Listing, ...]:
         """`call` is the worked example, which each program runs if it has that function."""
         if not self.lines:
             return ()
         production = Listing("The code", self._shown(self.lines), self._source, _run(generate(self.derivation), call))
-        if not self.textbook_lines:
-            return (production,)
-        module = generate(self.derivation, textbook=True)
-        textbook = Listing("Textbook form", self._shown(self.textbook_lines), module, _run(module, call), "_textbook")
-        return textbook, replace(production, title="Production form", suffix="_production")
+        others = []
+        for form, lines in (("textbook", self.textbook_lines), ("portable", self.portable_lines)):
+            if lines:
+                module, shown = generate(self.derivation, **{form: True}), self._shown(lines, form == "portable")
+                others.append(Listing(f"{form.title()} form", shown, module, _run(module, call), f"_{form}"))
+        return (*others, replace(production, title="Production form", suffix="_production") if others else production)
 
-    def _shown(self, lines: Sequence[Line]) -> tuple[CodeLine, ...]:
+    def _shown(self, lines: Sequence[Line], portable: bool = False) -> tuple[CodeLine, ...]:
         """Without docstrings and types, which the lesson gives. Each comment is one line, for the page to wrap."""
         spaced = [line for function in _functions(lines) for line in (Line(""), *_shortened(function))]
-        imports = import_lines(imports_for(self.derivation, "\n".join(line.text for line in spaced), {}))
+        imports = import_lines(imports_for(self.derivation, "\n".join(line.text for line in spaced), {}, portable))
         shown = dropwhile(lambda line: not line.text, [*map(Line, filter(None, imports)), *spaced])
         return tuple(CodeLine(number, *line) for number, line in enumerate(shown, 1))
 
@@ -115,7 +138,8 @@ class Programs:
         elif conditional:
             guards += " Where the solution is not unique, it returns the one of least norm and warns."
         methods = self._methods() or ["The production form computes the same value."]
-        return [self._textbook_faults(), paragraph(" ".join([*methods, guards]))]
+        portable = [paragraph(_PORTABLE)] if self.portable_lines else []
+        return [self._textbook_faults(), *portable, paragraph(" ".join([*methods, guards]))]
 
     def _methods(self) -> list[str]:
         called = set(names_used(ast.parse(self._source)))
@@ -126,6 +150,7 @@ class Programs:
         guards = "It checks its input, and where there is no optimum it says so and returns no number."
         return [
             paragraph(_NEWTON if self.textbook_lines else _ONE_FORM),
+            *([paragraph(_PORTABLE_NEWTON)] if self.portable_lines else []),
             paragraph(" ".join([*self._methods(), guards])),
         ]
 
@@ -191,6 +216,10 @@ def _functions(lines: Sequence[Line]) -> list[list[Line]]:
             functions.append([])
         functions[-1] += [line] if line.text else []
     return functions
+
+
+def _name(function: Sequence[Line]) -> str:
+    return function[0].text.removeprefix("def ").partition("(")[0]
 
 
 def _run(module: str, call: Call | None) -> str:

@@ -45,10 +45,7 @@ def solve(X: ArrayLike, y: ArrayLike, lambda_: float) -> NDArray[np.float64]:
 
     # Step 11: a point with Xᵀu + 2λw = 0 is a global minimum.
     [w] = newton_minimum(
-        [],
-        sizes=(p,),
-        losses=[Loss((X,), None, slope, curvature, data=(y,), name="X")],
-        damping=(lambda_,),
+        [], sizes=(p,), losses=[Loss((X,), None, slope, curvature, data=(y,), name="X")], damping=(lambda_,)
     )
     return w
 

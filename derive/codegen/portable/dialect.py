@@ -9,7 +9,7 @@ from derive.codegen.lines import quoted
 from derive.terms import InputError
 
 _SAME = {
-    *("abs", "all", "exp", "expm1", "log", "log1p", "logaddexp", "max", "maximum", "sign", "sqrt", "sum"),
+    *("abs", "all", "exp", "expm1", "log", "log1p", "logaddexp", "max", "maximum", "sqrt", "sum"),
     *("linalg.det", "linalg.eigvalsh", "linalg.slogdet", "linalg.solve", "linalg.svdvals", "prod", "unstack"),
 }
 _MAKERS = {"arange", "asarray", "eye", "ones", "zeros"}
@@ -17,6 +17,7 @@ _OTHERWISE = {
     "outer": "xp.linalg.outer({0}, {1})",
     "tri": "xp.tril(xp.ones(({0}, {0}), **like))",
     "diag": "({0}[:, None] * xp.eye({0}.shape[0], **like))",
+    "sign": "sign(xp, {0})",
     "where": "piece(xp, {0}, {1}, {2})",
     "transpose": "xp.permute_dims({0}, {1})",
     "linalg.matrix_power": "xp.linalg.matrix_power({0}, {1})",
@@ -90,7 +91,7 @@ class _Translator(ast.NodeTransformer):
             given = [first.left, *rest]
         if name not in _OTHERWISE:
             raise InputError(f"the array API standard has no {name.lstrip('.')}")
-        takes_arrays = name in ("where", ".ravel")
+        takes_arrays = name in ("sign", "where", ".ravel", ".item")
         parts = (f"({ast.unparse(self._array(a) if takes_arrays else self.visit(a))})" for a in given)
         return _expression(_OTHERWISE[name].format(*parts))
 

@@ -110,7 +110,7 @@ class Function:
         self.add(f"require({test}, {quoted(message)})")
 
     def lines(
-        self, name: str, about: Sequence[str], results: Sequence[Code], guarded_by: tuple[int, ...]
+        self, name: str, about: Sequence[str], results: Sequence[Code], guarded_by: tuple[int, ...], returns: str = ""
     ) -> list[Line]:
         guards = _Guards(self.symbols, self.assumed, self.printer).requirements()
         self._statements[:0] = [_Statement(text, guarded_by) for text in guards]
@@ -123,7 +123,7 @@ class Function:
         together = [" = ".join(map(", ".join, zip(*read, strict=True)))] if read else []
         self._statements[:0] = [_Statement(text, ()) for text in (*together, *sizes[len(read) :])]
         return (
-            code(f"def {name}({', '.join(map(self.names.of, self.symbols))}):", indent="")
+            code(f"def {name}({', '.join(map(self.names.of, self.symbols))}){returns and f' -> {returns}'}:", indent="")
             + docstring([" ".join(about)])
             + self._conversion()
             + self._body()

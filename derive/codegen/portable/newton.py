@@ -8,7 +8,7 @@ from derive.codegen.portable.function import Function
 from derive.codegen.portable.minima import Feasible, definite_minimum
 from derive.codegen.portable.printer import by_factor, concatenated
 from derive.derivation.exports import Export
-from derive.optimise.convex.local_model import LocalModel
+from derive.optimise.local_model import LocalModel
 from derive.terms import ONE, Size, Term
 
 

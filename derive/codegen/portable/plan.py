@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from derive import operators as ops
-from derive.codegen.heads import about_export, assumed_by, no_code, require_optimal, source_of, task_of
+from derive.codegen.heads import about_export, assumed_by, no_code, require_optimal, returned_by, source_of, task_of
 from derive.codegen.lines import Line, numbers
 from derive.codegen.lowering import conditions_to_guard
 from derive.codegen.portable.function import Function
@@ -14,8 +14,8 @@ from derive.codegen.portable.solvers import Solver
 from derive.derivation.exports import Export
 from derive.notation import describe, unicode
 from derive.optimise.convex.kinked import Inequality
-from derive.optimise.convex.local_model import LocalModel, local_model
 from derive.optimise.convex.steps import ConvexSteps
+from derive.optimise.local_model import LocalModel, local_model
 from derive.optimise.optimisation import Optimisation
 from derive.script import Derivation
 from derive.terms import InputError
@@ -65,7 +65,8 @@ def _solver(problem: Optimisation) -> list[Line]:
     marks, about = numbers(part.done["optimal"] for part in problem.parts), [task_of(problem), function.needs]
     if enough := [describe(condition) for condition in problem.conditions if condition not in assumed]:
         about.append(f"The {problem.goal} must be unique, as it is if {' and '.join(enough)}.")
-    return function.lines(str(problem.function), about, Solver(problem, function).results(), marks)
+    results, returns = Solver(problem, function).results(), returned_by(problem, ["object"] * len(problem.unknowns))
+    return function.lines(str(problem.function), about, results, marks, returns if "Annotated" in returns else "")
 
 
 def _export(derivation: Derivation, export: Export) -> list[Line]:

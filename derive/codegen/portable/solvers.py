@@ -29,7 +29,9 @@ class Solver:
         self.values: dict[Term, Code] = {}
 
     def results(self) -> list[Code]:
-        last = self.problem.parts[-1]
+        first, last = self.problem.parts[0], self.problem.parts[-1]
+        if first is last and self.problem.solution and (first.may_have_others or isinstance(first, TwoSidedSteps)):
+            return self._closed_form(first)
         for steps in [last] if isinstance(last, CovarianceSteps) and not last.likelihood.apart else self.problem.parts:
             self._keep()
             if isinstance(steps, QuadraticSteps):
@@ -60,7 +62,8 @@ class Solver:
         lengths = list(map(layout.length, layout.oriented))
         if isinstance(lowered, Stacked):
             self._explain(steps, ", by QR")
-            self._unstack(layout, stacked_minimum(function, lowered, lengths, layout.columns, bool(steps.conditions)))
+            may_be_flat = bool(steps.conditions) or steps.may_have_others or not steps.assignments
+            self._unstack(layout, stacked_minimum(function, lowered, lengths, layout.columns, may_be_flat))
             return
         self._explain(steps, ", by Cholesky")
         matrix, target = lowered.matrix, self.printer.flat(lowered.target)
@@ -127,12 +130,13 @@ class Solver:
         else:
             self.values[steps.symbol] = factor.attribute(".T").times("@", factor).times("/", count)
 
+    def _closed_form(self, steps: MethodSteps) -> list[Code]:
+        """It holds where the equations are singular, as for a kernel; or it solves from each side in turn."""
+        step = steps.done["closed form"]
+        self.function.explain(f"Step {step.number}: {step.statement}", numbers([step, steps.done["optimal"]]))
+        return list(map(self.function.value, self.problem.solution))
+
     def _two_sided(self, steps: TwoSidedSteps) -> None:
         function, lowered = self.function, Sandwiches(self.problem, steps)
-        if self.problem.solution:
-            step = steps.done["closed form"]
-            function.explain(f"Step {step.number}: {step.statement}", numbers([step, steps.done["optimal"]]))
-            self.values |= dict(zip(self.problem.unknowns, map(function.value, self.problem.solution), strict=True))
-            return
         self._explain(steps, ", by QR")
         self._unstack(lowered.layout, sandwiched_minimum(function, lowered))

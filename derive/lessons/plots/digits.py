@@ -1,4 +1,4 @@
-"""Digits kept against condition number, for the two forms of the code."""
+"""Digits kept against condition number, for each form of the code."""
 
 from collections.abc import Iterator
 from types import ModuleType
@@ -35,23 +35,25 @@ def digits_kept(derivation: Derivation, programs: Programs) -> Iterator[Plot]:
     conditions = [truth.condition for _, truth in truths]
     if len(truths) < len(cases) / 2 or conditions[-1] < 1e4:
         return
-    forms = {"production form": programs.production, "textbook form": programs.textbook}
-    kept = {label: [_digits(specimen.contract, module, *pair) for pair in truths] for label, module in forms.items()}
-    if max(better - worse for better, worse in zip(*kept.values(), strict=True)) < 1:
-        return  # Conditioning is not what sets these two apart.
+    modules = {"production": programs.production, "textbook": programs.textbook, "portable": programs.portable}
+    forms = {form: module for form, module in modules.items() if module and hasattr(module, name)}
+    kept = {form: [_digits(specimen.contract, module, *pair) for pair in truths] for form, module in forms.items()}
+    if max(better - worse for better, worse in zip(kept["production"], kept["textbook"], strict=True)) < 1:
+        return  # Conditioning is not what sets these apart.
     middle = int(np.abs(np.log10(conditions) - 6).argmin())
-    production, textbook = (digits[middle] for digits in kept.values())
+    portable = f", the portable form {kept['portable'][middle]:g}" if "portable" in kept else ""
     mantissa, exponent = f"{conditions[middle]:.0e}".split("e")
     marked = f"{mantissa} × " * (mantissa != "1") + power_of_ten(int(exponent))
     says = (
         f"At the dashed line, a condition number of {marked}, "
-        f"the textbook form keeps {textbook:g} digits and the production form {production:g}."
+        f"the textbook form keeps {kept['textbook'][middle]:g} digits{portable} "
+        f"and the production form {kept['production'][middle]:g}."
     )
-    curves = (Series(label, conditions, digits, "joined dots") for label, digits in kept.items())
+    curves = (Series(f"{form} form", conditions, digits, "joined dots") for form, digits in kept.items())
     yield Plot(
         "digits",
         ("Correct digits against the exact solution, as the problem grows harder. ", says),
-        f"Digits kept by the two forms against the condition number. {says}",
+        f"Digits kept by each form against the condition number. {says}",
         (*curves, Series("", [conditions[middle]] * 2, _LIMITS, "guide")),
         "condition number",
         "digits kept",
