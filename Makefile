@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint floors solvers
+.PHONY: demo test lint floors frameworks solvers
 
 demo: .venv/installed
 	$(BIN)/derive run
@@ -19,6 +19,9 @@ lint: .venv/installed
 
 floors:
 	PYTHON=$(PYTHON) .ci/floors
+
+frameworks: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[frameworks]'
 
 solvers: .venv/installed
 	$(BIN)/python -m derive.library

@@ -42,20 +42,20 @@ def qr(xp: Any, A: Any, message: str) -> tuple[Any, Any]:
     info, order = xp.finfo(A.dtype), xp.argsort(-xp.max(abs(A), axis=1))
     require(xp, A.shape[0] >= A.shape[1], message)
     Q, R = xp.linalg.qr(xp.take(A, order, axis=0))
-    values = xp.linalg.svdvals(xp.where(xp.isfinite(R), R / (xp.max(abs(R), axis=0) + info.smallest_normal), 0.0))
+    unit = R / (xp.max(abs(R), axis=0) + info.smallest_normal)
+    values = xp.linalg.svdvals(xp.where(xp.isfinite(unit), unit, 0.0))
     valid = require(xp, values[-1] > 8 * A.shape[0] ** 0.25 * info.eps * values[0], message)
     return xp.take(Q, xp.argsort(order), axis=0), valid * R
 
 
-def cholesky(xp: Any, A: Any, message: str, singular: bool = False) -> Any:
-    """A = LLᵀ, if A is symmetric and definite beyond rounding. Where it may be singular, it is raised by that much."""
-    info, eye = xp.finfo(A.dtype), xp.eye(A.shape[0], dtype=A.dtype, device=device(A))
-    root = xp.sqrt(abs(xp.linalg.diagonal(A)) + info.smallest_normal)[:, None]
-    values = xp.linalg.eigvalsh(unit := xp.where(xp.isfinite(A), A / root / root.T, -1.0))
-    rounding = 8 * info.eps * (1 + abs(values[-1]))
+def cholesky(xp: Any, A: Any, message: str, singular: bool = False, floor: float = 0.0) -> Any:
+    """A = LLᵀ, for A definite beyond its rounding and `floor`'s. If it may be singular, a scale for each row."""
+    info, d = xp.finfo(A.dtype), abs(xp.linalg.diagonal(A))[:, None] + floor
+    root = xp.sqrt(xp.where(d > 0, d, xp.min(xp.where(d > 0, d, xp.max(d))))) + info.smallest_normal
+    values = xp.linalg.eigvalsh(unit := xp.where(xp.isfinite(scaled := A / root / root.T), scaled, -1.0))
+    rounding, eye = 8 * info.eps * (1 + abs(values[-1])), xp.eye(A.shape[0], dtype=A.dtype, device=device(A))
     holds = (values[0] > (-rounding if singular else rounding)) & (xp.max(abs(unit - unit.T)) < info.eps**0.5)
-    unit = (unit + unit.T) / 2 + xp.where(values[0] > rounding, 0.0, 2 * rounding) * eye
-    return require(xp, holds, message) * root * xp.linalg.cholesky(xp.where(holds, unit, eye))
+    return require(xp, holds, message) * root * (1 if singular else xp.linalg.cholesky(xp.where(holds, unit, eye)))
 
 
 def least_squares(xp: Any, A: Any, b: Any, message: str) -> Any:

@@ -1,12 +1,18 @@
 """The examples in the README and docs/ run as shown, and their links lead somewhere."""
 
+import inspect
 import re
 import shlex
 import shutil
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import get_origin
 
 import pytest
 from markdown_it import MarkdownIt
+
+from derive.codegen.inline import routine_homes
 
 ROOT = Path(__file__).parents[1]
 PAGES = pytest.mark.parametrize(
@@ -31,6 +37,8 @@ def test_the_examples_run_as_shown(page, command):
     names = {}
     for language, text in fences(page):
         if language == "python":
+            if "import jax" in text:
+                pytest.importorskip("jax", reason="jax is missing; `make frameworks` installs it")
             exec(compile(text, page.name, "exec"), names)
         for session in re.split(r"(?m)^\$ ", text)[1:] if language == "console" else []:
             line, _, shown = session.partition("\n")
@@ -47,6 +55,20 @@ def test_links_and_named_files_exist(page):
     links = [page.parent / link for link in re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", text)]
     named = [ROOT / name for name in re.findall(r"`((?:derive|numeric|tests|examples|benchmarks)/[\w/.]*)`", text)]
     assert [path for path in (*links, *named) if not path.exists()] == []
+
+
+def test_each_routine_that_takes_a_callback_is_listed_with_it():
+    rows = (ROOT / "docs" / "derivations.md").read_text(encoding="utf-8").splitlines()
+    callbacks = [
+        (name, parameter.name)
+        for name, home in routine_homes().items()
+        if home.count(".") == 2 and inspect.isfunction(routine := getattr(import_module(home), name))
+        for parameter in inspect.signature(routine).parameters.values()
+        if parameter.kind is parameter.KEYWORD_ONLY and get_origin(parameter.annotation) is Callable
+    ]
+    assert len(callbacks) >= 7
+    for name, callback in callbacks:
+        assert any(row.startswith(f"| `{name}`") and f"`{callback}(" in row for row in rows), (name, callback)
 
 
 def test_the_script_in_the_manual_is_the_example():

@@ -10,7 +10,7 @@ from derive.codegen.names import Names
 from derive.codegen.tensors import NeedsLoop, Vectoriser
 from derive.notation import unicode
 from derive.optimise.algebra.expander import whole_exponent
-from derive.terms import ONE, InputError, Op, Shape, Term, build
+from derive.terms import ONE, SCALAR, InputError, Op, Shape, Term, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import constant_value
 from derive.terms.places import counts_steps
@@ -209,9 +209,9 @@ class CodePrinter:
             function = term.data or ("sum" if term.op is Op.SUM else "np.prod")
             return call(function, loop if function == "sum" else f"[{loop}]")
 
-    def standing_for(self, term: Term, code: Code) -> Term:
-        """A scalar that is printed as this code, which holds all the values of the term."""
-        stand_in = build.named("array", build.symbol(f"array {len(self.arrays)}"), term)
+    def standing_for(self, term: Term, code: Code, shape: Shape = SCALAR) -> Term:
+        """A term of this shape that is printed as this code, which holds all the values of the term."""
+        stand_in = build.named("array", build.symbol(f"array {len(self.arrays)}", *shape), term)
         self.arrays[stand_in] = code
         return stand_in
 

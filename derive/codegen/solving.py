@@ -70,7 +70,7 @@ class SolvingPrinter(CodePrinter, ABC):
 
     def factors(self, term: Term) -> list[Term]:
         opened = (f.args[0] if f.op is Op.NAMED and f not in self.arrays else f for f in term.args)
-        return super().factors(term.with_args(*map(_as_solves, opened)))
+        return super().factors(term.with_args(*map(_as_solves, map(_undivided, opened))))
 
     def matrix_product(self, word: Sequence[Term]) -> Code:
         """From the right, so that a vector is never multiplied by a product of matrices."""
@@ -112,6 +112,13 @@ class SolvingPrinter(CodePrinter, ABC):
     def _grams(self, matrix: Term) -> tuple[list[Part], Term | None]:
         terms, damping = (None if has_stand_in(matrix) else gram_terms(self.algebra, matrix)) or ([], None)
         return [Part((factor,), None, scale.term(), middle) for scale, factor, middle in terms], damping
+
+
+def _undivided(term: Term) -> Term:
+    """11ᵀ/n as a product, so that it is never formed."""
+    if term.op is Op.DIV and is_matrix(term.shape) and any(node.op is Op.ONES for node in term.args[0].walk()):
+        return build.mul(build.div(build.number(1), term.args[1]), term.args[0])
+    return term
 
 
 def _as_solves(term: Term) -> Term:

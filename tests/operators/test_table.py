@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import product
 from random import Random
 
+import array_api_strict
 import numpy as np
 import pytest
 from scipy import sparse
@@ -158,6 +159,8 @@ def check_code(record, term):
         return
     values = next(points(term, written_out(term)))
     assert_returns(compiled(d, textbook=True).value, parameters, values, term)
+    portable = compiled(d, portable=True).value
+    assert_returns(lambda *each: np.asarray(portable(*map(array_api_strict.asarray, each))), parameters, values, term)
     for storage in (np.asarray, sparse.csr_array):
         assert_returns(compiled(d).value, parameters, values, term, storage)
 

@@ -1,16 +1,17 @@
 """The statements that minimise a lowered quadratic: by QR of its squares, or by Cholesky of its matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
-from derive.codegen.code import Binding, Code, call, joined
+from derive.codegen.code import Code, call, joined
 from derive.codegen.lines import quoted
 from derive.codegen.lowering import Stacked
 from derive.codegen.parts import Part
 from derive.codegen.portable.function import Function
-from derive.codegen.portable.printer import by_factor, damping_blocks, design_matrix
+from derive.codegen.portable.printer import PortablePrinter, by_factor, concatenated, damping_blocks, height_of
 from derive.optimise.quadratic import layout as layouts
-from derive.terms import ONE, Shape, Size, build
+from derive.terms import ONE, Shape, Size, Term, build
 
 NOT_UNIQUE = "there is no unique optimum"
 
@@ -37,7 +38,8 @@ class Feasible(NamedTuple):
     def rest(self, matrix: Code, target: Code) -> Code:
         return joined([(False, target), (True, matrix.times("@", self.start))])
 
-    def moved(self, move: Code) -> Code:
+    def moved(self, function: Function, move: Code) -> Code:
+        move = function.assign("move", move) if len(move.text) > 80 else move
         return joined([(False, self.start), (False, self.free.times("@", move))])
 
 
@@ -54,15 +56,33 @@ def solved(triangle: Code, right: Code) -> Code:
     return call("np.linalg.solve", triangle, right)
 
 
-def fitted(q: Code, r: Code, target: Code, tilt: Code | None) -> Code:
-    """The minimum of ‖QRz − target‖² − 2 tiltᵀz."""
-    right = q.attribute(".T").times("@", target)
-    return solved(r, joined([(False, right), (False, solved(r.attribute(".T"), tilt))]) if tilt else right)
+class Rows(NamedTuple):
+    """Some rows of a design. `weigh` multiplies them by a weight of size 1, if they still need one."""
+
+    height: Size
+    weigh: Callable[[Code], Code] | None = None
 
 
-def stacked_minimum(
-    function: Function, stacked: Stacked, lengths: Sequence[Size], columns: Size, may_be_flat: bool
+def fitted(
+    function: Function, design: Code, rows: Sequence[Rows], target: Code, tilt: Code | None, is_longer: bool = False
 ) -> Code:
+    """The minimum of ‖design·z − target‖² − 2 tiltᵀz. If the design `is_longer`, its last rows have the target 0."""
+    (q, r), size, factor = function.factor("QR", design, NOT_UNIQUE), function.names.size, None
+    ends = list(accumulate((each.height for each in rows), initial=Size()))
+    if any(each.weigh for each in rows):
+        # In the basis Q the design is perfectly conditioned, so the weighted normal equations lose nothing by it.
+        spans = [f"{size(start)}:{size(end)}".removeprefix("0") for start, end in pairwise(ends)]
+        spans += [f"{size(ends[-1])}:"] * is_longer
+        pieces = [q.attribute(f"[{span}, :]") for span in spans] if spans[1:] else [q]
+        weighed = (each.weigh(piece) if each and each.weigh else piece for each, piece in zip_longest(rows, pieces))
+        left, q = q, function.assign("WQ", concatenated(list(weighed)))
+        factor = function.assign("L", call("cholesky", f"{left.text}.T @ {q.text}", quoted(NOT_UNIQUE), "floor=1.0"))
+    right = q.attribute(f"[:{size(ends[-1])}, :].T" if is_longer else ".T").times("@", target)
+    right = joined([(False, right), (False, solved(r.attribute(".T"), tilt))]) if tilt else right
+    return solved(r, by_factor(factor, right) if factor else right)
+
+
+def stacked_minimum(function: Function, stacked: Stacked, lengths: Sequence[Size], columns: Size) -> Code:
     printer, tilt = function.printer, None
     blocks = [*stacked.blocks, *damping_blocks(stacked.damping, lengths)]
     blocks = blocks or [Part((None,) * len(lengths), build.zero(Shape(ONE, columns)))]
@@ -71,32 +91,18 @@ def stacked_minimum(
     if any(stacked.tilt):
         tilts = (t or build.zero(Shape(length, columns)) for t, length in zip(stacked.tilt, lengths, strict=True))
         tilt = printer.flat(layouts.joined([[each] for each in tilts]))
-    within = feasible(function, stacked.constraints, lengths, columns)
-    rows = Code(f"np.concat([{a.text} @ {within.free.text}, {within.settled(a)}])") if within else a
-    q, r = function.factor("QR", rows, NOT_UNIQUE)
-    for block in blocks if may_be_flat else ():
-        require_own_curvature(function, block, lengths, r, within)
-    if not within:
-        return fitted(q, r, b, tilt)
-    above = q.attribute(f"[: {a.text}.shape[0], :]")
-    return within.moved(fitted(above, r, within.rest(a, b), tilt and within.free.times("@", tilt)))
+    rows = [Rows(height_of(block), _weighing(printer, block.middle)) for block in blocks]
+    if not (within := feasible(function, stacked.constraints, lengths, columns)):
+        return fitted(function, a, rows, b, tilt)
+    design = Code(f"np.concat([{a.text} @ {within.free.text}, {within.settled(a)}])")
+    tilt = tilt and within.free.times("@", tilt)
+    return within.moved(function, fitted(function, design, rows, within.rest(a, b), tilt, is_longer=True))
 
 
-def require_own_curvature(
-    function: Function, block: Part, lengths: Sequence[Size], r: Code, within: Feasible | None = None
-) -> None:
-    printer, middle = function.printer, block.middle
-    if middle and printer.is_raised(middle):
-        design = printer.scaled(block.scale, printer.dense(design_matrix(block, lengths)))
-        turned = (design.times("@", within.free) if within else design).attribute(".T")
-        moves = function.assign("moves", solved(r.attribute(".T"), turned).attribute(".T"))
-        require_little_raised(function, printer.whitened(middle, moves), moves, printer.dense(middle).times("@", moves))
-
-
-def require_little_raised(function: Function, whitened: Code, moves: Code, weighted: Code) -> None:
-    """A singular weight is raised by its rounding. That must give little of the curvature, which is 1 for each move."""
-    excess = f"{whitened.within(Binding.ATOM)} ** 2 - {moves.times('*', weighted).text}"
-    function.require(f"({excess}).sum() < 0.25", NOT_UNIQUE)
+def _weighing(printer: PortablePrinter, middle: Term | None) -> Callable[[Code], Code] | None:
+    if middle is None or not printer.has_no_root(middle):
+        return None
+    return lambda rows: printer.unit_weight(middle).times("@", rows)
 
 
 def definite_minimum(function: Function, matrix: Code, target: Code, within: Feasible) -> Code:
@@ -104,5 +110,4 @@ def definite_minimum(function: Function, matrix: Code, target: Code, within: Fea
     a, free = function.assign("A", matrix), within.free.text
     along = f"{free} @ {a.text} @ {free} + {within.basis.text} @ ({within.settled(a)})"
     factor = function.assign("L", call("cholesky", along, quoted(NOT_UNIQUE)))
-    move = by_factor(factor, within.free.times("@", within.rest(a, target)))
-    return within.moved(function.assign("move", move) if len(move.text) > 90 else move)
+    return within.moved(function, by_factor(factor, within.free.times("@", within.rest(a, target))))

@@ -72,17 +72,18 @@ class PortablePrinter(SolvingPrinter):
         self.tested += [symmetric(matrix), nonnegative(matrix), *([] if may_be_singular else [positive(matrix)])]
         message = quoted(f"{_short(matrix)} must be symmetric and positive {'semi' * may_be_singular}definite")
         factor = call("cholesky", self.dense(matrix), message, *["singular=True"] * may_be_singular)
-        self.titles[factor.text] = f"L_{matrix.data}" if matrix.op in (Op.SYMBOL, Op.NAMED) else "L"
+        stem = "scales" if may_be_singular else "L"
+        self.titles[factor.text] = f"{stem}_{matrix.data}" if matrix.op in (Op.SYMBOL, Op.NAMED) else stem
         return factor
 
-    def is_raised(self, middle: Term) -> bool:
-        """Whether this weight may be singular, so that its factor is that of one raised by its rounding."""
+    def has_no_root(self, middle: Term) -> bool:
+        """Whether this weight may be singular. A root of it would have no derivative, so it is applied as it is."""
         if middle.is_scalar or middle.op is ops.inverse or _diagonal_of(middle) or self.is_projection(middle):
             return False
         return not self.algebra.holds(positive(middle))
 
     def whitened(self, middle: Term | None, array: Code, is_flat: bool = False) -> Code:
-        """S times the array, where SᵀS is the middle."""
+        """S times the array, where SᵀS is the middle. One that has no root gives only its scales."""
         if middle is None:
             return array
         if middle.is_scalar:
@@ -95,12 +96,15 @@ class PortablePrinter(SolvingPrinter):
             return _by_rows(call("np.sqrt", entries), "*", array, is_flat)
         if middle.op is ops.inverse:
             return call("np.linalg.solve", self._lower_factor(middle.args[0]), array)
-        root = (
-            self.dense(middle)
-            if self.is_projection(middle)
-            else self.cholesky(middle, self.is_raised(middle)).attribute(".T")
-        )
+        if self.has_no_root(middle):
+            return self.cholesky(middle, may_be_singular=True).attribute("[:, 0]" * is_flat).times("*", array)
+        root = self.dense(middle) if self.is_projection(middle) else self.cholesky(middle).attribute(".T")
         return root.times("@", array)
+
+    def unit_weight(self, weight: Term) -> Code:
+        """What is left of a weight that has no root, once the rows have taken its scales."""
+        scales = self.cholesky(weight, may_be_singular=True)
+        return self.dense(weight).times("/", scales).times("/", scales.attribute(".T"))
 
     def scaled(self, scale: Term, array: Code) -> Code:
         return array if scale == build.number(1) else call("np.sqrt", self.code(scale)).times("*", array)
@@ -114,7 +118,9 @@ class PortablePrinter(SolvingPrinter):
             return call("np.zeros", rows if is_flat else f"({rows}, {columns})")
         if part.middle and self.is_projection(part.middle):
             # The second pass takes out what rounding left of the first.
-            return self.scaled(part.scale, shaped(build.mul(part.middle, part.middle, array)))
+            once = build.mul(part.middle, array)
+            once = self.standing_for(once, self.code(once), once.shape)
+            return self.scaled(part.scale, shaped(build.mul(part.middle, once)))
         return self.scaled(part.scale, self.whitened(part.middle, shaped(array), is_flat))
 
     def is_projection(self, middle: Term) -> bool:
@@ -136,7 +142,7 @@ class PortablePrinter(SolvingPrinter):
         """None where there is no factor to keep, or where a weight has no sure root."""
         parts, damping = super()._grams(matrix)
         has_factor = any(factor and factor.op is not Op.IDENTITY for part in parts for factor in part.design)
-        is_sure = not any(part.middle and self.is_raised(part.middle) for part in parts)
+        is_sure = not any(part.middle and self.has_no_root(part.middle) for part in parts)
         return (parts, damping) if has_factor and is_sure else ([], None)
 
     def _lower_factor(self, matrix: Term) -> Code:

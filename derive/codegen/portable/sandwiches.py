@@ -4,7 +4,7 @@ from functools import reduce
 
 from derive.codegen.code import Code, joined
 from derive.codegen.portable.function import Function
-from derive.codegen.portable.minima import NOT_UNIQUE, fitted, require_little_raised, solved
+from derive.codegen.portable.minima import Rows, fitted
 from derive.codegen.portable.printer import PortablePrinter, concatenated
 from derive.codegen.two_sided_lowering import Sandwiches, SandwichTerms
 from derive.terms import ONE, Op, Size, Term
@@ -20,10 +20,7 @@ def sandwiched_minimum(function: Function, lowered: Sandwiches) -> Code:
     units = function.assign("units", Code(f"np.eye({count}).reshape(-1, {sizes})"))
     images = (_whitened(printer, each, _image(printer, each, units)) for each in squares)
     design = concatenated([image.attribute(f".reshape({count}, -1)") for image in images], axis=1)
-    q, r = function.factor("QR", function.assign("A", design).attribute(".T"), NOT_UNIQUE)
-    for each in (each for each in squares if lowered.steps.conditions and _raised(printer, each) != (None, None)):
-        moves = solved(r.attribute(".T"), Code(f"np.eye({count})")).attribute(f".reshape(-1, {sizes})")
-        _require_own_curvature(function, each, function.assign("moves", _image(printer, each, moves)))
+    design = function.assign("A", design).attribute(".T")
     targets = [
         _whitened(printer, each, printer.dense(each.target)).attribute(".ravel()")
         if each.target
@@ -31,7 +28,13 @@ def sandwiched_minimum(function: Function, lowered: Sandwiches) -> Code:
         for each in squares
     ]
     tilt = printer.code(lowered.tilt).attribute(".ravel()") if lowered.tilt else None
-    entries = fitted(q, r, function.assign("b", concatenated(targets)), tilt)
+    entries = fitted(
+        function,
+        design,
+        [_rows(function, each, count) for each in squares],
+        function.assign("b", concatenated(targets)),
+        tilt,
+    )
     return entries if layout.columns == ONE else entries.attribute(f".reshape({sizes})")
 
 
@@ -53,16 +56,13 @@ def _whitened(printer: PortablePrinter, sandwich: SandwichTerms, array: Code) ->
     return printer.scaled(sandwich.scale, array)
 
 
-def _raised(printer: PortablePrinter, sandwich: SandwichTerms) -> tuple[Term | None, Term | None]:
-    rows, columns = (w if w and printer.is_raised(w) else None for w in (sandwich.rows, sandwich.columns))
-    return rows, columns
+def _rows(function: Function, sandwich: SandwichTerms, count: str) -> Rows:
+    printer, (height, width) = function.printer, map(function.names.size, sandwich.shape)
+    left, right = ([w] if w and printer.has_no_root(w) else [] for w in (sandwich.rows, sandwich.columns))
 
+    def weigh(rows: Code) -> Code:
+        stack = rows.attribute(f".T.reshape(-1, {height}, {width})")
+        factors = [*map(printer.unit_weight, left), stack, *map(printer.unit_weight, right)]
+        return reduce(lambda x, y: x.times("@", y), factors).attribute(f".reshape({count}, -1).T")
 
-def _require_own_curvature(function: Function, sandwich: SandwichTerms, moves: Code) -> None:
-    printer = function.printer
-    rows, columns = _raised(printer, sandwich)
-    sure = sandwich._replace(rows=None if rows else sandwich.rows, columns=None if columns else sandwich.columns)
-    plain = _whitened(printer, sure, moves)
-    factors = [*([printer.dense(rows)] if rows else []), plain, *([printer.dense(columns)] if columns else [])]
-    weighted = reduce(lambda x, y: x.times("@", y), factors)
-    require_little_raised(function, _whitened(printer, sandwich, moves), plain, weighted)
+    return Rows(sandwich.shape.rows * sandwich.shape.cols, weigh if left or right else None)

@@ -8,7 +8,7 @@ from derive.codegen.expressions import is_matrix
 from derive.codegen.lines import numbers
 from derive.codegen.lowering import Stacked, lower
 from derive.codegen.portable.function import Function
-from derive.codegen.portable.minima import definite_minimum, feasible, require_own_curvature, stacked_minimum
+from derive.codegen.portable.minima import definite_minimum, feasible, stacked_minimum
 from derive.codegen.portable.printer import by_factor
 from derive.codegen.portable.sandwiches import sandwiched_minimum
 from derive.codegen.two_sided_lowering import Sandwiches
@@ -62,8 +62,7 @@ class Solver:
         lengths = list(map(layout.length, layout.oriented))
         if isinstance(lowered, Stacked):
             self._explain(steps, ", by QR")
-            may_be_flat = bool(steps.conditions) or steps.may_have_others or not steps.assignments
-            self._unstack(layout, stacked_minimum(function, lowered, lengths, layout.columns, may_be_flat))
+            self._unstack(layout, stacked_minimum(function, lowered, lengths, layout.columns))
             return
         self._explain(steps, ", by Cholesky")
         matrix, target = lowered.matrix, self.printer.flat(lowered.target)
@@ -102,11 +101,11 @@ class Solver:
             self._explain(part)
         function.steps = numbers(step for part in scatter.parts for step in part.done.values())
         blocks = [*scatter.fitted, *(part._replace(design=(None,) * len(lengths)) for part in scatter.fixed)]
-        if scatter.rest:
+        if scatter.rest or any(part.middle and printer.has_no_root(part.middle) for part in blocks):
             if layout:
                 absent = (None,) * len(lengths)
                 mean = Stacked(tuple(scatter.fitted), absent, absent, ())
-                self._unstack(layout, stacked_minimum(function, mean, lengths, order, may_be_flat=True))
+                self._unstack(layout, stacked_minimum(function, mean, lengths, order))
                 self._keep()
             factor = printer.cholesky(scatter.term).attribute(".T")
         else:
@@ -116,8 +115,6 @@ class Solver:
             _, factor = function.factor(
                 "QR", function.assign("A", printer.designs(beside, [*lengths, order])), singular
             )
-            for block in beside:
-                require_own_curvature(function, block, [*lengths, order], factor)
             if layout:
                 k = self.names.size(sum(lengths, Size()))
                 self._unstack(layout, Code(f"np.linalg.solve({factor.text}[:{k}, :{k}], {factor.text}[:{k}, {k}:])"))
