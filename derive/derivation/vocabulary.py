@@ -18,6 +18,8 @@ from derive.terms.statement import equal
 Claim = Formula | Sequence[Formula]
 
 MAX_UNKNOWNS = 8
+_CONSTRAINED = re.compile(r"\bs\.\s?t\b|subject.to")
+_APART = "give the objective alone, and each constraint apart, as with --subject-to"
 _SQUARED = re.compile(r"(\^\{?2\}?|²)\s*$")
 
 
@@ -96,13 +98,14 @@ class Vocabulary:
         self, objective: Formula, over: Formula | Sequence[Formula], subject_to: Sequence[Formula]
     ) -> tuple[Term, tuple[Term, ...], tuple[Statement, ...]]:
         """An objective, its unknowns and its constraints, with their shapes settled together."""
+        if isinstance(objective, str) and _CONSTRAINED.search(objective):
+            raise InputError(f"leave out the constraints: {_APART}")
         names = [part for item in listed(over) for part in (_split(item) if isinstance(item, str) else [item])]
         squared = [f"{name} > 0" for name in names if isinstance(name, str) and _SQUARED.search(name)]
         first, *rest = self.learn([objective, *subject_to, *names], squared, len(names))
         function, unknowns = expression(first), tuple(map(expression, rest[len(subject_to) :]))
         if function.op is Op.OPTIMUM and (not function.is_scalar or {*unknowns} & {*build.parts(function.args[1])}):
-            move = "give the objective alone, and each constraint apart, as with --subject-to"
-            raise InputError(f"leave out the {function.data}: {move}", function.span)
+            raise InputError(f"leave out the {function.data}: {_APART}", function.span)
         if not 0 < len(unknowns) <= MAX_UNKNOWNS:
             raise LimitError(f"name between 1 and {MAX_UNKNOWNS} unknowns to solve for; stack more into a vector")
         for unknown in unknowns:

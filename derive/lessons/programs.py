@@ -69,7 +69,8 @@ class Programs:
     def __init__(self, derivation: Derivation) -> None:
         self.derivation = derivation
         self.lines = listing(derivation) if derivation.functions else []
-        self.textbook_lines, self.portable_lines = self._textbook_lines(), self._portable_lines()
+        self.textbook_lines = self._textbook_lines()
+        self.portable_lines = self._portable_lines()
 
     @cached_property
     def production(self) -> ModuleType:

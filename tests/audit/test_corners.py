@@ -173,19 +173,20 @@ def test_a_determinant_that_underflows_at_a_hundred_rows_is_a_fault(command):
     assert [check.name for check in checks if not check.passed] == ["large sizes"]
 
 
-@pytest.mark.parametrize("is_textbook", [False, True])
-def test_run_fails_on_either_form_if_it_is_wrong_only_at_size(command, monkeypatch, is_textbook):
+@pytest.mark.parametrize("form", ["production", "textbook", "portable"])
+def test_run_fails_on_any_form_if_it_is_wrong_only_at_size(command, monkeypatch, form):
     from derive import codegen
 
-    def compiled(derivation, textbook=False, real=codegen.compiled):
-        module = real(derivation, textbook)
-        if textbook == is_textbook:
+    def compiled(derivation, real=codegen.compiled, **options):
+        module = real(derivation, **options)
+        if next(iter(options), "production") == form:
             module.solve = lambda X, y, solve=module.solve: solve(X[:200], y[:200])
         return module
 
     monkeypatch.setattr(codegen, "compiled", compiled)
     status, text = command("run", "ols")
-    assert (status, f"✗ {'in textbook form, ' * is_textbook}solve fails" in text, text.count("✗")) == (1, True, 1)
+    which = "" if form == "production" else f"in {form} form, "
+    assert (status, f"✗ {which}solve fails" in text, text.count("✗")) == (1, True, 1)
 
 
 @pytest.mark.parametrize("formula", [r"\sum_{i=2}^n y_i^2", r"\sum_{i<j} y_i^2 y_j", r"\sum_i i y_i", "y_1 y"])

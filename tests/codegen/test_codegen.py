@@ -140,3 +140,9 @@ def test_a_long_statement_is_broken_without_changing_it(statement):
     lines = [line.text for line in code(statement, indent="")]
     assert max(map(len, lines)) <= WIDTH
     assert ast.dump(ast.parse("\n".join(lines))) == ast.dump(ast.parse(statement))
+
+
+@pytest.mark.parametrize("objective", ["min_w ||y - Xw||^2 s.t. w >= 0", r"||y - Xw||^2 \text{ subject to } Aw <= b"])
+def test_constraints_inside_an_objective_are_sent_to_their_own_argument(objective):
+    with pytest.raises(derive.InputError, match="each constraint apart"):
+        derive.minimize(objective, "w")

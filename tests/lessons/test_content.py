@@ -63,8 +63,8 @@ def test_every_entry_has_an_example_that_the_code_reproduces_and_a_slip_with_num
 def test_the_code_shown_is_the_code_generated():
     derivation, programs = loaded("ridge")
     shown = proof(derivation, programs.listings())
-    for form, textbook in zip(shown.listings, (True, False), strict=True):
-        generated = {(line.text, line.steps) for line in listing(derivation, textbook=textbook)}
+    for form, options in zip(shown.listings, ({"textbook": True}, {"portable": True}, {}), strict=True):
+        generated = {(line.text, line.steps) for line in listing(derivation, **options)}
         statements = {(line.text, line.steps) for line in form.lines if re.match(r" +\w", line.text)}
         assert statements and statements <= generated
 
@@ -75,6 +75,12 @@ def test_every_listing_runs_as_printed_and_as_a_program_and_its_routines_are_exp
     (call,) = (block for block in example_of(name).blocks if isinstance(block, Call))
     for form in programs.listings(call):
         printed = "\n".join(line.text for line in form.lines)
+        if form.title == "Portable form" and "def newton_step(" in printed:  # It leaves the iteration to the reader.
+            exec(printed, by_hand := {})
+            exec(f"data = (lambda *data, **named: (data, named)){call.source.removeprefix('solve')}", by_hand)
+            data, named = by_hand["data"]
+            assert by_hand["newton_step"](programs.production.solve(*data, **named), *data, **named) == pytest.approx(0)
+            continue
         exec(f"{printed}\nresult = {call.source}", by_hand := {})
         exec(form.program, whole := {"__name__": "__main__"})
         for namespace in (by_hand, whole):
@@ -82,7 +88,7 @@ def test_every_listing_runs_as_printed_and_as_a_program_and_its_routines_are_exp
         assert capsys.readouterr().out
         imports = (node for node in ast.parse(form.program).body if isinstance(node, ast.Import | ast.ImportFrom))
         roots = {(getattr(node, "module", None) or node.names[0].name).split(".")[0] for node in imports}
-        assert roots - sys.stdlib_module_names <= {"numpy", "scipy"}
+        assert roots - sys.stdlib_module_names <= ({"array_api_compat"} if "xp" in printed else {"numpy", "scipy"})
     explained = JUPYTER.prose(glossary(programs.lines))
     called = set(re.findall(r"(?<![.\w])(\w+)\(", printed)) & set(routine_homes()) - set(programs.derivation.functions)
     assert called and [routine for routine in called if f"`{routine}" not in explained] == []
@@ -152,11 +158,13 @@ def test_the_intercepts_pictures_show_the_intercept():
 @pytest.mark.parametrize("name", ["ols", "tikhonov"])
 def test_the_caption_gives_the_digits_that_the_plot_shows_at_its_mark(name):
     (plot,) = accuracy_plots(*loaded(name))
-    production, textbook, mark = plot.series
-    told = re.search(r"of (?:(\d) × )?10(\S+), .* keeps (\S+) digits .* form (\S+)\.$", plain(plot.caption))
+    production, textbook, portable, mark = plot.series
+    told = re.search(
+        r"of (?:(\d) × )?10(\S+), .* keeps (\S+) digits, .* form (\S+) and .* form (\S+)\.$", plain(plot.caption)
+    )
     assert float(f"{told[1] or 1}e{unicodedata.normalize('NFKC', told[2])}") == pytest.approx(mark.x[0], rel=0.25)
     place = textbook.x.index(mark.x[0])
-    assert (float(told[3]), float(told[4])) == (textbook.y[place], production.y[place])
+    assert list(map(float, told.groups()[2:])) == [form.y[place] for form in (textbook, portable, production)]
 
 
 def test_an_input_that_gets_no_answer_is_not_said_to_pass_or_to_keep_digits():
@@ -200,11 +208,12 @@ def test_the_picture_suits_the_derivation(name, plot, says):
 
 def test_the_textbook_form_loses_digits_twice_as_fast_as_the_condition_number_grows():
     (plot,) = accuracy_plots(*loaded("ols"))
-    production, textbook, _ = plot.series
+    production, textbook, portable, _ = plot.series
     exponents, digits = np.log10(textbook.x), np.array(textbook.y)
     slope, _ = np.polyfit(exponents[exponents < 7], digits[exponents < 7], 1)
     assert -2.3 < slope < -1.5
     assert min(production.y) > 14
+    assert (np.array(portable.y) > digits + 2)[(exponents > 4) & (exponents < 8)].all()
 
 
 def test_a_script_without_a_slip_is_given_one_that_is_refuted():

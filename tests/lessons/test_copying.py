@@ -55,7 +55,7 @@ def test_markdown_and_latex_name_files_that_run(site, suffix, capsys):
     page = (site / f"ridge.{suffix}").read_text(encoding="utf-8").replace("\\_", "_")
     paths = set(re.findall(r"programs/\w+\.py", page))
     results = [numbers(printed_by((site / path).read_text(encoding="utf-8"), capsys)) for path in paths]
-    assert len(results) == 2 and results[0] and results[0] == pytest.approx(results[1])
+    assert len(results) == 3 and results[0] and all(results[0] == pytest.approx(other) for other in results[1:])
 
 
 def test_the_page_says_what_block_and_least_squares_are(browser, site):

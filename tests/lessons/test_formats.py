@@ -32,7 +32,7 @@ def test_every_format_has_every_part(site, suffix):
     for name in LESSONS:
         assert [part for part in PARTS if part not in read(site / f"{name}.{suffix}")] == []
     ridge = read(site / f"ridge.{suffix}")
-    for part in ("Textbook form", "Production form", "Why the two forms differ", "In a picture", "Proved"):
+    for part in ("Textbook form", "Portable form", "Production form", "Why the forms differ", "In a picture", "Proved"):
         assert part in ridge
     assert "Cited, not proved" in read(site / f"updates.{suffix}")
 

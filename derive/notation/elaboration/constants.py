@@ -1,5 +1,6 @@
 """π and e, and the constants that take their size from context: I, 0 and 1."""
 
+import re
 from collections.abc import Sequence
 
 from derive import operators as ops
@@ -12,6 +13,9 @@ from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, symbol_name, unbracketed, unsigned
 from derive.terms import ONE, InputError, Shape, Size, Term, build
+
+# Two places, of which one is an index or a 1. No size is written so.
+_ENTRY = re.compile(r"[1ij],?[a-z]|\d,?[ij]|[a-z],?[\dij]")
 
 
 def constant(reader: Reader, node: Node) -> Term | None:
@@ -29,6 +33,11 @@ def constant(reader: Reader, node: Node) -> Term | None:
         return _identity(reader, node, None)
     if name.letter not in FILLED or (name.marks and name.letter == "I"):
         return None
+    if name.letter == "I" and name.labels and _ENTRY.fullmatch(name.labels[0]):
+        raise InputError("the subscript of I must be its size; for an entry write δ_{ij}, or e_1^T e_j", node.span)
+    is_pair = name.letter == "I" and re.fullmatch("[1-9]{2}", "".join(name.labels))
+    if is_pair and reader.excuse(node, f"{node.text} is an entry or a block of I", "write 1 or 0, or name the block"):
+        return build.number(1)
     sizes = _written_sizes(reader, node) if len(name.labels) == 1 else None
     if name.marks or (name.labels and not sizes):
         raise InputError(f"the subscript of {name.letter} must be its size; declare this if it is another symbol")

@@ -6,10 +6,11 @@ from itertools import groupby
 
 from derive.notation.comparisons import Comparison, comparisons_of, free_letters, letters_in, omitted_by, subscripts_of
 from derive.notation.scope import Family, Scope
-from derive.notation.syntax import Kind, Node, clauses, links, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, Sign, clauses, links, symbol_name, unbracketed
 from derive.terms import InputError
 
 Conditions = tuple[Comparison, ...]
+_PLACES = {"i", "j"}
 
 
 def attached(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> tuple[list[Node], list[Node]]:
@@ -18,6 +19,7 @@ def attached(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> t
     A condition beside clauses with its indices is theirs. One that stands apart is of every clause with its indices;
     where that is in doubt it goes to `maybe_where`.
     """
+    _check_fixed_places(given)
     trees = [[_declaring(clause, scope) for clause in _parts(tree)] for tree in given]
     trees += [list(_parts(tree)) for tree in formulas]
     everything = [clause for tree in trees for clause in tree]
@@ -50,6 +52,31 @@ def attached(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> t
         tree[0] if not tree[1:] else Node(Kind.LIST, tuple(tree), span=whole.span)
         for tree, whole in zip(claims, formulas, strict=True)
     ], facts
+
+
+def _check_fixed_places(given: Sequence[Node]) -> None:
+    """A given holds for all its indices. But xⱼ ≥ xᵢ, and a ∀ that leaves j out, single out one place j."""
+    orders = (each for tree in given for clause in _parts(tree) for each in comparisons_of(clause) if each.sign != "≠")
+    is_sorted = any({*letters_in([each])} == _PLACES for each in orders)
+    for tree in given:
+        said = [part for clause in clauses(tree) if clause.kind is Kind.EVERY for part in clause.args]
+        named = {name.text for part in said for name in part.names()}
+        named |= {letter for part in said for letter in letters_in(comparisons_of(part))}
+        for clause in (clause for clause in clauses(tree) if clause.kind is Kind.CHAIN and not clause.where):
+            left_out = free_letters(clause) & _PLACES - named if named & _PLACES else set()
+            if left_out or (not is_sorted and any(_compares_places(*link) for link in links(clause))):
+                index = min(left_out, default="j")
+                move = f"for one fixed place write k in place of {index}, and give k \\in \\mathbb{{N}}"
+                raise InputError(f"a given holds for every {index}, which may not be meant; {move}", clause.span)
+
+
+def _compares_places(left: Node, sign: Sign, right: Node) -> bool:
+    """Whether an order has the same symbols on each side, at i on one and at j on the other."""
+    if left.kind is Kind.ADD and right.is_number(0) and [each.kind is Kind.NEG for each in left.args] == [False, True]:
+        left, right = left.args
+    places = sorted("".join(free_letters(side) & _PLACES) for side in (left, right))
+    ours, theirs = ({name.letter for name in side.names()} for side in (left, right))
+    return sign.text in "<>≤≥" and places == ["i", "j"] and ours == theirs
 
 
 def _parts(tree: Node) -> Iterator[Node]:

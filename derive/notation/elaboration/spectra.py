@@ -41,7 +41,7 @@ def subscript(reader: Reader, node: Node) -> Term:
 
 
 def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
-    matrix, head = constants.operand(reader, call.args[0]), call.text.partition("(")[0].removesuffix("\\left")
+    matrix, head = constants.operand(reader, call.args[0]), call.text.partition("(")[0].removesuffix("\\left").strip()
     may_multiply = label not in _EXTREMES or unbracketed(call.args[0]).kind is Kind.ADD
     if may_multiply and reader.excuse(node, f"{head} is a number that multiplies the bracket", "write \\cdot"):
         return matrix
@@ -50,9 +50,10 @@ def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
     if call.data == "cond":
         return condition_number(matrix)
     letter, noun = ("lambda", "eigenvalues") if call.data == "eigvals" else ("sigma", "singular values")
-    if may_multiply and _is_taken(reader, letter, label):
+    is_taken = _is_taken(reader, letter, label)
+    if may_multiply and (is_taken or _looks_like_a_factor(reader, call, label)):
         question = f"Is {head} a number here? Write \\cdot for a product, or {call.data}(A)_i for one of the {noun}."
-        reader.gap(question, node.span, spoils_proofs=True)
+        reader.gap(question, node.span, spoils_proofs=is_taken)
     if label not in _EXTREMES and any(each.span and _RISING.search(each.span.text) for each in reader.survey.given):
         raise InputError(f"{noun} are counted from the largest here; for the smallest write the subscript min")
     reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
@@ -66,6 +67,12 @@ def _is_taken(reader: Reader, letter: str, label: str) -> bool:
     survey = reader.survey
     is_an_entry = label not in _EXTREMES and not survey.shapes.get(letter, SCALAR).is_scalar
     return is_an_entry or f"{letter}_{label}" in survey.written or (survey.is_objective and label.isdigit())
+
+
+def _looks_like_a_factor(reader: Reader, call: Node, label: str) -> bool:
+    """In λ₁(I − P)P a product would need its bracket, and no λ₁(A) elsewhere shows that eigenvalues are meant."""
+    calls = (each for each in reader.survey.nodes if is_spectral(each))
+    return label not in _EXTREMES and all(unbracketed(each.args[0]).kind is Kind.ADD for each in (call, *calls))
 
 
 def _eigenvalue(reader: Reader, node: Node, matrix: Term, label: str) -> Term:
