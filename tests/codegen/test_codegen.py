@@ -146,3 +146,22 @@ def test_a_long_statement_is_broken_without_changing_it(statement):
 def test_constraints_inside_an_objective_are_sent_to_their_own_argument(objective):
     with pytest.raises(derive.InputError, match="each constraint apart"):
         derive.minimize(objective, "w")
+
+
+@pytest.mark.parametrize(
+    ("objective", "over"),
+    [("||X' - A X||_F^2", "A"), ("||X^+ - A X||_F^2", "A"), ("||Y' - X' B||_F^2 + ||Y - X B||_F^2", "B")],
+)
+def test_a_mark_that_only_a_square_matrix_allows_gets_a_question_and_no_solver(objective, over):
+    with pytest.raises(derive.InputError, match="a symbol of its own"):
+        derive.minimize(objective, over)
+
+
+def test_a_convolution_is_not_taken_for_a_multiple():
+    with pytest.raises(derive.InputError, match="a convolution"):
+        derive.minimize(r"||y - k \ast x||^2", "x")
+
+
+def test_a_declared_prime_is_a_parameter_of_its_own():
+    declared = derive.minimize("||X' - A X||_F^2", "A", ["X: n x m", "X': n x m"])
+    assert [name for name, _ in declared.parameters] == ["X", "X_prime"]

@@ -35,8 +35,8 @@ def constant(reader: Reader, node: Node) -> Term | None:
         return None
     if name.letter == "I" and name.labels and _ENTRY.fullmatch(name.labels[0]):
         raise InputError("the subscript of I must be its size; for an entry write δ_{ij}, or e_1^T e_j", node.span)
-    is_pair = name.letter == "I" and re.fullmatch("[1-9]{2}", "".join(name.labels))
-    if is_pair and reader.excuse(node, f"{node.text} is an entry or a block of I", "write 1 or 0, or name the block"):
+    may_be_entry = re.fullmatch(r"\w,?\w" if name.letter == "I" else "[ijk](,?[ijk])?", "".join(name.labels))
+    if may_be_entry and reader.excuse(node, f"{node.text} is one entry", "write the number, or δ_{ij}"):
         return build.number(1)
     sizes = _written_sizes(reader, node) if len(name.labels) == 1 else None
     if name.marks or (name.labels and not sizes):
@@ -136,11 +136,22 @@ def _is_big_zero(reader: Reader, node: Node) -> bool:
 def operand(reader: Reader, node: Node, *, is_summand: bool = False) -> Term:
     """A summand, a side or a block. There a zero has whatever shape is needed."""
     inner = unbracketed(unsigned(node))
+    if node.is_number(1) and not is_summand:
+        if _has_plain_ones(reader) and reader.choose(node, (False, 0), (True, 2)):
+            return _filled(reader, node, None).at(node.span)
+        if reader.excuse(node, "1 is a vector of ones", "write \\mathbf{1}"):
+            return reader.now(build.ones(reader.size(("rows", node)))).at(node.span)
     is_zero = is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner)
     if not is_zero and (is_summand or not _is_big_zero(reader, inner)):
         return reader.term(node)
     shape = Shape(*(reader.size(("zero", node, axis), may_be_one=True) for axis in (0, 1)))
     return reader.now(build.zero(shape)).at(node.span)
+
+
+def _has_plain_ones(reader: Reader) -> bool:
+    """As in P1 = 1, whose writer has no other sign for a vector of ones."""
+    products = (node for node in reader.survey.nodes if node.kind is Kind.PRODUCT and node.data[-1] in ("", " "))
+    return any(node.args[-1].is_number(1) for node in products)
 
 
 def factor(reader: Reader, node: Node, *, likely_filled: bool) -> Term:

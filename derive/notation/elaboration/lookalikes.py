@@ -12,7 +12,7 @@ from derive.notation.comparisons import free_letters
 from derive.notation.elaboration import conditions, customs, superscripts, typed
 from derive.notation.elaboration.evidence import Use
 from derive.notation.elaboration.neighbours import is_function
-from derive.notation.elaboration.reader import Reader
+from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.elaboration.survey import Survey
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, links, symbol_name, unbracketed, unscripted, unsigned
@@ -22,6 +22,9 @@ _VARIANT = re.compile(r"\\var(?!epsilon|Sigma|Phi|Gamma)|\\underline|[ϑϕϱ]")
 _ADJOINT = re.compile(r"[Hᴴ]\}*$")
 _RAISED_PAIR = re.compile(r"^[^_]*\^\{[ijkl]{2}\}$")
 _BULLET = re.compile(r"\\bullet|[∙•]")
+_SUCCESSOR = re.compile(r"(?:['′⁺]|\^\{?(?:\+|\\prime)\}?)$")
+_CONVOLVED = re.compile(r"\b[a-z] ?(?:\\ast|∗) ?[a-z]\b")
+_BINOMIAL = re.compile(r"\\begin\{pmatrix\}\s*[nNm]\s*\\\\\s*[\dkr]\s*\\end\{pmatrix\}")
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
 _DESIGNS = {"X", "Z", "Phi"}
@@ -72,6 +75,8 @@ def find_excuses(reader: Reader) -> None:
     if reader.has_mapped:
         reader.gap("Is a product taken entry by entry? Write ⊙ for that.", None)
     nodes = reader.survey.nodes
+    for node in (node for node in nodes if node.kind is Kind.BLOCK and _BINOMIAL.fullmatch(node.text)):
+        reader.gap(f"Is {node.text} a binomial coefficient? Write it out.", node.span)
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'"]
     has_derivative = Kind.DERIVATIVE in reader.survey.kinds or any(node.args[0].kind is Kind.GROUP for node in primed)
     has_capital = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
@@ -80,9 +85,30 @@ def find_excuses(reader: Reader) -> None:
         reader.gap("A prime is read as a transpose, and never as a derivative.", primed[0].span)
 
 
+def _marked_successor(reader: Reader, total: Node) -> Node | None:
+    """In X′ − AX and X⁺ − AX, another table is a likelier meaning than one that only a square X allows."""
+    terms = list(map(unsigned, total.args))
+    for term in (term for term in terms if len(term.args) == 1 and _SUCCESSOR.search(term.text)):
+        name = symbol_name(term.args[0])
+        is_square = name in reader.symbols and is_matrix(symbol := reader.symbols[name]) and symbol.shape.is_square
+        if is_square and name not in {*reader.survey.shapes, *reader.scope.declared, *map(symbol_name, terms)}:
+            return term
+    return None
+
+
 def _as_another_operation(reader: Reader, node: Node) -> str:
     if node.kind in (Kind.POWER, Kind.TRANSPOSE) and node.args[0].kind is Kind.NAME and _may_be_a_label(reader, node):
         return f"Is the superscript of {node.text} a label? Write it in brackets, or as a subscript."
+    if node.kind is Kind.PRODUCT and re.search(r"(?<![\w^])[\d.]+ x \d", node.text):
+        return f"Is the x of {node.text} a times sign? Write \\cdot for that, or put the numbers first."
+    if node.kind is Kind.ADD and reader.survey.is_objective and (marked := _marked_successor(reader, node)):
+        return f"Is {marked.text} a symbol of its own? Declare it, or else declare the shape of the matrix."
+    if (
+        node.kind is Kind.PRODUCT
+        and _CONVOLVED.search(node.text)
+        and not all(map(reader.survey.is_known, (name.text for name in node.names())))
+    ):
+        return f"Is {node.text} a convolution? Write it with a matrix, or for a product write \\cdot."
     if node.kind is Kind.PRODUCT and (sign := _as_a_big_operator(reader.survey, node)):
         return f"Is {sign.text} a sum or a product? Write \\sum or \\prod for that, or declare it."
     for left, right in pairwise(node.args if node.kind is Kind.PRODUCT else ()):

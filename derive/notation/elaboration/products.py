@@ -91,7 +91,9 @@ def _check_numpy(reader: Reader, node: Node, right: Node, before: list[Term], af
     """NumPy takes a vector before @ as a row, and whoever writes @ means * entry by entry."""
     left, arrays = node.args[node.args.index(right) - 1], [each for each in before if not each.is_scalar]
     if not is_matmul(left, right):
-        if (reader.survey.has_matmul or reader.survey.has_entrywise) and arrays and not after[0].is_scalar:
+        fits_only_so = bool(arrays) and is_matrix(after[0]) and arrays[-1].shape == after[0].shape != after[0].shape.T
+        is_meant = reader.survey.has_matmul or reader.survey.has_entrywise or (fits_only_so and not reader.is_draft)
+        if is_meant and arrays and not after[0].is_scalar:
             reader.gap("Is * taken entry by entry? Write ⊙ for that, or else @.", right.span, spoils_proofs=True)
     elif len(arrays) == 1 and is_column(arrays[0]) and not (is_row(after[0]) or after[0].is_scalar):
         raise InputError(f"a vector is a column here; write {left.text}.T before @", left.span)

@@ -72,8 +72,9 @@ def _check_fixed_places(given: Sequence[Node]) -> None:
 
 def _compares_places(left: Node, sign: Sign, right: Node) -> bool:
     """Whether an order has the same symbols on each side, at i on one and at j on the other."""
-    if left.kind is Kind.ADD and right.is_number(0) and [each.kind is Kind.NEG for each in left.args] == [False, True]:
-        left, right = left.args
+    for gap, zero in ((left, right), (right, left)):
+        if gap.kind is Kind.ADD and zero.is_number(0) and [each.kind is Kind.NEG for each in gap.args] == [False, True]:
+            left, right = gap.args
     places = sorted("".join(free_letters(side) & _PLACES) for side in (left, right))
     ours, theirs = ({name.letter for name in side.names()} for side in (left, right))
     return sign.text in "<>≤≥" and places == ["i", "j"] and ours == theirs

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from derive import operators as ops
 from derive.notation.choices import Amendment
@@ -47,13 +48,16 @@ def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
         return matrix
     if not is_matrix(matrix):
         raise InputError(f"{head} takes a matrix, and this is {matrix.shape}; for a product write \\cdot")
+    letter, noun = ("lambda", "eigenvalues") if call.data == "eigvals" else ("sigma", "singular values")
+    is_taken = may_multiply and call.data != "cond" and _is_taken(reader, letter, label)
+    is_spelled = head.lstrip("\\").startswith(call.data)
+    if is_taken or (not is_spelled and _looks_like_a_factor(reader, node, "max" if call.data == "cond" else label)):
+        spelled = "cond(A)" if call.data == "cond" else f"{call.data}(A)_i for one of the {noun}"
+        reader.gap(
+            f"Is {head} a number here? Write \\cdot for a product, or {spelled}.", node.span, spoils_proofs=is_taken
+        )
     if call.data == "cond":
         return condition_number(matrix)
-    letter, noun = ("lambda", "eigenvalues") if call.data == "eigvals" else ("sigma", "singular values")
-    is_taken = _is_taken(reader, letter, label)
-    if may_multiply and (is_taken or _looks_like_a_factor(reader, call, label)):
-        question = f"Is {head} a number here? Write \\cdot for a product, or {call.data}(A)_i for one of the {noun}."
-        reader.gap(question, node.span, spoils_proofs=is_taken)
     if label not in _EXTREMES and any(each.span and _RISING.search(each.span.text) for each in reader.survey.given):
         raise InputError(f"{noun} are counted from the largest here; for the smallest write the subscript min")
     reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
@@ -69,10 +73,13 @@ def _is_taken(reader: Reader, letter: str, label: str) -> bool:
     return is_an_entry or f"{letter}_{label}" in survey.written or (survey.is_objective and label.isdigit())
 
 
-def _looks_like_a_factor(reader: Reader, call: Node, label: str) -> bool:
-    """In λ₁(I − P)P a product would need its bracket, and no λ₁(A) elsewhere shows that eigenvalues are meant."""
-    calls = (each for each in reader.survey.nodes if is_spectral(each))
-    return label not in _EXTREMES and all(unbracketed(each.args[0]).kind is Kind.ADD for each in (call, *calls))
+def _looks_like_a_factor(reader: Reader, node: Node, label: str) -> bool:
+    """A product needs the bracket of λ₁(I − P), and one goes on in κ(AB)x. A λ₁(A) elsewhere shows what is meant."""
+    nodes = reader.survey.nodes
+    kinds = {unbracketed(each.args[0]).kind for each in nodes if is_spectral(each)}
+    pairs = (pair for each in nodes if each.kind is Kind.PRODUCT for pair in pairwise(each.args))
+    goes_on = any(left is node and symbol_name(right) not in (None, "", "I") for left, right in pairs)
+    return kinds <= {Kind.ADD, Kind.PRODUCT} if goes_on else kinds == {Kind.ADD} and label not in _EXTREMES
 
 
 def _eigenvalue(reader: Reader, node: Node, matrix: Term, label: str) -> Term:

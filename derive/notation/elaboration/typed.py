@@ -11,7 +11,7 @@ from derive.notation.syntax import Kind, Node, symbol_name, unscripted
 _RUN_WITH_SCRIPT = re.compile(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.T)")
 _WIDE_SPACE = re.compile(r"\\(?:q?quad|[; ])|~")
 _WITH_A_BASE = re.compile(r"\\?(?:log|exp)(?:2|10|1p)\(|log(?:2|10) +(?!pi)[A-Za-z]")
-_MIXED_NUMBER = re.compile(r"[0-9]+(?: [0-9]+/[0-9]+| ?\\frac[{}0-9]+)")
+_MIXED_NUMBER = re.compile(r"[0-9]+(?: [0-9]+/[0-9]+| ?\\[dt]?frac(?:\{\d+\}|\d){2}| ?[¼-¾⅐-⅞])")
 _NEEDS_BRACKETS = (Kind.POWER, Kind.SUBSCRIPT, Kind.FUNCTION, Kind.DERIVATIVE, Kind.AT, Kind.SUM, Kind.PROD)
 
 
@@ -30,7 +30,7 @@ def find_gaps(reader: Reader) -> None:
             reader.gap(question, node.span, spoils_proofs=True)
         if node.kind is Kind.PRODUCT and (first := node.args[0]).data == "[" and symbol_name(first):
             reader.gap(f"Is {first.text} a symbol of its own? Give it a plain name.", first.span)
-        if node.kind is Kind.PRODUCT and _MIXED_NUMBER.fullmatch(node.text):
+        if node.kind is Kind.PRODUCT and _MIXED_NUMBER.match(node.text):
             reader.gap(f"Is {node.text} a mixed number? Write it as a sum, or else with \\cdot.", node.span)
         if script := _flattened_script(survey, node):
             reader.gap(
