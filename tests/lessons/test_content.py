@@ -88,7 +88,9 @@ def test_every_listing_runs_as_printed_and_as_a_program_and_its_routines_are_exp
         assert capsys.readouterr().out
         imports = (node for node in ast.parse(form.program).body if isinstance(node, ast.Import | ast.ImportFrom))
         roots = {(getattr(node, "module", None) or node.names[0].name).split(".")[0] for node in imports}
-        assert roots - sys.stdlib_module_names <= ({"array_api_compat"} if "xp." in printed else {"numpy", "scipy"})
+        assert roots - sys.stdlib_module_names <= (
+            {"array_api_compat"} if "as_arrays" in printed else {"numpy", "scipy"}
+        )
     explained = JUPYTER.prose(glossary(programs.lines))
     called = set(re.findall(r"(?<![.\w])(\w+)\(", printed)) & set(routine_homes()) - set(programs.derivation.functions)
     assert called and [routine for routine in called if f"`{routine}" not in explained] == []

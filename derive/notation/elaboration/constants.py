@@ -136,22 +136,16 @@ def _is_big_zero(reader: Reader, node: Node) -> bool:
 def operand(reader: Reader, node: Node, *, is_summand: bool = False) -> Term:
     """A summand, a side or a block. There a zero has whatever shape is needed."""
     inner = unbracketed(unsigned(node))
-    if node.is_number(1) and not is_summand:
-        if _has_plain_ones(reader) and reader.choose(node, (False, 0), (True, 2)):
-            return _filled(reader, node, None).at(node.span)
-        if reader.excuse(node, "1 is a vector of ones", "write \\mathbf{1}"):
-            return reader.now(build.ones(reader.size(("rows", node)))).at(node.span)
+    is_one = node.is_number(1) and not is_summand
+    if is_one and (kind := reader.choose(node, ("", 0), ("column", 3), ("row", 4))):  # as in P1 = 1
+        reader.note("a 1 beside a vector is a vector of ones")
+        ones = reader.now(build.ones(reader.size(("rows", node))))
+        return (ones if kind == "column" else build.transpose(ones)).at(node.span)
     is_zero = is_bare_zero(inner.args[0] if inner.kind is Kind.TRANSPOSE else inner)
     if not is_zero and (is_summand or not _is_big_zero(reader, inner)):
         return reader.term(node)
     shape = Shape(*(reader.size(("zero", node, axis), may_be_one=True) for axis in (0, 1)))
     return reader.now(build.zero(shape)).at(node.span)
-
-
-def _has_plain_ones(reader: Reader) -> bool:
-    """As in P1 = 1, whose writer has no other sign for a vector of ones."""
-    products = (node for node in reader.survey.nodes if node.kind is Kind.PRODUCT and node.data[-1] in ("", " "))
-    return any(node.args[-1].is_number(1) for node in products)
 
 
 def factor(reader: Reader, node: Node, *, likely_filled: bool) -> Term:
