@@ -19,11 +19,12 @@ _DIVIDER = "# The rest is the source of the routines that the functions above re
 def generate(derivation: Derivation, textbook: bool = False, portable: bool = False) -> str:
     """The text of a standalone module. It imports NumPy and SciPy or, if `portable`, array-api-compat."""
     functions = _text(listing(derivation, textbook, portable))
-    used = set(names_used(ast.parse(functions))) - set(derivation.functions)
+    # A portable function calls no other of the derivation's, so a helper's name always means the helper.
+    used = set(names_used(ast.parse(functions))) - (set() if portable else set(derivation.functions))
     routines = reached(used, portable)
     used |= {name for routine in routines.values() for name in routine.uses}
     taken = {*routine_homes(portable), *(name for name in used if imports_of([name], portable))}
-    if clashes := sorted((set(routines) | used) & set(derivation.functions) & taken):
+    if clashes := sorted(used & set(derivation.functions) & taken):
         raise InputError(f"a routine that this module needs is called {clashes[0]}; give the function another name")
     sources = [routine.source for routine in dict.fromkeys(routines.values())]
     if not portable:

@@ -150,6 +150,15 @@ def test_what_is_not_covered_is_refused_by_name(objective, constraints, why):
         derive.generate(derive.minimize(objective, "w", ["X: n x p"], constraints), portable=True)
 
 
+def test_no_name_of_the_users_takes_the_place_of_a_helper():
+    d = derive.Derivation("Signs", given=[r"t \in \R"])
+    d.export("sign", d.step("sign(t) t = sign(t) t", "It is what it is."), "The size")
+    with pytest.raises(derive.InputError, match="is called sign"):
+        derive.generate(d, portable=True)
+    fit = derive.minimize("||b - R A||^2 + valid ||A||^2", "A", ["R: n x p", "b: n", "A: p", "valid > 0"])
+    assert fit.solver(portable=True)([[1.0]], [2.0], 1.0) == pytest.approx([1])
+
+
 def test_the_commands_write_it_test_it_and_say_what_they_leave_out(command, tmp_path):
     status, printed = command("code", "ridge", "--portable", "-o", "s.py", "--tests", "test_s.py")
     assert status == 0
