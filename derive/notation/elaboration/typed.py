@@ -12,6 +12,8 @@ _RUN_WITH_SCRIPT = re.compile(r"(?<![A-Za-z\\_^])[A-Z][a-z]{1,3}(?=['^ᵀ⁻]|\.
 _WIDE_SPACE = re.compile(r"\\(?:q?quad|[; ])|~")
 _WITH_A_BASE = re.compile(r"\\?(?:log|exp)(?:2|10|1p)\(|log(?:2|10) +(?!pi)[A-Za-z]")
 _MIXED_NUMBER = re.compile(r"[0-9]+(?: [0-9]+/[0-9]+| ?\\[dt]?frac(?:\{\d+\}|\d){2}| ?[¼-¾⅐-⅞])")
+# A product would need no bracket around one letter.
+_SPREAD_OF = re.compile(r"(?:(?:\\sigma|σ|\bs)(?:\^\{?2\}?|²)|\bs[de])\([A-Za-z]\)")
 _NEEDS_BRACKETS = (Kind.POWER, Kind.SUBSCRIPT, Kind.FUNCTION, Kind.DERIVATIVE, Kind.AT, Kind.SUM, Kind.PROD)
 
 
@@ -52,6 +54,8 @@ def _find_names(reader: Reader) -> None:
     for run in (*_RUN_WITH_SCRIPT.findall(text), *(run for run in subjects if f"{run}^" in text)):
         if text.count(run) > 1 and run not in survey.mentioned and {*run} <= survey.mentioned - survey.shapes.keys():
             reader.gap(f"Is {run} one name? Declare it, or write {run[0]}_{{{run[1:]}}}.", None, run[0])
+    if (spread := _SPREAD_OF.search(text)) and not any(map(survey.is_known, ("s", "sigma"))):
+        reader.gap(f"Is {spread[0]} a spread? Write it with Var, or for a product leave out the bracket.", None)
     for letter in (each for each in re.findall("[A-Z)]([tT]) ?[A-Z]", text) if _is_only_trailing(survey, each)):
         reader.gap(f"Is {letter} a transpose? Write ^T for that, or declare it.", None, letter)
     for node in (node for node in survey.nodes if node.kind is Kind.NAME and re.fullmatch("[A-Za-z]1", node.text)):
