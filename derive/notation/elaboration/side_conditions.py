@@ -20,7 +20,8 @@ def attached(formulas: Sequence[Node], given: Sequence[Node], scope: Scope) -> t
     where that is in doubt it goes to `maybe_where`.
     """
     _check_fixed_places(given)
-    trees = [[_declaring(clause, scope) for clause in _parts(tree)] for tree in given]
+    wholes = {name.text for tree in (*formulas, *given) for name in tree.names()} | scope.declared
+    trees = [[_declaring(_of_entries(clause, wholes), scope) for clause in _parts(tree)] for tree in given]
     trees += [list(_parts(tree)) for tree in formulas]
     everything = [clause for tree in trees for clause in tree]
     sorter = _Sorter(everything, scope) if any(map(comparisons_of, everything)) else None
@@ -199,6 +200,19 @@ def _names_a_remainder(name: Node, value: Node) -> bool:
     letters = {letter for each in value.walk() for letter in letters_in(each.where)}
     letters |= {omitted_by(each) for each in value.names()}
     return bool(letters & free_letters(value) & {*"ij"} - (set() if omitted_by(name.data) else subscripts_of(name)))
+
+
+def _of_entries(clause: Node, wholes: set[str]) -> Node:
+    """Beside K, Kᵢⱼ := … gives its entries, and names nothing new."""
+    if clause.kind is not Kind.CHAIN or [sign.text for sign in clause.data] != [":="]:
+        return clause
+    entry, value = clause.args
+    if entry.kind is not Kind.NAME or entry.data in value.names() or not (places := subscripts_of(entry)):
+        return clause
+    stem = entry.data._replace(labels=entry.data.labels[:-1])
+    stems = {stem.text, stem.capitalised.text if len(entry.data.labels[-1]) > 1 else stem.text}
+    is_entry = places <= _PLACES and stems & wholes
+    return replace(clause, data=(clause.data[0]._replace(text="="),)) if is_entry else clause
 
 
 def _declaring(clause: Node, scope: Scope) -> Node:
