@@ -34,8 +34,7 @@ class PortablePrinter(SolvingPrinter):
             case Term(ops.inverse, [number]) if term.is_scalar:
                 return Code("1").times("/", self.code(number))
             case Term(Op.BLOCK) if not is_matrix(term.shape):
-                entries = (self.code(b).attribute(".ravel()") if b.is_scalar else self.code(b) for b in term.args)
-                return concatenated(list(entries))
+                return concatenated(list(map(self.flat, term.args)))
             case Term(Op.BLOCK):
                 rows = build.block_rows(term)
                 return concatenated([concatenated(list(map(self.dense, row)), axis=1) for row in rows])
