@@ -4,21 +4,37 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from derive.cli.exits import REFUTED, TROUBLE, UNDECIDED
 from derive.cli.terminal import progress, say, say_json, show
+from derive.report.line import TerminalLine
 from derive.terms import Span
 
 if TYPE_CHECKING:
     from derive.exercises.written.students import Assignment
+    from derive.notes.check import Checker
+    from derive.notes.documents.document import Document
     from derive.notes.documents.source import Place
     from derive.notes.finding import LineFinding
 
 _MARK_COLOURS = {"right": "proved", "wrong": "refuted", "unreadable": "refuted"}
+_FORMULAS_FOR_A_WORKER = 30  # They take about as long to check as it takes to start.
+
+
+class Told(NamedTuple):
+    """A finding, as a worker hands it back for printing."""
+
+    key: Hashable
+    verdict: str
+    assumed: Sequence[str]  # the shapes that its proof took for granted
+    lines: list[TerminalLine]
+    json: dict[str, Any]
 
 
 def check(
@@ -35,6 +51,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one array, an object for each statement.")] = False,
 ) -> None:
     """Check the mathematics in Markdown, LaTeX, reStructuredText, notebooks and docstrings. - is standard input."""
+    from derive.cores import workers
     from derive.notes.check import Checker
 
     if against is not None:
@@ -42,29 +59,32 @@ def check(
 
         raise typer.Exit(_mark(Assignment(against, given or (), macros or ()), paths, strict, verbose, as_json))
     checker = Checker(given or (), macros or ())
-    findings: list[LineFinding] = []
-    checked = failed = empty = 0
+    opened = list(checker.open(paths))
+    documents = [entry for entry in opened if isinstance(entry, tuple)]
+    failed, empty = len(opened) - len(documents), 0
+    for error in (entry for entry in opened if isinstance(entry, Exception)):
+        say(f"error: {error}", verdict="refuted", error=True)
     named = {os.path.realpath(path) for path in paths}
-    for entry in checker.open(paths):
-        if isinstance(entry, Exception):
-            failed += 1
-            say(f"error: {entry}", verdict="refuted", error=True)
-            continue
-        path, document = entry
-        with progress(f"checking {path}"):
-            found = checker.check(document)
-        checked += 1
-        findings += found
-        if not checker.has_statements and os.path.realpath(path) in named:
-            empty += 1
-            say(f"{path}: no statement was found, so nothing was checked", verdict="unknown", error=as_json)
-        if not as_json:
-            _show_file(path, found, verbose)
+    findings: list[Told] = []
+    reported: set[Hashable] = set()
+    formulas = sum(len(document.items) for _, document in documents)
+    with workers(min(len(documents), formulas // _FORMULAS_FOR_A_WORKER)) as spread:
+        outcomes = spread(partial(_checked, checker, verbose, as_json), [document for _, document in documents])
+        for done, (path, _) in enumerate(documents):
+            with progress(f"checking {path}", done, len(documents)):
+                every = next(outcomes)
+            if not every and os.path.realpath(path) in named:
+                empty += 1
+                say(f"{path}: no statement was found, so nothing was checked", verdict="unknown", error=as_json)
+            findings += (found := [finding for finding in every if finding.key not in reported])
+            reported.update(finding.key for finding in found)
+            if not as_json:
+                _show_file(path, found)
     counts = Counter(finding.verdict for finding in findings)
     if as_json:
-        say_json([finding.as_json() for finding in findings])
+        say_json([finding.json for finding in findings])
     else:
-        _show_counts(counts, checked, failed)
+        _show_counts(counts, len(documents), failed)
     undecided = strict and (counts["unknown"] or counts["unread"] or empty)
     raise typer.Exit(2 if failed else 1 if counts["refuted"] else 3 if undecided else 0)
 
@@ -74,11 +94,12 @@ def _mark(assignment: Assignment, paths: list[Path], strict: bool, verbose: bool
     from derive.exercises.written.students import GRADES, answer_files
 
     files, results = answer_files(paths), []
-    for path in files:
-        with progress(f"marking {path}"):
+    for done, path in enumerate(files):
+        with progress(f"marking {path}", done, len(files)):
             results.append(result := assignment.mark(path))
         if not as_json:
-            _show_file(path, list(result.findings) if verbose or paths == [path] else [], verbose)
+            shown = result.findings if verbose or paths == [path] else ()
+            _show_file(path, [_told(finding, verbose) for finding in shown])
             say(f"{path}: {result.mark}: {result.summary}", verdict=_MARK_COLOURS.get(result.mark, "unknown"))
     marks = Counter(result.mark for result in results)
     if as_json:
@@ -89,32 +110,40 @@ def _mark(assignment: Assignment, paths: list[Path], strict: bool, verbose: bool
     return TROUBLE if marks["unreadable"] else REFUTED if marks["wrong"] else UNDECIDED if is_open else 0
 
 
-def _show_file(path: Path, findings: list[LineFinding], verbose: bool) -> None:
-    for finding in findings:
-        if verbose or finding.verdict not in ("proved", "assumed"):
-            _show_finding(finding, verbose)
-    proved = (finding.outcome for finding in findings if finding.verdict == "proved")
-    if inferred := dict.fromkeys(shape for outcome in proved for shape in outcome.inferred):
+def _checked(checker: Checker, verbose: bool, as_json: bool, document: Document) -> list[Told]:
+    return [_told(finding, verbose, as_json) for finding in checker.check(document)]
+
+
+def _told(finding: LineFinding, verbose: bool, as_json: bool = False) -> Told:
+    is_shown = not as_json and (verbose or finding.verdict not in ("proved", "assumed"))
+    lines = list(_lines(finding, verbose)) if is_shown else []
+    assumed = finding.outcome.inferred if finding.verdict == "proved" else ()
+    return Told(finding.key, finding.verdict, assumed, lines, finding.as_json() if as_json else {})
+
+
+def _show_file(path: Path, findings: list[Told]) -> None:
+    show(line for finding in findings for line in finding.lines)
+    if inferred := dict.fromkeys(shape for finding in findings for shape in finding.assumed):
         say(f"{path}: note: the proofs assume that {'; '.join(inferred)}")
 
 
-def _show_finding(finding: LineFinding, verbose: bool) -> None:
+def _lines(finding: LineFinding, verbose: bool) -> Iterator[TerminalLine]:
     from derive.report.terminal import NOTE, REFUTED_NOTE, details
 
     outcome = finding.outcome
-    say(f"{finding.place}: {outcome.verdict}: {outcome.reason}", verdict=outcome.verdict)
+    yield TerminalLine(f"{finding.place}: {outcome.verdict}: {outcome.reason}", verdict=outcome.verdict)
     if outcome.verdict == "refuted":
-        _show_source(outcome.culprit or finding.extent)
-        show(details(outcome, REFUTED_NOTE, 4))
-        say()
+        yield TerminalLine(_pointed_at(outcome.culprit or finding.extent))
+        yield from details(outcome, REFUTED_NOTE, 4)
+        yield TerminalLine()
     else:
-        say(_shortened(finding.text), indent=4)
-        show(details(outcome, NOTE if verbose else (), 4))
+        yield TerminalLine(_shortened(finding.text), indent=4)
+        yield from details(outcome, NOTE if verbose else (), 4)
 
 
-def _show_source(place: Place) -> None:
+def _pointed_at(place: Place) -> str:
     code, carets = Span(place.source.text, place.start, place.end).caret(width=160).split("\n")
-    say(f"{place.line:>5} | {code}\n      | {carets}")
+    return f"{place.line:>5} | {code}\n      | {carets}"
 
 
 def _shortened(text: str, width: int = 116) -> str:

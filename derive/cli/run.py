@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from derive.cli.exits import status_of, verdict_of
 from derive.cli.terminal import Verbose, progress, say, say_json, show
+from derive.report.line import TerminalLine
 from derive.terms import InputError
 
 if TYPE_CHECKING:
@@ -26,11 +29,19 @@ def run(
 ) -> None:
     """Run derivations: check each step, generate the solver, and property-test it."""
     from derive import library
+    from derive.cores import workers
 
     targets = targets or library.names()
     for target in targets:
         library.path_of(target)
-    results = [result for target in targets for result in _run_script(target, as_json, verbose)]
+    results = []
+    with workers(len(targets)) as spread:
+        outcomes = spread(partial(_run_script, quiet=as_json, verbose=verbose), targets)
+        for done, target in enumerate(targets):
+            with progress(f"{target}: checking each step, and testing the code", done, len(targets)):
+                lines, found = next(outcomes)
+            show(lines)
+            results += found
     failed = [result["name"] for result in results if not result["passed"]]
     if as_json:
         say_json(results)
@@ -42,42 +53,45 @@ def run(
     raise typer.Exit(status_of([result["verdict"] for result in results]))
 
 
-def _run_script(target: str, quiet: bool, verbose: bool) -> list[dict[str, Any]]:
+def _run_script(target: str, quiet: bool, verbose: bool) -> tuple[list[TerminalLine], list[dict[str, Any]]]:
+    """What to print, and a result for each derivation."""
     from derive import StepError, library
-    from derive.report.terminal import failure_lines
+    from derive.report.terminal import derivation_lines, failure_lines
 
     try:
-        with progress(f"{target}: checking each step"):
-            derivations = library.load_all(target)
+        derivations = library.load_all(target)
     except StepError as error:
-        if not quiet:
-            show(failure_lines(error.derivation.account, error.headline, error.account))
-            say()
-        return [{"name": target, "passed": False, "verdict": verdict_of(error), **(error.as_json() if quiet else {})}]
-    labels = {name: f"{target} ({name})" if len(derivations) > 1 else target for name in derivations}
-    return [
-        {"name": labels[name], **_test(target, derivation, quiet, verbose)} for name, derivation in derivations.items()
-    ]
-
-
-def _test(target: str, derivation: Derivation, quiet: bool, verbose: bool) -> dict[str, Any]:
-    from derive.report.json import derivation_json
-    from derive.report.terminal import derivation_lines, mark
-
-    if not quiet:
-        show(derivation_lines(derivation.account, verbose))
-    with progress(f"{target}: generating the code and testing it"):
+        result = {"name": target, "passed": False, "verdict": verdict_of(error)}
+        if quiet:
+            return [], [result | error.as_json()]
+        return [*failure_lines(error.derivation.account, error.headline, error.account), TerminalLine()], [result]
+    lines: list[TerminalLine] = []
+    results = []
+    for name, derivation in derivations.items():
         forms = _reports(derivation)
-    if not quiet:
-        if derivation.functions:
-            say(f"{mark('proved')} generated {', '.join(derivation.functions)}", verdict="proved", indent=2)
-        for form, reports in forms.items():
-            which = "" if form == "production" else f"in {form} form, "
-            for report in reports:
-                say(f"{mark(report.verdict)} {which}{report.summary}", verdict=report.verdict, indent=2)
-                if not report.passed:
-                    say("\n".join(report.lines()), indent=8)
-        say()
+        if not quiet:
+            lines += [*derivation_lines(derivation.account, verbose), *_test_lines(derivation, forms), TerminalLine()]
+        label = f"{target} ({name})" if len(derivations) > 1 else target
+        results.append({"name": label, **_result(derivation, forms, quiet)})
+    return lines, results
+
+
+def _test_lines(derivation: Derivation, forms: dict[str, list[Report]]) -> Iterator[TerminalLine]:
+    from derive.report.terminal import mark
+
+    if derivation.functions:
+        yield TerminalLine(f"{mark('proved')} generated {', '.join(derivation.functions)}", 2, "proved")
+    for form, reports in forms.items():
+        which = "" if form == "production" else f"in {form} form, "
+        for report in reports:
+            yield TerminalLine(f"{mark(report.verdict)} {which}{report.summary}", 2, report.verdict)
+            if not report.passed:
+                yield TerminalLine("\n".join(report.lines()), 8)
+
+
+def _result(derivation: Derivation, forms: dict[str, list[Report]], quiet: bool) -> dict[str, Any]:
+    from derive.report.json import derivation_json
+
     verdicts = {report.verdict for reports in forms.values() for report in reports}
     steps = [{"verdict": step.verdict} for step in derivation.steps]
     return {

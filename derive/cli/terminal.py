@@ -7,12 +7,11 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
-if TYPE_CHECKING:
-    from derive.report.terminal import TerminalLine
+from derive.report.line import TerminalLine
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "carried": "yellow"}
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show the working beneath each step.")]
@@ -46,7 +45,7 @@ def say(text: str = "", *, verdict: str = "", bold: bool = False, indent: int = 
     typer.secho(lines, fg=_COLOURS.get(verdict), bold=bold, err=error, color=is_styled)
 
 
-def show(lines: "Iterable[TerminalLine]") -> None:
+def show(lines: Iterable[TerminalLine]) -> None:
     for line in lines:
         say(line.text, verdict=line.verdict, bold=line.bold, indent=line.indent)
 
@@ -57,7 +56,7 @@ def say_json(value: Any) -> None:
 
 
 @contextmanager
-def progress(text: str) -> Iterator[None]:
+def progress(text: str, done: int = 0, total: int = 1) -> Iterator[None]:
     """A spinner on standard error, where that is a terminal."""
     if not _is_styled(sys.stderr):
         yield
@@ -65,5 +64,5 @@ def progress(text: str) -> Iterator[None]:
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status(Text(printable(text))):
+    with Console(stderr=True).status(Text(printable(f"[{done + 1}/{total}] {text}" if total > 1 else text))):
         yield

@@ -1,26 +1,23 @@
 """The whole route: run the scripts, compose their lessons, render them, and write all of the files or none."""
 
-import gc
-import multiprocessing
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from derive import library
 from derive.codegen.files import check_replaceable, write_stamped
+from derive.cores import workers
 from derive.lessons.model import Lesson
 from derive.lessons.render import CONTENTS, Adjacent, File, neighbours
 from derive.terms import InputError
 
 _RENDERERS = {"html": "html", "md": "markdown", "tex": "tex", "ipynb": "notebook"}
-_MOST_WORKERS = 8
 
 
 class Book(NamedTuple):
@@ -35,7 +32,7 @@ def build(targets: Sequence[str], folder: Path, formats: Sequence[str]) -> Book:
     _check_folder(folder, [library.path_of(target).stem for target in scripts.values()], formats)
     composed = {target: lessons_of(target) for target in scripts.values() if target not in entries}
     entries.sort(key=lambda entry: -library.path_of(entry).stat().st_size)  # so that no core is left with a long one
-    with _workers(len(entries)) as spread:
+    with workers(len(entries) // 2) as spread:
         composed |= dict(zip(entries, spread(lessons_of, entries), strict=True))
         lessons = [lesson for target in scripts.values() for lesson in composed[target]]
         names = _check_folder(folder, [lesson.name for lesson in lessons], formats)
@@ -66,25 +63,6 @@ def _rendered(suffix: str, lesson: Lesson, around: Adjacent | None) -> list[File
 
 def _contents(suffix: str, lessons: Sequence[Lesson]) -> File:
     return _renderer(suffix).contents_file(lessons)
-
-
-@contextmanager
-def _workers(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Gives a `map`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if (count := min(cores, jobs // 2, _MOST_WORKERS)) < 2:
-        yield map
-        return
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Workers that each start a pool of BLAS threads would only contend.
-    gc.set_threshold(100_000)  # The prover makes many small objects, and few cycles.
 
 
 def _check_folder(folder: Path, names: Sequence[str], formats: Sequence[str]) -> list[str]:

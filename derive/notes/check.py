@@ -1,7 +1,7 @@
 """Checking files, folders and texts."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,8 +22,6 @@ class Checker:
     def __init__(self, given: Sequence[str] = (), macros: Iterable[Path] = ()) -> None:
         self.macros = load_macros(macros)
         self.given = [spell(self.macros.expand(tokenize(text))) for text in given]
-        self.reported: set[Hashable] = set()
-        self.has_statements = False  # of the last document that was checked
         read([], self.given)
 
     def open(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Document] | InputError]:
@@ -46,12 +44,7 @@ class Checker:
             return error
 
     def check(self, document: Document) -> list[LineFinding]:
-        """Where documents share a chapter, a verdict on it that has been given is not given again."""
-        every = findings(document, self.given)
-        self.has_statements = bool(every)
-        found = [finding for finding in every if _key(finding) not in self.reported]
-        self.reported.update(map(_key, found))
-        return found
+        return findings(document, self.given)
 
 
 def check(
@@ -74,8 +67,3 @@ def check(
 
 def _identity(file: Path) -> Path:
     return Path(os.path.realpath(file))  # Path.resolve raises on a loop of links.
-
-
-def _key(finding: LineFinding) -> Hashable:
-    source = finding.place.source
-    return _identity(source.path), source.cell, finding.place.start, finding.verdict

@@ -1,5 +1,7 @@
 """The verdict on one statement of a document."""
 
+import os
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -27,6 +29,12 @@ class LineFinding:
     @property
     def verdict(self) -> Name:
         return self.outcome.verdict
+
+    @property
+    def key(self) -> Hashable:
+        """The same for the same verdict on a chapter that several documents share."""
+        source = self.place.source
+        return os.path.realpath(source.path), source.cell, self.place.start, self.verdict
 
     def as_json(self) -> dict[str, Any]:
         source, said = self.place.source, account_json(self.outcome)

@@ -9,14 +9,8 @@ from derive.notation import describe, unicode
 from derive.report.account import Account, DerivationAccount
 from derive.report.columns import columns
 from derive.report.counterexample import show_values
+from derive.report.line import TerminalLine
 from derive.report.symbols import definition
-
-
-class TerminalLine(NamedTuple):
-    text: str = ""
-    indent: int = 0
-    verdict: str = ""  # gives the colour
-    bold: bool = False
 
 
 class Detail(NamedTuple):
