@@ -7,7 +7,7 @@ from random import Random
 
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
-from derive.exact.evaluating.inspection import both_ways, degree, free, uses
+from derive.exact.evaluating.inspection import both_ways, degree, difference, free, uses
 from derive.exact.sampling.constraints import Constraints
 from derive.exact.sampling.requirements import Requirements, step_for
 from derive.terms import Op, Relation, Statement, Term
@@ -26,13 +26,14 @@ class Planner:
         left, pending, steps = list(self.symbols), dict(self.needs), []
         guides: list[Statement] = []
         jitter = {symbol: noise * random.random() - place / 1000 for place, symbol in enumerate(left)}
+        unknowns = () if noise else self._system_unknowns()
         options: dict[Term, tuple[float, Requirements]] = {}
         while left:
             for symbol in (symbol for symbol in left if symbol not in options):
                 option = self._option(symbol, pending, guides)
                 budget.spend(6 * max(len(option.checks) - 3, 0))
                 options[symbol] = self._difficulty(option, guides) + jitter[symbol], option
-            _, step = min(map(options.__getitem__, left), key=itemgetter(0))
+            _, step = min(map(options.__getitem__, [s for s in left if s in unknowns] or left), key=itemgetter(0))
             left.remove(step.symbol)
             for symbol in frozenset().union(*(self.needs[each] for each in (*guides, *step.checks))):
                 options.pop(symbol, None)
@@ -41,9 +42,23 @@ class Planner:
                 del pending[check]
             steps.append(step)
         steps.reverse()
-        if noise and random.random() < 0.6:
+        if unknowns or (noise and random.random() < 0.6):
             return [_looking_ahead(step, steps[k + 1 :]) for k, step in enumerate(steps)]
         return steps
+
+    def _system_unknowns(self) -> list[Term]:
+        """Symbols in which three or more equations are jointly linear. Met one at a time, those leave no room."""
+        shared = (each for each, needs in self.needs.items() if len(needs) > 1 and each.relation is Relation.EQUAL)
+        equations = {each: _bands(each) for each in shared if each.left.op is not ops.rank}
+        if sum(equations.values()) < 3 or any(uses(each.sides, Op.TUPLE, *MOMENTS) for each in equations):
+            return []
+        bound = {symbol for each, needs in self.needs.items() if each not in equations for symbol in needs}
+        counts = {s: sum(k for each, k in equations.items() if s in self.needs[each]) for s in self.symbols}
+        unknowns: list[Term] = []
+        for symbol in sorted((s for s in self.symbols if s not in bound), key=lambda s: -counts[s]):
+            degrees = dict.fromkeys((*unknowns, symbol), 1)
+            unknowns += [symbol] * all(degree(difference(each), degrees) in (0, 1) for each in equations)
+        return unknowns if sum(counts[unknown] > 1 for unknown in unknowns) >= 3 else []
 
     def _option(self, symbol: Term, pending: dict[Statement, frozenset[Term]], guides: list[Statement]) -> Requirements:
         checks = tuple(hypothesis for hypothesis, needs in pending.items() if symbol in needs)
@@ -82,6 +97,12 @@ def _looking_ahead(step: Requirements, later: Sequence[Requirements]) -> Require
         ahead += linked
         joined = [unknown for unknown in unknowns if any(unknown in free(residual) for residual in ahead)]
     return replace(step, linear=[*step.linear, *ahead], partners=joined[1:]) if ahead else step
+
+
+def _bands(equation: Statement) -> int:
+    """How many equations it stacks."""
+    blocks = (node for node in equation.walk() if node.op is Op.BLOCK)
+    return max((len(node.args) // node.data for node in blocks), default=1)
 
 
 def _freedom(term: Term) -> int:

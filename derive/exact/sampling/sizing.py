@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from derive import operators as ops
 from derive.arithmetic.limits import Budget
-from derive.exact.evaluating.inspection import both_ways, is_zero, rank_limits
+from derive.exact.evaluating.inspection import both_ways, is_zero, rank_limits, uses
 from derive.exact.evaluating.judge import is_true
 from derive.exact.sampling.constraints import Constraints, Sizes
-from derive.terms import Op, Relation, Size, Statement
+from derive.terms import Op, Relation, Size, Statement, Term
 from derive.terms.binding import size_names
 from derive.terms.existence import size_value
 
@@ -38,7 +38,12 @@ class Sizing:
         on_sizes = [hypothesis for hypothesis in problem.hypotheses if not problem.needs_of(hypothesis)]
         differences = [size for size in problem.dimensions if size.constant < 0 or len(size.names) > 1]
         self.stated = [*(at_least_zero(size - 1) for size in differences), *map(self._fact, on_sizes)]
-        room = dict.fromkeys(size for hypothesis in problem.hypotheses for size in _room_needed(hypothesis))
+        ranks = [pair for hypothesis in problem.hypotheses for pair in _ranks(hypothesis)]
+        # A matrix of rank r factors through no size below r.
+        room = dict.fromkeys(size - rank for term, rank in ranks for size in sorted(rank_limits(term)) if size != rank)
+        # What the sizes inside a block matrix must be is not known, but those that reach its rank leave room.
+        blocks = [(term, rank) for term, rank in ranks if uses([term], Op.BLOCK)]
+        self.inner = [(name, rank) for term, rank in blocks for name in size_names([term]) if name not in rank.names]
         self.demands = [*self.stated, *map(at_least_zero, room)]
 
     def _fact(self, fact: Statement) -> Demand:
@@ -59,7 +64,12 @@ class Sizing:
         pool = [most, *random.sample(range(least, most), most - least)]
         values = [pool[k % len(pool)] for k in range(len(names))]
         random.shuffle(values)
-        return self._repaired(dict(zip(names, values, strict=True)), random, least, [*self.demands, *extra])
+        sizes = dict(zip(names, values, strict=True))
+        if self.inner and random.random() < 0.5:
+            sizes = {name: least + (size - least) % 2 for name, size in sizes.items()}
+            for name, rank in self.inner:
+                sizes[name] = max(sizes[name], rank.value(sizes) + 2)
+        return self._repaired(sizes, random, least, [*self.demands, *extra])
 
     def _repaired(self, sizes: dict[str, int], random: Random, least: int, demands: Sequence[Demand]) -> Sizes | None:
         for _ in range(_REPAIRS):
@@ -84,8 +94,8 @@ class Sizing:
             yield {**sizes, name: value}
 
 
-def _room_needed(hypothesis: Statement) -> Iterator[Size]:
-    """Sizes that must not be negative: a matrix of rank r factors through no size below r."""
+def _ranks(hypothesis: Statement) -> Iterator[tuple[Term, Size]]:
+    """Matrices whose rank it fixes."""
     oriented = hypothesis.oriented()
     is_equation = oriented.relation is Relation.EQUAL
     for term, other in both_ways(oriented):
@@ -95,4 +105,4 @@ def _room_needed(hypothesis: Statement) -> Iterator[Size]:
         elif other.op is Op.IDENTITY if is_equation else oriented.relation is Relation.GREATER and is_zero(other):
             rank = term.shape.rows
         if rank is not None:
-            yield from (limit - rank for limit in sorted(rank_limits(term)) if limit != rank)
+            yield term, rank
