@@ -6,12 +6,14 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh_tridiagonal
 
 from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.checks import ConvergenceError, warn
+from numeric.routines.cost_terms.cost_term import CostTerm
 from numeric.routines.least_squares import solve_blocks
-from numeric.routines.paths.columns import PreciseColumns, column_lengths
+from numeric.routines.paths.columns import column_lengths
 from numeric.routines.primitives.arrays import EPSILON, Array, Matrix
 from numeric.routines.primitives.multiword import add_up
 
@@ -20,8 +22,7 @@ MOST_STEPS = 200_000
 # One run of descent shrinks every error by this factor. Two runs reach full accuracy, unless a short column hides one.
 SHRINKAGE = 1e-10
 MOST_REFINEMENTS = 4
-# Where plain steps are too slow, each carries on this share of the last. That suits curvatures up to 10⁶ apart.
-MOMENTUM = 0.998
+WIDEST_SPREAD = 4e6  # Momentum is set for curvatures no further apart than this.
 TOO_SLOW = (
     f"gradient descent would not converge in {MOST_STEPS:,} steps, as the columns of X are too nearly dependent; "
     "add a penalty, or use a direct solver such as ols.solve"
@@ -30,12 +31,19 @@ TOO_SLOW = (
 
 class Pace(NamedTuple):
     step: Array
-    momentum: float = 0.0
+    momentum: float  # The share of the last move that the next carries on.
+
+    @staticmethod
+    def suiting(least: float, largest: float, units: Array) -> "Pace":
+        """Polyak's, under which every curvature between these loses its error at the same rate, and none gains."""
+        low, high = max(least, largest / WIDEST_SPREAD) ** 0.5, largest**0.5
+        return Pace(4 / (high + low) ** 2 / units**2, ((high - low) / (high + low)) ** 2)
 
     def iterates(self, gradient: Callable[[Array], Array], w: Array) -> Iterator[Array]:
         move = np.zeros_like(w)
         while True:
-            move = self.momentum * move - self.step * gradient(w)
+            move *= self.momentum
+            move -= self.step * gradient(w)
             yield (w := w + move)
 
 
@@ -60,38 +68,46 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     def curvature(e: Array) -> Array:
         return gradient(X, zero, e)
 
-    probe = np.random.default_rng(0).standard_normal(len(lengths)) / lengths
+    noise = np.random.default_rng(0).standard_normal(len(lengths))
     # A step for each coordinate is descent in units that give the columns equal length. It is quicker, but finds the
     # least norm in those units, so it is used only if the minimiser is unique: that is, if the whole probe vanishes.
-    step_for = cache(lambda is_scaled: safe_step(curvature, probe, lengths if is_scaled else np.ones_like(lengths)))
-    for momentum, is_scaled in itertools.product((0.0, MOMENTUM), (True, False)):
-        pace = Pace(step_for(is_scaled), momentum)
-        count, left = steps_to_shrink(curvature, probe, pace, partial(np.multiply, lengths) if is_scaled else X.dot)
+    scalings = {True: (lengths, partial(np.multiply, lengths)), False: (np.full_like(lengths, lengths.max()), X.dot)}
+    range_in = cache(lambda is_scaled: curvature_range(curvature, noise, scalings[is_scaled][0]))
+    for is_range_trusted, is_scaled in itertools.product((True, False), repeat=2):
+        (least, largest), (units, measured) = range_in(is_scaled), scalings[is_scaled]
+        if not is_range_trusted and least * WIDEST_SPREAD <= largest:
+            continue
+        pace = Pace.suiting(least * is_range_trusted, largest, units)
+        count, left = steps_to_shrink(curvature, noise / lengths, pace, measured)
         if count:
             break
     else:
         raise ConvergenceError(TOO_SLOW)
 
-    precise = PreciseColumns(X, lengths)
+    term = block_term(Block(X, y), (len(lengths), 1))
 
-    def precise_gradient(target: Array, w: Array) -> Array:
-        return -2 * add_up([*precise.correlate(precise.subtract(w, [target])), -damping * w], 2)[0]
+    def precise_gradient(term: CostTerm, w: Array, bits: float) -> Array:
+        pieces, _ = term.descent([w[:, None]], bits)
+        return -2 * add_up([*pieces, -damping * w[:, None]], 2)[0][:, 0]
 
-    def refined(target: Array, w: Array) -> Array:
-        slope = precise_gradient(target, w)
+    def refined(term: CostTerm, w: Array, bits: float = 48) -> Array:
+        slope = precise_gradient(term, w, bits)
         return w + run_descent(lambda change: slope + curvature(change), pace, count)
 
     w = run_descent(lambda w: gradient(X, y, w), pace, count)
+    gross = np.abs(lengths * w).sum() + np.sqrt(len(y)) * np.abs(y).max()
     for _ in range(MOST_REFINEMENTS):
-        w, before = refined(y, w), w
+        # Rounding in the gradient reaches w through the spread of the curvatures, which is below (count/8)².
+        with np.errstate(all="ignore"):
+            bits = np.fmin(np.log2((count / 8) ** 2 * gross / lengths.min() / np.abs(w).max()), 48)
+        w, before = refined(term, w, bits), w
         if SHRINKAGE * np.abs(lengths * (w - before)).max() <= EPSILON * lengths.min() * np.abs(w).max():
             break
-    rounding = 64 * EPSILON * (np.abs(lengths * w).sum() + np.sqrt(len(y)) * np.abs(y).max())
-    if not np.abs(precise_gradient(y, w) / lengths).max() <= rounding:
+    if not np.abs(precise_gradient(term, w, 0) / lengths).max() <= 64 * EPSILON * gross:
         raise ConvergenceError(TOO_SLOW)
     if (size := np.linalg.norm(lengths * left)) > 1e-6:
         # What is left of the probe must be in the null space of X, and not merely too slow to see.
-        if np.linalg.norm(X @ refined(zero, left)) > 8 * EPSILON * size:
+        if np.linalg.norm(X @ refined(term.untargeted(), left)) > 8 * EPSILON * size:
             raise ConvergenceError(TOO_SLOW)
         # Descent cannot tell that from a direction that is all but null, along which the minimiser may lie far out.
         direct = solve_blocks([Block(X, y, name="X")], damping, None, (), block_term).point
@@ -102,31 +118,41 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     return w
 
 
-def safe_step(curvature: Callable[[Array], Array], probe: Array, units: Array) -> Array:
-    """1.5/L in these units, with the largest curvature L from power iteration. Any step below 2/L converges."""
-    v = probe * units / np.linalg.norm(probe * units)
-    for _ in range(50):
-        v = curvature(v / units) / units
-        largest = np.linalg.norm(v / (peak := np.abs(v).max() or 1.0)) * peak or 1.0
-        v /= largest
-    return 1.5 / largest / units**2
+def curvature_range(curvature: Callable[[Array], Array], start: Array, units: Array) -> tuple[float, float]:
+    """About the least curvature that is not 0, and a bound on the largest, in these units, by Lanczos's recurrence."""
+    v, before, diagonal, beside = start / np.linalg.norm(start), np.zeros_like(start), list[float](), [0.0]
+    for length in (6, 10, 16, 25, 40, 64, 100, 160, 250):
+        while len(diagonal) < length and (not diagonal or beside[-1] > 1e-13 * max(diagonal)):
+            image = curvature(v / units) / units - beside[-1] * before
+            diagonal.append(v @ image)
+            image -= diagonal[-1] * v
+            beside.append(float(np.linalg.norm(image)))
+            v, before = image / (beside[-1] or 1.0), v
+        values, vectors = eigh_tridiagonal(diagonal, beside[1:-1])
+        if not values[-1] > 0:
+            return 1.0, 1.0
+        doubts, first = beside[-1] * np.abs(vectors[-1]), np.argmax(values > 1e-12 * values[-1])
+        if doubts[first] <= values[first] / 10 and doubts[-1] <= values[-1] / 20:
+            break
+    return max(values[first] - doubts[first], values[first] / 2), 1.02 * values[-1] + doubts[-1]
 
 
 def steps_to_shrink(
     curvature: Callable[[Array], Array], error: Array, pace: Pace, measured: Callable[[Array], Array]
 ) -> tuple[int, Array]:
     """How many steps shrink the measured error enough, or 0 if that is too many; and the error then left."""
-    size = np.linalg.norm(measured(error))
-    goal = SHRINKAGE * min(float(size), 1.0)
-    stride = 4000 if pace.momentum else 20  # With momentum the error swings, and only a long run shows its decay.
+    sizes = [np.linalg.norm(measured(error))]
+    goal, stride = SHRINKAGE * min(float(sizes[0]), 1.0), int(2 / (1 - pace.momentum))
     errors = itertools.islice(pace.iterates(curvature, error), stride - 1, MOST_STEPS, stride)
     for count, error in zip(itertools.count(stride, stride), errors):
-        size, before = np.linalg.norm(measured(error)), size
+        sizes.append(size := np.linalg.norm(measured(error)))
         if size <= goal:
             return count, error
-        # The quick components die first, so the rate only ever slows: if this one is too slow, so are the rest.
-        if not (size < before and size * (size / before) ** ((MOST_STEPS - count) / stride) <= goal):
-            break
+        if len(sizes) > 8:  # With momentum the error swings, and only a long run shows its decay.
+            rate = max(sizes[-3:]) / max(sizes[-9:-6])
+            # The quick components die first, so the rate only ever slows: if this one is too slow, so are the rest.
+            if not (rate < 1 and size * rate ** ((MOST_STEPS - count) / (6 * stride)) <= goal):
+                break
     return 0, error
 
 
