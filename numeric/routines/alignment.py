@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from numeric.routines.representations.conversion import parts_of
 
 Argument = tuple[Any, ...]  # Its name, its value, and the size of each axis, by name.
@@ -15,6 +17,8 @@ def aligned(*arguments: Argument, streamed: Callable[[list[Any]], bool] | None =
     """The values, with lazy ones computed together unless `streamed` accepts them. Labels must agree."""
     given = [value for _, value, *_ in arguments]
     values = given
+    if all(type(value) is np.ndarray for value in given):
+        return given
     if any(map(is_lazy, given)):
         require_same_shuffles(arguments)
         if not (streamed and streamed(given)):

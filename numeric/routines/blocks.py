@@ -52,10 +52,11 @@ MakeTerm = Callable[[Block, tuple[int, int]], CostTerm]  # The way in for data t
 
 
 def as_columns(array: Matrix, sides: int) -> Matrix:
-    height = array.shape[0]
-    return wordwise(
-        lambda word: np.broadcast_to(np.asarray(dense(word), float).reshape(height, -1), (height, sides)), array
-    )
+    def columns(word: Matrix) -> Array:
+        table = np.asarray(dense(word), float).reshape(array.shape[0], -1)
+        return table if table.shape[1] == sides else np.broadcast_to(table, (len(table), sides))
+
+    return wordwise(columns, array)
 
 
 def block_term(block: Block, shape: tuple[int, int]) -> CostTerm:

@@ -12,19 +12,10 @@ from scipy import sparse
 
 from numeric.promises import Promise, Technique, declares
 from numeric.routines.blocks import Block, as_columns
+from numeric.routines.cost_terms.side_by_side import SideBySide
 from numeric.routines.least_squares import least_squares, least_squares_minimum
 from numeric.routines.primitives.arrays import Array, Matrix
 from numeric.routines.unrounded import from_words, rounded, words_of, wordwise
-
-
-class SideBySide:
-    """Dense matrices as one, joined only for the rows that are asked for."""
-
-    def __init__(self, parts: list[Array]) -> None:
-        self.parts, self.shape = parts, (len(parts[0]), sum(part.shape[1] for part in parts))
-
-    def __getitem__(self, rows: slice) -> Array:
-        return np.concatenate([part[rows] for part in self.parts], axis=1)
 
 
 def column_group(entry: Any, size: int) -> Matrix:

@@ -1,6 +1,6 @@
 """The lasso by coordinate descent on working sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -9,7 +9,7 @@ from numeric.promises import Promise, declares
 from numeric.routines.blocks import Block
 from numeric.routines.least_squares import least_squares
 from numeric.routines.paths.active_set import ActiveSet
-from numeric.routines.paths.columns import Indices, MildUnits, dense_gram, square_form
+from numeric.routines.paths.columns import Indices, MildUnits, WorkingColumns, square_form
 from numeric.routines.paths.lasso_finish import finish_exactly
 from numeric.routines.primitives.arrays import Array, Matrix
 
@@ -32,7 +32,7 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
     X, y, lengths, may_square = units.X, units.y, units.lengths, True
     alpha = units.penalty(alpha)
     w, c = np.zeros(X.shape[1]), X.T @ y
-    level = np.abs(c).max() / 4
+    level, columns = np.abs(c).max() / 4, WorkingColumns(X)
     for _ in range(MOST_WORKING_SETS):
         # A small α is approached by degrees, which keeps the columns in use few enough to be independent.
         level = max(alpha, level / 4)
@@ -40,35 +40,41 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
         # Once much of a tall X is in use, a square problem with the same minimiser is quicker, and near enough.
         if may_square and 3 * working.size > len(w):
             (X, y), may_square = square_form(X, y), False
+            columns = WorkingColumns(X)
         if working.size:
             # While other columns are far from meeting their conditions, these need not meet theirs closely.
             slack = np.clip(np.abs(c).max() / level - 1, 1e-5, 1) / 10
-            w[working], residual = descend_coordinates(X[:, working], y, w[working], level, slack, update, gap)
+            working = columns.take_up(working)
+            w[working], residual = descend_coordinates(columns, y, w[working], level, slack, update, gap)
             c = X.T @ residual
         elif level == alpha:
             break
-    return units.coefficients(finish_exactly(start_from(units.X, lengths, w, X), units.y, alpha, w))
+    return units.coefficients(finish_exactly(start_from(units.X, lengths, w, columns), units.y, alpha, w))
 
 
 def working_set(c: Array, w: Array, alpha: float, lengths: Array) -> Indices:
     """The columns in use and those nearest to joining them; or none, if no column breaks |cⱼ| ≤ α."""
     slack = np.divide(alpha - np.abs(c), lengths, out=np.full(len(w), np.inf), where=lengths > 0)
-    if (np.abs(c) <= alpha * (1 + 1e-5)).all():
+    if np.abs(c).max() <= alpha * (1 + 1e-5):
         return np.empty(0, np.intp)
-    slack[w != 0] = -np.inf
-    count = min(3 * np.count_nonzero(w) // 2 + 80, np.count_nonzero(lengths))
+    slack[is_used := w != 0] = -np.inf
+    used, broken = np.count_nonzero(is_used), np.count_nonzero((slack < 0) & ~is_used)
+    count = min(used + min(used // 2 + 120, 2 * broken + 20), np.count_nonzero(lengths))
     return np.sort(np.argpartition(slack, count - 1)[:count])
 
 
 def descend_coordinates(
-    X: Matrix, y: Array, w: Array, alpha: float, slack: float, update: CoordinateUpdate, gap: DualityGap
+    columns: WorkingColumns, y: Array, w: Array, alpha: float, slack: float, update: CoordinateUpdate, gap: DualityGap
 ) -> tuple[Array, Array]:
     """Sweep over these columns until the duality gap is this share of the penalty. Returns w and its residual."""
-    gram, start = dense_gram(X), X.T @ y
+    X, gram, start = columns.A, columns.gram, columns.A.T @ y
     for sweep in range(1, MOST_SWEEPS):
-        w = sweep_coordinates(gram, start - gram @ w, w, alpha, update)
-        if sweep % (1 + np.count_nonzero(w) ** 2 // 400_000) == 0:  # As often as costs no more than the sweeps.
-            w = leap_on_face(gram, start, w, alpha)
+        sweeps_to_a_leap = 1 + np.count_nonzero(w) ** 2 // 400_000  # As many as cost what the leap does.
+        is_opening = sweep == sweeps_to_a_leap == 1  # The leap will settle the columns that are in use.
+        chosen = np.flatnonzero(w == 0).tolist() if is_opening else range(len(w))
+        w = sweep_coordinates(gram, start - gram @ w, w, chosen, alpha, update)
+        if sweep % sweeps_to_a_leap == 0:
+            w = leap_on_face(gram, start, w, alpha, 3 if is_opening and slack > 0.01 else MOST_SWEEPS)
         residual, c = y - X @ w, start - gram @ w
         # The residual, shrunk until ‖Xᵀθ‖∞ ≤ α, is a point of the dual problem.
         theta = residual * (alpha / max(alpha, np.abs(c).max()))
@@ -77,23 +83,25 @@ def descend_coordinates(
     return w, residual
 
 
-def sweep_coordinates(gram: Array, c: Array, w: Array, alpha: float, update: CoordinateUpdate) -> Array:
-    """Minimise over each coordinate in turn, keeping the correlations c = Xᵀ(y − Xw) up to date."""
+def sweep_coordinates(
+    gram: Array, c: Array, w: Array, chosen: Iterable[int], alpha: float, update: CoordinateUpdate
+) -> Array:
+    """Minimise over each chosen coordinate in turn, keeping the correlations c = Xᵀ(y − Xw) up to date."""
     values, squares = w.tolist(), gram.diagonal().tolist()
-    for j, old in enumerate(values):
-        correlation = c.item(j)
+    for j in chosen:
+        old, correlation = values[j], c.item(j)
         if old or abs(correlation) > alpha:
             values[j] = new = float(update(correlation + squares[j] * old, squares[j], alpha))
             c = blas.daxpy(gram[j], c, len(values), old - new)
     return np.array(values)
 
 
-def leap_on_face(gram: Array, start: Array, w: Array, alpha: float) -> Array:
+def leap_on_face(gram: Array, start: Array, w: Array, alpha: float, most_steps: int) -> Array:
     """Newton steps with the signs of w held, which spare correlated columns thousands of sweeps.
 
     Each step is bent to stay on the face: coefficients stop at 0, and it ends where that gives the least cost.
     """
-    for _ in range(MOST_SWEEPS):
+    for _ in range(most_steps):
         used = np.flatnonzero(w)
         if not used.size:
             break
@@ -114,11 +122,11 @@ def leap_on_face(gram: Array, start: Array, w: Array, alpha: float) -> Array:
     return w
 
 
-def start_from(X: Matrix, lengths: Array, w: Array, square: Matrix) -> ActiveSet:
+def start_from(X: Matrix, lengths: Array, w: Array, columns: WorkingColumns) -> ActiveSet:
     """The columns that w uses, largest first. Those that depend on earlier ones are set to 0 in w."""
     used = np.flatnonzero(w)
     used = used[np.argsort(-np.abs(w[used]) * lengths[used])]
     active = ActiveSet(X, lengths)
-    active.reset(used, np.sign(w[used]), None if square is X else dense_gram(square[:, used]))
+    active.reset(used, np.sign(w[used]), columns.gram_of(used))
     w[np.setdiff1d(used, active.index)] = 0
     return active

@@ -8,9 +8,10 @@ from scipy import sparse
 
 from numeric.routines.blocks import Block, block_term
 from numeric.routines.cost_terms.residual_gram import ROUGH_BITS, fitted_sizes, residual_chunks, residual_gram
+from numeric.routines.cost_terms.side_by_side import SideBySide
 from numeric.routines.formulas import as_dense
 from numeric.routines.guards import has_positive_pivots, is_definite, is_semidefinite
-from numeric.routines.joint import SideBySide, joined_block
+from numeric.routines.joint import joined_block
 from numeric.routines.least_squares import solve_blocks, warn_unless_unique
 from numeric.routines.primitives.arrays import OUT_OF_RANGE, Array, row_maxima
 from numeric.routines.primitives.multiword import MOST_BITS, power_above, word_count

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from numeric.routines.checks import require_finite
 from numeric.routines.cost_terms.condensed import CondensedTerm
+from numeric.routines.cost_terms.side_by_side import SideBySide
 from numeric.routines.cost_terms.weights import DiagonalWeight, FullWeight, InverseWeight
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import (
@@ -142,17 +143,26 @@ class CostTerm:
         gram: Matrix = None
         pull: Any = 0.0
         value: Any = 0.0
+        for product, cross, square in self.chunk_moments():
+            gram, pull, value = product if gram is None else gram + product, pull + cross, value + square
+        if self.separable:
+            self.norms = self.norms_from(gram.diagonal())
+        return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
+
+    def chunk_moments(self) -> Iterator[Moments]:
+        if isinstance(self.matrix, SideBySide) and self.is_plain and self.target is not None:
+            for rows in row_ranges(self.height, self.bulk):
+                yield Moments(*self.matrix.products(rows, self.target), column_squares(self.target[rows]))
+            return
         for part, target, weight in self.chunks(self.bulk):
             if isinstance(weight, DiagonalWeight):  # A product of a matrix with itself costs half.
                 part, target, weight = weight.whitened(part), None if target is None else weight.whitened(target), None
             product = part.T @ (part if weight is None else weight.times(part))
-            gram = product if gram is None else gram + product
-            if target is not None:
+            if target is None:
+                yield Moments(product, 0.0, 0.0)
+            else:
                 weighted = target if weight is None else weight.times(target)
-                pull, value = pull + part.T @ weighted, value + column_dots(target, weighted)
-        if self.separable:
-            self.norms = self.norms_from(gram.diagonal())
-        return Moments(gram if self.scale == 1 else self.scale * gram, self.scale * pull, self.scale * value)
+                yield Moments(product, part.T @ weighted, column_dots(target, weighted))
 
     @property
     def is_plain(self) -> bool:
@@ -182,17 +192,21 @@ class CostTerm:
 
     def rough_moments(self) -> Moments:
         """Of a separable term, with a Gram matrix that is only good for preconditioning. Here it is in float32."""
-        gram, pull, weighted = np.zeros((self.width, self.width)), 0.0, self.weighted_target()
+        width = -(-self.width // 8) * 8  # BLAS is quickest with whole registers.
+        gram, pull, weighted = np.zeros((width, width)), 0.0, self.weighted_target()
         buffer = None
         for rows in row_ranges(self.height, self.rough_bulk):
             part = self.matrix[rows]
-            buffer = np.empty_like(part, np.float32) if buffer is None else buffer[: len(part)]
-            buffer[:] = part
+            buffer = (
+                np.zeros_like(part, np.float32, shape=(len(part), width)) if buffer is None else buffer[: len(part)]
+            )
+            buffer[:, : self.width] = part
             if self.row_weights is not None:
                 buffer *= np.sqrt(self.row_weights[rows]).astype(np.float32)
             gram += buffer.T @ buffer
             if weighted is not None:
                 pull = pull + part.T @ weighted[rows]
+        gram = gram[: self.width, : self.width]
         # The margin covers the rounding, and the squares that have underflown.
         self.norms = np.sqrt(gram.diagonal() * (1 + 2.0**-10) + self.height * 2.0**-126)
         value = 0.0 if weighted is None else column_dots(self.target, weighted)
@@ -200,7 +214,7 @@ class CostTerm:
 
     @property
     def rough_bulk(self) -> int:
-        return max(CACHED_ENTRIES // 2 // self.width, 3 * self.width)
+        return max(CACHED_ENTRIES // self.width, 3 * self.width)
 
     def weighted_target(self) -> Any:
         return self.target if self.target is None or self.row_weights is None else self.row_weights * self.target

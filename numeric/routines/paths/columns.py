@@ -39,6 +39,33 @@ def is_tall(X: Matrix) -> bool:
     return not sparse.issparse(X) and X.shape[0] >= 2 * X.shape[1]
 
 
+class WorkingColumns:
+    """Some columns A of X, and AᵀA. When the choice changes, the products of those that stay are kept."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X, self.A, self.gram = X, X[:, :0], np.empty((0, 0))
+        self.places = np.full(X.shape[1], -1)  # In A.
+
+    def gram_of(self, index: Indices) -> Array | None:
+        places = self.places[index]
+        return None if (places < 0).any() else self.gram.take(places, axis=0).take(places, axis=1)
+
+    def take_up(self, index: Indices) -> Indices:
+        """Gives the columns in the order that they now have."""
+        is_new = self.places[index] < 0
+        index, kept = np.concatenate([index[~is_new], index[is_new]]), np.count_nonzero(~is_new)
+        self.A = self.X[:, index]
+        if sparse.issparse(self.A) or 3 * kept < 2 * len(index):  # A product of a matrix with itself costs half.
+            gram = dense_gram(self.A)
+        else:
+            gram = np.empty((len(index), len(index)))
+            gram[:kept, :kept], gram[kept:] = self.gram_of(index[:kept]), self.A[:, kept:].T @ self.A
+            gram[:kept, kept:] = gram[kept:, :kept].T
+        self.gram, self.places[:] = gram, -1
+        self.places[index] = np.arange(len(index))
+        return index
+
+
 class PreciseColumns:
     """Products with A and Aᵀ in twice the working precision, whatever the units of each column."""
 

@@ -62,7 +62,12 @@ def stacked_rows(parts: list[Matrix]) -> Matrix:
 
 def row_maxima(array: Matrix) -> Array:
     """The largest magnitude in each row, as a column."""
-    return np.maximum(dense(array.max(axis=1)), -dense(array.min(axis=1))).reshape(-1, 1)
+    if not sparse.issparse(array):
+        return np.maximum(array.max(axis=1), -array.min(axis=1)).reshape(-1, 1)
+    entries, largest = array.tocoo(copy=False), np.zeros(array.shape[0])
+    with np.errstate(invalid="ignore"):
+        np.maximum.at(largest, entries.row, np.abs(entries.data))
+    return largest[:, None]
 
 
 def column_squares(array: Matrix) -> Array:
@@ -75,4 +80,4 @@ def column_squares(array: Matrix) -> Array:
 
 def column_dots(a: Array, b: Array) -> Array:
     """aᵀb for each column, laid out so that NumPy adds in pairs."""
-    return np.multiply(a.T, b.T, order="C").sum(axis=1)
+    return np.add.reduce(np.multiply(a.T, b.T, order="C"), 1)

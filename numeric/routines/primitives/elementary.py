@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from numeric.routines.primitives.arrays import Array
 from numeric.routines.primitives.multiword import Words, add_up, entrywise_product, negated, reciprocal
 
 LOG_TWO = (0.6931471805599453, 2.3190468138462996e-17, 5.707708438416212e-34)
-HALVINGS, TAYLOR_TERMS = 5, 17  # At |r| ≤ 2⁻⁶ the next term is 2⁻¹⁵⁴ of the first.
+TABLE_STEPS = 1024  # In a unit interval.
 
 
 def fraction_words(value: Fraction) -> list[float]:
@@ -20,16 +21,28 @@ def fraction_words(value: Fraction) -> list[float]:
     return words
 
 
-def small_expm1(x: Words) -> Words:
-    """eˣ − 1 for |x| ≤ ½: Taylor's series at x/2ᵏ, and then e²ʳ − 1 = (eʳ − 1)(eʳ − 1 + 2)."""
-    r, total = [np.ldexp(word, -HALVINGS) for word in x], list[Array]()
-    for k in range(TAYLOR_TERMS, 0, -1):
-        count = 1 if k > 12 else 2 if k > 6 else 3  # Late terms are small, and need fewer words.
-        coefficient = [np.full_like(x[0], word) for word in fraction_words(Fraction(1, math.factorial(k)))[:count]]
-        total = entrywise_product(add_up([*coefficient, *total], count), r, count)
-    for _ in range(HALVINGS):
-        total = entrywise_product(add_up([np.full_like(x[0], 2), *total]), total)
+def series_expm1(x: Words, bound: float) -> Words:
+    """eˣ − 1 for |x| ≤ bound, by Taylor's series. Late terms are small, and need fewer words."""
+    total = list[Array]()
+    for k in range(40, 0, -1):
+        share = bound ** (k - 1) / math.factorial(k)
+        if count := sum(share > 2.0**-bits for bits in (50, 102, 156)):
+            words = fraction_words(Fraction(1, math.factorial(k)))[:count]
+            total = entrywise_product(add_up([*(np.full_like(x[0], word) for word in words), *total], count), x, count)
     return total
+
+
+@cache
+def expm1_table() -> Words:
+    return series_expm1([np.arange(-TABLE_STEPS // 2, TABLE_STEPS // 2 + 1) / TABLE_STEPS], 0.5)
+
+
+def small_expm1(x: Words) -> Words:
+    """eˣ − 1 for |x| ≤ ½. It is A + R + AR, with A from the nearest point of a table and R from what is left."""
+    steps = np.rint(x[0] * TABLE_STEPS)
+    near = [word.take(steps.astype(np.intp) + TABLE_STEPS // 2, mode="clip") for word in expm1_table()]
+    rest = series_expm1(add_up([x[0] - steps / TABLE_STEPS, *x[1:]]), 0.5 / TABLE_STEPS)
+    return add_up([*near, *rest, *entrywise_product(near, rest)])
 
 
 def exp_words(x: Words, less: float = 0.0) -> Words:

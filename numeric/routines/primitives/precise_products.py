@@ -118,8 +118,10 @@ def shrinkage(growth: float) -> float:
 def sliced_product(slices: list[Matrix], x: Cuts) -> Words:
     """Pieces of the product: an exact one for each pair of leading slices, and a rounded one for all that is small."""
     heads, tails = x
-    small = slices[0] @ tails[-1]
-    for part, tail in zip(slices[1:], tails[-2::-1], strict=False):
+    # The last slice was written last, and the first is needed again, so this order finds most of them in the cache.
+    (part, tail), *others = reversed(list(zip(slices, tails[::-1], strict=False)))
+    small = part @ tail
+    for part, tail in others:
         small += part @ tail
     pairs = (zip(slices, heads[level::-1], strict=False) for level in range(len(heads)))
     return [*(part @ head for level in pairs for part, head in level), small]

@@ -22,7 +22,7 @@ class Rescaled(NamedTuple):
 
 
 def in_safe_range(sizes: Array) -> bool:
-    return bool(((sizes > 2.0**-SAFE_EXPONENT) & (sizes < 2.0**SAFE_EXPONENT)).all())
+    return np.count_nonzero((sizes > 2.0**-SAFE_EXPONENT) & (sizes < 2.0**SAFE_EXPONENT)) == sizes.size
 
 
 def rescale(problem: Problem) -> Rescaled:

@@ -17,7 +17,7 @@ WHOLE_LIMIT = 2**53  # Up to here float64 holds every integer.
 
 def real_array(name: str, value: Any) -> Any:
     """Dense and float64, without a copy where it is that already; `Unrounded` where float64 cannot hold it."""
-    if isinstance(value, Unrounded):
+    if isinstance(value, Unrounded) or (type(value) is np.ndarray and value.dtype == np.float64 and value.size):
         return value
     array = dense(tidy_sparse(value)) if sparse.issparse(value) else unmixed_array(name, value)
     if array.size == 0:

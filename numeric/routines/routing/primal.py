@@ -24,6 +24,9 @@ def solve_primal(problem: Problem) -> Answer:
     exponents = columns[:, None] - targets
     if solution.is_blurred and solution.rank is None:
         warn("columns that are dependent to within rounding were taken to be exactly dependent")
+    if rescaled is problem and solution.null is None and problem.constraint is None:  # It kept the caller's units.
+        require_resolved(problem, solution.point[0], exponents)
+        return Answer(solution.point[0], solution.minimum, solution.rank)
     if solution.null is None:
         point = shifted(solution.point[0], -exponents)
         require_resolved(rescaled, solution.point[0], exponents)

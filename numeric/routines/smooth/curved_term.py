@@ -14,9 +14,9 @@ from scipy import sparse
 
 from numeric.routines.checks import require_finite
 from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.side_by_side import SideBySide
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.factorisations.qr import qr_triangle
-from numeric.routines.joint import SideBySide
 from numeric.routines.primitives.arrays import CACHED_ENTRIES, Array, Matrix, dense, row_maxima, row_ranges
 from numeric.routines.primitives.multiword import Words, negated
 from numeric.routines.primitives.precise_products import words_product

@@ -15,7 +15,7 @@ from numeric.routines.factorisations.conjugate_gradients import Preconditioner, 
 from numeric.routines.factorisations.factor import Factor
 from numeric.routines.factorisations.qr import qr_triangle
 from numeric.routines.primitives.arrays import EPSILON, Array, column_dots
-from numeric.routines.primitives.multiword import MOST_BITS, Words, add_up, power_above
+from numeric.routines.primitives.multiword import Words, add_up, power_above
 from numeric.routines.smooth.equalities import Equalities
 from numeric.routines.smooth.flat import Flats, flat_directions
 from numeric.routines.smooth.gradients import SummedGradient
@@ -82,9 +82,8 @@ class FactoredSteps:
     @property
     def fine_bits(self) -> float:
         """The extra precision that a gradient needs, if nothing cancels in the formulas."""
-        if self.is_diagonal and self.is_iterative:  # Among so many coefficients, some are tiny by chance.
-            return MOST_BITS
-        return float(np.clip(np.log2(self.inverse_norm) - 4, 14, 96))
+        least = 28 if self.is_diagonal and self.is_iterative else 14  # Of so many coefficients, some are tiny.
+        return float(np.clip(np.log2(self.inverse_norm) - 4, least, 96))
 
     def inherit(self, other: "FactoredSteps") -> None:
         """Begin with the M of a sample of the rows."""

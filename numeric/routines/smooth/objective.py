@@ -12,9 +12,10 @@ from numeric.routines.blocks import Block, as_columns, block_term, constraint_te
 from numeric.routines.checks import require_finite
 from numeric.routines.convex_terms import LogSumExp, Loss, Ramp
 from numeric.routines.cost_terms.cost_term import CostTerm
+from numeric.routines.cost_terms.side_by_side import SideBySide
 from numeric.routines.cost_terms.sparse_term import IdentityTerm
 from numeric.routines.factorisations.qr import qr_triangle
-from numeric.routines.joint import SideBySide, joined_arguments, joined_block
+from numeric.routines.joint import joined_arguments, joined_block
 from numeric.routines.primitives.arrays import EPSILON, Array, dense, row_maxima
 from numeric.routines.primitives.multiword import Words, entrywise_product, power_above, word_count
 from numeric.routines.smooth.curved_term import CurvedTerm
