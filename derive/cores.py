@@ -1,26 +1,42 @@
 """Sharing independent jobs among the processor's cores."""
 
-import gc
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+from derive.garbage import collect_garbage_rarely
+
+Made = TypeVar("Made")
+
+
+class Workers(NamedTuple):
+    pool: Executor | None
+
+    def map(self, function: Callable[..., Made], *jobs: Sequence[Any], sizes: Sequence[float] = ()) -> Iterator[Made]:
+        """The results in order. Jobs that are well above the mean size start first, lest one core end alone."""
+        if self.pool is None:
+            return map(function, *jobs)
+        arguments, large = list(zip(*jobs, strict=True)), 1.4 * sum(sizes) / max(len(sizes), 1)
+        order = sorted(range(len(arguments)), key=lambda k: -sizes[k] if sizes and sizes[k] > large else 0)
+        futures = {k: self.pool.submit(function, *arguments[k]) for k in order}
+        return (futures.pop(k).result() for k in range(len(arguments)))
 
 
 @contextmanager
-def workers(most: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Gives a `map`. A worker takes half a second to start, and `most` is how many the jobs would repay."""
+def workers(most: int) -> Iterator[Workers]:
+    """A worker takes half a second to start, and `most` is how many the jobs would repay."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if (count := min(cores, most, 61)) < 2:  # Windows can wait on no more.
-        yield map
+        yield Workers(None)
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
     try:
-        yield pool.map
+        yield Workers(pool)
     except BaseException:
         for worker in multiprocessing.active_children():  # Nobody will read what they are working on.
             worker.terminate()
@@ -33,7 +49,7 @@ def _prepare_worker() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Workers that each start a pool of BLAS threads would only contend.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears it too, and stops them.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(100_000)  # As in the parent.
+    collect_garbage_rarely()
 
 
 def _end_with_parent() -> None:

@@ -131,6 +131,8 @@ def square_root(a: Matrix) -> Matrix:
 def norm(a: Matrix, kind: str) -> Matrix:
     if kind in ("2", "spectral"):
         return square_root(squared_norm(a, kind))
+    if type(a) is fmpq_mat:
+        return scalar((sum if kind == "1" else max)(map(abs, a.entries())))
     entries = [absolute(ar.entry(a, k, 0)) for k in range(ar.shape(a)[0])]
     return ar.total(entries) if kind == "1" else reduce(larger, entries)
 

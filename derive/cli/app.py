@@ -1,6 +1,5 @@
 """The `derive` command. Each command's module imports what it needs only when it runs, so start-up is quick."""
 
-import gc
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ from derive.cli.prove import prove
 from derive.cli.run import run
 from derive.cli.solve import solve
 from derive.cli.terminal import prepare_output, say
+from derive.garbage import collect_garbage_rarely
 
 app = typer.Typer(
     cls=ExitingGroup,
@@ -55,7 +55,7 @@ app.command(cls=Command, short_help="Build lessons with the proof beside the cod
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # The prover makes many small objects, and few cycles.
+    collect_garbage_rarely()
     with reporting_failures():
         prepare_output()
         app(prog_name="derive", windows_expand_args=False)  # A formula's * is no wildcard.

@@ -67,9 +67,10 @@ def check(
     named = {os.path.realpath(path) for path in paths}
     findings: list[Told] = []
     reported: set[Hashable] = set()
-    formulas = sum(len(document.items) for _, document in documents)
-    with workers(min(len(documents), formulas // _FORMULAS_FOR_A_WORKER)) as spread:
-        outcomes = spread(partial(_checked, checker, verbose, as_json), [document for _, document in documents])
+    sizes = [len(document.items) for _, document in documents]
+    with workers(min(len(documents), sum(sizes) // _FORMULAS_FOR_A_WORKER)) as cores:
+        job = partial(_checked, checker, verbose, as_json)
+        outcomes = cores.map(job, [document for _, document in documents], sizes=sizes)
         for done, (path, _) in enumerate(documents):
             with progress(f"checking {path}", done, len(documents)):
                 every = next(outcomes)

@@ -32,11 +32,10 @@ def run(
     from derive.cores import workers
 
     targets = targets or library.names()
-    for target in targets:
-        library.path_of(target)
+    sizes = [library.path_of(target).stat().st_size for target in targets]
     results = []
-    with workers(len(targets)) as spread:
-        outcomes = spread(partial(_run_script, quiet=as_json, verbose=verbose), targets)
+    with workers(len(targets)) as cores:
+        outcomes = cores.map(partial(_run_script, quiet=as_json, verbose=verbose), targets, sizes=sizes)
         for done, target in enumerate(targets):
             with progress(f"{target}: checking each step, and testing the code", done, len(targets)):
                 lines, found = next(outcomes)

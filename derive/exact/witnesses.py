@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, combinations, cycle
 
 from flint import ctx, fmpq_mat
@@ -18,7 +18,8 @@ from derive.exact.sampling.sizing import Demand, at_least_zero, not_zero
 from derive.exact.sampling.stand_ins import StandIns
 from derive.exact.values import Values, of_point
 from derive.terms import Size, Statement, Term
-from derive.terms.binding import size_names
+from derive.terms.binding import operations, size_names
+from derive.terms.existence import ALWAYS_DEFINED
 
 WORK, WORK_PER_HYPOTHESIS, MOST_WORK, WORK_TO_CONFIRM = 120_000, 4_000, 300_000, 1_000_000
 _STYLES = ((GENERIC, 0.0), (GENERIC, 0.0), (TINY, 0.0), (GENERIC, 0.5), (SPARSE, 0.8))
@@ -45,7 +46,19 @@ def witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witn
 
 
 def small_witness(statements: Sequence[Statement], terms: Sequence[Term] = ()) -> Witness | None:
-    """The same, with small sizes for large written ones in the same order, unless the statements pin them down."""
+    """The same, with small sizes for large written ones in the same order, unless the statements pin them down.
+
+    Terms that always exist ask nothing of it, so claims from the same hypotheses share one.
+    """
+    return _small_witness(tuple(statements), tuple(term for term in terms if not _always_exists(term)))
+
+
+def _always_exists(term: Term) -> bool:
+    return operations(term) <= ALWAYS_DEFINED and all(size.is_positive for node in term.walk() for size in node.shape)
+
+
+@lru_cache(maxsize=64)
+def _small_witness(statements: tuple[Statement, ...], terms: tuple[Term, ...]) -> Witness | None:
     if large := StandIns([*terms, *(side for statement in statements for side in statement.sides)]):
         found = _example(Constraints([*large.statements(statements), *large.order], list(map(large.term, terms))))
         if found and not any(large.values.keys() >= set(zero.names) for zero in found[1]):

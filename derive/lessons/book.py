@@ -31,14 +31,14 @@ def build(targets: Sequence[str], folder: Path, formats: Sequence[str]) -> Book:
     entries = [target for target in scripts.values() if not target.endswith(".py")]
     _check_folder(folder, [library.path_of(target).stem for target in scripts.values()], formats)
     composed = {target: lessons_of(target) for target in scripts.values() if target not in entries}
-    entries.sort(key=lambda entry: -library.path_of(entry).stat().st_size)  # so that no core is left with a long one
-    with workers(len(entries) // 2) as spread:
-        composed |= dict(zip(entries, spread(lessons_of, entries), strict=True))
+    sizes = [library.path_of(entry).stat().st_size for entry in entries]
+    with workers(len(entries) // 2) as cores:
+        composed |= dict(zip(entries, cores.map(lessons_of, entries, sizes=sizes), strict=True))
         lessons = [lesson for target in scripts.values() for lesson in composed[target]]
         names = _check_folder(folder, [lesson.name for lesson in lessons], formats)
         jobs = [(suffix, *pair) for suffix in formats for pair in zip(lessons, neighbours(lessons), strict=True)]
-        files = [file for rendered in spread(_rendered, *zip(*jobs, strict=True)) for file in rendered]
-        files += spread(_contents, formats, [lessons] * len(formats)) if len(lessons) > 1 else []
+        files = [file for rendered in cores.map(_rendered, *zip(*jobs, strict=True)) for file in rendered]
+        files += cores.map(_contents, formats, [lessons] * len(formats)) if len(lessons) > 1 else []
     _write(folder, files)
     return Book(lessons, [folder / f"{name}.{suffix}" for suffix in formats for name in names])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra
@@ -86,8 +86,13 @@ def attempt(
     budget: int = BUDGET,
     lemmas: Lemmas | None = None,
     allowance: Allowance | None = None,
+    cap: float = inf,
 ) -> Proof | Failure:
-    once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
+    """Each route gets its share of the budget, but no more than the cap."""
+
+    def once(share: int, rules: Sequence[Reformulation]) -> Proof | Failure:
+        return _attempt(claim, hypotheses, lemmas or Lemmas(), allowance or Allowance(), int(min(share, cap)), rules)
+
     for route, parts in routes.shortcuts(claim, hypotheses, REFORMULATIONS):
         if isinstance(proof := once(budget // parts, route), Proof):
             return proof

@@ -9,7 +9,8 @@ from derive.terms.sizes import Size
 from derive.terms.statement import Statement, nonnegative, nonzero
 from derive.terms.term import Op, Tabled, Term
 
-_ALWAYS_DEFINED = {Op.SYMBOL, Op.NUMBER, Op.SIZE, Op.IDENTITY, Op.ZERO, Op.ONES, Op.ADD, Op.NEG, Op.MUL, Op.TRANSPOSE}
+ALWAYS_DEFINED = {Op.SYMBOL, Op.NUMBER, Op.SIZE, Op.IDENTITY, Op.ZERO, Op.ONES}
+ALWAYS_DEFINED |= {Op.ADD, Op.NEG, Op.MUL, Op.TRANSPOSE, Op.BLOCK}
 
 
 def constant_value(term: Term) -> Fraction | None:
@@ -66,7 +67,7 @@ def conditions(*terms: Term) -> list[Statement]:
     done: dict[Term, list[Statement]] = {}
 
     def visit(term: Term) -> list[Statement]:
-        if operations(term) <= _ALWAYS_DEFINED:
+        if operations(term) <= ALWAYS_DEFINED:
             return []
         if term not in done:
             inner = [condition for argument in term.args for condition in visit(argument)]
