@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --editable
+# Workers that each start a pool of BLAS threads would only contend.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -rs
 
-.PHONY: demo test lint floors frameworks solvers
+.PHONY: demo test sweeps lint floors frameworks solvers
 
-demo: .venv/installed
-	$(BIN)/derive run
+demo: .venv/for-demo
+	$(BIN)/derive run ols ridge tikhonov mle
 	$(BIN)/python examples/diabetes.py
 
-# Workers that each start a pool of BLAS threads would only contend.
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -rs
+	$(PYTEST) -m "not sweep"
+
+sweeps: .venv/installed
+	$(PYTEST) -m sweep
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -21,12 +26,19 @@ floors:
 	PYTHON=$(PYTHON) .ci/floors
 
 frameworks: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[frameworks]'
+	$(INSTALL) '.[frameworks]'
 
 solvers: .venv/installed
 	$(BIN)/python -m derive.library
 
-.venv/installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+
+# The diabetes data come with scikit-learn.
+.venv/for-demo: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[sklearn]'
 	touch $@
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	touch $@ .venv/for-demo

@@ -30,8 +30,7 @@ class Workers(NamedTuple):
 @contextmanager
 def workers(most: int) -> Iterator[Workers]:
     """A worker takes half a second to start, and `most` is how many the jobs would repay."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if (count := min(cores, most, 61)) < 2:  # Windows can wait on no more.
+    if (count := min(core_count(), most, 61)) < 2:  # Windows can wait on no more.
         yield Workers(None)
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
@@ -43,6 +42,10 @@ def workers(most: int) -> Iterator[Workers]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _prepare_worker() -> None:

@@ -1,8 +1,15 @@
+import gc
 import sys
 
 import pytest
 
 from derive.cli.app import main
+from derive.garbage import collect_garbage_rarely
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    collect_garbage_rarely()
 
 
 @pytest.fixture

@@ -122,8 +122,10 @@ def _scale(factor: Matrix, a: Matrix) -> Matrix:
 
 
 def _diag(vector: Matrix) -> Matrix:
-    order = vector.nrows()
-    return type(vector)(order, order, [vector[i, 0] if i == j else 0 for i in range(order) for j in range(order)])
+    square = type(vector)(vector.nrows(), vector.nrows())
+    for k, value in enumerate(vector.entries()):
+        square[k, k] = value
+    return square
 
 
 negate = linear(operator.neg)
@@ -139,6 +141,11 @@ hadamard = bilinear(lambda a, b: from_entries(a.nrows(), a.ncols(), list(map(ope
 
 def entry(a: Matrix, row: int, col: int) -> Matrix:
     return linear(lambda plain: scalar(plain[row, col]))(a)
+
+
+def row(a: Matrix, place: int) -> Matrix:
+    """As a column."""
+    return linear(lambda plain: type(plain)(plain.ncols(), 1, [plain[place, k] for k in range(plain.ncols())]))(a)
 
 
 def times(number: Real, a: Matrix) -> Matrix:

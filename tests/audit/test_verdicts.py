@@ -5,6 +5,7 @@ import pytest
 
 import derive
 from numeric import lars, lasso, ridge
+from tests.sweeps import sampled
 
 
 def stacked(X, y, Gamma):
@@ -68,7 +69,7 @@ WRONG = {
 }
 
 
-@pytest.mark.parametrize("slip", WRONG)
+@pytest.mark.parametrize("slip", sampled(WRONG, 4))
 def test_a_neighbouring_problem_is_named(slip):
     function, against, says = WRONG[slip]
     (finding, *_) = derive.audit_solver(function, against).findings

@@ -6,6 +6,7 @@ import pytest
 import derive
 from derive.exact import holds
 from tests.claims.cases import cases
+from tests.sweeps import sampled
 
 READ = [case for case in cases() if case.label != "ask"]
 ASKED = [case[1:] for case in cases() if case.label == "ask"]
@@ -25,8 +26,15 @@ def test_verdict(label, claim, given):
     assert result.verdict == {"true": "proved", "false": "refuted", "open": "unknown"}[label]
     if label == "true":
         assert json.dumps(result.certificate)
-    if label == "true" and len(claim) % 3 == 0:  # the working is slow, and `benchmarks.working` makes all of them
-        assert result.argument
     if label == "false":
         assert all(holds(fact, result.counterexample, result.facts) is not False for fact in result.facts)
         assert all(repair.says for repair in result.repairs)
+
+
+# The working is slow, and `benchmarks.working` makes all of them.
+WORKED = [case for case in READ if case.label == "true" and len(case.claim) % 3 == 0]
+
+
+@pytest.mark.parametrize("case", sampled(WORKED, 10), ids=lambda case: case.claim[:60])
+def test_a_proof_is_put_in_words(case):
+    assert derive.prove(case.claim, case.given).argument

@@ -15,6 +15,7 @@ from derive.notation.reading import parse_all
 from derive.notation.syntax import Kind, clauses, relate, symbol_name
 from derive.terms.existence import symbols_in
 from tests.claims.cases import cases
+from tests.sweeps import sampled
 
 KINDS = [["A", "B", "G", "Q"], ["u", "v", "z", "h", "q"], ["lambda", "alpha", "gamma", "c", "k", "p"]]
 CASES = [case for case in cases("prover", "exact") if case.label != "ask"]
@@ -101,10 +102,10 @@ def variant(random, claim, given):
 
 
 @pytest.mark.parametrize("round_", range(int(os.environ.get("INVARIANCE_ROUNDS", "1"))))
-@pytest.mark.parametrize("part", range(8))
+@pytest.mark.parametrize("part", sampled(range(16), 16))
 def test_no_harmless_change_turns_a_verdict_over(part, round_):
     turned, kept = [], 0
-    for label, claim, given in (share := CASES[part::8]):
+    for label, claim, given in (share := CASES[part::16]):
         try:
             changed = variant(Random(f"{round_} {claim}"), claim, given)
             verdict = derive.prove(*changed).verdict

@@ -53,3 +53,13 @@ def test_momentum_reaches_what_plain_steps_are_too_slow_for(routines):
     X[:, 1] = X[:, 0] + 4e-3 * X[:, 1]
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     assert routines.descend(X, y) == pytest.approx(rounded(least_squares(X, y)).ravel(), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize(("spread", "most"), [(1, 80), (100, 500), (10_000, 5000)])
+def test_the_steps_grow_as_the_root_of_the_spread_of_the_curvatures(spread, most):
+    X, y = data(2000, 20)
+    X = X * np.geomspace(1, spread**0.5, 20) @ np.linalg.qr(X[:20])[0]
+    calls = []
+    w = gradient_descent(X, y, gradient=lambda X, y, w: calls.append(w) or 2 * X.T @ (X @ w - y))
+    assert w == pytest.approx(rounded(least_squares(X, y)).ravel(), rel=1e-12, abs=0)
+    assert len(calls) < most

@@ -13,6 +13,7 @@ from derive.terms import SCALAR, build, chance
 from derive.terms.binding import free_symbols, unfold
 from derive.terms.statement import equal
 from tests.soundness.generators import SYMBOLS, Terms
+from tests.sweeps import sampled
 
 SHAPES = ["u: n", "v: n", "w: p", "A: n x n", "X: n x p"]
 MODELS = {
@@ -45,7 +46,7 @@ def is_checked(rule, term, facts):
     return trials.held > 0
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", sampled(MODELS, 4))
 def test_moments_agree_with_cubature(model):
     names, given = MODELS[model]
     scope = read(["E[u]"], [*SHAPES, *given]).scope

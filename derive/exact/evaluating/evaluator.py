@@ -110,8 +110,12 @@ def _optimum(point: Point, term: Term) -> Matrix:
     return _not_a_matrix(point, term.args[1]) if others else only
 
 
-def _row(matrix: Matrix, unit: Matrix) -> Matrix:
-    return ar.multiply(ar.transpose(matrix), unit)
+def _row(point: Point, term: Term) -> Matrix:
+    """As a column. Looking it up keeps a sum over the rows from costing their square."""
+    array, unit = term.args
+    if (place := point.place_of(unit)) is None:
+        return ar.multiply(ar.transpose(point.value(array)), point.value(unit))
+    return ar.row(point.value(array), place)
 
 
 _OF_ARGUMENTS: dict[AnyOp, Callable[..., Matrix]] = {
@@ -120,8 +124,6 @@ _OF_ARGUMENTS: dict[AnyOp, Callable[..., Matrix]] = {
     Op.NEG: ar.negate,
     Op.DIV: lambda numerator, denominator: ar.scale(ar.inverse(denominator), numerator),
     Op.TRANSPOSE: ar.transpose,
-    Op.ENTRY: _row,
-    Op.ROW: _row,
 }
 _OF_TERM: dict[AnyOp, Callable[[Point, Term], Matrix]] = {
     Op.NUMBER: lambda _, term: ar.scalar(fmpq(term.data.numerator, term.data.denominator)),
@@ -133,6 +135,8 @@ _OF_TERM: dict[AnyOp, Callable[[Point, Term], Matrix]] = {
     Op.ZERO: lambda point, term: fmpq_mat(*point.shape(term)),
     Op.ONES: lambda point, term: fmpq_mat(*point.shape(term), [1] * prod(point.shape(term))),
     Op.NAMED: lambda point, term: point.value(term.args[0]),
+    Op.ENTRY: _row,
+    Op.ROW: _row,
     Op.MUL: _product,
     ops.power: _power,
     Op.BLOCK: lambda point, term: ar.blocks([list(map(point.value, row)) for row in build.block_rows(term)]),

@@ -29,7 +29,7 @@ class Point(ABC):
     and leaves whatever does not depend on them to the outer one.
     """
 
-    __slots__ = ("bound", "budget", "depth", "is_large", "is_noise", "known", "model", "outer", "sizes")
+    __slots__ = ("bound", "budget", "depth", "is_large", "is_noise", "known", "model", "outer", "places", "sizes")
 
     def __init__(
         self, sizes: Mapping[str, int], model: Model, budget: Budget, known: dict[Term, Matrix], is_large: bool
@@ -37,6 +37,7 @@ class Point(ABC):
         self.sizes, self.model, self.budget, self.known, self.is_large = sizes, model, budget, known, is_large
         self.outer: Point | None = None
         self.bound: frozenset[Term] = frozenset()
+        self.places: dict[Term, int] = {}  # where the 1 stands in each index that it binds
         self.depth = 0  # how many derivatives enclose this point
         self.is_noise = False
 
@@ -72,7 +73,13 @@ class Point(ABC):
             return
         self.budget.spend(prod(lengths.values()) * (2 + max(lengths.values()) // 50))
         for choice in product(*map(range, lengths.values())):
-            yield self.inside({u: basis_matrix(lengths[u], 1, k) for u, k in zip(lengths, choice, strict=True)})
+            places = dict(zip(lengths, choice, strict=True))
+            inner = self.inside({unit: basis_matrix(lengths[unit], 1, k) for unit, k in places.items()})
+            inner.places = places
+            yield inner
+
+    def place_of(self, unit: Term) -> int | None:
+        return self.places.get(unit) if unit in self.bound or self.outer is None else self.outer.place_of(unit)
 
     def shape(self, term: Term) -> tuple[int, int]:
         rows, cols = term.shape.rows.value(self.sizes), term.shape.cols.value(self.sizes)
