@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from derive.garbage import collect_garbage_rarely
+from derive.garbage import collect_old_garbage_rarely
 
 Made = TypeVar("Made")
 
@@ -52,7 +52,7 @@ def _prepare_worker() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Workers that each start a pool of BLAS threads would only contend.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears it too, and stops them.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    collect_garbage_rarely()
+    collect_old_garbage_rarely()
 
 
 def _end_with_parent() -> None:

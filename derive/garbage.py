@@ -4,7 +4,7 @@ import atexit
 import gc
 
 
-def collect_garbage_rarely() -> None:
-    """The prover makes millions of small objects. By default, a fifth of its time goes to visiting them."""
-    gc.set_threshold(700_000)
+def collect_old_garbage_rarely() -> None:
+    """The prover keeps millions of small objects, and by default a fifth of its time goes to visiting them again."""
+    gc.set_threshold(2000, 10, 100)
     atexit.register(gc.freeze)  # The system takes back the memory faster.

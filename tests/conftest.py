@@ -4,12 +4,12 @@ import sys
 import pytest
 
 from derive.cli.app import main
-from derive.garbage import collect_garbage_rarely
+from derive.garbage import collect_old_garbage_rarely
 
 
 def pytest_collection_finish():
     gc.freeze()
-    collect_garbage_rarely()
+    collect_old_garbage_rarely()
 
 
 @pytest.fixture

@@ -97,8 +97,6 @@ def least(make: Callable[[Dice], Made], failure: Callable[[Made], Found | None])
 @st.composite
 def _strategy(draw: st.DrawFn, make: Callable[[Dice], Any]) -> Any:
     def indices(k: int, many: int) -> list[int]:
-        if many > 1 and k <= 64:  # Bytes are drawn many at a time.
-            return [byte % k for byte in draw(st.binary(min_size=many, max_size=many))]
         one = st.integers(0, k - 1)
         return [draw(one) for _ in range(many)]
 

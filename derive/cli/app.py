@@ -15,7 +15,7 @@ from derive.cli.prove import prove
 from derive.cli.run import run
 from derive.cli.solve import solve
 from derive.cli.terminal import prepare_output, say
-from derive.garbage import collect_garbage_rarely
+from derive.garbage import collect_old_garbage_rarely
 
 app = typer.Typer(
     cls=ExitingGroup,
@@ -55,7 +55,7 @@ app.command(cls=Command, short_help="Build lessons with the proof beside the cod
 
 
 def main() -> None:
-    collect_garbage_rarely()
+    collect_old_garbage_rarely()
     with reporting_failures():
         prepare_output()
         app(prog_name="derive", windows_expand_args=False)  # A formula's * is no wildcard.

@@ -133,6 +133,8 @@ def _under_binder(term: Term, degrees: Mapping[Term, int], noise: bool) -> int |
         function, variable, point = term.args
         at = degree(point, degrees, noise=noise)
         inner = None if at is None else degree(function, {**degrees, variable: at}, noise=noise)
+        if inner and not (at or noise) and (joint_degree := degree(function, {**degrees, variable: 1})):
+            return min(inner, joint_degree - 1)  # What does not hold the variable drops out.
         return None if inner is None or at is None else max(inner - at, 0)
     # The unique minimiser of a joint quadratic, under affine equations, is affine in the other symbols.
     objective, _, *constraints = term.args

@@ -26,7 +26,7 @@ class Planner:
         left, pending, steps = list(self.symbols), dict(self.needs), []
         guides: list[Statement] = []
         jitter = {symbol: noise * random.random() - place / 1000 for place, symbol in enumerate(left)}
-        unknowns = () if noise else self._system_unknowns()
+        unknowns = self._system_unknowns(3 - noise) if noise < 2 else []  # Two equations often yield one at a time.
         options: dict[Term, tuple[float, Requirements]] = {}
         while left:
             for symbol in (symbol for symbol in left if symbol not in options):
@@ -46,11 +46,11 @@ class Planner:
             return [_looking_ahead(step, steps[k + 1 :]) for k, step in enumerate(steps)]
         return steps
 
-    def _system_unknowns(self) -> list[Term]:
-        """Symbols in which three or more equations are jointly linear. Met one at a time, those leave no room."""
+    def _system_unknowns(self, fewest: float) -> list[Term]:
+        """Symbols in which several equations are jointly linear, and which must be solved for together."""
         shared = (each for each, needs in self.needs.items() if len(needs) > 1 and each.relation is Relation.EQUAL)
         equations = {each: _bands(each) for each in shared if each.left.op is not ops.rank}
-        if sum(equations.values()) < 3 or any(uses(each.sides, Op.TUPLE, *MOMENTS) for each in equations):
+        if sum(equations.values()) < fewest or any(uses(each.sides, Op.TUPLE, *MOMENTS) for each in equations):
             return []
         bound = {symbol for each, needs in self.needs.items() if each not in equations for symbol in needs}
         counts = {s: sum(k for each, k in equations.items() if s in self.needs[each]) for s in self.symbols}
@@ -58,7 +58,7 @@ class Planner:
         for symbol in sorted((s for s in self.symbols if s not in bound), key=lambda s: -counts[s]):
             degrees = dict.fromkeys((*unknowns, symbol), 1)
             unknowns += [symbol] * all(degree(difference(each), degrees) in (0, 1) for each in equations)
-        return unknowns if sum(counts[unknown] > 1 for unknown in unknowns) >= 3 else []
+        return unknowns if sum(counts[unknown] > 1 for unknown in unknowns) >= fewest else []
 
     def _option(self, symbol: Term, pending: dict[Statement, frozenset[Term]], guides: list[Statement]) -> Requirements:
         checks = tuple(hypothesis for hypothesis, needs in pending.items() if symbol in needs)

@@ -124,7 +124,8 @@ class Builder(SymbolRange):
     def of_needed_rank(self) -> fmpq_mat:
         matrix, rank = self.choose(self.step.ranks)
         rows, cols = self.point.shape(matrix)
-        if degree(matrix, {self.step.symbol: 1}) == 1:
+        is_scalar_in_a_matrix = self.rows * self.cols == 1 < rows * cols  # It cannot reach a matrix that is drawn.
+        if not is_scalar_in_a_matrix and degree(matrix, {self.step.symbol: 1}) == 1:
             return self.reaching(matrix, lambda _: self.draws.of_rank(rows, cols, self.count(rank, min(rows, cols))))
         return self.fitted(self.draws.of_rank(self.rows, self.cols, self.count(rank, min(self.rows, self.cols))))
 
