@@ -4,17 +4,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --editable
 # Workers that each start a pool of BLAS threads would only contend.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -rs
 
-.PHONY: demo test sweeps lint floors frameworks solvers
+.PHONY: demo test slow-tests lint floors frameworks solvers
 
 demo: .venv/for-demo
 	$(BIN)/derive run ols ridge tikhonov mle
 	$(BIN)/python examples/diabetes.py
 
 test: .venv/installed
-	$(PYTEST) -m "not sweep"
+	$(PYTEST) -m "not slow"
 
-sweeps: .venv/installed
-	$(PYTEST) -m sweep
+slow-tests: .venv/installed
+	$(PYTEST) -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .

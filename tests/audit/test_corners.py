@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import linalg, sparse
 
 import derive
-from tests.sweeps import sampled
+
+pytestmark = pytest.mark.slow
 
 
 def fit(X, y, lambda_=0.0):
@@ -86,7 +87,7 @@ WRONG = {
 }
 
 
-@pytest.mark.parametrize("corner", sampled(WRONG, 4))
+@pytest.mark.parametrize("corner", WRONG)
 def test_a_fault_in_one_corner_is_found(corner):
     function, against, options, kind = WRONG[corner]
     assert kind in [finding.kind for finding in derive.audit_solver(function, against, **options).findings]

@@ -5,7 +5,8 @@ import pytest
 
 import derive
 from numeric import lars, lasso, ridge
-from tests.sweeps import sampled
+
+pytestmark = pytest.mark.slow
 
 
 def stacked(X, y, Gamma):
@@ -69,7 +70,7 @@ WRONG = {
 }
 
 
-@pytest.mark.parametrize("slip", sampled(WRONG, 4))
+@pytest.mark.parametrize("slip", WRONG)
 def test_a_neighbouring_problem_is_named(slip):
     function, against, says = WRONG[slip]
     (finding, *_) = derive.audit_solver(function, against).findings

@@ -6,7 +6,7 @@ import pytest
 import derive
 from derive.exact import holds
 from tests.claims.cases import cases
-from tests.sweeps import sampled
+from tests.sampling import sampled
 
 READ = [case for case in cases() if case.label != "ask"]
 ASKED = [case[1:] for case in cases() if case.label == "ask"]
@@ -35,6 +35,6 @@ def test_verdict(label, claim, given):
 WORKED = [case for case in READ if case.label == "true" and len(case.claim) % 3 == 0]
 
 
-@pytest.mark.parametrize("case", sampled(WORKED, 10), ids=lambda case: case.claim[:60])
+@pytest.mark.parametrize("case", sampled(WORKED, 25), ids=lambda case: case.claim[:60])
 def test_a_proof_is_put_in_words(case):
     assert derive.prove(case.claim, case.given).argument

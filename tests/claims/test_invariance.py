@@ -15,7 +15,7 @@ from derive.notation.reading import parse_all
 from derive.notation.syntax import Kind, clauses, relate, symbol_name
 from derive.terms.existence import symbols_in
 from tests.claims.cases import cases
-from tests.sweeps import sampled
+from tests.sampling import sampled
 
 KINDS = [["A", "B", "G", "Q"], ["u", "v", "z", "h", "q"], ["lambda", "alpha", "gamma", "c", "k", "p"]]
 CASES = [case for case in cases("prover", "exact") if case.label != "ask"]

@@ -47,6 +47,7 @@ def test_what_cannot_be_audited_gets_a_message(command, source, arguments, says)
     assert (status, says in text) == (2, True), text
 
 
+@pytest.mark.slow
 def test_the_written_tests_pass_and_fail_once_the_solver_is_wrong(command):
     def failures():
         run = [sys.executable, "-m", "pytest", "-q", "--tb=no", "-p", "no:cacheprovider", "test_solver.py"]

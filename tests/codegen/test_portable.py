@@ -13,12 +13,13 @@ from derive.audit import check_forms
 from derive.codegen import compiled, listing
 from tests.codegen.portable_cases import BROKEN, DATA, SMOOTH, SOLVERS, derived, listed, parts, prepared
 from tests.codegen.test_exports import SUMS, exported
+from tests.sampling import sampled
 
 LOCAL = ("objective", "gradient", "hessian", "newton_step")
 FUNCTIONS = [*((name, "solve") for name in SOLVERS), *((name, role) for name in SMOOTH for role in LOCAL)]
 
 
-@pytest.mark.parametrize("name", [*SOLVERS, "Poisson", "within constraints"])
+@pytest.mark.parametrize("name", sampled([*SOLVERS, "Poisson", "within constraints"], 4))
 def test_each_kind_of_problem_passes_its_audit(name):
     reports = check_forms(derived(name), portable=compiled(derived(name), portable=True))["portable"]
     assert len(reports) == (1 if name in SOLVERS else 4)
@@ -137,6 +138,7 @@ def test_an_exported_sum_has_its_value_under_the_standard(formula):
 
 
 @pytest.mark.parametrize(("name", "role"), [("mle", "covariance"), ("map", "covariance"), ("projection", "solve")])
+@pytest.mark.slow
 def test_the_exported_solves_of_the_library_are_backward_stable(name, role):
     derive.assert_solves(library.load(name).solver(role, portable=True), name, role=role)
 

@@ -8,7 +8,7 @@ import pytest
 from tests.codegen.portable_cases import BROKEN, DATA, SMOOTH, SOLVERS, listed, parts, prepared
 from tests.codegen.test_exports import exported
 
-pytestmark = pytest.mark.sweep
+pytestmark = pytest.mark.slow
 FUNCTIONS = [*((name, "solve") for name in SOLVERS), *((name, "newton_step") for name in SMOOTH)]
 
 

@@ -8,6 +8,7 @@ import derive
 from derive import library
 from derive.exercises.notebook import notebooks
 from derive.notation import latex
+from tests.sampling import sampled
 
 SCRIPT = """import derive
 d = derive.minimize("||y - X w||^2 + {} lambda ||w||^2", "w", ["X: n x p", "y: n", "lambda > 0"])
@@ -22,7 +23,7 @@ def run(notebook):
     return names["exercises"], [eval(source, names) for source in rest]
 
 
-@pytest.mark.parametrize("name", library.names())
+@pytest.mark.parametrize("name", sampled(library.names(), 4))
 def test_every_entry_runs_unfilled_hides_its_answers_and_accepts_them(name, tmp_path):
     ((_, content),) = notebooks([name], tmp_path)
     notebook = nbformat.reads(content.decode(), 4)

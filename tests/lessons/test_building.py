@@ -98,6 +98,7 @@ def test_each_derivation_of_a_script_gets_a_page(lesson):
     assert sorted(files()) == ["site/index.md", "site/mine-d.md", "site/mine-other.md"]
 
 
+@pytest.mark.slow
 def test_lessons_built_by_several_processes_keep_their_order(command):
     names = ["tikhonov", "ols", "levenberg_marquardt", "projection"]
     status, output = command("lesson", *names, "-o", "site", "--format", "md")

@@ -30,7 +30,7 @@ from derive.report.introductions import Introductions
 from derive.report.markdown import JUPYTER
 from derive.report.passages import passages, setting
 from derive.report.text import plain
-from tests.sweeps import sampled
+from tests.sampling import sampled
 
 
 @cache

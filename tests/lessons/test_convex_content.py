@@ -18,6 +18,8 @@ from derive.lessons.plots.linear_model import linear_model
 from derive.lessons.programs import Programs
 from derive.report.text import plain
 
+pytestmark = pytest.mark.slow
+
 DATA = ["X: n x p", "y: n"]
 HUBER = r"h(r) := \begin{cases} r^2/2 & |r| \le 1 \\ |r| - 1/2 & \text{otherwise} \end{cases}"
 

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 WITH_CODE = ("ridge", "lars", "portfolio", "markup")
 
 

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PAGES = ("index", "ridge", "lars", "portfolio", "updates", "markup")
 PHONE, PROJECTOR = (340, 640), (1920, 1080)
 PROJECTORS = [(1024, 768), (1280, 720), PROJECTOR]

@@ -40,6 +40,7 @@ def test_fill_values_among_weights_of_unlike_size(rng, exact):
     assert_allclose(weighted.solve(X, y, weights), exact([Block(X, y, weight=weights)], 5).w, rtol=1e-13)
 
 
+@pytest.mark.slow
 def test_fill_values_in_a_large_sparse_problem(rng, exact):
     X, y = with_fill_value(rng, 1e20)
     whole = sparse.block_diag([X, sparse.eye_array(1600)], format="csr")

@@ -5,11 +5,12 @@ import pytest
 
 import derive
 from derive.codegen import compiled
+from tests.sampling import sampled
 
 FIT = "||y - A a - B b - C c - F f - G g||^2"
 
 
-@pytest.mark.parametrize("penalised", ["", "abc", "abcfg"])
+@pytest.mark.parametrize("penalised", sampled(["", "abc", "abcfg"], 3))
 def test_five_blocks_of_columns_give_the_fit_of_all_of_them(penalised):
     objective = FIT + "".join(f" + 4||{name}||^2" for name in penalised)
     derivation = derive.minimize(objective, list("abcfg"), [f"{name}: n x p_{k}" for k, name in enumerate("ABCFG")])

@@ -12,8 +12,8 @@ from derive.rules.sequent import Sequent
 from derive.terms import SCALAR, build, chance
 from derive.terms.binding import free_symbols, unfold
 from derive.terms.statement import equal
+from tests.sampling import sampled
 from tests.soundness.generators import SYMBOLS, Terms
-from tests.sweeps import sampled
 
 SHAPES = ["u: n", "v: n", "w: p", "A: n x n", "X: n x p"]
 MODELS = {
