@@ -124,7 +124,7 @@ def curvature_range(curvature: Callable[[Array], Array], start: Array, units: Ar
     for length in (6, 10, 16, 25, 40, 64, 100, 160, 250):
         while len(diagonal) < length and (not diagonal or beside[-1] > 1e-13 * max(diagonal)):
             image = curvature(v / units) / units - beside[-1] * before
-            diagonal.append(v @ image)
+            diagonal.append(float(v @ image))
             image -= diagonal[-1] * v
             beside.append(float(np.linalg.norm(image)))
             v, before = image / (beside[-1] or 1.0), v

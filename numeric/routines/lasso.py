@@ -7,6 +7,7 @@ from scipy.linalg import blas, lapack
 
 from numeric.promises import Promise, declares
 from numeric.routines.blocks import Block
+from numeric.routines.factorisations.cholesky import upper_cholesky
 from numeric.routines.least_squares import least_squares
 from numeric.routines.paths.active_set import ActiveSet
 from numeric.routines.paths.columns import Indices, MildUnits, WorkingColumns, square_form
@@ -101,22 +102,22 @@ def leap_on_face(gram: Array, start: Array, w: Array, alpha: float, most_steps: 
 
     Each step is bent to stay on the face: coefficients stop at 0, and it ends where that gives the least cost.
     """
-    for _ in range(most_steps):
-        used = np.flatnonzero(w)
-        if not used.size:
+    used = np.flatnonzero(w)
+    G, now = gram.take(used, axis=0).take(used, axis=1), w[used]
+    for _ in range(most_steps if used.size else 0):
+        slope, damped = start[used] - G @ now - alpha * np.sign(now), G.copy()
+        damped.flat[:: len(G) + 1] *= 1 + 1e-10  # A little damping lets the step exist where the columns are dependent.
+        gone = np.flatnonzero(now == 0)
+        slope[gone] = damped[gone] = damped[:, gone] = 0
+        damped[gone, gone] = 1
+        if (upper := upper_cholesky(damped)) is None:
             break
-        G, now = gram.take(used, axis=0).take(used, axis=1), w[used]
-        slope = start[used] - G @ now - alpha * np.sign(now)
-        # A little damping lets the step exist where the columns are dependent.
-        (damped := G.copy()).flat[:: len(G) + 1] *= 1 + 1e-10
-        _, step, failed = lapack.dposv(damped.T, slope, lower=True, overwrite_a=True)
-        if failed:
-            break
+        step = lapack.dpotrs(upper, slope)[0]
         crossing = (now + step) * now < 0
         stops = np.divide(-now, step, out=np.full(len(now), np.inf), where=crossing)
         shares = np.append(np.sort(stops[crossing])[2 ** np.arange(int(crossing.sum()).bit_length()) - 1], 1.0)
         moves = np.where(stops <= shares[:, None], -now, shares[:, None] * step)
-        w[used] += moves[np.argmin(np.vecdot(moves, moves @ G / 2 - slope))]
+        w[used] = now = now + moves[np.argmin(np.vecdot(moves, moves @ G / 2 - slope))]
         if not crossing.any():
             break
     return w

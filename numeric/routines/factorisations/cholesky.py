@@ -15,8 +15,23 @@ def triangular_factor(upper: Array, units: Array, rounding: float, squared: bool
     return Factor(lambda b: lapack.dpotrs(upper, b)[0], units, inverse_norm, rate)
 
 
+def upper_cholesky(square: Array) -> Array | None:
+    """R with RᵀR equal to a symmetric matrix, which may be overwritten. What lies below its diagonal means nothing.
+
+    NumPy and SciPy each have a pool of threads, and the two contend. So what is large enough to wake one stays with
+    NumPy's, which the products use.
+    """
+    if len(square) < 64:
+        upper, failed = lapack.dpotrf(square.T, overwrite_a=True, clean=False)
+        return None if failed else upper
+    try:
+        return np.linalg.cholesky(square).T
+    except np.linalg.LinAlgError:
+        return None
+
+
 def dense_cholesky(gram: Array, units: Array, rounding: float) -> Factor | None:
     scaled = units * gram
     scaled *= units.T
-    upper, failed = lapack.dpotrf(scaled.T, overwrite_a=True, clean=False)
-    return None if failed else triangular_factor(upper, units, rounding, squared=True)
+    upper = upper_cholesky(scaled)
+    return None if upper is None else triangular_factor(upper, units, rounding, squared=True)
