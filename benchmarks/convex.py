@@ -1,7 +1,4 @@
-"""The solvers beyond quadratics beside their fastest peers, timed as `solvers.py` does.
-
-python -m benchmarks.convex [--threads N] [WORD ...]
-"""
+"""Problems beyond quadratics and their peers, for `python -m benchmarks`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 import derive
 import numeric
-from benchmarks.solvers import Case, main, regression, scattered
+from benchmarks.solvers import Case, regression, scattered
 
 DATA = ["X: n x p", "y: n"]
 
@@ -105,6 +102,3 @@ CASES: dict[str, Callable[[], Case]] = {
     "Sylvester, 1,000×400, 300 tasks": lambda: sylvester(*regression(1000, 400, 0.5, sides=(300,))),
     "`gaussian`, 1,000,000×10": lambda: gaussian(*regression(1_000_000, 10, 0.5, shift=5)),
 }
-
-if __name__ == "__main__":
-    main(CASES)

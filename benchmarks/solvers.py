@@ -1,15 +1,5 @@
-"""Every solver beside the fastest of its peers, as a Markdown table.
+"""Linear problems and their peers, for `python -m benchmarks`."""
 
-    python benchmarks/solvers.py [--threads N] [WORD ...]      only the cases whose names hold one of the words
-
-Runs are interleaved, and the least time of each counts: processor time on one thread, and wall time on more.
-A peer with fewer than four digits counts only if none has more. celer is a peer of the lasso where it is installed.
-"""
-
-import argparse
-import time
-import tracemalloc
-import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -20,14 +10,12 @@ import numpy as np
 from scipy import linalg, signal, sparse
 from scipy.sparse.linalg import lsqr
 from sklearn.linear_model import Lasso, Ridge, RidgeCV, lars_path
-from threadpoolctl import threadpool_limits
 
 import derive
 import numeric
 from numeric.operators import difference_operator
 
 Job = Callable[[], Any]
-ROUNDS, SHORTEST, SLOW = 5, 0.02, 1.0  # Seconds: a quicker job is repeated, and a slower one is timed once.
 
 
 class Case(NamedTuple):
@@ -77,6 +65,12 @@ def least_squares(X: Any, y: Any) -> Case:
 def data_frame(X: Any, y: Any) -> Case:
     pandas = import_module("pandas")
     return least_squares(pandas.DataFrame(X), pandas.Series(y))._replace(data=X)
+
+
+def in_chunks(X: Any, y: Any) -> Case:
+    arrays = import_module("dask.array")
+    A, b = arrays.from_array(X, (100_000, -1)), arrays.from_array(y, 100_000)
+    return Case(partial(numeric.ols.solve, A, b), {"Dask's lstsq": lambda: arrays.linalg.lstsq(A, b)[0].compute()}, X)
 
 
 def ridge(X: Any, y: Any) -> Case:
@@ -129,6 +123,12 @@ def full_prior(X: Any, y: Any) -> Case:
     return Case(partial(numeric.map.solve_general, X, y, 0.3, mean, S), {"solve": peer}, X)
 
 
+def posterior_covariance(X: Any, _: Any) -> Case:
+    S = linalg.toeplitz(0.8 ** np.arange(X.shape[1]))
+    peers = {"inv": lambda: np.linalg.inv(X.T @ X / 0.3 + np.linalg.inv(S))}
+    return Case(partial(numeric.map.covariance, X, 0.3, S), peers, X)
+
+
 def tikhonov(A: Any, b: Any) -> Case:
     Gamma = difference_operator(A.shape[1], 2).toarray()
     peers = {"solve": lambda: linalg.solve(A.T @ A + Gamma.T @ Gamma, b @ A, assume_a="pos")}
@@ -142,6 +142,11 @@ def marquardt(J: Any, r: Any) -> Case:
 def descent(X: Any, y: Any) -> Case:
     peers = {"lsqr": lambda: lsqr(X, y, atol=1e-14, btol=1e-14)[0]}
     return Case(partial(numeric.gradient_descent.solve, X, y), peers, X)
+
+
+def exported_gradient(X: Any, y: Any) -> Case:
+    w = np.ones(X.shape[1])
+    return Case(partial(numeric.gradient_descent.gradient, X, y, w), {"NumPy": lambda: 2 * (X.T @ (X @ w - y))}, X)
 
 
 def constrained(X: Any, y: Any) -> Case:
@@ -205,6 +210,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "`ols`, rank-deficient 100,000×100": lambda: least_squares(*nearly_dependent(0)),
     "`ols`, 20,000×100, 200 right-hand sides": lambda: least_squares(*regression(20_000, 100, 0.5, sides=(200,))),
     "`ols`, a DataFrame, 100,000×30": lambda: data_frame(*regression(100_000, 30, 0.5)),
+    "`ols`, Dask, 2,000,000×20": lambda: in_chunks(*regression(2_000_000, 20)),
     "`ridge`, 500×20,000": lambda: ridge(*regression(500, 20_000)),
     "`ridge`, sparse 50,000×5,000": lambda: ridge(*scattered(50_000, 5000, 0.002)),
     "`ridge`, sparse 20,000×200,000": lambda: ridge(*scattered(20_000, 200_000, 0.0002)),
@@ -218,9 +224,12 @@ CASES: dict[str, Callable[[], Case]] = {
     "`mle.covariance`, 5,000×600": lambda: covariance(*regression(5000, 600, 0.5)),
     "`map`, 50,000×200": lambda: posterior(*regression(50_000, 200, 0.5)),
     "`map`, a full prior, 50,000×200": lambda: full_prior(*regression(50_000, 200, 0.5)),
+    "`map.covariance`, 3,000×35": lambda: posterior_covariance(*regression(3000, 35)),
+    "`tikhonov`, 120×6": lambda: tikhonov(*regression(120, 6)),
     "`tikhonov`, 3,000×1,000": lambda: tikhonov(*regression(3000, 1000, 0.5)),
     "`levenberg_marquardt`, 1,000×8": lambda: marquardt(*regression(1000, 8, 0.9)),
     "`gradient_descent`, 20,000×100": lambda: descent(*regression(20_000, 100, 0.5)),
+    "An exported gradient, 20,000×100": lambda: exported_gradient(*regression(20_000, 100)),
     "5 constraints, 50,000×200": lambda: constrained(*regression(50_000, 200, 0.5)),
     "`matrix_factorisation`, 5,000×2,000, rank 30": lambda: factorisation(*regression(2000, 30, sides=(5000,))),
     "`smoothing`, 1,000,000": lambda: smoother(1_000_000),
@@ -229,58 +238,8 @@ CASES: dict[str, Callable[[], Case]] = {
     "`ridge.path`, 100 λ, uncentred 200×3,000": lambda: ridge_path(*regression(200, 3000, 0.5, shift=5)),
     "`lasso`, 500×5,000": lambda: lasso(*few_causes(500, 5000), 0.05),
     "`lasso`, 20,000×100": lambda: lasso(*few_causes(20_000, 100), 0.01),
+    "`lasso`, sparse 600×1,500": lambda: lasso(*scattered(600, 1500, 0.02), 0.05),
     "`lasso`, sparse 20,000×50,000": lambda: lasso(*scattered(20_000, 50_000, 0.001), 0.02),
     "`lars.path`, 2,000×100": lambda: lars(*regression(2000, 100, 0.5)),
     "`lars.path`, 200×1,000": lambda: lars(*few_causes(200, 1000)),
 }
-
-
-def timed(job: Job, clock: Callable[[], float]) -> tuple[float, Any]:
-    start, runs = clock(), 0
-    while not runs or clock() - start < SHORTEST:
-        answer, runs = job(), runs + 1
-    return (clock() - start) / runs, answer
-
-
-def memory_share(case: Case) -> float:
-    tracemalloc.start()
-    case.ours()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    data = case.data
-    return peak / (data.data.nbytes + data.indices.nbytes if sparse.issparse(data) else data.nbytes)
-
-
-def row(case: Case, clock: Callable[[], float]) -> str:
-    jobs, times, answers = {"ours": case.ours, **case.peers}, {}, {}
-    for _ in range(ROUNDS):
-        for name, job in jobs.items():
-            if name not in times or times[name] < SLOW:
-                seconds, answers[name] = timed(job, clock)
-                times[name] = min(seconds, times.get(name, np.inf))
-    errors = {
-        name: np.abs(answers[name] - answers["ours"]).max() / np.abs(answers["ours"]).max() for name in case.peers
-    }
-    peer = min(case.peers, key=lambda name: (errors[name] > 1e-4, times[name]))
-    digits, speed = np.clip(-np.log10(errors[peer] + 1e-16), 0, 16), times[peer] / times["ours"]
-    return f"{1000 * times['ours']:,.1f} | {peer} | {speed:.2f} | {int(digits)} | {memory_share(case):.2f}"
-
-
-def main(cases: dict[str, Callable[[], Case]]) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("--threads", type=int, default=1)
-    options = parser.parse_args()
-    clock = time.process_time if options.threads == 1 else time.perf_counter
-    warnings.simplefilter("ignore")  # The singular cases warn, as they should.
-    print("| Case | Our time, ms | Fastest peer | Our speed ÷ its | Its digits | Our memory ÷ data |")
-    print("|---|---:|---|---:|---:|---:|")
-    for name, make in cases.items():
-        if not options.words or any(word in name for word in options.words):
-            case = make()
-            with threadpool_limits(options.threads):
-                print(f"| {name} | {row(case, clock)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(CASES)

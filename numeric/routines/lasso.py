@@ -60,7 +60,7 @@ def working_set(c: Array, w: Array, alpha: float, lengths: Array) -> Indices:
         return np.empty(0, np.intp)
     slack[is_used := w != 0] = -np.inf
     used, broken = np.count_nonzero(is_used), np.count_nonzero((slack < 0) & ~is_used)
-    count = min(used + min(used // 2 + 120, 2 * broken + 20), np.count_nonzero(lengths))
+    count = min(used + min(used // 2 + 80, broken + 10), np.count_nonzero(lengths))
     return np.sort(np.argpartition(slack, count - 1)[:count])
 
 
@@ -71,11 +71,11 @@ def descend_coordinates(
     X, gram, start = columns.A, columns.gram, columns.A.T @ y
     for sweep in range(1, MOST_SWEEPS):
         sweeps_to_a_leap = 1 + np.count_nonzero(w) ** 2 // 400_000  # As many as cost what the leap does.
-        is_opening = sweep == sweeps_to_a_leap == 1  # The leap will settle the columns that are in use.
+        is_opening = sweep < 4 and sweeps_to_a_leap == 1  # The leap will settle the columns that are in use.
         chosen = np.flatnonzero(w == 0).tolist() if is_opening else range(len(w))
         w = sweep_coordinates(gram, start - gram @ w, w, chosen, alpha, update)
         if sweep % sweeps_to_a_leap == 0:
-            w = leap_on_face(gram, start, w, alpha, 3 if is_opening and slack > 0.01 else MOST_SWEEPS)
+            w = leap_on_face(gram, start, w, alpha, 4 if slack > 0.01 else MOST_SWEEPS)
         residual, c = y - X @ w, start - gram @ w
         # The residual, shrunk until ‖Xᵀθ‖∞ ≤ α, is a point of the dual problem.
         theta = residual * (alpha / max(alpha, np.abs(c).max()))
