@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from math import inf
+from functools import partial
 from typing import NamedTuple
 
 from derive.kernel.algebra import Algebra
@@ -86,13 +86,8 @@ def attempt(
     budget: int = BUDGET,
     lemmas: Lemmas | None = None,
     allowance: Allowance | None = None,
-    cap: float = inf,
 ) -> Proof | Failure:
-    """Each route gets its share of the budget, but no more than the cap."""
-
-    def once(share: int, rules: Sequence[Reformulation]) -> Proof | Failure:
-        return _attempt(claim, hypotheses, lemmas or Lemmas(), allowance or Allowance(), int(min(share, cap)), rules)
-
+    once = partial(_attempt, claim, hypotheses, lemmas or Lemmas(), allowance or Allowance())
     for route, parts in routes.shortcuts(claim, hypotheses, REFORMULATIONS):
         if isinstance(proof := once(budget // parts, route), Proof):
             return proof

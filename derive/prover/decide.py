@@ -72,10 +72,6 @@ def decide(
     return Verdict("unknown", claim, _what_was_tried(proof, trials), facts)
 
 
-def follows_quickly(claim: Statement, facts: Sequence[Statement]) -> bool:
-    return isinstance(attempt(claim, with_needs(facts, claim), cap=_BUDGET_WITHOUT_LEMMAS), Proof)
-
-
 def follows(
     claim: Statement, facts: Sequence[Statement] = (), lemmas: Sequence[Theorem] = (), effort: Effort = THOROUGH
 ) -> bool:
@@ -94,7 +90,7 @@ def _search(
     if is_about_convexity(claim):  # Such a claim is taken apart, and a lemma helps only if it is the whole.
         same, first_budget = usable([lemma for lemma in lemmas if lemma.claim == claim], claim, hypotheses), budget
         search = partial(search, lemmas=same)
-    if isinstance(proof := search(budget, cap=first_budget), Proof):
+    if isinstance(proof := search(first_budget), Proof):
         return proof
     offered = usable(lemmas, claim, hypotheses)
     if offered.theorems and isinstance(helped := search(budget, lemmas=offered), Proof):

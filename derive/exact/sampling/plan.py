@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from operator import itemgetter
 from random import Random
 
@@ -13,6 +14,8 @@ from derive.exact.sampling.requirements import Requirements, step_for
 from derive.terms import Op, Relation, Statement, Term
 from derive.terms.chance import MOMENTS
 
+_MOST_JOINED = 12  # equations; solving them together costs their cube
+
 
 class Planner:
     """Plans for some symbols, and for the hypotheses that they must meet."""
@@ -20,20 +23,31 @@ class Planner:
     def __init__(self, problem: Constraints, symbols: Sequence[Term], hypotheses: Sequence[Statement]) -> None:
         self.symbols, self.parameters = symbols, problem.model.parameters
         self.needs = {hypothesis: frozenset(problem.needs_of(hypothesis)) for hypothesis in hypotheses}
+        shared = (each for each, needs in self.needs.items() if len(needs) > 1 and each.relation is Relation.EQUAL)
+        self._equations = {each: _bands(each) for each in shared if each.left.op is not ops.rank}
 
     def plan(self, random: Random, noise: float, budget: Budget) -> list[Requirements]:
+        steps = self._in_order(random, noise, budget)
+        # Two equations often yield one at a time, so only the second plan joins those.
+        is_crowded = noise < 2 and any(sum(map(self._equations.get, step.checks, repeat(0))) > 1 for step in steps)
+        if unknowns := self._system_unknowns(3 - noise) if is_crowded else []:
+            steps = self._in_order(random, noise, budget, unknowns)
+        if unknowns or (noise and random.random() < 0.6):
+            return [_looking_ahead(step, steps[k + 1 :]) for k, step in enumerate(steps)]
+        return steps
+
+    def _in_order(self, random: Random, noise: float, budget: Budget, last: Sequence[Term] = ()) -> list[Requirements]:
         """From the end backwards, take the symbol that can most easily meet all that is still asked of it."""
         left, pending, steps = list(self.symbols), dict(self.needs), []
         guides: list[Statement] = []
         jitter = {symbol: noise * random.random() - place / 1000 for place, symbol in enumerate(left)}
-        unknowns = self._system_unknowns(3 - noise) if noise < 2 else []  # Two equations often yield one at a time.
         options: dict[Term, tuple[float, Requirements]] = {}
         while left:
             for symbol in (symbol for symbol in left if symbol not in options):
                 option = self._option(symbol, pending, guides)
                 budget.spend(6 * max(len(option.checks) - 3, 0))
                 options[symbol] = self._difficulty(option, guides) + jitter[symbol], option
-            _, step = min(map(options.__getitem__, [s for s in left if s in unknowns] or left), key=itemgetter(0))
+            _, step = min(map(options.__getitem__, [s for s in left if s in last] or left), key=itemgetter(0))
             left.remove(step.symbol)
             for symbol in frozenset().union(*(self.needs[each] for each in (*guides, *step.checks))):
                 options.pop(symbol, None)
@@ -41,16 +55,13 @@ class Planner:
             for check in step.checks:
                 del pending[check]
             steps.append(step)
-        steps.reverse()
-        if unknowns or (noise and random.random() < 0.6):
-            return [_looking_ahead(step, steps[k + 1 :]) for k, step in enumerate(steps)]
-        return steps
+        return steps[::-1]
 
     def _system_unknowns(self, fewest: float) -> list[Term]:
         """Symbols in which several equations are jointly linear, and which must be solved for together."""
-        shared = (each for each, needs in self.needs.items() if len(needs) > 1 and each.relation is Relation.EQUAL)
-        equations = {each: _bands(each) for each in shared if each.left.op is not ops.rank}
-        if sum(equations.values()) < fewest or any(uses(each.sides, Op.TUPLE, *MOMENTS) for each in equations):
+        equations = self._equations
+        is_system = fewest <= sum(equations.values()) <= _MOST_JOINED
+        if not is_system or any(uses(each.sides, Op.TUPLE, *MOMENTS) for each in equations):
             return []
         bound = {symbol for each, needs in self.needs.items() if each not in equations for symbol in needs}
         counts = {s: sum(k for each, k in equations.items() if s in self.needs[each]) for s in self.symbols}

@@ -16,7 +16,7 @@ from derive.optimise.quadratic.comparison import ComparingSteps
 from derive.optimise.quadratic.curvature import Curvature
 from derive.optimise.quadratic.dual import dual_form
 from derive.optimise.quadratic.elimination import ClosedForm, System, closed_forms
-from derive.prover.decide import follows, follows_quickly
+from derive.prover.decide import follows
 from derive.prover.verdict import Verdict
 from derive.terms import InputError, Statement, Term, build
 from derive.terms.binding import substitute
@@ -39,10 +39,11 @@ class QuadraticSteps(ComparingSteps):
         if list(self.proposal.shown) == self.equations:
             self.assignments = [claim.sides for claim in self.proposal.shown]
         super().finish()
-        if "unique" not in self.done and self.proposal.unique:
+        # A large system has been shown to have one solution, and showing that again for each unknown is slow.
+        is_large_system = self.proposal.system and len(self.unknowns) > 3
+        if "unique" not in self.done and self.proposal.unique and not is_large_system:
             claims, given = self._uniqueness(())
-            is_shown = follows_quickly if len(claims) > 3 else follows
-            if all(is_shown(claim, [*self.derivation.facts, *given]) for claim in claims):
+            if all(follows(claim, [*self.derivation.facts, *given]) for claim in claims):
                 with suppress(StepError):  # The closed form has shown that the equations have one solution.
                     self.unique("", ())
 

@@ -25,7 +25,7 @@ def upper_cholesky(square: Array) -> Array | None:
         upper, failed = lapack.dpotrf(square.T, overwrite_a=True, clean=False)
         return None if failed else upper
     try:
-        return np.linalg.cholesky(square).T
+        return np.linalg.cholesky(square).T.astype(float, copy=False)
     except np.linalg.LinAlgError:
         return None
 
