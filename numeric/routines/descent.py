@@ -75,7 +75,7 @@ def gradient_descent(X: Matrix, y: Array, *, gradient: Gradient, damping: float 
     range_in = cache(lambda is_scaled: curvature_range(curvature, noise, scalings[is_scaled][0]))
     for is_range_trusted, is_scaled in itertools.product((True, False), repeat=2):
         (least, largest), (units, measured) = range_in(is_scaled), scalings[is_scaled]
-        if not is_range_trusted and least * WIDEST_SPREAD <= largest:
+        if least * WIDEST_SPREAD * (100 if is_range_trusted else 1) < largest:  # It is hopeless, or has been tried.
             continue
         pace = Pace.suiting(least * is_range_trusted, largest, units)
         count, left = steps_to_shrink(curvature, noise / lengths, pace, measured)
@@ -133,8 +133,8 @@ def curvature_range(curvature: Callable[[Array], Array], start: Array, units: Ar
             return 1.0, 1.0
         doubts, first = beside[-1] * np.abs(vectors[-1]), np.argmax(values > 1e-12 * values[-1])
         if doubts[first] <= values[first] / 10 and doubts[-1] <= values[-1] / 20:
-            break
-    return max(values[first] - doubts[first], values[first] / 2), 1.02 * values[-1] + doubts[-1]
+            return values[first] - doubts[first], 1.02 * values[-1] + doubts[-1]
+    return max(values[first] / 2, values[-1] / WIDEST_SPREAD), 1.02 * values[-1] + doubts[-1]
 
 
 def steps_to_shrink(
