@@ -18,13 +18,15 @@ class Workers(NamedTuple):
     pool: Executor | None
 
     def map(self, function: Callable[..., Made], *jobs: Sequence[Any], sizes: Sequence[float] = ()) -> Iterator[Made]:
-        """The results in order. Jobs that are well above the mean size start first, lest one core end alone."""
+        """The results in order. Every second job to start is one of the largest, lest one core end alone."""
         if self.pool is None:
             return map(function, *jobs)
-        arguments, large = list(zip(*jobs, strict=True)), 1.4 * sum(sizes) / max(len(sizes), 1)
-        order = sorted(range(len(arguments)), key=lambda k: -sizes[k] if sizes and sizes[k] > large else 0)
+        arguments = list(zip(*jobs, strict=True))
+        in_turn = range(len(arguments))
+        by_size = sorted(in_turn, key=lambda k: -sizes[k]) if sizes else in_turn
+        order = dict.fromkeys(k for pair in zip(in_turn, by_size, strict=True) for k in pair)
         futures = {k: self.pool.submit(function, *arguments[k]) for k in order}
-        return (futures.pop(k).result() for k in range(len(arguments)))
+        return (futures.pop(k).result() for k in in_turn)
 
 
 @contextmanager
