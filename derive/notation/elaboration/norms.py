@@ -1,5 +1,7 @@
 """Bars: absolute values, determinants and norms."""
 
+from collections.abc import Callable
+
 from derive import operators as ops
 from derive.notation.choices import Amendment
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
@@ -63,10 +65,16 @@ def norm(reader: Reader, node: Node) -> Term:
         ops.spectral_norm,
         Amendment(f"{node.text} is the spectral norm", "write _{op}", "convention" if kind else "guess"),
     )
-    # A penalty ‖W‖₂² is commonly meant as the sum of the squares.
-    may_be_penalty = kind == "2" and not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM})
-    options = [frobenius, spectral] if not kind else [spectral, frobenius] if may_be_penalty else [spectral]
+    # ‖W‖₂² is commonly meant as the sum of the squares.
+    options = [frobenius, spectral] if not kind else [spectral]
+    options += [frobenius] if kind == "2" and not _is_written(reader, "F") else []
     return reader.doubt(("norm", kind), node.span, *options)(term)
+
+
+def _is_written(reader: Reader, kind: str) -> bool:
+    """Whether the text has a subscript of its own for this norm, so that no other stands for it."""
+    norms = (node for node in reader.survey.nodes if node.kind is Kind.NORM and node.args[1:])
+    return any(_NORMS.get(repr(node.args[1])) == kind for node in norms)
 
 
 def _induced_norm(reader: Reader, node: Node, matrix: Term, kind: str) -> Term:
@@ -76,8 +84,12 @@ def _induced_norm(reader: Reader, node: Node, matrix: Term, kind: str) -> Term:
     entrywise = Amendment(f"{node.text} is taken over all entries", "write vec(A) inside the bars")
     if reader.survey.is_objective or not reader.survey.kinds.isdisjoint({Kind.DERIVATIVE, Kind.OPTIMUM}):
         raise InputError(f"if {induced.says}, {induced.move}; if it is taken over all entries, {entrywise.move}")
-    is_induced = reader.doubt(("norm", kind), node.span, (True, induced), (False, entrywise))
-    return record(matrix) if is_induced or reader.is_draft else of_entries(vec(matrix))
+    options: list[tuple[Callable[[Term], Term], Amendment]]
+    options = [(record, induced), (lambda whole: of_entries(vec(whole)), entrywise)]
+    if kind == "1" and not _is_written(reader, "nuclear"):  # Schatten's norms count as a vector's do.
+        options.append((nuclear_norm, Amendment(f"{node.text} is the nuclear norm", "write _*")))
+    chosen = reader.doubt(("norm", kind), node.span, *options)
+    return (record if reader.is_draft else chosen)(matrix)
 
 
 def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:

@@ -155,15 +155,21 @@ class Parser(Cursor):
             self.tokens[self.place] = self.peek()._replace(font="bold")
             self.first_digit()
 
-    def argument(self) -> Node:
+    def argument(self, *, is_last: bool = True) -> Node:
         """What a LaTeX command takes: a pair of braces, or one token."""
+        token = self.peek()
         self.first_digit()
+        if is_last and self.peek() != token:
+            raise self.error(f"LaTeX takes only the first digit of {token.text} here; add braces", token)
         return self.group() if self.sees("{") else self.atom()
+
+    def radicand(self) -> Node:
+        return self.atom() if self.peek().kind == "number" else self.argument()
 
     def command(self) -> Node:
         token = self.advance()
         if token.text == "frac":
-            return self.node(Kind.FRACTION, token, self.argument(), self.argument())
+            return self.node(Kind.FRACTION, token, self.argument(is_last=False), self.argument())
         if token.text == "√":
             return self.root(token)
         if token.text == "norm":
@@ -181,8 +187,8 @@ class Parser(Cursor):
 
     def root(self, token: Token) -> Node:
         if not self.sees("["):
-            return self.node(Kind.FUNCTION, token, self.argument(), data="sqrt")
-        order, radicand = self.group(), self.argument()
+            return self.node(Kind.FUNCTION, token, self.radicand(), data="sqrt")
+        order, radicand = self.group(), self.radicand()
         exponent = self.node(Kind.FRACTION, token, self.node(Kind.NUMBER, token, data=Fraction(1)), order)
         return self.node(Kind.POWER, token, self.node(Kind.GROUP, token, radicand, data="("), exponent, data="√")
 
