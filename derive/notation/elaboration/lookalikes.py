@@ -45,6 +45,8 @@ def find_gaps(reader: Reader) -> None:
     for left, sign, right in (link for clause in survey.claims for link in links(clause)):
         if sign.text == "=" and (index := _summed_by_custom(left, right) or _summed_by_custom(right, left)):
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
+        if sign.text == "≠" and left.names() and right.names():
+            reader.gap("Do the sides differ always, or only in general? To see that they can, claim =.", sign.span)
     if all(
         any(spelling.search(node.text) for node in survey.nodes if node.kind is Kind.PRODUCT) for spelling in _CIRCLES
     ):

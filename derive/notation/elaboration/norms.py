@@ -1,5 +1,6 @@
 """Bars: absolute values, determinants and norms."""
 
+import re
 from collections.abc import Callable
 
 from derive import operators as ops
@@ -22,6 +23,7 @@ _NORMS = {
     "op": "spectral",
     "ast": "nuclear",
 }
+_NAMES_A_NORM = re.compile(r"[LH][_^]?\d|[A-Z]{2,}")  # L₂, H¹, TV
 _NORMS |= dict.fromkeys(("F", "fro", "Fro"), "F")
 
 
@@ -86,8 +88,10 @@ def _induced_norm(reader: Reader, node: Node, matrix: Term, kind: str) -> Term:
         raise InputError(f"if {induced.says}, {induced.move}; if it is taken over all entries, {entrywise.move}")
     options: list[tuple[Callable[[Term], Term], Amendment]]
     options = [(record, induced), (lambda whole: of_entries(vec(whole)), entrywise)]
-    if kind == "1" and not _is_written(reader, "nuclear"):  # Schatten's norms count as a vector's do.
-        options.append((nuclear_norm, Amendment(f"{node.text} is the nuclear norm", "write _*")))
+    # Schatten's norms are those of the vector of singular values.
+    other, schatten, script = ("nuclear", nuclear_norm, "*") if kind == "1" else ("spectral", ops.spectral_norm, "{op}")
+    if not _is_written(reader, other):
+        options.append((schatten, Amendment(f"{node.text} is the {other} norm", f"write _{script}")))
     chosen = reader.doubt(("norm", kind), node.span, *options)
     return (record if reader.is_draft else chosen)(matrix)
 
@@ -96,13 +100,18 @@ def _weighted_norm(reader: Reader, term: Term, weight_node: Node) -> Term:
     """‖x‖_W is the root of xᵀWx."""
     if not any(name.is_capital for name in weight_node.names()) or not is_column(term):
         raise InputError("the norms are 1, 2, ∞, F, and a vector's weighted by a matrix", weight_node.span)
+    survey = reader.survey
+    is_described = all(survey.is_known(name.text) or name.text in survey.in_facts for name in weight_node.names())
+    if _NAMES_A_NORM.fullmatch(word := re.sub(r"[{}\s]", "", weight_node.text)) and not is_described:
+        raise InputError(f"is {word} the name of a norm? Write _1 or _2, or declare the weight", weight_node.span)
     weight = reader.square(reader.term(weight_node))
     if not is_matrix(weight):
         raise InputError("the weight of a norm is a square matrix", weight_node.span)
     reader.fit(weight.shape.rows, term.shape.rows)
     term, weight = reader.now(term), reader.now(weight)
-    if (name := symbol_name(weight_node)) in ("Sigma", "Gamma"):  # by a covariance, a norm is often Mahalanobis's
-        says = f"the norm with the subscript {unicode(weight)} is weighted by"
+    # By a covariance, a norm is often Mahalanobis's.
+    name, says = symbol_name(weight_node), f"the norm with the subscript {unicode(weight)} is weighted by"
+    if name:
         plain = Amendment(f"{says} that matrix", "write x^T W x", "guess" if name == "Sigma" else "convention")
         inverted = Amendment(f"{says} its inverse", "write the inverse in the subscript")
         weight = reader.doubt(("weight", name), weight_node.span, (weight, plain), (ops.inverse(weight), inverted))

@@ -60,10 +60,14 @@ def _picked(reader: Reader, node: Node, call: Node, label: str) -> Term:
         return condition_number(matrix)
     if label not in _EXTREMES and any(each.span and _RISING.search(each.span.text) for each in reader.survey.given):
         raise InputError(f"{noun} are counted from the largest here; for the smallest write the subscript min")
-    reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
-    if call.data == "eigvals":
-        return _eigenvalue(reader, node, reader.square(matrix), label)
-    return _singular_value(reader, node, matrix, label)
+    if call.data != "eigvals":
+        reader.note("" if label in _EXTREMES else f"{noun} are counted from the largest")
+        return _singular_value(reader, node, matrix, label)
+    falling = Amendment("eigenvalues are counted from the largest", "write the subscript max or min", "convention")
+    rising = Amendment("they are counted from the smallest", "write the subscript min or max")
+    if label not in _EXTREMES and reader.doubt("order of eigenvalues", node.span, (False, falling), (True, rising)):
+        return build.neg(_eigenvalue(reader, node, build.neg(reader.square(matrix)), label))
+    return _eigenvalue(reader, node, reader.square(matrix), label)
 
 
 def _is_taken(reader: Reader, letter: str, label: str) -> bool:

@@ -11,7 +11,7 @@ from derive.notation.names import Name
 from derive.notation.parsing import applications, ranges, relations, scripts
 from derive.notation.parsing.spellings import RELATIONS
 from derive.notation.parsing.tokens import Token
-from derive.notation.syntax import Derivative, Kind, Node, symbol_name
+from derive.notation.syntax import Derivative, Kind, Node, symbol_name, unbracketed
 
 if TYPE_CHECKING:
     from derive.notation.parsing.expressions import Parser
@@ -50,7 +50,16 @@ def _gradient(parser: Parser) -> Node:
     token, order = parser.advance(), _order(parser)
     variables = [parser.argument()] if parser.accept("_") else []
     order = max(order, _order(parser))
+    if variables and _is_pair_of_variables(pair := unbracketed(variables[0])):
+        if pair.args[0].data != pair.args[1].data:
+            raise parser.error("write a mixed derivative as ∂²f/∂x∂yᵀ", pair)
+        variables, order = [pair.args[0]], 2
     return _with_operand(parser, token, variables, order)
+
+
+def _is_pair_of_variables(node: Node) -> bool:
+    small = [each for each in node.args if each.kind is Kind.NAME and not each.data.is_capital]
+    return node.kind is Kind.PRODUCT and len(small) == len(node.args) == 2
 
 
 def _with_operand(parser: Parser, token: Token, variables: list[Node], order: int) -> Node:

@@ -163,8 +163,13 @@ class Parser(Cursor):
             raise self.error(f"LaTeX takes only the first digit of {token.text} here; add braces", token)
         return self.group() if self.sees("{") else self.atom()
 
-    def radicand(self) -> Node:
-        return self.atom() if self.peek().kind == "number" else self.argument()
+    def radicand(self, sign: Token) -> Node:
+        """A typed √ has no bar to show how far it reaches."""
+        is_bare = self.peek().kind in ("name", "number")
+        found = self.atom() if is_bare else self.argument()
+        if is_bare and sign.end - sign.start == 1 and self.peek().kind == "name" and not self.peek().gap:
+            raise self.error("how far does this root reach? Add brackets", sign)
+        return found
 
     def command(self) -> Node:
         token = self.advance()
@@ -187,8 +192,8 @@ class Parser(Cursor):
 
     def root(self, token: Token) -> Node:
         if not self.sees("["):
-            return self.node(Kind.FUNCTION, token, self.radicand(), data="sqrt")
-        order, radicand = self.group(), self.radicand()
+            return self.node(Kind.FUNCTION, token, self.radicand(token), data="sqrt")
+        order, radicand = self.group(), self.radicand(token)
         exponent = self.node(Kind.FRACTION, token, self.node(Kind.NUMBER, token, data=Fraction(1)), order)
         return self.node(Kind.POWER, token, self.node(Kind.GROUP, token, radicand, data="("), exponent, data="√")
 

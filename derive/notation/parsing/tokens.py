@@ -20,6 +20,7 @@ _ARGUMENT = re.compile(r"\*?\s*\{([^{}]*)\}")
 _NULL_DELIMITER = re.compile(r"\s*\.")
 _EQUALS = re.compile(r"\s*=")
 _UPRIGHT_WORD = re.compile(r"\s*\\(?:rm|sf)\s+[A-Za-z]{2,}\s*\}")
+_TILDE_EQUALS = re.compile(r" ~= ")
 _RANDOM = re.compile(r"\s*(?:N|\\N|\\math(?:cal|rm|scr)\s*\{?\s*N|\\(?:text|operatorname)\{N|Normal|MVN)")
 
 
@@ -107,6 +108,8 @@ class _Scanner:
             self.open_brace(self.font if self.font_once is None else self.font_once, is_token=not is_word)
         elif text == "}":
             self.close_brace()
+        elif text == "~" and _TILDE_EQUALS.match(self.text, max(self.place - 2, 0)):
+            raise self.error("~= has several meanings; write =, or != for unequal")
         elif text == "~" and not _RANDOM.match(self.text, self.place):
             self.space(1)  # LaTeX's tie
         elif text == JOINER:
