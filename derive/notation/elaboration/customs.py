@@ -27,7 +27,8 @@ def _find_customary_names(reader: Reader) -> None:
         is_sized = bool(name.labels) and {*name.labels[0]} <= {*SIZE_LETTERS, *survey.sizes}
         is_customary = name.letter in {*("DEJKej" if is_sized else "" if name.labels else "Je")}
         is_customary |= name.text == "K" and survey.has_products and not (survey.is_known("K") or "K" in survey.sizes)
-        if survey.has_products and name.letter in ("I", "1") and name.labels and _is_tagged(survey, name):
+        is_subscripted = name.letter in ("I", "1") and bool(name.labels)
+        if is_subscripted and (survey.has_products or name.labels[0] in survey.written) and _is_tagged(survey, name):
             reader.gap(f"Is {show_name(name.text)} an identity? Write its size as the subscript.", node.span)
         is_ones = name.letter == "iota" or (name.letter == "J" and is_sized)
         if is_ones or (is_customary and (survey.has_products or survey.has_entrywise)):

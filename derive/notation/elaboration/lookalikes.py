@@ -27,6 +27,7 @@ _CONVOLVED = re.compile(r"\b[a-z] ?(?:\\ast|∗) ?[a-z]\b")
 _BINOMIAL = re.compile(r"\\begin\{pmatrix\}\s*[nNm]\s*\\\\\s*[\dkr]\s*\\end\{pmatrix\}")
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
+_ON_PRIMES = "A prime is read as a transpose, and never as a derivative."
 _DESIGNS = {"X", "Z", "Phi"}
 
 
@@ -47,6 +48,8 @@ def find_gaps(reader: Reader) -> None:
             reader.gap(f"Is there a sum over the repeated index {index}? Write it out.", sign.span)
         if sign.text == "≠" and left.names() and right.names():
             reader.gap("Do the sides differ always, or only in general? To see that they can, claim =.", sign.span)
+        if sign.text == "=" and _may_be_a_rule_of_calculus(left, right):
+            reader.gap(_ON_PRIMES, left.span)
     if all(
         any(spelling.search(node.text) for node in survey.nodes if node.kind is Kind.PRODUCT) for spelling in _CIRCLES
     ):
@@ -84,7 +87,21 @@ def find_excuses(reader: Reader) -> None:
     has_capital = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)
     is_undeclared = not (reader.survey.shapes or reader.scope.declared or has_capital)
     if primed and has_derivative and is_undeclared:
-        reader.gap("A prime is read as a transpose, and never as a derivative.", primed[0].span)
+        reader.gap(_ON_PRIMES, primed[0].span)
+
+
+def _primes(node: Node) -> list[Node]:
+    return [each for each in node.walk() if each.kind is Kind.TRANSPOSE and each.data == "'"]
+
+
+def _may_be_a_rule_of_calculus(left: Node, right: Node) -> bool:
+    """A derivative has one prime in each summand, as in (AB)′ = A′B + AB′, or none, as in (xᵀAx)′ = 2Ax."""
+    if _primes(left) != [left] or left.args[0].kind is not Kind.GROUP:
+        return False
+    summands = right.args if right.kind is Kind.ADD else (right,)
+    counts = {len(_primes(each)) for each in summands}
+    growth = len(right.names()) - len(left.names())  # A transpose keeps the number of letters.
+    return (counts == {1} and growth > 0) or (counts == {0} and (growth != 0 or "T" in right.text))
 
 
 def _marked_successor(reader: Reader, total: Node) -> Node | None:
@@ -220,7 +237,8 @@ def _loose_pis(survey: Survey) -> Iterator[Node]:
     claimed = [side for clause in (*survey.given, *survey.claims) for side in clause.args]
     for first, second, *_ in (side.args for side in claimed if side.kind is Kind.PRODUCT and side.data[1] != "/"):
         for pi, other in ((first, second), (second, first)):  # πP, with π a distribution
-            if symbol_name(pi) == "pi" and other.kind is Kind.NAME and other.data.is_capital:
+            is_array = other.kind is Kind.TRANSPOSE or (other.kind is Kind.NAME and other.data.is_capital)
+            if symbol_name(pi) == "pi" and is_array:
                 yield pi
 
 

@@ -7,7 +7,7 @@ from derive.notation.elaboration.reader import Reader, is_matrix
 from derive.notation.elaboration.survey import FILLED
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, cover, product, unscripted
+from derive.notation.syntax import Kind, Node, cover, product, unbracketed, unscripted
 from derive.terms import ONE, InputError, Span, UndefinedFunction
 from derive.terms.binding import free_symbols
 
@@ -166,7 +166,7 @@ def _doubt(reader: Reader, head: Node, factor: Node) -> str:
     is_letter = inner.kind is Kind.NAME and inner.data.letter not in ("I", "1")
     if key == "d" and (name.font == "upright" or (is_vague and (is_letter or _is_bracket(inner)))):
         return "is d a differential here? Write \\mathrm{d} for that, or declare d if it is a symbol"
-    if key in ("delta", "Delta") and is_open and is_letter:
+    if key in ("delta", "Delta") and is_open and (is_letter or unbracketed(inner).kind is Kind.PRODUCT):
         return f"give an increment a name of its own, such as h, or declare {head.text} if it is a factor"
     if is_letter and _is_adjoint(reader, name, inner.data):
         return "write ^T for a transpose, or declare the starred matrix if it is another one"

@@ -254,13 +254,19 @@ def _in_set(reader: Reader, term: Term, space: Node, role: Role) -> list[Stateme
     if space.data in ("R", "N"):
         return []
     if space.data == "S":
+        if re.fullmatch("[n-z](_.*)?", name := term.data if term.op is Op.SYMBOL else ""):
+            raise InputError(f"is {space.text} a sphere? Give ‖{name}‖ = 1, or that it is symmetric", space.span)
         return [say.symmetric(term)]
     if space.data[0] in "RS":
+        is_strict = space.data.endswith("++")
+        if space.data == "R+" and "0" not in space.text:
+            closed = Amendment("ℝ₊ holds 0", "write ≥ 0", "stated")
+            is_strict = reader.doubt("ℝ₊", space.span, (False, closed), (True, Amendment("it does not", "write > 0")))
         if space.data[0] == "R" and is_matrix(term):
-            relation = Relation.GREATER if space.data.endswith("++") else Relation.AT_LEAST
+            relation = Relation.GREATER if is_strict else Relation.AT_LEAST
             return [Statement(_any_entry(term, zero), relation, build.number(0))]
         signs = "≥>" if space.data[0] == "R" else "⪰≻"
-        return _ordered(reader, term, Sign(signs[space.data.endswith("++")], space.span), zero, role)
+        return _ordered(reader, term, Sign(signs[is_strict], space.span), zero, role)
     ends = [(bracket, end) for bracket, end in zip(space.data, space.args, strict=True) if repr(end) != "infty"]
     return [Statement(term, Relation(_ENDS[bracket]), reader.term(end)) for bracket, end in ends]
 

@@ -20,7 +20,7 @@ from derive.terms.statement import equal, nonnegative
 _ORTHONORMAL = ("Q", "U", "V")
 _DIAGONAL = ("Lambda", "Sigma", "D", "S")
 _BREAK = re.compile(r"[<>≤≥=;≺⪯]|\\[lg]e|prec|quad")  # what ends a list of letters
-_ONES = ("e", "l", "ell")
+_ONES = ("e", "i", "j", "l", "ell")
 
 
 def by_custom(reader: Reader, facts: Sequence[Statement]) -> list[Statement]:
