@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from operator import or_
 
 from derive.notation.choices import Gap
@@ -25,6 +25,11 @@ _BULLET = re.compile(r"\\bullet|[∙•]")
 _SUCCESSOR = re.compile(r"(?:['′⁺]|\^\{?(?:\+|\\prime)\}?)$")
 _CONVOLVED = re.compile(r"\b[a-z] ?(?:\\ast|∗) ?[a-z]\b")
 _BINOMIAL = re.compile(r"\\begin\{pmatrix\}\s*[nNm]\s*\\\\\s*[\dkr]\s*\\end\{pmatrix\}")
+_OF_OTHER_SHAPES = (
+    ({Kind.BLOCK}, _BINOMIAL, "a binomial coefficient"),
+    ({Kind.GROUP, Kind.BLOCK}, re.compile(r"[(\[]\w_\{i,? ?j\}[)\]]"), "the matrix with these entries"),
+    ({Kind.NAME}, re.compile(r"\w_\{(?:\w,? ?(?:\\cdot|·)|(?:\\cdot|·),? ?\w)\}"), "a sum over the dotted index"),
+)
 _CIRCLES = re.compile(r"\\odot|⊙"), re.compile(r"\\circ|[∘○]")
 _NO_ORDERS = {(label,) for label in ("1", "x", "y", "z", "xx", "yy", "zz")}  # of an identity
 _ON_PRIMES = "A prime is read as a transpose, and never as a derivative."
@@ -80,8 +85,15 @@ def find_excuses(reader: Reader) -> None:
     if reader.has_mapped:
         reader.gap("Is a product taken entry by entry? Write ⊙ for that.", None)
     nodes = reader.survey.nodes
-    for node in (node for node in nodes if node.kind is Kind.BLOCK and _BINOMIAL.fullmatch(node.text)):
-        reader.gap(f"Is {node.text} a binomial coefficient? Write it out.", node.span)
+    for node, (kinds, spelling, meaning) in product(nodes, _OF_OTHER_SHAPES):
+        if node.kind in kinds and spelling.fullmatch(node.text):
+            reader.gap(f"Is {node.text} {meaning}? Write it out.", node.span)
+    for node in (node for node in nodes if node.kind is Kind.TRANSPOSE and node.text.endswith(("^T", "^t"))):
+        if (
+            symbol_name(node.args[0]) in reader.survey.bounded - reader.survey.shapes.keys()
+            and node.text[:-2].islower()
+        ):
+            reader.gap(f"Is {node.text} a power? Declare the shape of its base.", node.span)
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'"]
     has_derivative = Kind.DERIVATIVE in reader.survey.kinds or any(node.args[0].kind is Kind.GROUP for node in primed)
     has_capital = any(node.kind is Kind.NAME and node.data.is_capital for node in nodes)

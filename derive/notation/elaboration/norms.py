@@ -32,6 +32,8 @@ def bars(reader: Reader, node: Node) -> Term:
     if term.is_scalar:
         return ops.absolute(term)
     if is_matrix(term):
+        if reader.excuse("bars", "bars on a matrix give a matrix of absolute values", "write det for a determinant"):
+            return term  # only its shape matters
         is_compared = any(sign.text in "<≤>≥" for clause in reader.survey.claims for sign in clause.data)
         if (
             is_compared

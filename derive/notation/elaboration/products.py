@@ -44,6 +44,8 @@ def product(reader: Reader, node: Node) -> Term:
             factors = [_dot(reader, join, multiply(reader, factors), multiply(reader, terms))]
         elif join == "·" and _is_inner_product(reader, node, factors, terms):
             factors = [build.number(1)]  # only its shape matters
+        elif join == "·" and _is_contraction(reader, node, factors, terms):
+            factors = [build.transpose(multiply(reader, factors)), *terms]
         else:
             factors += terms
     arrays = [factor for factor in factors if not factor.is_scalar]
@@ -207,6 +209,12 @@ def _are_vectors(reader: Reader, left: list[Term], right: list[Term]) -> bool:
 def _is_inner_product(reader: Reader, node: Node, left: list[Term], right: list[Term]) -> bool:
     are_matrices = any(map(is_matrix, left)) and any(map(is_matrix, right))
     return are_matrices and reader.excuse(node, f"{node.text} is an inner product", "write ⟨A, B⟩")
+
+
+def _is_contraction(reader: Reader, node: Node, left: list[Term], right: list[Term]) -> bool:
+    """In mechanics x·A·x is xᵀAx."""
+    may_be = bool(left) and is_column(left[-1]) and is_matrix(right[0])
+    return may_be and reader.excuse(node, f"the dot in {node.text} transposes the vector", "write x^T A")
 
 
 def _dot(reader: Reader, join: str, left: Term, right: Term) -> Term:
