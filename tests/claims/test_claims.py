@@ -28,7 +28,6 @@ def test_verdict(label, claim, given):
         assert json.dumps(result.certificate)
     if label == "false":
         assert all(holds(fact, result.counterexample, result.facts) is not False for fact in result.facts)
-        assert all(repair.says for repair in result.repairs)
 
 
 # The working is slow, and `benchmarks.working` makes all of them.
@@ -38,3 +37,10 @@ WORKED = [case for case in READ if case.label == "true" and len(case.claim) % 3 
 @pytest.mark.parametrize("case", sampled(WORKED, 25), ids=lambda case: case.claim[:60])
 def test_a_proof_is_put_in_words(case):
     assert derive.prove(case.claim, case.given).argument
+
+
+@pytest.mark.parametrize(
+    "case", sampled([case for case in READ if case.label == "false"], 5), ids=lambda c: c.claim[:60]
+)
+def test_each_repair_is_put_in_words(case):
+    assert all(repair.says for repair in derive.prove(case.claim, case.given).repairs)

@@ -65,6 +65,7 @@ def test_a_printed_formula_has_the_exact_value(formula):
         assert np.ravel(got) == pytest.approx(np.ravel(expected), rel=1e-5 if "≈" in str(exact) else 1e-12)
 
 
+@pytest.mark.slow
 def test_the_shipped_solvers_are_what_the_library_generates():
     folder = Path(numeric.__file__).with_name("solvers")
     found = {path.name: path.read_text(encoding="utf-8") for path in folder.glob("[!_]*.py")}

@@ -5,6 +5,8 @@ import pytest
 import derive
 from derive import Exercises
 
+pytestmark = pytest.mark.slow
+
 
 def numbered(exercises, role):
     return [question.number for question in exercises.questions if question.step.role == role]

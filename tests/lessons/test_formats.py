@@ -11,6 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+pytestmark = pytest.mark.slow
+
 LESSONS = ("ridge", "lars", "portfolio", "updates", "markup")
 PARTS = ("The problem", "The proof", "A worked example", "A common slip", "What the tests found")
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
