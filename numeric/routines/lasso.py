@@ -47,6 +47,8 @@ def coordinate_descent(X: Matrix, y: Array, alpha: float, *, update: CoordinateU
             slack = np.clip(np.abs(c).max() / level - 1, 1e-5, 1) / 10
             working = columns.take_up(working)
             w[working], residual = descend_coordinates(columns, y, w[working], level, slack, update, gap)
+            if level == alpha and slack < 1e-3:  # Hardly a column can be missing, and the finish looks at them all.
+                break
             c = X.T @ residual
         elif level == alpha:
             break
@@ -104,22 +106,24 @@ def leap_on_face(gram: Array, start: Array, w: Array, alpha: float, most_steps: 
     """
     used = np.flatnonzero(w)
     G, now = gram.take(used, axis=0).take(used, axis=1), w[used]
+    damped = G.copy()
+    damped.flat[:: len(G) + 1] *= 1 + 1e-10  # A little damping lets the step exist where the columns are dependent.
     for _ in range(most_steps if used.size else 0):
-        slope, damped = start[used] - G @ now - alpha * np.sign(now), G.copy()
-        damped.flat[:: len(G) + 1] *= 1 + 1e-10  # A little damping lets the step exist where the columns are dependent.
-        gone = np.flatnonzero(now == 0)
-        slope[gone] = damped[gone] = damped[:, gone] = 0
-        damped[gone, gone] = 1
         if (upper := upper_cholesky(damped)) is None:
             break
+        slope = (start[used] - G @ now - alpha * np.sign(now)) * (now != 0)
         step = lapack.dpotrs(upper, slope)[0]
-        crossing = (now + step) * now < 0
-        stops = np.divide(-now, step, out=np.full(len(now), np.inf), where=crossing)
-        shares = np.append(np.sort(stops[crossing])[2 ** np.arange(int(crossing.sum()).bit_length()) - 1], 1.0)
+        if not (crossing := np.flatnonzero((now + step) * now < 0)).size:
+            w[used] = now + step
+            break
+        stops = np.full(len(now), np.inf)
+        stops[crossing] = -now[crossing] / step[crossing]
+        shares = np.append(np.sort(stops[crossing])[2 ** np.arange(crossing.size.bit_length()) - 1], 1.0)
         moves = np.where(stops <= shares[:, None], -now, shares[:, None] * step)
         w[used] = now = now + moves[np.argmin(np.vecdot(moves, moves @ G / 2 - slope))]
-        if not crossing.any():
-            break
+        gone = crossing[now[crossing] == 0]
+        damped[gone] = damped[:, gone] = 0
+        damped[gone, gone] = 1
     return w
 
 

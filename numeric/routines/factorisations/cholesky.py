@@ -16,13 +16,13 @@ def triangular_factor(upper: Array, units: Array, rounding: float, squared: bool
 
 
 def upper_cholesky(square: Array) -> Array | None:
-    """R with RᵀR equal to a symmetric matrix, which may be overwritten. What lies below its diagonal means nothing.
+    """R with RᵀR equal to a symmetric matrix. What lies below its diagonal means nothing.
 
     NumPy and SciPy each have a pool of threads, and the two contend. So what is large enough to wake one stays with
     NumPy's, which the products use.
     """
     if len(square) < 64:
-        upper, failed = lapack.dpotrf(square.T, overwrite_a=True, clean=False)
+        upper, failed = lapack.dpotrf(square.T, clean=False)
         return None if failed else upper
     try:
         return np.linalg.cholesky(square).T.astype(float, copy=False)

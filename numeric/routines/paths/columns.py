@@ -55,11 +55,12 @@ class WorkingColumns:
         is_new = self.places[index] < 0
         index, kept = np.concatenate([index[~is_new], index[is_new]]), np.count_nonzero(~is_new)
         self.A = self.X[:, index]
-        if sparse.issparse(self.A) or 3 * kept < 2 * len(index):  # A product of a matrix with itself costs half.
+        if sparse.issparse(self.A):  # Cutting it up would cost more than it saves.
             gram = dense_gram(self.A)
         else:
-            gram = np.empty((len(index), len(index)))
-            gram[:kept, :kept], gram[kept:] = self.gram_of(index[:kept]), self.A[:, kept:].T @ self.A
+            gram, old, new = np.empty((len(index), len(index))), self.A[:, :kept], self.A[:, kept:]
+            gram[:kept, :kept], gram[kept:, kept:] = self.gram_of(index[:kept]), dense_gram(new)
+            gram[kept:, :kept] = new.T @ old
             gram[:kept, kept:] = gram[kept:, :kept].T
         self.gram, self.places[:] = gram, -1
         self.places[index] = np.arange(len(index))
