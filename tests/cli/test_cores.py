@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,8 @@ def test_no_worker_outlives_the_command(tmp_path, stop, status):
     for name in "ab":
         (tmp_path / f"{name}.py").write_text("import time\nprint('asleep', flush=True)\ntime.sleep(600)")
     arguments = [sys.executable, "-m", "derive", "run", "a.py", "b.py"]
-    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A job in the background ignores it.
+    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         assert "asleep" in process.stderr.readline()
         process.send_signal(stop)
         # The pipe closes only once every process that holds it has ended.

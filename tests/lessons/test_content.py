@@ -30,7 +30,8 @@ from derive.report.introductions import Introductions
 from derive.report.markdown import JUPYTER
 from derive.report.passages import passages, setting
 from derive.report.text import plain
-from tests.sampling import sampled
+
+pytestmark = pytest.mark.slow
 
 
 @cache
@@ -53,7 +54,7 @@ def worked(name):
     return {name: np.array(json.loads(value)) for name, value in arguments}, call.output
 
 
-@pytest.mark.parametrize("name", sampled(library.names(), 5))
+@pytest.mark.parametrize("name", library.names())
 def test_every_entry_has_an_example_that_the_code_reproduces_and_a_slip_with_numbers(name):
     (derivation, _), example = loaded(name), example_of(name)
     assert example.agrees and any(isinstance(block, Call) for block in example.blocks)
@@ -70,7 +71,7 @@ def test_the_code_shown_is_the_code_generated():
         assert statements and statements <= generated
 
 
-@pytest.mark.parametrize("name", sampled(library.names(), 5))
+@pytest.mark.parametrize("name", library.names())
 def test_every_listing_runs_as_printed_and_as_a_program_and_its_routines_are_explained(name, capsys):
     _, programs = loaded(name)
     (call,) = (block for block in example_of(name).blocks if isinstance(block, Call))

@@ -16,6 +16,8 @@ from derive.report.text import plain
 from derive.rules.table import laws_of
 from derive.terms import Relation
 
+pytestmark = pytest.mark.slow
+
 KALMAN = ["P: n x n", "R: m x m", "H: m x n", r"P \succ 0", r"R \succ 0"]
 SOFT = r"argmin_t a t^2/2 - rho t + alpha |t| = sign(rho) max(|rho| - alpha, 0)/a"
 NOISE = ["X: n x p", r"\epsilon \sim N(0, \sigma^2 I)", r"y = X \beta + \epsilon"]

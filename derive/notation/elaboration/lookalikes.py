@@ -88,11 +88,9 @@ def find_excuses(reader: Reader) -> None:
     for node, (kinds, spelling, meaning) in product(nodes, _OF_OTHER_SHAPES):
         if node.kind in kinds and spelling.fullmatch(node.text):
             reader.gap(f"Is {node.text} {meaning}? Write it out.", node.span)
+    only_bounded = reader.survey.bounded - reader.survey.shapes.keys()
     for node in (node for node in nodes if node.kind is Kind.TRANSPOSE and node.text.endswith(("^T", "^t"))):
-        if (
-            symbol_name(node.args[0]) in reader.survey.bounded - reader.survey.shapes.keys()
-            and node.text[:-2].islower()
-        ):
+        if symbol_name(node.args[0]) in only_bounded and node.text[:-2].islower():
             reader.gap(f"Is {node.text} a power? Declare the shape of its base.", node.span)
     primed = [node for node in nodes if node.kind is Kind.TRANSPOSE and node.data == "'"]
     has_derivative = Kind.DERIVATIVE in reader.survey.kinds or any(node.args[0].kind is Kind.GROUP for node in primed)
@@ -113,7 +111,8 @@ def _may_be_a_rule_of_calculus(left: Node, right: Node) -> bool:
     summands = right.args if right.kind is Kind.ADD else (right,)
     counts = {len(_primes(each)) for each in summands}
     growth = len(right.names()) - len(left.names())  # A transpose keeps the number of letters.
-    return (counts == {1} and growth > 0) or (counts == {0} and (growth != 0 or "T" in right.text))
+    has_function = any(each.kind is Kind.FUNCTION for each in left.walk())
+    return (counts == {1} and growth > 0) or (counts == {0} and (growth != 0 or has_function))
 
 
 def _marked_successor(reader: Reader, total: Node) -> Node | None:
