@@ -21,3 +21,10 @@ def test_five_blocks_of_columns_give_the_fit_of_all_of_them(penalised):
     rows = np.vstack([np.hstack([*blocks.values()]), 2 * np.eye(10)[: 2 * len(penalised)]])
     expected = np.linalg.lstsq(rows, np.pad(y, (0, len(rows) - 30)))[0]
     assert np.concatenate(compiled(derivation).solve(y=y, **blocks)) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("names", ["stuv", "stuvwz"])
+def test_blocks_of_free_sizes_are_not_taken_for_dependent(names):
+    objective = "||y" + "".join(f" - {name.upper()} {name}" for name in names) + "||^2"
+    assert "only solution" in " ".join(step.reason for step in derive.minimize(objective, list(names)).steps)

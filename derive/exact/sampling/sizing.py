@@ -1,6 +1,7 @@
 """Choosing sizes that the hypotheses leave room for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from random import Random
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Sizing:
         # What the sizes inside a block matrix must be is not known, but those that reach its rank leave room.
         blocks = [(term, rank) for term, rank in ranks if uses([term], Op.BLOCK)]
         self.inner = [(name, rank) for term, rank in blocks for name in size_names([term]) if name not in rank.names]
+        self._leaves_room = cycle((True, False))
         self.demands = [*self.stated, *map(at_least_zero, room)]
 
     def _fact(self, fact: Statement) -> Demand:
@@ -65,7 +67,7 @@ class Sizing:
         values = [pool[k % len(pool)] for k in range(len(names))]
         random.shuffle(values)
         sizes = dict(zip(names, values, strict=True))
-        if self.inner and random.random() < 0.5:
+        if next(self._leaves_room) and self.inner:
             sizes = {name: least + (size - least) % 2 for name, size in sizes.items()}
             for name, rank in self.inner:
                 sizes[name] = max(sizes[name], rank.value(sizes) + 2)
