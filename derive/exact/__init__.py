@@ -5,6 +5,7 @@ Every search is seeded, and every budget counts work, so a result is the same on
 
 from derive.exact.evaluation import evaluate, holds
 from derive.exact.refuting.refutation import Counterexample, Trials, refute
+from derive.exact.refuting.sieve import sieve
 from derive.exact.values import Value, Values
 from derive.exact.witnesses import Witness, small_witness, witness
 
@@ -17,6 +18,7 @@ __all__ = [
     "evaluate",
     "holds",
     "refute",
+    "sieve",
     "small_witness",
     "witness",
 ]

@@ -148,6 +148,12 @@ def unscripted(node: Node) -> Node:
     return node
 
 
+def inverted(node: Node) -> Node | None:
+    """The A of A⁻¹."""
+    node = unbracketed(node)
+    return node.args[0] if node.kind is Kind.POWER and repr(unbracketed(node.args[1])) == "neg(1)" else None
+
+
 def product(factors: list[Node], joins: list[str] | None = None) -> Node:
     if len(factors) == 1:
         return factors[0]

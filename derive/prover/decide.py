@@ -32,6 +32,7 @@ class Effort(NamedTuple):
     budget: int  # of the search for a proof
     persists: bool  # even where no point is found that meets the hypotheses
     trials_before_proof: int = _FIRST_TRIALS  # that must hold; the others are made only if no proof is found
+    shrinks: bool = True  # a counterexample to the smallest, for a reader
 
 
 THOROUGH = Effort(200, BUDGET, persists=True)
@@ -48,7 +49,8 @@ def decide(
     facts, allowance = tuple(facts), allowance or Allowance()
     if allowance.left <= 0:
         return Verdict("unknown", claim, "The work allowed for one claim is used up; split it into steps.", facts)
-    if (trials := try_out(claim, facts, _FIRST_TRIALS, allowance, enough=effort.trials_before_proof)).counterexample:
+    tried = partial(try_out, claim, facts, allowance=allowance, shrink=effort.shrinks)
+    if (trials := tried(_FIRST_TRIALS, enough=effort.trials_before_proof)).counterexample:
         return _refuted(claim, facts, trials)
     is_promising = effort.persists or trials.held > 0
     proof = _search(claim, facts, lemmas, effort.budget if is_promising else effort.budget // 8, allowance)
@@ -61,11 +63,7 @@ def decide(
             reason = f"It holds where both sides exist, but every such example found has {sizes}. If so, use one size."
             return Verdict("unknown", claim, reason, facts)
         return _proved(claim, facts, proof, example.forced)
-    if (
-        is_promising
-        and allowance.left > 0
-        and (trials := try_out(claim, facts, effort.trials, allowance)).counterexample
-    ):
+    if is_promising and allowance.left > 0 and (trials := tried(effort.trials)).counterexample:
         return _refuted(claim, facts, trials)
     if reason := unreached.about_chance(claim, facts, has_a_value=trials.held > 0):
         return Verdict("unknown", claim, reason, facts)

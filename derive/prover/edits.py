@@ -1,6 +1,6 @@
 """The small edits that undo common slips, likeliest first."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from derive.terms.binding import size_names
 from derive.terms.existence import constant_value
 from derive.terms.statement import ORDERS
 
-_WHOLE = {Op.NAMED, Op.DERIVATIVE, Op.OPTIMUM, Op.EXPECTATION, Op.COVARIANCE}  # what a claim is about stays as it is
+_WHOLE = {Op.DERIVATIVE, Op.OPTIMUM, Op.EXPECTATION, Op.COVARIANCE}  # what a claim is about stays as it is
 
 
 class Edit(NamedTuple):
@@ -29,7 +29,7 @@ class Site(NamedTuple):
 
     @property
     def is_summand(self) -> bool:
-        return self.parent in (None, Op.ADD, Op.NORMAL)
+        return self.parent in (None, Op.ADD, Op.NORMAL, *_WHOLE)
 
 
 class Stock(NamedTuple):
@@ -48,13 +48,16 @@ def right_edits(claim: Statement, facts: Sequence[Statement]) -> Iterator[Edit]:
         if weaker:
             yield Edit(Statement(claim.left, weaker, claim.right), "it can be an equality", None, None)
         yield Edit(Statement(claim.right, claim.relation, claim.left), "the order is reversed", None, None)
-    yield from _edits(list(_places(claim.right, None, lambda new: replace(claim, right=new))), _stock(claim, facts))
+    closed = _WHOLE - {node.op for node in claim.left.walk()}  # a step may rewrite what stands under an operator
+    places = _places(claim.right, None, lambda new: replace(claim, right=new), closed)
+    yield from _edits(list(places), _stock(claim, facts))
 
 
 def left_edits(claim: Statement, facts: Sequence[Statement]) -> Iterator[Edit]:
     """The left side is usually what the claim is about, so a slip there is less likely."""
     if claim.relation is Relation.EQUAL:
-        yield from _edits(list(_places(claim.left, None, lambda new: replace(claim, left=new))), _stock(claim, facts))
+        places = _places(claim.left, None, lambda new: replace(claim, left=new), _WHOLE)
+        yield from _edits(list(places), _stock(claim, facts))
 
 
 def _edits(places: list[Site], stock: Stock) -> Iterator[Edit]:
@@ -65,17 +68,17 @@ def _edits(places: list[Site], stock: Stock) -> Iterator[Edit]:
                     yield Edit(place.put(new), cause, place.term, new)
 
 
-def _places(term: Term, parent: AnyOp | None, put: Callable[[Term], Statement]) -> Iterator[Site]:
-    if term.op in (Op.ZERO, Op.UNIT) or term.op in _WHOLE - {Op.NAMED}:
+def _places(term: Term, parent: AnyOp | None, put: Callable[[Term], Statement], closed: Set[AnyOp]) -> Iterator[Site]:
+    if term.op in (Op.ZERO, Op.UNIT) or term.op in closed:
         return
-    if term.op not in (Op.NORMAL, Op.TUPLE):
+    if term.op not in (Op.NORMAL, Op.TUPLE, Op.OPTIMUM):
         yield Site(term, parent, put)
-    for k, arg in enumerate(term.args if term.op is not Op.NAMED else ()):
+    for k, arg in enumerate(() if term.op is Op.NAMED else term.args[:1] if term.op in _WHOLE else term.args):
 
         def put_argument(new: Term, k: int = k) -> Statement:
             return put(term.with_args(*term.args[:k], new, *term.args[k + 1 :]))
 
-        yield from _places(arg, Op.ADD if term.op is Op.TUPLE else term.op, put_argument)
+        yield from _places(arg, Op.ADD if term.op is Op.TUPLE else term.op, put_argument, closed)
 
 
 def _stock(claim: Statement, facts: Sequence[Statement]) -> Stock:

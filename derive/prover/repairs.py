@@ -1,12 +1,12 @@
 """The likely repair of a refuted claim: a small edit, or one more hypothesis, with which it is proved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations, islice, takewhile
 from typing import Literal
 
-from derive.exact import Values, holds, small_witness
+from derive.exact import sieve, small_witness
 from derive.notation import describe, unicode
 from derive.operators import full_column_rank
 from derive.prover.allowance import FOR_REPAIRS, Allowance, try_out
@@ -25,6 +25,7 @@ _MOST_NODES = 200
 _MOST_EDITS, _MOST_SCREENED, _MOST_PROOFS = 400, 60, 4
 _LONGEST_VALUE = 80
 _TRIALS = 6
+_REMEMBERED = 64
 _BUDGET = 60_000
 
 
@@ -41,17 +42,22 @@ class Repair:
         return self.kind in ("edit", "side")
 
 
-def find_repairs(claim: Statement, facts: tuple[Statement, ...], counterexample: Values) -> tuple[Repair, ...]:
-    """At most one edit, and at most one further hypothesis."""
+@lru_cache(maxsize=_REMEMBERED)
+def likeliest_repair(claim: Statement, facts: tuple[Statement, ...]) -> Repair | None:
     if sum(1 for _ in claim.walk()) > _MOST_NODES:
-        return ()
-    first_proved = partial(_first_proved, Allowance(FOR_REPAIRS))
-    edit = first_proved(_edited(right_edits(claim, facts), facts, counterexample))
-    hypothesis = first_proved(_restricted(claim, facts))
-    if not edit and not hypothesis:
-        edit = first_proved(_completed(claim, facts))
-        edit = edit or first_proved(_edited(left_edits(claim, facts), facts, counterexample))
-    return tuple(repair for repair in (edit, hypothesis) if repair)
+        return None
+    first_proved, passes = partial(_first_proved, Allowance(FOR_REPAIRS)), sieve(claim, facts)
+    return (
+        first_proved(_edited(right_edits(claim, facts), facts, passes))
+        or missing_hypothesis(claim, facts)
+        or first_proved(_completed(claim, facts))
+        or first_proved(_edited(left_edits(claim, facts), facts, passes))
+    )
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def missing_hypothesis(claim: Statement, facts: tuple[Statement, ...]) -> Repair | None:
+    return _first_proved(Allowance(FOR_REPAIRS // 2), _restricted(claim, facts))
 
 
 def _first_proved(allowance: Allowance, candidates: Iterator[Repair]) -> Repair | None:
@@ -73,12 +79,14 @@ def _is_proved(repair: Repair, allowance: Allowance) -> bool:
     return example is not None and not example.forced
 
 
-def _edited(edits: Iterator[Edit], facts: tuple[Statement, ...], counterexample: Values) -> Iterator[Repair]:
+def _edited(
+    edits: Iterator[Edit], facts: tuple[Statement, ...], passes: Callable[[Statement], bool]
+) -> Iterator[Repair]:
     seen = set()
     for edit in islice(edits, _MOST_EDITS):
         is_new = edit.claim not in seen and unfold(edit.claim.left) != unfold(edit.claim.right)
         seen.add(edit.claim)
-        if is_new and holds(edit.claim, counterexample, facts) is not False:
+        if is_new and passes(edit.claim):
             yield Repair(_says(edit), edit.claim, facts)
 
 

@@ -8,7 +8,7 @@ from derive.exact import Value, Values
 from derive.notation import describe, unicode
 from derive.notation.choices import Doubt, Gap
 from derive.prover.attempt import Proof
-from derive.prover.repairs import Repair, find_repairs
+from derive.prover.repairs import Repair, likeliest_repair, missing_hypothesis
 from derive.report.account import Account
 from derive.report.working import Working, sentences
 from derive.terms import Statement
@@ -59,15 +59,17 @@ class Verdict:
         return [proof.certificate for proof in self.proofs]
 
     @cached_property
-    def repairs(self) -> tuple[Repair, ...]:
-        """Small changes that make a refuted claim provable, likeliest first. They are searched for on first use."""
-        if self.statement is None or self.counterexample is None:
-            return ()
-        return find_repairs(self.statement, self.facts, self.counterexample)
-
-    @property
     def repair(self) -> Repair | None:
-        return next(iter(self.repairs), None)
+        """The likeliest small change that makes a refuted claim provable. It is searched for on first use."""
+        is_false = self.counterexample is not None
+        return likeliest_repair(self.statement, self.facts) if self.statement and is_false else None
+
+    @cached_property
+    def repairs(self) -> tuple[Repair, ...]:
+        """At most one edit, and at most one further hypothesis."""
+        if self.statement is None or self.repair is None:
+            return ()
+        return tuple(dict.fromkeys(filter(None, (self.repair, missing_hypothesis(self.statement, self.facts)))))
 
     def account(self, with_repairs: bool = True) -> Account:
         stated = Account(self.verdict, self.reason, self.claims, self.facts, self.conditions, self.inferred, (self,))

@@ -1,5 +1,7 @@
 """Derivatives, evaluation bars and optima."""
 
+from dataclasses import replace
+
 from derive import operators as ops
 from derive.notation.choices import Amendment, Licence
 from derive.notation.elaboration import constants, dependence, functions, gaussians, kinship, reach, statements, symbols
@@ -9,7 +11,7 @@ from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_
 from derive.notation.elaboration.unlikely_shapes import find_intercepts
 from derive.notation.names import DIFFERENTIAL, PLACE, Name
 from derive.notation.printing.text import show_name
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, inverted, unbracketed
 from derive.operators import is_diagonal
 from derive.operators.triangles import is_lower, is_upper
 from derive.terms import ONE, InputError, Op, ShapeError, Statement, Term, build
@@ -30,6 +32,12 @@ def derivative(reader: Reader, node: Node) -> Term:
     if narrower := reach.narrowed(reader, node):
         return reader.term(narrower)
     operand, *below = node.args
+    if node.data.order == 1 and len(below) == 1 and (matrix := inverted(below[0])) and matrix.kind is Kind.NAME:
+        # dA = −A d(A⁻¹) A, so the gradient by A⁻¹ is −AᵀGAᵀ.
+        gradient, turned = reader.term(replace(node, args=(operand, matrix))), build.transpose(reader.term(matrix))
+        if reader.term(operand).is_scalar:
+            turned = reader.square(turned)
+            return build.neg(build.mul(turned, reader.now(gradient), turned))
     transposed = [each.kind is Kind.TRANSPOSE for each in map(unbracketed, below)]
     variables = [reader.term(each.args[0] if each.kind is Kind.TRANSPOSE else each) for each in map(unbracketed, below)]
     operand = functions.with_its_argument(reader, unbracketed(operand))

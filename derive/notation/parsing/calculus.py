@@ -90,15 +90,16 @@ def _has_only_differentials(parser: Parser) -> bool:
 
 
 def _is_leibniz(parser: Parser) -> bool:
-    """Whether a fraction has a d above, and a d and a variable below."""
+    """Whether a fraction has a d above, and a d and a variable below. Under a ∂ the second may be left out."""
     if not _is_d(parser, 2):
         return False
     start = parser.place
     parser.advance()
     scripts.raw(parser)
     below = parser.sees("{") and _is_d(parser, 1) and not parser.sees("}", "+", "-", "^", "_", "'", ahead=2)
+    is_bare = parser.sees("{") and parser.peek(1).kind == "name" and parser.sees("}", ahead=2)
     parser.place = start
-    return below
+    return below or (is_bare and parser.sees("∂", ahead=2))
 
 
 def _leibniz(parser: Parser) -> Node:
@@ -146,18 +147,23 @@ def _finished(parser: Parser, token: Token, operand: Node | None, variables: lis
 
 def _variables(parser: Parser, order: int) -> list[Node]:
     variables: list[Node] = []
-    while _is_d(parser) and len(variables) < order:
-        parser.advance()
+    while len(variables) < order and (_is_d(parser) or not variables or _sees_again(parser, variables[0])):
+        parser.place += _is_d(parser)
         order_below = _order(parser)
         atom = parser.atom()
         is_function = atom.kind is Kind.NAME and atom.data.text in parser.vocabulary.functions
         variable = scripts.attach(parser, atom, calls=is_function)
-        if order == 2 and not variables and not _is_d(parser) and order_below == 1:
+        if order == 2 and not variables and not (_is_d(parser) or _sees_again(parser, variable)) and order_below == 1:
             if variable.kind is not Kind.POWER or not variable.args[1].is_number(2):
                 raise parser.error("a second derivative needs two variables below, or a square", variable)
             variable = variable.args[0]
         variables.append(variable)
     return variables
+
+
+def _sees_again(parser: Parser, variable: Node) -> bool:
+    """The second β of ∂ββᵀ."""
+    return variable.kind is Kind.NAME and parser.sees_name(variable.data.letter)
 
 
 def evaluation(parser: Parser, operand: Node) -> Node:

@@ -29,6 +29,7 @@ class Entry:
     serial: int = 0
     section: int = 0
     replaces: "Entry | None" = None
+    is_ahead: bool = False  # a definition that is in use before its line is reached
     is_proved: bool = False  # a value that was derived, and not only stated
 
     @property

@@ -11,6 +11,7 @@ from derive.notation.syntax import Node
 from derive.notation.times import steps
 from derive.notes.context.entries import CarriedSlip, Entry, OpenGoal, Role
 from derive.notes.context.times import at_another_time
+from derive.notes.context.upcoming import Upcoming
 from derive.notes.documents.source import Place
 from derive.notes.prose.overview import Overview
 from derive.notes.prose.trees import CONSTANTS, family
@@ -27,6 +28,7 @@ def _recent() -> deque:
 @dataclass
 class Knowledge:
     overview: Overview
+    upcoming: Upcoming = field(default_factory=Upcoming)
     section: int = 0
     serial: int = 0
     is_solving: bool = False  # the text has set a gradient to zero

@@ -9,13 +9,13 @@ from derive.notation.parsing.parse import parse_text
 from derive.notation.syntax import Kind, Node, symbol_name
 from derive.notes.context.calls import with_calls_named
 from derive.notes.context.knowledge import Knowledge
-from derive.notes.context.summands import with_whole_summand
+from derive.notes.context.shorthand import without_dittos, written_out
 from derive.notes.documents.source import Place, Source
 from derive.notes.documents.tokens import TexToken, owners, spell
 from derive.notes.equations.chains import Chain
 from derive.notes.equations.tidy import WORDS
 from derive.notes.prose.sentences import Cue
-from derive.notes.prose.trees import rewritten, summands
+from derive.notes.prose.trees import summands
 from derive.terms import InputError, Span
 
 _CONSTANT = re.compile(r"\s*[-+]\s*(?:\\\w+\s*\{\s*)?\(?(?:[Cc]onst|cst|terms)[^{}]*\}?(?:\(.*\))?\s*$")
@@ -91,13 +91,13 @@ def _with_feature_rows(text: str, knowledge: Knowledge) -> str:
 def member(tokens: list[TexToken], knowledge: Knowledge) -> Member:
     written = spell(tokens)
     text = _LISTED_DATA.sub(lambda dots: " " * len(dots[0]), _CONSTANT.sub("", written))
-    text = _with_feature_rows(text, knowledge)
+    text = without_dittos(_with_feature_rows(text, knowledge))
     if _ORDER.search(text) and "O" not in knowledge.functions:
         return Member(tokens, text, None, InputError("an order of growth, O(…), is not a value"))
     if WORDS in text:
         return Member(tokens, text.replace(WORDS, ""), None, InputError("words stand inside this formula"))
     try:
-        tree = with_calls_named(rewritten(parse(text, knowledge), with_whole_summand), knowledge)
+        tree = with_calls_named(written_out(parse(text, knowledge), knowledge), knowledge)
     except InputError as error:
         return Member(tokens, text, None, error)
     *rest, last = summands(tree)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from derive.notation.names import SQUARED, Name
-from derive.notation.syntax import Kind, Node, application, product, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, application, inverted, product, relate, symbol_name, unbracketed
 
 CONSTANTS = frozenset({"I", "0", "1", "pi"})
 DATA = frozenset({"X", "x", "y", "Y", "t", "Phi", "D", "lambda"})  # by custom given, and not solved for
@@ -79,7 +79,7 @@ def is_optimiser(tree: Node) -> bool:
 def variables_of(binder: Node) -> list[Node]:
     """The variables written under a derivative or an optimum. A constraint such as w ∈ ℝᵖ names one too."""
     below = (each.args[0] if each.kind in (Kind.CHAIN, Kind.TRANSPOSE) else each for each in binder.args[1:])
-    flat = (item for each in below for item in (each.args if each.kind is Kind.GROUP else [each]))
+    flat = (inverted(item) or item for each in below for item in (each.args if each.kind is Kind.GROUP else [each]))
     return [each for each in flat if symbol_name(each)]
 
 
@@ -120,6 +120,29 @@ def parts_with_text(*trees: Node) -> Iterator[tuple[str, Node]]:
     for node in (node for tree in trees for node in tree.walk() if node.args):
         pairs = pairwise(node.args) if node.kind is Kind.PRODUCT else ()
         yield from ((part.text, part) for part in (node, *(product([*pair]) for pair in pairs)))
+
+
+def alike(one: Node, other: Node) -> bool:
+    """Whether they are the same but for brackets, spaces and fonts."""
+    one, other = unbracketed(one), unbracketed(other)
+    return _outline(one) == _outline(other) and all(map(alike, one.args, other.args))
+
+
+def sole_difference(one: Node, other: Node) -> int | None:
+    """The one argument in which they differ."""
+    one, other = unbracketed(one), unbracketed(other)
+    pairs = zip(one.args, other.args, strict=True) if _outline(one) == _outline(other) else ()
+    places = [place for place, pair in enumerate(pairs) if not alike(*pair)]
+    return places[0] if len(places) == 1 else None
+
+
+def _outline(node: Node) -> object:
+    data = node.data.text if node.kind is Kind.NAME else node.data
+    if node.kind is Kind.PRODUCT:
+        data = [join.strip() for join in data]
+    elif node.kind is Kind.CHAIN:
+        data = [sign.text for sign in data]
+    return node.kind, len(node.args), data, node.start, node.over, node.where
 
 
 def squared_in(tree: Node) -> Node | None:

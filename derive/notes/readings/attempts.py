@@ -57,6 +57,17 @@ class Result:
     def is_near_miss(self) -> bool:
         return self.small_repair is not None
 
+    @property
+    def is_lenient(self) -> bool:
+        """What was decided is the line up to a constant, or that it solves an equation."""
+        return bool(self.problem and self.verdict and self.verdict.statement != self.problem.claim)
+
+    @property
+    def seems_true(self) -> bool:
+        """It is not proved, but holds in exact trials."""
+        problem = self.problem if self.status == "unknown" else None
+        return problem is not None and seems_true(problem.claim, problem.premises, _SCREENING_TRIALS)
+
     def is_mended_with(self, symbols: Iterable[Term]) -> bool:
         """One small edit makes it true, and leaves these symbols in it."""
         repair = self.verdict.repair if self.verdict and self.is_near_miss else None

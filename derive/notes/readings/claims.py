@@ -17,7 +17,7 @@ from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.rounding import as_rounded
-from derive.notes.readings.trial import examine
+from derive.notes.readings.trial import examine, with_the_slip_in_view
 from derive.terms import Statement
 
 
@@ -34,6 +34,13 @@ def question_of(link: Link, left: Node | None = None) -> Question:
 
 
 def establish(link: Link, question: Question, *, as_identity: bool = True) -> Standing:
+    standing = first_standing(link, question, as_identity=as_identity)
+    if not link.line.is_display or link.is_proportional or standing.result.is_lenient:
+        return standing
+    return replace(standing, result=with_the_slip_in_view(standing.result, link.knowledge))
+
+
+def first_standing(link: Link, question: Question, *, as_identity: bool = True) -> Standing:
     """As an identity, or else as a consequence of what its unknowns satisfy."""
     is_about_unknowns = not (question.is_random or link.run.derivative or (link.run.head and link.run.head.parameters))
     is_about_unknowns |= (
@@ -53,6 +60,9 @@ def establish(link: Link, question: Question, *, as_identity: bool = True) -> St
         if standings[-1].result.is_proved:
             is_overruled = found[0].is_firm and candidate.goals[0].section != found[0].goals[0].section
             return standings[0] if is_overruled and standings[0].result.is_false else standings[-1]
+    is_idle = not (standings[0].result.is_false or standings[0].result.seems_true)  # the goals have no bearing on it
+    if identity and is_idle and not link.is_first and identity.is_false:
+        return Standing(_leniently(link, identity))
     if standings[0].result.status == "unread" and identity:
         return Standing(
             identity.but("unknown", standings[0].result.reason) if identity.status == "refuted" else identity

@@ -13,7 +13,7 @@ from derive.terms import Op, Statement
 from derive.terms.binding import unfold
 from derive.terms.statement import equal
 
-_EFFORT = prover.Effort(trials=40, budget=70_000, persists=False, trials_before_proof=2)
+_EFFORT = prover.Effort(trials=40, budget=70_000, persists=False, trials_before_proof=2, shrinks=False)
 _REMEMBERED = 512
 
 
@@ -24,6 +24,13 @@ def decide(claim: Statement, facts: Iterable[Statement]) -> Verdict:
 @lru_cache(maxsize=_REMEMBERED)
 def _decide(claim: Statement, facts: tuple[Statement, ...]) -> Verdict:
     return prover.decide(claim, facts, effort=_EFFORT)
+
+
+def for_showing(verdict: Verdict) -> Verdict:
+    """Most refutations are only weighed. One that is shown gets the smallest counterexample."""
+    if verdict.statement is None or verdict.counterexample is None:
+        return verdict
+    return prover.decide(verdict.statement, verdict.facts, effort=_EFFORT._replace(shrinks=True))
 
 
 def follows(claim: Statement, facts: Iterable[Statement]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from derive.notation.names import Name
 from derive.notation.printing.text import show_name
 from derive.notation.syntax import Kind, Node, product, relate
+from derive.notation.times import steps
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.finding import Outcome
@@ -63,6 +64,7 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     key = knowledge.key(head.name)
     known = knowledge.meanings.get(key)
     is_aside = known is not None and known.role is Role.RESPONSE and not _noise(head, body, knowledge)
+    is_aside |= known is not None and not known.optional and _lists_parts(head, body)
     is_special = link.sign.text == "=" and not head.parameters and (is_aside or is_special_case(link, key))
     entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
     if is_special:
@@ -90,6 +92,11 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     if head.name.is_word:
         knowledge.words.add(head.name.letter)
     return _validated(link, head, entry)
+
+
+def _lists_parts(head: Head, body: Node) -> bool:
+    """x = [x₁; x₂] takes nothing from what x means."""
+    return body.kind is Kind.BLOCK and all(name.letter == head.name.letter for name in body.names())
 
 
 def _with_a_free_factor(head: Head, body: Node, knowledge: Knowledge) -> Node:
@@ -216,7 +223,8 @@ def _noise(head: Head, body: Node, knowledge: Knowledge) -> Node | None:
         return None
     name = knowledge.key(noise.data)
     has_law = any(fact.role is Role.LAW for fact in knowledge.facts[name])
-    if not (head.name.letter in _RESPONSES and (noise.data.letter in _NOISES or has_law)) or is_estimate(name):
+    is_observed = head.name.letter in _RESPONSES or (head.name.letter == "z" and bool(steps([key]) & steps([name])))
+    if not (is_observed and (noise.data.letter in _NOISES or has_law)) or is_estimate(name):
         return None
     return None if name in knowledge.names(*signal) or key in knowledge.names(body) else noise
 

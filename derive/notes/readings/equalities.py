@@ -12,9 +12,9 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import Head, head_of
-from derive.notes.readings import definitions, estimators, formulas, goals, hypotheses, laws, results
+from derive.notes.readings import abbreviations, definitions, estimators, formulas, goals, hypotheses, laws, results
 from derive.notes.readings.attempts import Result
-from derive.notes.readings.claims import conclude, establish, question_of
+from derive.notes.readings.claims import conclude, establish, first_standing, question_of
 from derive.notes.readings.links import Link, unread
 from derive.notes.readings.posing import gained, symbols_of
 from derive.notes.readings.trial import examine, reading_of
@@ -22,6 +22,9 @@ from derive.terms import Op
 
 
 def equality(link: Link) -> Outcome:
+    known = link.knowledge.meanings.values()
+    for entry in [each for each in known if each.is_ahead and each.place == link.place]:
+        link.knowledge.remove(entry)
     repeated = _assumed_before(link)
     outcome = _equality(link)
     return Outcome("assumed", f"it repeats line {repeated}") if repeated and outcome.verdict == "proved" else outcome
@@ -59,6 +62,7 @@ def _equality(link: Link) -> Outcome:
         return _about_a_name(link, run.head)
     if link.left.tree is None:
         return unread(link, link.left)
+    abbreviations.look_ahead(link)
     if link.is_first and (residual := definitions.residual(link)):
         return residual
     if _sets_to_zero(link):
@@ -74,7 +78,7 @@ def _head(link: Link) -> Head | None:
     head = head_of(tree) if tree else None
     if head and head.parameters and head.tree.kind is not Kind.CALL:
         key = link.knowledge.key(head.name)
-        is_product = key in link.knowledge.shapes or (key in link.knowledge.used and key in link.knowledge.matrices)
+        is_product = key in link.knowledge.shapes and link.knowledge.shapes[key].section == link.knowledge.section
         return None if is_product and key not in link.knowledge.opaque else head
     if tree and tree.kind is Kind.FUNCTION and tree.data == "log" and (inner := head_of(tree.args[0])):
         return inner._replace(is_logged=True) if inner.parameters or inner.name.letter == "L" else None
@@ -150,9 +154,13 @@ def _step(link: Link) -> Outcome:
     run, knowledge = link.run, link.knowledge
     assert link.right.tree is not None
     result = establish(link, question_of(link)).result
-    for earlier in reversed(run.good[-3:-1]) if not result.is_proved and not run.left_is_proved else ():
-        if (other := establish(link, question_of(link, earlier.tree)).result).is_proved:
+    others = [] if run.left_is_proved else run.good[-3:-1]
+    others += [link.previous] * (link.skips_a_member and link.previous.tree is not None)  # it may differ in one part
+    for earlier in reversed(others) if not result.is_proved else ():
+        if (other := first_standing(link, question_of(link, earlier.tree)).result).is_proved:
             return link.outcome(other)
+    if not result.is_proved and (named := abbreviations.introduced(link, result)):
+        return named
     goal = None
     if run.derivative:
         goal = goals.gradient_goal(run.derivative, link.right.tree, link.place, knowledge, run.is_at_zero)
@@ -285,7 +293,7 @@ def _equation(link: Link) -> Outcome:
     is_firm = candidate and candidate.is_firm and (link.line.is_display or link.line.says(Cue.THEREFORE))
     if candidate and (is_firm or not result.is_false or result.is_near_miss) and not link.line.says(Cue.IF):
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"
-        if not (result.status == "refuted" and is_system and not result.is_near_miss):
+        if not (result.status == "refuted" and is_system and not (result.is_near_miss and link.line.is_display)):
             return conclude(link, result, goal=replace(candidate.goals[0], tree=equation, place=link.place))
     if (not candidate or result.status == "misshapen") and _is_offered_as_identity(link, result):
         return conclude(link, result)

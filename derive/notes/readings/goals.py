@@ -8,7 +8,7 @@ from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
 from derive.notes.context.entries import OpenGoal, Role
 from derive.notes.context.knowledge import Filter, Knowledge
-from derive.notes.context.lines import NoteLine
+from derive.notes.context.lines import Member, NoteLine
 from derive.notes.documents.source import Place
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
@@ -64,6 +64,17 @@ def add_optimum(tree: Node, is_read: bool, line: NoteLine, place: Place, knowled
     head = head_of(optimum.args[0])
     group = (knowledge.key(head.name) if head else repr(optimum.args[0]), knowledge.section)
     add_objective(body, trees.variables_of(optimum), group, line, place, knowledge, optimum.data[-3:])
+
+
+def with_its_variable(found: Member, subject: Member, knowledge: Knowledge) -> Member:
+    """ŵ = argmin f is over w."""
+    head = head_of(subject.tree) if subject.tree else None
+    if not (head and found.tree and found.tree.kind is Kind.OPTIMUM and trees.is_optimiser(found.tree)):
+        return found
+    variable = family(knowledge.key(head.name))
+    if found.tree.args[1:] or variable not in knowledge.names(found.tree):
+        return found
+    return replace(found, tree=replace(found.tree, args=(*found.tree.args, trees.symbol(variable))))
 
 
 def with_zeros(goals: tuple[OpenGoal, ...], names: set[str]) -> tuple[OpenGoal, ...]:
@@ -137,6 +148,7 @@ def candidates(question: Question, line: NoteLine, knowledge: Knowledge) -> Iter
                 if family(each) in families
                 and (is_estimate(each) or each not in knowledge.meanings or knowledge.meanings[each].optional)
             )
+            unknowns |= knowledge.names(*(each.variable for each in goals if each.variable)) - own - solved
             yield Candidate(goals, unknowns, solved, len(seen) == 1 and not is_blocked, is_firm)
 
 

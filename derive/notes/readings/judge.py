@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 
-from derive.notation.syntax import Kind, Node, relate, unbracketed
+from derive.notation.syntax import Kind, Node, inverted, relate, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import Member, NoteLine, learn_word, member
+from derive.notes.documents.source import Place
 from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
@@ -55,8 +56,8 @@ class LineJudge:
         for k, (sign, tokens) in enumerate(zip(chain.signs, chain.members[1:], strict=True)):
             if not tokens:
                 continue
-            members.append(member(tokens, knowledge))
-            self._notice(members[0], members[-1])
+            members.append(goals.with_its_variable(member(tokens, knowledge), run.first, knowledge))
+            self._notice(line.place(sign), members[0], members[-1])
             link = Link(line, run, sign, members[-1], knowledge, self.local, bool(chain.unfinished & {k, k + 1}))
             if outcome := self._outcome(link):
                 self._record(link, outcome)
@@ -84,8 +85,7 @@ class LineJudge:
             self.run = self.displayed = self._start(found)
         if not found.tokens or (found.tree and trees.head_of(found.tree)):
             return
-        self._notice(found)
-        place = line.place(found.tokens[0])
+        self._notice(place := line.place(found.tokens[0]), found)
         is_optimum = found.tree is not None and unbracketed(found.tree).kind is Kind.OPTIMUM
         if is_optimum or line.says(Cue.MINIMISES):
             problem = reading_of(found.tree, self.knowledge).problem if found.tree else None
@@ -94,8 +94,8 @@ class LineJudge:
             elif problem and problem.claim.left.is_scalar:
                 goals.add_objective(found.tree, [], found, line, place, self.knowledge)
 
-    def _notice(self, *members: Member) -> None:
-        """Evidence that a name is no scalar, and the range of the samples."""
+    def _notice(self, place: Place, *members: Member) -> None:
+        """Evidence that a name is no scalar or is a covariance, and the range of the samples."""
         knowledge = self.knowledge
         for node in (node for each in members if each.tree for node in each.tree.walk()):
             if (
@@ -104,6 +104,8 @@ class LineJudge:
                 or (node.kind is Kind.NAME and node.data.font in ("bold", "blackboard"))
             ):
                 knowledge.matrices |= knowledge.names(node)
+            if spread := laws.spread_in(node):
+                laws.note_covariance(spread, place, knowledge)
             if node.kind is Kind.SUM and len(node.args) > 1 and node.args[1].text.strip("{} ") in ("n", "N", "m"):
                 knowledge.sample = node.data, node.args[1].text.strip("{} ")
 
@@ -153,7 +155,6 @@ class LineJudge:
 
 
 def _is_inverse_or_trace(node: Node) -> bool:
-    is_inverse = node.kind is Kind.POWER and repr(unbracketed(node.args[1])) == "neg(1)"
-    return (is_inverse and all(name.is_capital for name in node.names())) or (
+    return (inverted(node) is not None and all(name.is_capital for name in node.names())) or (
         node.kind is Kind.FUNCTION and node.data in ("tr", "det", "inv")
     )

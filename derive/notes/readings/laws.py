@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unscripted, unsigned
+from derive.notation.syntax import Kind, Node, inverted, product, relate, symbol_name, unbracketed, unscripted, unsigned
 from derive.notes.context.calls import Density
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
@@ -25,17 +25,37 @@ _BEYOND = Outcome("unread", "the only distribution that can be derived is N(mean
 _NAMED_LAW = re.compile(r"(?!O\()[A-Za-z\\.-]+(?:[_^][^(]*)?(?:\(.*\))?")
 
 
+def spread_in(node: Node) -> Node | None:
+    """The S of N(x | m, S), and the Σ of a Gaussian's exponent (x − m)ᵀΣ⁻¹(x − m)."""
+    if _is_normal(node):
+        return node.args[-1] if node.args[2:] else None
+    factors = node.args[-3:] if node.kind is Kind.PRODUCT else ()
+    if len(factors) < 3 or factors[0].kind is not Kind.TRANSPOSE or not trees.alike(factors[0].args[0], factors[2]):
+        return None
+    inner = inverted(factors[1])
+    return inner if inner and inner.kind is Kind.NAME and inner.data.letter == "Sigma" else None
+
+
 def note_covariance(spread: Node, place: Place | None, knowledge: Knowledge) -> None:
-    """In σ²V, V is a covariance matrix, and so symmetric and semidefinite."""
+    """In σ²V, V is a covariance matrix, and so symmetric and semidefinite. In β⁻¹I, β is a precision."""
     spread = unbracketed(spread)
-    factors = spread.args if spread.kind is Kind.PRODUCT else (spread,)
-    *scales, last = factors
-    is_matrix = last.kind is Kind.NAME and last.data.is_capital and last.data.letter != "I"
-    has_positive_scales = all((symbol_name(scale) or "").startswith("sigma") for scale in scales)
-    if is_matrix and has_positive_scales and last.data.text not in knowledge.meanings:
-        knowledge.add(
-            Entry(Role.FACT, trees.with_property(last, "positive semidefinite"), knowledge.names(last), place)
-        )
+    *scales, last = spread.args if spread.kind is Kind.PRODUCT else (spread,)
+    if scales and last.kind is Kind.NAME and last.data.letter == "I":
+        last = scales.pop()
+    subject = inverted(last) or last
+    if (
+        subject.kind is not Kind.NAME
+        or subject.data.letter in trees.CONSTANTS
+        or subject.data.text in knowledge.meanings
+    ):
+        return
+    is_matrix, is_precision = subject.data.is_capital, subject is not last and not scales
+    said = trees.with_property(subject, "positive semidefinite" if is_matrix else "positive")
+    about = knowledge.names(subject)
+    is_new = all(repr(each.tree) != repr(said) for each in knowledge.facts[min(about)])
+    is_plain = all((symbol_name(scale) or "").startswith("sigma") for scale in scales)
+    if is_new and is_plain and (is_matrix or is_precision):
+        knowledge.add(Entry(Role.FACT, said, about, place))
 
 
 def add_moment(subject: Node, kind: str, value: Node, place: Place, knowledge: Knowledge) -> None:

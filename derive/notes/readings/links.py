@@ -11,6 +11,7 @@ from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
 from derive.notes.prose.trees import Head
 from derive.notes.readings.attempts import Result
+from derive.notes.readings.deciding import for_showing
 from derive.notes.readings.posing import symbols_of
 from derive.report.account import Account
 
@@ -90,7 +91,7 @@ class Link:
         claim = decided.statement if verdict == "refuted" and decided.statement else problem.written
         # What the prover found is shown only if it is also the verdict on the line.
         stated = Account(verdict, reason, given=decided.facts, conditions=decided.conditions)
-        found = Outcome(**vars(decided.account() if decided.verdict == verdict else stated))
+        found = Outcome(**vars(for_showing(decided).account() if decided.verdict == verdict else stated))
         return replace(found, reason=reason or _reason(result), claims=(claim,), inferred=tuple(problem.scope.inferred))
 
 

@@ -15,7 +15,7 @@ from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.documents.source import Place
 from derive.notes.prose import trees
 from derive.notes.prose.trees import family, is_estimate
-from derive.notes.readings.customs import functions, moments
+from derive.notes.readings.customs import forgotten, functions, moments
 from derive.notes.readings.customs.wording import Wording
 from derive.notes.readings.deciding import worked_out
 from derive.notes.readings.rereading import read_claim
@@ -24,6 +24,7 @@ from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
 
 Item = Term | tuple[Statement, ...]
+_UNKNOWNS = ("beta", "theta", "w")  # a bar on one of these marks a point, unless it has members
 _PATIENCE = 7_000  # a document asks many times, and a line that fits only after a long search is likely misread
 
 
@@ -99,15 +100,21 @@ def readings_of(
 ) -> tuple[Readings, Callable[[Reading], PosedLine]]:
     """The readings, and what each asks. Raises ShapeError only if the claim itself is at fault."""
     entries, reached = question.context(knowledge)
+    restated = knowledge.names(*(part for each in question.hypotheses for part in moments.described(each)))
+    entries = [each for each in entries if each.role is not Role.LAW or each.subject not in restated]
+    entries, remnants = forgotten.remnants(entries, question.without, reached - restated, knowledge, question.is_random)
     claim = _with_variables_in_use(relate(question.left, question.sign, question.right), knowledge)
     goals = [replace(g, tree=_with_variables_in_use(g.tree, knowledge)) for g in question.goals if g.tree]
     written = [claim, *question.hypotheses, *(entry.tree for entry in entries), *(g.tree for g in goals if g.tree)]
     variables = [goal.variable for goal in goals if goal.variable]
     bound = knowledge.names(*variables, *(each for tree in written for each in trees.bound_variables(tree)))
-    values = [entry for entry in entries if entry.role is Role.VALUE or _is_variable(entry, bound)]
+    varied = knowledge.names(*trees.bound_variables(claim))
+    fixed = [each for each in entries if each.role is Role.VALUE and not _moves_with(each, varied, bound, knowledge)]
+    values = [entry for entry in entries if entry in fixed or _is_variable(entry, bound)]
     stated_facts = [entry.tree for entry in entries if entry not in values]
     variances = _variances([*written, *variables], {entry.subject for entry in entries if entry not in values})
-    given: list[Node | str] = [*variances, *stated_facts, *question.hypotheses, *_means(reached, entries, knowledge)]
+    given: list[Node | str] = [*variances, *stated_facts, *question.hypotheses, *remnants]
+    given += _means(written, reached, entries, knowledge)
     beside = [
         *(goal.tree for goal in goals if goal.tree),
         *variables,
@@ -173,6 +180,13 @@ def _is_variable(entry: Entry, bound: frozenset[str]) -> bool:
     return entry.role is Role.DEFINITION and entry.subject in bound and symbol_name(entry.tree.args[0]) is not None
 
 
+def _moves_with(value: Entry, varied: frozenset[str], bound: frozenset[str], knowledge: Knowledge) -> bool:
+    """Under ∂/∂λ, ŵ = (XᵀX + λI)⁻¹Xᵀy is no constant to put in afterwards."""
+    if not varied or family(value.subject) in map(family, bound):
+        return False
+    return not varied.isdisjoint(knowledge.context(knowledge.names(value.body), Filter())[1])
+
+
 def _is_about_any(fact: Statement, values: dict[Term, Term]) -> bool:
     """σ̂² > 0 only served to make σ̂² a symbol."""
     return fact.left in values and fact.left.data.endswith(SQUARED)
@@ -197,14 +211,17 @@ def _is_indexed(name: str) -> bool:
     return bool(set(Name.of(name.removesuffix(SQUARED)).labels) & {"i", "j", "ij", "ii"})
 
 
-def _means(reached: set[str], entries: list[Entry], knowledge: Knowledge) -> list[str]:
+def _means(written: list[Node], reached: set[str], entries: list[Entry], knowledge: Knowledge) -> list[str]:
     """x̄ is the mean of the xᵢ, unless the text defines it."""
     index, limit = knowledge.sample
+    indexed = {name.letter for tree in written for name in tree.names() if knowledge.key(name) != name.text}
     free = (
         Name.of(name) for name in sorted(reached - {entry.subject for entry in entries if entry.role is not Role.SHAPE})
     )
     spelled = (
-        ("\\" if len(name.letter) > 1 else "") + name.letter for name in free if name == Name(name.letter, ("bar",))
+        ("\\" if len(name.letter) > 1 else "") + name.letter
+        for name in free
+        if name == Name(name.letter, ("bar",)) and (name.letter not in _UNKNOWNS or name.letter in indexed)
     )
     return [rf"\bar{{{x}}} := \frac{{1}}{{{limit}}} \sum_{{{index}=1}}^{{{limit}}} {x}_{index}" for x in spelled]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, inverted, relate, symbol_name, unbracketed
 from derive.notes.context.calls import Density
 from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Filter, Knowledge
@@ -95,9 +95,7 @@ def _adopted(link: Link, outcome: Outcome) -> Outcome:
 
 def _parameter(tree: Node) -> str | None:
     """The name in V or in V⁻¹."""
-    tree = unbracketed(tree)
-    is_inverse = tree.kind is Kind.POWER and repr(unbracketed(tree.args[1])) == "neg(1)"
-    inner = tree.args[0] if is_inverse else tree
+    inner = inverted(tree) or unbracketed(tree)
     return inner.data.text if inner.kind is Kind.NAME and not trees.is_constant(inner) else None
 
 

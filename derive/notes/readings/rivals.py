@@ -159,6 +159,10 @@ def _recollections(question: Question, line: NoteLine, knowledge: Knowledge) -> 
             yield Reread(
                 replace(other, optional=True), f"it is false unless line {entry.place.line} still applies; does it?"
             )
+    for entry in sorted(question.without, key=lambda each: each.serial):
+        if entry.place and entry.about <= reached:
+            other = replace(question, without=question.without - {entry})
+            yield Reread(other, f"it is false unless line {entry.place.line} still applies; does it?")
     if question.goals or trees.has(question.left, Kind.DERIVATIVE):
         return
     spelled = {skeleton(text): node for text, node in trees.parts_with_text(question.left, question.right)}

@@ -1,26 +1,33 @@
 """A question under each reading that convention allows, the likeliest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.scope import Layout
 from derive.notation.syntax import Kind, Node
-from derive.notes.context.entries import Entry, Role
+from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
-from derive.notes.readings.attempts import Result, attempt, posed, would_follow
-from derive.notes.readings.deciding import follows
+from derive.notes.readings.attempts import Result, attempt, guessed, posed, would_follow
+from derive.notes.readings.deciding import follows, screened
 from derive.notes.readings.fitting import collapsed, fit, tried
+from derive.notes.readings.narrowing import distinct, inside, narrowings, without_laws
 from derive.notes.readings.posing import Question, symbols_of
 from derive.terms import Op, build
 from derive.terms.binding import unfold
 from derive.terms.statement import equal
 
+_MANY_MEANINGS = 3
+_TRIALS = 8
+
 
 def examine(question: Question, knowledge: Knowledge) -> Result:
     """Proved if some such reading is, and false only if the one that grants the most is false."""
+    is_deep = sum(each.is_meaning for each in question.context(knowledge)[0]) > _MANY_MEANINGS
+    if is_deep and (narrow := _proved_with_less(question, knowledge)):
+        return narrow
     results: list[Result] = []
     for reading in _with_and_without_premises(question, knowledge):
         result = tried(reading, knowledge)
@@ -30,11 +37,46 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
         if result.status == "refuted" and reading.optional and not trees.has(question.left, Kind.DERIVATIVE):
             break
     fullest = max(results, key=lambda result: (result.status != "unread", result.question.optional), default=result)
-    for reading, how in _amended(fullest, knowledge):
-        other = attempt(reading, knowledge) if would_follow(reading, knowledge) else None
-        if other and _unless_misread(other, knowledge).is_proved:
-            return other.but("proved", how or other.reason)
+    if other := _first_proved(_amended(fullest, knowledge), knowledge):
+        return other
+    if not (is_deep or fullest.is_false) and (narrow := _proved_with_less(question, knowledge)):
+        return narrow
+    part = None if fullest.is_false else inside(question, knowledge)
+    if part and (inner := examine(part[0], knowledge)).is_proved:
+        return inner.but("proved", f"inside the {part[1]}")
     return _without_examples(fullest, knowledge)
+
+
+def _first_proved(readings: Iterable[tuple[Question, str]], knowledge: Knowledge) -> Result | None:
+    for reading, how in readings:
+        other = attempt(reading, knowledge) if would_follow(reading, knowledge) else None
+        if other and _unless_misread(other, knowledge).is_proved and not (reading.optional and _is_vacuous(other)):
+            return other.but("proved", how or other.reason)
+    return None
+
+
+def _proved_with_less(question: Question, knowledge: Knowledge) -> Result | None:
+    narrow = narrowings(question, knowledge)[::-1]
+    lawless = [without_laws(each, knowledge) for each in narrow or [question] if question.is_random]
+    readings = distinct([question, *narrow, *lawless], knowledge)[1:]
+    return _first_proved(((replace(each, is_hasty=True), "") for each in readings), knowledge)
+
+
+def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
+    """Where no values meet all that came before, or definitions bury the slip, less of it may show one."""
+    if fullest.status in ("proved", "misshapen") or fullest.seems_true:
+        return fullest
+    narrow = narrowings(fullest.question, knowledge)
+    if fullest.is_false:
+        is_buried = narrow and any(each.is_meaning for each in narrow[-1].without - fullest.question.without)
+        found = [attempt(narrow[-1], knowledge)] if is_buried and not fullest.is_near_miss else []
+    else:
+        problems = ((each, guessed(replace(each, is_hasty=True), knowledge)) for each in narrow)
+        trials = ((each, screened(problem.claim, problem.premises, _TRIALS)) for each, problem in problems if problem)
+        widest = next((each for each, made in trials if made.counterexample or made.held), None)
+        found = [attempt(each, knowledge) for each in dict.fromkeys([widest, narrow[-1]])] if widest else []
+        found = found if found and found[0].is_false else []
+    return next((each for each in found if each.is_near_miss), fullest)
 
 
 def _with_and_without_premises(question: Question, knowledge: Knowledge) -> list[Question]:
@@ -59,21 +101,12 @@ def _amended(result: Result, knowledge: Knowledge) -> Iterator[tuple[Question, s
     meant = [each for each in meant if each.subject not in knowledge.functions]
     if old := [each for each in meant if each.section != knowledge.section and result.is_false]:
         yield question.forgetting(old), ""
-    stale = [each for each in entries if each.place and each.section != knowledge.section and not _is_lasting(each)]
-    if stale and result.status == "unknown" and not question.goals:
-        yield question.forgetting(stale), ""
-    if meant and not result.is_false and not question.goals:
-        yield replace(question.forgetting(meant), optional=False), ""
     nodes = problem.claim.walk() if problem and result.is_false else ()
     # Shapes tell a row gradient from a column, but not a square Jacobian from its transpose.
     if any(node.op is Op.DERIVATIVE and node.shape.is_square and not node.is_scalar for node in nodes):
         is_nabla = question.left.text.lstrip().startswith((r"\nabla", "∇"))
         layouts: tuple[Layout, ...] = ("denominator",) if is_nabla else ("denominator", "numerator")
         yield from ((replace(question, layout=layout), f"in the {layout} layout") for layout in layouts)
-
-
-def _is_lasting(entry: Entry) -> bool:
-    return not (entry.role is Role.LAW or (entry.role is Role.FACT and entry.optional))
 
 
 def _without_examples(result: Result, knowledge: Knowledge) -> Result:
@@ -99,10 +132,9 @@ def _accidents(result: Result, knowledge: Knowledge) -> Iterator[str]:
     )
     for entry in (each for each in question.without if each.is_meaning and each.subject in scope.symbols):
         reached = knowledge.context(knowledge.names(entry.body), Filter(question.is_random))[1]
-        is_random = question.is_random and any(fact.role is Role.LAW for n in reached for fact in knowledge.facts[n])
         is_array = entry.subject in knowledge.matrices or trees.parts(entry.subject).is_capital
         is_varied = entry.subject not in varied and reached & varied and entry.section == knowledge.section
-        if is_varied or is_random or (is_array and scope.symbols[entry.subject].is_scalar):
+        if is_varied or (is_array and scope.symbols[entry.subject].is_scalar):
             yield f"it holds without line {entry.place.line if entry.place else 0}; does that line still apply?"
     unread = knowledge.opaque | {
         entry.subject for entry in question.without if entry.is_meaning and not entry.is_example

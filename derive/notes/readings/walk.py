@@ -31,11 +31,14 @@ def findings(document: Document, given: Sequence[str]) -> list[LineFinding]:
 
 def _findings(document: Document, given: Sequence[str]) -> list[LineFinding]:
     walk = Walk(document, given)
-    before = ""
+    passages: list[SentenceLines] = []
     for sentence, following in pairwise([*sentences(document), Sentence("")]):
-        passage = SentenceLines(sentence, before, following.text, document)
+        passages.append(SentenceLines(sentence, passages[-1].words if passages else "", following.text, document))
+    for k, found in sorted(each for passage in passages for each in passage.chains.items()):
+        for chain in found:
+            walk.knowledge.upcoming.add(k, document.items[k].place, chain)
+    for passage in passages:
         walk.passage(passage)
-        before = passage.words
     walk.close_theorem()
     order = {id(item.place.source): k for k, item in reversed(list(enumerate(document.items)))}
     return sorted(walk.judge.findings, key=lambda each: (order[id(each.place.source)], each.place.start))

@@ -34,9 +34,22 @@ def completed(wording: Wording, knowledge: Knowledge) -> Wording:
     wording = _with_errors_as_sources(_without_circular_definitions(wording, knowledge), knowledge)
     cast = _Cast(wording, fixed, knowledge)
     random = cast.random()
+    if _has_idle_subscripts(cast, random):
+        wording = _rewritten(wording, lambda node: replace(node, over="") if is_moment(node) else node)
     said = [trees.with_property(Node(Kind.NAME, data=cast.written[key]), "random") for key in sorted(random)]
     loose = random | {key for key, laws in cast.laws.items() if not _is_settled(laws, knowledge)}
     return wording._replace(given=(*wording.given, *said), generalised=wording.generalised | loose)
+
+
+def _has_idle_subscripts(cast: "_Cast", random: set[str]) -> bool:
+    """All the moments have the same, and it names all that is random, or a true value where no law is in use."""
+    overs = {moment.over for moment in cast.moments}
+    if len(overs) != 1 or not (over := min(overs)):
+        return False
+    has_laws = any(_sign(law) != "is" for laws in cast.laws.values() for law in laws)
+    name = Name.of(over)
+    is_true_value = is_parameter(name) and (name.labels == ("0",) or "star" in name.marks)
+    return {*random, *cast.laws} == {*over.split(",")} or (is_true_value and not has_laws)
 
 
 def is_moment(node: Node) -> bool:
