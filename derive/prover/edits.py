@@ -79,6 +79,13 @@ def _places(term: Term, parent: AnyOp | None, put: Callable[[Term], Statement], 
             return put(term.with_args(*term.args[:k], new, *term.args[k + 1 :]))
 
         yield from _places(arg, Op.ADD if term.op is Op.TUPLE else term.op, put_argument, closed)
+        if term.op is Op.MUL and arg.op is Op.ADD and b.transpose(arg) in term.args:  # the same slip in both factors
+
+            def put_twice(new: Term, old: Term = arg) -> Statement:
+                both = {old: new, b.transpose(old): b.transpose(new)}
+                return put(term.with_args(*(both.get(each, each) for each in term.args)))
+
+            yield from _places(arg, term.op, put_twice, closed)
 
 
 def _stock(claim: Statement, facts: Sequence[Statement]) -> Stock:

@@ -1,6 +1,6 @@
 """Immutable typed expressions, their shapes, and statements about them."""
 
-from derive.terms.errors import InputError, LimitError, Misfit, ShapeError, Span, UndefinedFunction
+from derive.terms.errors import InputError, LimitError, Misfit, ShapeError, Span, UndefinedFunction, UnsettledShapes
 from derive.terms.sizes import ONE, SCALAR, Shape, Size
 from derive.terms.statement import Relation, Statement
 from derive.terms.term import AnyOp, Op, Term
@@ -21,4 +21,5 @@ __all__ = [
     "Statement",
     "Term",
     "UndefinedFunction",
+    "UnsettledShapes",
 ]

@@ -40,6 +40,10 @@ class Misfit(NamedTuple):
     mend: Literal["", "transpose a factor", "transpose a term", "swap", "fill"] = ""
 
 
+class UnsettledShapes(InputError):
+    """No shapes were found that fit, and not all could be tried."""
+
+
 class ShapeError(InputError):
     """The shapes do not fit."""
 

@@ -17,12 +17,12 @@ from derive.exact.sampling.stand_ins import StandIns
 from derive.terms import Statement
 from derive.terms.existence import symbols_in
 
-_WORK_TO_SAMPLE, _WORK_PER_VARIANT = 20_000, 20_000
+_WORK = 100_000
 _RANGES, _DRAWS = ((2, 3), (2, 2), (2, 4), (1, 2)), 12
 
 
 def sieve(claim: Statement, facts: Sequence[Statement]) -> Callable[[Statement], bool]:
-    """A test that fails only variants which are false where the claim is. What passes it may still be false."""
+    """A test that fails variants which are false where the claim is, and all once its work is used up."""
     if large := StandIns(side for statement in (claim, *facts) for side in statement.sides):
         small, *given = large.statements([claim, *facts])
         passes = _sieve(small, [*given, *large.order])
@@ -38,16 +38,19 @@ def _sieve(claim: Statement, facts: Sequence[Statement]) -> Callable[[Statement]
         variant = variant.map(problem.plain)
         if point is None or not all(symbol in point.known for symbol in symbols_in(variant)):
             return True
-        point.budget.left = _WORK_PER_VARIANT
-        with ctx.workprec(PRECISION), suppress(NoValue, OutOfWork):
-            return examine(point, variant).truth is not Truth.FALSE
-        return True
+        try:
+            with ctx.workprec(PRECISION):
+                return examine(point, variant).truth is not Truth.FALSE
+        except NoValue:
+            return True
+        except OutOfWork:
+            return False
 
     return passes
 
 
 def _failing_point(claim: Statement, problem: Constraints) -> Point | None:
-    sampler = Sampler(problem, Budget(_WORK_TO_SAMPLE))
+    sampler = Sampler(problem, Budget(_WORK))
     with ctx.workprec(PRECISION), suppress(OutOfWork):
         for least, most in islice(cycle(_RANGES), _DRAWS):
             with suppress(NoValue):

@@ -43,7 +43,7 @@ from derive.notation.elaboration.survey import Survey
 from derive.notation.limits import check_extent
 from derive.notation.scope import Reading, Scope
 from derive.notation.syntax import Kind, Node, clauses, symbol_name
-from derive.terms import InputError, Op, ShapeError, Size, Statement, Term, build
+from derive.terms import InputError, Op, ShapeError, Size, Statement, Term, UnsettledShapes, build
 from derive.terms.binding import free_symbols
 from derive.terms.existence import symbols_in
 
@@ -202,7 +202,8 @@ def _pass(
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"
         move = next((f"{'' if error.misfit.mend else '.'} {gap.question}" for gap in reader.gaps), move)
-        raise InputError(error.message + move, error.span) from None
+        kind = InputError if reader.is_in_given else UnsettledShapes
+        raise kind(error.message + move, error.span) from None
     if outcome.error is not None:
         raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)
     for item in (*items, tuple(facts)):

@@ -97,7 +97,7 @@ def _is_leibniz(parser: Parser) -> bool:
     parser.advance()
     scripts.raw(parser)
     below = parser.sees("{") and _is_d(parser, 1) and not parser.sees("}", "+", "-", "^", "_", "'", ahead=2)
-    is_bare = parser.sees("{") and parser.peek(1).kind == "name" and parser.sees("}", ahead=2)
+    is_bare = parser.sees("{") and not _is_d(parser, 1)
     parser.place = start
     return below or (is_bare and parser.sees("∂", ahead=2))
 

@@ -10,7 +10,7 @@ from derive.notation.names import Name
 from derive.notation.syntax import Node
 from derive.notation.times import steps
 from derive.notes.context.entries import CarriedSlip, Entry, OpenGoal, Role
-from derive.notes.context.times import at_another_time
+from derive.notes.context.times import at_another_time, for_one_class
 from derive.notes.context.upcoming import Upcoming
 from derive.notes.documents.source import Place
 from derive.notes.prose.overview import Overview
@@ -40,6 +40,7 @@ class Knowledge:
     solutions: dict[str, Entry] = field(default_factory=dict)  # the latest value in each family
     slips: deque[CarriedSlip] = field(default_factory=_recent)
     lapsed: deque[Entry] = field(default_factory=_recent)  # hypotheses of earlier sentences in this section
+    forms: deque[Node] = field(default_factory=_recent)  # the latest equations that were displayed and not refuted
     families: dict[str, Family] = field(default_factory=dict)
 
     functions: set[str] = field(default_factory=set)
@@ -126,6 +127,7 @@ class Knowledge:
         self.section += 1
         self.is_solving = False
         self.lapsed.clear()
+        self.forms.clear()
         self.unread.clear()
 
     def context(self, names: Iterable[str], usable: "Filter") -> tuple[list[Entry], set[str]]:
@@ -185,5 +187,6 @@ class Filter:
 
     def meaning(self, name: str, knowledge: Knowledge, times: Set[tuple[str, int]] = frozenset()) -> Entry | None:
         entry = next((each for each in self.instead if each.subject == name), knowledge.meanings.get(name))
-        entry = entry or (None if name in knowledge.opaque else at_another_time(name, knowledge.meanings, times))
+        if entry is None and name not in knowledge.opaque:
+            entry = at_another_time(name, knowledge.meanings, times) or for_one_class(name, knowledge.meanings)
         return entry if entry and self(entry) and name not in self.unknowns else None

@@ -55,6 +55,10 @@ class Member:
     error: InputError | None = None
     is_loose: bool = False  # it ended in "+ const"
 
+    @property
+    def written(self) -> str:
+        return spell(self.tokens).replace(WORDS, "")
+
     def extent(self, span: Span | None) -> tuple[TexToken, TexToken] | None:
         """The first and last tokens of a span, if it lies in this member."""
         if span is None or span.text is not self.text or not self.tokens:

@@ -1,12 +1,15 @@
-"""A definition at time k holds at the other times that a line speaks of."""
+"""A definition at time k holds at the other times that a line speaks of, and one for class c for each class."""
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import lru_cache
 
-from derive.notation.syntax import symbol_name
+from derive.notation.syntax import Kind, symbol_name
 from derive.notation.times import Shift, holds_at_any_time, shift_between, steps
 from derive.notes.context.entries import Entry
+from derive.notes.prose.trees import has, parts
+
+_CLASSES = "cg"
 
 
 def at_another_time(name: str, meanings: Mapping[str, Entry], times: Set[tuple[str, int]]) -> Entry | None:
@@ -17,6 +20,17 @@ def at_another_time(name: str, meanings: Mapping[str, Entry], times: Set[tuple[s
         shift = shift_between(symbol_name(entry.tree.args[0]) or "", name)
         if shift and _is_within(name, shift.old, times) and holds_at_any_time(entry.tree, shift.old):
             return _moved(entry, name, shift)
+    return None
+
+
+def for_one_class(name: str, meanings: Mapping[str, Entry]) -> Entry | None:
+    """γ₁, from a definition of γ_c in terms of μ_c."""
+    label = parts(name).labels[-1:]
+    for letter in _CLASSES if label and label[0].isdigit() else ():
+        entry = meanings.get(parts(name)._replace(labels=(*parts(name).labels[:-1], letter)).text)
+        labels = {each for used in entry.body.names() for each in used.labels} if entry else set()
+        if entry and letter in labels and not has(entry.body, Kind.SUM, Kind.PROD):
+            return _moved(entry, name, Shift(letter, "", int(label[0])))
     return None
 
 

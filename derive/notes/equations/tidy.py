@@ -76,6 +76,7 @@ _SPELLED_OUT = {
     re.compile(r"\\\\\*?(?:\[ ?-?(?:[\d.]+ ?[a-z]{2}|[\d.]*\\(?:jot|\w+skip\w*)) ?\])?"): ROW,
     re.compile(r"\\(?:[hm]skip|m?kern) ?-?[\d.]+ ?[a-z]{2}"): " ",
     re.compile(r"\\not ?="): r"\neq",
+    re.compile(r"\\sim ?[_^]\{ ?(?:\\[a-z]+ ?\{)?i\.?i\.?d\.?\}?\}"): r"\sim",
 }
 _BARE_WORDS = re.compile(r"(?:s\.t\.?|i\.e\.|where|and|with|since|because|for|then|subject to)(?=[ ~:]|\\[;,q])")
 _LONE_OPERATOR = re.compile(r"\\(?:sum|prod|int)(?:[_^](?:\{\}|\\[a-zA-Z]+|\w))*|[-+=]")

@@ -17,7 +17,7 @@ _LAYOUT = re.compile(r"\\(?:math[a-z]+|textbf|boldsymbol|bm|bf|left|right|limits
 _VANISHES = re.compile(r"=(?:0|I)(?![\w(^]|\.\d|\\(?:cdot|times)|[-+])")
 _BOUNDARY = re.compile(r"(?:^|[=$(,;:.]|\\\\|quad|arrow|implies|since|as|text|\\begin[a-z*]+)$")
 _TRANSPOSED = re.compile(r"(?:\\([a-zA-Z]+)|([a-zA-Z]))(?:_\w)?\^(?:T|\\top|\\T)")
-_GRAM_INVERSE = re.compile(r"\(X(?:\^(?:[Tt]|\\T|\\top|\\intercal|\\prime)|')[^()=]{0,30}\)\^-1")
+_GRAM_INVERSE = re.compile(r"\(\\?(X|Z|Phi)(?:\^(?:[Tt]|\\T|\\top|\\intercal|\\prime)|')[^()=]{0,30}\)\^-1")
 _OTHER_FITS = re.compile(r"ridge|penal|regulari[sz]|smooth|weighted|generali[sz]ed|logistic|\b[GW]LS|\bGLM", re.I)
 _OBLONG = re.compile(r"\\?([A-Z][a-z]*)(?:(?:\\in|∈)\\?R\^|:)([\w()+-]+?)(?:\\times|×)(?!\2)")
 _ASIDE_LENGTH = 80
@@ -41,11 +41,15 @@ class Overview:
     transposed: frozenset[str]  # the letters that are transposed somewhere
     is_english: bool  # otherwise its words may say anything
     mentions_decompositions: bool
-    has_design: bool  # it inverts XᵀX, so X is not meant to be square
+    designs: frozenset[str]  # it inverts XᵀX, so X is not meant to be square
     is_ordinary: bool  # it speaks of no fit but ordinary least squares
     oblong: frozenset[str]  # the letters that some formula declares with two different sizes
     asides: tuple[Aside, ...]
     homonyms: dict[str, str]  # the operators that its words may give another meaning, each with those words
+
+    @property
+    def has_design(self) -> bool:
+        return "X" in self.designs
 
 
 def skeleton(text: str) -> str:
@@ -70,7 +74,7 @@ def overview(document: Document) -> Overview:
         frozenset(a.removeprefix("var") or b for a, b in _TRANSPOSED.findall(bare)),
         is_english,
         bool(_DECOMPOSITION.search(prose)) or not is_english,
-        bool(_GRAM_INVERSE.search(bare)),
+        frozenset(_GRAM_INVERSE.findall(bare)),
         not _OTHER_FITS.search(prose),
         frozenset(found[1] for found in _OBLONG.finditer(bare)),
         tuple(asides),

@@ -12,8 +12,9 @@ from derive.notation.syntax import Kind, Node, application, inverted, product, r
 
 CONSTANTS = frozenset({"I", "0", "1", "pi"})
 DATA = frozenset({"X", "x", "y", "Y", "t", "Phi", "D", "lambda"})  # by custom given, and not solved for
+UNKNOWNS = ("beta", "theta")  # a bar on one of these marks a point, unless it has members
 _MOMENTS = ("E", "Cov", "Var")
-_ESTIMATE_LABEL = re.compile(r"[A-Za-z]{2,}")
+_ESTIMATE_LABEL = re.compile(r"[A-Za-z]{2,}(?:,[A-Za-z]{2,})*")
 
 
 class Head(NamedTuple):
@@ -42,7 +43,8 @@ def parts(text: str) -> Name:
 def family(text: str) -> str:
     """What β, β̂, β* and β_OLS share. β₀ is of another family."""
     name = parts(text)
-    marks = tuple(mark for mark in name.marks if mark not in ("hat", "star"))
+    points = ("hat", "star", "bar") if name.letter in UNKNOWNS else ("hat", "star")
+    marks = tuple(mark for mark in name.marks if mark not in points)
     return Name(name.letter, marks, tuple(label for label in name.labels if not _ESTIMATE_LABEL.fullmatch(label))).text
 
 
@@ -69,6 +71,18 @@ def has(tree: Node, *kinds: Kind) -> bool:
 
 def has_moment(tree: Node) -> bool:
     return any(node.kind is Kind.FUNCTION and node.data in _MOMENTS for node in tree.walk())
+
+
+def is_covariance(tree: Node) -> bool:
+    """Cov(u), or E[uuᵀ]."""
+    tree = unbracketed(tree)
+    if tree.kind is not Kind.FUNCTION or tree.data not in _MOMENTS:
+        return False
+    first = unbracketed(tree.args[0])
+    if tree.data != "E":
+        return all(alike(first, each) for each in tree.args)
+    factors = first.args if first.kind is Kind.PRODUCT else ()
+    return len(factors) == 2 and factors[1].kind is Kind.TRANSPOSE and alike(factors[0], factors[1].args[0])
 
 
 def is_optimiser(tree: Node) -> bool:

@@ -19,7 +19,7 @@ from derive.notes.readings.posing import Question
 def look_ahead(link: Link) -> None:
     """The next definition of a new name counts from here, if the step holds with it. That is no coincidence."""
     knowledge, found = link.knowledge, list[Entry]()
-    for name in sorted(_newcomers(link)) if not link.is_first else ():
+    for name in sorted(_newcomers(link)) if link.left.tree and not link.is_first else ():
         for place, left, right in knowledge.upcoming.of(trees.parts(name).letter, link.line.formula):
             head = trees.head_of(tree) if (tree := member(left, knowledge).tree) else None
             if head and knowledge.key(head.name) == name:
@@ -35,7 +35,7 @@ def look_ahead(link: Link) -> None:
 
 def _with_and_without_others(link: Link, entries: tuple[Entry, ...]) -> list[Question]:
     question = replace(question_of(link), instead=entries, is_hasty=True)
-    return [question, *narrowings(question, link.knowledge)[-1:]]
+    return [*reversed(narrowings(question, link.knowledge)), question]
 
 
 def _newcomers(link: Link) -> frozenset[str]:
@@ -48,7 +48,7 @@ def _newcomers(link: Link) -> frozenset[str]:
 def introduced(link: Link, result: Result) -> Outcome | None:
     """tr(XSXᵀ) = tr(H) says what H is, and Σ⁻¹ = [A, B; C, D] what the blocks are."""
     left, right, knowledge = link.left.tree, link.right.tree, link.knowledge
-    if not (left and right) or link.sign.text != "=" or link.skips_a_member or result.is_near_miss:
+    if not (left and right) or link.sign.text != "=" or link.skips_a_member:
         return None
     new = _newcomers(link) - knowledge.used - knowledge.opaque
     blocks = unbracketed(right).args if unbracketed(right).kind is Kind.BLOCK else ()
@@ -59,6 +59,10 @@ def introduced(link: Link, result: Result) -> Outcome | None:
         body, name, new = name, body, frozenset([body.data.text]) - knowledge.meanings.keys()
     head = trees.head_of(name) if name.kind is Kind.NAME and name.data.text in new else None
     if head is None or body.kind is Kind.NAME or not knowledge.variables(body) or name in (left, right):
+        return None
+    if trees.has_moment(body) and not (head.name.is_capital or head.name.letter in ("mu", "m", "sigma")):
+        return None  # E[y] = β is a claim on the model
+    if result.is_near_miss:
         return None
     outcome = definitions.define(link, head, body)
     return replace(outcome, reason=f"a definition of {name.text}") if outcome.verdict == "assumed" else None

@@ -17,7 +17,8 @@ from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.rounding import as_rounded
-from derive.notes.readings.trial import examine, with_the_slip_in_view
+from derive.notes.readings.slips import with_the_slip_in_view
+from derive.notes.readings.trial import examine
 from derive.terms import Statement
 
 
@@ -154,7 +155,7 @@ def _from_the_row_above(link: Link, result: Result) -> Result | None:
 
 
 def _is_a_second_slip(link: Link, onward: Result) -> bool:
-    return onward.is_near_miss and not _objection(link, onward)
+    return onward.is_false and not _objection(link, onward)
 
 
 def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | None:

@@ -28,7 +28,9 @@ def is_special_case(link: Link, key: str) -> bool:
     if trees.is_constant(link.right.tree) and not trees.has(link.right.tree, Kind.BLOCK, Kind.TRANSPOSE):
         known = link.knowledge.meanings.get(key)
         return is_bare and not (link.line.says(Cue.THEREFORE) and known and not trees.is_constant(known.body))
-    return is_bare and link.line.says(Cue.IF | Cue.FOR) and key in link.knowledge.used
+    is_a_point = link.right.tree.kind is Kind.NAME and link.right.tree.data.letter == trees.parts(key).letter
+    is_a_point = is_a_point and not link.line.says(Cue.DEFINES)  # "at μ = μ₀"
+    return is_bare and (is_a_point or link.line.says(Cue.IF | Cue.FOR)) and key in link.knowledge.used
 
 
 def restate(link: Link, head: Head) -> None:

@@ -16,7 +16,8 @@ from derive.notes.readings import abbreviations, definitions, estimators, formul
 from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude, establish, first_standing, question_of
 from derive.notes.readings.links import Link, unread
-from derive.notes.readings.posing import gained, symbols_of
+from derive.notes.readings.posing import Question, gained, symbols_of
+from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.trial import examine, reading_of
 from derive.terms import Op
 
@@ -54,6 +55,7 @@ def _equality(link: Link) -> Outcome:
         return unread(link, link.right)
     if link.is_first and run.head and (listed := _names_its_members(link, run.head, unbracketed(right))):
         return listed
+    abbreviations.look_ahead(link)
     if defined := formulas.about_a_function(link) or _objective_defined_here(link):
         return defined
     if trees.is_optimiser(right) and (run.head or run.optimum or link.left.tree is None):
@@ -62,7 +64,6 @@ def _equality(link: Link) -> Outcome:
         return _about_a_name(link, run.head)
     if link.left.tree is None:
         return unread(link, link.left)
-    abbreviations.look_ahead(link)
     if link.is_first and (residual := definitions.residual(link)):
         return residual
     if _sets_to_zero(link):
@@ -153,7 +154,7 @@ def _step(link: Link) -> Outcome:
     """A row of a chain is compared with the last member that was not refuted."""
     run, knowledge = link.run, link.knowledge
     assert link.right.tree is not None
-    result = establish(link, question_of(link)).result
+    result = establish(link, _in_its_latest_form(link) or question_of(link)).result
     others = [] if run.left_is_proved else run.good[-3:-1]
     others += [link.previous] * (link.skips_a_member and link.previous.tree is not None)  # it may differ in one part
     for earlier in reversed(others) if not result.is_proved else ():
@@ -176,6 +177,22 @@ def _step(link: Link) -> Outcome:
         if is_read and result.status != "misshapen":
             knowledge.add_goal(goal)
     return outcome
+
+
+def _in_its_latest_form(link: Link) -> Question | None:
+    """∂ tr(P)/∂K is taken of the form in which tr(P) was last written with K."""
+    knowledge, derivative = link.knowledge, link.left.tree and unbracketed(link.left.tree)
+    if derivative is None or derivative.kind is not Kind.DERIVATIVE:
+        return None
+    variables, inside = knowledge.names(*trees.variables_of(derivative)), knowledge.names(derivative.args[0])
+    if inside & variables or inside.isdisjoint({*knowledge.meanings, *knowledge.opaque} - knowledge.functions):
+        return None
+    for form in reversed(knowledge.forms):
+        if trees.alike(form.args[0], derivative.args[0]) and variables & knowledge.names(form.args[1]):
+            return question_of(
+                link, replace(derivative, args=(Node(Kind.GROUP, (form.args[1],), "("), *derivative.args[1:]))
+            )
+    return None
 
 
 def _vanishes_too(link: Link, result: Result) -> bool:
@@ -295,7 +312,8 @@ def _equation(link: Link) -> Outcome:
         is_system = candidate.goals[0].variable is None and link.line.chain.joint != "arrow"
         if not (result.status == "refuted" and is_system and not (result.is_near_miss and link.line.is_display)):
             return conclude(link, result, goal=replace(candidate.goals[0], tree=equation, place=link.place))
-    if (not candidate or result.status == "misshapen") and _is_offered_as_identity(link, result):
+    is_mended = result.status == "misshapen" and link.line.is_display and reshaped(result.question, link.knowledge)
+    if is_mended or ((not candidate or result.status == "misshapen") and _is_offered_as_identity(link, result)):
         return conclude(link, result)
     if result.status == "misshapen":
         return link.outcome(result, "unknown", f"{result.reason}; what are the shapes?")

@@ -36,7 +36,7 @@ def as_least_squares(link: Link, head: Head) -> Result | None:
     assert formula is not None
     labels = {label.lower() for label in head.name.labels}
     is_ridge = link.line.says(Cue.RIDGE) or "ridge" in labels
-    is_named = is_ridge or link.line.says(Cue.LEAST_SQUARES) or labels & {"ls", "ols"}
+    is_named = is_ridge or link.line.says(Cue.LEAST_SQUARES) or labels & {"ls", "ols", "ml", "mle"}
     strength = _beside_the_identity(formula) if is_ridge else None
     if not is_named or head.parameters or link.local_special_case or (is_ridge and not strength):
         return None
@@ -54,7 +54,11 @@ def as_least_squares(link: Link, head: Head) -> Result | None:
             return replace(result, reason=f"as {what}", problem=replace(result.problem, rests_on=()))
         # How a penalty is scaled against the sum of squares is the author's choice.
         if result.status == "refuted" and not (is_ridge and trees.has(formula, Kind.FRACTION)):
-            slip = slip or (result if result.is_near_miss or (is_stated and not is_ridge) else None)
+            slip = slip or (
+                result
+                if result.is_near_miss or (is_stated and not is_ridge and labels.isdisjoint({"ml", "mle"}))
+                else None
+            )
     return slip and slip.but("refuted", f"it is not {what}")
 
 

@@ -51,7 +51,7 @@ def add_objective(
     is_smooth = body is None or not any(_is_kinked(node) for node in body.walk())
     is_weak = line.says(Cue.CONSTRAINED) and not any("agrang" in word for word in line.nearby.split())
     fixed = DATA if variables[1:] else {"lambda"}  # RSS(λ) is still minimised over β
-    free: list[Node | None] = [each for each in variables if each.names()[0].text not in fixed]
+    free: list[Node | None] = [each for each in variables if to.key(each.names()[0]) not in fixed]
     sense = sense or (senses(line, "")[-1] if line.says(Cue.MINIMISES) else "")
     for variable in free or [None]:
         to.add_goal(OpenGoal(body if is_smooth else None, variable, group, place, is_weak=is_weak, sense=sense))

@@ -47,7 +47,7 @@ def membership(link: Link) -> Outcome | None:
         return None
     if space.data[0] in "RS":
         declare_shape(subject, space, link.place, link.knowledge)
-    else:
+    elif not any(name.is_capital for name in space.names()):  # K ∈ [0, H⁻¹] is only a manner of speaking
         _suppose(link, relate(subject, "∈", space), link.knowledge.names(subject))
     return Outcome("assumed", "a declaration")
 

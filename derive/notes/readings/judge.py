@@ -119,7 +119,7 @@ class LineJudge:
         if outcome.verdict in ("unread", "unknown") and link.is_first and link.sign.text == "=" and not link.run.head:
             self._note_undecided(link)
         sign = "=" if link.sign.text == SET_EQUAL else link.sign.text
-        text = " ".join(f"{link.previous.text} {sign} {link.right.text}".split())
+        text = " ".join(f"{link.previous.written} {sign} {link.right.written}".split())
         self.findings.append(LineFinding(link.place, link.line.place(link.sign, link.right.tokens[-1]), text, outcome))
 
     def _note_undecided(self, link: Link) -> None:
@@ -152,6 +152,13 @@ class LineJudge:
             return
         if verdict != "unread" or reading_of(right.tree, self.knowledge).problem:
             run.good.append(right)
+            if (
+                link.line.is_display
+                and link.sign.text == "="
+                and run.first.tree
+                and run.first.tree.kind is not Kind.NAME
+            ):
+                self.knowledge.forms.append(relate(run.first.tree, "=", right.tree))
 
 
 def _is_inverse_or_trace(node: Node) -> bool:

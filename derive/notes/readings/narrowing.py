@@ -46,8 +46,7 @@ def _folded(question: Question, entries: list[Entry], knowledge: Knowledge) -> I
     parts = ([question.left, question.right], aims) if aims else ([question.left], [question.right])
     sides = [set(knowledge.names(*part)) for part in parts]
     folded = {each.subject: each for each in entries if each.is_meaning}
-    usable = question.usable(knowledge)
-    reach = {name: knowledge.context(knowledge.names(entry.body), usable)[1] for name, entry in folded.items()}
+    reach = {name: _reach(name, folded, knowledge) for name in folded}
     bound = [each for part in parts for tree in part for each in trees.bound_variables(tree)]
     varied = knowledge.names(*bound, *(goal.variable for goal in question.goals if goal.variable))
 
@@ -64,6 +63,13 @@ def _folded(question: Question, entries: list[Entry], knowledge: Knowledge) -> I
     while lone := sorted((sides[0] ^ sides[1]) & folded.keys()):
         unfold(max(lone, key=lambda name: len(reach[name])))
         yield [*folded.values()]
+
+
+def _reach(name: str, meanings: dict[str, Entry], knowledge: Knowledge) -> set[str]:
+    found = [name]
+    for each in found:
+        found += sorted(knowledge.names(meanings[each].body) - {*found}) if each in meanings else []
+    return {*found}
 
 
 def inside(question: Question, knowledge: Knowledge) -> tuple[Question, str] | None:

@@ -9,7 +9,7 @@ from derive import operators as ops
 from derive.notation import Family, Readings, Scope
 from derive.notation.names import SQUARED, Name
 from derive.notation.scope import Layout, Reading
-from derive.notation.syntax import Kind, Node, relate, symbol_name, unbracketed
+from derive.notation.syntax import Kind, Node, relate, symbol_name
 from derive.notes.context.entries import Entry, OpenGoal, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.documents.source import Place
@@ -24,7 +24,6 @@ from derive.terms.binding import free_symbols, substitute, transform
 from derive.terms.statement import equal
 
 Item = Term | tuple[Statement, ...]
-_UNKNOWNS = ("beta", "theta", "w")  # a bar on one of these marks a point, unless it has members
 _PATIENCE = 7_000  # a document asks many times, and a line that fits only after a long search is likely misread
 
 
@@ -215,14 +214,10 @@ def _means(written: list[Node], reached: set[str], entries: list[Entry], knowled
     """x̄ is the mean of the xᵢ, unless the text defines it."""
     index, limit = knowledge.sample
     indexed = {name.letter for tree in written for name in tree.names() if knowledge.key(name) != name.text}
-    free = (
-        Name.of(name) for name in sorted(reached - {entry.subject for entry in entries if entry.role is not Role.SHAPE})
-    )
-    spelled = (
-        ("\\" if len(name.letter) > 1 else "") + name.letter
-        for name in free
-        if name == Name(name.letter, ("bar",)) and (name.letter not in _UNKNOWNS or name.letter in indexed)
-    )
+    defined = {entry.subject for entry in entries if entry.role is not Role.SHAPE}
+    means = (name for name in map(Name.of, sorted(reached - defined)) if name == Name(name.letter, ("bar",)))
+    letters = (name.letter for name in means if name.letter in indexed or name.letter not in trees.UNKNOWNS)
+    spelled = ("\\" * (len(letter) > 1) + letter for letter in letters)
     return [rf"\bar{{{x}}} := \frac{{1}}{{{limit}}} \sum_{{{index}=1}}^{{{limit}}} {x}_{index}" for x in spelled]
 
 
@@ -240,14 +235,17 @@ def _with_variables_in_use(claim: Node, knowledge: Knowledge) -> Node:
     """In ∂(β̂ᵀβ̂)/∂β the variable is surely β̂."""
 
     def change(node: Node) -> Node:
-        if node.kind is not Kind.DERIVATIVE or len(node.args) != 2 or unbracketed(node.args[1]).kind is not Kind.NAME:
+        variables = knowledge.names(*trees.variables_of(node)) if node.kind is Kind.DERIVATIVE else frozenset()
+        if len(variables) != 1 or any(
+            each.data.text not in variables for each in trees.variables_of(node) if not each.args
+        ):
             return node
-        variable = unbracketed(node.args[1]).data.text
         _, inside = knowledge.context(knowledge.names(node.args[0]), Filter(optional=False))
-        kin = [name for name in inside if family(name) == family(variable)]
-        return (
-            replace(node, args=(node.args[0], trees.symbol(kin[0]))) if len(kin) == 1 != kin.count(variable) else node
-        )
+        kin = [name for name in inside if family(name) == family(min(variables))]
+        if len(kin) != 1 or kin[0] in variables:
+            return node
+        renamed = partial(trees.rewritten, change=lambda x: trees.symbol(kin[0]) if x.kind is Kind.NAME else x)
+        return replace(node, args=(node.args[0], *map(renamed, node.args[1:])))
 
     return trees.rewritten(claim, change) if trees.has(claim, Kind.DERIVATIVE) else claim
 

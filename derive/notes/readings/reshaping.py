@@ -1,30 +1,49 @@
-"""The repair of a line whose shapes do not fit: one transpose, one factor, or the order of two."""
+"""The repair of a line whose shapes do not fit: one transpose, one trace, one factor, or the order of two."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from derive import operators as ops
 from derive.notation.syntax import Kind, Node, product
 from derive.notes.context.knowledge import Knowledge
+from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, guessed, survives
-from derive.notes.readings.posing import Question
+from derive.notes.readings.posing import PosedLine, Question, symbols_of
+from derive.terms import Term
 
 _MOST_EDITS = 120
-_MOST_FACTORS = 3  # that are tried as the missing one
+_MOST_FACTORS = 4  # that are tried as the missing one
 _OPAQUE = (Kind.CALL, Kind.OPTIMUM, Kind.TRANSPOSE)
 Change = Callable[[Node], Iterator[Node]]
 
 
 def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     """The line after the first small edit with which it fits and holds in exact trials."""
-    names = {node.data.text: node for node in question.nodes if _is_name(node)}
-    arrays = sorted(names, key=lambda name: name not in knowledge.matrices and name not in knowledge.shapes)
+    above = (node for entry in question.context(knowledge)[0] if entry.is_meaning for node in entry.body.walk())
+    names = {node.data.text: node for node in (*question.nodes, *above) if _is_name(node)}
+    arrays = sorted(
+        names, key=lambda name: knowledge.key(names[name].data) not in {*knowledge.matrices, *knowledge.shapes}
+    )
     factors = [each for name in arrays[:_MOST_FACTORS] for each in (names[name], _transposed(names[name]))]
-    changes = (_transpositions, _rearrangements, partial(_insertions, factors=factors))
-    edited = (each for change in changes for each in _questions(question, change))
-    found = next((each for each in islice(edited, _MOST_EDITS) if survives(each, knowledge)), None)
+    changes = (_transpositions, _rearrangements, _traces, partial(_insertions, factors=factors))
+    edited = islice((each for change in changes for each in _questions(question, change)), _MOST_EDITS)
+    found = next((each for each in edited if _is_mended(each, knowledge)), None)
     return attempt(replace(found, is_hasty=False), knowledge) if found else None
+
+
+def _is_mended(question: Question, knowledge: Knowledge) -> bool:
+    problem = guessed(question, knowledge)
+    return problem is not None and not squeezed(problem, knowledge) and survives(question, knowledge)
+
+
+def squeezed(problem: PosedLine, knowledge: Knowledge) -> list[Term]:
+    """What is read as square, though nothing says so: a design that is not inverted, or a response."""
+    inverted = {node.args[0] for node in problem.claim.walk() if node.op in (ops.inverse, ops.det)}
+    free = (each for name, each in symbols_of(*problem.claim.sides).items() if name not in problem.scope.declared)
+    oblong = (each for each in free if each.data in knowledge.overview.designs or trees.parts(each.data).letter in "yY")
+    return [each for each in oblong if each.shape.is_square and not each.is_scalar and each not in inverted]
 
 
 def fits_transposed(question: Question, knowledge: Knowledge) -> bool:
@@ -71,7 +90,15 @@ def _rearrangements(node: Node) -> Iterator[Node]:
     yield from (product([*parts[:k], *parts[k + 1 :]]) for k in range(len(parts)) if parts[1:])
 
 
+def _traces(node: Node) -> Iterator[Node]:
+    if node.kind is Kind.SUM:
+        yield replace(node, args=(Node(Kind.FUNCTION, node.args[:1], "tr"), *node.args[1:]))
+
+
 def _insertions(node: Node, factors: list[Node]) -> Iterator[Node]:
+    if node.kind is Kind.SUM:
+        body = Node(Kind.GROUP, node.args[:1], "(")
+        yield from (replace(node, args=(product([body, new]), *node.args[1:])) for new in factors)
     parts = _factors(node)
     yield from (product([*parts[:k], new, *parts[k:]]) for k in range(len(parts) + 1) for new in factors if parts)
 

@@ -17,7 +17,7 @@ from derive.notes.readings.amendments import Amendment, Assume, Rename, Reread
 from derive.notes.readings.attempts import Result, posed
 from derive.notes.readings.posing import PosedLine, Question, symbols_of
 from derive.notes.readings.rounding import roundings
-from derive.terms import ONE, Statement, Term, build
+from derive.terms import ONE, Op, Relation, Statement, Term, build
 from derive.terms import statement as say
 from derive.terms.binding import size_names
 
@@ -101,6 +101,7 @@ def _guesses(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[l
     squares = [] if _GENERAL.search(line.nearby) else _squares(arrays, result.question, knowledge)
     may_be = knowledge.may_be_symmetric or not knowledge.overview.is_english or "symmetr" in line.nearby
     unsaid = [each for each in squares if may_be or each.data not in {*_PLAIN_LETTERS} & knowledge.shapes.keys()]
+    unsaid = [each for each in unsaid if "symmetr" in line.nearby or not _is_a_factor(each, problem)]
     groups = [[[say.symmetric(each)] for each in unsaid], [[say.positive(each)] for each in scalars]]
     for custom in _CUSTOMS:
         is_hinted = re.search(custom.words, line.nearby, re.IGNORECASE)
@@ -117,6 +118,16 @@ def _guesses(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[l
 
 def _letter(symbol: Term) -> str:
     return trees.parts(symbol.data).letter
+
+
+def _is_a_factor(symbol: Term, problem: PosedLine) -> bool:
+    """The L of Σ = LᵀL, and the W of WΛWᵀ."""
+    sides = [
+        side for fact in problem.facts if fact.relation is Relation.EQUAL for side in fact.sides if side.op is Op.MUL
+    ]
+    return any({side.args[0], side.args[-1]} == {symbol, build.transpose(symbol)} for side in sides) and (
+        _letter(symbol) not in _SYMMETRIC_LETTERS
+    )
 
 
 def _is_described(symbol: Term, problem: PosedLine) -> bool:

@@ -10,8 +10,8 @@ from derive.notation.syntax import Kind, Node
 from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
-from derive.notes.readings.attempts import Result, attempt, guessed, posed, would_follow
-from derive.notes.readings.deciding import follows, screened
+from derive.notes.readings.attempts import Result, attempt, posed, would_follow
+from derive.notes.readings.deciding import follows
 from derive.notes.readings.fitting import collapsed, fit, tried
 from derive.notes.readings.narrowing import distinct, inside, narrowings, without_laws
 from derive.notes.readings.posing import Question, symbols_of
@@ -20,7 +20,6 @@ from derive.terms.binding import unfold
 from derive.terms.statement import equal
 
 _MANY_MEANINGS = 3
-_TRIALS = 8
 
 
 def examine(question: Question, knowledge: Knowledge) -> Result:
@@ -31,15 +30,18 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
     results: list[Result] = []
     for reading in _with_and_without_premises(question, knowledge):
         result = tried(reading, knowledge)
-        if result.is_proved and not (reading.optional and _is_vacuous(result)):
-            return _unless_misread(result, knowledge)
-        results += [] if result.is_proved else [result]
+        if result.is_proved and reading.optional and _is_vacuous(result):
+            continue
+        if (result := _unless_misread(result, knowledge)).is_proved:
+            return result
+        results.append(result)
         if result.status == "refuted" and reading.optional and not trees.has(question.left, Kind.DERIVATIVE):
             break
     fullest = max(results, key=lambda result: (result.status != "unread", result.question.optional), default=result)
     if other := _first_proved(_amended(fullest, knowledge), knowledge):
         return other
-    if not (is_deep or fullest.is_false) and (narrow := _proved_with_less(question, knowledge)):
+    is_untried = fullest.question.without != question.without or not (is_deep or fullest.is_false)
+    if is_untried and (narrow := _proved_with_less(fullest.question, knowledge)):
         return narrow
     part = None if fullest.is_false else inside(question, knowledge)
     if part and (inner := examine(part[0], knowledge)).is_proved:
@@ -60,23 +62,6 @@ def _proved_with_less(question: Question, knowledge: Knowledge) -> Result | None
     lawless = [without_laws(each, knowledge) for each in narrow or [question] if question.is_random]
     readings = distinct([question, *narrow, *lawless], knowledge)[1:]
     return _first_proved(((replace(each, is_hasty=True), "") for each in readings), knowledge)
-
-
-def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
-    """Where no values meet all that came before, or definitions bury the slip, less of it may show one."""
-    if fullest.status in ("proved", "misshapen") or fullest.seems_true:
-        return fullest
-    narrow = narrowings(fullest.question, knowledge)
-    if fullest.is_false:
-        is_buried = narrow and any(each.is_meaning for each in narrow[-1].without - fullest.question.without)
-        found = [attempt(narrow[-1], knowledge)] if is_buried and not fullest.is_near_miss else []
-    else:
-        problems = ((each, guessed(replace(each, is_hasty=True), knowledge)) for each in narrow)
-        trials = ((each, screened(problem.claim, problem.premises, _TRIALS)) for each, problem in problems if problem)
-        widest = next((each for each, made in trials if made.counterexample or made.held), None)
-        found = [attempt(each, knowledge) for each in dict.fromkeys([widest, narrow[-1]])] if widest else []
-        found = found if found and found[0].is_false else []
-    return next((each for each in found if each.is_near_miss), fullest)
 
 
 def _with_and_without_premises(question: Question, knowledge: Knowledge) -> list[Question]:
@@ -130,11 +115,14 @@ def _accidents(result: Result, knowledge: Knowledge) -> Iterator[str]:
     varied = knowledge.names(
         *(each for node in (question.left, question.right) for each in trees.bound_variables(node))
     )
-    for entry in (each for each in question.without if each.is_meaning and each.subject in scope.symbols):
+    kept, fullest = question.context(knowledge)[0], replace(question, optional=True, without=frozenset())
+    left_out = [each for each in fullest.context(knowledge)[0] if each.is_meaning and each not in kept]
+    for entry in (each for each in left_out if each.subject in scope.symbols):
         reached = knowledge.context(knowledge.names(entry.body), Filter(question.is_random))[1]
         is_array = entry.subject in knowledge.matrices or trees.parts(entry.subject).is_capital
         is_varied = entry.subject not in varied and reached & varied and entry.section == knowledge.section
-        if is_varied or (is_array and scope.symbols[entry.subject].is_scalar):
+        is_varied = is_varied and not (entry.optional and entry.subject in trees.DATA | {"b"})  # y = Xw leaves y fixed
+        if is_varied or (is_array and entry in question.without and scope.symbols[entry.subject].is_scalar):
             yield f"it holds without line {entry.place.line if entry.place else 0}; does that line still apply?"
     unread = knowledge.opaque | {
         entry.subject for entry in question.without if entry.is_meaning and not entry.is_example

@@ -6,16 +6,18 @@ from derive.notation.syntax import Kind, Node, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
-from derive.notes.readings.customs.moments import described, is_moment, is_parameter, operands
+from derive.notes.readings.customs.moments import described, is_moment, is_parameter
 
 
 def remnants(
     entries: list[Entry], without: Iterable[Entry], reached: set[str], knowledge: Knowledge, is_random: bool
 ) -> tuple[list[Entry], list[Node]]:
-    """The entries that may be kept, and what to add. Separate Gaussians count as independent, so its sources lose theirs."""
+    """The entries to keep, and what to add. Separate Gaussians count as independent, so its sources lose their laws."""
     left_out = sorted((each for each in without if each.about <= reached), key=lambda each: each.serial)
     meanings = [each for each in left_out if each.is_meaning and each.subject not in knowledge.functions]
-    said = [trees.with_property(_name(each), "positive semidefinite") for each in meanings if is_covariance(each.body)]
+    said = [
+        trees.with_property(_name(each), "positive semidefinite") for each in meanings if trees.is_covariance(each.body)
+    ]
     if not is_random:
         return entries, said
     drawn = {each: sources for each in meanings if (sources := _sources(each.body, knowledge, {each.subject}))}
@@ -28,17 +30,6 @@ def remnants(
     names = {repr(each): each for each in subjects if each.kind is Kind.NAME}
     said += [trees.with_property(each, "random") for each in names.values()]
     return [each for each in entries if each not in tied], said
-
-
-def is_covariance(body: Node) -> bool:
-    """Cov(u), or E[uuᵀ]."""
-    if not is_moment(moment := unbracketed(body)):
-        return False
-    first, *others = operands(moment)
-    if moment.data != "E":
-        return all(trees.alike(first, each) for each in others)
-    factors = first.args if first.kind is Kind.PRODUCT else ()
-    return len(factors) == 2 and factors[1].kind is Kind.TRANSPOSE and trees.alike(factors[0], factors[1].args[0])
 
 
 def _is_drawn(entry: Entry) -> bool:

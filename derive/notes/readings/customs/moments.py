@@ -12,6 +12,7 @@ from itertools import filterfalse
 from derive.notation.elaboration.survey import MOMENTS
 from derive.notation.names import Name
 from derive.notation.syntax import Kind, Node, product, relate, symbol_name, unbracketed, unsigned
+from derive.notation.times import steps
 from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
@@ -29,7 +30,7 @@ def completed(wording: Wording, knowledge: Knowledge) -> Wording:
         wording = _without_idle_conditions(_rewritten(wording, _without_common_bar), fixed, knowledge)
     if not any(map(_is_about_chance, _trees(wording))):
         return wording
-    wording = _with_spherical_noise(wording, knowledge)
+    wording = _with_spherical_noise(_at_the_time_in_use(wording, knowledge), knowledge)
     wording = _with_values_as_symbols(wording, knowledge)
     wording = _with_errors_as_sources(_without_circular_definitions(wording, knowledge), knowledge)
     cast = _Cast(wording, fixed, knowledge)
@@ -111,6 +112,29 @@ def _without_common_bar(node: Node) -> Node:
         return node
     (left, ours), (right, theirs) = map(parted, node.args[:2])
     return replace(node, args=(left, right)) if ours and repr(ours) == repr(theirs) else node
+
+
+def _at_the_time_in_use(wording: Wording, knowledge: Knowledge) -> Wording:
+    """Q = E[wwᵀ] is said of wₖ, in a line that has w at that one time and never bare."""
+    used = {name.text: name for name in wording.claim.names()}
+    timed = [name for name in used.values() if steps([name.text]) and len(name.labels) == 1 and not name.is_capital]
+    bare = [name._replace(labels=()).text for name in timed]
+    renamed = {old: name for old, name in zip(bare, timed, strict=True) if bare.count(old) == 1 and old not in used}
+    stated = knowledge.names(*(part for tree in _trees(wording)[1:] for part in _averaged(tree)))
+    renamed = {old: name for old, name in renamed.items() if old in stated and knowledge.key(name) == name.text}
+
+    def change(node: Node) -> Node:
+        return (
+            replace(node, data=renamed[node.data.text])
+            if node.kind is Kind.NAME and node.data.text in renamed
+            else node
+        )
+
+    return _rewritten(wording, change) if renamed else wording
+
+
+def _averaged(tree: Node) -> list[Node]:
+    return [*described(tree), *(part for node in tree.walk() if is_moment(node) for part in operands(node))]
 
 
 def _with_spherical_noise(wording: Wording, knowledge: Knowledge) -> Wording:
