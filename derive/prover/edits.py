@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 from derive import operators as ops
@@ -150,6 +151,13 @@ def _orders(place: Site, _: Stock) -> _Changes:
             yield from _product("the factors are in the wrong order", order)
         for k in range(len(parts)):
             yield from _product("a factor is one too many", parts[:k] + parts[k + 1 :])
+        for start, end in combinations(range(len(parts) + 1), 2):
+            with suppress(ShapeError):
+                if 1 < end - start < min(5, len(parts)):
+                    yield (
+                        "an inverse is missing",
+                        b.mul(*parts[:start], ops.inverse(b.mul(*parts[start:end])), *parts[end:]),
+                    )
     if place.term.op is Op.ADD:
         yield from (("a term is one too many", b.add(*parts[:k], *parts[k + 1 :])) for k in range(len(parts)))
 

@@ -15,6 +15,7 @@ from derive.exact.sampling.draws import GENERIC
 from derive.exact.sampling.sampler import Sampler
 from derive.exact.sampling.stand_ins import StandIns
 from derive.terms import Statement
+from derive.terms.binding import size_names
 from derive.terms.existence import symbols_in
 
 _WORK = 100_000
@@ -37,6 +38,8 @@ def _sieve(claim: Statement, facts: Sequence[Statement]) -> Callable[[Statement]
     def passes(variant: Statement) -> bool:
         variant = variant.map(problem.plain)
         if point is None or not all(symbol in point.known for symbol in symbols_in(variant)):
+            return True
+        if not point.sizes.keys() >= {*size_names(variant.sides)}:
             return True
         try:
             with ctx.workprec(PRECISION):

@@ -73,7 +73,7 @@ def with_calls_named(tree: Node, knowledge: Knowledge) -> Node:
     def is_density(name: Name, first: Node, is_list: bool = False) -> bool:
         if name.letter not in _DENSITY_LETTERS or name.text in knowledge.meanings:
             return False
-        if name.text in conditional:
+        if name.text in conditional or any(each.startswith(f"{_shown(name.text)}[") for each in knowledge.meanings):
             return True
         if name.text in {*knowledge.shapes, *knowledge.matrices}:
             return False

@@ -40,7 +40,8 @@ class Knowledge:
     solutions: dict[str, Entry] = field(default_factory=dict)  # the latest value in each family
     slips: deque[CarriedSlip] = field(default_factory=_recent)
     lapsed: deque[Entry] = field(default_factory=_recent)  # hypotheses of earlier sentences in this section
-    forms: deque[Node] = field(default_factory=_recent)  # the latest equations that were displayed and not refuted
+    forms: dict[str, Entry] = field(default_factory=dict)  # for a name, the last good member of the chain on it
+    means: dict[frozenset[str], Node] = field(default_factory=dict)  # restated from a law, which they outlast
     families: dict[str, Family] = field(default_factory=dict)
 
     functions: set[str] = field(default_factory=set)
@@ -86,6 +87,7 @@ class Knowledge:
             self.facts[entry.subject].append(entry)
         else:
             self.meanings[entry.subject] = entry
+            self.forms.pop(entry.subject, None)
         if entry.role is Role.VALUE and not entry.provisional:
             self.solutions[family(entry.subject)] = entry
         return entry
@@ -127,7 +129,6 @@ class Knowledge:
         self.section += 1
         self.is_solving = False
         self.lapsed.clear()
-        self.forms.clear()
         self.unread.clear()
 
     def context(self, names: Iterable[str], usable: "Filter") -> tuple[list[Entry], set[str]]:

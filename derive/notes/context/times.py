@@ -25,12 +25,14 @@ def at_another_time(name: str, meanings: Mapping[str, Entry], times: Set[tuple[s
 
 def for_one_class(name: str, meanings: Mapping[str, Entry]) -> Entry | None:
     """γ₁, from a definition of γ_c in terms of μ_c."""
-    label = parts(name).labels[-1:]
-    for letter in _CLASSES if label and label[0].isdigit() else ():
-        entry = meanings.get(parts(name)._replace(labels=(*parts(name).labels[:-1], letter)).text)
-        labels = {each for used in entry.body.names() for each in used.labels} if entry else set()
-        if entry and letter in labels and not has(entry.body, Kind.SUM, Kind.PROD):
-            return _moved(entry, name, Shift(letter, "", int(label[0])))
+    *labels, number = parts(name).labels or [""]
+    stem = parts(name)._replace(labels=tuple(labels))
+    for letter in _CLASSES if number.isdigit() else ():
+        entry = meanings.get(stem.labelled(letter).text) or meanings.get(stem.text)  # c may be an index
+        if not entry or symbol_name(entry.tree.args[0]) != stem.labelled(letter).text:
+            continue
+        if any(letter in each.labels for each in entry.body.names()) and not has(entry.body, Kind.SUM, Kind.PROD):
+            return _moved(entry, name, Shift(letter, "", int(number)))
     return None
 
 

@@ -88,6 +88,7 @@ TERMS = (
     Term(rf"eigenvectors? of {_OBJECT},? [\w ]*?eigenvalues? ⟦(\d+)⟧", "vector", "#1 @ = #2 @", is_partial=True),
     Term(rf"unit (?:\w+ )?(?:eigen)?vector|normali[sz]ed eigenvector|{HAS}(?:{_UNIT})", "vector", "@^T @ = 1"),
     Term(rf"(?:orthogonal|perpendicular) to {_OBJECT}", "vector", "#1^T @ = 0"),
+    Term(r"non-?zero(?: \w+)?(?: vector| *$)", "vector", r"@^T @ > 0"),
     Term(r"orthonormal", "family", r"@_i^T @_j = \delta_{ij}", is_partial=True),
     Term(rf"(?<!co)variance{_ENDS}|precision(?: parameter)?{_ENDS}", "number", "@ > 0"),
     Term(r"non-?negative (?:\w+ )?(?:scalar|constant|number|parameter)", "number", "@ ≥ 0"),

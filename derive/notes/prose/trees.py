@@ -52,6 +52,11 @@ def is_estimate(text: str) -> bool:
     return family(text) != text.removesuffix(SQUARED)
 
 
+def is_data(text: str) -> bool:
+    """Centred and augmented data are data too."""
+    return parts(text).without("tilde").text in DATA
+
+
 def is_zero(tree: Node) -> bool:
     tree = unbracketed(tree)
     return tree.is_number(0) or (tree.kind is Kind.NAME and tree.data.letter == "0")

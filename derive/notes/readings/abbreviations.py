@@ -8,7 +8,7 @@ from derive.notes.context.knowledge import Filter
 from derive.notes.context.lines import member
 from derive.notes.finding import Outcome
 from derive.notes.prose import trees
-from derive.notes.readings import definitions, hypotheses
+from derive.notes.readings import definitions, hypotheses, laws
 from derive.notes.readings.attempts import Result, survives
 from derive.notes.readings.claims import question_of
 from derive.notes.readings.links import Link
@@ -55,13 +55,13 @@ def introduced(link: Link, result: Result) -> Outcome | None:
     if blocks and all(each.kind is Kind.NAME and each.data.text in new for each in blocks):
         return hypotheses.premise(link, relate(left, "=", right))
     body, name = _parts_that_differ(left, right)
+    if body is not unbracketed(left) and result.is_false and (stated := laws.in_passing(link, body, name)):
+        return stated
     if body.kind is Kind.NAME and trees.is_estimate(body.data.text) and body.data.text not in knowledge.used:
         body, name, new = name, body, frozenset([body.data.text]) - knowledge.meanings.keys()
     head = trees.head_of(name) if name.kind is Kind.NAME and name.data.text in new else None
     if head is None or body.kind is Kind.NAME or not knowledge.variables(body) or name in (left, right):
         return None
-    if trees.has_moment(body) and not (head.name.is_capital or head.name.letter in ("mu", "m", "sigma")):
-        return None  # E[y] = β is a claim on the model
     if result.is_near_miss:
         return None
     outcome = definitions.define(link, head, body)

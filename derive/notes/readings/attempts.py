@@ -58,6 +58,13 @@ class Result:
         return self.small_repair is not None
 
     @property
+    def doubt(self) -> str | None:
+        """What another reading asks. A small slip explains the line better than a reading that cannot be tried."""
+        asked = self.question_to_ask
+        is_untried = asked and isinstance(asked.asks, Gap) and not asked.asks.spoils_proofs
+        return as_clause(asked) if asked and not (is_untried and self.is_near_miss) else None
+
+    @property
     def is_lenient(self) -> bool:
         """What was decided is the line up to a constant, or that it solves an equation."""
         return bool(self.problem and self.verdict and self.verdict.statement != self.problem.claim)

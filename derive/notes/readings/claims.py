@@ -35,10 +35,30 @@ def question_of(link: Link, left: Node | None = None) -> Question:
 
 
 def establish(link: Link, question: Question, *, as_identity: bool = True) -> Standing:
+    restated = _in_the_latest_form(link, question)
+    if restated and link.run.derivative:
+        question, restated = restated, None
     standing = first_standing(link, question, as_identity=as_identity)
+    if restated and not standing.result.is_proved and (other := examine(restated, link.knowledge)).is_proved:
+        return Standing(other)
     if not link.line.is_display or link.is_proportional or standing.result.is_lenient:
         return standing
     return replace(standing, result=with_the_slip_in_view(standing.result, link.knowledge))
+
+
+def _in_the_latest_form(link: Link, question: Question) -> Question | None:
+    """tr(P), and its derivative by K, are taken of the form in which the chain on P ended."""
+    knowledge, names = link.knowledge, link.knowledge.names(question.left)
+    variables = knowledge.names(*trees.bound_variables(question.left))
+    forms = [
+        form
+        for name in sorted(names - variables - knowledge.names(question.right))
+        if (form := knowledge.forms.get(name))
+    ]
+    if link.run.derivative:  # only a form that shows the variable, where the definition does not
+        shown = knowledge.names(*(known.body for form in forms if (known := knowledge.meanings.get(form.subject))))
+        forms = [form for form in forms if variables & knowledge.names(form.body) - shown]
+    return replace(question, instead=tuple(forms)) if forms and not trees.head_of(question.left) else None
 
 
 def first_standing(link: Link, question: Question, *, as_identity: bool = True) -> Standing:

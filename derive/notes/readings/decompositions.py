@@ -38,7 +38,10 @@ def factors(passage: SentenceLines, knowledge: Knowledge) -> Iterator[tuple[int,
             form, found = _form(tree) if tree and tree.kind is Kind.PRODUCT else ("", [])
             properties = next((properties for each, properties in named if each == form), ())
             if _fits(form, found, member(chain.members[0], knowledge).tree, knowledge):
-                for factor, adjective in zip(found, properties, strict=False):
+                is_tall = form == "abc'" and knowledge.overview.has_design  # XᵀX has an inverse, so V is square
+                for factor, adjective in zip(
+                    found, (*properties[:2], "orthogonal") if is_tall and properties else properties, strict=False
+                ):
                     if adjective != "orthogonal" or not _CUT_SHORT.search(words):
                         yield k, factor, adjective
                     elif form != "a'ba":

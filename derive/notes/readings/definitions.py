@@ -248,3 +248,11 @@ def _model(link: Link, head: Head, body: Node) -> Outcome | None:
     knowledge.add(Entry(Role.RESPONSE, relate(head.tree, ":=", body), frozenset([key]), link.place))
     knowledge.add(Entry(Role.NOISE, relate(noise, ":=", residual), frozenset([name]), link.place))
     return Outcome("assumed", "a model", inferred=tuple(result.problem.scope.inferred))
+
+
+def is_second_name(link: Link) -> bool:
+    """In w* = ŵ = (XᵀX)⁻¹Xᵀy, the formula is offered for w*, whatever ŵ was before."""
+    heads = [trees.head_of(each.tree) for each in (link.run.first, link.right) if each.tree]
+    keys = [link.knowledge.key(head.name) for head in heads if head and not head.parameters]
+    is_inner = link.is_first and link.sign.text == "=" and link.sign is not link.line.chain.signs[-1]
+    return is_inner and len([*filter(trees.is_estimate, keys)]) == 2 and len({*map(trees.family, keys)}) == 1

@@ -16,7 +16,7 @@ from derive.notes.readings import abbreviations, definitions, estimators, formul
 from derive.notes.readings.attempts import Result
 from derive.notes.readings.claims import conclude, establish, first_standing, question_of
 from derive.notes.readings.links import Link, unread
-from derive.notes.readings.posing import Question, gained, symbols_of
+from derive.notes.readings.posing import gained, symbols_of
 from derive.notes.readings.reshaping import reshaped
 from derive.notes.readings.trial import examine, reading_of
 from derive.terms import Op
@@ -153,8 +153,8 @@ def _is_new_name(link: Link, name: Head) -> bool:
 def _step(link: Link) -> Outcome:
     """A row of a chain is compared with the last member that was not refuted."""
     run, knowledge = link.run, link.knowledge
-    assert link.right.tree is not None
-    result = establish(link, _in_its_latest_form(link) or question_of(link)).result
+    assert link.left.tree is not None and link.right.tree is not None
+    result = establish(link, question_of(link)).result
     others = [] if run.left_is_proved else run.good[-3:-1]
     others += [link.previous] * (link.skips_a_member and link.previous.tree is not None)  # it may differ in one part
     for earlier in reversed(others) if not result.is_proved else ():
@@ -162,6 +162,11 @@ def _step(link: Link) -> Outcome:
             return link.outcome(other)
     if not result.is_proved and (named := abbreviations.introduced(link, result)):
         return named
+    names = knowledge.names(link.left.tree)
+    is_valued = trees.is_constant(link.right.tree) and not (link.line.is_display or run.derivative)
+    is_free = is_valued and names and names.isdisjoint(knowledge.meanings)  # "… = 1ᵀy = 0" in a sentence supposes it
+    if is_free and result.status == "refuted" and not (result.question.is_random or result.is_near_miss):
+        return hypotheses.premise(link, relate(link.left.tree, "=", link.right.tree))
     goal = None
     if run.derivative:
         goal = goals.gradient_goal(run.derivative, link.right.tree, link.place, knowledge, run.is_at_zero)
@@ -177,22 +182,6 @@ def _step(link: Link) -> Outcome:
         if is_read and result.status != "misshapen":
             knowledge.add_goal(goal)
     return outcome
-
-
-def _in_its_latest_form(link: Link) -> Question | None:
-    """∂ tr(P)/∂K is taken of the form in which tr(P) was last written with K."""
-    knowledge, derivative = link.knowledge, link.left.tree and unbracketed(link.left.tree)
-    if derivative is None or derivative.kind is not Kind.DERIVATIVE:
-        return None
-    variables, inside = knowledge.names(*trees.variables_of(derivative)), knowledge.names(derivative.args[0])
-    if inside & variables or inside.isdisjoint({*knowledge.meanings, *knowledge.opaque} - knowledge.functions):
-        return None
-    for form in reversed(knowledge.forms):
-        if trees.alike(form.args[0], derivative.args[0]) and variables & knowledge.names(form.args[1]):
-            return question_of(
-                link, replace(derivative, args=(Node(Kind.GROUP, (form.args[1],), "("), *derivative.args[1:]))
-            )
-    return None
 
 
 def _vanishes_too(link: Link, result: Result) -> bool:
@@ -282,7 +271,7 @@ def _optimum(link: Link) -> Outcome:
         outcome = Outcome("assumed", "a definition") if is_read else link.outcome(reading, "unread")
         optimum = unbracketed(link.right.tree)
         variables = trees.variables_of(optimum)
-        is_again = run.head and knowledge.key(run.head.name) in knowledge.minimisers and not link.line.says(Cue.CHANGED)
+        is_again = run.head and knowledge.key(run.head.name) in knowledge.minimisers
         if reading.problem and [*optimum.args[1:]] == variables and (is_again or link.line.says(Cue.EQUIVALENT)):
             outcome = estimators.as_equivalent(link, optimum.args[0], variables, optimum.data[-3:]) or outcome
     if run.head and (value := knowledge.meanings.get(knowledge.key(run.head.name))) and not value.provisional:
@@ -303,6 +292,8 @@ def _equation(link: Link) -> Outcome:
     derivatives = [node for node in equation.walk() if node.kind is Kind.DERIVATIVE]
     is_condition = derivatives and any(map(trees.is_zero, equation.args))  # ∇f + 2λw = 0 is one for an optimum
     is_hidden = is_condition and any(_hides_its_variable(link, each) for each in derivatives)
+    if result.is_proved and candidate and candidate.goals[0].variable is None and not link.line.says(Cue.IF):
+        link.knowledge.add_goal(replace(candidate.goals[0], tree=equation, group=link.place, place=link.place))
     if (result.is_proved and not is_hidden) or result.status == "unread":
         return link.outcome(result)
     if is_condition:

@@ -129,7 +129,7 @@ def as_equivalent(link: Link, objective: Node, variables: list[Node], sense: str
     knowledge, line = link.knowledge, link.line
     older = knowledge.goals.get(family(knowledge.key(variables[0].names()[0])), ()) if variables else ()
     last = next((goal for goal in reversed(older) if not goal.tree or goal.tree.kind is not Kind.CHAIN), None)
-    if not (sense and last and last.tree and last.variable) or last.is_weak or line.says(Cue.CONSTRAINED):
+    if not (sense and last and last.tree and last.variable) or last.is_weak:
         return None
     before = Node(Kind.OPTIMUM, (last.tree, last.variable), "arg" + (last.sense or goals.senses(line, sense)[-2:][0]))
     result = examine(
@@ -137,7 +137,7 @@ def as_equivalent(link: Link, objective: Node, variables: list[Node], sense: str
     )
     if result.is_proved and repr(last.tree) != repr(objective):
         return link.outcome(result.but("proved", f"with the optimum of line {last.place.line}"))
-    is_offered = line.says(Cue.EQUIVALENT) and last.section == knowledge.section and last.sense
-    if is_offered and result.status == "refuted" and result.problem and not gained(result.problem):
+    is_offered = line.says(Cue.EQUIVALENT) and not line.says(Cue.CONSTRAINED) and last.section == knowledge.section
+    if is_offered and last.sense and result.status == "refuted" and result.problem and not gained(result.problem):
         return conclude(link, result.but("refuted", f"its optimum is not that of line {last.place.line}"))
     return None

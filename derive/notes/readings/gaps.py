@@ -123,7 +123,7 @@ def of_meaning(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
     problem, question = result.problem, result.question
     left, right = (symbols_of(side) for side in problem.claim.sides)
     symbols, solved_for = left | right, symbols_of(*sides_of(problem.equations))
-    unread = (knowledge.opaque - DATA) | {
+    unread = {name for name in knowledge.opaque if not trees.is_data(name)} | {
         entry.subject for entry in question.without if entry.is_meaning and not entry.is_example
     } - DATA
     meant = [each.data for each in gained(problem) if each.data not in earlier]

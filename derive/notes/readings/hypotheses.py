@@ -92,7 +92,10 @@ def order(link: Link) -> Outcome | None:
         trees.is_constant(left) or trees.is_constant(right)
     )
     if is_bound and knowledge.names(left, right).isdisjoint(knowledge.meanings):
-        if link.sign.text != "≠":
+        if link.sign.text == "≠":  # it holds for the sentence
+            nonzero = Entry(Role.FACT, relate(left, "≠", right), knowledge.variables(left, right), link.place, True)
+            link.local.append(knowledge.add(nonzero))
+        else:
             about = knowledge.variables(left, right)
             for older in [
                 fact

@@ -12,7 +12,7 @@ from derive.notes.equations.tidy import SET_EQUAL
 from derive.notes.finding import LineFinding, Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
-from derive.notes.readings import examples, goals, hypotheses, laws
+from derive.notes.readings import definitions, examples, goals, hypotheses, laws
 from derive.notes.readings.equalities import equality
 from derive.notes.readings.links import Link, Run
 from derive.notes.readings.trial import reading_of
@@ -59,6 +59,9 @@ class LineJudge:
             members.append(goals.with_its_variable(member(tokens, knowledge), run.first, knowledge))
             self._notice(line.place(sign), members[0], members[-1])
             link = Link(line, run, sign, members[-1], knowledge, self.local, bool(chain.unfinished & {k, k + 1}))
+            if definitions.is_second_name(link):
+                self._record(link, Outcome("assumed", "a second name"))
+                continue
             if outcome := self._outcome(link):
                 self._record(link, outcome)
             self._advance(link, outcome)
@@ -152,13 +155,15 @@ class LineJudge:
             return
         if verdict != "unread" or reading_of(right.tree, self.knowledge).problem:
             run.good.append(right)
-            if (
-                link.line.is_display
-                and link.sign.text == "="
-                and run.first.tree
-                and run.first.tree.kind is not Kind.NAME
-            ):
-                self.knowledge.forms.append(relate(run.first.tree, "=", right.tree))
+            self._note_form(link, right.tree)
+
+    def _note_form(self, link: Link, body: Node) -> None:
+        head, knowledge = link.run.head, self.knowledge
+        if head and not (head.parameters or link.is_first or link.run.is_loose or self.local or link.is_proportional):
+            key = knowledge.key(head.name)
+            if not (trees.is_optimiser(body) or definitions.is_circular(key, body, knowledge)):
+                form = Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([key]), link.place, True)
+                knowledge.forms[key] = knowledge.stamped(form)
 
 
 def _is_inverse_or_trace(node: Node) -> bool:

@@ -65,12 +65,15 @@ def add_moment(subject: Node, kind: str, value: Node, place: Place, knowledge: K
 def _add_law(law: Node, about: frozenset[str], place: Place, knowledge: Knowledge) -> None:
     """It takes the place of what said as much before. A noise that gets a new covariance keeps its mean of zero."""
     order = _order(law)
+    if order in ("~", "mean"):
+        knowledge.means.pop(about, None)
     for older in _laws_of(about, knowledge):
         if older.place and older.about == about and (order == _order(older.tree) or "~" in (order, _order(older.tree))):
             knowledge.remove(older)
             subject, normal = older.tree.args
             if order not in ("~", "mean") and _is_normal(normal) and trees.is_zero(normal.args[-2]):
-                add_moment(subject, "E", trees.zero(), older.place, knowledge)
+                mean = knowledge.means.get(about) or relate(Node(Kind.FUNCTION, (subject,), "E"), "=", trees.zero())
+                knowledge.add(Entry(Role.LAW, mean, about, older.place))
     if order == "spread":
         note_covariance(law.args[1], place, knowledge)
     knowledge.add(Entry(Role.LAW, law, about, place))
@@ -263,6 +266,9 @@ def equality(link: Link) -> Outcome | None:
         return None
     if (before := _as_normal(left)) and (law := _as_normal(right)) and len(before.args) == len(law.args) == 2:
         return _between_laws(link, before, law)
+    is_a_law = isinstance(left.data, Density) or left.kind is Kind.GIVEN  # p(z | x) = N(m, S)
+    if link.is_first and is_a_law and _is_normal(right) and len(right.args) == 2:
+        return distribution(link)
     if link.is_first and _is_at_a_value(link):
         return Outcome("assumed", "a condition")
     members = [unbracketed(each.tree) for each in (link.run.first, link.previous) if each.tree]
@@ -292,10 +298,32 @@ def _moment(link: Link, moment: Node, value: Node) -> Outcome | None:
         settings = knowledge.names(*(each.tree.args[1] for each in older))
         is_deduced = link.line.says(Cue.THEREFORE) or knowledge.names(value) == settings
         is_other = all(repr(each.tree.args[0]) != repr(moment) for each in older)
+        if result.is_proved and _order(law) == "mean":
+            knowledge.means[about] = law
         if result.is_proved or (is_deduced and is_other and result.is_near_miss and not (is_new or is_supposed)):
             return conclude(link, result)
     _suppose(link, law, about)
     return Outcome("assumed", "a moment of a random symbol")
+
+
+def in_passing(link: Link, moment: Node, value: Node) -> Outcome | None:
+    """A step that puts Xβ for E[y], where nothing gives y a law or a model, states that moment."""
+    knowledge = link.knowledge
+    if not is_moment(moment) or trees.has_moment(value) or len(about := knowledge.names(*operands(moment))) != 1:
+        return None
+    subject, law = operands(moment)[0], relate(moment, "=", value)
+    is_stated = any(_order(each.tree) in ("~", _order(law)) for each in _laws_of(about, knowledge))
+    if (
+        subject.kind is not Kind.NAME
+        or is_stated
+        or _is_driven(subject, knowledge)
+        or about & {*knowledge.meanings, *knowledge.names(value)}
+    ):
+        return None
+    if trees.is_estimate(subject.data.text) or examine(Question(moment, "=", value), knowledge).problem is None:
+        return None
+    _suppose(link, law, about)
+    return Outcome("assumed", f"a moment of {subject.text}")
 
 
 def _between_entries(link: Link, moment: Node, value: Node) -> Outcome | None:

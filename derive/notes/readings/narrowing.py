@@ -15,10 +15,10 @@ _MOST_UNFOLDED = 6
 
 def narrowings(question: Question, knowledge: Knowledge) -> list[Question]:
     """The question with less and less of what came before. All of them keep the laws of this section."""
-    entries = [each for each in question.context(knowledge)[0] if each.place and each not in question.instead]
+    entries = [each for each in question.context(knowledge)[0] if each.place]
     premises = [each for each in entries if each.role is Role.FACT and each.optional]
     old = [each for each in entries if each.section != knowledge.section]
-    examples = [each for each in old if each.optional and each.role is not Role.VALUE]
+    examples = [each for each in old if each.optional and each not in question.instead and each.role is not Role.VALUE]
     old_laws = [each for each in old if each.role is Role.LAW and each.body.data != ("fixed",)]
     left_out = [examples, premises, premises + old_laws]
     left_out += reversed([premises + kept for kept in islice(_folded(question, entries, knowledge), _MOST_UNFOLDED)])
@@ -56,7 +56,8 @@ def _folded(question: Question, entries: list[Entry], knowledge: Knowledge) -> I
             side.remove(name)
             side.update(body)
 
-    moving = [name for name in folded if name in knowledge.functions or reach[name] & varied - {name}]
+    kept = {*knowledge.functions, *(each.subject for each in question.instead)}
+    moving = [name for name in folded if name in kept or reach[name] & varied - {name}]
     for name in sorted(moving, key=lambda name: -len(reach[name])):
         unfold(name)
     yield [*folded.values()]

@@ -9,7 +9,7 @@ from derive.notes.context.lines import NoteLine
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import family
 from derive.notes.readings import gaps
-from derive.notes.readings.attempts import Result, as_clause
+from derive.notes.readings.attempts import Result
 from derive.notes.readings.fitting import collapsed
 from derive.notes.readings.reshaping import fits_transposed, reshaped
 from derive.notes.readings.rivals import rivals
@@ -31,9 +31,8 @@ def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
     yield from _surviving(result, line, knowledge)
     yield from bearing(gaps.of_meaning(result, line, knowledge, earlier))
     yield from bearing(gaps.of_distance(result, problem, line, knowledge))
-    if asked := result.question_to_ask:
-        is_untried = isinstance(asked.asks, Gap) and not asked.asks.spoils_proofs
-        yield from [] if is_untried and result.is_near_miss else [as_clause(asked)]
+    if result.doubt:
+        yield result.doubt
 
 
 def _surviving(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:

@@ -128,7 +128,8 @@ def _moments(wanted: Gaussian, knowledge: Knowledge, before: int) -> Moments | N
 
     model: dict[frozenset[str], Gaussian] = {}
     for _, each in sorted(_gaussians(knowledge, before), key=lambda pair: -pair[0]):
-        model.setdefault(names(each.point), each) if not _is_posterior(each, knowledge, before) else None
+        if not (_is_posterior(each, knowledge, before) or any(names(each.point) <= later for later in model)):
+            model[names(each.point)] = each
     own, observed = names(wanted.point), names(*wanted.conditions)
     used = [each for about, each in model.items() if about & (own | observed)]
     for each in used:

@@ -13,7 +13,7 @@ from derive.notes.readings.attempts import Result, attempt, guessed, survives
 from derive.notes.readings.posing import PosedLine, Question, symbols_of
 from derive.terms import Term
 
-_MOST_EDITS = 120
+_MOST_EDITS = 50  # of each kind
 _MOST_FACTORS = 4  # that are tried as the missing one
 _OPAQUE = (Kind.CALL, Kind.OPTIMUM, Kind.TRANSPOSE)
 Change = Callable[[Node], Iterator[Node]]
@@ -28,7 +28,7 @@ def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     )
     factors = [each for name in arrays[:_MOST_FACTORS] for each in (names[name], _transposed(names[name]))]
     changes = (_transpositions, _rearrangements, _traces, partial(_insertions, factors=factors))
-    edited = islice((each for change in changes for each in _questions(question, change)), _MOST_EDITS)
+    edited = (each for change in changes for each in islice(_questions(question, change), _MOST_EDITS))
     found = next((each for each in edited if _is_mended(each, knowledge)), None)
     return attempt(replace(found, is_hasty=False), knowledge) if found else None
 

@@ -35,7 +35,9 @@ def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
     folded = narrow[-1:] if is_buried else []
     plain = [wide.question] if len([*wide.problem.claim.walk()]) <= _SHORT else []
     readings = (*plain, *folded, wide.question, *_uncorrelated([wide.question, *folded][-1], knowledge))
-    found = next((result for each in readings if (result := attempt(each, knowledge)).is_near_miss), None)
+    results = (attempt(each, knowledge) for each in readings)
+    found = next((each for each in results if not each.doubt and each.is_near_miss), None)
+    found = found or (wide if wide.is_near_miss else None)
     return replace(found, question=wide.question) if found else fullest
 
 

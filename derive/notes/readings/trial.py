@@ -6,8 +6,8 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.scope import Layout
-from derive.notation.syntax import Kind, Node
-from derive.notes.context.entries import Role
+from derive.notation.syntax import Kind, Node, relate
+from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, posed, would_follow
@@ -86,6 +86,13 @@ def _amended(result: Result, knowledge: Knowledge) -> Iterator[tuple[Question, s
     meant = [each for each in meant if each.subject not in knowledge.functions]
     if old := [each for each in meant if each.section != knowledge.section and result.is_false]:
         yield question.forgetting(old), ""
+    used = knowledge.names(question.left, question.right)
+    for name, twin in ("yY", "Yy"):  # authors write the response both ways
+        is_meant = twin in question.context(knowledge)[1] or (question.is_random and twin in knowledge.meanings)
+        if name in used and twin not in used and is_meant and not any(each.subject == name for each in meant):
+            same = Entry(Role.DEFINITION, relate(trees.symbol(name), ":=", trees.symbol(twin)), frozenset([name]), None)
+            renamed = replace(question, instead=(*question.instead, same)).forgetting(knowledge.facts[name])
+            yield from ((each, f"with {name} for {twin}") for each in (renamed, *narrowings(renamed, knowledge)[:2]))
     nodes = problem.claim.walk() if problem and result.is_false else ()
     # Shapes tell a row gradient from a column, but not a square Jacobian from its transpose.
     if any(node.op is Op.DERIVATIVE and node.shape.is_square and not node.is_scalar for node in nodes):

@@ -33,6 +33,7 @@ def completed(wording: Wording, knowledge: Knowledge) -> Wording:
     wording = _with_spherical_noise(_at_the_time_in_use(wording, knowledge), knowledge)
     wording = _with_values_as_symbols(wording, knowledge)
     wording = _with_errors_as_sources(_without_circular_definitions(wording, knowledge), knowledge)
+    wording, fixed = _over_the_subscript(wording, fixed, knowledge)
     cast = _Cast(wording, fixed, knowledge)
     random = cast.random()
     if _has_idle_subscripts(cast, random):
@@ -40,6 +41,20 @@ def completed(wording: Wording, knowledge: Knowledge) -> Wording:
     said = [trees.with_property(Node(Kind.NAME, data=cast.written[key]), "random") for key in sorted(random)]
     loose = random | {key for key, laws in cast.laws.items() if not _is_settled(laws, knowledge)}
     return wording._replace(given=(*wording.given, *said), generalised=wording.generalised | loose)
+
+
+def _over_the_subscript(
+    wording: Wording, fixed: frozenset[str], knowledge: Knowledge
+) -> tuple[Wording, frozenset[str]]:
+    """Under E_δ, a θ with a law of its own is held fixed, if neither law speaks of the other."""
+    overs = {node.over for tree in _trees(wording)[:1] for node in tree.walk() if is_moment(node)}
+    laws = {each: knowledge.names(*described(each)) for each in _trees(wording)[1:] if described(each)}
+    own = [law for law, subjects in laws.items() if subjects == overs]
+    others = [law for law in laws if law not in own and law in wording.given]
+    held = knowledge.names(*(part for law in others for part in described(law)))
+    if not own or overs & knowledge.names(*others) or held & knowledge.names(*own) or held & knowledge.meanings.keys():
+        return wording, fixed
+    return wording._replace(given=tuple(each for each in wording.given if each not in others)), fixed | held
 
 
 def _has_idle_subscripts(cast: "_Cast", random: set[str]) -> bool:
