@@ -98,7 +98,7 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
 
 def _lists_parts(head: Head, body: Node) -> bool:
     """x = [x₁; x₂] takes nothing from what x means."""
-    return body.kind is Kind.BLOCK and all(name.letter == head.name.letter for name in body.names())
+    return body.kind is Kind.BLOCK and {name.letter for name in body.names()} == {head.name.letter}
 
 
 def _with_a_free_factor(head: Head, body: Node, knowledge: Knowledge) -> Node:

@@ -200,10 +200,10 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
     lost = [each for each in lost if each not in with_laws(problem.facts)]  # it is averaged out
     if any("bar" in name.marks for name in question.right.names()):  # means take the place of an intercept
         lost = [each for each in lost if all(each.data != repr(goal.variable) for goal in question.goals)]
-    if result.is_near_miss:  # a term with b₀ is dropped where b₀ = 0
+    if repair := result.small_repair:  # a term with b₀ is dropped where b₀ = 0
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]
-        lost = [] if result.is_mended_with(lost) else lost
+        lost = [each for each in lost if each.data not in symbols_of(repair.statement.right)]
     for symbol in lost:
         yield _gap(f"it is false for an arbitrary {unicode(symbol)}; has {unicode(symbol)} a value here?")
     if result.is_near_miss or not (before or after):

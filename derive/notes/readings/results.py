@@ -131,7 +131,7 @@ def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
     if gained(problem) or not (line.is_display or (is_derived and result.is_near_miss)):
         return True
     left, right = (symbols_of(side) for side in problem.claim.sides)
-    if left.keys() - right.keys() and (is_elsewhere or not is_derived):
+    if left.keys() - right.keys() and (is_elsewhere or not (is_derived and line.is_display)):
         return True
     return is_elsewhere and not is_same and not (result.verdict and result.verdict.repair)
 

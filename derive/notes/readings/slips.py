@@ -61,7 +61,9 @@ def _uncorrelated(question: Question, knowledge: Knowledge) -> Iterator[Question
 def unless_squeezed(result: Result, knowledge: Knowledge) -> Result | None:
     """A line that fits only with shapes that nobody means is misshapen, if an edit makes it fit and hold."""
     squares = squeezed(result.problem, knowledge) if result.problem else []
-    if not (squares or isinstance(result.error, UnsettledShapes)) or not reshaped(result.question, knowledge):
+    nodes = result.question.nodes
+    is_short = len(nodes) <= _SHORT and any(node.kind is Kind.TRANSPOSE for node in nodes)
+    if not (squares or (is_short and isinstance(result.error, UnsettledShapes))) or not reshaped(result.question, knowledge):
         return None
     reason = f" unless {unicode(squares[0])} is square" if squares else f": {result.reason}"
     return Result("misshapen", result.question, f"the shapes do not fit{reason}", error=result.error)
