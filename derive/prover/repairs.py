@@ -60,6 +60,14 @@ def missing_hypothesis(claim: Statement, facts: tuple[Statement, ...]) -> Repair
     return _first_proved(Allowance(FOR_REPAIRS // 2), _restricted(claim, facts))
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def miscopied(claim: Statement) -> Repair | None:
+    """The edit that makes the sides the same. It is a likely repair only where a value was put into the left one."""
+    edits = islice(right_edits(claim, ()), _MOST_EDITS)
+    same = (edit for edit in edits if unfold(edit.claim.left) == unfold(edit.claim.right))
+    return next((Repair(_says(edit), edit.claim, ()) for edit in same), None)
+
+
 def _first_proved(allowance: Allowance, candidates: Iterator[Repair]) -> Repair | None:
     affordable = takewhile(lambda _: allowance.left > 0, islice(candidates, _MOST_SCREENED))
     likely = (repair for repair in affordable if _survives_trials(repair, allowance))

@@ -17,7 +17,7 @@ _LAYOUT = re.compile(r"\\(?:math[a-z]+|textbf|boldsymbol|bm|bf|left|right|limits
 _VANISHES = re.compile(r"=(?:0|I)(?![\w(^]|\.\d|\\(?:cdot|times)|[-+])")
 _BOUNDARY = re.compile(r"(?:^|[=$(,;:.]|\\\\|quad|arrow|implies|since|as|text|\\begin[a-z*]+)$")
 _TRANSPOSED = re.compile(r"(?:\\([a-zA-Z]+)|([a-zA-Z]))(?:_\w)?\^(?:T|\\top|\\T)")
-_GRAM_INVERSE = re.compile(r"\(\\?(X|Z|Phi)(?:\^(?:[Tt]|\\T|\\top|\\intercal|\\prime)|')[^()=]{0,30}\)\^-1")
+_GRAM_INVERSE = re.compile(r"\(\\?(X|Z|A|Phi)(?:\^(?:[Tt]|\\T|\\top|\\intercal|\\prime)|')[^()=]{0,30}\)\^-1")
 _OTHER_FITS = re.compile(r"ridge|penal|regulari[sz]|smooth|weighted|generali[sz]ed|logistic|\b[GW]LS|\bGLM", re.I)
 _OBLONG = re.compile(r"\\?([A-Z][a-z]*)(?:(?:\\in|∈)\\?R\^|:)([\w()+-]+?)(?:\\times|×)(?!\2)")
 _ASIDE_LENGTH = 80

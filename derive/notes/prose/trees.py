@@ -155,6 +155,20 @@ def sole_difference(one: Node, other: Node) -> int | None:
     return places[0] if len(places) == 1 else None
 
 
+def parts_that_differ(left: Node, right: Node) -> tuple[Node, Node]:
+    """What is left of two trees without the operators and the outer factors that they share."""
+    left, right = unbracketed(left), unbracketed(right)
+    if (place := sole_difference(left, right)) is not None and left.kind not in (Kind.SUM, Kind.DERIVATIVE):
+        return parts_that_differ(left.args[place], right.args[place])
+    if not all(each.kind is Kind.PRODUCT and not "".join(each.data).strip() for each in (left, right)):
+        return left, right
+    ours, theirs = [*left.args], [*right.args]
+    for end in (0, -1):
+        while ours[1:] and theirs[1:] and alike(ours[end], theirs[end]):
+            del ours[end], theirs[end]
+    return unbracketed(product(ours)), unbracketed(product(theirs))
+
+
 def _outline(node: Node) -> object:
     data = node.data.text if node.kind is Kind.NAME else node.data
     if node.kind is Kind.PRODUCT:

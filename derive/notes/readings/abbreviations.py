@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from derive.notation.syntax import Kind, Node, product, relate, unbracketed
+from derive.notation.syntax import Kind, relate, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter
 from derive.notes.context.lines import member
@@ -54,7 +54,7 @@ def introduced(link: Link, result: Result) -> Outcome | None:
     blocks = unbracketed(right).args if unbracketed(right).kind is Kind.BLOCK else ()
     if blocks and all(each.kind is Kind.NAME and each.data.text in new for each in blocks):
         return hypotheses.premise(link, relate(left, "=", right))
-    body, name = _parts_that_differ(left, right)
+    body, name = trees.parts_that_differ(left, right)
     if body is not unbracketed(left) and result.is_false and (stated := laws.in_passing(link, body, name)):
         return stated
     if body.kind is Kind.NAME and trees.is_estimate(body.data.text) and body.data.text not in knowledge.used:
@@ -66,16 +66,3 @@ def introduced(link: Link, result: Result) -> Outcome | None:
         return None
     outcome = definitions.define(link, head, body)
     return replace(outcome, reason=f"a definition of {name.text}") if outcome.verdict == "assumed" else None
-
-
-def _parts_that_differ(left: Node, right: Node) -> tuple[Node, Node]:
-    left, right = unbracketed(left), unbracketed(right)
-    if (place := trees.sole_difference(left, right)) is not None and left.kind not in (Kind.SUM, Kind.DERIVATIVE):
-        return _parts_that_differ(left.args[place], right.args[place])
-    if not all(each.kind is Kind.PRODUCT and not "".join(each.data).strip() for each in (left, right)):
-        return left, right
-    ours, theirs = [*left.args], [*right.args]
-    for end in (0, -1):
-        while ours[1:] and theirs[1:] and trees.alike(ours[end], theirs[end]):
-            del ours[end], theirs[end]
-    return unbracketed(product(ours)), unbracketed(product(theirs))

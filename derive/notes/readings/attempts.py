@@ -12,7 +12,7 @@ from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose.trees import is_estimate
 from derive.notes.readings.deciding import decide, follows, screened, seems_true
 from derive.notes.readings.posing import PosedLine, Question, pose, readings_of, sides_of, symbols_of
-from derive.prover.repairs import Repair
+from derive.prover.repairs import Repair, miscopied
 from derive.prover.verdict import Verdict
 from derive.prover.weighing import Posed, weigh
 from derive.terms import InputError, Misfit, Op, Relation, ShapeError, Statement, Term
@@ -51,7 +51,11 @@ class Result:
         if self.verdict is None or self.verdict.statement is None or _is_valuation(self.verdict.statement):
             return None
         repair = self.verdict.repair
-        return repair if repair and repair.kind == "edit" else None
+        if repair and repair.kind == "edit":
+            return repair
+        written = self.problem.written.left if self.problem else None
+        is_filled = written and written.args and written.op is not Op.NAMED and written != self.verdict.statement.left
+        return miscopied(self.verdict.statement) if is_filled and self.is_false else None
 
     @property
     def is_near_miss(self) -> bool:
@@ -77,7 +81,7 @@ class Result:
 
     def is_mended_with(self, symbols: Iterable[Term]) -> bool:
         """One small edit makes it true, and leaves these symbols in it."""
-        repair = self.verdict.repair if self.verdict and self.is_near_miss else None
+        repair = self.small_repair
         return repair is not None and set(symbols) <= set(symbols_of(*repair.statement.sides).values())
 
     def is_mended_around(self, names: Iterable[str]) -> bool:

@@ -81,8 +81,8 @@ def first_standing(link: Link, question: Question, *, as_identity: bool = True) 
         if standings[-1].result.is_proved:
             is_overruled = found[0].is_firm and candidate.goals[0].section != found[0].goals[0].section
             return standings[0] if is_overruled and standings[0].result.is_false else standings[-1]
-    is_idle = not (standings[0].result.is_false or standings[0].result.seems_true)  # the goals have no bearing on it
-    if identity and is_idle and not link.is_first and identity.is_false:
+    is_step = identity and identity.is_false and not link.is_first and not standings[0].result.seems_true
+    if identity and is_step and (identity.is_near_miss or not standings[0].result.is_false):  # the goals are idle
         return Standing(_leniently(link, identity))
     if standings[0].result.status == "unread" and identity:
         return Standing(

@@ -137,9 +137,8 @@ def of_meaning(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
         inside, variable = symbols_of(node.args[0]), node.args[1]
         for name in (name for name in inside if family(name) != family(variable.data)):
             if name in unread or variable.data not in inside:
-                yield _gap(
-                    f"it is false if {unicode(inside[name])} is a constant; does it depend on {unicode(variable)}?"
-                )
+                asks = f"it is false if {unicode(inside[name])} is a constant; does it depend on {unicode(variable)}?"
+                yield _gap(asks, *[name] * (variable.data in inside))
     written = symbols_of(*problem.written.sides)
     wholes = {family(name): symbol for name, symbol in written.items() if not symbol.is_scalar}
     for name, symbol in written.items():  # β₀ may be an entry of β, and X₁ a block of X

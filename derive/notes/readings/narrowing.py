@@ -21,10 +21,17 @@ def narrowings(question: Question, knowledge: Knowledge) -> list[Question]:
     examples = [each for each in old if each.optional and each not in question.instead and each.role is not Role.VALUE]
     old_laws = [each for each in old if each.role is Role.LAW and each.body.data != ("fixed",)]
     left_out = [examples, premises, premises + old_laws]
-    left_out += reversed([premises + kept for kept in islice(_folded(question, entries, knowledge), _MOST_UNFOLDED)])
-    found = [question.forgetting(each) for each in left_out]
+    found = [*map(question.forgetting, left_out), *reversed(foldings(question, knowledge))]
     found += [replace(each, goals=each.goals[:1]) for each in found[1:2]]
     return distinct([question, *found], knowledge)[1:]
+
+
+def foldings(question: Question, knowledge: Knowledge) -> list[Question]:
+    """Without premises, and with its definitions unfolded in turn until the sides have the same names."""
+    entries = [each for each in question.context(knowledge)[0] if each.place]
+    premises = [each for each in entries if each.role is Role.FACT and each.optional]
+    stages = islice(_folded(question, entries, knowledge), _MOST_UNFOLDED)
+    return [question.forgetting(premises + kept) for kept in stages]
 
 
 def without_laws(question: Question, knowledge: Knowledge) -> Question:

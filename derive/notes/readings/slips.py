@@ -10,13 +10,13 @@ from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, guessed
 from derive.notes.readings.deciding import screened
-from derive.notes.readings.narrowing import narrowings
+from derive.notes.readings.narrowing import foldings, narrowings
 from derive.notes.readings.posing import Question
 from derive.notes.readings.reshaping import reshaped, squeezed
 from derive.terms import UnsettledShapes
 
 _TRIALS = 8
-_SHORT = 60  # nodes. A longer claim is first searched with its definitions folded
+_SHORT, _LONG = 60, 100  # nodes. A longer claim is first searched with its definitions folded
 
 
 def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
@@ -31,8 +31,10 @@ def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
     wide = fullest if is_decided or widest is None else attempt(widest, knowledge)
     if not (wide.is_false and wide.problem):
         return fullest
-    is_buried = narrow and any(each.is_meaning for each in narrow[-1].without - wide.question.without)
-    folded = narrow[-1:] if is_buried else []
+    stages = foldings(fullest.question, knowledge)
+    folded = [
+        each for each in (stages[-1], stages[0]) if any(e.is_meaning for e in each.without - fullest.question.without)
+    ]
     plain = [wide.question] if len([*wide.problem.claim.walk()]) <= _SHORT else []
     readings = (*plain, *folded, wide.question, *_uncorrelated([wide.question, *folded][-1], knowledge))
     results = (attempt(each, knowledge) for each in readings)
@@ -62,8 +64,10 @@ def unless_squeezed(result: Result, knowledge: Knowledge) -> Result | None:
     """A line that fits only with shapes that nobody means is misshapen, if an edit makes it fit and hold."""
     squares = squeezed(result.problem, knowledge) if result.problem else []
     nodes = result.question.nodes
-    is_short = len(nodes) <= _SHORT and any(node.kind is Kind.TRANSPOSE for node in nodes)
-    if not (squares or (is_short and isinstance(result.error, UnsettledShapes))) or not reshaped(result.question, knowledge):
+    is_short = len(nodes) <= _LONG and any(node.kind is Kind.TRANSPOSE for node in nodes)
+    if not (squares or (is_short and isinstance(result.error, UnsettledShapes))) or not reshaped(
+        result.question, knowledge
+    ):
         return None
     reason = f" unless {unicode(squares[0])} is square" if squares else f": {result.reason}"
     return Result("misshapen", result.question, f"the shapes do not fit{reason}", error=result.error)

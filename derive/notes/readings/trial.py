@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.scope import Layout
-from derive.notation.syntax import Kind, Node, relate
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.prose import trees
@@ -46,7 +46,31 @@ def examine(question: Question, knowledge: Knowledge) -> Result:
     part = None if fullest.is_false else inside(question, knowledge)
     if part and (inner := examine(part[0], knowledge)).is_proved:
         return inner.but("proved", f"inside the {part[1]}")
+    if core := _proved_at_its_core(fullest, knowledge):
+        return core
     return _without_examples(fullest, knowledge)
+
+
+def _proved_at_its_core(result: Result, knowledge: Knowledge) -> Result | None:
+    """A line that holds in trials, and whose proof is lost among what its sides share."""
+    question = result.question
+    left, right = trees.parts_that_differ(question.left, question.right)
+    is_bound = any(trees.bound_variables(question.left))
+    if (
+        question.sign != "="
+        or question.goals
+        or is_bound
+        or left is unbracketed(question.left)
+        or not result.seems_true
+    ):
+        return None
+    core = attempt(replace(question, left=left, right=right), knowledge)
+    shapes = [
+        {(k, x.shape.is_scalar) for k, x in each.scope.symbols.items()}
+        for each in (core.problem, result.problem)
+        if each
+    ]
+    return core if core.is_proved and shapes[0] <= shapes[-1] else None
 
 
 def _first_proved(readings: Iterable[tuple[Question, str]], knowledge: Knowledge) -> Result | None:

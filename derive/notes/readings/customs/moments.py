@@ -277,6 +277,7 @@ class _Cast:
         self.key, self.claim, self.trees = knowledge.key, wording.claim, _trees(wording)
         given = self.trees[1 + len(wording.beside) :]
         values = [t for t in wording.beside if _sign(t) == "=" and symbol_name(t.args[0]) in knowledge.meanings]
+        values.reverse()  # the ties of shapes, such as that of β̂ to β, come after the values
         definitions = (
             (trees.head_of(t.args[0]), t.args[1]) for t in (*values, *given) if t in values or _sign(t) == ":="
         )
