@@ -79,14 +79,17 @@ def _places(term: Term, parent: AnyOp | None, put: Callable[[Term], Statement], 
         def put_argument(new: Term, k: int = k) -> Statement:
             return put(term.with_args(*term.args[:k], new, *term.args[k + 1 :]))
 
-        yield from _places(arg, Op.ADD if term.op is Op.TUPLE else term.op, put_argument, closed)
-        if term.op is Op.MUL and arg.op is Op.ADD and b.transpose(arg) in term.args:  # the same slip in both factors
+        def put_twice(new: Term, old: Term = arg) -> Statement:
+            both = {b.transpose(old): b.transpose(new), old: new}
+            return put(term.with_args(*(both.get(each, each) for each in term.args)))
 
-            def put_twice(new: Term, old: Term = arg) -> Statement:
-                both = {old: new, b.transpose(old): b.transpose(new)}
-                return put(term.with_args(*(both.get(each, each) for each in term.args)))
-
+        # Nobody mistypes a product of two different sums as a square, so the same slip is in both.
+        inner = arg.args[0] if arg.op is Op.TRANSPOSE else arg
+        is_square = term.op is Op.MUL and inner.op is Op.ADD and {inner, b.transpose(inner)} <= {*term.args}
+        if (is_square and arg is inner) or (term.op is Op.COVARIANCE and arg in term.args[1:2]):
             yield from _places(arg, term.op, put_twice, closed)
+        elif not is_square:
+            yield from _places(arg, Op.ADD if term.op is Op.TUPLE else term.op, put_argument, closed)
 
 
 def _stock(claim: Statement, facts: Sequence[Statement]) -> Stock:

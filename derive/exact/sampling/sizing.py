@@ -33,11 +33,15 @@ def not_zero(size: Size) -> Demand:
     return Demand(size.names, [abs(size.constant)], lambda sizes: size.value(sizes) != 0)
 
 
+def _may_be_negative(size: Size) -> bool:
+    return any(coefficient < 0 for _, coefficient in size.parts)
+
+
 class Sizing:
     def __init__(self, problem: Constraints, budget: Budget) -> None:
         self.problem, self.budget = problem, budget
         on_sizes = [hypothesis for hypothesis in problem.hypotheses if not problem.needs_of(hypothesis)]
-        differences = [size for size in problem.dimensions if size.constant < 0 or len(size.names) > 1]
+        differences = [size for size in problem.dimensions if len(size.names) > 1 or _may_be_negative(size)]
         self.stated = [*(at_least_zero(size - 1) for size in differences), *map(self._fact, on_sizes)]
         ranks = [pair for hypothesis in problem.hypotheses for pair in _ranks(hypothesis)]
         # A matrix of rank r factors through no size below r.

@@ -14,7 +14,7 @@ from derive.notes.context.times import at_another_time, for_one_class
 from derive.notes.context.upcoming import Upcoming
 from derive.notes.documents.source import Place
 from derive.notes.prose.overview import Overview
-from derive.notes.prose.trees import CONSTANTS, family
+from derive.notes.prose.trees import CONSTANTS, bound_variables, family, is_estimate
 
 REMEMBERED = 8  # facts about one name, goals for one unknown, and slips: the older ones are let go
 _MOST_ENTRIES = 60
@@ -130,6 +130,9 @@ class Knowledge:
         self.is_solving = False
         self.lapsed.clear()
         self.unread.clear()
+        for entry in [each for each in self.meanings.values() if each.role is Role.VALUE]:
+            if len(self.names(entry.body)) < 2 and not is_estimate(entry.subject):  # A = 0 ends an argument
+                self.remove(entry)
 
     def context(self, names: Iterable[str], usable: "Filter") -> tuple[list[Entry], set[str]]:
         """The entries that bear on these names, and every name that they reach."""
@@ -152,6 +155,12 @@ class Knowledge:
         slots = (slot for name in sorted(reached) for slot in (name, f"{name}_i"))
         shapes = [self.shapes[slot] for slot in slots if slot in self.shapes]
         return [*filter(usable, shapes), *found], reached
+
+    def is_circular(self, key: str, body: Node) -> bool:
+        """Whether the name would be defined in terms of itself."""
+        entries, _ = self.context(self.names(body), Filter(unknowns=frozenset([key])))
+        meanings = [each.body for each in entries if each.role not in (Role.SHAPE, Role.FACT, Role.LAW)]
+        return key in self.names(body, *meanings) - self.names(*bound_variables(body))
 
     def _parents(self, name: str) -> list[str]:
         """xᵢ may be a row of X, X₍₋ᵢ₎ is the rest of X, and x̄ is the mean of x."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from derive.notation.elaboration.survey import operator_words
 from derive.notation.parsing.lexicon import Lexicon
 from derive.notation.parsing.parse import parse_text
+from derive.notation.parsing.spellings import FUNCTIONS
 from derive.notation.syntax import Kind, Node, symbol_name
 from derive.notes.context.calls import with_calls_named
 from derive.notes.context.knowledge import Knowledge
@@ -120,6 +121,8 @@ def learn_word(text: str, body: str, knowledge: Knowledge) -> None:
         knowledge.functions.add("E")
     found = _WORD.fullmatch(text.strip())
     if found and (len(found[1]) > 2 or found[2]) and not found[1].startswith(("Var", "Cov")):
+        if found[2] and found[1] in FUNCTIONS:
+            return
         is_product = set(found[1]) <= {*knowledge.used, *knowledge.shapes} or found[1] in "ABCD XYZ UDV"
         if not is_product:
             knowledge.words.add(found[1])

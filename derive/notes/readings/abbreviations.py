@@ -24,7 +24,7 @@ def look_ahead(link: Link) -> None:
             head = trees.head_of(tree) if (tree := member(left, knowledge).tree) else None
             if head and knowledge.key(head.name) == name:
                 body = member(right, knowledge).tree
-                if body and not trees.is_constant(body) and not definitions.is_circular(name, body, knowledge):
+                if body and not trees.is_constant(body) and not knowledge.is_circular(name, body):
                     found.append(Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([name]), place))
                 break
     if found and any(survives(each, knowledge) for each in _with_and_without_others(link, tuple(found))):

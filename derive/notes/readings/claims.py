@@ -13,6 +13,7 @@ from derive.notes.readings import constants, goals
 from derive.notes.readings.attempts import Result, survives, would_follow
 from derive.notes.readings.goals import Candidate
 from derive.notes.readings.links import Link
+from derive.notes.readings.narrowing import foldings
 from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
@@ -56,7 +57,8 @@ def _in_the_latest_form(link: Link, question: Question) -> Question | None:
         if (form := knowledge.forms.get(name))
     ]
     if link.run.derivative:  # only a form that shows the variable, where the definition does not
-        shown = knowledge.names(*(known.body for form in forms if (known := knowledge.meanings.get(form.subject))))
+        bodies = (known.body for form in forms if (known := knowledge.meanings.get(form.subject)))
+        shown = knowledge.names(*(body for body in bodies if not trees.has_moment(body)))
         forms = [form for form in forms if variables & knowledge.names(form.body) - shown]
     return replace(question, instead=tuple(forms)) if forms and not trees.head_of(question.left) else None
 
@@ -132,13 +134,14 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
     if rounded := as_rounded(result):
         return link.outcome(rounded)
     question, knowledge = result.question, link.knowledge
-    slip = CarriedSlip(link.place, relate(question.left, question.sign, question.right), entry, goal)
+    slip = CarriedSlip(link.place, relate(question.left, question.sign, question.right), entry or link.form, goal)
     onward = _from_the_row_above(link, result)
     if origin := _carried_from(link, result, onward):
         knowledge.slips.append(replace(slip, place=origin))
         return link.outcome(result, "carried", f"it is false, but follows from line {origin.line}, which is refuted")
     if onward and link.run.slipped and not _is_a_second_slip(link, onward):
         link.run.is_tainted = True
+        knowledge.slips.append(replace(slip, place=link.run.slipped[1]))
         return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
     chain = link.line.chain
     if (chain.words or not link.line.is_display) and not chain.members[0] and link.sign is chain.signs[0]:
@@ -186,7 +189,7 @@ def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | 
     for slip in reversed(knowledge.slips):
         if (
             (believing := _believing(slip, question, reached, link))
-            and would_follow(believing, knowledge)
+            and any(would_follow(each, knowledge) for each in (believing, *foldings(believing, knowledge)[:1]))
             and not (believing.hypotheses and _vanishes(believing, link))
         ):
             return slip.place

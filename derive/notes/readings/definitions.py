@@ -70,14 +70,14 @@ def define(link: Link, head: Head, body: Node | None = None) -> Outcome:
     is_special = link.sign.text == "=" and not head.parameters and (is_aside or is_special_case(link, key))
     entry = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True, replaces=known)
     if is_special:
-        if not is_circular(key, body, knowledge):
+        if not knowledge.is_circular(key, body):
             link.local.append(knowledge.add(entry))
         return Outcome("assumed", "a special case")
     if not head.parameters and (model := _model(link, head, body)):
         return model
     is_soft = link.sign.text == "=" and not head.parameters and _is_soft(key, body, known, knowledge)
     role = Role.VALUE if is_estimate(key) and _is_parameter(key) and not head.parameters else Role.DEFINITION
-    if is_circular(key, body, knowledge):
+    if knowledge.is_circular(key, body):
         about = knowledge.variables(head.tree, body) | {key}
         knowledge.add(Entry(Role.FACT, relate(head.tree, "=", body), about, link.place, True))
         return Outcome("assumed", "a hypothesis")
@@ -210,12 +210,6 @@ def _is_soft(key: str, body: Node, known: Entry | None, knowledge: Knowledge) ->
     has_stood_alone = key in knowledge.used and not (known and not known.optional) and not is_estimate(key)
     is_matrix_of_numbers = trees.has(body, Kind.BLOCK) or trees.is_constant(body)
     return key in (*_RESPONSES, "X") or is_matrix_of_numbers or (has_stood_alone and not Name.of(key).is_word)
-
-
-def is_circular(key: str, body: Node, knowledge: Knowledge) -> bool:
-    entries, _ = knowledge.context(knowledge.names(body), Filter(unknowns=frozenset([key])))
-    meanings = [each.body for each in entries if each.role not in (Role.SHAPE, Role.FACT, Role.LAW)]
-    return key in knowledge.names(body, *meanings) - knowledge.names(*trees.bound_variables(body))
 
 
 def _noise(head: Head, body: Node, knowledge: Knowledge) -> Node | None:

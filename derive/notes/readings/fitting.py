@@ -79,7 +79,8 @@ def tried(question: Question, knowledge: Knowledge) -> Result:
             knowledge.retire(entry)
         return loose
     misshapen, shrunk = replace(whole, loose=loose), collapsed(loose, clashes)
-    if loose.status == "unknown" or any(entry.section == knowledge.section for entry in shrunk):
+    is_reused = not shrunk and all(entry.section != knowledge.section for entry in clashes) and loose.seems_true
+    if (loose.status == "unknown" and not is_reused) or any(entry.section == knowledge.section for entry in shrunk):
         return misshapen
     if (shrunk or loose.is_false) and reshaped(misshapen.question, knowledge):
         return misshapen

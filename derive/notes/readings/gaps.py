@@ -201,8 +201,9 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
         lost = [each for each in lost if all(each.data != repr(goal.variable) for goal in question.goals)]
     if repair := result.small_repair:  # a term with b₀ is dropped where b₀ = 0
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
-        lost = [each for each in lost if each.data in written and each.is_scalar and parts(each.data).labels]
-        lost = [each for each in lost if each.data not in symbols_of(repair.statement.right)]
+        valued = {each.data for each in lost if each.is_scalar and parts(each.data).labels}
+        valued -= symbols_of(repair.statement.right).keys()
+        lost = [each for each in lost if each.data in written & {*valued, *knowledge.unread}]
     for symbol in lost:
         yield _gap(f"it is false for an arbitrary {unicode(symbol)}; has {unicode(symbol)} a value here?")
     if result.is_near_miss or not (before or after):

@@ -122,7 +122,8 @@ class LineJudge:
         if outcome.verdict in ("unread", "unknown") and link.is_first and link.sign.text == "=" and not link.run.head:
             self._note_undecided(link)
         sign = "=" if link.sign.text == SET_EQUAL else link.sign.text
-        text = " ".join(f"{link.previous.written} {sign} {link.right.written}".split())
+        left = link.left if outcome.verdict == "proved" and link.run.slipped else link.previous
+        text = " ".join(f"{left.written} {sign} {link.right.written}".split())
         self.findings.append(LineFinding(link.place, link.line.place(link.sign, link.right.tokens[-1]), text, outcome))
 
     def _note_undecided(self, link: Link) -> None:
@@ -155,15 +156,8 @@ class LineJudge:
             return
         if verdict != "unread" or reading_of(right.tree, self.knowledge).problem:
             run.good.append(right)
-            self._note_form(link, right.tree)
-
-    def _note_form(self, link: Link, body: Node) -> None:
-        head, knowledge = link.run.head, self.knowledge
-        if head and not (head.parameters or link.is_first or link.run.is_loose or self.local or link.is_proportional):
-            key = knowledge.key(head.name)
-            if not (trees.is_optimiser(body) or definitions.is_circular(key, body, knowledge)):
-                form = Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([key]), link.place, True)
-                knowledge.forms[key] = knowledge.stamped(form)
+            if not self.local and (form := link.form):
+                self.knowledge.forms[form.subject] = self.knowledge.stamped(form)
 
 
 def _is_inverse_or_trace(node: Node) -> bool:

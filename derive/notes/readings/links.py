@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from derive.notation.syntax import Kind, Node, unbracketed
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import Member, NoteLine
 from derive.notes.documents.source import Place
 from derive.notes.documents.tokens import TexToken
 from derive.notes.finding import Name, Outcome
+from derive.notes.prose import trees
 from derive.notes.prose.trees import Head
 from derive.notes.readings.attempts import Result
 from derive.notes.readings.deciding import for_showing
@@ -35,8 +36,8 @@ class Run:
 
     @property
     def derivative(self) -> Node | None:
-        trees = (unbracketed(member.tree) for member in (self.first, *self.good[:2]) if member.tree)
-        return next((tree for tree in trees if tree.kind is Kind.DERIVATIVE), None)
+        found = (unbracketed(member.tree) for member in (self.first, *self.good[:2]) if member.tree)
+        return next((tree for tree in found if tree.kind is Kind.DERIVATIVE), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,17 @@ class Link:
         """A factor is left open, by this sign or by one before it."""
         signs = self.line.chain.signs
         return any(sign.text == "∝" for sign in signs[: signs.index(self.sign) + 1])
+
+    @property
+    def form(self) -> Entry | None:
+        """The right member as a meaning of the name that the chain is about."""
+        head, body = self.run.head, self.right.tree
+        if not (head and body) or head.parameters or self.is_first or self.run.is_loose or self.is_proportional:
+            return None
+        key = self.knowledge.key(head.name)
+        if trees.is_optimiser(body) or self.knowledge.is_circular(key, body):
+            return None
+        return Entry(Role.DEFINITION, relate(head.tree, ":=", body), frozenset([key]), self.place, True)
 
     @property
     def local_special_case(self) -> bool:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from derive import operators as ops
 from derive.notation.syntax import Kind, Node, product
+from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, guessed, survives
@@ -21,6 +22,8 @@ Change = Callable[[Node], Iterator[Node]]
 
 def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     """The line after the first small edit with which it fits and holds in exact trials."""
+    supposed = (each for each in question.context(knowledge)[0] if each.role is Role.FACT and each.optional)
+    question = question.forgetting(supposed)  # an edit that only repeats one of these shows no slip
     above = (node for entry in question.context(knowledge)[0] if entry.is_meaning for node in entry.body.walk())
     names = {node.data.text: node for node in (*question.nodes, *above) if _is_name(node)}
     arrays = sorted(
@@ -29,8 +32,13 @@ def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     factors = [each for name in arrays[:_MOST_FACTORS] for each in (names[name], _transposed(names[name]))]
     changes = (_transpositions, _rearrangements, _traces, partial(_insertions, factors=factors))
     edited = (each for change in changes for each in islice(_questions(question, change), _MOST_EDITS))
-    found = next((each for each in edited if _is_mended(each, knowledge)), None)
+    found = next((each for each in edited if not _is_trivial(each) and _is_mended(each, knowledge)), None)
     return attempt(replace(found, is_hasty=False), knowledge) if found else None
+
+
+def _is_trivial(question: Question) -> bool:
+    """Nobody meant to write the same on both sides."""
+    return question.left is not question.right and trees.alike(question.left, question.right)
 
 
 def _is_mended(question: Question, knowledge: Knowledge) -> bool:

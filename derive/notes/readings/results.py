@@ -34,7 +34,7 @@ def named(link: Link, head: Head) -> Outcome:
         return define(link, head)
     question = question_of(link, link.run.first.tree)
     known = known if known and not known.provisional and known.role is not Role.RESPONSE else None
-    is_fixed = bool(known) or "bar" in head.name.marks or definitions.is_circular(key, body, knowledge)
+    is_fixed = bool(known) or "bar" in head.name.marks or knowledge.is_circular(key, body)
     if not is_fixed and (head.parameters or not any(goals.candidates(question, link.line, knowledge))):
         return _by_its_name(link, head) or define(link, head)
     standing = establish(link, question, as_identity=is_fixed)
@@ -49,7 +49,7 @@ def named(link: Link, head: Head) -> Outcome:
     if result.is_proved:
         definitions.restate(link, head)
         return link.outcome(result)
-    if known and link.local_special_case:
+    if known and link.local_special_case and not (known.optional and known.role is not Role.VALUE):
         return conclude(link, result) if result.status == "refuted" else link.outcome(result, "unknown")
     if known is None or _is_redefinition(link, known, result):
         return _by_its_name(link, head) or define(link, head)
@@ -112,7 +112,7 @@ def _solution(link: Link, head: Head, result: Result) -> Outcome:
     value = Entry(Role.VALUE, relate(head.tree, ":=", body), frozenset([key]), link.place, True)
     outcome = conclude(link, result, entry=value)
     is_general = not any(entry.tree.data[0].text in ("=", ":=") and entry.optional for entry in link.local)
-    if outcome.verdict in ("proved", "unknown") and is_general and not definitions.is_circular(key, body, knowledge):
+    if outcome.verdict in ("proved", "unknown") and is_general and not knowledge.is_circular(key, body):
         knowledge.add(replace(value, is_proved=outcome.verdict == "proved"))
     return outcome
 

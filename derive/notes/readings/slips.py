@@ -62,7 +62,7 @@ def _uncorrelated(question: Question, knowledge: Knowledge) -> Iterator[Question
 
 def unless_squeezed(result: Result, knowledge: Knowledge) -> Result | None:
     """A line that fits only with shapes that nobody means is misshapen, if an edit makes it fit and hold."""
-    squares = squeezed(result.problem, knowledge) if result.problem else []
+    squares = squeezed(result.problem, knowledge) if result.problem and not result.problem.generalised else []
     nodes = result.question.nodes
     is_short = len(nodes) <= _LONG and any(node.kind is Kind.TRANSPOSE for node in nodes)
     if not (squares or (is_short and isinstance(result.error, UnsettledShapes))) or not reshaped(

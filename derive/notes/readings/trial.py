@@ -55,22 +55,15 @@ def _proved_at_its_core(result: Result, knowledge: Knowledge) -> Result | None:
     """A line that holds in trials, and whose proof is lost among what its sides share."""
     question = result.question
     left, right = trees.parts_that_differ(question.left, question.right)
-    is_bound = any(trees.bound_variables(question.left))
-    if (
-        question.sign != "="
-        or question.goals
-        or is_bound
-        or left is unbracketed(question.left)
-        or not result.seems_true
-    ):
+    is_plain = question.sign == "=" and not question.goals and not any(trees.bound_variables(question.left))
+    if not (is_plain and left is not unbracketed(question.left) and result.seems_true):
         return None
-    core = attempt(replace(question, left=left, right=right), knowledge)
-    shapes = [
-        {(k, x.shape.is_scalar) for k, x in each.scope.symbols.items()}
-        for each in (core.problem, result.problem)
-        if each
-    ]
-    return core if core.is_proved and shapes[0] <= shapes[-1] else None
+    core = _unless_misread(attempt(replace(question, left=left, right=right), knowledge), knowledge)
+    return core if core.is_proved and _scalars(core) <= _scalars(result) else None
+
+
+def _scalars(result: Result) -> set[str]:
+    return {name for name, each in result.problem.scope.symbols.items() if each.is_scalar} if result.problem else set()
 
 
 def _first_proved(readings: Iterable[tuple[Question, str]], knowledge: Knowledge) -> Result | None:
@@ -176,8 +169,10 @@ def _accidents(result: Result, knowledge: Knowledge) -> Iterator[str]:
 
 
 def _is_vacuous(result: Result) -> bool:
-    """Under y = Xw both sides of a wrong gradient vanish, which shows nothing."""
+    """Under y = Xw both sides of a wrong gradient vanish, and on the plane wᵀx = b so do those of wᵀx − b ≥ 0."""
     question, problem = result.question, result.problem
+    if problem and problem.rests_on and question.sign in "≤≥⪰⪯":
+        return follows(equal(*problem.claim.sides), problem.facts)
     if problem is None or question.goals or question.sign != "=" or not trees.has(question.left, Kind.DERIVATIVE):
         return False
     side = problem.claim.left
