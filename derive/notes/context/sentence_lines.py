@@ -157,6 +157,8 @@ class SentenceLines:
                 own, is_later = cues(chain.words) & NEAR, position > 0 and bool(_AFTERTHOUGHT.match(chain.words))
             elif chain.joint == "arrow":
                 own = Cue.THEREFORE
+            if chain.joint != "arrow" and any(cues(each.words) & Cue.CONSTRAINED for each in found[: position + 1]):
+                own |= Cue.SUPPOSES  # one "s.t." serves for a list
             if chain.joint != "arrow" and found[position + 1 : position + 2] and found[position + 1].joint == "arrow":
                 own |= Cue.DEFINES  # "f(x) = eˣ → f′(x) = eˣ"
             shared = _shared(found, position)

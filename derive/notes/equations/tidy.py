@@ -136,7 +136,7 @@ def _last(done: list[TexToken]) -> str:
 def _next(stream: Stream, done: list[TexToken]) -> TexToken:
     """The next token, or one in place of the several that spell a label, a space or a word."""
     first = stream[0]
-    may_be_word = first.text.isalpha() and bool(done) and done[-1].text in (" ", ",", "&", ROW, r"\quad")
+    may_be_word = first.text.isalpha() and (not done or done[-1].text in (" ", ",", "&", ROW, r"\quad"))
     if may_be_word or first.text[0] in "({\\":
         ahead = "".join(token.text for token in islice(stream, 12 if may_be_word else 100))
         for pattern, text in ({_BARE_WORDS: WORDS} if may_be_word else _SPELLED_OUT).items():

@@ -177,7 +177,7 @@ def would_follow(question: Question, knowledge: Knowledge) -> bool:
         return False
     facts = problem.premises
     trials = screened(problem.claim, facts, _SCREENING_TRIALS)
-    return trials.counterexample is None and trials.held > 0 and follows(problem.claim, facts)
+    return trials.counterexample is None and trials.held >= _SCREENING_TRIALS // 2 and follows(problem.claim, facts)
 
 
 def survives(question: Question, knowledge: Knowledge) -> bool:

@@ -10,10 +10,9 @@ from derive.notes.finding import Outcome
 from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.readings import constants, goals
-from derive.notes.readings.attempts import Result, survives, would_follow
+from derive.notes.readings.attempts import Result, attempt, survives, would_follow
 from derive.notes.readings.goals import Candidate
 from derive.notes.readings.links import Link
-from derive.notes.readings.narrowing import foldings
 from derive.notes.readings.objections import objections
 from derive.notes.readings.posing import Question, gained
 from derive.notes.readings.reshaping import reshaped
@@ -189,7 +188,7 @@ def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | 
     for slip in reversed(knowledge.slips):
         if (
             (believing := _believing(slip, question, reached, link))
-            and any(would_follow(each, knowledge) for each in (believing, *foldings(believing, knowledge)[:1]))
+            and (attempt(believing, knowledge).is_proved if question.is_random else would_follow(believing, knowledge))
             and not (believing.hypotheses and _vanishes(believing, link))
         ):
             return slip.place

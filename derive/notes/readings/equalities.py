@@ -103,7 +103,7 @@ def _names_its_members(link: Link, head: Head, table: Node) -> Outcome | None:
     if not stem or not (is_long or stem.lower() == head.name.text.lower()):
         return None
     if stem != head.name.text:
-        is_stacked = (table.data == "column") != is_turned
+        is_stacked = not is_turned if table.data == "column" else is_turned or is_long
         link.knowledge.families[stem] = Family(head.name.text, "rows" if is_stacked else "columns")
     return Outcome("assumed", "a declaration")
 
@@ -296,7 +296,7 @@ def _equation(link: Link) -> Outcome:
         link.knowledge.add_goal(replace(candidate.goals[0], tree=equation, group=link.place, place=link.place))
     if (result.is_proved and not is_hidden) or result.status == "unread":
         return link.outcome(result)
-    if is_condition:
+    if is_condition or (link.line.says(Cue.CONSTRAINED) and link.line.says(Cue.SUPPOSES) and result.is_false):
         return hypotheses.premise(link, equation)
     is_firm = candidate and candidate.is_firm and (link.line.is_display or link.line.says(Cue.THEREFORE))
     if candidate and (is_firm or not result.is_false or result.is_near_miss) and not link.line.says(Cue.IF):
@@ -329,7 +329,7 @@ def _is_offered_as_identity(link: Link, result: Result) -> bool:
     left, right = (symbols_of(side).keys() for side in problem.claim.sides)
     is_property = any(
         side.op in (Op.SYMBOL, Op.IDENTITY, Op.ZERO)
-        or (side.op in (Op.TRANSPOSE, ops.inverse) and side.args[0].op is Op.SYMBOL)
+        or (side.op in (Op.TRANSPOSE, ops.inverse) and side.args[0].op in (Op.SYMBOL, Op.NAMED))
         for side in problem.claim.sides
     )
     if has_meanings:

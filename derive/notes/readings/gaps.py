@@ -245,6 +245,9 @@ def of_shapes(result: Result, knowledge: Knowledge) -> Iterator[Gap]:
     names = knowledge.names(question.left, question.right)
     if misfit.where == "sum" and any(shape.is_scalar for shape in misfit.shapes):
         yield _gap("is the scalar added to each entry?")
+    for below in (trees.squared_in(node.args[1]) for node in nodes if node.kind is Kind.FRACTION):
+        if below and below.kind is Kind.NAME and below.data.is_capital:
+            yield _gap(f"is {below.text} a vector?")
     if question.is_random and not any(entry.role is Role.LAW for entry in question.context(knowledge)[0]):
         yield _gap("is this a moment of a sample?")
     if misfit.where == "sides" and question.left.kind is Kind.POWER and len(knowledge.names(question.left)) == 1:

@@ -164,8 +164,16 @@ def _goals_for(name: str, line: NoteLine, knowledge: Knowledge) -> Iterator[Open
             continue
         if goal.variable:
             yield goal
+        elif goal.tree and _is_solved(goal.tree, goal.serial, knowledge):
+            continue
         elif goal.tree and (variable := _variable_for(name, goal, knowledge)):
             yield goal if goal.tree.kind is Kind.CHAIN else replace(goal, variable=variable)
+
+
+def _is_solved(equation: Node, serial: int, knowledge: Knowledge) -> bool:
+    """Once its estimate has a value, an equation says nothing more of the other names in it."""
+    values = (knowledge.meanings.get(name) for name in filter(is_estimate, knowledge.names(equation)))
+    return equation.kind is Kind.CHAIN and any(each and each.is_proved and each.serial > serial for each in values)
 
 
 def _variable_for(name: str, goal: OpenGoal, knowledge: Knowledge) -> Node | None:

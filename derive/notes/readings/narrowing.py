@@ -89,7 +89,9 @@ def inside(question: Question, knowledge: Knowledge) -> tuple[Question, str] | N
             return None
         left, right = outer.args[place], inner.args[place]
         binders += trees.variables_of(outer) if outer.kind is Kind.OPTIMUM or outer.data == "∫" else []
-        if outer.kind in (Kind.FUNCTION, Kind.OPTIMUM, Kind.CALL) and not trees.has(left, Kind.GIVEN):
+        if outer.kind in (Kind.FUNCTION, Kind.OPTIMUM, Kind.CALL) and not any(
+            trees.has(each, Kind.GIVEN) for each in (left, right)
+        ):
             bound = knowledge.names(*binders)
             narrow = replace(question, left=left, right=right, optional=False, unknowns=bound)
             facts = (e for e in narrow.context(knowledge)[0] if e.role in (Role.FACT, Role.LAW) and e.about & bound)

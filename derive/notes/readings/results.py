@@ -49,7 +49,8 @@ def named(link: Link, head: Head) -> Outcome:
     if result.is_proved:
         definitions.restate(link, head)
         return link.outcome(result)
-    if known and link.local_special_case and not (known.optional and known.role is not Role.VALUE):
+    cases = {entry.subject for entry in link.local if entry.role is Role.VALUE}
+    if known and cases & question.context(knowledge)[1] - {key}:  # the same name, in a case that the sentence gives
         return conclude(link, result) if result.status == "refuted" else link.outcome(result, "unknown")
     if known is None or _is_redefinition(link, known, result):
         return _by_its_name(link, head) or define(link, head)

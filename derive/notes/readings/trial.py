@@ -56,6 +56,7 @@ def _proved_at_its_core(result: Result, knowledge: Knowledge) -> Result | None:
     question = result.question
     left, right = trees.parts_that_differ(question.left, question.right)
     is_plain = question.sign == "=" and not question.goals and not any(trees.bound_variables(question.left))
+    is_plain = is_plain and not (trees.has(left, Kind.GIVEN) or trees.has(right, Kind.GIVEN))
     if not (is_plain and left is not unbracketed(question.left) and result.seems_true):
         return None
     core = _unless_misread(attempt(replace(question, left=left, right=right), knowledge), knowledge)
