@@ -138,10 +138,13 @@ def conclude(link: Link, result: Result, entry: Entry | None = None, goal: OpenG
     if origin := _carried_from(link, result, onward):
         knowledge.slips.append(replace(slip, place=origin))
         return link.outcome(result, "carried", f"it is false, but follows from line {origin.line}, which is refuted")
-    if onward and link.run.slipped and not _is_a_second_slip(link, onward):
-        link.run.is_tainted = True
-        knowledge.slips.append(replace(slip, place=link.run.slipped[1]))
-        return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
+    if onward and link.run.slipped:
+        onward = with_the_slip_in_view(onward, knowledge) if link.line.is_display else onward
+        if not onward.is_false or _objection(link, onward):
+            link.run.is_tainted = True
+            knowledge.slips.append(replace(slip, place=link.run.slipped[1]))
+            return link.outcome(result, "unknown", f"it is false; does it follow from line {link.run.slipped[1].line}?")
+        result = onward if onward.is_near_miss else result  # a second slip
     chain = link.line.chain
     if (chain.words or not link.line.is_display) and not chain.members[0] and link.sign is chain.signs[0]:
         return link.outcome(result, "unknown", "it is false as a further row; are the words its left side?")
@@ -174,10 +177,6 @@ def _from_the_row_above(link: Link, result: Result) -> Result | None:
     if slipped is None or result.question.sign == "~":
         return None
     return _leniently(link, examine(replace(result.question, left=slipped), link.knowledge))
-
-
-def _is_a_second_slip(link: Link, onward: Result) -> bool:
-    return onward.is_false and not _objection(link, onward)
 
 
 def _carried_from(link: Link, result: Result, onward: Result | None) -> Place | None:

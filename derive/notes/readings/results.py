@@ -52,6 +52,8 @@ def named(link: Link, head: Head) -> Outcome:
     cases = {entry.subject for entry in link.local if entry.role is Role.VALUE}
     if known and cases & question.context(knowledge)[1] - {key}:  # the same name, in a case that the sentence gives
         return conclude(link, result) if result.status == "refuted" else link.outcome(result, "unknown")
+    if known and cases and not (known.optional or link.line.says(Cue.DEFINES)):
+        return link.outcome(result, "unknown", "does it hold in the case of this sentence?" * result.is_false)
     if known is None or _is_redefinition(link, known, result):
         return _by_its_name(link, head) or define(link, head)
     if result.status == "unknown" and not known.optional and head.parameters:
