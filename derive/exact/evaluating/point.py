@@ -9,7 +9,7 @@ from math import prod
 
 from derive import operators as ops
 from derive.arithmetic import matrices as ar
-from derive.arithmetic.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined
+from derive.arithmetic.limits import MOST_BITS, MOST_ENTRIES, Budget, Declined, Undefined
 from derive.arithmetic.linear import basis_matrix
 from derive.arithmetic.matrices import Matrix
 from derive.arithmetic.order import Truth, compare
@@ -83,6 +83,8 @@ class Point(ABC):
 
     def shape(self, term: Term) -> tuple[int, int]:
         rows, cols = term.shape.rows.value(self.sizes), term.shape.cols.value(self.sizes)
+        if min(rows, cols) < 0:
+            raise Undefined("a size is negative")
         if rows * cols > MOST_ENTRIES:
             raise Declined(f"a matrix has more than {MOST_ENTRIES:,} entries")
         return rows, cols

@@ -202,7 +202,7 @@ def _pass(
             raise
         move = "" if reader.is_in_given or error.misfit.mend else "; declare the shapes of the symbols"
         move = next((f"{'' if error.misfit.mend else '.'} {gap.question}" for gap in reader.gaps), move)
-        kind = InputError if reader.is_in_given else UnsettledShapes
+        kind = InputError if reader.is_in_given or reader.gaps else UnsettledShapes
         raise kind(error.message + move, error.span) from None
     if outcome.error is not None:
         raise InputError("the shapes here cannot be worked out; declare those of the symbols", outcome.error.span)

@@ -152,7 +152,8 @@ def sole_difference(one: Node, other: Node) -> int | None:
     one, other = unbracketed(one), unbracketed(other)
     pairs = zip(one.args, other.args, strict=True) if _outline(one) == _outline(other) else ()
     places = [place for place, pair in enumerate(pairs) if not alike(*pair)]
-    return places[0] if len(places) == 1 else None
+    is_callee = one.kind is Kind.CALL and places == [0]  # f(x) and g(x) share no operator
+    return places[0] if len(places) == 1 and not is_callee else None
 
 
 def parts_that_differ(left: Node, right: Node) -> tuple[Node, Node]:

@@ -80,6 +80,8 @@ def of_setting(result: Result, problem: PosedLine, line: NoteLine, knowledge: Kn
     guessed |= (counted & scope.invented | counted - _stated_sizes(question, knowledge)) - set("nNm")
     left, right = (symbols_of(side) for side in claim.sides)
     guessed |= {name for name in left.keys() ^ right.keys() if symbols[name].is_scalar and name in "pkdrKD"}
+    limits = knowledge.names(*(size for node in question.nodes if node.kind is Kind.SUM for size in node.args[1:]))
+    guessed |= {name for name in limits & knowledge.meanings.keys() if not knowledge.meanings[name].is_example}
     if guessed:
         yield _gap(f"it is false with the sizes that were inferred; which size is {min(guessed)}?")
     arrays = [name for name, symbol in symbols.items() if not symbol.is_scalar]
@@ -203,6 +205,10 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         valued = {each.data for each in lost if each.is_scalar and parts(each.data).labels}
         valued -= symbols_of(repair.statement.right).keys()
+        if any(
+            map(trees.is_zero, trees.summands(question.right))
+        ):  # the 0 of "0 + …" stands for what is known to vanish
+            valued |= written & {each.data for each in lost}
         lost = [each for each in lost if each.data in written & {*valued, *knowledge.unread}]
     for symbol in lost:
         yield _gap(f"it is false for an arbitrary {unicode(symbol)}; has {unicode(symbol)} a value here?")

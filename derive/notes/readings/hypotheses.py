@@ -88,10 +88,12 @@ def order(link: Link) -> Outcome | None:
     if knowledge.names(left, right) <= knowledge.indices or not knowledge.variables(left, right):
         return None
     question = Question(left, link.sign.text, right)
+    supposed = (each for each in question.context(knowledge)[0] if each.optional and each.role is Role.FACT)
+    question = question.forgetting(each for each in supposed if each.section != knowledge.section)
     is_bound = any(symbol_name(side) for side in (left, right)) and (
         trees.is_constant(left) or trees.is_constant(right)
     )
-    if is_bound and knowledge.names(left, right).isdisjoint(knowledge.meanings):
+    if is_bound and all(each.is_example for each in question.context(knowledge)[0] if each.is_meaning):
         if link.sign.text == "≠":  # it holds for the sentence
             nonzero = Entry(Role.FACT, relate(left, "≠", right), knowledge.variables(left, right), link.place, True)
             link.local.append(knowledge.add(nonzero))
@@ -113,7 +115,10 @@ def order(link: Link) -> Outcome | None:
     if is_supposed or (result.is_false and _sets_a_bound(link, left, right)):
         return Outcome("assumed", "a hypothesis")
     may_be_reversed = result.status == "refuted" and link.sign.text in _REVERSED and link.line.is_display
-    if may_be_reversed and examine(replace(question, sign=_REVERSED[link.sign.text]), knowledge).is_proved:
+    if (
+        may_be_reversed
+        and examine(replace(question, sign=_REVERSED[link.sign.text], optional=False), knowledge).is_proved
+    ):
         return conclude(link, result)
     return link.outcome(result, "unknown", "it does not hold in general; is it a hypothesis?" * result.is_false)
 
