@@ -14,7 +14,7 @@ from derive.notation.elaboration.evidence import is_matmul
 from derive.notation.elaboration.reader import Reader, is_column, is_matrix, is_row
 from derive.notation.parsing.spellings import INFIXES
 from derive.notation.printing.text import unicode
-from derive.notation.syntax import Kind, Node, cover
+from derive.notation.syntax import Kind, Node, cover, unbracketed
 from derive.terms import InputError, Misfit, Op, ShapeError, Term, build
 
 _SIDE_BY_SIDE = ("", " ")
@@ -31,7 +31,9 @@ def product(reader: Reader, node: Node) -> Term:
     factors: list[Term] = []
     for join, nodes, joins in runs:
         is_juxtaposed = len(nodes) > 1
-        terms = [constants.factor(reader, each, likely_filled=is_juxtaposed and join != "/") for each in nodes]
+        # In 1[a; b] + 2[c; d] the 1 is a coefficient.
+        may_fill = is_juxtaposed and join != "/" and not (len(nodes) == 2 and _is_a_column(nodes[1]))
+        terms = [constants.factor(reader, each, likely_filled=may_fill) for each in nodes]
         if join == "*":
             _check_numpy(reader, node, nodes[0], factors, terms)
         if join == "/":
@@ -255,3 +257,8 @@ def _clash(left: Term, right: Term) -> ShapeError:
     if right.shape.cols == left.shape.rows:
         return ShapeError(f"{message}; are they in the wrong order?", right.span, misfit._replace(mend="swap"))
     return ShapeError(message, right.span, misfit)
+
+
+def _is_a_column(node: Node) -> bool:
+    node = unbracketed(node)
+    return node.kind is Kind.BLOCK and len(node.args) > 1 and node.data == 1

@@ -44,6 +44,12 @@ def restate(link: Link, head: Head) -> None:
             define(link, head)
 
 
+def is_a_value_of(head: Head, body: Node, knowledge: Knowledge) -> bool:
+    """f(v₁) = w₁ and f(v₂) = w₂ give two values of f, and no formula."""
+    is_labelled = any(name.labels for each in head.parameters for name in each.names())
+    return is_labelled and not _mentions_parameters(body, head, knowledge)
+
+
 def _mentions_parameters(body: Node, head: Head, knowledge: Knowledge) -> bool:
     reached = knowledge.context(knowledge.names(body), Filter(optional=False))[1]
     return not reached.isdisjoint(knowledge.names(*head.parameters))

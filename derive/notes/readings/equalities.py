@@ -286,6 +286,9 @@ def _optimum(link: Link) -> Outcome:
 def _equation(link: Link) -> Outcome:
     """An equation that stands alone is an identity, a consequence of the lines above, or something supposed."""
     question = question_of(link)
+    if link.line.says(Cue.IF) and not link.line.says(Cue.THEREFORE):  # a condition does not follow from old examples
+        entries = question.context(link.knowledge)[0]
+        question = question.forgetting(e for e in entries if e.optional and e.section != link.knowledge.section)
     standing = establish(link, question)
     result, candidate = standing.result, standing.candidate
     equation = relate(question.left, "=", question.right)

@@ -9,7 +9,7 @@ from derive import operators as ops
 from derive.notation import unicode
 from derive.notation.choices import Gap
 from derive.notation.elaboration.conditions import with_laws
-from derive.notation.syntax import Kind, Node, relate
+from derive.notation.syntax import Kind, Node, relate, unbracketed
 from derive.notes.context.entries import Entry, Role
 from derive.notes.context.knowledge import Filter, Knowledge
 from derive.notes.context.lines import NoteLine
@@ -35,10 +35,16 @@ def _gap(question: str, *symbols: str) -> Gap:
 
 def of_writing(question: Question, knowledge: Knowledge) -> Iterator[Gap]:
     """Signs that have a second meaning."""
+    arguments = [unbracketed(node.args[-1]) for node in question.nodes if node.kind in (Kind.FUNCTION, Kind.CALL)]
     for node in question.nodes:
         base = node.args[0] if node.args else node
-        if node.kind is Kind.TRANSPOSE and node.data == "'" and not base.args:
-            if knowledge.overview.primes_are_rare or (node.span and _APPLIED.search(node.span.text)):
+        if node.kind in (Kind.TRANSPOSE, Kind.POWER) and _is_in_unseen_braces(base):
+            yield _gap(
+                f"it is false if the superscript is on all of {base.text}; is it, as printed, on the last factor?"
+            )
+        elif node.kind is Kind.TRANSPOSE and node.data == "'" and not base.args:
+            is_rare = knowledge.overview.primes_are_rare or node in arguments
+            if is_rare or (node.span and _APPLIED.search(node.span.text)):
                 yield _gap(f"it is false if the prime on {base.text} is a transpose; is it one?")
         elif node.kind is Kind.POWER and base.kind is Kind.NAME and base.data.letter not in ("e", "sigma"):
             if not trees.is_constant(node.args[1]):
@@ -47,6 +53,10 @@ def of_writing(question: Question, knowledge: Knowledge) -> Iterator[Gap]:
             yield _gap(f"it is false if {node.text} is a power of the logarithm; is the power inside it?")
         elif node.kind is Kind.DERIVATIVE and node.data.is_open and _starts_with_a_call(base):
             yield _gap(f"it is false if all of {base.text} is differentiated; is only {base.args[0].text}?")
+
+
+def _is_in_unseen_braces(node: Node) -> bool:
+    return node.kind is Kind.GROUP and node.data == "{" and node.args[0].kind is Kind.PRODUCT
 
 
 def _starts_with_a_call(node: Node) -> bool:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from derive.notation.choices import Gap
+from derive.notation.syntax import Kind
 from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.context.lines import NoteLine
+from derive.notes.prose import trees
 from derive.notes.prose.sentences import Cue
 from derive.notes.prose.trees import family
 from derive.notes.readings import gaps
-from derive.notes.readings.attempts import Result
+from derive.notes.readings.attempts import Result, attempt
 from derive.notes.readings.fitting import collapsed
 from derive.notes.readings.reshaping import fits_transposed, reshaped
 from derive.notes.readings.rivals import rivals
@@ -31,6 +33,7 @@ def objections(result: Result, line: NoteLine, knowledge: Knowledge, earlier: fr
     yield from _surviving(result, line, knowledge)
     yield from bearing(gaps.of_meaning(result, line, knowledge, earlier))
     yield from bearing(gaps.of_distance(result, problem, line, knowledge))
+    yield from _without_what_is_old(result, line, knowledge)
     if result.doubt:
         yield result.doubt
 
@@ -39,6 +42,18 @@ def _surviving(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator
     if problem := result.problem:
         tried = rivals(result, problem, line, knowledge)
         yield from (each.asks for each in tried if each.saves(result, problem, knowledge))
+
+
+def _without_what_is_old(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:
+    """Examples and suppositions may have lapsed. They must not hide a rival reading, or be all that shows a slip."""
+    question = result.question
+    entries = (each for each in question.context(knowledge)[0] if each.optional and each.role is not Role.VALUE)
+    lapsing = [each for each in entries if each.section != knowledge.section or trees.has(each.body, Kind.BLOCK)]
+    plain = attempt(question.forgetting(lapsing), knowledge) if lapsing and not question.goals else None
+    if plain and plain.status == "refuted":
+        yield from _surviving(plain, line, knowledge)
+        supposed = (each.place for each in lapsing if each.role is Role.FACT and not plain.is_near_miss)
+        yield from (f"it is false if line {place.line} still applies; does it?" for place in supposed if place)
 
 
 def _to_a_misfit(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[str]:

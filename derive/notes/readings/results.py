@@ -127,6 +127,8 @@ def _is_redefinition(link: Link, known: Entry, result: Result) -> bool:
     is_derived = line.says(Cue.SAME | Cue.THEREFORE)
     if result.status == "unread" or (known.optional and known.role is not Role.VALUE):
         return True
+    if link.run.head and definitions.is_a_value_of(link.run.head, link.right.tree, link.knowledge):
+        return True
     if line.says(Cue.DEFINES) or (line.says(Cue.CHANGED | Cue.RECALLED) and not is_same):
         return True
     if problem is None:
