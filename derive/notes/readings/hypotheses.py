@@ -33,6 +33,8 @@ def declare_shape(subject: Node, space: Node, place: Place | None, knowledge: Kn
         return
     if known and len(known.body.args) != len(space.args) and "1" not in map(repr, (*known.body.args, *space.args)):
         knowledge.forget(slot)
+    if space.names() and (meaning := knowledge.meanings.get(slot)) and meaning.is_example:  # from numbers to any size
+        knowledge.forget(slot)
     knowledge.add(Entry(Role.SHAPE, relate(subject, "∈", space), frozenset([slot]), place))
 
 

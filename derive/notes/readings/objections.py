@@ -49,7 +49,7 @@ def _without_what_is_old(result: Result, line: NoteLine, knowledge: Knowledge) -
     question = result.question
     entries = (each for each in question.context(knowledge)[0] if each.optional and each.role is not Role.VALUE)
     lapsing = [each for each in entries if each.section != knowledge.section or trees.has(each.body, Kind.BLOCK)]
-    plain = attempt(question.forgetting(lapsing), knowledge) if lapsing and not question.goals else None
+    plain = attempt(question.forgetting(lapsing), knowledge) if lapsing else None
     if plain and plain.status == "refuted":
         yield from _surviving(plain, line, knowledge)
         supposed = (each.place for each in lapsing if each.role is Role.FACT and not plain.is_near_miss)

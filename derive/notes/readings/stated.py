@@ -72,7 +72,7 @@ def read_words(passage: SentenceLines, judge: LineJudge) -> bool:
             knowledge.opaque.add(f"{found[1]}_prime")
     words = Descriptions(passage, judge, text)
     subjects = {k: next(iter(words.subjects(k)), None) for k in passage.formulas}
-    if _SYMMETRY.search(text) and not any(_SYMMETRY.search(name) for each in words.said for name in each.properties):
+    if len(_SYMMETRY.findall(text)) > sum(any(map(_SYMMETRY.search, each.properties)) for each in words.said):
         knowledge.may_be_symmetric = True
     for found in _ANY_FUNCTION.finditer(text):
         _forget_function(subjects.get(int(found[1] or found[2])), knowledge)
