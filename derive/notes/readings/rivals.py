@@ -103,8 +103,8 @@ def _guesses(result: Result, line: NoteLine, knowledge: Knowledge) -> Iterator[l
     unsaid = [each for each in squares if may_be or each.data not in {*_PLAIN_LETTERS} & knowledge.shapes.keys()]
     unsaid = [each for each in unsaid if "symmetr" in line.nearby or not _is_a_factor(each, problem)]
     groups = [[[say.symmetric(each)] for each in unsaid], [[say.positive(each)] for each in scalars]]
-    labels = (each for each in scalars if _letter(each) in "yt" and each != problem.claim.left)
-    groups.append([[say.equal(ops.power(each, 2), build.number(1))] for each in labels])  # the classes are ±1
+    for label in (each for each in scalars if _letter(each) in "yt" and each != problem.claim.left):
+        yield from ([say.equal(ops.power(label, 2), square)] for square in (build.number(1), label))  # ±1, or 0 and 1
     for custom in _CUSTOMS:
         is_hinted = re.search(custom.words, line.nearby, re.IGNORECASE)
         among = squares if custom.needs_square else arrays
