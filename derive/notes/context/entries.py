@@ -45,6 +45,11 @@ class Entry:
         return self.role not in (Role.SHAPE, Role.FACT, Role.LAW)
 
     @property
+    def is_supposed(self) -> bool:
+        """An equation that later lines may rest on, but need not."""
+        return self.role is Role.FACT and self.optional
+
+    @property
     def is_example(self) -> bool:
         """A value in numbers, or a size such as 3 × 2."""
         return self.place is not None and (self.is_meaning or self.role is Role.SHAPE) and is_numeric(self.body)

@@ -215,10 +215,8 @@ def of_distance(result: Result, problem: PosedLine, line: NoteLine, knowledge: K
         written = symbols_of(problem.written.left).keys() - symbols_of(problem.written.right).keys()
         valued = {each.data for each in lost if each.is_scalar and parts(each.data).labels}
         valued -= symbols_of(repair.statement.right).keys()
-        if any(
-            map(trees.is_zero, trees.summands(question.right))
-        ):  # the 0 of "0 + …" stands for what is known to vanish
-            valued |= written & {each.data for each in lost}
+        if any(map(trees.is_zero, trees.summands(question.right))):
+            valued |= written  # the 0 of "0 + …" stands for what is known to vanish
         lost = [each for each in lost if each.data in written & {*valued, *knowledge.unread}]
     for symbol in lost:
         yield _gap(f"it is false for an arbitrary {unicode(symbol)}; has {unicode(symbol)} a value here?")

@@ -90,7 +90,7 @@ def order(link: Link) -> Outcome | None:
     if knowledge.names(left, right) <= knowledge.indices or not knowledge.variables(left, right):
         return None
     question = Question(left, link.sign.text, right)
-    supposed = (each for each in question.context(knowledge)[0] if each.optional and each.role is Role.FACT)
+    supposed = (each for each in question.context(knowledge)[0] if each.is_supposed)
     question = question.forgetting(each for each in supposed if each.section != knowledge.section)
     is_bound = any(symbol_name(side) for side in (left, right)) and (
         trees.is_constant(left) or trees.is_constant(right)

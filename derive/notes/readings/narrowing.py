@@ -16,7 +16,7 @@ _MOST_UNFOLDED = 6
 def narrowings(question: Question, knowledge: Knowledge) -> list[Question]:
     """The question with less and less of what came before. All of them keep the laws of this section."""
     entries = [each for each in question.context(knowledge)[0] if each.place]
-    premises = [each for each in entries if each.role is Role.FACT and each.optional]
+    premises = [each for each in entries if each.is_supposed]
     old = [each for each in entries if each.section != knowledge.section]
     examples = [each for each in old if each.optional and each not in question.instead and each.role is not Role.VALUE]
     old_laws = [each for each in old if each.role is Role.LAW and each.body.data != ("fixed",)]
@@ -29,7 +29,7 @@ def narrowings(question: Question, knowledge: Knowledge) -> list[Question]:
 def foldings(question: Question, knowledge: Knowledge) -> list[Question]:
     """Without premises, and with its definitions unfolded in turn until the sides have the same names."""
     entries = [each for each in question.context(knowledge)[0] if each.place]
-    premises = [each for each in entries if each.role is Role.FACT and each.optional]
+    premises = [each for each in entries if each.is_supposed]
     stages = islice(_folded(question, entries, knowledge), _MOST_UNFOLDED)
     return [question.forgetting(premises + kept) for kept in stages]
 

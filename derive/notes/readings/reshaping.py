@@ -7,7 +7,6 @@ from itertools import islice
 
 from derive import operators as ops
 from derive.notation.syntax import Kind, Node, product
-from derive.notes.context.entries import Role
 from derive.notes.context.knowledge import Knowledge
 from derive.notes.prose import trees
 from derive.notes.readings.attempts import Result, attempt, guessed, survives
@@ -22,7 +21,7 @@ Change = Callable[[Node], Iterator[Node]]
 
 def reshaped(question: Question, knowledge: Knowledge) -> Result | None:
     """The line after the first small edit with which it fits and holds in exact trials."""
-    supposed = (each for each in question.context(knowledge)[0] if each.role is Role.FACT and each.optional)
+    supposed = (each for each in question.context(knowledge)[0] if each.is_supposed)
     question = question.forgetting(supposed)  # an edit that only repeats one of these shows no slip
     above = (node for entry in question.context(knowledge)[0] if entry.is_meaning for node in entry.body.walk())
     names = {node.data.text: node for node in (*question.nodes, *above) if _is_name(node)}

@@ -23,10 +23,9 @@ def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
     """Where no values meet all that came before, or definitions bury the slip, less of it may show one."""
     if fullest.status in ("proved", "misshapen"):
         return fullest
-    narrow = narrowings(fullest.question, knowledge)
     is_decided = fullest.is_false or fullest.seems_true
-    widest = fullest.question if is_decided else next(_decidable(narrow, knowledge), None)
-    if misshapen := unless_squeezed(replace(fullest, question=widest or fullest.question), knowledge):
+    widest = fullest.question if is_decided else next(_decidable(fullest.question, knowledge), None)
+    if misshapen := _unless_squeezed(replace(fullest, question=widest or fullest.question), knowledge):
         return misshapen
     wide = fullest if is_decided or widest is None else attempt(widest, knowledge)
     if not (wide.is_false and wide.problem):
@@ -43,8 +42,8 @@ def with_the_slip_in_view(fullest: Result, knowledge: Knowledge) -> Result:
     return replace(found, question=wide.question) if found else fullest
 
 
-def _decidable(questions: list[Question], knowledge: Knowledge) -> Iterator[Question]:
-    for question in questions:
+def _decidable(fullest: Question, knowledge: Knowledge) -> Iterator[Question]:
+    for question in narrowings(fullest, knowledge):
         if problem := guessed(replace(question, is_hasty=True), knowledge):
             trials = screened(problem.claim, problem.premises, _TRIALS)
             yield from [question] if trials.counterexample or trials.held else []
@@ -60,14 +59,13 @@ def _uncorrelated(question: Question, knowledge: Knowledge) -> Iterator[Question
         yield replace(question, hypotheses=(*question.hypotheses, *said))
 
 
-def unless_squeezed(result: Result, knowledge: Knowledge) -> Result | None:
+def _unless_squeezed(result: Result, knowledge: Knowledge) -> Result | None:
     """A line that fits only with shapes that nobody means is misshapen, if an edit makes it fit and hold."""
     squares = squeezed(result.problem, knowledge) if result.problem and not result.problem.generalised else []
     nodes = result.question.nodes
     is_short = len(nodes) <= _LONG and any(node.kind is Kind.TRANSPOSE for node in nodes)
-    if not (squares or (is_short and isinstance(result.error, UnsettledShapes))) or not reshaped(
-        result.question, knowledge
-    ):
+    is_suspect = squares or (is_short and isinstance(result.error, UnsettledShapes))
+    if not (is_suspect and reshaped(result.question, knowledge)):
         return None
     reason = f" unless {unicode(squares[0])} is square" if squares else f": {result.reason}"
     return Result("misshapen", result.question, f"the shapes do not fit{reason}", error=result.error)
