@@ -9,7 +9,7 @@ from derive import operators as ops
 from derive.arithmetic.limits import Budget
 from derive.exact import evaluate, holds, refute, witness
 from derive.exact.evaluating.cubature import Variable, cubature
-from derive.terms import InputError, LimitError, build
+from derive.terms import InputError, LimitError, Shape, Size, build
 from derive.terms.statement import equal
 
 SHAPES = r"A: n x n; x: n; b: n; t \in \mathbb{R}"
@@ -123,3 +123,8 @@ def test_importing_loads_neither_the_prover_nor_numpy():
     script = "import sys, derive.exact; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "flint" in loaded and not {"numpy", "sympy", "derive.kernel"} & set(loaded)
+
+
+def test_a_matrix_of_negative_size_has_no_value():
+    with pytest.raises(InputError, match="a size is negative"):
+        evaluate(build.zero(Shape(Size.of("n") - 3, Size.of(2))), {"n": 1})
